@@ -1,0 +1,1 @@
+"""PCM runs AI jobs across compute platforms."""

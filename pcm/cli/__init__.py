@@ -1,0 +1,1 @@
+"""The `pcm` command: parsing and printing only."""

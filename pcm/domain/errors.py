@@ -1,0 +1,60 @@
+"""The errors that PCM's callers see. Each has a stable `code` for JSON answers."""
+
+from typing import ClassVar
+
+
+class PcmError(Exception):
+    """The base of every error that PCM raises on purpose."""
+
+    code: ClassVar[str] = "error"
+
+    def to_json(self) -> dict[str, dict[str, str]]:
+        return {"error": {"code": self.code, "message": str(self)}}
+
+
+class InvalidInput(PcmError):
+    """A job document, a configuration or an argument is malformed."""
+
+    code = "invalid_input"
+
+
+class Refused(PcmError):
+    """The request is well formed but cannot be granted. Nothing was changed."""
+
+    code = "refused"
+
+
+class KeyConflict(Refused):
+    """The user already has a different job under this key."""
+
+    code = "key_conflict"
+
+
+class Unplaceable(Refused):
+    """No candidate platform could ever run this job."""
+
+    code = "unplaceable"
+
+
+class NotFound(PcmError):
+    """There is no job, spec or platform with this id."""
+
+    code = "not_found"
+
+
+class DatabaseUnavailable(PcmError):
+    """The database cannot be reached. A request with a `key` is safe to repeat."""
+
+    code = "database_unavailable"
+
+
+class SchemaMismatch(PcmError):
+    """The database's schema is missing, or older or newer than this program's."""
+
+    code = "schema_mismatch"
+
+
+class WaitTimeout(PcmError, TimeoutError):
+    """What was waited for has not happened yet. The work itself goes on."""
+
+    code = "timeout"

@@ -1,0 +1,31 @@
+"""Exact amounts, to a millionth of the installation's unit."""
+
+import re
+from decimal import ROUND_HALF_EVEN, Decimal
+
+MILLIONTH = Decimal("0.000001")
+MAX_AMOUNT = Decimal(10**12)
+
+
+def parse_amount(text: str) -> Decimal:
+    """Read an amount that a person typed. Raises `ValueError` rather than round it."""
+    if not re.fullmatch(r"[+-]?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})", text.strip()):
+        raise ValueError(f"{text!r} is not an amount such as 6 or 0.25")
+    amount = Decimal(text.strip())
+    if amount < 0:
+        raise ValueError(f"{text!r} is negative")
+    if amount > MAX_AMOUNT:
+        raise ValueError(f"{text!r} is larger than {MAX_AMOUNT:,}")
+    if amount != rounded(amount):
+        raise ValueError(f"{text!r} has more than six decimal places")
+    return abs(amount)
+
+
+def rounded(amount: Decimal) -> Decimal:
+    return amount.quantize(MILLIONTH, ROUND_HALF_EVEN)
+
+
+def format_amount(amount: Decimal) -> str:
+    """Two decimal places, or as many more as the amount has."""
+    whole, _, places = f"{rounded(amount):f}".partition(".")
+    return f"{whole}.{places.rstrip('0').ljust(2, '0')}"

@@ -1,0 +1,37 @@
+"""Job ids, and the names that tie a remote job to exactly one attempt."""
+
+ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz"
+INSTALLATION_ID_LENGTH = 5
+JOB_ID_LENGTH = 12
+_ATTEMPT_DIGITS = 4
+MAX_REPLICAS = len(ALPHABET)
+MAX_ATTEMPTS = len(ALPHABET) ** _ATTEMPT_DIGITS
+
+
+def job_id(entropy: int) -> str:
+    """An id from at least 64 random bits. It starts with a letter, so nothing reads a number."""
+    rest, first = divmod(entropy, 26)
+    return ALPHABET[10 + first] + _digits(rest, JOB_ID_LENGTH - 1)
+
+
+def installation_id(entropy: int) -> str:
+    return _digits(entropy, INSTALLATION_ID_LENGTH)
+
+
+def remote_prefix(installation: str) -> str:
+    return f"pcm{installation}"
+
+
+def remote_name(installation: str, job: str, replica: int, attempt: int) -> str:
+    """25 lower-case letters and digits, which every platform accepts.
+
+    All parts have a fixed width, so no name is a substring of another: platforms search loosely.
+    """
+    if replica >= MAX_REPLICAS or attempt >= MAX_ATTEMPTS:
+        raise ValueError(f"replica {replica}, attempt {attempt} does not fit in a remote name")
+    return remote_prefix(installation) + job + ALPHABET[replica] + _digits(attempt, _ATTEMPT_DIGITS)
+
+
+def _digits(number: int, width: int) -> str:
+    base = len(ALPHABET)
+    return "".join(ALPHABET[number // base**place % base] for place in reversed(range(width)))

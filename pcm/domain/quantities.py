@@ -1,0 +1,106 @@
+"""Sizes, cores, durations and rates, read exactly. Every parser raises `ValueError`."""
+
+import math
+import re
+from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
+
+MAX_BYTES = 2**63 - 1
+MAX_CORES = 1_000_000
+MAX_DURATION = timedelta(days=3650)
+
+_NUMBER = r"(?:[0-9]{1,24}(?:\.[0-9]{0,12})?|\.[0-9]{1,12})"
+_QUANTITY = re.compile(rf"\+?({_NUMBER}(?:[eE][+-]?[0-9]{{1,2}})?)\s*([A-Za-z]*)")
+_BYTE_UNITS = {"": 1} | {
+    letter + binary: (1024 if binary else 1000) ** power
+    for power, letter in enumerate("kmgtpe", start=1)
+    for binary in ("", "i")
+}
+
+_SECONDS = {
+    **dict.fromkeys(("ms",), Fraction(1, 1000)),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), Fraction(1)),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), Fraction(60)),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Fraction(3600)),
+    **dict.fromkeys(("d", "day", "days"), Fraction(86400)),
+}
+_SPAN = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
+_CLOCK = re.compile(r"(?:([0-9]{1,4})-)?([0-9]{1,6}):([0-5][0-9]):([0-5][0-9])")
+
+
+def parse_bytes(text: str, *, bare: bool = False) -> int:
+    """Read `64Gi`, `64GiB` or `500M`. `G` is 1000**3 and `Gi` is 1024**3.
+
+    `bare` reads a platform's Kubernetes quantity: a number with no unit is bytes, and `m` is
+    a thousandth. A person who types `64` does not mean bytes, so otherwise it is refused.
+    """
+    match = _QUANTITY.fullmatch(text.strip())
+    scale = match and _BYTE_UNITS.get(match[2].lower().removesuffix("b"))
+    if not match or not scale:
+        raise ValueError(f"{text!r} is not a size such as 64Gi or 512Mi")
+    if not match[2] and not bare:
+        raise ValueError(f"{text!r} needs a unit, such as {match[1]}Gi")
+    factor = Fraction(1, 1000) if bare and match[2] == "m" else Fraction(scale)
+    size = math.ceil(Fraction(match[1]) * factor)
+    if size > MAX_BYTES:
+        raise ValueError(f"{text!r} is too large a size")
+    return size
+
+
+def format_bytes(size: int) -> str:
+    """The shortest exact spelling, which `parse_bytes` reads back."""
+    spellings = [
+        f"{size // scale}{unit.capitalize() or 'B'}"
+        for unit, scale in _BYTE_UNITS.items()
+        if size % scale == 0 and (size or not unit)
+    ]
+    return min(spellings, key=lambda spelling: (len(spelling), not spelling.endswith("i")))
+
+
+def parse_cores(text: str) -> float:
+    """Read `8`, `0.5` or `500m`, rounded up to a thousandth of a core."""
+    match = _QUANTITY.fullmatch(text.strip())
+    if not match or match[2] not in ("", "m"):
+        raise ValueError(f"{text!r} is not a number of cores such as 8, 0.5 or 500m")
+    thousandths = math.ceil(Fraction(match[1]) * (1 if match[2] else 1000))
+    if thousandths > MAX_CORES * 1000:
+        raise ValueError(f"{text!r} is too many cores")
+    return thousandths // 1000 if thousandths % 1000 == 0 else thousandths / 1000
+
+
+def parse_duration(text: str) -> timedelta:
+    """Read `90s`, `1h30m`, `12:00:00` or Slurm's `2-12:00:00`."""
+    lowered = text.strip().lower()
+    if re.fullmatch(_NUMBER, lowered):
+        raise ValueError(f"{text!r} needs a unit, such as {lowered}s, {lowered}m or {lowered}h")
+    if clock := _CLOCK.fullmatch(lowered):
+        days, hours, minutes, rest = (int(part or 0) for part in clock.groups())
+        seconds = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + rest)
+    else:
+        spans = _SPAN.findall(lowered)
+        if not spans or _SPAN.sub("", lowered) or any(unit not in _SECONDS for _, unit in spans):
+            raise ValueError(f"{text!r} is not a duration such as 12h, 1h30m or 12:00:00")
+        seconds = sum((Fraction(number) * _SECONDS[unit] for number, unit in spans), Fraction())
+    if seconds > MAX_DURATION.total_seconds():
+        raise ValueError(f"{text!r} is longer than ten years")
+    return timedelta(milliseconds=math.ceil(seconds * 1000))
+
+
+def format_duration(duration: timedelta) -> str:
+    """A spelling such as `1h30m`, exact to the millisecond, which `parse_duration` reads back."""
+    rest = duration // timedelta(milliseconds=1)
+    text = ""
+    for unit in ("d", "h", "m", "s", "ms"):
+        count, rest = divmod(rest, int(_SECONDS[unit] * 1000))
+        if count:
+            text += f"{count}{unit}"
+    return text or "0s"
+
+
+def parse_rate(text: str) -> float:
+    """Read `20/s` or `600/min` as calls a second."""
+    match = re.fullmatch(rf"({_NUMBER})\s*/\s*([a-z]+)", text.strip().lower())
+    if not match or match[2] not in _SECONDS or not Decimal(match[1]):
+        raise ValueError(f"{text!r} is not a rate such as 20/s or 600/min")
+    return float(Fraction(match[1]) / _SECONDS[match[2]])

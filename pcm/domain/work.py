@@ -1,0 +1,89 @@
+"""A job document as it applies to one platform."""
+
+import shlex
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from pcm.domain.kinds import Kind
+
+Field = Literal[
+    "image",
+    "code",
+    "script",
+    "command",
+    "dataset",
+    "model",
+    "output",
+    "params",
+    "env",
+    "resources.nodes",
+    "resources.internet",
+    "service.port",
+    "service.framework",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """What to run, with every by-platform map resolved.
+
+    A `code` that ended in `.py` arrives split at its last slash, into `code` and `script`.
+    """
+
+    kind: Kind = Kind.TRAIN
+    image: str | None = None
+    code: str | None = None
+    script: str | None = None
+    command: str | None = None
+    datasets: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    output: str | None = None
+    params: tuple[tuple[str, str], ...] = ()
+    env: tuple[tuple[str, str], ...] = ()
+    nodes: int = 1
+    cpu: float | None = None
+    """The least that the job asked for, for platforms that take sizes rather than specs."""
+    memory_bytes: int | None = None
+    internet: bool | None = None
+    """True: required. None: wanted where the platform offers the choice. False: not needed."""
+    port: int | None = None
+    framework: str | None = None
+    max_runtime: timedelta | None = None
+    """PCM enforces this itself. An adapter may also pass it on, as a second guard."""
+
+    def references(self) -> dict[Field, tuple[str, ...]]:
+        """The fields that name something on the platform."""
+        single: dict[Field, str | None] = {
+            "image": self.image,
+            "code": self.code,
+            "script": self.script,
+            "output": self.output,
+            "service.framework": self.framework,
+        }
+        lists: dict[Field, tuple[str, ...]] = {"dataset": self.datasets, "model": self.models}
+        lists.update({field: (value,) for field, value in single.items() if value})
+        return {field: values for field, values in lists.items() if values}
+
+    def fields(self) -> frozenset[Field]:
+        """Every field that the platform would have to honour."""
+        others: dict[Field, object] = {
+            "command": self.command,
+            "params": self.params,
+            "env": self.env,
+            "resources.nodes": self.nodes > 1,
+            "resources.internet": self.internet,
+            "service.port": self.port,
+        }
+        return frozenset(self.references()) | {field for field, used in others.items() if used}
+
+    def shell_line(self) -> str | None:
+        """`command`, or `python script`, followed by the quoted parameters."""
+        if self.command:
+            program = self.command.rstrip()
+        elif self.script:
+            path = f"./{self.script}" if self.script.startswith("-") else self.script
+            program = f"python {shlex.quote(path)}"
+        else:
+            return None
+        return " ".join([program, *(shlex.quote(f"--{k}={v}") for k, v in self.params)])

@@ -1,0 +1,48 @@
+"""What an adapter may raise. The services decide what each one means for a job."""
+
+
+class PlatformError(Exception):
+    """A call failed for a reason that concerns one job and fits no subclass.
+
+    From `create`, this and any exception from outside this module count as `OutcomeUnknown`.
+    """
+
+
+class Rejected(PlatformError):
+    """This job cannot run here as written. Nothing was created."""
+
+
+class NoCapacity(PlatformError):
+    """A limit is full or the balance is empty. Nothing was created."""
+
+
+class NameTaken(PlatformError):
+    """A job of this name exists: an earlier create got through."""
+
+
+class OutcomeUnknown(PlatformError):
+    """A create may have got through."""
+
+
+class NoSuchJob(PlatformError):
+    """The platform says definitely that it has no such job."""
+
+
+class Unavailable(PlatformError):
+    """The platform cannot be used now. Nothing was created."""
+
+
+class Unreachable(Unavailable):
+    """There was no answer, or none that made sense."""
+
+
+class BadCredentials(Unavailable):
+    """The secret is missing, or the platform rejected it."""
+
+
+class Throttled(Unavailable):
+    """The platform asked for a pause, of `retry_after` seconds if it said how long."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

@@ -1,0 +1,31 @@
+"""The types of platform, by name."""
+
+from pkgutil import resolve_name
+
+from pcm.platforms.settings import PlatformSettings
+
+ENTRY_POINT_GROUP = "pcm.platforms"
+
+_BUILT_IN = {
+    "local": "pcm.platforms.local.settings:LocalSettings",
+    "octopus": "pcm.platforms.octopus.settings:OctopusSettings",
+}
+
+
+def settings_class(type_name: str) -> type[PlatformSettings] | None:
+    target = _BUILT_IN.get(type_name) or _installed().get(type_name)
+    if target is None:
+        return None
+    found: type[PlatformSettings] = resolve_name(target)
+    return found
+
+
+def type_names() -> list[str]:
+    return sorted(_BUILT_IN.keys() | _installed().keys())
+
+
+def _installed() -> dict[str, str]:
+    # Imported here because scanning for plug-ins would slow every command's start.
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
