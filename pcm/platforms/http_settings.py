@@ -1,0 +1,11 @@
+"""The settings of a platform that is reached over HTTP. Importing this loads no HTTP library."""
+
+from pcm.domain.fields import FilePath, Url
+from pcm.platforms.settings import PlatformSettings
+
+
+class HttpSettings(PlatformSettings):
+    url: Url
+    """The site's root."""
+    ca_file: FilePath | None = None
+    """PEM certificates to trust in place of the usual ones."""

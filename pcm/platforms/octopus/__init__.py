@@ -1,0 +1,1 @@
+"""OpenI Octopus, through its native API."""
