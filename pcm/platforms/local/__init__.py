@@ -1,0 +1,1 @@
+"""The `local` platform, which runs jobs as processes on the worker's own host."""

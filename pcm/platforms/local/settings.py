@@ -1,0 +1,33 @@
+"""The settings of a `local` platform."""
+
+import re
+from datetime import timedelta
+from typing import Annotated
+
+from pcm.domain.fields import Amount, Duration, Flag, parsed_by
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.settings import PlatformSettings
+
+
+def _variable_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        # The text is not quoted: someone who wrote NAME=value may have put a secret in it.
+        raise ValueError("expected only the name of a variable, such as HF_HOME")
+    return text
+
+
+class LocalSettings(PlatformSettings):
+    auto_shelve: Flag = True
+    poll_interval: Duration = timedelta(milliseconds=500)
+    lookup_grace: Duration = timedelta(seconds=5)
+    stop_grace: Duration = timedelta(seconds=10)
+    """How long a job has between SIGTERM and SIGKILL."""
+    pass_env: tuple[Annotated[str, parsed_by(_variable_name)], ...] = ()
+    """Variables of the worker that jobs get, besides the usual harmless ones."""
+    price: Amount | None = None
+    """For one job and one hour."""
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.local.adapter import LocalAdapter
+
+        return LocalAdapter(self, site)
