@@ -1,0 +1,61 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.servers import Postgres, Redis
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """Keep the user's own configuration and data out of every test. `tmp_path` stays empty."""
+    for name in list(os.environ):
+        if name.startswith(("PCM_", "CELERY_")):
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("isolated")
+    for name in ("home", "cwd"):
+        (folder / name).mkdir()
+    monkeypatch.setenv("PCM_HOME", str(folder / "home"))
+    monkeypatch.chdir(folder / "cwd")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The server that this process's tests share. To stop one, use `own_postgres`."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path_factory):
+    """An empty database of each kind."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres_url")
+    return f"sqlite:///{tmp_path_factory.mktemp('sqlite') / 'pcm.db'}"
+
+
+@pytest.fixture
+def own_postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server():
+    with Redis() as server:
+        yield server
