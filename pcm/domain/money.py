@@ -3,6 +3,8 @@
 import re
 from decimal import ROUND_HALF_EVEN, Decimal
 
+from pcm.domain.mistakes import quoted
+
 MILLIONTH = Decimal("0.000001")
 MAX_AMOUNT = Decimal(10**12)
 
@@ -10,14 +12,14 @@ MAX_AMOUNT = Decimal(10**12)
 def parse_amount(text: str) -> Decimal:
     """Read an amount that a person typed. Raises `ValueError` rather than round it."""
     if not re.fullmatch(r"[+-]?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})", text.strip()):
-        raise ValueError(f"{text!r} is not an amount such as 6 or 0.25")
+        raise ValueError(f"{quoted(text)} is not an amount such as 6 or 0.25")
     amount = Decimal(text.strip())
     if amount < 0:
-        raise ValueError(f"{text!r} is negative")
+        raise ValueError(f"{quoted(text)} is negative")
     if amount > MAX_AMOUNT:
-        raise ValueError(f"{text!r} is larger than {MAX_AMOUNT:,}")
+        raise ValueError(f"{quoted(text)} is larger than {MAX_AMOUNT:,}")
     if amount != rounded(amount):
-        raise ValueError(f"{text!r} has more than six decimal places")
+        raise ValueError(f"{quoted(text)} has more than six decimal places")
     return abs(amount)
 
 

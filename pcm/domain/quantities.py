@@ -6,6 +6,8 @@ from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 
+from pcm.domain.mistakes import quoted
+
 MAX_BYTES = 2**63 - 1
 MAX_CORES = 1_000_000
 MAX_DURATION = timedelta(days=3650)
@@ -38,13 +40,13 @@ def parse_bytes(text: str, *, bare: bool = False) -> int:
     match = _QUANTITY.fullmatch(text.strip())
     scale = match and _BYTE_UNITS.get(match[2].lower().removesuffix("b"))
     if not match or not scale:
-        raise ValueError(f"{text!r} is not a size such as 64Gi or 512Mi")
+        raise ValueError(f"{quoted(text)} is not a size such as 64Gi or 512Mi")
     if not match[2] and not bare:
-        raise ValueError(f"{text!r} needs a unit, such as {match[1]}Gi")
+        raise ValueError(f"{quoted(text)} needs a unit, such as {match[1]}Gi")
     factor = Fraction(1, 1000) if bare and match[2] == "m" else Fraction(scale)
     size = math.ceil(Fraction(match[1]) * factor)
     if size > MAX_BYTES:
-        raise ValueError(f"{text!r} is too large a size")
+        raise ValueError(f"{quoted(text)} is too large a size")
     return size
 
 
@@ -62,10 +64,10 @@ def parse_cores(text: str) -> float:
     """Read `8`, `0.5` or `500m`, rounded up to a thousandth of a core."""
     match = _QUANTITY.fullmatch(text.strip())
     if not match or match[2] not in ("", "m"):
-        raise ValueError(f"{text!r} is not a number of cores such as 8, 0.5 or 500m")
+        raise ValueError(f"{quoted(text)} is not a number of cores such as 8, 0.5 or 500m")
     thousandths = math.ceil(Fraction(match[1]) * (1 if match[2] else 1000))
     if thousandths > MAX_CORES * 1000:
-        raise ValueError(f"{text!r} is too many cores")
+        raise ValueError(f"{quoted(text)} is too many cores")
     return thousandths // 1000 if thousandths % 1000 == 0 else thousandths / 1000
 
 
@@ -73,17 +75,19 @@ def parse_duration(text: str) -> timedelta:
     """Read `90s`, `1h30m`, `12:00:00` or Slurm's `2-12:00:00`."""
     lowered = text.strip().lower()
     if re.fullmatch(_NUMBER, lowered):
-        raise ValueError(f"{text!r} needs a unit, such as {lowered}s, {lowered}m or {lowered}h")
+        raise ValueError(
+            f"{quoted(text)} needs a unit, such as {lowered}s, {lowered}m or {lowered}h"
+        )
     if clock := _CLOCK.fullmatch(lowered):
         days, hours, minutes, rest = (int(part or 0) for part in clock.groups())
         seconds = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + rest)
     else:
         spans = _SPAN.findall(lowered)
         if not spans or _SPAN.sub("", lowered) or any(unit not in _SECONDS for _, unit in spans):
-            raise ValueError(f"{text!r} is not a duration such as 12h, 1h30m or 12:00:00")
+            raise ValueError(f"{quoted(text)} is not a duration such as 12h, 1h30m or 12:00:00")
         seconds = sum((Fraction(number) * _SECONDS[unit] for number, unit in spans), Fraction())
     if seconds > MAX_DURATION.total_seconds():
-        raise ValueError(f"{text!r} is longer than ten years")
+        raise ValueError(f"{quoted(text)} is longer than ten years")
     return timedelta(milliseconds=math.ceil(seconds * 1000))
 
 
@@ -102,5 +106,5 @@ def parse_rate(text: str) -> float:
     """Read `20/s` or `600/min` as calls a second."""
     match = re.fullmatch(rf"({_NUMBER})\s*/\s*([a-z]+)", text.strip().lower())
     if not match or match[2] not in _SECONDS or not Decimal(match[1]):
-        raise ValueError(f"{text!r} is not a rate such as 20/s or 600/min")
+        raise ValueError(f"{quoted(text)} is not a rate such as 20/s or 600/min")
     return float(Fraction(match[1]) / _SECONDS[match[2]])

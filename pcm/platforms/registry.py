@@ -13,10 +13,16 @@ _BUILT_IN = {
 
 
 def settings_class(type_name: str) -> type[PlatformSettings] | None:
-    target = _BUILT_IN.get(type_name) or _installed().get(type_name)
+    """The class for a type in any letter case. Raises `ValueError` for a broken plug-in."""
+    target = _BUILT_IN.get(type_name.lower()) or _installed().get(type_name.lower())
     if target is None:
         return None
-    found: type[PlatformSettings] = resolve_name(target)
+    try:
+        found = resolve_name(target)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load {target}: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, PlatformSettings)):
+        raise ValueError(f"{target} is not a subclass of PlatformSettings")
     return found
 
 
@@ -28,4 +34,4 @@ def _installed() -> dict[str, str]:
     # Imported here because scanning for plug-ins would slow every command's start.
     from importlib.metadata import entry_points
 
-    return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    return {entry.name.lower(): entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from pcm.platforms.errors import BadCredentials
 
 MAX_SECRET_BYTES = 64 * 1024
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,12 @@ class Secret:
     file: Path | None = None
 
     def reveal(self) -> str:
-        value = _read(self.file) if self.file else _VARIABLE.sub(_variable, self.text)
+        value = _read(self.file) if self.file else VARIABLE.sub(_variable, self.text)
         if not value:
             raise BadCredentials(f"{self.file or 'the secret'} is empty")
+        # Encoding such a value would raise an error that carries it.
+        if re.search(r"[\x00\ud800-\udfff]", value):
+            raise BadCredentials(f"{self.file or 'the secret'} is not UTF-8 text")
         return value
 
 

@@ -1,13 +1,27 @@
 """The settings that every type of platform has."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any, get_args
 
 from pydantic import Field, InstanceOf, ValidationInfo, model_validator
 
-from pcm.domain.fields import Amount, Count, Duration, Flag, Form, Rate, Text, beside_file
+from pcm.domain.fields import (
+    Amount,
+    Count,
+    Duration,
+    Flag,
+    Form,
+    Rate,
+    Text,
+    as_line,
+    as_text,
+    beside_file,
+    is_null,
+)
+from pcm.domain.mistakes import Mistake
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.secrets import Secret
 
@@ -46,17 +60,32 @@ class PlatformSettings(Form):
 
         return [name for name, each in cls.model_fields.items() if mentions_secret(each.annotation)]
 
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [*super().key_names(), *(f"{name}_file" for name in cls.secret_names())]
+
     @model_validator(mode="before")
     @classmethod
     def _wrap_secrets(cls, data: Any, info: ValidationInfo) -> Any:
-        if not isinstance(data, dict):
+        if not isinstance(data, Mapping):
             return data
         data = dict(data)
         for name in cls.secret_names():
-            if (file := data.pop(f"{name}_file", None)) is not None:
-                if data.get(name) is not None:
-                    raise ValueError(f"give {name} or {name}_file, not both")
-                data[name] = Secret(file=beside_file(str(file), info))
-            elif isinstance(data.get(name), str):
-                data[name] = Secret(data[name])
+            text, file = data.get(name), data.pop(f"{name}_file", None)
+            try:
+                if not is_null(file):
+                    if not is_null(text):
+                        raise ValueError(f"give {name} or {name}_file, not both")
+                    data[name] = Secret(file=beside_file(as_line(file), info))
+                elif not is_null(text) and not isinstance(text, Secret):
+                    data[name] = Secret(_secret_text(text))
+            except ValueError as error:
+                raise Mistake(str(error), name if is_null(file) else f"{name}_file") from None
         return data
+
+
+def _secret_text(value: object) -> str:
+    text = as_text(value)
+    if not text:
+        raise ValueError("must not be empty; quote a value that starts with #")
+    return text

@@ -1,0 +1,214 @@
+"""An installation's settings, from arguments, the environment and `pcm.yaml`, in that order."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from types import MappingProxyType
+from typing import Annotated, TypeVar
+from urllib.parse import quote, unquote
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator
+
+from pcm.domain.errors import InvalidInput
+from pcm.domain.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
+from pcm.domain.mistakes import Mistake, quoted, suggestion
+from pcm.domain.reading import read_tree
+from pcm.domain.validation import Origin
+from pcm.files import read_bounded
+from pcm.platforms import registry
+from pcm.platforms.secrets import VARIABLE
+from pcm.platforms.settings import PlatformSettings
+
+T = TypeVar("T")
+
+DEFAULT_FILE = "pcm.yaml"
+DEFAULT_LEASE = timedelta(seconds=20)
+MIN_LEASE = timedelta(seconds=1)
+
+_PLATFORM_NAME = re.compile(r"\w[\w.-]{0,62}")
+_POSTGRESQL = ("postgres", "postgresql", "postgresql+psycopg")
+_SQLITE = ("sqlite", "sqlite+pysqlite")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    path: Path | None
+    """The file that was read, if any."""
+    home: Path
+    """The folder for PCM's own files. It may not exist yet."""
+    database_url: str = field(repr=False)
+    broker_url: str | None = field(repr=False)
+    """None means the embedded broker."""
+    lease: timedelta
+    platforms: Mapping[str, PlatformSettings]
+
+
+def load_config(
+    path: str | Path | None = None,
+    *,
+    database_url: str | None = None,
+    broker_url: str | None = None,
+) -> Config:
+    """Find, read and check the configuration, or raise `InvalidInput`."""
+    found = _find(path)
+    origin = Origin(str(found), read_tree(read_bounded(found), str(found))) if found else Origin()
+    try:
+        file = _File.model_validate(origin.tree or {})
+    except ValueError as error:
+        raise origin.refusal(error) from None
+    folder = found.parent.resolve() if found else Path.cwd()
+    home = _home()
+    database = _choose("database_url", database_url, file.database_url, origin, folder)
+    broker = _choose("broker_url", broker_url, file.broker_url, origin, folder)
+    # `local` runs commands on this host, so it is implied only where nobody else can submit.
+    entries = file.platforms if found or database or broker else {"local": {"type": "local"}}
+    return Config(
+        path=folder / found.name if found else None,
+        home=home,
+        database_url=database.read(_database_url) if database else _sqlite_url(home / "pcm.db"),
+        broker_url=broker.read(_broker_url) if broker else None,
+        lease=file.lease,
+        platforms=MappingProxyType(_platforms(entries, origin, folder)),
+    )
+
+
+def _long_enough(lease: timedelta) -> timedelta:
+    if lease < MIN_LEASE:
+        raise ValueError("must be at least 1s")
+    return lease
+
+
+class _File(Form):
+    database_url: Text | None = None
+    broker_url: Text | None = None
+    lease: Annotated[Duration, AfterValidator(_long_enough)] = DEFAULT_LEASE
+    platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
+
+
+def _find(path: str | Path | None) -> Path | None:
+    if named := path or os.environ.get("PCM_CONFIG"):
+        return _expand_home(named)
+    # A broken link is reported, because going on without it would use another database.
+    return Path(DEFAULT_FILE) if os.path.lexists(DEFAULT_FILE) else None
+
+
+def _home() -> Path:
+    return _expand_home(os.environ.get("PCM_HOME") or platformdirs.user_data_dir("pcm")).absolute()
+
+
+def _expand_home(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        raise InvalidInput(f"{path}: the home folder that ~ stands for is unknown") from None
+
+
+def _platforms(
+    entries: Mapping[str, object], origin: Origin, folder: Path
+) -> dict[str, PlatformSettings]:
+    platforms = {}
+    folded: dict[str, str] = {}
+    for name, entry in entries.items():
+        try:
+            if not _PLATFORM_NAME.fullmatch(name):
+                raise ValueError(
+                    "a platform's name is up to 63 letters, digits, _, - and ., "
+                    "and starts with neither - nor ."
+                )
+            # Each platform has a folder, and some file systems ignore case.
+            if (first := folded.setdefault(name.casefold(), name)) != name:
+                raise ValueError(f"differs from {first} only in letter case")
+            platforms[name] = _platform(as_mapping(entry), folder)
+        except ValueError as error:
+            raise origin.refusal(error, "platforms", name) from None
+    return platforms
+
+
+def _platform(entry: Mapping[str, object], folder: Path) -> PlatformSettings:
+    if is_null(entry.get("type")):
+        raise Mistake(f"is required; expected one of {', '.join(registry.type_names())}", "type")
+    try:
+        type_name = as_line(entry["type"]).lower()
+        settings = registry.settings_class(type_name)
+    except ValueError as error:
+        raise Mistake(str(error), "type") from None
+    if settings is None:
+        advice = suggestion(type_name, registry.type_names())
+        raise Mistake(f"{quoted(type_name)} is unknown; {advice}", "type")
+    return settings.model_validate({**entry, "type": type_name}, context={"folder": folder})
+
+
+@dataclass(frozen=True)
+class _GivenUrl:
+    text: str = field(repr=False)
+    name: str
+    origin: Origin = field(repr=False)
+    folder: Path
+
+    def read(self, parse: Callable[[str, Path], T]) -> T:
+        try:
+            return parse(as_line(VARIABLE.sub(_variable, as_line(self.text))), self.folder)
+        except ValueError as error:
+            raise self.origin.refusal(error, self.name) from None
+
+
+def _choose(
+    name: str, argument: str | None, in_file: str | None, origin: Origin, folder: Path
+) -> _GivenUrl | None:
+    variable = f"PCM_{name.upper()}"
+    if argument:
+        return _GivenUrl(argument, name, Origin(), Path.cwd())
+    if exported := os.environ.get(variable):
+        return _GivenUrl(exported, variable, Origin(), Path.cwd())
+    return _GivenUrl(in_file, name, origin, folder) if in_file else None
+
+
+def _variable(match: re.Match[str]) -> str:
+    value = os.environ.get(match[1], "").strip("\r\n")
+    if not value:
+        raise ValueError(f"the variable {match[1]} is not set")
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    is_password = before.endswith(":") and after.startswith("@")
+    return quote(as_line(value), safe="%") if is_password else value
+
+
+def _database_url(url: str, folder: Path) -> str:
+    scheme, separator, rest = url.partition("://")
+    if separator and scheme.lower() in _POSTGRESQL:
+        _check_postgresql(rest)
+        return f"postgresql+psycopg://{rest}"
+    if not separator or scheme.lower() not in _SQLITE:
+        raise ValueError("expected postgresql://USER@HOST/NAME or sqlite:///PATH")
+    path, mark, query = rest.partition("?")
+    name = unquote(path[1:])
+    if path and not path.startswith("/"):
+        raise ValueError("expected sqlite:///PATH, with three slashes before the path")
+    if name in ("", ":memory:") or name.startswith("file:") or "mode=memory" in query:
+        raise ValueError("SQLite needs the path of a file: in memory, jobs would be forgotten")
+    return _sqlite_url(folder / _expand_home(name)) + mark + query
+
+
+def _check_postgresql(rest: str) -> None:
+    """Refuse what the driver would misread, since its error would show part of the password."""
+    address = split_url(f"//{rest}")
+    if address.netloc.count("@") > 1:
+        raise ValueError("in a user or password, write @ as %40")
+
+
+def _sqlite_url(path: Path) -> str:
+    return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
+
+
+def _broker_url(url: str, _folder: Path) -> str | None:
+    parts = split_url(url)
+    if parts.scheme == "memory":
+        return None
+    if parts.scheme not in ("redis", "rediss") or not parts.hostname:
+        raise ValueError("expected redis://HOST:PORT/NUMBER, rediss://... or memory://")
+    if not re.fullmatch(r"(/[0-9]{0,9})?", parts.path) or parts.fragment:
+        raise ValueError("what follows the host must be a database's number, such as /0")
+    return parts.scheme + url[len(parts.scheme) :]

@@ -1,0 +1,262 @@
+"""The job document: what a user asks for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from pcm.domain.cards import ACCELERATORS, CPU, identify_card, known_card
+from pcm.domain.fields import Cores, Count, Duration, Flag, Form, Label, Size, as_label, one_of
+from pcm.domain.job_fields import (
+    Command,
+    Params,
+    PlatformNames,
+    Reference,
+    References,
+    Variables,
+    on_platform,
+)
+from pcm.domain.kinds import KIND_ALIASES, Kind
+from pcm.domain.mistakes import Mistake, field_name
+from pcm.domain.reading import read_tree
+from pcm.domain.tree import check_limits
+from pcm.domain.validation import Origin
+from pcm.domain.work import Work
+
+MAX_CARDS = 1024
+MAX_NODES = 10_000
+MAX_RETRIES = 100
+
+_REFERENCES = ("image", "code", "dataset", "model", "output")
+_BY_PLATFORM = (*_REFERENCES, "script", "command")
+_KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
+_NO_FILE = Origin()
+# No platform has this name, so it stands for all those that the document's maps leave out.
+_ANY_OTHER = ""
+
+
+class Resources(Form):
+    """The size of one node. `cards` is exact; `cpu`, `memory` and `card_memory` are minimums."""
+
+    card: Label | None = None
+    accelerator: Annotated[str, one_of({name: name for name in ACCELERATORS})] | None = None
+    spec: Annotated[Count, Field(ge=1)] | None = None
+    cards: Annotated[Count, Field(ge=0, le=MAX_CARDS)] | None = None
+    cpu: Annotated[Cores, Field(gt=0)] | None = None
+    memory: Annotated[Size, Field(gt=0)] | None = None
+    card_memory: Annotated[Size, Field(gt=0)] | None = None
+    nodes: Annotated[Count, Field(ge=1, le=MAX_NODES)] = 1
+    internet: Flag | None = None
+
+    @property
+    def card_count(self) -> int:
+        return int(self._wants_card()) if self.cards is None else self.cards
+
+    def meaning(self) -> tuple[object, ...]:
+        """A value that is equal for two spellings of one request."""
+        card = identify_card(self.card) if self.card else None
+        accelerator = self.accelerator or (card and card.accelerator)
+        # A spec brings its own count, so beside one the default does not apply.
+        cards = self.cards if self.spec else self.card_count
+        minimums = (self.cpu, self.memory, self.card_memory)
+        return (card, accelerator, self.spec, cards, minimums, self.nodes, self.internet)
+
+    def _wants_card(self) -> bool:
+        return bool(self.card or self.card_memory or self.accelerator not in (None, CPU))
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.cards == 0 and self._wants_card():
+            raise Mistake("0 contradicts card, card_memory or accelerator", "cards")
+        if self.accelerator == CPU and (self.cards or self._wants_card()):
+            raise Mistake("CPU contradicts card, cards or card_memory", "accelerator")
+        card = known_card(self.card) if self.card and self.accelerator else None
+        if card and card.accelerator != self.accelerator:
+            cause = f"the card {card.name} is {card.accelerator}, not {self.accelerator}"
+            raise Mistake(cause, "accelerator")
+        return self
+
+
+class Service(Form):
+    port: Annotated[Count, Field(ge=1, le=65535)] | None = None
+    framework: Label | None = None
+
+
+_NO_RESOURCES = Resources.model_construct()
+_NO_SERVICE = Service.model_construct()
+
+
+class JobSpec(Form):
+    """A checked job document. Every way of making one raises `InvalidInput` for a bad one."""
+
+    name: Label | None = None
+    key: Label | None = None
+    user: Label | None = None
+    kind: Annotated[Kind, one_of(_KINDS)] = Kind.TRAIN
+    resources: Resources = Field(default_factory=lambda: _NO_RESOURCES)
+    image: Reference | None = None
+    code: Reference | None = None
+    dataset: References | None = None
+    model: References | None = None
+    output: Reference | None = None
+    script: Reference | None = None
+    command: Command | None = None
+    params: Params = ()
+    env: Variables = Field(default=(), repr=False)
+    service: Service | None = None
+    platforms: PlatformNames | None = None
+    retries: Annotated[Count, Field(ge=0, le=MAX_RETRIES)] = 0
+    max_runtime: Duration | None = None
+    max_wait: Duration | None = None
+
+    _folder: str | None = None
+
+    def __init__(self, /, **fields: Any) -> None:
+        self._fill(fields, _NO_FILE, limited=True)
+
+    @classmethod
+    def from_mapping(cls, mapping: Mapping[str, Any]) -> Self:
+        return cls.__new__(cls)._fill(mapping, _NO_FILE, limited=True)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, *, source: str, folder: str | None = None) -> Self:
+        """Read YAML or JSON. `source` names the file in errors."""
+        tree = read_tree(data, source)
+        origin = Origin(source, tree)
+        if tree is None:
+            raise origin.refusal(ValueError("the document is empty"))
+        spec = cls.__new__(cls)._fill(tree, origin)
+        spec._folder = folder
+        return spec
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """Read back what `to_json` gave."""
+        return cls.__new__(cls)._fill(stored, _NO_FILE)
+
+    def to_json(self) -> dict[str, Any]:
+        """The supplied fields. `params` and `env` are pairs, since JSON objects have no order."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    @property
+    def folder(self) -> str | None:
+        """Where the job was submitted from. It is no part of the document."""
+        return self._folder
+
+    def with_defaults(self, *, user: str | None = None, folder: str | None = None) -> Self:
+        """A copy with these in place of whatever is missing."""
+        update = {}
+        if self.user is None and user is not None:
+            try:
+                update["user"] = as_label(user)
+            except ValueError as error:
+                raise _NO_FILE.refusal(error, "user") from None
+        spec = self.model_copy(update=update)
+        spec._folder = self._folder or folder
+        return spec
+
+    def differences(self, other: "JobSpec") -> list[str]:
+        """The fields that mean something else in `other`, however each is spelt."""
+        return [
+            name for name in JobSpec.model_fields if self._meaning(name) != other._meaning(name)
+        ]
+
+    def named_platforms(self) -> set[str]:
+        return self._mapped_platforms().union(self.platforms or ())
+
+    def missing_on(self, platform: str) -> str | None:
+        """The field whose map leaves this platform out, if there is one."""
+        for name in _REFERENCES:
+            value = getattr(self, name)
+            if isinstance(value, dict) and platform not in value:
+                return name
+        if (self.script or self.command) and not self._programs_on(platform):
+            return "script" if self.script else "command"
+        return None
+
+    def work_on(self, platform: str) -> Work:
+        code, script = on_platform(self.code, platform), on_platform(self.script, platform)
+        if code and code.endswith(".py"):
+            folder, slash, script = code.rpartition("/")
+            code = folder or slash or None
+        service = self.service or _NO_SERVICE
+        return Work(
+            kind=self.kind,
+            image=on_platform(self.image, platform),
+            code=code,
+            script=script,
+            command=on_platform(self.command, platform),
+            datasets=_listed(on_platform(self.dataset, platform)),
+            models=_listed(on_platform(self.model, platform)),
+            output=on_platform(self.output, platform),
+            params=self.params,
+            env=self.env,
+            nodes=self.resources.nodes,
+            cpu=self.resources.cpu,
+            memory_bytes=self.resources.memory,
+            internet=self.resources.internet,
+            port=service.port,
+            framework=service.framework,
+            max_runtime=self.max_runtime,
+        )
+
+    def __eq__(self, other: object) -> bool:
+        # pydantic's own would compare `folder` too.
+        return self.__dict__ == other.__dict__ if isinstance(other, JobSpec) else NotImplemented
+
+    def _fill(self, data: object, origin: Origin, *, limited: bool = False) -> Self:
+        try:
+            if limited:
+                check_limits(data)
+            fields = data.to_json() if isinstance(data, JobSpec) else data
+            self.__pydantic_validator__.validate_python(fields, self_instance=self)
+        except ValueError as error:
+            raise origin.refusal(error) from None
+        return self
+
+    def _meaning(self, name: str) -> object:
+        value = getattr(self, name)
+        match name:
+            case "resources":
+                return self.resources.meaning()
+            case "env":
+                return dict(self.env)
+            case "service":
+                return dict(self.service or _NO_SERVICE)
+            case "dataset" | "model" if isinstance(value, dict):
+                return {platform: _listed(each) for platform, each in value.items()}
+            case "dataset" | "model":
+                return _listed(value)
+        return value
+
+    def _mapped_platforms(self) -> set[str]:
+        values = [getattr(self, name) for name in _BY_PLATFORM]
+        return {platform for value in values if isinstance(value, dict) for platform in value}
+
+    def _programs_on(self, platform: str) -> list[str]:
+        """The fields that say what to run there."""
+        given = {
+            "code": (on_platform(self.code, platform) or "").endswith(".py"),
+            "script": on_platform(self.script, platform),
+            "command": on_platform(self.command, platform),
+        }
+        return [name for name, value in given.items() if value]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        runs_something = self.script or self.command or self.code or self.model
+        if not runs_something and self.kind is not Kind.NOTEBOOK:
+            raise Mistake("a job needs one of script, command, code or model")
+        if self.service and self.kind is not Kind.SERVICE:
+            raise Mistake(f"is only for kind service, and this job is {self.kind}", "service")
+        for platform in (_ANY_OTHER, *sorted(self._mapped_platforms())):
+            programs = self._programs_on(platform)
+            if len(programs) > 1:
+                first = "a code that ends in .py" if programs[0] == "code" else programs[0]
+                where = f" for {field_name((platform,))}" if platform else ""
+                raise Mistake(f"give {first} or {programs[1]}{where}, not both", programs[1])
+        return self
+
+
+def _listed(references: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (references,) if isinstance(references, str) else tuple(references or ())
