@@ -60,7 +60,7 @@ def load_config(
         file = _File.model_validate(origin.tree or {})
     except ValueError as error:
         raise origin.refusal(error) from None
-    folder = found.parent.resolve() if found else Path.cwd()
+    folder = found.parent.resolve() if found else Path()
     home = _home()
     database = _choose("database_url", database_url, file.database_url, origin, folder)
     broker = _choose("broker_url", broker_url, file.broker_url, origin, folder)
@@ -161,9 +161,9 @@ def _choose(
 ) -> _GivenUrl | None:
     variable = f"PCM_{name.upper()}"
     if argument:
-        return _GivenUrl(argument, name, Origin(), Path.cwd())
+        return _GivenUrl(argument, name, Origin(), Path())
     if exported := os.environ.get(variable):
-        return _GivenUrl(exported, variable, Origin(), Path.cwd())
+        return _GivenUrl(exported, variable, Origin(), Path())
     return _GivenUrl(in_file, name, origin, folder) if in_file else None
 
 
@@ -189,13 +189,13 @@ def _database_url(url: str, folder: Path) -> str:
         raise ValueError("expected sqlite:///PATH, with three slashes before the path")
     if name in ("", ":memory:") or name.startswith("file:") or "mode=memory" in query:
         raise ValueError("SQLite needs the path of a file: in memory, jobs would be forgotten")
-    return _sqlite_url(folder / _expand_home(name)) + mark + query
+    return _sqlite_url((folder / _expand_home(name)).absolute()) + mark + query
 
 
 def _check_postgresql(rest: str) -> None:
     """Refuse what the driver would misread, since its error would show part of the password."""
     address = split_url(f"//{rest}")
-    if address.netloc.count("@") > 1:
+    if (address.netloc + address.path).count("@") > 1:
         raise ValueError("in a user or password, write @ as %40")
 
 

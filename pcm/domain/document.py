@@ -82,8 +82,8 @@ class Service(Form):
     framework: Label | None = None
 
 
-_NO_RESOURCES = Resources.model_construct()
-_NO_SERVICE = Service.model_construct()
+_NO_RESOURCES = Resources()
+_NO_SERVICE = Service()
 
 
 class JobSpec(Form):

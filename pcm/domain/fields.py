@@ -44,9 +44,7 @@ _FLAGS = {
 class Form(BaseModel):
     """A mapping that a person wrote. An unknown key is a mistake, and null means not given."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
     @classmethod
     def key_names(cls) -> list[str]:

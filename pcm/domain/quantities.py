@@ -43,8 +43,7 @@ def parse_bytes(text: str, *, bare: bool = False) -> int:
         raise ValueError(f"{quoted(text)} is not a size such as 64Gi or 512Mi")
     if not match[2] and not bare:
         raise ValueError(f"{quoted(text)} needs a unit, such as {match[1]}Gi")
-    factor = Fraction(1, 1000) if bare and match[2] == "m" else Fraction(scale)
-    size = math.ceil(Fraction(match[1]) * factor)
+    size = _scaled_up(match[1], Fraction(1, 1000) if bare and match[2] == "m" else scale)
     if size > MAX_BYTES:
         raise ValueError(f"{quoted(text)} is too large a size")
     return size
@@ -65,7 +64,7 @@ def parse_cores(text: str) -> float:
     match = _QUANTITY.fullmatch(text.strip())
     if not match or match[2] not in ("", "m"):
         raise ValueError(f"{quoted(text)} is not a number of cores such as 8, 0.5 or 500m")
-    thousandths = math.ceil(Fraction(match[1]) * (1 if match[2] else 1000))
+    thousandths = _scaled_up(match[1], 1 if match[2] else 1000)
     if thousandths > MAX_CORES * 1000:
         raise ValueError(f"{quoted(text)} is too many cores")
     return thousandths // 1000 if thousandths % 1000 == 0 else thousandths / 1000
@@ -108,3 +107,9 @@ def parse_rate(text: str) -> float:
     if not match or match[2] not in _SECONDS or not Decimal(match[1]):
         raise ValueError(f"{quoted(text)} is not a rate such as 20/s or 600/min")
     return float(Fraction(match[1]) / _SECONDS[match[2]])
+
+
+def _scaled_up(number: str, factor: int | Fraction) -> int:
+    """The exact product, rounded up. Building a `Fraction` from text is several times slower."""
+    numerator, denominator = Decimal(number).as_integer_ratio()
+    return -(-numerator * factor // denominator)

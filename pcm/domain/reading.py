@@ -68,6 +68,9 @@ def _encoding(data: bytes) -> str:
 
 
 def _parse(text: str, name: str) -> object:
+    if text.lstrip().startswith("```"):
+        line = text.count("\n", 0, text.index("```")) + 1
+        raise Unreadable("remove the Markdown fence (```) around the document", line)
     try:
         json.loads(text, parse_int=str, parse_float=str)
     except RecursionError:

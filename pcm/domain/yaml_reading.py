@@ -9,6 +9,8 @@ from pcm.domain.tree import Items, MergeKey, Null, Table, TreeBuilder, Unreadabl
 from pcm.domain.typing_slips import CURLY_QUOTES, INVISIBLE, ODD_SPACES, slip_in
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# How much of a line is searched for the cause of a fault.
+_EXAMINED = 1000
 _NULLS = ("null", "Null", "NULL", "~")
 _TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")}
 _KEY_WITH_SLIP = re.compile(rf"[\w.-]+(?:：|:[{ODD_SPACES}])")
@@ -30,9 +32,9 @@ def read_yaml(text: str) -> object:
             reader.take(event)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, reader.lines) from None
-    except (yaml.YAMLError, ValueError, OverflowError) as error:
-        if isinstance(error, Unreadable):
-            raise
+    except Unreadable:
+        raise
+    except (yaml.YAMLError, ValueError, OverflowError):
         raise Unreadable("not valid YAML: it has a character that cannot be printed") from None
     return reader.builder.root
 
@@ -83,7 +85,7 @@ class _Reader:
                     line,
                 )
         elif not text.isascii() and (slip := self._slip(text, event.start_mark)):
-            raise Unreadable(f"{slip}, or put the text in straight quotes if it is meant", line)
+            raise Unreadable(f"{slip}, or quote the text if it is meant", line)
         if self.builder.wants_key:
             return MergeKey(text) if text == "<<" else text
         return Null(text) if text in _NULLS else text
@@ -94,13 +96,11 @@ class _Reader:
         if text[0] in CURLY_QUOTES + ODD_SPACES + INVISIBLE:
             return slip_in(text[0])
         key = _KEY_WITH_SLIP.match(text)
-        if (
-            key
-            and mark.line < len(self.lines)
-            and self.lines[mark.line].lstrip().startswith(key[0])
-        ):
-            return slip_in(key[0])
-        return None
+        return slip_in(key[0]) if key and self._starts_line(mark) else None
+
+    def _starts_line(self, mark: Any) -> bool:
+        line = self.lines[min(mark.line, len(self.lines) - 1)]
+        return mark.column < _EXAMINED and not line[: mark.column].strip()
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> Unreadable:
@@ -117,7 +117,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> Unreadable:
     if "quoted scalar" in context:
         return Unreadable("not valid YAML: a quote is not closed", number + 1)
     for suspect in (number, max(number - 1, 0)):
-        text = lines[suspect][:1000]
+        text = lines[suspect][:_EXAMINED]
         causes = (cause for pattern, cause in _CAUSES if pattern.search(text))
         if cause := slip_in(text) or next(causes, None):
             return Unreadable(f"not valid YAML: {cause}", suspect + 1)
