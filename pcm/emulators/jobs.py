@@ -1,0 +1,176 @@
+"""An emulated job. Nothing runs it: whoever looks at it brings it up to date with the clock."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+Kind = Literal["train", "notebook", "service"]
+Ending = Literal["succeeded", "failed", "stopped"]
+Phase = Literal["pending", "running", Ending]
+
+ENDINGS: tuple[Ending, ...] = get_args(Ending)
+PHASES: tuple[Phase, ...] = get_args(Phase)
+
+
+@dataclass(frozen=True)
+class Change:
+    at: float
+    phase: Phase
+
+
+@dataclass(frozen=True)
+class Script:
+    """How a job behaves when left alone. A duration of None lasts until it is told otherwise."""
+
+    pending_for: float | None
+    run_for: float | None
+    outcome: Callable[["Job"], Ending]
+
+
+@dataclass(eq=False, kw_only=True)
+class Job:
+    """A live record: its properties always tell the present."""
+
+    id: str
+    name: str
+    kind: Kind = "train"
+    command: str = ""
+    env: dict[str, str] = field(default_factory=dict)
+    params: dict[str, str] = field(default_factory=dict)
+    nodes: int = 1
+    spec_id: str = ""
+    request: dict[str, Any] = field(default_factory=dict, repr=False)
+    created_at: float = field(default_factory=time.time)
+    stop_requests: int = 0
+    raw_status: str | None = None
+    message: str | None = None
+    deleted: bool = False
+    script: Script = field(repr=False)
+    lock: threading.RLock = field(repr=False)
+
+    def __post_init__(self) -> None:
+        self._history = [Change(self.created_at, "pending")]
+        self._log = bytearray()
+        self._exit_code: int | None = None
+        self._due = _after(self.created_at, self.script.pending_for)
+        self._stopping = False
+
+    @property
+    def history(self) -> tuple[Change, ...]:
+        with self.lock:
+            self.catch_up()
+            return tuple(self._history)
+
+    @property
+    def phase(self) -> Phase:
+        return self.history[-1].phase
+
+    @property
+    def active(self) -> bool:
+        return self.phase not in ENDINGS
+
+    @property
+    def stopping(self) -> bool:
+        """Whether a stop was accepted and has yet to take effect."""
+        return self._stopping and self.active
+
+    @property
+    def started_at(self) -> float | None:
+        """When it last began to run."""
+        return next((c.at for c in reversed(self.history) if c.phase == "running"), None)
+
+    @property
+    def ended_at(self) -> float | None:
+        last = self.history[-1]
+        return last.at if last.phase in ENDINGS else None
+
+    @property
+    def exit_code(self) -> int | None:
+        phase = self.phase
+        if self._exit_code is not None:
+            return self._exit_code
+        return {"succeeded": 0, "failed": 1}.get(phase)
+
+    @property
+    def log(self) -> bytes:
+        with self.lock:
+            self.catch_up()
+            return bytes(self._log)
+
+    def write_log(self, data: bytes) -> None:
+        with self.lock:
+            self.catch_up()
+            self._log += data
+
+    def start(self) -> None:
+        """Run the job if it is pending."""
+        with self.lock:
+            if self._require_active() == "pending":
+                self._enter("running", time.time())
+
+    def requeue(self) -> None:
+        """Send the job back to the queue, where it waits until `start`."""
+        with self.lock:
+            self._require_active()
+            self._enter("pending", time.time())
+
+    def finish(
+        self, ending: Ending, exit_code: int | None = None, message: str | None = None
+    ) -> None:
+        with self.lock:
+            self._require_active()
+            self._enter(_checked(ending), time.time())
+            self._exit_code, self.message = exit_code, message
+
+    def stop(self, takes: float | None = 0.0) -> bool:
+        """Be `stopping` for `takes` seconds (None: until `finish`). False if it had ended."""
+        with self.lock:
+            if not self.active:
+                return False
+            if not self._stopping:
+                self._stopping = True
+                self._due = _after(time.time(), takes)
+            return True
+
+    def catch_up(self) -> None:
+        """Make the changes that have fallen due, dated when they fell due."""
+        with self.lock:
+            while self._due is not None and self._due <= time.time():
+                # Cleared first, since `outcome` may well look at this job.
+                at, self._due = self._due, None
+                if self._stopping:
+                    self._enter("stopped", at)
+                elif self._history[-1].phase == "pending":
+                    self._enter("running", at)
+                else:
+                    self._enter(_checked(self.script.outcome(self)), at)
+
+    def _enter(self, phase: Phase, at: float) -> None:
+        if self.script.run_for is not None:
+            if phase == "running":
+                self._log += f"starting {self.name}\nworking\n".encode(errors="replace")
+            elif phase in ENDINGS and self._log:
+                self._log += f"{phase}\n".encode()
+        self._history.append(Change(at, phase))
+        if phase in ENDINGS:
+            self._due = None
+        elif not self._stopping:
+            self._due = _after(at, self.script.run_for) if phase == "running" else None
+
+    def _require_active(self) -> Phase:
+        phase = self.phase
+        if phase in ENDINGS:
+            raise ValueError(f"job {self.id} has already ended as {phase}")
+        return phase
+
+
+def _after(moment: float, seconds: float | None) -> float | None:
+    return None if seconds is None else moment + seconds
+
+
+def _checked(ending: Ending) -> Ending:
+    if ending not in ENDINGS:
+        raise ValueError(f"a job ends as one of {ENDINGS}, not {ending!r}")
+    return ending

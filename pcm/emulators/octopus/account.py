@@ -1,0 +1,106 @@
+"""Login, and what the account may use: pools, specs, balance and algorithms."""
+
+import re
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pcm.emulators.like import like
+from pcm.emulators.messages import Request
+from pcm.emulators.octopus.api import NoFields, Page, endpoint
+from pcm.emulators.octopus.envelope import Error, require
+from pcm.emulators.routing import Route
+
+if TYPE_CHECKING:
+    from pcm.emulators.octopus.emulator import OctopusEmulator
+
+USER_ID = "u5b0e7c1d9a34f6e8b2c4d6f8a0b1c3e"
+
+
+@dataclass(frozen=True)
+class LoginForm:
+    username: str = ""
+    password: str = ""
+
+
+@dataclass(frozen=True)
+class SpecsForm:
+    resource_pool: str = ""
+
+
+@dataclass(frozen=True)
+class AlgorithmsForm(Page):
+    search_key: str = ""
+
+
+class Account:
+    def __init__(self, site: "OctopusEmulator") -> None:
+        self._site = site
+        self._created_at = int(time.time())
+
+    def routes(self) -> list[Route]:
+        tokens = self._site.tokens
+        return [
+            endpoint("login", "POST /v1/authmanage/token", LoginForm, self._login, None),
+            endpoint(
+                "specs", "GET /v1/resourcemanage/resourcespec", SpecsForm, self._specs, tokens
+            ),
+            endpoint("user", "GET /v1/usermanage/user", NoFields, self._user, tokens),
+            endpoint("balance", "GET /v1/billingmanage/user", NoFields, self._balance, tokens),
+            endpoint(
+                "algorithms",
+                "GET /v1/algorithmmanage/myalgorithm",
+                AlgorithmsForm,
+                self._algorithms,
+                tokens,
+            ),
+        ]
+
+    def _login(self, form: LoginForm, request: Request) -> object:
+        site = self._site
+        require(re.fullmatch(r"[^@\s]+@[^@\s]+", form.username) and 8 <= len(form.password) <= 30)
+        require(form == LoginForm(site.username, site.secret), Error.AUTHENTICATION_FAILED)
+        require(site.account_active, Error.ACCOUNT_INACTIVE)
+        token = site.tokens.issue(userId=USER_ID, createdAt=int(time.time()))
+        return {"token": token, "expiration": site.tokens.lifetime}
+
+    def _specs(self, form: SpecsForm, request: Request) -> object:
+        require(form.resource_pool)
+        require(form.resource_pool in self._site.pools, Error.UNKNOWN)
+        offer = {"resourceSpecs": self._site.specs or None}
+        return {"mapResourceSpecIdList": dict.fromkeys(("train", "debug", "deploy"), offer)}
+
+    def _user(self, form: NoFields, request: Request) -> object:
+        site = self._site
+        return {
+            "user": {"id": USER_ID, "email": site.username, "resourcePools": site.pools or None}
+        }
+
+    def _balance(self, form: NoFields, request: Request) -> object:
+        times = {"createdAt": self._created_at, "updatedAt": self._created_at}
+        return {"billingUser": {"amount": self._site.balance, **times}}
+
+    def _algorithms(self, form: AlgorithmsForm, request: Request) -> object:
+        form.validate()
+        matches = like(form.search_key)
+        rows = [
+            {"algorithmId": id, "algorithmVersion": versions[-1], "algorithmName": id}
+            for id, versions in self._site.algorithms.items()
+            if versions and matches(id)
+        ]
+        return {"totalSize": len(rows), "algorithms": form.of(rows) or None}
+
+
+def default_specs() -> list[dict[str, Any]]:
+    def spec(id: str, name: str, price: float, cpu: int, cards: dict[str, str]) -> dict[str, Any]:
+        quantity = {"cpu": str(cpu), "memory": f"{cpu * 8}Gi", "shm": f"{cpu}Gi", **cards}
+        return {"id": id, "name": name, "price": price, "resourceQuantity": quantity}
+
+    return [
+        spec("cpu-4", "4 CPUs", 0.5, 4, {}),
+        spec("a100-1", "1xA100", 2, 8, {"nvidia-a100": "1"}),
+        spec("a100-2", "2xA100", 4, 16, {"nvidia-a100": "2"}),
+        spec("a100-80g-1", "1xA100 80G", 3, 8, {"nvidia-a100-80g": "1"}),
+        spec("ascend910-1", "1xAscend 910", 1.5, 24, {"huawei.com/Ascend910": "1"}),
+        spec("bi-v100-1", "1xBI-V100", 1, 8, {"bi-v100": "1"}),
+    ]

@@ -1,0 +1,85 @@
+"""Octopus's replies: always HTTP 200, with the outcome inside."""
+
+import uuid
+from enum import Enum
+from typing import Self
+
+from pcm.emulators.messages import Refusal, Response, json_response
+
+# Clients are meant to branch on the subcode; these labels only give the reply its real shape.
+_LABELS = {
+    1: "参数无效",
+    2: "操作超过有效范围",
+    4: "认证失败",
+    5: "没有权限",
+    6: "资源不存在",
+    7: "资源已存在",
+    10: "未知错误",
+    11: "内部错误",
+    13: "操作无法执行",
+}
+
+
+class Error(Enum):
+    """Each value is a subcode and its coarse class."""
+
+    UNKNOWN = 10001, 10
+    VALIDATION_FAILED = 10003, 1
+    JSON_UNMARSHAL_FAILED = 10024, 11
+    QUERY_BIND_FAILED = 10026, 11
+    DATABASE_READ_FAILED = 10051, 11
+    RECORD_NOT_FOUND = 10054, 6
+    DATABASE_INSERT_FAILED = 10057, 11
+    SPEC_LOOKUP_FAILED = 11014, 11
+    IMAGE_NOT_FOUND = 13004, 6
+    NO_RIGHT_TO_IMAGE = 15001, 5
+    NO_RIGHT_TO_DATASET = 15002, 5
+    NO_RIGHT_TO_ALGORITHM = 15003, 5
+    JOB_NOT_FINISHED = 15005, 11
+    BALANCE_NOT_ENOUGH = 15006, 2
+    JOB_ALREADY_FINISHED = 15007, 13
+    IMAGE_NOT_READY = 15008, 2
+    ALGORITHM_NOT_READY = 15009, 2
+    NAME_TAKEN = 15011, 1
+    ROLE_NAME_REPEATED = 15022, 1
+    POOL_NOT_ALLOWED = 15023, 1
+    NFS_NOT_ALLOWED = 15024, 2
+    NOT_AUTHORIZED = 16001, 1
+    ACCOUNT_INACTIVE = 16002, 5
+    PARSE_TOKEN_FAILED = 16004, 2
+    TOKEN_NOT_BEARER = 16005, 1
+    AUTHENTICATION_FAILED = 16009, 4
+
+    @classmethod
+    def with_subcode(cls, subcode: int | str) -> Self:
+        for error in cls:
+            if error.value[0] == subcode:
+                return error
+        raise ValueError(f"Octopus has no subcode {subcode!r}")
+
+
+class Refused(Refusal):
+    def __init__(self, error: Error) -> None:
+        super().__init__(failure(error))
+
+
+def require(condition: object, error: Error = Error.VALIDATION_FAILED) -> None:
+    if not condition:
+        raise Refused(error)
+
+
+def success(payload: object) -> Response:
+    return _reply(payload, None)
+
+
+def failure(error: Error) -> Response:
+    subcode, code = error.value
+    words = error.name.lower().replace("_", " ")
+    return _reply(
+        None, {"code": code, "subcode": subcode, "message": _LABELS[code], "subMessage": words}
+    )
+
+
+def _reply(payload: object, error: object) -> Response:
+    response = json_response({"success": error is None, "payload": payload, "error": error})
+    return response.with_headers({"Request-Id": uuid.uuid4().hex})

@@ -1,0 +1,179 @@
+"""A keep-alive HTTP/1.1 server on loopback that can stop listening and keep its port."""
+
+import re
+import selectors
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from http.client import HTTPException, parse_headers, responses
+from io import BufferedReader
+
+from pcm.emulators.messages import Refusal, Request, Response, error_page
+
+HOST = "127.0.0.1"
+BACKLOG = 4096
+MAX_REQUEST_LINE = 8192
+MAX_BODY = 16 * 2**20
+
+_REQUEST_LINE = re.compile(rb"([A-Z]+) (/[^\s?]*)(?:\?(\S*))? HTTP/1\.([01])\r?\n")
+
+
+class Server:
+    """Serves each connection on a thread. Where `respond` gives None, it hangs up."""
+
+    def __init__(self, port: int, respond: Callable[[Request], Response | None]) -> None:
+        self._respond = respond
+        self._reservation = _reserve(port)
+        self.port: int = self._reservation.getsockname()[1]
+        self._switch = threading.Lock()
+        self._listener: _Listener | None = None
+        self._lock = threading.Lock()
+        self._connections: dict[socket.socket, threading.Thread] = {}
+
+    def listen(self) -> None:
+        with self._switch:
+            if self._listener is None:
+                self._listener = _Listener(self.port, self._adopt)
+
+    def refuse(self) -> None:
+        """Stop listening and cut the open connections."""
+        with self._switch:
+            if self._listener is not None:
+                self._listener.close()
+                self._listener = None
+            with self._lock:
+                for connection in self._connections:
+                    with suppress(OSError):
+                        connection.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        """Give up the port, and wait for the calls of `respond` that are under way."""
+        self.refuse()
+        self._reservation.close()
+        with self._lock:
+            threads = list(self._connections.values())
+        for thread in threads:
+            thread.join()
+
+    def _adopt(self, connection: socket.socket) -> None:
+        thread = threading.Thread(
+            target=self._serve, args=(connection,), name=f"emulator-{self.port}", daemon=True
+        )
+        with self._lock:
+            self._connections = {c: t for c, t in self._connections.items() if t.is_alive()}
+            self._connections[connection] = thread
+            thread.start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        try:
+            with suppress(OSError), connection.makefile("rb") as stream:
+                connection.setblocking(True)
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                while self._exchange(connection, stream):
+                    pass
+        finally:
+            # Under the lock, so that `refuse` never shuts down a descriptor that was reused.
+            with self._lock:
+                connection.close()
+
+    def _exchange(self, connection: socket.socket, stream: BufferedReader) -> bool:
+        """Answer one request, and say whether the connection stays open."""
+        try:
+            request, keep_alive = _read(stream)
+        except EOFError:
+            return False
+        except Refusal as refusal:
+            connection.sendall(_head(refusal.response, keep_alive=False) + refusal.response.body)
+            return False
+        response = self._respond(request)
+        if response is None:
+            return False
+        body = b"" if request.method == "HEAD" else response.body
+        connection.sendall(_head(response, keep_alive) + body)
+        return keep_alive
+
+
+class _Listener:
+    def __init__(self, port: int, adopt: Callable[[socket.socket], None]) -> None:
+        self._socket = socket.create_server((HOST, port), backlog=BACKLOG, reuse_port=True)
+        self._socket.setblocking(False)
+        self._alarm, self._trigger = socket.socketpair()
+        self._thread = threading.Thread(
+            target=self._accept, args=(adopt,), name=f"emulator-{port}", daemon=True
+        )
+        self._thread.start()
+
+    def close(self) -> None:
+        self._trigger.send(b"!")
+        self._thread.join()
+        # A forked child may hold a copy of the socket, which closing alone would leave listening.
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        for each in (self._socket, self._alarm, self._trigger):
+            each.close()
+
+    def _accept(self, adopt: Callable[[socket.socket], None]) -> None:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._socket, selectors.EVENT_READ)
+            selector.register(self._alarm, selectors.EVENT_READ)
+            while all(key.fileobj is self._socket for key, _ in selector.select()):
+                with suppress(BlockingIOError, ConnectionAbortedError):
+                    adopt(self._socket.accept()[0])
+
+
+def _reserve(port: int) -> socket.socket:
+    """Bind without listening: connections are refused, yet the port is given to nobody else."""
+    reservation = socket.socket()
+    try:
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind((HOST, port))
+        # Only after binding, so that a port on which another emulator listens is an error.
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+    except BaseException:
+        reservation.close()
+        raise
+    return reservation
+
+
+def _read(stream: BufferedReader) -> tuple[Request, bool]:
+    line = stream.readline(MAX_REQUEST_LINE + 1)
+    if not line:
+        raise EOFError
+    if len(line) > MAX_REQUEST_LINE:
+        raise Refusal(error_page(414))
+    match = _REQUEST_LINE.fullmatch(line)
+    if match is None:
+        raise Refusal(error_page(400))
+    method, path, query, minor = (part.decode(errors="replace") for part in match.groups(b""))
+    try:
+        headers = parse_headers(stream)
+    except HTTPException:
+        raise Refusal(error_page(431)) from None
+    if "Transfer-Encoding" in headers:
+        raise Refusal(error_page(411))
+    body = _read_body(stream, headers.get("Content-Length", "0").strip())
+    keep_alive = minor == "1" and headers.get("Connection", "").lower() != "close"
+    return Request(method, path, query, headers, body), keep_alive
+
+
+def _read_body(stream: BufferedReader, length: str) -> bytes:
+    if not re.fullmatch(r"[0-9]{1,18}", length):
+        raise Refusal(error_page(400))
+    if int(length) > MAX_BODY:
+        raise Refusal(error_page(413))
+    body = stream.read(int(length))
+    if len(body) < int(length):
+        raise EOFError
+    return body
+
+
+def _head(response: Response, keep_alive: bool) -> bytes:
+    headers = {
+        **response.headers,
+        "Content-Length": len(response.body),
+        "Connection": "keep-alive" if keep_alive else "close",
+    }
+    lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, 'Error')}"]
+    lines += [f"{name}: {value}" for name, value in headers.items()]
+    return "\r\n".join([*lines, "", ""]).encode("latin-1")
