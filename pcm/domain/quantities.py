@@ -28,6 +28,7 @@ _SECONDS = {
     **dict.fromkeys(("d", "day", "days"), Fraction(86400)),
 }
 _SPAN = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
+_MAX_DURATION_LENGTH = 100
 _CLOCK = re.compile(r"(?:([0-9]{1,4})-)?([0-9]{1,6}):([0-5][0-9]):([0-5][0-9])")
 
 
@@ -81,7 +82,7 @@ def parse_duration(text: str) -> timedelta:
         days, hours, minutes, rest = (int(part or 0) for part in clock.groups())
         seconds = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + rest)
     else:
-        spans = _SPAN.findall(lowered)
+        spans = _SPAN.findall(lowered) if len(lowered) <= _MAX_DURATION_LENGTH else []
         if not spans or _SPAN.sub("", lowered) or any(unit not in _SECONDS for _, unit in spans):
             raise ValueError(f"{quoted(text)} is not a duration such as 12h, 1h30m or 12:00:00")
         seconds = sum((Fraction(number) * _SECONDS[unit] for number, unit in spans), Fraction())

@@ -56,7 +56,9 @@ def test_durations_are_spans_or_clocks(text, seconds):
     assert parse_duration(text) == timedelta(seconds=seconds)
 
 
-@pytest.mark.parametrize("text", ["1h30", "12:00", "-1h", "1.5.5h", "1 fortnight", "3651d"])
+@pytest.mark.parametrize(
+    "text", ["1h30", "12:00", "-1h", "1.5.5h", "1 fortnight", "3651d", "1s" * 51]
+)
 def test_an_unclear_duration_is_refused(text):
     with pytest.raises(ValueError, match=r"not a duration|ten years"):
         parse_duration(text)
