@@ -59,8 +59,10 @@ class Emulator(ABC):
     def close(self) -> None:
         """Free the port and end every connection and thread. The jobs stay readable."""
         self._closed = True
-        self.faults.close()
         if self._server is not None:
+            # Cut the connections before waking held requests, so that none of them is answered.
+            self._server.refuse()
+            self.faults.close()
             self._server.close()
 
     @property

@@ -65,7 +65,9 @@ class Job:
 
     @property
     def phase(self) -> Phase:
-        return self.history[-1].phase
+        # Lists ask this of a whole account, most of which has ended and cannot change.
+        last = self._history[-1].phase
+        return last if last in ENDINGS else self.history[-1].phase
 
     @property
     def active(self) -> bool:
@@ -121,8 +123,9 @@ class Job:
     ) -> None:
         with self.lock:
             self._require_active()
-            self._enter(_checked(ending), time.time())
+            ending = _checked(ending)
             self._exit_code, self.message = exit_code, message
+            self._enter(ending, time.time())
 
     def stop(self, takes: float | None = 0.0) -> bool:
         """Be `stopping` for `takes` seconds (None: until `finish`). False if it had ended."""

@@ -40,10 +40,11 @@ class TrainJob:
         job = self.job
         if job.raw_status is not None:
             return job.raw_status
-        history = job.history
-        if len(history) == 1 and time.time() < job.created_at + self.preparing_for:
+        phase = job.phase
+        first_wait = phase == "pending" and len(job.history) == 1
+        if first_wait and time.time() < job.created_at + self.preparing_for:
             return "preparing"
-        return history[-1].phase
+        return phase
 
     def has_replica(self, role: int, replica: int) -> bool:
         config = self.form.config
