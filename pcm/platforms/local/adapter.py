@@ -1,0 +1,207 @@
+"""The adapter for `local`. A job's id is its name."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.cards import CPU
+from pcm.domain.kinds import BATCH_KINDS
+from pcm.domain.offers import Feed, Offer
+from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
+from pcm.platforms.errors import (
+    NameTaken,
+    NoSuchJob,
+    OutcomeUnknown,
+    PlatformError,
+    Unreachable,
+)
+from pcm.platforms.local import supervisor
+from pcm.platforms.local.following import follow, require_host
+from pcm.platforms.local.orders import harmless_variables, order_for
+from pcm.platforms.local.settings import LocalSettings
+from pcm.platforms.local.state import JobFolder, active_names
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+_PATH = Syntax(pattern=r"(?s)(?![A-Za-z0-9]+://).+", description="a path on the worker's host")
+_BATCH = KindAbilities(
+    carries=frozenset(
+        {
+            "code",
+            "script",
+            "command",
+            "dataset",
+            "model",
+            "output",
+            "params",
+            "env",
+            "resources.internet",
+        }
+    ),
+    needs=(("script", "command"),),
+    syntax={"code": _PATH, "dataset": _PATH, "model": _PATH, "output": _PATH},
+    unique_names=True,
+)
+
+
+class LocalAdapter(Adapter):
+    abilities = Abilities(kinds=dict.fromkeys(BATCH_KINDS, _BATCH), log_lag=timedelta(0))
+
+    def __init__(self, settings: LocalSettings, site: Site) -> None:
+        self._settings = settings
+        self._site = site
+        self._home = site.home.absolute()
+        self._host = socket.gethostname()
+
+    def scope(self) -> Mapping[str, str]:
+        return {"host": self._host, "home": str(self._home)}
+
+    def probe(self) -> None:
+        with self._request(Unreachable):
+            self._make_home()
+
+    def specs(self) -> Feed:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        offer = Offer(
+            source_id="host",
+            kinds=frozenset(BATCH_KINDS),
+            accelerator=CPU,
+            cpu=cores,
+            memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+            internet=True,
+            max_nodes=1,
+            price=self._settings.price,
+        )
+        return Feed((offer,))
+
+    def create(self, launch: Launch) -> Sighting:
+        job = self._folder(launch.name, launch.scope)
+        # Before any other check, whose refusal would say that nothing was created.
+        if job.path.exists():
+            raise NameTaken(f"a job named {job.name} exists")
+        if (host := launch.scope.get("host", self._host)) != self._host:
+            raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
+        order = order_for(launch, job, self._host, self._settings)
+        with self._request(Unreachable, creating=True):
+            self._make_home()
+            self._hand_over(order)
+        # The job exists now, so from here on no error may claim otherwise.
+        with suppress(OSError):
+            if sighting := self._follow(job):
+                return sighting
+        raise OutcomeUnknown(f"the job was started, but {job.path} cannot be read")
+
+    def find(self, wanted: RemoteName) -> Sequence[Sighting]:
+        with self._request():
+            sighting = self._look_up(wanted.name, wanted.scope)
+        return [sighting] if sighting else []
+
+    def status(self, job: RemoteJob) -> Sighting:
+        with self._request():
+            return self._existing(job)
+
+    def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        sightings = []
+        with self._request():
+            for job in jobs:
+                # One left out is asked for by id, and its error then concerns it alone.
+                with suppress(PlatformError, OSError):
+                    sightings.append(self._existing(job))
+        return sightings
+
+    def active(self) -> Sequence[Sighting]:
+        sightings = []
+        with self._request(Unreachable):
+            names = [
+                name for name in active_names(self._home) if name.startswith(self._site.prefix)
+            ]
+        for name in names:
+            with suppress(PlatformError, OSError):
+                job = self._folder(name, {})
+                sighting = self._follow(job)
+                if sighting and not sighting.over:
+                    sightings.append(sighting)
+                else:
+                    job.unlist()
+        return sightings
+
+    def stop(self, job: RemoteJob) -> None:
+        folder = self._folder(job.id, job.scope)
+        with self._request():
+            with suppress(FileNotFoundError):
+                folder.request_stop()
+            # If the supervisor has died, looking at the job is what signals it.
+            self._look_up(job.id, job.scope)
+
+    def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
+        offset = int(cursor or 0)
+        with self._request():
+            try:
+                with self._folder(job.id, job.scope).log.open("rb") as log:
+                    log.seek(offset)
+                    data = log.read(LOG_PAGE_BYTES)
+            except FileNotFoundError:
+                self._existing(job)
+                data = b""
+        return LogPage(data, str(offset + len(data)))
+
+    def _hand_over(self, order: supervisor.Order) -> None:
+        try:
+            done = subprocess.run(
+                supervisor.command_line(order.name),
+                input=json.dumps(order._asdict()).encode(),
+                capture_output=True,
+                cwd="/",
+                env=harmless_variables(),
+                start_new_session=True,
+                timeout=self._settings.request_timeout.total_seconds(),
+            )
+        except subprocess.TimeoutExpired:
+            raise OutcomeUnknown("the job's supervisor did not answer in time") from None
+        if done.stdout == supervisor.TAKEN:
+            raise NameTaken(f"a job named {order.name} exists")
+        if done.stdout != supervisor.CLAIMED:
+            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise OutcomeUnknown(f"the job's supervisor died: {last_words or 'it gave no reason'}")
+
+    def _existing(self, job: RemoteJob) -> Sighting:
+        if sighting := self._look_up(job.id, job.scope):
+            return sighting
+        raise NoSuchJob(f"there is no state for {job.id} on {self._host}")
+
+    def _look_up(self, name: str, scope: Mapping[str, str]) -> Sighting | None:
+        sighting = self._follow(self._folder(name, scope))
+        if sighting is None:
+            require_host(scope.get("host", self._host), self._host)
+        return sighting
+
+    def _follow(self, job: JobFolder) -> Sighting | None:
+        return follow(job, self._host, self._settings.stop_grace)
+
+    def _folder(self, name: str, scope: Mapping[str, str]) -> JobFolder:
+        if not _NAME.fullmatch(name):
+            raise PlatformError(f"{name!r} is not the name of a local job")
+        return JobFolder(Path(scope.get("home", self._home)), name)
+
+    def _make_home(self) -> None:
+        self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._home.chmod(0o700)
+        if not os.access(self._home, os.W_OK):
+            raise Unreachable(f"cannot write to {self._home}")
+
+    @contextmanager
+    def _request(
+        self, failure: type[PlatformError] = PlatformError, *, creating: bool = False
+    ) -> Iterator[None]:
+        self._site.before_request(creating)
+        try:
+            yield
+        except OSError as error:
+            raise failure(f"on {self._host}: {error}") from None
