@@ -1,0 +1,5 @@
+name: two-spirals
+script: train.py
+params:
+  lr: 0.03
+  epochs: 120
