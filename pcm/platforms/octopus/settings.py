@@ -10,6 +10,8 @@ from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
 
+DEFAULT_WORKSPACE = "default-workspace"
+
 
 def _base_path(text: str) -> str:
     segments = [segment for segment in text.strip().split("/") if segment]
@@ -32,7 +34,7 @@ class OctopusSettings(HttpSettings):
     password: SecretSetting
     pool: Name | None = None
     """The one resource pool to use. By default each of the user's pools is a queue."""
-    workspace: Annotated[str, parsed_by(_workspace)] = "default-workspace"
+    workspace: Annotated[str, parsed_by(_workspace)] = DEFAULT_WORKSPACE
     base_path: Annotated[str, parsed_by(_base_path)] = "/openaiserver"
     cards: dict[Name, Name] = Field(default_factory=dict)
     """The card behind each of the site's own resource keys, or `none` where it is not a card."""

@@ -1,0 +1,98 @@
+"""The native dialect: login, envelopes and the log route."""
+
+from collections.abc import Mapping
+
+from pcm.platforms.contract import Site
+from pcm.platforms.errors import Rejected, Unreachable
+from pcm.platforms.http import HttpClient
+from pcm.platforms.login import Login
+from pcm.platforms.messages import Part, Reply, Request, Shape, path
+from pcm.platforms.octopus import refusals
+from pcm.platforms.octopus.payloads import Envelope, Refusal, Token
+from pcm.platforms.octopus.settings import DEFAULT_WORKSPACE, OctopusSettings
+from pcm.platforms.octopus.transport import Route
+
+
+class NativeTransport:
+    def __init__(self, settings: OctopusSettings, site: Site) -> None:
+        self._settings = settings
+        self._http = HttpClient(settings, site)
+        self._login = Login(settings.password, self._log_in)
+
+    def call(
+        self,
+        route: Route,
+        shape: type[Shape],
+        *,
+        workspace: str,
+        job_id: str | None = None,
+        query: Mapping[str, str | int] | None = None,
+        body: Mapping[str, object] | None = None,
+    ) -> Shape:
+        about_job = job_id is not None
+        request = Request(
+            route.method,
+            self._settings.base_path + (route.path if job_id is None else path(route.path, job_id)),
+            query=query or {},
+            headers={} if workspace == DEFAULT_WORKSPACE else {"Octopus-Space-Id": workspace},
+            # A JSON content type makes the server ignore the query and demand a body.
+            json=None if route.method == "GET" else body or {},
+            creating=route.creating,
+        )
+
+        def send(token: str) -> Shape:
+            reply = self._http.send(request.with_bearer(token))
+            envelope = _envelope(reply)
+            if refusal := envelope.error:
+                code = refusal.subcode
+                error = refusals.error_for(code, creating=route.creating, about_job=about_job)
+                raise error(self._words(refusal))
+            return reply.check(shape, envelope.payload or {})
+
+        return self._login.call(send)
+
+    def log(self, job_id: str, part: Part) -> bytes:
+        # The portal's route, which is a plain file at the site's root and takes no token.
+        route = path("/log/user/trainjob/{}/task0/0/index.log", job_id)
+        reply = self._http.send(Request("GET", route, part=part))
+        if reply.status in (404, 416):
+            return b""
+        if reply.status not in (200, 206):
+            raise reply.garbled(f"HTTP {reply.status}")
+        if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
+            raise reply.garbled("something other than the log server answered")
+        return reply.body
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _log_in(self, password: str) -> str:
+        request = Request(
+            "POST",
+            f"{self._settings.base_path}/v1/authmanage/token",
+            json={"username": self._settings.username, "password": password},
+            secrets=(password,),
+        )
+        reply = self._http.send(request)
+        envelope = _envelope(reply)
+        if refusal := envelope.error:
+            error = refusals.ON_LOGIN.get(refusal.subcode, Unreachable)
+            raise error(f"cannot log in as {self._settings.username}: {self._words(refusal)}")
+        return reply.check(Token, envelope.payload).token
+
+    def _words(self, refusal: Refusal) -> str:
+        words = self._http.redactor.clean(refusal.sub_message or refusal.message or "refused")
+        return f"{words} (Octopus error {refusal.subcode})"
+
+
+def _envelope(reply: Reply) -> Envelope:
+    """Octopus itself always answers 200, so any other status is from a proxy or a wrong path."""
+    if reply.status == 413 and reply.request.creating:
+        raise Rejected("the job is too large for the site (HTTP 413)")
+    if reply.status != 200:
+        hint = "; check url and base_path" if reply.status in (404, 405) else ""
+        raise reply.garbled(f"HTTP {reply.status}{hint}")
+    envelope = reply.parse(Envelope)
+    if envelope.success != (envelope.error is None):
+        raise reply.garbled("the reply is neither a success nor a refusal")
+    return envelope

@@ -1,0 +1,76 @@
+"""The shapes of Octopus's replies.
+
+Lists hold unread entries, so that a malformed one spoils no other. An empty list may come as
+null, but a reply without its list is garbled and never counts as empty.
+"""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic.alias_generators import to_camel
+
+Id = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
+_NULL_IS_EMPTY = BeforeValidator(lambda value: [] if value is None else value)
+Entries = Annotated[list[Any], _NULL_IS_EMPTY]
+
+
+class Payload(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, hide_input_in_errors=True)
+
+
+class Refusal(Payload):
+    subcode: int
+    message: str | None = None
+    sub_message: str | None = None
+
+
+class Envelope(Payload):
+    success: StrictBool
+    payload: Any = None
+    error: Refusal | None = None
+
+
+class Token(Payload):
+    token: Annotated[str, Field(pattern=r"^[!-~]+$", repr=False)]
+
+
+class User(Payload):
+    resource_pools: Annotated[list[str], _NULL_IS_EMPTY]
+
+
+class UserReply(Payload):
+    user: User
+
+
+class Account(Payload):
+    amount: Decimal
+
+
+class BalanceReply(Payload):
+    billing_user: Account
+
+
+class SpecList(Payload):
+    resource_specs: Entries
+
+
+class SpecLists(Payload):
+    train: SpecList | None = None
+
+
+class SpecsReply(Payload):
+    map_resource_spec_id_list: SpecLists | None
+
+
+class CreateReply(Payload):
+    job_id: Id
+
+
+class JobReply(Payload):
+    train_job: Any
+
+
+class JobPage(Payload):
+    total_size: int
+    train_jobs: Entries

@@ -1,0 +1,57 @@
+"""What the keys of a spec's resources stand for. Each site's administrator names them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pcm.domain import cards
+
+_VENDORS = {
+    "nvidia.com": cards.GPU,
+    "huawei.com": cards.NPU,
+    "cambricon.com": cards.MLU,
+    "hygon.com": cards.DCU,
+    "enflame.com": cards.GCU,
+    "iluvatar.ai": cards.ILUVATAR,
+    "iluvatar.com": cards.ILUVATAR,
+    "metax-tech.com": cards.METAX,
+    "birentech.com": cards.BIREN,
+}
+# Words for what else a spec counts: storage, network devices, and shares of a card.
+_OTHER_RESOURCE = re.compile(
+    r"cpus?|shm|(v?gpu|v)?(mem|memory|cores?)|storage|disk|hugepages|pods|fuse|kvm|tun"
+    r"|rdma|roce|ib|infiniband|hca|nic|sriov|mlnx|mellanox|network|bandwidth"
+)
+
+
+@dataclass(frozen=True)
+class Device:
+    accelerator: str | None = None
+    card: str | None = None
+    memory_bytes: int | None = None
+
+
+def device_for(key: str, overrides: Mapping[str, str]) -> Device | None:
+    """The accelerator that a key counts, if it counts one."""
+    domain, _, name = key.rpartition("/")
+    vendor = _VENDORS.get(domain.casefold())
+    if override := overrides.get(key):
+        if override.casefold() == "none":
+            return None
+        return _recognise(override) or Device(vendor, cards.identify_card(override).name)
+    if any(map(_OTHER_RESOURCE.fullmatch, re.findall(r"[a-z]+", key.casefold()))):
+        return None
+    if device := _recognise(name):
+        if device.card is None and (vendor or not domain):
+            return Device(vendor or device.accelerator)
+        if device.card and vendor in (None, device.accelerator):
+            return device
+    return Device(vendor, cards.identify_card(key).name)
+
+
+def _recognise(name: str) -> Device | None:
+    if card := cards.known_card(name):
+        return Device(card.accelerator, card.name, card.memory_bytes)
+    accelerator = cards.identify_accelerator(name)
+    known = accelerator in cards.ACCELERATORS and accelerator != cards.CPU
+    return Device(accelerator) if known else None
