@@ -1,0 +1,55 @@
+"""The record of what happened to jobs and platforms."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from pcm.domain.states import JobState
+
+
+class EventType(StrEnum):
+    ACCEPTED = "accepted"
+    STATE = "state"
+    IN_DOUBT = "in_doubt"
+    ADOPTED = "adopted"
+    REMOTE_STATE = "remote_state"
+    CALL_FAILED = "call_failed"
+    ENDPOINT = "endpoint"
+    ABANDONED = "abandoned"
+    STRAY = "stray"
+    PLATFORM_HELD = "platform_held"
+    PLATFORM_RESUMED = "platform_resumed"
+    SYNC_FAILED = "sync_failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """One change. An event about a platform as a whole has no job and no state."""
+
+    at: datetime
+    type: EventType
+    message: str
+    job_id: str | None = None
+    state: JobState | None = None
+    """The job's state after the change."""
+    platform: str | None = None
+    id: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "at": format_time(self.at),
+            "type": self.type.value,
+            "job_id": self.job_id,
+            "state": self.state and self.state.value,
+            "platform": self.platform,
+            "message": self.message,
+        }
+
+
+def format_time(moment: datetime | None) -> str | None:
+    """RFC 3339, in UTC, to the millisecond."""
+    if moment is None:
+        return None
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
