@@ -1,0 +1,196 @@
+"""Attempts, and the claims that workers make on them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.kinds import Kind
+from pcm.domain.reasons import Reason
+from pcm.domain.records import AttemptRecord
+from pcm.domain.remote import RemoteJob
+from pcm.domain.states import AttemptState
+from pcm.store import rows
+from pcm.store.database import Transaction
+from pcm.store.tables import attempts, platforms
+
+LIVE = attempts.c.ended_at.is_(None)
+CREATED = attempts.c.remote_id.is_not(None)
+UNSENT = sa.and_(attempts.c.due_at.is_not(None), ~CREATED, attempts.c.doubt_until.is_(None))
+
+_POLLED_AT = sa.select(platforms.c.polled_at).where(platforms.c.name == attempts.c.platform)
+_RECORDS = rows.select_records(attempts, AttemptRecord).add_columns(
+    _POLLED_AT.scalar_subquery().label("polled_at")
+)
+
+
+class Watched(NamedTuple):
+    """The little that a polling pass needs to tell whether an attempt has changed."""
+
+    remote: RemoteJob
+    job_id: str
+    state: AttemptState
+    remote_state: str | None
+    reason: Reason | None
+    endpoint: str | None
+    listed: bool
+    flagged: bool
+
+
+def of_jobs(
+    tx: Transaction, job_ids: Sequence[str], *, lock: bool = False
+) -> dict[str, list[AttemptRecord]]:
+    """Each job's attempts, in the order in which each replica made them."""
+    statement = _RECORDS.where(tx.among(attempts.c.job_id, job_ids)).order_by(
+        attempts.c.job_id, attempts.c.number, attempts.c.replica
+    )
+    if lock:
+        statement = statement.with_for_update(key_share=True, of=attempts)
+    found: dict[str, list[AttemptRecord]] = {job_id: [] for job_id in job_ids}
+    for attempt in rows.fetch(tx, statement, _record):
+        found[attempt.job_id].append(attempt)
+    return found
+
+
+def named(tx: Transaction, names: Sequence[str]) -> dict[str, AttemptRecord]:
+    found = rows.fetch(tx, _RECORDS.where(tx.among(attempts.c.remote_name, names)), _record)
+    return {attempt.remote_name: attempt for attempt in found}
+
+
+def save(
+    tx: Transaction, old: Mapping[str, AttemptRecord], new: Mapping[str, AttemptRecord]
+) -> None:
+    if dropped := [name for name in old if name not in new]:
+        tx.run(attempts.delete().where(tx.among(attempts.c.remote_name, dropped)))
+    kept = [(old[name], attempt) for name, attempt in new.items() if name in old]
+    rows.update_changed(tx, attempts, "remote_name", kept)
+    tx.run(attempts.insert(), [vars(attempt) for name, attempt in new.items() if name not in old])
+
+
+def claim(
+    tx: Transaction, platform: str, *, created: bool, lease: str, until: datetime, limit: int
+) -> list[AttemptRecord]:
+    """Lease due attempts, with or without a remote id, and return them as they were before."""
+    due = (
+        _RECORDS.where(attempts.c.platform == platform, attempts.c.due_at <= tx.now)
+        .where(CREATED if created else ~CREATED)
+        .order_by(attempts.c.due_at)
+        .limit(limit)
+        .with_for_update(key_share=True, skip_locked=True, of=attempts)
+    )
+    claimed = rows.fetch(tx, due, _record)
+    _set(tx, [attempt.remote_name for attempt in claimed], lease=lease, due_at=until)
+    return claimed
+
+
+def mark_sending(
+    tx: Transaction, names: Sequence[str], deadline: datetime, scope: Mapping[str, str]
+) -> None:
+    """Record that creates are about to leave. From here on, only an answer ends the doubt."""
+    first = attempts.c.sent_at.is_(None)
+    _set(
+        tx,
+        names,
+        doubt_until=deadline,
+        resend=False,
+        sent_at=sa.case((first, _value("sent_at", tx.now)), else_=attempts.c.sent_at),
+        scope=sa.case((first, _value("scope", dict(scope))), else_=attempts.c.scope),
+    )
+
+
+def confirm_sending(tx: Transaction, name: str, lease: str, deadline: datetime) -> bool:
+    """Whether a create that was held up may still leave, now with this deadline."""
+    statement = attempts.update().where(
+        attempts.c.remote_name == name,
+        attempts.c.lease == lease,
+        attempts.c.due_at > tx.now,
+        ~attempts.c.stopping,
+    )
+    return bool(tx.run(statement.values(doubt_until=deadline)).rowcount)
+
+
+def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
+    """Extend the leases, given by attempt, that are still held."""
+    held = tx.among(attempts.c.lease, list(set(leases.values())))
+    _set(tx, _unlocked(tx, list(leases), held), due_at=until)
+
+
+def watched(tx: Transaction, platform: str) -> list[Watched]:
+    """The live attempts that the platform is known to have."""
+    c = attempts.c
+    flagged = sa.or_(c.misses > 0, sa.and_(c.trouble.is_not(None), ~c.stopping))
+    statement = sa.select(
+        *(c.remote_id, c.remote_name, c.kind, c.sent_at, c.nodes, c.scope),
+        *(c.job_id, c.state, c.remote_state, c.reason, c.endpoint, c.listed, flagged),
+    ).where(c.platform == platform, LIVE, CREATED)
+    return [
+        Watched(
+            RemoteJob(id=id_, name=name, kind=kind, sent_at=at, nodes=nodes, scope=scope), *rest
+        )
+        for id_, name, kind, at, nodes, scope, *rest in tx.run(statement)
+    ]
+
+
+def mark_listed(tx: Transaction, names: Sequence[str]) -> None:
+    _set(tx, _unlocked(tx, names, LIVE), listed=True)
+
+
+def mark_missing(tx: Transaction, names: Sequence[str], listed_at: datetime | None) -> None:
+    """Have attempts that a polling pass did not see asked for by id."""
+    c = attempts.c
+    seen_at: sa.ColumnElement[Any] = c.seen_at
+    if listed_at is not None:
+        older = sa.and_(c.listed, sa.or_(c.seen_at.is_(None), c.seen_at < listed_at))
+        seen_at = sa.case((older, _value("seen_at", listed_at)), else_=c.seen_at)
+    due_at = sa.func.coalesce(c.due_at, _value("due_at", tx.now))
+    _set(tx, _unlocked(tx, names, LIVE), listed=False, seen_at=seen_at, due_at=due_at)
+
+
+def unsent_jobs(tx: Transaction, platform: str, kind: Kind | None = None) -> list[str]:
+    """The jobs with an attempt there that has not been sent."""
+    statement = sa.select(attempts.c.job_id).where(attempts.c.platform == platform, UNSENT)
+    if kind is not None:
+        statement = statement.where(attempts.c.kind == kind)
+    return list(tx.run(statement).scalars())
+
+
+def usage(tx: Transaction) -> tuple[Counter[str], dict[str, Counter[Kind]]]:
+    """By platform: its live attempts, and by kind those whose first create has had no answer."""
+    c = attempts.c
+    waiting = sa.func.count().filter(~CREATED, c.tries == 0)
+    statement = sa.select(c.platform, c.kind, sa.func.count(), waiting).where(LIVE)
+    live: Counter[str] = Counter()
+    unanswered: dict[str, Counter[Kind]] = {}
+    for platform, kind, count, new in tx.run(statement.group_by(c.platform, c.kind)):
+        live[platform] += count
+        unanswered.setdefault(platform, Counter())[kind] = new
+    return live, unanswered
+
+
+def _record(*, polled_at: datetime | None, **values: Any) -> AttemptRecord:
+    if values["listed"] and polled_at:
+        values["seen_at"] = max(polled_at, values["seen_at"] or polled_at)
+    return AttemptRecord(**values)
+
+
+def _value(column: str, value: object) -> sa.ColumnElement[Any]:
+    return sa.literal(value, attempts.c[column].type)
+
+
+def _set(tx: Transaction, names: Sequence[str], **values: object) -> None:
+    if names:
+        tx.run(attempts.update().where(tx.among(attempts.c.remote_name, names)).values(**values))
+
+
+def _unlocked(
+    tx: Transaction, names: Iterable[str], condition: sa.ColumnElement[bool]
+) -> list[str]:
+    """Lock the rows that nobody else has locked: waiting out of the jobs' order could deadlock."""
+    if not (wanted := list(names)):
+        return []
+    statement = sa.select(attempts.c.remote_name).where(
+        tx.among(attempts.c.remote_name, wanted), condition
+    )
+    return list(tx.run(statement.with_for_update(key_share=True, skip_locked=True)).scalars())

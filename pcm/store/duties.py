@@ -1,0 +1,113 @@
+"""When each queue's duties are due, who holds them, and which have a wake-up on its way."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.store import attempts as attempt_store
+from pcm.store.database import Transaction
+from pcm.store.tables import attempts, duties, logs, platforms
+
+
+class Backlog(NamedTuple):
+    """What one platform's rows are waiting for."""
+
+    platform: str
+    unsent: bool
+    to_send: bool
+    to_check: bool
+    to_watch: bool
+    logs_wanted: bool
+
+
+def register(tx: Transaction, wanted: Iterable[WakeUp]) -> None:
+    values = [{"platform": platform, "duty": duty} for duty, platform in sorted(wanted)]
+    tx.run(tx.insert(duties).on_conflict_do_nothing(), values)
+
+
+def schedule(tx: Transaction, work: WakeUp, at: datetime | None) -> None:
+    tx.run(_update(work).values(due_at=at))
+
+
+def hasten(tx: Transaction, work: WakeUp, at: datetime) -> None:
+    """Make a duty due no later than this."""
+    later = sa.or_(duties.c.due_at.is_(None), duties.c.due_at > at)
+    tx.run(_update(work).where(later).values(due_at=at))
+
+
+def due(tx: Transaction) -> set[WakeUp]:
+    statement = sa.select(duties.c.duty, duties.c.platform).where(_is_due(tx.now))
+    return {WakeUp(*row) for row in tx.run(statement)}
+
+
+def backlogs(tx: Transaction) -> list[Backlog]:
+    def any_attempt(*conditions: sa.ColumnElement[bool]) -> sa.Exists:
+        return sa.exists().where(attempts.c.platform == platforms.c.name, *conditions)
+
+    is_due, created = attempts.c.due_at <= tx.now, attempt_store.CREATED
+    statement = sa.select(
+        platforms.c.name,
+        any_attempt(attempt_store.UNSENT),
+        any_attempt(is_due, ~created),
+        any_attempt(is_due, created),
+        any_attempt(attempt_store.LIVE, created),
+        sa.exists().where(logs.c.platform == platforms.c.name, logs.c.due_at <= tx.now),
+    )
+    return [Backlog(*row) for row in tx.run(statement)]
+
+
+def take(
+    tx: Transaction, work: WakeUp, lease: str, until: datetime, *, then: datetime | None
+) -> bool:
+    """Lease a due duty, and set when it is due next.
+
+    That is set now and not at the end, so that a request which comes meanwhile is kept.
+    """
+    statement = _update(work).where(_is_due(tx.now))
+    return bool(tx.run(statement.values(lease=lease, lease_until=until, due_at=then)).rowcount)
+
+
+def renew(tx: Transaction, work: WakeUp, lease: str, until: datetime) -> bool:
+    """Whether the lease is still held. If so, it stays held until this transaction ends."""
+    statement = _update(work).where(duties.c.lease == lease)
+    return bool(tx.run(statement.values(lease_until=until)).rowcount)
+
+
+def release(tx: Transaction, work: WakeUp, lease: str) -> None:
+    tx.run(_update(work).where(duties.c.lease == lease).values(lease=None, lease_until=None))
+
+
+def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], patience: timedelta) -> list[WakeUp]:
+    """Those that need a message: none is on its way, or it is so late that it may be lost."""
+    unwoken = sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= tx.now - patience)
+    return [
+        work
+        for work in sorted(wanted)
+        if tx.run(_update(work).where(unwoken).values(woken_at=tx.now)).rowcount
+    ]
+
+
+def mark_awake(tx: Transaction, work: WakeUp) -> None:
+    tx.run(_update(work).where(duties.c.woken_at.is_not(None)).values(woken_at=None))
+
+
+def mark_done(tx: Transaction, work: WakeUp) -> None:
+    tx.run(_update(work).values(done_at=tx.now))
+
+
+def last_done(tx: Transaction) -> dict[str, datetime | None]:
+    """By platform, and under `CONTROL`, when work was last finished."""
+    statement = sa.select(duties.c.platform, sa.func.max(duties.c.done_at))
+    return dict(tx.run(statement.where(duties.c.duty != Duty.PROBE).group_by("platform")).all())
+
+
+def _update(work: WakeUp) -> sa.Update:
+    return duties.update().where(duties.c.platform == work.platform, duties.c.duty == work.duty)
+
+
+def _is_due(now: datetime) -> sa.ColumnElement[bool]:
+    free_and_due = sa.and_(duties.c.lease.is_(None), duties.c.due_at <= now)
+    return sa.or_(free_and_due, duties.c.lease_until <= now)

@@ -1,0 +1,94 @@
+"""Jobs and their documents."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.document import JobSpec
+from pcm.domain.errors import InvalidInput
+from pcm.domain.records import JobRecord
+from pcm.domain.states import JobState
+from pcm.store import rows
+from pcm.store.database import Transaction
+from pcm.store.tables import attempts, jobs
+
+_RECORDS = rows.select_records(jobs, JobRecord)
+
+
+class UserKey(NamedTuple):
+    user: str
+    key: str
+
+
+def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
+    """Insert jobs in order, and return the ids of those whose key was free."""
+    if not new:
+        return set()
+    statement = tx.insert(jobs).on_conflict_do_nothing(index_elements=["user", "key"])
+    values = [vars(job) | {"document": doc.to_json(), "folder": doc.folder} for job, doc in new]
+    return set(tx.run(statement.returning(jobs.c.id), values).scalars())
+
+
+def ids_by_key(tx: Transaction, keys: Iterable[UserKey]) -> dict[UserKey, str]:
+    by_user: dict[str, list[str]] = {}
+    for user, key in keys:
+        by_user.setdefault(user, []).append(key)
+    return {
+        UserKey(user, key): job_id
+        for user, own in by_user.items()
+        for key, job_id in tx.run(
+            sa.select(jobs.c.key, jobs.c.id).where(jobs.c.user == user, tx.among(jobs.c.key, own))
+        )
+    }
+
+
+def get(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
+    return rows.fetch(tx, _RECORDS.where(tx.among(jobs.c.id, ids)), JobRecord)
+
+
+def lock(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
+    """Every writer locks jobs in this order and before their attempts, so none deadlock."""
+    statement = _RECORDS.where(tx.among(jobs.c.id, ids)).order_by(jobs.c.id)
+    return rows.fetch(tx, statement.with_for_update(key_share=True), JobRecord)
+
+
+def save(tx: Transaction, pairs: Iterable[tuple[JobRecord, JobRecord]]) -> None:
+    rows.update_changed(tx, jobs, "id", pairs)
+
+
+def documents(tx: Transaction, ids: Sequence[str]) -> dict[str, JobSpec]:
+    """A document that cannot be read is left out, so that it does not spoil its batch."""
+    statement = sa.select(jobs.c.id, jobs.c.document, jobs.c.folder).where(tx.among(jobs.c.id, ids))
+    found = {}
+    for job_id, document, folder in tx.run(statement) if ids else ():
+        with suppress(InvalidInput):
+            found[job_id] = JobSpec.from_stored(document).with_defaults(folder=folder)
+    return found
+
+
+def search(
+    tx: Transaction,
+    *,
+    states: Sequence[JobState],
+    user: str | None,
+    platform: str | None,
+    limit: int | None,
+) -> list[JobRecord]:
+    """The newest first."""
+    statement = _RECORDS.order_by(jobs.c.seq.desc()).limit(limit)
+    if states:
+        statement = statement.where(jobs.c.state.in_(states))
+    if user is not None:
+        statement = statement.where(jobs.c.user == user)
+    if platform is not None:
+        tried = sa.exists().where(attempts.c.job_id == jobs.c.id, attempts.c.platform == platform)
+        statement = statement.where(tried)
+    return rows.fetch(tx, statement, JobRecord)
+
+
+def alarmed(tx: Transaction, limit: int) -> list[str]:
+    """The jobs with a time limit to look at."""
+    statement = sa.select(jobs.c.id).where(jobs.c.alarm_at <= tx.now).order_by(jobs.c.alarm_at)
+    return list(tx.run(statement.limit(limit)).scalars())

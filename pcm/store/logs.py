@@ -1,0 +1,81 @@
+"""The part of each attempt's log that has been fetched, and requests for more."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from pcm.store import rows
+from pcm.store.database import Transaction
+from pcm.store.tables import log_chunks, logs
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredLog:
+    attempt: str
+    platform: str
+    cursor: str | None = None
+    size: int = 0
+    complete: bool = False
+    fetched_at: datetime | None = None
+    """When the latest fetch began."""
+    problem: str | None = None
+
+
+_RECORDS = rows.select_records(logs, StoredLog)
+
+
+def of_attempts(tx: Transaction, names: Sequence[str]) -> dict[str, StoredLog]:
+    found = rows.fetch(tx, _RECORDS.where(tx.among(logs.c.attempt, names)), StoredLog)
+    return {log.attempt: log for log in found}
+
+
+def read(tx: Transaction, attempt: str, offset: int, limit: int) -> bytes:
+    chunk = log_chunks.c
+    after = (chunk.attempt == attempt, chunk.upto > offset)
+    last = sa.select(sa.func.min(chunk.upto)).where(*after, chunk.upto >= offset + limit)
+    upto = tx.run(last).scalar() or offset + limit
+    statement = sa.select(chunk.upto, chunk.data).where(*after, chunk.upto <= upto)
+    found = tx.run(statement.order_by(chunk.upto)).all()
+    if not found:
+        return b""
+    start = offset - (found[0].upto - len(found[0].data))
+    return b"".join(row.data for row in found)[start : start + limit]
+
+
+def request(tx: Transaction, log: StoredLog) -> None:
+    """Make a fetch due, unless one is due or under way already."""
+    statement = tx.insert(logs).values(vars(log) | {"due_at": tx.now})
+    idle = sa.and_(logs.c.due_at.is_(None), ~logs.c.complete)
+    tx.run(
+        statement.on_conflict_do_update(
+            index_elements=["attempt"], set_={"due_at": tx.now}, where=idle
+        )
+    )
+
+
+def claim(
+    tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int
+) -> list[StoredLog]:
+    due = _RECORDS.where(logs.c.platform == platform, logs.c.due_at <= tx.now)
+    due = due.order_by(logs.c.due_at).limit(limit).with_for_update(skip_locked=True)
+    claimed = rows.fetch(tx, due, StoredLog)
+    if claimed:
+        these = tx.among(logs.c.attempt, [log.attempt for log in claimed])
+        tx.run(logs.update().where(these).values(lease=lease, due_at=until))
+    return claimed
+
+
+def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
+    for attempt, lease in sorted(leases.items()):
+        tx.run(logs.update().filter_by(attempt=attempt, lease=lease).values(due_at=until))
+
+
+def append(
+    tx: Transaction, log: StoredLog, data: bytes, lease: str, again_at: datetime | None
+) -> None:
+    """Store `log`, whose size includes `data`, if the lease is still held."""
+    statement = logs.update().filter_by(attempt=log.attempt, lease=lease)
+    if tx.run(statement.values(vars(log) | {"lease": None, "due_at": again_at})).rowcount and data:
+        tx.run(log_chunks.insert().values(attempt=log.attempt, upto=log.size, data=data))

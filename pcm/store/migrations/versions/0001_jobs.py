@@ -1,0 +1,266 @@
+"""Jobs, attempts, platforms, specs, events and logs."""
+
+import secrets
+
+import sqlalchemy as sa
+from alembic import op
+
+from pcm.domain import names
+
+revision = "0001"
+down_revision = None
+
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "duties",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("duty", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("woken_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.Column("lease_until", sa.DateTime(timezone=True)),
+        sa.Column("done_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("platform", "duty", name="duties_pk"),
+    )
+    op.create_table(
+        "events",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text()),
+        sa.Column("state", sa.Text()),
+        sa.Column("platform", sa.Text()),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="events_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("events_by_job", "events", ["job_id", "id"])
+    op.create_table(
+        "installation",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="installation_pk"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("seq", SERIAL, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text()),
+        sa.Column("name", sa.Text()),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("document", sa.JSON(), nullable=False),
+        sa.Column("folder", sa.Text()),
+        sa.Column("shape", sa.Text(), nullable=False),
+        sa.Column("replicas", sa.Integer(), nullable=False),
+        sa.Column("nodes", sa.Integer(), nullable=False),
+        sa.Column("retries", sa.Integer(), nullable=False),
+        sa.Column("max_runtime", sa.BigInteger()),
+        sa.Column("max_wait", sa.BigInteger()),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("unplaced", sa.Integer(), nullable=False),
+        sa.Column("rejections", sa.JSON(), nullable=False),
+        sa.Column("halt", sa.Text()),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.Column("wait_until", sa.DateTime(timezone=True)),
+        sa.Column("alarm_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("seq", name="jobs_pk"),
+        sa.UniqueConstraint("id", name="jobs_id_uq"),
+        sa.UniqueConstraint("user", "key", name="jobs_user_key_uq"),
+    )
+    op.create_index(
+        "jobs_alarms",
+        "jobs",
+        ["alarm_at"],
+        postgresql_where=sa.text("alarm_at IS NOT NULL"),
+        sqlite_where=sa.text("alarm_at IS NOT NULL"),
+    )
+    op.create_index("jobs_by_state", "jobs", ["state", "seq"])
+    op.create_index("jobs_by_user", "jobs", ["user", "seq"])
+    op.create_index(
+        "jobs_unplaced",
+        "jobs",
+        ["shape", "seq"],
+        postgresql_where=sa.text("unplaced > 0"),
+        sqlite_where=sa.text("unplaced > 0"),
+    )
+    op.create_table(
+        "platforms",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("cluster_id", sa.Text(), nullable=False),
+        sa.Column("abilities", sa.Text()),
+        sa.Column("max_active", sa.BigInteger()),
+        sa.Column("retired", sa.Boolean(), nullable=False),
+        sa.Column("served_until", sa.DateTime(timezone=True)),
+        sa.Column("health", sa.Text(), nullable=False),
+        sa.Column("health_message", sa.Text()),
+        sa.Column("held_since", sa.DateTime(timezone=True)),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("polled_at", sa.DateTime(timezone=True)),
+        sa.Column("synced_at", sa.DateTime(timezone=True)),
+        sa.Column("last_sync", sa.Text()),
+        sa.Column("balance", sa.Text()),
+        sa.Column("next_call_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("name", name="platforms_pk"),
+    )
+    op.create_table(
+        "waits",
+        sa.Column("shape", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("shape", name="waits_pk"),
+    )
+    op.create_table(
+        "attempts",
+        sa.Column("remote_name", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("replica", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("nodes", sa.Integer(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("remote_id", sa.Text()),
+        sa.Column("remote_state", sa.Text()),
+        sa.Column("exit_code", sa.BigInteger()),
+        sa.Column("endpoint", sa.Text()),
+        sa.Column("started_at", sa.DateTime(timezone=True)),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.Column("seen_at", sa.DateTime(timezone=True)),
+        sa.Column("run_time", sa.BigInteger()),
+        sa.Column("estimated", sa.Boolean(), nullable=False),
+        sa.Column("deadline", sa.DateTime(timezone=True)),
+        sa.Column("scope", sa.JSON(), nullable=False),
+        sa.Column("sent_at", sa.DateTime(timezone=True)),
+        sa.Column("doubt_until", sa.DateTime(timezone=True)),
+        sa.Column("resend", sa.Boolean(), nullable=False),
+        sa.Column("stopping", sa.Boolean(), nullable=False),
+        sa.Column("stop_sent", sa.Boolean(), nullable=False),
+        sa.Column("listed", sa.Boolean(), nullable=False),
+        sa.Column("misses", sa.Integer(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("trouble", sa.Text()),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="attempts_job_id_fk"),
+        sa.PrimaryKeyConstraint("remote_name", name="attempts_pk"),
+        sa.UniqueConstraint(
+            "job_id", "replica", "number", name="attempts_job_id_replica_number_uq"
+        ),
+    )
+    op.create_index(
+        "attempts_due",
+        "attempts",
+        ["platform", "due_at"],
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(
+        "attempts_live",
+        "attempts",
+        ["platform"],
+        postgresql_where=sa.text("ended_at IS NULL"),
+        sqlite_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_index(
+        "attempts_one_live",
+        "attempts",
+        ["job_id", "replica"],
+        unique=True,
+        postgresql_where=sa.text("ended_at IS NULL"),
+        sqlite_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_table(
+        "gates",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("window", sa.Integer(), nullable=False),
+        sa.Column("refusals", sa.Integer(), nullable=False),
+        sa.Column("closed_until", sa.DateTime(timezone=True)),
+        sa.Column("reason", sa.Text()),
+        sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="gates_platform_fk"),
+        sa.PrimaryKeyConstraint("platform", "kind", name="gates_pk"),
+    )
+    op.create_table(
+        "specs",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("centre", sa.Text(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("kinds", sa.Text(), nullable=False),
+        sa.Column("accelerator", sa.Text()),
+        sa.Column("card", sa.Text()),
+        sa.Column("cards", sa.Integer(), nullable=False),
+        sa.Column("cpu", sa.Double()),
+        sa.Column("memory_bytes", sa.BigInteger()),
+        sa.Column("card_memory_bytes", sa.BigInteger()),
+        sa.Column("shared_memory_bytes", sa.BigInteger()),
+        sa.Column("internet", sa.Boolean()),
+        sa.Column("max_nodes", sa.BigInteger()),
+        sa.Column("price", sa.Text()),
+        sa.Column("detail", sa.JSON(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("available", sa.Boolean(), nullable=False),
+        sa.Column("unit_price", sa.BigInteger()),
+        sa.Column("priced_by_operator", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="specs_platform_fk"),
+        sa.PrimaryKeyConstraint("id", name="specs_pk"),
+        sa.UniqueConstraint(
+            "platform",
+            "centre",
+            "queue",
+            "source_id",
+            name="specs_platform_centre_queue_source_id_uq",
+        ),
+    )
+    op.create_table(
+        "strays",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("remote_name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text()),
+        sa.Column("found_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("gone_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="strays_job_id_fk"),
+        sa.PrimaryKeyConstraint("platform", "remote_id", name="strays_pk"),
+    )
+    op.create_table(
+        "logs",
+        sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("cursor", sa.Text()),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("complete", sa.Boolean(), nullable=False),
+        sa.Column("fetched_at", sa.DateTime(timezone=True)),
+        sa.Column("problem", sa.Text()),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.ForeignKeyConstraint(["attempt"], ["attempts.remote_name"], name="logs_attempt_fk"),
+        sa.PrimaryKeyConstraint("attempt", name="logs_pk"),
+    )
+    op.create_index(
+        "logs_due",
+        "logs",
+        ["platform", "due_at"],
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_table(
+        "log_chunks",
+        sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("upto", sa.BigInteger(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["attempt"], ["logs.attempt"], name="log_chunks_attempt_fk"),
+        sa.PrimaryKeyConstraint("attempt", "upto", name="log_chunks_pk"),
+    )
+    installation = sa.table("installation", sa.column("id"))
+    op.execute(installation.insert().values(id=names.installation_id(secrets.randbits(64))))

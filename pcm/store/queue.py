@@ -1,0 +1,76 @@
+"""The jobs that wait for a platform, grouped by shape."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.reasons import Reason
+from pcm.store.database import Transaction
+from pcm.store.tables import jobs, waits
+
+# Spelt out, because a bound parameter would hide the partial index from the planner.
+_UNPLACED = sa.text("unplaced > 0")
+
+# Hops through the index from each shape to the next, so it costs the same for any length of queue.
+_HEADS = sa.text("""
+    WITH RECURSIVE shapes(shape) AS (
+        SELECT min(shape) FROM jobs WHERE unplaced > 0
+        UNION ALL
+        SELECT (SELECT min(shape) FROM jobs WHERE unplaced > 0 AND shape > shapes.shape)
+        FROM shapes WHERE shape IS NOT NULL
+    )
+    SELECT jobs.seq, jobs.id, jobs.shape FROM shapes JOIN jobs ON jobs.seq = (
+        SELECT seq FROM jobs WHERE unplaced > 0 AND shape >= shapes.shape
+        ORDER BY shape, seq LIMIT 1
+    )
+""")
+
+
+class Waiting(NamedTuple):
+    seq: int
+    job_id: str
+    shape: str
+
+
+def is_empty(tx: Transaction) -> bool:
+    return tx.run(sa.select(sa.func.min(jobs.c.shape)).where(_UNPLACED)).scalar() is None
+
+
+def heads(tx: Transaction) -> list[Waiting]:
+    """The oldest job of each shape."""
+    return [Waiting(*row) for row in tx.run(_HEADS)]
+
+
+def behind(tx: Transaction, job: Waiting, limit: int) -> list[Waiting]:
+    """The next jobs of the same shape, the oldest first."""
+    statement = (
+        sa.select(jobs.c.seq, jobs.c.id, jobs.c.shape)
+        .where(_UNPLACED, jobs.c.shape == job.shape, jobs.c.seq > job.seq)
+        .order_by(jobs.c.seq)
+        .limit(limit)
+    )
+    return [Waiting(*row) for row in tx.run(statement)]
+
+
+def reasons(tx: Transaction, shapes: Sequence[str]) -> dict[str, Reason]:
+    if not shapes:
+        return {}
+    return dict(tx.run(sa.select(waits).where(tx.among(waits.c.shape, shapes))).all())
+
+
+def set_reasons(tx: Transaction, current: Mapping[str, Reason]) -> None:
+    """Replace every shape's reason, writing only what changed."""
+    stored = dict(tx.run(sa.select(waits)).all())
+    tx.run(
+        waits.delete().where(waits.c.shape == sa.bindparam("stale")),
+        [{"stale": shape} for shape, reason in stored.items() if current.get(shape) != reason],
+    )
+    tx.run(
+        waits.insert(),
+        [
+            {"shape": shape, "reason": why}
+            for shape, why in current.items()
+            if stored.get(shape) != why
+        ],
+    )

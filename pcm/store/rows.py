@@ -1,0 +1,32 @@
+"""Between the domain's records and rows whose columns have the same names."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from pcm.store.database import Transaction
+
+T = TypeVar("T")
+
+
+def select_records(table: sa.Table, record: Any) -> sa.Select[Any]:
+    return sa.select(*(table.c[name] for name in record.__dataclass_fields__))
+
+
+def fetch(tx: Transaction, statement: sa.Executable, record: Callable[..., T]) -> list[T]:
+    result = tx.run(statement)
+    names = tuple(result.keys())
+    return [record(**dict(zip(names, row, strict=True))) for row in result]
+
+
+def update_changed(
+    tx: Transaction, table: sa.Table, key: str, pairs: Iterable[tuple[T, T]]
+) -> None:
+    """Write the fields in which any new record differs from its old one, in one statement."""
+    changed = [(vars(old), vars(new)) for old, new in pairs if old is not new and old != new]
+    names = {name for old, new in changed for name, value in new.items() if old[name] != value}
+    tx.run(
+        table.update().where(table.c[key] == sa.bindparam("_key")),
+        [{"_key": new[key], **{name: new[name] for name in sorted(names)}} for _, new in changed],
+    )

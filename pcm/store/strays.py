@@ -1,0 +1,35 @@
+"""Remote jobs that no live attempt accounts for."""
+
+from collections.abc import Sequence
+
+from pcm.domain.records import Stray
+from pcm.store import rows
+from pcm.store.database import Transaction
+from pcm.store.tables import strays
+
+
+def add(tx: Transaction, stray: Stray) -> bool:
+    """Whether it is news: not known before, or thought to be gone."""
+    statement = (
+        tx.insert(strays)
+        .values(vars(stray))
+        .on_conflict_do_update(
+            index_elements=["platform", "remote_id"],
+            set_={"gone_at": None},
+            where=strays.c.gone_at.is_not(None),
+        )
+    )
+    return tx.run(statement.returning(strays.c.remote_id)).first() is not None
+
+
+def at_large(tx: Transaction, platform: str | None = None) -> list[Stray]:
+    statement = rows.select_records(strays, Stray).where(strays.c.gone_at.is_(None))
+    if platform is not None:
+        statement = statement.where(strays.c.platform == platform)
+    return rows.fetch(tx, statement.order_by(strays.c.found_at, strays.c.remote_id), Stray)
+
+
+def mark_gone(tx: Transaction, platform: str, remote_ids: Sequence[str]) -> None:
+    if remote_ids:
+        these = (strays.c.platform == platform, tx.among(strays.c.remote_id, remote_ids))
+        tx.run(strays.update().where(*these).values(gone_at=tx.now))

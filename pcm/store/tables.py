@@ -1,0 +1,262 @@
+"""The schema. Columns are named after the fields of the domain's records."""
+
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from pcm.domain.abilities import Abilities
+from pcm.domain.duties import Duty
+from pcm.domain.events import EventType
+from pcm.domain.kinds import Kind
+from pcm.domain.reasons import Reason
+from pcm.domain.specs import Shelf, Spec
+from pcm.domain.standing import Health, SyncReport
+from pcm.domain.states import AttemptState, JobState
+from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Span, Words
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+    }
+)
+
+
+def required(name: str, *args: Any) -> Column[Any]:
+    return Column(name, *args, nullable=False)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    """Workers' queries use these, so that their cost follows live work and not history."""
+    return Index(
+        name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)
+    )
+
+
+installation = Table("installation", metadata, Column("id", Text, primary_key=True))
+
+platforms = Table(
+    "platforms",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("type", Text),
+    required("cluster_id", Text),
+    Column("abilities", Packed(Abilities)),
+    Column("max_active", BigInteger),
+    required("retired", Boolean),
+    Column("served_until", Moment),
+    required("health", Choice(Health)),
+    Column("health_message", Words),
+    Column("held_since", Moment),
+    required("failures", Integer),
+    Column("polled_at", Moment),
+    Column("synced_at", Moment),
+    Column("last_sync", Packed(SyncReport)),
+    Column("balance", Packed(Decimal)),
+    # The rate limit's next free slot.
+    Column("next_call_at", Moment),
+)
+
+gates = Table(
+    "gates",
+    metadata,
+    Column("platform", ForeignKey("platforms.name"), primary_key=True),
+    Column("kind", Choice(Kind), primary_key=True),
+    required("window", Integer),
+    required("refusals", Integer),
+    Column("closed_until", Moment),
+    Column("reason", Packed(Reason)),
+)
+
+duties = Table(
+    "duties",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    Column("duty", Choice(Duty), primary_key=True),
+    Column("due_at", Moment),
+    # A wake-up is on its way, so another would add nothing.
+    Column("woken_at", Moment),
+    Column("lease", Text),
+    Column("lease_until", Moment),
+    Column("done_at", Moment),
+)
+
+specs = Table(
+    "specs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("platform", ForeignKey("platforms.name")),
+    required("centre", Words),
+    required("queue", Words),
+    required("source_id", Words),
+    required("kinds", Packed(frozenset[Kind])),
+    Column("accelerator", Words),
+    Column("card", Words),
+    required("cards", Integer),
+    Column("cpu", Double),
+    Column("memory_bytes", BigInteger),
+    Column("card_memory_bytes", BigInteger),
+    Column("shared_memory_bytes", BigInteger),
+    Column("internet", Boolean),
+    Column("max_nodes", BigInteger),
+    Column("price", Packed(Decimal)),
+    required("detail", JSON),
+    required("status", Choice(Shelf)),
+    required("available", Boolean),
+    Column("unit_price", Money),
+    required("priced_by_operator", Boolean),
+    UniqueConstraint("platform", "centre", "queue", "source_id"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    # The order of arrival.
+    Column("seq", Serial, primary_key=True),
+    required("id", Words),
+    required("user", Words),
+    Column("key", Text),
+    Column("name", Text),
+    required("kind", Choice(Kind)),
+    required("document", JSON),
+    Column("folder", Words),
+    required("shape", Text),
+    required("replicas", Integer),
+    required("nodes", Integer),
+    required("retries", Integer),
+    Column("max_runtime", Span),
+    Column("max_wait", Span),
+    required("state", Choice(JobState)),
+    Column("reason", Packed(Reason)),
+    required("unplaced", Integer),
+    required("rejections", JSON),
+    Column("halt", Packed(Reason)),
+    required("created_at", Moment),
+    Column("ended_at", Moment),
+    Column("wait_until", Moment),
+    Column("alarm_at", Moment),
+    UniqueConstraint("id"),
+    UniqueConstraint("user", "key"),
+    Index("jobs_by_user", "user", "seq"),
+    Index("jobs_by_state", "state", "seq"),
+    partial_index("jobs_unplaced", "shape", "seq", where="unplaced > 0"),
+    partial_index("jobs_alarms", "alarm_at", where="alarm_at IS NOT NULL"),
+)
+
+# Why the queued jobs of each shape wait: one row to write, however long the queue.
+waits = Table(
+    "waits",
+    metadata,
+    Column("shape", Text, primary_key=True),
+    required("reason", Packed(Reason)),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("remote_name", Words, primary_key=True),
+    required("job_id", ForeignKey("jobs.id")),
+    required("replica", Integer),
+    required("number", Integer),
+    # No foreign key: its lock on the platform's row would be taken for every attempt.
+    required("platform", Words),
+    required("kind", Choice(Kind)),
+    required("nodes", Integer),
+    required("spec", Packed(Spec)),
+    required("created_at", Moment),
+    required("state", Choice(AttemptState)),
+    Column("reason", Packed(Reason)),
+    Column("remote_id", Words),
+    Column("remote_state", Words),
+    Column("exit_code", BigInteger),
+    Column("endpoint", Words),
+    Column("started_at", Moment),
+    Column("ended_at", Moment),
+    Column("seen_at", Moment),
+    Column("run_time", Span),
+    required("estimated", Boolean),
+    Column("deadline", Moment),
+    required("scope", JSON),
+    Column("sent_at", Moment),
+    Column("doubt_until", Moment),
+    required("resend", Boolean),
+    required("stopping", Boolean),
+    required("stop_sent", Boolean),
+    required("listed", Boolean),
+    required("misses", Integer),
+    required("tries", Integer),
+    Column("trouble", Words),
+    Column("due_at", Moment),
+    Column("lease", Text),
+    UniqueConstraint("job_id", "replica", "number"),
+    partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
+    partial_index("attempts_live", "platform", where="ended_at IS NULL"),
+    partial_index("attempts_due", "platform", "due_at", where="due_at IS NOT NULL"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Moment),
+    required("type", Choice(EventType)),
+    Column("job_id", Words),
+    Column("state", Choice(JobState)),
+    Column("platform", Words),
+    required("message", Words),
+    Index("events_by_job", "job_id", "id"),
+    sqlite_autoincrement=True,
+)
+
+strays = Table(
+    "strays",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    Column("remote_id", Words, primary_key=True),
+    required("remote_name", Words),
+    required("kind", Choice(Kind)),
+    Column("job_id", ForeignKey("jobs.id")),
+    required("found_at", Moment),
+    Column("gone_at", Moment),
+)
+
+logs = Table(
+    "logs",
+    metadata,
+    Column("attempt", ForeignKey("attempts.remote_name"), primary_key=True),
+    required("platform", Text),
+    Column("cursor", Text),
+    required("size", BigInteger),
+    required("complete", Boolean),
+    Column("fetched_at", Moment),
+    Column("problem", Words),
+    Column("due_at", Moment),
+    Column("lease", Text),
+    partial_index("logs_due", "platform", "due_at", where="due_at IS NOT NULL"),
+)
+
+log_chunks = Table(
+    "log_chunks",
+    metadata,
+    Column("attempt", ForeignKey("logs.attempt"), primary_key=True),
+    # The offset just past the chunk's last byte.
+    Column("upto", BigInteger, primary_key=True),
+    required("data", LargeBinary),
+)
