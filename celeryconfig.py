@@ -1,0 +1,63 @@
+"""Celery's settings, each with its reason. PCM's own are in `pcm.yaml`."""
+
+from kombu import Queue
+
+from pcm.broker import EMBEDDED_URL
+from pcm.config import load_config
+from pcm.domain.duties import CONTROL, CONTROL_QUEUE, PLATFORM_DUTIES, Duty, queue_name
+
+pcm_config = load_config()
+_embedded = pcm_config.broker_url is None
+
+broker_url = pcm_config.broker_url or EMBEDDED_URL
+broker_connection_retry_on_startup = True
+broker_connection_max_retries = None
+broker_channel_error_retry = True
+broker_transport_options = (
+    # Nothing can block on the in-memory transport, so it is polled.
+    {"polling_interval": 0.05}
+    if _embedded
+    else {
+        # The message of a public task is the only copy until it is answered. If its worker
+        # dies, another gets it after this long, looking every second and not every hundred.
+        "visibility_timeout": 15,
+        "unacked_restore_interval": 1,
+        "unacked_restore_throttle": 1,
+        # A frozen Redis accepts connections and never answers.
+        "socket_timeout": 5,
+        "socket_connect_timeout": 2,
+        "socket_keepalive": True,
+    }
+)
+
+# Only the public tasks answer. What the others did is in the database, and in Flower.
+result_backend = pcm_config.broker_url
+result_expires = 3600
+redis_socket_timeout = 5
+redis_socket_connect_timeout = 2
+task_ignore_result = True
+
+# Whoever reaches the broker is trusted to send jobs, but not to send code.
+accept_content = result_accept_content = ["json"]
+task_serializer = result_serializer = event_serializer = "json"
+
+task_default_queue = CONTROL_QUEUE
+task_queues = [Queue(queue_name(name)) for name in (CONTROL, *pcm_config.platforms)]
+task_routes = ("workers.routing.route",)
+
+# The work is waiting on sockets, so threads serve; for more speed, run a process per core.
+# That pool ignores Celery's time limits, which is why every call has a time-out of its own.
+worker_pool = "threads"
+# Each duty of each platform uses one thread at most, so these never run out.
+worker_concurrency = 16 + len(PLATFORM_DUTIES) * len(pcm_config.platforms)
+worker_prefetch_multiplier = 1
+# Duties are safe to repeat and their leases say who works, so none is cancelled on a lost link.
+worker_cancel_long_running_tasks_on_connection_loss = False
+worker_disable_rate_limits = True
+worker_send_task_events = True
+
+# One tick finds all that is due: polls, spec syncs, stops, time limits and lost wake-ups.
+# It is safe to repeat, so two beats may run. Other processes cannot reach the embedded
+# broker, so there it ticks faster to notice their jobs.
+beat_schedule = {"tick": {"task": Duty.TICK.value, "schedule": 0.25 if _embedded else 1.0}}
+beat_scheduler = "workers.beat:Ticker"

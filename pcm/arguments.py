@@ -1,0 +1,67 @@
+"""Checks on the arguments of `Client` and of the public tasks. Each raises `InvalidInput`."""
+
+import math
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from enum import StrEnum
+from typing import TypeVar
+
+from pcm.domain import money
+from pcm.domain.errors import InvalidInput
+from pcm.domain.fields import as_label
+from pcm.domain.mistakes import quoted, suggestion
+
+T = TypeVar("T")
+Given = TypeVar("Given")
+Member = TypeVar("Member", bound=StrEnum)
+
+
+def job_id(value: object) -> str:
+    if not isinstance(value, str):
+        raise InvalidInput("job_id: expected a job's id, as text")
+    return _checked("job_id", as_label, value).lower()
+
+
+def job_ids(values: Iterable[object]) -> list[str]:
+    if isinstance(values, str):
+        raise InvalidInput("job_ids: expected a list of ids")
+    return [job_id(value) for value in values]
+
+
+def optional_label(name: str, value: object) -> str | None:
+    return None if value is None else _checked(name, as_label, value)
+
+
+def count(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**62:
+        raise InvalidInput(f"{name}: expected a whole number, 0 or more")
+    return value
+
+
+def seconds(name: str, value: object) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, int | float) or math.isnan(value) or value < 0:
+        raise InvalidInput(f"{name}: expected a number of seconds, 0 or more")
+    return value
+
+
+def amount(name: str, value: object) -> Decimal:
+    text = f"{value:f}" if isinstance(value, Decimal) else str(value)
+    return _checked(name, money.parse_amount, text)
+
+
+def member(name: str, value: object, members: type[Member]) -> Member:
+    text = str(value).strip().lower().replace("-", "_")
+    try:
+        return members(text)
+    except ValueError:
+        advice = suggestion(text, [each.value for each in members])
+        raise InvalidInput(f"{name}: {quoted(str(value))} is unknown; {advice}") from None
+
+
+def _checked(name: str, parse: Callable[[Given], T], value: Given) -> T:
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise InvalidInput(f"{name}: {error}") from None

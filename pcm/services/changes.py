@@ -1,0 +1,66 @@
+"""The one way in which jobs change: lock them, apply the rules, store them with their events."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.lifecycle import Lifecycle
+from pcm.domain.records import AttemptRecord, JobRecord
+from pcm.domain.states import AttemptState
+from pcm.services.context import Context
+from pcm.store import attempts, events, jobs, platforms, queue
+from pcm.store.database import Transaction
+
+
+@contextmanager
+def changing(context: Context) -> Iterator["Changes"]:
+    """A transaction. Once it has committed, the queues that it gave work to are woken."""
+    with context.db.write() as tx:
+        changes = Changes(tx)
+        yield changes
+        changes.save()
+    context.wake(changes.wake_ups)
+
+
+class Changes:
+    def __init__(self, tx: Transaction) -> None:
+        self.tx = tx
+        self.wake_ups: set[WakeUp] = set()
+        self._lives: dict[str, Lifecycle] = {}
+        self._old_jobs: dict[str, JobRecord] = {}
+        self._old_attempts: dict[str, AttemptRecord] = {}
+
+    def open(self, job_ids: Iterable[str]) -> dict[str, Lifecycle]:
+        """Lock jobs for changing. Call it once: only a single call keeps to the lock order."""
+        ids = list(set(job_ids))
+        locked = jobs.lock(self.tx, ids) if ids else []
+        made = attempts.of_jobs(self.tx, ids, lock=True) if locked else {}
+        for job in locked:
+            self._lives[job.id] = Lifecycle(job, made[job.id], self.tx.now)
+            self._old_jobs[job.id] = job
+            self._old_attempts.update(self._lives[job.id].attempts)
+        return self._lives
+
+    def save(self) -> None:
+        lives = self._lives.values()
+        new_events = [event for life in lives for event in life.settle()]
+        new_attempts = {name: each for life in lives for name, each in life.attempts.items()}
+        jobs.save(self.tx, [(self._old_jobs[life.job.id], life.job) for life in lives])
+        attempts.save(self.tx, self._old_attempts, new_attempts)
+        events.add(self.tx, new_events)
+        self._notice_work(new_attempts.values())
+
+    def _notice_work(self, new_attempts: Iterable[AttemptRecord]) -> None:
+        made_room, freed = False, set()
+        for attempt in new_attempts:
+            old = self._old_attempts.get(attempt.remote_name)
+            if attempt.due_at and attempt.due_at <= self.tx.now:
+                duty = Duty.CHECK if attempt.remote_id else Duty.SUBMIT
+                self.wake_ups.add(WakeUp(duty, attempt.platform))
+            if old and old.state is not attempt.state:
+                made_room |= old.state is AttemptState.SUBMITTING or not attempt.active
+                if attempt.remote_id and not attempt.active:
+                    freed.add((attempt.platform, attempt.kind))
+        if made_room and not queue.is_empty(self.tx):
+            platforms.reopen_gates(self.tx, list(freed))
+            self.wake_ups.add(WakeUp(Duty.PLACE))

@@ -1,0 +1,106 @@
+"""Reading jobs, events and platforms."""
+
+from collections.abc import Sequence
+
+from pcm.domain.errors import NotFound
+from pcm.domain.events import Event
+from pcm.domain.mistakes import quoted, suggestion
+from pcm.domain.records import JobRecord
+from pcm.domain.standing import PlatformRecord
+from pcm.domain.states import JobState
+from pcm.domain.views import Job, Platform, view_job
+from pcm.services import venues
+from pcm.services.context import Context
+from pcm.store import attempts, duties, events, jobs, platforms, queue, strays
+from pcm.store.database import Transaction
+
+
+def get_jobs(context: Context, job_ids: Sequence[str]) -> list[Job]:
+    with context.db.read() as tx:
+        return view(tx, require_jobs(tx, job_ids))
+
+
+def list_jobs(
+    context: Context,
+    *,
+    states: Sequence[JobState],
+    user: str | None,
+    platform: str | None,
+    limit: int | None,
+) -> list[Job]:
+    with context.db.read() as tx:
+        if platform is not None:
+            require_platform(context, tx, platform)
+        return view(tx, jobs.search(tx, states=states, user=user, platform=platform, limit=limit))
+
+
+def list_events(context: Context, job_id: str | None, limit: int | None) -> list[Event]:
+    with context.db.read() as tx:
+        if job_id is not None:
+            require_jobs(tx, [job_id])
+        return events.latest(tx, job_id, limit)
+
+
+def list_platforms(context: Context) -> list[Platform]:
+    """A retired platform is shown only while it still has jobs."""
+    with context.db.read() as tx:
+        live, _ = attempts.usage(tx)
+        worked_at = duties.last_done(tx)
+        at_large = strays.at_large(tx)
+        return [
+            Platform(
+                name=name,
+                type=each.type,
+                cluster_id=each.cluster_id,
+                health=each.health,
+                served=each.served(tx.now),
+                reason=each.obstacle(tx.now),
+                held_since=each.held_since,
+                active=live[name],
+                max_active=each.max_active,
+                balance=each.balance,
+                worked_at=worked_at.get(name),
+                polled_at=each.polled_at,
+                synced_at=each.synced_at,
+                last_sync=each.last_sync,
+                strays=tuple(stray for stray in at_large if stray.platform == name),
+                abilities=each.abilities,
+            )
+            for name, each in venues.known(tx, context.config).items()
+            if live[name] or not each.retired
+        ]
+
+
+def view(tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
+    ids = [job.id for job in records]
+    made, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
+    waiting = queue.reasons(tx, list({job.shape for job in records if job.unplaced}))
+    known = platforms.every(tx)
+    return [
+        view_job(
+            job,
+            documents.get(job.id),
+            made[job.id],
+            waiting=waiting.get(job.shape),
+            platforms=known,
+            now=tx.now,
+        )
+        for job in records
+    ]
+
+
+def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
+    """The jobs, in the order asked for."""
+    found = {job.id: job for job in jobs.get(tx, job_ids)}
+    for job_id in job_ids:
+        if job_id not in found:
+            raise NotFound(f"there is no job {quoted(job_id)}")
+    return [found[job_id] for job_id in job_ids]
+
+
+def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRecord:
+    known = venues.known(tx, context.config)
+    if name not in known:
+        advice = f"; {suggestion(name, list(known))}" if known else ""
+        raise NotFound(f"there is no platform {quoted(name)}{advice}")
+    return known[name]

@@ -1,0 +1,55 @@
+"""The tick: finds whatever is due from the rows alone, so that no lost message loses work."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.standing import PlatformRecord
+from pcm.services import placing
+from pcm.services.changes import changing
+from pcm.services.context import Context
+from pcm.store import duties, jobs, platforms, queue
+from pcm.store.duties import Backlog
+
+_ALARMS_AT_ONCE = 500
+# A probe ends a hold, and whoever asked for a sync is owed an answer.
+_DURING_A_HOLD = (Duty.PROBE, Duty.SYNC)
+
+
+def tick(context: Context) -> Counter[str]:
+    with context.db.read() as tx:
+        known, backlogs, due = platforms.every(tx), duties.backlogs(tx), duties.due(tx)
+        alarmed, queued = jobs.alarmed(tx, _ALARMS_AT_ONCE), not queue.is_empty(tx)
+
+    # Nothing is sent to a queue that nobody serves, where it would only pile up.
+    context.wake(
+        WakeUp(duty, backlog.platform)
+        for backlog in backlogs
+        if known[backlog.platform].served(tx.now)
+        for duty in _wanted(known[backlog.platform], backlog, due)
+    )
+    if alarmed:
+        with changing(context) as changes:
+            changes.open(alarmed)
+    for backlog in backlogs:
+        if backlog.unsent and (obstacle := known[backlog.platform].obstacle(tx.now)):
+            placing.withdraw_unsent(context, backlog.platform, obstacle)
+    return placing.place_due(context) if queued else Counter()
+
+
+def _wanted(platform: PlatformRecord, backlog: Backlog, due: set[WakeUp]) -> Iterator[Duty]:
+    def on_schedule(duty: Duty) -> bool:
+        return WakeUp(duty, platform.name) in due
+
+    wanted = {
+        Duty.SUBMIT: backlog.to_send,
+        Duty.CHECK: backlog.to_check,
+        Duty.LOGS: backlog.logs_wanted,
+        Duty.POLL: backlog.to_watch and on_schedule(Duty.POLL),
+        Duty.PROBE: on_schedule(Duty.PROBE),
+        Duty.SYNC: on_schedule(Duty.SYNC),
+        Duty.SWEEP: on_schedule(Duty.SWEEP),
+    }
+    for duty, is_wanted in wanted.items():
+        if is_wanted and (duty in _DURING_A_HOLD or not platform.held):
+            yield duty

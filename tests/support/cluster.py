@@ -1,0 +1,101 @@
+"""A whole installation as real processes, started the way an operator starts them."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from pcm import Client
+from pcm.config import load_config
+from pcm.store import schema
+from pcm.store.database import Database
+from tests.support.waiting import eventually
+
+QUICK = {
+    "auto_shelve": True,
+    "poll_interval": "300ms",
+    "request_timeout": "5s",
+    "lookup_grace": "2s",
+}
+
+
+class Cluster:
+    """`platforms` maps names to their entries in `pcm.yaml`, which override `QUICK`."""
+
+    def __init__(self, folder, database_url, broker_url, platforms, lease="4s", env=None):
+        self.folder = Path(folder)
+        self.env = dict(env or {})
+        self.config_file = self.folder / "pcm.yaml"
+        settings = {
+            "database_url": database_url,
+            "broker_url": broker_url,
+            "lease": lease,
+            "platforms": {name: QUICK | entry for name, entry in platforms.items()},
+        }
+        self.config_file.write_text(yaml.safe_dump({k: v for k, v in settings.items() if v}))
+        self.config = load_config(self.config_file)
+        self.database = Database(self.config.database_url)
+        schema.upgrade(self.database)
+        self.client = Client(config=self.config)
+        self.processes = []
+
+    def start(self, *arguments):
+        """Run `python -m ...` with this installation's configuration."""
+        with (self.folder / f"process-{len(self.processes)}.log").open("wb") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", *arguments],
+                cwd=self.folder,
+                env=os.environ | {"PCM_CONFIG": str(self.config_file)} | self.env,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        self.processes.append(process)
+        return process
+
+    def celery(self, *arguments):
+        return self.start("celery", "-A", "workers", *arguments)
+
+    def worker(self, queue):
+        return self.celery("worker", "-Q", queue, "-n", f"w{len(self.processes)}@%h", "-l", "info")
+
+    def platform_worker(self, name):
+        return self.worker(f"pcm.platform.{name}")
+
+    def start_separately(self):
+        """A control worker, beat, and a worker for each platform. Returns the last by name."""
+        self.worker("pcm.control")
+        self.celery("beat")
+        workers = {name: self.platform_worker(name) for name in self.config.platforms}
+        self.wait_until_synced()
+        return workers
+
+    def start_together(self):
+        """All of that in one process, which is quicker to start."""
+        process = self.start("workers", "--log-level", "info")
+        self.wait_until_synced()
+        return process
+
+    def wait_until_synced(self):
+        eventually(lambda: all(each.synced_at and each.served for each in self.client.platforms()))
+
+    def output(self):
+        return "".join(
+            f"--- {path.name}\n{path.read_text(errors='replace')}"
+            for path in sorted(self.folder.glob("process-*.log"))
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, error, *_):
+        for process in self.processes:
+            process.send_signal(signal.SIGKILL)
+            process.communicate()
+        self.client.close()
+        self.database.close()
+        if error:
+            print(self.output()[-20_000:])

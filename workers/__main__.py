@@ -1,0 +1,86 @@
+"""Every queue's worker, beat and perhaps Flower, as threads of one process.
+
+`pcm up` and `pcm run` start this as their child. It ends when its standard input does,
+so that it never outlives them.
+"""
+
+import argparse
+import asyncio
+import os
+import signal
+import socket
+import sys
+import threading
+from concurrent.futures import Future
+
+from celery import signals
+from celery.beat import Service
+
+from workers.app import app
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m workers", description=__doc__)
+    parser.add_argument("--log-level", default="warning")
+    parser.add_argument("--flower", metavar="ADDRESS:PORT")
+    options = parser.parse_args()
+
+    app.loader.import_default_modules()
+    if options.flower:
+        _start_flower(*options.flower.rsplit(":", 1))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    signals.worker_ready.connect(_start_beat)
+    worker = app.Worker(
+        hostname=f"pcm-{os.getpid()}@{socket.gethostname()}",
+        loglevel=options.log_level.upper(),
+        quiet=True,
+        redirect_stdouts=False,
+        without_mingle=True,
+        without_gossip=True,
+        one_process=True,
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
+
+
+def _start_beat(**_: object) -> None:
+    beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
+    threading.Thread(target=beat.start, name="beat", daemon=True).start()
+    print("ready", flush=True)
+
+
+def _start_flower(address: str, port: str) -> None:
+    """The in-memory broker cannot be reached from outside, so Flower has to run in here."""
+    from flower.app import Flower
+    from flower.options import default_options
+    from flower.urls import settings
+
+    listening: Future[int] = Future()
+
+    def serve() -> None:
+        asyncio.set_event_loop(asyncio.new_event_loop())
+        default_options.address, default_options.port = address, int(port)
+        flower = Flower(capp=app, options=default_options, **settings)
+        try:
+            listening.set_result(flower.start_http_server())
+        except OSError as error:
+            listening.set_exception(error)
+        else:
+            flower.start()
+
+    threading.Thread(target=serve, name="flower", daemon=True).start()
+    try:
+        print(f"flower {listening.result()}", flush=True)
+    except OSError as error:
+        print(f"pcm: Flower cannot listen on {address}:{port}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _end_with_parent() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""Beat's scheduler."""
+
+import logging
+from typing import Any
+
+from celery.beat import ScheduleEntry, Scheduler
+
+from pcm.domain.duties import CONTROL_QUEUE
+
+log = logging.getLogger(__name__)
+
+_LONGEST_BACKLOG = 10
+
+
+class Ticker(Scheduler):
+    """Celery's in-memory scheduler, except that ticks do not pile up while nobody takes them."""
+
+    _failing = False
+
+    def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
+        try:
+            queue = producer.connection.default_channel.queue_declare(CONTROL_QUEUE)
+            if queue.message_count < _LONGEST_BACKLOG:
+                self.app.send_task(
+                    str(entry.task), producer=producer, ignore_result=True, retry=False
+                )
+        except Exception as error:
+            if not self._failing:
+                log.warning("cannot reach the broker, and will keep trying: %s", error)
+            self._failing = True
+            producer.connection.collect()
+            del self.producer, self.connection
+        else:
+            self._failing = False

@@ -1,0 +1,74 @@
+"""The tasks that do whatever is due. Anyone may send them, at any time and any number of times."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.services import (
+    checking,
+    health,
+    log_fetching,
+    placing,
+    polling,
+    submitting,
+    sweeping,
+    syncing,
+    ticking,
+)
+from pcm.services.link import Link
+from workers.app import app
+from workers.process import station
+
+# The tasks that run even when there is nothing to do send no events, to keep Flower readable.
+
+
+@app.task(name=Duty.TICK.value, send_events=False)
+def tick() -> str:
+    return station().perform(WakeUp(Duty.TICK), lambda: ticking.tick(station().context))
+
+
+@app.task(name=Duty.PLACE.value)
+def place() -> str:
+    return station().perform(WakeUp(Duty.PLACE), lambda: placing.place_due(station().context))
+
+
+@app.task(name=Duty.SUBMIT.value)
+def submit(platform: str) -> str:
+    return _on(platform, Duty.SUBMIT, submitting.submit_due)
+
+
+@app.task(name=Duty.POLL.value)
+def poll(platform: str) -> str:
+    return _on(platform, Duty.POLL, polling.poll_due)
+
+
+@app.task(name=Duty.CHECK.value)
+def check_jobs(platform: str) -> str:
+    return _on(platform, Duty.CHECK, checking.check_due)
+
+
+@app.task(name=Duty.SYNC.value)
+def sync_specs(platform: str) -> str:
+    return _on(platform, Duty.SYNC, syncing.sync_due)
+
+
+@app.task(name=Duty.LOGS.value)
+def fetch_logs(platform: str) -> str:
+    return _on(platform, Duty.LOGS, log_fetching.fetch_due)
+
+
+@app.task(name=Duty.PROBE.value)
+def probe(platform: str) -> str:
+    return _on(platform, Duty.PROBE, health.probe_due)
+
+
+@app.task(name=Duty.SWEEP.value, send_events=False)
+def sweep_strays(platform: str) -> str:
+    return _on(platform, Duty.SWEEP, sweeping.sweep_due)
+
+
+def _on(platform: object, duty: Duty, do: Callable[[Link], Counter[str]]) -> str:
+    link = station().links.get(str(platform))
+    if link is None:
+        return f"this worker does not serve {platform}"
+    return station().perform(link.work(duty), lambda: do(link))

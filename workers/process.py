@@ -1,0 +1,65 @@
+"""Opens this process's station when its worker starts, and closes it at the end."""
+
+import sys
+from typing import Any
+
+from celery import signals
+
+from pcm import DatabaseUnavailable, InvalidInput, PcmError
+from pcm.domain.duties import CONTROL_QUEUE, PLATFORM_QUEUE_PREFIX
+from pcm.services.context import Context
+from pcm.services.station import Station
+from workers.app import app, config
+
+_station: Station | None = None
+
+
+def station() -> Station:
+    if _station is None:
+        raise RuntimeError("tasks run in a worker with the threads pool")
+    return _station
+
+
+@signals.worker_init.connect
+def _open(sender: Any, **_: object) -> None:
+    global _station
+    queues = list(app.amqp.queues.consume_from)
+    try:
+        served = _platforms(queues)
+        _check_setup(sender)
+        context = Context.open(config, app.conf.broker_url, create_schema=True)
+        _station = Station(context, served, control=CONTROL_QUEUE in queues)
+        _station.open()
+    except PcmError as error:
+        print(f"pcm: {error}", file=sys.stderr)
+        # Celery logs a signal handler's ordinary errors and carries on.
+        sys.exit(3 if isinstance(error, DatabaseUnavailable) else 2)
+
+
+@signals.worker_shutting_down.connect
+def _stop_claiming(**_: object) -> None:
+    if _station:
+        _station.closing.set()
+
+
+@signals.worker_shutdown.connect
+def _close(**_: object) -> None:
+    if _station:
+        _station.close()
+
+
+def _platforms(queues: list[str]) -> list[str]:
+    names = [each.removeprefix(PLATFORM_QUEUE_PREFIX) for each in queues if each != CONTROL_QUEUE]
+    for name in names:
+        if name not in config.platforms:
+            source = config.path or "any configuration file"
+            raise InvalidInput(f"the queue {name} is for a platform that is not in {source}")
+    return names
+
+
+def _check_setup(worker: Any) -> None:
+    if config.broker_url is None and not worker.options.get("one_process"):
+        raise InvalidInput("separate workers need a broker_url; without one, run `pcm up`")
+    pool = worker.pool_cls if isinstance(worker.pool_cls, str) else worker.pool_cls.__module__
+    if "thread" not in pool:
+        raise InvalidInput("PCM's workers need the threads pool; leave out --pool")

@@ -1,0 +1,71 @@
+"""The public tasks, for senders that have only the broker. Each answers, and is safe to repeat."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from pcm import InvalidInput, JobSpec, PcmError, arguments
+from pcm.services import intake, log_reading, reports, steering
+from workers.app import app
+from workers.process import station
+
+_LOG_WAIT_SECONDS = 5
+# Readers beyond these get what is stored without waiting, so they cannot starve the tick.
+_log_readers = threading.Semaphore(8)
+
+
+class Answer(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+
+def public(name: str) -> Callable[[Callable[..., Answer]], Any]:
+    """A task whose errors, wrong arguments among them, are answers too."""
+
+    def register(handler: Callable[..., Answer]) -> Any:
+        signature = inspect.signature(handler)
+
+        def task(*args: object, **kwargs: object) -> dict[str, Any]:
+            try:
+                signature.bind(*args, **kwargs)
+            except TypeError as error:
+                return InvalidInput(f"{name}: {error}").to_json()
+            try:
+                return handler(*args, **kwargs).to_json()
+            except PcmError as error:
+                return error.to_json()
+
+        return app.task(name=name, acks_late=True, ignore_result=False, typing=False)(task)
+
+    return register
+
+
+@public("pcm.schedule")
+def schedule(document: Any) -> Answer:
+    spec = JobSpec.from_mapping(document)
+    if spec.key is None:
+        raise InvalidInput("key: is required here, because a message may arrive more than once")
+    return intake.accept(station().context, [spec])[0]
+
+
+@public("pcm.status")
+def status(job_id: object) -> Answer:
+    return reports.get_jobs(station().context, [arguments.job_id(job_id)])[0]
+
+
+@public("pcm.stop")
+def stop(job_id: object, by: object = None) -> Answer:
+    ids = [arguments.job_id(job_id)]
+    steering.stop(station().context, ids, arguments.optional_label("by", by) or "a service")
+    return reports.get_jobs(station().context, ids)[0]
+
+
+@public("pcm.logs")
+def logs(job_id: object, offset: object = None) -> Answer:
+    wanted = arguments.job_id(job_id), arguments.count("offset", 0 if offset is None else offset)
+    if not _log_readers.acquire(blocking=False):
+        return log_reading.read(station().context, *wanted, timeout=0)
+    try:
+        return log_reading.read(station().context, *wanted, timeout=_LOG_WAIT_SECONDS)
+    finally:
+        _log_readers.release()

@@ -1,0 +1,14 @@
+"""Which queue a task belongs on."""
+
+from collections.abc import Mapping, Sequence
+
+from pcm.domain.duties import CONTROL, PLATFORM_DUTIES, queue_name
+
+
+def route(
+    name: str, args: Sequence[object], kwargs: Mapping[str, object], *_: object, **__: object
+) -> dict[str, str]:
+    platform: object = CONTROL
+    if name in PLATFORM_DUTIES:
+        platform = args[0] if args else kwargs.get("platform", CONTROL)
+    return {"queue": queue_name(str(platform))}
