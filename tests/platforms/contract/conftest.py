@@ -1,0 +1,47 @@
+"""Runs each case against every subject that has the features which the case `needs`."""
+
+import logging
+import runpy
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.contract import FEATURES, Rig
+
+SUBJECTS = {
+    file.stem: runpy.run_path(str(file))["SUBJECT"]
+    for file in sorted(Path(__file__).with_name("subjects").glob("*.py"))
+}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*features): what a contract case asks of a subject")
+
+
+def pytest_generate_tests(metafunc):
+    needs = {each for mark in metafunc.definition.iter_markers("needs") for each in mark.args}
+    assert needs.union(*(each.features for each in SUBJECTS.values())) <= FEATURES.keys()
+    able = {name: each for name, each in SUBJECTS.items() if needs <= each.features}
+    if "kind" in metafunc.fixturenames:
+        cases = [
+            pytest.param(subject, kind, id=f"{name}-{kind}")
+            for name, subject in able.items()
+            for kind in subject.works
+        ]
+        metafunc.parametrize(("subject", "kind"), cases)
+    else:
+        metafunc.parametrize("subject", list(able.values()), ids=list(able))
+
+
+@pytest.fixture
+def connect(subject, tmp_path, request, caplog):
+    """Gives a rig whose adapter has these settings besides the stage's."""
+    caplog.set_level(logging.DEBUG)
+    with subject.stage(tmp_path, request) as stage, ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(closing(Rig(subject, stage, **settings)))
+
+
+@pytest.fixture
+def rig(connect):
+    return connect()

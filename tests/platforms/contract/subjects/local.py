@@ -1,0 +1,17 @@
+from contextlib import nullcontext
+
+from pcm.domain.kinds import BATCH_KINDS
+from pcm.platforms import Work
+from tests.support.contract import Subject
+from tests.support.stages import ShellStage
+
+
+class LocalStage(ShellStage):
+    def settings(self):
+        return {"type": "local"}
+
+
+SUBJECT = Subject(
+    stage=lambda folder, request: nullcontext(LocalStage(folder)),
+    works={kind: Work(kind=kind, command="true") for kind in BATCH_KINDS},
+)

@@ -1,0 +1,75 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from pcm.platforms import AttemptState
+
+
+def ago(**span):
+    return datetime.now(UTC) - timedelta(**span)
+
+
+def cost(rig, call):
+    rig.adapter.probe()
+    before = len(rig.announced)
+    call()
+    return len(rig.announced) - before
+
+
+def test_empty_and_null_lists_are_empty(rig):
+    assert not rig.adapter.find(rig.name_of(rig.launch()))
+    assert not rig.adapter.active()
+    assert not rig.adapter.statuses([])
+
+
+@pytest.mark.needs("emulator")
+def test_names_that_only_contain_ours_are_not_ours(rig):
+    job = rig.create()
+    rig.emulator.add_job(f"x{job.name}")
+    rig.emulator.add_job("someone-elses")
+    assert [each.id for each in rig.adapter.find(job)] == [job.id]
+    assert [each.id for each in rig.adapter.active()] == [job.id]
+
+
+@pytest.mark.needs("emulator")
+def test_a_job_that_is_listed_late_is_polled_meanwhile_and_found_later(rig):
+    rig.faults.listing_delay = 3600
+    job = rig.create()
+    assert rig.poll([job])[job.id].state == AttemptState.PENDING
+    assert [each.id for each in rig.adapter.find(job)] in ([], [job.id])
+    rig.faults.listing_delay = 0
+    assert [each.id for each in rig.adapter.find(job)] == [job.id]
+
+
+@pytest.mark.needs("emulator")
+def test_lists_go_past_one_page(rig, subject):
+    jobs = [rig.plant("running") for _ in range(2 * subject.page_size + 1)]
+    ids = sorted(job.id for job in jobs)
+    assert sorted(each.id for each in rig.adapter.statuses(jobs)) == ids
+    assert sorted(each.id for each in rig.adapter.active()) == ids
+    for job in (jobs[0], jobs[-1]):
+        assert [each.id for each in rig.adapter.find(job)] == [job.id]
+
+
+@pytest.mark.needs("emulator")
+def test_the_cost_of_a_poll_does_not_grow_with_history(rig, subject):
+    jobs = [rig.plant("running", ago(days=90))]
+    costs = []
+    for days, pages in ((60, 2), (30, 8)):
+        for _ in range(pages * subject.page_size):
+            rig.plant("succeeded", ago(days=days))
+        jobs[1:] = [rig.plant("running", ago(days=days - 1)) for _ in range(20)]
+        costs.append((cost(rig, lambda: rig.poll(jobs)), cost(rig, rig.adapter.active)))
+        for job in jobs[1:]:
+            rig.stage.finish(job, "succeeded")
+    assert costs[0] == costs[1]
+    assert max(costs[1]) < len(jobs) / 2
+
+
+@pytest.mark.needs("emulator")
+@pytest.mark.parametrize("minutes", [-10, 10])
+def test_a_clock_that_is_minutes_off_hides_no_job(rig, minutes):
+    job = replace(rig.plant("running"), sent_at=ago(minutes=minutes))
+    assert [each.id for each in rig.adapter.find(job)] == [job.id]
+    assert [each.id for each in rig.adapter.statuses([job])] == [job.id]
