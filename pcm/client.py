@@ -4,7 +4,7 @@ import builtins
 import getpass
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -98,8 +98,13 @@ class Client:
         job_ids: Iterable[str],
         timeout: float | None = None,
         until: Literal["ended", "ready"] = "ended",
+        *,
+        watch: Callable[[builtins.list[Job]], None] | None = None,
     ) -> builtins.list[Job]:
-        """Raises `WaitTimeout` after `timeout` seconds. It outlasts a restart of the database."""
+        """Raises `WaitTimeout` after `timeout` seconds. It outlasts a restart of the database.
+
+        `watch` is given the jobs each time that they are read.
+        """
         if until not in ("ended", "ready"):
             raise InvalidInput("until: expected ended or ready")
         ids = arguments.job_ids(job_ids)
@@ -112,6 +117,8 @@ class Client:
         for _ in patiently(arguments.seconds("timeout", timeout)):
             with suppress(DatabaseUnavailable):
                 jobs |= {job.id: job for job in self.get_many(job.id for job in awaited())}
+            if watch:
+                watch(builtins.list(jobs.values()))
             if not awaited():
                 return [jobs[job_id] for job_id in ids]
         job = awaited()[0]

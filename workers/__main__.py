@@ -11,12 +11,18 @@ import signal
 import socket
 import sys
 import threading
+import time
+import warnings
 from concurrent.futures import Future
 
 from celery import signals
 from celery.beat import Service
+from celery.exceptions import SecurityWarning
 
 from workers.app import app
+
+# Longer than any ordinary call to a platform. Leases cover whatever is cut short.
+_SHUTDOWN_SECONDS = 90
 
 
 def main() -> None:
@@ -25,6 +31,8 @@ def main() -> None:
     parser.add_argument("--flower", metavar="ADDRESS:PORT")
     options = parser.parse_args()
 
+    # Its advice to root is an option of `celery worker`, which this program does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
     app.loader.import_default_modules()
     if options.flower:
         _start_flower(*options.flower.rsplit(":", 1))
@@ -80,6 +88,9 @@ def _end_with_parent() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
+    # Hanging on would keep the lock that the next worker process is waiting for.
+    time.sleep(_SHUTDOWN_SECONDS)
+    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,97 @@
+"""The tree of commands. A module's `commands` joins it here, and gains `--config` and `--json`."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from pcm.cli import db, history, jobs, platforms, run, specs, up
+from pcm.cli.errors import Status
+from pcm.cli.invocation import Invocation
+from pcm.domain.errors import InvalidInput
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(run.commands)
+app.add_typer(up.commands)
+app.add_typer(jobs.commands)
+app.add_typer(history.commands)
+app.add_typer(specs.commands, name="specs")
+app.add_typer(platforms.commands, name="platforms")
+app.add_typer(db.commands, name="db")
+
+
+def dispatch(arguments: list[str], invocation: Invocation) -> int:
+    """Run the command that the arguments name. A command returns its status, or None for 0."""
+    root = typer.main.get_command(app)
+    _share([each for each in root.params if each.name in ("config", "json")], root)
+    try:
+        with root.make_context("pcm", arguments, obj=invocation) as ctx:
+            return int(root.invoke(ctx) or Status.DONE)
+    except typer.Exit as early:
+        return early.exit_code
+    except typer.TyperException as error:
+        # Parsing may have stopped short of the option.
+        invocation.output.json |= "--json" in arguments
+        command = getattr(getattr(error, "ctx", None), "command_path", "pcm")
+        raise InvalidInput(f"{error.format_message()} (see `{command} --help`)") from None
+
+
+def _share(options: list[Any], group: object) -> None:
+    for command in group.commands.values() if isinstance(group, TyperGroup) else ():
+        command.params.extend(options)
+        _share(options, command)
+
+
+def _use_config(ctx: typer.Context, path: str | None) -> None:
+    if path == "":
+        raise InvalidInput("--config: expected a file's name")
+    if path is not None:
+        Invocation.of(ctx).config_path = path
+
+
+def _use_json(ctx: typer.Context, wanted: bool) -> None:
+    Invocation.of(ctx).output.json |= bool(wanted)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    ctx: typer.Context,
+    config: Annotated[
+        str | None,
+        typer.Option(
+            "--config",
+            metavar="FILE",
+            help="The configuration. Default: PCM_CONFIG, else ./pcm.yaml.",
+            callback=_use_config,
+            expose_value=False,
+        ),
+    ] = None,
+    json: Annotated[
+        bool,
+        typer.Option(
+            "--json",
+            help="Print one JSON value and nothing else.",
+            callback=_use_json,
+            expose_value=False,
+            is_eager=True,
+        ),
+    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Run AI jobs across compute platforms."""
+    output = Invocation.of(ctx).output
+    if version:
+        from importlib import metadata
+
+        number = metadata.version("pcm")
+        output.result({"version": number}, f"pcm {number}")
+        raise typer.Exit
+    if ctx.invoked_subcommand is None:
+        if output.json:
+            ctx.fail("Missing command.")
+        output.log(ctx.get_help() + "\n", aside=True)
+        raise typer.Exit(Status.BAD_INPUT)

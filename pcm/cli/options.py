@@ -1,0 +1,43 @@
+"""Arguments and options that several commands take."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pcm.cli.output import Output
+from pcm.domain.errors import InvalidInput
+from pcm.domain.quantities import parse_duration
+
+if TYPE_CHECKING:
+    from pcm.domain.document import JobSpec
+
+JobFile = Annotated[
+    str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
+]
+JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id.")]
+JobIds = Annotated[list[str], typer.Argument(metavar="ID...", help="Jobs' ids.")]
+Limit = Annotated[int, typer.Option(metavar="N", min=0, help="Only the newest N; 0 for all.")]
+OnPlatform = Annotated[str | None, typer.Option(metavar="NAME", help="Only on this platform.")]
+Timeout = Annotated[
+    str | None, typer.Option(metavar="DURATION", help="Give up after this long, such as 90s.")
+]
+
+
+def document(file: str) -> "JobSpec":
+    """The job in a `JobFile`. It belongs to whoever is logged in, unless it names a user."""
+    from pcm.client import login_name
+    from pcm.files import read_job
+
+    return read_job(file).with_defaults(user=login_name())
+
+
+def seconds(timeout: str | None) -> float | None:
+    try:
+        return None if timeout is None else parse_duration(timeout).total_seconds()
+    except ValueError as error:
+        raise InvalidInput(f"--timeout: {error}") from None
+
+
+def note_limit(output: Output, found: int, limit: int) -> None:
+    if limit and found == limit:
+        output.note(f"these are the newest {limit}; --limit 0 lists all")

@@ -1,0 +1,48 @@
+"""`pcm platforms`: how each platform stands."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from pcm.cli.cells import Column
+from pcm.cli.invocation import Invocation
+
+if TYPE_CHECKING:
+    from pcm.domain.views import Platform
+
+commands = typer.Typer()
+
+_COLUMNS: Sequence[Column["Platform"]] = (
+    Column("name", lambda each: each.name),
+    Column("type", lambda each: each.type),
+    Column("health", lambda each: each.health),
+    Column("worker", lambda each: each.served),
+    Column("active", lambda each: f"{each.active}/{each.max_active or ''}".rstrip("/")),
+    Column("balance", lambda each: each.balance),
+    Column("last work", lambda each: each.worked_at),
+    Column("strays", lambda each: len(each.strays)),
+    Column("problem", lambda each: _problem(each), wrap=True),
+)
+
+
+@commands.callback(invoke_without_command=True)
+def list_platforms(ctx: typer.Context) -> None:
+    """List the platforms, with their health and workers."""
+    if ctx.invoked_subcommand:
+        return
+    pcm = Invocation.of(ctx)
+    platforms = pcm.client.platforms()
+    pcm.output.table(platforms, _COLUMNS, empty="no platforms")
+    for stray in (stray for platform in platforms for stray in platform.strays):
+        origin = f"of the job {stray.job_id}" if stray.job_id else "of no known job, left running"
+        pcm.output.note(
+            f"{stray.platform} has the stray {stray.remote_name} (id {stray.remote_id}), {origin}"
+        )
+
+
+def _problem(platform: "Platform") -> str | None:
+    if platform.reason:
+        return platform.reason.message
+    error = platform.last_sync and platform.last_sync.error
+    return f"the last sync failed: {error}" if error else None

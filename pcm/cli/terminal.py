@@ -1,0 +1,83 @@
+"""Tables and progress for a terminal. Text reaches Rich only as `Text`, which is never markup."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from enum import Enum
+from typing import TextIO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pcm.cli.cells import Column, Row, cell
+
+_STYLES = {
+    **dict.fromkeys(("succeeded", "ok", "on_shelf"), "green"),
+    **dict.fromkeys(("failed", "lost", "unreachable", "credentials_rejected"), "red"),
+    **dict.fromkeys(("stopping", "stopped", "throttled", "unverified"), "yellow"),
+    "running": "cyan",
+}
+_GAP = 2
+_NARROWEST_WRAP = 12
+
+
+def table(rows: Sequence[Row], columns: Sequence[Column[Row]], stream: TextIO) -> str:
+    """Nothing is cut: empty columns go, free text wraps, and failing that records are stacked."""
+    console = Console(file=stream)
+    filled = [
+        (column, cells)
+        for column in columns
+        for cells in [[_text(column.read(row)) for row in rows]]
+        if any(each.plain != "-" for each in cells)
+    ]
+    if sum(_least_width(*each) + _GAP for each in filled) - _GAP > console.width:
+        return "\n".join(
+            details([(column.title, column.read(row)) for column in columns], stream)
+            for row in rows
+        )
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for column, _ in filled:
+        grid.add_column(Text(column.title.upper()), no_wrap=not column.wrap, overflow="fold")
+    for line in zip(*(cells for _, cells in filled), strict=True):
+        grid.add_row(*line)
+    return _render(console, grid)
+
+
+def details(fields: Sequence[tuple[str, object]], stream: TextIO) -> str:
+    grid = Table.grid(padding=(0, _GAP))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, value in fields:
+        if value not in (None, ""):
+            grid.add_row(_text(name), _text(value))
+    return _render(Console(file=stream), grid)
+
+
+@contextmanager
+def spinner(text: str, stream: TextIO) -> Iterator[Callable[[str], None]]:
+    console = Console(file=stream)
+    with console.status(_text(text), spinner="line") as status:
+        yield lambda new: status.update(_text(new))
+
+
+def _least_width(column: Column[Row], cells: Sequence[Text]) -> int:
+    widest = max(len(column.title), *(each.cell_len for each in cells))
+    return min(widest, _NARROWEST_WRAP) if column.wrap else widest
+
+
+def _render(console: Console, grid: Table) -> str:
+    with console.capture() as capture:
+        console.print(grid)
+    return capture.get()
+
+
+def _text(value: object) -> Text:
+    if isinstance(value, datetime):
+        return Text(_local_time(value))
+    return Text(cell(value), style=_STYLES.get(value.value, "") if isinstance(value, Enum) else "")
+
+
+def _local_time(moment: datetime) -> str:
+    local, today = moment.astimezone(), datetime.now(UTC).astimezone().date()
+    return f"{local:%H:%M:%S}" if local.date() == today else f"{local:%Y-%m-%d %H:%M}"
