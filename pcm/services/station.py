@@ -76,7 +76,7 @@ class Station:
 
     def close(self) -> None:
         self.closing.set()
-        if self._heartbeat.is_alive():
+        if self._heartbeat.ident is not None:
             self._heartbeat.join()
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.links):
