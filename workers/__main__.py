@@ -55,6 +55,8 @@ def _start_beat(**_: object) -> None:
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=beat.start, name="beat", daemon=True).start()
     print("ready", flush=True)
+    # Celery announces a shutdown here even when quiet, and trips if the parent has gone.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _start_flower(address: str, port: str) -> None:
