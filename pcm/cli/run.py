@@ -3,20 +3,17 @@
 import signal
 import threading
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import typer
 
 from pcm.cli import election, jobs, options, staffing
-from pcm.cli.cells import counted
 from pcm.cli.errors import Interrupted, OutputFailed, Status
 from pcm.cli.following import Follower
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import OutputClosed
 from pcm.cli.understudy import Understudy
 from pcm.domain.errors import DatabaseUnavailable, PcmError
-from pcm.domain.states import JobState
 
 if TYPE_CHECKING:
     from pcm.domain.document import JobSpec
@@ -47,8 +44,6 @@ def run(ctx: typer.Context, file: options.JobFile) -> Status:
     except BaseException:
         workers.leave(wait=False)
         raise
-    if workers.on_stage:
-        _mention_other_jobs(pcm)
     workers.leave(wait=True)
     pcm.output.result(job.to_json())
     return jobs.outcome([job])
@@ -147,13 +142,3 @@ def _news(job: "Job", *, reason: bool = True) -> str:
 
 def _may_run(job: "Job") -> str:
     return f"the job may still run: see `pcm status {job.id}`"
-
-
-def _mention_other_jobs(pcm: Invocation) -> None:
-    with suppress(DatabaseUnavailable):
-        active = [state for state in JobState if not state.final]
-        if others := len(pcm.client.list(state=active, limit=None)):
-            pcm.output.note(
-                f"ending the workers with {counted(others, 'other job')} still active;"
-                " unless another `pcm run` is waiting, start `pcm up` to carry on"
-            )

@@ -1,10 +1,14 @@
 """The workers of `pcm run`, which it runs only while no other process does."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from pcm.cli import election
+from pcm.cli.cells import counted
 from pcm.cli.invocation import Invocation
 from pcm.cli.worker_process import WorkerProcess
+from pcm.domain.errors import PcmError
+from pcm.domain.states import JobState
 
 _MOST_RESTARTS = 3
 
@@ -36,10 +40,21 @@ class Understudy:
         return True
 
     def leave(self, *, wait: bool) -> None:
+        if self.on_stage:
+            self._mention_active_jobs()
         if self._process and wait:
             self._process.stop()
         elif self._process:
             self._process.dismiss()
+
+    def _mention_active_jobs(self) -> None:
+        with suppress(PcmError):
+            active = [state for state in JobState if not state.final]
+            if count := len(self._pcm.client.list(state=active, limit=None)):
+                self._pcm.output.note(
+                    f"ending the workers with {counted(count, 'job')} still active;"
+                    " unless another `pcm run` is waiting, start `pcm up` to carry on"
+                )
 
     def _bury(self) -> None:
         process, self._process = self._process, None
