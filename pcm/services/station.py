@@ -74,6 +74,14 @@ class Station:
             return str(error)
         return ", ".join(f"{what} {count}" for what, count in (+tally).items()) or "nothing due"
 
+    def beat(self) -> None:
+        """Say once that our platforms are served."""
+        lease = self.context.config.lease
+        with suppress(DatabaseUnavailable), self.context.db.write() as tx:
+            for name in sorted(self.links):
+                platforms.update(tx, name, served_until=tx.now + lease, retired=False)
+                self._retry_new_secret(tx, platforms.get(tx, name))
+
     def close(self) -> None:
         self.closing.set()
         if self._heartbeat.ident is not None:
@@ -114,13 +122,9 @@ class Station:
             duties.hasten(tx, link.work(duty), tx.now)
 
     def _beat(self) -> None:
-        lease = self.context.config.lease
-        pause = min(lease.total_seconds() / 4, _LONGEST_HEARTBEAT_SECONDS)
+        pause = min(self.context.config.lease.total_seconds() / 4, _LONGEST_HEARTBEAT_SECONDS)
         while self.links and not self.closing.wait(pause):
-            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-                for name in sorted(self.links):
-                    platforms.update(tx, name, served_until=tx.now + lease, retired=False)
-                    self._retry_new_secret(tx, platforms.get(tx, name))
+            self.beat()
 
     def _retry_new_secret(self, tx: Transaction, platform: PlatformRecord) -> None:
         """Probe once for each secret that this process has while logins are being rejected."""

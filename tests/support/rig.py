@@ -1,0 +1,291 @@
+"""A whole installation in the test's own process: real database, real HTTP, no Celery.
+
+Nothing happens unless the test makes it: `run` does one duty, `step` does a tick and all that it
+wakes, and `run_until` steps while the database's clock is moved on. Emulators keep real time.
+"""
+
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from unittest import mock
+
+import pytest
+import sqlalchemy as sa
+import yaml
+
+from pcm import Client
+from pcm.config import load_config
+from pcm.domain.duties import CONTROL, CONTROL_DUTIES, Duty, WakeUp
+from pcm.emulators.base import Emulator
+from pcm.emulators.octopus import OctopusEmulator
+from pcm.services import (
+    checking,
+    health,
+    log_fetching,
+    placing,
+    polling,
+    submitting,
+    sweeping,
+    syncing,
+    ticking,
+)
+from pcm.services.context import Context
+from pcm.services.station import Station
+from pcm.store import attempts, tables
+from pcm.store.database import Database
+
+DEFAULTS = {
+    "auto_shelve": True,
+    "poll_interval": "1s",
+    "request_timeout": "20s",
+    "lookup_grace": "10s",
+}
+JOB = {"user": "alice", "image": "img1", "command": "python train.py"}
+
+_DUTIES = {
+    Duty.TICK: ticking.tick,
+    Duty.PLACE: placing.place_due,
+    Duty.SUBMIT: submitting.submit_due,
+    Duty.POLL: polling.poll_due,
+    Duty.CHECK: checking.check_due,
+    Duty.SYNC: syncing.sync_due,
+    Duty.LOGS: log_fetching.fetch_due,
+    Duty.PROBE: health.probe_due,
+    Duty.SWEEP: sweeping.sweep_due,
+}
+_MOST_DUTIES_IN_A_STEP = 1000
+
+
+class Mailbox(deque):
+    """Takes the broker's place: it keeps wake-ups until a step. Clear it to lose them."""
+
+    resting = False
+    send = deque.extend
+
+    def close(self):
+        pass
+
+
+class Rig:
+    """`platforms` maps each name to an emulator, a `pcm.yaml` entry, or a pair of both.
+
+    One at a time: while it is open, it moves the clock of every `Database` in the process.
+    """
+
+    def __init__(self, folder, database_url, platforms, *, lease="20s"):
+        self.offset = timedelta(0)
+        self.mailbox = Mailbox()
+        self.stations = []
+        self.config_file = folder / "pcm.yaml"
+        entries = {name: DEFAULTS | _entry(each) for name, each in platforms.items()}
+        settings = {"database_url": database_url, "lease": lease, "platforms": entries}
+        self.config_file.write_text(yaml.safe_dump(settings))
+        self.config = load_config(self.config_file)
+
+        self._exit = ExitStack()
+        begin = Database._begin
+        self._exit.enter_context(
+            mock.patch.object(Database, "_begin", lambda *args: begin(*args) + self.offset)
+        )
+        self.context = self._open_context()
+        self.db = self.context.db
+        self.client = self._exit.enter_context(Client(config=self.config))
+        self.client._opened = self.context
+        self._threads = ThreadPoolExecutor(32)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self._exit:
+            self._threads.shutdown()
+
+    # Workers
+
+    def add_station(self):
+        """Another worker process, with its own connections and adapters, serving every queue."""
+        station = Station(self._open_context(), list(self.config.platforms), control=True)
+        self._exit.callback(station.close)
+        station.open()
+        self.stations.append(station)
+        return station
+
+    def kill(self, station):
+        """No more heartbeats or duties from it. Calls that it has in flight go on."""
+        self.stations.remove(station)
+        station.closing.set()
+
+    def adapter(self, platform, station=None):
+        return (station or self.stations[0]).links[platform].adapter
+
+    def run(self, duty, platform=None, station=None):
+        """Do one duty as its task would, by default for the first platform."""
+        station = station or self.stations[0]
+        if duty in CONTROL_DUTIES:
+            return station.perform(WakeUp(duty, CONTROL), lambda: _DUTIES[duty](station.context))
+        link = station.links[platform or next(iter(station.links))]
+        return station.perform(link.work(duty), lambda: _DUTIES[duty](link))
+
+    def spawn(self, function, *args, **kwargs):
+        """Call something in another thread, and return its future."""
+        return self._threads.submit(function, *args, **kwargs)
+
+    # Time
+
+    @property
+    def now(self):
+        with self.db.read() as tx:
+            return tx.now
+
+    def advance(self, seconds):
+        """Move the clock on at one stroke. Live stations keep saying that they are there."""
+        self.offset += timedelta(seconds=seconds)
+        for station in self.stations:
+            station.beat()
+
+    def step(self, station=None):
+        """One tick, and every duty that is woken as a result."""
+        self.mailbox.append(WakeUp(Duty.TICK))
+        for _ in range(_MOST_DUTIES_IN_A_STEP):
+            if not self.mailbox:
+                return
+            self.run(*self.mailbox.popleft(), station)
+        raise AssertionError(f"the duties keep waking one another: {list(self.mailbox)}")
+
+    def run_for(self, seconds, *, pace=1, station=None):
+        for _ in range(round(seconds / pace)):
+            self.advance(pace)
+            self.step(station)
+
+    def run_until(self, condition, *, pace=1, steps=300, station=None):
+        """Step, `pace` seconds apart, until the condition gives a truthy value; return that."""
+        __tracebackhide__ = True
+        for _ in range(steps):
+            self.step(station)
+            if value := condition():
+                return value
+            self.advance(pace)
+        jobs = [(job.id, str(job.state), job.reason) for job in self.client.list(limit=10)]
+        raise AssertionError(f"not so after {steps} steps; the latest jobs are {jobs}")
+
+    def answer(self, request, *args, pace=0, **kwargs):
+        """Make a `Client` call that waits for a worker, such as `logs`, and be that worker."""
+        future = self.spawn(request, *args, **kwargs)
+        while not future.done():
+            self.step()
+            self.advance(pace)
+            time.sleep(0.005)
+        return future.result()
+
+    # Jobs
+
+    def submit(self, **fields):
+        """Submit a job that the Octopus emulator accepts, and return its id."""
+        return self.client.submit(JOB | fields).id
+
+    def state(self, job_id):
+        return self.client.get(job_id).state
+
+    def reach(self, job_id, state, **options):
+        """Run until the job is in this state, and return it."""
+        __tracebackhide__ = True
+        self.run_until(lambda: self.state(job_id) == state, **options)
+        return self.client.get(job_id)
+
+    def running(self, **fields):
+        """Submit a job and see it run. Returns its id and its remote id."""
+        job = self.reach(self.submit(**fields), "running")
+        return job.id, job.attempts[-1].remote_id
+
+    def attempts(self, job_id):
+        """The stored records, which say more than a job's view does."""
+        with self.db.read() as tx:
+            return attempts.of_jobs(tx, [job_id])[job_id]
+
+    def events(self, event_type, job_id=None):
+        return [event for event in self.client.events(job_id) if event.type == event_type]
+
+    def platform(self, name):
+        return next(each for each in self.client.platforms() if each.name == name)
+
+    def dump(self):
+        """Every row of every table, as text."""
+        with self.db.read() as tx:
+            selects = (sa.text(f"SELECT * FROM {name}") for name in tables.metadata.tables)
+            return "\n".join(repr(tuple(row)) for select in selects for row in tx.run(select))
+
+    def _open_context(self):
+        return replace(Context.open(self.config, None, create_schema=True), broker=self.mailbox)
+
+
+@contextmanager
+def statements(database):
+    """The list of the SQL statements that are run on it during the block."""
+    seen = []
+
+    def note(_connection, _cursor, statement, *_):
+        seen.append(statement)
+
+    sa.event.listen(database._writes, "before_cursor_execute", note)
+    try:
+        yield seen
+    finally:
+        sa.event.remove(database._writes, "before_cursor_execute", note)
+
+
+def _entry(platform):
+    if isinstance(platform, tuple):
+        return platform[0].settings() | platform[1]
+    return platform.settings() if isinstance(platform, Emulator) else platform
+
+
+# Fixtures, for a conftest to import
+
+
+@pytest.fixture
+def east():
+    """An Octopus site whose jobs start at once and run until the test ends them."""
+    with OctopusEmulator(run_for=None) as emulator:
+        yield emulator
+
+
+@pytest.fixture
+def west():
+    with OctopusEmulator(run_for=None) as emulator:
+        yield emulator
+
+
+@pytest.fixture
+def build(tmp_path_factory):
+    """`build(east=emulator)` gives a rig with one station and synced specs, on SQLite."""
+    with ExitStack() as stack:
+
+        def build(database_url=None, *, lease="20s", started=True, **platforms):
+            folder = tmp_path_factory.mktemp("rig")
+            url = database_url or f"sqlite:///{folder / 'pcm.db'}"
+            rig = stack.enter_context(Rig(folder, url, platforms, lease=lease))
+            for platform in platforms.values():
+                emulator = platform[0] if isinstance(platform, tuple) else platform
+                if isinstance(emulator, Emulator):
+                    # A test that fails must not leave the rig waiting for a stalled call.
+                    stack.callback(emulator.faults.close)
+            if started:
+                rig.add_station()
+                rig.step()
+            return rig
+
+        yield build
+
+
+@pytest.fixture
+def rig(east, build):
+    return build(east=east)
+
+
+@pytest.fixture
+def sql_rig(east, database_url, build):
+    """The same as `rig`, on each kind of database."""
+    return build(database_url, east=east)
