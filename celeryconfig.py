@@ -1,6 +1,6 @@
 """Celery's settings, each with its reason. PCM's own are in `pcm.yaml`."""
 
-from kombu import Queue
+from kombu import Exchange, Queue
 
 from pcm.broker import EMBEDDED_URL
 from pcm.config import load_config
@@ -42,7 +42,11 @@ accept_content = result_accept_content = ["json"]
 task_serializer = result_serializer = event_serializer = "json"
 
 task_default_queue = CONTROL_QUEUE
-task_queues = [Queue(queue_name(name)) for name in (CONTROL, *pcm_config.platforms)]
+# Left to Celery, all would share the control queue's exchange and key, and get copies of its tasks.
+task_queues = [
+    Queue(name, Exchange(name), routing_key=name)
+    for name in map(queue_name, (CONTROL, *pcm_config.platforms))
+]
 task_routes = ("workers.routing.route",)
 
 # The work is waiting on sockets, so threads serve; for more speed, run a process per core.

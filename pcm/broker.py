@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pcm.domain.duties import CONTROL, WakeUp, queue_name
 
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 EMBEDDED_URL = "memory://localhost/"
 _PATIENCE_SECONDS = 0.25
 _REST_SECONDS = 1.0
+# A queue this long is unserved or busy, and one more wake-up would help in neither case.
+_LONGEST_BACKLOG = 100
 _TRANSPORT_OPTIONS = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
 
 
@@ -62,11 +64,15 @@ class Broker:
 
     def _publish(self, connection: "Connection", wake_ups: Sequence[WakeUp]) -> None:
         try:
-            producer = connection.Producer(serializer="json")
+            channel: Any = connection.default_channel
+            producer = connection.Producer(channel, serializer="json")
             for duty, platform in wake_ups:
+                queue = queue_name(platform)
+                if channel.queue_declare(queue).message_count >= _LONGEST_BACKLOG:
+                    continue
                 producer.publish(
                     ([] if platform == CONTROL else [platform], {}, {}),
-                    routing_key=queue_name(platform),
+                    routing_key=queue,
                     headers={"lang": "py", "task": duty.value, "id": str(uuid.uuid4())},
                     retry=False,
                 )

@@ -6,6 +6,7 @@ import sys
 from celery import Celery
 
 from pcm import PcmError
+from workers.screening import Screening
 
 try:
     import celeryconfig
@@ -26,3 +27,4 @@ app = Celery(
     task_cls="workers.discretion:DiscreetTask",
 )
 app.config_from_object(celeryconfig)
+app.steps["consumer"].add(Screening)

@@ -16,11 +16,14 @@ class Ticker(Scheduler):
     """Celery's in-memory scheduler, except that ticks do not pile up while nobody takes them."""
 
     _failing = False
+    _backlog = 0
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         try:
             queue = producer.connection.default_channel.queue_declare(CONTROL_QUEUE)
-            if queue.message_count < _LONGEST_BACKLOG:
+            before, self._backlog = self._backlog, queue.message_count
+            # A queue that shrinks is being served, and a burst of requests must not stop the tick.
+            if self._backlog < max(before, _LONGEST_BACKLOG):
                 self.app.send_task(
                     str(entry.task), producer=producer, ignore_result=True, retry=False
                 )

@@ -1,21 +1,26 @@
 """Keeps the values of jobs' variables out of task events, logs and Flower, whoever sent them."""
 
+import logging
+import re
 from typing import TYPE_CHECKING, Any
 
 from celery import Task
 from celery.utils.saferepr import saferepr
 from celery.worker.request import Request
 
-_SHOWN = ("name", "key", "user", "kind", "platforms")
+_SHOWN = ("name", "key", "user", "kind")
+_WORD = re.compile(r"[\w.-]{1,63}")
 _LONGEST = 256
+
+# At the debug level it prints each message's body.
+logging.getLogger("celery.pool").setLevel(logging.INFO)
 
 
 class DiscreetRequest(Request):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        given, named = self.args, self.kwargs
-        if self.name == "pcm.schedule":
-            given, named = [_summary(each) for each in given], _summaries(named)
+        given = [self._summary(value) for value in self.args]
+        named = {name: self._summary(value) for name, value in self.kwargs.items()}
         self._argsrepr, self._kwargsrepr = saferepr(given, _LONGEST), saferepr(named, _LONGEST)
         self.request_dict.update(argsrepr=self._argsrepr, kwargsrepr=self._kwargsrepr)
 
@@ -23,17 +28,13 @@ class DiscreetRequest(Request):
         """What `celery inspect active` and Flower's worker page show."""
         return super().info(safe=True)
 
+    def _summary(self, value: object) -> object:
+        """Only what is known to be harmless: a misspelt or misdirected document has secrets too."""
+        if isinstance(value, dict):
+            return {name: value[name] for name in _SHOWN if isinstance(value.get(name), str)}
+        plain = isinstance(value, int) or (isinstance(value, str) and _WORD.fullmatch(value))
+        return value if plain and self.name != "pcm.schedule" else "..."
+
 
 class DiscreetTask(Task[Any, Any] if TYPE_CHECKING else Task):  # type: ignore[misc]
     Request = DiscreetRequest
-
-
-def _summaries(named: dict[str, object]) -> dict[str, object]:
-    return {name: _summary(value) for name, value in named.items()}
-
-
-def _summary(document: object) -> object:
-    """Only fields that are known to be harmless: a misspelt `env` holds secrets too."""
-    if not isinstance(document, dict):
-        return "..."
-    return {name: document[name] for name in _SHOWN if name in document}

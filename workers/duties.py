@@ -70,5 +70,5 @@ def sweep_strays(platform: str) -> str:
 def _on(platform: object, duty: Duty, do: Callable[[Link], Counter[str]]) -> str:
     link = station().links.get(str(platform))
     if link is None:
-        return f"this worker does not serve {platform}"
+        return "this worker does not serve that platform"
     return station().perform(link.work(duty), lambda: do(link))

@@ -6,7 +6,7 @@ from typing import Any
 from celery import signals
 
 from pcm import DatabaseUnavailable, InvalidInput, PcmError
-from pcm.domain.duties import CONTROL_QUEUE, PLATFORM_QUEUE_PREFIX
+from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.services.context import Context
 from pcm.services.station import Station
 from workers.app import app, config
@@ -49,12 +49,14 @@ def _close(**_: object) -> None:
 
 
 def _platforms(queues: list[str]) -> list[str]:
-    names = [each.removeprefix(PLATFORM_QUEUE_PREFIX) for each in queues if each != CONTROL_QUEUE]
-    for name in names:
-        if name not in config.platforms:
-            source = config.path or "any configuration file"
-            raise InvalidInput(f"the queue {name} is for a platform that is not in {source}")
-    return names
+    known = [CONTROL_QUEUE, *map(queue_name, config.platforms)]
+    for queue in queues:
+        if queue not in known:
+            source = f"in {config.path}" if config.path else "without a configuration file"
+            raise InvalidInput(
+                f"the queue {queue} is not one of those {source}: {', '.join(known)}"
+            )
+    return [name for name in config.platforms if queue_name(name) in queues]
 
 
 def _check_setup(worker: Any) -> None:

@@ -1,14 +1,18 @@
 """The public tasks, for senders that have only the broker. Each answers, and is safe to repeat."""
 
 import inspect
+import logging
 import threading
 from collections.abc import Callable
 from typing import Any, Protocol
 
 from pcm import InvalidInput, JobSpec, PcmError, arguments
 from pcm.services import intake, log_reading, reports, steering
+from workers import messages
 from workers.app import app
 from workers.process import station
+
+log = logging.getLogger(__name__)
 
 _LOG_WAIT_SECONDS = 5
 # Readers beyond these get what is stored without waiting, so they cannot starve the tick.
@@ -19,7 +23,7 @@ class Answer(Protocol):
     def to_json(self) -> dict[str, Any]: ...
 
 
-def public(name: str) -> Callable[[Callable[..., Answer]], Any]:
+def public(name: str, **options: Any) -> Callable[[Callable[..., Answer]], Any]:
     """A task whose errors, wrong arguments among them, are answers too."""
 
     def register(handler: Callable[..., Answer]) -> Any:
@@ -35,7 +39,9 @@ def public(name: str) -> Callable[[Callable[..., Answer]], Any]:
             except PcmError as error:
                 return error.to_json()
 
-        return app.task(name=name, acks_late=True, ignore_result=False, typing=False)(task)
+        return app.task(name=name, acks_late=True, ignore_result=False, typing=False, **options)(
+            task
+        )
 
     return register
 
@@ -60,7 +66,8 @@ def stop(job_id: object, by: object = None) -> Answer:
     return reports.get_jobs(station().context, ids)[0]
 
 
-@public("pcm.logs")
+# A job may print its variables, so its log is cut from the result that events and logs show.
+@public("pcm.logs", resultrepr_maxsize=1)
 def logs(job_id: object, offset: object = None) -> Answer:
     wanted = arguments.job_id(job_id), arguments.count("offset", 0 if offset is None else offset)
     if not _log_readers.acquire(blocking=False):
@@ -69,3 +76,10 @@ def logs(job_id: object, offset: object = None) -> Answer:
         return log_reading.read(station().context, *wanted, timeout=_LOG_WAIT_SECONDS)
     finally:
         _log_readers.release()
+
+
+@public(messages.REFUSAL)
+def refuse(why: object) -> Answer:
+    error = InvalidInput(why if isinstance(why, str) else "the message is malformed")
+    log.warning("refused a message: %s", error)
+    return error

@@ -11,4 +11,4 @@ def route(
     platform: object = CONTROL
     if name in PLATFORM_DUTIES:
         platform = args[0] if args else kwargs.get("platform", CONTROL)
-    return {"queue": queue_name(str(platform))}
+    return {"queue": queue_name(platform if isinstance(platform, str) else CONTROL)}
