@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 from decimal import Decimal
 from enum import StrEnum
 from typing import TypeVar
 
 from pcm.domain import money
+from pcm.domain.copies import DATA_TYPES
 from pcm.domain.errors import InvalidInput
-from pcm.domain.fields import as_label
+from pcm.domain.fields import as_duration, as_label, as_line
 from pcm.domain.mistakes import quoted, suggestion
 
 T = TypeVar("T")
@@ -49,6 +51,26 @@ def seconds(name: str, value: object) -> float | None:
 def amount(name: str, value: object) -> Decimal:
     text = f"{value:f}" if isinstance(value, Decimal) else str(value)
     return _checked(name, money.parse_amount, text)
+
+
+def duration(name: str, value: object) -> timedelta:
+    return _checked(name, as_duration, value)
+
+
+def data_type(value: object) -> str:
+    if (text := str(value).strip().lower()) not in DATA_TYPES:
+        raise InvalidInput(f"type: {quoted(text)} is unknown; {suggestion(text, DATA_TYPES)}")
+    return text
+
+
+def data_name(value: object) -> str:
+    return _checked("name", as_label, value.removeprefix("@") if isinstance(value, str) else value)
+
+
+def reference(name: str, value: object) -> str:
+    if (text := _checked(name, as_line, value)).startswith("@"):
+        raise InvalidInput(f"{name}: expected the platform's own reference, not another @name")
+    return text
 
 
 def member(name: str, value: object, members: type[Member]) -> Member:

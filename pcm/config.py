@@ -1,8 +1,11 @@
 """An installation's settings, from arguments, the environment and `pcm.yaml`, in that order."""
 
+import difflib
 import os
 import re
+import zoneinfo
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -45,6 +48,8 @@ class Config:
     """None means the embedded broker."""
     lease: timedelta
     platforms: Mapping[str, PlatformSettings]
+    timezone: str | None = None
+    """Where billing months begin. Workers store it; None leaves it as it is, at first UTC."""
 
 
 def load_config(
@@ -72,6 +77,7 @@ def load_config(
         database_url=database.read(_database_url) if database else _sqlite_url(home / "pcm.db"),
         broker_url=broker.read(_broker_url) if broker else None,
         lease=file.lease,
+        timezone=file.timezone,
         platforms=MappingProxyType(_platforms(entries, origin, folder)),
     )
 
@@ -82,7 +88,16 @@ def _long_enough(lease: timedelta) -> timedelta:
     return lease
 
 
+def _timezone(name: str) -> str:
+    with suppress(KeyError, ValueError, OSError):
+        return zoneinfo.ZoneInfo(name).key
+    close = difflib.get_close_matches(name.title(), zoneinfo.available_timezones(), n=1)
+    advice = f"did you mean {close[0]}?" if close else "expected one such as Asia/Shanghai"
+    raise ValueError(f"{quoted(name)} is not a time zone; {advice}")
+
+
 class _File(Form):
+    timezone: Annotated[Text, AfterValidator(_timezone)] | None = None
     database_url: Text | None = None
     broker_url: Text | None = None
     lease: Annotated[Duration, AfterValidator(_long_enough)] = DEFAULT_LEASE

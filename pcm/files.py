@@ -5,18 +5,32 @@ from pathlib import Path
 
 from pcm.domain.document import JobSpec
 from pcm.domain.errors import InvalidInput
+from pcm.domain.reading import read_tree
+from pcm.domain.release import Release
+from pcm.domain.sweeps import SweepSpec
 from pcm.domain.tree import MAX_BYTES
+from pcm.domain.validation import Origin
 
 STANDARD_INPUT = "-"
 
 
 def read_job(path: str | Path) -> JobSpec:
     """Read a job document from a file, or from standard input for `-`."""
-    if str(path) == STANDARD_INPUT:
-        data = _read_standard_input()
-        return JobSpec.from_bytes(data, source="<stdin>", folder=str(Path.cwd()))
-    data = read_bounded(path)
-    return JobSpec.from_bytes(data, source=str(path), folder=str(Path(path).parent.resolve()))
+    data, source, folder = _read_document(path)
+    return JobSpec.from_bytes(data, source=source, folder=folder)
+
+
+def read_sweep(path: str | Path) -> SweepSpec:
+    data, source, folder = _read_document(path)
+    return SweepSpec.from_bytes(data, source=source, folder=folder)
+
+
+def read_release(path: str | Path) -> Release:
+    data, source, _ = _read_document(path)
+    origin = Origin(source, read_tree(data, source))
+    if origin.tree is None:
+        raise origin.refusal(ValueError("the document is empty"))
+    return Release.read(origin.tree, origin)
 
 
 def read_bounded(path: str | Path) -> bytes:
@@ -28,6 +42,13 @@ def read_bounded(path: str | Path) -> bytes:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
     except ValueError:
         raise InvalidInput(f"{str(path)!r} is not a valid file name") from None
+
+
+def _read_document(path: str | Path) -> tuple[bytes, str, str]:
+    """Its bytes, its name for messages, and its folder."""
+    if str(path) == STANDARD_INPUT:
+        return _read_standard_input(), "<stdin>", str(Path.cwd())
+    return read_bounded(path), str(path), str(Path(path).parent.resolve())
 
 
 def _read_standard_input() -> bytes:

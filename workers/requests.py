@@ -4,15 +4,20 @@ import inspect
 import logging
 import threading
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
-from pcm import InvalidInput, JobSpec, PcmError, arguments
-from pcm.services import intake, log_reading, reports, steering
+
+from pcm import InvalidInput, JobSpec, PcmError, SweepSpec, arguments
+from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.release import Release
+from pcm.services import intake, log_reading, releasing, reports, steering, sweeps
 from workers import messages
 from workers.app import app
 from workers.process import station
 
 log = logging.getLogger(__name__)
+
+Document = TypeVar("Document", bound=JobSpec)
 
 _LOG_WAIT_SECONDS = 5
 # Readers beyond these get what is stored without waiting, so they cannot starve the tick.
@@ -48,22 +53,30 @@ def public(name: str, **options: Any) -> Callable[[Callable[..., Answer]], Any]:
 
 @public("pcm.schedule")
 def schedule(document: Any) -> Answer:
-    spec = JobSpec.from_mapping(document)
-    if spec.key is None:
-        raise InvalidInput("key: is required here, because a message may arrive more than once")
-    return intake.accept(station().context, [spec])[0]
+    return intake.accept(station().context, [_keyed(JobSpec.from_mapping(document))])[0]
+
+
+@public("pcm.schedule_sweep")
+def schedule_sweep(document: Any) -> Answer:
+    return sweeps.submit(station().context, _keyed(SweepSpec.from_mapping(document)))
+
+
+@public("pcm.release")
+def release(job_id: object, data: object = None) -> Answer:
+    releasing.release(station().context, arguments.job_id(job_id), Release.read(data))
+    return _current(arguments.job_id(job_id))
 
 
 @public("pcm.status")
 def status(job_id: object) -> Answer:
-    return reports.get_jobs(station().context, [arguments.job_id(job_id)])[0]
+    return _current(arguments.job_id(job_id))
 
 
 @public("pcm.stop")
 def stop(job_id: object, by: object = None) -> Answer:
-    ids = [arguments.job_id(job_id)]
+    ids = reports.job_ids(station().context, [arguments.job_id(job_id)])
     steering.stop(station().context, ids, arguments.optional_label("by", by) or "a service")
-    return reports.get_jobs(station().context, ids)[0]
+    return _current(arguments.job_id(job_id))
 
 
 # A job may print its variables, so its log is cut from the result that events and logs show.
@@ -83,3 +96,15 @@ def refuse(why: object) -> Answer:
     error = InvalidInput(why if isinstance(why, str) else "the message is malformed")
     log.warning("refused a message: %s", error)
     return error
+
+
+def _keyed(spec: Document) -> Document:
+    if spec.key is None:
+        raise InvalidInput("key: is required here, because a message may arrive more than once")
+    return spec
+
+
+def _current(job_or_sweep: str) -> Answer:
+    if job_or_sweep.startswith(SWEEP_PREFIX):
+        return sweeps.get(station().context, job_or_sweep)
+    return reports.get_jobs(station().context, [job_or_sweep])[0]

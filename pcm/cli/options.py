@@ -25,7 +25,7 @@ Timeout = Annotated[
 
 def document(file: str) -> "JobSpec":
     """The job in a `JobFile`. It belongs to whoever is logged in, unless it names a user."""
-    from pcm.client import login_name
+    from pcm.client.connection import login_name
     from pcm.files import read_job
 
     return read_job(file).with_defaults(user=login_name())

@@ -37,11 +37,16 @@ class KindAbilities(BaseModel):
     unique_names: bool = False
     """The platform refuses a second job of the same name, so a create is safe to repeat."""
 
-    def objection(self, work: Work) -> str | None:
-        """Why this work cannot run here as written, if it cannot."""
+    def objection(self, work: Work, *, complete: bool = True) -> str | None:
+        """Why this work cannot run here as written, if it cannot.
+
+        Work that is not `complete` still has `@names`, so only what it carries can be judged.
+        """
         given = work.fields()
         if extra := sorted(given - self.carries):
             return f"it cannot carry {', '.join(extra)}"
+        if not complete:
+            return None
         for group in self.needs:
             if given.isdisjoint(group):
                 return f"it needs {' or '.join(group)}"
@@ -67,7 +72,7 @@ class Abilities(BaseModel):
     log_lag: timedelta = timedelta(seconds=2)
     """How long after a job's end its log may still grow."""
 
-    def objection(self, work: Work) -> str | None:
+    def objection(self, work: Work, *, complete: bool = True) -> str | None:
         if work.kind not in self.kinds:
             return f"it runs no {work.kind} jobs"
-        return self.kinds[work.kind].objection(work)
+        return self.kinds[work.kind].objection(work, complete=complete)

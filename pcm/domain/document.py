@@ -6,19 +6,24 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from pcm.domain.cards import ACCELERATORS, CPU, identify_card, known_card
+from pcm.domain.copies import DATA_TYPES, copy_key
 from pcm.domain.fields import Cores, Count, Duration, Flag, Form, Label, Size, as_label, one_of
 from pcm.domain.job_fields import (
     Command,
+    JobIds,
     Params,
     PlatformNames,
     Reference,
     References,
+    Replicas,
     Variables,
+    Weights,
     on_platform,
 )
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.mistakes import Mistake, field_name
 from pcm.domain.reading import read_tree
+from pcm.domain.strategies import STRATEGIES, Strategy
 from pcm.domain.tree import check_limits
 from pcm.domain.validation import Origin
 from pcm.domain.work import Work
@@ -26,6 +31,7 @@ from pcm.domain.work import Work
 MAX_CARDS = 1024
 MAX_NODES = 10_000
 MAX_RETRIES = 100
+MAX_PRIORITY = 1_000_000
 
 _REFERENCES = ("image", "code", "dataset", "model", "output")
 _BY_PLATFORM = (*_REFERENCES, "script", "command")
@@ -108,6 +114,14 @@ class JobSpec(Form):
     retries: Annotated[Count, Field(ge=0, le=MAX_RETRIES)] = 0
     max_runtime: Duration | None = None
     max_wait: Duration | None = None
+    org: Label | None = None
+    strategy: Annotated[Strategy, one_of(STRATEGIES)] = Strategy.CHEAPEST
+    weights: Weights | None = None
+    replicas: Replicas = 1
+    priority: Annotated[Count, Field(ge=-MAX_PRIORITY, le=MAX_PRIORITY)] = 0
+    move_after: Duration | None = None
+    hold: Flag = False
+    after: JobIds = ()
 
     _folder: str | None = None
 
@@ -158,7 +172,7 @@ class JobSpec(Form):
     def differences(self, other: "JobSpec") -> list[str]:
         """The fields that mean something else in `other`, however each is spelt."""
         return [
-            name for name in JobSpec.model_fields if self._meaning(name) != other._meaning(name)
+            name for name in type(self).model_fields if self._meaning(name) != other._meaning(name)
         ]
 
     def named_platforms(self) -> set[str]:
@@ -174,20 +188,50 @@ class JobSpec(Form):
             return "script" if self.script else "command"
         return None
 
-    def work_on(self, platform: str) -> Work:
-        code, script = on_platform(self.code, platform), on_platform(self.script, platform)
-        if code and code.endswith(".py"):
+    @property
+    def pinned(self) -> tuple[str, ...]:
+        """Each replica's platform, where `replicas` is given by platform."""
+        counts = self.replicas if isinstance(self.replicas, dict) else {}
+        return tuple(name for name, count in counts.items() for _ in range(count))
+
+    @property
+    def replica_count(self) -> int:
+        return self.replicas if isinstance(self.replicas, int) else len(self.pinned)
+
+    def chosen_platforms(self) -> tuple[str, ...] | None:
+        """The only candidates, in the user's order. None means all."""
+        counts = self.replicas if isinstance(self.replicas, dict) else self.weights
+        return tuple(name for name in counts if counts[name]) if counts else self.platforms
+
+    def copies_needed(self, platform: str) -> list[str]:
+        """The keys of the registered data that the job's `@names` stand for there."""
+        return [
+            key
+            for name in DATA_TYPES
+            for reference in _listed(on_platform(getattr(self, name), platform))
+            if (key := copy_key(name, reference))
+        ]
+
+    def work_on(self, platform: str, copies: Mapping[str, str] | None = None) -> Work:
+        """`copies` gives the platform's references for `copies_needed`."""
+
+        def resolved(name: str) -> tuple[str, ...]:
+            given = _listed(on_platform(getattr(self, name), platform))
+            return tuple(copies.get(copy_key(name, x) or "", x) for x in given) if copies else given
+
+        code, script = next(iter(resolved("code")), None), on_platform(self.script, platform)
+        if code and code.endswith(".py") and not self._names_program(platform):
             folder, slash, script = code.rpartition("/")
             code = folder or slash or None
         service = self.service or _NO_SERVICE
         return Work(
             kind=self.kind,
-            image=on_platform(self.image, platform),
+            image=next(iter(resolved("image")), None),
             code=code,
             script=script,
             command=on_platform(self.command, platform),
-            datasets=_listed(on_platform(self.dataset, platform)),
-            models=_listed(on_platform(self.model, platform)),
+            datasets=resolved("dataset"),
+            models=resolved("model"),
             output=on_platform(self.output, platform),
             params=self.params,
             env=self.env,
@@ -209,6 +253,8 @@ class JobSpec(Form):
             if limited:
                 check_limits(data)
             fields = data.to_json() if isinstance(data, JobSpec) else data
+            if type(self) is JobSpec and isinstance(fields, Mapping) and "sweep" in fields:
+                raise Mistake("a sweep is submitted as one, with `pcm sweep submit`", "sweep")
             self.__pydantic_validator__.validate_python(fields, self_instance=self)
         except ValueError as error:
             raise origin.refusal(error) from None
@@ -219,6 +265,8 @@ class JobSpec(Form):
         match name:
             case "resources":
                 return self.resources.meaning()
+            case "after":
+                return set(self.after)
             case "env":
                 return dict(self.env)
             case "service":
@@ -233,6 +281,9 @@ class JobSpec(Form):
         values = [getattr(self, name) for name in _BY_PLATFORM]
         return {platform for value in values if isinstance(value, dict) for platform in value}
 
+    def _names_program(self, platform: str) -> bool:
+        return bool(on_platform(self.script, platform) or on_platform(self.command, platform))
+
     def _programs_on(self, platform: str) -> list[str]:
         """The fields that say what to run there."""
         given = {
@@ -245,7 +296,7 @@ class JobSpec(Form):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         runs_something = self.script or self.command or self.code or self.model
-        if not runs_something and self.kind is not Kind.NOTEBOOK:
+        if not runs_something and self.kind is not Kind.NOTEBOOK and not self.hold:
             raise Mistake("a job needs one of script, command, code or model")
         if self.service and self.kind is not Kind.SERVICE:
             raise Mistake(f"is only for kind service, and this job is {self.kind}", "service")
@@ -255,6 +306,21 @@ class JobSpec(Form):
                 first = "a code that ends in .py" if programs[0] == "code" else programs[0]
                 where = f" for {field_name((platform,))}" if platform else ""
                 raise Mistake(f"give {first} or {programs[1]}{where}, not both", programs[1])
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_spread(self) -> Self:
+        if (self.strategy is Strategy.WEIGHTED) != (self.weights is not None):
+            raise Mistake("goes with strategy: weighted, and each needs the other", "weights")
+        if self.strategy is Strategy.ORDERED and not self.platforms:
+            raise Mistake("ordered needs platforms, in the order to try them", "strategy")
+        if self.pinned and self.strategy is not Strategy.CHEAPEST:
+            raise Mistake("has nothing to choose when replicas are given by platform", "strategy")
+        if self.pinned and self.move_after:
+            raise Mistake("replicas that are given by platform cannot move", "move_after")
+        for name in self.chosen_platforms() or () if self.platforms else ():
+            if name not in (self.platforms or ()):
+                raise Mistake("is not in platforms", "replicas" if self.pinned else "weights", name)
         return self
 
 

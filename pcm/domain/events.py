@@ -17,6 +17,8 @@ class EventType(StrEnum):
     CALL_FAILED = "call_failed"
     ENDPOINT = "endpoint"
     ABANDONED = "abandoned"
+    MOVING = "moving"
+    SWEEP_PAUSED = "sweep_paused"
     STRAY = "stray"
     PLATFORM_HELD = "platform_held"
     PLATFORM_RESUMED = "platform_resumed"

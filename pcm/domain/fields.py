@@ -166,7 +166,7 @@ def _described(value: object) -> str:
     return "null" if value is None else type(value).__name__
 
 
-def _count(value: object) -> int:
+def as_count(value: object) -> int:
     text = as_text(value).strip()
     match = _WHOLE_NUMBER.fullmatch(text)
     if not match:
@@ -177,14 +177,15 @@ def _count(value: object) -> int:
     return count
 
 
-def _flag(text: str) -> bool:
+def as_flag(value: object) -> bool:
+    text = as_text(value)
     flag = _FLAGS.get(text.strip().lower())
     if flag is None:
         raise ValueError(f"{quoted(text)} is not true or false")
     return flag
 
 
-def _duration(value: object) -> timedelta:
+def as_duration(value: object) -> timedelta:
     if isinstance(value, timedelta):
         value = quantities.format_duration(max(value, timedelta(0)))
     duration = quantities.parse_duration(as_text(value))
@@ -205,8 +206,8 @@ def _url(value: object) -> str:
 
 Text = Annotated[str, BeforeValidator(as_line)]
 Label = Annotated[str, BeforeValidator(as_label)]
-Flag = Annotated[bool, parsed_by(_flag)]
-Count = Annotated[int, BeforeValidator(_count)]
+Flag = Annotated[bool, BeforeValidator(as_flag)]
+Count = Annotated[int, BeforeValidator(as_count)]
 Url = Annotated[str, BeforeValidator(_url)]
 FilePath = Annotated[Path, BeforeValidator(lambda value, info: beside_file(as_line(value), info))]
 Amount = Annotated[Decimal, parsed_by(money.parse_amount)]
@@ -214,5 +215,5 @@ Cores = Annotated[float, parsed_by(quantities.parse_cores)]
 Rate = Annotated[float, parsed_by(quantities.parse_rate)]
 Size = Annotated[int, parsed_by(quantities.parse_bytes), PlainSerializer(quantities.format_bytes)]
 Duration = Annotated[
-    timedelta, BeforeValidator(_duration), PlainSerializer(quantities.format_duration)
+    timedelta, BeforeValidator(as_duration), PlainSerializer(quantities.format_duration)
 ]

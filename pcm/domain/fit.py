@@ -3,77 +3,103 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from pcm.domain import cards
+from pcm.domain.access import Access
 from pcm.domain.document import JobSpec, Resources
 from pcm.domain.quantities import format_bytes
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.specs import Shelf, Spec
 from pcm.domain.standing import PlatformRecord
+from pcm.domain.venue import Venue
 
-LASTING = (Code.NOT_A_CANDIDATE, Code.UNSUPPORTED, Code.NO_MATCHING_SPEC, Code.REJECTED)
-"""The objections that waiting does not cure."""
-
-_IRRELEVANT = ("name", "key", "user", "retries", "max_runtime", "max_wait")
+_IRRELEVANT = ("name", "key", "retries", "max_wait", "move_after", "after")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     document: JobSpec
+    user: str
+    org: str | None = None
+    memberships: Set[str] = frozenset()
     rejections: Mapping[str, str] = field(default_factory=dict)
+    left: Sequence[str] = ()
 
 
-def shape_of(document: JobSpec) -> str:
-    """A digest of all that `best_fit` reads, so that a queue of like jobs is judged once."""
+def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
+    """A digest of all that placement reads, so that a queue of like jobs is judged once."""
     shape = {k: v for k, v in document.to_json().items() if k not in _IRRELEVANT}
     for name in ("params", "env"):
         shape[name] = bool(shape.get(name))
     command = shape.get("command")
     shape["command"] = sorted(command) if isinstance(command, dict) else bool(command)
-    return hashlib.blake2s(json.dumps(shape, sort_keys=True).encode()).hexdigest()[:32]
+    parts = [shape, document.chosen_platforms(), org, sweep_id]
+    return hashlib.blake2s(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
-    named = document.platforms is None or platform.name in document.platforms
-    return named and not platform.retired
+    chosen = document.chosen_platforms()
+    return (chosen is None or platform.name in chosen) and not platform.retired
 
 
-def best_fit(request: Request, platform: PlatformRecord, specs: Sequence[Spec]) -> Spec | Reason:
-    """The cheapest spec on this platform's shelf that suits the job, or the objection."""
-    document, name = request.document, platform.name
-    if missing := document.missing_on(name):
-        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
+def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec] | Reason:
+    """The specs on a platform's shelf that suit the job, the best first, or the objection."""
+    document, platform = request.document, venue.platform
+    name = platform.name
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
-    if platform.abilities and (words := platform.abilities.objection(document.work_on(name))):
-        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
+    # A saved job's references are checked when it is released.
+    unfit = None if document.hold else _unfit_references(document, venue)
+    if unfit and unfit.code is not Code.MISSING_DATA:
+        return unfit
     if platform.synced_at is None:
         failure = platform.last_sync and platform.last_sync.error
         detail = f" ({failure})" if failure else ""
         return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
 
-    offered = [spec for spec in specs if document.kind in spec.kinds]
+    offered = [spec for spec in venue.specs if document.kind in spec.kinds]
     fitting = sorted((spec for spec in offered if _suits(spec, document.resources)), key=rank)
     if not fitting:
         return Reason(Code.NO_MATCHING_SPEC, f"{name}: {_mismatch(document, offered)}")
-    available = [spec for spec in fitting if spec.available]
-    if not available:
-        return Reason(Code.SPEC_UNAVAILABLE, f"{name} no longer offers spec {fitting[0].id}")
-    shelved = next((spec for spec in available if spec.status is Shelf.ON), None)
-    return shelved or Reason(
-        Code.SPEC_NOT_SHELVED,
-        f"{name}: spec {available[0].id} fits but is not on the shelf;"
-        f" an operator can run `pcm specs shelve {available[0].id}`",
-    )
+    allowed = [x for x in fitting if access.allows(x.id, document.kind, request.memberships)]
+    if not allowed:
+        message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
+        return Reason(Code.NOT_ALLOWED, f"{name}: {message}")
+    return unfit or _on_the_shelf(name, allowed)
 
 
 def rank(spec: Spec) -> tuple[Decimal | float, ...]:
     """Cheapest first and unpriced last; then the smallest, so that little is wasted."""
     sizes = (spec.unit_price, spec.cards, spec.cpu, spec.memory_bytes, spec.card_memory_bytes)
     return (*(math.inf if size is None else size for size in sizes), spec.id)
+
+
+def _unfit_references(document: JobSpec, venue: Venue) -> Reason | None:
+    name, abilities = venue.platform.name, venue.platform.abilities
+    if missing := document.missing_on(name):
+        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
+    absent = [key for key in document.copies_needed(name) if key not in venue.copies]
+    work = document.work_on(name, venue.copies)
+    if abilities and (words := abilities.objection(work, complete=not absent)):
+        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
+    if absent:
+        remedy = f"`pcm data add {absent[0]} --on {name}=REFERENCE` records one"
+        return Reason(Code.MISSING_DATA, f"{name} has no copy of the {absent[0]}; {remedy}")
+    return None
+
+
+def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
+    available = [spec for spec in specs if spec.available]
+    if not available:
+        return Reason(Code.SPEC_UNAVAILABLE, f"{name} no longer offers spec {specs[0].id}")
+    return [spec for spec in available if spec.status is Shelf.ON] or Reason(
+        Code.SPEC_NOT_SHELVED,
+        f"{name}: spec {available[0].id} fits but is not on the shelf;"
+        f" an operator can run `pcm specs shelve {available[0].id}`",
+    )
 
 
 def _suits(spec: Spec, wanted: Resources) -> bool:

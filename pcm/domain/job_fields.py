@@ -6,8 +6,9 @@ from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator
 
-from pcm.domain.fields import as_label, as_line, as_mapping, as_text, is_null
+from pcm.domain.fields import as_count, as_label, as_line, as_mapping, as_text, is_null
 from pcm.domain.mistakes import Mistake
+from pcm.domain.names import MAX_REPLICAS
 
 T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
@@ -20,7 +21,7 @@ def on_platform(value: T | Mapping[str, T] | None, platform: str) -> T | None:
     return value.get(platform) if isinstance(value, Mapping) else value
 
 
-def _at(step: str | int, read: Callable[[object], T], value: object) -> T:
+def at(step: str | int, read: Callable[[object], T], value: object) -> T:
     try:
         return read(value)
     except ValueError as error:
@@ -35,7 +36,7 @@ def _by_platform(read: Callable[[object], T]) -> BeforeValidator:
         if not value:
             raise ValueError("must not be empty")
         entries = as_mapping(value).items()
-        each = {_at(key, as_label, key): _at(key, read, entry) for key, entry in entries}
+        each = {at(key, as_label, key): at(key, read, entry) for key, entry in entries}
         if len(each) < len(value):
             raise ValueError("names a platform twice")
         return each
@@ -48,7 +49,7 @@ def _one_or_more(value: object) -> tuple[str, ...]:
         return (as_line(value),)
     if not value:
         raise ValueError("must not be empty")
-    return tuple(_at(index, as_line, item) for index, item in enumerate(value))
+    return tuple(at(index, as_line, item) for index, item in enumerate(value))
 
 
 def _references(value: object) -> str | tuple[str, ...]:
@@ -57,6 +58,29 @@ def _references(value: object) -> str | tuple[str, ...]:
 
 def _platform_names(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_one_or_more(value)))
+
+
+def _job_ids(value: object) -> tuple[str, ...]:
+    ids = () if value in ([], ()) else _one_or_more(value)
+    return tuple(dict.fromkeys(job_id.lower() for job_id in ids))
+
+
+def _counts(value: object) -> dict[str, int]:
+    counts = {at(k, as_label, k): at(k, as_count, v) for k, v in as_mapping(value).items()}
+    for name, count in counts.items():
+        if count < 0:
+            raise Mistake("must be at least 0", name)
+    if not any(counts.values()):
+        raise ValueError("needs a platform with a number above 0")
+    return counts
+
+
+def _replicas(value: object) -> int | dict[str, int]:
+    replicas = _counts(value) if isinstance(value, Mapping) else as_count(value)
+    total = replicas if isinstance(replicas, int) else sum(replicas.values())
+    if not 1 <= total <= MAX_REPLICAS:
+        raise ValueError(f"must come to between 1 and {MAX_REPLICAS}")
+    return replicas
 
 
 def _command(value: object) -> str:
@@ -72,10 +96,10 @@ def _pairs(read_name: Callable[[object], str]) -> BeforeValidator:
     def read_pairs(value: object) -> Pairs:
         pairs: dict[str, str] = {}
         for step, key, entry in _entries(value):
-            name = _at(step, read_name, key)
+            name = at(step, read_name, key)
             if name in pairs:
                 raise Mistake(f"the name {name} is repeated", step)
-            pairs[name] = _at(step, as_text, entry)
+            pairs[name] = at(step, as_text, entry)
         return tuple(pairs.items())
 
     return BeforeValidator(read_pairs)
@@ -90,7 +114,7 @@ def _entries(value: object) -> Iterable[tuple[str | int, object, object]]:
     return [(index, pair[0], pair[1]) for index, pair in enumerate(value)]
 
 
-def _param_name(value: object) -> str:
+def as_param_name(value: object) -> str:
     name = as_label(value)
     if not _PARAM_NAME.fullmatch(name):
         raise ValueError("a name has no spaces, no = and no leading dashes: lr becomes --lr=VALUE")
@@ -110,5 +134,8 @@ References = Annotated[
 ]
 Command = Annotated[str | dict[str, str], _by_platform(_command)]
 PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_platform_names)]
-Params = Annotated[Pairs, _pairs(_param_name)]
+Params = Annotated[Pairs, _pairs(as_param_name)]
 Variables = Annotated[Pairs, _pairs(_variable_name)]
+JobIds = Annotated[tuple[str, ...], BeforeValidator(_job_ids)]
+Weights = Annotated[dict[str, int], BeforeValidator(_counts)]
+Replicas = Annotated[int | dict[str, int], BeforeValidator(_replicas)]

@@ -1,9 +1,10 @@
 """One job with its attempts, and every change that may be made to them."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from pcm.domain import names, sightings
 from pcm.domain.events import Event, EventType
@@ -35,11 +36,16 @@ class Lifecycle:
     def unplaced(self) -> tuple[int, ...]:
         return judge(self.job, list(self.attempts.values())).unplaced
 
-    def place(self, replica: int, spec: Spec, installation: str) -> None:
+    def place(
+        self, replica: int, spec: Spec, installation: str, copies: Mapping[str, str] | None = None
+    ) -> None:
         if replica not in self.unplaced():
             raise ValueError(f"replica {replica} of {self.job.id} needs no attempt")
         earlier = [attempt for attempt in self.attempts.values() if attempt.replica == replica]
         number = earlier[-1].number + 1 if earlier else 0
+        if number == names.MAX_ATTEMPTS:
+            self.halt(Reason(Code.UNPLACEABLE, f"it was refused {number} times"))
+            return
         refusals = [attempt for attempt in earlier if attempt.state is AttemptState.REFUSED]
         for refusal in refusals[:-REFUSALS_KEPT]:
             del self.attempts[refusal.remote_name]
@@ -53,6 +59,7 @@ class Lifecycle:
             nodes=self.job.nodes,
             spec=spec,
             created_at=self.now,
+            copies=copies or {},
             due_at=self.now,
         )
         self.attempts[attempt.remote_name] = self._last_changed = attempt
@@ -64,6 +71,7 @@ class Lifecycle:
             old.state is attempt.state or old.state.may_become(attempt.state)
         ):
             raise ValueError(f"{old.remote_name} cannot go from {old.state} to {attempt.state}")
+        attempt = self._track_move(old, attempt)
         if attempt.state is AttemptState.RUNNING and attempt.deadline is None:
             attempt = replace(attempt, deadline=self._deadline(attempt))
         if attempt.state is AttemptState.RUNNING:
@@ -79,12 +87,27 @@ class Lifecycle:
     def reject(self, attempt: AttemptRecord, words: str) -> None:
         """As `refuse`, and never offer the job to that platform again."""
         self.refuse(attempt, Reason(Code.REJECTED, f"{attempt.platform} rejected it: {words}"))
-        shape = hashlib.blake2s(f"{self.job.shape} {attempt.platform} {words}".encode())
+        self._reshape(rejections={**self.job.rejections, attempt.platform: words})
+
+    def move(self, attempt: AttemptRecord, why: str) -> None:
+        """Stop an attempt that waits in its platform's queue, and queue the job once it has."""
+        self.note(EventType.MOVING, why, attempt.platform)
+        self._make_due(replace(attempt, moving=why, stopping=True, move_at=None))
+
+    def release(self, digest: str, shape: str) -> None:
+        wait_until = self.now + self.job.max_wait if self.job.max_wait else None
         self.job = replace(
             self.job,
-            rejections={**self.job.rejections, attempt.platform: words},
-            shape=shape.hexdigest()[:32],
+            saved=False,
+            candidates=None,
+            release=digest,
+            shape=shape,
+            wait_until=wait_until,
         )
+
+    def unblock(self) -> None:
+        """One of the jobs that it comes after has succeeded."""
+        self.job = replace(self.job, blockers=self.job.blockers - 1)
 
     def halt(self, reason: Reason) -> None:
         """Ask for the job to end. The first reason stands, and an ended job stays as it is."""
@@ -132,6 +155,26 @@ class Lifecycle:
             for event, message, where in notes
         ]
 
+    def _reshape(self, **changes: Any) -> None:
+        """Change what placement reads of the job, which takes it out of its line of like jobs."""
+        shape = hashlib.blake2s(f"{self.job.shape} {changes!r}".encode()).hexdigest()[:32]
+        self.job = replace(self.job, shape=shape, **changes)
+
+    def _track_move(self, old: AttemptRecord, attempt: AttemptRecord) -> AttemptRecord:
+        if attempt.moving and attempt.state is AttemptState.STOPPED:
+            others = (name for name in self.job.left if name != attempt.platform)
+            self._reshape(left=(*others, attempt.platform))
+            return replace(attempt, reason=Reason(Code.MOVED, attempt.moving))
+        if attempt.state is AttemptState.RUNNING:
+            if attempt.moving and not attempt.stop_sent and attempt.lease is None:
+                # It has started after all, which is what the move was for.
+                attempt = replace(attempt, moving=None, stopping=self.job.halt is not None)
+            return replace(attempt, move_at=None)
+        if old.state is AttemptState.SUBMITTING and attempt.state is AttemptState.PENDING:
+            wait = self.job.move_after
+            return replace(attempt, move_at=self.now + wait if wait else None)
+        return attempt
+
     def _deadline(self, attempt: AttemptRecord) -> datetime | None:
         if self.job.max_runtime is None:
             return None
@@ -167,7 +210,7 @@ class Lifecycle:
             if attempt.unsent:
                 self.refuse(attempt, self.job.halt)
             else:
-                self._make_due(replace(attempt, stopping=True, resend=False))
+                self._make_due(replace(attempt, stopping=True, resend=False, move_at=None))
 
     def _make_due(self, attempt: AttemptRecord) -> None:
         self.attempts[attempt.remote_name] = replace(attempt, due_at=attempt.due_at or self.now)

@@ -3,15 +3,20 @@
 ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz"
 INSTALLATION_ID_LENGTH = 5
 JOB_ID_LENGTH = 12
-_ATTEMPT_DIGITS = 4
-MAX_REPLICAS = len(ALPHABET)
-MAX_ATTEMPTS = len(ALPHABET) ** _ATTEMPT_DIGITS
+_SUFFIX_DIGITS = 5
+MAX_REPLICAS = 200
+MAX_ATTEMPTS: int = len(ALPHABET) ** _SUFFIX_DIGITS // MAX_REPLICAS
+SWEEP_PREFIX = "sweep-"
 
 
 def job_id(entropy: int) -> str:
     """An id from at least 64 random bits. It starts with a letter, so nothing reads a number."""
     rest, first = divmod(entropy, 26)
     return ALPHABET[10 + first] + _digits(rest, JOB_ID_LENGTH - 1)
+
+
+def sweep_id(entropy: int) -> str:
+    return SWEEP_PREFIX + _digits(entropy, JOB_ID_LENGTH)
 
 
 def installation_id(entropy: int) -> str:
@@ -29,7 +34,8 @@ def remote_name(installation: str, job: str, replica: int, attempt: int) -> str:
     """
     if replica >= MAX_REPLICAS or attempt >= MAX_ATTEMPTS:
         raise ValueError(f"replica {replica}, attempt {attempt} does not fit in a remote name")
-    return remote_prefix(installation) + job + ALPHABET[replica] + _digits(attempt, _ATTEMPT_DIGITS)
+    suffix = _digits(replica * MAX_ATTEMPTS + attempt, _SUFFIX_DIGITS)
+    return remote_prefix(installation) + job + suffix
 
 
 def _digits(number: int, width: int) -> str:

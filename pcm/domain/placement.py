@@ -1,91 +1,212 @@
-"""Where a job goes now, or why it goes nowhere."""
+"""Where a job goes now, or why it goes nowhere. Placing, `plan` and `why` all ask this."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from fractions import Fraction
 
-from pcm.domain.fit import LASTING, Request, best_fit, is_candidate, rank
-from pcm.domain.kinds import Kind
+from pcm.domain import fit
+from pcm.domain.access import Access
+from pcm.domain.accounts import Accounts, Demand
+from pcm.domain.fit import Request
+from pcm.domain.quota import Use
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.specs import Spec
-from pcm.domain.standing import Gate, PlatformRecord
+from pcm.domain.strategies import Strategy, apportion
+from pcm.domain.sweeps import SweepRecord
+from pcm.domain.venue import Venue
 
-
-@dataclass
-class Venue:
-    """A platform as placement sees it. The counts grow as a pass admits jobs."""
-
-    platform: PlatformRecord
-    specs: Sequence[Spec] = ()
-    gates: Mapping[Kind, Gate] = field(default_factory=dict)
-    active: int = 0
-    unanswered: Counter[Kind] = field(default_factory=Counter)
-    """Attempts whose first create has not been answered."""
-
-    def gate(self, kind: Kind) -> Gate:
-        return self.gates.get(kind) or Gate(platform=self.platform.name, kind=kind)
-
-    def obstacle(self, kind: Kind, now: datetime) -> Reason | None:
-        name, limit = self.platform.name, self.platform.max_active
-        if reason := self.platform.obstacle(now) or self.gate(kind).obstacle(now):
-            return reason
-        if limit is not None and self.active >= limit:
-            return Reason(Code.MAX_ACTIVE, f"{name} is at its max_active of {limit}")
-        return None
-
-    def admit(self, kind: Kind) -> None:
-        self.active += 1
-        self.unanswered[kind] += 1
+NEVER = (Code.NOT_A_CANDIDATE, Code.UNSUPPORTED, Code.NO_MATCHING_SPEC, Code.REJECTED)
+"""The objections that fail a queued job."""
+NOT_AS_THINGS_ARE = (*NEVER, Code.NOT_ALLOWED, Code.OVER_LIMIT)
+"""Those that refuse a new one. An operator's edit must not fail what was accepted before it."""
 
 
 @dataclass(frozen=True)
-class Plan:
-    """The spec that each able platform would use, the best first, and the others' objections."""
+class Option:
+    venue: Venue
+    spec: Spec
+    demand: Demand
+    copies: Mapping[str, str]
 
-    kind: Kind
-    options: tuple[tuple[Venue, Spec], ...]
-    objections: tuple[Reason, ...]
+    @property
+    def platform(self) -> str:
+        return self.spec.platform
 
-    def hopeless(self) -> Reason | None:
-        """Why no candidate could ever run the job, if that is so."""
-        if self.options or not self.objections:
+
+@dataclass(frozen=True)
+class Prospects:
+    """The specs that could run a request, the cheapest first, and other platforms' objections."""
+
+    request: Request
+    options: Sequence[Option]
+    objections: Mapping[str, Reason]
+
+    def hopeless(self, codes: Sequence[Code] = NEVER) -> Reason | None:
+        final = [reason for reason in self.objections.values() if reason.code in codes]
+        everywhere = not self.options and len(final) == len(self.objections)
+        if not final or not (everywhere or self.request.document.pinned):
             return None
-        if any(objection.code not in LASTING for objection in self.objections):
-            return None
-        rejected = any(objection.code is Code.REJECTED for objection in self.objections)
-        message = f"no platform can run this job. {_joined(self.objections)}"
-        return Reason(Code.REJECTED if rejected else Code.UNPLACEABLE, message)
+        code = Code.REJECTED if any(x.code is Code.REJECTED for x in final) else Code.UNPLACEABLE
+        what = "no platform can run this job" if everywhere else "not every replica can run"
+        return Reason(code, f"{what}. {_joined(final)}")
 
-    def choose(self, now: datetime) -> tuple[Venue, Spec] | Reason:
-        """The best option that can take a job now, or why the job must wait."""
-        obstacles = []
-        for venue, spec in self.options:
-            if obstacle := venue.obstacle(self.kind, now):
-                obstacles.append(obstacle)
-            elif venue.unanswered[self.kind] < venue.gate(self.kind).window:
-                return venue, spec
+
+@dataclass(frozen=True)
+class Applicant:
+    """One job: the replicas that need a platform, and where its others are."""
+
+    job_id: str
+    replicas: Sequence[int] = (0,)
+    elsewhere: Mapping[str, int] = field(default_factory=dict)
+    sweep: SweepRecord | None = None
+    """Its sweep, unless the job already counts as one of its active ones."""
+
+
+@dataclass
+class Decision:
+    placed: dict[int, Option] = field(default_factory=dict)
+    waiting: Reason | None = None
+    """Why some replica is not placed."""
+    obstacles: dict[str, Reason] = field(default_factory=dict)
+    """What stood in the way on platforms that could otherwise have run it."""
+
+
+@dataclass
+class Placement:
+    """The world at one moment. Each job that it admits uses up room for those that follow."""
+
+    venues: Mapping[str, Venue]
+    access: Access
+    accounts: Accounts
+    now: datetime
+    sweep_jobs: Counter[str] = field(default_factory=Counter)
+    """Each sweep's number of jobs with a live attempt."""
+
+    def prospects(self, request: Request) -> Prospects:
+        options: list[Option] = []
+        objections = {}
+        for name, venue in self.venues.items():
+            if fit.is_candidate(request.document, venue.platform):
+                found = self._options_on(venue, request)
+                if isinstance(found, Reason):
+                    objections[name] = found
+                else:
+                    options += found
+        return Prospects(request, sorted(options, key=lambda x: fit.rank(x.spec)), objections)
+
+    def admit(self, prospects: Prospects, job: Applicant, *, paced: bool = True) -> Decision:
+        """Place as many of the job's replicas as can go now."""
+        decision = Decision(waiting=job.sweep.obstacle(self.sweep_jobs) if job.sweep else None)
+        if decision.waiting:
+            return decision
+        spread, pinned = Counter(job.elsewhere), prospects.request.document.pinned
+        for replica in job.replicas:
+            only = pinned[replica] if pinned else None
+            options = [x for x in prospects.options if only in (None, x.platform)]
+            choice = self._choose(prospects.request, options, spread, decision.obstacles)
+            if choice is None:
+                decision.waiting = decision.waiting or self._why_not(prospects, only, decision)
+                self._keep_room(options, job.job_id)
+            elif paced and choice.venue.backlogged(choice.demand.use.kind):
+                # A backlog clears in moments, which is no reason to settle for another platform.
+                message = f"earlier jobs are being sent to {choice.platform}"
+                decision.waiting = Reason(Code.IN_LINE, message)
             else:
-                # A backlog clears in moments, which is no reason to pay more elsewhere.
-                return Reason(Code.IN_LINE, f"earlier jobs are being sent to {spec.platform}")
-        obstacles += [reason for reason in self.objections if reason.code not in LASTING]
-        if not obstacles:
+                decision.placed[replica] = choice
+                spread[choice.platform] += 1
+                choice.venue.admit(choice.demand.use.kind)
+                self.accounts.admit(choice.demand, job.job_id)
+        if job.sweep and decision.placed:
+            self.sweep_jobs[job.sweep.id] += 1
+        return decision
+
+    def obstacle(self, option: Option) -> Reason | None:
+        kind = option.demand.use.kind
+        return option.venue.obstacle(kind, self.now) or self.accounts.obstacle(option.demand)
+
+    def _options_on(self, venue: Venue, request: Request) -> list[Option] | Reason:
+        document, name = request.document, venue.platform.name
+        specs = fit.suitable_specs(request, venue, self.access)
+        if isinstance(specs, Reason):
+            return specs
+        copies = {k: venue.copies[k] for k in document.copies_needed(name) if k in venue.copies}
+        # Quotas can differ by accelerator, so the best spec of each is an option.
+        best: dict[str | None, Option] = {}
+        objections = []
+        for spec in specs:
+            if spec.accelerator not in best:
+                use = Use(request.user, request.org, document.kind, name, spec.accelerator)
+                demand = Demand.on(use, spec, document.resources.nodes, document.max_runtime)
+                if objection := self.accounts.beyond_reach(demand):
+                    objections.append(objection)
+                else:
+                    best[spec.accelerator] = Option(venue, spec, demand, copies)
+        return list(best.values()) or objections[0]
+
+    def _choose(
+        self,
+        request: Request,
+        options: Sequence[Option],
+        spread: Counter[str],
+        obstacles: dict[str, Reason],
+    ) -> Option | None:
+        free: dict[str, Option] = {}
+        for option in options:
+            if obstacle := self.obstacle(option):
+                obstacles.setdefault(option.platform, obstacle)
+            else:
+                free.setdefault(option.platform, option)
+        # A job that was moved goes back only for want of anywhere else, and then to the first.
+        fresh = [option for name, option in free.items() if name not in request.left]
+        if not fresh:
+            return next((free[name] for name in request.left if name in free), None)
+        return _by_strategy(request, fresh, spread)
+
+    def _keep_room(self, options: Sequence[Option], job_id: str) -> None:
+        for option in options:
+            if option.venue.obstacle(option.demand.use.kind, self.now) is None:
+                self.accounts.keep_room(option.demand, job_id)
+                return
+
+    def _why_not(self, prospects: Prospects, only: str | None, decision: Decision) -> Reason:
+        found = {**decision.obstacles, **prospects.objections}.items()
+        reasons = [why for name, why in found if only in (None, name) and why.code not in NEVER]
+        if not reasons:
             return Reason(Code.NO_PLATFORM, "no worker has registered a platform for it yet")
-        return Reason(obstacles[0].code, _joined(obstacles))
+        return Reason(reasons[0].code, _joined(reasons))
 
 
-def plan(request: Request, venues: Iterable[Venue]) -> Plan:
-    options, objections = [], []
-    for venue in venues:
-        if is_candidate(request.document, venue.platform):
-            fit = best_fit(request, venue.platform, venue.specs)
-            if isinstance(fit, Spec):
-                options.append((venue, fit))
-            else:
-                objections.append(fit)
-    options.sort(key=lambda option: rank(option[1]))
-    return Plan(request.document.kind, tuple(options), tuple(objections))
+def _by_strategy(request: Request, options: Sequence[Option], spread: Counter[str]) -> Option:
+    """`options` has one for each platform, the cheapest first, which is what settles a tie."""
+    document = request.document
+    match document.strategy:
+        case Strategy.CHEAPEST:
+            return options[0]
+        case Strategy.ORDERED:
+            order = document.platforms or ()
+            return min(options, key=lambda option: order.index(option.platform))
+        case Strategy.LEAST_LOADED:
+            relative = all(option.venue.platform.max_active for option in options)
+            return min(options, key=lambda option: option.venue.load(relative=relative))
+        case Strategy.WEIGHTED:
+            return _by_weight(document.weights or {}, document.replica_count, options, spread)
 
 
-def _joined(reasons: Iterable[Reason]) -> str:
-    return "; ".join(reason.message for reason in reasons)
+def _by_weight(
+    weights: Mapping[str, int], replicas: int, options: Sequence[Option], spread: Counter[str]
+) -> Option:
+    by_name = {option.platform: option for option in options}
+    usable = {name: weight for name, weight in weights.items() if name in by_name}
+    if replicas == 1:
+        # One replica cannot be divided, so it is the jobs that keep to the proportions.
+        fill = {name: Fraction(2 * by_name[name].venue.active + 1, usable[name]) for name in usable}
+        return by_name[min(fill, key=fill.__getitem__)]
+    settled = sum(count for name, count in spread.items() if name not in usable)
+    due = apportion(replicas - settled, usable)
+    return by_name[max(due, key=lambda name: due[name] - spread[name])]
+
+
+def _joined(reasons: Sequence[Reason]) -> str:
+    return "; ".join(dict.fromkeys(reason.message for reason in reasons))

@@ -60,6 +60,12 @@ def format_bytes(size: int) -> str:
     return min(spellings, key=lambda spelling: (len(spelling), not spelling.endswith("i")))
 
 
+def describe_bytes(size: int) -> str:
+    """For people: exact where that is short, and else to a tenth of a GiB."""
+    exact = format_bytes(size)
+    return exact if len(exact) <= 6 or size < 2**30 else f"{size / 2**30:.1f}Gi"
+
+
 def parse_cores(text: str) -> float:
     """Read `8`, `0.5` or `500m`, rounded up to a thousandth of a core."""
     match = _QUANTITY.fullmatch(text.strip())

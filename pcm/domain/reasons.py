@@ -11,7 +11,23 @@ class Code(StrEnum):
     NO_MATCHING_SPEC = "no_matching_spec"
     REJECTED = "rejected"
 
+    # It is refused at submit. A job that was accepted earlier waits for an operator instead.
+    NOT_ALLOWED = "not_allowed"
+    OVER_LIMIT = "over_limit"
+
+    # It is not in the queue yet.
+    SAVED = "saved"
+    DEPENDENCY = "dependency"
+
     # A platform cannot take it yet.
+    QUOTA = "quota"
+    BUDGET = "budget"
+    UNPRICED = "unpriced"
+    MISSING_DATA = "missing_data"
+    CORDONED = "cordoned"
+    MAX_PARALLEL = "max_parallel"
+    SWEEP_PAUSED = "sweep_paused"
+    MOVED = "moved"
     NO_PLATFORM = "no_platform"
     NOT_SYNCED = "not_synced"
     SPEC_NOT_SHELVED = "spec_not_shelved"
@@ -23,6 +39,7 @@ class Code(StrEnum):
     NO_CAPACITY = "no_capacity"
     MAX_ACTIVE = "max_active"
     IN_LINE = "in_line"
+    OUTRANKED = "outranked"
 
     # It is with a platform.
     OUTCOME_UNKNOWN = "outcome_unknown"
@@ -34,6 +51,8 @@ class Code(StrEnum):
     JOB_FAILED = "job_failed"
     MAX_RUNTIME = "max_runtime"
     MAX_WAIT = "max_wait"
+    DEPENDENCY_FAILED = "dependency_failed"
+    BUDGET_EXHAUSTED = "budget_exhausted"
     LOST = "lost"
     ABANDONED = "abandoned"
     STOPPED_BY_USER = "stopped_by_user"

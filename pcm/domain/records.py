@@ -23,11 +23,19 @@ class JobRecord:
     """Equal for jobs that placement cannot tell apart."""
     key: str | None = None
     name: str | None = None
+    org: str | None = None
+    priority: int = 0
+    sweep_id: str | None = None
+    point: int | None = None
+    """Its place in the sweep's grid."""
     replicas: int = 1
     nodes: int = 1
     retries: int = 0
     max_runtime: timedelta | None = None
     max_wait: timedelta | None = None
+    move_after: timedelta | None = None
+    candidates: tuple[str, ...] | None = None
+    """For a saved job: the platforms that could run it, given its data."""
 
     state: JobState = JobState.QUEUED
     reason: Reason | None = None
@@ -36,6 +44,13 @@ class JobRecord:
     """How many replicas wait for a platform."""
     rejections: Mapping[str, str] = field(default_factory=dict)
     """The platforms that refused the job as written, and their words."""
+    left: tuple[str, ...] = ()
+    """The platforms that it was moved away from, the latest last."""
+    saved: bool = False
+    release: str | None = None
+    """A digest of the release that ran it."""
+    blockers: int = 0
+    """How many of the jobs in its `after` have yet to succeed."""
     halt: Reason | None = None
     """Why the job must end. Once set, its attempts are stopped and no more are made."""
     wait_until: datetime | None = None
@@ -56,6 +71,8 @@ class AttemptRecord:
     spec: Spec
     """The spec and its price as they were at placement."""
     created_at: datetime
+    copies: Mapping[str, str] = field(default_factory=dict)
+    """What the job's `@names` stood for at placement."""
 
     state: AttemptState = AttemptState.SUBMITTING
     reason: Reason | None = None
@@ -72,6 +89,10 @@ class AttemptRecord:
     """The times are PCM's own observations, because the platform gave none."""
     deadline: datetime | None = None
     """When `max_runtime` passes."""
+    move_at: datetime | None = None
+    """When to consider taking it out of its platform's queue."""
+    moving: str | None = None
+    """Why it is being stopped in order to be placed again."""
 
     scope: Mapping[str, str] = field(default_factory=dict)
     sent_at: datetime | None = None

@@ -78,6 +78,7 @@ def ended(
         run_time=observed_run_time(attempt),
         estimated=attempt.started_at is not None,
         endpoint=None,
+        move_at=None,
         doubt_until=None,
         resend=False,
         listed=False,

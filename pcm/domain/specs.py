@@ -8,7 +8,7 @@ from typing import Any
 
 from pcm.domain import money
 from pcm.domain.offers import Feed, Offer
-from pcm.domain.quantities import format_bytes
+from pcm.domain.quantities import describe_bytes
 
 
 class Shelf(StrEnum):
@@ -33,7 +33,7 @@ class Spec(Offer):
         parts = [
             f"{self.cards} x {self.card or self.accelerator or 'card'}" if self.cards else None,
             None if self.cpu is None else f"{self.cpu:g} CPU",
-            None if self.memory_bytes is None else format_bytes(self.memory_bytes),
+            None if self.memory_bytes is None else describe_bytes(self.memory_bytes),
         ]
         return ", ".join(filter(None, parts)) or self.source_id
 

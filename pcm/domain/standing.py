@@ -56,6 +56,20 @@ class SyncReport:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Cordon:
+    """An operator's order that a platform take no new jobs."""
+
+    by: str
+    reason: str | None = None
+    until: datetime | None = None
+    drain: bool = False
+    """Jobs in the platform's own queue are also taken back. Running ones finish."""
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"until": format_time(self.until)}
+
+
+@dataclass(frozen=True, kw_only=True)
 class PlatformRecord:
     name: str
     type: str
@@ -75,6 +89,7 @@ class PlatformRecord:
     synced_at: datetime | None = None
     last_sync: SyncReport | None = None
     balance: Decimal | None = None
+    cordon: Cordon | None = None
 
     @property
     def held(self) -> bool:
@@ -88,6 +103,18 @@ class PlatformRecord:
         if not self.served(now):
             return Reason(Code.NO_WORKER, f"no worker serves the queue {queue_name(self.name)}")
         return hold_reason(self.name, self.health, self.health_message) if self.held else None
+
+    def cordon_at(self, now: datetime) -> Cordon | None:
+        expired = self.cordon and self.cordon.until and self.cordon.until <= now
+        return None if expired else self.cordon
+
+    def closed(self, now: datetime) -> Reason | None:
+        """Why it takes no new job, if it takes none."""
+        if (cordon := self.cordon_at(now)) is None:
+            return self.obstacle(now)
+        until = f" until {format_time(cordon.until)}" if cordon.until else ""
+        why = f": {cordon.reason}" if cordon.reason else ""
+        return Reason(Code.CORDONED, f"{self.name} is cordoned by {cordon.by}{until}{why}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,6 +35,7 @@ _TRANSITIONS = {
 
 
 class JobState(StrEnum):
+    SAVED = "saved"
     QUEUED = "queued"
     SUBMITTING = "submitting"
     PENDING = "pending"

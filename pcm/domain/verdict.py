@@ -37,11 +37,16 @@ def judge(job: JobRecord, attempts: Sequence[AttemptRecord]) -> Verdict:
         reason = (lost[0] if lost else None) or halt
         return Verdict(JobState.STOPPED if reason.code in _STOPS else JobState.FAILED, reason, halt)
 
+    if job.saved:
+        return Verdict(JobState.SAVED, Reason(Code.SAVED, "saved until it is released"))
+    if job.blockers:
+        message = f"waits for {job.blockers} of the jobs that it comes after"
+        return Verdict(JobState.QUEUED, Reason(Code.DEPENDENCY, message))
     unplaced = tuple(
         replica
         for replica in range(job.replicas)
         if replica not in latest
-        or latest[replica].state in (AttemptState.REFUSED, AttemptState.FAILED)
+        or not (latest[replica].active or latest[replica].state is AttemptState.SUCCEEDED)
     )
     if not live:
         last = latest.get(unplaced[0])
@@ -54,4 +59,6 @@ def _is_fatal(attempt: AttemptRecord, attempts: Sequence[AttemptRecord], retries
     if attempt.state is AttemptState.FAILED:
         failed = [a for a in attempts if a.replica == attempt.replica and a.state is attempt.state]
         return len(failed) > retries
-    return attempt.state in (AttemptState.LOST, AttemptState.STOPPED)
+    if attempt.state is AttemptState.STOPPED:
+        return attempt.moving is None
+    return attempt.state is AttemptState.LOST

@@ -17,7 +17,7 @@ from pcm.domain.money import format_amount
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import AttemptRecord, JobRecord, Stray
 from pcm.domain.specs import Spec
-from pcm.domain.standing import Health, PlatformRecord, SyncReport
+from pcm.domain.standing import Cordon, Health, PlatformRecord, SyncReport
 from pcm.domain.states import AttemptState, JobState
 
 
@@ -45,7 +45,7 @@ class Attempt:
     spec: Spec
 
     def to_json(self) -> dict[str, Any]:
-        return _to_json(self)
+        return fields_as_json(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,8 @@ class Job:
     name: str | None
     key: str | None
     user: str
-    org: str | None = None
+    org: str | None
+    sweep_id: str | None
     kind: Kind
     state: JobState
     reason: Reason | None
@@ -74,7 +75,7 @@ class Job:
         return self.state is JobState.RUNNING and bool(self.endpoint or not self.kind.has_endpoint)
 
     def to_json(self) -> dict[str, Any]:
-        return _to_json(self) | {"candidates": [dict(vars(each)) for each in self.candidates]}
+        return fields_as_json(self) | {"candidates": [dict(vars(each)) for each in self.candidates]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +91,7 @@ class Platform:
     reason: Reason | None
     """Why its work is held up."""
     held_since: datetime | None
+    cordon: Cordon | None
     active: int
     max_active: int | None
     balance: Decimal | None
@@ -102,11 +104,35 @@ class Platform:
     abilities: Abilities | None
 
     def to_json(self) -> dict[str, Any]:
-        return _to_json(self) | {
+        return fields_as_json(self) | {
             "queue": queue_name(self.name),
-            "strays": [_to_json(stray) for stray in self.strays],
+            "strays": [fields_as_json(stray) for stray in self.strays],
             "abilities": self.abilities and self.abilities.model_dump(mode="json"),
         }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """A sweep as it stood when it was read."""
+
+    id: str
+    name: str | None
+    key: str | None
+    user: str
+    created_at: datetime
+    max_parallel: int | None
+    paused: bool
+    jobs: tuple[str, ...]
+    """The latest job of each point of the grid, in the grid's order."""
+    counts: dict[str, int]
+    """How many of them are in each state."""
+
+    @property
+    def ended(self) -> bool:
+        return all(JobState(state).final for state in self.counts)
+
+    def to_json(self) -> dict[str, Any]:
+        return fields_as_json(self) | {"ended": self.ended}
 
 
 def view_job(
@@ -132,6 +158,8 @@ def view_job(
         name=job.name,
         key=job.key,
         user=job.user,
+        org=job.org,
+        sweep_id=job.sweep_id,
         kind=job.kind,
         state=job.state,
         reason=reason,
@@ -143,9 +171,7 @@ def view_job(
         candidates=tuple(
             Candidate(platform.name, platform.cluster_id)
             for platform in platforms.values()
-            if document
-            and is_candidate(document, platform)
-            and not document.missing_on(platform.name)
+            if document and _may_run_on(job, document, platform)
         ),
         attempts=tuple(
             Attempt(**{name: getattr(attempt, name) for name in Attempt.__dataclass_fields__})
@@ -154,12 +180,20 @@ def view_job(
     )
 
 
+def _may_run_on(job: JobRecord, document: JobSpec, platform: PlatformRecord) -> bool:
+    if job.candidates is not None and platform.name not in job.candidates:
+        return False
+    return is_candidate(document, platform) and (
+        job.saved or not document.missing_on(platform.name)
+    )
+
+
 def _delay(attempt: AttemptRecord, platform: PlatformRecord, now: datetime) -> Reason | None:
     trouble = attempt.trouble and Reason(Code.CALL_FAILED, f"{platform.name}: {attempt.trouble}")
     return platform.obstacle(now) or trouble or None
 
 
-def _to_json(view: object) -> dict[str, Any]:
+def fields_as_json(view: object) -> dict[str, Any]:
     return {name: _plain(value) for name, value in vars(view).items()}
 
 

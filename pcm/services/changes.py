@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.events import Event, EventType
 from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.domain.states import AttemptState
+from pcm.domain.states import AttemptState, JobState
+from pcm.services import metering
 from pcm.services.context import Context
-from pcm.store import attempts, events, jobs, platforms, queue
+from pcm.store import attempts, events, jobs, platforms, queue, sweeps
 from pcm.store.database import Transaction
 
 
@@ -45,10 +47,30 @@ class Changes:
         lives = self._lives.values()
         new_events = [event for life in lives for event in life.settle()]
         new_attempts = {name: each for life in lives for name, each in life.attempts.items()}
+        records = {life.job.id: life.job for life in lives}
         jobs.save(self.tx, [(self._old_jobs[life.job.id], life.job) for life in lives])
-        attempts.save(self.tx, self._old_attempts, new_attempts)
+        attempts.save(self.tx, self._old_attempts, new_attempts, records)
+        was_live = (name for name, old in self._old_attempts.items() if old.active)
+        ended = [new_attempts[name] for name in was_live if not new_attempts[name].active]
+        new_events += self._count_in_sweeps()
+        metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)
         self._notice_work(new_attempts.values())
+
+    def _count_in_sweeps(self) -> list[Event]:
+        """Tell sweeps of their jobs that have just ended, which may pause them."""
+        outcomes: dict[str, list[JobState]] = {}
+        for job in (life.job for life in self._lives.values()):
+            if job.sweep_id and job.state.final and not self._old_jobs[job.id].state.final:
+                outcomes.setdefault(job.sweep_id, []).append(job.state)
+        before = sweeps.get(self.tx, list(outcomes), lock=True).values()
+        pairs = [(sweep, sweep.after(outcomes[sweep.id])) for sweep in before]
+        sweeps.save(self.tx, pairs)
+        return [
+            Event(at=self.tx.now, type=EventType.SWEEP_PAUSED, message=reason.message)
+            for old, new in pairs
+            if new.paused and not old.paused and (reason := new.obstacle({}))
+        ]
 
     def _notice_work(self, new_attempts: Iterable[AttemptRecord]) -> None:
         made_room, freed = False, set()

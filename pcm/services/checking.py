@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -59,6 +60,12 @@ class _Checker(Relay[_Errand, _Finding]):
 
     def call(self, item: _Errand) -> _Finding:
         attempt, adapter, remote = item.attempt, self.link.adapter, item.attempt.by_id()
+        if attempt.moving and not attempt.stop_sent:
+            # A job that has started since it was last seen must not be killed for waiting.
+            with suppress(NoSuchJob):
+                latest = replace(adapter.status(remote), id=remote.id)
+                if latest.state is AttemptState.RUNNING or latest.over:
+                    return _Finding(latest, stop_sent=False, trouble=None)
         refusal = self.link.call(lambda: adapter.stop(remote)) if attempt.stopping else None
         if isinstance(refusal, BadCredentials | Throttled):
             raise refusal

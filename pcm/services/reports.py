@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pcm.domain.errors import NotFound
 from pcm.domain.events import Event
 from pcm.domain.mistakes import quoted, suggestion
+from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.records import JobRecord
 from pcm.domain.standing import PlatformRecord
 from pcm.domain.states import JobState
 from pcm.domain.views import Job, Platform, view_job
 from pcm.services import venues
 from pcm.services.context import Context
-from pcm.store import attempts, duties, events, jobs, platforms, queue, strays
+from pcm.store import attempts, duties, events, jobs, platforms, queue, strays, sweeps, usage
 from pcm.store.database import Transaction
 
 
@@ -44,7 +45,7 @@ def list_events(context: Context, job_id: str | None, limit: int | None) -> list
 def list_platforms(context: Context) -> list[Platform]:
     """A retired platform is shown only while it still has jobs."""
     with context.db.read() as tx:
-        live, _ = attempts.usage(tx)
+        live = usage.by_platform(tx)
         worked_at = duties.last_done(tx)
         at_large = strays.at_large(tx)
         return [
@@ -54,7 +55,8 @@ def list_platforms(context: Context) -> list[Platform]:
                 cluster_id=each.cluster_id,
                 health=each.health,
                 served=each.served(tx.now),
-                reason=each.obstacle(tx.now),
+                reason=each.closed(tx.now),
+                cordon=each.cordon_at(tx.now),
                 held_since=each.held_since,
                 active=live[name],
                 max_active=each.max_active,
@@ -87,6 +89,25 @@ def view(tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
         )
         for job in records
     ]
+
+
+def job_ids(context: Context, ids: Sequence[str]) -> list[str]:
+    with context.db.read() as tx:
+        return expand(tx, ids)
+
+
+def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    """The ids of existing jobs, without repeats. A sweep's id stands for its jobs."""
+    require_jobs(tx, [each for each in ids if not each.startswith(SWEEP_PREFIX)])
+    found: list[str] = []
+    for each in ids:
+        if not each.startswith(SWEEP_PREFIX):
+            found.append(each)
+        elif points := sweeps.points(tx, each):
+            found += [point.job_id for point in points]
+        else:
+            raise NotFound(f"there is no sweep {quoted(each)}")
+    return list(dict.fromkeys(found))
 
 
 def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:

@@ -88,7 +88,7 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
             name=attempt.remote_name,
             job_id=attempt.job_id,
             replica=attempt.replica,
-            work=item.document.work_on(attempt.platform),
+            work=item.document.work_on(attempt.platform, attempt.copies),
             offer=attempt.spec,
             folder=item.document.folder,
             scope=attempt.scope if item.was_in_doubt else adapter.scope(),

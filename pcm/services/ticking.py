@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
 
-from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.standing import PlatformRecord
-from pcm.services import placing
+from pcm.services import budgets, depending, moving, placing
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.store import duties, jobs, platforms, queue
+from pcm.store import attempts, duties, jobs, platforms, queue
 from pcm.store.duties import Backlog
 
 _ALARMS_AT_ONCE = 500
+_SIGN_OF_LIFE = timedelta(seconds=5)
 # A probe ends a hold, and whoever asked for a sync is owed an answer.
 _DURING_A_HOLD = (Duty.PROBE, Duty.SYNC)
 
@@ -20,6 +22,9 @@ def tick(context: Context) -> Counter[str]:
     with context.db.read() as tx:
         known, backlogs, due = platforms.every(tx), duties.backlogs(tx), duties.due(tx)
         alarmed, queued = jobs.alarmed(tx, _ALARMS_AT_ONCE), not queue.is_empty(tx)
+        draining = [k for k, each in known.items() if (x := each.cordon_at(tx.now)) and x.drain]
+        to_move = attempts.to_move(tx, draining, _ALARMS_AT_ONCE)
+        ticked_at = duties.last_done(tx).get(CONTROL)
 
     # Nothing is sent to a queue that nobody serves, where it would only pile up.
     context.wake(
@@ -32,8 +37,15 @@ def tick(context: Context) -> Counter[str]:
         with changing(context) as changes:
             changes.open(alarmed)
     for backlog in backlogs:
-        if backlog.unsent and (obstacle := known[backlog.platform].obstacle(tx.now)):
+        if backlog.unsent and (obstacle := known[backlog.platform].closed(tx.now)):
             placing.withdraw_unsent(context, backlog.platform, obstacle)
+    if to_move:
+        moving.move(context, to_move)
+    budgets.enforce(context)
+    depending.pass_on_outcomes(context)
+    if ticked_at is None or tx.now - ticked_at > _SIGN_OF_LIFE:
+        with context.db.write() as tx:
+            duties.mark_done(tx, WakeUp(Duty.TICK))
     return placing.place_due(context) if queued else Counter()
 
 

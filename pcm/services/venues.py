@@ -1,34 +1,57 @@
-"""Gathering what placement needs to know about the platforms."""
+"""Gathering the world that placement decides on."""
 
-from collections import Counter
-from itertools import groupby
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Sequence
 
 from pcm.config import Config
-from pcm.domain.placement import Venue
+from pcm.domain.access import Access
+from pcm.domain.accounts import Accounts
+from pcm.domain.document import JobSpec
+from pcm.domain.fit import Request
+from pcm.domain.placement import Placement
+from pcm.domain.records import JobRecord
+from pcm.domain.specs import Spec
 from pcm.domain.standing import PlatformRecord
-from pcm.store import attempts, platforms, specs
+from pcm.domain.venue import Venue
+from pcm.services import metering
+from pcm.store import access, copies, platforms, quotas, specs
 from pcm.store.database import Transaction
+from pcm.store.usage import Holding
 
 
-def catalogue(tx: Transaction, config: Config) -> dict[str, Venue]:
-    """Each platform with its specs: enough to tell what could ever run."""
-    by_platform = attrgetter("platform")
-    offered = groupby(sorted(specs.search(tx), key=by_platform), by_platform)
-    own = {name: list(group) for name, group in offered}
-    return {name: Venue(each, own.get(name, ())) for name, each in known(tx, config).items()}
+def at_rest(tx: Transaction, config: Config) -> Placement:
+    """As if nothing were running: enough to tell what could ever run."""
+    accounts = Accounts(quotas.every(tx), {}, tx.now)
+    return Placement(_venues(tx, config), Access(access.all_scenes(tx)), accounts, tx.now)
 
 
-def current(tx: Transaction, config: Config) -> dict[str, Venue]:
-    """The same with each platform's load: enough to tell what can run now."""
-    venues = catalogue(tx, config)
-    live, unanswered = attempts.usage(tx)
+def current(tx: Transaction, config: Config, holdings: Sequence[Holding]) -> Placement:
+    """With what is running: enough to tell what can run now."""
+    venues = _venues(tx, config)
+    for holding in holdings:
+        venue = venues[holding.use.platform]
+        venue.active += holding.attempts
+        venue.unanswered[holding.use.kind] += holding.unanswered
     gates = platforms.all_gates(tx)
     for name, venue in venues.items():
-        venue.active = live[name]
-        venue.unanswered = unanswered.get(name, Counter())
         venue.gates = {gate.kind: gate for gate in gates if gate.platform == name}
-    return venues
+    accounts = metering.accounts(tx, quotas.every(tx), holdings)
+    return Placement(venues, Access(access.all_scenes(tx)), accounts, tx.now)
+
+
+def requests(tx: Transaction, jobs: Sequence[tuple[JobRecord, JobSpec]]) -> list[Request]:
+    memberships = access.memberships(tx, (job.user for job, _ in jobs))
+    return [
+        Request(
+            document=document,
+            user=job.user,
+            org=job.org,
+            memberships=memberships[job.user],
+            rejections=job.rejections,
+            left=job.left,
+        )
+        for job, document in jobs
+    ]
 
 
 def known(tx: Transaction, config: Config) -> dict[str, PlatformRecord]:
@@ -47,3 +70,15 @@ def configured(config: Config) -> list[PlatformRecord]:
         PlatformRecord(name=name, type=settings.type, cluster_id=settings.cluster_id or name)
         for name, settings in config.platforms.items()
     ]
+
+
+def _venues(tx: Transaction, config: Config) -> dict[str, Venue]:
+    offered: defaultdict[str, list[Spec]] = defaultdict(list)
+    for spec in specs.search(tx):
+        offered[spec.platform].append(spec)
+    held: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for copy in copies.every(tx):
+        held[copy.platform][copy.key] = copy.reference
+    return {
+        name: Venue(each, offered[name], held[name]) for name, each in known(tx, config).items()
+    }

@@ -1,6 +1,5 @@
 """Attempts, and the claims that workers make on them."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import sqlalchemy as sa
 
 from pcm.domain.kinds import Kind
 from pcm.domain.reasons import Reason
-from pcm.domain.records import AttemptRecord
+from pcm.domain.records import AttemptRecord, JobRecord
 from pcm.domain.remote import RemoteJob
 from pcm.domain.states import AttemptState
 from pcm.store import rows
@@ -60,13 +59,17 @@ def named(tx: Transaction, names: Sequence[str]) -> dict[str, AttemptRecord]:
 
 
 def save(
-    tx: Transaction, old: Mapping[str, AttemptRecord], new: Mapping[str, AttemptRecord]
+    tx: Transaction,
+    old: Mapping[str, AttemptRecord],
+    new: Mapping[str, AttemptRecord],
+    jobs: Mapping[str, JobRecord],
 ) -> None:
     if dropped := [name for name in old if name not in new]:
         tx.run(attempts.delete().where(tx.among(attempts.c.remote_name, dropped)))
     kept = [(old[name], attempt) for name, attempt in new.items() if name in old]
     rows.update_changed(tx, attempts, "remote_name", kept)
-    tx.run(attempts.insert(), [vars(attempt) for name, attempt in new.items() if name not in old])
+    added = [attempt for name, attempt in new.items() if name not in old]
+    tx.run(attempts.insert(), [_row(attempt, jobs[attempt.job_id]) for attempt in added])
 
 
 def claim(
@@ -156,17 +159,28 @@ def unsent_jobs(tx: Transaction, platform: str, kind: Kind | None = None) -> lis
     return list(tx.run(statement).scalars())
 
 
-def usage(tx: Transaction) -> tuple[Counter[str], dict[str, Counter[Kind]]]:
-    """By platform: its live attempts, and by kind those whose first create has had no answer."""
+def to_move(tx: Transaction, draining: Sequence[str], limit: int) -> list[str]:
+    """The jobs with an attempt that has waited too long, or that waits on a draining platform."""
     c = attempts.c
-    waiting = sa.func.count().filter(~CREATED, c.tries == 0)
-    statement = sa.select(c.platform, c.kind, sa.func.count(), waiting).where(LIVE)
-    live: Counter[str] = Counter()
-    unanswered: dict[str, Counter[Kind]] = {}
-    for platform, kind, count, new in tx.run(statement.group_by(c.platform, c.kind)):
-        live[platform] += count
-        unanswered.setdefault(platform, Counter())[kind] = new
-    return live, unanswered
+    statement = sa.select(c.job_id).where(c.move_at <= tx.now).limit(limit)
+    found = list(tx.run(statement).scalars())
+    if draining:
+        waits = (LIVE, c.state == AttemptState.PENDING, c.started_at.is_(None), ~c.stopping)
+        statement = sa.select(c.job_id).where(c.platform.in_(draining), *waits).limit(limit)
+        found += tx.run(statement).scalars()
+    return found
+
+
+def _row(attempt: AttemptRecord, job: JobRecord) -> dict[str, Any]:
+    return vars(attempt) | {
+        "user": job.user,
+        "org": job.org,
+        "sweep_id": job.sweep_id,
+        "max_runtime": job.max_runtime,
+        "accelerator": attempt.spec.accelerator,
+        "cards": attempt.spec.cards * attempt.nodes,
+        "unit_price": attempt.spec.unit_price,
+    }
 
 
 def _record(*, polled_at: datetime | None, **values: Any) -> AttemptRecord:

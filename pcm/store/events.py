@@ -9,8 +9,7 @@ from pcm.store.tables import events
 
 
 def add(tx: Transaction, new: Iterable[Event]) -> None:
-    values = [{name: value for name, value in vars(each).items() if name != "id"} for each in new]
-    tx.run(events.insert(), values)
+    rows.append(tx, events, new)
 
 
 def latest(tx: Transaction, job_id: str | None, limit: int | None) -> list[Event]:

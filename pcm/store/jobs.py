@@ -58,14 +58,24 @@ def save(tx: Transaction, pairs: Iterable[tuple[JobRecord, JobRecord]]) -> None:
     rows.update_changed(tx, jobs, "id", pairs)
 
 
-def documents(tx: Transaction, ids: Sequence[str]) -> dict[str, JobSpec]:
+def documents(
+    tx: Transaction, ids: Sequence[str], *, as_submitted: bool = False
+) -> dict[str, JobSpec]:
     """A document that cannot be read is left out, so that it does not spoil its batch."""
-    statement = sa.select(jobs.c.id, jobs.c.document, jobs.c.folder).where(tx.among(jobs.c.id, ids))
+    column = (
+        sa.func.coalesce(jobs.c.submitted, jobs.c.document) if as_submitted else jobs.c.document
+    )
+    statement = sa.select(jobs.c.id, column, jobs.c.folder).where(tx.among(jobs.c.id, ids))
     found = {}
     for job_id, document, folder in tx.run(statement) if ids else ():
         with suppress(InvalidInput):
             found[job_id] = JobSpec.from_stored(document).with_defaults(folder=folder)
     return found
+
+
+def rewrite(tx: Transaction, job_id: str, document: JobSpec) -> None:
+    statement = jobs.update().where(jobs.c.id == job_id)
+    tx.run(statement.values(submitted=jobs.c.document, document=document.to_json()))
 
 
 def search(

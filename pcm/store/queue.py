@@ -53,6 +53,13 @@ def behind(tx: Transaction, job: Waiting, limit: int) -> list[Waiting]:
     return [Waiting(*row) for row in tx.run(statement)]
 
 
+def position(tx: Transaction, job_id: str, shape: str) -> int:
+    """The job's place in the line of its shape, from 1."""
+    seq = tx.run(sa.select(jobs.c.seq).where(jobs.c.id == job_id)).scalar_one()
+    ahead = sa.select(sa.func.count()).where(_UNPLACED, jobs.c.shape == shape, jobs.c.seq < seq)
+    return int(tx.run(ahead).scalar_one()) + 1
+
+
 def reasons(tx: Transaction, shapes: Sequence[str]) -> dict[str, Reason]:
     if not shapes:
         return {}

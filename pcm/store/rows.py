@@ -1,6 +1,6 @@
 """Between the domain's records and rows whose columns have the same names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -18,6 +18,22 @@ def fetch(tx: Transaction, statement: sa.Executable, record: Callable[..., T]) -
     result = tx.run(statement)
     names = tuple(result.keys())
     return [record(**dict(zip(names, row, strict=True))) for row in result]
+
+
+def append(tx: Transaction, table: sa.Table, records: Iterable[object]) -> None:
+    """Insert records whose `id` the database is to choose."""
+    tx.run(table.insert(), [{k: v for k, v in vars(each).items() if k != "id"} for each in records])
+
+
+def accumulate(tx: Transaction, table: sa.Table, amounts: Mapping[Any, Any]) -> None:
+    """Add to a table's last column, by primary key. The order keeps writers from deadlock."""
+    *keys, total = table.c.keys()
+    insert = tx.insert(table)
+    added = {total: table.c[total] + insert.excluded[total]}
+    values = [
+        dict(zip(table.c.keys(), (*key, amounts[key]), strict=True)) for key in sorted(amounts)
+    ]
+    tx.run(insert.on_conflict_do_update(index_elements=keys, set_=added), values)
 
 
 def update_changed(

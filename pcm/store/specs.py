@@ -17,8 +17,7 @@ def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec
 
 
 def add(tx: Transaction, new: Iterable[Spec]) -> None:
-    values = [{name: value for name, value in vars(each).items() if name != "id"} for each in new]
-    tx.run(specs.insert(), values)
+    rows.append(tx, specs, new)
 
 
 def save(tx: Transaction, pairs: Iterable[tuple[Spec, Spec]]) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     Double,
     ForeignKey,
     Index,
@@ -24,9 +25,11 @@ from pcm.domain.abilities import Abilities
 from pcm.domain.duties import Duty
 from pcm.domain.events import EventType
 from pcm.domain.kinds import Kind
+from pcm.domain.ledger import LineType
+from pcm.domain.quota import Narrowing, Scope
 from pcm.domain.reasons import Reason
 from pcm.domain.specs import Shelf, Spec
-from pcm.domain.standing import Health, SyncReport
+from pcm.domain.standing import Cordon, Health, SyncReport
 from pcm.domain.states import AttemptState, JobState
 from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Span, Words
 
@@ -50,7 +53,13 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
     )
 
 
-installation = Table("installation", metadata, Column("id", Text, primary_key=True))
+installation = Table(
+    "installation",
+    metadata,
+    Column("id", Text, primary_key=True),
+    # Stored, because producers charge and report too, and they may have no configuration file.
+    Column("timezone", Text),
+)
 
 platforms = Table(
     "platforms",
@@ -70,6 +79,7 @@ platforms = Table(
     Column("synced_at", Moment),
     Column("last_sync", Packed(SyncReport)),
     Column("balance", Packed(Decimal)),
+    Column("cordon", Packed(Cordon)),
     # The rate limit's next free slot.
     Column("next_call_at", Moment),
 )
@@ -125,6 +135,22 @@ specs = Table(
     UniqueConstraint("platform", "centre", "queue", "source_id"),
 )
 
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("id", Words, primary_key=True),
+    required("user", Text),
+    Column("key", Text),
+    Column("name", Text),
+    required("document", JSON),
+    required("created_at", Moment),
+    Column("max_parallel", Integer),
+    Column("pause_after_failures", Integer),
+    required("failures_in_a_row", Integer),
+    required("paused", Boolean),
+    UniqueConstraint("user", "key"),
+)
+
 jobs = Table(
     "jobs",
     metadata,
@@ -136,6 +162,18 @@ jobs = Table(
     Column("name", Text),
     required("kind", Choice(Kind)),
     required("document", JSON),
+    # The document as it was submitted, once a release has rewritten it.
+    Column("submitted", JSON(none_as_null=True)),
+    Column("org", Text),
+    required("priority", Integer),
+    Column("sweep_id", ForeignKey("sweeps.id")),
+    Column("point", Integer),
+    Column("move_after", Span),
+    Column("candidates", Packed(tuple[str, ...])),
+    required("left", Packed(tuple[str, ...])),
+    required("saved", Boolean),
+    Column("release", Text),
+    required("blockers", Integer),
     Column("folder", Words),
     required("shape", Text),
     required("replicas", Integer),
@@ -157,7 +195,16 @@ jobs = Table(
     Index("jobs_by_user", "user", "seq"),
     Index("jobs_by_state", "state", "seq"),
     partial_index("jobs_unplaced", "shape", "seq", where="unplaced > 0"),
+    partial_index("jobs_by_sweep", "sweep_id", "seq", where="sweep_id IS NOT NULL"),
     partial_index("jobs_alarms", "alarm_at", where="alarm_at IS NOT NULL"),
+)
+
+# A row lasts only until the earlier job's outcome has been passed on.
+dependencies = Table(
+    "dependencies",
+    metadata,
+    Column("after_id", Text, primary_key=True),
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
 )
 
 # Why the queued jobs of each shape wait: one row to write, however long the queue.
@@ -193,6 +240,17 @@ attempts = Table(
     Column("run_time", Span),
     required("estimated", Boolean),
     Column("deadline", Moment),
+    required("copies", JSON),
+    Column("move_at", Moment),
+    Column("moving", Words),
+    # Copied from the job and the spec, so that usage is counted from this table alone.
+    required("user", Text),
+    Column("org", Text),
+    Column("sweep_id", Text),
+    Column("accelerator", Words),
+    required("cards", BigInteger),
+    Column("unit_price", Money),
+    Column("max_runtime", Span),
     required("scope", JSON),
     Column("sent_at", Moment),
     Column("doubt_until", Moment),
@@ -208,6 +266,7 @@ attempts = Table(
     UniqueConstraint("job_id", "replica", "number"),
     partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
     partial_index("attempts_live", "platform", where="ended_at IS NULL"),
+    partial_index("attempts_moves", "move_at", where="move_at IS NOT NULL"),
     partial_index("attempts_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 
@@ -259,4 +318,122 @@ log_chunks = Table(
     # The offset just past the chunk's last byte.
     Column("upto", BigInteger, primary_key=True),
     required("data", LargeBinary),
+)
+
+copies = Table(
+    "copies",
+    metadata,
+    Column("type", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("platform", Text, primary_key=True),
+    required("reference", Text),
+)
+
+orgs = Table("orgs", metadata, Column("name", Text, primary_key=True))
+
+members = Table(
+    "members",
+    metadata,
+    Column("user", Text, primary_key=True),
+    Column("org", ForeignKey("orgs.name"), primary_key=True),
+)
+
+scenes = Table(
+    "scenes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("kind", Choice(Kind)),
+    required("public", Boolean),
+)
+
+scene_specs = Table(
+    "scene_specs",
+    metadata,
+    Column("scene", ForeignKey("scenes.name", ondelete="CASCADE"), primary_key=True),
+    Column("spec_id", ForeignKey("specs.id"), primary_key=True),
+)
+
+scene_orgs = Table(
+    "scene_orgs",
+    metadata,
+    Column("scene", ForeignKey("scenes.name", ondelete="CASCADE"), primary_key=True),
+    Column("org", ForeignKey("orgs.name"), primary_key=True),
+)
+
+quotas = Table(
+    "quotas",
+    metadata,
+    Column("scope", Choice(Scope), primary_key=True),
+    # Empty for the default.
+    Column("subject", Text, primary_key=True),
+    Column("narrowing", Packed(Narrowing), primary_key=True),
+    Column("temporary", Boolean, primary_key=True),
+    Column("jobs", BigInteger),
+    Column("cards", BigInteger),
+    Column("budget", Money),
+    required("stop_running", Boolean),
+    Column("expires_at", Moment),
+)
+
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Moment),
+    required("type", Choice(LineType)),
+    required("month", Text),
+    required("job_id", Text),
+    required("attempt", Text),
+    required("user", Text),
+    Column("org", Text),
+    required("kind", Choice(Kind)),
+    required("platform", Text),
+    Column("accelerator", Words),
+    required("cards", BigInteger),
+    required("run_time", Span),
+    Column("amount", Money),
+    required("estimated", Boolean),
+    Column("reason", Words),
+    Column("actor", Text),
+    Index("ledger_by_month", "month"),
+    Index("ledger_by_job", "job_id"),
+    partial_index("ledger_once", "attempt", "month", where="type = 'charge'", unique=True),
+)
+
+# The ledger's running totals, which budgets are checked against. An absent name is empty.
+spending = Table(
+    "spending",
+    metadata,
+    Column("month", Text, primary_key=True),
+    Column("user", Text, primary_key=True),
+    Column("org", Text, primary_key=True),
+    Column("kind", Choice(Kind), primary_key=True),
+    Column("platform", Text, primary_key=True),
+    Column("accelerator", Words, primary_key=True),
+    required("amount", Money),
+)
+
+# Each day's weighted seconds, for fair share.
+shares = Table(
+    "shares",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("org", Text, primary_key=True),
+    Column("user", Text, primary_key=True),
+    required("seconds", Double),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Moment),
+    required("actor", Text),
+    required("topic", Text),
+    required("subject", Words),
+    required("action", Text),
+    Column("old", JSON(none_as_null=True)),
+    Column("new", JSON(none_as_null=True)),
+    Column("reason", Words),
+    Index("audit_by_subject", "topic", "subject", "id"),
 )

@@ -15,6 +15,28 @@ SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("old", sa.JSON(none_as_null=True)),
+        sa.Column("new", sa.JSON(none_as_null=True)),
+        sa.Column("reason", sa.Text()),
+        sa.PrimaryKeyConstraint("id", name="audit_pk"),
+    )
+    op.create_index("audit_by_subject", "audit", ["topic", "subject", "id"])
+    op.create_table(
+        "copies",
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("reference", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("type", "name", "platform", name="copies_pk"),
+    )
+    op.create_table(
         "duties",
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("duty", sa.Text(), nullable=False),
@@ -41,52 +63,44 @@ def upgrade() -> None:
     op.create_table(
         "installation",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text()),
         sa.PrimaryKeyConstraint("id", name="installation_pk"),
     )
     op.create_table(
-        "jobs",
-        sa.Column("seq", SERIAL, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        "ledger",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("month", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("attempt", sa.Text(), nullable=False),
         sa.Column("user", sa.Text(), nullable=False),
-        sa.Column("key", sa.Text()),
-        sa.Column("name", sa.Text()),
+        sa.Column("org", sa.Text()),
         sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("document", sa.JSON(), nullable=False),
-        sa.Column("folder", sa.Text()),
-        sa.Column("shape", sa.Text(), nullable=False),
-        sa.Column("replicas", sa.Integer(), nullable=False),
-        sa.Column("nodes", sa.Integer(), nullable=False),
-        sa.Column("retries", sa.Integer(), nullable=False),
-        sa.Column("max_runtime", sa.BigInteger()),
-        sa.Column("max_wait", sa.BigInteger()),
-        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("accelerator", sa.Text()),
+        sa.Column("cards", sa.BigInteger(), nullable=False),
+        sa.Column("run_time", sa.BigInteger(), nullable=False),
+        sa.Column("amount", sa.BigInteger()),
+        sa.Column("estimated", sa.Boolean(), nullable=False),
         sa.Column("reason", sa.Text()),
-        sa.Column("unplaced", sa.Integer(), nullable=False),
-        sa.Column("rejections", sa.JSON(), nullable=False),
-        sa.Column("halt", sa.Text()),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("ended_at", sa.DateTime(timezone=True)),
-        sa.Column("wait_until", sa.DateTime(timezone=True)),
-        sa.Column("alarm_at", sa.DateTime(timezone=True)),
-        sa.PrimaryKeyConstraint("seq", name="jobs_pk"),
-        sa.UniqueConstraint("id", name="jobs_id_uq"),
-        sa.UniqueConstraint("user", "key", name="jobs_user_key_uq"),
+        sa.Column("actor", sa.Text()),
+        sa.PrimaryKeyConstraint("id", name="ledger_pk"),
     )
+    op.create_index("ledger_by_job", "ledger", ["job_id"])
+    op.create_index("ledger_by_month", "ledger", ["month"])
     op.create_index(
-        "jobs_alarms",
-        "jobs",
-        ["alarm_at"],
-        postgresql_where=sa.text("alarm_at IS NOT NULL"),
-        sqlite_where=sa.text("alarm_at IS NOT NULL"),
+        "ledger_once",
+        "ledger",
+        ["attempt", "month"],
+        unique=True,
+        postgresql_where=sa.text("type = 'charge'"),
+        sqlite_where=sa.text("type = 'charge'"),
     )
-    op.create_index("jobs_by_state", "jobs", ["state", "seq"])
-    op.create_index("jobs_by_user", "jobs", ["user", "seq"])
-    op.create_index(
-        "jobs_unplaced",
-        "jobs",
-        ["shape", "seq"],
-        postgresql_where=sa.text("unplaced > 0"),
-        sqlite_where=sa.text("unplaced > 0"),
+    op.create_table(
+        "orgs",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="orgs_pk"),
     )
     op.create_table(
         "platforms",
@@ -105,77 +119,71 @@ def upgrade() -> None:
         sa.Column("synced_at", sa.DateTime(timezone=True)),
         sa.Column("last_sync", sa.Text()),
         sa.Column("balance", sa.Text()),
+        sa.Column("cordon", sa.Text()),
         sa.Column("next_call_at", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("name", name="platforms_pk"),
+    )
+    op.create_table(
+        "quotas",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("narrowing", sa.Text(), nullable=False),
+        sa.Column("temporary", sa.Boolean(), nullable=False),
+        sa.Column("jobs", sa.BigInteger()),
+        sa.Column("cards", sa.BigInteger()),
+        sa.Column("budget", sa.BigInteger()),
+        sa.Column("stop_running", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("scope", "subject", "narrowing", "temporary", name="quotas_pk"),
+    )
+    op.create_table(
+        "scenes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("public", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="scenes_pk"),
+    )
+    op.create_table(
+        "shares",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("org", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "org", "user", name="shares_pk"),
+    )
+    op.create_table(
+        "spending",
+        sa.Column("month", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("org", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("accelerator", sa.Text(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "month", "user", "org", "kind", "platform", "accelerator", name="spending_pk"
+        ),
+    )
+    op.create_table(
+        "sweeps",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text()),
+        sa.Column("name", sa.Text()),
+        sa.Column("document", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("max_parallel", sa.Integer()),
+        sa.Column("pause_after_failures", sa.Integer()),
+        sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="sweeps_pk"),
+        sa.UniqueConstraint("user", "key", name="sweeps_user_key_uq"),
     )
     op.create_table(
         "waits",
         sa.Column("shape", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("shape", name="waits_pk"),
-    )
-    op.create_table(
-        "attempts",
-        sa.Column("remote_name", sa.Text(), nullable=False),
-        sa.Column("job_id", sa.Text(), nullable=False),
-        sa.Column("replica", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("platform", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("nodes", sa.Integer(), nullable=False),
-        sa.Column("spec", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text()),
-        sa.Column("remote_id", sa.Text()),
-        sa.Column("remote_state", sa.Text()),
-        sa.Column("exit_code", sa.BigInteger()),
-        sa.Column("endpoint", sa.Text()),
-        sa.Column("started_at", sa.DateTime(timezone=True)),
-        sa.Column("ended_at", sa.DateTime(timezone=True)),
-        sa.Column("seen_at", sa.DateTime(timezone=True)),
-        sa.Column("run_time", sa.BigInteger()),
-        sa.Column("estimated", sa.Boolean(), nullable=False),
-        sa.Column("deadline", sa.DateTime(timezone=True)),
-        sa.Column("scope", sa.JSON(), nullable=False),
-        sa.Column("sent_at", sa.DateTime(timezone=True)),
-        sa.Column("doubt_until", sa.DateTime(timezone=True)),
-        sa.Column("resend", sa.Boolean(), nullable=False),
-        sa.Column("stopping", sa.Boolean(), nullable=False),
-        sa.Column("stop_sent", sa.Boolean(), nullable=False),
-        sa.Column("listed", sa.Boolean(), nullable=False),
-        sa.Column("misses", sa.Integer(), nullable=False),
-        sa.Column("tries", sa.Integer(), nullable=False),
-        sa.Column("trouble", sa.Text()),
-        sa.Column("due_at", sa.DateTime(timezone=True)),
-        sa.Column("lease", sa.Text()),
-        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="attempts_job_id_fk"),
-        sa.PrimaryKeyConstraint("remote_name", name="attempts_pk"),
-        sa.UniqueConstraint(
-            "job_id", "replica", "number", name="attempts_job_id_replica_number_uq"
-        ),
-    )
-    op.create_index(
-        "attempts_due",
-        "attempts",
-        ["platform", "due_at"],
-        postgresql_where=sa.text("due_at IS NOT NULL"),
-        sqlite_where=sa.text("due_at IS NOT NULL"),
-    )
-    op.create_index(
-        "attempts_live",
-        "attempts",
-        ["platform"],
-        postgresql_where=sa.text("ended_at IS NULL"),
-        sqlite_where=sa.text("ended_at IS NULL"),
-    )
-    op.create_index(
-        "attempts_one_live",
-        "attempts",
-        ["job_id", "replica"],
-        unique=True,
-        postgresql_where=sa.text("ended_at IS NULL"),
-        sqlite_where=sa.text("ended_at IS NULL"),
     )
     op.create_table(
         "gates",
@@ -187,6 +195,87 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text()),
         sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="gates_platform_fk"),
         sa.PrimaryKeyConstraint("platform", "kind", name="gates_pk"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("seq", SERIAL, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text()),
+        sa.Column("name", sa.Text()),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("document", sa.JSON(), nullable=False),
+        sa.Column("submitted", sa.JSON(none_as_null=True)),
+        sa.Column("org", sa.Text()),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("sweep_id", sa.Text()),
+        sa.Column("point", sa.Integer()),
+        sa.Column("move_after", sa.BigInteger()),
+        sa.Column("candidates", sa.Text()),
+        sa.Column("left", sa.Text(), nullable=False),
+        sa.Column("saved", sa.Boolean(), nullable=False),
+        sa.Column("release", sa.Text()),
+        sa.Column("blockers", sa.Integer(), nullable=False),
+        sa.Column("folder", sa.Text()),
+        sa.Column("shape", sa.Text(), nullable=False),
+        sa.Column("replicas", sa.Integer(), nullable=False),
+        sa.Column("nodes", sa.Integer(), nullable=False),
+        sa.Column("retries", sa.Integer(), nullable=False),
+        sa.Column("max_runtime", sa.BigInteger()),
+        sa.Column("max_wait", sa.BigInteger()),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("unplaced", sa.Integer(), nullable=False),
+        sa.Column("rejections", sa.JSON(), nullable=False),
+        sa.Column("halt", sa.Text()),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.Column("wait_until", sa.DateTime(timezone=True)),
+        sa.Column("alarm_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(["sweep_id"], ["sweeps.id"], name="jobs_sweep_id_fk"),
+        sa.PrimaryKeyConstraint("seq", name="jobs_pk"),
+        sa.UniqueConstraint("id", name="jobs_id_uq"),
+        sa.UniqueConstraint("user", "key", name="jobs_user_key_uq"),
+    )
+    op.create_index(
+        "jobs_alarms",
+        "jobs",
+        ["alarm_at"],
+        postgresql_where=sa.text("alarm_at IS NOT NULL"),
+        sqlite_where=sa.text("alarm_at IS NOT NULL"),
+    )
+    op.create_index("jobs_by_state", "jobs", ["state", "seq"])
+    op.create_index(
+        "jobs_by_sweep",
+        "jobs",
+        ["sweep_id", "seq"],
+        postgresql_where=sa.text("sweep_id IS NOT NULL"),
+        sqlite_where=sa.text("sweep_id IS NOT NULL"),
+    )
+    op.create_index("jobs_by_user", "jobs", ["user", "seq"])
+    op.create_index(
+        "jobs_unplaced",
+        "jobs",
+        ["shape", "seq"],
+        postgresql_where=sa.text("unplaced > 0"),
+        sqlite_where=sa.text("unplaced > 0"),
+    )
+    op.create_table(
+        "members",
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("org", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["org"], ["orgs.name"], name="members_org_fk"),
+        sa.PrimaryKeyConstraint("user", "org", name="members_pk"),
+    )
+    op.create_table(
+        "scene_orgs",
+        sa.Column("scene", sa.Text(), nullable=False),
+        sa.Column("org", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["org"], ["orgs.name"], name="scene_orgs_org_fk"),
+        sa.ForeignKeyConstraint(
+            ["scene"], ["scenes.name"], name="scene_orgs_scene_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("scene", "org", name="scene_orgs_pk"),
     )
     op.create_table(
         "specs",
@@ -220,6 +309,103 @@ def upgrade() -> None:
             "source_id",
             name="specs_platform_centre_queue_source_id_uq",
         ),
+    )
+    op.create_table(
+        "attempts",
+        sa.Column("remote_name", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("replica", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("nodes", sa.Integer(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("remote_id", sa.Text()),
+        sa.Column("remote_state", sa.Text()),
+        sa.Column("exit_code", sa.BigInteger()),
+        sa.Column("endpoint", sa.Text()),
+        sa.Column("started_at", sa.DateTime(timezone=True)),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.Column("seen_at", sa.DateTime(timezone=True)),
+        sa.Column("run_time", sa.BigInteger()),
+        sa.Column("estimated", sa.Boolean(), nullable=False),
+        sa.Column("deadline", sa.DateTime(timezone=True)),
+        sa.Column("copies", sa.JSON(), nullable=False),
+        sa.Column("move_at", sa.DateTime(timezone=True)),
+        sa.Column("moving", sa.Text()),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("org", sa.Text()),
+        sa.Column("sweep_id", sa.Text()),
+        sa.Column("accelerator", sa.Text()),
+        sa.Column("cards", sa.BigInteger(), nullable=False),
+        sa.Column("unit_price", sa.BigInteger()),
+        sa.Column("max_runtime", sa.BigInteger()),
+        sa.Column("scope", sa.JSON(), nullable=False),
+        sa.Column("sent_at", sa.DateTime(timezone=True)),
+        sa.Column("doubt_until", sa.DateTime(timezone=True)),
+        sa.Column("resend", sa.Boolean(), nullable=False),
+        sa.Column("stopping", sa.Boolean(), nullable=False),
+        sa.Column("stop_sent", sa.Boolean(), nullable=False),
+        sa.Column("listed", sa.Boolean(), nullable=False),
+        sa.Column("misses", sa.Integer(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("trouble", sa.Text()),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="attempts_job_id_fk"),
+        sa.PrimaryKeyConstraint("remote_name", name="attempts_pk"),
+        sa.UniqueConstraint(
+            "job_id", "replica", "number", name="attempts_job_id_replica_number_uq"
+        ),
+    )
+    op.create_index(
+        "attempts_due",
+        "attempts",
+        ["platform", "due_at"],
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(
+        "attempts_live",
+        "attempts",
+        ["platform"],
+        postgresql_where=sa.text("ended_at IS NULL"),
+        sqlite_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_index(
+        "attempts_moves",
+        "attempts",
+        ["move_at"],
+        postgresql_where=sa.text("move_at IS NOT NULL"),
+        sqlite_where=sa.text("move_at IS NOT NULL"),
+    )
+    op.create_index(
+        "attempts_one_live",
+        "attempts",
+        ["job_id", "replica"],
+        unique=True,
+        postgresql_where=sa.text("ended_at IS NULL"),
+        sqlite_where=sa.text("ended_at IS NULL"),
+    )
+    op.create_table(
+        "dependencies",
+        sa.Column("after_id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="dependencies_job_id_fk"),
+        sa.PrimaryKeyConstraint("after_id", "job_id", name="dependencies_pk"),
+    )
+    op.create_table(
+        "scene_specs",
+        sa.Column("scene", sa.Text(), nullable=False),
+        sa.Column("spec_id", SERIAL, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["scene"], ["scenes.name"], name="scene_specs_scene_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["spec_id"], ["specs.id"], name="scene_specs_spec_id_fk"),
+        sa.PrimaryKeyConstraint("scene", "spec_id", name="scene_specs_pk"),
     )
     op.create_table(
         "strays",

@@ -1,64 +1,46 @@
-"""The producer: writes requests to the database, and sends a wake-up where it can."""
+"""Submitting, following and stopping jobs."""
 
 import builtins
-import getpass
-import os
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from decimal import Decimal
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pcm import arguments
-from pcm.config import Config, load_config
-from pcm.domain.cards import identify_accelerator, identify_card
+from pcm.client.connection import Connection, actor, current_folder
 from pcm.domain.document import JobSpec
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, WaitTimeout
 from pcm.domain.events import Event
+from pcm.domain.explanations import Explanation, Plan
 from pcm.domain.logtext import Log
-from pcm.domain.specs import Shelf, Spec
-from pcm.domain.standing import SyncReport
+from pcm.domain.release import Release
 from pcm.domain.states import JobState
-from pcm.domain.views import Job, Platform
-from pcm.services import catalogue, intake, log_reading, reports, steering
-from pcm.services.context import Context
+from pcm.domain.sweeps import SweepSpec
+from pcm.domain.views import Job
+from pcm.services import (
+    explaining,
+    intake,
+    log_reading,
+    releasing,
+    reports,
+    steering,
+    vetting,
+)
 from pcm.services.waiting import patiently
 
 Document = JobSpec | Mapping[str, Any]
 
 
-class Client:
-    """Submits and follows jobs. It is safe to share between threads, and connects on first use.
-
-    With no arguments it finds its settings as the `pcm` command does.
-    """
-
-    def __init__(
-        self,
-        *,
-        database_url: str | None = None,
-        broker_url: str | None = None,
-        config: str | Path | Config | None = None,
-    ) -> None:
-        if not isinstance(config, Config):
-            config = load_config(config, database_url=database_url, broker_url=broker_url)
-        self._config = config
-        self._opening = threading.Lock()
-        self._opened: Context | None = None
-
+class Jobs(Connection):
     def submit(self, document: Document) -> Job:
         """Accept a job. It is durable on return, whether or not the broker is up."""
         return self.submit_many([document])[0]
 
     def submit_many(self, documents: Iterable[Document]) -> builtins.list[Job]:
         """Accept all of these jobs, or none of them."""
-        given, checked, folder = list(documents), [], _current_folder()
+        given, checked, folder = list(documents), [], current_folder()
         for number, each in enumerate(given, 1):
             try:
-                spec = each if isinstance(each, JobSpec) else JobSpec.from_mapping(each)
-                intake.owner(spec)
-                checked.append(spec.with_defaults(folder=folder))
+                checked.append(_checked(each, folder))
             except InvalidInput as error:
                 raise intake.numbered(error, number, len(given)) from None
         return intake.accept(self._context, checked)
@@ -91,7 +73,7 @@ class Client:
         self, job_id: str, timeout: float | None = None, until: Literal["ended", "ready"] = "ended"
     ) -> Job:
         """Wait for the job to end or, with `until="ready"`, to have its endpoint."""
-        return self.wait_many([job_id], timeout, until)[0]
+        return self.wait_many([self.get(job_id).id], timeout, until)[0]
 
     def wait_many(
         self,
@@ -107,7 +89,7 @@ class Client:
         """
         if until not in ("ended", "ready"):
             raise InvalidInput("until: expected ended or ready")
-        ids = arguments.job_ids(job_ids)
+        ids = reports.job_ids(self._context, arguments.job_ids(job_ids))
         jobs = {job.id: job for job in self.get_many(ids)}
 
         def awaited() -> builtins.list[Job]:
@@ -125,19 +107,33 @@ class Client:
         why = f" ({job.reason.message})" if job.reason else ""
         raise WaitTimeout(f"timed out: the job {job.id} is still {job.state}{why}")
 
+    def release(self, job_id: str, data: Release | Mapping[str, Any] | None = None) -> Job:
+        """Run a saved job, with a data service's results. Repeating a release does nothing."""
+        release = data if isinstance(data, Release) else Release.read(data)
+        releasing.release(self._context, arguments.job_id(job_id), release)
+        return self.get(job_id)
+
+    def plan(self, document: Document) -> Plan:
+        """Where a job would run now and at what price. Nothing is stored."""
+        return explaining.plan(self._context, _checked(document, current_folder()))
+
+    def why(self, job_id: str) -> Explanation:
+        return explaining.why(self._context, arguments.job_id(job_id))
+
     def stop(self, job_id: str, *, by: str | None = None) -> Job:
         """Ask for a stop. The job is `stopping` until its platform confirms."""
-        return self.stop_many([job_id], by=by)[0]
+        steering.stop(self._context, [arguments.job_id(job_id)], actor(by))
+        return self.get(job_id)
 
     def stop_many(self, job_ids: Iterable[str], *, by: str | None = None) -> builtins.list[Job]:
-        ids = arguments.job_ids(job_ids)
-        steering.stop(self._context, ids, _actor(by))
+        ids = reports.job_ids(self._context, arguments.job_ids(job_ids))
+        steering.stop(self._context, ids, actor(by))
         return self.get_many(ids)
 
     def abandon(self, job_id: str, *, reason: str | None = None, by: str | None = None) -> Job:
         """Fail a job without its platform's word. For a platform that is gone for good."""
         why = arguments.optional_label("reason", reason)
-        steering.abandon(self._context, arguments.job_id(job_id), _actor(by), why)
+        steering.abandon(self._context, arguments.job_id(job_id), actor(by), why)
         return self.get(job_id)
 
     def refresh(self, job_id: str, timeout: float = 10) -> Job:
@@ -165,70 +161,9 @@ class Client:
             None if limit is None else arguments.count("limit", limit),
         )
 
-    def platforms(self) -> builtins.list[Platform]:
-        return reports.list_platforms(self._context)
 
-    def specs(
-        self,
-        *,
-        platform: str | None = None,
-        status: str | None = None,
-        accelerator: str | None = None,
-        card: str | None = None,
-    ) -> builtins.list[Spec]:
-        return catalogue.list_specs(
-            self._context,
-            platform=platform,
-            status=None if status is None else arguments.member("status", status, Shelf),
-            accelerator=accelerator and identify_accelerator(accelerator),
-            card=card and identify_card(card).name,
-        )
-
-    def sync_specs(
-        self, platform: str | None = None, *, timeout: float | None = 60
-    ) -> builtins.list[SyncReport]:
-        """Sync one platform's specs or everyone's, and wait for the reports."""
-        return catalogue.sync(self._context, platform, arguments.seconds("timeout", timeout))
-
-    def shelve(self, spec_id: int, *, price: Decimal | str | int | None = None) -> Spec:
-        """Offer a spec to jobs, at this price or else at the one that it has."""
-        amount = None if price is None else arguments.amount("price", price)
-        return catalogue.shelve(self._context, arguments.count("spec", spec_id), amount)
-
-    def close(self) -> None:
-        with self._opening:
-            context, self._opened = self._opened, None
-        if context:
-            context.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    @property
-    def _context(self) -> Context:
-        with self._opening:
-            if self._opened is None:
-                self._opened = Context.open(self._config, self._config.broker_url)
-            return self._opened
-
-
-def login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        # Containers often run under an id that has no name.
-        return f"uid{os.getuid()}"
-
-
-def _actor(by: str | None) -> str:
-    return arguments.optional_label("by", by) or login_name()
-
-
-def _current_folder() -> str | None:
-    try:
-        return str(Path.cwd())
-    except OSError:
-        return None
+def _checked(document: Document, folder: str | None) -> JobSpec:
+    fields = document.to_json() if isinstance(document, SweepSpec) else document
+    spec = fields if isinstance(fields, JobSpec) else JobSpec.from_mapping(fields)
+    vetting.owner(spec)
+    return spec.with_defaults(folder=folder)

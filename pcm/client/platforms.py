@@ -1,0 +1,57 @@
+"""Platforms, and the data that they hold."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+
+from pcm import arguments
+from pcm.client.connection import Connection, actor
+from pcm.domain.copies import Copy
+from pcm.domain.errors import InvalidInput
+from pcm.domain.views import Platform
+from pcm.services import cordons, data, reports
+
+
+class Platforms(Connection):
+    def platforms(self) -> list[Platform]:
+        return reports.list_platforms(self._context)
+
+    def cordon(
+        self,
+        platform: str,
+        *,
+        reason: str | None = None,
+        duration: timedelta | str | None = None,
+        drain: bool = False,
+        by: str | None = None,
+    ) -> None:
+        """Place no new jobs there. `drain` also takes back those in the platform's own queue."""
+        why = arguments.optional_label("reason", reason)
+        lasts = None if duration is None else arguments.duration("duration", duration)
+        cordons.cordon(self._context, platform, actor(by), why, lasts, drain=drain)
+
+    def uncordon(self, platform: str, *, by: str | None = None) -> None:
+        cordons.uncordon(self._context, platform, actor(by))
+
+    def add_data(
+        self, data_type: str, name: str, on: Mapping[str, str], *, by: str | None = None
+    ) -> list[Copy]:
+        """Record what `@name` stands for on each of these platforms."""
+        references = {k: arguments.reference(k, reference) for k, reference in on.items()}
+        if not references:
+            raise InvalidInput("on: name at least one platform")
+        named = arguments.data_type(data_type), arguments.data_name(name)
+        return data.add(self._context, *named, references, actor(by))
+
+    def list_data(self, data_type: str | None = None, name: str | None = None) -> list[Copy]:
+        return data.search(
+            self._context,
+            None if data_type is None else arguments.data_type(data_type),
+            None if name is None else arguments.data_name(name),
+        )
+
+    def remove_data(
+        self, data_type: str, name: str, on: Iterable[str] = (), *, by: str | None = None
+    ) -> list[Copy]:
+        """Forget its copies on these platforms, or all of them. The data itself is untouched."""
+        named = arguments.data_type(data_type), arguments.data_name(name)
+        return data.remove(self._context, *named, [on] if isinstance(on, str) else [*on], actor(by))

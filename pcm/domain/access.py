@@ -1,0 +1,31 @@
+"""Who may use which specs. A spec in no scene is public; one in a scene is offered only there."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+
+from pcm.domain.kinds import Kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    """Offers specs for one kind of job, to everyone or only to members of `orgs`."""
+
+    name: str
+    kind: Kind
+    spec_ids: frozenset[int]
+    public: bool
+    orgs: frozenset[str] = frozenset()
+
+
+class Access:
+    def __init__(self, scenes: Iterable[Scene] = ()) -> None:
+        self._by_spec: dict[int, list[Scene]] = {}
+        for scene in scenes:
+            for spec_id in scene.spec_ids:
+                self._by_spec.setdefault(spec_id, []).append(scene)
+
+    def allows(self, spec_id: int, kind: Kind, memberships: Set[str]) -> bool:
+        return spec_id not in self._by_spec or any(
+            scene.kind is kind and (scene.public or not scene.orgs.isdisjoint(memberships))
+            for scene in self._by_spec[spec_id]
+        )

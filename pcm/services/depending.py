@@ -1,0 +1,36 @@
+"""Passing each ended job's outcome on to the jobs that come after it."""
+
+from collections import defaultdict
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.reasons import Code, Reason
+from pcm.domain.states import JobState
+from pcm.services.changes import changing
+from pcm.services.context import Context
+from pcm.store import dependencies
+
+_BATCH = 1000
+
+
+def pass_on_outcomes(context: Context) -> None:
+    """It repeats, since a job that ends for its dependency may have dependants of its own."""
+    while True:
+        with context.db.read() as tx:
+            outcomes = dependencies.decided(tx, _BATCH)
+        if not outcomes:
+            return
+        waiting: defaultdict[tuple[str, JobState], list[str]] = defaultdict(list)
+        for job_id, after_id, state in outcomes:
+            waiting[after_id, state].append(job_id)
+        with changing(context) as changes:
+            lives = changes.open(outcome.job_id for outcome in outcomes)
+            for (after_id, state), job_ids in waiting.items():
+                failure = Reason(
+                    Code.DEPENDENCY_FAILED, f"its dependency {after_id} ended as {state}"
+                )
+                for job_id in dependencies.take(changes.tx, after_id, job_ids):
+                    if state is JobState.SUCCEEDED:
+                        lives[job_id].unblock()
+                    else:
+                        lives[job_id].halt(failure)
+            changes.wake_ups.add(WakeUp(Duty.PLACE))

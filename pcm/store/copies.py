@@ -1,0 +1,24 @@
+"""Where named data has copies."""
+
+from collections.abc import Sequence
+
+from pcm.domain.copies import Copy
+from pcm.store import rows
+from pcm.store.database import Transaction
+from pcm.store.tables import copies
+
+
+def every(tx: Transaction) -> list[Copy]:
+    return rows.fetch(tx, rows.select_records(copies, Copy).order_by(*copies.primary_key), Copy)
+
+
+def put(tx: Transaction, new: Sequence[Copy]) -> None:
+    insert = tx.insert(copies)
+    statement = insert.on_conflict_do_update(
+        index_elements=list(copies.primary_key), set_={"reference": insert.excluded.reference}
+    )
+    tx.run(statement, [vars(copy) for copy in new])
+
+
+def remove(tx: Transaction, copy: Copy) -> None:
+    tx.run(copies.delete().filter_by(type=copy.type, name=copy.name, platform=copy.platform))

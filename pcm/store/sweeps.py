@@ -1,0 +1,54 @@
+"""Sweeps."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.states import JobState
+from pcm.domain.sweeps import SweepRecord, SweepSpec
+from pcm.store import rows
+from pcm.store.database import Transaction
+from pcm.store.tables import jobs, sweeps
+
+_RECORDS = rows.select_records(sweeps, SweepRecord).order_by(sweeps.c.id)
+
+
+class Point(NamedTuple):
+    point: int
+    job_id: str
+    state: JobState
+
+
+def add(tx: Transaction, sweep: SweepRecord, document: SweepSpec) -> bool:
+    """Whether its key was free."""
+    insert = tx.insert(sweeps).values(vars(sweep) | {"document": document.to_json()})
+    statement = insert.on_conflict_do_nothing(index_elements=["user", "key"])
+    return tx.run(statement.returning(sweeps.c.id)).first() is not None
+
+
+def with_key(tx: Transaction, user: str, key: str | None) -> tuple[str, SweepSpec]:
+    found = tx.run(sa.select(sweeps.c.id, sweeps.c.document).filter_by(user=user, key=key)).one()
+    return found.id, SweepSpec.from_stored(found.document)
+
+
+def get(tx: Transaction, ids: Sequence[str], *, lock: bool = False) -> dict[str, SweepRecord]:
+    """Writers lock sweeps after jobs."""
+    if not ids:
+        return {}
+    statement = _RECORDS.where(tx.among(sweeps.c.id, ids))
+    found = rows.fetch(
+        tx, statement.with_for_update(key_share=True) if lock else statement, SweepRecord
+    )
+    return {sweep.id: sweep for sweep in found}
+
+
+def save(tx: Transaction, pairs: Iterable[tuple[SweepRecord, SweepRecord]]) -> None:
+    rows.update_changed(tx, sweeps, "id", pairs)
+
+
+def points(tx: Transaction, sweep_id: str) -> list[Point]:
+    """The latest job of each point, in the grid's order."""
+    statement = sa.select(jobs.c.point, jobs.c.id, jobs.c.state).where(jobs.c.sweep_id == sweep_id)
+    latest = {row.point: Point(*row) for row in tx.run(statement.order_by(jobs.c.seq))}
+    return sorted(latest.values())

@@ -1,0 +1,83 @@
+"""What live attempts hold. It is always counted afresh, so it cannot drift from them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.fairness import Payer
+from pcm.domain.quota import Use
+from pcm.store import rows
+from pcm.store.attempts import CREATED, LIVE
+from pcm.store.database import Transaction
+from pcm.store.tables import attempts, shares
+
+_USE = tuple(attempts.c[name] for name in Use._fields)
+
+
+class Holding(NamedTuple):
+    use: Use
+    attempts: int
+    cards: int
+    weight: int
+    unanswered: int
+    """Those whose first create has had no answer."""
+    job_ids: str
+    """Separated by spaces."""
+
+
+class Meter(NamedTuple):
+    """One live attempt at a price."""
+
+    use: Use
+    job_id: str
+    unit_price: Decimal
+    nodes: int
+    started_at: datetime | None
+    max_runtime: timedelta | None
+
+
+def holdings(tx: Transaction) -> list[Holding]:
+    c, func = attempts.c, sa.func
+    statement = sa.select(
+        *_USE,
+        func.count(),
+        sa.cast(func.sum(c.cards), sa.BigInteger),
+        sa.cast(func.sum(sa.case((c.cards > 0, c.cards), else_=c.nodes)), sa.BigInteger),
+        func.count().filter(~CREATED, c.tries == 0),
+        func.aggregate_strings(c.job_id, " "),
+    )
+    found = tx.run(statement.where(LIVE).group_by(*_USE))
+    return [Holding(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
+
+
+def meters(tx: Transaction) -> list[Meter]:
+    own = (attempts.c[name] for name in Meter._fields[1:])
+    found = tx.run(sa.select(*_USE, *own).where(LIVE, attempts.c.unit_price > Decimal(0)))
+    return [Meter(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
+
+
+def by_platform(tx: Transaction) -> Counter[str]:
+    statement = sa.select(attempts.c.platform, sa.func.count()).where(LIVE)
+    return Counter(dict(tx.run(statement.group_by(attempts.c.platform)).all()))
+
+
+def by_sweep(tx: Transaction, sweep_ids: Sequence[str]) -> Counter[str]:
+    """Each sweep's number of jobs with a live attempt."""
+    c = attempts.c
+    statement = sa.select(c.sweep_id, sa.func.count(c.job_id.distinct())).group_by(c.sweep_id)
+    statement = statement.where(LIVE, tx.among(c.sweep_id, sweep_ids))
+    return Counter(dict(tx.run(statement).all()) if sweep_ids else {})
+
+
+def add_shares(tx: Transaction, seconds: dict[Payer, float]) -> None:
+    day = tx.now.date()
+    rows.accumulate(tx, shares, {(day, org or "", user): s for (org, user), s in seconds.items()})
+
+
+def shares_since(tx: Transaction, first: date) -> Iterator[tuple[Payer, date, float]]:
+    for day, org, user, seconds in tx.run(sa.select(shares).where(shares.c.day >= first)).all():
+        yield Payer(org or None, user), day, seconds
