@@ -33,7 +33,7 @@ class DiscreetRequest(Request):
         if isinstance(value, dict):
             return {name: value[name] for name in _SHOWN if isinstance(value.get(name), str)}
         plain = isinstance(value, int) or (isinstance(value, str) and _WORD.fullmatch(value))
-        return value if plain and self.name != "pcm.schedule" else "..."
+        return value if plain and not self.name.startswith("pcm.schedule") else "..."
 
 
 class DiscreetTask(Task[Any, Any] if TYPE_CHECKING else Task):  # type: ignore[misc]

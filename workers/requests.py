@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
-
 from pcm import InvalidInput, JobSpec, PcmError, SweepSpec, arguments
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.release import Release
