@@ -44,7 +44,7 @@ class Cluster:
 
     def start(self, *arguments):
         """Run `python -m ...` with this installation's configuration."""
-        with (self.folder / f"process-{len(self.processes)}.log").open("wb") as log:
+        with self._log_file(len(self.processes)).open("wb") as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", *arguments],
                 cwd=self.folder,
@@ -59,8 +59,10 @@ class Cluster:
     def celery(self, *arguments):
         return self.start("celery", "-A", "workers", *arguments)
 
-    def worker(self, queue):
-        return self.celery("worker", "-Q", queue, "-n", f"w{len(self.processes)}@%h", "-l", "info")
+    def worker(self, queues, level="info"):
+        """It does not mingle, which is a second's wait for news of revoked tasks."""
+        name = f"w{len(self.processes)}@%h"
+        return self.celery("worker", "-Q", queues, "-n", name, "-l", level, "--without-mingle")
 
     def platform_worker(self, name):
         return self.worker(f"pcm.platform.{name}")
@@ -82,6 +84,13 @@ class Cluster:
     def wait_until_synced(self):
         eventually(lambda: all(each.synced_at and each.served for each in self.client.platforms()))
 
+    def wait_until_ready(self, *workers):
+        """For workers that were started with `worker`."""
+        eventually(lambda: all(" ready." in self.log(each) for each in workers))
+
+    def log(self, process):
+        return self._log_file(self.processes.index(process)).read_text(errors="replace")
+
     def output(self):
         return "".join(
             f"--- {path.name}\n{path.read_text(errors='replace')}"
@@ -99,3 +108,6 @@ class Cluster:
         self.database.close()
         if error:
             print(self.output()[-20_000:])
+
+    def _log_file(self, number):
+        return self.folder / f"process-{number}.log"

@@ -1,0 +1,23 @@
+import pytest
+
+import pcm
+from pcm.domain.events import EventType
+from pcm.domain.reasons import Code
+from tests.end_to_end import manual
+
+EXPORTS = [getattr(pcm, name) for name in pcm.__all__]
+ERRORS = [each for each in EXPORTS if isinstance(each, type) and issubclass(each, pcm.PcmError)]
+
+
+@pytest.mark.parametrize(
+    ("title", "names"),
+    [
+        ("Reason codes", set(Code)),
+        ("Event types", set(EventType)),
+        ("States", set(pcm.JobState)),
+        ("Errors", {each.code for each in ERRORS if each is not pcm.PcmError}),
+        ("The Python client", {name for name in vars(pcm.Client) if not name.startswith("_")}),
+    ],
+)
+def test_a_table_names_all_that_exist_and_nothing_else(title, names):
+    assert manual.first_column(title) == names
