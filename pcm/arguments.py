@@ -23,7 +23,7 @@ def job_id(value: object) -> str:
 
 
 def job_ids(values: Iterable[object]) -> list[str]:
-    if isinstance(values, str):
+    if isinstance(values, str) or not isinstance(values, Iterable):
         raise InvalidInput("job_ids: expected a list of ids")
     return [job_id(value) for value in values]
 

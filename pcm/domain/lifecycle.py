@@ -152,7 +152,9 @@ class Lifecycle:
                 if not attempt.unsent and (attempt.seen_at or job.created_at) < job.wait_until
             ]
             for attempt in unheard:
-                self._make_due(attempt)
+                # Without a pause, each call that brings no news would cause the next.
+                asked = attempt.trouble or attempt.misses
+                self._make_due(attempt, _RECHECK if asked else timedelta(0))
             if not unheard:
                 limit = format_duration(job.max_wait)
                 self.halt(Reason(Code.MAX_WAIT, f"did not start within its max_wait of {limit}"))
@@ -169,8 +171,9 @@ class Lifecycle:
             else:
                 self._make_due(replace(attempt, stopping=True, resend=False))
 
-    def _make_due(self, attempt: AttemptRecord) -> None:
-        self.attempts[attempt.remote_name] = replace(attempt, due_at=attempt.due_at or self.now)
+    def _make_due(self, attempt: AttemptRecord, pause: timedelta = timedelta(0)) -> None:
+        due_at = attempt.due_at or self.now + pause
+        self.attempts[attempt.remote_name] = replace(attempt, due_at=due_at)
 
     def _describe(self) -> str:
         attempt = self._last_changed

@@ -1,5 +1,6 @@
 """The catalogue's specs, and how a platform's feed changes them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
@@ -8,7 +9,7 @@ from typing import Any
 
 from pcm.domain import money
 from pcm.domain.offers import Feed, Offer
-from pcm.domain.quantities import format_bytes
+from pcm.domain.quantities import MAX_BYTES, format_bytes
 
 
 class Shelf(StrEnum):
@@ -110,6 +111,13 @@ def _flaw(offer: Offer, price_factor: Decimal) -> str | None:
         return f"its price of {price} makes no sense"
     if not 0 <= offer.cards <= 1_000_000:
         return f"its count of {offer.cards} cards makes no sense"
+    memories = (offer.memory_bytes, offer.card_memory_bytes, offer.shared_memory_bytes)
+    for size in (offer.cpu, offer.max_nodes, *memories):
+        if size is not None and not 0 <= size <= MAX_BYTES:
+            return f"its size of {size} makes no sense"
+    # Such a key would be changed in the storing, and then not be recognised in the next feed.
+    if re.search(r"[\x00\ud800-\udfff]", "".join(offer.key)):
+        return "its id is not text"
     return None
 
 

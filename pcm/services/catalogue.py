@@ -45,7 +45,8 @@ def sync(context: Context, platform: str | None, timeout: float | None) -> list[
         else:
             names = [reports.require_platform(context, tx, platform).name]
         for name in names:
-            duties.hasten(tx, WakeUp(Duty.SYNC, name), tx.now)
+            # Even if it is due already: a sync that is just starting would not answer us.
+            duties.schedule(tx, WakeUp(Duty.SYNC, name), tx.now)
     asked_at = tx.now
     context.wake(WakeUp(Duty.SYNC, name) for name in names)
 

@@ -52,8 +52,10 @@ def hold(link: Link, error: PlatformError, *, probed: bool = False) -> None:
     health = _health_after(error)
     with link.context.db.write() as tx:
         platform = platforms.get(tx, link.name, lock=True)
-        if platform.health is health and not probed:
-            # Another call of the same batch said so already.
+        if platform.held and not probed and health in (platform.health, Health.UNREACHABLE):
+            # Another call in flight has held it already. This one can only lengthen the pause.
+            if isinstance(error, Throttled):
+                duties.postpone(tx, link.work(Duty.PROBE), tx.now + _pause(error, 1))
             return
         failures = platform.failures + 1
         platforms.update(

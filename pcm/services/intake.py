@@ -27,7 +27,7 @@ def accept(context: Context, documents: Sequence[JobSpec]) -> list[Job]:
         records = [_record(tx, document) for document in documents]
         # Inserting first lets the database decide between two senders of one key.
         added = jobs.add(tx, list(zip(records, documents, strict=True)))
-        earlier = _earlier_jobs(tx, [record for record in records if record.id not in added])
+        earlier = _earlier_jobs(context, tx, [each for each in records if each.id not in added])
         platforms = {name: venue.platform for name, venue in places.items()}
         accepted, checked = [], set()
         for number, (record, document) in enumerate(zip(records, documents, strict=True), 1):
@@ -82,12 +82,12 @@ def _key(record: JobRecord) -> UserKey:
 
 
 def _earlier_jobs(
-    tx: Transaction, repeats: Sequence[JobRecord]
+    context: Context, tx: Transaction, repeats: Sequence[JobRecord]
 ) -> dict[UserKey, tuple[Job, JobSpec | None]]:
     if not repeats:
         return {}
     ids = jobs.ids_by_key(tx, map(_key, repeats))
-    found = {job.id: job for job in reports.view(tx, jobs.get(tx, list(ids.values())))}
+    found = {job.id: job for job in reports.view(context, tx, jobs.get(tx, list(ids.values())))}
     documents = jobs.documents(tx, list(found))
     return {key: (found[job_id], documents.get(job_id)) for key, job_id in ids.items()}
 

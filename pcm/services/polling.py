@@ -102,9 +102,10 @@ def _close_pass(
         elif not each.listed and not _differs(each, sighting):
             joined.append(each.remote.name)
     with link.context.db.write() as tx:
+        platform = platforms.get(tx, link.name, lock=True)
         if not held.still_held(tx):
             return 0
-        attempts.mark_missing(tx, missing, platforms.get(tx, link.name).polled_at)
+        attempts.mark_missing(tx, missing, platform.polled_at)
         attempts.mark_listed(tx, joined)
         platforms.update(tx, link.name, polled_at=held.began_at)
     link.context.wake([link.work(Duty.CHECK)] if missing else [])

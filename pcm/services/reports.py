@@ -11,13 +11,13 @@ from pcm.domain.states import JobState
 from pcm.domain.views import Job, Platform, view_job
 from pcm.services import venues
 from pcm.services.context import Context
-from pcm.store import attempts, duties, events, jobs, platforms, queue, strays
+from pcm.store import attempts, duties, events, jobs, queue, strays
 from pcm.store.database import Transaction
 
 
 def get_jobs(context: Context, job_ids: Sequence[str]) -> list[Job]:
     with context.db.read() as tx:
-        return view(tx, require_jobs(tx, job_ids))
+        return view(context, tx, require_jobs(tx, job_ids))
 
 
 def list_jobs(
@@ -31,7 +31,9 @@ def list_jobs(
     with context.db.read() as tx:
         if platform is not None:
             require_platform(context, tx, platform)
-        return view(tx, jobs.search(tx, states=states, user=user, platform=platform, limit=limit))
+        return view(
+            context, tx, jobs.search(tx, states=states, user=user, platform=platform, limit=limit)
+        )
 
 
 def list_events(context: Context, job_id: str | None, limit: int | None) -> list[Event]:
@@ -71,11 +73,11 @@ def list_platforms(context: Context) -> list[Platform]:
         ]
 
 
-def view(tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
+def view(context: Context, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
     ids = [job.id for job in records]
     made, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
     waiting = queue.reasons(tx, list({job.shape for job in records if job.unplaced}))
-    known = platforms.every(tx)
+    known = venues.known(tx, context.config)
     return [
         view_job(
             job,

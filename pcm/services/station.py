@@ -40,7 +40,7 @@ class Station:
             platforms.register(tx, venues.configured(config))
             work = [WakeUp(duty, name) for name in config.platforms for duty in PLATFORM_DUTIES]
             duties.register(tx, [*work, *map(WakeUp, CONTROL_DUTIES)])
-            for name in platforms.every(tx):
+            for name in sorted(platforms.every(tx)):
                 if name in self.links:
                     self._announce(tx, self.links[name])
                 elif self._control and config.path and config.platforms:

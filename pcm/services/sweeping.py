@@ -9,7 +9,7 @@ from pcm.domain.duties import Duty
 from pcm.domain.events import Event, EventType
 from pcm.domain.records import AttemptRecord, Stray
 from pcm.domain.remote import RemoteJob, Sighting
-from pcm.platforms import NoSuchJob, PlatformError
+from pcm.platforms import BadCredentials, NoSuchJob, PlatformError, Throttled
 from pcm.services import health, passes
 from pcm.services.link import Link
 from pcm.store import attempts, duties, events, platforms, strays
@@ -32,7 +32,9 @@ def sweep_due(link: Link) -> Counter[str]:
         listing = link.call(link.adapter.active)
         if isinstance(listing, PlatformError):
             health.report(link, [listing])
-            return Counter()
+            # Those that are known already can be stopped by id.
+            paused = isinstance(listing, BadCredentials | Throttled)
+            return Counter() if paused else _stop_strays(link, None)
         ours = [each for each in listing if each.name.startswith(link.prefix) and not each.over]
         _record(link, held, [each for each in ours if live.get(each.name) != each.id])
         return _stop_strays(link, {each.id for each in ours})
@@ -81,14 +83,14 @@ def _is_stray(sighting: Sighting, attempt: AttemptRecord, link: Link, held: pass
     return attempt.remote_id != sighting.id or not heard_since
 
 
-def _stop_strays(link: Link, listed: set[str]) -> Counter[str]:
+def _stop_strays(link: Link, listed: set[str] | None) -> Counter[str]:
     with link.context.db.read() as tx:
         at_large = strays.at_large(tx, link.name)
         known = attempts.named(tx, [stray.remote_name for stray in at_large if stray.job_id])
     gone, tally = [], Counter[str]()
     for stray in at_large:
         if stray.job_id is None:
-            over: bool | PlatformError = stray.remote_id not in listed
+            over: bool | PlatformError = listed is not None and stray.remote_id not in listed
         else:
             over = _stop(link, _address(stray, known.get(stray.remote_name)))
             health.report(link, [over])

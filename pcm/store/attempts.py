@@ -121,8 +121,10 @@ def watched(tx: Transaction, platform: str) -> list[Watched]:
     """The live attempts that the platform is known to have."""
     c = attempts.c
     flagged = sa.or_(c.misses > 0, sa.and_(c.trouble.is_not(None), ~c.stopping))
+    # An id that came after its absence had been believed has no time of sending.
+    sent_at = sa.func.coalesce(c.sent_at, c.created_at)
     statement = sa.select(
-        *(c.remote_id, c.remote_name, c.kind, c.sent_at, c.nodes, c.scope),
+        *(c.remote_id, c.remote_name, c.kind, sent_at, c.nodes, c.scope),
         *(c.job_id, c.state, c.remote_state, c.reason, c.endpoint, c.listed, flagged),
     ).where(c.platform == platform, LIVE, CREATED)
     return [

@@ -1,5 +1,6 @@
 """Column types that store the domain's values in the same way on PostgreSQL and SQLite."""
 
+import json
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
@@ -92,10 +93,23 @@ class Packed(TypeDecorator[Any]):
         self.value_type = value_type
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else _codec(self.value_type).dump_json(value).decode()
+        if value is None:
+            return None
+        codec = _codec(self.value_type)
+        try:
+            return codec.dump_json(value).decode()
+        except ValueError:
+            # A platform's words may hold a lone surrogate, which UTF-8 cannot.
+            plain = codec.dump_python(value)
+            text = json.dumps(plain, ensure_ascii=False, default=_to_plain)
+            return text.encode(errors="replace").decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else _codec(self.value_type).validate_json(value)
+
+
+def _to_plain(value: object) -> object:
+    return _codec(Any).dump_python(value, mode="json")
 
 
 @cache

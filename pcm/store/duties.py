@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -10,6 +11,9 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.store import attempts as attempt_store
 from pcm.store.database import Transaction
 from pcm.store.tables import attempts, duties, logs, platforms
+
+# Every writer takes duties' rows in this order, and after their platform's row.
+_LOCK_ORDER = attrgetter("platform", "duty")
 
 
 class Backlog(NamedTuple):
@@ -36,6 +40,11 @@ def hasten(tx: Transaction, work: WakeUp, at: datetime) -> None:
     """Make a duty due no later than this."""
     later = sa.or_(duties.c.due_at.is_(None), duties.c.due_at > at)
     tx.run(_update(work).where(later).values(due_at=at))
+
+
+def postpone(tx: Transaction, work: WakeUp, at: datetime) -> None:
+    """Make a duty that is due at all due no sooner than this."""
+    tx.run(_update(work).where(duties.c.due_at < at).values(due_at=at))
 
 
 def due(tx: Transaction) -> set[WakeUp]:
@@ -85,7 +94,7 @@ def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], patience: timedelta) -
     unwoken = sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= tx.now - patience)
     return [
         work
-        for work in sorted(wanted)
+        for work in sorted(wanted, key=_LOCK_ORDER)
         if tx.run(_update(work).where(unwoken).values(woken_at=tx.now)).rowcount
     ]
 

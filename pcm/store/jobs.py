@@ -11,7 +11,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.records import JobRecord
 from pcm.domain.states import JobState
 from pcm.store import rows
-from pcm.store.database import Transaction
+from pcm.store.database import Lock, Transaction
 from pcm.store.tables import attempts, jobs
 
 _RECORDS = rows.select_records(jobs, JobRecord)
@@ -26,6 +26,9 @@ def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
     """Insert jobs in order, and return the ids of those whose key was free."""
     if not new:
         return set()
+    if sum(job.key is not None for job, _ in new) > 1:
+        # Two batches with the same keys in different orders would each wait for the other.
+        tx.lock(Lock.MANY_KEYS)
     statement = tx.insert(jobs).on_conflict_do_nothing(index_elements=["user", "key"])
     values = [vars(job) | {"document": doc.to_json(), "folder": doc.folder} for job, doc in new]
     return set(tx.run(statement.returning(jobs.c.id), values).scalars())
