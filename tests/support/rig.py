@@ -4,6 +4,7 @@ Nothing happens unless the test makes it: `run` does one duty, `step` does a tic
 wakes, and `run_until` steps while the database's clock is moved on. Emulators keep real time.
 """
 
+import threading
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -223,11 +224,12 @@ class Rig:
 
 @contextmanager
 def statements(database):
-    """The list of the SQL statements that are run on it during the block."""
-    seen = []
+    """The list of the SQL statements that this thread runs on it during the block."""
+    seen, thread = [], threading.get_ident()
 
     def note(_connection, _cursor, statement, *_):
-        seen.append(statement)
+        if threading.get_ident() == thread:
+            seen.append(statement)
 
     sa.event.listen(database._writes, "before_cursor_execute", note)
     try:

@@ -1,0 +1,51 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import pytest
+
+from pcm.domain import price, sightings
+from pcm.domain.kinds import Kind
+from pcm.domain.records import AttemptRecord
+from pcm.domain.remote import Sighting
+from pcm.domain.specs import Shelf, Spec
+from pcm.domain.states import AttemptState
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+HOUR = timedelta(hours=1)
+
+
+def placed(unit_price):
+    spec = Spec(id=1, platform="p", source_id="s", kinds=frozenset(), status=Shelf.ON)
+    spec = replace(spec, unit_price=unit_price)
+    where = {"remote_name": "n", "job_id": "j", "replica": 0, "number": 0, "platform": "p"}
+    return AttemptRecord(**where, kind=Kind.TRAIN, nodes=2, spec=spec, created_at=START)
+
+
+def see(attempt, state, hours, **times):
+    report = Sighting(
+        id="r", name="n", kind=Kind.TRAIN, state=AttemptState(state), word=state, **times
+    )
+    return sightings.sighted(attempt, report, START + hours * HOUR)
+
+
+@pytest.mark.parametrize(
+    ("times", "hours", "estimated"),
+    [
+        ({"run_seconds": 1800, "started_at": START, "ended_at": START + 3 * HOUR}, "0.5", False),
+        ({"started_at": START, "ended_at": START + 3 * HOUR}, "3", False),
+        ({"started_at": START, "ended_at": START - HOUR}, "0", False),
+        ({}, "1", True),
+    ],
+)
+def test_time_is_charged_by_the_best_evidence(times, hours, estimated):
+    attempt = see(see(placed(Decimal(10)), "running", 1), "running", 2)
+
+    attempt = see(attempt, "succeeded", 9, **times)
+
+    assert (price.attempt_cost(attempt), attempt.estimated) == (2 * 10 * Decimal(hours), estimated)
+
+
+def test_an_unknown_price_is_no_cost_only_for_a_job_that_never_ran():
+    assert price.job_cost([see(placed(None), "stopped", 1)]) == 0
+    assert price.job_cost([see(placed(None), "succeeded", 1, run_seconds=5)]) is None

@@ -1,0 +1,83 @@
+from pcm.emulators.faults import HttpError
+
+
+def read(rig, job_id, offset=0):
+    return rig.answer(rig.client.logs, job_id, offset, timeout=60)
+
+
+def read_to_the_end(rig, job_id, offset=0):
+    rig.advance(5)
+    text = ""
+    for _ in range(20):
+        piece = read(rig, job_id, offset)
+        text, offset = text + piece.text, piece.offset
+        if piece.complete:
+            return text
+    raise AssertionError(f"the log never ended: {piece}")
+
+
+def test_a_log_that_arrives_byte_by_byte_is_read_intact(sql_rig, east):
+    job_id, remote_id = sql_rig.running()
+    data = "训练\r".encode() + "中".encode("gbk") + b"\0\r\n" + "好".encode()[:2]
+    text, offset = "", 0
+
+    for byte in data:
+        east.write_log(remote_id, bytes([byte]))
+        piece = read(sql_rig, job_id, offset)
+        text, offset = text + piece.text, piece.offset
+    assert (sql_rig.state(job_id), text) == ("running", "训练\r\ufffd\ufffd\0\r\n")
+    east.finish(remote_id)
+    sql_rig.reach(job_id, "succeeded")
+
+    assert read_to_the_end(sql_rig, job_id, offset) == "\ufffd"
+    assert read_to_the_end(sql_rig, job_id) == text + "\ufffd"
+
+
+def test_a_long_log_comes_in_pieces_that_split_no_character(sql_rig, east):
+    job_id, remote_id = sql_rig.running()
+    east.write_log(remote_id, "训".encode() * 800_000)
+    east.finish(remote_id)
+    sql_rig.reach(job_id, "succeeded")
+
+    text = read_to_the_end(sql_rig, job_id)
+
+    assert (len(text), set(text)) == (800_000, {"训"})
+    assert read(sql_rig, job_id).offset == 2**20 - 2**20 % 3
+
+
+def test_a_retrys_log_follows_all_of_the_first_attempts(rig, east):
+    job_id, first = rig.running(retries=1)
+    east.write_log(first, b"one\n")
+    seen = read(rig, job_id)
+    east.write_log(first, b"Traceback\n")
+    east.finish(first, "failed")
+    rig.run_until(lambda: len(east.jobs()) == 2)
+    second = east.jobs()[1].id
+    east.write_log(second, b"two\n")
+    east.finish(second)
+    rig.reach(job_id, "succeeded")
+
+    assert (seen.text, seen.complete) == ("one\n", False)
+    assert read_to_the_end(rig, job_id, seen.offset) == "Traceback\ntwo\n"
+
+
+def test_a_log_that_cannot_be_fetched_gives_what_is_stored_and_the_reason(rig, east):
+    job_id, remote_id = rig.running()
+    east.write_log(remote_id, b"kept\n")
+    read(rig, job_id)
+    east.faults.inject(HttpError(500), on="logs", times=None)
+
+    piece = read(rig, job_id)
+
+    assert (piece.text, piece.complete) == ("kept\n", False)
+    assert "500" in piece.problem
+    assert (rig.state(job_id), rig.platform("east").health) == ("running", "ok")
+
+
+def test_a_job_that_never_ran_has_an_empty_log(rig):
+    job_id = rig.submit()
+    assert not rig.client.logs(job_id).complete
+
+    rig.client.stop(job_id)
+
+    assert rig.client.logs(job_id).to_json() == {"text": "", "offset": 0, "complete": True}

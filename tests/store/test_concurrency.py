@@ -1,0 +1,125 @@
+import threading
+from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.store import attempts, duties, platforms, tables
+from tests.support.rig import JOB
+from tests.support.waiting import eventually
+
+
+def claim(tx, lease, limit):
+    until = tx.now + timedelta(seconds=20)
+    found = attempts.claim(tx, "east", created=False, lease=lease, until=until, limit=limit)
+    return {attempt.remote_name for attempt in found}
+
+
+def place(rig, count):
+    rig.client.submit_many([JOB] * count)
+    rig.run(Duty.PLACE)
+
+
+def wait_until_blocked(rig):
+    blocked = sa.text(
+        "SELECT count(*) FROM pg_stat_activity"
+        " WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    )
+
+    def someone_waits():
+        with rig.db.read() as tx:
+            return tx.run(blocked).scalar()
+
+    eventually(someone_waits)
+
+
+def test_a_claim_skips_the_rows_that_another_is_claiming(build, east, postgres_url):
+    rig = build(postgres_url, east=east)
+    place(rig, 5)
+
+    with rig.db.write() as one, rig.db.write() as other:
+        first, second = claim(one, "one", 3), claim(other, "other", 5)
+
+    assert (len(first), len(second), first & second) == (3, 2, set())
+
+
+def test_a_claim_lasts_until_its_lease_runs_out(sql_rig):
+    place(sql_rig, 1)
+    with sql_rig.db.write() as tx:
+        (name,) = claim(tx, "first", 1)
+        assert claim(tx, "second", 1) == set()
+
+    sql_rig.advance(21)
+
+    with sql_rig.db.write() as tx:
+        assert claim(tx, "second", 1) == {name}
+        assert not attempts.confirm_sending(tx, name, "first", tx.now)
+        assert attempts.confirm_sending(tx, name, "second", tx.now)
+
+
+def test_the_database_refuses_a_second_live_attempt(sql_rig):
+    place(sql_rig, 1)
+    (attempt,) = sql_rig.attempts(sql_rig.client.list()[0].id)
+    second = vars(attempt) | {"remote_name": "another", "number": 1}
+
+    with pytest.raises(sa.exc.IntegrityError), sql_rig.db.write() as tx:
+        tx.run(tables.attempts.insert(), [second])
+
+
+def test_racing_submits_of_one_key_make_one_job(sql_rig):
+    ready = threading.Barrier(8)
+
+    def submit():
+        ready.wait()
+        return sql_rig.submit(key="order-1")
+
+    ids = {future.result() for future in [sql_rig.spawn(submit) for _ in range(8)]}
+
+    assert len(ids) == len(sql_rig.client.list()) == len(sql_rig.events("accepted")) == 1
+
+
+def test_batches_with_the_same_keys_in_opposite_orders_do_not_deadlock(build, east, postgres_url):
+    rig = build(postgres_url, east=east)
+    with rig.db.write() as tx:
+        # Slow inserts, so that each batch is sure to be under way when the other begins.
+        tx.connection.exec_driver_sql(
+            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
+            " AS 'BEGIN PERFORM pg_sleep(0.15); RETURN NEW; END';"
+            "CREATE TRIGGER dawdle BEFORE INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION dawdle()"
+        )
+    batch = [JOB | {"key": "a"}, JOB | {"key": "b"}]
+
+    futures = [rig.spawn(rig.client.submit_many, each) for each in (batch, batch[::-1])]
+
+    forwards, backwards = ([job.id for job in future.result()] for future in futures)
+    assert forwards == backwards[::-1]
+
+
+def test_a_worker_that_starts_does_not_deadlock_with_a_polling_pass(build, east, postgres_url):
+    rig = build(postgres_url, east=east)
+    rig.running()
+    rig.run_for(1)
+    rig.advance(1)
+
+    with rig.db.write() as starting:
+        platforms.update(starting, "east", retired=False)
+        polling = rig.spawn(rig.run, Duty.POLL)
+        wait_until_blocked(rig)
+        duties.schedule(starting, WakeUp(Duty.POLL, "east"), starting.now)
+
+    assert polling.result() == "polled 1"
+
+
+def test_a_worker_that_starts_does_not_deadlock_with_wake_ups(build, east, west, postgres_url):
+    rig = build(postgres_url, east=east, west=west)
+    first, second = WakeUp(Duty.SYNC, "east"), WakeUp(Duty.POLL, "west")
+
+    with rig.db.write() as starting:
+        duties.schedule(starting, first, starting.now)
+        waking = rig.spawn(rig.context.wake, [first, second])
+        wait_until_blocked(rig)
+        duties.schedule(starting, second, starting.now)
+
+    waking.result()
+    assert set(rig.mailbox) == {first, second}
