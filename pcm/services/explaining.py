@@ -57,7 +57,7 @@ def plan(context: Context, document: JobSpec) -> Plan:
 def why(context: Context, job_id: str) -> Explanation:
     with context.db.read() as tx:
         (record,) = reports.require_jobs(tx, [job_id])
-        (job,) = reports.view(tx, [record])
+        (job,) = reports.view(context.config, tx, [record])
         answer = Explanation(job_id=job.id, state=job.state, reason=job.reason)
         if record.unplaced:
             reason, objections = _why_unplaced(context, tx, record)

@@ -43,7 +43,7 @@ def enqueue(
     # The insert decides between two senders of one key. It comes before any refusal, so that a
     # repeat is answered with the first job even if the same request would be refused today.
     added = jobs.add(tx, [(draft.job, draft.document) for draft in drafts])
-    earlier = _earlier_jobs(tx, [draft.job for draft in drafts if draft.job.id not in added])
+    earlier = _earlier_jobs(tx, config, [x.job for x in drafts if x.job.id not in added])
     platforms = {name: venue.platform for name, venue in placement.venues.items()}
     accepted = []
     for number, draft in enumerate(drafts, 1):
@@ -80,12 +80,12 @@ def _key(record: JobRecord) -> UserKey:
 
 
 def _earlier_jobs(
-    tx: Transaction, repeats: Sequence[JobRecord]
+    tx: Transaction, config: Config, repeats: Sequence[JobRecord]
 ) -> dict[UserKey, tuple[Job, JobSpec | None]]:
     if not repeats:
         return {}
     ids = jobs.ids_by_key(tx, map(_key, repeats))
-    found = {job.id: job for job in reports.view(tx, jobs.get(tx, list(ids.values())))}
+    found = {job.id: job for job in reports.view(config, tx, jobs.get(tx, list(ids.values())))}
     documents = jobs.documents(tx, list(found), as_submitted=True)
     return {key: (found[job_id], documents.get(job_id)) for key, job_id in ids.items()}
 
