@@ -3,13 +3,17 @@ BIN := .venv/bin
 # Most tests wait on other processes, so more of them run at once than there are cores.
 TEST_PROCESSES ?= 4
 
-.PHONY: run test lint lock
+.PHONY: run test test-clusters lint lock
 
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
 
 test: .venv/.dev
-	$(BIN)/pytest -n $(TEST_PROCESSES) $(ARGS)
+	$(BIN)/pytest -n $(TEST_PROCESSES) -m 'not cluster' $(ARGS)
+
+# Against a real Slurm and a real Kubernetes control plane, which .ci/install installs.
+test-clusters: .venv/.dev
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" $(BIN)/pytest -m cluster $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -32,7 +32,7 @@ class Server:
     def __init__(self, account=None):
         self._account = account
         self._process = None
-        self._reservation = _reserve_port()
+        self._reservation = reserve_port()
         self.port = self._reservation.getsockname()[1]
         # Root's own temporary folder may be closed to other users.
         self.folder = Path(tempfile.mkdtemp(prefix="pcm-test-", dir="/tmp" if account else None))
@@ -198,15 +198,20 @@ class Redis(Server):
 def find_program(name, package, folders=()):
     """The program, on PATH or else in `folders`. Without it the test is skipped, or fails in CI."""
     search = os.pathsep.join([*os.get_exec_path(), *map(str, folders)])
-    if found := shutil.which(name, path=search):
-        return Path(found)
-    reason = f"{name} is not installed (on Debian: apt-get install {package})"
+    found = shutil.which(name, path=search)
+    if not found:
+        unavailable(f"{name} is not installed (on Debian: apt-get install {package})")
+    return Path(found)
+
+
+def unavailable(reason):
+    """Skip a test that this machine cannot run. In CI, where all must run, fail it."""
     if os.environ.get("CI"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
 
 
-def _reserve_port():
+def reserve_port():
     """A UDP socket on a free TCP port's number, which keeps other test processes off that port."""
     for _ in range(200):
         address = (HOST, secrets.choice(PORTS))
