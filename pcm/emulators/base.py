@@ -175,6 +175,10 @@ class Emulator(ABC):
         horizon = time.time() - self.faults.listing_delay
         return [job for job in jobs if job.created_at <= horizon and not job.deleted]
 
+    def listing(self) -> list[Job]:
+        """All the jobs that a list may show, oldest first."""
+        return sorted(self.listable(self._jobs.values()), key=lambda job: job.created_at)
+
     def _add(
         self, name: str, pending_for: float | None, run_for: float | None, fields: dict[str, Any]
     ) -> Job:

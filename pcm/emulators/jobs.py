@@ -47,6 +47,7 @@ class Job:
     raw_status: str | None = None
     message: str | None = None
     deleted: bool = False
+    time_limit: float | None = None
     script: Script = field(repr=False)
     lock: threading.RLock = field(repr=False)
 
@@ -147,6 +148,8 @@ class Job:
                     self._enter("stopped", at)
                 elif self._history[-1].phase == "pending":
                     self._enter("running", at)
+                elif self._run_time() != self.script.run_for:
+                    self._enter("stopped", at)
                 else:
                     self._enter(_checked(self.script.outcome(self)), at)
 
@@ -160,7 +163,12 @@ class Job:
         if phase in ENDINGS:
             self._due = None
         elif not self._stopping:
-            self._due = _after(at, self.script.run_for) if phase == "running" else None
+            self._due = _after(at, self._run_time()) if phase == "running" else None
+
+    def _run_time(self) -> float | None:
+        """The script's duration, unless the platform's time limit stops the job sooner."""
+        durations = (self.script.run_for, self.time_limit)
+        return min((seconds for seconds in durations if seconds is not None), default=None)
 
     def _require_active(self) -> Phase:
         phase = self.phase

@@ -26,6 +26,12 @@ class Request:
         """The decoded query string. Of a repeated key the first value counts, as in Go."""
         return dict(reversed(parse_qsl(self.query_string, keep_blank_values=True)))
 
+    @property
+    def bearer_token(self) -> str:
+        """Empty unless the request is authorised by the `Bearer` scheme."""
+        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
+        return token if scheme == "Bearer" else ""
+
 
 @dataclass(frozen=True)
 class Response:

@@ -1,0 +1,90 @@
+"""C2Net with one account and two centres."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from pcm.emulators.base import Emulator
+from pcm.emulators.binding import from_json
+from pcm.emulators.c2net import catalogue
+from pcm.emulators.c2net.api import Error, endpoint, failure, require
+from pcm.emulators.c2net.forms import Task
+from pcm.emulators.c2net.records import Record
+from pcm.emulators.c2net.scheduling import Scheduling
+from pcm.emulators.jobs import Job, Phase
+from pcm.emulators.messages import Request, Response
+from pcm.emulators.routing import Route
+
+
+@dataclass(frozen=True)
+class _Login:
+    username: str = ""
+    password: str = ""
+
+
+class C2NetEmulator(Emulator):
+    """`url` is the host: the API is under `/openapi/v1`."""
+
+    def __init__(
+        self, port: int = 0, run_for: float | None = 0.2, pending_for: float | None = 0.0
+    ) -> None:
+        super().__init__(port, run_for, pending_for)
+        self.username = "pcm"
+        self.single_session = True
+        self.creating_for = 1.0
+        self.stopping_for: float | None = 0.1
+        self.specs = catalogue.default_specs()
+        self.pools = catalogue.default_pools()
+        self.centres = catalogue.default_centres()
+        self.images = catalogue.default_images()
+        self.user_images: list[dict[str, Any]] = []
+        self.unpullable: set[str] = set()
+        self.saving_image: set[str] = set()
+        self._catalogue = catalogue.Catalogue(self)
+        self._scheduling = Scheduling(self, self._catalogue)
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "type": "c2net",
+            "url": self.url,
+            "username": self.username,
+            "password": self.secret,
+        }
+
+    def add_job(self, name: str, phase: Phase = "running", **fields: Any) -> Job:
+        with self.lock:
+            job = super().add_job(name, phase, **fields)
+            task = Task(name, job.spec_id, command=job.command, node_count=job.nodes)
+            placement = catalogue.Placement("east", "East", "18")
+            self._scheduling.records[job.id] = Record(job, task, placement, creating_for=0.0)
+            return job
+
+    def placement(self, id: str) -> catalogue.Placement:
+        """The centre and pool that a job was given."""
+        return self._scheduling.records[id].placement
+
+    def access_token(self, id: str) -> str:
+        """The token that opens a notebook."""
+        return self._scheduling.records[id].token
+
+    def create_stuck_job(self, name: str, **fields: Any) -> Job:
+        """Like `create_job`, but the job waits until `start_job`."""
+        return self._add(name, None, self.run_for, fields)
+
+    def routes(self) -> list[Route]:
+        login = endpoint("login", "POST token", self._log_in, None)
+        return [login, *self._scheduling.routes(), *self._catalogue.routes()]
+
+    def error_response(self, code: int | str) -> Response:
+        return failure(Error(int(code)))
+
+    def subjects(self, request: Request) -> Collection[str]:
+        ids = request.query.get("ids")
+        return ids.split(",") if ids else super().subjects(request)
+
+    def _log_in(self, request: Request) -> dict[str, object]:
+        given = from_json(_Login, request.body)
+        require(given == _Login(self.username, self.secret), Error.LOGIN_FAILED)
+        if self.single_session:
+            self.tokens.expire()
+        return {"token": self.tokens.issue(user=self.username), "expiration": self.tokens.lifetime}

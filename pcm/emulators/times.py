@@ -1,0 +1,15 @@
+"""A job's times as the platforms write them."""
+
+from datetime import UTC, datetime
+
+
+def milliseconds(moment: float | None) -> int:
+    """0 for what has not happened."""
+    return int((moment or 0) * 1000)
+
+
+def rfc3339(moment: float | None) -> str:
+    """Go's zero time for what has not happened."""
+    if moment is None:
+        return "0001-01-01T00:00:00Z"
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
