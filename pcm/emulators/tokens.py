@@ -14,9 +14,11 @@ class Tokens:
         self.lifetime = lifetime
         self._key = secrets.token_bytes()
 
-    def issue(self, **claims: object) -> str:
+    def issue(self, at_most: int | None = None, **claims: object) -> str:
+        """`at_most` shortens this token's life to so many seconds."""
         now = int(time.time())
-        parts = ({"alg": "HS256", "typ": "JWT"}, {**claims, "iat": now, "exp": now + self.lifetime})
+        end = now + min(self.lifetime, at_most or self.lifetime)
+        parts = ({"alg": "HS256", "typ": "JWT"}, {**claims, "iat": now, "exp": end})
         signed = ".".join(_encode(json.dumps(part).encode()) for part in parts)
         return f"{signed}.{self._signature(signed)}"
 
