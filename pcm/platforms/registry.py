@@ -7,6 +7,7 @@ from pcm.platforms.settings import PlatformSettings
 ENTRY_POINT_GROUP = "pcm.platforms"
 
 _BUILT_IN = {
+    "kubernetes": "pcm.platforms.kubernetes.settings:KubernetesSettings",
     "local": "pcm.platforms.local.settings:LocalSettings",
     "octopus": "pcm.platforms.octopus.settings:OctopusSettings",
 }

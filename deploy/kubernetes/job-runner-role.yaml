@@ -1,0 +1,73 @@
+# The account with which a `type: kubernetes` platform runs jobs, and the least that it needs.
+# Whoever may create a Job can mount any Secret or claim in its namespace, so jobs get their own.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: pcm-jobs
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pcm-job-runner
+  namespace: pcm-jobs
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: pcm-job-runner
+  namespace: pcm-jobs
+rules:
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [create, get, list, patch] # a stop is a patch, so that the Job stays as its record
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, delete] # delete stops a pod whose Job someone removed
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list] # why a Job has no pod
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: pcm-job-runner
+  namespace: pcm-jobs
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: pcm-job-runner
+subjects:
+  - kind: ServiceAccount
+    name: pcm-job-runner
+    namespace: pcm-jobs
+---
+# Optional from here on: reading sizes from the nodes. Without it, configure `specs`.
+# To leave it out: kubectl apply -l '!pcm/optional' -f job-runner-role.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pcm-node-reader
+  labels:
+    pcm/optional: "true"
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pcm-node-reader
+  labels:
+    pcm/optional: "true"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: pcm-node-reader
+subjects:
+  - kind: ServiceAccount
+    name: pcm-job-runner
+    namespace: pcm-jobs

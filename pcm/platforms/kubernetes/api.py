@@ -1,0 +1,190 @@
+"""Calls to the API server, and what its refusals mean."""
+
+import os
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+from pydantic import ValidationError
+
+from pcm.platforms.contract import Site
+from pcm.platforms.errors import (
+    BadCredentials,
+    NameTaken,
+    NoCapacity,
+    OutcomeUnknown,
+    PlatformError,
+    Rejected,
+    Unreachable,
+)
+from pcm.platforms.http import HttpClient
+from pcm.platforms.kubernetes.objects import CONTAINER, Event, Job, Node, Page, Pod, Status
+from pcm.platforms.kubernetes.settings import IN_CLUSTER_URL, KubernetesSettings
+from pcm.platforms.messages import Reply, Request, Shape, path
+
+PAGE_SIZE = 100
+MAX_PAGES = 1000
+# A hundred of the largest Jobs that PCM makes, which their pods repeat.
+_MAX_PAGE_BYTES = 64 * 2**20
+
+_JOBS = "/apis/batch/v1/namespaces/{}/jobs"
+_PODS = "/api/v1/namespaces/{}/pods"
+_EVENTS = "/api/v1/namespaces/{}/events"
+
+
+class Forbidden(PlatformError):
+    """The account lacks a right. That may concern only a namespace which is no longer in use."""
+
+
+class _Absent(Unreachable):
+    """The API server has no such object. Of anything but a Job or a pod, that makes no sense."""
+
+
+class _Expired(Unreachable):
+    """A list's next page was asked for too late."""
+
+
+class Api:
+    def __init__(self, settings: KubernetesSettings, site: Site) -> None:
+        self._token = settings.token
+        self._http = HttpClient(settings, site, url=server_url(settings.url, os.environ))
+        self.clean = self._http.redactor.clean
+
+    def probe(self, namespace: str) -> None:
+        self._send(Request("GET", path(_JOBS, namespace), query={"limit": 1})).parse(Page)
+
+    def create_job(self, namespace: str, manifest: Mapping[str, object]) -> Job:
+        # Without strict validation, a field that this server lacks would be dropped.
+        query = {"fieldValidation": "Strict", "fieldManager": "pcm"}
+        request = Request("POST", path(_JOBS, namespace), query, json=manifest, creating=True)
+        return self._send(request).parse(Job)
+
+    def job(self, namespace: str, name: str) -> Job | None:
+        reply = self._send_if_present(Request("GET", path(_JOBS + "/{}", namespace, name)))
+        return reply.parse(Job) if reply else None
+
+    def patch_job(self, namespace: str, name: str, patch: Mapping[str, object]) -> None:
+        headers = {"Content-Type": "application/merge-patch+json"}
+        route = path(_JOBS + "/{}", namespace, name)
+        if reply := self._send_if_present(Request("PATCH", route, headers=headers, json=patch)):
+            reply.parse(Job)
+
+    def delete_pod(self, namespace: str, name: str) -> None:
+        self._send_if_present(Request("DELETE", path(_PODS + "/{}", namespace, name)))
+
+    def jobs(self, namespace: str, labels: str, fields: str = "") -> list[Job]:
+        return self._list(path(_JOBS, namespace), Job, labels, fields)
+
+    def pods(self, namespace: str, labels: str, fields: str = "") -> list[Pod]:
+        return self._list(path(_PODS, namespace), Pod, labels, fields)
+
+    def events(self, namespace: str, fields: str) -> list[Event]:
+        return self._list(path(_EVENTS, namespace), Event, "", fields)
+
+    def nodes(self, labels: str) -> list[Node]:
+        return self._list("/api/v1/nodes", Node, labels, "")
+
+    def log(self, namespace: str, pod: str, since: datetime | None, limit: int) -> bytes:
+        """Lines that start with their time. Empty while the container has not started."""
+        query: dict[str, str | int] = {"container": CONTAINER, "timestamps": "true"}
+        query["limitBytes"] = limit
+        if since:
+            query["sinceTime"] = since.isoformat()
+        route = path(_PODS + "/{}/log", namespace, pod)
+        # The limit is approximate, and a 500 is about this pod's node, not the cluster.
+        request = Request("GET", route, query, expected=frozenset({500}), max_bytes=2 * limit)
+        reply = self._exchange(request)
+        if reply.status in (200, 204):
+            if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
+                raise reply.garbled("the reply is not a log")
+            return reply.body
+        status = _status(reply)
+        if status and reply.status in (400, 404):
+            return b""
+        if status and reply.status == 500:
+            raise PlatformError(f"the pod's node gives no log: {self.clean(status.message)}")
+        raise self._refusal(reply)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _list(self, route: str, shape: type[Shape], labels: str, fields: str) -> list[Shape]:
+        selectors = {"labelSelector": labels, "fieldSelector": fields}
+        try:
+            return list(self._items(route, shape, selectors))
+        except _Expired:
+            return list(self._items(route, shape, selectors))
+
+    def _items(self, route: str, shape: type[Shape], query: Mapping[str, str]) -> Iterator[Shape]:
+        """An unreadable item fails the list: leaving out a pod would confirm a stop."""
+        token = ""
+        for _ in range(MAX_PAGES):
+            paged: dict[str, str | int] = {**query, "limit": PAGE_SIZE, "continue": token}
+            given = {key: value for key, value in paged.items() if value}
+            reply = self._send(Request("GET", route, given, max_bytes=_MAX_PAGE_BYTES))
+            page = reply.parse(Page)
+            yield from (reply.check(shape, item) for item in page.items or ())
+            if not (token := page.metadata.next_page):
+                return
+        raise Unreachable(f"GET {route}: the list goes on past {MAX_PAGES} pages")
+
+    def _send_if_present(self, request: Request) -> Reply | None:
+        try:
+            return self._send(request)
+        except _Absent:
+            return None
+
+    def _send(self, request: Request) -> Reply:
+        reply = self._exchange(request)
+        if reply.status >= 400:
+            raise self._refusal(reply)
+        return reply
+
+    def _exchange(self, request: Request) -> Reply:
+        # Read for each request, since the kubelet replaces a pod's token before it expires.
+        return self._http.send(request.with_bearer(self._token.reveal()))
+
+    def _refusal(self, reply: Reply) -> PlatformError:
+        if reply.status == 401:
+            return BadCredentials("the API server rejected the token (HTTP 401)")
+        if reply.status == 413 and reply.request.creating:
+            return Rejected("the job is too large for the cluster (HTTP 413)")
+        status = _status(reply)
+        if status is None:
+            return reply.garbled(f"HTTP {reply.status}, and not from Kubernetes; check the url")
+        choose = _create_error if reply.request.creating else _error
+        return choose(reply.status, status)(self.clean(status.message or f"HTTP {reply.status}"))
+
+
+def server_url(configured: str, environment: Mapping[str, str]) -> str:
+    """In a pod, the address in its variables, which needs no DNS and is in every certificate."""
+    host = environment.get("KUBERNETES_SERVICE_HOST")
+    if configured != IN_CLUSTER_URL or not host:
+        return configured
+    port = environment.get("KUBERNETES_SERVICE_PORT", "443")
+    return f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+
+
+def _status(reply: Reply) -> Status | None:
+    try:
+        return Status.model_validate_json(reply.body)
+    except ValidationError:
+        return None
+
+
+def _error(code: int, status: Status) -> type[PlatformError]:
+    if code == 404:
+        return _Absent if status.details.kind in ("jobs", "pods") else Unreachable
+    return {403: Forbidden, 410: _Expired}.get(code, PlatformError)
+
+
+def _create_error(code: int, status: Status) -> type[PlatformError]:
+    if code == 409:
+        # The other conflict is between two creates that both update a quota's count.
+        return NameTaken if status.reason == "AlreadyExists" else NoCapacity
+    if code == 404 or (code == 403 and "is being terminated" in status.message):
+        return Unreachable
+    if code == 403 and " quota" in status.message:
+        return NoCapacity
+    if code == 403 and "cannot create resource" in status.message:
+        return BadCredentials
+    return Rejected if code in (400, 403, 422) else OutcomeUnknown

@@ -1,0 +1,118 @@
+"""The settings of `type: kubernetes`."""
+
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from pcm.domain.fields import (
+    Amount,
+    Cores,
+    Count,
+    Duration,
+    FilePath,
+    Form,
+    Label,
+    Size,
+    as_text,
+    is_null,
+    parsed_by,
+)
+from pcm.domain.mistakes import Mistake, quoted
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.settings import SecretSetting
+
+IN_CLUSTER_URL = "https://kubernetes.default.svc"
+ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+SHORTEST_KEEP = timedelta(hours=1)
+
+OBJECT_NAME = r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?"
+_WORD = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
+
+
+def _matching(pattern: str, what: str) -> BeforeValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text.strip()):
+            raise ValueError(f"{quoted(text)} is not {what}")
+        return text.strip()
+
+    return parsed_by(check)
+
+
+Namespace = Annotated[str, _matching(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "a namespace's name")]
+ObjectName = Annotated[str, _matching(OBJECT_NAME, "a Kubernetes name")]
+Key = Annotated[str, _matching(rf"({OBJECT_NAME}/)?{_WORD}", "the key of a label or taint")]
+Value = Annotated[str, _matching(rf"({_WORD})?", "a label's value")]
+Resource = Annotated[str, _matching(rf"{OBJECT_NAME}/{_WORD}", "a resource such as nvidia.com/gpu")]
+
+
+class SpecSetting(Form):
+    """A size that the operator vouches for."""
+
+    resource: Resource | None = None
+    card: Label | None = None
+    cards: Annotated[Count, Field(ge=0)] = 0
+    card_memory: Size | None = None
+    cpu: Annotated[Cores, Field(gt=0)]
+    memory: Annotated[Size, Field(gt=0)]
+    node_selector: dict[Key, Value] = Field(default_factory=dict)
+    price: Amount | None = None
+
+    @model_validator(mode="after")
+    def _cards_come_with_their_resource(self) -> Self:
+        if self.cards and not self.resource:
+            raise Mistake("needs a resource beside it, such as nvidia.com/gpu", "cards")
+        if not self.cards and (self.resource or self.card or self.card_memory):
+            raise ValueError("a size with a card needs a number of cards")
+        return self
+
+
+class KubernetesSettings(HttpSettings):
+    token: SecretSetting
+    namespace: Namespace
+    account_dir: FilePath = ACCOUNT_DIR
+    """Where the worker's own pod has its `token` and `ca.crt`."""
+    specs: dict[Label, SpecSetting] = Field(default_factory=dict)
+    """Sizes by name. With any, the nodes are not listed."""
+    cards: dict[Resource, Label] = Field(default_factory=dict)
+    """The card behind each of the site's own extended resources."""
+    card_label: Key | None = None
+    """The site's own node label that names a node's card."""
+    node_selector: dict[Key, Value] = Field(default_factory=dict)
+    tolerations: tuple[Key, ...] = ()
+    image_pull_secrets: tuple[ObjectName, ...] = ()
+    runtime_class: ObjectName | None = None
+    keep_ended: Duration | None = None
+    """How long an ended Job, and so its outcome and log, is kept. By default for good."""
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.kubernetes.adapter import KubernetesAdapter
+
+        return KubernetesAdapter(self, site)
+
+    @field_validator("keep_ended")
+    @classmethod
+    def _long_enough_to_be_seen(cls, keep: timedelta | None) -> timedelta | None:
+        if keep and keep < SHORTEST_KEEP:
+            raise ValueError("must be 1h or more, or a job's end could go unseen")
+        return keep
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_cluster_account(cls, data: Any) -> Any:
+        """With only one of `url` and `token`, guessing the other could misdirect a token."""
+        if not isinstance(data, Mapping):
+            return data
+        given = {key: value for key, value in data.items() if not is_null(value)}
+        if given.keys() & {"url", "token", "token_file"}:
+            return data
+        try:
+            folder = Path(as_text(given.get("account_dir", ACCOUNT_DIR)))
+        except ValueError as error:
+            raise Mistake(str(error), "account_dir") from None
+        own = {"url": IN_CLUSTER_URL, "token_file": folder / "token", "ca_file": folder / "ca.crt"}
+        return {**data, **own, **given}

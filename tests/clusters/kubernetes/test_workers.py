@@ -1,0 +1,62 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.clusters.kubernetes.stage import JOBS
+from tests.support.cluster import Cluster
+from tests.support.fault_proxy import FaultProxy
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.cluster
+
+DOCUMENT = {"user": "alice", "image": "torch:2", "script": "train.py", "resources": {"card": "T4"}}
+
+
+def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_outage(
+    stage, tmp_path, postgres_url, redis_server
+):
+    plane, kubelet = stage.plane, stage.kubelet
+    an_hour_ago = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+    with (
+        FaultProxy(plane.port, plane.certificate, plane.key) as proxy,
+        Cluster(
+            tmp_path,
+            postgres_url,
+            redis_server.url,
+            {"k8s": stage.settings() | {"url": proxy.url}},
+        ) as cluster,
+    ):
+        client = cluster.client
+        cluster.start_together()
+
+        def run(log):
+            job_id = client.submit(DOCUMENT).id
+            eventually(lambda: client.get(job_id).state == "pending")
+            name = client.get(job_id).attempts[0].remote_name
+            kubelet.start(name, at=an_hour_ago)
+            kubelet.logs[name].write(log)
+            eventually(lambda: client.get(job_id).state == "running")
+            return job_id, name
+
+        proxy.lose_reply(to=b"POST ")
+        adopted, adopted_name = run("损失 0.1\n".encode())
+        stopped, stopped_name = run(b"epoch 1\n")
+        assert proxy.lost_replies == 1
+        assert "adopted" in [event.type for event in client.events(adopted)]
+
+        with proxy.outage():
+            kubelet.finish(adopted_name)
+            assert client.stop(stopped).state == "stopping"
+            eventually(lambda: any(event.type == "call_failed" for event in client.events(stopped)))
+        assert client.wait(adopted, timeout=60).state == "succeeded"
+        ended = client.wait(stopped, timeout=60)
+
+        assert (ended.state, kubelet.pods(stopped_name)) == ("stopped", [])
+        (attempt,) = ended.attempts
+        assert attempt.started_at == an_hour_ago
+        assert attempt.ended_at - attempt.started_at >= timedelta(hours=1)
+        assert client.logs(adopted, timeout=60).text == "损失 0.1\n"
+        assert client.logs(stopped, timeout=60).text == "epoch 1\n"
+        assert proxy.count(b"POST ") == 2
+        created = {job["metadata"]["name"] for job in plane.call("GET", JOBS)["items"]}
+        assert created == {adopted_name, stopped_name}
