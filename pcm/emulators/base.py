@@ -6,6 +6,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, Self
 
@@ -161,9 +162,19 @@ class Emulator(ABC):
         """The ids of the jobs that a request is about, for `faults.inject(job=...)`."""
         return [request.path_values["id"]] if "id" in request.path_values else []
 
-    def create_job(self, name: str, **fields: Any) -> Job:
-        """Record a job that a client asked for. `fields` are those of `Job`."""
-        return self._add(name, self.pending_for, self.run_for, fields)
+    def in_flight(self, operation: str, request: Request) -> AbstractContextManager[None]:
+        """Entered when a request arrives, before any fault, and left when its reply is ready."""
+        return nullcontext()
+
+    def create_job(
+        self, name: str, *, held: bool = False, endless: bool = False, **fields: Any
+    ) -> Job:
+        """Record a job that a client asked for. `fields` are those of `Job`.
+
+        A `held` job ignores `pending_for`, and an `endless` one `run_for`.
+        """
+        pending_for = None if held else self.pending_for
+        return self._add(name, pending_for, None if endless else self.run_for, fields)
 
     def find_job(self, id: str) -> Job | None:
         """The job, if the platform admits to having it."""
@@ -210,9 +221,10 @@ class Emulator(ABC):
             return refusal.response
         with self.lock:
             self.calls[route.operation] += 1
-        return self.faults.apply(
-            route.operation, self.subjects(request), lambda: self._work(route, request)
-        )
+        with self.in_flight(route.operation, request):
+            return self.faults.apply(
+                route.operation, self.subjects(request), lambda: self._work(route, request)
+            )
 
     def _work(self, route: Route, request: Request) -> Response:
         with self.lock:

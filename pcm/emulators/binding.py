@@ -6,7 +6,7 @@ ignored, null and absence leave the default, and a value of the wrong type is an
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, NoReturn, TypeVar, get_args, get_origin
 
@@ -21,6 +21,17 @@ class BindingError(ValueError):
 def from_json(shape: type[_Shape], body: bytes) -> _Shape:
     document = parse_json(body)
     bound: _Shape = _bind(shape, document)
+    return bound
+
+
+def from_any_case(
+    shape: type[_Shape], document: Any, spell: Callable[[str], str] | None = None
+) -> _Shape:
+    """Bind parsed JSON as `encoding/json` does: case is ignored, and the last match counts.
+
+    `spell` gives the key for a field's name, where that is not its camelCase.
+    """
+    bound: _Shape = _bind(shape, _respelt(shape, document, spell or _camel_case))
     return bound
 
 
@@ -59,6 +70,15 @@ def _keys(shape: Any) -> list[tuple[str, str, Any]]:
 def _camel_case(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.capitalize() for word in rest)
+
+
+def _respelt(kind: Any, value: Any, spell: Callable[[str], str]) -> Any:
+    if get_origin(kind) is list and isinstance(value, list):
+        return [_respelt(get_args(kind)[0], item, spell) for item in value]
+    if not (is_dataclass(kind) and isinstance(value, dict)):
+        return value
+    given = {key.lower(): item for key, item in value.items() if item is not None}
+    return {key: _respelt(t, given.get(spell(name).lower()), spell) for key, name, t in _keys(kind)}
 
 
 def _bind(kind: Any, value: Any) -> Any:

@@ -1,0 +1,156 @@
+"""The gateway: a token in the query, arguments in a JSON body, and an outer envelope."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from pcm.emulators.binding import BindingError, from_any_case, parse_json
+from pcm.emulators.messages import Request, Response, json_response
+from pcm.emulators.openi.catalogue import Offer, Repository
+from pcm.emulators.openi.codes import Code, Refused, require, success
+from pcm.emulators.openi.forms import CreateForm, GatewayForm
+from pcm.emulators.openi.records import Task
+from pcm.emulators.routing import Route
+
+if TYPE_CHECKING:
+    from pcm.emulators.openi.emulator import OpenIEmulator
+
+KeyStyle = Literal["go", "snake"]
+
+_Form = TypeVar("_Form")
+_SPELLINGS: dict[KeyStyle, Callable[[str], str]] = {
+    "go": lambda name: name.replace("_", ""),
+    "snake": lambda name: name,
+}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What is not known about the gateway's requests."""
+
+    token_param: str
+    keys: KeyStyle
+    task_keys: KeyStyle
+    task_object: str | None
+
+    def __post_init__(self) -> None:
+        if not {self.keys, self.task_keys} <= _SPELLINGS.keys():
+            raise ValueError(f"a key style is one of {tuple(_SPELLINGS)}")
+
+
+@dataclass(frozen=True)
+class _Place:
+    user_name: str = ""
+    repo_name: str = ""
+
+
+@dataclass(frozen=True)
+class _Subject:
+    id: str = ""
+
+
+class Gateway:
+    def __init__(self, site: "OpenIEmulator", spelling: Spelling) -> None:
+        self._site = site
+        self._spelling = spelling
+
+    def routes(self) -> list[Route]:
+        tasks, task, route = self._site.tasks, self._task, self._route
+        return [
+            route("specs", "GET /task/creationRequired", self._required),
+            route("create", "POST /task/create", self._create),
+            route("get", "GET /task/detail", lambda r: task(r).detail()),
+            route("list", "GET /task/list", lambda r: tasks.repository_list(self._repository(r))),
+            route("stop", "POST /task/stop", lambda r: tasks.stop(task(r))),
+            route("logs", "GET /task/log", lambda r: tasks.log(task(r), 0), double=False),
+            route("endpoint", "GET /task/onlineInferUrl", self._service_url, double=False),
+            route("repos", "GET /user/repos", self._repos, double=False),
+        ]
+
+    def refusal(self, refused: Refused, double: bool = True) -> Response:
+        if double and not refused.code.is_http_status:
+            return _passed_on(refused.envelope)
+        return json_response(refused.envelope)
+
+    def subjects(self, request: Request) -> Collection[str]:
+        with suppress(Refused):
+            return [self._read(_Subject, request).id]
+        return []
+
+    def create_form(self, request: Request) -> CreateForm:
+        self._authenticate(request)
+        spelling, document = self._spelling, _document(request)
+        if spelling.task_object is not None:
+            members = {key.lower(): value for key, value in document.items()}
+            document = members.get(spelling.task_object.lower(), {})
+        return CreateForm(**asdict(_bound(GatewayForm, document, spelling.task_keys)))
+
+    def _route(
+        self,
+        operation: str,
+        method_and_path: str,
+        handler: Callable[[Request], object],
+        double: bool = True,
+    ) -> Route:
+        def respond(request: Request) -> Response:
+            try:
+                self._authenticate(request)
+                data = handler(request)
+            except Refused as refused:
+                return self.refusal(refused, double)
+            return _passed_on(success(data) if double else data)
+
+        method, path = method_and_path.split()
+        return Route(operation, method, "/api/v1" + path, respond)
+
+    def _authenticate(self, request: Request) -> None:
+        token = request.query.get(self._spelling.token_param)
+        require(token == self._site.secret, Code.UNAUTHORIZED)
+
+    def _read(self, form: type[_Form], request: Request) -> _Form:
+        return _bound(form, _document(request), self._spelling.keys)
+
+    def _repository(self, request: Request) -> Repository:
+        place = self._read(_Place, request)
+        require(place.user_name and place.repo_name, Code.BAD_REQUEST)
+        return self._site.catalogue.repository(place.user_name, place.repo_name)
+
+    def _task(self, request: Request) -> Task:
+        id = self._read(_Subject, request).id
+        require(id, Code.BAD_REQUEST)
+        self._repository(request)
+        return self._site.tasks.own(id)
+
+    def _required(self, request: Request) -> object:
+        offer = self._read(Offer, request)
+        return self._site.catalogue.creation_required(offer, self._repository(request))
+
+    def _create(self, request: Request) -> object:
+        form = self.create_form(request)
+        return self._site.creation.create(form, self._repository(request), request)
+
+    def _service_url(self, request: Request) -> object:
+        return {"url": self._site.tasks.service_url(self._task(request))}
+
+    def _repos(self, request: Request) -> object:
+        return [repo.document() for repo in self._site.catalogue.repositories()] or None
+
+
+def _passed_on(data: object) -> Response:
+    return json_response({"code": 200, "msg": "ok", "data": data})
+
+
+def _document(request: Request) -> dict[str, Any]:
+    if request.headers.get_content_type() == "application/json":
+        with suppress(BindingError):
+            if isinstance(document := parse_json(request.body), dict):
+                return document
+    raise Refused(Code.BAD_REQUEST)
+
+
+def _bound(form: type[_Form], document: object, style: KeyStyle) -> _Form:
+    try:
+        return from_any_case(form, document, _SPELLINGS[style])
+    except BindingError:
+        raise Refused(Code.BAD_REQUEST) from None
