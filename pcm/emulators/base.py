@@ -195,7 +195,8 @@ class Emulator(ABC):
     ) -> Job:
         script = Script(pending_for, run_for, lambda job: self._outcome(job))
         with self.lock:
-            job = Job(id=self.new_id(), name=name, script=script, lock=self.lock, **fields)
+            fields = {"id": self.new_id(), **fields}
+            job = Job(name=name, script=script, lock=self.lock, **fields)
             self._jobs[job.id] = job
             return job
 

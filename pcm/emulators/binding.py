@@ -18,6 +18,10 @@ class BindingError(ValueError):
     """The request does not have the shape's types."""
 
 
+class SnakeCase:
+    """The base of shapes whose keys are their field names as they stand."""
+
+
 def from_json(shape: type[_Shape], body: bytes) -> _Shape:
     document = parse_json(body)
     bound: _Shape = _bind(shape, document)
@@ -64,7 +68,8 @@ def _not_json(constant: str) -> NoReturn:
 
 
 def _keys(shape: Any) -> list[tuple[str, str, Any]]:
-    return [(f.metadata.get("key", _camel_case(f.name)), f.name, f.type) for f in fields(shape)]
+    spell = str if issubclass(shape, SnakeCase) else _camel_case
+    return [(f.metadata.get("key", spell(f.name)), f.name, f.type) for f in fields(shape)]
 
 
 def _camel_case(name: str) -> str:

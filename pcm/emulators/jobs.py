@@ -102,6 +102,18 @@ class Job:
             self.catch_up()
             return bytes(self._log)
 
+    @property
+    def log_lines(self) -> list[bytes]:
+        """The log as a collector ships it: a line waits for its newline, or for the job's end."""
+        with self.lock:
+            ended = not self.active
+            *lines, unfinished = self.log.split(b"\n")
+        return [*lines, unfinished] if unfinished and ended else lines
+
+    def being_created(self, takes: float) -> bool:
+        """Whether the job is within the first `takes` seconds of its first wait."""
+        return len(self.history) == 1 and time.time() < self.created_at + takes
+
     def write_log(self, data: bytes) -> None:
         with self.lock:
             self.catch_up()

@@ -1,7 +1,6 @@
 """A job as C2Net describes it."""
 
 import secrets
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +8,7 @@ from pcm.emulators.binding import to_json
 from pcm.emulators.c2net.catalogue import Placement
 from pcm.emulators.c2net.forms import Task
 from pcm.emulators.jobs import Job
-from pcm.emulators.times import rfc3339
+from pcm.emulators.times import rfc3339, run_time
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,7 @@ class Record:
 
     @property
     def creating(self) -> bool:
-        job = self.job
-        return len(job.history) == 1 and time.time() < job.created_at + self.creating_for
+        return self.job.being_created(self.creating_for)
 
     @property
     def status(self) -> str:
@@ -48,7 +46,7 @@ class Record:
             "updatedAt": int(job.history[-1].at),
             "startedAt": int(started or 0),
             "completedAt": int(ended or 0),
-            "runSec": int((ended or time.time()) - started) if started else 0,
+            "runSec": int(run_time(job)),
             "tasks": [self._task() | (self._address() if with_address else {})],
         }
 

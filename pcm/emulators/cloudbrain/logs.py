@@ -100,11 +100,8 @@ class Logs:
         job = self._site.find_job(pod.partition("-")[0])
         if job is None or pod not in self._site.records[job.id].pods:
             return []
-        *lines, unfinished = job.log.split(b"\n")
-        if unfinished and not job.active:
-            lines.append(unfinished)
         hits, offset = [], 0
-        for line in lines:
+        for line in job.log_lines:
             source = {"message": line.decode(errors="replace")}
             hits.append({"_id": str(offset), "_source": source, "sort": [offset]})
             offset += len(line) + 1

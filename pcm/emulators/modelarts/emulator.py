@@ -1,0 +1,116 @@
+"""A ModelArts site with one project, and its IAM."""
+
+import itertools
+import uuid
+from typing import Any, Literal
+
+from pcm.emulators.base import Emulator
+from pcm.emulators.jobs import Job, Kind, Phase
+from pcm.emulators.messages import Request, Response
+from pcm.emulators.modelarts.errors import Error, Refused, require
+from pcm.emulators.modelarts.flavors import default_flavors, default_legacy_specs
+from pcm.emulators.modelarts.gateway import IAM_PATH, Gateway
+from pcm.emulators.modelarts.legacy import LegacyTraining, version_id
+from pcm.emulators.modelarts.notebooks import Notebooks
+from pcm.emulators.modelarts.training import Training
+from pcm.emulators.routing import Route
+
+
+class ModelArtsEmulator(Emulator):
+    """Serves only the chosen training API, and accepts only the chosen way to authenticate."""
+
+    def __init__(
+        self,
+        port: int = 0,
+        run_for: float | None = 0.2,
+        pending_for: float | None = 0.0,
+        *,
+        api: Literal["v2", "v1"] = "v2",
+        auth: Literal["token", "aksk"] = "token",
+    ) -> None:
+        if api not in ("v2", "v1") or auth not in ("token", "aksk"):
+            raise ValueError(f"api is v2 or v1 and auth is token or aksk, not {api!r} and {auth!r}")
+        super().__init__(port, run_for, pending_for)
+        self.api = api
+        self.auth = auth
+        self.project_id = "p1"
+        self.project_name = "cn-example-1"
+        self.domain = "acct"
+        self.username = "pcm"
+        self.access_key = "EXAMPLEAK"
+        self.expired_token_code = "APIGW.0307"
+        self.older_site = False
+        self.name_race = 0.0
+        self.creating_for = 1.0
+        self.stopping_for: float | None = 0.1
+        self.specs = default_flavors() if api == "v2" else default_legacy_specs()
+        self.workspaces = {"0"}
+        self.pools = {"pool0001": "Ascend", "pool-cpu": "CPU"}
+        self.notebook_flavors = {"modelarts.vm.cpu.2u"}
+        self.notebook_images = {"img1", "7c1d0000-1111-4222-8333-444455556666"}
+        self.missing_images: set[str] = set()
+        self.cleared_logs: set[str] = set()
+        # From here on, a client that reads ids as floats gets them wrong.
+        self._numbers = itertools.count(2**53 + 1, 2)
+        self._training = Training(self)
+        self._notebooks = Notebooks(self)
+
+    def settings(self) -> dict[str, Any]:
+        site = {
+            "type": "modelarts",
+            "url": self.url,
+            "project_id": self.project_id,
+            "api": self.api,
+        }
+        if self.auth == "aksk":
+            return site | {"access_key": self.access_key, "secret_key": self.secret}
+        return site | {
+            "iam_url": self.url + IAM_PATH,
+            "username": self.username,
+            "password": self.secret,
+            "domain": self.domain,
+            "project_name": self.project_name,
+        }
+
+    def add_job(self, name: str, phase: Phase = "running", **fields: Any) -> Job:
+        training = fields.get("kind", "train") == "train"
+        with self.lock:
+            if training and self.api == "v1":
+                fields.setdefault("id", self.new_number())
+            job = super().add_job(name, phase, **fields)
+            if training:
+                self._training.adopt(job)
+            return job
+
+    def version_id(self, id: str) -> int:
+        """The id of a v1 job's only version."""
+        return version_id(self.job(id).id)
+
+    def access_token(self, id: str) -> str:
+        """The token that opens a notebook."""
+        return self._notebooks.token(self.job(id).id)
+
+    def routes(self) -> list[Route]:
+        gateway = Gateway(self)
+        training = self._training if self.api == "v2" else LegacyTraining(self)
+        return [gateway.login_route(), *training.routes(gateway), *self._notebooks.routes(gateway)]
+
+    def error_response(self, code: int | str) -> Response:
+        return Error.with_code(code).response(legacy=self.api == "v1")
+
+    def new_id(self) -> str:
+        return str(uuid.uuid4())
+
+    def new_number(self) -> str:
+        """An id for a v1 training job."""
+        return str(next(self._numbers))
+
+    def require_job(self, request: Request, kind: Kind, missing: Error) -> Job:
+        job = self.find_job(request.path_values["id"])
+        if job is None or job.kind != kind:
+            raise Refused(missing)
+        return job
+
+    def require_room(self, workspace: str) -> None:
+        require(workspace in self.workspaces, Error.NOT_FOUND)
+        require(self.balance > 0, Error.QUOTA_EXCEEDED)
