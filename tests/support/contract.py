@@ -21,6 +21,7 @@ FEATURES = {
     "queue": "a job waits until the stage starts it",
     "secret": "the settings hold a secret that the platform checks",
     "login": "the secret buys a token that expires",
+    "tidy": "the stage removes the jobs that a case leaves, so they need no stop",
 }
 
 
@@ -37,6 +38,10 @@ class Subject:
     """A well-formed id that no job has."""
     page_size: int = 100
     """The most jobs that one list call returns."""
+    text_logs: bool = False
+    """Logs travel as JSON text, which has no place for bytes that are not UTF-8."""
+    marks: tuple = ()
+    """For each of its cases, such as `pytest.mark.cluster`."""
 
 
 def emulated(emulator_class):
@@ -143,7 +148,7 @@ class Rig:
         try:
             if self.faults:
                 self.faults.clear()
-            if "emulator" not in self.subject.features:
+            if self.subject.features.isdisjoint({"emulator", "tidy"}):
                 for job in self._created:
                     self.stop(job)
         finally:

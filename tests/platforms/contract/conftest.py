@@ -17,6 +17,7 @@ SUBJECTS = {
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*features): what a contract case asks of a subject")
+    config.addinivalue_line("markers", "kinds(*kinds): the only kinds that a case is for")
 
 
 def pytest_generate_tests(metafunc):
@@ -24,14 +25,17 @@ def pytest_generate_tests(metafunc):
     assert needs.union(*(each.features for each in SUBJECTS.values())) <= FEATURES.keys()
     able = {name: each for name, each in SUBJECTS.items() if needs <= each.features}
     if "kind" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("kinds")
         cases = [
-            pytest.param(subject, kind, id=f"{name}-{kind}")
+            pytest.param(subject, kind, id=f"{name}-{kind}", marks=subject.marks)
             for name, subject in able.items()
             for kind in subject.works
+            if only is None or kind in only.args
         ]
         metafunc.parametrize(("subject", "kind"), cases)
     else:
-        metafunc.parametrize("subject", list(able.values()), ids=list(able))
+        cases = [pytest.param(each, id=name, marks=each.marks) for name, each in able.items()]
+        metafunc.parametrize("subject", cases)
 
 
 @pytest.fixture
