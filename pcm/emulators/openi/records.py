@@ -13,7 +13,11 @@ from pcm.emulators.openi.catalogue import Repository, Spec
 from pcm.emulators.openi.forms import CreateForm
 
 NOT_HANDED_OVER = frozenset({"PREPARING", "CONNECTING"})
-ACTIVE = NOT_HANDED_OVER | {"WAITING", "RUNNING", "INIT", "CREATING", "STARTING", "RESTARTING"}
+ACTIVE = NOT_HANDED_OVER | {
+    *("WAITING", "RUNNING", "pending", "CREATE_QUEUING", "CREATING", "STARTING", "READY_TO_START"),
+    *("START_QUEUING", "RESTARTING", "INIT", "IMAGE_CREATING", "SUBMIT_TRYING", "SCALING"),
+    *("CHECK_INIT", "CHECK_RUNNING", "CHECK_RUNNING_COMPLETED"),
+}
 FINAL = frozenset({"SUCCEEDED", "FAILED", "STOPPED", "CREATED_FAILED"}) | {
     *("COMPLETED", "KILLED", "CREATE_FAILED", "START_FAILED")
 }
