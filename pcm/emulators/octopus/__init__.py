@@ -1,4 +1,4 @@
-"""The native API of OpenI Octopus."""
+"""OpenI Octopus: its native API, and the gateway in front of it."""
 
 from pcm.emulators.octopus.emulator import OctopusEmulator
 

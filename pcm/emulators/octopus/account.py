@@ -1,14 +1,13 @@
-"""Login, and what the account may use: pools, specs, balance and algorithms."""
+"""Login, and what the account may use: pools, specs and balance."""
 
 import re
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from pcm.emulators.like import like
 from pcm.emulators.messages import Request
-from pcm.emulators.octopus.api import NoFields, Page, endpoint
-from pcm.emulators.octopus.envelope import Error, require
+from pcm.emulators.octopus.api import NoFields, endpoint
+from pcm.emulators.octopus.envelope import Error, Refused, require
 from pcm.emulators.routing import Route
 
 if TYPE_CHECKING:
@@ -28,11 +27,6 @@ class SpecsForm:
     resource_pool: str = ""
 
 
-@dataclass(frozen=True)
-class AlgorithmsForm(Page):
-    search_key: str = ""
-
-
 class Account:
     def __init__(self, site: "OctopusEmulator") -> None:
         self._site = site
@@ -42,19 +36,22 @@ class Account:
         tokens = self._site.tokens
         return [
             endpoint("login", "POST /v1/authmanage/token", LoginForm, self._login, None),
-            endpoint(
-                "specs", "GET /v1/resourcemanage/resourcespec", SpecsForm, self._specs, tokens
-            ),
+            endpoint("specs", "GET /v1/resourcemanage/resourcespec", SpecsForm, self.specs, tokens),
             endpoint("user", "GET /v1/usermanage/user", NoFields, self._user, tokens),
             endpoint("balance", "GET /v1/billingmanage/user", NoFields, self._balance, tokens),
-            endpoint(
-                "algorithms",
-                "GET /v1/algorithmmanage/myalgorithm",
-                AlgorithmsForm,
-                self._algorithms,
-                tokens,
-            ),
         ]
+
+    def specs(self, form: SpecsForm, request: Request) -> object:
+        require(form.resource_pool)
+        require(form.resource_pool in self._site.pools, Error.UNKNOWN)
+        offer = {"resourceSpecs": self._site.specs or None}
+        return {"mapResourceSpecIdList": dict.fromkeys(("train", "debug", "deploy"), offer)}
+
+    def spec(self, id: str) -> dict[str, Any]:
+        for spec in self._site.specs:
+            if spec.get("id") == id:
+                return dict(spec)
+        raise Refused(Error.SPEC_LOOKUP_FAILED)
 
     def _login(self, form: LoginForm, request: Request) -> object:
         site = self._site
@@ -63,12 +60,6 @@ class Account:
         require(site.account_active, Error.ACCOUNT_INACTIVE)
         token = site.tokens.issue(userId=USER_ID, createdAt=int(time.time()))
         return {"token": token, "expiration": site.tokens.lifetime}
-
-    def _specs(self, form: SpecsForm, request: Request) -> object:
-        require(form.resource_pool)
-        require(form.resource_pool in self._site.pools, Error.UNKNOWN)
-        offer = {"resourceSpecs": self._site.specs or None}
-        return {"mapResourceSpecIdList": dict.fromkeys(("train", "debug", "deploy"), offer)}
 
     def _user(self, form: NoFields, request: Request) -> object:
         site = self._site
@@ -79,16 +70,6 @@ class Account:
     def _balance(self, form: NoFields, request: Request) -> object:
         times = {"createdAt": self._created_at, "updatedAt": self._created_at}
         return {"billingUser": {"amount": self._site.balance, **times}}
-
-    def _algorithms(self, form: AlgorithmsForm, request: Request) -> object:
-        form.validate()
-        matches = like(form.search_key)
-        rows = [
-            {"algorithmId": id, "algorithmVersion": versions[-1], "algorithmName": id}
-            for id, versions in self._site.algorithms.items()
-            if versions and matches(id)
-        ]
-        return {"totalSize": len(rows), "algorithms": form.of(rows) or None}
 
 
 def default_specs() -> list[dict[str, Any]]:

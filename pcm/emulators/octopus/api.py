@@ -47,7 +47,7 @@ def endpoint(
     def respond(request: Request) -> Response:
         fields = _decode(form, request)
         if tokens is not None:
-            _check_token(tokens, request)
+            check_token(tokens, request)
         return success(handler(fields, request))
 
     method, path = method_and_path.split()
@@ -58,6 +58,14 @@ def workspace_of(request: Request) -> str:
     return request.headers.get("Octopus-Space-Id") or DEFAULT_WORKSPACE
 
 
+def check_token(tokens: Tokens, request: Request) -> None:
+    header = request.headers.get("Authorization", "")
+    require(header, Error.NOT_AUTHORIZED)
+    scheme, _, token = header.partition(" ")
+    require(scheme == "Bearer", Error.TOKEN_NOT_BEARER)
+    require(tokens.valid(token), Error.PARSE_TOKEN_FAILED)
+
+
 def _decode(form: type[_Form], request: Request) -> _Form:
     # The header alone decides, whatever the method.
     is_json = request.headers.get_content_type() == "application/json"
@@ -65,11 +73,3 @@ def _decode(form: type[_Form], request: Request) -> _Form:
         return from_json(form, request.body) if is_json else from_query(form, request.query)
     except BindingError:
         raise Refused(Error.JSON_UNMARSHAL_FAILED if is_json else Error.QUERY_BIND_FAILED) from None
-
-
-def _check_token(tokens: Tokens, request: Request) -> None:
-    header = request.headers.get("Authorization", "")
-    require(header, Error.NOT_AUTHORIZED)
-    scheme, _, token = header.partition(" ")
-    require(scheme == "Bearer", Error.TOKEN_NOT_BEARER)
-    require(tokens.valid(token), Error.PARSE_TOKEN_FAILED)

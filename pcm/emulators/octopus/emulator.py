@@ -1,18 +1,24 @@
 """An Octopus site with one account."""
 
 import secrets
-from collections.abc import Collection
-from contextlib import suppress
-from typing import Any
+import threading
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Literal
 
 from pcm.emulators.base import Emulator
 from pcm.emulators.binding import BindingError, from_json
-from pcm.emulators.jobs import Job, Phase
+from pcm.emulators.jobs import Job, Kind, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.octopus.account import USER_ID, Account, default_specs
 from pcm.emulators.octopus.api import DEFAULT_WORKSPACE
+from pcm.emulators.octopus.deployments import Deployments
 from pcm.emulators.octopus.envelope import Error, failure
 from pcm.emulators.octopus.forms import DeleteForm
+from pcm.emulators.octopus.gateway import PREFIX, Gateway, is_for_gateway
+from pcm.emulators.octopus.library import Library
+from pcm.emulators.octopus.notebooks import Notebooks
 from pcm.emulators.octopus.training import Training
 from pcm.emulators.routing import Route
 
@@ -20,12 +26,26 @@ POOL = "common-pool"
 
 
 class OctopusEmulator(Emulator):
-    """`url` is the site's root: the API is under `/openaiserver`, and logs under `/log`."""
+    """`url` is the site's root: the API is under `/openaiserver`, and logs under `/log`.
+
+    The gateway dialect adds a gateway under `/gateway`.
+    """
 
     def __init__(
-        self, port: int = 0, run_for: float | None = 0.2, pending_for: float | None = 0.0
+        self,
+        port: int = 0,
+        run_for: float | None = 0.2,
+        pending_for: float | None = 0.0,
+        *,
+        dialect: Literal["native", "gateway"] = "native",
+        gateway_subcodes: bool = True,
     ) -> None:
+        if dialect not in ("native", "gateway"):
+            raise ValueError(f"the dialect is native or gateway, not {dialect!r}")
         super().__init__(port, run_for, pending_for)
+        self.dialect = dialect
+        self.gateway_subcodes = gateway_subcodes
+        self.calls_by_dialect: dict[str, Counter[str]] = {"native": Counter(), "gateway": Counter()}
         self.username = "pcm@example.test"
         self.account_active = True
         self.nfs_allowed = False
@@ -38,17 +58,30 @@ class OctopusEmulator(Emulator):
         self.models = {"m1": ["V1"]}
         self.forbidden: set[str] = set()
         self.not_ready: set[str] = set()
-        self._account = Account(self)
-        self._training = Training(self)
+        self.preset: set[str] = set()
+        self.shared: set[str] = set()
+        self.account = Account(self)
+        self.library = Library(self)
+        self.training = Training(self)
+        self._kinds: dict[Kind, Training | Notebooks | Deployments] = {
+            "train": self.training,
+            "notebook": Notebooks(self),
+            "service": Deployments(self),
+        }
+        self._gateway = Gateway(self)
+        self._this_thread = threading.local()
 
     def settings(self) -> dict[str, Any]:
-        return {
+        entry = {
             "type": "octopus",
             "url": self.url,
             "username": self.username,
             "password": self.secret,
             "pool": POOL,
         }
+        if self.dialect == "gateway":
+            entry.update(dialect="gateway", url=self.url + PREFIX, addr=self.url)
+        return entry
 
     def add_job(
         self,
@@ -61,7 +94,7 @@ class OctopusEmulator(Emulator):
     ) -> Job:
         with self.lock:
             job = super().add_job(name, phase, **fields)
-            self._training.adopt(job, workspace, user_id)
+            self._kinds[job.kind].adopt(job, workspace, user_id)
             return job
 
     def skip_pending(self, id: str) -> None:
@@ -69,20 +102,44 @@ class OctopusEmulator(Emulator):
         with self.lock:
             if len(self.job(id).history) > 1:
                 raise ValueError(f"job {id} has already left its first wait")
-            self._training.records[id].skipped_pending = True
+            self.training.register.records[id].skipped_pending = True
             self.start_job(id)
 
+    def write_replica_log(self, id: str, data: bytes, role: int = 0, replica: int = 0) -> None:
+        """Append to one replica's own log, which it serves from then on instead of the job's."""
+        with self.lock:
+            record = self.training.register.records[id]
+            if not record.has_replica(role, replica):
+                raise ValueError(f"job {id} has no replica {replica} of role {role}")
+            logs = record.replica_logs
+            logs[role, replica] = logs.get((role, replica), b"") + data
+
     def routes(self) -> list[Route]:
-        return [*self._account.routes(), *self._training.routes()]
+        routes = [*self.account.routes(), *self.library.routes()]
+        for kind in self._kinds.values():
+            routes += kind.routes()
+        return routes + self._gateway.routes() if self.dialect == "gateway" else routes
 
     def error_response(self, code: int | str) -> Response:
-        return failure(Error.with_subcode(code))
+        error = Error.with_subcode(code)
+        at_gateway = getattr(self._this_thread, "at_gateway", False)
+        return self._gateway.failure(error) if at_gateway else failure(error)
+
+    @contextmanager
+    def in_flight(self, operation: str, request: Request) -> Iterator[None]:
+        # An injected error is worded on the request's thread, in the dialect of that request.
+        self._this_thread.at_gateway = at_gateway = is_for_gateway(request)
+        with self.lock:
+            self.calls_by_dialect["gateway" if at_gateway else "native"][operation] += 1
+        yield
 
     def new_id(self) -> str:
         return "k" + secrets.token_hex(16)[1:]
 
     def subjects(self, request: Request) -> Collection[str]:
-        if request.method == "DELETE":
+        if is_for_gateway(request):
+            return self._gateway.subjects(request)
+        if request.method == "DELETE" and not request.path_values:
             with suppress(BindingError):
                 return from_json(DeleteForm, request.body).job_ids
         query = request.query

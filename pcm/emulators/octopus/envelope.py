@@ -32,6 +32,17 @@ class Error(Enum):
     DATABASE_INSERT_FAILED = 10057, 11
     SPEC_LOOKUP_FAILED = 11014, 11
     IMAGE_NOT_FOUND = 13004, 6
+    NOTEBOOK_IN_WRONG_STATE = 14001, 2
+    NOTEBOOK_NO_RIGHT_TO_IMAGE = 14002, 5
+    NOTEBOOK_NO_RIGHT_TO_ALGORITHM = 14003, 5
+    NOTEBOOK_BALANCE_NOT_ENOUGH = 14004, 2
+    NOTEBOOK_IMAGE_NOT_READY = 14006, 2
+    NOTEBOOK_ALGORITHM_NOT_READY = 14007, 2
+    NOTEBOOK_NAME_TAKEN = 14008, 7
+    NOTEBOOK_NO_RIGHT_TO_DATASET = 14009, 5
+    NOTEBOOK_DATASET_NOT_READY = 14010, 2
+    NOTEBOOK_POOL_NOT_ALLOWED = 14013, 2
+    NOTEBOOK_NFS_NOT_ALLOWED = 14014, 2
     NO_RIGHT_TO_IMAGE = 15001, 5
     NO_RIGHT_TO_DATASET = 15002, 5
     NO_RIGHT_TO_ALGORITHM = 15003, 5
@@ -49,6 +60,9 @@ class Error(Enum):
     PARSE_TOKEN_FAILED = 16004, 2
     TOKEN_NOT_BEARER = 16005, 1
     AUTHENTICATION_FAILED = 16009, 4
+    MODEL_FRAME_NOT_SERVED = 25001, 5
+    DEPLOYMENT_FAILED = 25002, 11
+    DEPLOYMENT_POOL_NOT_ALLOWED = 25006, 11
 
     @classmethod
     def with_subcode(cls, subcode: int | str) -> Self:
@@ -57,10 +71,16 @@ class Error(Enum):
                 return error
         raise ValueError(f"Octopus has no subcode {subcode!r}")
 
+    def document(self) -> dict[str, object]:
+        subcode, code = self.value
+        words = self.name.lower().replace("_", " ")
+        return {"code": code, "subcode": subcode, "message": _LABELS[code], "subMessage": words}
+
 
 class Refused(Refusal):
     def __init__(self, error: Error) -> None:
         super().__init__(failure(error))
+        self.error = error
 
 
 def require(condition: object, error: Error = Error.VALIDATION_FAILED) -> None:
@@ -73,11 +93,7 @@ def success(payload: object) -> Response:
 
 
 def failure(error: Error) -> Response:
-    subcode, code = error.value
-    words = error.name.lower().replace("_", " ")
-    return _reply(
-        None, {"code": code, "subcode": subcode, "message": _LABELS[code], "subMessage": words}
-    )
+    return _reply(None, error.document())
 
 
 def _reply(payload: object, error: object) -> Response:

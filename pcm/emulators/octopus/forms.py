@@ -60,6 +60,10 @@ class Mount:
     nfs: NfsSource = NfsSource()
     octopus: BucketSource = BucketSource()
 
+    @property
+    def uses_nfs(self) -> bool:
+        return self.nfs != NfsSource()
+
 
 @dataclass(frozen=True)
 class TrainJobForm:

@@ -1,7 +1,7 @@
 """A train job as Octopus stores and reports it."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -34,21 +34,20 @@ class TrainJob:
     workspace: str = DEFAULT_WORKSPACE
     user_id: str = USER_ID
     skipped_pending: bool = False
+    replica_logs: dict[tuple[int, int], bytes] = field(default_factory=dict)
 
     @property
     def status(self) -> str:
-        job = self.job
-        if job.raw_status is not None:
-            return job.raw_status
-        phase = job.phase
-        first_wait = phase == "pending" and len(job.history) == 1
-        if first_wait and time.time() < job.created_at + self.preparing_for:
-            return "preparing"
-        return phase
+        return status_of(self.job, self.preparing_for)
 
     def has_replica(self, role: int, replica: int) -> bool:
         config = self.form.config
         return 0 <= role < len(config) and 0 <= replica < config[role].task_number
+
+    def log(self, role: int, replica: int) -> bytes:
+        if not self.has_replica(role, replica):
+            return b""
+        return self.replica_logs.get((role, replica), self.job.log)
 
     def summary(self) -> dict[str, Any]:
         """The job as a list shows it."""
@@ -123,3 +122,13 @@ class TrainJob:
             "tensorboardEndpoint": "",
             "createdAt": int(self.job.created_at),
         }
+
+
+def status_of(job: Job, preparing_for: float) -> str:
+    if job.raw_status is not None:
+        return job.raw_status
+    phase = job.phase
+    first_wait = phase == "pending" and len(job.history) == 1
+    if first_wait and time.time() < job.created_at + preparing_for:
+        return "preparing"
+    return phase

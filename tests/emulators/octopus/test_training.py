@@ -254,3 +254,12 @@ def test_a_log_is_served_by_range(emu, api, wanted, status, content_range, conte
     response = api.session.get(url, headers={"Range": wanted}, timeout=30)
     assert (response.status_code, response.headers.get("Content-Range")) == (status, content_range)
     assert (response.content if response.ok else None) == content
+
+
+def test_a_replica_of_a_distributed_job_can_have_its_own_log(emu, api):
+    id = api.create(role={"taskNumber": 2}, isDistributed=True)
+    emu.write_log(id, b"rank 0")
+    emu.write_replica_log(id, b"rank 1", replica=1)
+    logs = [api.send("GET", f"{api.JOBS}/{id}/task/task0/replica/{n}/log") for n in range(3)]
+    assert [log.content for log in logs[:2]] == [b"rank 0", b"rank 1"]
+    assert logs[2].status_code == 404

@@ -1,0 +1,112 @@
+"""Stored images, datasets, algorithms and models: their lists, and whether a job may use one."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+from pcm.emulators.like import like
+from pcm.emulators.messages import Request
+from pcm.emulators.octopus.api import Page, endpoint
+from pcm.emulators.octopus.envelope import Error, require
+from pcm.emulators.routing import Route
+
+if TYPE_CHECKING:
+    from pcm.emulators.octopus.emulator import OctopusEmulator
+
+Shelf = Literal["own", "preset", "shared"]
+
+_IMAGE_MAKING, _IMAGE_MADE = 2, 3
+
+
+@dataclass(frozen=True)
+class SearchForm(Page):
+    search_key: str = ""
+
+
+class Library:
+    def __init__(self, site: "OctopusEmulator") -> None:
+        self._site = site
+
+    def routes(self) -> list[Route]:
+        lists: list[tuple[str, str, Callable[[Shelf, SearchForm, Request], object]]] = [
+            ("algorithm", "my", self.algorithms),
+            ("dataset", "my", self._datasets),
+            ("image", "user", self._images),
+        ]
+        routes = []
+        for noun, own, handler in lists:
+            prefixes: dict[Shelf, str] = {"own": own, "preset": "pre", "shared": "comm"}
+            for shelf, prefix in prefixes.items():
+                path, listing = f"GET /v1/{noun}manage/{prefix}{noun}", partial(handler, shelf)
+                routes.append(endpoint(f"{noun}s", path, SearchForm, listing, self._site.tokens))
+        return routes
+
+    def require_image(self, id: str) -> None:
+        require(not id or id in self._site.images, Error.IMAGE_NOT_FOUND)
+
+    def require_dataset(self, id: str, version: str) -> None:
+        _require_stored(self._site.datasets, id, version)
+
+    def require_algorithm(self, id: str, version: str) -> None:
+        _require_stored(self._site.algorithms, id, version)
+
+    def require_model(self, id: str, version: str) -> None:
+        _require_stored(self._site.models, id, version)
+
+    def require_usable(self, id: str, forbidden: Error, not_ready: Error) -> None:
+        require(id not in self._site.forbidden, forbidden)
+        require(id not in self._site.not_ready, not_ready)
+
+    def algorithms(self, shelf: Shelf, form: SearchForm, request: Request) -> object:
+        stored = self._site.algorithms
+        rows = [
+            {"algorithmId": id, "algorithmVersion": stored[id][-1], "algorithmName": id}
+            for id in self._found(stored, shelf, form)
+            if stored[id]
+        ]
+        return _page(form, "algorithms", rows)
+
+    def _datasets(self, shelf: Shelf, form: SearchForm, request: Request) -> object:
+        stored = self._site.datasets
+        rows = [
+            {"id": id, "name": id, "desc": "", "typeDesc": "", "latestVersion": stored[id][-1]}
+            for id in self._found(stored, shelf, form)
+            if stored[id]
+        ]
+        return _page(form, "datasets", rows)
+
+    def _images(self, shelf: Shelf, form: SearchForm, request: Request) -> object:
+        rows: list[dict[str, Any]] = [
+            {
+                "id": id,
+                "imageName": id,
+                "imageVersion": "latest",
+                "imageDesc": "",
+                "imageAddr": f"ml/{id}:latest",
+                "imageFullAddr": f"images.example.test/ml/{id}:latest",
+                "imageStatus": _IMAGE_MAKING if id in self._site.not_ready else _IMAGE_MADE,
+            }
+            for id in self._found(sorted(self._site.images), shelf, form)
+        ]
+        if shelf == "own":
+            rows = [{"isShared": False, "image": row} for row in rows]
+        return _page(form, "images", rows)
+
+    def _found(self, ids: Iterable[str], shelf: Shelf, form: SearchForm) -> list[str]:
+        matches = like(form.search_key)
+        return [id for id in ids if self._shelf_of(id) == shelf and matches(id)]
+
+    def _shelf_of(self, id: str) -> Shelf:
+        if id in self._site.preset:
+            return "preset"
+        return "shared" if id in self._site.shared else "own"
+
+
+def _page(form: Page, key: str, rows: list[dict[str, Any]]) -> object:
+    form.validate()
+    return {"totalSize": len(rows), key: form.of(rows) or None}
+
+
+def _require_stored(versions: Mapping[str, list[str]], id: str, version: str) -> None:
+    require(not id or version in versions.get(id, ()), Error.RECORD_NOT_FOUND)
