@@ -188,8 +188,8 @@ def _mounts(work: Work) -> Iterator[_Mount]:
             yield _Mount(claim, folder.rstrip("/"), path, field in ("dataset", "model"))
 
 
-def _avoiding(label: str) -> dict[str, object]:
-    terms = [{"matchExpressions": [{"key": label, "operator": "DoesNotExist"}]}]
+def _avoiding(labels: Sequence[str]) -> dict[str, object]:
+    terms = [{"matchExpressions": [{"key": key, "operator": "DoesNotExist"} for key in labels]}]
     required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
     return {"nodeAffinity": required}
 

@@ -25,11 +25,11 @@ class Target:
 
     resource: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
-    without: str | None = None
-    """A label that the node must lack, since nodes that have it hold some other card."""
+    without: Sequence[str] = ()
+    """Labels that the node must lack, since nodes that have one hold some other card."""
 
     def detail(self) -> dict[str, str]:
-        named = {"resource": self.resource, "without": self.without}
+        named = {"resource": self.resource, "without": " ".join(self.without)}
         labels = {_LABEL + key: value for key, value in self.labels.items()}
         return {key: value for key, value in named.items() if value} | labels
 
@@ -37,7 +37,7 @@ class Target:
     def of(cls, offer: Offer) -> Self:
         detail = offer.detail
         labels = {k.removeprefix(_LABEL): v for k, v in detail.items() if k.startswith(_LABEL)}
-        return cls(detail.get("resource"), labels, detail.get("without"))
+        return cls(detail.get("resource"), labels, detail.get("without", "").split())
 
 
 def configured_feed(settings: KubernetesSettings) -> Feed:
@@ -107,11 +107,10 @@ def _on_node(
         # One name can cover several sizes, so the size too must choose the node.
         selector[size_key] = labels[size_key]
         offer = replace(offer, card_memory_bytes=int(labels[size_key]) * 2**20)
-    without = keys[-1] if keys and not key else None
     return replace(
         offer,
         source_id=":".join([resource, *selector.values()]),
-        detail=Target(resource, selector, without).detail(),
+        detail=Target(resource, selector, without=() if key else keys).detail(),
     )
 
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from pcm.platforms import AttemptState, NoCapacity, NoSuchJob, PlatformError, Rejected, Work
+from pcm.platforms.contract import LOG_PAGE_BYTES
 from pcm.platforms.kubernetes import adapter, api
 from tests.clusters.kubernetes.stage import JOBS, NAMESPACE
 from tests.support.waiting import eventually
@@ -136,6 +137,19 @@ def test_a_stop_is_confirmed_only_once_the_pod_is_gone_and_keeps_the_start_and_l
     assert stopped.started_at == START
     assert asked_at <= stopped.ended_at <= datetime.now(UTC)
     assert rig.adapter.logs(job, first.cursor).data == b"epoch 2\ncheckpoint saved\n"
+
+
+def test_a_log_goes_on_after_a_line_of_several_pages(rig, stage):
+    job = rig.running()
+    log, bar = stage.kubelet.logs[job.name], b"\r=" * 2 * LOG_PAGE_BYTES + b"\n"
+    log.write(b"progress", at=START)
+    log.write(bar + b"done\n", at=START + timedelta(seconds=5))
+    read, cursor = b"", None
+    while (page := rig.adapter.logs(job, cursor)).data:
+        read, cursor = read + page.data, page.cursor
+    log.write(b"saved\n", at=START + timedelta(seconds=6))
+    assert read == b"progress" + bar + b"done\n"
+    assert rig.adapter.logs(job, cursor).data == b"saved\n"
 
 
 def test_a_node_that_gives_no_log_troubles_one_job_and_prevents_no_stop(rig, stage):

@@ -1,0 +1,104 @@
+import os
+from datetime import UTC, datetime, timedelta, timezone
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pcm.platforms.kubernetes import logs
+from pcm.platforms.kubernetes.logs import Position, SavedLogs, page_after
+from tests.support.kubelet_rules import ContainerLog
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+STAMPED = b"2026-03-01T12:00:00.000000000Z epoch 1\n"
+PIECES = [b"\n", b"\r", b"\0", "损".encode(), "损".encode("gbk"), b"loss 0.5\n", b"x" * 20]
+
+
+class Reader:
+    def __init__(self, log, whole=False):
+        self.log, self.whole, self.cursor = log, whole, None
+
+    def drain(self):
+        read = b""
+        while True:
+            position = Position.of(self.cursor)
+            page = page_after(position, self.log.read(None if self.whole else position.since))
+            assert len(page.data) <= logs.LOG_PAGE_BYTES
+            read, self.cursor = read + page.data, page.cursor
+            if not page.data:
+                return read
+
+
+@given(
+    writes=st.lists(
+        st.tuples(
+            st.lists(st.sampled_from(PIECES), max_size=4).map(b"".join),
+            st.sampled_from([0, 0.3, 1, 5]),
+            st.booleans(),
+        )
+    ),
+    page_bytes=st.integers(1, 50),
+    whole=st.booleans(),
+    zone=st.sampled_from([UTC, timezone(timedelta(hours=8))]),
+)
+def test_nothing_is_lost_or_repeated_however_writes_and_pages_fall(writes, page_bytes, whole, zone):
+    log, now, read = ContainerLog(), NOON.astimezone(zone), b""
+    reader = Reader(log, whole)
+    with patch.object(logs, "LOG_PAGE_BYTES", page_bytes):
+        for data, pause, read_now in writes:
+            now += timedelta(seconds=pause)
+            log.write(data, at=now)
+            read += reader.drain() if read_now else b""
+        read += reader.drain()
+    assert read == b"".join(data for data, _, _ in writes)
+
+
+def test_reading_goes_on_from_the_latest_second_and_not_from_the_start():
+    log = ContainerLog()
+    for minute in range(3):
+        log.write(b"epoch\n", at=NOON + timedelta(minutes=minute, seconds=0.5))
+    assert Position.of(page_after(Position(), log.read()).cursor).since == NOON.replace(minute=2)
+
+
+def test_a_file_rotated_within_one_second_is_read_from_its_start():
+    reader = Reader(log := ContainerLog())
+    log.write(b"before\n", at=NOON)
+    assert reader.drain() == b"before\n"
+    log.rotate()
+    log.write(b"after\n", at=NOON + timedelta(seconds=0.5))
+    assert reader.drain() == b"after\n"
+
+
+def test_a_line_stamped_before_its_predecessor_is_read_once():
+    reader = Reader(log := ContainerLog())
+    log.write(b"output\n", at=NOON)
+    log.write(b"error\n", at=NOON - timedelta(microseconds=1))
+    assert reader.drain() == b"output\nerror\n"
+    log.write(b"more\n", at=NOON)
+    assert reader.drain() == b"more\n"
+
+
+def test_a_reply_cut_at_any_byte_loses_nothing():
+    stamped = STAMPED + b"2026-03-01T12:00:01.000000000Z " + STAMPED
+    for cut in range(len(stamped)):
+        first = page_after(Position(), stamped[:cut])
+        rest = page_after(Position.of(first.cursor), stamped)
+        assert first.data + rest.data == b"epoch 1\n" + STAMPED
+
+
+def test_the_kubelets_own_words_are_no_log_and_replace_no_saved_one(tmp_path):
+    words = b"unable to retrieve container logs for containerd://1f"
+    assert page_after(Position(), words).data == b""
+    saved = SavedLogs(tmp_path / "logs", keep=None)
+    saved.save("../u1", STAMPED)
+    saved.save("../u1", words)
+    assert saved.read("../u1") == STAMPED
+    assert [file.stat().st_mode & 0o777 for file in saved.folder.iterdir()] == [0o600]
+
+
+def test_a_saved_log_is_kept_as_long_as_an_ended_job(tmp_path):
+    saved = SavedLogs(tmp_path, keep=timedelta(days=1))
+    saved.save("old", STAMPED)
+    os.utime(tmp_path / "old.log", (0, 0))
+    saved.save("new", STAMPED)
+    assert (saved.read("old"), saved.read("new")) == (b"", STAMPED)
