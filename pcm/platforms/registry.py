@@ -7,9 +7,13 @@ from pcm.platforms.settings import PlatformSettings
 ENTRY_POINT_GROUP = "pcm.platforms"
 
 _BUILT_IN = {
+    "c2net": "pcm.platforms.c2net.settings:C2NetSettings",
+    "cloudbrain": "pcm.platforms.cloudbrain.settings:CloudBrainSettings",
     "kubernetes": "pcm.platforms.kubernetes.settings:KubernetesSettings",
     "local": "pcm.platforms.local.settings:LocalSettings",
     "octopus": "pcm.platforms.octopus.settings:OctopusSettings",
+    "openi": "pcm.platforms.openi.settings:OpenISettings",
+    "slurm": "pcm.platforms.slurm.settings:SlurmSettings",
 }
 
 

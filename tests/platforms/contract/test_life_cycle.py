@@ -154,11 +154,12 @@ def test_awkward_params_and_env_arrive_unchanged(rig, subject):
         assert variables["PCM_JOB_ID"] == launch.job_id
 
 
-def test_a_log_comes_back_byte_for_byte_over_pages(rig):
+def test_a_log_comes_back_byte_for_byte_over_pages(rig, subject):
     job = rig.running()
     page = rig.adapter.logs(job, None)
     assert page.data == b""
-    line = "损失 0.5\r\n404 Not Found\n".encode() + "损失".encode("gbk") + b"\0\n"
+    foreign = b"" if subject.text_logs else "损失".encode("gbk")
+    line = "损失 0.5\r\n404 Not Found\n".encode() + foreign + b"\0\n"
     pages = []
     for written in (line * (2 * LOG_PAGE_BYTES // len(line) + 9), "完\n".encode()):
         rig.stage.write_log(job, written)

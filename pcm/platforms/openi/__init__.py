@@ -1,0 +1,1 @@
+"""OpenI, through its own API or through a JointCloud gateway."""

@@ -1,0 +1,111 @@
+"""What each kind of job can carry to OpenI, and how it is asked for."""
+
+import json
+import posixpath
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+
+from pcm.domain.abilities import KindAbilities, Syntax
+from pcm.domain.kinds import BATCH_KINDS, Kind
+from pcm.domain.work import Field
+from pcm.platforms.contract import Launch
+from pcm.platforms.errors import Rejected
+from pcm.platforms.openi.settings import NAME_PATTERN, OpenISettings
+from pcm.platforms.openi.tasks import JOB_TYPES
+from pcm.platforms.openi.transport import CLUSTER, Repository
+
+_DEFAULT_PORT = 8000
+_PORTS = range(8000, 8801)
+_LONGEST_TIME_LIMIT = 24
+_ANY_QUEUE, _NEEDS_INTERNET = 0, 2
+
+_BRANCH = rf"({NAME_PATTERN}:)?{NAME_PATTERN}/[^\s/]+"
+_NO_PARENT = r"(?!(.*/)?\.\.(/|$))"
+_ID = Syntax(pattern=r"[^\s;/:]+", description="an id, with no version")
+_SYNTAX: dict[Field, Syntax] = {
+    "image": Syntax(pattern=r"(?!.*://)\S+", description="an id, or a URL with no scheme"),
+    "code": Syntax(
+        pattern=rf"{_NO_PARENT}{_BRANCH}(/(?!/).*)?",
+        description="repository/branch or owner:repository/branch, optionally with /folder",
+    ),
+    "script": Syntax(
+        pattern=rf"{_NO_PARENT}[^/].*\.py", description="a .py file inside the repository"
+    ),
+    "dataset": _ID,
+    "model": _ID,
+}
+_WHOLE_BRANCH = Syntax(pattern=_BRANCH, description="repository/branch or owner:repository/branch")
+
+
+def _abilities(*fields: Field) -> KindAbilities:
+    boots = "script" in fields
+    return KindAbilities(
+        carries=frozenset({"image", "code", "dataset", "model", "resources.internet", *fields}),
+        needs=(("image",), ("code",), ("script",)) if boots else (("image",), ("code",)),
+        several=frozenset({"dataset", "model"}),
+        syntax=_SYNTAX if boots else {**_SYNTAX, "code": _WHOLE_BRANCH},
+        unique_names=True,
+    )
+
+
+ABILITIES = {
+    **dict.fromkeys(BATCH_KINDS, _abilities("script", "params", "resources.nodes")),
+    # OpenI accepts a service's parameters, but they never reach it.
+    Kind.SERVICE: _abilities("script", "service.port"),
+    Kind.NOTEBOOK: _abilities(),
+}
+
+
+@dataclass(frozen=True)
+class Order:
+    repository: Repository
+    fields: dict[str, object]
+
+
+def order_for(launch: Launch, settings: OpenISettings) -> Order:
+    """The request for work that `ABILITIES` has no objection to."""
+    work, offer = launch.work, launch.offer
+    source = offer.detail.get("compute_source") or offer.accelerator
+    if not source or not re.fullmatch(r"[0-9]{1,18}", offer.source_id):
+        raise Rejected("the spec needs an accelerator, and OpenI's number for it as its source id")
+    place, branch, *folder = (work.code or "").split("/", 2)
+    owner, _, repository = place.rpartition(":")
+    image = work.image or ""
+    # Unset, it is asked for only where it can be had: elsewhere OpenI would find no queue.
+    internet = offer.internet is not False if work.internet is None else work.internet
+    fields: dict[str, object] = {
+        "job_type": JOB_TYPES[work.kind],
+        "cluster": CLUSTER,
+        "compute_source": source,
+        "spec_id": int(offer.source_id),
+        "display_job_name": launch.name,
+        "branch_name": re.sub("%2[Ff]", "/", branch),
+        "image_url" if "/" in image or ":" in image else "image_id": image,
+        "dataset_uuid_str": ";".join(work.datasets),
+        "pretrain_model_id_str": ";".join(work.models),
+        "work_server_number": work.nodes,
+        "has_internet": _NEEDS_INTERNET if internet else _ANY_QUEUE,
+        **_port(launch, settings),
+    }
+    if work.script:
+        fields["boot_file"] = posixpath.normpath(posixpath.join(*folder, work.script))
+    if work.params:
+        parameters = [{"label": name, "value": value} for name, value in work.params]
+        fields["params"] = json.dumps({"parameter": parameters}, ensure_ascii=False)
+    if work.kind is Kind.NOTEBOOK and work.max_runtime:
+        hours = work.max_runtime // timedelta(hours=1) + 1
+        fields["time_limit"] = hours if hours <= _LONGEST_TIME_LIMIT else -1
+    return Order(Repository(owner or settings.username, repository), fields)
+
+
+def _port(launch: Launch, settings: OpenISettings) -> dict[str, object]:
+    port = launch.work.port
+    if port in (None, _DEFAULT_PORT):
+        return {}
+    if not settings.custom_ports:
+        # OpenI reports the missing right as a system error, which would leave the job in doubt.
+        raise Rejected(f"a service's port is {_DEFAULT_PORT}, unless custom_ports is set")
+    if port not in _PORTS:
+        raise Rejected(f"a service's port is from {_PORTS[0]} to {_PORTS[-1]}")
+    return {"endPoint": launch.name, "port": port}

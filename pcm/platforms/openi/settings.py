@@ -1,0 +1,69 @@
+"""The settings of `type: openi`."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from pcm.domain import cards
+from pcm.domain.fields import Flag, Text, one_of, parsed_by
+from pcm.domain.mistakes import Mistake
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.settings import SecretSetting
+
+NAME_PATTERN = r"(?!\.\.?(?:[/:]|$))[A-Za-z0-9_.-]+"
+"""An account or a repository."""
+
+_GATEWAY_KEYS = ("repositories", "token_parameter", "key_style", "task_key", "page_key")
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, text.strip()):
+        raise ValueError("expected a name of letters, digits, _ . and -")
+    return text.strip()
+
+
+def _choice(*words: str) -> BeforeValidator:
+    return one_of({word: word for word in words})
+
+
+Name = Annotated[str, parsed_by(_name)]
+ComputeSource = Annotated[str, _choice(*cards.ACCELERATORS)]
+
+
+class OpenISettings(HttpSettings):
+    username: Name
+    """The default owner of repositories."""
+    token: SecretSetting
+    account: Name | None = None
+    """Whose token it is, where that is not `username`."""
+    dialect: Annotated[Literal["native", "gateway"], _choice("native", "gateway")] = "native"
+    compute_sources: Annotated[tuple[ComputeSource, ...], Field(min_length=1)] = cards.ACCELERATORS
+    custom_ports: Flag = False
+    """The account has the right to choose a service's port."""
+
+    repositories: tuple[Name, ...] = ()
+    """Repositories of `username` that the gateway's own list leaves out."""
+    token_parameter: Text = "access_token"
+    key_style: Annotated[Literal["both", "snake", "camel"], _choice("both", "snake", "camel")] = (
+        "both"
+    )
+    task_key: Text | None = None
+    """The object that holds a new job's fields. By default they sit beside the repository's."""
+    page_key: Text = "page"
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.openi.adapter import OpenIAdapter
+        from pcm.platforms.openi.gateway import GatewayTransport
+        from pcm.platforms.openi.native import NativeTransport
+
+        transport = GatewayTransport if self.dialect == "gateway" else NativeTransport
+        return OpenIAdapter(self, site, transport(self, site))
+
+    @model_validator(mode="after")
+    def _suits_dialect(self) -> Self:
+        for key in _GATEWAY_KEYS:
+            if key in self.model_fields_set and self.dialect != "gateway":
+                raise Mistake("is only for dialect: gateway", key)
+        return self

@@ -1,0 +1,87 @@
+"""How OpenI reports a job, which it calls a task."""
+
+import html
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from pcm.domain.kinds import BATCH_KINDS, Kind
+from pcm.domain.remote import Sighting
+from pcm.domain.states import AttemptState
+from pcm.platforms.openi.payloads import Id, Payload, Words
+
+JOB_TYPES = {
+    **dict.fromkeys(BATCH_KINDS, "TRAIN"),
+    Kind.SERVICE: "ONLINEINFERENCE",
+    Kind.NOTEBOOK: "DEBUG",
+}
+
+STATES = {
+    **dict.fromkeys(("PREPARING", "CONNECTING", "WAITING", "PENDING"), AttemptState.PENDING),
+    "RUNNING": AttemptState.RUNNING,
+    **dict.fromkeys(("SUCCEEDED", "COMPLETED"), AttemptState.SUCCEEDED),
+    **dict.fromkeys(
+        ("FAILED", "CREATED_FAILED", "CREATE_FAILED", "START_FAILED"), AttemptState.FAILED
+    ),
+    **dict.fromkeys(("STOPPED", "KILLED"), AttemptState.STOPPED),
+}
+FINAL_STATUSES = tuple(word for word, state in STATES.items() if state.final)
+
+_YEAR_3000 = 32_503_680_000
+_DURATION = re.compile(r"([0-9]{1,6}):([0-9]{2}):([0-9]{2})")
+
+
+def _moment(value: object) -> datetime | None:
+    """Zero is OpenI's "not set". A figure that makes no sense must not hide the job's status."""
+    if type(value) is int and 0 < value < _YEAR_3000:
+        return datetime.fromtimestamp(value, UTC)
+    return None
+
+
+_Moment = Annotated[datetime | None, BeforeValidator(_moment)]
+
+
+class Task(Payload):
+    id: Id
+    display_job_name: str
+    status: str
+    job_type: Words = ""
+    detailed_status: Words = ""
+    failed_reason: Words = ""
+    formatted_duration: Words = ""
+    created_unix: _Moment = None
+    start_time: _Moment = None
+    end_time: _Moment = None
+
+    @property
+    def over(self) -> bool:
+        return self.status in FINAL_STATUSES
+
+    @property
+    def kind(self) -> Kind:
+        """The first kind that runs as this type of job."""
+        return next((kind for kind, name in JOB_TYPES.items() if name == self.job_type), Kind.TRAIN)
+
+    def sighting(self, kind: Kind, clean: Callable[[str], str]) -> Sighting:
+        words = self.failed_reason if self.over else self.detailed_status.strip("-")
+        return Sighting(
+            id=str(self.id),
+            name=self.display_job_name,
+            kind=kind,
+            state=STATES.get(self.status),
+            word=self.status,
+            message=clean(html.unescape(words)) or None,
+            started_at=self.start_time,
+            ended_at=self.end_time if self.over else None,
+            run_seconds=self._run_seconds(),
+        )
+
+    def _run_seconds(self) -> int | None:
+        match = _DURATION.fullmatch(self.formatted_duration)
+        if not match or not self.start_time:
+            return None
+        hours, minutes, seconds = map(int, match.groups())
+        return hours * 3600 + minutes * 60 + seconds or None

@@ -1,0 +1,186 @@
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+from pydantic import ValidationError
+
+from pcm.emulators.faults import ErrorReply, Garbage
+from pcm.platforms import AttemptState, BadCredentials, Kind, PlatformError, Rejected, Unreachable
+
+native_only = pytest.mark.parametrize("dialect", ["native"])
+gateway_only = pytest.mark.parametrize("dialect", ["gateway"])
+
+
+@pytest.fixture
+def answer(rig, dialect):
+    def answer(operation, data):
+        body = {"code": 0, "msg": "ok", "data": data}
+        body = {"code": 200, "data": body} if dialect == "gateway" else body
+        rig.faults.inject(Garbage(json.dumps(body).encode()), on=operation, times=None)
+
+    return answer
+
+
+def test_after_a_403_a_revoked_token_is_blamed_and_not_the_job(rig):
+    job = rig.create()
+    rig.faults.inject(ErrorReply(403), on="get")
+    rig.emulator.change_secret("0" * 40)
+    with pytest.raises(BadCredentials):
+        rig.adapter.status(job)
+
+
+def test_a_403_for_a_job_that_is_still_listed_proves_no_absence(rig):
+    job = rig.create()
+    rig.faults.inject(ErrorReply(403), on="get")
+    with pytest.raises(PlatformError, match="still listed") as caught:
+        rig.adapter.status(job)
+    assert type(caught.value) is PlatformError
+
+
+@native_only
+def test_a_403_under_another_accounts_token_proves_no_absence(rig):
+    planted = rig.emulator.add_job("pcm-of-bob", user="bob")
+    job = replace(rig.create(), id=planted.id, name=planted.name, scope={"account": "bob"})
+    with pytest.raises(PlatformError, match="alice's and the job was sent as bob") as caught:
+        rig.adapter.status(job)
+    assert type(caught.value) is PlatformError
+
+
+def test_a_stop_that_is_ignored_while_preparing_works_when_repeated(rig):
+    rig.emulator.preparing_for = 3600
+    job = rig.create()
+    rig.adapter.stop(job)
+    assert rig.adapter.status(job).word == "PREPARING"
+    rig.emulator.hand_over(job.id)
+    assert rig.stop(job).state == AttemptState.STOPPED
+
+
+def test_a_refused_stop_is_an_error(rig):
+    job = rig.running()
+    rig.emulator.saving_image.add(job.id)
+    with pytest.raises(PlatformError, match="2034"):
+        rig.adapter.stop(job)
+
+
+def test_a_poll_gives_the_reason_for_a_failed_hand_over_as_plain_text(rig):
+    job = rig.create()
+    rig.emulator.fail_hand_over(job.id, 'no image "a<b"')
+    seen = rig.poll([job])[job.id]
+    assert (seen.state, seen.message) == (AttemptState.FAILED, 'no image "a<b"')
+
+
+def test_a_job_that_is_stopping_is_still_active(rig):
+    job = rig.running()
+    rig.emulator.set_status(job.id, "STOPPING")
+    assert [each.id for each in rig.adapter.active()] == [job.id]
+
+
+def test_times_are_read_as_utc(rig, answer):
+    job = rig.create()
+    times = {"start_time": 1767225630, "end_time": 1767229353, "formatted_duration": "01:02:03"}
+    task = {"id": int(job.id), "display_job_name": job.name, "status": "FAILED", **times}
+    answer("get", {"task": task})
+    seen = rig.adapter.status(job)
+    assert seen.started_at == datetime(2026, 1, 1, 0, 0, 30, tzinfo=UTC)
+    assert (seen.ended_at, seen.run_seconds) == (datetime(2026, 1, 1, 1, 2, 33, tzinfo=UTC), 3723)
+
+
+@pytest.mark.parametrize(("extra", "total"), [([{"task": {"id": "x"}}], 2), ([], 50)])
+def test_a_list_that_is_malformed_or_ignores_paging_proves_no_absence(rig, answer, extra, total):
+    job, other = rig.create(), rig.create()
+    good = {"task": {"id": int(job.id), "display_job_name": job.name, "status": "RUNNING"}}
+    answer("list", {"total": total, "tasks": [*extra, good]})
+    assert [each.id for each in rig.adapter.find(job)] == [job.id]
+    assert [each.id for each in rig.adapter.statuses([job, other])] == [job.id]
+    with pytest.raises(Unreachable):
+        rig.adapter.find(other)
+
+
+def test_a_service_has_no_endpoint_while_it_loads_and_no_log_until_it_ends(rig):
+    job = rig.create(rig.launch(rig.subject.works[Kind.SERVICE]))
+    rig.emulator.loading.add(job.id)
+    assert rig.adapter.endpoint(job) is None
+    rig.stage.start(job)
+    rig.stage.write_log(job, b"serving\n")
+    assert (rig.adapter.endpoint(job), rig.adapter.logs(job, None).data) == (None, b"")
+    rig.stop(job)
+    assert rig.adapter.logs(job, None).data.startswith(b"serving\n")
+
+
+def test_a_log_split_inside_a_character_loses_and_repeats_nothing(rig):
+    job, read, cursor = rig.running(), b"", None
+    written = "损失\n\n完\n".encode()
+    for byte in written:
+        rig.stage.write_log(job, bytes([byte]))
+        page = rig.adapter.logs(job, cursor)
+        read, cursor = read + page.data, page.cursor
+    assert read == written
+
+
+@native_only
+def test_a_notebooks_token_is_the_one_that_opens_it(rig):
+    job = rig.create(rig.launch(rig.subject.works[Kind.NOTEBOOK]))
+    rig.stage.start(job)
+    assert f"token={rig.emulator.access_token(job.id)}" in rig.adapter.notebook_token(job)
+
+
+def test_balance_load_and_images_are_reported(rig):
+    rig.emulator.balance = 80.1
+    rig.emulator.add_job("by-hand")
+    rig.emulator.add_job("queued", "pending")
+    assert rig.adapter.balance() == Decimal("80.1")
+    own, *queues = rig.adapter.load()
+    assert own.running == 1
+    assert {each.queue: each.waiting for each in queues if each.waiting} == {"TRAIN GPU": 1}
+    images = rig.adapter.assets("images")
+    assert len(images) == 4
+    work = replace(rig.subject.works[Kind.TRAIN], image=images[0].reference)
+    assert rig.emulator.job(rig.create(rig.launch(work)).id).active
+
+
+@gateway_only
+@pytest.mark.parametrize(
+    ("site", "settings"),
+    [
+        ({"keys": "snake", "task_keys": "go"}, {}),
+        ({"keys": "snake"}, {"key_style": "snake"}),
+        ({"task_keys": "go"}, {"key_style": "camel"}),
+        ({"token_param": "t", "task_object": "Job"}, {"token_parameter": "t", "task_key": "Job"}),
+    ],
+)
+def test_the_gateways_inferred_keys_are_settings(connect, site, settings):
+    rig = connect(site, **settings)
+    assert rig.stop(rig.running()).state == AttemptState.STOPPED
+
+
+@gateway_only
+def test_the_gateway_creates_only_where_it_could_look_the_job_up(connect):
+    for rig in (plain := connect(), told := connect(repositories=["demo"])):
+        rig.faults.inject(Garbage(b'{"code":200,"data":[{"name":"x"}]}'), on="repos", times=None)
+        rig.emulator.repos["alice/x"] = {}
+    with pytest.raises(Rejected, match="repositories"):
+        plain.create()
+    assert plain.emulator.calls["create"] == 0
+    job = told.create()
+    assert [each.id for each in told.adapter.find(job)] == [job.id]
+
+
+@gateway_only
+def test_the_gateway_moves_on_from_a_deleted_repository(rig):
+    rig.emulator.repos["alice/other"] = {"master": {"train.py"}}
+    job = rig.create(rig.launch(replace(rig.subject.works[Kind.TRAIN], code="other/master")))
+    del rig.emulator.repos["alice/demo"]
+    with pytest.raises(Unreachable):
+        rig.adapter.status(job)
+    assert rig.adapter.status(job).state == AttemptState.PENDING
+
+
+@native_only
+@pytest.mark.parametrize(
+    "setting", [{"username": ".."}, {"task_key": "Job"}, {"compute_sources": ["TPU"]}]
+)
+def test_a_setting_that_cannot_work_is_refused(connect, setting):
+    with pytest.raises(ValidationError):
+        connect(**setting)
