@@ -1,1 +1,1 @@
-"""OpenI Octopus, through its native API."""
+"""OpenI Octopus, through its native API or through a JointCloud gateway."""

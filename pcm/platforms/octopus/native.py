@@ -16,8 +16,9 @@ from pcm.platforms.octopus.transport import Route
 class NativeTransport:
     def __init__(self, settings: OctopusSettings, site: Site) -> None:
         self._settings = settings
-        self._http = HttpClient(settings, site)
-        self._login = Login(settings.password, self._log_in)
+        self._http = HttpClient(settings, site, url=settings.site_url)
+        self.redactor = self._http.redactor
+        self.login = Login(settings.password, self._log_in)
 
     def call(
         self,
@@ -46,10 +47,10 @@ class NativeTransport:
             if refusal := envelope.error:
                 code = refusal.subcode
                 error = refusals.error_for(code, creating=route.creating, about_job=about_job)
-                raise error(self._words(refusal))
+                raise error(self.words(refusal))
             return reply.check(shape, envelope.payload or {})
 
-        return self._login.call(send)
+        return self.login.call(send)
 
     def log(self, job_id: str, part: Part) -> bytes:
         # The portal's route, which is a plain file at the site's root and takes no token.
@@ -62,6 +63,10 @@ class NativeTransport:
         if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
             raise reply.garbled("something other than the log server answered")
         return reply.body
+
+    def words(self, refusal: Refusal) -> str:
+        words = self.redactor.clean(refusal.sub_message or refusal.message or "refused")
+        return f"{words} (Octopus error {refusal.subcode})"
 
     def close(self) -> None:
         self._http.close()
@@ -77,12 +82,8 @@ class NativeTransport:
         envelope = _envelope(reply)
         if refusal := envelope.error:
             error = refusals.ON_LOGIN.get(refusal.subcode, Unreachable)
-            raise error(f"cannot log in as {self._settings.username}: {self._words(refusal)}")
+            raise error(f"cannot log in as {self._settings.username}: {self.words(refusal)}")
         return reply.check(Token, envelope.payload).token
-
-    def _words(self, refusal: Refusal) -> str:
-        words = self._http.redactor.clean(refusal.sub_message or refusal.message or "refused")
-        return f"{words} (Octopus error {refusal.subcode})"
 
 
 def _envelope(reply: Reply) -> Envelope:

@@ -7,12 +7,13 @@ null, but a reply without its list is garbled and never counts as empty.
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 from pydantic.alias_generators import to_camel
 
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 _NULL_IS_EMPTY = BeforeValidator(lambda value: [] if value is None else value)
 Entries = Annotated[list[Any], _NULL_IS_EMPTY]
+Words = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
 
 
 class Payload(BaseModel):
@@ -55,22 +56,22 @@ class SpecList(Payload):
     resource_specs: Entries
 
 
-class SpecLists(Payload):
-    train: SpecList | None = None
-
-
 class SpecsReply(Payload):
-    map_resource_spec_id_list: SpecLists | None
+    map_resource_spec_id_list: dict[str, SpecList | None] | None
 
 
 class CreateReply(Payload):
-    job_id: Id
+    id: Id = Field(validation_alias=AliasChoices("jobId", "serviceId", "id"))
 
 
 class JobReply(Payload):
-    train_job: Any
+    record: Any = Field(validation_alias=AliasChoices("trainJob", "notebook", "depInfo"))
 
 
-class JobPage(Payload):
+class Page(Payload):
     total_size: int
-    train_jobs: Entries
+    entries: Entries = Field(
+        validation_alias=AliasChoices(
+            "trainJobs", "notebooks", "depInfos", "algorithms", "datasets", "images"
+        )
+    )

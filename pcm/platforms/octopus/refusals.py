@@ -28,13 +28,14 @@ _ALWAYS: _Table = {
 }
 # 16001 is a missing token, but on a call about one job it means that the job is another user's.
 _ON_ACCOUNT: _Table = {**_ALWAYS, 16001: BadCredentials}
-_ON_JOB: _Table = {**_ALWAYS, 10054: NoSuchJob, 15007: AlreadyEnded}
+_ON_JOB: _Table = {**_ALWAYS, 10054: NoSuchJob, 14001: AlreadyEnded, 15007: AlreadyEnded}
 _ON_CREATE: _Table = {
     **_ON_ACCOUNT,
-    15006: NoCapacity,
-    15011: NameTaken,
+    **dict.fromkeys((14004, 15006), NoCapacity),
+    **dict.fromkeys((14008, 15011), NameTaken),
     **dict.fromkeys((10003, 10024, 10054, 11014, 13004), Rejected),
     **dict.fromkeys((15001, 15002, 15003, 15008, 15009, 15022, 15023, 15024), Rejected),
+    **dict.fromkeys((14013, 25001, 25002, 25006), Rejected),
 }
 
 

@@ -1,16 +1,23 @@
 """The settings of `type: octopus`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from pcm.domain.fields import Text, parsed_by
+from pcm.domain.fields import Text, Url, one_of, parsed_by
+from pcm.domain.mistakes import Mistake
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
 
 DEFAULT_WORKSPACE = "default-workspace"
+
+_DIALECTS = {"native": "native", "gateway": "gateway"}
+_GATEWAY_FIELDS = (
+    *("name", "resourcePool", "isDistributed", "config", "imageId", "imageUrl"),
+    *("algorithmId", "algorithmVersion", "dataSetId", "dataSetVersion"),
+)
 
 
 def _base_path(text: str) -> str:
@@ -39,8 +46,31 @@ class OctopusSettings(HttpSettings):
     cards: dict[Name, Name] = Field(default_factory=dict)
     """The card behind each of the site's own resource keys, or `none` where it is not a card."""
 
+    dialect: Annotated[Literal["native", "gateway"], one_of(_DIALECTS)] = "native"
+    addr: Url | None = None
+    """The root of Octopus itself, where `url` is a gateway's."""
+    gateway_fields: tuple[Name, ...] = _GATEWAY_FIELDS
+    """The fields of a new job that the gateway passes on."""
+    gateway_keys: dict[Name, Name] = Field(default_factory=dict)
+    """The gateway's spelling of each JSON key that it does not spell as Octopus does."""
+
+    @property
+    def site_url(self) -> str:
+        return self.addr or self.url
+
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.octopus.adapter import OctopusAdapter
+        from pcm.platforms.octopus.gateway import GatewayTransport
         from pcm.platforms.octopus.native import NativeTransport
 
-        return OctopusAdapter(self, site, NativeTransport(self, site))
+        transport = GatewayTransport if self.dialect == "gateway" else NativeTransport
+        return OctopusAdapter(self, site, transport(self, site))
+
+    @model_validator(mode="after")
+    def _suits_dialect(self) -> Self:
+        if self.dialect == "gateway" and self.addr is None:
+            raise Mistake("gateway needs addr, the root of the Octopus site behind it", "dialect")
+        for key in ("addr", "gateway_fields", "gateway_keys"):
+            if key in self.model_fields_set and self.dialect != "gateway":
+                raise Mistake("is only for dialect: gateway", key)
+        return self

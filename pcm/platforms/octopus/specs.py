@@ -1,7 +1,8 @@
 """Reads resource specs as offers."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from typing import Annotated, Any, TypeVar
@@ -9,8 +10,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, ValidationError
 
 from pcm.domain import cards, money, quantities
-from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.offers import Feed, Offer, OfferKey
+from pcm.platforms.octopus.families import FAMILIES, Family
 from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.octopus.resources import Device, device_for
 
@@ -26,23 +27,35 @@ class _Spec(Payload):
     resource_quantity: dict[str, Any] | None = None
 
 
-def read_feed(pools: Mapping[str, Sequence[Any]], overrides: Mapping[str, str]) -> Feed:
+Lists = Mapping[str, Sequence[Any]]
+"""One pool's specs, under Octopus's names for its lists."""
+
+
+def read_feed(pools: Mapping[str, Lists], overrides: Mapping[str, str]) -> Feed:
     offers: dict[OfferKey, Offer] = {}
     set_aside = []
-    for pool, entries in pools.items():
-        for position, entry in enumerate(entries, start=1):
-            try:
-                offer = _offer(entry, pool, overrides)
-                if offers.setdefault(offer.key, offer) != offer:
-                    raise ValueError("another spec has the same id")
-            except ValueError as error:
-                label = isinstance(entry, dict) and entry.get("id")
-                which = f"spec {label!r:.60}" if label else f"entry {position}"
-                set_aside.append(f"{which} of pool {pool}: {error!s:.200}")
-    return Feed(tuple(offers.values()), tuple(set_aside))
+    for pool, family, position, entry in _entries(pools):
+        try:
+            offer = _offer(entry, pool, family, overrides)
+            first = offers.setdefault(offer.key, offer)
+            if replace(offer, kinds=first.kinds) != first:
+                raise ValueError("another spec has the same id")
+            offers[offer.key] = replace(first, kinds=first.kinds | offer.kinds)
+        except ValueError as error:
+            label = isinstance(entry, dict) and entry.get("id")
+            which = f"spec {label!r:.60}" if label else f"entry {position}"
+            set_aside.append(f"{which} of pool {pool}: {error!s:.200}")
+    return Feed(tuple(offers.values()), tuple(dict.fromkeys(set_aside)))
 
 
-def _offer(entry: Any, pool: str, overrides: Mapping[str, str]) -> Offer:
+def _entries(pools: Mapping[str, Lists]) -> Iterator[tuple[str, Family, int, Any]]:
+    for pool, lists in pools.items():
+        for family in FAMILIES:
+            for position, entry in enumerate(lists.get(family.spec_list, ()), start=1):
+                yield pool, family, position, entry
+
+
+def _offer(entry: Any, pool: str, family: Family, overrides: Mapping[str, str]) -> Offer:
     try:
         spec = _Spec.model_validate(entry)
     except ValidationError as error:
@@ -52,7 +65,7 @@ def _offer(entry: Any, pool: str, overrides: Mapping[str, str]) -> Offer:
     device, count = _cards(amounts, overrides)
     return Offer(
         source_id=spec.id,
-        kinds=frozenset(BATCH_KINDS),
+        kinds=frozenset(family.kinds),
         queue=pool,
         accelerator=device.accelerator,
         card=device.card,
@@ -61,7 +74,6 @@ def _offer(entry: Any, pool: str, overrides: Mapping[str, str]) -> Offer:
         memory_bytes=_quantity(amounts, "memory", _parse_bytes),
         card_memory_bytes=device.memory_bytes,
         shared_memory_bytes=_quantity(amounts, "shm", _parse_bytes),
-        max_nodes=1,
         price=spec.price,
         detail={"name": spec.name} if spec.name else {},
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from pcm.platforms.messages import Part, Shape
+from pcm.platforms.redaction import Redactor
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,11 @@ class Route:
 USER = Route("GET", "/v1/usermanage/user")
 BALANCE = Route("GET", "/v1/billingmanage/user")
 SPECS = Route("GET", "/v1/resourcemanage/resourcespec")
-CREATE_JOB = Route("POST", "/v1/trainmanage/trainjob", creating=True)
-LIST_JOBS = Route("GET", "/v1/trainmanage/trainjob")
-GET_JOB = Route("GET", "/v1/trainmanage/trainjob/{}")
-STOP_JOB = Route("POST", "/v1/trainmanage/trainjob/{}/stop")
 
 
 class Transport(Protocol):
+    redactor: Redactor
+
     def call(
         self,
         route: Route,

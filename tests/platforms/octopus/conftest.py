@@ -2,21 +2,20 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from pcm.emulators.octopus import OctopusEmulator
-from pcm.platforms import Kind, Work
-from tests.support.contract import Rig, Subject, emulated
-
-SUBJECT = Subject(
-    stage=emulated(OctopusEmulator),
-    features=frozenset({"emulator"}),
-    works={Kind.TRAIN: Work(image="img1", script="train.py")},
-)
+from tests.support.contract import Rig
+from tests.support.octopus import octopus_subject
 
 
 @pytest.fixture
-def connect(tmp_path, request):
-    with SUBJECT.stage(tmp_path, request) as stage, ExitStack() as stack:
-        yield lambda **settings: stack.enter_context(closing(Rig(SUBJECT, stage, **settings)))
+def dialect():
+    return "native"
+
+
+@pytest.fixture
+def connect(dialect, tmp_path, request):
+    subject = octopus_subject(dialect)
+    with subject.stage(tmp_path, request) as stage, ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(closing(Rig(subject, stage, **settings)))
 
 
 @pytest.fixture

@@ -51,6 +51,13 @@ def test_references_land_in_their_fields(rig):
     assert paths == ["/dataset", "/pretrainmodel", "/model"]
 
 
+def test_a_job_on_several_nodes_succeeds_only_if_all_of_them_do(rig):
+    request = created(rig, nodes=3).request
+    counts = {"taskNumber": 3, "minSucceededTaskCount": 3, "minFailedTaskCount": 1}
+    assert request["isDistributed"] is True
+    assert counts.items() <= request["config"][0].items()
+
+
 def test_an_image_with_a_slash_is_a_url(rig):
     job = created(rig, image="images.example.test/ml/torch:2.1")
     assert job.request["imageUrl"] == "images.example.test/ml/torch:2.1"
@@ -82,7 +89,7 @@ def test_a_script_runs_in_its_folder_of_the_algorithm(rig, tmp_path):
         {"code": "no-version"},
         {"datasets": ("a:V1", "b:V1")},
         {"output": "results"},
-        {"nodes": 2},
+        {"internet": True},
     ],
 )
 def test_what_cannot_be_honoured_is_rejected_unsent(rig, fields):
@@ -164,6 +171,21 @@ def test_a_job_stays_in_reach_after_the_workspace_setting_changes(connect):
     assert not after.adapter.find(replace(job, scope={}))
 
 
+def test_own_preset_and_shared_assets_are_listed_as_a_job_would_name_them(rig):
+    def references(listing):
+        return sorted(each.reference for each in rig.adapter.assets(listing))
+
+    rig.emulator.algorithms.update({f"a{number:03}": ["V1", "V2"] for number in range(150)})
+    rig.emulator.datasets.update(preset=["V1"], shared=["V1"])
+    rig.emulator.images.update({"preset", "building"})
+    rig.emulator.preset.add("preset")
+    rig.emulator.shared.add("shared")
+    rig.emulator.not_ready.add("building")
+    assert references("algorithms") == [*(f"a{n:03}:V2" for n in range(150)), "algo-7f3a:V1"]
+    assert references("datasets") == ["ds-19c2:V3", "preset:V1", "shared:V1"]
+    assert references("images") == ["img1", "preset"]
+
+
 def test_the_balance_is_exact(rig):
     rig.emulator.balance = -0.1
     assert rig.adapter.balance() == Decimal("-0.1")
@@ -174,7 +196,15 @@ def test_a_wrong_base_path_says_so(connect):
         connect(base_path="api/").adapter.probe()
 
 
-@pytest.mark.parametrize("setting", [{"base_path": "/a/../b"}, {"workspace": "a\nb"}])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"base_path": "/a/../b"},
+        {"workspace": "a\nb"},
+        {"dialect": "gateway"},
+        {"addr": "http://127.0.0.1"},
+    ],
+)
 def test_a_setting_that_cannot_be_sent_is_refused(connect, setting):
     with pytest.raises(ValidationError):
         connect(**setting)

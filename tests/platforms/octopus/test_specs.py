@@ -9,7 +9,7 @@ GIB = 2**30
 
 def feed(*amounts, **overrides):
     specs = [{"id": f"s{n}", "resourceQuantity": each} for n, each in enumerate(amounts)]
-    return read_feed({"pool": specs}, overrides)
+    return read_feed({"pool": {"train": specs}}, overrides)
 
 
 def cards(amounts, **overrides):
@@ -85,7 +85,7 @@ def test_quantities_are_exact_absent_or_set_aside():
     ],
 )
 def test_a_bad_spec_sets_only_itself_aside(bad):
-    read = read_feed({"pool": [{"id": "good"}, bad]}, {})
+    read = read_feed({"pool": {"train": [{"id": "good"}, bad]}}, {})
     assert [(offer.source_id, offer.price) for offer in read.offers] == [("good", None)]
     assert len(read.set_aside) == 1
 
@@ -101,3 +101,10 @@ def test_each_pool_is_a_queue_unless_one_is_chosen(connect):
         (pool, Decimal("0.1"), 0.5, GIB) for pool in ("one", "two")
     ]
     assert [each.queue for each in connect(pool="two").adapter.specs().offers] == ["two"]
+
+
+def test_a_spec_is_for_the_kinds_whose_lists_hold_it():
+    both, deploy = {"id": "both"}, {"id": "deploy"}
+    read = read_feed({"pool": {"debug": [both], "deploy": [both, deploy]}}, {})
+    kinds = {offer.source_id: offer.kinds for offer in read.offers}
+    assert kinds == {"both": {"notebook", "service"}, "deploy": {"service"}}

@@ -1,0 +1,78 @@
+"""How Octopus reports a train job, a notebook or a deployment."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from urllib.parse import urljoin
+
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
+
+from pcm.domain.fields import split_url
+from pcm.domain.kinds import Kind
+from pcm.domain.remote import Sighting
+from pcm.platforms.octopus.families import FAMILY_OF
+from pcm.platforms.octopus.payloads import Id, Payload, Words
+
+_YEAR_3000 = 32_503_680_000
+
+
+def _seconds(value: object) -> int:
+    """Zero is Octopus's "not set". A figure that makes no sense must not hide the job's status."""
+    return value if type(value) is int and 0 < value < _YEAR_3000 else 0
+
+
+_Seconds = Annotated[int, BeforeValidator(_seconds)]
+
+
+class Record(Payload):
+    id: Id
+    name: str
+    status: str
+    created_at: _Seconds = 0
+    started_at: _Seconds = 0
+    ended_at: _Seconds = Field(0, validation_alias=AliasChoices("completedAt", "stoppedAt"))
+    run_sec: _Seconds = 0
+    exit_msg: Words = ""
+    service_url: Words = ""
+    tasks: Any = None
+
+    def sighting(self, kind: Kind, site_url: str, clean: Callable[[str], str]) -> Sighting:
+        """Octopus runs every batch kind as a train job, so the kind is the caller's to say."""
+        family = FAMILY_OF[kind]
+        over = family.is_final(self.status)
+        return Sighting(
+            id=self.id,
+            name=self.name,
+            kind=kind,
+            state=family.states.get(self.status),
+            word=self.status,
+            message=clean(self.exit_msg) if over and self.exit_msg else None,
+            started_at=_moment(self.started_at),
+            ended_at=_moment(self.ended_at) if over else None,
+            run_seconds=self.run_sec or None,
+            endpoint=self._endpoint(site_url) if kind.has_endpoint and not over else None,
+        )
+
+    def _endpoint(self, site_url: str) -> str | None:
+        match self.tasks:
+            case [{"url": str(address)}, *_]:
+                pass
+            case _:
+                address = self.service_url
+        with suppress(ValueError):
+            url = split_url(urljoin(site_url, address))
+            if address and address.isprintable() and url.scheme in ("http", "https"):
+                return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        return None
+
+
+def read_record(entry: Any) -> Record | None:
+    try:
+        return Record.model_validate(entry)
+    except ValidationError:
+        return None
+
+
+def _moment(seconds: int) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None

@@ -1,0 +1,3 @@
+from tests.support.octopus import octopus_subject
+
+SUBJECT = octopus_subject("gateway")
