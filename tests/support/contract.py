@@ -21,6 +21,7 @@ FEATURES = {
     "queue": "a job waits until the stage starts it",
     "secret": "the settings hold a secret that the platform checks",
     "login": "the secret buys a token that expires",
+    "log_files": "logs are read from files, with no call to the platform",
     "tidy": "the stage removes the jobs that a case leaves, so they need no stop",
 }
 
@@ -38,6 +39,8 @@ class Subject:
     """A well-formed id that no job has."""
     page_size: int = 100
     """The most jobs that one list call returns."""
+    lists_by_status: bool = True
+    """Without that filter, finding every active job means reading each job's entry once."""
     text_logs: bool = False
     """Logs travel as JSON text, which has no place for bytes that are not UTF-8."""
     marks: tuple = ()

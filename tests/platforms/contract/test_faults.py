@@ -80,11 +80,15 @@ def test_a_proxys_404_is_not_a_missing_job(rig):
 
 
 @pytest.mark.needs("faults")
-def test_an_error_page_is_not_a_log(rig):
+def test_an_error_page_is_not_a_log(rig, subject):
     job = rig.running()
     rig.faults.inject(HttpError(502), on=None, times=None)
-    with pytest.raises(Unreachable):
-        rig.adapter.logs(job, None)
+    if "log_files" in subject.features:
+        rig.stage.write_log(job, b"epoch 1\n")
+        assert rig.adapter.logs(job, None).data == b"epoch 1\n"
+    else:
+        with pytest.raises(Unreachable):
+            rig.adapter.logs(job, None)
 
 
 @pytest.mark.needs("faults")

@@ -1,0 +1,29 @@
+"""A job's log, which no call of slurmrestd returns: it is a file on the cluster."""
+
+import os
+import posixpath
+import stat
+
+from pcm.platforms.contract import LOG_PAGE_BYTES
+from pcm.platforms.errors import PlatformError
+
+
+def log_path(work_dir: str, name: str, job_id: str) -> str:
+    return posixpath.join(work_dir, f"{name}-{job_id}.log")
+
+
+def read_page(file: str, offset: int) -> bytes | None:
+    """None if this host has no such file."""
+    try:
+        # The job can replace its log. A link could lead to the worker's secrets, a pipe hang it.
+        descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                raise PlatformError(f"the log at {file} is not a plain file")
+            return os.pread(descriptor, LOG_PAGE_BYTES, offset)
+        finally:
+            os.close(descriptor)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise PlatformError(f"the worker cannot read the log at {file}: {error.strerror}") from None

@@ -1,0 +1,45 @@
+"""The settings of `type: slurm`."""
+
+import re
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pcm.domain.fields import Duration, Text, as_line, parsed_by
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.settings import SecretSetting
+
+
+def _username(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text.strip()):
+        raise ValueError("expected a login name, which is ASCII with no spaces")
+    return text.strip()
+
+
+def _work_dir(text: str) -> str:
+    folder = PurePosixPath(as_line(text))
+    if not folder.is_absolute():
+        raise ValueError("expected an absolute path on the cluster")
+    if re.search(r"[%\\]", text):
+        raise ValueError("must not hold % or \\, which Slurm rewrites in the name of a log")
+    return str(folder)
+
+
+class SlurmSettings(HttpSettings):
+    username: Annotated[str, parsed_by(_username)]
+    token: SecretSetting
+    work_dir: Annotated[str, parsed_by(_work_dir)]
+    """A folder that every node shares, for logs and default outputs."""
+    partition: Text | None = None
+    """The one partition to use. By default each is a queue."""
+    account: Text | None = None
+    setup: Annotated[str, parsed_by(str)] = ""
+    """Shell lines that run before each job, such as `module load python`."""
+    min_job_age: Duration = timedelta(seconds=300)
+    """The cluster's `MinJobAge`: how long its controller remembers an ended job."""
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.slurm.adapter import SlurmAdapter
+
+        return SlurmAdapter(self, site)

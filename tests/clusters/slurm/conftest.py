@@ -1,0 +1,30 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.clusters.slurm.stage import WORKS, shared_slurm, staged
+from tests.support.contract import Rig, Subject
+
+
+@pytest.fixture
+def slurm(request):
+    return shared_slurm(request)
+
+
+@pytest.fixture
+def stage(tmp_path, slurm):
+    with staged(tmp_path, slurm) as stage:
+        yield stage
+
+
+@pytest.fixture
+def connect(stage):
+    """Gives a rig whose adapter has these settings besides the stage's."""
+    subject = Subject(stage=staged, works=WORKS, features=frozenset({"tidy"}))
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(closing(Rig(subject, stage, **settings)))
+
+
+@pytest.fixture
+def rig(connect):
+    return connect()

@@ -1,0 +1,143 @@
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from pcm.platforms import AttemptState, NoSuchJob, PlatformError, Rejected, Work
+from tests.clusters.slurm.daemons import USER
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.cluster
+
+GIB = 2**30
+
+
+def launch_on(rig, work, cards=0, queue="main"):
+    offers = rig.adapter.specs().offers
+    (offer,) = (each for each in offers if (each.queue, each.cards) == (queue, cards))
+    return replace(rig.launch(work), offer=offer)
+
+
+def ending(rig, job):
+    eventually(lambda: rig.adapter.status(job).over)
+    return rig.adapter.status(job)
+
+
+def log(rig, job):
+    return rig.adapter.logs(job, None).data.decode()
+
+
+def test_each_partition_offers_no_cards_and_each_count_of_them(connect):
+    offers = connect().adapter.specs().offers
+    assert [(each.queue, each.card, each.cards, each.max_nodes) for each in offers] == [
+        (queue, card, cards, nodes)
+        for queue, nodes in (("main", 2), ("short", 1))
+        for card, cards in ((None, 0), ("A100", 1), ("A100", 2))
+    ]
+    assert {(each.cpu, each.memory_bytes) for each in offers} == {(8, 4 * GIB)}
+    assert {each.queue for each in connect(partition="short").adapter.specs().offers} == {"short"}
+
+
+def test_a_job_takes_only_what_it_asks_for_and_the_load_shows_it(rig, slurm):
+    work = Work(cpu=1.5, memory_bytes=GIB, max_runtime=timedelta(minutes=5))
+    job = rig.create(launch_on(rig, rig.stage.held(work), cards=1))
+    rig.wait_for(job, AttemptState.RUNNING)
+
+    record = slurm.job(job.id)
+    fields = ("NumCPUs", "MinMemoryNode", "TresPerNode", "TimeLimit", "Requeue")
+    assert [record[field] for field in fields] == ["2", "1G", "gres:gpu:a100:1", "00:06:00", "0"]
+    load = [each for each in rig.adapter.load() if each.queue == "main"]
+    assert {each.resource: (each.used, each.capacity) for each in load} == {
+        "cpu": (2, 16),
+        "A100": (1, 4),
+    }
+
+
+def test_a_job_that_waits_for_cards_says_why_and_can_be_stopped_unstarted(rig):
+    # Its max_runtime is beyond the partition's limit, which must not be what keeps it waiting.
+    work = rig.stage.held(Work(max_runtime=timedelta(hours=1)))
+    first, second = (rig.create(launch_on(rig, work, cards=2, queue="short")) for _ in range(2))
+    rig.wait_for(first, AttemptState.RUNNING)
+    eventually(lambda: rig.poll([second])[second.id].message == "Resources")
+
+    last = rig.stop(second)
+
+    assert (last.state, last.started_at, last.exit_code) == (AttemptState.STOPPED, None, None)
+    assert log(rig, second) == ""
+
+
+def test_exit_codes_and_signals_are_reported(rig):
+    works = (Work(command="exit 3"), Work(command="kill -9 $$"), Work(command="true", code="gone"))
+    jobs = [rig.create(rig.launch(work)) for work in works]
+    assert [(end.state, end.exit_code, end.message) for end in (ending(rig, j) for j in jobs)] == [
+        (AttemptState.FAILED, 3, None),
+        (AttemptState.FAILED, None, "killed by signal 9"),
+        (AttemptState.FAILED, 1, None),
+    ]
+    assert "gone: No such file or directory" in log(rig, jobs[2])
+
+
+def test_a_job_of_two_nodes_runs_once_on_each_and_fails_if_either_does(rig):
+    command = 'printf "%s\\n" "$SLURMD_NODENAME $CUDA_VISIBLE_DEVICES $V"'
+    work = Work(command=command, env=(("V", "a,b '😀' $HOME"),), nodes=2)
+    good = rig.create(launch_on(rig, work, cards=2))
+    bad = rig.create(rig.launch(Work(command='[ "$SLURM_NODEID" = 0 ]', nodes=2)))
+
+    assert ending(rig, good).state == AttemptState.SUCCEEDED
+    assert sorted(log(rig, good).splitlines()) == [f"n{n} 0,1 a,b '😀' $HOME" for n in (1, 2)]
+    assert ending(rig, bad).state == AttemptState.FAILED
+
+
+def test_setup_runs_first_and_the_job_has_a_home_and_its_paths(connect):
+    rig = connect(setup="export A=1\nexport B=2 # why not")
+    command = 'echo $A$B $USER; echo "$HOME" "$PCM_DATASET" "$PWD"'
+    job = rig.create(rig.launch(Work(command=command, datasets=("my data",))))
+    ending(rig, job)
+    folder = rig.stage.folder
+    assert (
+        log(rig, job) == f"12 {USER}\n{Path(f'~{USER}').expanduser()} {folder}/my data {folder}\n"
+    )
+
+
+def test_the_failed_record_of_a_refused_submit_is_not_a_job(rig, slurm):
+    launch = rig.launch(Work(command="true", memory_bytes=99 * GIB))
+    with pytest.raises(Rejected, match="node configuration is not available"):
+        rig.create(launch)
+    assert list(slurm.jobs(launch.name).values()) == ["FAILED"]
+    assert not rig.adapter.find(rig.name_of(launch))
+
+
+def test_a_submit_that_is_answered_with_an_error_and_an_id_made_a_job(rig, slurm):
+    job = rig.create(rig.launch(Work(command="true", cpu=100)))
+    assert slurm.jobs(job.name) == {job.id: "PENDING"}
+
+
+def test_a_renamed_job_is_still_found_by_its_mark(rig, slurm):
+    job = rig.create()
+    slurm.run("scontrol", "update", f"JobId={job.id}", "JobName=renamed")
+    assert [(each.id, each.name) for each in rig.adapter.find(job)] == [(job.id, job.name)]
+
+
+def test_an_id_that_now_belongs_to_another_job_is_neither_read_nor_stopped(rig):
+    other = rig.running()
+    job = replace(other, name=rig.launch().name)
+    rig.adapter.stop(job)
+    with pytest.raises(NoSuchJob):
+        rig.adapter.status(job)
+    assert not rig.adapter.statuses([job])
+    assert rig.adapter.status(other).state == AttemptState.RUNNING
+
+
+def test_a_worker_that_cannot_see_the_log_says_where_it_is(rig):
+    job = rig.running()
+    unseen = replace(job, scope={"work_dir": str(rig.stage.folder / "not mounted")})
+    where = f"not mounted/{job.name}-{job.id}.log"
+    with pytest.raises(PlatformError, match=where):
+        rig.adapter.logs(unseen, None)
+
+    rig.stop(job)
+
+    page = rig.adapter.logs(unseen, None)
+    assert where in page.data.decode()
+    assert rig.adapter.logs(unseen, page.cursor).data == b""

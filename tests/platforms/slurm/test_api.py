@@ -1,0 +1,147 @@
+"""Replies that the tests' own Slurm release cannot give."""
+
+import json
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+
+import pytest
+
+from pcm.platforms import (
+    BadCredentials,
+    Kind,
+    Launch,
+    NoCapacity,
+    NoSuchJob,
+    Offer,
+    OutcomeUnknown,
+    PlatformError,
+    Rejected,
+    RemoteJob,
+    Site,
+    Unreachable,
+    Work,
+)
+from tests.support.scripted_server import ScriptedServer, reply
+
+OFFER = Offer(source_id="s", kinds=frozenset(), queue="gpu")
+LAUNCH = Launch(name="pcm1", job_id="j", replica=0, work=Work(command="true"), offer=OFFER)
+JOB = RemoteJob(id="7", name="pcm1", kind=Kind.TRAIN, sent_at=datetime.now(UTC))
+UP = reply({"errors": [], "pings": [{"pinged": "UP"}]})
+
+
+def refusal(status, *codes):
+    errors = [{"error_number": code, "error": f"error {code}", "source": "x"} for code in codes]
+    return reply({"errors": errors, "warnings": [], "jobs": []}, status)
+
+
+@pytest.fixture
+def routes():
+    return {"/slurm/v0.0.40/ping": UP, "/slurm/v0.0.42/ping": UP}
+
+
+@pytest.fixture
+def server(routes):
+    with ScriptedServer() as server:
+        server.answer = lambda got: routes.get(got.path, reply(b"Unable find requested URL", 404))
+        yield server
+
+
+@pytest.fixture
+def connect(server, configure, tmp_path):
+    site = Site(name="hpc", prefix="pcm", home=tmp_path)
+    with ExitStack() as stack:
+        yield lambda **changes: stack.enter_context(
+            closing(configure(url=server.url, **changes).connect(site))
+        )
+
+
+def test_the_newest_version_is_used_and_is_sought_again_after_an_upgrade(connect, routes, server):
+    adapter = connect()
+    adapter.probe()
+    assert server.received[-1].path == "/slurm/v0.0.42/ping"
+
+    routes.clear()
+    routes["/slurm/v0.0.45/ping"] = reply({"errors": [], "pings": [{"responding": True}]})
+    with pytest.raises(Unreachable):
+        adapter.create(LAUNCH)
+    adapter.probe()
+    assert server.received[-1].path == "/slurm/v0.0.45/ping"
+
+
+def test_a_ping_that_finds_no_controller_fails_the_probe(connect, routes):
+    routes["/slurm/v0.0.42/ping"] = reply({"errors": [], "pings": [{"pinged": "DOWN"}]})
+    with pytest.raises(Unreachable, match="slurmctld"):
+        connect().probe()
+
+
+def test_a_submit_with_a_warning_made_a_job(connect, routes, server):
+    accepted = {"job_id": 7, "errors": [], "warnings": [{"description": "cannot run yet"}]}
+    routes["/slurm/v0.0.42/job/submit"] = reply(accepted)
+    assert connect().create(LAUNCH).id == "7"
+    assert "script" in json.loads(server.received[-1].body)["job"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "error"),
+    [
+        (refusal(500, 2000), Rejected),
+        (refusal(422, 2014), Rejected),
+        (refusal(400, -1, 9001), Rejected),
+        (refusal(500, 2050), NoCapacity),
+        (refusal(502, 1800), Unreachable),
+        (refusal(511, 1007), BadCredentials),
+        (reply(b"Authentication failure", 401), BadCredentials),
+        (refusal(500, 5005), OutcomeUnknown),
+        (refusal(504, 5004, 9001), OutcomeUnknown),
+        (refusal(500, -1), OutcomeUnknown),
+        (reply({"errors": [], "job_id": 0}), OutcomeUnknown),
+    ],
+)
+def test_only_a_definite_refusal_of_a_submit_says_that_no_job_exists(
+    connect, routes, answer, error
+):
+    routes["/slurm/v0.0.42/job/submit"] = answer
+    with pytest.raises(error):
+        connect().create(LAUNCH)
+
+
+@pytest.mark.parametrize("changes", [{"lifespan": -1}, {"token": "a.b.c"}, {"token": "密码"}])
+def test_an_expired_or_malformed_token_is_not_sent(connect, server, changes):
+    with pytest.raises(BadCredentials):
+        connect(**changes).create(LAUNCH)
+    assert not server.received
+
+
+@pytest.mark.parametrize("answer", [refusal(500, -1), refusal(200, 1800), refusal(500)])
+def test_the_empty_list_that_comes_with_an_error_is_not_absence(connect, routes, answer):
+    routes["/slurm/v0.0.42/jobs"] = routes["/slurm/v0.0.42/job/7"] = answer
+    adapter = connect()
+    for call in (adapter.find, adapter.status, adapter.stop):
+        with pytest.raises(Unreachable):
+            call(JOB)
+
+
+def history(state):
+    record = {"job_id": 7, "name": "pcm1", "user": "pcm", "state": {"current": [state]}}
+    return reply({"errors": [], "jobs": [record]})
+
+
+@pytest.mark.parametrize(
+    ("answer", "error"),
+    [
+        (refusal(200), NoSuchJob),
+        (history("RUNNING"), NoSuchJob),
+        (refusal(502, 7000), PlatformError),
+        (reply(b"<html>Bad Gateway</html>", 502), Unreachable),
+    ],
+)
+def test_a_purged_job_has_no_outcome_until_slurmdbd_gives_one(connect, routes, answer, error):
+    routes["/slurm/v0.0.42/job/7"] = refusal(404, 2017)
+    routes["/slurmdb/v0.0.42/job/7"] = answer
+    adapter = connect()
+    with pytest.raises(PlatformError) as caught:
+        adapter.status(JOB)
+    assert type(caught.value) is error
+
+    routes["/slurmdb/v0.0.42/job/7"] = history("CANCELLED")
+    assert adapter.status(JOB).state == "stopped"

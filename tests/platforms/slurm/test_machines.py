@@ -1,0 +1,77 @@
+import pytest
+
+from pcm.platforms import PlatformError
+from pcm.platforms.slurm.machines import read_machines
+
+GIB = 2**30
+INFINITE = {"set": False, "infinite": True, "number": 0}
+
+
+def partition(name="p", state="UP", time=INFINITE, nodes=INFINITE):
+    return {
+        "name": name,
+        "partition": {"state": [state]},
+        "maximums": {"time": time, "nodes": nodes},
+    }
+
+
+def node(**fields):
+    sizes = {"cpus": 8, "real_memory": 16384}
+    return {"name": "n", "partitions": ["p"], "state": ["IDLE"], **sizes, **fields}
+
+
+def offers(*nodes, of=None):
+    return read_machines([of or partition()], nodes, None).feed().offers
+
+
+@pytest.mark.parametrize(
+    ("gres", "expected"),
+    [
+        ("gpu:a10:2(S:0,1),mps:200", [("GPU", "A10", "gpu:a10:1"), ("GPU", "A10", "gpu:a10:2")]),
+        ("gpu:1", [("GPU", None, "gpu:1")]),
+        ("gpu:t4:1,npu:910b:1", [("GPU", "T4", "gpu:t4:1"), ("NPU", "ASCEND910B", "npu:910b:1")]),
+        ("dcu:z100:no_consume:1", [("DCU", "Z100", "dcu:z100:1")]),
+        ("bandwidth:4G,gpu:0", []),
+        (None, []),
+    ],
+)
+def test_cards_come_from_gres(gres, expected):
+    plain, *others = offers(node(gres=gres))
+    assert (plain.accelerator, plain.cards, plain.detail) == ("CPU", 0, {})
+    assert [(each.accelerator, each.card, each.detail["gres"]) for each in others] == expected
+
+
+def test_only_sizes_that_some_node_has_are_offered():
+    nodes = (node(), node(real_memory=16390), node(cpus=64), node(real_memory=65536))
+    assert [(each.cpu, each.memory_bytes, each.max_nodes) for each in offers(*nodes)] == [
+        (8, 16 * GIB, 4),
+        (8, 64 * GIB, 1),
+        (64, 16 * GIB, 1),
+    ]
+
+
+def test_a_partitions_limits_and_state_are_honoured():
+    limited = partition(time={"set": True, "number": 30}, nodes={"set": True, "number": 1})
+    (offer,) = offers(node(), node(), of=limited)
+    assert (offer.max_nodes, offer.detail) == (1, {"max_minutes": "30"})
+    assert not offers(node(), of=partition(state="DRAIN"))
+
+
+def test_a_node_that_makes_no_sense_is_set_aside_alone():
+    feed = read_machines([partition()], [node(), node(name="odd", cpus="many")], None).feed()
+    assert (len(feed.offers), feed.set_aside) == (1, ("node 'odd': it has no valid cpus",))
+
+
+def test_a_misspelt_partition_is_an_error_that_names_the_real_ones():
+    with pytest.raises(PlatformError, match="no partition gpus, only: gpu"):
+        read_machines([partition("gpu")], [], "gpus")
+
+
+def test_a_draining_node_has_no_room_to_spare():
+    busy = {"gres": "gpu:a100:4", "gres_used": "gpu:a100:2(IDX:0,3)", "alloc_cpus": 3}
+    nodes = [node(state=["MIXED"], **busy), node(state=["MIXED", "DRAIN"], **busy)]
+    load = read_machines([partition()], nodes, None).load()
+    assert [(each.resource, each.used, each.capacity) for each in load] == [
+        ("cpu", 3 + 3, 8 + 3),
+        ("A100", 2 + 2, 4 + 2),
+    ]
