@@ -41,6 +41,8 @@ class Subject:
     """The most jobs that one list call returns."""
     lists_by_status: bool = True
     """Without that filter, finding every active job means reading each job's entry once."""
+    lists_kinds: bool = True
+    """A list's entries show which kind each job is."""
     text_logs: bool = False
     """Logs travel as JSON text, which has no place for bytes that are not UTF-8."""
     marks: tuple = ()

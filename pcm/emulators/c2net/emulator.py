@@ -49,6 +49,7 @@ class C2NetEmulator(Emulator):
             "url": self.url,
             "username": self.username,
             "password": self.secret,
+            "storage_endpoint": "s3.example.test",
         }
 
     def add_job(self, name: str, phase: Phase = "running", **fields: Any) -> Job:

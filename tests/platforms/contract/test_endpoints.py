@@ -50,7 +50,8 @@ def test_one_is_polled_and_swept_beside_a_train_job(rig, kind):
     job, other = started(rig, kind), rig.running()
     expected = {job.id: kind, other.id: Kind.TRAIN}
     assert {each.id: each.kind for each in rig.poll([job, other]).values()} == expected
-    assert {each.id: each.kind for each in rig.adapter.active()} == expected
+    swept = {each.id: each.kind for each in rig.adapter.active()}
+    assert swept == (expected if rig.subject.lists_kinds else dict.fromkeys(expected, Kind.TRAIN))
 
 
 @pytest.mark.needs("emulator")

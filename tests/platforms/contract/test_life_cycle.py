@@ -159,7 +159,7 @@ def test_a_log_comes_back_byte_for_byte_over_pages(rig, subject):
     page = rig.adapter.logs(job, None)
     assert page.data == b""
     foreign = b"" if subject.text_logs else "损失".encode("gbk")
-    line = "损失 0.5\r\n404 Not Found\n".encode() + foreign + b"\0\n"
+    line = "损失 0.5\r\n404 Not Found\n".encode() + foreign + b"\0" + b"#" * 400 + b"\n"
     pages = []
     for written in (line * (2 * LOG_PAGE_BYTES // len(line) + 9), "完\n".encode()):
         rig.stage.write_log(job, written)

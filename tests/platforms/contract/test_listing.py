@@ -60,6 +60,8 @@ def test_the_cost_of_a_poll_does_not_grow_with_history(rig, subject):
         for _ in range(pages * subject.page_size):
             rig.plant("succeeded", ago(days=days))
         jobs[1:] = [rig.plant("running", ago(days=days - 1)) for _ in range(20)]
+        if not subject.lists_by_status:
+            rig.adapter.active()
         costs.append((cost(rig, lambda: rig.poll(jobs)), cost(rig, rig.adapter.active)))
         for job in jobs[1:]:
             rig.stage.finish(job, "succeeded")

@@ -1,0 +1,1 @@
+"""C2Net, which schedules jobs across AI centres."""

@@ -1,0 +1,140 @@
+"""Jobs as C2Net reports them."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from pydantic import Field
+
+from pcm.domain.kinds import Kind
+from pcm.domain.remote import Sighting
+from pcm.domain.states import AttemptState
+from pcm.platforms.lenient import Identifier, Many, Maybe, Record
+
+STATES = {
+    "pending": AttemptState.PENDING,
+    "running": AttemptState.RUNNING,
+    "succeeded": AttemptState.SUCCEEDED,
+    "failed": AttemptState.FAILED,
+    "stopped": AttemptState.STOPPED,
+}
+_YEAR_3000 = 32_503_680_000
+_PULL_FAILURES = ("Failed to pull image", "ErrImagePull", "InvalidImageName")
+
+# Zero means "not yet".
+_Seconds = Maybe[Annotated[int, Field(gt=0, lt=_YEAR_3000)]]
+
+
+class Task(Record):
+    url: Maybe[str] = Field(None, repr=False)
+    self_domains: Maybe[list[str]] = None
+    token: Maybe[str] = Field(None, repr=False)
+    ptoken: Maybe[str] = Field(None, repr=False)
+    auto_stop_duration: Maybe[int] = None
+    command: Maybe[str] = Field(None, repr=False)
+    boot_file: Maybe[str] = None
+
+    @property
+    def kind(self) -> Kind:
+        """No key names the kind, but the requests that PCM sends for each differ."""
+        if not self.auto_stop_duration:
+            return Kind.TRAIN
+        return Kind.SERVICE if self.command or self.boot_file else Kind.NOTEBOOK
+
+    def service_address(self) -> str | None:
+        return _public(next(iter(self.self_domains or ()), None) or self.url)
+
+    def notebook_query(self) -> str | None:
+        tokens = {"token": self.token, "ptoken": self.ptoken}
+        return urlencode({key: token for key, token in tokens.items() if token}) or None
+
+
+class Job(Record):
+    id: Identifier
+    name: str
+    status: Maybe[str] = None
+    detailed_status: Maybe[str] = None
+    created_at: _Seconds = None
+    started_at: _Seconds = None
+    completed_at: _Seconds = None
+    run_sec: _Seconds = None
+    tasks: Maybe[list[Task]] = None
+
+    @property
+    def task(self) -> Task:
+        return self.tasks[0] if self.tasks else Task()
+
+    @property
+    def state(self) -> AttemptState | None:
+        return STATES.get((self.status or "").lower())
+
+    @property
+    def pulling_image(self) -> bool:
+        pending = self.state is AttemptState.PENDING
+        return pending and (self.detailed_status or "").lower() == "imagepulling"
+
+    def sighting(self, kind: Kind | None = None) -> Sighting:
+        state, kind = self.state, kind or self.task.kind
+        detail = self.detailed_status or ""
+        explains = state is AttemptState.PENDING and detail.lower() not in ("", "pending")
+        return Sighting(
+            id=self.id,
+            name=self.name,
+            kind=kind,
+            state=state,
+            word=self.status or None,
+            message=detail[:100] if explains and detail.isprintable() else None,
+            started_at=_moment(self.started_at),
+            ended_at=_moment(self.completed_at) if state and state.final else None,
+            run_seconds=self.run_sec,
+            endpoint=_public(self.task.url) if kind is Kind.NOTEBOOK else None,
+        )
+
+
+class JobReply(Record):
+    ot_job: Job
+    exit_diagnostics: Maybe[str] = None
+
+
+class Created(Record):
+    id: Identifier
+
+
+class CreateReply(Record):
+    ot_job: Created
+
+
+class ListReply(Record):
+    ot_jobs: Many[Any]
+    total_size: Maybe[int] = None
+
+
+class StopReply(Record):
+    status: str
+
+
+class Event(Record):
+    reason: Maybe[str] = None
+    message: Maybe[str] = None
+
+
+class EventsReply(Record):
+    job_events: Maybe[list[Event]] = None
+    notebook_events: Maybe[list[Event]] = None
+
+    def pull_failure(self) -> str | None:
+        events = self.job_events or self.notebook_events or ()
+        lines = (": ".join(filter(None, (event.reason, event.message))) for event in events)
+        return next((line for line in lines if any(w in line for w in _PULL_FAILURES)), None)
+
+
+def _public(address: str | None) -> str | None:
+    """An address without the parts that could hold a token."""
+    bare = re.split(r"[?#]", address or "", maxsplit=1)[0]
+    bare = re.sub(r"^([^/]*//)?[^/]*@", r"\1", bare[:2000])
+    return bare if bare and bare.isprintable() else None
+
+
+def _moment(seconds: int | None) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None

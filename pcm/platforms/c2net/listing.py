@@ -1,0 +1,61 @@
+"""The one list of jobs of every kind, by ids or by name. Its order is not known."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+
+from pcm.domain.kinds import Kind
+from pcm.domain.remote import Sighting
+from pcm.platforms import job_lists
+from pcm.platforms.c2net.api import Api
+from pcm.platforms.c2net.jobs import Job, ListReply
+from pcm.platforms.job_lists import Census, Page, Row
+from pcm.platforms.lenient import read
+
+PAGE_SIZE = 100
+
+
+class JobList:
+    def __init__(self, api: Api, prefix: str, ids_per_call: int) -> None:
+        self._api = api
+        self._prefix = prefix
+        self._ids_per_call = ids_per_call
+        self.census = Census(prefix, self._ours, self._look_up)
+
+    def by_ids(self, ids: Sequence[str]) -> Iterator[Job]:
+        """Those that the server shows. Leaving one out says nothing about it."""
+        for start in range(0, len(ids), self._ids_per_call):
+            batch = ids[start : start + self._ids_per_call]
+            reply = self._api.get("trainjob", ListReply, {"ids": ",".join(batch)})
+            jobs = (read(Job, entry) for entry in reply.ot_jobs)
+            yield from (job for job in jobs if job and job.id in batch)
+
+    def named(self, name: str, kind: Kind | None = None) -> list[Sighting]:
+        pages = job_lists.walk(lambda number, _: self._page(name, number, kind))
+        return job_lists.named(name, list(pages))
+
+    def _ours(self, whole: bool) -> Iterator[Page]:
+        pages = job_lists.walk(lambda number, _: self._page(self._prefix, number))
+        first = next(pages)
+        times = [row.created or 0 for row in first.rows]
+        oldest_first = times == sorted(times) and len(set(times)) > 1
+        if whole or not oldest_first or not first.total:
+            yield first
+            yield from pages
+            return
+        last = min(ceil(first.total / len(first.entries)), job_lists.MAX_PAGES)
+        yield from (self._page(self._prefix, number) for number in range(last, 1, -1))
+        yield first
+
+    def _look_up(self, jobs: Sequence[Sighting]) -> list[Sighting]:
+        seen = {job.id: job.sighting() for job in self.by_ids([job.id for job in jobs])}
+        # The list by ids may leave out services, and the search does not.
+        for name in {job.name for job in jobs if job.id not in seen}:
+            seen.update((job.id, job) for job in self.named(name))
+        return list(seen.values())
+
+    def _page(self, search: str, number: int, kind: Kind | None = None) -> Page:
+        query: dict[str, str | int] = {"pageIndex": number, "pageSize": PAGE_SIZE}
+        reply = self._api.get("trainjob", ListReply, query | {"searchKey": search})
+        jobs = (read(Job, entry) for entry in reply.ot_jobs)
+        rows = [Row(job.sighting(kind), job.created_at) if job else None for job in jobs]
+        return Page(rows, reply.total_size)

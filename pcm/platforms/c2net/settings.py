@@ -1,0 +1,43 @@
+"""The settings of `type: c2net`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pcm.domain.fields import Count, Duration, Label, Text, one_of
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.settings import SecretSetting
+
+ScriptForm = Annotated[
+    Literal["boot_file", "command"], one_of({"boot_file": "boot_file", "command": "command"})
+]
+StopRoute = Annotated[
+    Literal["trainjob", "notebook"], one_of({"trainjob": "trainjob", "notebook": "notebook"})
+]
+
+
+class C2NetSettings(HttpSettings):
+    username: Text
+    password: SecretSetting
+    storage_endpoint: Label | None = None
+    """The object store that `s3://` references are in."""
+    script_as: ScriptForm = "boot_file"
+    service_stop_route: StopRoute = "trainjob"
+    ids_per_call: Annotated[Count, Field(ge=1, le=100)] = 20
+    disk_capacity: Annotated[Count, Field(ge=1)] = 100
+    notebook_idle_limit: Duration | None = None
+    unknown_job_codes: frozenset[Count] = frozenset()
+    rejected_codes: frozenset[Count] = frozenset()
+    no_capacity_codes: frozenset[Count] = frozenset()
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.c2net.adapter import C2NetAdapter
+
+        return C2NetAdapter(self, site)
+
+    @model_validator(mode="after")
+    def _codes_have_one_meaning(self) -> Self:
+        if both := self.rejected_codes & self.no_capacity_codes:
+            raise ValueError(f"{min(both)} is in both rejected_codes and no_capacity_codes")
+        return self

@@ -1,0 +1,1 @@
+"""CloudBrain One, whose REST server descends from OpenPAI."""

@@ -1,0 +1,119 @@
+"""CloudBrain's login and envelopes, and the log server beside it."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from pcm.platforms.cloudbrain.notebooks import without_tokens
+from pcm.platforms.cloudbrain.settings import CloudBrainSettings
+from pcm.platforms.contract import Site
+from pcm.platforms.errors import BadCredentials, PlatformError, Rejected, Unreachable
+from pcm.platforms.http import HttpClient
+from pcm.platforms.lenient import Maybe, Record
+from pcm.platforms.login import Login, TokenExpired
+from pcm.platforms.messages import Reply, Request, Shape
+
+BASE = "/rest-server/api/"
+SUCCESS, TOKEN_EXPIRED = "S000", "S401"
+_BAD_LOGIN = ("S200", "S201", "S202", "S400", "S401", "S402")
+_TOKEN_SECONDS = "604800"
+
+
+class Refused(PlatformError):
+    """CloudBrain answered with a code, whose meaning depends on the call."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class _Envelope(Record):
+    code: Annotated[str, Field(pattern=r"^[!-~]{1,20}$")]
+    msg: Maybe[str] = None
+    payload: Any = None
+
+
+class _Token(Record):
+    token: Annotated[str, Field(pattern=r"^[!-~]+$", repr=False)]
+
+
+class Api:
+    def __init__(self, settings: CloudBrainSettings, site: Site) -> None:
+        self._username = settings.username
+        self._http = HttpClient(settings, site)
+        self._login = Login(settings.password, self._log_in)
+
+    def get(self, route: str, shape: type[Shape], query: Mapping[str, str | int]) -> Shape:
+        """Read something that concerns no one job, so that a refusal is the platform's trouble."""
+        try:
+            found = self.call(Request("GET", BASE + route, query=query), shape)
+        except Refused as refusal:
+            raise Unreachable(f"GET {route}: {refusal}") from None
+        if found is None:
+            raise Unreachable(f"GET {route}: the reply has no payload")
+        return found
+
+    def call(self, request: Request, shape: type[Shape]) -> Shape | None:
+        """The payload, or None for a success without one."""
+
+        def send(token: str) -> Shape | None:
+            reply = self._authorised(request, token)
+            envelope = _envelope(reply)
+            if envelope.code != SUCCESS:
+                raise Refused(self._words(envelope), envelope.code)
+            return None if envelope.payload is None else reply.check(shape, envelope.payload)
+
+        return self._login.call(send)
+
+    def search(self, request: Request, shape: type[Shape]) -> Shape:
+        """A call to Elasticsearch, which has no envelope."""
+        reply = self._login.call(lambda token: self._authorised(request, token))
+        if reply.status == 403:
+            raise PlatformError("this account may not read logs (HTTP 403)")
+        if reply.status != 200:
+            raise reply.garbled(f"HTTP {reply.status}")
+        return reply.parse(shape)
+
+    def clean(self, text: str) -> str:
+        return self._http.redactor.clean(without_tokens(text))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _authorised(self, request: Request, token: str) -> Reply:
+        reply = self._http.send(request.with_bearer(token))
+        if reply.status == 401 or _code_in(reply.body) == TOKEN_EXPIRED:
+            raise TokenExpired("CloudBrain refused a token that it had just issued")
+        return reply
+
+    def _log_in(self, password: str) -> str:
+        body = {"username": self._username, "password": password, "expiration": _TOKEN_SECONDS}
+        reply = self._http.send(Request("POST", f"{BASE}v1/token", json=body, secrets=(password,)))
+        if reply.status == 401:
+            raise BadCredentials(f"cannot log in as {self._username}: HTTP 401")
+        envelope = _envelope(reply)
+        if envelope.code != SUCCESS:
+            error = BadCredentials if envelope.code in _BAD_LOGIN else Unreachable
+            raise error(f"cannot log in as {self._username}: {self._words(envelope)}")
+        return reply.check(_Token, envelope.payload).token
+
+    def _words(self, envelope: _Envelope) -> str:
+        return f"{self.clean(envelope.msg or 'refused')} (CloudBrain error {envelope.code})"
+
+
+def _envelope(reply: Reply) -> _Envelope:
+    if reply.status == 413 and reply.request.creating:
+        raise Rejected("the job is too large for the site (HTTP 413)")
+    if reply.status != 200 and _code_in(reply.body) in (None, SUCCESS):
+        hint = "; check the url" if reply.status in (404, 405) else ""
+        raise reply.garbled(f"HTTP {reply.status}{hint}")
+    return reply.parse(_Envelope)
+
+
+def _code_in(body: bytes) -> str | None:
+    """The code in a short body that may or may not be an envelope."""
+    try:
+        return _Envelope.model_validate_json(body[:4096]).code
+    except ValidationError:
+        return None

@@ -1,0 +1,134 @@
+"""Jobs as CloudBrain reports them, in a list and one by one."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, AwareDatetime, Field, ValidationError
+
+from pcm.domain.kinds import Kind
+from pcm.domain.remote import Sighting
+from pcm.domain.states import AttemptState
+from pcm.platforms.job_lists import Row
+from pcm.platforms.lenient import Identifier, Many, Maybe, Record
+
+STATES = {
+    "WAITING": AttemptState.PENDING,
+    "RUNNING": AttemptState.RUNNING,
+    "SUCCEEDED": AttemptState.SUCCEEDED,
+    "FAILED": AttemptState.FAILED,
+    "STOPPED": AttemptState.STOPPED,
+}
+
+_Milliseconds = Maybe[Annotated[int, Field(gt=0, lt=32_503_680_000_000)]]
+_ExitCode = Maybe[Annotated[int, Field(gt=-(2**31), lt=2**31)]]
+# A task gives the year 1 for what has not happened.
+_Moment = Maybe[Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC))]]
+
+
+class CreateReply(Record):
+    job_id: Maybe[Identifier] = None
+
+
+class ListReply(Record):
+    jobs: Many[Any]
+    total: Maybe[int] = Field(None, validation_alias=AliasChoices("totalSize", "total_size"))
+
+
+class ListedJob(Record):
+    id: Identifier
+    name: str
+    state: Maybe[str] = None
+    created_time: _Milliseconds = None
+
+    def row(self, kind: Kind) -> Row:
+        state = STATES.get(self.state or "")
+        word = self.state or None
+        sighting = Sighting(id=self.id, name=self.name, kind=kind, state=state, word=word)
+        return Row(sighting, self.created_time / 1000 if self.created_time else None)
+
+
+class _Status(Record):
+    state: Maybe[str] = None
+    completed_time: _Milliseconds = None
+    app_exit_code: _ExitCode = None
+    app_exit_diagnostics: Maybe[str] = None
+
+
+class _Task(Record):
+    start_at: _Moment = None
+    finished_at: _Moment = None
+    exit_code: _ExitCode = None
+    exit_diagnostics: Maybe[str] = None
+
+
+class _Role(Record):
+    task_statuses: Maybe[list[_Task]] = None
+
+
+class _RequestedRole(Record):
+    command: str = Field(repr=False)
+
+
+class _Request(Record):
+    task_roles: list[_RequestedRole]
+
+
+class _Event(Record):
+    reason: Maybe[str] = None
+    message: Maybe[str] = None
+
+
+class _Diagnostics(Record):
+    pod_events: Maybe[dict[str, Many[_Event]]] = None
+    extras: Maybe[list[_Event]] = None
+
+
+class Job(Record):
+    id: Identifier
+    name: str
+    job_status: _Status
+    task_roles: Maybe[dict[str, _Role]] = None
+    config: Maybe[_Request] = None
+
+    @property
+    def command(self) -> str:
+        return self.config.task_roles[0].command if self.config and self.config.task_roles else ""
+
+    def sighting(self, kind: Kind) -> Sighting:
+        """Its message is still to be cleaned."""
+        status = self.job_status
+        roles = (self.task_roles or {}).values()
+        task = next((task for role in roles for task in role.task_statuses or ()), _Task())
+        state = STATES.get(status.state or "")
+        # Until the end, `completedTime` is the present.
+        over = state is not None and state.final
+        completed = status.completed_time and datetime.fromtimestamp(
+            status.completed_time / 1000, UTC
+        )
+        words = task.exit_diagnostics or _latest_event(status.app_exit_diagnostics or "")
+        exit_codes: dict[AttemptState | None, int | None] = {
+            AttemptState.SUCCEEDED: status.app_exit_code,
+            AttemptState.FAILED: task.exit_code or status.app_exit_code or None,
+        }
+        return Sighting(
+            id=self.id,
+            name=self.name,
+            kind=kind,
+            state=state,
+            word=status.state or None,
+            message=words or None,
+            started_at=None if state is AttemptState.PENDING else task.start_at,
+            ended_at=(task.finished_at or completed or None) if over else None,
+            exit_code=exit_codes.get(state),
+        )
+
+
+def _latest_event(diagnostics: str) -> str:
+    """Diagnostics are either JSON inside a string or plain text."""
+    with suppress(ValidationError):
+        parsed = _Diagnostics.model_validate_json(diagnostics)
+        events = [event for pod in (parsed.pod_events or {}).values() for event in pod]
+        events += parsed.extras or ()
+        return ": ".join(filter(None, (events[-1].reason, events[-1].message))) if events else ""
+    return diagnostics

@@ -1,0 +1,59 @@
+"""The list of jobs, which is newest first and has no filter by id."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from pcm.domain.kinds import Kind
+from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.platforms import job_lists
+from pcm.platforms.cloudbrain.api import Api
+from pcm.platforms.cloudbrain.jobs import ListedJob, ListReply
+from pcm.platforms.job_lists import Page
+from pcm.platforms.lenient import read
+
+# Wide enough for a server that takes its local time for UTC.
+CLOCK_SKEW = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class JobList:
+    api: Api
+    username: str
+    page_size: int
+
+    def named(self, wanted: RemoteName) -> list[Sighting]:
+        """A server that ignores the filter is read back to before the job was sent."""
+        horizon = (wanted.sent_at - CLOCK_SKEW).timestamp()
+        pages: list[Page] = []
+        times: list[float] = []
+        # The second spelling is the older server's.
+        for page in self.pages(wanted.kind, jobName=wanted.name, job_name=wanted.name):
+            pages.append(page)
+            times += (row.created or 0 for row in page.rows)
+            newest_first = len(set(times)) > 1 and times == sorted(times, reverse=True)
+            if newest_first and page.predates(horizon):
+                break
+        return job_lists.named(wanted.name, pages, newest_first=True)
+
+    def among(self, wanted: Sequence[RemoteJob]) -> Iterator[Sighting]:
+        """Pages on until the fruitless pages have cost as much as asking for the rest by id."""
+        missing = {job.id: job.kind for job in wanted}
+        fruitless = 0
+        for page in self.pages() if missing else ():
+            before = len(missing)
+            for row in page.rows:
+                if kind := missing.pop(row.sighting.id, None):
+                    yield replace(row.sighting, kind=kind)
+            fruitless += len(missing) == before
+            if fruitless >= len(missing):
+                return
+
+    def pages(self, kind: Kind = Kind.TRAIN, **filters: str) -> Iterator[Page]:
+        return job_lists.walk(lambda _, offset: self.page(offset, kind, **filters))
+
+    def page(self, offset: int, kind: Kind = Kind.TRAIN, **filters: str) -> Page:
+        paging: dict[str, str | int] = {"size": self.page_size, "offset": offset}
+        reply = self.api.get("v1/jobs", ListReply, {**paging, "username": self.username, **filters})
+        jobs = (read(ListedJob, entry) for entry in reply.jobs)
+        return Page([job.row(kind) if job else None for job in jobs], reply.total)

@@ -1,0 +1,82 @@
+"""Logs, which Elasticsearch holds a line at a time.
+
+A scroll does not outlive a call, so the cursor is the last line's offset in the log file.
+"""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+
+from pydantic import Field
+
+from pcm.platforms.cloudbrain.api import Api
+from pcm.platforms.cloudbrain.notebooks import without_tokens
+from pcm.platforms.cloudbrain.tasks import ROLE
+from pcm.platforms.contract import LOG_PAGE_BYTES, LogPage
+from pcm.platforms.errors import PlatformError, Unreachable
+from pcm.platforms.lenient import Many, Maybe, Record
+from pcm.platforms.messages import Request
+
+MAX_PAGES = 10_000
+_KEEP = "5m"
+_SCROLL = "/es/_search/scroll"
+
+
+class _Source(Record):
+    message: Maybe[str] = None
+
+
+class _Hit(Record):
+    source: _Source = Field(alias="_source")
+    sort: Maybe[tuple[int]] = None
+
+
+class _Hits(Record):
+    hits: Many[_Hit]
+
+
+class _Results(Record):
+    scroll_id: str | None = Field(None, alias="_scroll_id")
+    timed_out: bool = Field(False, alias="timed_out")
+    hits: _Hits
+
+
+def read_log(api: Api, job_id: str, cursor: str | None, lines_per_call: int) -> LogPage:
+    start = reached = int(cursor or -1)
+    data = bytearray()
+    with closing(_lines(api, job_id, lines_per_call)) as lines:
+        for number, hit in enumerate(lines):
+            offset = hit.sort[0] if hit.sort else number
+            if offset <= start:
+                continue
+            line = without_tokens(hit.source.message or "").removesuffix("\n")
+            data += f"{line}\n".encode(errors="replace")
+            reached = offset
+            if len(data) >= LOG_PAGE_BYTES:
+                break
+    return LogPage(bytes(data), str(reached))
+
+
+def _lines(api: Api, job_id: str, lines_per_call: int) -> Generator[_Hit, None, None]:
+    search = {
+        "size": str(lines_per_call),
+        "sort": "log.offset",
+        "query": {"match": {"kubernetes.pod.name": f"{job_id}-{ROLE}-0"}},
+    }
+    request = Request("POST", "/es/_search", {"_source": "message", "scroll": _KEEP}, json=search)
+    scroll_id = None
+    try:
+        for _ in range(MAX_PAGES):
+            results = api.search(request, _Results)
+            scroll_id = results.scroll_id or scroll_id
+            if results.timed_out:
+                raise Unreachable("the log search timed out, and may have left lines out")
+            yield from results.hits.hits
+            if not results.hits.hits or not scroll_id:
+                return
+            request = Request("POST", _SCROLL, json={"scroll": _KEEP, "scroll_id": scroll_id})
+        raise PlatformError(f"the log goes on past {MAX_PAGES:,} pages")
+    finally:
+        if scroll_id:
+            # One that cannot be released expires.
+            with suppress(PlatformError):
+                api.search(Request("DELETE", _SCROLL, json={"scroll_id": scroll_id}), Record)

@@ -1,0 +1,40 @@
+"""The settings of `type: cloudbrain`."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from pcm.domain.fields import Count, Label, Text, Url
+from pcm.domain.mistakes import Mistake
+from pcm.platforms.configured_specs import ConfiguredSpecs
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.settings import SecretSetting
+
+
+class CloudBrainSettings(HttpSettings):
+    username: Text
+    password: SecretSetting
+    specs: ConfiguredSpecs = ()
+    notebook_queues: tuple[Label, ...] | None = None
+    """The queues on which the site routes a URL to a notebook. By default all of them."""
+    notebook_url: Url | None = None
+    """The host that notebooks are reached at, if it is not `url`."""
+    notebook_command: Text = "jupyter lab --no-browser --ip=0.0.0.0 --allow-root --port=80"
+    page_size: Annotated[Count, Field(ge=1, le=1000)] = 20
+    log_lines: Annotated[Count, Field(ge=1, le=10_000)] = 2000
+    limit_words: tuple[Label, ...] = ("limit", "quota", "balance")
+    """One code means both a bad parameter and a full limit. These words mark the second."""
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.cloudbrain.adapter import CloudBrainAdapter
+
+        return CloudBrainAdapter(self, site)
+
+    @field_validator("specs")
+    @classmethod
+    def _whole_cores(cls, specs: ConfiguredSpecs) -> ConfiguredSpecs:
+        for position, spec in enumerate(specs):
+            if spec.cpu % 1:
+                raise Mistake("must be a whole number of cores", position, "cpu")
+        return specs

@@ -1,0 +1,110 @@
+"""What each kind of job can carry, and how it is asked for."""
+
+import shlex
+from collections.abc import Iterator
+from datetime import timedelta
+from math import ceil
+
+from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.kinds import BATCH_KINDS, Kind
+from pcm.domain.work import Field, Work
+from pcm.platforms.cloudbrain import notebooks
+from pcm.platforms.contract import Launch
+from pcm.platforms.errors import Rejected
+
+ROLE = "task1"
+_MIB = 2**20
+_DEFAULT_SHARED_MEMORY = 64 * _MIB
+_FOLDERS: dict[Field, str] = {
+    "code": "/code",
+    "dataset": "/dataset",
+    "model": "/pretrainmodel",
+    "output": "/model",
+}
+_HOST_PATH = Syntax(
+    pattern=r"(/(?!\.\.?(/|$))[^/\x00-\x1f]+)+/?",
+    description="an absolute path on the cluster's hosts, with no . or ..",
+)
+_NOTEBOOK = KindAbilities(
+    carries=frozenset({"image", "env", *_FOLDERS}),
+    needs=(("image",),),
+    several=frozenset({"dataset", "model"}),
+    syntax={
+        "image": Syntax(pattern=r"\S+", description="an image's full address"),
+        **dict.fromkeys(_FOLDERS, _HOST_PATH),
+    },
+    unique_names=False,
+)
+_BATCH = _NOTEBOOK.model_copy(
+    update={
+        "carries": _NOTEBOOK.carries | {"script", "command", "params"},
+        "needs": (("image",), ("script", "command")),
+    }
+)
+ABILITIES = Abilities(
+    kinds={**dict.fromkeys(BATCH_KINDS, _BATCH), Kind.NOTEBOOK: _NOTEBOOK},
+    extras=frozenset({"load", "images", "notebook_token"}),
+    # A line must be shipped and indexed before a search finds it.
+    log_lag=timedelta(seconds=10),
+)
+
+
+def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
+    """The request, or `Rejected` if something in the job would not be honoured."""
+    work, offer = launch.work, launch.offer
+    if objection := ABILITIES.objection(work):
+        raise Rejected(objection)
+    if not (offer.queue and offer.cpu and offer.memory_bytes):
+        raise Rejected("the spec must give a queue, cores and memory")
+    shared = offer.shared_memory_bytes or min(_DEFAULT_SHARED_MEMORY, offer.memory_bytes)
+    role = {
+        "name": ROLE,
+        "taskNumber": 1,
+        "minSucceededTaskCount": 1,
+        "minFailedTaskCount": 1,
+        "cpuNumber": ceil(offer.cpu),
+        "gpuNumber": offer.cards,
+        "memoryMB": ceil(offer.memory_bytes / _MIB),
+        "shmMB": ceil(shared / _MIB),
+        "command": _command(launch, notebook_command),
+        "needIBDevice": False,
+        "isMainRole": False,
+        "useNNI": False,
+    }
+    return {
+        "jobName": launch.name,
+        "image": work.image,
+        "gpuType": offer.queue,
+        # Retries are the job document's to ask for.
+        "retryCount": 0,
+        "taskRoles": [role],
+        "volumes": list(_volumes(work)),
+    }
+
+
+def _command(launch: Launch, notebook_command: str) -> str:
+    """There is no field for variables or parameters, so the shell line carries them.
+
+    The program comes last, because the server appends a notebook's base URL to the line.
+    """
+    work = launch.work
+    environment = launch.environment(
+        dataset=_FOLDERS["dataset"] if work.datasets else None,
+        model=_FOLDERS["model"] if work.models else None,
+        output=_FOLDERS["output"] if work.output else None,
+    )
+    export = shlex.join(["export", *(f"{name}={value}" for name, value in environment.items())])
+    enter = f"cd {_FOLDERS['code']} || exit; " if work.code else ""
+    is_notebook = work.kind is Kind.NOTEBOOK
+    program = notebooks.guarded(notebook_command) if is_notebook else work.shell_line()
+    return f"{enter}{export}; {program}"
+
+
+def _volumes(work: Work) -> Iterator[dict[str, object]]:
+    references = work.references()
+    for field, folder in _FOLDERS.items():
+        paths = references.get(field, ())
+        for index, path in enumerate(paths):
+            place = f"{folder}/{index}" if len(paths) > 1 else folder
+            read_only = field in ("dataset", "model")
+            yield {"hostPath": {"path": path, "mountPath": place, "readOnly": read_only}}

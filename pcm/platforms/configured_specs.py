@@ -1,0 +1,69 @@
+"""Sizes that an operator writes down, for a platform that lists none."""
+
+from collections.abc import Iterable
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from pcm.domain import cards
+from pcm.domain.fields import Amount, Cores, Count, Form, Label, Size
+from pcm.domain.kinds import Kind
+from pcm.domain.mistakes import Mistake
+from pcm.domain.offers import Offer
+from pcm.domain.quantities import format_bytes
+
+
+class ConfiguredSpec(Form):
+    queue: Label
+    card: Label | None = None
+    cards: Annotated[Count, Field(ge=0)] = 0
+    cpu: Annotated[Cores, Field(gt=0)]
+    memory: Annotated[Size, Field(gt=0)]
+    shared_memory: Size | None = None
+    price: Amount | None = None
+
+    @property
+    def source_id(self) -> str:
+        """It follows the size and not the entry's place, so reordering the list changes nothing."""
+        card = f"{self.cards}x{self.card.upper()}-" if self.card else ""
+        shared = f"-shm{format_bytes(self.shared_memory)}" if self.shared_memory else ""
+        return f"{card}{self.cpu:g}cpu-{format_bytes(self.memory)}{shared}"
+
+    def offer(self, kinds: Iterable[Kind], *, max_nodes: int | None = 1) -> Offer:
+        card = cards.identify_card(self.card) if self.card else None
+        return Offer(
+            source_id=self.source_id,
+            kinds=frozenset(kinds),
+            queue=self.queue,
+            accelerator=card.accelerator if card else cards.CPU,
+            card=card.name if card else None,
+            cards=self.cards,
+            cpu=self.cpu,
+            memory_bytes=self.memory,
+            card_memory_bytes=card.memory_bytes if card else None,
+            shared_memory_bytes=self.shared_memory,
+            max_nodes=max_nodes,
+            price=self.price,
+        )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.cards and not self.card:
+            raise Mistake("needs a card beside it, such as A100", "cards")
+        if self.card and not self.cards:
+            raise Mistake("needs a number of cards beside it", "card")
+        if (self.shared_memory or 0) > self.memory:
+            raise Mistake("cannot be more than memory", "shared_memory")
+        return self
+
+
+def _distinct(specs: tuple[ConfiguredSpec, ...]) -> tuple[ConfiguredSpec, ...]:
+    seen = set()
+    for position, spec in enumerate(specs):
+        if (spec.queue, spec.source_id) in seen:
+            raise Mistake("repeats the queue and size of an earlier entry", position)
+        seen.add((spec.queue, spec.source_id))
+    return specs
+
+
+ConfiguredSpecs = Annotated[tuple[ConfiguredSpec, ...], AfterValidator(_distinct)]

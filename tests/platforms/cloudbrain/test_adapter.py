@@ -1,0 +1,179 @@
+import json
+import os
+import subprocess
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from pcm.emulators.faults import ErrorReply, Garbage
+from pcm.platforms import (
+    AttemptState,
+    Kind,
+    NoCapacity,
+    OutcomeUnknown,
+    PlatformError,
+    Rejected,
+    Work,
+)
+
+WORK = Work(image="images.example.test/ml/torch:2.1", script="train.py")
+NOTEBOOK = replace(WORK, kind=Kind.NOTEBOOK, script=None)
+
+
+def answer(rig, operation, payload=None, code="S000", msg=""):
+    body = json.dumps({"code": code, "msg": msg, "payload": payload}).encode()
+    rig.faults.inject(Garbage(body), on=operation, times=None)
+
+
+def test_the_spec_and_the_references_land_in_their_fields(rig):
+    work = replace(WORK, code="/mnt/src", datasets=("/mnt/a", "/mnt/猫 b/"), output="/mnt/out")
+    job = rig.emulator.job(rig.create(rig.launch(work)).id)
+    (role,) = job.request["taskRoles"]
+    sizes = [role[key] for key in ("gpuNumber", "cpuNumber", "memoryMB", "shmMB")]
+    assert sizes == [1, 8, 64 * 1024, 8 * 1024]
+    assert (job.request["gpuType"], job.request["retryCount"]) == ("a100", 0)
+    assert [tuple(each["hostPath"].values()) for each in job.request["volumes"]] == [
+        ("/mnt/src", "/code", False),
+        ("/mnt/a", "/dataset/0", True),
+        ("/mnt/猫 b/", "/dataset/1", True),
+        ("/mnt/out", "/model", False),
+    ]
+    assert job.command.startswith("cd /code || exit; export ")
+    assert job.command.endswith("PCM_DATASET=/dataset PCM_OUTPUT=/model; python train.py")
+
+
+@pytest.mark.parametrize("path", ["src", "/", "/mnt/../etc", "/mnt/..", "s3://bucket/key"])
+def test_a_reference_must_be_a_plain_absolute_path(rig, path):
+    with pytest.raises(Rejected, match="absolute path"):
+        rig.create(rig.launch(replace(WORK, datasets=(path,))))
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "error"),
+    [
+        ("S410", "Resources overload", NoCapacity),
+        ("S202", "over the resource Limit", NoCapacity),
+        ("S202", "no such gpuType", Rejected),
+        ("S402", "forbidden", Rejected),
+        *((code, "over the limit", OutcomeUnknown) for code in ("S100", "S409", "S500", "S505")),
+    ],
+)
+def test_only_a_failed_check_means_that_nothing_was_created(rig, code, words, error):
+    answer(rig, "create", code=code, msg=words)
+    with pytest.raises(error, match=words):
+        rig.create()
+
+
+@pytest.mark.parametrize("quirk", ["cluster_refuses", "omits_job_id"])
+def test_a_create_that_gives_no_id_is_in_doubt_and_then_found(rig, quirk):
+    setattr(rig.emulator, quirk, True)
+    launch = rig.launch()
+    with pytest.raises(OutcomeUnknown):
+        rig.create(launch)
+    assert [each.name for each in rig.adapter.find(rig.name_of(launch))] == [launch.name]
+
+
+def test_a_server_that_ignores_the_name_filter_is_read_back_to_the_send(rig):
+    rig.emulator.ignores_name_filter, rig.emulator.count_key = True, "total_size"
+    for _ in range(200):
+        rig.plant("succeeded", datetime.now(UTC) - timedelta(days=3))
+    job = rig.plant("running")
+    for _ in range(50):
+        rig.plant("running")
+    twin = rig.emulator.add_job(job.name)
+    assert [each.id for each in rig.adapter.find(job)] == [job.id, twin.id]
+    assert rig.emulator.calls["list"] <= 4
+
+
+def test_an_empty_reply_does_not_lose_a_listed_job(rig):
+    job = rig.running()
+    answer(rig, "get", None)
+    assert rig.adapter.status(job).state == AttemptState.RUNNING
+
+
+def test_an_ended_job_is_timed_by_its_task_and_says_why_it_failed(rig):
+    job = rig.running()
+    events = {"podEvents": {"task1-0": [{"reason": "OOMKilled", "message": "too big"}]}}
+    status = {
+        "state": "FAILED",
+        "appLaunchedTime": 1767225000000,
+        "completedTime": 1767225900000,
+        "appExitCode": "137",
+        "appExitDiagnostics": json.dumps(events),
+    }
+    task = {"startAt": "2026-01-01T00:00:00Z", "finishedAt": "0001-01-01T00:00:00Z"}
+    roles = {"task1": {"taskStatuses": [task]}}
+    answer(rig, "get", {"id": job.id, "name": job.name, "jobStatus": status, "taskRoles": roles})
+    rig.stage.finish(job, "failed")
+    seen = rig.poll([job])[job.id]
+    assert (seen.ended_at - seen.started_at).total_seconds() == 300
+    assert (seen.exit_code, seen.message) == (137, "OOMKilled: too big")
+
+
+def test_a_refused_stop_is_an_error(rig):
+    job = rig.running()
+    rig.faults.inject(ErrorReply("S505"), on="stop")
+    with pytest.raises(PlatformError, match="S505"):
+        rig.adapter.stop(job)
+
+
+def test_each_notebook_starts_with_its_own_token_which_any_worker_can_fetch(connect, tmp_path):
+    rig = connect(notebook_url="https://debug.example.test/")
+    job, other = (rig.create(rig.launch(NOTEBOOK)) for _ in range(2))
+    query = connect().adapter.notebook_token(job)
+    assert len(query) > 48
+    assert query != rig.adapter.notebook_token(other)
+    assert rig.adapter.endpoint(job) == f"https://debug.example.test/jpylab_{job.id}_task1"
+
+    jupyter = tmp_path / "jupyter"
+    jupyter.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    jupyter.chmod(0o755)
+    line = f"{rig.emulator.job(job.id).command} --LabApp.base_url=/x"
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    arguments = subprocess.check_output(["sh", "-c", line], env={"PATH": path}, text=True).split()
+    assert arguments[-3:] == [f"--LabApp.{query}", f"--ServerApp.{query}", "--LabApp.base_url=/x"]
+
+
+def test_a_notebooks_token_is_hidden_in_its_log_and_its_diagnostics(rig):
+    job = rig.create(rig.launch(NOTEBOOK))
+    token = rig.adapter.notebook_token(job).removeprefix("token=")
+    rig.stage.start(job)
+    rig.emulator.write_log(job.id, f"302 GET /lab?token={token}\n".encode())
+    rig.emulator.finish(job.id, "failed", message=f"cannot run {token}")
+    assert rig.adapter.logs(job, None).data == b"302 GET /lab?token=***\n"
+    assert rig.adapter.status(job).message.endswith("cannot run ***")
+
+
+def test_notebooks_are_offered_only_on_their_queues(connect):
+    offers = connect(notebook_queues=["openidebug"]).adapter.specs().offers
+    assert [each.card for each in offers if Kind.NOTEBOOK in each.kinds] == ["T4"]
+
+
+def test_a_log_is_read_over_scroll_pages_which_are_released(connect):
+    rig = connect(log_lines=2)
+    job = rig.running()
+    rig.emulator.write_log(job.id, b"1\n\n3\n4\n5\n")
+    page = rig.adapter.logs(job, None)
+    rig.emulator.write_log(job.id, b"6\n")
+    assert (page.data, rig.adapter.logs(job, page.cursor).data) == (b"1\n\n3\n4\n5\n", b"6\n")
+    assert rig.emulator.open_scrolls == 0
+
+
+def test_forbidden_logs_concern_the_job_and_not_the_platform(rig):
+    rig.emulator.logs_allowed = False
+    with pytest.raises(PlatformError, match="may not read logs") as caught:
+        rig.adapter.logs(rig.running(), None)
+    assert caught.type is PlatformError
+
+
+def test_load_counts_each_queues_jobs(rig):
+    rig.running(), rig.create(), rig.create()
+    load = {each.queue: (each.running, each.waiting) for each in rig.adapter.load()}
+    assert load == {"a100": (1, 2), "openidgx": (0, 0), "openidebug": (0, 0)}
+
+
+def test_an_images_reference_is_its_address(rig):
+    assert rig.adapter.assets("images")
+    answer(rig, "images", {"count": 2, "rows": [{"name": "torch", "place": WORK.image}, {}]})
+    assert [(a.reference, a.name) for a in rig.adapter.assets("images")] == [(WORK.image, "torch")]
