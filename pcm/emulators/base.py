@@ -6,6 +6,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, Self
 
@@ -161,9 +162,19 @@ class Emulator(ABC):
         """The ids of the jobs that a request is about, for `faults.inject(job=...)`."""
         return [request.path_values["id"]] if "id" in request.path_values else []
 
-    def create_job(self, name: str, **fields: Any) -> Job:
-        """Record a job that a client asked for. `fields` are those of `Job`."""
-        return self._add(name, self.pending_for, self.run_for, fields)
+    def in_flight(self, operation: str, request: Request) -> AbstractContextManager[None]:
+        """Entered when a request arrives, before any fault, and left when its reply is ready."""
+        return nullcontext()
+
+    def create_job(
+        self, name: str, *, held: bool = False, endless: bool = False, **fields: Any
+    ) -> Job:
+        """Record a job that a client asked for. `fields` are those of `Job`.
+
+        A `held` job ignores `pending_for`, and an `endless` one `run_for`.
+        """
+        pending_for = None if held else self.pending_for
+        return self._add(name, pending_for, None if endless else self.run_for, fields)
 
     def find_job(self, id: str) -> Job | None:
         """The job, if the platform admits to having it."""
@@ -175,12 +186,17 @@ class Emulator(ABC):
         horizon = time.time() - self.faults.listing_delay
         return [job for job in jobs if job.created_at <= horizon and not job.deleted]
 
+    def listing(self) -> list[Job]:
+        """All the jobs that a list may show, oldest first."""
+        return sorted(self.listable(self._jobs.values()), key=lambda job: job.created_at)
+
     def _add(
         self, name: str, pending_for: float | None, run_for: float | None, fields: dict[str, Any]
     ) -> Job:
         script = Script(pending_for, run_for, lambda job: self._outcome(job))
         with self.lock:
-            job = Job(id=self.new_id(), name=name, script=script, lock=self.lock, **fields)
+            fields = {"id": self.new_id(), **fields}
+            job = Job(name=name, script=script, lock=self.lock, **fields)
             self._jobs[job.id] = job
             return job
 
@@ -206,9 +222,10 @@ class Emulator(ABC):
             return refusal.response
         with self.lock:
             self.calls[route.operation] += 1
-        return self.faults.apply(
-            route.operation, self.subjects(request), lambda: self._work(route, request)
-        )
+        with self.in_flight(route.operation, request):
+            return self.faults.apply(
+                route.operation, self.subjects(request), lambda: self._work(route, request)
+            )
 
     def _work(self, route: Route, request: Request) -> Response:
         with self.lock:

@@ -47,6 +47,7 @@ class Job:
     raw_status: str | None = None
     message: str | None = None
     deleted: bool = False
+    time_limit: float | None = None
     script: Script = field(repr=False)
     lock: threading.RLock = field(repr=False)
 
@@ -101,6 +102,18 @@ class Job:
             self.catch_up()
             return bytes(self._log)
 
+    @property
+    def log_lines(self) -> list[bytes]:
+        """The log as a collector ships it: a line waits for its newline, or for the job's end."""
+        with self.lock:
+            ended = not self.active
+            *lines, unfinished = self.log.split(b"\n")
+        return [*lines, unfinished] if unfinished and ended else lines
+
+    def being_created(self, takes: float) -> bool:
+        """Whether the job is within the first `takes` seconds of its first wait."""
+        return len(self.history) == 1 and time.time() < self.created_at + takes
+
     def write_log(self, data: bytes) -> None:
         with self.lock:
             self.catch_up()
@@ -147,6 +160,8 @@ class Job:
                     self._enter("stopped", at)
                 elif self._history[-1].phase == "pending":
                     self._enter("running", at)
+                elif self._run_time() != self.script.run_for:
+                    self._enter("stopped", at)
                 else:
                     self._enter(_checked(self.script.outcome(self)), at)
 
@@ -160,7 +175,12 @@ class Job:
         if phase in ENDINGS:
             self._due = None
         elif not self._stopping:
-            self._due = _after(at, self.script.run_for) if phase == "running" else None
+            self._due = _after(at, self._run_time()) if phase == "running" else None
+
+    def _run_time(self) -> float | None:
+        """The script's duration, unless the platform's time limit stops the job sooner."""
+        durations = (self.script.run_for, self.time_limit)
+        return min((seconds for seconds in durations if seconds is not None), default=None)
 
     def _require_active(self) -> Phase:
         phase = self.phase
