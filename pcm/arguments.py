@@ -11,6 +11,7 @@ from pcm.domain import money
 from pcm.domain.copies import DATA_TYPES
 from pcm.domain.errors import InvalidInput
 from pcm.domain.fields import as_duration, as_label, as_line
+from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.mistakes import quoted, suggestion
 
 T = TypeVar("T")
@@ -28,6 +29,10 @@ def job_ids(values: Iterable[object]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InvalidInput("job_ids: expected a list of ids")
     return [job_id(value) for value in values]
+
+
+def label(name: str, value: object) -> str:
+    return _checked(name, as_label, value)
 
 
 def optional_label(name: str, value: object) -> str | None:
@@ -71,6 +76,10 @@ def reference(name: str, value: object) -> str:
     if (text := _checked(name, as_line, value)).startswith("@"):
         raise InvalidInput(f"{name}: expected the platform's own reference, not another @name")
     return text
+
+
+def job_kind(value: object) -> Kind:
+    return KIND_ALIASES.get(str(value).strip().lower()) or member("kind", value, Kind)
 
 
 def member(name: str, value: object, members: type[Member]) -> Member:

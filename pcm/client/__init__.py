@@ -1,12 +1,13 @@
 """The producer: writes requests to the database, and sends a wake-up where it can."""
 
+from pcm.client.access import Organisations
 from pcm.client.catalogue import Catalogue
 from pcm.client.jobs import Jobs
 from pcm.client.platforms import Platforms
 from pcm.client.sweeps import Sweeps
 
 
-class Client(Jobs, Sweeps, Catalogue, Platforms):
+class Client(Jobs, Sweeps, Catalogue, Organisations, Platforms):
     """Submits and follows jobs. It is safe to share between threads, and connects on first use.
 
     With no arguments it finds its settings as the `pcm` command does.

@@ -2,8 +2,18 @@
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from typing import Any
 
 from pcm.domain.kinds import Kind
+
+
+@dataclass(frozen=True)
+class Org:
+    name: str
+    members: frozenset[str] = frozenset()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "members": sorted(self.members)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +25,15 @@ class Scene:
     spec_ids: frozenset[int]
     public: bool
     orgs: frozenset[str] = frozenset()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "kind": self.kind.value,
+            "specs": sorted(self.spec_ids),
+            "public": self.public,
+            "orgs": sorted(self.orgs),
+        }
 
 
 class Access:

@@ -100,6 +100,12 @@ def identify_card(text: str) -> Card:
     return known_card(text) or Card(text.strip().upper())
 
 
+def memory_in_name(text: str | None) -> int | None:
+    """The size that `A100-80G` names. `T4` names none, though the table knows it."""
+    card = identify_card(text or "")
+    return None if card == identify_card(card.name) else card.memory_bytes
+
+
 def identify_accelerator(text: str) -> str:
     name = text.strip().upper().replace("_", "-")
     return GPU if name == "CPU/GPU" else name

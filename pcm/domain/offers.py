@@ -48,4 +48,4 @@ class Feed:
 
     offers: tuple[Offer, ...]
     set_aside: tuple[str, ...] = ()
-    """For each entry that made no sense, which it was and why."""
+    """For each entry that made no sense, which it was and why. A spec whose id it names is kept."""

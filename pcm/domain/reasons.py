@@ -57,6 +57,7 @@ class Code(StrEnum):
     ABANDONED = "abandoned"
     STOPPED_BY_USER = "stopped_by_user"
     STOPPED_BY_PLATFORM = "stopped_by_platform"
+    IMPORTED = "imported"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,19 @@
-"""The catalogue's specs, and how a platform's feed changes them."""
+"""The catalogue's queues and specs."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
 from pcm.domain import money
-from pcm.domain.offers import Feed, Offer
+from pcm.domain.offers import Offer
 from pcm.domain.quantities import MAX_BYTES, describe_bytes
+
+_BYTE_FIELDS = ("memory_bytes", "card_memory_bytes", "shared_memory_bytes")
+SIZE_FIELDS = ("accelerator", "card", "cards", "cpu", *_BYTE_FIELDS)
+
+_LONGEST_NAME = 255
 
 
 class Shelf(StrEnum):
@@ -29,6 +33,12 @@ class Spec(Offer):
     unit_price: Decimal | None = None
     """For one node and one hour, in the installation's unit. None is unknown, not free."""
     priced_by_operator: bool = False
+    synced: bool = True
+    """It comes from the platform's feed. No sync withdraws one that does not."""
+
+    @property
+    def size(self) -> tuple[object, ...]:
+        return tuple(getattr(self, name) for name in SIZE_FIELDS)
 
     def describe(self) -> str:
         parts = [
@@ -58,52 +68,36 @@ class Spec(Offer):
             "available": self.available,
         }
 
+    def facts(self) -> dict[str, Any]:
+        """All that can change, as the audit trail records it."""
+        unlisted = ("internet", "max_nodes", "detail", "priced_by_operator", "synced")
+        facts = self.to_json() | {name: getattr(self, name) for name in unlisted}
+        del facts["id"]
+        quoted = None if self.price is None else money.format_amount(self.price)
+        return facts | {"platform_price": quoted}
+
 
 @dataclass(frozen=True)
-class Revision:
-    """What a feed changes. Added specs have the id 0 until they are stored."""
+class Queue:
+    """One pool of one card at one centre. A name that its platform does not have is empty."""
 
-    added: list[Spec]
-    changed: list[Spec]
-    withdrawn: list[Spec]
-    set_aside: list[str]
+    id: int
+    platform: str
+    centre: str
+    pool: str
+    accelerator: str
+    card: str
+    specs: int
+    available: int
+    on_shelf: int
+    """How many of its available specs are on the shelf."""
 
-
-def revise(
-    platform: str, known: Sequence[Spec], feed: Feed, *, auto_shelve: bool, price_factor: Decimal
-) -> Revision:
-    """Bring one platform's specs in line with its feed, keeping what operators decided."""
-    revision = Revision([], [], [], list(feed.set_aside))
-    unseen = {spec.key: spec for spec in known}
-    for offer in {offer.key: offer for offer in feed.offers}.values():
-        if flaw := _flaw(offer, price_factor):
-            revision.set_aside.append(f"{offer.source_id}: {flaw}")
-            continue
-        offered = {field.name: getattr(offer, field.name) for field in fields(Offer)}
-        price = None if offer.price is None else money.rounded(offer.price * price_factor)
-        old = unseen.pop(offer.key, None)
-        if old is None:
-            status = Shelf.ON if auto_shelve else Shelf.UNVERIFIED
-            revision.added.append(
-                Spec(id=0, platform=platform, status=status, unit_price=price, **offered)
-            )
-            continue
-        new = replace(old, available=True, **offered)
-        if not old.priced_by_operator:
-            new = replace(new, unit_price=price)
-        if auto_shelve and old.status is Shelf.UNVERIFIED:
-            new = replace(new, status=Shelf.ON)
-        elif not auto_shelve and old.status is Shelf.ON and _size(new) != _size(old):
-            new = replace(new, status=Shelf.UNVERIFIED)
-        if new != old:
-            revision.changed.append(new)
-    revision.withdrawn.extend(
-        replace(spec, available=False) for spec in unseen.values() if spec.available
-    )
-    return revision
+    def to_json(self) -> dict[str, Any]:
+        return {name: None if value == "" else value for name, value in vars(self).items()}
 
 
-def _flaw(offer: Offer, price_factor: Decimal) -> str | None:
+def flaw_in(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:
+    """Why the catalogue cannot hold an offer."""
     price = offer.price
     if price is not None and not (
         price.is_finite() and price >= 0 and max(price, price * price_factor) <= money.MAX_AMOUNT
@@ -111,16 +105,13 @@ def _flaw(offer: Offer, price_factor: Decimal) -> str | None:
         return f"its price of {price} makes no sense"
     if not 0 <= offer.cards <= 1_000_000:
         return f"its count of {offer.cards} cards makes no sense"
-    memories = (offer.memory_bytes, offer.card_memory_bytes, offer.shared_memory_bytes)
-    for size in (offer.cpu, offer.max_nodes, *memories):
+    for size in (getattr(offer, name) for name in ("cpu", "max_nodes", *_BYTE_FIELDS)):
         if size is not None and not 0 <= size <= MAX_BYTES:
             return f"its size of {size} makes no sense"
-    # Such a key would be changed in the storing, and then not be recognised in the next feed.
-    if re.search(r"[\x00\ud800-\udfff]", "".join(offer.key)):
+    names = (*offer.key, offer.accelerator or "", offer.card or "")
+    # Such a name would be changed in the storing, and then not be recognised in the next feed.
+    if re.search(r"[\x00\ud800-\udfff]", "".join(names)):
         return "its id is not text"
+    if max(map(len, names)) > _LONGEST_NAME:
+        return f"one of its names is longer than {_LONGEST_NAME} characters"
     return None
-
-
-def _size(spec: Spec) -> tuple[object, ...]:
-    sizes = (spec.cpu, spec.memory_bytes, spec.card_memory_bytes, spec.shared_memory_bytes)
-    return (spec.accelerator, spec.card, spec.cards, *sizes)

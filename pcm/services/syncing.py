@@ -8,15 +8,17 @@ from pcm.domain import backoff, money
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
 from pcm.domain.offers import Feed
-from pcm.domain.specs import revise
+from pcm.domain.revision import revise
 from pcm.domain.standing import Health, SyncReport, hold_reason
 from pcm.platforms import PlatformError, Unavailable
-from pcm.services import health, passes
+from pcm.services import health, passes, shelving
 from pcm.services.link import Link
 from pcm.store import duties, events, platforms, specs
 from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
+
+_ACTOR = "sync"
 
 
 def sync_due(link: Link) -> Counter[str]:
@@ -70,16 +72,16 @@ def _apply(tx: Transaction, link: Link, feed: Feed, report: SyncReport) -> SyncR
         link.name, known, feed, auto_shelve=settings.auto_shelve, price_factor=settings.price_factor
     )
     report = replace(report, set_aside=tuple(map(link.scrub, revision.set_aside)))
-    if not feed.offers:
-        # Taken at its word, it would withdraw every spec and fail the jobs that wait for a sync.
-        return replace(report, error="it offered no specs at all, so nothing was changed")
+    if revision.error:
+        return replace(report, error=revision.error)
     by_id = {spec.id: spec for spec in known}
-    specs.add(tx, revision.added)
-    specs.save(tx, [(by_id[spec.id], spec) for spec in revision.changed + revision.withdrawn])
+    shelving.add(tx, revision.added, _ACTOR)
+    for action, revised in (("update", revision.changed), ("withdraw", revision.withdrawn)):
+        shelving.change(tx, action, [(by_id[spec.id], spec) for spec in revised], _ACTOR)
     platforms.update(tx, link.name, synced_at=report.at)
     return replace(
         report,
-        offered=len(feed.offers),
+        offered=revision.offered,
         added=len(revision.added),
         changed=len(revision.changed),
         withdrawn=len(revision.withdrawn),

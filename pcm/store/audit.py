@@ -10,3 +10,13 @@ from pcm.store.tables import audit
 
 def add(tx: Transaction, changes: Iterable[Change]) -> None:
     rows.append(tx, audit, changes)
+
+
+def latest(
+    tx: Transaction, topic: str | None, subject: str | None, limit: int | None
+) -> list[Change]:
+    """The last `limit` changes, the oldest first. None matches anything."""
+    wanted = {"topic": topic, "subject": subject}
+    statement = rows.select_records(audit, Change).order_by(audit.c.id.desc()).limit(limit)
+    statement = statement.filter_by(**{k: v for k, v in wanted.items() if v is not None})
+    return rows.fetch(tx, statement, Change)[::-1]

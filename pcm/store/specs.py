@@ -1,13 +1,17 @@
-"""The catalogue's specs."""
+"""The catalogue's queues and specs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from pcm.domain.specs import Spec
+import sqlalchemy as sa
+
+from pcm.domain.specs import Queue, Shelf, Spec
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import specs
+from pcm.store.tables import queues, specs
 
 _RECORDS = rows.select_records(specs, Spec).order_by(specs.c.id)
+_QUEUE_KEY = ("platform", "centre", "pool", "accelerator", "card")
 
 
 def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec]:
@@ -16,9 +20,46 @@ def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec
     return rows.fetch(tx, statement.with_for_update() if lock else statement, Spec)
 
 
-def add(tx: Transaction, new: Iterable[Spec]) -> None:
-    rows.append(tx, specs, new)
+def add(tx: Transaction, new: Iterable[Spec]) -> list[Spec]:
+    """Store specs, and any queue that is new with them. Returns them with their ids."""
+    if not (wanted := list(new)):
+        return []
+    values = [
+        {name: value for name, value in vars(spec).items() if name != "id"} | {"queue_id": queue}
+        for spec, queue in zip(wanted, _queue_ids(tx, wanted), strict=True)
+    ]
+    ids = tx.run(specs.insert().returning(specs.c.id, sort_by_parameter_order=True), values)
+    return [replace(spec, id=id_) for spec, id_ in zip(wanted, ids.scalars(), strict=True)]
 
 
-def save(tx: Transaction, pairs: Iterable[tuple[Spec, Spec]]) -> None:
+def save(tx: Transaction, pairs: Sequence[tuple[Spec, Spec]]) -> None:
     rows.update_changed(tx, specs, "id", pairs)
+    moved = [new for old, new in pairs if _queue_key(old) != _queue_key(new)]
+    for spec, queue in zip(moved, _queue_ids(tx, moved), strict=True):
+        tx.run(specs.update().where(specs.c.id == spec.id).values(queue_id=queue))
+
+
+def list_queues(tx: Transaction, platform: str | None) -> list[Queue]:
+    """Those that have a spec."""
+    key, count = [queues.c[name] for name in _QUEUE_KEY], sa.func.count
+    offered = count().filter(specs.c.available, specs.c.status == Shelf.ON)
+    statement = sa.select(queues.c.id, *key, count(), count().filter(specs.c.available), offered)
+    statement = statement.join_from(queues, specs).group_by(queues.c.id, *key)
+    if platform is not None:
+        statement = statement.where(queues.c.platform == platform)
+    return [Queue(*row) for row in tx.run(statement.order_by(queues.c.id))]
+
+
+def _queue_ids(tx: Transaction, of: Sequence[Spec]) -> list[int]:
+    if not of:
+        return []
+    keys = [_queue_key(spec) for spec in of]
+    values = [dict(zip(_QUEUE_KEY, key, strict=True)) for key in sorted(set(keys))]
+    tx.run(tx.insert(queues).on_conflict_do_nothing(), values)
+    statement = sa.select(queues.c.id, *(queues.c[name] for name in _QUEUE_KEY))
+    ids = {tuple(key): id_ for id_, *key in tx.run(statement)}
+    return [ids[key] for key in keys]
+
+
+def _queue_key(spec: Spec) -> tuple[str, ...]:
+    return (spec.platform, spec.centre, spec.queue, spec.accelerator or "", spec.card or "")

@@ -26,6 +26,7 @@ from pcm.domain.duties import Duty
 from pcm.domain.events import EventType
 from pcm.domain.kinds import Kind
 from pcm.domain.ledger import LineType
+from pcm.domain.past import PastJob
 from pcm.domain.quota import Narrowing, Scope
 from pcm.domain.reasons import Reason
 from pcm.domain.specs import Shelf, Spec
@@ -108,6 +109,19 @@ duties = Table(
     Column("done_at", Moment),
 )
 
+# A name that is absent is empty, since a unique constraint takes any two nulls to differ.
+queues = Table(
+    "queues",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("platform", ForeignKey("platforms.name")),
+    required("centre", Words),
+    required("pool", Words),
+    required("accelerator", Words),
+    required("card", Words),
+    UniqueConstraint("platform", "centre", "pool", "accelerator", "card"),
+)
+
 specs = Table(
     "specs",
     metadata,
@@ -132,6 +146,8 @@ specs = Table(
     required("available", Boolean),
     Column("unit_price", Money),
     required("priced_by_operator", Boolean),
+    required("synced", Boolean),
+    required("queue_id", ForeignKey("queues.id")),
     UniqueConstraint("platform", "centre", "queue", "source_id"),
 )
 
@@ -270,6 +286,23 @@ attempts = Table(
     partial_index("attempts_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 
+# Stands in for the attempt of a job from an earlier system. Only a backfill works on it.
+imported = Table(
+    "imported",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    required("platform", ForeignKey("platforms.name")),
+    required("earlier_id", Text),
+    required("past", Packed(PastJob)),
+    Column("spec", Packed(Spec)),
+    Column("problem", Words),
+    required("tries", Integer),
+    Column("due_at", Moment),
+    Column("lease", Text),
+    UniqueConstraint("platform", "earlier_id"),
+    partial_index("imported_due", "platform", "due_at", where="due_at IS NOT NULL"),
+)
+
 events = Table(
     "events",
     metadata,
@@ -371,10 +404,11 @@ quotas = Table(
     Column("jobs", BigInteger),
     Column("cards", BigInteger),
     Column("budget", Money),
-    required("stop_running", Boolean),
+    Column("stop_running", Boolean),
     Column("expires_at", Moment),
 )
 
+# Triggers, which the migration makes, refuse to change or delete a line.
 ledger = Table(
     "ledger",
     metadata,
@@ -383,13 +417,17 @@ ledger = Table(
     required("type", Choice(LineType)),
     required("month", Text),
     required("job_id", Text),
+    Column("job_name", Text),
     required("attempt", Text),
+    Column("remote_id", Words),
     required("user", Text),
     Column("org", Text),
     required("kind", Choice(Kind)),
     required("platform", Text),
     Column("accelerator", Words),
     required("cards", BigInteger),
+    required("nodes", Integer),
+    Column("unit_price", Money),
     required("run_time", Span),
     Column("amount", Money),
     required("estimated", Boolean),

@@ -73,13 +73,17 @@ def upgrade() -> None:
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("month", sa.Text(), nullable=False),
         sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("job_name", sa.Text()),
         sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text()),
         sa.Column("user", sa.Text(), nullable=False),
         sa.Column("org", sa.Text()),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("accelerator", sa.Text()),
         sa.Column("cards", sa.BigInteger(), nullable=False),
+        sa.Column("nodes", sa.Integer(), nullable=False),
+        sa.Column("unit_price", sa.BigInteger()),
         sa.Column("run_time", sa.BigInteger(), nullable=False),
         sa.Column("amount", sa.BigInteger()),
         sa.Column("estimated", sa.Boolean(), nullable=False),
@@ -132,7 +136,7 @@ def upgrade() -> None:
         sa.Column("jobs", sa.BigInteger()),
         sa.Column("cards", sa.BigInteger()),
         sa.Column("budget", sa.BigInteger()),
-        sa.Column("stop_running", sa.Boolean(), nullable=False),
+        sa.Column("stop_running", sa.Boolean()),
         sa.Column("expires_at", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("scope", "subject", "narrowing", "temporary", name="quotas_pk"),
     )
@@ -268,6 +272,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user", "org", name="members_pk"),
     )
     op.create_table(
+        "queues",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("centre", sa.Text(), nullable=False),
+        sa.Column("pool", sa.Text(), nullable=False),
+        sa.Column("accelerator", sa.Text(), nullable=False),
+        sa.Column("card", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="queues_platform_fk"),
+        sa.PrimaryKeyConstraint("id", name="queues_pk"),
+        sa.UniqueConstraint(
+            "platform",
+            "centre",
+            "pool",
+            "accelerator",
+            "card",
+            name="queues_platform_centre_pool_accelerator_card_uq",
+        ),
+    )
+    op.create_table(
         "scene_orgs",
         sa.Column("scene", sa.Text(), nullable=False),
         sa.Column("org", sa.Text(), nullable=False),
@@ -276,39 +299,6 @@ def upgrade() -> None:
             ["scene"], ["scenes.name"], name="scene_orgs_scene_fk", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("scene", "org", name="scene_orgs_pk"),
-    )
-    op.create_table(
-        "specs",
-        sa.Column("id", SERIAL, nullable=False),
-        sa.Column("platform", sa.Text(), nullable=False),
-        sa.Column("centre", sa.Text(), nullable=False),
-        sa.Column("queue", sa.Text(), nullable=False),
-        sa.Column("source_id", sa.Text(), nullable=False),
-        sa.Column("kinds", sa.Text(), nullable=False),
-        sa.Column("accelerator", sa.Text()),
-        sa.Column("card", sa.Text()),
-        sa.Column("cards", sa.Integer(), nullable=False),
-        sa.Column("cpu", sa.Double()),
-        sa.Column("memory_bytes", sa.BigInteger()),
-        sa.Column("card_memory_bytes", sa.BigInteger()),
-        sa.Column("shared_memory_bytes", sa.BigInteger()),
-        sa.Column("internet", sa.Boolean()),
-        sa.Column("max_nodes", sa.BigInteger()),
-        sa.Column("price", sa.Text()),
-        sa.Column("detail", sa.JSON(), nullable=False),
-        sa.Column("status", sa.Text(), nullable=False),
-        sa.Column("available", sa.Boolean(), nullable=False),
-        sa.Column("unit_price", sa.BigInteger()),
-        sa.Column("priced_by_operator", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="specs_platform_fk"),
-        sa.PrimaryKeyConstraint("id", name="specs_pk"),
-        sa.UniqueConstraint(
-            "platform",
-            "centre",
-            "queue",
-            "source_id",
-            name="specs_platform_centre_queue_source_id_uq",
-        ),
     )
     op.create_table(
         "attempts",
@@ -398,14 +388,63 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("after_id", "job_id", name="dependencies_pk"),
     )
     op.create_table(
-        "scene_specs",
-        sa.Column("scene", sa.Text(), nullable=False),
-        sa.Column("spec_id", SERIAL, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["scene"], ["scenes.name"], name="scene_specs_scene_fk", ondelete="CASCADE"
+        "imported",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("earlier_id", sa.Text(), nullable=False),
+        sa.Column("past", sa.Text(), nullable=False),
+        sa.Column("spec", sa.Text()),
+        sa.Column("problem", sa.Text()),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="imported_job_id_fk"),
+        sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="imported_platform_fk"),
+        sa.PrimaryKeyConstraint("job_id", name="imported_pk"),
+        sa.UniqueConstraint("platform", "earlier_id", name="imported_platform_earlier_id_uq"),
+    )
+    op.create_index(
+        "imported_due",
+        "imported",
+        ["platform", "due_at"],
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_table(
+        "specs",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("centre", sa.Text(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("kinds", sa.Text(), nullable=False),
+        sa.Column("accelerator", sa.Text()),
+        sa.Column("card", sa.Text()),
+        sa.Column("cards", sa.Integer(), nullable=False),
+        sa.Column("cpu", sa.Double()),
+        sa.Column("memory_bytes", sa.BigInteger()),
+        sa.Column("card_memory_bytes", sa.BigInteger()),
+        sa.Column("shared_memory_bytes", sa.BigInteger()),
+        sa.Column("internet", sa.Boolean()),
+        sa.Column("max_nodes", sa.BigInteger()),
+        sa.Column("price", sa.Text()),
+        sa.Column("detail", sa.JSON(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("available", sa.Boolean(), nullable=False),
+        sa.Column("unit_price", sa.BigInteger()),
+        sa.Column("priced_by_operator", sa.Boolean(), nullable=False),
+        sa.Column("synced", sa.Boolean(), nullable=False),
+        sa.Column("queue_id", SERIAL, nullable=False),
+        sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="specs_platform_fk"),
+        sa.ForeignKeyConstraint(["queue_id"], ["queues.id"], name="specs_queue_id_fk"),
+        sa.PrimaryKeyConstraint("id", name="specs_pk"),
+        sa.UniqueConstraint(
+            "platform",
+            "centre",
+            "queue",
+            "source_id",
+            name="specs_platform_centre_queue_source_id_uq",
         ),
-        sa.ForeignKeyConstraint(["spec_id"], ["specs.id"], name="scene_specs_spec_id_fk"),
-        sa.PrimaryKeyConstraint("scene", "spec_id", name="scene_specs_pk"),
     )
     op.create_table(
         "strays",
@@ -441,6 +480,16 @@ def upgrade() -> None:
         sqlite_where=sa.text("due_at IS NOT NULL"),
     )
     op.create_table(
+        "scene_specs",
+        sa.Column("scene", sa.Text(), nullable=False),
+        sa.Column("spec_id", SERIAL, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["scene"], ["scenes.name"], name="scene_specs_scene_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["spec_id"], ["specs.id"], name="scene_specs_spec_id_fk"),
+        sa.PrimaryKeyConstraint("scene", "spec_id", name="scene_specs_pk"),
+    )
+    op.create_table(
         "log_chunks",
         sa.Column("attempt", sa.Text(), nullable=False),
         sa.Column("upto", sa.BigInteger(), nullable=False),
@@ -450,3 +499,28 @@ def upgrade() -> None:
     )
     installation = sa.table("installation", sa.column("id"))
     op.execute(installation.insert().values(id=names.installation_id(secrets.randbits(64))))
+    _make_ledger_append_only()
+
+
+def _make_ledger_append_only() -> None:
+    message = "the ledger is append-only: add a correction instead"
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(
+            "CREATE FUNCTION ledger_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+            f" RAISE integrity_constraint_violation USING MESSAGE = '{message}'; END $$"
+        )
+        op.execute(
+            "CREATE TRIGGER ledger_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON ledger"
+            " FOR EACH STATEMENT EXECUTE FUNCTION ledger_refuse()"
+        )
+        return
+    refuse = f"BEGIN SELECT RAISE(ABORT, '{message}'); END"
+    op.execute(f"CREATE TRIGGER ledger_no_update BEFORE UPDATE ON ledger {refuse}")
+    op.execute(f"CREATE TRIGGER ledger_no_delete BEFORE DELETE ON ledger {refuse}")
+    # REPLACE deletes the rows in its way without firing a trigger for that.
+    op.execute(
+        "CREATE TRIGGER ledger_no_replace BEFORE INSERT ON ledger"
+        " WHEN EXISTS (SELECT 1 FROM ledger WHERE id = NEW.id) OR (NEW.type = 'charge' AND EXISTS"
+        " (SELECT 1 FROM ledger WHERE type = 'charge' AND attempt = NEW.attempt"
+        f" AND month = NEW.month)) {refuse}"
+    )
