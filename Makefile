@@ -9,7 +9,7 @@ run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
 
 test: .venv/.dev
-	$(BIN)/pytest -n $(TEST_PROCESSES) $(ARGS)
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
