@@ -9,7 +9,7 @@ run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
 
 test: .venv/.dev
-	$(BIN)/pytest -n $(TEST_PROCESSES) -m 'not cluster' $(ARGS)
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -m 'not cluster' $(ARGS)
 
 # Against a real Slurm and a real Kubernetes control plane, which .ci/install installs.
 test-clusters: .venv/.dev
