@@ -1,6 +1,7 @@
 """The CloudBrain One adapter."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from pcm.domain import cards
@@ -125,7 +126,11 @@ class CloudBrainAdapter(Adapter):
         return OutcomeUnknown(words)
 
     def _look_up(self, jobs: Sequence[Sighting]) -> Iterator[Sighting]:
-        return filter(None, (self._described(job.id, job.kind) for job in jobs))
+        for job in jobs:
+            # One job's trouble must not end the sweep, and the next recount will show it again.
+            with suppress(Refused):
+                if sighting := self._described(job.id, job.kind):
+                    yield sighting
 
     def _described(self, job_id: str, kind: Kind) -> Sighting | None:
         job = self._get(job_id)

@@ -177,3 +177,15 @@ def test_an_images_reference_is_its_address(rig):
     assert rig.adapter.assets("images")
     answer(rig, "images", {"count": 2, "rows": [{"name": "torch", "place": WORK.image}, {}]})
     assert [(a.reference, a.name) for a in rig.adapter.assets("images")] == [(WORK.image, "torch")]
+
+
+def test_a_sweep_asks_by_id_for_a_job_deep_in_the_history_and_survives_a_refusal(rig):
+    old = rig.plant("running", datetime.now(UTC) - timedelta(days=9))
+    for _ in range(100):
+        rig.plant("succeeded", datetime.now(UTC) - timedelta(days=3))
+    new = rig.plant("running")
+    for _ in range(2):
+        assert {each.id for each in rig.adapter.active()} == {old.id, new.id}
+    assert (rig.emulator.calls["list"], rig.emulator.calls["get"]) == (6 + 2, 1)
+    rig.faults.inject(ErrorReply("S505"), on="get")
+    assert [each.id for each in rig.adapter.active()] == [new.id]
