@@ -11,6 +11,7 @@ _BUILT_IN = {
     "cloudbrain": "pcm.platforms.cloudbrain.settings:CloudBrainSettings",
     "kubernetes": "pcm.platforms.kubernetes.settings:KubernetesSettings",
     "local": "pcm.platforms.local.settings:LocalSettings",
+    "modelarts": "pcm.platforms.modelarts.settings:ModelArtsSettings",
     "octopus": "pcm.platforms.octopus.settings:OctopusSettings",
     "openi": "pcm.platforms.openi.settings:OpenISettings",
     "slurm": "pcm.platforms.slurm.settings:SlurmSettings",

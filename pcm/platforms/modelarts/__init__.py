@@ -1,0 +1,1 @@
+"""Huawei ModelArts, which CloudBrain Two runs."""

@@ -1,0 +1,111 @@
+"""The ModelArts adapter, which hands each job to the API and workspace that it was sent to."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from pcm.domain.kinds import Kind
+from pcm.domain.offers import Feed
+from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.states import AttemptState
+from pcm.platforms.contract import Adapter, Launch, LogPage, Site
+from pcm.platforms.errors import Rejected, Unavailable
+from pcm.platforms.modelarts import creation, specs
+from pcm.platforms.modelarts.api import Api
+from pcm.platforms.modelarts.family import Family, Training
+from pcm.platforms.modelarts.legacy import V1Training
+from pcm.platforms.modelarts.notebooks import Notebooks
+from pcm.platforms.modelarts.settings import ModelArtsSettings
+from pcm.platforms.modelarts.training import V2Training
+
+
+class ModelArtsAdapter(Adapter):
+    def __init__(self, settings: ModelArtsSettings, site: Site) -> None:
+        self.abilities = creation.ABILITIES[settings.api]
+        self._settings = settings
+        self._prefix = site.prefix
+        self._api = Api(settings, site)
+        # One of each for a workspace, since they remember what they have listed.
+        self._v2 = cache(partial(V2Training, self._api, settings, site.prefix))
+        self._v1 = cache(partial(V1Training, self._api, settings, site.prefix))
+        self._notebooks = cache(partial(Notebooks, self._api, settings, site.prefix))
+
+    def scope(self) -> Mapping[str, str]:
+        return {"api": self._settings.api, "workspace": self._settings.workspace}
+
+    def probe(self) -> None:
+        self._training({}).specs()
+
+    def specs(self) -> Feed:
+        return specs.with_notebooks(self._training({}).specs(), self._settings.notebook_flavors)
+
+    def create(self, launch: Launch) -> Sighting:
+        kind = launch.work.kind
+        if launch.scope.get("api", self._settings.api) != self._settings.api:
+            # A resend is decided by the present API's `unique_names`, which v1 does not share.
+            raise Unavailable("the setting api has changed since this job was first sent")
+        if objection := self.abilities.objection(launch.work):
+            raise Rejected(objection)
+        job_id = self._family(kind, launch.scope).create(launch)
+        return Sighting(
+            id=job_id, name=launch.name, kind=kind, state=AttemptState.PENDING, word=None
+        )
+
+    def find(self, wanted: RemoteName) -> Sequence[Sighting]:
+        found = self._family(wanted.kind, wanted.scope).named(wanted.name)
+        return [replace(each, kind=wanted.kind) for each in found]
+
+    def status(self, job: RemoteJob) -> Sighting:
+        return replace(self._family(job.kind, job.scope).status(job.id), kind=job.kind)
+
+    def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        by_family: dict[Family, dict[str, RemoteJob]] = defaultdict(dict)
+        for job in jobs:
+            by_family[self._family(job.kind, job.scope)][job.id] = job
+        seen = {
+            each.id: replace(each, kind=wanted[each.id].kind)
+            for family, wanted in by_family.items()
+            for each in family.among(list(wanted.values()))
+            if each.id in wanted
+        }
+        return list(seen.values())
+
+    def active(self) -> Sequence[Sighting]:
+        seen = {
+            each.id: each
+            for kind in (Kind.TRAIN, Kind.NOTEBOOK)
+            for each in self._family(kind, {}).active()
+            if each.name.startswith(self._prefix) and not each.over
+        }
+        return list(seen.values())
+
+    def stop(self, job: RemoteJob) -> None:
+        self._family(job.kind, job.scope).stop(job.id)
+
+    def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
+        return self._family(job.kind, job.scope).logs(job.id, cursor)
+
+    def endpoint(self, job: RemoteJob) -> str | None:
+        return self.status(job).endpoint
+
+    def notebook_token(self, job: RemoteJob) -> str | None:
+        if job.kind is not Kind.NOTEBOOK:
+            return None
+        return self._notebooks(self._workspace(job.scope)).token(job.id)
+
+    def close(self) -> None:
+        self._api.close()
+
+    def _family(self, kind: Kind, scope: Mapping[str, str]) -> Family:
+        if kind is Kind.NOTEBOOK:
+            return self._notebooks(self._workspace(scope))
+        return self._training(scope)
+
+    def _training(self, scope: Mapping[str, str]) -> Training:
+        if scope.get("api", self._settings.api) == "v1":
+            return self._v1(self._workspace(scope))
+        return self._v2(self._workspace(scope))
+
+    def _workspace(self, scope: Mapping[str, str]) -> str:
+        return scope.get("workspace", self._settings.workspace)

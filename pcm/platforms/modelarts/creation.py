@@ -1,0 +1,190 @@
+"""What each kind of job can carry to ModelArts, and how it is asked for.
+
+The platform joins its own list of parameters to the command in no documented way, so that list
+stays empty and the parameters go into the command, quoted.
+"""
+
+import math
+import posixpath
+import shlex
+from collections.abc import Mapping
+from datetime import timedelta
+
+from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.kinds import BATCH_KINDS, Kind
+from pcm.domain.work import Work
+from pcm.platforms.contract import Launch
+from pcm.platforms.errors import Rejected
+from pcm.platforms.modelarts.settings import ModelArtsSettings
+
+MAX_VARIABLES = 100
+MAX_VARIABLE_LENGTH = 4096
+
+# The platform's own timer is the second guard, so it is set to go off after PCM's.
+_AUTO_STOP_MARGIN = timedelta(minutes=5)
+_SHORTEST_LEASE, _LONGEST_LEASE = timedelta(hours=1), timedelta(hours=72)
+_V2_CODE_ROOT = "/home/ma-user/modelarts/user-job-dir"
+_V1_CODE_ROOT = "/home/work/user-job-dir"
+
+_IMAGE = Syntax(pattern=r"\S+", description="an image in SWR, such as team/name:tag")
+_OBS = Syntax(
+    pattern=r"(s3:/|obs:/)?/[a-z0-9][a-z0-9.-]*(/(?!\.\.?(/|$))[^/]+)*/?",
+    description="an OBS path: s3://bucket/key, obs://bucket/key or /bucket/key",
+)
+_V1_JOB = KindAbilities(
+    carries=frozenset(
+        {"image", "code", "script", "command", "dataset", "output", "params", "env"}
+        | {"resources.nodes"}
+    ),
+    needs=(("image",), ("script", "command")),
+    syntax={"image": _IMAGE, "code": _OBS, "dataset": _OBS, "output": _OBS},
+)
+_V2_JOB = KindAbilities(
+    carries=_V1_JOB.carries | {"model"},
+    needs=_V1_JOB.needs,
+    several=frozenset({"dataset", "model"}),
+    syntax={**_V1_JOB.syntax, "model": _OBS},
+    unique_names=True,
+)
+_NOTEBOOK = KindAbilities(
+    carries=frozenset({"image"}),
+    needs=(("image",),),
+    syntax={"image": Syntax(pattern=r"[A-Za-z0-9_-]+", description="a notebook image's id")},
+)
+ABILITIES = {
+    api: Abilities(
+        kinds={**dict.fromkeys(BATCH_KINDS, job), Kind.NOTEBOOK: _NOTEBOOK},
+        extras=frozenset({"notebook_token"}),
+    )
+    for api, job in (("v2", _V2_JOB), ("v1", _V1_JOB))
+}
+
+
+def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict[str, object]:
+    work, offer = launch.work, launch.offer
+    algorithm: dict[str, object] = {"engine": {"image_url": work.image}}
+    inputs = _numbered("PCM_DATASET", work.datasets) | _numbered("PCM_MODEL", work.models)
+    outputs = {"PCM_OUTPUT": _folder(work.output)} if work.output else {}
+    command, code_folder = work.shell_line(), None
+    if work.code:
+        command = f'cd "$PCM_CODE" || exit; {command}'
+        if boot_file := _boot_file(work):
+            algorithm |= {"code_dir": _folder(work.code), "boot_file": boot_file}
+            code_folder = _code_folder(work.code, settings.code_root or _V2_CODE_ROOT)
+        else:
+            # `code_dir` is taken only with a boot file.
+            inputs["PCM_CODE"] = _folder(work.code)
+    environment = launch.environment(code=code_folder)
+    _check_variables(work, environment, reserved={*inputs, *outputs, "PCM_CODE"})
+    algorithm |= {
+        "command": command,
+        "environments": environment,
+        "inputs": _channels(inputs),
+        "outputs": _channels(outputs),
+    }
+    resource = {"flavor_id": offer.detail.get("flavor", offer.source_id), "pool_id": offer.queue}
+    spec: dict[str, object] = {"resource": {**_given(resource), "node_count": work.nodes}}
+    if work.max_runtime:
+        hours = math.ceil((work.max_runtime + _AUTO_STOP_MARGIN) / timedelta(hours=1))
+        spec["auto_stop"] = {"time_unit": "HOURS", "duration": hours}
+    metadata = {"name": launch.name, "workspace_id": workspace}
+    return {"kind": "job", "metadata": metadata, "algorithm": algorithm, "spec": spec}
+
+
+def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
+    work, offer = launch.work, launch.offer
+    dataset = _path(work.datasets[0]) if work.datasets else None
+    output = _folder(work.output) if work.output else None
+    code = _code_folder(work.code, settings.code_root or _V1_CODE_ROOT) if work.code else None
+    environment = launch.environment(
+        code=code, dataset=dataset and f"s3:/{dataset}", output=output and f"s3:/{output}"
+    )
+    steps = [f"{settings.v1_code_fetch} && cd {shlex.quote(code)} || exit"] if code else []
+    # v1 has no field for variables.
+    steps += [f"export {name}={shlex.quote(value)}" for name, value in environment.items()]
+    config: dict[str, object] = {
+        "worker_server_num": work.nodes,
+        "user_image_url": work.image,
+        "user_command": "; ".join([*steps, work.shell_line() or ""]),
+        "app_url": work.code and _folder(work.code),
+        "boot_file_url": _boot_file(work),
+        "data_url": dataset,
+        "train_url": output,
+        "create_version": True,
+    }
+    if offer.queue:
+        config |= {"pool_id": offer.queue, "flavor": {"code": offer.source_id}}
+    else:
+        config["spec_id"] = int(offer.detail["spec_id"])
+    return {"job_name": launch.name, "job_desc": "", "config": _given(config)}
+
+
+def notebook_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict[str, object]:
+    volume: dict[str, object] = {"category": settings.notebook_volume, "ownership": "MANAGED"}
+    if settings.notebook_volume == "EVS":
+        volume["capacity"] = settings.notebook_volume_gb
+    # Without a lease the platform would stop the notebook after one hour.
+    lease = (launch.work.max_runtime or _LONGEST_LEASE) + _AUTO_STOP_MARGIN
+    lease = min(max(lease, _SHORTEST_LEASE), _LONGEST_LEASE)
+    return _given(
+        {
+            "name": launch.name,
+            "feature": "NOTEBOOK",
+            "flavor": launch.offer.source_id,
+            "pool_id": launch.offer.queue,
+            "image_id": launch.work.image,
+            "workspace_id": workspace,
+            "duration": lease // timedelta(milliseconds=1),
+            "volume": volume,
+        }
+    )
+
+
+def _check_variables(work: Work, environment: dict[str, str], reserved: set[str]) -> None:
+    if taken := sorted(reserved & dict(work.env).keys()):
+        raise Rejected(f"env cannot set {taken[0]}, which names a folder here")
+    if len(environment) > MAX_VARIABLES:
+        raise Rejected(f"it takes at most {MAX_VARIABLES} variables, PCM's own included")
+    for name, value in environment.items():
+        if len(value) > MAX_VARIABLE_LENGTH:
+            raise Rejected(f"the value of {name} is over {MAX_VARIABLE_LENGTH} characters")
+
+
+def _numbered(variable: str, references: tuple[str, ...]) -> dict[str, str]:
+    return {
+        variable if number == 1 else f"{variable}_{number}": _path(reference)
+        for number, reference in enumerate(references, 1)
+    }
+
+
+def _channels(paths: dict[str, str]) -> list[dict[str, object]]:
+    """With `env`, each local path arrives in a variable rather than as one more argument."""
+    return [
+        {"name": name, "access_method": "env", "remote": {"obs": {"obs_url": path}}}
+        for name, path in paths.items()
+    ]
+
+
+def _boot_file(work: Work) -> str | None:
+    """The script's place in OBS, if it is inside the code."""
+    script = posixpath.normpath(work.script or ".")
+    if not work.code or script.split("/")[0] in ("", ".", ".."):
+        return None
+    return _folder(work.code) + script
+
+
+def _code_folder(code: str, root: str) -> str:
+    return posixpath.join(root, posixpath.basename(code.rstrip("/")))
+
+
+def _path(reference: str) -> str:
+    bucket, _, key = reference.removeprefix("s3:/").removeprefix("obs:/")[1:].partition("/")
+    return f"/{bucket}/{key}"
+
+
+def _folder(reference: str) -> str:
+    return _path(reference).rstrip("/") + "/"
+
+
+def _given(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value}

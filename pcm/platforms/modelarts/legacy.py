@@ -1,0 +1,244 @@
+"""Training jobs through the legacy v1 API.
+
+A job there has versions, each a run of its own. PCM's run is always the first, so the job's id
+is enough to name it, and a version that someone adds in the console is not PCM's.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+
+from pcm.domain.kinds import Kind
+from pcm.domain.offers import Feed
+from pcm.domain.remote import RemoteJob, Sighting
+from pcm.domain.states import AttemptState
+from pcm.platforms import job_lists
+from pcm.platforms.contract import Launch, LogPage
+from pcm.platforms.errors import (
+    BadCredentials,
+    NoSuchJob,
+    PlatformError,
+    Rejected,
+    Throttled,
+    Unreachable,
+)
+from pcm.platforms.job_lists import Census, Page, Row
+from pcm.platforms.lenient import Many, Maybe, read
+from pcm.platforms.messages import Reply, Request
+from pcm.platforms.modelarts import creation, log_pages, specs, statuses
+from pcm.platforms.modelarts.api import Api
+from pcm.platforms.modelarts.family import still_there
+from pcm.platforms.modelarts.payloads import (
+    Milliseconds,
+    Payload,
+    V1Reply,
+    Word,
+    end_of,
+    moment,
+    seconds,
+)
+from pcm.platforms.modelarts.refusals import ABOUT_V1_JOB, NoLog
+from pcm.platforms.modelarts.settings import DEFAULT_WORKSPACE, ModelArtsSettings
+
+PAGE_SIZE = 1000
+_REMEMBERED_VERSIONS = 100_000
+_KILLING = "9"
+
+
+class _Created(V1Reply):
+    job_id: int
+
+
+class _Run(Payload):
+    job_name: str
+    status: Word
+    start_time: Milliseconds = None
+    duration: Milliseconds = None
+
+
+class _Listed(_Run):
+    job_id: int
+    version_id: Maybe[int] = None
+    version_count: Maybe[int] = None
+
+
+class _Jobs(V1Reply):
+    job_total_count: int
+    jobs: Many[Any] = Field(default_factory=list)
+
+
+class _Version(Payload):
+    version_id: int
+
+
+class _Versions(V1Reply):
+    versions: Many[_Version] = Field(default_factory=list)
+
+
+class _LogFiles(V1Reply):
+    log_file_list: Many[str] = Field(default_factory=list)
+
+
+class _Specs(V1Reply):
+    specs: Many[Any]
+
+
+class V1Training:
+    def __init__(self, api: Api, settings: ModelArtsSettings, prefix: str, workspace: str) -> None:
+        self._api = api
+        self._settings = settings
+        self._prefix = prefix
+        is_default = workspace == DEFAULT_WORKSPACE
+        self._workspace = {} if is_default else {settings.v1_workspace_key: workspace}
+        self._versions: dict[str, int] = {}
+        self._census = Census(prefix, self._census_pages, partial(still_there, self.status))
+        self._counted: set[str] = set()
+
+    def specs(self) -> Feed:
+        reply = self._api.send(Request("GET", self._api.path("v1", "/job/resource-specs")))
+        entries = reply.parse(_Specs).specs
+        return specs.v1_feed(entries, self._settings.pool, self._settings.pool_card)
+
+    def create(self, launch: Launch) -> str:
+        if not launch.offer.queue and "spec_id" not in launch.offer.detail:
+            launch = self._with_spec_id(launch)
+        body = creation.v1_body(launch, self._settings) | self._workspace
+        request = Request("POST", self._api.path("v1", "/training-jobs"), json=body, creating=True)
+        return str(self._api.send(request).parse(_Created).job_id)
+
+    def named(self, name: str) -> Sequence[Sighting]:
+        found = job_lists.named(name, list(self._pages(name)), newest_first=True)
+        return [self.status(job.id) if job.over else job for job in found]
+
+    def status(self, job_id: str) -> Sighting:
+        return _sighting(job_id, self._about("GET", job_id).parse(_Run))
+
+    def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        """Ended jobs are left to be asked for by id, since the list has no times."""
+        unseen, seen = {job.id for job in jobs}, []
+        for page in self._pages(self._prefix):
+            shown = [row.sighting for row in page.rows if row.sighting.id in unseen]
+            seen += [job for job in shown if not job.over]
+            unseen -= {job.id for job in shown}
+            if not unseen or not shown:
+                break
+        return seen
+
+    def active(self) -> Sequence[Sighting]:
+        return self._census.active()
+
+    def stop(self, job_id: str) -> None:
+        try:
+            self._about("POST", job_id, "/stop").parse(V1Reply)
+        except (BadCredentials, Throttled, NoSuchJob):
+            raise
+        except PlatformError:
+            # The code for stopping an ended job is not documented.
+            job = self.status(job_id)
+            if not job.over and job.word != _KILLING:
+                raise
+
+    def logs(self, job_id: str, cursor: str | None) -> LogPage:
+        try:
+            return self._read_log(job_id, cursor)
+        except NoLog:
+            return LogPage(b"", cursor)
+
+    def _read_log(self, job_id: str, cursor: str | None) -> LogPage:
+        def fetch(file: str, order: str, line: str) -> log_pages.Lines:
+            query = {"log_file": file, "base_line": line, "order": order}
+            reply = self._about(
+                "GET", job_id, "/aom-log", lines=log_pages.LINES_PER_REQUEST, **query
+            )
+            return reply.parse(log_pages.Lines)
+
+        forward = self._settings.v1_log_forward
+        if cursor and (place := log_pages.Place.model_validate_json(cursor)).line:
+            return log_pages.read_on(place, partial(fetch, place.source, forward))
+        files = self._about("GET", job_id, "/log/file-names").parse(_LogFiles).log_file_list
+        if not files:
+            return LogPage(b"", cursor)
+        back = "asc" if forward == "desc" else "desc"
+        return log_pages.rewind(min(files), partial(fetch, min(files), back))
+
+    def _with_spec_id(self, launch: Launch) -> Launch:
+        """For a spec that was synced while `api` was v2."""
+        for offer in self.specs().offers:
+            if offer.source_id == launch.offer.source_id:
+                return replace(launch, offer=replace(launch.offer, detail=offer.detail))
+        raise Rejected(f"v1 does not offer {launch.offer.source_id}; sync the specs")
+
+    def _about(self, method: str, job_id: str, route: str = "", **query: str | int) -> Reply:
+        template = "/training-jobs/{}/versions/{}" + route
+        path = self._api.path("v1", template, job_id, str(self._first_version(job_id)))
+        return self._api.send(Request(method, path, query), ABOUT_V1_JOB)
+
+    def _first_version(self, job_id: str) -> int:
+        if version := self._versions.get(job_id):
+            return version
+        path = self._api.path("v1", "/training-jobs/{}/versions", job_id)
+        request = Request("GET", path, {"page": 1, "per_page": PAGE_SIZE})
+        versions = self._api.send(request, ABOUT_V1_JOB).parse(_Versions).versions
+        if not versions:
+            raise Unreachable(f"job {job_id} is listed with no version")
+        return self._remember(job_id, min(each.version_id for each in versions))
+
+    def _remember(self, job_id: str, version: int) -> int:
+        if len(self._versions) >= _REMEMBERED_VERSIONS:
+            self._versions.clear()
+        self._versions[job_id] = version
+        return version
+
+    def _census_pages(self, whole: bool) -> Iterator[Page]:
+        """The list has no times, so it is old from a page of ended jobs that were read before."""
+        counted: set[str] = set()
+        for page in self._pages(self._prefix):
+            jobs = [row.sighting for row in page.rows]
+            counted.update(job.id for job in jobs)
+            yield page
+            if not whole and all(job.over and job.id in self._counted for job in jobs):
+                break
+        self._counted = counted
+
+    def _pages(self, name: str) -> Iterator[Page]:
+        path = self._api.path("v1", "/training-jobs")
+        search = {"search_content": name, "sortBy": "create_time", "order": "desc"}
+
+        def fetch(number: int, listed: int) -> Page:
+            paging = {"page": number, "per_page": PAGE_SIZE}
+            request = Request("GET", path, {**search, **self._workspace, **paging})
+            reply = self._api.send(request).parse(_Jobs)
+            return Page([self._row(entry) for entry in reply.jobs], reply.job_total_count)
+
+        return job_lists.walk(fetch)
+
+    def _row(self, entry: object) -> Row | None:
+        job = read(_Listed, entry)
+        if job is None:
+            return None
+        # The list shows a job's latest version.
+        rerun = (job.version_count or 1) > 1
+        sighting = self.status(str(job.job_id)) if rerun else _sighting(str(job.job_id), job)
+        if job.version_count == 1 and job.version_id and not sighting.over:
+            self._remember(sighting.id, job.version_id)
+        return Row(sighting, created=None)
+
+
+def _sighting(job_id: str, run: _Run) -> Sighting:
+    state = statuses.V1.get(run.status)
+    over = state is not None and state.final
+    needs_words = state in (AttemptState.PENDING, AttemptState.FAILED)
+    return Sighting(
+        id=job_id,
+        name=run.job_name,
+        kind=Kind.TRAIN,
+        state=state,
+        word=run.status,
+        message=statuses.V1_NAMES[run.status] if needs_words else None,
+        started_at=moment(run.start_time),
+        ended_at=end_of(run.start_time, run.duration) if over else None,
+        run_seconds=seconds(run.duration) if run.start_time else None,
+    )

@@ -1,0 +1,82 @@
+"""The settings of `type: modelarts`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pcm.domain.fields import Count, Label, Text, Url, one_of
+from pcm.domain.mistakes import Mistake
+from pcm.platforms.configured_specs import ConfiguredSpec
+from pcm.platforms.contract import Adapter, Site
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.settings import SecretSetting
+
+DEFAULT_WORKSPACE = "0"
+
+_PASSWORD_KEYS = ("iam_url", "username", "password", "domain", "project_name")
+_SIGNING_KEYS = ("access_key", "secret_key")
+
+
+def _choice(*words: str) -> object:
+    return one_of({word: word for word in words})
+
+
+Identifier = Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+
+
+class NotebookFlavor(ConfiguredSpec):
+    flavor: Identifier
+    queue: Label = ""
+    """A dedicated pool's id. Without one it is the public pool."""
+
+
+class ModelArtsSettings(HttpSettings):
+    project_id: Identifier
+    api: Annotated[Literal["v2", "v1"], _choice("v2", "v1")] = "v2"
+    workspace: Identifier = DEFAULT_WORKSPACE
+
+    iam_url: Url | None = None
+    username: Text | None = None
+    password: SecretSetting | None = None
+    domain: Text | None = None
+    project_name: Text | None = None
+
+    access_key: Identifier | None = None
+    secret_key: SecretSetting | None = None
+    security_token: SecretSetting | None = None
+
+    pool: Identifier | None = None
+    pool_card: Label | None = None
+    notebook_flavors: tuple[NotebookFlavor, ...] = ()
+    notebook_volume: Annotated[Literal["EVS", "EFS"], _choice("EVS", "EFS")] = "EVS"
+    notebook_volume_gb: Annotated[Count, Field(ge=1)] = 50
+
+    token_header: Annotated[
+        Literal["X-Auth-Token", "Authorization"], _choice("X-Auth-Token", "Authorization")
+    ] = "X-Auth-Token"
+    code_root: Annotated[Text, Field(pattern=r"^/")] | None = None
+    """The container's folder in which the platform puts the code's folder."""
+    v1_code_fetch: Text = "bash /home/work/run_train.sh true"
+    """The shell line that downloads the code, which v1 leaves to a custom image."""
+    v1_log_forward: Annotated[Literal["desc", "asc"], _choice("desc", "asc")] = "desc"
+    """The `order` that pages towards newer lines."""
+    v1_workspace_key: Identifier = "workspace_id"
+    notebook_workspace_key: Identifier = "workspaceId"
+
+    def connect(self, site: Site) -> Adapter:
+        from pcm.platforms.modelarts.adapter import ModelArtsAdapter
+
+        return ModelArtsAdapter(self, site)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        given = {name for name, value in self if value is not None}
+        signs = not given.isdisjoint((*_SIGNING_KEYS, "security_token"))
+        if signs and self.password:
+            raise Mistake("give a password, or access_key and secret_key, not both", "password")
+        if missing := [k for k in (_SIGNING_KEYS if signs else _PASSWORD_KEYS) if k not in given]:
+            way = "signing" if signs else "a login; or give access_key and secret_key"
+            raise Mistake(f"is required for {way}", missing[0])
+        if self.pool_card and not self.pool:
+            raise Mistake("needs a pool beside it", "pool_card")
+        return self

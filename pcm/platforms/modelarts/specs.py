@@ -1,0 +1,161 @@
+"""Flavours as offers. An offer's `source_id` is the flavour, and its `queue` a dedicated pool."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from pcm.domain import cards
+from pcm.domain.kinds import BATCH_KINDS, Kind
+from pcm.domain.offers import Feed, Offer
+from pcm.platforms.lenient import Identifier, Maybe, read
+from pcm.platforms.messages import Shape
+from pcm.platforms.modelarts.payloads import Payload
+from pcm.platforms.modelarts.settings import NotebookFlavor
+
+_TRAINING = frozenset(BATCH_KINDS)
+_POOL_FLAVORS = {1: "xlarge", 2: "2xlarge", 4: "4xlarge", 8: "8xlarge"}
+_SIZE = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])i?B?", re.IGNORECASE)
+_UNITS = {"M": 2**20, "G": 2**30, "T": 2**40}
+
+Quantity = Annotated[int, Field(ge=0, lt=1_000_000)]
+Name = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class _Cpu(Payload):
+    core_num: Maybe[Quantity] = None
+
+
+class _Memory(Payload):
+    size: Quantity
+    unit: str
+
+
+class _Cards(Payload):
+    unit_num: Quantity = 0
+    product_name: Name | None = None
+    memory: Maybe[str] = None
+
+
+class _Sizes(Payload):
+    max_num: Maybe[Quantity] = None
+    cpu: Maybe[_Cpu] = None
+    memory: Maybe[_Memory] = None
+    gpu: _Cards | None = None
+    npu: _Cards | None = None
+
+
+class _V2Flavor(Payload):
+    flavor_id: Identifier
+    flavor_type: Maybe[str] = None
+    max_num: Maybe[Quantity] = None
+    flavor_info: _Sizes
+
+
+class _V1Spec(Payload):
+    spec_id: int
+    spec_code: Identifier
+    core: Maybe[Quantity] = None
+    memory: Maybe[str] = Field(None, alias="cpu")
+    gpu_num: Quantity
+    gpu_type: Name | None = None
+    max_num: Maybe[Quantity] = None
+
+
+def v2_feed(entries: Sequence[Any]) -> Feed:
+    return _feed(entries, _V2Flavor, _v2_offer)
+
+
+def v2_pool_feed(pool: str, card_name: str | None) -> Feed:
+    """A dedicated pool has fixed flavours that no call lists, and a CPU pool has none."""
+    plain = Offer(source_id="cpu", kinds=_TRAINING, queue=pool, accelerator=cards.CPU)
+    if card_name is None:
+        return Feed((replace(plain, detail={"flavor": ""}),))
+    return Feed(
+        tuple(
+            _with_cards(replace(plain, source_id=f"modelarts.pool.visual.{size}"), count, card_name)
+            for count, size in _POOL_FLAVORS.items()
+        )
+    )
+
+
+def v1_feed(entries: Sequence[Any], pool: str | None, card_name: str | None) -> Feed:
+    feed = _feed(entries, _V1Spec, _v1_offer)
+    card = cards.identify_card(card_name).name if card_name else None
+    offers = (replace(each, queue=pool or "") for each in feed.offers if card in (None, each.card))
+    return replace(feed, offers=tuple(offers))
+
+
+def with_notebooks(feed: Feed, flavors: Sequence[NotebookFlavor]) -> Feed:
+    """No call lists the flavours of notebooks. Those that are configured replace the guess."""
+    if not flavors:
+        return feed
+    offers = {each.key: replace(each, kinds=_TRAINING) for each in feed.offers}
+    for flavor in flavors:
+        offer = replace(flavor.offer([Kind.NOTEBOOK]), source_id=flavor.flavor)
+        listed = offers.get(offer.key, offer)
+        offers[offer.key] = replace(listed, kinds=listed.kinds | offer.kinds)
+    return replace(feed, offers=tuple(offers.values()))
+
+
+def _feed(
+    entries: Sequence[Any], shape: type[Shape], offer_of: Callable[[Shape], Offer | None]
+) -> Feed:
+    offers, set_aside = [], []
+    for number, entry in enumerate(entries, 1):
+        flavor = read(shape, entry)
+        if flavor and (offer := offer_of(flavor)):
+            offers.append(offer)
+        else:
+            set_aside.append(f"flavour {number} of the list: its id or its cards make no sense")
+    return Feed(tuple(offers), tuple(set_aside))
+
+
+def _v2_offer(flavor: _V2Flavor) -> Offer | None:
+    sizes = flavor.flavor_info
+    offer = Offer(
+        source_id=flavor.flavor_id,
+        kinds=_TRAINING | {Kind.NOTEBOOK},
+        accelerator=cards.CPU,
+        cpu=(sizes.cpu.core_num or None) if sizes.cpu else None,
+        memory_bytes=_bytes(f"{sizes.memory.size}{sizes.memory.unit}") if sizes.memory else None,
+        max_nodes=flavor.max_num or sizes.max_num or None,
+    )
+    for accelerator, fitted in ((cards.GPU, sizes.gpu), (cards.NPU, sizes.npu)):
+        if fitted and fitted.unit_num:
+            offer = _with_cards(offer, fitted.unit_num, fitted.product_name)
+            memory = _bytes(fitted.memory) or offer.card_memory_bytes
+            return replace(offer, accelerator=accelerator, card_memory_bytes=memory)
+    return offer if flavor.flavor_type in (None, "CPU") else None
+
+
+def _v1_offer(spec: _V1Spec) -> Offer:
+    offer = Offer(
+        source_id=spec.spec_code,
+        kinds=_TRAINING | {Kind.NOTEBOOK},
+        accelerator=cards.CPU,
+        cpu=spec.core or None,
+        memory_bytes=_bytes(spec.memory),
+        max_nodes=spec.max_num or None,
+        detail={"spec_id": str(spec.spec_id)},
+    )
+    return _with_cards(offer, spec.gpu_num, spec.gpu_type) if spec.gpu_num else offer
+
+
+def _with_cards(offer: Offer, count: int, name: str | None) -> Offer:
+    card = cards.identify_card(name or "")
+    return replace(
+        offer,
+        accelerator=card.accelerator,
+        card=card.name or None,
+        cards=count,
+        card_memory_bytes=card.memory_bytes,
+    )
+
+
+def _bytes(text: str | None) -> int | None:
+    """The platform writes GB for memory, which comes in GiB."""
+    size = _SIZE.fullmatch(text or "")
+    return (int(float(size[1]) * _UNITS[size[2].upper()]) or None) if size else None

@@ -1,0 +1,185 @@
+"""Training jobs through the v2 API."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from pcm.domain.kinds import Kind
+from pcm.domain.offers import Feed
+from pcm.domain.remote import RemoteJob, Sighting
+from pcm.domain.states import AttemptState
+from pcm.platforms import job_lists
+from pcm.platforms.contract import Launch, LogPage
+from pcm.platforms.job_lists import Page, Row
+from pcm.platforms.lenient import Identifier, Many, Maybe, read
+from pcm.platforms.messages import Reply, Request
+from pcm.platforms.modelarts import creation, log_pages, specs, statuses
+from pcm.platforms.modelarts.api import Api
+from pcm.platforms.modelarts.payloads import Milliseconds, Payload, Word, end_of, moment, seconds
+from pcm.platforms.modelarts.refusals import ABOUT_V2_JOB, ABOUT_V2_LOG, NoLog, NoRoute, WrongState
+from pcm.platforms.modelarts.settings import ModelArtsSettings
+
+PAGE_SIZE = 50
+# A tail is up to 5 MB, and JSON may spell a byte with six.
+_MAX_REPLY_BYTES = 32 * 2**20
+_ACTIVE_PHASES = [word for word, state in statuses.V2.items() if not (state and state.final)]
+
+
+class _Metadata(Payload):
+    id: Identifier
+    name: str = ""
+    create_time: Milliseconds = None
+
+
+class _TaskStatus(Payload):
+    exit_code: Maybe[int] = None
+    message: Maybe[str] = None
+
+
+class _Status(Payload):
+    phase: Word
+    secondary_phase: Maybe[str] = None
+    start_time: Milliseconds = None
+    duration: Milliseconds = None
+    tasks: Maybe[list[Identifier]] = None
+    task_statuses: Maybe[list[_TaskStatus]] = None
+
+
+class _Created(Payload):
+    metadata: _Metadata
+
+
+class _Job(_Created):
+    status: _Status
+
+
+class _Search(Payload):
+    total: int
+    items: Many[Any] = Field(default_factory=list)
+
+
+class _Flavors(Payload):
+    flavors: Many[Any]
+
+
+class V2Training:
+    def __init__(self, api: Api, settings: ModelArtsSettings, prefix: str, workspace: str) -> None:
+        self._api = api
+        self._settings = settings
+        self._prefix = prefix
+        self._workspace = workspace
+
+    def specs(self) -> Feed:
+        # Asked for even with a pool, since this is the probe too.
+        reply = self._api.send(Request("GET", self._api.path("v2", "/training-job-flavors")))
+        flavors = reply.parse(_Flavors).flavors
+        if self._settings.pool:
+            return specs.v2_pool_feed(self._settings.pool, self._settings.pool_card)
+        return specs.v2_feed(flavors)
+
+    def create(self, launch: Launch) -> str:
+        body = creation.v2_body(launch, self._settings, self._workspace)
+        request = Request("POST", self._api.path("v2", "/training-jobs"), json=body, creating=True)
+        return self._api.send(request).parse(_Created).metadata.id
+
+    def named(self, name: str) -> Sequence[Sighting]:
+        return job_lists.named(name, list(self._search(name)), newest_first=True)
+
+    def status(self, job_id: str) -> Sighting:
+        return self._sighting(self._show(job_id))
+
+    def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        return self.active()
+
+    def active(self) -> Sequence[Sighting]:
+        pages = self._search(self._prefix, _ACTIVE_PHASES)
+        return [row.sighting for page in pages for row in page.rows]
+
+    def stop(self, job_id: str) -> None:
+        path = self._api.path("v2", "/training-jobs/{}/actions", job_id)
+        with suppress(WrongState):
+            request = Request("POST", path, json={"action_type": "terminate"})
+            self._api.send(request, ABOUT_V2_JOB).json()
+
+    def logs(self, job_id: str, cursor: str | None) -> LogPage:
+        if cursor:
+            place = log_pages.Place.model_validate_json(cursor)
+        elif tasks := self._show(job_id).status.tasks:
+            place = log_pages.Place(source=tasks[0])
+        else:
+            return LogPage(b"", None)
+        try:
+            return self._read_log(job_id, place)
+        except NoLog:
+            return place.page(b"")
+
+    def _read_log(self, job_id: str, place: log_pages.Place) -> LogPage:
+        def newer(line: str) -> log_pages.Lines:
+            query: dict[str, str | int] = {"lines": log_pages.LINES_PER_REQUEST, "order": "asc"}
+            query |= {"base_line": line} if line else {}
+            return self._log("/logs/{}", job_id, place.source, query).parse(log_pages.Lines)
+
+        if place.line:
+            return log_pages.read_on(place, newer)
+        if not place.offset:
+            # Older sites serve only the tail.
+            with suppress(NoRoute):
+                return log_pages.read_on(place, newer)
+        reply = self._log("/tasks/{}/logs/preview", job_id, place.source, {})
+        return log_pages.from_tail(place, reply.parse(log_pages.Tail))
+
+    def _log(self, route: str, job_id: str, task: str, query: dict[str, str | int]) -> Reply:
+        path = self._api.path("v2", "/training-jobs/{}" + route, job_id, task)
+        request = Request("GET", path, query, max_bytes=_MAX_REPLY_BYTES)
+        reply = self._api.send(request, ABOUT_V2_LOG)
+        if reply.status == 204:
+            raise NoLog("the log is not ready")
+        return reply
+
+    def _show(self, job_id: str) -> _Job:
+        request = Request("GET", self._api.path("v2", "/training-jobs/{}", job_id))
+        return self._api.send(request, ABOUT_V2_JOB).parse(_Job)
+
+    def _search(self, name: str, phases: Sequence[str] = ()) -> Iterator[Page]:
+        filters = [{"key": "name", "operator": "like", "value": [name]}]
+        if phases:
+            filters.append({"key": "phase", "operator": "in", "value": phases})
+        path = self._api.path("v2", "/training-job-searches")
+
+        def fetch(number: int, listed: int) -> Page:
+            # `offset` counts pages, and the reply's `total` ignores the filters.
+            paging = {"offset": number - 1, "limit": PAGE_SIZE}
+            body = {**paging, "workspace_id": self._workspace, "filters": filters}
+            items = self._api.send(Request("POST", path, json=body)).parse(_Search).items
+            total = listed + len(items) if len(items) < PAGE_SIZE else None
+            return Page([self._row(item) for item in items], total)
+
+        return job_lists.walk(fetch)
+
+    def _row(self, entry: object) -> Row | None:
+        job = read(_Job, entry)
+        if job is None or not job.metadata.name:
+            return None
+        return Row(self._sighting(job), seconds(job.metadata.create_time))
+
+    def _sighting(self, job: _Job) -> Sighting:
+        status, state = job.status, statuses.V2.get(job.status.phase)
+        over = state is not None and state.final
+        tasks = status.task_statuses or [_TaskStatus()]
+        task = next((each for each in tasks if each.exit_code), tasks[0])
+        stage = status.secondary_phase if status.secondary_phase != status.phase else None
+        ran_out = state in (AttemptState.SUCCEEDED, AttemptState.FAILED)
+        return Sighting(
+            id=job.metadata.id,
+            name=job.metadata.name,
+            kind=Kind.TRAIN,
+            state=state,
+            word=status.phase,
+            message=self._api.words(task.message or stage),
+            started_at=moment(status.start_time),
+            ended_at=end_of(status.start_time, status.duration) if over else None,
+            run_seconds=seconds(status.duration) if status.start_time else None,
+            exit_code=task.exit_code if ran_out else None,
+        )

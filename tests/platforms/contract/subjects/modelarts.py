@@ -1,0 +1,3 @@
+from tests.support.modelarts import subject
+
+SUBJECT = subject("v2", "token")
