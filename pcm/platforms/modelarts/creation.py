@@ -93,6 +93,8 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
 
 def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
     work, offer = launch.work, launch.offer
+    if work.code and not _boot_file(work):
+        raise Rejected("its v1 API takes code only with a script inside that code")
     dataset = _path(work.datasets[0]) if work.datasets else None
     output = _folder(work.output) if work.output else None
     code = _code_folder(work.code, settings.code_root or _V1_CODE_ROOT) if work.code else None
