@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from pcm.domain.events import Event as Event
     from pcm.domain.explanations import Explanation as Explanation
     from pcm.domain.explanations import Plan as Plan
+    from pcm.domain.inquiries import Asset as Asset
     from pcm.domain.logtext import Log as Log
+    from pcm.domain.overview import Overview as Overview
     from pcm.domain.specs import Spec as Spec
     from pcm.domain.standing import SyncReport as SyncReport
     from pcm.domain.states import JobState as JobState
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `pcm --help` and the emulators do not wait for SQLAlchemy.
 _HOMES = {
+    "Asset": "pcm.domain.inquiries",
     "Attempt": "pcm.domain.views",
     "Client": "pcm.client",
     "Copy": "pcm.domain.copies",
@@ -45,6 +48,7 @@ _HOMES = {
     "JobSpec": "pcm.domain.document",
     "JobState": "pcm.domain.states",
     "Log": "pcm.domain.logtext",
+    "Overview": "pcm.domain.overview",
     "Plan": "pcm.domain.explanations",
     "Platform": "pcm.domain.views",
     "Spec": "pcm.domain.specs",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.services import (
+    answering,
     checking,
     health,
     log_fetching,
@@ -55,6 +56,11 @@ def sync_specs(platform: str) -> str:
 @app.task(name=Duty.LOGS.value)
 def fetch_logs(platform: str) -> str:
     return _on(platform, Duty.LOGS, log_fetching.fetch_due)
+
+
+@app.task(name=Duty.ANSWER.value)
+def answer_inquiries(platform: str) -> str:
+    return _on(platform, Duty.ANSWER, answering.answer_due)
 
 
 @app.task(name=Duty.PROBE.value)

@@ -114,6 +114,33 @@ def stop(ctx: typer.Context, job_ids: options.JobIds) -> None:
 
 
 @commands.command()
+def restart(
+    ctx: typer.Context,
+    job_id: options.JobId,
+    key: Annotated[
+        str | None,
+        typer.Option("--key", metavar="KEY", help="The copy's key: the same key, the same copy."),
+    ] = None,
+) -> None:
+    """Submit a fresh copy of an ended job, and print its id.
+
+    While a copy is active, that one's id is printed and no other is made.
+    """
+    pcm = Invocation.of(ctx)
+    job = pcm.client.restart(job_id, key=key)
+    pcm.output.result(job.to_json(), job.id)
+    staffing.warn_if_stranded(pcm, [job])
+
+
+@commands.command("open")
+def open_job(ctx: typer.Context, job_id: options.JobId, timeout: options.Timeout = "30s") -> None:
+    """Print a service's address, or a notebook's with its token."""
+    pcm = Invocation.of(ctx)
+    address = pcm.client.address(job_id, timeout=options.seconds(timeout))
+    pcm.output.result({"url": address}, address)
+
+
+@commands.command()
 def abandon(
     ctx: typer.Context,
     job_id: options.JobId,

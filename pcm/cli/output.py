@@ -76,6 +76,16 @@ class Output:
         else:
             self._print_lines(fields)
 
+    def section(self, name: str, rows: Sequence[Row], columns: Sequence[Column[Row]]) -> None:
+        """A table after `details`, whose JSON holds it. In a pipe, lines start with `name`."""
+        if self.json or not rows:
+            return
+        if self._stdout.isatty():
+            self._print("\n")
+            self.table(rows, columns)
+        else:
+            self._print_lines([[name, *(column.read(row) for column in columns)] for row in rows])
+
     def log(self, text: str, *, aside: bool = False) -> None:
         """A job's output as it is, in UTF-8 whatever the locale. `aside` is standard error."""
         if aside:

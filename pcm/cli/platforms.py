@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from pcm.cli import inquiries
 from pcm.cli.cells import Column
 from pcm.cli.invocation import Invocation
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from pcm.domain.views import Platform
 
 commands = typer.Typer()
+commands.add_typer(inquiries.commands)
 
 _COLUMNS: Sequence[Column["Platform"]] = (
     Column("name", lambda each: each.name),

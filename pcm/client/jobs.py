@@ -22,6 +22,7 @@ from pcm.services import (
     log_reading,
     releasing,
     reports,
+    restarting,
     steering,
     vetting,
 )
@@ -129,6 +130,14 @@ class Jobs(Connection):
         ids = reports.job_ids(self._context, arguments.job_ids(job_ids))
         steering.stop(self._context, ids, actor(by))
         return self.get_many(ids)
+
+    def restart(self, job_id: str, *, key: str | None = None, by: str | None = None) -> Job:
+        """Submit a fresh copy of an ended job. While a copy is active, that one is returned.
+
+        With a `key`, the copy made under that key is returned instead, even after it has ended.
+        """
+        given = arguments.job_id(job_id), arguments.optional_label("key", key)
+        return self.get(restarting.restart(self._context, *given, actor(by)))
 
     def abandon(self, job_id: str, *, reason: str | None = None, by: str | None = None) -> Job:
         """Fail a job without its platform's word. For a platform that is gone for good."""

@@ -19,6 +19,7 @@ class Duty(StrEnum):
     CHECK = "pcm.check_jobs"
     SYNC = "pcm.sync_specs"
     LOGS = "pcm.fetch_logs"
+    ANSWER = "pcm.answer_inquiries"
     PROBE = "pcm.probe"
     SWEEP = "pcm.sweep_strays"
 

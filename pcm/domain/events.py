@@ -17,6 +17,7 @@ class EventType(StrEnum):
     CALL_FAILED = "call_failed"
     ENDPOINT = "endpoint"
     ABANDONED = "abandoned"
+    RESTARTED = "restarted"
     MOVING = "moving"
     SWEEP_PAUSED = "sweep_paused"
     STRAY = "stray"

@@ -1,12 +1,13 @@
 """What an adapter is written against. Importing this loads no adapter."""
 
 from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.inquiries import Asset, Listing, Load
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed, Offer
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.domain.work import Work
-from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
+from pcm.platforms.contract import Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import (
     BadCredentials,
     NameTaken,

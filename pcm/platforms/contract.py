@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal
 
 from pcm.domain.abilities import Abilities
+from pcm.domain.inquiries import Asset as Asset
+from pcm.domain.inquiries import Listing as Listing
+from pcm.domain.inquiries import Load as Load
 from pcm.domain.offers import Feed, Offer
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.work import Work
 
 LOG_PAGE_BYTES = 2**20
-
-Listing = Literal["images", "datasets", "algorithms"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,28 +60,6 @@ class LogPage:
     data: bytes
     cursor: str | None
     """Where the next page starts. It is stored, and handed back unchanged."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Load:
-    """How busy one queue or centre is. What the platform does not say is None."""
-
-    centre: str = ""
-    queue: str = ""
-    resource: str | None = None
-    """What `capacity` and `used` count: `cpu`, a card's name, or the platform's own word."""
-    capacity: float | None = None
-    used: float | None = None
-    running: int | None = None
-    waiting: int | None = None
-
-
-@dataclass(frozen=True)
-class Asset:
-    """An image, dataset or algorithm. `reference` is what a job document would say."""
-
-    reference: str
-    name: str
 
 
 class Adapter(ABC):

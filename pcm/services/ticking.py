@@ -9,7 +9,7 @@ from pcm.domain.standing import PlatformRecord
 from pcm.services import budgets, depending, moving, placing
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.store import attempts, duties, jobs, platforms, queue
+from pcm.store import attempts, duties, inquiries, jobs, platforms, queue
 from pcm.store.duties import Backlog
 
 _ALARMS_AT_ONCE = 500
@@ -24,6 +24,7 @@ def tick(context: Context) -> Counter[str]:
         alarmed, queued = jobs.alarmed(tx, _ALARMS_AT_ONCE), not queue.is_empty(tx)
         draining = [k for k, each in known.items() if (x := each.cordon_at(tx.now)) and x.drain]
         to_move = attempts.to_move(tx, draining, _ALARMS_AT_ONCE)
+        unread = inquiries.expired(tx)
         ticked_at = duties.last_done(tx).get(CONTROL)
 
     # Nothing is sent to a queue that nobody serves, where it would only pile up.
@@ -33,6 +34,9 @@ def tick(context: Context) -> Counter[str]:
         if known[backlog.platform].served(tx.now)
         for duty in _wanted(known[backlog.platform], backlog, due)
     )
+    if unread:
+        with context.db.write() as tx:
+            inquiries.remove(tx, unread)
     if alarmed:
         with changing(context) as changes:
             changes.open(alarmed)
@@ -57,6 +61,7 @@ def _wanted(platform: PlatformRecord, backlog: Backlog, due: set[WakeUp]) -> Ite
         Duty.SUBMIT: backlog.to_send,
         Duty.CHECK: backlog.to_check,
         Duty.LOGS: backlog.logs_wanted,
+        Duty.ANSWER: backlog.to_answer,
         Duty.POLL: backlog.to_watch and on_schedule(Duty.POLL),
         Duty.PROBE: on_schedule(Duty.PROBE),
         Duty.SYNC: on_schedule(Duty.SYNC),

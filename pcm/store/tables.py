@@ -24,6 +24,7 @@ from sqlalchemy import (
 from pcm.domain.abilities import Abilities
 from pcm.domain.duties import Duty
 from pcm.domain.events import EventType
+from pcm.domain.inquiries import Answer
 from pcm.domain.kinds import Kind
 from pcm.domain.ledger import LineType
 from pcm.domain.past import PastJob
@@ -351,6 +352,28 @@ log_chunks = Table(
     # The offset just past the chunk's last byte.
     Column("upto", BigInteger, primary_key=True),
     required("data", LargeBinary),
+)
+
+# A row is deleted when its asker has read it or given up, and else when it expires.
+inquiries = Table(
+    "inquiries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("platform", Text),
+    required("topic", Text),
+    Column("attempt", Text),
+    Column("answer", Packed(Answer)),
+    Column("due_at", Moment),
+    Column("lease", Text),
+    required("expires_at", Moment),
+)
+
+restarts = Table(
+    "restarts",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    required("origin_id", ForeignKey("jobs.id")),
+    Index("restarts_by_origin", "origin_id"),
 )
 
 copies = Table(

@@ -23,6 +23,7 @@ from pcm.domain.duties import CONTROL, CONTROL_DUTIES, Duty, WakeUp
 from pcm.emulators.base import Emulator
 from pcm.emulators.octopus import OctopusEmulator
 from pcm.services import (
+    answering,
     checking,
     health,
     log_fetching,
@@ -54,6 +55,7 @@ _DUTIES = {
     Duty.CHECK: checking.check_due,
     Duty.SYNC: syncing.sync_due,
     Duty.LOGS: log_fetching.fetch_due,
+    Duty.ANSWER: answering.answer_due,
     Duty.PROBE: health.probe_due,
     Duty.SWEEP: sweeping.sweep_due,
 }

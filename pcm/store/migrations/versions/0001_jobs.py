@@ -61,6 +61,18 @@ def upgrade() -> None:
     )
     op.create_index("events_by_job", "events", ["job_id", "id"])
     op.create_table(
+        "inquiries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("attempt", sa.Text()),
+        sa.Column("answer", sa.Text()),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="inquiries_pk"),
+    )
+    op.create_table(
         "installation",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("timezone", sa.Text()),
@@ -410,6 +422,15 @@ def upgrade() -> None:
         postgresql_where=sa.text("due_at IS NOT NULL"),
         sqlite_where=sa.text("due_at IS NOT NULL"),
     )
+    op.create_table(
+        "restarts",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("origin_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="restarts_job_id_fk"),
+        sa.ForeignKeyConstraint(["origin_id"], ["jobs.id"], name="restarts_origin_id_fk"),
+        sa.PrimaryKeyConstraint("job_id", name="restarts_pk"),
+    )
+    op.create_index("restarts_by_origin", "restarts", ["origin_id"])
     op.create_table(
         "specs",
         sa.Column("id", SERIAL, nullable=False),
