@@ -73,15 +73,19 @@ def status(job_id: object) -> Answer:
 
 @public("pcm.stop")
 def stop(job_id: object, by: object = None) -> Answer:
-    ids = reports.job_ids(station().context, [arguments.job_id(job_id)])
-    steering.stop(station().context, ids, arguments.optional_label("by", by) or "a service")
+    actor = arguments.optional_label("by", by) or "a service"
+    steering.stop_all(station().context, [arguments.job_id(job_id)], actor)
     return _current(arguments.job_id(job_id))
 
 
 # A job may print its variables, so its log is cut from the result that events and logs show.
 @public("pcm.logs", resultrepr_maxsize=1)
-def logs(job_id: object, offset: object = None) -> Answer:
-    wanted = arguments.job_id(job_id), arguments.count("offset", 0 if offset is None else offset)
+def logs(job_id: object, offset: object = None, replica: object = None) -> Answer:
+    wanted = (
+        arguments.job_id(job_id),
+        arguments.count("replica", 0 if replica is None else replica),
+        arguments.count("offset", 0 if offset is None else offset),
+    )
     if not _log_readers.acquire(blocking=False):
         return log_reading.read(station().context, *wanted, timeout=0)
     try:

@@ -19,11 +19,18 @@ _PATIENCE_SECONDS = 5
 
 class Follower:
     def __init__(
-        self, pcm: Invocation, job: "Job", write: Callable[[str], None], *, offset: int = 0
+        self,
+        pcm: Invocation,
+        job: "Job",
+        write: Callable[[str], None],
+        *,
+        replica: int = 0,
+        offset: int = 0,
     ) -> None:
         self.job = job
         """As it was last seen."""
         self._client, self._output, self._write = pcm.client, pcm.output, write
+        self._replica = replica
         self._piece = Log("", offset, complete=False)
         self._hopeful_at = time.monotonic()
         self._database_away = False
@@ -53,7 +60,9 @@ class Follower:
         self._hopeful_at = time.monotonic()
 
     def _fetch(self) -> None:
-        self._piece = self._client.logs(self.job.id, self._piece.offset, timeout=_FETCH_SECONDS)
+        self._piece = self._client.logs(
+            self.job.id, self._piece.offset, replica=self._replica, timeout=_FETCH_SECONDS
+        )
         if self._database_away:
             self._database_away = False
             self._output.note("the database is back")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import options, staffing
-from pcm.cli.cells import Column
+from pcm.cli.cells import Column, inert
 from pcm.cli.following import Follower
 from pcm.cli.invocation import Invocation
 from pcm.domain.events import Event
@@ -32,29 +32,37 @@ _BACKLOG_BYTES = 16 * 1024
 @commands.command()
 def logs(
     ctx: typer.Context,
-    job_id: options.JobId,
+    job_id: options.JobOrSweep,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on to the end.")] = False,
+    replica: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Which replica's. Default: 0, the first.")
+    ] = None,
 ) -> None:
-    """Print a job's log."""
+    """Print a job's log, or those of a sweep's jobs one after another."""
     pcm = Invocation.of(ctx)
-    job = pcm.client.get(job_id)
-    pieces: list[str] = []
-    write: Callable[[str], None] = pieces.append if pcm.output.json else pcm.output.log
-    last = _catch_up(pcm, job, write)
-    if not last.complete:
-        staffing.warn_if_unserved(pcm, sorted({each.platform for each in job.attempts}))
-    if not last.complete and (follow or (job.state.final and not last.problem)):
-        last = Follower(pcm, job, write, offset=last.offset).to_the_end()
-    elif last.problem:
-        pcm.output.note(f"the log may be incomplete: {last.problem}")
-    pcm.output.result(Log("".join(pieces), last.offset, last.complete, last.problem).to_json())
+    jobs = pcm.client.get_many([job_id])
+    if replica is None and any(each.replica for job in jobs for each in job.attempts):
+        pcm.output.note("this is replica 0; --replica N shows another")
+    if not options.is_sweep(job_id):
+        log = _print_log(pcm, jobs[0], replica or 0, follow=follow, warn=True)
+        pcm.output.result(log.to_json())
+        return
+    staffing.warn_if_stranded(pcm, jobs)
+    answers: list[object] = []
+    for job in jobs:
+        if not pcm.output.json:
+            params = "".join(f" {name}={value}" for name, value in job.params.items())
+            pcm.output.log(("\n" if answers else "") + inert(f"==> {job.id}{params} <==") + "\n")
+        log = _print_log(pcm, job, replica or 0, follow=follow, warn=False)
+        answers.append({"job_id": job.id} | log.to_json())
+    pcm.output.result(answers)
 
 
 @commands.command()
 def events(
     ctx: typer.Context,
     job_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Default: every job and platform.")
+        str | None, typer.Argument(metavar="[ID]", help="A job or a sweep. Default: everything.")
     ] = None,
     limit: options.Limit = 100,
 ) -> None:
@@ -65,10 +73,24 @@ def events(
     options.note_limit(pcm.output, len(found), limit)
 
 
-def _catch_up(pcm: Invocation, job: "Job", write: Callable[[str], None]) -> Log:
+def _print_log(pcm: Invocation, job: "Job", replica: int, *, follow: bool, warn: bool) -> Log:
+    """With --json the text is returned instead."""
+    pieces: list[str] = []
+    write: Callable[[str], None] = pieces.append if pcm.output.json else pcm.output.log
+    last = _catch_up(pcm, job, replica, write)
+    if warn and not last.complete:
+        staffing.warn_if_unserved(pcm, sorted({each.platform for each in job.attempts}))
+    if not last.complete and (follow or (job.state.final and not last.problem)):
+        last = Follower(pcm, job, write, replica=replica, offset=last.offset).to_the_end()
+    elif last.problem:
+        pcm.output.note(f"the log may be incomplete: {last.problem}")
+    return Log("".join(pieces), last.offset, last.complete, last.problem)
+
+
+def _catch_up(pcm: Invocation, job: "Job", replica: int, write: Callable[[str], None]) -> Log:
     offset = 0
     while True:
-        piece = pcm.client.logs(job.id, offset)
+        piece = pcm.client.logs(job.id, offset, replica=replica)
         write(piece.text)
         if piece.complete or piece.offset - offset < _BACKLOG_BYTES:
             return piece

@@ -1,16 +1,18 @@
 """Submitting, showing and steering jobs."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pcm.cli import options, staffing
+from pcm.cli import options, staffing, sweeps
 from pcm.cli.cells import Column, cell
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
+from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 
 if TYPE_CHECKING:
@@ -40,9 +42,30 @@ def submit(ctx: typer.Context, file: options.JobFile) -> None:
 
 
 @commands.command()
-def status(ctx: typer.Context, job_id: options.JobId) -> None:
-    """Show a job and its attempts."""
+def release(
+    ctx: typer.Context,
+    job_id: options.JobId,
+    data: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A data service's results, or - for standard input."),
+    ] = None,
+) -> None:
+    """Run a saved job. Repeating the same release does nothing."""
+    from pcm.files import read_release
+
     pcm = Invocation.of(ctx)
+    job = pcm.client.release(job_id, None if data is None else read_release(data))
+    pcm.output.row(job, COLUMNS)
+    staffing.warn_if_stranded(pcm, [job])
+
+
+@commands.command()
+def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
+    """Show a job and its attempts, or a sweep."""
+    pcm = Invocation.of(ctx)
+    if options.is_sweep(job_id):
+        sweeps.show(pcm.output, pcm.client.get_sweep(job_id))
+        return
     job = pcm.client.get(job_id)
     pcm.output.details(
         job,
@@ -53,6 +76,8 @@ def status(ctx: typer.Context, job_id: options.JobId) -> None:
             ("name", job.name),
             ("key", job.key),
             ("user", job.user),
+            ("org", job.org),
+            ("sweep", job.sweep_id),
             ("kind", job.kind),
             ("endpoint", job.endpoint),
             ("created", job.created_at),
@@ -95,9 +120,9 @@ def wait(
     """Wait for jobs, and exit by their outcome."""
     pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
     staffing.warn_if_stranded(pcm, pcm.client.get_many(job_ids))
-    with pcm.output.progress("waiting") as show:
-        jobs = pcm.client.wait_many(job_ids, seconds, until, watch=lambda now: show(_tally(now)))
-    _show(pcm.output, jobs)
+    with _watching(pcm.output, bar=_several(job_ids)) as watch:
+        jobs = pcm.client.wait_many(job_ids, seconds, until, watch=watch)
+    _show(pcm.output, job_ids, jobs)
     return outcome(jobs)
 
 
@@ -109,7 +134,7 @@ def stop(ctx: typer.Context, job_ids: options.JobIds) -> None:
     """
     pcm = Invocation.of(ctx)
     jobs = pcm.client.stop_many(job_ids)
-    _show(pcm.output, jobs)
+    _show(pcm.output, job_ids, jobs)
     staffing.warn_if_stranded(pcm, jobs)
 
 
@@ -159,11 +184,38 @@ def outcome(jobs: Sequence["Job"]) -> Status:
     return Status.DONE if well else Status.FAILED
 
 
-def _show(output: Output, jobs: Sequence["Job"]) -> None:
-    if len(jobs) == 1:
-        output.row(jobs[0], COLUMNS)
-    else:
+def _several(ids: Sequence[str]) -> bool:
+    return len(set(ids)) > 1 or options.is_sweep(ids[0])
+
+
+def _show(output: Output, ids: Sequence[str], jobs: Sequence["Job"]) -> None:
+    if _several(ids):
         output.table(jobs, COLUMNS)
+    else:
+        output.row(jobs[0], COLUMNS)
+
+
+@contextmanager
+def _watching(output: Output, *, bar: bool) -> Iterator[Callable[[Sequence["Job"]], None]]:
+    """Shows progress on a terminal. A pause needs a person, so a pipe is told of it too."""
+    told: set[str] = set()
+    with ExitStack() as stack:
+        draw = stack.enter_context(output.bar()) if bar else None
+        spin = None if bar else stack.enter_context(output.progress("waiting"))
+
+        def watch(jobs: Sequence["Job"]) -> None:
+            nonlocal told
+            reasons = (job.reason for job in jobs if job.reason)
+            pauses = {each.message for each in reasons if each.code is Code.SWEEP_PAUSED}
+            for message in sorted(pauses - told):
+                output.note(message)
+            told = pauses
+            if draw:
+                draw(sum(job.state.final for job in jobs), len(jobs), _tally(jobs))
+            if spin:
+                spin(_tally(jobs))
+
+        yield watch
 
 
 def _tally(jobs: Sequence["Job"]) -> str:
@@ -175,7 +227,7 @@ def _tally(jobs: Sequence["Job"]) -> str:
 def _describe(attempt: "Attempt") -> str:
     parts = [
         f"{attempt.state} on {attempt.platform} as {attempt.remote_id or attempt.remote_name}",
-        attempt.spec.describe(),
+        attempt.spec and attempt.spec.describe(),
         attempt.remote_state not in (None, attempt.state) and f"shown as {attempt.remote_state}",
         attempt.reason and attempt.reason.message,
     ]

@@ -6,6 +6,7 @@ import typer
 
 from pcm.cli.output import Output
 from pcm.domain.errors import InvalidInput
+from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.quantities import parse_duration
 
 if TYPE_CHECKING:
@@ -15,7 +16,8 @@ JobFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
 ]
 JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id.")]
-JobIds = Annotated[list[str], typer.Argument(metavar="ID...", help="Jobs' ids.")]
+JobOrSweep = Annotated[str, typer.Argument(metavar="ID", help="A job's or a sweep's id.")]
+JobIds = Annotated[list[str], typer.Argument(metavar="ID...", help="Jobs' or sweeps' ids.")]
 Limit = Annotated[int, typer.Option(metavar="N", min=0, help="Only the newest N; 0 for all.")]
 OnPlatform = Annotated[str | None, typer.Option(metavar="NAME", help="Only on this platform.")]
 Timeout = Annotated[
@@ -29,6 +31,10 @@ def document(file: str) -> "JobSpec":
     from pcm.files import read_job
 
     return read_job(file).with_defaults(user=login_name())
+
+
+def is_sweep(given_id: str) -> bool:
+    return given_id.strip().lower().startswith(SWEEP_PREFIX)
 
 
 def seconds(timeout: str | None) -> float | None:

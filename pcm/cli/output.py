@@ -16,6 +16,8 @@ from pcm.cli.cells import Column, cell, inert
 from pcm.cli.errors import OutputFailed
 from pcm.domain.errors import PcmError
 
+_ERASE_LINE = "\r\x1b[2K"
+
 
 class Record(Protocol):
     def to_json(self) -> dict[str, Any]: ...
@@ -32,7 +34,13 @@ class Output:
     def __init__(self) -> None:
         self.json = False
         self._answered = False
+        self._bar_shown = False
         self._stdout, self._stderr = _lenient(sys.stdout), _lenient(sys.stderr)
+
+    @property
+    def screen(self) -> TextIO | None:
+        """Standard output, if a person is reading it."""
+        return self._stdout if self._stdout.isatty() and not self.json else None
 
     def result(self, value: object, line: str | None = None) -> None:
         """`value` as JSON, or else the line, if there is one."""
@@ -96,7 +104,7 @@ class Output:
 
     def note(self, message: str) -> None:
         """A message for whoever is watching. It cannot fail."""
-        line = f"pcm: {inert(message)}\n"
+        line = f"{_ERASE_LINE if self._bar_shown else ''}pcm: {inert(message)}\n"
         with suppress(OSError):
             _write(self._stderr, line)
 
@@ -116,6 +124,21 @@ class Output:
                 yield update
         else:
             yield lambda _: None
+
+    @contextmanager
+    def bar(self) -> Iterator[Callable[[int, int, str], None]]:
+        """As `progress`, with a bar. The function takes the number done, the total and a text."""
+        if self._stderr.isatty():
+            from pcm.cli import terminal
+
+            self._bar_shown = True
+            try:
+                with terminal.bar(self._stderr) as update:
+                    yield update
+            finally:
+                self._bar_shown = False
+        else:
+            yield lambda *_: None
 
     def close(self) -> None:
         for stream in (self._stdout, self._stderr):

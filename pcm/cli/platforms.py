@@ -1,7 +1,7 @@
-"""`pcm platforms`: how each platform stands."""
+"""`pcm platforms`: how each platform stands, and closing one to new jobs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 commands.add_typer(inquiries.commands)
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="A platform.")]
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Shown on the jobs that wait.")]
+_Duration = Annotated[
+    str | None,
+    typer.Option("--for", metavar="DURATION", help="Open it again after this long, such as 2h."),
+]
 
 _COLUMNS: Sequence[Column["Platform"]] = (
     Column("name", lambda each: each.name),
@@ -41,6 +48,35 @@ def list_platforms(ctx: typer.Context) -> None:
         pcm.output.note(
             f"{stray.platform} has the stray {stray.remote_name} (id {stray.remote_id}), {origin}"
         )
+
+
+@commands.command()
+def cordon(
+    ctx: typer.Context, name: _Name, reason: _Reason = None, duration: _Duration = None
+) -> None:
+    """Place no new jobs on a platform. Those that it has carry on."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.cordon(name, reason=reason, duration=duration), _COLUMNS)
+
+
+@commands.command()
+def drain(
+    ctx: typer.Context, name: _Name, reason: _Reason = None, duration: _Duration = None
+) -> None:
+    """Cordon a platform, and take back the jobs in its own queue. Running jobs finish."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.cordon(name, reason=reason, duration=duration, drain=True), _COLUMNS)
+
+
+@commands.command()
+def uncordon(
+    ctx: typer.Context,
+    name: _Name,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")] = None,
+) -> None:
+    """End a cordon or a drain."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.uncordon(name, reason=reason), _COLUMNS)
 
 
 def _problem(platform: "Platform") -> str | None:

@@ -7,6 +7,8 @@ from enum import Enum
 from typing import TextIO
 
 from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
@@ -19,6 +21,7 @@ _STYLES = {
     "running": "cyan",
 }
 _GAP = 2
+_BAR = 24
 _NARROWEST_WRAP = 12
 
 
@@ -28,7 +31,7 @@ def table(rows: Sequence[Row], columns: Sequence[Column[Row]], stream: TextIO) -
     filled = [
         (column, cells)
         for column in columns
-        for cells in [[_text(column.read(row)) for row in rows]]
+        for cells in [[styled(column.read(row)) for row in rows]]
         if any(each.plain != "-" for each in cells)
     ]
     if sum(_least_width(*each) + _GAP for each in filled) - _GAP > console.width:
@@ -50,15 +53,29 @@ def details(fields: Sequence[tuple[str, object]], stream: TextIO) -> str:
     grid.add_column(overflow="fold")
     for name, value in fields:
         if value not in (None, ""):
-            grid.add_row(_text(name), _text(value))
+            grid.add_row(styled(name), styled(value))
     return _render(Console(file=stream), grid)
 
 
 @contextmanager
 def spinner(text: str, stream: TextIO) -> Iterator[Callable[[str], None]]:
     console = Console(file=stream)
-    with console.status(_text(text), spinner="line") as status:
-        yield lambda new: status.update(_text(new))
+    with console.status(styled(text), spinner="line") as status:
+        yield lambda new: status.update(styled(new))
+
+
+@contextmanager
+def bar(stream: TextIO) -> Iterator[Callable[[int, int, str], None]]:
+    with Live(console=Console(file=stream), transient=True, redirect_stderr=False) as live:
+
+        def update(done: int, total: int, text: str) -> None:
+            line = Table.grid(padding=(0, _GAP), expand=True)
+            line.add_column(width=_BAR)
+            line.add_column(no_wrap=True, ratio=1)
+            line.add_row(ProgressBar(total, done), styled(f"{done}/{total}  {text}"))
+            live.update(line)
+
+        yield update
 
 
 def _least_width(column: Column[Row], cells: Sequence[Text]) -> int:
@@ -72,7 +89,7 @@ def _render(console: Console, grid: Table) -> str:
     return capture.get()
 
 
-def _text(value: object) -> Text:
+def styled(value: object) -> Text:
     if isinstance(value, datetime):
         return Text(_local_time(value))
     return Text(cell(value), style=_STYLES.get(value.value, "") if isinstance(value, Enum) else "")

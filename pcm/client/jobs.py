@@ -12,6 +12,7 @@ from pcm.domain.errors import DatabaseUnavailable, InvalidInput, WaitTimeout
 from pcm.domain.events import Event
 from pcm.domain.explanations import Explanation, Plan
 from pcm.domain.logtext import Log
+from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.release import Release
 from pcm.domain.states import JobState
 from pcm.domain.sweeps import SweepSpec
@@ -47,10 +48,11 @@ class Jobs(Connection):
         return intake.accept(self._context, checked)
 
     def get(self, job_id: str) -> Job:
-        return self.get_many([job_id])[0]
+        return reports.get_jobs(self._context, [arguments.job_id(job_id)])[0]
 
     def get_many(self, job_ids: Iterable[str]) -> builtins.list[Job]:
-        return reports.get_jobs(self._context, arguments.job_ids(job_ids))
+        """In the order asked for. A sweep's id stands for its jobs."""
+        return reports.get_jobs(self._context, arguments.job_ids(job_ids), of_sweeps=True)
 
     def list(
         self,
@@ -90,8 +92,8 @@ class Jobs(Connection):
         """
         if until not in ("ended", "ready"):
             raise InvalidInput("until: expected ended or ready")
-        ids = reports.job_ids(self._context, arguments.job_ids(job_ids))
-        jobs = {job.id: job for job in self.get_many(ids)}
+        given = arguments.job_ids(job_ids)
+        jobs = {job.id: job for job in self.get_many(given)}
 
         def awaited() -> builtins.list[Job]:
             active = (job for job in jobs.values() if not job.state.final)
@@ -100,10 +102,13 @@ class Jobs(Connection):
         for _ in patiently(arguments.seconds("timeout", timeout)):
             with suppress(DatabaseUnavailable):
                 jobs |= {job.id: job for job in self.get_many(job.id for job in awaited())}
+                # A retry may have replaced some of a sweep's jobs.
+                if not awaited() and any(each.startswith(SWEEP_PREFIX) for each in given):
+                    jobs = {job.id: job for job in self.get_many(given)}
             if watch:
                 watch(builtins.list(jobs.values()))
             if not awaited():
-                return [jobs[job_id] for job_id in ids]
+                return builtins.list(jobs.values())
         job = awaited()[0]
         why = f" ({job.reason.message})" if job.reason else ""
         raise WaitTimeout(f"timed out: the job {job.id} is still {job.state}{why}")
@@ -127,9 +132,9 @@ class Jobs(Connection):
         return self.get(job_id)
 
     def stop_many(self, job_ids: Iterable[str], *, by: str | None = None) -> builtins.list[Job]:
-        ids = reports.job_ids(self._context, arguments.job_ids(job_ids))
-        steering.stop(self._context, ids, actor(by))
-        return self.get_many(ids)
+        return self.get_many(
+            steering.stop_all(self._context, arguments.job_ids(job_ids), actor(by))
+        )
 
     def restart(self, job_id: str, *, key: str | None = None, by: str | None = None) -> Job:
         """Submit a fresh copy of an ended job. While a copy is active, that one is returned.
@@ -151,11 +156,12 @@ class Jobs(Connection):
             self._context, arguments.job_id(job_id), arguments.seconds("timeout", timeout)
         )
 
-    def logs(self, job_id: str, offset: int = 0, *, timeout: float = 10) -> Log:
-        """Up to 1 MiB of the log from a byte offset. Pass the answer's `offset` to go on."""
+    def logs(self, job_id: str, offset: int = 0, *, replica: int = 0, timeout: float = 10) -> Log:
+        """Up to 1 MiB of a replica's log from a byte offset. Go on from the answer's `offset`."""
         return log_reading.read(
             self._context,
             arguments.job_id(job_id),
+            arguments.count("replica", replica),
             arguments.count("offset", offset),
             arguments.seconds("timeout", timeout),
         )
@@ -163,7 +169,7 @@ class Jobs(Connection):
     def events(
         self, job_id: str | None = None, *, limit: int | None = None
     ) -> builtins.list[Event]:
-        """The last `limit` events of one job or of everything, the oldest first."""
+        """The last `limit` events of a job, a sweep or everything, the oldest first."""
         return reports.list_events(
             self._context,
             None if job_id is None else arguments.job_id(job_id),

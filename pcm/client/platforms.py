@@ -23,14 +23,17 @@ class Platforms(Connection):
         duration: timedelta | str | None = None,
         drain: bool = False,
         by: str | None = None,
-    ) -> None:
+    ) -> Platform:
         """Place no new jobs there. `drain` also takes back those in the platform's own queue."""
         why = arguments.optional_label("reason", reason)
         lasts = None if duration is None else arguments.duration("duration", duration)
-        cordons.cordon(self._context, platform, actor(by), why, lasts, drain=drain)
+        return cordons.cordon(self._context, platform, actor(by), why, lasts, drain=drain)
 
-    def uncordon(self, platform: str, *, by: str | None = None) -> None:
-        cordons.uncordon(self._context, platform, actor(by))
+    def uncordon(
+        self, platform: str, *, reason: str | None = None, by: str | None = None
+    ) -> Platform:
+        why = arguments.optional_label("reason", reason)
+        return cordons.uncordon(self._context, platform, actor(by), why)
 
     def add_data(
         self, data_type: str, name: str, on: Mapping[str, str], *, by: str | None = None

@@ -1,4 +1,4 @@
-"""Sweeps. `wait_many` and `stop_many` take a sweep's id too."""
+"""Sweeps. `get_many`, `wait_many`, `stop_many` and `events` take a sweep's id too."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -178,9 +178,9 @@ class JobSpec(Form):
     def named_platforms(self) -> set[str]:
         return self._mapped_platforms().union(self.platforms or ())
 
-    def missing_on(self, platform: str) -> str | None:
-        """The field whose map leaves this platform out, if there is one."""
-        for name in _REFERENCES:
+    def missing_on(self, platform: str, *, data: bool = True) -> str | None:
+        """The field whose map leaves it out. `data` includes those that a release can fill."""
+        for name in _REFERENCES if data else ("output",):
             value = getattr(self, name)
             if isinstance(value, dict) and platform not in value:
                 return name

@@ -1,5 +1,6 @@
 """The answers of `plan` and `why`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -99,8 +100,16 @@ class Explanation:
         return fields_as_json(self) | {"remedy": self.remedy}
 
 
-def objections(prospects: Prospects, decision: Decision) -> tuple[Objection, ...]:
-    """For each candidate that got no replica, why not."""
+def objections(
+    prospects: Prospects, decision: Decision, platforms: Iterable[str] = ()
+) -> tuple[Objection, ...]:
+    """For each candidate that got no replica, and each other one of `platforms`, why not."""
+    candidates = prospects.request.document.chosen_platforms()
+    unnamed = {
+        name: Reason(Code.NOT_A_CANDIDATE, f"{name} is not among the job's platforms")
+        for name in platforms
+        if candidates and name not in candidates
+    }
     chosen = {option.platform for option in decision.placed.values()}
     strategy = prospects.request.document.strategy
     outranked = {
@@ -110,7 +119,7 @@ def objections(prospects: Prospects, decision: Decision) -> tuple[Objection, ...
         )
         for option in reversed(prospects.options if chosen else ())
     }
-    reasons = {**outranked, **decision.obstacles, **prospects.objections}
+    reasons = {**unnamed, **outranked, **decision.obstacles, **prospects.objections}
     return tuple(
         Objection(name, reason.code, reason.message)
         for name, reason in sorted(reasons.items())

@@ -51,8 +51,7 @@ def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec]
     name = platform.name
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
-    # A saved job's references are checked when it is released.
-    unfit = None if document.hold else _unfit_references(document, venue)
+    unfit = (_unfit_for_any_data if document.hold else _unfit_references)(document, venue)
     if unfit and unfit.code is not Code.MISSING_DATA:
         return unfit
     if platform.synced_at is None:
@@ -75,6 +74,16 @@ def rank(spec: Spec) -> tuple[Decimal | float, ...]:
     """Cheapest first and unpriced last; then the smallest, so that little is wasted."""
     sizes = (spec.unit_price, spec.cards, spec.cpu, spec.memory_bytes, spec.card_memory_bytes)
     return (*(math.inf if size is None else size for size in sizes), spec.id)
+
+
+def _unfit_for_any_data(document: JobSpec, venue: Venue) -> Reason | None:
+    """What no release could mend. A saved job's references are checked when it is released."""
+    name, abilities = venue.platform.name, venue.platform.abilities
+    if missing := document.missing_on(name, data=False):
+        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
+    if abilities and (words := abilities.objection(document.work_on(name), complete=False)):
+        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
+    return None
 
 
 def _unfit_references(document: JobSpec, venue: Venue) -> Reason | None:

@@ -168,7 +168,7 @@ class Lifecycle:
         if attempt.state is AttemptState.RUNNING:
             if attempt.moving and not attempt.stop_sent and attempt.lease is None:
                 # It has started after all, which is what the move was for.
-                attempt = replace(attempt, moving=None, stopping=self.job.halt is not None)
+                attempt = replace(attempt, moving=None, stopping=False)
             return replace(attempt, move_at=None)
         if old.state is AttemptState.SUBMITTING and attempt.state is AttemptState.PENDING:
             wait = self.job.move_after
@@ -212,7 +212,8 @@ class Lifecycle:
             if attempt.unsent:
                 self.refuse(attempt, self.job.halt)
             else:
-                self._make_due(replace(attempt, stopping=True, resend=False, move_at=None))
+                stopping = replace(attempt, stopping=True, resend=False, move_at=None, moving=None)
+                self._make_due(stopping)
 
     def _make_due(self, attempt: AttemptRecord, pause: timedelta = timedelta(0)) -> None:
         due_at = attempt.due_at or self.now + pause

@@ -114,7 +114,8 @@ class PlatformRecord:
             return self.obstacle(now)
         until = f" until {format_time(cordon.until)}" if cordon.until else ""
         why = f": {cordon.reason}" if cordon.reason else ""
-        return Reason(Code.CORDONED, f"{self.name} is cordoned by {cordon.by}{until}{why}")
+        closed = "being drained" if cordon.drain else "cordoned"
+        return Reason(Code.CORDONED, f"{self.name} is {closed} by {cordon.by}{until}{why}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, Self
@@ -103,13 +103,12 @@ class SweepRecord:
     failures_in_a_row: int = 0
     paused: bool = False
 
-    def after(self, outcomes: Iterable[JobState]) -> Self:
-        """The sweep once these jobs have ended, in this order. A stop is no failure."""
-        streak, paused = self.failures_in_a_row, self.paused
-        for outcome in outcomes:
-            if outcome is not JobState.STOPPED:
-                streak = streak + 1 if outcome is JobState.FAILED else 0
-            paused |= streak >= (self.pause_after_failures or math.inf)
+    def after(self, outcome: JobState) -> Self:
+        """The sweep once one of its jobs has ended so. A stop is no failure."""
+        if outcome is JobState.STOPPED:
+            return self
+        streak = self.failures_in_a_row + 1 if outcome is JobState.FAILED else 0
+        paused = self.paused or streak >= (self.pause_after_failures or math.inf)
         return replace(self, failures_in_a_row=streak, paused=paused)
 
     def obstacle(self, active: Mapping[str, int]) -> Reason | None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
 from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.domain.states import AttemptState, JobState
+from pcm.domain.states import AttemptState
 from pcm.services import metering
 from pcm.services.context import Context
 from pcm.store import attempts, events, jobs, platforms, queue, sweeps
@@ -59,17 +60,23 @@ class Changes:
 
     def _count_in_sweeps(self) -> list[Event]:
         """Tell sweeps of their jobs that have just ended, which may pause them."""
-        outcomes: dict[str, list[JobState]] = {}
-        for job in (life.job for life in self._lives.values()):
-            if job.sweep_id and job.state.final and not self._old_jobs[job.id].state.final:
-                outcomes.setdefault(job.sweep_id, []).append(job.state)
-        before = sweeps.get(self.tx, list(outcomes), lock=True).values()
-        pairs = [(sweep, sweep.after(outcomes[sweep.id])) for sweep in before]
-        sweeps.save(self.tx, pairs)
+        ended = [
+            life
+            for job_id, life in self._lives.items()
+            if life.job.sweep_id and life.job.state.final and not self._old_jobs[job_id].state.final
+        ]
+        before = sweeps.get(self.tx, list({x.job.sweep_id or "" for x in ended}), lock=True)
+        after, pauses = dict(before), []
+        for job in (life.job for life in sorted(ended, key=_last_end)):
+            old = after[job.sweep_id or ""]
+            new = after[old.id] = old.after(job.state)
+            if not old.paused and new.paused and (reason := new.obstacle({})):
+                pauses.append((job, reason.message))
+        sweeps.save(self.tx, zip(before.values(), after.values(), strict=True))
+        paused = EventType.SWEEP_PAUSED
         return [
-            Event(at=self.tx.now, type=EventType.SWEEP_PAUSED, message=reason.message)
-            for old, new in pairs
-            if new.paused and not old.paused and (reason := new.obstacle({}))
+            Event(at=self.tx.now, type=paused, job_id=job.id, state=job.state, message=message)
+            for job, message in pauses
         ]
 
     def _notice_work(self, new_attempts: Iterable[AttemptRecord]) -> None:
@@ -86,3 +93,8 @@ class Changes:
         if made_room and not queue.is_empty(self.tx):
             platforms.reopen_gates(self.tx, list(freed))
             self.wake_ups.add(WakeUp(Duty.PLACE))
+
+
+def _last_end(life: Lifecycle) -> datetime:
+    """One polling pass reports many ends, and only their own times give their order."""
+    return max((each.ended_at or life.now for each in life.attempts.values()), default=life.now)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -61,11 +60,13 @@ class _Checker(Relay[_Errand, _Finding]):
     def call(self, item: _Errand) -> _Finding:
         attempt, adapter, remote = item.attempt, self.link.adapter, item.attempt.by_id()
         if attempt.moving and not attempt.stop_sent:
-            # A job that has started since it was last seen must not be killed for waiting.
-            with suppress(NoSuchJob):
+            # Only a job that is seen to wait is taken back: any other may have run.
+            try:
                 latest = replace(adapter.status(remote), id=remote.id)
-                if latest.state is AttemptState.RUNNING or latest.over:
-                    return _Finding(latest, stop_sent=False, trouble=None)
+            except NoSuchJob:
+                return _Finding(None, stop_sent=False, trouble=None)
+            if latest.state is not AttemptState.PENDING:
+                return _Finding(latest, stop_sent=False, trouble=None)
         refusal = self.link.call(lambda: adapter.stop(remote)) if attempt.stopping else None
         if isinstance(refusal, BadCredentials | Throttled):
             raise refusal
@@ -117,6 +118,7 @@ class _Checker(Relay[_Errand, _Finding]):
 def _released(attempt: AttemptRecord, errand: _Errand, now: datetime) -> AttemptRecord:
     """A stop is repeated until the job ends. For all else, the polling pass says when."""
     if not errand.attempt.stopping:
-        return replace(attempt, lease=None, due_at=None, tries=0)
+        # A stop or a move may have been asked for during the call.
+        return replace(attempt, lease=None, due_at=now if attempt.stopping else None, tries=0)
     tries = attempt.tries + 1
     return replace(attempt, lease=None, due_at=now + backoff(tries), tries=tries)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from pcm.domain.audit import Change
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.standing import Cordon
+from pcm.domain.views import Platform
 from pcm.services import reports
 from pcm.services.context import Context
 from pcm.store import audit, platforms
@@ -13,20 +14,28 @@ from pcm.store.database import Lock, Transaction
 
 def cordon(
     context: Context, name: str, by: str, why: str | None, lasts: timedelta | None, *, drain: bool
-) -> None:
+) -> Platform:
     with context.db.write() as tx:
         new = Cordon(by=by, reason=why, until=tx.now + lasts if lasts else None, drain=drain)
-        _set(context, tx, name, by, new)
+        _set(context, tx, name, by, why, new)
     context.wake([WakeUp(Duty.TICK)])
+    return _view(context, name)
 
 
-def uncordon(context: Context, name: str, by: str) -> None:
+def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
     with context.db.write() as tx:
-        _set(context, tx, name, by, None)
+        _set(context, tx, name, by, why, None)
     context.wake([WakeUp(Duty.PLACE)])
+    return _view(context, name)
 
 
-def _set(context: Context, tx: Transaction, name: str, by: str, new: Cordon | None) -> None:
+def _view(context: Context, name: str) -> Platform:
+    return next(x for x in reports.list_platforms(context, retired=True) if x.name == name)
+
+
+def _set(
+    context: Context, tx: Transaction, name: str, by: str, why: str | None, new: Cordon | None
+) -> None:
     # Once this returns, no placing pass that began before it can still admit a job there.
     tx.lock(Lock.PLACEMENT)
     platforms.register(tx, [reports.require_platform(context, tx, name)])
@@ -38,6 +47,7 @@ def _set(context: Context, tx: Transaction, name: str, by: str, new: Cordon | No
             actor=by,
             topic="platform",
             subject=name,
+            reason=why,
             action="uncordon" if new is None else "drain" if new.drain else "cordon",
             old=old.to_json() if old else None,
             new=new.to_json() if new else None,

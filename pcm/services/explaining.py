@@ -1,6 +1,7 @@
 """`plan` and `why`. Both run a round of placement and throw its decisions away."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -9,31 +10,33 @@ from pcm.domain import explanations
 from pcm.domain.document import JobSpec
 from pcm.domain.duties import CONTROL, CONTROL_QUEUE
 from pcm.domain.explanations import Assignment, Explanation, Objection, Plan
-from pcm.domain.placement import NOT_AS_THINGS_ARE, Applicant, Decision
+from pcm.domain.placement import NOT_AS_THINGS_ARE, Decision
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import JobRecord
 from pcm.domain.states import JobState
-from pcm.services import reports
+from pcm.services import reports, venues
 from pcm.services.context import Context
-from pcm.services.rounds import Round
+from pcm.services.rounds import Newcomer, Round
 from pcm.services.vetting import Vetting
-from pcm.store import duties, queue
+from pcm.store import dependencies, duties, queue
 from pcm.store.database import Transaction
 
 _TICK_OVERDUE = timedelta(seconds=15)
+_NAMED = 5
 
 
 def plan(context: Context, document: JobSpec) -> Plan:
-    """The job is considered after those that are waiting already."""
     with context.db.read() as tx:
-        placement = Round(tx, context.config).placement
-        draft = Vetting(tx, placement, [document]).draft(document)
-    job, prospects = draft.job, draft.prospects
-    refusal = prospects.hopeless(NOT_AS_THINGS_ARE)
-    if draft.problem and not refusal:
-        raise draft.problem
-    applicant = Applicant(job.id, range(job.replicas))
-    decision = Decision() if refusal else placement.admit(prospects, applicant, paced=False)
+        at_rest = venues.at_rest(tx, context.config)
+        draft = Vetting(tx, at_rest, [document]).draft(document)
+        job, prospects, decision = draft.job, draft.prospects, Decision()
+        refusal = prospects.hopeless(NOT_AS_THINGS_ARE)
+        if draft.problem and not refusal:
+            raise draft.problem
+        if not refusal:
+            newcomer = Newcomer(job, prospects.request)
+            prospects, decision = Round(tx, context.config, newcomer).foresee(newcomer)
+    others = [name for name, venue in at_rest.venues.items() if not venue.platform.retired]
 
     placed = list(decision.placed.values())
     specs = {option.spec.id: option.spec for option in placed}
@@ -50,7 +53,7 @@ def plan(context: Context, document: JobSpec) -> Plan:
         ),
         refused=refusal is not None,
         reason=refusal or decision.waiting or job.reason,
-        objections=explanations.objections(prospects, decision),
+        objections=explanations.objections(prospects, decision, others),
     )
 
 
@@ -63,6 +66,8 @@ def why(context: Context, job_id: str) -> Explanation:
             reason, objections = _why_unplaced(context, tx, record)
             position = queue.position(tx, job.id, record.shape)
             answer = replace(answer, reason=reason, objections=objections, position=position)
+        elif job.reason and job.reason.code is Code.DEPENDENCY:
+            answer = replace(answer, reason=_awaited(dependencies.of_job(tx, job.id)))
         stalled = _control_stalled(tx)
 
     code = answer.reason.code if answer.reason else None
@@ -91,6 +96,11 @@ def _why_unplaced(
     prospects, decision = decided.blocked.get(job.shape, (None, Decision()))
     reason = decision.waiting or Reason(Code.IN_LINE, "other jobs are being placed first")
     return reason, explanations.objections(prospects, decision) if prospects else ()
+
+
+def _awaited(ids: Sequence[str]) -> Reason:
+    more = f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else ""
+    return Reason(Code.DEPENDENCY, f"it comes after {', '.join(ids[:_NAMED])}{more}")
 
 
 def _control_stalled(tx: Transaction) -> Reason | None:

@@ -58,7 +58,7 @@ def enqueue(
         accepted.append(view)
 
     fresh = [draft for draft in drafts if draft.job.id in added]
-    dependencies.add(tx, [(draft.job.id, each) for draft in fresh for each in draft.after])
+    dependencies.add(tx, [(x.job.id, each) for x in fresh for each in x.document.after])
     events.add(tx, map(_accepted, fresh))
     return accepted
 

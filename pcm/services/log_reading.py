@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pcm.domain import logtext
 from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import NotFound
 from pcm.domain.logtext import Log
 from pcm.services import reports
 from pcm.services.context import Context
@@ -24,14 +25,14 @@ class _Reading:
     attempt_over: bool = False
 
 
-def read(context: Context, job_id: str, offset: int, timeout: float | None) -> Log:
-    """The log from a byte offset, after waiting up to `timeout` for the platform's latest."""
+def read(context: Context, job_id: str, replica: int, offset: int, timeout: float | None) -> Log:
+    """A replica's log from a byte offset, after waiting up to `timeout` for the latest."""
     began_at: datetime | None = None
     requested = None
     for _ in patiently(timeout):
         with context.db.read() as tx:
             began_at = began_at or tx.now
-            reading = _stored(tx, job_id, offset)
+            reading = _stored(tx, job_id, replica, offset)
             log = reading.unfinished
             if log is None:
                 return reading.piece
@@ -49,10 +50,14 @@ def read(context: Context, job_id: str, offset: int, timeout: float | None) -> L
     return reading.piece
 
 
-def _stored(tx: Transaction, job_id: str, offset: int) -> _Reading:
+def _stored(tx: Transaction, job_id: str, replica: int, offset: int) -> _Reading:
     """An attempt's log follows the one before only once that is complete, so offsets hold."""
     (job,) = reports.require_jobs(tx, [job_id])
-    made = [each for each in attempts.of_jobs(tx, [job_id])[job_id] if each.remote_id]
+    if replica >= job.replicas:
+        raise NotFound(f"the job {job_id} has no replica {replica}; its last is {job.replicas - 1}")
+    made = [
+        x for x in attempts.of_jobs(tx, [job_id])[job_id] if x.remote_id and x.replica == replica
+    ]
     stored = logs.of_attempts(tx, [each.remote_name for each in made])
     text, start, room = "", 0, PIECE_BYTES
     for attempt in made:

@@ -10,16 +10,18 @@ from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.records import JobRecord
 from pcm.domain.standing import PlatformRecord
 from pcm.domain.states import JobState
-from pcm.domain.views import Job, Platform, view_job
+from pcm.domain.views import Job, Platform, view_job, with_past
 from pcm.services import venues
 from pcm.services.context import Context
-from pcm.store import attempts, duties, events, jobs, queue, strays, sweeps, usage
+from pcm.store import attempts, duties, events, imported, jobs, ledger, queue, strays, sweeps, usage
 from pcm.store.database import Transaction
 
 
-def get_jobs(context: Context, job_ids: Sequence[str]) -> list[Job]:
+def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -> list[Job]:
     with context.db.read() as tx:
-        return view(context.config, tx, require_jobs(tx, job_ids))
+        if of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids):
+            ids = expand(tx, ids)
+        return view(context.config, tx, require_jobs(tx, ids))
 
 
 def list_jobs(
@@ -34,19 +36,21 @@ def list_jobs(
         if platform is not None:
             require_platform(context, tx, platform)
         return view(
-            context, tx, jobs.search(tx, states=states, user=user, platform=platform, limit=limit)
+            context.config,
+            tx,
+            jobs.search(tx, states=states, user=user, platform=platform, limit=limit),
         )
 
 
 def list_events(context: Context, job_id: str | None, limit: int | None) -> list[Event]:
     with context.db.read() as tx:
         if job_id is not None:
-            require_jobs(tx, [job_id])
+            expand(tx, [job_id])
         return events.latest(tx, job_id, limit)
 
 
-def list_platforms(context: Context) -> list[Platform]:
-    """A retired platform is shown only while it still has jobs."""
+def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
+    """Unless asked for, a retired platform is shown only while it still has jobs."""
     with context.db.read() as tx:
         live = usage.by_platform(tx)
         worked_at = duties.last_done(tx)
@@ -72,7 +76,7 @@ def list_platforms(context: Context) -> list[Platform]:
                 abilities=each.abilities,
             )
             for name, each in venues.known(tx, context.config).items()
-            if live[name] or not each.retired
+            if retired or live[name] or not each.retired
         ]
 
 
@@ -81,7 +85,9 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
     made, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
     waiting = queue.reasons(tx, list({job.shape for job in records if job.unplaced}))
     known = venues.known(tx, config)
-    return [
+    corrected = ledger.corrections(tx, [k for k in ids if any(x.run_time for x in made[k])])
+    past = imported.of_jobs(tx, [job.id for job in records if job.state.final and not made[job.id]])
+    views = [
         view_job(
             job,
             documents.get(job.id),
@@ -89,14 +95,11 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
             waiting=waiting.get(job.shape),
             platforms=known,
             now=tx.now,
+            corrections=corrected.get(job.id),
         )
         for job in records
     ]
-
-
-def job_ids(context: Context, ids: Sequence[str]) -> list[str]:
-    with context.db.read() as tx:
-        return expand(tx, ids)
+    return [with_past(job, past.get(job.id)) for job in views]
 
 
 def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
@@ -117,6 +120,8 @@ def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
     """The jobs, in the order asked for."""
     found = {job.id: job for job in jobs.get(tx, job_ids)}
     for job_id in job_ids:
+        if job_id.startswith(SWEEP_PREFIX):
+            raise NotFound(f"{quoted(job_id)} is a sweep's id, and this needs one job's")
         if job_id not in found:
             raise NotFound(f"there is no job {quoted(job_id)}")
     return [found[job_id] for job_id in job_ids]

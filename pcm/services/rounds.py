@@ -1,12 +1,15 @@
 """One round of deciding on the queue. It only reads, so `plan` and `why` can run it too."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from pcm.config import Config
 from pcm.domain import fairness
 from pcm.domain.fairness import FairQueue, Payer, Ticket
+from pcm.domain.fit import Request
 from pcm.domain.placement import Applicant, Decision, Prospects
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import UNREADABLE, JobRecord
@@ -33,9 +36,18 @@ class _Line:
         return Ticket(-self.head.priority, *job, Payer(self.head.org, self.head.user))
 
 
+@dataclass(frozen=True)
+class Newcomer:
+    """A job that is not stored, and takes the turn that it would have if it were."""
+
+    job: JobRecord
+    request: Request
+
+
 class Round:
-    def __init__(self, tx: Transaction, config: Config) -> None:
+    def __init__(self, tx: Transaction, config: Config, newcomer: Newcomer | None = None) -> None:
         self._tx = tx
+        self._newcomer = newcomer
         holdings = usage.holdings(tx)
         self.placement = venues.current(tx, config, holdings)
         self.admitted: dict[str, Decision] = {}
@@ -45,6 +57,8 @@ class Round:
 
         heads = queue.heads(tx)
         self._lines = self._read_lines(heads)
+        if newcomer:
+            heads += self._join(newcomer)
         sweep_ids = list({x.head.sweep_id for x in self._lines.values() if x.head.sweep_id})
         self._sweeps = sweeps.get(tx, sweep_ids)
         self.placement.sweep_jobs = usage.by_sweep(tx, sweep_ids)
@@ -55,6 +69,30 @@ class Round:
     @property
     def full(self) -> bool:
         return len(self.admitted) + len(self.doomed) >= BATCH
+
+    def foresee(self, newcomer: Newcomer) -> tuple[Prospects, Decision]:
+        """What becomes of the newcomer, once any backlog of creates has cleared."""
+        job, prospects = newcomer.job, self.placement.prospects(newcomer.request)
+        _, ahead = self.blocked.get(job.shape, (None, Decision()))
+        if job.id in self.admitted:
+            return prospects, self.admitted[job.id]
+        if ahead.waiting and ahead.waiting.code is not Code.IN_LINE:
+            return prospects, replace(ahead, placed={})
+        applicant = Applicant(job.id, range(job.replicas))
+        return prospects, self.placement.admit(prospects, applicant, paced=False)
+
+    def _join(self, newcomer: Newcomer) -> list[Waiting]:
+        """Put it last in its line. Returns it if that line is new, since it is then a head."""
+        job = newcomer.job
+        last = Waiting(sys.maxsize, job.id, job.shape)
+        if line := self._lines.get(job.shape):
+            self._lines[job.shape] = replace(line, rest=chain(line.rest, [last]))
+            return []
+        self._lines[job.shape] = _Line(job, self.placement.prospects(newcomer.request), iter(()))
+        return [last]
+
+    def _is_newcomer(self, job_id: str) -> bool:
+        return self._newcomer is not None and self._newcomer.job.id == job_id
 
     def _decide(self, turns: FairQueue) -> None:
         for ticket in turns:
@@ -75,7 +113,7 @@ class Round:
         self, prospects: Prospects, job: Applicant, ticket: Ticket, turns: FairQueue
     ) -> bool:
         """Whether the job is wholly placed, so that the next in its line may try."""
-        decision = self.placement.admit(prospects, job)
+        decision = self.placement.admit(prospects, job, paced=not self._is_newcomer(job.job_id))
         if decision.placed:
             self.admitted[job.job_id] = decision
         nodes = prospects.request.document.resources.nodes
@@ -87,8 +125,8 @@ class Round:
 
     def _applicant(self, line: _Line, ticket: Ticket) -> Applicant:
         job_id, sweep = ticket.job_id, self._sweeps.get(line.head.sweep_id or "")
-        if line.head.replicas == 1:
-            return Applicant(job_id, sweep=sweep)
+        if line.head.replicas == 1 or self._is_newcomer(job_id):
+            return Applicant(job_id, range(line.head.replicas), sweep=sweep)
         (job,) = jobs.get(self._tx, [job_id])
         made = attempts.of_jobs(self._tx, [job_id])[job_id]
         standing = [x for x in made if x.active or x.state is AttemptState.SUCCEEDED]

@@ -10,6 +10,7 @@ from pcm.services import reports
 from pcm.services.changes import changing
 from pcm.services.context import Context
 from pcm.services.waiting import patiently
+from pcm.store import sweeps
 
 
 def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
@@ -18,6 +19,23 @@ def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
         reports.require_jobs(changes.tx, job_ids)
         for life in changes.open(job_ids).values():
             life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
+
+
+def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
+    """Stop jobs and whole sweeps, and return the jobs' ids.
+
+    It looks again afterwards, since a retry may have given a sweep new jobs meanwhile.
+    """
+    stopped: set[str] = set()
+    while True:
+        with context.db.write() as tx:
+            # The lock waits for a retry that is under way.
+            sweeps.get(tx, ids, lock=True)
+            job_ids = reports.expand(tx, ids)
+        if not (fresh := [each for each in job_ids if each not in stopped]):
+            return job_ids
+        stop(context, fresh, by)
+        stopped.update(fresh)
 
 
 def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:

@@ -52,7 +52,7 @@ def get(context: Context, sweep_id: str) -> Sweep:
         user=record.user,
         created_at=record.created_at,
         max_parallel=record.max_parallel,
-        paused=record.paused,
+        paused=record.paused and not all(state.final for state in counts),
         jobs=tuple(point.job_id for point in points),
         counts={state.value: counts[state] for state in JobState if counts[state]},
     )

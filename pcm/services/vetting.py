@@ -22,7 +22,6 @@ MAX_DEPENDENCIES = 100_000
 class Draft:
     job: JobRecord
     document: JobSpec
-    after: Sequence[str]
     prospects: Prospects
     problem: PcmError | None
 
@@ -52,7 +51,7 @@ class Vetting:
         self._placement = placement
         self._memberships = access.memberships(tx, map(owner, documents))
         self._judged: dict[str, tuple[Prospects, PcmError | None]] = {}
-        self._expanded: dict[tuple[str, ...], list[str]] = {(): []}
+        self._existing: set[str] = set()
         self._dependencies = 0
 
     def draft(
@@ -61,7 +60,8 @@ class Vetting:
         user, now = owner(document), self._tx.now
         memberships = self._memberships[user]
         org = document.org or (min(memberships) if len(memberships) == 1 else None)
-        shape, after = fit.shape_of(document, org, sweep_id), self._after(document)
+        self._check_dependencies(document.after)
+        shape = fit.shape_of(document, org, sweep_id)
         prospects, problem = self._judge(shape, document, org)
         wait_until = now + document.max_wait if document.max_wait and not document.hold else None
         job = JobRecord(
@@ -84,7 +84,7 @@ class Vetting:
             move_after=document.move_after,
             saved=document.hold,
             candidates=_candidates(prospects) if document.hold else None,
-            blockers=len(after),
+            blockers=len(document.after),
             wait_until=wait_until,
             alarm_at=wait_until,
             created_at=now,
@@ -92,7 +92,7 @@ class Vetting:
         if job.saved or job.blockers:
             verdict = judge(job, ())
             job = replace(job, state=verdict.state, reason=verdict.reason, unplaced=0)
-        return Draft(job, document, after, prospects, problem)
+        return Draft(job, document, prospects, problem)
 
     def _judge(
         self, shape: str, document: JobSpec, org: str | None
@@ -108,16 +108,16 @@ class Vetting:
             self._judged[shape] = prospects, problem
         return self._judged[shape]
 
-    def _after(self, document: JobSpec) -> list[str]:
-        if document.after not in self._expanded:
-            try:
-                self._expanded[document.after] = reports.expand(self._tx, document.after)
-            except NotFound as error:
-                raise Refused(f"after: {error}") from None
-        self._dependencies += len(self._expanded[document.after])
+    def _check_dependencies(self, after: tuple[str, ...]) -> None:
+        self._dependencies += len(after)
         if self._dependencies > MAX_DEPENDENCIES:
             raise InvalidInput(f"after: more than {MAX_DEPENDENCIES:,} dependencies in one request")
-        return self._expanded[document.after]
+        if unchecked := [each for each in after if each not in self._existing]:
+            try:
+                reports.expand(self._tx, unchecked)
+            except NotFound as error:
+                raise Refused(f"after: {error}") from None
+            self._existing.update(unchecked)
 
 
 def _candidates(prospects: Prospects) -> tuple[str, ...] | None:

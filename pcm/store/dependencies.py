@@ -1,11 +1,13 @@
-"""Which jobs wait for which."""
+"""Which jobs wait for which jobs and sweeps."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
+from pcm.store import sweeps
 from pcm.store.database import Transaction
 from pcm.store.tables import dependencies, jobs
 
@@ -20,17 +22,25 @@ def add(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
     tx.run(dependencies.insert(), [{"job_id": job, "after_id": after} for job, after in pairs])
 
 
+def of_job(tx: Transaction, job_id: str) -> list[str]:
+    """The jobs and sweeps that it still waits for."""
+    statement = sa.select(dependencies.c.after_id).where(dependencies.c.job_id == job_id)
+    return sorted(tx.run(statement).scalars())
+
+
 def decided(tx: Transaction, limit: int) -> list[Outcome]:
-    """Dependencies whose earlier job has ended."""
+    """Dependencies whose earlier job or sweep has ended."""
     awaited = tx.run(sa.select(dependencies.c.after_id).distinct()).scalars().all()
     if not awaited:
         return []
-    statement = sa.select(dependencies.c.job_id, dependencies.c.after_id, jobs.c.state).where(
-        tx.among(jobs.c.id, awaited),
-        jobs.c.ended_at.is_not(None),
-        dependencies.c.after_id == jobs.c.id,
-    )
-    return [Outcome(*row) for row in tx.run(statement.limit(limit))]
+    ended = sa.select(jobs.c.id, jobs.c.state).where(jobs.c.ended_at.is_not(None))
+    states = dict(tx.run(ended.where(tx.among(jobs.c.id, awaited))).all())
+    for each in awaited:
+        if each.startswith(SWEEP_PREFIX) and (state := sweeps.outcome(tx, each)):
+            states[each] = state
+    statement = sa.select(dependencies).where(tx.among(dependencies.c.after_id, list(states)))
+    found = tx.run(statement.limit(limit)) if states else ()
+    return [Outcome(row.job_id, row.after_id, states[row.after_id]) for row in found]
 
 
 def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:

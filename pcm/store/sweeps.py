@@ -12,6 +12,7 @@ from pcm.store.database import Transaction
 from pcm.store.tables import jobs, sweeps
 
 _RECORDS = rows.select_records(sweeps, SweepRecord).order_by(sweeps.c.id)
+_WORST_FIRST = (JobState.FAILED, JobState.STOPPED, JobState.SUCCEEDED)
 
 
 class Point(NamedTuple):
@@ -52,3 +53,11 @@ def points(tx: Transaction, sweep_id: str) -> list[Point]:
     statement = sa.select(jobs.c.point, jobs.c.id, jobs.c.state).where(jobs.c.sweep_id == sweep_id)
     latest = {row.point: Point(*row) for row in tx.run(statement.order_by(jobs.c.seq))}
     return sorted(latest.values())
+
+
+def outcome(tx: Transaction, sweep_id: str) -> JobState | None:
+    """The worst state of its points, once every one has ended."""
+    active = sa.exists().where(jobs.c.sweep_id == sweep_id, jobs.c.ended_at.is_(None))
+    if tx.run(sa.select(active)).scalar():
+        return None
+    return min((point.state for point in points(tx, sweep_id)), key=_WORST_FIRST.index)
