@@ -17,14 +17,24 @@ from pcm.domain.errors import (
 
 if TYPE_CHECKING:
     from pcm.client import Client as Client
+    from pcm.domain.access import Org as Org
+    from pcm.domain.access import Scene as Scene
+    from pcm.domain.accounts import Account as Account
+    from pcm.domain.audit import Change as Change
+    from pcm.domain.chargeback import Total as Total
     from pcm.domain.copies import Copy as Copy
     from pcm.domain.document import JobSpec as JobSpec
     from pcm.domain.events import Event as Event
     from pcm.domain.explanations import Explanation as Explanation
     from pcm.domain.explanations import Plan as Plan
     from pcm.domain.inquiries import Asset as Asset
+    from pcm.domain.ledger import Line as Line
     from pcm.domain.logtext import Log as Log
     from pcm.domain.overview import Overview as Overview
+    from pcm.domain.past import BackfillReport as BackfillReport
+    from pcm.domain.past import ImportReport as ImportReport
+    from pcm.domain.quota import Quota as Quota
+    from pcm.domain.specs import Queue as Queue
     from pcm.domain.specs import Spec as Spec
     from pcm.domain.standing import SyncReport as SyncReport
     from pcm.domain.states import JobState as JobState
@@ -34,28 +44,40 @@ if TYPE_CHECKING:
     from pcm.domain.views import Platform as Platform
     from pcm.domain.views import Sweep as Sweep
     from pcm.files import read_job as read_job
+    from pcm.files import read_release as read_release
     from pcm.files import read_sweep as read_sweep
 
 # Loaded on first use, so that `pcm --help` and the emulators do not wait for SQLAlchemy.
 _HOMES = {
+    "Account": "pcm.domain.accounts",
     "Asset": "pcm.domain.inquiries",
     "Attempt": "pcm.domain.views",
+    "BackfillReport": "pcm.domain.past",
+    "Change": "pcm.domain.audit",
     "Client": "pcm.client",
     "Copy": "pcm.domain.copies",
     "Event": "pcm.domain.events",
     "Explanation": "pcm.domain.explanations",
+    "ImportReport": "pcm.domain.past",
     "Job": "pcm.domain.views",
     "JobSpec": "pcm.domain.document",
     "JobState": "pcm.domain.states",
+    "Line": "pcm.domain.ledger",
     "Log": "pcm.domain.logtext",
+    "Org": "pcm.domain.access",
     "Overview": "pcm.domain.overview",
     "Plan": "pcm.domain.explanations",
     "Platform": "pcm.domain.views",
+    "Queue": "pcm.domain.specs",
+    "Quota": "pcm.domain.quota",
+    "Scene": "pcm.domain.access",
     "Spec": "pcm.domain.specs",
     "Sweep": "pcm.domain.views",
     "SweepSpec": "pcm.domain.sweeps",
     "SyncReport": "pcm.domain.standing",
+    "Total": "pcm.domain.chargeback",
     "read_job": "pcm.files",
+    "read_release": "pcm.files",
     "read_sweep": "pcm.files",
 }
 

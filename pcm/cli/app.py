@@ -5,7 +5,24 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from pcm.cli import db, history, jobs, platforms, run, specs, up
+from pcm.cli import (
+    data,
+    db,
+    demo,
+    explaining,
+    history,
+    jobs,
+    ledger,
+    orgs,
+    past,
+    platforms,
+    quota,
+    run,
+    scenes,
+    specs,
+    sweeps,
+    up,
+)
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import InvalidInput
@@ -17,10 +34,19 @@ app = typer.Typer(
 )
 app.add_typer(run.commands)
 app.add_typer(up.commands)
+app.add_typer(demo.commands)
 app.add_typer(jobs.commands)
 app.add_typer(history.commands)
+app.add_typer(explaining.commands)
+app.add_typer(sweeps.commands, name="sweep")
+app.add_typer(data.commands, name="data")
+app.add_typer(past.commands)
 app.add_typer(specs.commands, name="specs")
+app.add_typer(orgs.commands, name="orgs")
+app.add_typer(scenes.commands, name="scenes")
 app.add_typer(platforms.commands, name="platforms")
+app.add_typer(quota.commands, name="quota")
+app.add_typer(ledger.commands)
 app.add_typer(db.commands, name="db")
 
 

@@ -1,14 +1,16 @@
 """The producer: writes requests to the database, and sends a wake-up where it can."""
 
 from pcm.client.access import Organisations
+from pcm.client.billing import Billing
 from pcm.client.catalogue import Catalogue
 from pcm.client.inquiries import Inquiries
 from pcm.client.jobs import Jobs
+from pcm.client.past import Past
 from pcm.client.platforms import Platforms
 from pcm.client.sweeps import Sweeps
 
 
-class Client(Jobs, Sweeps, Catalogue, Organisations, Platforms, Inquiries):
+class Client(Jobs, Sweeps, Catalogue, Organisations, Past, Billing, Platforms, Inquiries):
     """Submits and follows jobs. It is safe to share between threads, and connects on first use.
 
     With no arguments it finds its settings as the `pcm` command does.

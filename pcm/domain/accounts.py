@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 
 from pcm.domain import price
 from pcm.domain.money import format_amount
@@ -59,6 +59,47 @@ class Demand:
             return self.worst_case or Decimal(0)
         return 1 if measure is Measure.JOBS else self.cards
 
+    def exceeds(self, measure: Measure, room: int | Decimal) -> bool:
+        if measure is Measure.BUDGET and self.unit_price and self.worst_case is None:
+            return room <= 0
+        return bool(self.of(measure)) and self.of(measure) > room
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """What one user or organisation uses within one narrowing, and the limits on just that."""
+
+    scope: Scope
+    subject: str | None
+    """None stands for the default, which has limits and no use."""
+    narrowing: Narrowing
+    jobs: int
+    """Live attempts, which is what a limit on jobs counts."""
+    cards: int
+    spent: Decimal
+    reserved: Decimal
+    holders: tuple[str, ...]
+    waiting: int
+    """Saved and queued jobs of these kinds. They have no platform or accelerator yet."""
+    limits: Mapping[Measure, Limit]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "scope": self.scope.value,
+            "subject": self.subject,
+            **self.narrowing.to_json(),
+            "jobs": self.jobs,
+            "cards": self.cards,
+            "spent": format_amount(self.spent),
+            "reserved": format_amount(self.reserved),
+            "holders": list(self.holders),
+            "waiting": self.waiting,
+            "limits": {
+                each.value: self.limits[each].to_json() if each in self.limits else None
+                for each in Measure
+            },
+        }
+
 
 class Accounts:
     def __init__(self, quotas: Iterable[Quota], usage: Mapping[Use, Usage], now: datetime) -> None:
@@ -66,15 +107,20 @@ class Accounts:
         self._quotas: dict[str | None, list[Quota]] = {}
         for quota in quotas:
             self._quotas.setdefault(quota.subject, []).append(quota)
-        self._usage: dict[tuple[Scope, str], list[tuple[Use, Usage]]] = {}
+        self._usage: dict[tuple[Scope, str | None], list[tuple[Use, Usage]]] = {}
         for use, amounts in usage.items():
             for subject in use.subjects():
                 self._usage.setdefault(subject, []).append((use, amounts))
-        self._limits: dict[tuple[Scope, str], list[Limit]] = {}
-        self._totals: dict[tuple[Scope, str, Narrowing], Usage] = {}
+        self._limits: dict[tuple[Scope, str | None], list[Limit]] = {}
+        self._totals: dict[tuple[Scope, str | None, Narrowing], Usage] = {}
         self._kept_for: dict[Limit, str] = {}
 
-    def limits(self, scope: Scope, subject: str) -> list[Limit]:
+    def subjects(self) -> set[tuple[Scope, str | None]]:
+        """All who have a quota or use anything."""
+        named = {(x.scope, x.subject) for own in self._quotas.values() for x in own}
+        return named | self._usage.keys()
+
+    def limits(self, scope: Scope, subject: str | None) -> list[Limit]:
         if (scope, subject) not in self._limits:
             quotas = self._quotas.get(None, []) + self._quotas.get(subject, [])
             self._limits[scope, subject] = limits_of(scope, subject, quotas, self._now)
@@ -84,7 +130,7 @@ class Accounts:
         every = (limit for subject in use.subjects() for limit in self.limits(*subject))
         return [limit for limit in every if limit.quota.narrowing.covers(use)]
 
-    def used(self, scope: Scope, subject: str, narrowing: Narrowing) -> Usage:
+    def used(self, scope: Scope, subject: str | None, narrowing: Narrowing) -> Usage:
         if (scope, subject, narrowing) not in self._totals:
             total = self._totals[scope, subject, narrowing] = Usage()
             for use, amounts in self._usage.get((scope, subject), ()):
@@ -101,7 +147,7 @@ class Accounts:
             if limit.measure is Measure.BUDGET and demand.unit_price is None:
                 message = f"its spec has no price, so it cannot be held to {limit.describe()}"
                 return Reason(Code.UNPRICED, f"{demand.use.platform}: {message}")
-            if demand.of(limit.measure) > limit.amount and limit.quota.expires_at is None:
+            if limit.ceiling is not None and demand.exceeds(limit.measure, limit.ceiling):
                 message = f"the job alone exceeds {limit.describe()}"
                 return Reason(Code.OVER_LIMIT, f"{demand.use.platform}: {message}")
         return None
@@ -115,9 +161,13 @@ class Accounts:
                 return Reason(Code.QUOTA, f"{message}, which is ahead of this one")
         return None
 
-    def fits_instead_of(self, demand: Demand, held: Use) -> bool:
+    def fits_instead_of(self, demand: Demand, held: Demand) -> bool:
         """Whether it would be admitted once an attempt of the same job has given up `held`."""
-        return all(limit.quota.narrowing.covers(held) for limit in self._full(demand))
+        return all(
+            limit.quota.narrowing.covers(held.use)
+            and not demand.exceeds(limit.measure, self._room(limit) + held.of(limit.measure))
+            for limit in self._full(demand)
+        )
 
     def keep_room(self, demand: Demand, job_id: str) -> None:
         """Let the cards that come free add up for this job, so that small ones cannot starve it.
@@ -138,13 +188,10 @@ class Accounts:
             total.add(taken)
 
     def _full(self, demand: Demand) -> list[Limit]:
-        return [limit for limit in self.limits_on(demand.use) if self._exceeds(limit, demand)]
+        return [x for x in self.limits_on(demand.use) if demand.exceeds(x.measure, self._room(x))]
 
-    def _exceeds(self, limit: Limit, demand: Demand) -> bool:
-        used, more = self.against(limit).of(limit.measure), demand.of(limit.measure)
-        if limit.measure is Measure.BUDGET and demand.unit_price and demand.worst_case is None:
-            return used >= limit.amount
-        return bool(more) and used + more > limit.amount
+    def _room(self, limit: Limit) -> int | Decimal:
+        return limit.amount - self.against(limit).of(limit.measure)
 
     def _explain(self, limit: Limit) -> Reason:
         used = self.against(limit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from decimal import Decimal
+from decimal import Decimal, localcontext
 
 from pcm.domain import money
 from pcm.domain.records import AttemptRecord
@@ -19,7 +19,9 @@ def run_time(attempt: AttemptRecord) -> timedelta:
 
 
 def cost(unit_price: Decimal, nodes: int, time: timedelta) -> Decimal:
-    return money.rounded(unit_price * nodes * (time // _MICROSECOND) / _HOUR)
+    # The default of 28 digits would round the product before it is divided.
+    with localcontext(prec=60):
+        return money.rounded(unit_price * nodes * (time // _MICROSECOND) / _HOUR)
 
 
 def worst_case(spec: Spec, nodes: int, max_runtime: timedelta | None) -> Decimal | None:
@@ -30,13 +32,21 @@ def worst_case(spec: Spec, nodes: int, max_runtime: timedelta | None) -> Decimal
 
 
 def attempt_cost(attempt: AttemptRecord) -> Decimal | None:
-    """None if it ran at an unknown price. What never ran costs nothing at any price."""
-    time, price = run_time(attempt), attempt.spec.unit_price
-    if price is None:
+    return charge(attempt, run_time(attempt))
+
+
+def charge(attempt: AttemptRecord, time: timedelta) -> Decimal | None:
+    """None if the price is unknown. What never ran costs nothing at any price."""
+    if attempt.spec.unit_price is None:
         return None if time else Decimal(0)
-    return cost(price, attempt.nodes, time)
+    amount = cost(attempt.spec.unit_price, attempt.nodes, time)
+    # An amount too large to store must not keep the attempt, and its batch, from ending.
+    return amount if amount <= money.MAX_AMOUNT else None
 
 
-def job_cost(attempts: Iterable[AttemptRecord]) -> Decimal | None:
+def job_cost(attempts: Iterable[AttemptRecord], corrections: Decimal | None) -> Decimal | None:
+    """None if some of its time has no price, until a correction has settled that."""
     costs = [attempt_cost(attempt) for attempt in attempts]
-    return None if None in costs else sum(filter(None, costs), Decimal(0))
+    if None in costs and corrections is None:
+        return None
+    return sum(filter(None, [*costs, corrections]), Decimal(0))

@@ -1,7 +1,7 @@
 """Jobs and platforms as callers see them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -14,6 +14,7 @@ from pcm.domain.events import format_time
 from pcm.domain.fit import is_candidate
 from pcm.domain.kinds import Kind
 from pcm.domain.money import format_amount
+from pcm.domain.past import Imported
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import AttemptRecord, JobRecord, Stray
 from pcm.domain.specs import Spec
@@ -42,7 +43,8 @@ class Attempt:
     started_at: datetime | None
     ended_at: datetime | None
     seen_at: datetime | None
-    spec: Spec
+    spec: Spec | None
+    """None only for an imported job that no backfill has matched."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)
@@ -143,6 +145,7 @@ def view_job(
     waiting: Reason | None,
     platforms: Mapping[str, PlatformRecord],
     now: datetime,
+    corrections: Decimal | None = None,
 ) -> Job:
     """`waiting` is what placement last said of jobs like this one."""
     live = [attempt for attempt in attempts if attempt.active]
@@ -167,7 +170,7 @@ def view_job(
         endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
         created_at=job.created_at,
         ended_at=job.ended_at,
-        cost=price.job_cost(attempts),
+        cost=price.job_cost(attempts, corrections),
         candidates=tuple(
             Candidate(platform.name, platform.cluster_id)
             for platform in platforms.values()
@@ -178,6 +181,28 @@ def view_job(
             for attempt in attempts
         ),
     )
+
+
+def with_past(job: Job, imported: Imported | None) -> Job:
+    """An imported job shows its run as one attempt, and has no cost."""
+    if imported is None:
+        return job
+    past = imported.past
+    attempt = Attempt(
+        replica=0,
+        platform=past.platform,
+        remote_name=past.id,
+        remote_id=past.remote_id,
+        state=AttemptState(past.state),
+        remote_state=None,
+        reason=Reason(Code.NO_MATCHING_SPEC, imported.problem) if imported.problem else None,
+        exit_code=None,
+        started_at=past.started_at,
+        ended_at=past.ended_at,
+        seen_at=None,
+        spec=imported.spec,
+    )
+    return replace(job, cost=None, attempts=(attempt,))
 
 
 def _may_run_on(job: JobRecord, document: JobSpec, platform: PlatformRecord) -> bool:

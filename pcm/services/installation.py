@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pcm.config import Config
-from pcm.store import schema
-from pcm.store.database import Database
+from pcm.domain.audit import Change
+from pcm.store import audit, ledger, schema
+from pcm.store.database import Database, Transaction
 
 
 @dataclass(frozen=True)
@@ -29,4 +30,24 @@ def identify(config: Config, *, create_schema: bool = False) -> Installation:
 def upgrade(config: Config) -> tuple[str | None, str]:
     """Returns the schema's revisions before and after."""
     with closing(Database(config.database_url)) as db:
-        return schema.upgrade(db)
+        revisions = schema.upgrade(db)
+        with db.write() as tx:
+            store_timezone(tx, config)
+        return revisions
+
+
+def store_timezone(tx: Transaction, config: Config) -> None:
+    """Producers charge and report too, and they may have no configuration file."""
+    old, new = str(ledger.zone(tx)), config.timezone
+    if new and new != old:
+        ledger.set_zone(tx, new)
+        change = Change(
+            at=tx.now,
+            actor="configuration",
+            topic="installation",
+            subject="timezone",
+            action="set",
+            old={"timezone": old},
+            new={"timezone": new},
+        )
+        audit.add(tx, [change])

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pcm.domain import fairness, price
 from pcm.domain.accounts import Accounts, Usage
 from pcm.domain.fairness import Payer
-from pcm.domain.ledger import charges, month_of, month_start
+from pcm.domain.ledger import LineType, charges, lines_for, month_of, month_start, stray_run
 from pcm.domain.quota import Quota, Use
 from pcm.domain.records import AttemptRecord, JobRecord
+from pcm.domain.remote import Sighting
 from pcm.store import ledger, usage
 from pcm.store.database import Transaction
 from pcm.store.usage import Holding
@@ -17,12 +18,17 @@ from pcm.store.usage import Holding
 
 def accounts(tx: Transaction, quotas: Sequence[Quota], holdings: Sequence[Holding]) -> Accounts:
     """Only what these quotas limit is measured."""
+    budgeted = any(quota.budget is not None for quota in quotas)
+    return Accounts(quotas, measure(tx, holdings if quotas else (), money=budgeted), tx.now)
+
+
+def measure(tx: Transaction, holdings: Sequence[Holding], *, money: bool) -> dict[Use, Usage]:
     used: defaultdict[Use, Usage] = defaultdict(Usage)
-    for each in holdings if quotas else ():
+    for each in holdings:
         used[each.use] = Usage(each.attempts, each.cards, holders=each.job_ids.split())
-    if any(quota.budget is not None for quota in quotas):
+    if money:
         _add_money(tx, used)
-    return Accounts(quotas, used, tx.now)
+    return used
 
 
 def recent_use(tx: Transaction, holdings: Sequence[Holding]) -> dict[Payer, float]:
@@ -45,12 +51,26 @@ def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, J
     usage.add_shares(tx, seconds)
 
 
+def charge_twin(
+    tx: Transaction, job: JobRecord, attempt: AttemptRecord, last: Sighting, found_at: datetime
+) -> None:
+    """Book a stray's time to the operator, less what the ledger has for that remote job already.
+
+    The caller holds the job's lock, so that two workers cannot both book it.
+    """
+    own = [line for line in ledger.lines(tx, job_id=job.id) if line.attempt == attempt.remote_name]
+    counted = sum((line.run_time for line in own if line.remote_id == last.id), timedelta(0))
+    run = stray_run(last, found_at, tx.now).less(counted)
+    ledger.add(tx, list(lines_for(LineType.TWIN, run, job, attempt, ledger.zone(tx), tx.now)))
+
+
 def _add_money(tx: Transaction, used: defaultdict[Use, Usage]) -> None:
     zone = ledger.zone(tx)
+    first = month_start(tx.now, zone)
     # Live attempts first: one that ends between the two reads is counted twice, and not missed.
     for meter in usage.meters(tx):
         started_at = min(meter.started_at or tx.now, tx.now)
-        this_month = tx.now - max(started_at, month_start(tx.now, zone))
+        this_month = tx.now - max(started_at, first)
         to_go = max((meter.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))
         so_far = price.cost(meter.unit_price, meter.nodes, this_month)
         used[meter.use].spent += so_far

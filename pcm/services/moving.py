@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from pcm.domain.accounts import Demand
 from pcm.domain.fit import Request
 from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.placement import Placement
@@ -57,7 +58,8 @@ def _claim_room_elsewhere(attempt: AttemptRecord, request: Request, placement: P
         here = option.demand.use._replace(
             platform=attempt.platform, accelerator=attempt.spec.accelerator
         )
-        if placement.accounts.fits_instead_of(option.demand, here):
+        held = Demand.on(here, attempt.spec, attempt.nodes, request.document.max_runtime)
+        if placement.accounts.fits_instead_of(option.demand, held):
             option.venue.admit(attempt.kind)
             return True
     return False

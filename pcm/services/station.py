@@ -11,10 +11,10 @@ from datetime import datetime
 from pcm.domain.duties import CONTROL_DUTIES, PLATFORM_DUTIES, Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.standing import Health, PlatformRecord
-from pcm.services import venues
+from pcm.services import installation, venues
 from pcm.services.context import Context
 from pcm.services.link import Link
-from pcm.store import duties, ledger, platforms
+from pcm.store import duties, platforms
 from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
@@ -37,8 +37,7 @@ class Station:
         """Publish what producers and placement need to know, and keep saying that we are here."""
         config = self.context.config
         with self.context.db.write() as tx:
-            if config.timezone:
-                ledger.set_zone(tx, config.timezone)
+            installation.store_timezone(tx, config)
             platforms.register(tx, venues.configured(config))
             work = [WakeUp(duty, name) for name in config.platforms for duty in PLATFORM_DUTIES]
             duties.register(tx, [*work, *map(WakeUp, CONTROL_DUTIES)])

@@ -18,7 +18,7 @@ from pcm.domain.records import UNREADABLE, AttemptRecord
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms import Launch, NoCapacity, PlatformError, Rejected, Unavailable
-from pcm.services import health, passes, placing, sweeping
+from pcm.services import health, metering, passes, placing, sweeping
 from pcm.services.changes import Changes, changing
 from pcm.services.link import Link, Withheld
 from pcm.services.relay import Relay
@@ -162,6 +162,8 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
             if twin.id != kept and not twin.over:
                 sweeping.record_stray(changes.tx, self.link, twin, life.job.id)
                 changes.wake_ups.add(self.link.work(Duty.SWEEP))
+            elif twin.id != kept and attempt:
+                metering.charge_twin(changes.tx, life.job, attempt, twin, life.now)
         return outcome
 
     def _fail(

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from pcm.domain.duties import Duty
@@ -10,9 +11,9 @@ from pcm.domain.events import Event, EventType
 from pcm.domain.records import AttemptRecord, Stray
 from pcm.domain.remote import RemoteJob, Sighting
 from pcm.platforms import BadCredentials, NoSuchJob, PlatformError, Throttled
-from pcm.services import health, passes
+from pcm.services import health, metering, passes
 from pcm.services.link import Link
-from pcm.store import attempts, duties, events, platforms, strays
+from pcm.store import attempts, duties, events, jobs, platforms, strays
 from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ def sweep_due(link: Link) -> Counter[str]:
             return Counter() if paused else _stop_strays(link, None)
         ours = [each for each in listing if each.name.startswith(link.prefix) and not each.over]
         _record(link, held, [each for each in ours if live.get(each.name) != each.id])
-        return _stop_strays(link, {each.id for each in ours})
+        return _stop_strays(link, {each.id: each for each in ours})
 
 
 def record_stray(tx: Transaction, link: Link, sighting: Sighting, job_id: str | None) -> None:
@@ -83,22 +84,29 @@ def _is_stray(sighting: Sighting, attempt: AttemptRecord, link: Link, held: pass
     return attempt.remote_id != sighting.id or not heard_since
 
 
-def _stop_strays(link: Link, listed: set[str] | None) -> Counter[str]:
+def _stop_strays(link: Link, listed: Mapping[str, Sighting] | None) -> Counter[str]:
     with link.context.db.read() as tx:
         at_large = strays.at_large(tx, link.name)
         known = attempts.named(tx, [stray.remote_name for stray in at_large if stray.job_id])
-    gone, tally = [], Counter[str]()
+    gone, twins, tally = [], [], Counter[str]()
     for stray in at_large:
         if stray.job_id is None:
-            over: bool | PlatformError = listed is not None and stray.remote_id not in listed
-        else:
-            over = _stop(link, _address(stray, known.get(stray.remote_name)))
-            health.report(link, [over])
-            tally["strays stopped"] += over is True
-        if over is True:
-            gone.append(stray.remote_id)
+            gone += [] if listed is None or stray.remote_id in listed else [stray.remote_id]
+            continue
+        attempt = known.get(stray.remote_name)
+        answer = _stop(link, _address(stray, attempt))
+        health.report(link, [answer])
+        if isinstance(answer, PlatformError) or (answer and not answer.over):
+            continue
+        tally["strays stopped"] += 1
+        gone.append(stray.remote_id)
+        if attempt and (last := answer or (listed or {}).get(stray.remote_id)):
+            twins.append((attempt, last, stray.found_at))
     if gone:
         with link.context.db.write() as tx:
+            owners = {job.id: job for job in jobs.lock(tx, [x.job_id for x, _, _ in twins])}
+            for attempt, last, found_at in twins:
+                metering.charge_twin(tx, owners[attempt.job_id], attempt, last, found_at)
             strays.mark_gone(tx, link.name, gone)
     return tally
 
@@ -110,14 +118,14 @@ def _address(stray: Stray, attempt: AttemptRecord | None) -> RemoteJob:
     return RemoteJob(id=stray.remote_id, name=name, kind=kind, sent_at=stray.found_at)
 
 
-def _stop(link: Link, job: RemoteJob) -> bool | PlatformError:
-    """Whether it is over. If that is believed too soon, the next listing finds it again."""
+def _stop(link: Link, job: RemoteJob) -> Sighting | PlatformError | None:
+    """None if there is no such job. If that is believed too soon, the next listing finds it."""
 
-    def stop_and_look() -> bool:
+    def stop_and_look() -> Sighting | None:
         try:
             link.adapter.stop(job)
-            return link.adapter.status(job).over
+            return replace(link.adapter.status(job), id=job.id)
         except NoSuchJob:
-            return True
+            return None
 
     return link.call(stop_and_look)

@@ -3,25 +3,76 @@
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from decimal import Decimal
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from pcm.domain.ledger import Line
+from pcm.domain.chargeback import Grouping, Total
+from pcm.domain.ledger import Line, LineType
+from pcm.domain.money import MAX_AMOUNT
 from pcm.domain.quota import Use
 from pcm.store import rows
+from pcm.store.columns import Money, Span
 from pcm.store.database import Transaction
 from pcm.store.tables import installation, ledger, spending
 
+# Far past any budget, and short of overflowing, which would keep attempts from ending.
+_MOST_SPENT = MAX_AMOUNT * 4
 
-def add(tx: Transaction, lines: Sequence[Line]) -> None:
-    rows.append(tx, ledger, lines)
-    totals: dict[tuple[str, ...], Decimal] = {}
-    for line in lines:
-        if line.amount:
+
+def add(tx: Transaction, new: Sequence[Line]) -> None:
+    rows.append(tx, ledger, new)
+    sums: dict[tuple[str, ...], Decimal] = {}
+    for line in new:
+        if line.amount and line.type is not LineType.TWIN:
             key = (line.month, *(part or "" for part in line.use))
-            totals[key] = totals.get(key, Decimal(0)) + line.amount
-    rows.accumulate(tx, spending, totals)
+            sums[key] = min(sums.get(key, Decimal(0)) + line.amount, _MOST_SPENT)
+    rows.accumulate(tx, spending, sums, _MOST_SPENT)
+
+
+def lines(tx: Transaction, *, job_id: str | None = None, month: str | None = None) -> list[Line]:
+    """In the order in which they were written."""
+    statement = rows.select_records(ledger, Line).order_by(ledger.c.id)
+    if job_id is not None:
+        statement = statement.where(ledger.c.job_id == job_id)
+    if month is not None:
+        statement = statement.where(ledger.c.month == month)
+    return rows.fetch(tx, statement, Line)
+
+
+def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
+    """Their sum, for each of the jobs that has any."""
+    c = ledger.c
+    statement = sa.select(c.job_id, _sum(c.amount, Money)).group_by(c.job_id)
+    statement = statement.where(tx.among(c.job_id, job_ids), c.type == LineType.CORRECTION)
+    return dict(tx.run(statement).all()) if job_ids else {}
+
+
+def totals(tx: Transaction, month: str, by: Grouping) -> list[Total]:
+    c = ledger.c
+    figures = (
+        sa.func.count(c.job_id.distinct()).label("jobs"),
+        _sum(c.run_time, Span).label("time"),
+        _sum(sa.type_coerce(c.run_time, sa.BigInteger) * c.cards, Span).label("card_time"),
+        _sum(c.amount, Money).label("cost"),
+        _sum(sa.case((c.type == LineType.CORRECTION, c.amount)), Money).label("corrections"),
+        _sum(sa.case((c.estimated, c.run_time)), Span).label("estimated_time"),
+        _sum(sa.case((c.amount.is_(None), c.run_time)), Span).label("unpriced_time"),
+    )
+    keys = [c[by.field].label("subject"), *([c.job_name] if by is Grouping.JOB else [])]
+    nobody: dict[str, Any] = {"subject": None}
+    found = []
+    for operator in (False, True):
+        groups = [] if operator and by.pays else keys
+        whose = c.type == LineType.TWIN if operator else c.type != LineType.TWIN
+        statement = sa.select(*groups, *figures).where(c.month == month, whose).group_by(*groups)
+        found += [
+            Total(month=month, by=by, operator=operator, **(nobody | dict(row)))
+            for row in tx.run(statement).mappings()
+            if row["jobs"]
+        ]
+    return found
 
 
 def spent(tx: Transaction, month: str) -> dict[Use, Decimal]:
@@ -40,3 +91,8 @@ def zone(tx: Transaction) -> tzinfo:
 
 def set_zone(tx: Transaction, name: str) -> None:
     tx.run(installation.update().values(timezone=name))
+
+
+def _sum(values: sa.ColumnElement[Any], kind: type[Money | Span]) -> sa.ColumnElement[Any]:
+    total = sa.func.sum(sa.type_coerce(values, sa.BigInteger))
+    return sa.type_coerce(sa.cast(sa.func.coalesce(total, 0), sa.BigInteger), kind)

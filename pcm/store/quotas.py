@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import sqlalchemy as sa
+
 from pcm.domain.quota import Quota
 from pcm.store import rows
 from pcm.store.database import Transaction
@@ -9,5 +11,15 @@ from pcm.store.tables import quotas
 
 
 def every(tx: Transaction) -> list[Quota]:
-    statement = rows.select_records(quotas, Quota).order_by(*quotas.primary_key)
+    """Those that have not expired."""
+    in_force = sa.or_(quotas.c.expires_at.is_(None), quotas.c.expires_at > tx.now)
+    statement = rows.select_records(quotas, Quota).where(in_force).order_by(*quotas.primary_key)
     return [replace(x, subject=x.subject or None) for x in rows.fetch(tx, statement, Quota)]
+
+
+def put(tx: Transaction, quota: Quota) -> None:
+    """Replace the quota of the same subject, narrowing and permanence. An empty one removes it."""
+    row = vars(quota) | {"subject": quota.subject or "", "temporary": quota.temporary}
+    tx.run(quotas.delete().where(*(column == row[column.name] for column in quotas.primary_key)))
+    if not quota.empty:
+        tx.run(quotas.insert().values(row))

@@ -25,11 +25,18 @@ def append(tx: Transaction, table: sa.Table, records: Iterable[object]) -> None:
     tx.run(table.insert(), [{k: v for k, v in vars(each).items() if k != "id"} for each in records])
 
 
-def accumulate(tx: Transaction, table: sa.Table, amounts: Mapping[Any, Any]) -> None:
+def accumulate(
+    tx: Transaction, table: sa.Table, amounts: Mapping[Any, Any], most: Any = None
+) -> None:
     """Add to a table's last column, by primary key. The order keeps writers from deadlock."""
     *keys, total = table.c.keys()
     insert = tx.insert(table)
-    added = {total: table.c[total] + insert.excluded[total]}
+    summed: sa.ColumnElement[Any] = sa.type_coerce(
+        table.c[total] + insert.excluded[total], table.c[total].type
+    )
+    if most is not None:
+        summed = sa.case((summed > most, sa.literal(most, summed.type)), else_=summed)
+    added = {total: summed}
     values = [
         dict(zip(table.c.keys(), (*key, amounts[key]), strict=True)) for key in sorted(amounts)
     ]

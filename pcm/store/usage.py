@@ -9,11 +9,13 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from pcm.domain.fairness import Payer
+from pcm.domain.kinds import Kind
 from pcm.domain.quota import Use
+from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.attempts import CREATED, LIVE
 from pcm.store.database import Transaction
-from pcm.store.tables import attempts, shares
+from pcm.store.tables import attempts, jobs, shares
 
 _USE = tuple(attempts.c[name] for name in Use._fields)
 
@@ -38,6 +40,7 @@ class Meter(NamedTuple):
     nodes: int
     started_at: datetime | None
     max_runtime: timedelta | None
+    stopping: bool
 
 
 def holdings(tx: Transaction) -> list[Holding]:
@@ -58,6 +61,23 @@ def meters(tx: Transaction) -> list[Meter]:
     own = (attempts.c[name] for name in Meter._fields[1:])
     found = tx.run(sa.select(*_USE, *own).where(LIVE, attempts.c.unit_price > Decimal(0)))
     return [Meter(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
+
+
+def started_jobs(tx: Transaction) -> list[str]:
+    """The jobs with a live attempt that has begun to run."""
+    statement = sa.select(attempts.c.job_id).where(LIVE, attempts.c.started_at.is_not(None))
+    return list(tx.run(statement.distinct()).scalars())
+
+
+def waiting(tx: Transaction) -> list[tuple[Payer, Kind, int]]:
+    """How many jobs are active and have no live attempt."""
+    keys = (jobs.c.org, jobs.c.user, jobs.c.kind)
+    statement = sa.select(*keys, sa.func.count()).where(
+        jobs.c.state.in_([state for state in JobState if not state.final]),
+        ~sa.exists().where(attempts.c.job_id == jobs.c.id, LIVE),
+    )
+    found = tx.run(statement.group_by(*keys))
+    return [(Payer(org, user), kind, count) for org, user, kind, count in found]
 
 
 def by_platform(tx: Transaction) -> Counter[str]:

@@ -1,0 +1,197 @@
+"""Quotas, the ledger and chargeback."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from pcm import arguments
+from pcm.client.connection import Connection, actor
+from pcm.domain.accounts import Account
+from pcm.domain.cards import identify_accelerator
+from pcm.domain.chargeback import Grouping, Total
+from pcm.domain.errors import InvalidInput
+from pcm.domain.ledger import Line
+from pcm.domain.mistakes import quoted
+from pcm.domain.quota import Measure, Narrowing, Quota, Scope
+from pcm.services import billing, quotas
+
+Names = str | Iterable[str] | None
+Amount = Decimal | str | int
+
+
+class Billing(Connection):
+    def set_quota(
+        self,
+        *,
+        user: str | None = None,
+        org: str | None = None,
+        each: str | None = None,
+        kind: Names = None,
+        platform: Names = None,
+        accelerator: Names = None,
+        jobs: int | None = None,
+        cards: int | None = None,
+        budget: Amount | None = None,
+        stop_running: bool | None = None,
+        expires: timedelta | datetime | str | None = None,
+        by: str | None = None,
+    ) -> Quota:
+        """Set these figures and keep the others. `each="user"` or `"org"` sets the default."""
+        if not isinstance(stop_running, bool | None):
+            raise InvalidInput("stop_running: expected true or false")
+        given = replace(
+            _which(user, org, each, _narrowing(kind, platform, accelerator)),
+            jobs=None if jobs is None else arguments.count("jobs", jobs),
+            cards=None if cards is None else arguments.count("cards", cards),
+            budget=None if budget is None else arguments.amount("budget", budget),
+            stop_running=stop_running,
+        )
+        if given.empty:
+            raise InvalidInput("give a limit: jobs, cards or a budget")
+        ends = None if expires is None else _expiry(expires)
+        return quotas.set_quota(self._context, given, ends, actor(by))
+
+    def remove_quota(
+        self,
+        *,
+        user: str | None = None,
+        org: str | None = None,
+        each: str | None = None,
+        kind: Names = None,
+        platform: Names = None,
+        accelerator: Names = None,
+        only: Names = None,
+        temporary: bool = False,
+        by: str | None = None,
+    ) -> list[Quota]:
+        """Remove a quota, or `only` its jobs, cards or budget. Returns it as it was.
+
+        A temporary quota over it goes too. With `temporary`, that alone goes.
+        """
+        which = _which(user, org, each, _narrowing(kind, platform, accelerator))
+        measures = [arguments.member("only", name, Measure) for name in _names("only", only)]
+        return quotas.remove(self._context, which, measures, actor(by), temporary=temporary)
+
+    def quotas(self) -> list[Quota]:
+        """As they were set, less those that have expired."""
+        return quotas.list_quotas(self._context)
+
+    def accounts(
+        self,
+        *,
+        user: str | None = None,
+        org: str | None = None,
+        kind: Names = None,
+        platform: Names = None,
+        accelerator: Names = None,
+    ) -> list[Account]:
+        """Limits with their use, for one user or organisation or for everyone."""
+        narrowing = _narrowing(kind, platform, accelerator)
+        if user is None and org is None:
+            return quotas.show(self._context, None, narrowing)
+        which = _which(user, org, None, narrowing)
+        return quotas.show(self._context, (which.scope, which.subject), narrowing)
+
+    def account(
+        self,
+        *,
+        user: str | None = None,
+        org: str | None = None,
+        kind: Names = None,
+        platform: Names = None,
+        accelerator: Names = None,
+    ) -> Account:
+        """One user's or organisation's counts, whether or not a quota is set."""
+        if user is None and org is None:
+            raise InvalidInput("name a user or an org")
+        return self.accounts(
+            user=user, org=org, kind=kind, platform=platform, accelerator=accelerator
+        )[0]
+
+    def usage(self, month: str | None = None, *, by: str = "user") -> list[Total]:
+        """A month's totals by user, org, platform or job. By default this month's."""
+        return billing.totals(self._context, _month(month), arguments.member("by", by, Grouping))
+
+    def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[Line]:
+        """A job's lines, or else a month's, the oldest first."""
+        job = None if job_id is None else arguments.job_id(job_id)
+        return billing.lines(self._context, job, _month(month))
+
+    def correct(
+        self,
+        job_id: str,
+        amount: Amount,
+        *,
+        reason: str,
+        line: int | None = None,
+        month: str | None = None,
+        by: str | None = None,
+    ) -> Line:
+        """Add a line that corrects a charge, by default the job's last. A refund is negative."""
+        return billing.correct(
+            self._context,
+            arguments.job_id(job_id),
+            _signed(amount),
+            arguments.label("reason", reason),
+            actor(by),
+            line_id=None if line is None else arguments.count("line", line),
+            month=_month(month),
+        )
+
+
+def _which(user: str | None, org: str | None, each: str | None, narrowing: Narrowing) -> Quota:
+    if (user, org, each).count(None) != 2:
+        raise InvalidInput("name just one user or org, or use `each` to mean the default for all")
+    if each is not None:
+        return Quota(scope=arguments.member("each", each, Scope), subject=None, narrowing=narrowing)
+    scope, name = (Scope.ORG, org) if user is None else (Scope.USER, user)
+    return Quota(scope=scope, subject=arguments.label(scope, name), narrowing=narrowing)
+
+
+def _narrowing(kind: Names, platform: Names, accelerator: Names) -> Narrowing:
+    # OpenI's `CPU/GPU` counts the jobs that have no card together with those that have GPUs.
+    accelerators = [
+        identify_accelerator(part)
+        for name in _names("accelerator", accelerator)
+        for part in (("CPU", "GPU") if name.upper() == "CPU/GPU" else (name,))
+    ]
+    return Narrowing(
+        kinds=tuple(sorted({arguments.job_kind(name) for name in _names("kind", kind)})),
+        platforms=tuple(sorted(set(_names("platform", platform)))),
+        accelerators=tuple(sorted(set(accelerators))),
+    )
+
+
+def _names(field: str, given: Names) -> list[str]:
+    if given is None:
+        return []
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [arguments.label(field, name) for name in (given if several else [given])]
+
+
+def _expiry(value: timedelta | datetime | str) -> timedelta | datetime:
+    text = value.isoformat() if isinstance(value, datetime) else value
+    if not (isinstance(text, str) and re.match(r"\s*\d{4}-", text)):
+        return arguments.duration("expires", text)
+    with suppress(ValueError):
+        if 2000 <= (moment := datetime.fromisoformat(text.strip())).year < 3000:
+            return moment
+    raise InvalidInput(f"expires: {quoted(text)} is not a time such as 7d or 2027-01-31T18:00")
+
+
+def _month(value: str | None) -> str | None:
+    if value is None:
+        return None
+    if not (found := re.fullmatch(r"([0-9]{4})-(0?[1-9]|1[0-2])", str(value).strip())):
+        raise InvalidInput(f"month: {quoted(str(value))} is not a month such as 2026-12")
+    return f"{found[1]}-{found[2]:0>2}"
+
+
+def _signed(value: Amount) -> Decimal:
+    text = f"{value:f}" if isinstance(value, Decimal) else str(value).strip()
+    if re.match(r"-[0-9.]", text):
+        return 0 - arguments.amount("amount", text[1:])
+    return arguments.amount("amount", text)
