@@ -92,6 +92,10 @@ class WorkerProcess:
         self.dismiss()
         with suppress(KeyboardInterrupt):
             self._child.wait()
+        self.kill()
+
+    def kill(self) -> None:
+        self.dismiss()
         self._child.kill()
         self._child.wait()
         self._reader.join(1)

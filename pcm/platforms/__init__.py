@@ -1,13 +1,18 @@
 """What an adapter is written against. Importing this loads no adapter."""
 
+from typing import TYPE_CHECKING
+
 from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.cards import identify_card
+from pcm.domain.fields import Count, Duration, Flag, Text, Url
+from pcm.domain.footprints import Footprint
 from pcm.domain.inquiries import Asset, Listing, Load
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed, Offer
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.domain.work import Work
-from pcm.platforms.contract import Adapter, Launch, LogPage, Site
+from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import (
     BadCredentials,
     NameTaken,
@@ -20,39 +25,70 @@ from pcm.platforms.errors import (
     Unavailable,
     Unreachable,
 )
+from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.login import Login, TokenExpired
+from pcm.platforms.messages import Part, Reply, Request, path
 from pcm.platforms.secrets import Secret
 from pcm.platforms.settings import PlatformSettings, SecretSetting
 
+if TYPE_CHECKING:
+    from pcm.platforms.http import HttpClient
+
 __all__ = [
+    "LOG_PAGE_BYTES",
     "Abilities",
     "Adapter",
     "Asset",
     "AttemptState",
     "BadCredentials",
+    "Count",
+    "Duration",
     "Feed",
+    "Flag",
+    "Footprint",
+    "HttpClient",
+    "HttpSettings",
     "Kind",
     "KindAbilities",
     "Launch",
     "Listing",
     "Load",
     "LogPage",
+    "Login",
     "NameTaken",
     "NoCapacity",
     "NoSuchJob",
     "Offer",
     "OutcomeUnknown",
+    "Part",
     "PlatformError",
     "PlatformSettings",
     "Rejected",
     "RemoteJob",
     "RemoteName",
+    "Reply",
+    "Request",
     "Secret",
     "SecretSetting",
     "Sighting",
     "Site",
     "Syntax",
+    "Text",
     "Throttled",
+    "TokenExpired",
     "Unavailable",
     "Unreachable",
+    "Url",
     "Work",
+    "identify_card",
+    "path",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # Producers import this package for its settings, and should not wait for an HTTP library.
+    if name != "HttpClient":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pcm.platforms.http import HttpClient
+
+    return HttpClient

@@ -1,0 +1,102 @@
+import pytest
+
+from pcm import KeyConflict, Refused
+from tests.support.rig import JOB
+
+
+def stopped(rig, **fields):
+    return rig.client.stop(rig.submit(**fields)).id
+
+
+def test_a_copy_is_a_new_job_with_the_same_work_and_no_key(east, rig):
+    first, remote = rig.running(key="order-1", name="fit", params={"lr": "1e-4"}, env={"A": "b"})
+    with pytest.raises(Refused, match="has not ended: it is running"):
+        rig.client.restart(first)
+    east.finish(remote, "failed")
+    rig.reach(first, "failed")
+
+    copy = rig.reach(rig.client.restart(first, by="bob").id, "running")
+
+    old, new = east.jobs()
+    assert (new.command, new.env["A"]) == (old.command, "b")
+    assert new.name != old.name
+    assert east.calls["restart"] == 0
+    assert (copy.name, copy.user, copy.key, rig.state(first)) == ("fit", "alice", None, "failed")
+    for job_id in (first, copy.id):
+        (event,) = rig.events("restarted", job_id)
+        assert event.message == f"bob restarted {first} as {copy.id}"
+
+
+def test_clicks_at_the_same_moment_make_one_copy(sql_rig):
+    first = stopped(sql_rig)
+
+    clicks = [sql_rig.spawn(sql_rig.client.restart, first) for _ in range(8)]
+
+    assert len({click.result().id for click in clicks}) == 1
+    assert len(sql_rig.client.list()) == 2
+
+
+def test_a_job_has_one_active_copy_whichever_of_its_line_is_restarted(rig):
+    first = stopped(rig)
+    second = rig.client.stop(rig.client.restart(first).id).id
+
+    third = rig.client.restart(second).id
+
+    assert third not in (first, second)
+    assert rig.client.restart(first).id == third
+
+
+def test_a_key_gives_the_same_copy_even_after_it_has_ended(rig):
+    first = stopped(rig, key="order-1")
+    copy = rig.client.stop(rig.client.restart(first, key="again").id)
+
+    assert rig.client.restart(first, key="again").id == copy.id
+    with pytest.raises(KeyConflict, match=f"names the job {first}, which is not a copy"):
+        rig.client.restart(first, key="order-1")
+    assert len(rig.client.list()) == 2
+
+
+def test_a_job_that_was_never_released_is_saved_again(rig):
+    assert rig.client.restart(stopped(rig, hold=True)).state == "saved"
+
+
+def test_a_released_job_runs_again_with_its_data(east, rig):
+    first = rig.submit(hold=True)
+    clusters = [{"clusterID": "east", "jsonData": '{"id": "ds-19c2:V3"}'}]
+    report = {"dataType": "dataset", "results": [{"status": True, "clusters": clusters}]}
+    rig.client.release(first, {"scheduledDatas": [report]})
+    rig.client.stop(first)
+
+    rig.reach(rig.client.restart(first).id, "running")
+
+    assert east.jobs()[0].request["dataSetId"] == "ds-19c2"
+
+
+def test_a_copy_follows_the_copy_of_a_dependency_that_failed(east, rig):
+    prepare = rig.submit()
+    train = rig.submit(after=[prepare])
+    rig.client.stop(prepare)
+    rig.reach(train, "failed")
+    with pytest.raises(Refused, match=f"dependency {prepare} ended as stopped; restart that"):
+        rig.client.restart(train)
+
+    prepare_again, train_again = rig.client.restart(prepare).id, rig.client.restart(train).id
+
+    remote = rig.reach(prepare_again, "running").attempts[0].remote_id
+    assert rig.client.get(train_again).attempts == ()
+    east.finish(remote)
+    rig.reach(train_again, "running")
+
+
+def test_a_copy_takes_its_jobs_place_in_the_sweep_so_a_retry_does_not_double_it(east, rig):
+    sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"seed": [1, 2]}}})
+    for job_id in sweep.jobs:
+        east.finish(rig.reach(job_id, "running").attempts[0].remote_id, "failed")
+        rig.reach(job_id, "failed")
+
+    copy = rig.client.restart(sweep.jobs[0])
+    latest = rig.client.retry_sweep(sweep.id).jobs
+
+    assert (copy.sweep_id, copy.params, latest[0]) == (sweep.id, {"seed": "1"}, copy.id)
+    assert rig.client.restart(sweep.jobs[1]).id == latest[1]
+    assert len(rig.client.list()) == 4
