@@ -33,11 +33,18 @@ def read_release(path: str | Path) -> Release:
     return Release.read(origin.tree, origin)
 
 
-def read_bounded(path: str | Path) -> bytes:
+def read_source(path: str | Path, limit: int = MAX_BYTES) -> tuple[bytes, str]:
+    """The bytes of a file, or of standard input for `-`, and its name for messages."""
+    if str(path) == STANDARD_INPUT:
+        return _read_standard_input(limit), "<stdin>"
+    return read_bounded(path, limit), str(path)
+
+
+def read_bounded(path: str | Path, limit: int = MAX_BYTES) -> bytes:
     """A file's bytes, up to one past the limit, which is enough for the reader to refuse it."""
     try:
         with Path(path).open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(limit + 1)
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
     except ValueError:
@@ -46,15 +53,14 @@ def read_bounded(path: str | Path) -> bytes:
 
 def _read_document(path: str | Path) -> tuple[bytes, str, str]:
     """Its bytes, its name for messages, and its folder."""
-    if str(path) == STANDARD_INPUT:
-        return _read_standard_input(), "<stdin>", str(Path.cwd())
-    return read_bounded(path), str(path), str(Path(path).parent.resolve())
+    # The folder of `-` is the current one.
+    return *read_source(path), str(Path(path).parent.resolve())
 
 
-def _read_standard_input() -> bytes:
+def _read_standard_input(limit: int) -> bytes:
     if sys.stdin is None:
         raise InvalidInput("cannot read standard input: it is closed")
     try:
-        return sys.stdin.buffer.read(MAX_BYTES + 1)
+        return sys.stdin.buffer.read(limit + 1)
     except OSError as error:
         raise InvalidInput(f"cannot read standard input: {error.strerror}") from None

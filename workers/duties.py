@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pcm.domain.duties import Duty, WakeUp
 from pcm.services import (
     answering,
+    backfilling,
     checking,
     health,
     log_fetching,
@@ -71,6 +72,11 @@ def probe(platform: str) -> str:
 @app.task(name=Duty.SWEEP.value, send_events=False)
 def sweep_strays(platform: str) -> str:
     return _on(platform, Duty.SWEEP, sweeping.sweep_due)
+
+
+@app.task(name=Duty.BACKFILL.value)
+def backfill_specs(platform: str) -> str:
+    return _on(platform, Duty.BACKFILL, backfilling.backfill_due)
 
 
 def _on(platform: object, duty: Duty, do: Callable[[Link], Counter[str]]) -> str:

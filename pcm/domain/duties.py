@@ -22,6 +22,7 @@ class Duty(StrEnum):
     ANSWER = "pcm.answer_inquiries"
     PROBE = "pcm.probe"
     SWEEP = "pcm.sweep_strays"
+    BACKFILL = "pcm.backfill_specs"
 
 
 CONTROL_DUTIES = (Duty.TICK, Duty.PLACE)

@@ -70,6 +70,7 @@ def spec_for(platform: str, footprint: Footprint, known: Sequence[Spec]) -> Spec
 
 
 def _in_catalogue_terms(footprint: Footprint) -> Footprint:
+    footprint = replace(footprint, cpu=footprint.cpu and float(footprint.cpu))
     if footprint.cards == 0:
         # Records of such jobs often name the card of their queue.
         return replace(footprint, accelerator=CPU, card=None, card_memory_bytes=None)

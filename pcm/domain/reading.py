@@ -41,7 +41,7 @@ def read_tree(data: bytes, source: str) -> object:
 
 
 def _decode(data: bytes) -> str:
-    encoding = _encoding(data)
+    encoding = encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -57,7 +57,7 @@ def _decode(data: bytes) -> str:
     return text
 
 
-def _encoding(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

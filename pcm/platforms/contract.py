@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from pcm.domain.abilities import Abilities
+from pcm.domain.footprints import Footprint
 from pcm.domain.inquiries import Asset as Asset
 from pcm.domain.inquiries import Listing as Listing
 from pcm.domain.inquiries import Load as Load
@@ -123,6 +124,10 @@ class Adapter(ABC):
 
     def notebook_token(self, job: RemoteJob) -> str | None:
         """The query string that opens a notebook, such as `token=abc`."""
+        return None
+
+    def footprint(self, job: RemoteJob) -> Footprint | None:
+        """The flavour or size that a job ran on. An earlier system may have created it."""
         return None
 
     def balance(self) -> Decimal | None:

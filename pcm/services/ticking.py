@@ -61,6 +61,7 @@ def _wanted(platform: PlatformRecord, backlog: Backlog, due: set[WakeUp]) -> Ite
         Duty.SUBMIT: backlog.to_send,
         Duty.CHECK: backlog.to_check,
         Duty.LOGS: backlog.logs_wanted,
+        Duty.BACKFILL: backlog.to_backfill,
         Duty.ANSWER: backlog.to_answer,
         Duty.POLL: backlog.to_watch and on_schedule(Duty.POLL),
         Duty.PROBE: on_schedule(Duty.PROBE),

@@ -29,6 +29,7 @@ class Lock(IntEnum):
 
     MIGRATION = 0x70636D00
     PLACEMENT = 0x70636D01
+    IMPORT = 0x70636D10
     MANY_KEYS = 0x70636D10
 
 

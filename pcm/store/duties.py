@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store import attempts as attempt_store
 from pcm.store.database import Transaction
-from pcm.store.tables import attempts, duties, inquiries, logs, platforms
+from pcm.store.tables import attempts, duties, imported, inquiries, logs, platforms
 
 # Every writer takes duties' rows in this order, and after their platform's row.
 _LOCK_ORDER = attrgetter("platform", "duty")
@@ -25,6 +25,7 @@ class Backlog(NamedTuple):
     to_check: bool
     to_watch: bool
     logs_wanted: bool
+    to_backfill: bool
     to_answer: bool
 
 
@@ -65,6 +66,7 @@ def backlogs(tx: Transaction) -> list[Backlog]:
         any_attempt(is_due, created),
         any_attempt(attempt_store.LIVE, created),
         sa.exists().where(logs.c.platform == platforms.c.name, logs.c.due_at <= tx.now),
+        sa.exists().where(imported.c.platform == platforms.c.name, imported.c.due_at <= tx.now),
         sa.exists().where(inquiries.c.platform == platforms.c.name, inquiries.c.due_at <= tx.now),
     )
     return [Backlog(*row) for row in tx.run(statement)]

@@ -12,7 +12,7 @@ from pcm.domain.records import JobRecord
 from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.database import Lock, Transaction
-from pcm.store.tables import attempts, jobs
+from pcm.store.tables import attempts, imported, jobs
 
 _RECORDS = rows.select_records(jobs, JobRecord)
 
@@ -97,7 +97,8 @@ def search(
         statement = statement.where(jobs.c.user == user)
     if platform is not None:
         tried = sa.exists().where(attempts.c.job_id == jobs.c.id, attempts.c.platform == platform)
-        statement = statement.where(tried)
+        past = sa.exists().where(imported.c.job_id == jobs.c.id, imported.c.platform == platform)
+        statement = statement.where(tried | past)
     return rows.fetch(tx, statement, JobRecord)
 
 

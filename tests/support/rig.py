@@ -24,6 +24,7 @@ from pcm.emulators.base import Emulator
 from pcm.emulators.octopus import OctopusEmulator
 from pcm.services import (
     answering,
+    backfilling,
     checking,
     health,
     log_fetching,
@@ -58,6 +59,7 @@ _DUTIES = {
     Duty.ANSWER: answering.answer_due,
     Duty.PROBE: health.probe_due,
     Duty.SWEEP: sweeping.sweep_due,
+    Duty.BACKFILL: backfilling.backfill_due,
 }
 _MOST_DUTIES_IN_A_STEP = 1000
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
@@ -67,6 +68,9 @@ class C2NetAdapter(Adapter):
         if reply.ot_job.pulling_image:
             words = self._pull_failure(job)
         return replace(sighting, message=self._api.clean(words)) if words else sighting
+
+    def footprint(self, job: RemoteJob) -> Footprint:
+        return self._get(_FOLLOWED_AT[job.kind], job).ot_job.task.footprint()
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         kinds = {job.id: job.kind for job in jobs}

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
@@ -34,6 +35,9 @@ class Task(Record):
     auto_stop_duration: Maybe[int] = None
     command: Maybe[str] = Field(None, repr=False)
     boot_file: Maybe[str] = None
+    resource_spec_id: Maybe[str] = None
+    centres: Maybe[list[str]] = Field(None, alias="centerID")
+    pool_id: Maybe[str] = None
 
     @property
     def kind(self) -> Kind:
@@ -41,6 +45,16 @@ class Task(Record):
         if not self.auto_stop_duration:
             return Kind.TRAIN
         return Kind.SERVICE if self.command or self.boot_file else Kind.NOTEBOOK
+
+    def footprint(self) -> Footprint:
+        """Several centres are those where it was allowed to run, and not where it did."""
+        only = self.centres[0] if self.centres and len(self.centres) == 1 else ""
+        centre, _, pool = only.partition("+")
+        return Footprint(
+            source_id=self.resource_spec_id or None,
+            centre=centre or None,
+            queue=self.pool_id or pool or None,
+        )
 
     def service_address(self) -> str | None:
         return _public(next(iter(self.self_domains or ()), None) or self.url)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pcm.domain import cards
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.offers import Feed, Offer
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
@@ -71,6 +72,10 @@ class CloudBrainAdapter(Adapter):
             if sighting.id == job.id:
                 return sighting
         raise NoSuchJob(f"CloudBrain has no job {job.id}")
+
+    def footprint(self, job: RemoteJob) -> Footprint | None:
+        found = self._get(job.id)
+        return found.footprint() if found else None
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         # Only a call by id says how long an ended job ran, and why it ended.

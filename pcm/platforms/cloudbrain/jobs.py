@@ -4,9 +4,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, AwareDatetime, Field, ValidationError
+from pydantic import AliasChoices, AwareDatetime, BeforeValidator, Field, ValidationError
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
+from pcm.domain.quantities import parse_bytes
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.job_lists import Row
@@ -68,10 +70,19 @@ class _Role(Record):
 
 class _RequestedRole(Record):
     command: str = Field(repr=False)
+    shm_mb: Maybe[Annotated[int, Field(gt=0)]] = Field(None, alias="shmMB")
 
 
 class _Request(Record):
     task_roles: list[_RequestedRole]
+    gpu_type: Maybe[str] = None
+    """The queue's code, despite its name."""
+
+
+class _Resource(Record):
+    cpu: Maybe[Annotated[int, Field(gt=0)]] = None
+    memory: Maybe[Annotated[int, BeforeValidator(lambda text: parse_bytes(str(text)))]] = None
+    cards: Maybe[Annotated[int, Field(ge=0)]] = Field(None, alias="nvidia.com/gpu")
 
 
 class _Event(Record):
@@ -90,10 +101,22 @@ class Job(Record):
     job_status: _Status
     task_roles: Maybe[dict[str, _Role]] = None
     config: Maybe[_Request] = None
+    resource: Maybe[_Resource] = None
 
     @property
     def command(self) -> str:
         return self.config.task_roles[0].command if self.config and self.config.task_roles else ""
+
+    def footprint(self) -> Footprint:
+        resource, config = self.resource or _Resource(), self.config
+        shm_mb = config.task_roles[0].shm_mb if config and config.task_roles else None
+        return Footprint(
+            queue=(config.gpu_type or None) if config else None,
+            cards=resource.cards,
+            cpu=resource.cpu,
+            memory_bytes=resource.memory or None,
+            shared_memory_bytes=shm_mb and shm_mb * 2**20,
+        )
 
     def sighting(self, kind: Kind) -> Sighting:
         """Its message is still to be cleaned."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 from pcm.domain.abilities import Abilities
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
@@ -15,6 +16,7 @@ from pcm.platforms.errors import PlatformError, Rejected
 from pcm.platforms.messages import Part
 from pcm.platforms.octopus import assets, creation, payloads
 from pcm.platforms.octopus.families import FAMILIES, FAMILY_OF, Family
+from pcm.platforms.octopus.footprints import read_footprint
 from pcm.platforms.octopus.listing import JobList
 from pcm.platforms.octopus.records import Record, read_record
 from pcm.platforms.octopus.refusals import AlreadyEnded
@@ -82,6 +84,11 @@ class OctopusAdapter(Adapter):
         if found is None or found.id != job.id:
             raise PlatformError(f"the record of job {job.id} is malformed")
         return self._sighting(found, job.kind)
+
+    def footprint(self, job: RemoteJob) -> Footprint | None:
+        route, workspace = FAMILY_OF[job.kind].get, self._workspace(job.scope)
+        reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
+        return read_footprint(reply.record)
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         kinds = {job.id: job.kind for job in jobs}

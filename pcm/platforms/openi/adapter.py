@@ -7,6 +7,7 @@ from urllib.parse import SplitResult
 
 from pcm.domain.abilities import Abilities, Extra
 from pcm.domain.fields import split_url
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
@@ -28,7 +29,7 @@ from pcm.platforms.openi.listing import TaskList
 from pcm.platforms.openi.payloads import Image, read
 from pcm.platforms.openi.refusals import Denied, NotOffered, NotReady
 from pcm.platforms.openi.settings import OpenISettings
-from pcm.platforms.openi.specs import Section, read_feed
+from pcm.platforms.openi.specs import Section, read_feed, read_footprint
 from pcm.platforms.openi.tasks import JOB_TYPES, Task
 from pcm.platforms.openi.transport import Transport
 
@@ -97,6 +98,13 @@ class OpenIAdapter(Adapter):
         if task is None or str(task.id) != job.id:
             raise PlatformError(f"the record of job {job.id} is malformed")
         return self._sighting(task, job.kind)
+
+    def footprint(self, job: RemoteJob) -> Footprint | None:
+        # A refusal needs no explaining here: whatever its cause, the size stays unknown.
+        try:
+            return read_footprint(self._transport.detail(job.id).task)
+        except Denied as error:
+            raise PlatformError(f"OpenI refuses job {job.id} ({error})") from None
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         kinds = {job.id: job.kind for job in jobs}

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from pcm.domain import cards, money
+from pcm.domain.footprints import Footprint
 from pcm.domain.offers import Feed, Offer
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.openi.payloads import Id, Payload, SpecLists, Terms, Words, read
@@ -55,6 +56,22 @@ def read_feed(sections: Iterable[Section]) -> Feed:
             if first.detail == offer.detail:
                 offers[offer.source_id] = _joined(first, offer)
     return Feed(tuple(offers.values()), tuple(set_aside))
+
+
+def read_footprint(task: object) -> Footprint | None:
+    """A task keeps a copy of its spec as it was then."""
+    entry = task.get("spec") if isinstance(task, dict) else None
+    if (spec := read(_Spec, entry)) is None:
+        return None
+    return Footprint(
+        source_id=str(spec.id),
+        card=spec.acc_card_type.strip() or None,
+        cards=spec.acc_cards_num,
+        cpu=float(spec.cpu_cores) if spec.cpu_cores else None,
+        memory_bytes=_bytes(spec.mem_gi_b),
+        card_memory_bytes=_bytes(spec.gpu_mem_gi_b),
+        shared_memory_bytes=_bytes(spec.share_mem_gi_b),
+    )
 
 
 def _offer(spec: _Spec, section: Section, lists: SpecLists) -> Offer:

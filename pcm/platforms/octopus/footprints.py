@@ -1,0 +1,24 @@
+"""The spec that a job's record names. The record does not say how large that is."""
+
+from pcm.domain.footprints import Footprint
+from pcm.platforms.lenient import Maybe, Record, read
+
+
+class _Role(Record):
+    resource_spec_id: Maybe[str] = None
+
+
+class _Job(_Role):
+    resource_pool: Maybe[str] = None
+    config: Maybe[list[_Role]] = None
+
+
+def read_footprint(entry: object) -> Footprint | None:
+    """A train job has a spec for each role, a notebook has one, and a deployment names none."""
+    job = read(_Job, entry)
+    if job is None:
+        return None
+    role = job.config[0] if job.config else job
+    if not role.resource_spec_id:
+        return None
+    return Footprint(source_id=role.resource_spec_id, queue=job.resource_pool or None)
