@@ -49,7 +49,7 @@ class Config:
     lease: timedelta
     platforms: Mapping[str, PlatformSettings]
     timezone: str | None = None
-    """Where billing months begin. Workers store it; None leaves it as it is, at first UTC."""
+    """Where billing months begin. None leaves the stored zone as it is, at first UTC."""
 
 
 def load_config(
