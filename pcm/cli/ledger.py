@@ -38,7 +38,7 @@ _FIGURES: Sequence[Column["Total"]] = (
     Column("running", lambda total: total.running or None),
     Column("accrued", lambda total: total.accrued if total.running else None),
 )
-_LINE: Sequence[Column["Line"]] = (
+_LINE_IN_FULL: Sequence[Column["Line"]] = (
     Column("line", lambda line: line.id),
     Column("month", lambda line: line.month),
     Column("type", lambda line: line.type),
@@ -53,6 +53,7 @@ _LINE: Sequence[Column["Line"]] = (
     Column("amount", lambda line: line.amount),
     Column("note", lambda line: _note(line), wrap=True),
 )
+_LINE = [each for each in _LINE_IN_FULL if each.title not in ("name", "org", "nodes", "price")]
 
 
 @commands.command()
@@ -91,7 +92,8 @@ def list_lines(
 ) -> None:
     """List a job's lines or a month's, the oldest first."""
     pcm = Invocation.of(ctx)
-    _print(pcm.output, pcm.client.ledger(job_id, month=month), _LINE, csv=csv, empty="no lines")
+    lines = pcm.client.ledger(job_id, month=month)
+    _print(pcm.output, lines, _LINE_IN_FULL if csv else _LINE, csv=csv, empty="no lines")
 
 
 @_ledger.command()

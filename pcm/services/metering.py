@@ -69,7 +69,8 @@ def _add_money(tx: Transaction, used: defaultdict[Use, Usage]) -> None:
     first = month_start(tx.now, zone)
     # Live attempts first: one that ends between the two reads is counted twice, and not missed.
     for meter in usage.meters(tx):
-        started_at = min(meter.started_at or tx.now, tx.now)
+        # A platform's wrong clock must not exhaust a budget.
+        started_at = min(max(meter.started_at or tx.now, meter.created_at), tx.now)
         this_month = tx.now - max(started_at, first)
         to_go = max((meter.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))
         so_far = price.cost(meter.unit_price, meter.nodes, this_month)

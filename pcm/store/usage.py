@@ -38,6 +38,7 @@ class Meter(NamedTuple):
     job_id: str
     unit_price: Decimal
     nodes: int
+    created_at: datetime
     started_at: datetime | None
     max_runtime: timedelta | None
     stopping: bool
