@@ -57,6 +57,8 @@ def spec_for(platform: str, footprint: Footprint, known: Sequence[Spec]) -> Spec
         matches = [spec for spec in known if _has(spec, place | size)]
         exact = tuple(size.get(name) for name in SIZE_FIELDS)
         matches = [spec for spec in matches if spec.size == exact] or matches
+    # Specs that a backfill made must not turn a later job's one match into two.
+    matches = [spec for spec in matches if spec.kinds] or matches
     if len(matches) > 1:
         ids = ", ".join(str(spec.id) for spec in matches[:_MOST_IDS_SHOWN])
         return f"{len(matches)} specs match ({ids}); give its flavour, centre or queue"

@@ -14,6 +14,14 @@ _CLOCK = re.compile(
     re.ASCII,
 )
 _UNIX = re.compile(r"\d{9,10}(\.\d{1,9})?|(\d{12,13})", re.ASCII)
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[A-Z]*\.?"
+_YEAR_AND_REST = r"(?P<year>\d{4}|\d\d)(?P<rest>|[T, ].*)"
+_NAMED_MONTH = (
+    re.compile(rf"(?P<day>\d\d?)[- ]{_MONTH_NAME}[- ]{_YEAR_AND_REST}", re.ASCII),
+    re.compile(rf"{_MONTH_NAME} (?P<day>\d\d?),? {_YEAR_AND_REST}", re.ASCII),
+)
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?", re.ASCII)
 _YEARS = range(1971, 3000)
 
 
@@ -27,7 +35,15 @@ def parse_moment(text: str, zone: tzinfo, order: DateOrder | None) -> datetime:
     tidy = " ".join(text.upper().split())
     if unix := _UNIX.fullmatch(tidy):
         return datetime.fromtimestamp(float(tidy) / (1000 if unix[2] else 1), UTC)
-    if date := _YEAR_FIRST.fullmatch(tidy):
+    if _SERIAL.fullmatch(tidy):
+        # Spreadsheets count days from 1900 or from 1904, and the file does not say which.
+        raise ValueError(
+            f"{quoted(text)} is a spreadsheet's day number; format the column as dates"
+        )
+    if date := _NAMED_MONTH[0].fullmatch(tidy) or _NAMED_MONTH[1].fullmatch(tidy):
+        year, day, rest = date.group("year", "day", "rest")
+        month = str(_MONTHS.index(date["month"]) + 1)
+    elif date := _YEAR_FIRST.fullmatch(tidy):
         year, month, day, rest = date.groups()
     elif date := _YEAR_LAST.fullmatch(tidy):
         day, mark, month, year, rest = date.groups()
@@ -37,9 +53,9 @@ def parse_moment(text: str, zone: tzinfo, order: DateOrder | None) -> datetime:
             raise ValueError(f"dates like {quoted(text)} start with the day or the month; {remedy}")
         if order is DateOrder.MDY:
             day, month = month, day
-        year = year.rjust(3, "0").rjust(4, "2")
     if not date or not (clock := _CLOCK.fullmatch(rest)):
         raise ValueError(f"{quoted(text)} is not a time such as 2024-03-05 14:30:00")
+    year = f"20{year}" if len(year) == 2 else year
     try:
         moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{_iso_clock(clock)}")
     except ValueError:

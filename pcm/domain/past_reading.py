@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -38,6 +39,9 @@ _FOOTPRINT_FIELDS = {
     **{name: f"{name}_bytes" for name in ("memory", "card_memory", "shared_memory")},
 }
 _NULLS = ("", "NULL", "\\N")
+# In any other column, these may be somebody's name for something.
+_MEASURES = (*_TIMES, "nodes", "cards", "cpu", "memory", "card_memory", "shared_memory")
+_NO_MEASURE = ("", "-", "n/a", "na", "nan", "nat", "none", "null", "\\n")
 # A spreadsheet's word for a value that it lacks, or for a column too narrow to show it.
 _SHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL)!|NAME\?|#{3,})")
 _ROUNDED_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]+", re.IGNORECASE)
@@ -91,7 +95,8 @@ def _readers(
 ) -> dict[str, Callable[[str], object]]:
     return {
         **dict.fromkeys(("id", "remote_id", "flavour", "centre", "queue"), _identifier),
-        **dict.fromkeys(("user", "name", "org", "card"), as_label),
+        **dict.fromkeys(("user", "org", "card"), as_label),
+        "name": lambda text: as_label(re.sub(r"[\t\n\r]+", " ", text)),
         # Zero is many a database's "not set".
         **dict.fromkeys(_TIMES, lambda text: None if text == "0" else moment(text)),
         **dict.fromkeys(("memory", "card_memory", "shared_memory"), _size),
@@ -127,8 +132,8 @@ def _values(
             raise Mistake("appears twice", column)
         if column in readers:
             try:
-                text = _text(value)
-                values[column] = None if text in _NULLS else readers[column](text)
+                text = _text(column, value)
+                values[column] = None if text is None else readers[column](text)
             except ValueError as error:
                 raise Mistake(str(error), column) from None
         elif column and heading not in ignored:
@@ -140,6 +145,8 @@ def _values(
 
 
 def _job(values: dict[str, Any]) -> PastJob:
+    if values.keys().isdisjoint(_REQUIRED):
+        raise Mistake("is required; remove any row that is not a job, such as a total", "user")
     for column in _REQUIRED:
         if column not in values:
             raise Mistake("is required", column)
@@ -154,15 +161,23 @@ def _job(values: dict[str, Any]) -> PastJob:
     return PastJob(**(values | implied))
 
 
-def _text(value: object) -> str:
+def _text(column: str, value: object) -> str | None:
     if value is None:
-        return ""
+        return None
     if not isinstance(value, str):
         raise ValueError("expected text or a number")
     text = value.strip().strip("\u200b")
     if _SHEET_ERROR.fullmatch(text):
         raise ValueError(f"{quoted(text)} is a spreadsheet's error; correct or clear the cell")
-    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(text)) else text
+    text = kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(text)) else text
+    if column in _MEASURES:
+        return None if text.casefold() in _NO_MEASURE else _narrow(text)
+    return None if text in _NULLS else text
+
+
+def _narrow(text: str) -> str:
+    """A Chinese keyboard's full-width letters and digits, as ASCII."""
+    return re.sub("[\\uff01-\\uff5e]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
 
 
 def _identifier(text: str) -> str:
@@ -173,9 +188,9 @@ def _identifier(text: str) -> str:
 
 
 def _choice(choices: Mapping[str, T], text: str) -> T:
-    if text.casefold() not in choices:
+    if (spelling := _narrow(text).casefold()) not in choices:
         raise ValueError(f"{quoted(text)} is unknown; {suggestion(text, choices)}")
-    return choices[text.casefold()]
+    return choices[spelling]
 
 
 def _state(text: str) -> JobState:

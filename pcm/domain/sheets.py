@@ -80,8 +80,15 @@ class _Object(list[tuple[str, object]]):
     """Its pairs, so that a repeated key is seen."""
 
 
+def _constant(word: str) -> str | None:
+    """Python writes NaN for a gap in a data frame."""
+    return None if word == "NaN" else word
+
+
 def _json_rows(lines: Sequence[str]) -> Iterator[Row]:
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=_Object)
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=str, parse_constant=_constant, object_pairs_hook=_Object
+    )
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -124,4 +131,5 @@ def _find_header(
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if is_header(cells):
                 return index, delimiter, cells
-    raise Unreadable("found no header, which is a line with user, platform and state in it", 1)
+    header = "a CSV header with user, platform and state in it"
+    raise Unreadable(f"expected {header}, or else nothing but a JSON object on each line", 1)

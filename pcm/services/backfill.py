@@ -12,7 +12,7 @@ from pcm.services import reports, shelving
 from pcm.services.context import Context
 from pcm.services.waiting import patiently
 from pcm.store import imported, platforms, specs
-from pcm.store.database import Transaction
+from pcm.store.database import Lock, Transaction
 
 _ACTOR = "backfill"
 _PAGE = 500
@@ -28,6 +28,7 @@ def request(
 ) -> BackfillReport:
     """Ask for these jobs or for all, and wait. The work goes on if the caller leaves."""
     with context.db.write() as tx:
+        tx.lock(Lock.IMPORT)
         if job_ids is not None:
             reports.require_jobs(tx, job_ids)
             if own := set(job_ids) - imported.of_jobs(tx, job_ids).keys():
