@@ -12,7 +12,7 @@ from pcm.domain.views import Job
 _VICTIM = "octopus"
 _NOTEBOOK = "scratchpad"
 # Long enough to read what it did to the jobs.
-_OUTAGE_SECONDS = 4
+_OUTAGE_SECONDS = 6
 
 _FIRST_JOBS: Mapping[str, Mapping[str, object]] = {
     "resnet-50": {**TRAINING, "user": "alice", "platforms": _VICTIM},
@@ -30,11 +30,19 @@ _FIRST_JOBS: Mapping[str, Mapping[str, object]] = {
         "kind": "benchmark",
         "retries": 1,
     },
-    "chat-api": {**TRAINING, "user": "bob", "platforms": "openi", "kind": "service"},
+    "chat-api": {
+        "user": "bob",
+        "platforms": _VICTIM,
+        "kind": "service",
+        "model": "m1:V1",
+        "service": {"framework": "pytorch"},
+        "resources": {"card": "A100"},
+    },
     _NOTEBOOK: {
         "user": "alice",
-        "platforms": "c2net",
+        "platforms": "openi",
         "kind": "notebook",
+        "code": "demo/master",
         "image": "img1",
         "resources": {"card": "V100"},
     },
@@ -75,8 +83,6 @@ class Story:
 
         self._say(f"Outage: {_VICTIM} stops answering.")
         victim.faults.outage = True
-        # With no job left to poll there, only a call that is asked for would meet the outage.
-        self._client.overview(_VICTIM, timeout=2)
         yield lambda: self._is_held(_VICTIM)
 
         self._say(f"No job fails for it. vit-large waits for {_VICTIM}; yolo-v8 goes elsewhere.")
