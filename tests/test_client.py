@@ -40,7 +40,7 @@ def test_a_key_repeated_within_a_batch_makes_one_job(sql_rig):
         ({"command": "true"}, pcm.InvalidInput),
         (JOB | {"platforms": ["eats"]}, pcm.Unplaceable),
         (JOB | {"resources": {"cpu": 4000}}, pcm.Unplaceable),
-        (JOB | {"kind": "notebook"}, pcm.Unplaceable),
+        (JOB | {"kind": "service"}, pcm.Unplaceable),
     ],
 )
 def test_a_batch_with_one_bad_job_names_it_and_stores_nothing(rig, bad, error):

@@ -76,7 +76,8 @@ class Jobs(Connection):
         self, job_id: str, timeout: float | None = None, until: Literal["ended", "ready"] = "ended"
     ) -> Job:
         """Wait for the job to end or, with `until="ready"`, to have its endpoint."""
-        return self.wait_many([self.get(job_id).id], timeout, until)[0]
+        one = reports.not_a_sweep(arguments.job_id(job_id))
+        return self.wait_many([one], timeout, until)[0]
 
     def wait_many(
         self,

@@ -126,8 +126,12 @@ def _cluster(value: object) -> tuple[str, str]:
 
 
 def _fields(value: object) -> dict[str, object]:
-    entries = () if value is None else as_mapping(value).items()
-    return {key.lower().replace("_", ""): entry for key, entry in entries}
+    fields: dict[str, object] = {}
+    for key, entry in () if value is None else as_mapping(value).items():
+        if (plain := key.lower().replace("_", "")) in fields:
+            raise Mistake("is repeated, in another letter case", key)
+        fields[plain] = entry
+    return fields
 
 
 def _each(fields: Mapping[str, object], key: str, read: Callable[[object], T]) -> list[T]:

@@ -120,11 +120,15 @@ def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
     """The jobs, in the order asked for."""
     found = {job.id: job for job in jobs.get(tx, job_ids)}
     for job_id in job_ids:
-        if job_id.startswith(SWEEP_PREFIX):
-            raise NotFound(f"{quoted(job_id)} is a sweep's id, and this needs one job's")
-        if job_id not in found:
+        if not_a_sweep(job_id) not in found:
             raise NotFound(f"there is no job {quoted(job_id)}")
     return [found[job_id] for job_id in job_ids]
+
+
+def not_a_sweep(job_id: str) -> str:
+    if job_id.startswith(SWEEP_PREFIX):
+        raise NotFound(f"{quoted(job_id)} is a sweep's id, and this needs one job's")
+    return job_id
 
 
 def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRecord:

@@ -143,7 +143,14 @@ def test_a_mistake_in_json_gets_its_line():
         ("resources", {"card": "A100", "cards": 0}, "contradicts"),
         ("resources", {"accelerator": "cpu", "cards": 1}, "contradicts"),
         ("resources", {"card": "BI-V100", "accelerator": "GPU"}, "is ILUVATAR-GPGPU, not GPU"),
-        ("org", "vision", "unknown key"),
+        ("organisation", "vision", "unknown key"),
+        ("strategy", "cheapset", "did you mean cheapest?"),
+        ("strategy", "ordered", "needs platforms"),
+        ("weights", {"east": 1}, "goes with strategy: weighted"),
+        ("replicas", 201, "between 1 and 200"),
+        ("replicas", {"east": 0}, "above 0"),
+        ("move_after", 30, "unit"),
+        ("sweep", {"grid": {"lr": [1]}}, "pcm sweep submit"),
     ],
 )
 def test_a_bad_value_is_refused_under_its_field(field, value, cause):

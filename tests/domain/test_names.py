@@ -35,7 +35,7 @@ def test_a_job_id_never_reads_as_a_number(bits):
     assert re.fullmatch(r"[a-z][a-z0-9]{11}", names.job_id(bits))
 
 
-@pytest.mark.parametrize(("replica", "attempt"), [(36, 0), (0, 36**4)])
+@pytest.mark.parametrize(("replica", "attempt"), [(200, 0), (0, 36**5 // 200)])
 def test_a_number_that_would_wrap_round_is_refused(replica, attempt):
     with pytest.raises(ValueError, match="does not fit"):
         names.remote_name("abcde", "j" * 12, replica, attempt)

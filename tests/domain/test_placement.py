@@ -1,17 +1,23 @@
+from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcm.domain import fit, placement
+from pcm.domain import fit
+from pcm.domain.access import Access
+from pcm.domain.accounts import Accounts
 from pcm.domain.document import JobSpec
 from pcm.domain.kinds import Kind
-from pcm.domain.placement import Venue
+from pcm.domain.placement import Applicant, Placement
 from pcm.domain.reasons import Reason
 from pcm.domain.specs import Shelf, Spec
-from pcm.domain.standing import Health, PlatformRecord
+from pcm.domain.standing import Cordon, Health, PlatformRecord
+from pcm.domain.strategies import apportion
+from pcm.domain.venue import Venue
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 LATER = NOW + timedelta(seconds=20)
@@ -48,9 +54,16 @@ def any_venue(rng, name):
         served_until=rng.choices([LATER, NOW], [9, 1])[0],
         health=rng.choices([Health.OK, Health.UNREACHABLE], [9, 1])[0],
         max_active=rng.choice([None, 2]),
+        cordon=rng.choices([None, Cordon(by="op"), Cordon(by="op", until=NOW)], [8, 1, 1])[0],
     )
     specs = [any_spec(rng, name, NAMES.index(name) * 100 + n) for n in range(rng.randrange(30))]
-    return Venue(platform, specs, active=rng.randrange(3))
+    copies = rng.choice([{}, {"dataset imagenet": "ds"}])
+    return Venue(platform, specs, copies, active=rng.randrange(3))
+
+
+def world(venues):
+    by_name = {venue.platform.name: venue for venue in venues}
+    return Placement(by_name, Access([]), Accounts([], {}, NOW), NOW)
 
 
 def any_request(rng):
@@ -65,10 +78,12 @@ def any_request(rng):
     }
     document = JobSpec(
         command="true",
+        dataset=rng.choice(["ds", "ds", "@imagenet"]),
         resources={name: value for name, value in resources.items() if value is not None},
         platforms=rng.sample(NAMES, rng.randint(1, 3)),
     )
-    return fit.Request(document, dict.fromkeys(rng.sample(NAMES, rng.randint(0, 1)), "no"))
+    rejections = dict.fromkeys(rng.sample(NAMES, rng.randint(0, 1)), "no")
+    return fit.Request(document=document, user="alice", rejections=rejections)
 
 
 def is_allowed(request, venue, spec):
@@ -77,6 +92,8 @@ def is_allowed(request, venue, spec):
         platform.name in request.document.platforms
         and platform.name not in request.rejections
         and (platform.health, platform.served_until) == (Health.OK, LATER)
+        and (platform.cordon is None or platform.cordon.until == NOW)
+        and (request.document.dataset == "ds" or bool(venue.copies))
         and (platform.max_active is None or venue.active < platform.max_active)
         and (spec.status, spec.available, spec.kinds) == (Shelf.ON, True, {Kind.TRAIN})
         and (spec.card, spec.cards) == (wanted.card, wanted.cards)
@@ -93,16 +110,18 @@ def test_a_job_gets_the_cheapest_spec_that_breaks_no_constraint_or_else_waits(rn
     request, venues = any_request(rng), [any_venue(rng, name) for name in NAMES]
     allowed = [spec for v in venues for spec in v.specs if is_allowed(request, v, spec)]
 
-    plan = placement.plan(request, venues)
-    choice = plan.choose(NOW)
+    placement = world(venues)
+    prospects = placement.prospects(request)
+    decision = placement.admit(prospects, Applicant("job"))
 
     if not allowed:
-        assert isinstance(choice, Reason)
+        assert isinstance(decision.waiting, Reason)
+        assert decision.placed == {}
         return
     prices = [spec.unit_price for spec in allowed if spec.unit_price is not None]
-    assert plan.hopeless() is None
-    assert choice[1] in allowed
-    assert choice[1].unit_price == min(prices, default=None)
+    assert prospects.hopeless() is None
+    assert decision.placed[0].spec in allowed
+    assert decision.placed[0].spec.unit_price == min(prices, default=None)
 
 
 @given(st.randoms(use_true_random=True))
@@ -112,13 +131,99 @@ def test_a_platform_that_has_not_synced_keeps_a_job_from_being_hopeless(rng):
         venue.platform, venue.specs = replace(venue.platform, synced_at=None), ()
     untried = set(request.document.platforms) - set(request.rejections)
 
-    assert (placement.plan(request, venues).hopeless() is None) == bool(untried)
+    assert (world(venues).prospects(request).hopeless() is None) == bool(untried)
 
 
 def test_jobs_share_a_shape_unless_placement_could_tell_them_apart():
-    def shape(**fields):
-        return fit.shape_of(JobSpec(**{"command": "a", "params": {"lr": "1"}} | fields))
+    def shape(payer=None, sweep_id=None, **fields):
+        document = JobSpec(**{"command": "a", "params": {"lr": "1"}} | fields)
+        return fit.shape_of(document, payer, sweep_id)
 
-    assert shape() == shape(command="b", params={"lr": "2"}, user="bob", key="k", retries=3)
-    others = [{"env": {"A": "1"}}, {"resources": {"cpu": 2}}, {"command": {"east": "a"}}]
-    assert len({shape(), *(shape(**fields) for fields in others)}) == 4
+    assert shape() == shape(command="b", params={"lr": "2"}, key="k", retries=3, after=["x"])
+    others = [
+        {"env": {"A": "1"}},
+        {"resources": {"cpu": 2}},
+        {"command": {"east": "a"}},
+        {"user": "bob"},
+        {"priority": 1},
+        {"payer": "vision"},
+        {"sweep_id": "sweep-1"},
+        {"replicas": {"east": 1, "west": 1}},
+        {"replicas": {"west": 1, "east": 1}},
+    ]
+    assert len({shape(), *(shape(**fields) for fields in others)}) == 10
+
+
+def open_venues(**active):
+    """One spec on each platform, the first named being the cheapest."""
+    return [
+        Venue(
+            PlatformRecord(name=name, type="x", cluster_id=name, synced_at=NOW, served_until=LATER),
+            [
+                Spec(
+                    id=n,
+                    platform=name,
+                    source_id="cpu",
+                    kinds=frozenset({Kind.TRAIN}),
+                    status=Shelf.ON,
+                    unit_price=Decimal(n),
+                )
+            ],
+            active=count,
+        )
+        for n, (name, count) in enumerate(active.items(), 1)
+    ]
+
+
+def spread(placement, **fields):
+    document = JobSpec(command="true", **fields)
+    prospects = placement.prospects(fit.Request(document=document, user="alice"))
+    decision = placement.admit(prospects, Applicant("job", range(document.replica_count)))
+    return Counter(option.platform for option in decision.placed.values())
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"replicas": 3}, {"east": 3}),
+        ({"replicas": {"north": 2, "west": 1, "east": 0}}, {"north": 2, "west": 1}),
+        ({"strategy": "ordered", "platforms": ["north", "east"]}, {"north": 1}),
+        ({"strategy": "least-loaded"}, {"north": 1}),
+        ({"strategy": "least-loaded", "replicas": 7}, {"east": 1, "west": 2, "north": 4}),
+        # The exact shares are 3.5, 2.1 and 1.4.
+        (
+            {"strategy": "weighted", "weights": {"north": 5, "west": 3, "east": 2}, "replicas": 7},
+            {"north": 4, "west": 2, "east": 1},
+        ),
+    ],
+)
+def test_replicas_go_where_the_strategy_says(fields, expected):
+    assert spread(world(open_venues(east=3, west=2, north=0)), **fields) == expected
+
+
+def test_single_jobs_keep_to_the_weights_between_them():
+    placement, weights = world(open_venues(east=0, west=0)), {"east": 1, "west": 3}
+
+    each = (spread(placement, strategy="weighted", weights=weights) for _ in range(12))
+
+    assert sum(each, Counter()) == {"east": 3, "west": 9}
+
+
+def test_a_closed_platforms_weight_is_divided_among_the_rest():
+    venues = open_venues(east=0, west=0, north=0)
+    venues[0].platform = replace(venues[0].platform, cordon=Cordon(by="op"))
+    weights = {"east": 5, "west": 1, "north": 2}
+
+    found = spread(world(venues), strategy="weighted", weights=weights, replicas=6)
+
+    assert found == {"west": 2, "north": 4}
+
+
+@given(st.integers(1, 200), st.dictionaries(st.sampled_from(NAMES), st.integers(1, 50), min_size=1))
+def test_weights_divide_exactly_and_the_largest_remainders_round_up(count, weights):
+    shares, total = apportion(count, weights), sum(weights.values())
+
+    excess = [shares[name] * total - count * weight for name, weight in weights.items()]
+    assert sum(shares.values()) == count
+    assert all(abs(each) < total for each in excess)
+    assert max(excess) - min(excess) <= total

@@ -16,7 +16,7 @@ ERRORS = [each for each in EXPORTS if isinstance(each, type) and issubclass(each
         ("Event types", set(EventType)),
         ("States", set(pcm.JobState)),
         ("Errors", {each.code for each in ERRORS if each is not pcm.PcmError}),
-        ("The Python client", {name for name in vars(pcm.Client) if not name.startswith("_")}),
+        ("The Python client", {name for name in dir(pcm.Client) if not name.startswith("_")}),
     ],
 )
 def test_a_table_names_all_that_exist_and_nothing_else(title, names):

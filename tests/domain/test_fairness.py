@@ -1,0 +1,31 @@
+from datetime import date, timedelta
+from itertools import count
+
+from pcm.domain.fairness import FairQueue, Payer, Ticket, recent_use
+
+TODAY = date(2026, 1, 29)
+ANN, AL, BO = Payer("vision", "ann"), Payer("vision", "al"), Payer("speech", "bo")
+
+
+def turns(waiting, use=None):
+    """The users in the order served, each job taking one card."""
+    seq = count()
+    queue, served = FairQueue([Ticket(0, next(seq), "", "", x) for x in waiting], use or {}), []
+    for ticket in queue:
+        served.append(ticket.payer.user)
+        queue.charge(ticket.payer, 1)
+    return served
+
+
+def test_use_halves_each_week_and_a_live_card_counts_as_an_hour():
+    days = [(ANN, TODAY, 100), (ANN, TODAY - timedelta(14), 400), (BO, TODAY - timedelta(7), 50)]
+
+    assert recent_use(days, [(BO, 2)], TODAY) == {ANN: 200, BO: 25 + 7200}
+
+
+def test_organisations_take_turns_however_many_users_they_have():
+    assert turns([ANN, ANN, AL, AL, BO, BO, BO]) == ["ann", "bo", "al", "bo", "ann", "bo", "al"]
+
+
+def test_a_colleagues_recent_use_counts_against_the_organisation():
+    assert turns([ANN, BO, BO, BO], {AL: 5400}) == ["bo", "bo", "ann", "bo"]
