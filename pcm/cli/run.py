@@ -136,6 +136,8 @@ class _Run:
 def _news(job: "Job", *, reason: bool = True) -> str:
     live = dict.fromkeys(each.platform for each in job.attempts if not each.state.final)
     where = f" on {', '.join(live)}" if live else ""
+    if job.ready and job.endpoint:
+        where += f" at {job.endpoint} (`pcm open {job.id}` gives the full address)"
     why = f": {job.reason.message}" if reason and job.reason else ""
     return f"{job.id} {job.state}{where}{why}"
 

@@ -1,6 +1,7 @@
 """Real workers, on Redis and PostgreSQL, with a queue for each of the five emulated platforms."""
 
 import json
+import re
 import secrets
 import threading
 from contextlib import ExitStack, closing
@@ -187,9 +188,11 @@ def test_a_user_opens_a_notebook_from_the_command_line(five, monkeypatch):
     monkeypatch.setenv("PCM_CONFIG", str(five.cluster.config_file))
     five.emulators["c2net"].run_for = None
     with closing(Shell()) as pcm:
-        first = five.cluster.client.submit(NOTEBOOK | {"platforms": "c2net"}).id
-        five.cluster.client.stop(first)
-        five.cluster.client.wait(first, timeout=60)
+        run = pcm.start("run", pcm.job(**NOTEBOOK, platforms="c2net"))
+        run.expect("running on c2net at https://")
+        first = re.search(r"`pcm open (\w+)`", run.stderr)[1]
+        run.ctrl_c()
+        assert run.finish() == 1
 
         job_id = pcm("restart", first).stdout.strip()
         job = pcm.json("wait", job_id, "--until", "ready", "--timeout", "60s")
@@ -198,6 +201,7 @@ def test_a_user_opens_a_notebook_from_the_command_line(five, monkeypatch):
 
     token = five.emulators["c2net"].access_token(job["attempts"][0]["remote_id"])
     five.secrets.append(token)
+    assert "token=" not in run.stderr
     assert opened["url"].startswith(f"{job['endpoint']}?token={token}")
     assert "img1" in [line.split("\t")[0] for line in images.splitlines()]
 
