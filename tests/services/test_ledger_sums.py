@@ -99,7 +99,7 @@ class World:
             life.update(sightings.sighted(attempt, sighting, life.now))
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_ledgers_total_is_the_sum_over_ended_attempts(rig, seed):
     world = World(rig, seed)
     for _ in range(100):

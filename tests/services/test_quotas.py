@@ -274,8 +274,8 @@ def test_a_job_keeps_its_place_if_its_budget_could_not_pay_for_the_move(east, we
     assert rig.reach(mover, "running").attempts[-1].platform == "west"
 
 
-def test_use_equals_the_live_attempts_as_jobs_end_by_every_route(sql_rig, east, clock):
-    rig = clock.attach(sql_rig)
+def test_use_equals_the_live_attempts_as_jobs_end_by_every_route(rig, east, clock):
+    clock.attach(rig)
     rig.client.set_quota(user="alice", cards=6)
     card = {"resources": ONE_CARD}
     running = [rig.running(**card) for _ in range(5)] + [rig.running(**card, max_runtime="30m")]
