@@ -102,8 +102,11 @@ def _fields(overview: "Overview") -> Iterator[tuple[str, object]]:
     if abilities is None:
         yield "abilities", _UNKNOWN
         return
+    kinds_by_fields: dict[str, list[str]] = {}
     for kind, able in abilities.kinds.items():
-        yield "kind", f"{kind}: {', '.join(sorted(able.carries))}"
+        kinds_by_fields.setdefault(", ".join(sorted(able.carries)), []).append(kind)
+    for fields, kinds in kinds_by_fields.items():
+        yield "runs", f"{', '.join(kinds)}: {fields}"
     yield "reports", ", ".join(sorted(abilities.extras)).replace("_", " ")
 
 

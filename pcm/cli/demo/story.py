@@ -77,7 +77,7 @@ class Story:
 
         flaky, victim = self._emulators["cloudbrain"], self._emulators[_VICTIM]
         flaky.outcome = lambda job: "failed" if job is flaky.jobs()[0] else "succeeded"
-        self._say("Submitting training jobs, a benchmark that fails once, a service, a notebook.")
+        self._say("Submitting training jobs, a flaky benchmark, a service and a notebook.")
         self._submit(_FIRST_JOBS)
         yield lambda: all(job.ready or job.state.final for job in self.jobs.values())
 
