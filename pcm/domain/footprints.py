@@ -48,13 +48,13 @@ def spec_for(platform: str, footprint: Footprint, known: Sequence[Spec]) -> Spec
         if spec.source_id == wanted.source_id
         and all(getattr(spec, name) in (None, value) for name, value in size.items())
     ]
-    matches = [spec for spec in flavoured if _has(spec, place)]
+    matches = _at(place, flavoured)
     if not matches and len({spec.size for spec in flavoured}) == 1:
         # The flavour has left the job's queue, but another queue tells its size.
         elsewhere = Footprint(**{name: getattr(flavoured[0], name) for name in SIZE_FIELDS})
         return _retired_spec(platform, wanted.over(elsewhere), known)
     if not matches and (wanted.cards is not None or wanted.cpu is not None):
-        matches = [spec for spec in known if _has(spec, place | size)]
+        matches = _at(place, [spec for spec in known if _has(spec, size)])
         exact = tuple(size.get(name) for name in SIZE_FIELDS)
         matches = [spec for spec in matches if spec.size == exact] or matches
     # Specs that a backfill made must not turn a later job's one match into two.
@@ -84,6 +84,15 @@ def _in_catalogue_terms(footprint: Footprint) -> Footprint:
         card=card.name if card else None,
         card_memory_bytes=footprint.card_memory_bytes or memory_in_name(footprint.card),
     )
+
+
+def _at(place: dict[str, object], specs: Sequence[Spec]) -> list[Spec]:
+    """Failing those exactly there, those of a platform that does not tell its places apart."""
+    return [spec for spec in specs if _has(spec, place)] or [
+        spec
+        for spec in specs
+        if spec.kinds and all(getattr(spec, name) in ("", value) for name, value in place.items())
+    ]
 
 
 def _has(spec: Spec, values: dict[str, object]) -> bool:

@@ -48,7 +48,7 @@ def test_a_spec_comes_from_the_flavour_the_remote_job_or_the_size(sql_rig, east,
         sql_rig,
         ran_on(east, "a100-1") | {"flavour": "a100-1"},
         remote,
-        {"accelerator": "CPU/GPU", "card": "A100", "cards": 2, "cpu": 16},
+        {"accelerator": "CPU/GPU", "card": "A100", "cards": 2, "cpu": 16, "centre": "unlisted"},
         {"accelerator": "CPU/GPU", "card": "A100", "cards": 0, "cpu": 4},
     )
     progress = []

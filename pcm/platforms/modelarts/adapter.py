@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, RemoteName, Sighting
@@ -58,6 +59,9 @@ class ModelArtsAdapter(Adapter):
 
     def status(self, job: RemoteJob) -> Sighting:
         return replace(self._family(job.kind, job.scope).status(job.id), kind=job.kind)
+
+    def footprint(self, job: RemoteJob) -> Footprint:
+        return self._family(job.kind, job.scope).footprint(job.id)
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         by_family: dict[Family, dict[str, RemoteJob]] = defaultdict(dict)

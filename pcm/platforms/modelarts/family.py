@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, Sighting
 from pcm.platforms.contract import Launch, LogPage
@@ -19,6 +20,8 @@ class Family(Protocol):
     def named(self, name: str) -> Sequence[Sighting]: ...
 
     def status(self, job_id: str) -> Sighting: ...
+
+    def footprint(self, job_id: str) -> Footprint: ...
 
     def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         """What a few list calls show, which may be more or less than these jobs."""

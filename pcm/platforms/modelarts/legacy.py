@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, Sighting
@@ -26,7 +27,7 @@ from pcm.platforms.errors import (
     Unreachable,
 )
 from pcm.platforms.job_lists import Census, Page, Row
-from pcm.platforms.lenient import Many, Maybe, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
@@ -57,6 +58,15 @@ class _Run(Payload):
     status: Word
     start_time: Milliseconds = None
     duration: Milliseconds = None
+
+
+class _Flavor(Payload):
+    code: Identifier
+
+
+class _Config(Payload):
+    flavor: Maybe[_Flavor] = None
+    pool_id: Maybe[Identifier] = None
 
 
 class _Listed(_Run):
@@ -115,6 +125,11 @@ class V1Training:
 
     def status(self, job_id: str) -> Sighting:
         return _sighting(job_id, self._about("GET", job_id).parse(_Run))
+
+    def footprint(self, job_id: str) -> Footprint:
+        config = self._about("GET", job_id).parse(_Config)
+        code = config.flavor.code if config.flavor else None
+        return Footprint(source_id=code, queue=config.pool_id)
 
     def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         """Ended jobs are left to be asked for by id, since the list has no times."""

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from pydantic import Field
 
 from pcm.domain.fields import split_url
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.remote import RemoteJob, Sighting
 from pcm.domain.states import AttemptState
@@ -42,6 +43,7 @@ class _Notebook(_Created):
     token: Maybe[str] = Field(None, repr=False)
     fail_reason: Maybe[str] = None
     lease: Maybe[_Lease] = None
+    flavor: Maybe[Identifier] = None
 
 
 class _Listing(Payload):
@@ -69,6 +71,9 @@ class Notebooks:
 
     def status(self, job_id: str) -> Sighting:
         return self._sighting(self._show(job_id))
+
+    def footprint(self, job_id: str) -> Footprint:
+        return Footprint(source_id=self._show(job_id).flavor)
 
     def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         pages = self._pages(name=self._prefix, status="RUNNING")

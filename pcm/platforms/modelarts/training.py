@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.offers import Feed
 from pcm.domain.remote import RemoteJob, Sighting
@@ -51,8 +52,18 @@ class _Created(Payload):
     metadata: _Metadata
 
 
+class _Resource(Payload):
+    flavor_id: Maybe[Identifier] = None
+    pool_id: Maybe[Identifier] = None
+
+
+class _Spec(Payload):
+    resource: _Resource
+
+
 class _Job(_Created):
     status: _Status
+    spec: Maybe[_Spec] = None
 
 
 class _Search(Payload):
@@ -89,6 +100,11 @@ class V2Training:
 
     def status(self, job_id: str) -> Sighting:
         return self._sighting(self._show(job_id))
+
+    def footprint(self, job_id: str) -> Footprint:
+        spec = self._show(job_id).spec
+        resource = spec.resource if spec else _Resource()
+        return Footprint(source_id=resource.flavor_id, queue=resource.pool_id)
 
     def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         return self.active()
