@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Most tests wait on other processes, so more of them run at once than there are cores.
 TEST_PROCESSES ?= 4
 
-.PHONY: run test test-clusters lint lock
+.PHONY: run test test-clusters lint lock schemas
 
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
@@ -20,6 +20,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schemas: .venv/.dev
+	$(BIN)/python -m pcm.schemas schemas
 
 lock: $(BIN)/python
 	$(BIN)/pip install --quiet uv

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from pcm.domain.past import BackfillReport as BackfillReport
     from pcm.domain.past import ImportReport as ImportReport
     from pcm.domain.quota import Quota as Quota
+    from pcm.domain.recovery import Survey as Survey
     from pcm.domain.specs import Queue as Queue
     from pcm.domain.specs import Spec as Spec
     from pcm.domain.standing import SyncReport as SyncReport
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
     from pcm.domain.views import Job as Job
     from pcm.domain.views import Platform as Platform
     from pcm.domain.views import Sweep as Sweep
+    from pcm.domain.webhooks import Delivery as Delivery
+    from pcm.domain.webhooks import Webhook as Webhook
     from pcm.files import read_job as read_job
     from pcm.files import read_release as read_release
     from pcm.files import read_sweep as read_sweep
@@ -56,6 +59,7 @@ _HOMES = {
     "Change": "pcm.domain.audit",
     "Client": "pcm.client",
     "Copy": "pcm.domain.copies",
+    "Delivery": "pcm.domain.webhooks",
     "Event": "pcm.domain.events",
     "Explanation": "pcm.domain.explanations",
     "ImportReport": "pcm.domain.past",
@@ -72,10 +76,12 @@ _HOMES = {
     "Quota": "pcm.domain.quota",
     "Scene": "pcm.domain.access",
     "Spec": "pcm.domain.specs",
+    "Survey": "pcm.domain.recovery",
     "Sweep": "pcm.domain.views",
     "SweepSpec": "pcm.domain.sweeps",
     "SyncReport": "pcm.domain.standing",
     "Total": "pcm.domain.chargeback",
+    "Webhook": "pcm.domain.webhooks",
     "read_job": "pcm.files",
     "read_release": "pcm.files",
     "read_sweep": "pcm.files",

@@ -23,6 +23,7 @@ from pcm.domain.reading import read_tree
 from pcm.domain.validation import Origin
 from pcm.files import read_bounded
 from pcm.platforms import registry
+from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.secrets import VARIABLE
 from pcm.platforms.settings import PlatformSettings
 
@@ -37,6 +38,14 @@ _POSTGRESQL = ("postgres", "postgresql", "postgresql+psycopg")
 _SQLITE = ("sqlite", "sqlite+pysqlite")
 
 
+class Retention(Form):
+    """How long things are kept once they are over. None is for good."""
+
+    events: Duration | None = None
+    deliveries: Duration = timedelta(days=7)
+    logs: Duration | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Config:
     path: Path | None
@@ -48,6 +57,8 @@ class Config:
     """None means the embedded broker."""
     lease: timedelta
     platforms: Mapping[str, PlatformSettings]
+    webhooks: Mapping[str, WebhookSettings] = field(default_factory=dict)
+    retention: Retention = field(default_factory=Retention)
     timezone: str | None = None
     """Where billing months begin. None leaves the stored zone as it is, at first UTC."""
 
@@ -61,11 +72,11 @@ def load_config(
     """Find, read and check the configuration, or raise `InvalidInput`."""
     found = _find(path)
     origin = Origin(str(found), read_tree(read_bounded(found), str(found))) if found else Origin()
+    folder = found.parent.resolve() if found else Path()
     try:
-        file = _File.model_validate(origin.tree or {})
+        file = ConfigFile.model_validate(origin.tree or {}, context={"folder": folder})
     except ValueError as error:
         raise origin.refusal(error) from None
-    folder = found.parent.resolve() if found else Path()
     home = _home()
     database = _choose("database_url", database_url, file.database_url, origin, folder)
     broker = _choose("broker_url", broker_url, file.broker_url, origin, folder)
@@ -78,6 +89,8 @@ def load_config(
         broker_url=broker.read(_broker_url) if broker else None,
         lease=file.lease,
         timezone=file.timezone,
+        webhooks=MappingProxyType(file.webhooks),
+        retention=file.retention,
         platforms=MappingProxyType(_platforms(entries, origin, folder)),
     )
 
@@ -96,12 +109,22 @@ def _timezone(name: str) -> str:
     raise ValueError(f"{quoted(name)} is not a time zone; {advice}")
 
 
-class _File(Form):
+def _webhook_names(value: object) -> Mapping[str, object]:
+    entries = as_mapping(value)
+    for name in entries:
+        if not _PLATFORM_NAME.fullmatch(name):
+            raise Mistake("a webhook's name is up to 63 letters, digits, _, - and .", name)
+    return entries
+
+
+class ConfigFile(Form):
     timezone: Annotated[Text, AfterValidator(_timezone)] | None = None
     database_url: Text | None = None
     broker_url: Text | None = None
     lease: Annotated[Duration, AfterValidator(_long_enough)] = DEFAULT_LEASE
     platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
+    webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_webhook_names)] = {}
+    retention: Retention = Retention()
 
 
 def _find(path: str | Path | None) -> Path | None:

@@ -10,9 +10,12 @@ from pcm.services import (
     checking,
     health,
     log_fetching,
+    notifying,
     placing,
     polling,
+    pruning,
     submitting,
+    surveying,
     sweeping,
     syncing,
     ticking,
@@ -32,6 +35,25 @@ def tick() -> str:
 @app.task(name=Duty.PLACE.value)
 def place() -> str:
     return station().perform(WakeUp(Duty.PLACE), lambda: placing.place_due(station().context))
+
+
+@app.task(name=Duty.NOTIFY.value)
+def send_webhooks() -> str:
+    here = station()
+    return here.perform(
+        WakeUp(Duty.NOTIFY), lambda: notifying.notify_due(here.context, here.closing)
+    )
+
+
+@app.task(name=Duty.PRUNE.value)
+def prune() -> str:
+    here = station()
+    return here.perform(WakeUp(Duty.PRUNE), lambda: pruning.prune_due(here.context, here.closing))
+
+
+@app.task(name=Duty.SURVEY.value)
+def survey(platform: str) -> str:
+    return _on(platform, Duty.SURVEY, surveying.survey_due)
 
 
 @app.task(name=Duty.SUBMIT.value)

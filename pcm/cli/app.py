@@ -22,6 +22,7 @@ from pcm.cli import (
     specs,
     sweeps,
     up,
+    webhooks,
 )
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
@@ -47,6 +48,7 @@ app.add_typer(scenes.commands, name="scenes")
 app.add_typer(platforms.commands, name="platforms")
 app.add_typer(quota.commands, name="quota")
 app.add_typer(ledger.commands)
+app.add_typer(webhooks.commands, name="webhooks")
 app.add_typer(db.commands, name="db")
 
 

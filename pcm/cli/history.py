@@ -1,5 +1,6 @@
 """What jobs printed, and what happened to them."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +10,10 @@ from pcm.cli import options, staffing
 from pcm.cli.cells import Column, inert
 from pcm.cli.following import Follower
 from pcm.cli.invocation import Invocation
+from pcm.domain.errors import DatabaseUnavailable, Refused
 from pcm.domain.events import Event
 from pcm.domain.logtext import Log
+from pcm.domain.names import SWEEP_PREFIX
 
 if TYPE_CHECKING:
     from pcm.domain.views import Job
@@ -27,6 +30,8 @@ _COLUMNS: Sequence[Column[Event]] = (
 )
 # A running job's log has no end, so a piece smaller than this is taken as having caught up.
 _BACKLOG_BYTES = 16 * 1024
+_FEED_PAGE = 1000
+_FEED_PAUSE_SECONDS = 0.25
 
 
 @commands.command()
@@ -65,12 +70,58 @@ def events(
         str | None, typer.Argument(metavar="[ID]", help="A job or a sweep. Default: everything.")
     ] = None,
     limit: options.Limit = 100,
+    after: Annotated[
+        int | None, typer.Option(metavar="CURSOR", min=0, help="From just past this event's id.")
+    ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on until the job ends, or for good.")
+    ] = False,
 ) -> None:
     """List what happened, the oldest first."""
     pcm = Invocation.of(ctx)
-    found = pcm.client.events(job_id, limit=limit or None)
+    if follow:
+        _follow(pcm, job_id, _starting_point(pcm, job_id, limit) if after is None else after)
+        return
+    found = pcm.client.events(job_id, after=after, limit=limit or None)
     pcm.output.table(found, _COLUMNS, empty="no events")
-    options.note_limit(pcm.output, len(found), limit)
+    if after is None:
+        options.note_limit(pcm.output, len(found), limit)
+    elif found:
+        pcm.output.note(f"go on with --after {found[-1].id}")
+
+
+def _starting_point(pcm: Invocation, job_id: str | None, limit: int) -> int:
+    """The cursor that the newest `limit` events follow."""
+    newest = pcm.client.events(job_id, limit=limit + 1) if limit else []
+    if len(newest) <= limit:
+        return 0
+    try:
+        pcm.client.events(job_id, after=newest[0].id, limit=1)
+    except Refused:
+        # Pruning has come this far, and the feed is whole only from where it stopped.
+        return 0
+    return newest[0].id
+
+
+def _follow(pcm: Invocation, job_id: str | None, cursor: int) -> None:
+    """With `--json`, each event is a line of its own, since the list may never end."""
+    away = False
+    # An unreachable database is an error at first, and is waited for once the feed has begun.
+    pcm.client.events(job_id, limit=0)
+    while True:
+        try:
+            ended = job_id is not None and _has_ended(pcm, job_id)
+            found = pcm.client.events(job_id, after=cursor, limit=_FEED_PAGE)
+            cursor, away = found[-1].id if found else cursor, False
+            pcm.output.stream(found, _COLUMNS)
+            if ended and all(last.id <= cursor for last in pcm.client.events(job_id, limit=1)):
+                return
+        except DatabaseUnavailable as error:
+            if not away:
+                pcm.output.note(f"{error}; still trying")
+            found, away = [], True
+        if len(found) < _FEED_PAGE:
+            time.sleep(_FEED_PAUSE_SECONDS)
 
 
 def _print_log(pcm: Invocation, job: "Job", replica: int, *, follow: bool, warn: bool) -> Log:
@@ -85,6 +136,12 @@ def _print_log(pcm: Invocation, job: "Job", replica: int, *, follow: bool, warn:
     elif last.problem:
         pcm.output.note(f"the log may be incomplete: {last.problem}")
     return Log("".join(pieces), last.offset, last.complete, last.problem)
+
+
+def _has_ended(pcm: Invocation, job_id: str) -> bool:
+    if job_id.lower().startswith(SWEEP_PREFIX):
+        return pcm.client.get_sweep(job_id).ended
+    return pcm.client.get(job_id).state.final
 
 
 def _catch_up(pcm: Invocation, job: "Job", replica: int, write: Callable[[str], None]) -> Log:

@@ -66,6 +66,13 @@ class Output:
         elif empty:
             self.note(empty)
 
+    def stream(self, rows: Sequence[Row], columns: Sequence[Column[Row]]) -> None:
+        """More of a list that has no known end: a line for each record, in JSON too."""
+        if self.json:
+            self._print("".join(json.dumps(row.to_json()) + "\n" for row in rows))
+        else:
+            self._print_lines([[column.read(row) for column in columns] for row in rows])
+
     def row(self, record: Row, columns: Sequence[Column[Row]]) -> None:
         """A table of one record, which in JSON is not a list."""
         if self.json:

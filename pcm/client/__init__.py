@@ -7,10 +7,14 @@ from pcm.client.inquiries import Inquiries
 from pcm.client.jobs import Jobs
 from pcm.client.past import Past
 from pcm.client.platforms import Platforms
+from pcm.client.recovery import Recovery
 from pcm.client.sweeps import Sweeps
+from pcm.client.webhooks import Webhooks
 
 
-class Client(Jobs, Sweeps, Catalogue, Organisations, Past, Billing, Platforms, Inquiries):
+class Client(
+    Jobs, Sweeps, Catalogue, Organisations, Past, Billing, Platforms, Inquiries, Webhooks, Recovery
+):
     """Submits and follows jobs. It is safe to share between threads, and connects on first use.
 
     With no arguments it finds its settings as the `pcm` command does.

@@ -19,6 +19,7 @@ from pcm.domain.sweeps import SweepSpec
 from pcm.domain.views import Job
 from pcm.services import (
     explaining,
+    feed,
     intake,
     log_reading,
     releasing,
@@ -168,14 +169,18 @@ class Jobs(Connection):
         )
 
     def events(
-        self, job_id: str | None = None, *, limit: int | None = None
+        self, job_id: str | None = None, *, after: int | None = None, limit: int | None = None
     ) -> builtins.list[Event]:
-        """The last `limit` events of a job, a sweep or everything, the oldest first."""
-        return reports.list_events(
-            self._context,
-            None if job_id is None else arguments.job_id(job_id),
-            None if limit is None else arguments.count("limit", limit),
-        )
+        """The last `limit` events of a job, a sweep or everything, the oldest first.
+
+        With `after`, the first `limit` past that cursor: 0, and then the last id returned.
+        Read that way, no event is ever skipped.
+        """
+        job_id = None if job_id is None else arguments.job_id(job_id)
+        limit = None if limit is None else arguments.count("limit", limit)
+        if after is None:
+            return reports.list_events(self._context, job_id, limit)
+        return feed.read(self._context, arguments.count("after", after), job_id, limit)
 
 
 def _checked(document: Document, folder: str | None) -> JobSpec:

@@ -14,6 +14,9 @@ class Duty(StrEnum):
 
     TICK = "pcm.tick"
     PLACE = "pcm.place"
+    NOTIFY = "pcm.send_webhooks"
+    PRUNE = "pcm.prune"
+    SURVEY = "pcm.survey"
     SUBMIT = "pcm.submit"
     POLL = "pcm.poll"
     CHECK = "pcm.check_jobs"
@@ -25,7 +28,7 @@ class Duty(StrEnum):
     BACKFILL = "pcm.backfill_specs"
 
 
-CONTROL_DUTIES = (Duty.TICK, Duty.PLACE)
+CONTROL_DUTIES = (Duty.TICK, Duty.PLACE, Duty.NOTIFY, Duty.PRUNE)
 PLATFORM_DUTIES = tuple(duty for duty in Duty if duty not in CONTROL_DUTIES)
 
 

@@ -24,6 +24,8 @@ class EventType(StrEnum):
     PLATFORM_HELD = "platform_held"
     PLATFORM_RESUMED = "platform_resumed"
     SYNC_FAILED = "sync_failed"
+    RESTORED = "restored"
+    RECOVERED = "recovered"
 
 
 @dataclass(frozen=True, kw_only=True)

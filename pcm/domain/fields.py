@@ -6,6 +6,7 @@ Each type here takes both. Those that may hold a secret never repeat it in an er
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from functools import cache
@@ -126,6 +127,13 @@ def parsed_by(parse: Callable[[str], T]) -> BeforeValidator:
     return BeforeValidator(lambda value: parse(as_text(value)))
 
 
+@dataclass(frozen=True)
+class OneOf(BeforeValidator):
+    """Keeps its spellings, for the JSON Schema."""
+
+    spellings: tuple[str, ...] = ()
+
+
 def one_of(choices: Mapping[str, T]) -> BeforeValidator:
     """An enumerated value, in any letter case."""
     by_spelling = {spelling.casefold(): choice for spelling, choice in choices.items()}
@@ -136,7 +144,7 @@ def one_of(choices: Mapping[str, T]) -> BeforeValidator:
             raise ValueError(f"{quoted(text)} is unknown; {suggestion(text, choices)}")
         return by_spelling[text.casefold()]
 
-    return BeforeValidator(choose)
+    return OneOf(choose, spellings=tuple(choices))
 
 
 def beside_file(path: str, info: ValidationInfo) -> Path:

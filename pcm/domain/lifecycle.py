@@ -95,7 +95,8 @@ class Lifecycle:
         self._make_due(replace(attempt, moving=why, stopping=True, move_at=None))
 
     def release(self, digest: str, shape: str) -> None:
-        wait_until = self.now + self.job.max_wait if self.job.max_wait else None
+        runs = any(attempt.state is AttemptState.RUNNING for attempt in self.live())
+        wait_until = self.now + self.job.max_wait if self.job.max_wait and not runs else None
         self.job = replace(
             self.job,
             saved=False,

@@ -1,5 +1,8 @@
 """Job ids, and the names that tie a remote job to exactly one attempt."""
 
+import re
+from typing import NamedTuple
+
 ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz"
 INSTALLATION_ID_LENGTH = 5
 JOB_ID_LENGTH = 12
@@ -7,6 +10,16 @@ _SUFFIX_DIGITS = 5
 MAX_REPLICAS = 200
 MAX_ATTEMPTS: int = len(ALPHABET) ** _SUFFIX_DIGITS // MAX_REPLICAS
 SWEEP_PREFIX = "sweep-"
+_REMOTE_NAME = re.compile(
+    rf"pcm[0-9a-z]{{{INSTALLATION_ID_LENGTH}}}([0-9a-z]{{{JOB_ID_LENGTH}}})"
+    rf"([0-9a-z]{{{_SUFFIX_DIGITS}}})"
+)
+
+
+class NameParts(NamedTuple):
+    job: str
+    replica: int
+    attempt: int
 
 
 def job_id(entropy: int) -> str:
@@ -36,6 +49,12 @@ def remote_name(installation: str, job: str, replica: int, attempt: int) -> str:
         raise ValueError(f"replica {replica}, attempt {attempt} does not fit in a remote name")
     suffix = _digits(replica * MAX_ATTEMPTS + attempt, _SUFFIX_DIGITS)
     return remote_prefix(installation) + job + suffix
+
+
+def parse(name: str) -> NameParts | None:
+    """What `remote_name` was given, if this is one of its names."""
+    match = _REMOTE_NAME.fullmatch(name)
+    return match and NameParts(match[1], *divmod(int(match[2], len(ALPHABET)), MAX_ATTEMPTS))
 
 
 def _digits(number: int, width: int) -> str:

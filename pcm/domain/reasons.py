@@ -18,6 +18,7 @@ class Code(StrEnum):
     # It is not in the queue yet.
     SAVED = "saved"
     DEPENDENCY = "dependency"
+    RESTORING = "restoring"
 
     # A platform cannot take it yet.
     QUOTA = "quota"

@@ -88,6 +88,12 @@ def ended(
     )
 
 
+def least_wasteful(sighting: Sighting) -> tuple[bool, bool, bool]:
+    """Orders twins, with the one to keep first."""
+    state = sighting.state
+    return (state is not AttemptState.SUCCEEDED, state is not AttemptState.RUNNING, sighting.over)
+
+
 def observed_run_time(attempt: AttemptRecord) -> timedelta:
     if attempt.started_at is None or attempt.seen_at is None:
         return timedelta(0)

@@ -37,14 +37,15 @@ def judge(job: JobRecord, attempts: Sequence[AttemptRecord]) -> Verdict:
         reason = (lost[0] if lost else None) or halt
         return Verdict(JobState.STOPPED if reason.code in _STOPS else JobState.FAILED, reason, halt)
 
-    if job.saved:
+    # After a restore, a saved job may have attempts that its lost release led to.
+    if job.saved and not live:
         return Verdict(JobState.SAVED, Reason(Code.SAVED, "saved until it is released"))
     if job.blockers:
         message = f"waits for {job.blockers} of the jobs that it comes after"
         return Verdict(JobState.QUEUED, Reason(Code.DEPENDENCY, message))
     unplaced = tuple(
         replica
-        for replica in range(job.replicas)
+        for replica in range(0 if job.saved else job.replicas)
         if replica not in latest
         or not (latest[replica].active or latest[replica].state is AttemptState.SUCCEEDED)
     )

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -110,6 +111,14 @@ class Adapter(ABC):
     @abstractmethod
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         """About `LOG_PAGE_BYTES` at most, from the cursor or else from the start."""
+
+    def history(self, since: datetime) -> Sequence[Sighting] | None:
+        """Every job under the site's prefix made since then, ended ones too. Older ones may come.
+
+        It is called only after a restore, so it may be slow, but it must raise rather than leave
+        a job out. With None, PCM instead calls `find` for each job's next few names.
+        """
+        return None
 
     def scope(self) -> Mapping[str, str]:
         """Settings that say where jobs live, such as a namespace.

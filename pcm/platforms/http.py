@@ -31,6 +31,7 @@ from pcm.platforms.contract import Site
 from pcm.platforms.errors import OutcomeUnknown, PlatformError, Rejected, Throttled, Unreachable
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.messages import Part, Prepared, Reply, Request, Signer
+from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.redaction import Redactor
 
 MAX_RETRY_AFTER_SECONDS = 3600
@@ -50,7 +51,7 @@ class HttpClient:
 
     def __init__(
         self,
-        settings: HttpSettings,
+        settings: HttpSettings | WebhookSettings,
         site: Site,
         *,
         url: str | None = None,

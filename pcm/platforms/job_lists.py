@@ -68,6 +68,15 @@ def named(name: str, pages: Sequence[Page], *, newest_first: bool = False) -> li
     return [row.sighting for row in sorted(found, key=lambda row: row.created or 0)]
 
 
+def prefixed(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
+    """Every job under a prefix, or an error if one may have been missed."""
+    unreadable = any(None in page.entries for page in pages)
+    if unreadable or (pages[-1].total or 0) < (pages[0].total or 0):
+        raise Unreachable("the list of jobs shrank, or had a job that could not be read")
+    found = {row.sighting.id: row.sighting for page in pages for row in page.rows}
+    return [job for job in found.values() if job.name.startswith(prefix)]
+
+
 class Census:
     """The active jobs under a prefix.
 
@@ -105,6 +114,9 @@ class Census:
             if whole:
                 self._recount_at = self._clock() + RECOUNT_SECONDS
             return list(self._active.values())
+
+    def history(self) -> list[Sighting]:
+        return prefixed(self._prefix, list(self._pages(True)))
 
     def _rows(self, whole: bool) -> Iterator[Row]:
         for page in self._pages(whole):

@@ -29,26 +29,8 @@ SecretSetting = InstanceOf[Secret]
 """A setting `NAME` that may also be given as `NAME_file`."""
 
 
-class PlatformSettings(Form):
-    """One entry of `platforms`. A type of platform is a subclass, which adds its own keys.
-
-    Producers read settings too, so a subclass imports its adapter only inside `connect`.
-    """
-
-    type: Text
-    auto_shelve: Flag = False
-    price_factor: Amount = Decimal(1)
-    sync_interval: Duration = timedelta(hours=1)
-    cluster_id: Text | None = None
-    poll_interval: Duration = timedelta(seconds=10)
-    request_timeout: Duration = timedelta(seconds=30)
-    lookup_grace: Duration = timedelta(seconds=60)
-    rate_limit: Rate | None = None
-    max_active: Annotated[Count, Field(ge=1)] | None = None
-
-    @abstractmethod
-    def connect(self, site: Site) -> Adapter:
-        """Build the adapter."""
+class FormWithSecrets(Form):
+    """A form whose `SecretSetting`s are kept unresolved."""
 
     def secrets(self) -> list[Secret]:
         return [value for _, value in self if isinstance(value, Secret)]
@@ -82,6 +64,28 @@ class PlatformSettings(Form):
             except ValueError as error:
                 raise Mistake(str(error), name if is_null(file) else f"{name}_file") from None
         return data
+
+
+class PlatformSettings(FormWithSecrets):
+    """One entry of `platforms`. A type of platform is a subclass, which adds its own keys.
+
+    Producers read settings too, so a subclass imports its adapter only inside `connect`.
+    """
+
+    type: Text
+    auto_shelve: Flag = False
+    price_factor: Amount = Decimal(1)
+    sync_interval: Duration = timedelta(hours=1)
+    cluster_id: Text | None = None
+    poll_interval: Duration = timedelta(seconds=10)
+    request_timeout: Duration = timedelta(seconds=30)
+    lookup_grace: Duration = timedelta(seconds=60)
+    rate_limit: Rate | None = None
+    max_active: Annotated[Count, Field(ge=1)] | None = None
+
+    @abstractmethod
+    def connect(self, site: Site) -> Adapter:
+        """Build the adapter."""
 
 
 def _secret_text(value: object) -> str:

@@ -51,8 +51,8 @@ class Changes:
         records = {life.job.id: life.job for life in lives}
         jobs.save(self.tx, [(self._old_jobs[life.job.id], life.job) for life in lives])
         attempts.save(self.tx, self._old_attempts, new_attempts, records)
-        was_live = (name for name, old in self._old_attempts.items() if old.active)
-        ended = [new_attempts[name] for name in was_live if not new_attempts[name].active]
+        was_over = {name for name, old in self._old_attempts.items() if not old.active}
+        ended = [x for name, x in new_attempts.items() if not x.active and name not in was_over]
         new_events += self._count_in_sweeps()
         metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)

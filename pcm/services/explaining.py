@@ -13,12 +13,13 @@ from pcm.domain.explanations import Assignment, Explanation, Objection, Plan
 from pcm.domain.placement import NOT_AS_THINGS_ARE, Decision
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import JobRecord
+from pcm.domain.recovery import HOLD
 from pcm.domain.states import JobState
 from pcm.services import reports, venues
 from pcm.services.context import Context
 from pcm.services.rounds import Newcomer, Round
 from pcm.services.vetting import Vetting
-from pcm.store import dependencies, duties, queue
+from pcm.store import dependencies, duties, queue, recovery
 from pcm.store.database import Transaction
 
 _TICK_OVERDUE = timedelta(seconds=15)
@@ -62,6 +63,8 @@ def why(context: Context, job_id: str) -> Explanation:
         (record,) = reports.require_jobs(tx, [job_id])
         (job,) = reports.view(context.config, tx, [record])
         answer = Explanation(job_id=job.id, state=job.state, reason=job.reason)
+        if not job.state.final and recovery.underway(tx):
+            return replace(answer, reason=HOLD)
         if record.unplaced:
             reason, objections = _why_unplaced(context, tx, record)
             position = queue.position(tx, job.id, record.shape)

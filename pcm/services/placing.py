@@ -8,7 +8,7 @@ from pcm.domain.reasons import Reason
 from pcm.services.changes import changing
 from pcm.services.context import Context
 from pcm.services.rounds import Round
-from pcm.store import attempts, queue
+from pcm.store import attempts, queue, recovery
 from pcm.store.database import Lock
 
 
@@ -19,6 +19,8 @@ def place_due(context: Context) -> Counter[str]:
         tx.lock(Lock.PLACEMENT)
         if queue.is_empty(tx):
             queue.set_reasons(tx, {})
+            return tally
+        if recovery.underway(tx):
             return tally
         decided = Round(tx, context.config)
         waits = {

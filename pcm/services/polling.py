@@ -14,7 +14,7 @@ from pcm.services import checking, health, passes
 from pcm.services.batches import write_apart
 from pcm.services.changes import changing
 from pcm.services.link import Link
-from pcm.store import attempts, platforms
+from pcm.store import attempts, platforms, recovery
 from pcm.store.attempts import Watched
 
 _BATCH = 500
@@ -26,7 +26,8 @@ def poll_due(link: Link) -> Counter[str]:
         if held is None:
             return Counter()
         with link.context.db.read() as tx:
-            watched = [] if platforms.is_held(tx, link.name) else attempts.watched(tx, link.name)
+            on_hold = platforms.is_held(tx, link.name) or recovery.underway(tx)
+            watched = [] if on_hold else attempts.watched(tx, link.name)
         listing = _list(link, watched) if watched else None
         if listing is None:
             return Counter()

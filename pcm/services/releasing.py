@@ -5,7 +5,6 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused, Unplaceable
 from pcm.domain.records import UNREADABLE
 from pcm.domain.release import Release
-from pcm.domain.states import JobState
 from pcm.services import reports, venues, vetting
 from pcm.services.changes import changing
 from pcm.services.context import Context
@@ -21,7 +20,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
         job = life.job
         if job.release == data.digest():
             return
-        if job.state is not JobState.SAVED:
+        if not job.saved or job.halt or job.state.final:
             raise Refused(f"the job {job_id} is {job.state}, not saved")
         saved = jobs.documents(tx, [job_id]).get(job_id)
         if saved is None:

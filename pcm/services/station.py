@@ -11,7 +11,7 @@ from datetime import datetime
 from pcm.domain.duties import CONTROL_DUTIES, PLATFORM_DUTIES, Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.standing import Health, PlatformRecord
-from pcm.services import installation, venues
+from pcm.services import installation, outbox, restoring, venues
 from pcm.services.context import Context
 from pcm.services.link import Link
 from pcm.store import duties, platforms
@@ -46,6 +46,11 @@ class Station:
                     self._announce(tx, self.links[name])
                 elif self._control and config.path and config.platforms:
                     platforms.update(tx, name, retired=name not in config.platforms)
+            if self._control:
+                outbox.register(tx, list(config.webhooks))
+                if config.webhooks or config.retention.events or config.retention.logs:
+                    duties.hasten(tx, WakeUp(Duty.PRUNE), tx.now)
+        restoring.enlist(self.context)
         self.context.wake(link.work(Duty.SYNC) for link in self.links.values())
         self._heartbeat.start()
 

@@ -16,7 +16,6 @@ from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import UNREADABLE, AttemptRecord
 from pcm.domain.remote import Sighting
-from pcm.domain.states import AttemptState
 from pcm.platforms import Launch, NoCapacity, PlatformError, Rejected, Unavailable
 from pcm.services import health, metering, passes, placing, sweeping
 from pcm.services.changes import Changes, changing
@@ -148,7 +147,7 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
         attempt = life.attempts.get(errand.attempt.remote_name)
         outcome, kept = "overtaken", attempt.remote_id if attempt else None
         if attempt and attempt.active and kept is None:
-            best = min(found, key=_least_wasteful)
+            best = min(found, key=sightings.least_wasteful)
             kept = best.id
             attempt = replace(attempt, lease=None, due_at=None, tries=0, trouble=None)
             if _is_to_be_sent(errand.attempt):
@@ -160,7 +159,7 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
                 life.update(sightings.sighted(attempt, best, life.now))
         for twin in found:
             if twin.id != kept and not twin.over:
-                sweeping.record_stray(changes.tx, self.link, twin, life.job.id)
+                sweeping.record_stray(changes.tx, self.link.name, twin, life.job.id)
                 changes.wake_ups.add(self.link.work(Duty.SWEEP))
             elif twin.id != kept and attempt:
                 metering.charge_twin(changes.tx, life.job, attempt, twin, life.now)
@@ -203,8 +202,3 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
 
 def _is_to_be_sent(attempt: AttemptRecord) -> bool:
     return attempt.unsent or attempt.resend
-
-
-def _least_wasteful(sighting: Sighting) -> tuple[bool, bool, bool]:
-    state = sighting.state
-    return (state is not AttemptState.SUCCEEDED, state is not AttemptState.RUNNING, sighting.over)

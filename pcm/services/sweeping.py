@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from pcm.domain.duties import Duty
+from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
 from pcm.domain.records import AttemptRecord, Stray
 from pcm.domain.remote import RemoteJob, Sighting
 from pcm.platforms import BadCredentials, NoSuchJob, PlatformError, Throttled
 from pcm.services import health, metering, passes
 from pcm.services.link import Link
-from pcm.store import attempts, duties, events, jobs, platforms, strays
+from pcm.store import attempts, duties, events, jobs, platforms, recovery, strays
 from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def sweep_due(link: Link) -> Counter[str]:
     every = max(link.settings.poll_interval * _POLLS_BETWEEN_SWEEPS, _SOONEST)
     with passes.leased(link.context, link.work(Duty.SWEEP), every=every) as held:
         with link.context.db.read() as tx:
-            if held is None or platforms.is_held(tx, link.name):
+            if held is None or platforms.is_held(tx, link.name) or recovery.underway(tx):
                 return Counter()
             # Read before the listing, so that a job which ends meanwhile is not taken for a stray.
             live = {each.remote.name: each.remote.id for each in attempts.watched(tx, link.name)}
@@ -41,26 +41,29 @@ def sweep_due(link: Link) -> Counter[str]:
         return _stop_strays(link, {each.id: each for each in ours})
 
 
-def record_stray(tx: Transaction, link: Link, sighting: Sighting, job_id: str | None) -> None:
+def record_stray(tx: Transaction, platform: str, sighting: Sighting, job_id: str | None) -> None:
     stray = Stray(
-        platform=link.name,
+        platform=platform,
         remote_id=sighting.id,
         remote_name=sighting.name,
         kind=sighting.kind,
         job_id=job_id,
         found_at=tx.now,
+        gone_at=tx.now if sighting.over else None,
     )
     if not strays.add(tx, stray):
         return
     what = "has no live attempt and is being stopped" if job_id else "is unknown and left running"
-    message = f"{sighting.name} ({sighting.id}) on {link.name} {what}"
+    if sighting.over:
+        what = f"is unknown and has ended as {sighting.state}"
+    message = f"{sighting.name} ({sighting.id}) on {platform} {what}"
     log.warning("%s", message)
     event = Event(
-        at=tx.now, type=EventType.STRAY, job_id=job_id, platform=link.name, message=message
+        at=tx.now, type=EventType.STRAY, job_id=job_id, platform=platform, message=message
     )
     events.add(tx, [event])
     if job_id:
-        duties.hasten(tx, link.work(Duty.SWEEP), tx.now)
+        duties.hasten(tx, WakeUp(Duty.SWEEP, platform), tx.now)
 
 
 def _record(link: Link, held: passes.Pass, suspects: Sequence[Sighting]) -> None:
@@ -71,7 +74,7 @@ def _record(link: Link, held: passes.Pass, suspects: Sequence[Sighting]) -> None
         for sighting in suspects:
             attempt = known.get(sighting.name)
             if attempt is None or _is_stray(sighting, attempt, link, held):
-                record_stray(tx, link, sighting, attempt.job_id if attempt else None)
+                record_stray(tx, link.name, sighting, attempt.job_id if attempt else None)
 
 
 def _is_stray(sighting: Sighting, attempt: AttemptRecord, link: Link, held: passes.Pass) -> bool:

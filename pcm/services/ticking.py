@@ -6,16 +6,18 @@ from datetime import timedelta
 
 from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.standing import PlatformRecord
-from pcm.services import budgets, depending, moving, placing
+from pcm.services import budgets, depending, moving, placing, restoring
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.store import attempts, duties, inquiries, jobs, platforms, queue
+from pcm.store import attempts, duties, inquiries, jobs, platforms, queue, recovery, webhooks
+from pcm.store.database import Transaction
 from pcm.store.duties import Backlog
 
 _ALARMS_AT_ONCE = 500
 _SIGN_OF_LIFE = timedelta(seconds=5)
 # A probe ends a hold, and whoever asked for a sync is owed an answer.
 _DURING_A_HOLD = (Duty.PROBE, Duty.SYNC)
+_NOT_WHILE_RECOVERING = (Duty.SUBMIT, Duty.POLL, Duty.SWEEP)
 
 
 def tick(context: Context) -> Counter[str]:
@@ -26,6 +28,7 @@ def tick(context: Context) -> Counter[str]:
         to_move = attempts.to_move(tx, draining, _ALARMS_AT_ONCE)
         unread = inquiries.expired(tx)
         ticked_at = duties.last_done(tx).get(CONTROL)
+        recovering, chores = recovery.underway(tx), _chores(context, tx, due)
 
     # Nothing is sent to a queue that nobody serves, where it would only pile up.
     context.wake(
@@ -33,10 +36,18 @@ def tick(context: Context) -> Counter[str]:
         for backlog in backlogs
         if known[backlog.platform].served(tx.now)
         for duty in _wanted(known[backlog.platform], backlog, due)
+        if not (recovering and duty in _NOT_WHILE_RECOVERING)
     )
     if unread:
         with context.db.write() as tx:
             inquiries.remove(tx, unread)
+    context.wake(chores)
+    if ticked_at is None or tx.now - ticked_at > _SIGN_OF_LIFE:
+        with context.db.write() as stamp:
+            duties.mark_done(stamp, WakeUp(Duty.TICK))
+    if recovering:
+        # Time limits, moves and dependencies would all be judged on stale rows.
+        return restoring.conclude(context)
     if alarmed:
         with changing(context) as changes:
             changes.open(alarmed)
@@ -47,10 +58,15 @@ def tick(context: Context) -> Counter[str]:
         moving.move(context, to_move)
     budgets.enforce(context)
     depending.pass_on_outcomes(context)
-    if ticked_at is None or tx.now - ticked_at > _SIGN_OF_LIFE:
-        with context.db.write() as tx:
-            duties.mark_done(tx, WakeUp(Duty.TICK))
     return placing.place_due(context) if queued else Counter()
+
+
+def _chores(context: Context, tx: Transaction, due: set[WakeUp]) -> set[WakeUp]:
+    """The control queue's duties that may take long, and so have threads of their own."""
+    chores, names = due & {WakeUp(Duty.PRUNE)}, list(context.config.webhooks)
+    if names and (webhooks.behind(tx, names) or webhooks.ready(tx, names)):
+        chores.add(WakeUp(Duty.NOTIFY))
+    return chores
 
 
 def _wanted(platform: PlatformRecord, backlog: Backlog, due: set[WakeUp]) -> Iterator[Duty]:
@@ -67,6 +83,7 @@ def _wanted(platform: PlatformRecord, backlog: Backlog, due: set[WakeUp]) -> Ite
         Duty.PROBE: on_schedule(Duty.PROBE),
         Duty.SYNC: on_schedule(Duty.SYNC),
         Duty.SWEEP: on_schedule(Duty.SWEEP),
+        Duty.SURVEY: on_schedule(Duty.SURVEY),
     }
     for duty, is_wanted in wanted.items():
         if is_wanted and (duty in _DURING_A_HOLD or not platform.held):

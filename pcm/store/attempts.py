@@ -11,13 +11,17 @@ from pcm.domain.reasons import Reason
 from pcm.domain.records import AttemptRecord, JobRecord
 from pcm.domain.remote import RemoteJob
 from pcm.domain.states import AttemptState
-from pcm.store import rows
+from pcm.store import recovery, rows
 from pcm.store.database import Transaction
 from pcm.store.tables import attempts, platforms
 
 LIVE = attempts.c.ended_at.is_(None)
 CREATED = attempts.c.remote_id.is_not(None)
 UNSENT = sa.and_(attempts.c.due_at.is_not(None), ~CREATED, attempts.c.doubt_until.is_(None))
+# After a restore only stops go ahead, since any other step would act on stale rows.
+_MAY_PROCEED = sa.or_(
+    ~recovery.UNDERWAY, sa.and_(CREATED, attempts.c.stopping, attempts.c.moving.is_(None))
+)
 
 _POLLED_AT = sa.select(platforms.c.polled_at).where(platforms.c.name == attempts.c.platform)
 _RECORDS = rows.select_records(attempts, AttemptRecord).add_columns(
@@ -78,7 +82,7 @@ def claim(
     """Lease due attempts, with or without a remote id, and return them as they were before."""
     due = (
         _RECORDS.where(attempts.c.platform == platform, attempts.c.due_at <= tx.now)
-        .where(CREATED if created else ~CREATED)
+        .where(CREATED if created else ~CREATED, _MAY_PROCEED)
         .order_by(attempts.c.due_at)
         .limit(limit)
         .with_for_update(key_share=True, skip_locked=True, of=attempts)

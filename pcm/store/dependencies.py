@@ -49,3 +49,7 @@ def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
     return list(
         tx.run(dependencies.delete().where(*these).returning(dependencies.c.job_id)).scalars()
     )
+
+
+def drop(tx: Transaction, job_id: str) -> None:
+    tx.run(dependencies.delete().where(dependencies.c.job_id == job_id))

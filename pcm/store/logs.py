@@ -46,7 +46,9 @@ def read(tx: Transaction, attempt: str, offset: int, limit: int) -> bytes:
 
 def request(tx: Transaction, log: StoredLog) -> None:
     """Make a fetch due, unless one is due or under way already."""
-    statement = tx.insert(logs).values(vars(log) | {"due_at": tx.now})
+    # The copy that the reader saw may have been pruned since.
+    empty = StoredLog(attempt=log.attempt, platform=log.platform)
+    statement = tx.insert(logs).values(vars(empty) | {"due_at": tx.now})
     idle = sa.and_(logs.c.due_at.is_(None), ~logs.c.complete)
     tx.run(
         statement.on_conflict_do_update(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import sqlalchemy as sa
+
 from pcm.domain.records import Stray
 from pcm.store import rows
 from pcm.store.database import Transaction
@@ -16,7 +18,7 @@ def add(tx: Transaction, stray: Stray) -> bool:
         .on_conflict_do_update(
             index_elements=["platform", "remote_id"],
             set_={"gone_at": None},
-            where=strays.c.gone_at.is_not(None),
+            where=sa.false() if stray.gone_at else strays.c.gone_at.is_not(None),
         )
     )
     return tx.run(statement.returning(strays.c.remote_id)).first() is not None

@@ -30,9 +30,12 @@ from pcm.domain.ledger import LineType
 from pcm.domain.past import PastJob
 from pcm.domain.quota import Narrowing, Scope
 from pcm.domain.reasons import Reason
+from pcm.domain.recovery import SurveyState
+from pcm.domain.remote import Sighting
 from pcm.domain.specs import Shelf, Spec
 from pcm.domain.standing import Cordon, Health, SyncReport
 from pcm.domain.states import AttemptState, JobState
+from pcm.domain.webhooks import DeliveryState
 from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Span, Words
 
 metadata = MetaData(
@@ -61,6 +64,8 @@ installation = Table(
     Column("id", Text, primary_key=True),
     # Stored, because producers charge and report too, and they may have no configuration file.
     Column("timezone", Text),
+    # The highest id of any pruned event. A feed's cursor below it has missed some.
+    Column("pruned_to", BigInteger),
 )
 
 platforms = Table(
@@ -316,6 +321,60 @@ events = Table(
     required("message", Words),
     Index("events_by_job", "job_id", "id"),
     sqlite_autoincrement=True,
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("cursor", BigInteger),
+    required("failures", Integer),
+    Column("paused_until", Moment),
+    Column("problem", Words),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("webhook", ForeignKey("webhooks.name")),
+    required("event_id", BigInteger),
+    Column("job_id", Words),
+    required("payload", JSON),
+    required("state", Choice(DeliveryState)),
+    required("tries", Integer),
+    Column("problem", Words),
+    required("queued_at", Moment),
+    Column("due_at", Moment),
+    Column("ended_at", Moment),
+    Column("lease", Text),
+    UniqueConstraint("event_id", "webhook"),
+    Index("deliveries_by_state", "state", "ended_at"),
+    partial_index("deliveries_pending", "webhook", "job_id", where="ended_at IS NULL"),
+    partial_index("deliveries_due", "webhook", "due_at", "id", where="due_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+# These two have rows only from `pcm db restored` until work resumes.
+surveys = Table(
+    "surveys",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    required("began_at", Moment),
+    required("since", Moment),
+    required("state", Choice(SurveyState)),
+    Column("problem", Words),
+)
+
+findings = Table(
+    "findings",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("job_id", Text),
+    required("platform", Text),
+    required("sighting", Packed(Sighting)),
+    required("scope", JSON),
+    Index("findings_by_job", "job_id"),
 )
 
 strays = Table(

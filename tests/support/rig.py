@@ -28,9 +28,12 @@ from pcm.services import (
     checking,
     health,
     log_fetching,
+    notifying,
     placing,
     polling,
+    pruning,
     submitting,
+    surveying,
     sweeping,
     syncing,
     ticking,
@@ -51,6 +54,7 @@ JOB = {"user": "alice", "image": "img1", "command": "python train.py"}
 _DUTIES = {
     Duty.TICK: ticking.tick,
     Duty.PLACE: placing.place_due,
+    Duty.SURVEY: surveying.survey_due,
     Duty.SUBMIT: submitting.submit_due,
     Duty.POLL: polling.poll_due,
     Duty.CHECK: checking.check_due,
@@ -61,6 +65,7 @@ _DUTIES = {
     Duty.SWEEP: sweeping.sweep_due,
     Duty.BACKFILL: backfilling.backfill_due,
 }
+_CHORES = {Duty.NOTIFY: notifying.notify_due, Duty.PRUNE: pruning.prune_due}
 _MOST_DUTIES_IN_A_STEP = 1000
 
 
@@ -118,6 +123,15 @@ class Rig:
         self.stations.append(station)
         return station
 
+    def restart(self, **settings):
+        """Replace every station with one that has these further top-level settings."""
+        for station in list(self.stations):
+            self.kill(station)
+        text = yaml.safe_dump(yaml.safe_load(self.config_file.read_text()) | settings)
+        self.config_file.write_text(text)
+        self.config = load_config(self.config_file)
+        return self.add_station()
+
     def kill(self, station):
         """No more heartbeats or duties from it. Calls that it has in flight go on."""
         self.stations.remove(station)
@@ -129,6 +143,8 @@ class Rig:
     def run(self, duty, platform=None, station=None):
         """Do one duty as its task would, by default for the first platform."""
         station = station or self.stations[0]
+        if chore := _CHORES.get(duty):
+            return station.perform(WakeUp(duty), lambda: chore(station.context, station.closing))
         if duty in CONTROL_DUTIES:
             return station.perform(WakeUp(duty, CONTROL), lambda: _DUTIES[duty](station.context))
         link = station.links[platform or next(iter(station.links))]

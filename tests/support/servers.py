@@ -140,6 +140,11 @@ class Postgres(Server):
         finally:
             self._execute(f"DROP DATABASE {name} WITH (FORCE)")
 
+    def run(self, program, *arguments, input=b""):
+        """The output of one of the server's own programs, such as `pg_dump`."""
+        command = [self._programs / program, *arguments]
+        return subprocess.run(command, input=input, stdout=subprocess.PIPE, check=True).stdout
+
     def _url(self, database):
         return f"postgresql://pcm@{HOST}:{self.port}/{database}"
 

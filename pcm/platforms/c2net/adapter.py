@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import BATCH_KINDS, Kind
@@ -83,6 +84,9 @@ class C2NetAdapter(Adapter):
 
     def active(self) -> Sequence[Sighting]:
         return self._list.census.active()
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        return self._list.census.history()
 
     def stop(self, job: RemoteJob) -> None:
         is_service = job.kind is Kind.SERVICE

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
 from pcm.domain import cards
 from pcm.domain.footprints import Footprint
@@ -84,6 +85,9 @@ class CloudBrainAdapter(Adapter):
 
     def active(self) -> Sequence[Sighting]:
         return self._census.active()
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        return self._census.history()
 
     def stop(self, job: RemoteJob) -> None:
         try:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 
 from pcm.domain.abilities import Abilities
 from pcm.domain.kinds import BATCH_KINDS
@@ -92,6 +93,12 @@ class KubernetesAdapter(Adapter):
             jobs = self._api.jobs(namespace, ours, "status.successful=0")
             pods = self._api.pods(namespace, ours, "status.phase!=Succeeded,status.phase!=Failed")
         return [each for each in self._sightings(namespace, jobs, pods) if not each.over]
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        namespace, ours = self._settings.namespace, f"{INSTALLATION_LABEL}={self._site.prefix}"
+        with _rights_needed():
+            jobs, pods = self._api.jobs(namespace, ours), self._api.pods(namespace, ours)
+        return self._sightings(namespace, jobs, pods)
 
     def stop(self, job: RemoteJob) -> None:
         namespace = self._namespace(job.scope)

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from pcm.domain.abilities import Abilities, KindAbilities, Syntax
@@ -131,6 +131,12 @@ class LocalAdapter(Adapter):
                 else:
                     job.unlist()
         return sightings
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        with self._request(Unreachable):
+            folders = sorted((self._home / "jobs").glob(f"{self._site.prefix}*"))
+            found = [self._look_up(each.name, {}) for each in folders if _NAME.fullmatch(each.name)]
+        return [sighting for sighting in found if sighting]
 
     def stop(self, job: RemoteJob) -> None:
         folder = self._folder(job.id, job.scope)

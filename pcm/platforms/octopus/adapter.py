@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 
 from pcm.domain.abilities import Abilities
@@ -106,6 +107,13 @@ class OctopusAdapter(Adapter):
             self._sighting(job, family.kinds[0])
             for family in FAMILIES
             for job in self._jobs(family, self._settings.workspace).active()
+        ]
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        return [
+            self._sighting(job, family.kinds[0])
+            for family in FAMILIES
+            for job in self._jobs(family, self._settings.workspace).since(since)
         ]
 
     def stop(self, job: RemoteJob) -> None:

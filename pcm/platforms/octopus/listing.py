@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pcm.domain.remote import RemoteJob
 from pcm.platforms.errors import Unreachable
@@ -48,6 +48,14 @@ class JobList:
                     jobs.update((job.id, job) for job in page.jobs)
         ours = (job for job in jobs.values() if job.name.startswith(self.prefix))
         return [job for job in ours if not self.family.is_final(job.status)]
+
+    def since(self, moment: datetime) -> list[Record]:
+        earliest = max(0, int((moment - CLOCK_SKEW).timestamp()))
+        pages = list(self._pages(searchKey=self.prefix, createdAtGte=earliest))
+        jobs = {job.id: job for page in pages for job in page.jobs}
+        if len(jobs) < pages[0].total:
+            raise Unreachable("the list of jobs shrank, or had a job that could not be read")
+        return [job for job in jobs.values() if job.name.startswith(self.prefix)]
 
     def among(self, wanted: Sequence[RemoteJob]) -> list[Record]:
         """Those of the wanted jobs that can be listed without wading through history."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from decimal import Decimal
 from urllib.parse import SplitResult
 
@@ -112,6 +113,9 @@ class OpenIAdapter(Adapter):
 
     def active(self) -> Sequence[Sighting]:
         return [self._sighting(task, task.kind) for task in self._tasks.active()]
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        return [self._sighting(task, task.kind) for task in self._tasks.since(since)]
 
     def stop(self, job: RemoteJob) -> None:
         """OpenI acknowledges and ignores this while it prepares the job, so it must be repeated."""

@@ -43,6 +43,17 @@ class TaskList:
             raise Unreachable(f"the search for {wanted.name} met a list that could not be read")
         return sorted({task.id: task for task in found}.values(), key=lambda task: task.id)
 
+    def since(self, moment: datetime) -> list[Task]:
+        found: dict[int, Task] = {}
+        for pager in self.transport.lists(self.prefix, active=False):
+            for page in _pages(pager):
+                if page.flawed:
+                    raise Unreachable("a list of jobs could not be read to its end")
+                found |= {task.id: task for task in page.tasks}
+                if page.reaches_before(moment - CLOCK_SKEW):
+                    break
+        return [task for task in found.values() if task.display_job_name.startswith(self.prefix)]
+
     def among(self, wanted: Sequence[RemoteJob]) -> list[Task]:
         """Those of the wanted jobs that are active. Only a job's detail says why it ended."""
         ids = {job.id for job in wanted}

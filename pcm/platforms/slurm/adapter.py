@@ -102,6 +102,18 @@ class SlurmAdapter(Adapter):
         sightings = (self._sighting(job, Kind.TRAIN) for job in ours)
         return [sighting for sighting in sightings if not sighting.over]
 
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        current = self._listing()
+        start = (since - timedelta(days=1)).date().isoformat()
+        recorded = self._api.history(
+            "jobs", {"users": self._settings.username, "start_time": start}
+        )
+        # slurmdbd goes on calling a job running if it missed the end.
+        past = _jobs(recorded, self._settings.username, self._is_ours)
+        ours = {job.job_id: job for job in past if job.sighting(Kind.TRAIN).over}
+        ours |= {job.job_id: job for job in _jobs(current, self._settings.username, self._is_ours)}
+        return [self._sighting(job, Kind.TRAIN) for job in ours.values() if not job.refused]
+
     def stop(self, job: RemoteJob) -> None:
         # The id may have passed to another job, which must not be cancelled.
         current = self._one(self._api.job(job.id), job)

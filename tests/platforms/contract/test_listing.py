@@ -75,3 +75,15 @@ def test_a_clock_that_is_minutes_off_hides_no_job(rig, minutes):
     job = replace(rig.plant("running"), sent_at=ago(minutes=minutes))
     assert [each.id for each in rig.adapter.find(job)] == [job.id]
     assert [each.id for each in rig.adapter.statuses([job])] == [job.id]
+
+
+def test_history_shows_ended_and_active_jobs(rig):
+    ended, live = rig.running(), rig.running()
+    rig.stage.finish(ended, "succeeded")
+    rig.wait_for(ended, AttemptState.SUCCEEDED)
+
+    history = rig.adapter.history(ago(hours=1))
+
+    if history is None:
+        pytest.skip("this adapter leaves PCM to look jobs up by name")
+    assert {each.name: each.over for each in history} == {ended.name: True, live.name: False}

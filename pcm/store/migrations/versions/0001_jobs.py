@@ -61,6 +61,16 @@ def upgrade() -> None:
     )
     op.create_index("events_by_job", "events", ["job_id", "id"])
     op.create_table(
+        "findings",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("sighting", sa.Text(), nullable=False),
+        sa.Column("scope", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="findings_pk"),
+    )
+    op.create_index("findings_by_job", "findings", ["job_id"])
+    op.create_table(
         "inquiries",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
@@ -76,6 +86,7 @@ def upgrade() -> None:
         "installation",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("timezone", sa.Text()),
+        sa.Column("pruned_to", sa.BigInteger()),
         sa.PrimaryKeyConstraint("id", name="installation_pk"),
     )
     op.create_table(
@@ -181,6 +192,15 @@ def upgrade() -> None:
         ),
     )
     op.create_table(
+        "surveys",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("began_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("since", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text()),
+        sa.PrimaryKeyConstraint("platform", name="surveys_pk"),
+    )
+    op.create_table(
         "sweeps",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("user", sa.Text(), nullable=False),
@@ -200,6 +220,49 @@ def upgrade() -> None:
         sa.Column("shape", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("shape", name="waits_pk"),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("cursor", sa.BigInteger(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("paused_until", sa.DateTime(timezone=True)),
+        sa.Column("problem", sa.Text()),
+        sa.PrimaryKeyConstraint("name", name="webhooks_pk"),
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("webhook", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("job_id", sa.Text()),
+        sa.Column("payload", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("problem", sa.Text()),
+        sa.Column("queued_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True)),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.Column("lease", sa.Text()),
+        sa.ForeignKeyConstraint(["webhook"], ["webhooks.name"], name="deliveries_webhook_fk"),
+        sa.PrimaryKeyConstraint("id", name="deliveries_pk"),
+        sa.UniqueConstraint("event_id", "webhook", name="deliveries_event_id_webhook_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("deliveries_by_state", "deliveries", ["state", "ended_at"])
+    op.create_index(
+        "deliveries_due",
+        "deliveries",
+        ["webhook", "due_at", "id"],
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(
+        "deliveries_pending",
+        "deliveries",
+        ["webhook", "job_id"],
+        postgresql_where=sa.text("ended_at IS NULL"),
+        sqlite_where=sa.text("ended_at IS NULL"),
     )
     op.create_table(
         "gates",

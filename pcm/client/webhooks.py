@@ -1,0 +1,42 @@
+"""Webhooks and their deliveries."""
+
+from collections.abc import Iterable
+
+from pcm import arguments
+from pcm.client.connection import Connection, actor
+from pcm.domain.errors import InvalidInput
+from pcm.domain.webhooks import Delivery, DeliveryState, Webhook
+from pcm.services import outbox
+
+
+class Webhooks(Connection):
+    def webhooks(self) -> list[Webhook]:
+        return outbox.list_webhooks(self._context)
+
+    def deliveries(
+        self,
+        *,
+        webhook: str | None = None,
+        job_id: str | None = None,
+        state: str | None = None,
+        limit: int | None = 100,
+    ) -> list[Delivery]:
+        """The last `limit` deliveries, the oldest first."""
+        return outbox.list_deliveries(
+            self._context,
+            arguments.optional_label("webhook", webhook),
+            None if job_id is None else arguments.job_id(job_id),
+            None if state is None else arguments.member("state", state, DeliveryState),
+            None if limit is None else arguments.count("limit", limit),
+        )
+
+    def resend(self, delivery_ids: Iterable[int]) -> list[Delivery]:
+        """Send these again, with the same message ids and bodies."""
+        if isinstance(delivery_ids, str) or not isinstance(delivery_ids, Iterable):
+            raise InvalidInput("delivery_ids: expected a list of ids")
+        ids = [arguments.count("delivery_ids", each) for each in delivery_ids]
+        return outbox.resend(self._context, ids)
+
+    def forget_webhook(self, name: str, *, by: str | None = None) -> None:
+        """Drop the deliveries of a webhook that is no longer configured, sent or not."""
+        outbox.forget(self._context, arguments.label("name", name), actor(by))

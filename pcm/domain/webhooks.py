@@ -1,0 +1,112 @@
+"""Webhooks: where each has got to, its deliveries, and how they are signed and retried."""
+
+import base64
+import hmac
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Self
+
+from pcm.domain.backoff import backoff
+from pcm.domain.views import fields_as_json
+
+WIDTH = 8
+"""How many calls to one receiver may be in flight."""
+_SHORTEST_KEY = 24
+_FIRST_PAUSE = timedelta(seconds=1)
+_LONGEST_PAUSE = timedelta(minutes=5)
+_SECRET = re.compile(r"(?:whsec_)?([A-Za-z0-9+/]+)={0,2}")
+
+
+class DeliveryState(StrEnum):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """One event on its way to one webhook."""
+
+    id: int = 0
+    webhook: str
+    event_id: int
+    job_id: str | None
+    payload: dict[str, Any]
+    state: DeliveryState = DeliveryState.PENDING
+    tries: int = 0
+    problem: str | None = None
+    queued_at: datetime
+    due_at: datetime | None = None
+    """Set for at most one delivery of each job to each webhook, which keeps them in order."""
+    ended_at: datetime | None = None
+
+    def delivered(self, now: datetime) -> Self:
+        state, tries = DeliveryState.DELIVERED, self.tries + 1
+        return replace(self, state=state, tries=tries, problem=None, due_at=None, ended_at=now)
+
+    def bounced(self, problem: str, now: datetime, patience: timedelta, jitter: float) -> Self:
+        tried = replace(self, tries=self.tries + 1, problem=problem)
+        if now >= self.queued_at + patience:
+            return replace(tried, state=DeliveryState.FAILED, due_at=None, ended_at=now)
+        pause = min(_FIRST_PAUSE * 2 ** min(self.tries, 10), _LONGEST_PAUSE)
+        return replace(tried, due_at=now + pause * (0.5 + jitter / 2))
+
+    def to_json(self) -> dict[str, Any]:
+        return fields_as_json(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WebhookRecord:
+    name: str
+    cursor: int
+    """Every event up to this id has been put in the outbox."""
+    failures: int = 0
+    """Failed calls since the last that succeeded."""
+    paused_until: datetime | None = None
+    problem: str | None = None
+
+    def width(self, now: datetime) -> int:
+        """A receiver that fails every call is tried with one delivery, not the whole backlog."""
+        if self.paused_until and now < self.paused_until:
+            return 0
+        return WIDTH if self.failures < WIDTH else 1
+
+    def answered(self) -> Self:
+        return replace(self, failures=0, problem=None)
+
+    def failed(self, problem: str, now: datetime, asked: timedelta) -> Self:
+        failures = self.failures + 1
+        pause = max(asked, backoff(failures - WIDTH) if failures >= WIDTH else timedelta(0))
+        until = max(now + pause, self.paused_until or now)
+        return replace(self, failures=failures, problem=problem, paused_until=until)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Webhook:
+    """A webhook as callers see it. Its address is not stored, since that may hold a token."""
+
+    name: str
+    pending: int
+    failed: int
+    oldest_pending_at: datetime | None
+    problem: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        return fields_as_json(self)
+
+
+def signature(secrets: str, message_id: str, timestamp: int, body: bytes) -> str:
+    """The Standard Webhooks header, with one signature for each of the space-separated secrets."""
+    signed = f"{message_id}.{timestamp}.".encode() + body
+    digests = (hmac.digest(_key(each), signed, "sha256") for each in secrets.split() or [""])
+    return " ".join(f"v1,{base64.b64encode(digest).decode()}" for digest in digests)
+
+
+def _key(secret: str) -> bytes:
+    match = _SECRET.fullmatch(secret)
+    key = base64.b64decode(match[1] + "==") if match and len(match[1]) % 4 != 1 else b""
+    if len(key) < _SHORTEST_KEY:
+        raise ValueError(f"the secret must be whsec_ and {_SHORTEST_KEY} or more bytes in base64")
+    return key

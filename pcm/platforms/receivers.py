@@ -1,0 +1,34 @@
+"""The settings of a webhook's receiver, which is reached and trusted as a platform is."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from pcm.domain.events import EventType
+from pcm.domain.fields import Duration, FilePath, as_line, one_of, split_url
+from pcm.platforms.settings import FormWithSecrets, SecretSetting
+
+
+def _address(value: object) -> str:
+    """Unlike a site's root, it is used exactly as written: a last slash or a query may matter."""
+    text = as_line(value)
+    parts = split_url(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or " " in text:
+        raise ValueError("expected an address that starts with http:// or https://, with no spaces")
+    if "@" in parts.netloc or parts.fragment or "${" in text:
+        raise ValueError("the address must have no user, password, fragment or ${VARIABLE}")
+    return text
+
+
+_Type = Annotated[EventType, one_of({each.value: each for each in EventType})]
+
+
+class WebhookSettings(FormWithSecrets):
+    url: Annotated[str, BeforeValidator(_address), Field(repr=False)]
+    secret: SecretSetting
+    events: Annotated[tuple[_Type, ...], Field(min_length=1)] | None = None
+    """By default all of them."""
+    request_timeout: Duration = timedelta(seconds=15)
+    give_up_after: Duration = timedelta(days=3)
+    ca_file: FilePath | None = None

@@ -1,0 +1,172 @@
+"""JSON Schemas for editors: `python -m pcm.schemas FOLDER` writes them.
+
+Pydantic's own would describe the values after parsing, such as bytes as a number. These describe
+what people type. They check keys and shapes, and leave the finer rules to PCM.
+"""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from decimal import Decimal
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pcm.config import ConfigFile
+from pcm.domain import fields, job_fields
+from pcm.domain.sweeps import SweepSpec
+from pcm.platforms import registry
+from pcm.platforms.settings import FormWithSecrets
+
+Schema = dict[str, Any]
+
+_DIALECT = "http://json-schema.org/draft-07/schema#"
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
+# PCM reads every scalar as text, where an editor takes `1e-4` for a number and `no` for false.
+_TEXT: Schema = {"type": ["string", "number"]}
+_SCALAR: Schema = {"type": ["string", "number", "boolean", "null"]}
+_NAMES: Schema = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
+_SIZE: Schema = {
+    "type": "string",
+    "description": "A size with its unit, such as 64Gi or 500M",
+    "pattern": r"^\s*\+?[0-9.]+([eE][+-]?[0-9]+)?\s*([KkMmGgTtPpEe][Ii]?[Bb]?|[Bb])\s*$",
+}
+_SIMPLE: dict[object, Schema] = {
+    bool: {
+        "type": ["boolean", "string", "integer"],
+        "pattern": r"^\s*([Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]|[Yy][Ee][Ss]|[Nn][Oo]|[Oo][Nn]"
+        r"|[Oo][Ff][Ff]|[01])\s*$",
+    },
+    int: {"type": ["integer", "string"], "pattern": r"^\s*[+-]?[0-9]+(\.0*)?\s*$"},
+    timedelta: {
+        "type": "string",
+        "description": "A duration with its unit, such as 90s, 1h30m or 12:00:00",
+        "pattern": r"^\s*(([0-9.]+\s*[A-Za-z]+\s*)+|([0-9]+-)?[0-9]+:[0-5][0-9]:[0-5][0-9]\s*)$",
+    },
+    **dict.fromkeys((str, float, Decimal, Path), _TEXT),
+}
+
+
+def job_schema() -> Schema:
+    schema = _form(SweepSpec)
+    schema["properties"]["sweep"]["properties"]["grid"] = _pairs(
+        {"type": "array", "items": _SCALAR}
+    )
+    del schema["required"]
+    return {"$schema": _DIALECT, "title": "PCM job document", **schema}
+
+
+def config_schema() -> Schema:
+    """A type of platform that a plug-in adds is known only if that is installed here."""
+    cases = [
+        {
+            "if": {"properties": {"type": _one_of([name])}, "required": ["type"]},
+            "then": _form(settings),
+        }
+        for name in registry.type_names()
+        if (settings := registry.settings_class(name))
+    ]
+    platform = {
+        "type": "object",
+        "required": ["type"],
+        "properties": {"type": {"type": "string", "examples": registry.type_names()}},
+        "allOf": cases,
+    }
+    schema = _form(ConfigFile)
+    schema["properties"]["platforms"]["additionalProperties"] = platform
+    return {"$schema": _DIALECT, "title": "PCM configuration", **_nullable(schema)}
+
+
+def files() -> dict[str, str]:
+    schemas = {"job.json": job_schema(), "config.json": config_schema()}
+    return {name: json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
+
+
+def _form(form: type[fields.Form]) -> Schema:
+    secrets = form.secret_names() if issubclass(form, FormWithSecrets) else []
+    properties, required = {}, []
+    for name, field in form.model_fields.items():
+        key = field.alias or name
+        if name in secrets:
+            properties[key] = _SCALAR | {"description": "As typed, or ${VARIABLE}"}
+            properties[f"{key}_file"] = _nullable(_TEXT | {"description": f"A file with the {key}"})
+        # A platform may work out a setting that is left out, as Kubernetes does its url.
+        elif field.is_required() and key != "url":
+            properties[key] = _value(field.annotation, field.metadata)
+            required.append(key)
+        else:
+            properties[key] = _nullable(_value(field.annotation, field.metadata))
+    schema = {"type": "object", "properties": properties, "additionalProperties": False}
+    return schema | ({"required": required} if required else {})
+
+
+def _value(annotation: Any, marks: Sequence[Any] = ()) -> Schema:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _value(arguments[0], [*marks, *arguments[1:]])
+    if marked := _marked(marks):
+        return marked
+    if origin in (Union, UnionType):
+        choices = [_value(each, marks) for each in arguments if each is not NoneType]
+        return choices[0] if len(choices) == 1 else {"anyOf": choices}
+    if origin in (dict, Mapping):
+        return {"type": "object", "additionalProperties": _value(arguments[1])}
+    if origin in (tuple, list, frozenset):
+        return {"type": "array", "items": _value(arguments[0])}
+    if isinstance(annotation, type) and issubclass(annotation, fields.Form):
+        return _form(annotation)
+    limits = [limit for mark in marks for limit in getattr(mark, "metadata", [mark])]
+    bounds = {v: getattr(x, k) for x in limits for k, v in _BOUNDS.items() if hasattr(x, k)}
+    return _SIMPLE.get(annotation, {}) | bounds
+
+
+def _marked(marks: Sequence[Any]) -> Schema | None:
+    """The schema of a value that is typed in another shape than the one it is parsed into."""
+    special = (
+        (fields.Size, _SIZE),
+        (job_fields.Params, _pairs(_SCALAR)),
+        (job_fields.Variables, _pairs(_SCALAR)),
+        (job_fields.PlatformNames, _NAMES),
+        (job_fields.JobIds, _NAMES),
+        (
+            job_fields.Command,
+            {"anyOf": [_SCALAR, {"type": "object", "additionalProperties": _SCALAR}]},
+        ),
+    )
+    for mark in marks:
+        if isinstance(mark, fields.OneOf):
+            return _one_of(mark.spellings)
+        for alias, schema in special:
+            if mark is get_args(alias)[1]:
+                return schema
+    return None
+
+
+def _pairs(value: Schema) -> Schema:
+    pair = {"type": "array", "items": [{"type": "string"}, value], "minItems": 2, "maxItems": 2}
+    return {"type": ["object", "array"], "additionalProperties": value, "items": pair}
+
+
+def _one_of(spellings: Sequence[str]) -> Schema:
+    """The list is what an editor offers, and the pattern allows any letter case."""
+    loose = (
+        "".join(f"[{c.upper()}{c.lower()}]" if c.isalpha() else c for c in x) for x in spellings
+    )
+    pattern = f"^({'|'.join(loose)})$"
+    return {"anyOf": [{"enum": list(spellings)}, {"type": "string", "pattern": pattern}]}
+
+
+def _nullable(schema: Schema) -> Schema:
+    """A key with nothing after it counts as not given."""
+    if "anyOf" in schema:
+        return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
+    if "type" not in schema:
+        return schema
+    types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+    return schema | {"type": list(dict.fromkeys([*types, "null"]))}
+
+
+if __name__ == "__main__":
+    for file, text in files().items():
+        Path(sys.argv[1], file).write_text(text, encoding="utf-8")
