@@ -158,7 +158,7 @@ def _one_of(spellings: Sequence[str]) -> Schema:
 
 
 def _nullable(schema: Schema) -> Schema:
-    """A key with nothing after it counts as not given."""
+    """Null counts as not given."""
     if "anyOf" in schema:
         return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
     if "type" not in schema:

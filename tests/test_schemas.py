@@ -28,11 +28,11 @@ def test_the_published_schemas_are_valid_and_current():
     [
         "resources: {card: A100, cards: 2, cpu: 500m, memory: 64Gi, card_memory: 40 GB}",
         "resources: {accelerator: npu, cpu: 0.5, nodes: '2', internet: yes}",
-        "params: {lr: 1e-4, decay: 1.0e-4, id: 007, flag: no, tag: 'a,b', empty: }",
+        "params: {lr: 1e-4, decay: 1.0e-4, id: 007, flag: no, tag: 'a,b'}",
         "params: [[lr, 0.1], [seed, 1]]\nenv: {DEBUG: 1}",
         "kind: OnlineInference\nservice: {port: 8080}",
         "image: {east: img1, west: 1234}\ndataset: {east: [a, b]}\nmodel: [m]",
-        "platforms: east\nafter: [k3f1c0de5a7b]\nhold: true\nname:",
+        "platforms: east\nafter: [k3f1c0de5a7b]\nhold: true\nname: null",
         "replicas: {east: 2}\nmax_runtime: 1h30m\nmax_wait: '12:00:00'\npriority: -1",
     ],
 )

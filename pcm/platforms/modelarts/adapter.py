@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cache, partial
 
 from pcm.domain.footprints import Footprint
@@ -83,6 +84,10 @@ class ModelArtsAdapter(Adapter):
             if each.name.startswith(self._prefix) and not each.over
         }
         return list(seen.values())
+
+    def history(self, since: datetime) -> Sequence[Sighting]:
+        families = (self._family(kind, {}) for kind in (Kind.TRAIN, Kind.NOTEBOOK))
+        return [each for family in families for each in family.history()]
 
     def stop(self, job: RemoteJob) -> None:
         self._family(job.kind, job.scope).stop(job.id)

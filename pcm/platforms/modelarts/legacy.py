@@ -145,6 +145,9 @@ class V1Training:
     def active(self) -> Sequence[Sighting]:
         return self._census.active()
 
+    def history(self) -> Sequence[Sighting]:
+        return self._census.history()
+
     def stop(self, job_id: str) -> None:
         try:
             self._about("POST", job_id, "/stop").parse(V1Reply)

@@ -82,6 +82,9 @@ class Notebooks:
     def active(self) -> Sequence[Sighting]:
         return self._census.active()
 
+    def history(self) -> Sequence[Sighting]:
+        return self._census.history()
+
     def stop(self, job_id: str) -> None:
         request = Request("POST", self._api.path("v1", "/notebooks/{}/stop", job_id))
         with suppress(WrongState):

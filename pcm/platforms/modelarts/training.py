@@ -113,6 +113,9 @@ class V2Training:
         pages = self._search(self._prefix, _ACTIVE_PHASES)
         return [row.sighting for page in pages for row in page.rows]
 
+    def history(self) -> Sequence[Sighting]:
+        return job_lists.prefixed(self._prefix, list(self._search(self._prefix)))
+
     def stop(self, job_id: str) -> None:
         path = self._api.path("v2", "/training-jobs/{}/actions", job_id)
         with suppress(WrongState):
