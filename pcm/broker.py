@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from pcm.domain.duties import CONTROL, WakeUp, queue_name
 
@@ -88,3 +89,23 @@ class Broker:
         if connection is not None:
             with suppress(Exception):
                 connection.release()
+
+
+def ping(url: str) -> str | None:
+    """Why the broker cannot be used, or None if it can."""
+    from kombu import Connection
+
+    patient = _TRANSPORT_OPTIONS | {"socket_timeout": 5, "socket_connect_timeout": 5}
+    try:
+        with Connection(url, transport_options=patient) as connection:
+            channel: Any = connection.default_channel
+            channel.client.ping()
+    except Exception as error:
+        return str(error) or type(error).__name__
+    return None
+
+
+def address(url: str) -> str:
+    """The URL without its user, password or query."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

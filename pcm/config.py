@@ -95,6 +95,11 @@ def load_config(
     )
 
 
+def intended_path(path: str | Path | None = None) -> Path:
+    """Where `load_config` would look for the file."""
+    return _find(path) or Path(DEFAULT_FILE)
+
+
 def _long_enough(lease: timedelta) -> timedelta:
     if lease < MIN_LEASE:
         raise ValueError("must be at least 1s")

@@ -6,6 +6,7 @@ import sys
 from celery import Celery
 
 from pcm import PcmError
+from workers.liveness import Liveness
 from workers.screening import Screening
 
 try:
@@ -28,3 +29,4 @@ app = Celery(
 )
 app.config_from_object(celeryconfig)
 app.steps["consumer"].add(Screening)
+app.steps["consumer"].add(Liveness)

@@ -6,6 +6,7 @@ from typing import Any
 from celery.beat import ScheduleEntry, Scheduler
 
 from pcm.domain.duties import CONTROL_QUEUE
+from pcm.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,13 @@ class Ticker(Scheduler):
 
     _failing = False
     _backlog = 0
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._pulse = Pulse()
+        # Celery makes a lazy one only to describe it, and that one never ticks.
+        if not kwargs.get("lazy"):
+            self._pulse.start()
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         try:
@@ -31,7 +39,9 @@ class Ticker(Scheduler):
             if not self._failing:
                 log.warning("cannot reach the broker, and will keep trying: %s", error)
             self._failing = True
+            self._pulse.wait_for_broker()
             producer.connection.collect()
             del self.producer, self.connection
         else:
             self._failing = False
+            self._pulse.turn()

@@ -6,11 +6,15 @@ import typer
 from typer.core import TyperGroup
 
 from pcm.cli import (
+    completion,
     data,
     db,
     demo,
+    doctor,
     explaining,
+    health,
     history,
+    init,
     jobs,
     ledger,
     orgs,
@@ -36,6 +40,10 @@ app = typer.Typer(
 app.add_typer(run.commands)
 app.add_typer(up.commands)
 app.add_typer(demo.commands)
+app.add_typer(init.commands)
+app.add_typer(doctor.commands)
+app.add_typer(health.commands)
+app.add_typer(completion.commands)
 app.add_typer(jobs.commands)
 app.add_typer(history.commands)
 app.add_typer(explaining.commands)

@@ -18,6 +18,8 @@ _STYLES = {
     **dict.fromkeys(("succeeded", "ok", "on_shelf"), "green"),
     **dict.fromkeys(("failed", "lost", "unreachable", "credentials_rejected"), "red"),
     **dict.fromkeys(("stopping", "stopped", "throttled", "unverified"), "yellow"),
+    **dict.fromkeys(("down", "stalled"), "red"),
+    "warning": "yellow",
     "running": "cyan",
 }
 _GAP = 2

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pcm.domain.duties import CONTROL_DUTIES, PLATFORM_DUTIES, Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
@@ -51,6 +51,7 @@ class Station:
                 if config.webhooks or config.retention.events or config.retention.logs:
                     duties.hasten(tx, WakeUp(Duty.PRUNE), tx.now)
         restoring.enlist(self.context)
+        self._serve_control(config.lease)
         self.context.wake(link.work(Duty.SYNC) for link in self.links.values())
         self._heartbeat.start()
 
@@ -81,8 +82,9 @@ class Station:
         return ", ".join(f"{what} {count}" for what, count in (+tally).items()) or "nothing due"
 
     def beat(self) -> None:
-        """Say once that our platforms are served."""
+        """Say once that our queues are served."""
         lease = self.context.config.lease
+        self._serve_control(lease)
         with suppress(DatabaseUnavailable), self.context.db.write() as tx:
             for name in sorted(self.links):
                 platforms.update(tx, name, served_until=tx.now + lease, retired=False)
@@ -92,6 +94,7 @@ class Station:
         self.closing.set()
         if self._heartbeat.ident is not None:
             self._heartbeat.join()
+            self._serve_control(timedelta(0))
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.links):
                     platforms.update(tx, name, served_until=tx.now)
@@ -127,9 +130,14 @@ class Station:
         for duty in (Duty.POLL, Duty.SWEEP, Duty.SYNC):
             duties.hasten(tx, link.work(duty), tx.now)
 
+    def _serve_control(self, duration: timedelta) -> None:
+        if self._control:
+            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
+                duties.serve_control(tx, tx.now + duration)
+
     def _beat(self) -> None:
         pause = min(self.context.config.lease.total_seconds() / 4, _LONGEST_HEARTBEAT_SECONDS)
-        while self.links and not self.closing.wait(pause):
+        while not self.closing.wait(pause):
             self.beat()
 
     def _retry_new_secret(self, tx: Transaction, platform: PlatformRecord) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 
-from pcm.domain.duties import CONTROL, Duty, WakeUp
+from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.standing import PlatformRecord
 from pcm.services import budgets, depending, moving, placing, restoring
 from pcm.services.changes import changing
@@ -27,8 +27,8 @@ def tick(context: Context) -> Counter[str]:
         draining = [k for k, each in known.items() if (x := each.cordon_at(tx.now)) and x.drain]
         to_move = attempts.to_move(tx, draining, _ALARMS_AT_ONCE)
         unread = inquiries.expired(tx)
-        ticked_at = duties.last_done(tx).get(CONTROL)
         recovering, chores = recovery.underway(tx), _chores(context, tx, due)
+        ticked_at = duties.done_at(tx, WakeUp(Duty.TICK))
 
     # Nothing is sent to a queue that nobody serves, where it would only pile up.
     context.wake(

@@ -117,6 +117,38 @@ def last_done(tx: Transaction) -> dict[str, datetime | None]:
     return dict(tx.run(statement.where(duties.c.duty != Duty.PROBE).group_by("platform")).all())
 
 
+def done_at(tx: Transaction, work: WakeUp) -> datetime | None:
+    moment: datetime | None = tx.run(_select(duties.c.done_at, work)).scalar()
+    return moment
+
+
+def unanswered_since(tx: Transaction) -> dict[str, datetime]:
+    """By platform, since when a duty has been due whose wake-up no worker has taken.
+
+    Only syncs and sweeps count, because they recur whether or not there are jobs.
+    """
+    statement = sa.select(duties.c.platform, sa.func.min(duties.c.due_at)).where(
+        duties.c.duty.in_([Duty.SYNC, Duty.SWEEP]),
+        duties.c.woken_at.is_not(None),
+        duties.c.lease.is_(None),
+        duties.c.due_at <= tx.now,
+    )
+    return dict(tx.run(statement.group_by("platform")).all())
+
+
+def serve_control(tx: Transaction, until: datetime) -> None:
+    tx.run(_update(WakeUp(Duty.TICK)).values(served_until=until))
+
+
+def control_served_until(tx: Transaction) -> datetime | None:
+    moment: datetime | None = tx.run(_select(duties.c.served_until, WakeUp(Duty.TICK))).scalar()
+    return moment
+
+
+def _select(column: sa.Column[datetime], work: WakeUp) -> sa.Select[datetime]:
+    return sa.select(column).where(duties.c.platform == work.platform, duties.c.duty == work.duty)
+
+
 def _update(work: WakeUp) -> sa.Update:
     return duties.update().where(duties.c.platform == work.platform, duties.c.duty == work.duty)
 

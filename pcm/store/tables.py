@@ -113,6 +113,8 @@ duties = Table(
     Column("lease", Text),
     Column("lease_until", Moment),
     Column("done_at", Moment),
+    # On the tick's row: control workers keep pushing it forward.
+    Column("served_until", Moment),
 )
 
 # A name that is absent is empty, since a unique constraint takes any two nulls to differ.

@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("lease", sa.Text()),
         sa.Column("lease_until", sa.DateTime(timezone=True)),
         sa.Column("done_at", sa.DateTime(timezone=True)),
+        sa.Column("served_until", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("platform", "duty", name="duties_pk"),
     )
     op.create_table(

@@ -1,0 +1,53 @@
+"""`pcm init`: a configuration to start from."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pcm.cli.invocation import Invocation
+from pcm.domain.errors import InvalidInput, Refused
+
+commands = typer.Typer()
+
+_STARTER = Path(__file__).with_name("starter.yaml")
+
+
+@commands.command()
+def init(
+    ctx: typer.Context,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the file, keeping a copy of the old one.")
+    ] = False,
+) -> None:
+    """Write a commented configuration, where other commands will look for it."""
+    from pcm.config import intended_path
+
+    pcm = Invocation.of(ctx)
+    path, kept = intended_path(pcm.config_path), None
+    try:
+        if path.is_dir():
+            raise InvalidInput(f"{path} is a folder; name a file in it")
+        if force and (path.is_file() or path.is_symlink()):
+            kept = path.rename(path.with_name(f"{path.name}.{secrets.token_hex(4)}.old"))
+            pcm.output.note(f"the old file is now {kept}")
+        _create(path)
+    except FileExistsError:
+        raise Refused(f"{path} exists already; --force replaces it") from None
+    except OSError as error:
+        raise Refused(f"cannot write {path}: {error.strerror}") from None
+    written = {"path": os.fspath(path.absolute()), "kept": kept and os.fspath(kept.absolute())}
+    pcm.output.result(written, f"wrote {path}; edit it, then run `pcm doctor`")
+
+
+def _create(path: Path) -> None:
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(_STARTER.read_bytes())
+    except OSError:
+        # An empty file would load, as an installation with no platform.
+        path.unlink()
+        raise
