@@ -1,0 +1,132 @@
+# PCM on one host. docs/operating.md has the steps. Passwords come from .env, and have no defaults.
+name: pcm
+
+x-environment: &environment
+  PCM_CONFIG: /etc/pcm/pcm.yaml
+  PCM_LOG_FORMAT: json
+  POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+  REDIS_PASSWORD: ${REDIS_PASSWORD:?set it in .env}
+
+x-logging: &logging
+  driver: local
+
+x-pcm: &pcm
+  image: pcm
+  # It is built from deploy/Dockerfile. An image of this name in a registry is someone else's.
+  pull_policy: never
+  restart: unless-stopped
+  environment: *environment
+  configs:
+    - {source: pcm, target: /etc/pcm/pcm.yaml}
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+  # A worker finishes its calls in flight.
+  stop_grace_period: 2m
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+  logging: *logging
+
+x-probe: &probe
+  interval: 30s
+  timeout: 20s
+  start_period: 30s
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=300]
+    environment:
+      POSTGRES_USER: pcm
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: [postgres:/var/lib/postgresql/data]
+    shm_size: 256m
+    stop_grace_period: 1m
+    healthcheck:
+      # Over TCP, because the server that sets up a new database listens only on a socket.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=pcm]
+      interval: 5s
+      start_period: 1m
+    logging: *logging
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: [redis-server, /etc/redis.conf]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
+    configs:
+      - {source: redis, target: /etc/redis.conf}
+    volumes: [redis:/data]
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 5s
+      start_period: 1m
+    logging: *logging
+
+  migrate:
+    <<: *pcm
+    command: [pcm, db, upgrade]
+    restart: "no"
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  control:
+    <<: *pcm
+    command: [celery, -A, workers, worker, -Q, pcm.control, -n, control@%h]
+    healthcheck:
+      <<: *probe
+      test: [CMD, pcm, health, pcm.control]
+
+  beat:
+    <<: *pcm
+    command: [celery, -A, workers, beat]
+    healthcheck:
+      <<: *probe
+      test: [CMD, pcm, health, beat]
+
+  # One like this for each platform in pcm.yaml. It alone gets that platform's secret.
+  worker-east:
+    <<: *pcm
+    command: [celery, -A, workers, worker, -Q, pcm.platform.east, -n, east@%h]
+    environment:
+      <<: *environment
+      EAST_PASSWORD: ${EAST_PASSWORD:?set it in .env}
+    healthcheck:
+      <<: *probe
+      test: [CMD, pcm, health, pcm.platform.east]
+
+  # For a platform named local. Its jobs run in this container, and end when it does.
+  worker-local:
+    <<: *pcm
+    profiles: [local]
+    command: [celery, -A, workers, worker, -Q, pcm.platform.local, -n, local@%h]
+    # A job's outcome is believed only from the host and the folder that it started in.
+    hostname: pcm-local
+    volumes: [local:/var/lib/pcm]
+    healthcheck:
+      <<: *probe
+      test: [CMD, pcm, health, pcm.platform.local]
+
+  flower:
+    <<: *pcm
+    command: [celery, -A, workers, flower, --address=0.0.0.0, --port=5555]
+    environment:
+      <<: *environment
+      FLOWER_BASIC_AUTH: admin:${FLOWER_PASSWORD:?set it in .env}
+    ports: [127.0.0.1:5555:5555]
+
+configs:
+  pcm:
+    file: pcm.yaml
+  redis:
+    # A job that was sent as a task is only in Redis until it is answered, hence the log on disk.
+    content: |
+      requirepass "${REDIS_PASSWORD:?set it in .env}"
+      appendonly yes
+
+volumes:
+  postgres:
+  redis:
+  local:

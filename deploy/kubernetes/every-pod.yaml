@@ -1,0 +1,39 @@
+# A patch: what every Deployment has in common.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: any
+spec:
+  template:
+    spec:
+      # A worker finishes its calls in flight.
+      terminationGracePeriodSeconds: 120
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: pcm
+          image: pcm
+          env:
+            - {name: PCM_CONFIG, value: /etc/pcm/pcm.yaml}
+            - {name: PCM_HOME, value: /tmp/pcm}
+            - {name: PCM_LOG_FORMAT, value: json}
+            - name: PCM_DATABASE_URL
+              valueFrom: {secretKeyRef: {name: pcm, key: PCM_DATABASE_URL}}
+            - name: PCM_BROKER_URL
+              valueFrom: {secretKeyRef: {name: pcm, key: PCM_BROKER_URL}}
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/pcm, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: config, configMap: {name: pcm}}
+        - {name: tmp, emptyDir: {}}

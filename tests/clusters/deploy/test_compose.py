@@ -1,0 +1,98 @@
+import json
+import os
+import secrets
+from contextlib import suppress
+
+import pytest
+import requests
+
+from pcm.emulators.faults import Stall
+from pcm.emulators.octopus import OctopusEmulator
+from tests.clusters.deploy import tools
+from tests.clusters.deploy.stack import Stack
+from tests.support.servers import HOST
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.cluster
+
+PASSWORDS = {
+    f"{name}_PASSWORD": secrets.token_hex(12) for name in ("POSTGRES", "REDIS", "FLOWER", "EAST")
+}
+JOB = "{image: img1, command: python train.py}"
+
+
+def config(passwords, *options):
+    file = tools.DEPLOY / "compose/compose.yaml"
+    arguments = ["--file", file, "--env-file", os.devnull, *options, "config", "--format=json"]
+    return tools.run("docker-compose", *arguments, env=passwords)
+
+
+def model(*options):
+    done = config(PASSWORDS, *options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)
+
+
+def get(port, route, auth=None):
+    with suppress(requests.ConnectionError), requests.Session() as session:
+        session.trust_env = False
+        return session.get(f"http://{HOST}:{port}{route}", auth=auth, timeout=60)
+
+
+@pytest.mark.parametrize("name", PASSWORDS)
+def test_no_password_has_a_default(name):
+    done = config(PASSWORDS | {name: ""})
+    assert done.returncode != 0
+    assert name in done.stderr
+
+
+def test_a_secret_goes_to_its_worker_alone_and_ports_to_loopback_alone():
+    services = model("--profile=local")["services"]
+    holders = [name for name, each in services.items() if PASSWORDS["EAST_PASSWORD"] in str(each)]
+    assert holders == ["worker-east"]
+    assert {x["host_ip"] for each in services.values() for x in each.get("ports", ())} == {HOST}
+
+
+def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
+    with OctopusEmulator() as east, Stack(tmp_path, model(), postgres_url, east) as stack:
+        east.change_secret(PASSWORDS["EAST_PASSWORD"])
+        assert stack.start("migrate").wait(120) == 0
+        daemons = [
+            name for name, each in stack.services.items() if "migrate" in each.get("depends_on", ())
+        ]
+        for name in daemons:
+            stack.start(name)
+
+        stall = east.faults.inject(Stall(after=True), on="create")
+        job_id = stack.exec("control", "pcm", "submit", "-", text=JOB).stdout.strip()
+        assert stall.reached.wait(120)
+        for name in ("control", "beat", "worker-east"):
+            _, *probe = stack.services[name]["healthcheck"]["test"]
+            eventually(lambda name=name, probe=probe: stack.exec(name, *probe).returncode == 0)
+            assert (tmp_path / f"{name}.pulse").exists()
+        assert stack.exec("worker-east", "pcm", "health", "--live").returncode == 0
+
+        flower = stack.ports["flower"]
+        eventually(lambda: get(flower, "/healthcheck"))
+        assert get(flower, "/", ("admin", "")).status_code == 401
+        assert get(flower, "/", ("admin", PASSWORDS["FLOWER_PASSWORD"])).status_code == 200
+
+        stack.processes["worker-east"].terminate()
+        eventually(lambda: "Warm shutdown" in stack.log("worker-east"))
+        stall.release()
+        assert stack.processes["worker-east"].wait(120) == 0
+        health = stack.exec("control", "pcm", "health", "pcm.platform.east")
+        assert (health.returncode, health.stdout.split("\t")[1]) == (1, "down")
+
+        stack.start("worker-east")
+        assert stack.exec("control", "pcm", "wait", job_id).returncode == 0
+        assert east.calls["create"] == 1
+        doctor = stack.exec("control", "pcm", "doctor", "--json")
+        assert {each["result"] for each in json.loads(doctor.stdout)} == {"ok"}
+
+        for name in daemons:
+            stack.processes[name].terminate()
+        statuses = {name: stack.processes[name].wait(120) for name in daemons}
+        assert statuses == dict.fromkeys(daemons, 0)
+        said = doctor.stdout + "".join(map(stack.log, daemons))
+        assert [name for name, password in PASSWORDS.items() if password in said] == []

@@ -1,0 +1,55 @@
+import pytest
+import yaml
+
+from pcm.config import load_config
+from tests.clusters.deploy import tools
+from tests.clusters.kubernetes.stage import staged
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture(scope="module")
+def manifests():
+    done = tools.run("kubectl", "kustomize", tools.DEPLOY / "kubernetes")
+    assert (done.returncode, done.stderr) == (0, "")
+    return list(yaml.safe_load_all(done.stdout))
+
+
+@pytest.fixture
+def pods(manifests):
+    deployments = [each for each in manifests if each["kind"] == "Deployment"]
+    return {each["metadata"]["name"]: each["spec"]["template"]["spec"] for each in deployments}
+
+
+def test_the_api_server_accepts_every_object_and_admits_every_pod(
+    manifests, pods, tmp_path, request
+):
+    with staged(tmp_path, request) as stage:
+        for manifest in manifests:
+            stage.plane.create(manifest, dry_run=manifest["kind"] != "Namespace")
+        # The namespace's security level is enforced on pods, and not on their Deployments.
+        for name, spec in pods.items():
+            metadata = {"name": name, "namespace": "pcm"}
+            pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+            stage.plane.create(pod, dry_run=True)
+
+
+def test_pods_run_the_commands_and_probes_that_the_compose_file_does(manifests, pods):
+    services = yaml.safe_load((tools.DEPLOY / "compose/compose.yaml").read_text())["services"]
+    assert len(pods) == 4
+    for name, pod in pods.items():
+        (container,), service = pod["containers"], services[name.removeprefix("pcm-")]
+        assert container["args"] == service["command"]
+        # That would replace the image's init.
+        assert "command" not in container
+        if probe := service.get("healthcheck"):
+            assert container["readinessProbe"]["exec"]["command"] == probe["test"][1:]
+            assert container["livenessProbe"]["exec"]["command"] == ["pcm", "health", "--live"]
+    assert pods["pcm-control"]["initContainers"][0]["args"] == services["migrate"]["command"]
+    assert "Secret" not in {each["kind"] for each in manifests}
+
+
+def test_each_configured_platform_has_a_worker(pods):
+    platforms = load_config(tools.DEPLOY / "kubernetes/pcm.yaml").platforms
+    workers = {name for name in pods if name.startswith("pcm-worker-")}
+    assert workers == {f"pcm-worker-{name}" for name in platforms}
