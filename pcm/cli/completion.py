@@ -48,7 +48,7 @@ def completion(
     shell: Annotated[
         Literal["bash", "zsh", "fish"], typer.Argument(metavar="SHELL", help="bash, zsh or fish.")
     ],
-    words: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    words: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="WORD")] = None,
 ) -> None:
     """Print the script that completes commands and options.
 

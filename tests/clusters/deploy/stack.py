@@ -51,9 +51,9 @@ class Stack(ExitStack):
         self.processes[name] = process
         return process
 
-    def exec(self, name, *command, text=""):
+    def exec(self, name, *command):
         """As `docker compose exec` would."""
-        options = {"input": text, "capture_output": True, "text": True, "timeout": 120}
+        options = {"capture_output": True, "text": True, "timeout": 120}
         return subprocess.run(command, **options, **self._setting(name))
 
     def log(self, name):

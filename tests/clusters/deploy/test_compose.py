@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 import requests
 
+from pcm import Client
 from pcm.emulators.faults import Stall
 from pcm.emulators.octopus import OctopusEmulator
 from tests.clusters.deploy import tools
@@ -18,7 +19,6 @@ pytestmark = pytest.mark.cluster
 PASSWORDS = {
     f"{name}_PASSWORD": secrets.token_hex(12) for name in ("POSTGRES", "REDIS", "FLOWER", "EAST")
 }
-JOB = "{image: img1, command: python train.py}"
 
 
 def config(passwords, *options):
@@ -53,6 +53,7 @@ def test_a_secret_goes_to_its_worker_alone_and_ports_to_loopback_alone():
     assert {x["host_ip"] for each in services.values() for x in each.get("ports", ())} == {HOST}
 
 
+@pytest.mark.timeout(400)
 def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
     with OctopusEmulator() as east, Stack(tmp_path, model(), postgres_url, east) as stack:
         east.change_secret(PASSWORDS["EAST_PASSWORD"])
@@ -63,9 +64,8 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
         for name in daemons:
             stack.start(name)
 
-        stall = east.faults.inject(Stall(after=True), on="create")
-        job_id = stack.exec("control", "pcm", "submit", "-", text=JOB).stdout.strip()
-        assert stall.reached.wait(120)
+        client = stack.enter_context(Client(database_url=postgres_url))
+        eventually(lambda: any(each.synced_at for each in client.platforms()), timeout=120)
         for name in ("control", "beat", "worker-east"):
             _, *probe = stack.services[name]["healthcheck"]["test"]
             eventually(lambda name=name, probe=probe: stack.exec(name, *probe).returncode == 0)
@@ -77,15 +77,19 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
         assert get(flower, "/", ("admin", "")).status_code == 401
         assert get(flower, "/", ("admin", PASSWORDS["FLOWER_PASSWORD"])).status_code == 200
 
+        stall = east.faults.inject(Stall(after=True), on="create")
+        job_id = client.submit({"image": "img1", "command": "python train.py"}).id
+        assert stall.reached.wait(60)
         stack.processes["worker-east"].terminate()
         eventually(lambda: "Warm shutdown" in stack.log("worker-east"))
         stall.release()
         assert stack.processes["worker-east"].wait(120) == 0
+        assert client.get(job_id).attempts[0].remote_id == east.jobs()[0].id
         health = stack.exec("control", "pcm", "health", "pcm.platform.east")
         assert (health.returncode, health.stdout.split("\t")[1]) == (1, "down")
 
         stack.start("worker-east")
-        assert stack.exec("control", "pcm", "wait", job_id).returncode == 0
+        assert client.wait(job_id, timeout=120).state == "succeeded"
         assert east.calls["create"] == 1
         doctor = stack.exec("control", "pcm", "doctor", "--json")
         assert {each["result"] for each in json.loads(doctor.stdout)} == {"ok"}
