@@ -78,7 +78,7 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
         assert get(flower, "/", ("admin", PASSWORDS["FLOWER_PASSWORD"])).status_code == 200
 
         stall = east.faults.inject(Stall(after=True), on="create")
-        job_id = client.submit({"image": "img1", "command": "python train.py"}).id
+        job_id = client.submit({"user": "alice", "image": "img1", "command": "python train.py"}).id
         assert stall.reached.wait(60)
         stack.processes["worker-east"].terminate()
         eventually(lambda: "Warm shutdown" in stack.log("worker-east"))
