@@ -123,8 +123,9 @@ class Placement:
         return decision
 
     def obstacle(self, option: Option) -> Reason | None:
+        # Quotas first: one that is full everywhere is the cause, whatever else ails a platform.
         kind = option.demand.use.kind
-        return option.venue.obstacle(kind, self.now) or self.accounts.obstacle(option.demand)
+        return self.accounts.obstacle(option.demand) or option.venue.obstacle(kind, self.now)
 
     def _options_on(self, venue: Venue, request: Request) -> list[Option] | Reason:
         document, name = request.document, venue.platform.name

@@ -47,5 +47,5 @@ def test_time_is_charged_by_the_best_evidence(times, hours, estimated):
 
 
 def test_an_unknown_price_is_no_cost_only_for_a_job_that_never_ran():
-    assert price.job_cost([see(placed(None), "stopped", 1)]) == 0
-    assert price.job_cost([see(placed(None), "succeeded", 1, run_seconds=5)]) is None
+    assert price.job_cost([see(placed(None), "stopped", 1)], None) == 0
+    assert price.job_cost([see(placed(None), "succeeded", 1, run_seconds=5)], None) is None

@@ -31,11 +31,12 @@ def test_a_plan_gives_the_price_and_every_other_platforms_objection(build, east,
     assert rig.client.list() == []
 
 
-def test_why_names_the_limit_and_who_holds_it(rig):
-    rig.client.set_quota(user="alice", jobs=1)
-    holder, _ = rig.running()
+def test_why_names_the_limit_and_who_holds_it_and_not_a_cordon_that_is_no_cause(pair):
+    pair.client.set_quota(user="alice", jobs=1)
+    holder, _ = pair.running()
+    pair.client.cordon("east")
 
-    why = rig.client.why(rig.submit())
+    why = pair.client.why(pair.submit())
 
     assert (why.reason.code, why.position) == ("quota", 1)
     assert f"held by {holder}" in why.reason.message
