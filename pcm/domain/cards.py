@@ -106,6 +106,11 @@ def memory_in_name(text: str | None) -> int | None:
     return None if card == identify_card(card.name) else card.memory_bytes
 
 
+def memory_asked_for(card: Card) -> int | None:
+    """The size in a name such as `A100-80G`. A model that has only one size asks for nothing."""
+    return None if card == known_card(card.name) else card.memory_bytes
+
+
 def identify_accelerator(text: str) -> str:
     name = text.strip().upper().replace("_", "-")
     return GPU if name == "CPU/GPU" else name

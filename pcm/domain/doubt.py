@@ -3,7 +3,7 @@
 Only a look-up ends the doubt. An error on a resend says nothing about the first send.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pcm.domain.backoff import backoff
@@ -11,6 +11,7 @@ from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import AttemptRecord
 from pcm.domain.sightings import ended
 from pcm.domain.states import AttemptState
+from pcm.domain.values import replace
 
 
 @dataclass(frozen=True)

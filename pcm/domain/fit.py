@@ -122,7 +122,7 @@ def _suits(spec: Spec, wanted: Resources) -> bool:
         and _at_least(spec.cpu, wanted.cpu)
         and _at_least(spec.memory_bytes, wanted.memory)
         and _at_least(spec.card_memory_bytes, wanted.card_memory)
-        and _at_least(spec.card_memory_bytes, card.memory_bytes if card else None)
+        and _at_least(spec.card_memory_bytes, cards.memory_asked_for(card) if card else None)
         and wanted.nodes <= (spec.max_nodes or wanted.nodes)
         and not (wanted.internet and spec.internet is False)
     )

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,6 +12,7 @@ from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import AttemptRecord, JobRecord
 from pcm.domain.specs import Spec
 from pcm.domain.states import AttemptState, JobState
+from pcm.domain.values import replace
 from pcm.domain.verdict import judge
 
 # A job at the head of a full platform's queue is refused every few seconds, perhaps for days.

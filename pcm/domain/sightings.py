@@ -1,6 +1,5 @@
 """What an attempt becomes when its platform is heard from."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pcm.domain.quantities import MAX_DURATION
@@ -8,6 +7,7 @@ from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import AttemptRecord
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
+from pcm.domain.values import replace
 
 MISSES_TO_BELIEVE = 3
 

@@ -8,7 +8,6 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
 from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.domain.states import AttemptState
 from pcm.services import metering
 from pcm.services.context import Context
 from pcm.store import attempts, events, jobs, platforms, queue, sweeps
@@ -87,7 +86,7 @@ class Changes:
                 duty = Duty.CHECK if attempt.remote_id else Duty.SUBMIT
                 self.wake_ups.add(WakeUp(duty, attempt.platform))
             if old and old.state is not attempt.state:
-                made_room |= old.state is AttemptState.SUBMITTING or not attempt.active
+                made_room |= not attempt.active
                 if attempt.remote_id and not attempt.active:
                     freed.add((attempt.platform, attempt.kind))
         if made_room and not queue.is_empty(self.tx):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from pcm.domain import sightings
@@ -12,6 +12,7 @@ from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.records import AttemptRecord
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
+from pcm.domain.values import replace
 from pcm.platforms import BadCredentials, NoSuchJob, PlatformError, Throttled
 from pcm.services.changes import changing
 from pcm.services.link import Link

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 from pcm.domain import sightings
 from pcm.domain.duties import Duty
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
+from pcm.domain.values import replace
 from pcm.platforms import BadCredentials, PlatformError, Throttled
 from pcm.services import checking, health, passes
 from pcm.services.batches import write_apart

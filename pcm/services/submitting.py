@@ -4,24 +4,25 @@ import random
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pcm.domain import doubt, sightings
 from pcm.domain.document import JobSpec
-from pcm.domain.duties import Duty
+from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import EventType
 from pcm.domain.kinds import Kind
 from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.records import UNREADABLE, AttemptRecord
 from pcm.domain.remote import Sighting
+from pcm.domain.values import replace
 from pcm.platforms import Launch, NoCapacity, PlatformError, Rejected, Unavailable
 from pcm.services import health, metering, passes, placing, sweeping
 from pcm.services.changes import Changes, changing
 from pcm.services.link import Link, Withheld
 from pcm.services.relay import Relay
-from pcm.store import attempts, duties, jobs, platforms
+from pcm.store import attempts, duties, jobs, platforms, queue
 from pcm.store.database import Transaction
 
 # A create that starts this soon after its claim cannot have lost its lease, which is 1 s at least.
@@ -121,9 +122,15 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
                     life.update(doubt.not_found(attempt, errand.claimed_at, life.now, evidence))
                     tally["not found yet"] += 1
             self._pace(changes.tx, accepted, refusals)
+            # Placing waits until the backlog is short, so that it admits many jobs in one pass.
+            if accepted and not queue.is_empty(changes.tx) and self._running_short(changes.tx):
+                changes.wake_ups.add(WakeUp(Duty.PLACE))
         self.tally += tally
         for kind, reason in refusals.items():
             placing.withdraw_unsent(self.context, self.link.name, reason, kind)
+
+    def _running_short(self, tx: Transaction) -> bool:
+        return attempts.count_unsent(tx, self.link.name) <= 2 * self.link.width
 
     def _deadline(self, tx: Transaction) -> datetime:
         return tx.now + _PROMPT + self.link.settings.request_timeout

@@ -11,7 +11,7 @@ from pcm.domain.reasons import Reason
 from pcm.domain.records import AttemptRecord, JobRecord
 from pcm.domain.remote import RemoteJob
 from pcm.domain.states import AttemptState
-from pcm.store import recovery, rows
+from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
 from pcm.store.tables import attempts, platforms
 
@@ -73,7 +73,7 @@ def save(
     kept = [(old[name], attempt) for name, attempt in new.items() if name in old]
     rows.update_changed(tx, attempts, "remote_name", kept)
     added = [attempt for name, attempt in new.items() if name not in old]
-    tx.run(attempts.insert(), [_row(attempt, jobs[attempt.job_id]) for attempt in added])
+    bulk.insert(tx, attempts, [_row(attempt, jobs[attempt.job_id]) for attempt in added])
 
 
 def claim(
@@ -155,6 +155,11 @@ def mark_missing(tx: Transaction, names: Sequence[str], listed_at: datetime | No
         seen_at = sa.case((older, _value("seen_at", listed_at)), else_=c.seen_at)
     due_at = sa.func.coalesce(c.due_at, _value("due_at", tx.now))
     _set(tx, _unlocked(tx, names, LIVE), listed=False, seen_at=seen_at, due_at=due_at)
+
+
+def count_unsent(tx: Transaction, platform: str) -> int:
+    statement = sa.select(sa.func.count()).where(attempts.c.platform == platform, UNSENT)
+    return int(tx.run(statement).scalar_one())
 
 
 def unsent_jobs(tx: Transaction, platform: str, kind: Kind | None = None) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -105,7 +105,13 @@ class Packed(TypeDecorator[Any]):
             return text.encode(errors="replace").decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else _codec(self.value_type).validate_json(value)
+        return None if value is None else _unpacked(self.value_type, value)
+
+
+@lru_cache(maxsize=1024)
+def _unpacked(value_type: Any, text: str) -> Any:
+    """The values are frozen, and thousands of attempts have the same spec."""
+    return _codec(value_type).validate_json(text)
 
 
 def _to_plain(value: object) -> object:

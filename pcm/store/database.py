@@ -19,9 +19,12 @@ from sqlalchemy.dialects import postgresql, sqlite
 from pcm.domain.errors import DatabaseUnavailable
 
 _CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-_BEGIN = sa.text(
-    "SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true)"
-)
+# Workers' statements are prepared while a new installation's tables are tiny, when scanning them
+# is the best plan, and are kept while those tables grow. Every one of them has an index.
+_BEGIN = sa.text("""
+    SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true),
+        set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
+""")
 
 
 class Lock(IntEnum):

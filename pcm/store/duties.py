@@ -96,11 +96,12 @@ def release(tx: Transaction, work: WakeUp, lease: str) -> None:
 def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], patience: timedelta) -> list[WakeUp]:
     """Those that need a message: none is on its way, or it is so late that it may be lost."""
     unwoken = sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= tx.now - patience)
-    return [
-        work
-        for work in sorted(wanted, key=_LOCK_ORDER)
-        if tx.run(_update(work).where(unwoken).values(woken_at=tx.now)).rowcount
-    ]
+    pairs = sa.tuple_(duties.c.duty, duties.c.platform)
+    # A locked row is passed over, so that a frozen worker cannot hold up a producer.
+    free = sa.select(duties.c.duty, duties.c.platform).where(pairs.in_(list(wanted)), unwoken)
+    statement = duties.update().where(pairs.in_(free.with_for_update(skip_locked=True)))
+    marked = statement.values(woken_at=tx.now).returning(duties.c.duty, duties.c.platform)
+    return sorted(WakeUp(*row) for row in tx.run(marked))
 
 
 def mark_awake(tx: Transaction, work: WakeUp) -> None:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from pcm.store import bulk
 from pcm.store.database import Transaction
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ def fetch(tx: Transaction, statement: sa.Executable, record: Callable[..., T]) -
 
 def append(tx: Transaction, table: sa.Table, records: Iterable[object]) -> None:
     """Insert records whose `id` the database is to choose."""
-    tx.run(table.insert(), [{k: v for k, v in vars(each).items() if k != "id"} for each in records])
+    bulk.insert(tx, table, [{k: v for k, v in vars(each).items() if k != "id"} for each in records])
 
 
 def accumulate(
@@ -49,7 +50,5 @@ def update_changed(
     """Write the fields in which any new record differs from its old one, in one statement."""
     changed = [(vars(old), vars(new)) for old, new in pairs if old is not new and old != new]
     names = {name for old, new in changed for name, value in new.items() if old[name] != value}
-    tx.run(
-        table.update().where(table.c[key] == sa.bindparam("_key")),
-        [{"_key": new[key], **{name: new[name] for name in sorted(names)}} for _, new in changed],
-    )
+    columns = (key, *sorted(names))
+    bulk.update(tx, table, key, [{name: new[name] for name in columns} for _, new in changed])
