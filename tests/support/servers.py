@@ -40,6 +40,10 @@ class Server:
         if account:
             os.chown(self.folder, account.pw_uid, account.pw_gid)
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def start(self):
         """Return once the server accepts connections. Does nothing if it runs already."""
         if self._process and self._process.poll() is None:

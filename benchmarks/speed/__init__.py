@@ -1,0 +1,1 @@
+"""What PCM costs, beside textbook Celery. `make bench` runs it."""

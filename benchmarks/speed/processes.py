@@ -1,0 +1,26 @@
+"""CPU time and memory of other processes, from Linux's /proc."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+
+def cpu_seconds(pids: Iterable[int]) -> float:
+    """Of these processes and all their descendants, ended ones included."""
+    return sum(map(_ticks, pids)) / os.sysconf("SC_CLK_TCK")
+
+
+def resident_mb(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def _ticks(pid: int) -> int:
+    total = 0
+    with suppress(FileNotFoundError, ProcessLookupError):
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        total += sum(map(int, fields[11:15]))
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        total += sum(_ticks(int(child)) for child in children)
+    return total
