@@ -7,6 +7,7 @@ do not say whether anything was sent. Only the connection itself can settle eith
 import http.client
 import io
 import logging
+import math
 import socket
 import threading
 import time
@@ -22,6 +23,8 @@ from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 MAX_THREADS = 32
+# Servers keep an idle connection for seconds at the least.
+JUST_ANSWERED_SECONDS = 0.5
 
 
 @dataclass
@@ -32,6 +35,8 @@ class Exchange:
     """By `time.monotonic`."""
     fresh: bool
     """Do not use an idle connection, which the server may be closing at this moment."""
+    may_follow: bool = False
+    """Even so, one that has only just answered will do: in a burst, that saves a handshake."""
     reused: bool = True
     sent: bool = False
     """Some of the request may have left."""
@@ -107,6 +112,12 @@ class _TimedResponse(http.client.HTTPResponse):
 
 class _Connection(HTTPConnection):
     response_class = _TimedResponse
+    answered_at = -math.inf
+
+    def getresponse(self) -> Any:
+        response = super().getresponse()
+        self.answered_at = time.monotonic()
+        return response
 
     def request(self, *args: Any, **options: Any) -> None:
         exchange = _current.get()
@@ -152,8 +163,10 @@ class _Pool(HTTPConnectionPool):
     ConnectionCls = _Connection
 
     def _get_conn(self, timeout: float | None = None) -> Any:
-        connection = super()._get_conn(timeout)
-        if _current.get().fresh:
+        connection: Any = super()._get_conn(timeout)
+        exchange = _current.get()
+        warm = time.monotonic() - connection.answered_at < JUST_ANSWERED_SECONDS
+        if exchange.fresh and not (exchange.may_follow and warm):
             connection.close()
         return connection
 

@@ -75,8 +75,10 @@ class HttpClient:
             self.redactor.conceal(secret)
         prepared = self._prepare(request)
         self._site.before_request(request.creating)
-        # A create gets a new connection: on a stale one, its failure would prove nothing.
-        exchange = Exchange(time.monotonic() + self._timeout, fresh=request.creating)
+        # A create takes no idle connection: on a stale one, its failure would prove nothing.
+        exchange = Exchange(
+            time.monotonic() + self._timeout, fresh=request.creating, may_follow=True
+        )
         outcome = self._exchange(request, prepared, exchange)
         if isinstance(outcome, str) and _may_repeat(request, exchange):
             self._site.before_request(False)

@@ -9,7 +9,7 @@ from pcm.domain.standing import PlatformRecord
 from pcm.services import budgets, depending, moving, placing, restoring
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.store import attempts, duties, inquiries, jobs, platforms, queue, recovery, webhooks
+from pcm.store import attempts, duties, inquiries, jobs, lull, platforms, queue, recovery, webhooks
 from pcm.store.database import Transaction
 from pcm.store.duties import Backlog
 
@@ -22,6 +22,8 @@ _NOT_WHILE_RECOVERING = (Duty.SUBMIT, Duty.POLL, Duty.SWEEP)
 
 def tick(context: Context) -> Counter[str]:
     with context.db.read() as tx:
+        if _may_rest(context, tx):
+            return Counter()
         known, backlogs, due = platforms.every(tx), duties.backlogs(tx), duties.due(tx)
         alarmed, queued = jobs.alarmed(tx, _ALARMS_AT_ONCE), not queue.is_empty(tx)
         draining = [k for k, each in known.items() if (x := each.cordon_at(tx.now)) and x.drain]
@@ -59,6 +61,12 @@ def tick(context: Context) -> Counter[str]:
     budgets.enforce(context)
     depending.pass_on_outcomes(context)
     return placing.place_due(context) if queued else Counter()
+
+
+def _may_rest(context: Context, tx: Transaction) -> bool:
+    """Every few seconds a tick is a full one all the same, so the shortcut can lose nothing."""
+    ticked_at = None if context.config.webhooks else lull.last_full_tick(tx)
+    return ticked_at is not None and tx.now - ticked_at <= _SIGN_OF_LIFE
 
 
 def _chores(context: Context, tx: Transaction, due: set[WakeUp]) -> set[WakeUp]:

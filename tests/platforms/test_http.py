@@ -7,6 +7,7 @@ import ssl
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -25,6 +26,7 @@ from pcm.platforms import (
     Site,
     Throttled,
     Unreachable,
+    connections,
 )
 from pcm.platforms.http import HttpClient
 from pcm.platforms.http_settings import HttpSettings
@@ -285,8 +287,20 @@ def test_a_read_on_a_dropped_connection_is_repeated_once(server, connect):
 def test_a_create_never_takes_an_idle_connection(server, connect):
     client = connect()
     client.send(READ)
+    time.sleep(connections.JUST_ANSWERED_SECONDS)
     client.send(CREATE)
     assert server.received[0].client_port != server.received[1].client_port
+
+
+def test_a_create_follows_on_a_connection_that_has_just_answered(server, connect, monkeypatch):
+    monkeypatch.setattr(connections, "JUST_ANSWERED_SECONDS", 60)
+    client = connect()
+    server.answer_in_turn(reply(1), HANG_UP)
+    client.send(READ)
+    with pytest.raises(OutcomeUnknown):
+        client.send(CREATE)
+    first, only_create = server.received
+    assert first.client_port == only_create.client_port
 
 
 def test_the_site_can_forbid_a_create_after_it_is_signed(server, connect):

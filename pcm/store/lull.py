@@ -1,0 +1,35 @@
+"""Whether there is nothing to do at all, in the one statement that most ticks need."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from pcm.domain.duties import Duty
+from pcm.store import recovery
+from pcm.store.attempts import LIVE
+from pcm.store.columns import Moment
+from pcm.store.database import Transaction
+from pcm.store.tables import dependencies, duties, imported, inquiries, jobs, logs
+
+_NOW = sa.bindparam("now", type_=Moment)
+_WORK = (
+    LIVE,
+    jobs.c.unplaced > sa.literal_column("0"),
+    jobs.c.alarm_at <= _NOW,
+    dependencies.c.after_id.is_not(None),
+    logs.c.due_at <= _NOW,
+    imported.c.due_at <= _NOW,
+    inquiries.c.id.is_not(None),
+    sa.and_(duties.c.duty != Duty.POLL, sa.or_(duties.c.due_at <= _NOW, duties.c.lease != "")),
+)
+_LULL = sa.select(duties.c.done_at).where(
+    duties.c.duty == Duty.TICK,
+    ~recovery.UNDERWAY,
+    *(~sa.exists().where(work).correlate(None) for work in _WORK),
+)
+
+
+def last_full_tick(tx: Transaction) -> datetime | None:
+    """When a tick last looked at everything, or None if there is any sign of work."""
+    moment: datetime | None = tx.run(_LULL, [{"now": tx.now}]).scalar()
+    return moment
