@@ -105,9 +105,8 @@ class SlurmAdapter(Adapter):
     def history(self, since: datetime) -> Sequence[Sighting]:
         current = self._listing()
         start = (since - timedelta(days=1)).date().isoformat()
-        recorded = self._api.history(
-            "jobs", {"users": self._settings.username, "start_time": start}
-        )
+        # Some versions refuse a filter by user.
+        recorded = self._api.history("jobs", {"start_time": start})
         # slurmdbd goes on calling a job running if it missed the end.
         past = _jobs(recorded, self._settings.username, self._is_ours)
         ours = {job.job_id: job for job in past if job.sighting(Kind.TRAIN).over}

@@ -38,6 +38,8 @@ def test_a_purged_job_is_asked_of_slurmdbd_and_is_never_missing_for_want_of_an_a
     assert failed.started_at <= failed.ended_at
     assert [(each.id, each.state) for each in long_after(good)] == [(good.id, "succeeded")]
     assert not long_after(rig.name_of(refused))
+    history = {each.name: each.state for each in rig.adapter.history(good.sent_at)}
+    assert history == {good.name: "succeeded", bad.name: "failed"}
     for other in (replace(good, id="999999"), replace(good, name=bad.name)):
         with pytest.raises(NoSuchJob):
             rig.adapter.status(other)
