@@ -52,7 +52,7 @@ def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec]
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
     unfit = (_unfit_for_any_data if document.hold else _unfit_references)(document, venue)
-    if unfit and unfit.code is not Code.MISSING_DATA:
+    if unfit:
         return unfit
     if platform.synced_at is None:
         failure = platform.last_sync and platform.last_sync.error
@@ -67,7 +67,16 @@ def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec]
     if not allowed:
         message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
         return Reason(Code.NOT_ALLOWED, f"{name}: {message}")
-    return unfit or _on_the_shelf(name, allowed)
+    return _on_the_shelf(name, allowed)
+
+
+def missing_copy(document: JobSpec, venue: Venue) -> Reason | None:
+    name = venue.platform.name
+    for key in () if document.hold else document.copies_needed(name):
+        if key not in venue.copies:
+            remedy = f"`pcm data add {key} --on {name}=REFERENCE` records one"
+            return Reason(Code.MISSING_DATA, f"{name} has no copy of the {key}; {remedy}")
+    return None
 
 
 def rank(spec: Spec) -> tuple[Decimal | float, ...]:
@@ -94,9 +103,6 @@ def _unfit_references(document: JobSpec, venue: Venue) -> Reason | None:
     work = document.work_on(name, venue.copies)
     if abilities and (words := abilities.objection(work, complete=not absent)):
         return Reason(Code.UNSUPPORTED, f"{name}: {words}")
-    if absent:
-        remedy = f"`pcm data add {absent[0]} --on {name}=REFERENCE` records one"
-        return Reason(Code.MISSING_DATA, f"{name} has no copy of the {absent[0]}; {remedy}")
     return None
 
 

@@ -144,7 +144,10 @@ class Placement:
                     objections.append(objection)
                 else:
                     best[spec.accelerator] = Option(venue, spec, demand, copies)
-        return list(best.values()) or objections[0]
+        if not best:
+            return objections[0]
+        # Last, so that a job which could never run is refused and not left to wait for a copy.
+        return fit.missing_copy(document, venue) or list(best.values())
 
     def _choose(
         self,

@@ -1,6 +1,6 @@
 import pytest
 
-from pcm import InvalidInput, NotFound
+from pcm import InvalidInput, NotFound, Unplaceable
 
 
 def test_a_job_waits_until_one_platform_has_every_input(pair, east, west):
@@ -20,6 +20,13 @@ def test_a_job_waits_until_one_platform_has_every_input(pair, east, west):
     assert [(x.request["dataSetId"], x.request["imageId"]) for x in west.jobs()] == [
         ("ds-west", "img1")
     ]
+
+
+def test_a_job_that_no_copy_could_help_is_refused(rig):
+    rig.client.set_quota(user="alice", cards=1)
+
+    with pytest.raises(Unplaceable, match="alone exceeds"):
+        rig.submit(dataset="@imagenet", resources={"card": "A100", "cards": 2})
 
 
 def test_a_forgotten_copy_is_not_used(pair):

@@ -135,6 +135,8 @@ def assert_nothing_is_broken(jobs, documents, known, cordoned):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_placement_breaks_no_constraint_and_does_what_plan_said(build, east, west, seed):
     rng, documents, known, seen = random.Random(seed), {}, set(), Counter()
+    # How many jobs are active depends on real run times, and must not change the documents.
+    endings = random.Random(seed)
     with OctopusEmulator(run_for=None) as north:
         sites = dict(zip(NAMES, (east, west, north), strict=True))
         rig = build(
@@ -167,7 +169,7 @@ def test_placement_breaks_no_constraint_and_does_what_plan_said(build, east, wes
             rig.step()
             for site in sites.values():
                 for remote in site.jobs():
-                    if remote.active and rng.random() < 0.7:
+                    if remote.active and endings.random() < 0.7:
                         site.finish(remote.id, "succeeded")
             assert_nothing_is_broken(rig.client.get_many(documents), documents, known, cordoned)
             rig.run_for(2, pace=2)
