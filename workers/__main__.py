@@ -70,6 +70,7 @@ def _start_flower(address: str, port: str) -> None:
     def serve() -> None:
         asyncio.set_event_loop(asyncio.new_event_loop())
         default_options.address, default_options.port = address, int(port)
+        default_options.tasks_columns = os.environ["FLOWER_TASKS_COLUMNS"]
         flower = Flower(capp=app, options=default_options, **settings)
         try:
             listening.set_result(flower.start_http_server())

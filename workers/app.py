@@ -6,11 +6,14 @@ import sys
 from celery import Celery
 
 from pcm import PcmError
+from workers import logs
 from workers.liveness import Liveness
 from workers.screening import Screening
 
 try:
     import celeryconfig
+
+    logs.install()
 except PcmError as error:
     print(f"pcm: {error}", file=sys.stderr)
     sys.exit(2)
@@ -20,6 +23,8 @@ for variable in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BA
     os.environ.pop(f"CELERY_{variable}", None)
 # Flower would listen on every interface.
 os.environ.setdefault("FLOWER_ADDRESS", "127.0.0.1")
+# Its own choice of columns leaves out what a task did, and on which queue.
+os.environ.setdefault("FLOWER_TASKS_COLUMNS", "name,routing_key,result,state,started,runtime,uuid")
 
 config = celeryconfig.pcm_config
 app = Celery(

@@ -17,6 +17,7 @@ from pcm.cli import (
     init,
     jobs,
     ledger,
+    metrics,
     orgs,
     past,
     platforms,
@@ -25,6 +26,7 @@ from pcm.cli import (
     scenes,
     specs,
     sweeps,
+    top,
     up,
     webhooks,
 )
@@ -57,6 +59,8 @@ app.add_typer(platforms.commands, name="platforms")
 app.add_typer(quota.commands, name="quota")
 app.add_typer(ledger.commands)
 app.add_typer(webhooks.commands, name="webhooks")
+app.add_typer(top.commands)
+app.add_typer(metrics.commands)
 app.add_typer(db.commands, name="db")
 
 

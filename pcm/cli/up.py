@@ -2,6 +2,7 @@
 
 import signal
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -48,7 +49,7 @@ def up(
         found = installation.identify(pcm.config, create_schema=True)
         path = election.lock_path(found, pcm.config.home)
         lock = None if pcm.config.broker_url else _await_turn(path, pcm.output)
-        workers = WorkerProcess(pcm.config, arguments, lock=lock, echo=pcm.output.note)
+        workers = WorkerProcess(pcm.config, arguments, lock=lock, echo=partial(_echo, pcm.output))
         with pcm.output.progress("starting"):
             workers.wait_until_ready()
         announced = True
@@ -61,6 +62,14 @@ def up(
     finally:
         if workers:
             workers.stop()
+
+
+def _echo(output: Output, line: str) -> None:
+    """A line of a JSON log goes on as it is, for whatever collects it."""
+    if line.startswith('{"time": '):
+        output.log(line + "\n", aside=True)
+    else:
+        output.note(line)
 
 
 def _await_turn(path: Path, output: Output) -> int:

@@ -5,6 +5,7 @@ from pcm.client.billing import Billing
 from pcm.client.catalogue import Catalogue
 from pcm.client.inquiries import Inquiries
 from pcm.client.jobs import Jobs
+from pcm.client.monitoring import Monitoring
 from pcm.client.past import Past
 from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
@@ -13,7 +14,17 @@ from pcm.client.webhooks import Webhooks
 
 
 class Client(
-    Jobs, Sweeps, Catalogue, Organisations, Past, Billing, Platforms, Inquiries, Webhooks, Recovery
+    Jobs,
+    Sweeps,
+    Catalogue,
+    Organisations,
+    Past,
+    Billing,
+    Platforms,
+    Inquiries,
+    Webhooks,
+    Recovery,
+    Monitoring,
 ):
     """Submits and follows jobs. It is safe to share between threads, and connects on first use.
 

@@ -11,8 +11,9 @@ from pcm.domain.footprints import Footprint
 from pcm.domain.past import Imported
 from pcm.platforms import PlatformError, Unavailable, Unreachable
 from pcm.services import backfill
-from pcm.services.link import Link, Withheld
+from pcm.services.link import Link
 from pcm.services.relay import Relay
+from pcm.services.timing import Withheld
 from pcm.store import imported, platforms
 from pcm.store.database import Transaction
 

@@ -8,7 +8,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
 from pcm.domain.lifecycle import Lifecycle
 from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.services import metering
+from pcm.services import metering, milestones
 from pcm.services.context import Context
 from pcm.store import attempts, events, jobs, platforms, queue, sweeps
 from pcm.store.database import Transaction
@@ -22,6 +22,7 @@ def changing(context: Context) -> Iterator["Changes"]:
         yield changes
         changes.save()
     context.wake(changes.wake_ups)
+    changes.announce(context)
 
 
 class Changes:
@@ -56,6 +57,15 @@ class Changes:
         metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)
         self._notice_work(new_attempts.values())
+        milestones.count_ends(self.tx, self._in_new_states())
+
+    def announce(self, context: Context) -> None:
+        """After the commit, so that nothing is told that did not happen."""
+        milestones.measure_waits(context.measurements, self._lives.values(), self._old_attempts)
+        milestones.log_states(self._in_new_states())
+
+    def _in_new_states(self) -> list[Lifecycle]:
+        return [x for k, x in self._lives.items() if x.job.state is not self._old_jobs[k].state]
 
     def _count_in_sweeps(self) -> list[Event]:
         """Tell sweeps of their jobs that have just ended, which may pause them."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Self
 
@@ -10,6 +10,7 @@ from pcm.broker import Broker
 from pcm.config import Config
 from pcm.domain.duties import WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.services.measurements import Measurements
 from pcm.store import duties, schema
 from pcm.store.database import Database
 
@@ -24,6 +25,7 @@ class Context:
     installation: str
     broker: Broker | None
     """None outside the process that runs the embedded broker, whose tick finds the work."""
+    measurements: Measurements = field(default_factory=Measurements)
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:

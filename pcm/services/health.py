@@ -13,7 +13,8 @@ from pcm.domain.reasons import Reason
 from pcm.domain.standing import Health, hold_reason
 from pcm.platforms import BadCredentials, OutcomeUnknown, PlatformError, Throttled, Unreachable
 from pcm.services import passes
-from pcm.services.link import Link, Withheld
+from pcm.services.link import Link
+from pcm.services.timing import Withheld
 from pcm.store import duties, events, platforms
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ def hold(link: Link, error: PlatformError, *, probed: bool = False) -> None:
         duties.schedule(tx, link.work(Duty.PROBE), tx.now + _pause(error, failures))
         if platform.health is not health:
             message = reason_for(link, error).message
-            log.warning("%s; its work is held", message)
+            log.warning("%s; its work is held", message, extra={"platform": link.name})
             held = Event(
                 at=tx.now, type=EventType.PLATFORM_HELD, platform=link.name, message=message
             )
@@ -90,7 +91,7 @@ def resume(link: Link, proof: passes.Pass) -> bool:
         if platform.last_sync and platform.last_sync.error and proof.work.duty is not Duty.SYNC:
             duties.hasten(tx, link.work(Duty.SYNC), tx.now)
         message = f"{link.name} answers again"
-        log.warning("%s; its work resumes", message)
+        log.warning("%s; its work resumes", message, extra={"platform": link.name})
         event = Event(
             at=tx.now, type=EventType.PLATFORM_RESUMED, platform=link.name, message=message
         )

@@ -2,18 +2,18 @@
 
 import logging
 import threading
-import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from pcm.domain import names
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.platforms import BadCredentials, PlatformError, Site, Unreachable
+from pcm.platforms import Adapter, BadCredentials, PlatformError, Site
 from pcm.services.context import Context
+from pcm.services.timing import Stopwatch, TimedAdapter, Withheld
 from pcm.store import platforms
 
 log = logging.getLogger(__name__)
@@ -22,10 +22,6 @@ T = TypeVar("T")
 
 _WIDEST = 32
 _LONGEST_MESSAGE = 1000
-
-
-class Withheld(Unreachable):
-    """PCM itself kept a request from leaving. It says nothing about the platform."""
 
 
 class Link:
@@ -38,7 +34,11 @@ class Link:
         self._thread = threading.local()
         home = context.config.home / "platforms" / name
         site = Site(name=name, prefix=self.prefix, home=home, before_request=self._before_request)
-        self.adapter = self.settings.connect(site)
+        self._stopwatch = Stopwatch()
+        adapter = self.settings.connect(site)
+        self.adapter = cast(
+            Adapter, TimedAdapter(adapter, name, self._stopwatch, context.measurements)
+        )
 
     @property
     def width(self) -> int:
@@ -56,7 +56,8 @@ class Link:
             error.args = (self.scrub(str(error))[:_LONGEST_MESSAGE],)
             return error
         except Exception as error:
-            log.error("%s: the adapter failed\n%s", self.name, self.scrub(traceback.format_exc()))
+            trace = self.scrub(traceback.format_exc())
+            log.error("the adapter failed\n%s", trace, extra={"platform": self.name})
             return PlatformError(f"the adapter failed with {type(error).__name__}")
 
     @contextmanager
@@ -85,7 +86,7 @@ class Link:
             if rate := self.settings.rate_limit:
                 with self.context.db.write() as tx:
                     wait = platforms.reserve_call(tx, self.name, timedelta(seconds=1 / rate))
-                time.sleep(wait.total_seconds())
+                self._stopwatch.pause(wait.total_seconds())
             if creating and not self._thread.may_send():
                 raise Withheld("the worker may no longer send this job")
         except DatabaseUnavailable:

@@ -77,18 +77,19 @@ class Station:
                 with self.context.db.write() as tx:
                     duties.mark_done(tx, work)
         except DatabaseUnavailable as error:
-            log.warning("%s must wait: %s", work.duty, error)
+            log.warning("%s must wait: %s", work.duty, error, extra={"platform": work.platform})
             return str(error)
         return ", ".join(f"{what} {count}" for what, count in (+tally).items()) or "nothing due"
 
     def beat(self) -> None:
-        """Say once that our queues are served."""
+        """Say once that our queues are served, and store what has been measured."""
         lease = self.context.config.lease
         self._serve_control(lease)
         with suppress(DatabaseUnavailable), self.context.db.write() as tx:
             for name in sorted(self.links):
                 platforms.update(tx, name, served_until=tx.now + lease, retired=False)
                 self._retry_new_secret(tx, platforms.get(tx, name))
+        self.context.measurements.flush(self.context.db)
 
     def close(self) -> None:
         self.closing.set()
@@ -98,6 +99,7 @@ class Station:
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.links):
                     platforms.update(tx, name, served_until=tx.now)
+            self.context.measurements.flush(self.context.db)
         for link in self.links.values():
             link.adapter.close()
         self.context.close()

@@ -20,8 +20,9 @@ from pcm.domain.values import replace
 from pcm.platforms import Launch, NoCapacity, PlatformError, Rejected, Unavailable
 from pcm.services import health, metering, passes, placing, sweeping
 from pcm.services.changes import Changes, changing
-from pcm.services.link import Link, Withheld
+from pcm.services.link import Link
 from pcm.services.relay import Relay
+from pcm.services.timing import Withheld
 from pcm.store import attempts, duties, jobs, platforms, queue
 from pcm.store.database import Transaction
 

@@ -57,7 +57,7 @@ def record_stray(tx: Transaction, platform: str, sighting: Sighting, job_id: str
     if sighting.over:
         what = f"is unknown and has ended as {sighting.state}"
     message = f"{sighting.name} ({sighting.id}) on {platform} {what}"
-    log.warning("%s", message)
+    log.warning("%s", message, extra={"platform": platform, "job_id": job_id})
     event = Event(
         at=tx.now, type=EventType.STRAY, job_id=job_id, platform=platform, message=message
     )

@@ -90,6 +90,6 @@ def _apply(tx: Transaction, link: Link, feed: Feed, report: SyncReport) -> SyncR
 
 def _alert(tx: Transaction, report: SyncReport) -> None:
     message = f"the specs of {report.platform} could not be synced: {report.error}"
-    log.warning("%s", message)
+    log.warning("%s", message, extra={"platform": report.platform})
     event = Event(at=tx.now, type=EventType.SYNC_FAILED, platform=report.platform, message=message)
     events.add(tx, [event])

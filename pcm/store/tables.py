@@ -220,6 +220,7 @@ jobs = Table(
     Index("jobs_by_state", "state", "seq"),
     partial_index("jobs_unplaced", "shape", "seq", where="unplaced > 0"),
     partial_index("jobs_by_sweep", "sweep_id", "seq", where="sweep_id IS NOT NULL"),
+    partial_index("jobs_failures", "state", "ended_at", where="state = 'failed'"),
     partial_index("jobs_alarms", "alarm_at", where="alarm_at IS NOT NULL"),
 )
 
@@ -543,6 +544,17 @@ shares = Table(
     Column("org", Text, primary_key=True),
     Column("user", Text, primary_key=True),
     required("seconds", Double),
+)
+
+# Running totals for the metrics. An absent name is empty.
+counters = Table(
+    "counters",
+    metadata,
+    Column("metric", Text, primary_key=True),
+    Column("platform", Text, primary_key=True),
+    Column("operation", Text, primary_key=True),
+    Column("part", Text, primary_key=True),
+    required("total", Double),
 )
 
 audit = Table(

@@ -170,7 +170,7 @@ def test_ticks_send_nothing_to_a_platform_that_no_worker_serves(site, worker):
     site.reaches(job.id, "running")
     worker.terminate()
     worker.wait(60)
-    control = site.cluster.worker("pcm.control")
+    control = site.cluster.worker("pcm.control", "debug")
     site.redis.delete("pcm.platform.east")
     try:
         # The job's poll is overdue at each of these.

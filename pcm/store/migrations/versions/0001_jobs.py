@@ -37,6 +37,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("type", "name", "platform", name="copies_pk"),
     )
     op.create_table(
+        "counters",
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("operation", sa.Text(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("total", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("metric", "platform", "operation", "part", name="counters_pk"),
+    )
+    op.create_table(
         "duties",
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("duty", sa.Text(), nullable=False),
@@ -333,6 +342,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("sweep_id IS NOT NULL"),
     )
     op.create_index("jobs_by_user", "jobs", ["user", "seq"])
+    op.create_index(
+        "jobs_failures",
+        "jobs",
+        ["state", "ended_at"],
+        postgresql_where=sa.text("state = 'failed'"),
+        sqlite_where=sa.text("state = 'failed'"),
+    )
     op.create_index(
         "jobs_unplaced",
         "jobs",

@@ -1,0 +1,19 @@
+"""The installation as a whole."""
+
+from pcm import arguments
+from pcm.client.connection import Connection
+from pcm.domain.snapshot import Snapshot
+from pcm.services import watching
+
+
+class Monitoring(Connection):
+    def snapshot(self, *, failures: int = 10) -> Snapshot:
+        """Platforms, the queue, quotas, spend, and up to so many of the last day's failed jobs."""
+        return watching.snapshot(self._context, failures=arguments.count("failures", failures))
+
+    def metrics(self) -> str:
+        """In Prometheus's text format."""
+        # Imported here so that producers do not pay for Prometheus's library.
+        from pcm.services import metrics
+
+        return metrics.scrape(self._context)

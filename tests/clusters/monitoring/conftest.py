@@ -1,0 +1,1 @@
+from tests.support.rig import build, east, rig  # noqa: F401
