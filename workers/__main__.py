@@ -6,6 +6,7 @@ so that it never outlives them.
 
 import argparse
 import asyncio
+import logging
 import os
 import signal
 import socket
@@ -65,7 +66,11 @@ def _start_flower(address: str, port: str) -> None:
     from flower.options import default_options
     from flower.urls import settings
 
+    # An open page asks for news every few seconds.
+    logging.getLogger("tornado.access").setLevel(logging.WARNING)
     listening: Future[int] = Future()
+    ready = threading.Event()
+    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
 
     def serve() -> None:
         asyncio.set_event_loop(asyncio.new_event_loop())
@@ -77,6 +82,8 @@ def _start_flower(address: str, port: str) -> None:
         except OSError as error:
             listening.set_exception(error)
         else:
+            # It begins by asking the workers about themselves, and waits only a second.
+            ready.wait()
             flower.start()
 
     threading.Thread(target=serve, name="flower", daemon=True).start()

@@ -23,8 +23,8 @@ for variable in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BA
     os.environ.pop(f"CELERY_{variable}", None)
 # Flower would listen on every interface.
 os.environ.setdefault("FLOWER_ADDRESS", "127.0.0.1")
-# Its own choice of columns leaves out what a task did, and on which queue.
-os.environ.setdefault("FLOWER_TASKS_COLUMNS", "name,routing_key,result,state,started,runtime,uuid")
+# Its own columns leave out what a task did, and on which queue. It sorts by `received`.
+os.environ.setdefault("FLOWER_TASKS_COLUMNS", "name,routing_key,result,state,received,runtime")
 
 config = celeryconfig.pcm_config
 app = Celery(

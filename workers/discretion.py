@@ -24,6 +24,14 @@ class DiscreetRequest(Request):
         self._argsrepr, self._kwargsrepr = saferepr(given, _LONGEST), saferepr(named, _LONGEST)
         self.request_dict.update(argsrepr=self._argsrepr, kwargsrepr=self._kwargsrepr)
 
+    def send_event(self, type: str, **fields: Any) -> None:
+        super().send_event(type, routing_key=self.queue, **fields)
+
+    @property
+    def queue(self) -> str | None:
+        """Celery's own events leave it out."""
+        return (self.delivery_info or {}).get("routing_key")
+
     def info(self, safe: bool = False) -> Any:
         """What `celery inspect active` and Flower's worker page show."""
         return super().info(safe=True)

@@ -46,7 +46,7 @@ class DutyRequest(DiscreetRequest):
             args=self.argsrepr,
             kwargs=self.kwargsrepr,
             retries=0,
-            routing_key=(self.delivery_info or {}).get("routing_key"),
+            routing_key=self.queue,
         )
         if self._started_at:
             self._eventer.send("task-started", uuid=self.id, timestamp=self._started_at)

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 Document = TypeVar("Document", bound=JobSpec)
 
+# Enough for a job's id and name, or an error's code, in Flower and the log.
+_SHOWN_OF_ANSWER = 60
 _LOG_WAIT_SECONDS = 5
 # Readers beyond these get what is stored without waiting, so they cannot starve the tick.
 _log_readers = threading.Semaphore(8)
@@ -29,6 +31,8 @@ class Answer(Protocol):
 
 def public(name: str, **options: Any) -> Callable[[Callable[..., Answer]], Any]:
     """A task whose errors, wrong arguments among them, are answers too."""
+
+    options.setdefault("resultrepr_maxsize", _SHOWN_OF_ANSWER)
 
     def register(handler: Callable[..., Answer]) -> Any:
         signature = inspect.signature(handler)

@@ -28,7 +28,7 @@ from pcm.domain.views import Job
 
 _LATE_TICK = timedelta(seconds=30)
 _GAUGE = 10
-_WIDEST_NAME = 18
+_WIDEST_NAME = 20
 _NUMBERS = ("run", "pend", "jobs", "seen", "used", "limit", "ago", "spent")
 # A section takes a blank line and a heading besides its rows.
 _OVERHEAD = 2
@@ -117,7 +117,11 @@ def _platform(activity: Activity, now: Snapshot) -> list[Text]:
 
 def _wait(wait: Wait) -> list[Text]:
     why = wait.reason
-    return [styled(why.code if why else "placing"), _figure(wait.jobs), _line(why and why.message)]
+    return [
+        styled(why.code if why else "placing"),
+        _figure(wait.jobs),
+        _line(why.message if why else None),
+    ]
 
 
 def _quota(use: QuotaUse) -> list[Text]:
@@ -130,8 +134,8 @@ def _quota(use: QuotaUse) -> list[Text]:
 
 
 def _failure(job: Job, now: Snapshot) -> list[Text]:
-    ago = Text(_age(job.ended_at and now.at - job.ended_at))
-    why = _line(job.reason and job.reason.message)
+    ago = Text(_age(now.at - (job.ended_at or now.at)))
+    why = _line(job.reason.message if job.reason else None)
     return [Text(job.id, "red"), styled(job.name), styled(job.user), ago, why]
 
 
