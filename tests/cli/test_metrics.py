@@ -17,7 +17,7 @@ def get(url):
 
 
 def test_it_prints_once_as_text_or_as_json(client, capsys):
-    client.submit({"command": "true"})
+    client.submit({"user": "alice", "command": "true"})
 
     assert main(["metrics"]) == 0
     assert Scrape(capsys.readouterr().out)("pcm_jobs", state="queued") == 1
