@@ -117,6 +117,11 @@ services:
       FLOWER_BASIC_AUTH: admin:${FLOWER_PASSWORD:?set it in .env}
     ports: [127.0.0.1:5555:5555]
 
+  metrics:
+    <<: *pcm
+    command: [pcm, metrics, --serve, 0.0.0.0:9464]
+    ports: [127.0.0.1:9464:9464]
+
 configs:
   pcm:
     file: pcm.yaml

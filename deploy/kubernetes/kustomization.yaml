@@ -9,6 +9,7 @@ resources:
   - beat.yaml
   - worker-east.yaml
   - flower.yaml
+  - metrics.yaml
 patches:
   - path: every-pod.yaml
     target: {kind: Deployment}

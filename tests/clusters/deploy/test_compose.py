@@ -76,6 +76,7 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
         eventually(lambda: get(flower, "/healthcheck"))
         assert get(flower, "/", ("admin", "")).status_code == 401
         assert get(flower, "/", ("admin", PASSWORDS["FLOWER_PASSWORD"])).status_code == 200
+        assert "pcm_" in eventually(lambda: get(stack.ports["metrics"], "/metrics")).text
 
         stall = east.faults.inject(Stall(after=True), on="create")
         job_id = client.submit({"user": "alice", "image": "img1", "command": "python train.py"}).id

@@ -36,7 +36,7 @@ def test_the_api_server_accepts_every_object_and_admits_every_pod(
 
 def test_pods_run_the_commands_and_probes_that_the_compose_file_does(manifests, pods):
     services = yaml.safe_load((tools.DEPLOY / "compose/compose.yaml").read_text())["services"]
-    assert len(pods) == 4
+    assert len(pods) == 5
     for name, pod in pods.items():
         (container,), service = pod["containers"], services[name.removeprefix("pcm-")]
         assert container["args"] == service["command"]
