@@ -123,6 +123,9 @@ class OpenIAdapter(Adapter):
             self._transport.stop(job.id)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
+        if job.kind is Kind.NOTEBOOK:
+            # Jupyter prints its token, and a log is stored.
+            return LogPage(b"", cursor)
         offset = int(cursor or 0)
         # Until a service ends, a placeholder stands in for its log.
         if job.kind is Kind.SERVICE and not self.status(job).over:
@@ -174,9 +177,9 @@ class OpenIAdapter(Adapter):
         try:
             yield
         except Denied as error:
-            login = self._transport.identify()
+            login = self._transport.identify() or self.scope()["account"]
             sender = (job.scope or self.scope())["account"]
-            if login and login.lower() != sender.lower():
+            if login.lower() != sender.lower():
                 whose = self._transport.redactor.clean(login)
                 cause = f"the token is {whose}'s and the job was sent as {sender}"
             elif any(str(task.id) == job.id for task in self._tasks.named(job)):

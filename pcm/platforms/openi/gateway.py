@@ -128,6 +128,9 @@ class GatewayTransport:
         )
         token = self._settings.token.reveal()
         reply = self._http.send(request.with_secret_query(self._settings.token_parameter, token))
+        if reply.status == 400:
+            # The gateway may answer so for any failure, even a call to OpenI that timed out.
+            raise reply.garbled("HTTP 400")
         if reply.status != 200:
             raise refusals.status_error(reply, reply.status, topic)
         outer = reply.parse(Envelope)

@@ -18,7 +18,7 @@ CLOCK_SKEW = timedelta(minutes=15)
 class _Page:
     tasks: list[Task]
     flawed: bool
-    """It had an entry that could not be read, or the list could not be followed past it."""
+    """It had an entry that could not be read, or the list shrank or broke off here."""
 
     def reaches_before(self, moment: datetime) -> bool:
         times = [task.created_unix for task in self.tasks if task.created_unix]
@@ -73,7 +73,7 @@ class TaskList:
 
 
 def _pages(pager: Pager) -> Iterator[_Page]:
-    listed, seen = 0, set[int]()
+    listed, stated, seen = 0, 0, set[int]()
     for number in range(1, MAX_PAGES + 1):
         page = pager(number)
         details = [read(Detail, entry) for entry in page.tasks]
@@ -82,9 +82,12 @@ def _pages(pager: Pager) -> Iterator[_Page]:
             # The server ignored the page's number.
             yield _Page([], flawed=True)
             return
-        yield _Page(tasks, flawed=len(tasks) < len(page.tasks))
+        # A job that leaves the list moves another onto a page that has been read.
+        shrank, stated = (page.total or 0) < stated, page.total or 0
+        cut_short = not page.tasks and listed < stated
+        yield _Page(tasks, flawed=shrank or cut_short or len(tasks) < len(page.tasks))
         seen.update(task.id for task in tasks)
         listed += len(page.tasks)
-        if not page.tasks or listed >= (page.total or 0):
+        if not page.tasks or listed >= stated:
             return
     raise Unreachable(f"the list of jobs goes on past {MAX_PAGES} pages")

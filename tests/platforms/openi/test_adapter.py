@@ -6,8 +6,16 @@ from decimal import Decimal
 import pytest
 from pydantic import ValidationError
 
-from pcm.emulators.faults import ErrorReply, Garbage
-from pcm.platforms import AttemptState, BadCredentials, Kind, PlatformError, Rejected, Unreachable
+from pcm.emulators.faults import ErrorReply, Garbage, HttpError
+from pcm.platforms import (
+    AttemptState,
+    BadCredentials,
+    Kind,
+    OutcomeUnknown,
+    PlatformError,
+    Rejected,
+    Unreachable,
+)
 
 native_only = pytest.mark.parametrize("dialect", ["native"])
 gateway_only = pytest.mark.parametrize("dialect", ["gateway"])
@@ -39,7 +47,6 @@ def test_a_403_for_a_job_that_is_still_listed_proves_no_absence(rig):
     assert type(caught.value) is PlatformError
 
 
-@native_only
 def test_a_403_under_another_accounts_token_proves_no_absence(rig):
     planted = rig.emulator.add_job("pcm-of-bob", user="bob")
     job = replace(rig.create(), id=planted.id, name=planted.name, scope={"account": "bob"})
@@ -96,6 +103,43 @@ def test_a_list_that_is_malformed_or_ignores_paging_proves_no_absence(rig, answe
     assert [each.id for each in rig.adapter.statuses([job, other])] == [job.id]
     with pytest.raises(Unreachable):
         rig.adapter.find(other)
+
+
+def test_a_list_that_ends_before_its_stated_length_proves_no_absence(rig, answer):
+    job = rig.create()
+    answer("list", {"total": 1, "tasks": None})
+    with pytest.raises(Unreachable):
+        rig.adapter.find(job)
+    with pytest.raises(Unreachable):
+        rig.adapter.history(job.sent_at)
+
+
+@native_only
+def test_a_list_that_shrinks_between_pages_proves_no_absence(rig):
+    job = rig.create()
+    for number, total in ((901, 3), (902, 2)):
+        task = {"id": number, "display_job_name": f"{job.name}x", "status": "RUNNING"}
+        body = {"code": 0, "data": {"total": total, "tasks": [{"task": task}]}}
+        rig.faults.inject(Garbage(json.dumps(body).encode()), on="list")
+    with pytest.raises(Unreachable):
+        rig.adapter.find(job)
+
+
+@gateway_only
+def test_a_gateways_400_to_a_create_leaves_the_job_in_doubt(rig):
+    launch = rig.launch()
+    rig.faults.inject(HttpError(400, after=True), on="create")
+    with pytest.raises(OutcomeUnknown):
+        rig.create(launch)
+    assert len(rig.adapter.find(rig.name_of(launch))) == 1
+
+
+@native_only
+def test_a_notebooks_log_is_not_read_since_jupyter_prints_its_token(rig):
+    job = rig.create(rig.launch(rig.subject.works[Kind.NOTEBOOK]))
+    rig.stage.start(job)
+    rig.stage.write_log(job, f"/lab?token={rig.emulator.access_token(job.id)}\n".encode())
+    assert rig.adapter.logs(job, None).data == b""
 
 
 def test_a_service_has_no_endpoint_while_it_loads_and_no_log_until_it_ends(rig):
