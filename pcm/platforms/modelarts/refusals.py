@@ -59,6 +59,8 @@ _ANYWHERE: Meanings = {
     **dict.fromkeys(("ModelArts.2799", "APIGW.0308"), Throttled),
 }
 _UNSETTLED = ("ModelArts.0010", "APIGW.0201")
+# A time-out, and a conflict, which may be with the job itself: codes differ between sites.
+_UNSETTLED_STATUSES = (408, 409)
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,13 @@ def error_for(
         return error(f"{reply.request.path[:120]}: {words}; check url and api")
     if refusal is None or refusal.code in _UNSETTLED:
         return reply.garbled(words)
+    if creating and reply.status in _UNSETTLED_STATUSES:
+        return reply.garbled(words)
     if from_gateway:
         return Unreachable(words)
     if creating:
-        return Rejected(words)
+        # Anyone else's code is that of a proxy, which may have passed the request on.
+        return Rejected(words) if refusal.code.startswith("ModelArts.") else reply.garbled(words)
     return PlatformError(words) if about_job else Unreachable(words)
 
 

@@ -5,7 +5,19 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pcm.platforms import AttemptState, Kind, NoSuchJob, RemoteJob, Site, Unreachable
+from pcm.platforms import (
+    AttemptState,
+    Kind,
+    Launch,
+    NoSuchJob,
+    Offer,
+    OutcomeUnknown,
+    Rejected,
+    RemoteJob,
+    Site,
+    Unreachable,
+    Work,
+)
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 from tests.support.scripted_server import ScriptedServer, reply
 
@@ -39,6 +51,23 @@ def test_an_error_is_read_in_each_spelling(server, tmp_path, body):
     server.answer_in_turn(reply(body, 400))
     with connected(server, tmp_path, **KEYS) as adapter, pytest.raises(NoSuchJob, match="gone"):
         adapter.status(job())
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "error"),
+    [
+        (400, {"error_code": "ModelArts.2788"}, Rejected),
+        (409, {"error_code": "ModelArts.7777"}, OutcomeUnknown),
+        (408, {"error_code": "APIGW.7777"}, OutcomeUnknown),
+        (408, {"code": 408, "message": "timed out"}, OutcomeUnknown),
+        (400, {"code": "upstream_reset"}, OutcomeUnknown),
+    ],
+)
+def test_only_modelartss_own_refusal_rejects_a_job(server, tmp_path, status, body, error):
+    work, offer = Work(image="a/b:1", command="true"), Offer(source_id="s", kinds=frozenset())
+    server.answer_in_turn(reply(body, status))
+    with connected(server, tmp_path, **KEYS) as adapter, pytest.raises(error):
+        adapter.create(Launch(name="pcmx", job_id="j", replica=0, work=work, offer=offer))
 
 
 def test_a_temporary_key_signs_its_security_token(server, tmp_path):
