@@ -68,7 +68,9 @@ class C2NetAdapter(Adapter):
         words = reply.exit_diagnostics if sighting.over else None
         if reply.ot_job.pulling_image:
             words = self._pull_failure(job)
-        return replace(sighting, message=self._api.clean(words)) if words else sighting
+        if not words:
+            return sighting
+        return replace(sighting, message=self._api.clean(reply.ot_job.task.without_tokens(words)))
 
     def footprint(self, job: RemoteJob) -> Footprint:
         return self._get(_FOLLOWED_AT[job.kind], job).ot_job.task.footprint()

@@ -59,6 +59,11 @@ class Task(Record):
     def service_address(self) -> str | None:
         return _public(next(iter(self.self_domains or ()), None) or self.url)
 
+    def without_tokens(self, text: str) -> str:
+        for token in sorted(filter(None, (self.token, self.ptoken)), key=len, reverse=True):
+            text = text.replace(token, "***")
+        return text
+
     def notebook_query(self) -> str | None:
         tokens = {"token": self.token, "ptoken": self.ptoken}
         return urlencode({key: token for key, token in tokens.items() if token}) or None

@@ -86,6 +86,14 @@ def test_a_notebooks_tokens_are_kept_out_of_its_address(rig):
     assert rig.adapter.notebook_token(job) == "token=a%26b&ptoken=p"
 
 
+def test_a_notebooks_tokens_are_kept_out_of_why_it_failed(rig):
+    job = rig.create(rig.launch(Work(kind=Kind.NOTEBOOK, image="img1")))
+    task = {"token": "t0k", "ptoken": "t0k-2"}
+    record = {"id": job.id, "name": job.name, "status": "failed", "tasks": [task]}
+    answer(rig, "get", otJob=record, exitDiagnostics="jupyter --token=t0k t0k-2 exited")
+    assert rig.adapter.status(job).message == "jupyter --token=*** *** exited"
+
+
 def test_a_later_sweep_sees_new_jobs_and_ends_without_reading_the_history(rig):
     def ago(days):
         return datetime.now(UTC) - timedelta(days=days)
