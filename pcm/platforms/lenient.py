@@ -3,6 +3,7 @@
 A detail that makes no sense reads as absent, so that it cannot hide a job or its status.
 """
 
+from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -19,6 +20,9 @@ from pydantic.alias_generators import to_camel
 T = TypeVar("T")
 R = TypeVar("R", bound=BaseModel)
 
+YEAR_3000 = 32_503_680_000
+"""In Unix seconds. A later time is nonsense, or is in another unit."""
+
 
 class Record(BaseModel):
     """A JSON object with camelCase keys."""
@@ -33,6 +37,11 @@ def read(shape: type[R], entry: object) -> R | None:
         return None
 
 
+def moment(seconds: float | None) -> datetime | None:
+    """Platforms give 0 for what has not happened."""
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
 def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     try:
         return validate(value)
@@ -44,3 +53,7 @@ Identifier = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 Maybe = Annotated[T | None, WrapValidator(_or_none)]
 Many = Annotated[list[T], BeforeValidator(lambda value: [] if value is None else value)]
 """A list that comes as null when it is empty."""
+Words = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
+Seconds = Maybe[Annotated[int, Field(gt=0, lt=YEAR_3000)]]
+Milliseconds = Maybe[Annotated[int, Field(gt=0, lt=1000 * YEAR_3000)]]
+"""Either is a Unix time or a duration. A platform's 0, for not yet, reads as None."""

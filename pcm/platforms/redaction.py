@@ -6,6 +6,8 @@ import re
 import threading
 from urllib.parse import quote, quote_plus
 
+from pcm.domain.fields import split_url
+
 MAX_MESSAGE_CHARACTERS = 300
 _REMEMBERED = 64
 _HIDDEN = "***"
@@ -39,6 +41,17 @@ class Redactor:
             self._spellings[secret] = self._spellings.pop(secret, set()) or _spellings(secret)
             if len(self._spellings) > _REMEMBERED:
                 del self._spellings[next(iter(self._spellings))]
+
+
+def public_address(url: str) -> str | None:
+    """An HTTP URL without any part that could hold a token, or None if it is no such URL."""
+    try:
+        parts = split_url(url)
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not parts.hostname or not url.isprintable():
+        return None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def _spellings(secret: str) -> set[str]:

@@ -1,8 +1,7 @@
 """Jobs as C2Net reports them."""
 
 import re
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import urlencode
 
 from pydantic import Field
@@ -11,7 +10,7 @@ from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.lenient import Identifier, Many, Maybe, Record
+from pcm.platforms.lenient import Identifier, Many, Maybe, Record, Seconds, moment
 
 STATES = {
     "pending": AttemptState.PENDING,
@@ -20,11 +19,7 @@ STATES = {
     "failed": AttemptState.FAILED,
     "stopped": AttemptState.STOPPED,
 }
-_YEAR_3000 = 32_503_680_000
 _PULL_FAILURES = ("Failed to pull image", "ErrImagePull", "InvalidImageName")
-
-# Zero means "not yet".
-_Seconds = Maybe[Annotated[int, Field(gt=0, lt=_YEAR_3000)]]
 
 
 class Task(Record):
@@ -74,10 +69,10 @@ class Job(Record):
     name: str
     status: Maybe[str] = None
     detailed_status: Maybe[str] = None
-    created_at: _Seconds = None
-    started_at: _Seconds = None
-    completed_at: _Seconds = None
-    run_sec: _Seconds = None
+    created_at: Seconds = None
+    started_at: Seconds = None
+    completed_at: Seconds = None
+    run_sec: Seconds = None
     tasks: Maybe[list[Task]] = None
 
     @property
@@ -104,8 +99,8 @@ class Job(Record):
             state=state,
             word=self.status or None,
             message=detail[:100] if explains and detail.isprintable() else None,
-            started_at=_moment(self.started_at),
-            ended_at=_moment(self.completed_at) if state and state.final else None,
+            started_at=moment(self.started_at),
+            ended_at=moment(self.completed_at) if state and state.final else None,
             run_seconds=self.run_sec,
             endpoint=_public(self.task.url) if kind is Kind.NOTEBOOK else None,
         )
@@ -153,7 +148,3 @@ def _public(address: str | None) -> str | None:
     bare = re.split(r"[?#]", address or "", maxsplit=1)[0]
     bare = re.sub(r"^([^/]*//)?[^/]*@", r"\1", bare[:2000])
     return bare if bare and bare.isprintable() else None
-
-
-def _moment(seconds: int | None) -> datetime | None:
-    return datetime.fromtimestamp(seconds, UTC) if seconds else None

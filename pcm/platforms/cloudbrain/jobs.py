@@ -12,7 +12,7 @@ from pcm.domain.quantities import parse_bytes
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.job_lists import Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, Record
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, Record
 
 STATES = {
     "WAITING": AttemptState.PENDING,
@@ -22,7 +22,6 @@ STATES = {
     "STOPPED": AttemptState.STOPPED,
 }
 
-_Milliseconds = Maybe[Annotated[int, Field(gt=0, lt=32_503_680_000_000)]]
 _ExitCode = Maybe[Annotated[int, Field(gt=-(2**31), lt=2**31)]]
 # A task gives the year 1 for what has not happened.
 _Moment = Maybe[Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC))]]
@@ -41,7 +40,7 @@ class ListedJob(Record):
     id: Identifier
     name: str
     state: Maybe[str] = None
-    created_time: _Milliseconds = None
+    created_time: Milliseconds = None
 
     def row(self, kind: Kind) -> Row:
         state = STATES.get(self.state or "")
@@ -52,7 +51,7 @@ class ListedJob(Record):
 
 class _Status(Record):
     state: Maybe[str] = None
-    completed_time: _Milliseconds = None
+    completed_time: Milliseconds = None
     app_exit_code: _ExitCode = None
     app_exit_diagnostics: Maybe[str] = None
 

@@ -27,13 +27,12 @@ from pcm.platforms.errors import (
     Unreachable,
 )
 from pcm.platforms.job_lists import Census, Page, Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
 from pcm.platforms.modelarts.family import still_there
 from pcm.platforms.modelarts.payloads import (
-    Milliseconds,
     Payload,
     V1Reply,
     Word,

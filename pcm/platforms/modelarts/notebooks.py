@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
-from pcm.domain.fields import split_url
 from pcm.domain.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.remote import RemoteJob, Sighting
@@ -16,14 +15,15 @@ from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage
 from pcm.platforms.job_lists import Census, Page, Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Request
 from pcm.platforms.modelarts import creation, statuses
 from pcm.platforms.modelarts.api import Api
 from pcm.platforms.modelarts.family import still_there
-from pcm.platforms.modelarts.payloads import Milliseconds, Payload, Word, seconds
+from pcm.platforms.modelarts.payloads import Payload, Word, seconds
 from pcm.platforms.modelarts.refusals import ABOUT_NOTEBOOK, WrongState
 from pcm.platforms.modelarts.settings import DEFAULT_WORKSPACE, ModelArtsSettings
+from pcm.platforms.redaction import public_address
 
 PAGE_SIZE = 50
 
@@ -133,16 +133,5 @@ class Notebooks:
             state=state,
             word=notebook.status,
             message=self._api.words(reason),
-            endpoint=_address(notebook.url or "") if state is AttemptState.RUNNING else None,
+            endpoint=public_address(notebook.url or "") if state is AttemptState.RUNNING else None,
         )
-
-
-def _address(url: str) -> str | None:
-    """The URL without any part that could hold a token."""
-    try:
-        parts = split_url(url)
-    except ValueError:
-        return None
-    if parts.scheme not in ("http", "https") or not parts.hostname or not url.isprintable():
-        return None
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -5,12 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from pcm.platforms.lenient import Maybe
-
-_MILLISECONDS_TO_YEAR_3000 = 32_503_680_000_000
-
-Milliseconds = Maybe[Annotated[int, Field(gt=0, lt=_MILLISECONDS_TO_YEAR_3000)]]
-"""A time or a duration. The platform's 0, for not yet, reads as None."""
 Word = Annotated[
     str,
     BeforeValidator(lambda value: str(value) if type(value) is int else value),

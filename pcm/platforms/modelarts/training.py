@@ -14,11 +14,11 @@ from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage
 from pcm.platforms.job_lists import Page, Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
-from pcm.platforms.modelarts.payloads import Milliseconds, Payload, Word, end_of, moment, seconds
+from pcm.platforms.modelarts.payloads import Payload, Word, end_of, moment, seconds
 from pcm.platforms.modelarts.refusals import ABOUT_V2_JOB, ABOUT_V2_LOG, NoLog, NoRoute, WrongState
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 

@@ -14,12 +14,13 @@ from pcm.domain.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Asset, Launch, Listing, LogPage, Site
 from pcm.platforms.errors import PlatformError, Rejected
+from pcm.platforms.lenient import read
 from pcm.platforms.messages import Part
 from pcm.platforms.octopus import assets, creation, payloads
 from pcm.platforms.octopus.families import FAMILIES, FAMILY_OF, Family
 from pcm.platforms.octopus.footprints import read_footprint
 from pcm.platforms.octopus.listing import JobList
-from pcm.platforms.octopus.records import Record, read_record
+from pcm.platforms.octopus.records import Record
 from pcm.platforms.octopus.refusals import AlreadyEnded
 from pcm.platforms.octopus.settings import OctopusSettings
 from pcm.platforms.octopus.specs import Lists, read_feed
@@ -81,7 +82,7 @@ class OctopusAdapter(Adapter):
     def status(self, job: RemoteJob) -> Sighting:
         route, workspace = FAMILY_OF[job.kind].get, self._workspace(job.scope)
         reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
-        found = read_record(reply.record)
+        found = read(Record, reply.record)
         if found is None or found.id != job.id:
             raise PlatformError(f"the record of job {job.id} is malformed")
         return self._sighting(found, job.kind)

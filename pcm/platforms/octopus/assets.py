@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import AliasChoices, Field, ValidationError
 
 from pcm.platforms.contract import Asset, Listing
+from pcm.platforms.lenient import Words
 from pcm.platforms.octopus.listing import pages
-from pcm.platforms.octopus.payloads import Id, Payload, Words
+from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.octopus.transport import Route, Transport
 
 _PATHS: dict[Listing, list[str]] = {

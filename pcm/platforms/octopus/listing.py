@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from pcm.domain.remote import RemoteJob
 from pcm.platforms.errors import Unreachable
+from pcm.platforms.lenient import read
 from pcm.platforms.octopus.families import Family
 from pcm.platforms.octopus.payloads import Page
-from pcm.platforms.octopus.records import Record, read_record
+from pcm.platforms.octopus.records import Record
 from pcm.platforms.octopus.transport import Route, Transport
 
 PAGE_SIZE = 100
@@ -88,7 +89,8 @@ class JobList:
 
     def _pages(self, **filters: str | int) -> Iterator[_Page]:
         for page in pages(self.transport, self.family.list, self.workspace, filters):
-            yield _Page([job for job in map(read_record, page.entries) if job], page.total_size)
+            jobs = (read(Record, entry) for entry in page.entries)
+            yield _Page([job for job in jobs if job], page.total_size)
 
 
 def pages(

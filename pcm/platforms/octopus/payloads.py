@@ -7,13 +7,12 @@ null, but a reply without its list is garbled and never counts as empty.
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
 from pydantic.alias_generators import to_camel
 
+from pcm.platforms.lenient import Many
+
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
-_NULL_IS_EMPTY = BeforeValidator(lambda value: [] if value is None else value)
-Entries = Annotated[list[Any], _NULL_IS_EMPTY]
-Words = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
 
 
 class Payload(BaseModel):
@@ -37,7 +36,7 @@ class Token(Payload):
 
 
 class User(Payload):
-    resource_pools: Annotated[list[str], _NULL_IS_EMPTY]
+    resource_pools: Many[str]
 
 
 class UserReply(Payload):
@@ -53,7 +52,7 @@ class BalanceReply(Payload):
 
 
 class SpecList(Payload):
-    resource_specs: Entries
+    resource_specs: Many[Any]
 
 
 class SpecsReply(Payload):
@@ -70,7 +69,7 @@ class JobReply(Payload):
 
 class Page(Payload):
     total_size: int
-    entries: Entries = Field(
+    entries: Many[Any] = Field(
         validation_alias=AliasChoices(
             "trainJobs", "notebooks", "depInfos", "algorithms", "datasets", "images"
         )

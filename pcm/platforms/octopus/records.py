@@ -2,24 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Annotated, Any
 from urllib.parse import urljoin
 
-from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
+from pydantic import AliasChoices, BeforeValidator, Field
 
-from pcm.domain.fields import split_url
 from pcm.domain.kinds import Kind
 from pcm.domain.remote import Sighting
+from pcm.platforms.lenient import YEAR_3000, Words, moment
 from pcm.platforms.octopus.families import FAMILY_OF
-from pcm.platforms.octopus.payloads import Id, Payload, Words
-
-_YEAR_3000 = 32_503_680_000
+from pcm.platforms.octopus.payloads import Id, Payload
+from pcm.platforms.redaction import public_address
 
 
 def _seconds(value: object) -> int:
     """Zero is Octopus's "not set". A figure that makes no sense must not hide the job's status."""
-    return value if type(value) is int and 0 < value < _YEAR_3000 else 0
+    return value if type(value) is int and 0 < value < YEAR_3000 else 0
 
 
 _Seconds = Annotated[int, BeforeValidator(_seconds)]
@@ -48,8 +46,8 @@ class Record(Payload):
             state=family.states.get(self.status),
             word=self.status,
             message=clean(self.exit_msg) if over and self.exit_msg else None,
-            started_at=_moment(self.started_at),
-            ended_at=_moment(self.ended_at) if over else None,
+            started_at=moment(self.started_at),
+            ended_at=moment(self.ended_at) if over else None,
             run_seconds=self.run_sec or None,
             endpoint=self._endpoint(site_url) if kind.has_endpoint and not over else None,
         )
@@ -61,18 +59,6 @@ class Record(Payload):
             case _:
                 address = self.service_url
         with suppress(ValueError):
-            url = split_url(urljoin(site_url, address))
-            if address and address.isprintable() and url.scheme in ("http", "https"):
-                return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+            if address and address.isprintable():
+                return public_address(urljoin(site_url, address))
         return None
-
-
-def read_record(entry: Any) -> Record | None:
-    try:
-        return Record.model_validate(entry)
-    except ValidationError:
-        return None
-
-
-def _moment(seconds: int) -> datetime | None:
-    return datetime.fromtimestamp(seconds, UTC) if seconds else None

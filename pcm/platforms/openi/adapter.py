@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
-from urllib.parse import SplitResult
 
 from pcm.domain.abilities import Abilities, Extra
 from pcm.domain.fields import split_url
@@ -24,15 +23,17 @@ from pcm.platforms.contract import (
     Site,
 )
 from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
+from pcm.platforms.lenient import read
 from pcm.platforms.messages import Part
 from pcm.platforms.openi import creation
 from pcm.platforms.openi.listing import TaskList
-from pcm.platforms.openi.payloads import Image, read
+from pcm.platforms.openi.payloads import Image
 from pcm.platforms.openi.refusals import Denied, NotOffered, NotReady
 from pcm.platforms.openi.settings import OpenISettings
 from pcm.platforms.openi.specs import Section, read_feed, read_footprint
 from pcm.platforms.openi.tasks import JOB_TYPES, Task
 from pcm.platforms.openi.transport import Transport
+from pcm.platforms.redaction import public_address
 
 
 class OpenIAdapter(Adapter):
@@ -136,12 +137,11 @@ class OpenIAdapter(Adapter):
         return LogPage(data, str(offset + len(data)))
 
     def endpoint(self, job: RemoteJob) -> str | None:
-        url = self._url(job)
-        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}" if url else None
+        return public_address(self._url(job))
 
     def notebook_token(self, job: RemoteJob) -> str | None:
-        url = self._url(job) if job.kind is Kind.NOTEBOOK else None
-        return url.query if url and url.query else None
+        url = self._url(job) if job.kind is Kind.NOTEBOOK else ""
+        return split_url(url).query or None
 
     def close(self) -> None:
         self._transport.close()
@@ -155,21 +155,15 @@ class OpenIAdapter(Adapter):
     def _sighting(self, task: Task, kind: Kind) -> Sighting:
         return task.sighting(kind, self._transport.redactor.clean)
 
-    def _url(self, job: RemoteJob) -> SplitResult | None:
-        if not job.kind.has_endpoint:
-            return None
-        try:
-            with self._about(job):
-                text = self._transport.url(job.id, job.kind)
-        except NotReady:
-            return None
-        if not text:
-            return None
-        with suppress(ValueError):
-            url = split_url(text)
-            if url.scheme in ("http", "https") and url.hostname and text.isprintable():
-                return url
-        raise PlatformError(f"the address of job {job.id} is not a URL")
+    def _url(self, job: RemoteJob) -> str:
+        """With any token. It is empty while there is none."""
+        url = ""
+        if job.kind.has_endpoint:
+            with suppress(NotReady), self._about(job):
+                url = self._transport.url(job.id, job.kind)
+        if url and not public_address(url):
+            raise PlatformError(f"the address of job {job.id} is not a URL")
+        return url
 
     @contextmanager
     def _about(self, job: RemoteJob) -> Iterator[None]:

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from pcm.domain.remote import RemoteJob, RemoteName
 from pcm.platforms.errors import Unreachable
-from pcm.platforms.openi.payloads import Detail, read
+from pcm.platforms.lenient import read
+from pcm.platforms.openi.payloads import Detail
 from pcm.platforms.openi.tasks import Task
 from pcm.platforms.openi.transport import Pager, Transport
 

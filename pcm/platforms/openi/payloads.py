@@ -5,28 +5,17 @@ null, but a reply without its list is garbled and never counts as empty.
 """
 
 from decimal import Decimal
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from pcm.platforms.lenient import Many, Words
 
 Id = Annotated[StrictInt, Field(gt=0)]
-_NULL_IS_EMPTY = BeforeValidator(lambda value: [] if value is None else value)
-Entries = Annotated[list[Any], _NULL_IS_EMPTY]
-Words = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
 
 
 class Payload(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
-
-
-P = TypeVar("P", bound=Payload)
-
-
-def read(shape: type[P], entry: object) -> P | None:
-    try:
-        return shape.model_validate(entry)
-    except ValidationError:
-        return None
 
 
 class Envelope(Payload):
@@ -45,12 +34,12 @@ class Repository(Payload):
 
 
 class Repositories(Payload):
-    data: Annotated[list[Repository], _NULL_IS_EMPTY]
+    data: Many[Repository]
 
 
 class SpecLists(Payload):
-    all: Entries
-    has_internet: Entries | None = None
+    all: Many[Any]
+    has_internet: Many[Any] | None = None
 
 
 class PointAccount(Payload):
@@ -67,10 +56,10 @@ class Terms(Payload):
     """What OpenI offers for one type of job on one compute source."""
 
     specs: dict[str, Any] | None
-    images: Entries = []
+    images: Many[Any] = []
     point_account: PointAccount | None = None
     wait_count: int | None = None
-    allowed_worker_num: Annotated[list[int], _NULL_IS_EMPTY] = []
+    allowed_worker_num: Many[int] = []
 
 
 class Created(Payload):
@@ -82,7 +71,7 @@ class Detail(Payload):
 
 
 class TaskPage(Payload):
-    tasks: Entries
+    tasks: Many[Any]
     total: int | None = None
 
 

@@ -11,7 +11,8 @@ from pcm.domain import cards, money
 from pcm.domain.footprints import Footprint
 from pcm.domain.offers import Feed, Offer
 from pcm.platforms.errors import Unreachable
-from pcm.platforms.openi.payloads import Id, Payload, SpecLists, Terms, Words, read
+from pcm.platforms.lenient import Words, read
+from pcm.platforms.openi.payloads import Id, Payload, SpecLists, Terms
 from pcm.platforms.openi.tasks import JOB_TYPES
 
 _Size = Annotated[Decimal, Field(ge=0, le=10**6)]

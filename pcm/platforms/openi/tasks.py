@@ -11,7 +11,8 @@ from pydantic import BeforeValidator
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.openi.payloads import Id, Payload, Words
+from pcm.platforms.lenient import YEAR_3000, Words
+from pcm.platforms.openi.payloads import Id, Payload
 
 JOB_TYPES = {
     **dict.fromkeys(BATCH_KINDS, "TRAIN"),
@@ -30,13 +31,12 @@ STATES = {
 }
 FINAL_STATUSES = tuple(word for word, state in STATES.items() if state.final)
 
-_YEAR_3000 = 32_503_680_000
 _DURATION = re.compile(r"([0-9]{1,6}):([0-9]{2}):([0-9]{2})")
 
 
 def _moment(value: object) -> datetime | None:
     """Zero is OpenI's "not set". A figure that makes no sense must not hide the job's status."""
-    if type(value) is int and 0 < value < _YEAR_3000:
+    if type(value) is int and 0 < value < YEAR_3000:
         return datetime.fromtimestamp(value, UTC)
     return None
 

@@ -1,7 +1,6 @@
 """Reads the controller's and slurmdbd's records of a job."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import AliasChoices, AliasPath, Field, ValidationError
@@ -10,6 +9,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
+from pcm.platforms.lenient import moment
 from pcm.platforms.slurm.payloads import Number, Payload, Text, Words
 
 MARK = "pcm:"
@@ -87,8 +87,8 @@ class Job(Payload):
             state=state,
             word=",".join(self.words) or None,
             message=self._message(signal),
-            started_at=_moment(self.start) if ran else None,
-            ended_at=_moment(self.end) if over else None,
+            started_at=moment(self.start) if ran else None,
+            ended_at=moment(self.end) if over else None,
             # A cancelled job may read 0, and so does every job in v0.0.38 of slurmdbd's API.
             exit_code=code if state is AttemptState.SUCCEEDED else code or None,
         )
@@ -134,7 +134,3 @@ def read_job(record: Mapping[str, Any], name: str) -> Job:
     except ValidationError as error:
         where = error.errors()[0]["loc"][0]
         raise PlatformError(f"Slurm's record of {name!r:.60} has no valid {where}") from None
-
-
-def _moment(seconds: int | None) -> datetime | None:
-    return datetime.fromtimestamp(seconds, UTC) if seconds else None
