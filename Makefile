@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Most tests wait on other processes, so more of them run at once than there are cores.
 TEST_PROCESSES ?= 4
 
-.PHONY: run test test-clusters lint lock schemas
+.PHONY: run test test-clusters chaos lint lock schemas
 
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
@@ -14,6 +14,11 @@ test: .venv/.dev
 # Against a real Slurm and a real Kubernetes control plane, which .ci/install installs.
 test-clusters: .venv/.dev
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" $(BIN)/pytest -m cluster $(ARGS)
+
+# Ten minutes as it stands. SEED, JOBS, FAULTS and DURATION change the run: see docs/faults.md.
+chaos: .venv/.dev
+	$(BIN)/python -m benchmarks.chaos $(SEED:%=--seed %) $(JOBS:%=--jobs %) \
+		$(FAULTS:%=--faults %) $(DURATION:%=--duration %) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Runs a whole installation through faults, and judges it by the platforms' own records."""

@@ -1,0 +1,103 @@
+"""What the harness adds to a worker: a tripwire, a journal of its creates, and any sabotage."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from ctypes import c_int
+from enum import StrEnum
+from multiprocessing.sharedctypes import RawValue
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from benchmarks.chaos.evidence import Send
+from benchmarks.chaos.schedule import Moment
+from pcm.domain.remote import Sighting
+from pcm.platforms import Launch
+from pcm.services.link import Link
+
+_AIM_SECONDS = 3
+
+
+class Sabotage(StrEnum):
+    """A safeguard to take out, in order to see the judge object."""
+
+    LOOKUP = "lookup"
+    LEASE = "lease"
+
+
+class Tripwire:
+    """Memory shared with one worker, which holds a create at a chosen moment."""
+
+    def __init__(self) -> None:
+        self._moment, self._reached = RawValue(c_int), RawValue(c_int)
+
+    @contextmanager
+    def holding(self, moment: Moment) -> Iterator[None]:
+        """Enters once a create waits at that moment, or if none comes soon."""
+        self._reached.value, self._moment.value = False, moment
+        give_up_at = time.monotonic() + _AIM_SECONDS
+        while moment and not self._reached.value and time.monotonic() < give_up_at:
+            time.sleep(0.01)
+        try:
+            yield
+        finally:
+            self._moment.value = Moment.ANY
+
+    def cross(self, moment: Moment) -> None:
+        while self._moment.value == moment:
+            self._reached.value = True
+            time.sleep(0.01)
+
+
+def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
+    """Patch this process for good. Call it before the worker starts."""
+    journal = (folder / f"{os.getpid()}.sends").open("ab", buffering=0)
+    sending = threading.local()
+    open_link, permitted_by = Link.__init__, Link.permitted_by
+
+    def note(step: str) -> None:
+        journal.write(f"{step} {sending.name} {time.time()}\n".encode())
+
+    def open_wired(link: Link, *arguments: Any, **options: Any) -> None:
+        open_link(link, *arguments, **options)
+        create = link.adapter.create
+
+        def create_wired(launch: Launch) -> Sighting:
+            sending.name = launch.name
+            try:
+                return create(launch)
+            finally:
+                note("answered")
+                tripwire.cross(Moment.AFTER_REPLY)
+
+        mock.patch.object(link.adapter, "create", create_wired).start()
+        if sabotage is Sabotage.LOOKUP:
+            mock.patch.object(link.adapter, "find", return_value=[]).start()
+
+    def permitted_wired(link: Link, may_send: Callable[[], bool]) -> AbstractContextManager[None]:
+        def check() -> bool:
+            tripwire.cross(Moment.BEFORE_LEASE_CHECK)
+            note("checked")
+            allowed = sabotage is Sabotage.LEASE or may_send()
+            tripwire.cross(Moment.BEFORE_SEND)
+            return allowed
+
+        return permitted_by(link, check)
+
+    mock.patch.multiple(Link, __init__=open_wired, permitted_by=permitted_wired).start()
+
+
+def read_sends(folder: Path) -> Iterator[Send]:
+    for journal in folder.glob("*.sends"):
+        pid, checked = int(journal.stem), dict[str, float]()
+        for step, name, at in map(str.split, journal.read_text().splitlines()):
+            # A second check follows a new login, and so an answer to the first try.
+            if name in checked:
+                yield Send(name, pid, checked.pop(name), float(at))
+            if step == "checked":
+                checked[name] = float(at)
+        yield from (Send(name, pid, at, math.inf) for name, at in checked.items())

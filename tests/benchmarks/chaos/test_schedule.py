@@ -1,0 +1,17 @@
+from benchmarks.chaos.load import PLATFORMS, plan_orders
+from benchmarks.chaos.schedule import Kind, plan_faults
+
+
+def test_a_seed_decides_the_jobs_and_the_faults():
+    assert plan_orders(1, 50, 30) == plan_orders(1, 50, 30) != plan_orders(2, 50, 30)
+    assert plan_faults(1, 50, 30, 5) == plan_faults(1, 50, 30, 5) != plan_faults(2, 50, 30, 5)
+
+
+def test_a_short_run_meets_every_kind_of_fault_and_every_platform():
+    assert {fault.kind for fault in plan_faults(1, 22, 30, 5)} == set(Kind)
+    assert {order.platform for order in plan_orders(1, 100, 30)} == {*PLATFORMS, None}
+
+
+def test_a_freeze_outlasts_the_lease():
+    faults = plan_faults(1, 100, 300, lease=20)
+    assert min(fault.lasts for fault in faults if fault.kind is Kind.FREEZE_WORKER) > 20
