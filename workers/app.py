@@ -31,6 +31,7 @@ app = Celery(
     "pcm",
     include=["workers.duties", "workers.requests"],
     task_cls="workers.discretion:DiscreetTask",
+    amqp="workers.reconnecting:Messaging",
 )
 app.config_from_object(celeryconfig)
 app.steps["consumer"].add(Screening)
