@@ -2,24 +2,56 @@ import json
 import subprocess
 import sys
 
-from tests.support.servers import HOST, reserve_port
+import pytest
+
+from tests.support.servers import Redis
 
 # In a process of its own, because importing `workers` makes its app the current one.
 PROGRAM = """
-import contextlib, json, kombu.exceptions, kombu.utils.functional
+import contextlib, json, kombu, kombu.exceptions, kombu.utils.functional, redis
 from workers import app
+
+def outcome(step):
+    try:
+        step()
+    except Exception as error:
+        return repr(error)
+
+connection, taken = app.connection_for_read(), []
+channels = {"tasks": connection.default_channel, "events": connection.channel()}
+for name, channel in channels.items():
+    kombu.Consumer(channel, [kombu.Queue(name)], on_message=taken.append).consume()
+for _ in range(2):
+    connection.Producer().publish("request", routing_key="tasks")
+    connection.drain_events(timeout=60)
+with contextlib.suppress(TimeoutError):
+    connection.drain_events(timeout=0.01)
+with contextlib.suppress(redis.ConnectionError):
+    redis.Redis.from_url(app.conf.broker_url).shutdown(nosave=True)
+
+connection.collect()
+errors = [outcome(step) for step in (connection.close, taken[0].ack, taken[1].reject)]
 
 kombu.utils.functional.sleep = lambda seconds: None
 pauses = []
 for connection in (app.connection_for_read(), app.connection_for_write()):
     with contextlib.suppress(kombu.exceptions.OperationalError):
         connection.ensure_connection(lambda error, pause: pauses.append(pause), 20)
-print(json.dumps(pauses))
+print(json.dumps({"errors": errors, "pauses": pauses}))
 """
 
 
-def test_however_long_the_broker_is_away_it_is_tried_every_three_seconds(monkeypatch):
-    with reserve_port() as unserved:
-        monkeypatch.setenv("PCM_BROKER_URL", f"redis://{HOST}:{unserved.getsockname()[1]}/0")
+@pytest.fixture(scope="module")
+def after_redis_ends():
+    with Redis() as broker, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PCM_BROKER_URL", broker.url)
         output = subprocess.run([sys.executable, "-c", PROGRAM], stdout=subprocess.PIPE, check=True)
-    assert json.loads(output.stdout) == [1, 2, *[3] * 18] * 2
+    return json.loads(output.stdout)
+
+
+def test_a_broken_connection_is_closed_and_its_messages_settled_without_error(after_redis_ends):
+    assert after_redis_ends["errors"] == [None, None, None]
+
+
+def test_however_long_the_broker_is_away_it_is_tried_every_three_seconds(after_redis_ends):
+    assert after_redis_ends["pauses"] == [1, 2, *[3] * 18] * 2
