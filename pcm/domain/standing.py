@@ -124,6 +124,7 @@ class Gate:
 
     A refusal closes it for a while and narrows it to one attempt, so that a full platform is
     asked about one job and not about the whole queue. Each accepted job widens it again.
+    An outage says nothing of room, so after one the gate is as wide as a new one at most.
     """
 
     platform: str
@@ -146,4 +147,6 @@ class Gate:
             return self
         refusals = self.refusals + 1
         until = now + backoff(refusals, jitter)
-        return replace(self, window=1, refusals=refusals, closed_until=until, reason=reason)
+        outage = reason.code is Code.PLATFORM_UNREACHABLE
+        window = min(self.window, FIRST_WINDOW) if outage else 1
+        return replace(self, window=window, refusals=refusals, closed_until=until, reason=reason)

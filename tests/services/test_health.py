@@ -148,3 +148,15 @@ def test_the_rate_limit_is_shared_by_all_workers(build, east, database_url):
 
     assert len(east.jobs()) == 21
     assert east.jobs()[-1].created_at - began.timestamp() >= 20 / 40
+
+
+def test_after_an_outage_one_unanswered_create_does_not_hold_up_the_queue(rig, east):
+    east.faults.outage = True
+    ids = [rig.submit() for _ in range(5)]
+    rig.run_until(lambda: rig.platform("east").health == "unreachable")
+    east.faults.outage = False
+    rig.advance(20)
+    rig.run(Duty.PROBE)
+    # No worker sends the first, as when the one that claimed it has died.
+    rig.run(Duty.PLACE)
+    assert [rig.state(each) for each in ids] == ["submitting"] * 5
