@@ -6,7 +6,7 @@ import kombu
 from celery.app.amqp import AMQP
 
 # Pauses of 1, 2 and then 3 s. Celery's own grow to 30 s, which is how late work could resume.
-_PAUSES = {"interval_start": 1, "interval_step": 1, "interval_max": 3}
+_PAUSES: dict[str, Any] = {"interval_start": 1, "interval_step": 1, "interval_max": 3}
 
 
 class BrokerConnection(kombu.Connection):
