@@ -121,7 +121,7 @@ class MessageSender(Sender):
             return None
         result = json.loads(stored)["result"]
         code = result.get("error", {}).get("code")
-        if code == DatabaseUnavailable.code:
+        if code == DatabaseUnavailable.code or result.get("exc_module") == "redis.exceptions":
             return None
         if code == Refused.code and errand.verb is Verb.RELEASE:
             return self.receipts[errand.number].job_id

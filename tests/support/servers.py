@@ -121,7 +121,7 @@ class Postgres(Server):
     ready_line = "database system is ready to accept connections"
     stop_signal = signal.SIGINT
 
-    def __init__(self):
+    def __init__(self) -> None:
         debian = Path("/usr/lib/postgresql").glob("[0-9]*/bin")
         newest_first = sorted(debian, key=lambda path: -float(path.parent.name))
         self._programs = find_program("initdb", "postgresql", newest_first).resolve().parent
@@ -163,7 +163,7 @@ class Postgres(Server):
         if initdb.returncode:
             raise RuntimeError(f"initdb failed:\n{output.decode(errors='replace')}")
 
-    def _command(self):
+    def _command(self) -> list[Path | str]:
         settings = {
             "listen_addresses": HOST,
             "port": self.port,
