@@ -11,7 +11,7 @@ from pcm.domain.mistakes import quoted
 from pcm.domain.states import JobState
 from pcm.domain.sweeps import SweepRecord, SweepSpec
 from pcm.domain.views import Sweep
-from pcm.services import intake, vetting
+from pcm.services import intake, restarting, vetting
 from pcm.services.context import Context
 from pcm.store import jobs, sweeps
 from pcm.store.database import Transaction
@@ -65,7 +65,7 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
         record = _require(tx, sweep_id, lock=True)
         sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
         failed = [x for x in sweeps.points(tx, sweep_id) if retry and x.state is JobState.FAILED]
-        documents = jobs.documents(tx, [each.job_id for each in failed])
+        documents = restarting.documents_again(tx, jobs.get(tx, [x.job_id for x in failed]))
         if again := [each for each in failed if each.job_id in documents]:
             fresh = [documents[each.job_id] for each in again]
             intake.enqueue(tx, context.config, fresh, sweep_id, [each.point for each in again])

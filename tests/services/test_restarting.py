@@ -1,6 +1,7 @@
 import pytest
 
 from pcm import KeyConflict, Refused
+from tests.support.past import imported
 from tests.support.rig import JOB
 
 
@@ -100,3 +101,51 @@ def test_a_copy_takes_its_jobs_place_in_the_sweep_so_a_retry_does_not_double_it(
     assert (copy.sweep_id, copy.params, latest[0]) == (sweep.id, {"seed": "1"}, copy.id)
     assert rig.client.restart(sweep.jobs[1]).id == latest[1]
     assert len(rig.client.list()) == 4
+
+
+def test_a_key_cannot_give_a_point_a_second_active_job_which_a_stop_would_miss(rig):
+    sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"n": [1]}}})
+    first = rig.client.stop(sweep.jobs[0]).id
+    copy = rig.client.restart(first, key="a").id
+
+    with pytest.raises(Refused, match=f"{copy} is active in its place"):
+        rig.client.restart(first, key="b")
+
+    assert rig.client.restart(first, key="a").id == copy
+    rig.client.stop_many([sweep.id])
+    assert [job.state for job in rig.client.list()] == ["stopped", "stopped"]
+
+
+def test_a_retry_replaces_a_failed_copy_that_has_a_key(east, rig):
+    sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"n": [1]}}})
+    copy = rig.client.restart(rig.client.stop(sweep.jobs[0]).id, key="again").id
+    east.finish(rig.reach(copy, "running").attempts[0].remote_id, "failed")
+    rig.reach(copy, "failed")
+
+    (latest,) = rig.client.retry_sweep(sweep.id).jobs
+
+    assert latest != copy
+    assert rig.reach(latest, "running").key is None
+
+
+def test_a_retry_keeps_the_payer_and_follows_the_copy_of_a_dependency(east, rig):
+    rig.client.add_org("vision", ["alice"])
+    prepare = stopped(rig)
+    sweep = rig.client.submit_sweep(JOB | {"after": [prepare], "sweep": {"grid": {"n": [1]}}})
+    rig.reach(sweep.jobs[0], "failed")
+    rig.client.add_org("speech", ["alice"])
+    with pytest.raises(Refused, match="restart that first"):
+        rig.client.retry_sweep(sweep.id)
+
+    prepare_again = rig.client.restart(prepare).id
+    (latest,) = rig.client.retry_sweep(sweep.id).jobs
+
+    east.finish(rig.reach(prepare_again, "running").attempts[0].remote_id)
+    assert rig.reach(latest, "running").org == "vision"
+
+
+def test_an_imported_job_cannot_be_restarted(rig):
+    (job_id,) = imported(rig, {})
+
+    with pytest.raises(Refused, match="was imported, so PCM does not know what it ran"):
+        rig.client.restart(job_id)
