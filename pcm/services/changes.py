@@ -53,10 +53,11 @@ class Changes:
         attempts.save(self.tx, self._old_attempts, new_attempts, records)
         was_over = {name for name, old in self._old_attempts.items() if not old.active}
         ended = [x for name, x in new_attempts.items() if not x.active and name not in was_over]
+        # Submitting has locked its gates by now, so every writer takes them before what follows.
+        self._notice_work(new_attempts.values())
         new_events += self._count_in_sweeps()
         metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)
-        self._notice_work(new_attempts.values())
         milestones.count_ends(self.tx, self._in_new_states())
 
     def announce(self, context: Context) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from pcm import KeyConflict, Unplaceable
 from pcm.services import steering
-from tests.support.rig import JOB
+from tests.support.rig import JOB, statements
 
 
 def document(points, **settings):
@@ -131,3 +131,14 @@ def test_a_wait_follows_a_retry(rig, east):
     jobs = rig.client.wait_many([sweep.id], timeout=60, watch=retry_and_finish)
 
     assert [job.state for job in jobs] == ["succeeded"] * 2
+
+
+def test_an_ending_locks_gates_before_sweeps_as_submitting_does(rig, east):
+    sweep = rig.client.submit_sweep(document(2, max_parallel=1))
+    rig.reach(sweep.jobs[0], "running")
+
+    with statements(rig.db) as seen:
+        rig.client.abandon(sweep.jobs[0])
+
+    tables = [each.split()[1] for each in seen if each.startswith("UPDATE")]
+    assert tables.index("gates") < tables.index("sweeps")
