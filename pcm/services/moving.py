@@ -14,7 +14,7 @@ from pcm.domain.states import AttemptState
 from pcm.services import venues
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.store import jobs, usage
+from pcm.store import jobs, sweeps, usage
 
 _LOOK_AGAIN = timedelta(seconds=15)
 
@@ -26,14 +26,23 @@ def move(context: Context, job_ids: Sequence[str]) -> None:
         placement = venues.current(tx, context.config, usage.holdings(tx))
         documents = jobs.documents(tx, list(lives))
         pairs = [(lives[job_id].job, document) for job_id, document in documents.items()]
-        for job_id, request in zip(documents, venues.requests(tx, pairs), strict=True):
-            for attempt in lives[job_id].live():
+        sweep_ids = list({job.sweep_id for job, _ in pairs if job.sweep_id})
+        paused = {each.id for each in sweeps.get(tx, sweep_ids).values() if each.paused}
+        for (job, _), request in zip(pairs, venues.requests(tx, pairs), strict=True):
+            # After a restore, a job with an attempt may be saved, for want of its release's data.
+            placeable = not job.saved and job.sweep_id not in paused
+            for attempt in lives[job.id].live():
                 if not attempt.stopping:
-                    _consider(lives[job_id], attempt, request, placement)
+                    _consider(lives[job.id], attempt, request, placement, placeable=placeable)
 
 
 def _consider(
-    life: Lifecycle, attempt: AttemptRecord, request: Request, placement: Placement
+    life: Lifecycle,
+    attempt: AttemptRecord,
+    request: Request,
+    placement: Placement,
+    *,
+    placeable: bool,
 ) -> None:
     name, wait = attempt.platform, life.job.move_after
     cordon = placement.venues[name].platform.cordon_at(life.now)
@@ -42,7 +51,7 @@ def _consider(
     elif cordon and cordon.drain:
         life.move(attempt, f"taken back from {name}, which is being drained")
     elif wait and attempt.move_at and attempt.move_at <= life.now:
-        if _claim_room_elsewhere(attempt, request, placement):
+        if placeable and _claim_room_elsewhere(attempt, request, placement):
             life.move(attempt, f"moved after {format_duration(wait)} in the queue of {name}")
         else:
             life.update(replace(attempt, move_at=life.now + min(wait, _LOOK_AGAIN)))

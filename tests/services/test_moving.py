@@ -5,6 +5,7 @@ import pytest
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, ErrorReply, Stall
 from pcm.services import moving
+from tests.support.rig import JOB
 
 
 @pytest.fixture
@@ -150,3 +151,19 @@ def test_a_drain_takes_back_waiting_jobs_and_lets_running_ones_finish(pair, east
     assert route(pair, running) == [("east", "running")]
     pair.client.uncordon("east")
     pair.reach(tied, "pending")
+
+
+def test_a_job_keeps_its_place_while_its_sweep_is_paused(pair, east):
+    east.pending_for = None
+    settings = {"grid": {"n": [1, 2]}, "pause_after_failures": 1}
+    sweep = pair.client.submit_sweep(JOB | {"move_after": "1m", "sweep": settings})
+    failing, other = (pair.reach(job_id, "pending") for job_id in sweep.jobs)
+    east.finish(failing.attempts[0].remote_id, "failed")
+    pair.reach(failing.id, "failed")
+
+    pair.run_for(120, pace=30)
+    assert (pair.state(other.id), east.calls["stop"]) == ("pending", 0)
+
+    pair.client.resume_sweep(sweep.id)
+    pair.reach(other.id, "running", pace=5)
+    assert route(pair, other.id) == [("east", "stopped"), ("west", "running")]
