@@ -108,6 +108,8 @@ def _new_attempt(
             return None
         _supersede(life, last)
     life.job = replace(life.job, blockers=0)
+    # Budgets and the ledger disbelieve a start that comes before its attempt was made.
+    made_at = min(max(finding.sighting.started_at or life.now, job.created_at), life.now)
     attempt = life.attempts[finding.sighting.name] = AttemptRecord(
         remote_name=finding.sighting.name,
         job_id=job.id,
@@ -117,7 +119,7 @@ def _new_attempt(
         kind=job.kind,
         nodes=job.nodes,
         spec=spec_on(finding.platform),
-        created_at=life.now,
+        created_at=made_at,
     )
     return attempt
 

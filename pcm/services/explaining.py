@@ -34,7 +34,9 @@ def plan(context: Context, document: JobSpec) -> Plan:
         refusal = prospects.hopeless(NOT_AS_THINGS_ARE)
         if draft.problem and not refusal:
             raise draft.problem
-        if not refusal:
+        if not refusal and recovery.underway(tx):
+            decision = Decision(waiting=HOLD)
+        elif not refusal:
             newcomer = Newcomer(job, prospects.request)
             prospects, decision = Round(tx, context.config, newcomer).foresee(newcomer)
     others = [name for name, venue in at_rest.venues.items() if not venue.platform.retired]

@@ -10,6 +10,8 @@ from pcm.domain import names
 from pcm.domain.duties import PLATFORM_DUTIES, Duty
 from pcm.platforms import Adapter
 from pcm.platforms.octopus.adapter import OctopusAdapter
+from tests.support.metering import ONE_CARD
+from tests.support.rig import JOB
 from tests.support.waiting import eventually
 
 
@@ -265,3 +267,38 @@ def test_a_platform_added_after_the_backup_is_listed_too(build, east, west):
     recover(rig)
 
     assert (rig.state(job_id), east.jobs()) == ("running", [])
+
+
+def test_a_job_whose_release_was_lost_keeps_its_place_in_a_platforms_queue(rig, east):
+    east.pending_for = None
+    job_id = rig.submit(hold=True, move_after="1m", strategy="ordered", platforms=["east", "west"])
+    restore = back_up(rig)
+    rig.client.release(job_id)
+    rig.reach(job_id, "pending")
+    restore()
+    recover(rig)
+
+    rig.run_for(120, pace=30)
+
+    assert (rig.state(job_id), east.calls["stop"]) == ("pending", 0)
+
+
+def test_what_an_adopted_attempt_has_run_so_far_counts_against_budgets(rig, clock):
+    clock.attach(rig)
+    job_id = rig.submit(platforms=["east"], resources=ONE_CARD)
+    restore = back_up(rig)
+    live_id(rig, job_id)
+    clock.pass_hours(3)
+    restore()
+    recover(rig)
+
+    # Three hours at 2 an hour, and the minutes that the recovery took.
+    assert 6 <= rig.client.account(user="alice").spent < 6.5
+
+
+def test_a_plan_tells_of_the_hold(rig):
+    resume(rig)
+
+    plan = rig.client.plan(JOB)
+
+    assert (plan.platform, plan.refused, plan.reason.code) == (None, False, "restoring")
