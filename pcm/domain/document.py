@@ -175,9 +175,6 @@ class JobSpec(Form):
             name for name in type(self).model_fields if self._meaning(name) != other._meaning(name)
         ]
 
-    def named_platforms(self) -> set[str]:
-        return self._mapped_platforms().union(self.platforms or ())
-
     def missing_on(self, platform: str, *, data: bool = True) -> str | None:
         """The field whose map leaves it out. `data` includes those that a release can fill."""
         for name in _REFERENCES if data else ("output",):

@@ -221,7 +221,6 @@ def test_a_platform_left_out_of_a_map_is_ruled_out():
     code = {"a": "x", "b": "x", "c": "x/t.py", "d": "x"}
     spec = JobSpec(code=code, script={"a": "t.py"}, command={"b": "go"}, platforms="f")
     assert [spec.missing_on(name) for name in "abcde"] == [None, None, None, "script", "code"]
-    assert spec.named_platforms() == set("abcdf")
 
 
 @pytest.mark.parametrize(
