@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Most tests wait on other processes, so more of them run at once than there are cores.
 TEST_PROCESSES ?= 4
+# The tests start hundreds of Python processes, and each would compile PCM afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-clusters chaos lint lock schemas
+.PHONY: run test test-clusters chaos bench lint lock schemas
 
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
@@ -19,6 +21,9 @@ test-clusters: .venv/.dev
 chaos: .venv/.dev
 	$(BIN)/python -m benchmarks.chaos $(SEED:%=--seed %) $(JOBS:%=--jobs %) \
 		$(FAULTS:%=--faults %) $(DURATION:%=--duration %) $(ARGS)
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

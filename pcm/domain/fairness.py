@@ -11,6 +11,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 HALF_LIFE = timedelta(days=7)
+# Even a job that ends at once has had a turn.
+LEAST_USE = timedelta(seconds=1)
 MEMORY = HALF_LIFE * 4
 # A live attempt counts as this much use, so that turns alternate before anything has ended.
 _LIVE_SECONDS = 3600

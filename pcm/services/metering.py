@@ -39,15 +39,15 @@ def recent_use(tx: Transaction, holdings: Sequence[Holding]) -> dict[Payer, floa
 
 def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, JobRecord]) -> None:
     """Call this in the transaction that ends the attempts, so that each is charged exactly once."""
-    ran = [(jobs[attempt.job_id], attempt) for attempt in ended if attempt.run_time]
-    if not ran:
-        return
-    zone = ledger.zone(tx)
-    ledger.add(tx, [line for job, each in ran for line in charges(job, each, zone, tx.now)])
+    made = [(jobs[attempt.job_id], attempt) for attempt in ended if attempt.remote_id]
+    if ran := [(job, attempt) for job, attempt in made if attempt.run_time]:
+        zone = ledger.zone(tx)
+        ledger.add(tx, [line for job, each in ran for line in charges(job, each, zone, tx.now)])
     seconds: defaultdict[Payer, float] = defaultdict(float)
-    for job, attempt in ran:
+    for job, attempt in made:
         size = fairness.weight(attempt.spec.cards * attempt.nodes, attempt.nodes)
-        seconds[Payer(job.org, job.user)] += size * price.run_time(attempt).total_seconds()
+        time = max(price.run_time(attempt), fairness.LEAST_USE)
+        seconds[Payer(job.org, job.user)] += size * time.total_seconds()
     usage.add_shares(tx, seconds)
 
 

@@ -166,6 +166,8 @@ def test_a_worker_that_lost_its_lease_does_not_send(sql_rig, east, monkeypatch):
     rig.run(Duty.PLACE)
 
     def create_after_freezing(launch):
+        # A frozen worker claims nothing, though here its other threads are running.
+        rig.stations[0].closing.set()
         rig.reach(job_id, "running", pace=30, station=other)
         return create(launch)
 

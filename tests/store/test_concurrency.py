@@ -111,15 +111,14 @@ def test_a_worker_that_starts_does_not_deadlock_with_a_polling_pass(build, east,
     assert polling.result() == "polled 1"
 
 
-def test_a_worker_that_starts_does_not_deadlock_with_wake_ups(build, east, west, postgres_url):
+def test_a_wake_up_does_not_wait_for_a_row_that_a_worker_holds(build, east, west, postgres_url):
     rig = build(postgres_url, east=east, west=west)
-    first, second = WakeUp(Duty.SYNC, "east"), WakeUp(Duty.POLL, "west")
+    held, free = WakeUp(Duty.SYNC, "east"), WakeUp(Duty.POLL, "west")
 
-    with rig.db.write() as starting:
-        duties.schedule(starting, first, starting.now)
-        waking = rig.spawn(rig.context.wake, [first, second])
-        wait_until_blocked(rig)
-        duties.schedule(starting, second, starting.now)
+    with rig.db.write() as frozen:
+        duties.schedule(frozen, held, frozen.now)
+        rig.spawn(rig.context.wake, [held, free]).result(timeout=60)
+        assert set(rig.mailbox) == {free}
 
-    waking.result()
-    assert set(rig.mailbox) == {first, second}
+    rig.context.wake([held, free])
+    assert list(rig.mailbox) == [free, held]
