@@ -17,33 +17,33 @@ from pcm.domain.errors import (
 
 if TYPE_CHECKING:
     from pcm.client import Client as Client
-    from pcm.domain.access import Org as Org
-    from pcm.domain.access import Scene as Scene
-    from pcm.domain.accounts import Account as Account
     from pcm.domain.audit import Change as Change
-    from pcm.domain.chargeback import Total as Total
-    from pcm.domain.copies import Copy as Copy
-    from pcm.domain.document import JobSpec as JobSpec
+    from pcm.domain.billing.accounts import Account as Account
+    from pcm.domain.billing.chargeback import Total as Total
+    from pcm.domain.billing.ledger import Line as Line
+    from pcm.domain.billing.quota import Quota as Quota
+    from pcm.domain.catalogue.access import Org as Org
+    from pcm.domain.catalogue.access import Scene as Scene
+    from pcm.domain.catalogue.past import BackfillReport as BackfillReport
+    from pcm.domain.catalogue.past import ImportReport as ImportReport
+    from pcm.domain.catalogue.specs import Queue as Queue
+    from pcm.domain.catalogue.specs import Spec as Spec
     from pcm.domain.events import Event as Event
-    from pcm.domain.explanations import Explanation as Explanation
-    from pcm.domain.explanations import Plan as Plan
-    from pcm.domain.inquiries import Asset as Asset
-    from pcm.domain.ledger import Line as Line
-    from pcm.domain.logtext import Log as Log
-    from pcm.domain.overview import Overview as Overview
-    from pcm.domain.past import BackfillReport as BackfillReport
-    from pcm.domain.past import ImportReport as ImportReport
-    from pcm.domain.quota import Quota as Quota
-    from pcm.domain.recovery import Survey as Survey
-    from pcm.domain.specs import Queue as Queue
-    from pcm.domain.specs import Spec as Spec
-    from pcm.domain.standing import SyncReport as SyncReport
+    from pcm.domain.jobs.document import JobSpec as JobSpec
+    from pcm.domain.jobs.logtext import Log as Log
+    from pcm.domain.jobs.recovery import Survey as Survey
+    from pcm.domain.jobs.sweeps import SweepSpec as SweepSpec
+    from pcm.domain.jobs.views import Attempt as Attempt
+    from pcm.domain.jobs.views import Job as Job
+    from pcm.domain.jobs.views import Platform as Platform
+    from pcm.domain.jobs.views import Sweep as Sweep
+    from pcm.domain.placement.copies import Copy as Copy
+    from pcm.domain.placement.explanations import Explanation as Explanation
+    from pcm.domain.placement.explanations import Plan as Plan
+    from pcm.domain.platforms.inquiries import Asset as Asset
+    from pcm.domain.platforms.overview import Overview as Overview
+    from pcm.domain.platforms.standing import SyncReport as SyncReport
     from pcm.domain.states import JobState as JobState
-    from pcm.domain.sweeps import SweepSpec as SweepSpec
-    from pcm.domain.views import Attempt as Attempt
-    from pcm.domain.views import Job as Job
-    from pcm.domain.views import Platform as Platform
-    from pcm.domain.views import Sweep as Sweep
     from pcm.domain.webhooks import Delivery as Delivery
     from pcm.domain.webhooks import Webhook as Webhook
     from pcm.files import read_job as read_job
@@ -52,35 +52,35 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `pcm --help` and the emulators do not wait for SQLAlchemy.
 _HOMES = {
-    "Account": "pcm.domain.accounts",
-    "Asset": "pcm.domain.inquiries",
-    "Attempt": "pcm.domain.views",
-    "BackfillReport": "pcm.domain.past",
+    "Account": "pcm.domain.billing.accounts",
+    "Asset": "pcm.domain.platforms.inquiries",
+    "Attempt": "pcm.domain.jobs.views",
+    "BackfillReport": "pcm.domain.catalogue.past",
     "Change": "pcm.domain.audit",
     "Client": "pcm.client",
-    "Copy": "pcm.domain.copies",
+    "Copy": "pcm.domain.placement.copies",
     "Delivery": "pcm.domain.webhooks",
     "Event": "pcm.domain.events",
-    "Explanation": "pcm.domain.explanations",
-    "ImportReport": "pcm.domain.past",
-    "Job": "pcm.domain.views",
-    "JobSpec": "pcm.domain.document",
+    "Explanation": "pcm.domain.placement.explanations",
+    "ImportReport": "pcm.domain.catalogue.past",
+    "Job": "pcm.domain.jobs.views",
+    "JobSpec": "pcm.domain.jobs.document",
     "JobState": "pcm.domain.states",
-    "Line": "pcm.domain.ledger",
-    "Log": "pcm.domain.logtext",
-    "Org": "pcm.domain.access",
-    "Overview": "pcm.domain.overview",
-    "Plan": "pcm.domain.explanations",
-    "Platform": "pcm.domain.views",
-    "Queue": "pcm.domain.specs",
-    "Quota": "pcm.domain.quota",
-    "Scene": "pcm.domain.access",
-    "Spec": "pcm.domain.specs",
-    "Survey": "pcm.domain.recovery",
-    "Sweep": "pcm.domain.views",
-    "SweepSpec": "pcm.domain.sweeps",
-    "SyncReport": "pcm.domain.standing",
-    "Total": "pcm.domain.chargeback",
+    "Line": "pcm.domain.billing.ledger",
+    "Log": "pcm.domain.jobs.logtext",
+    "Org": "pcm.domain.catalogue.access",
+    "Overview": "pcm.domain.platforms.overview",
+    "Plan": "pcm.domain.placement.explanations",
+    "Platform": "pcm.domain.jobs.views",
+    "Queue": "pcm.domain.catalogue.specs",
+    "Quota": "pcm.domain.billing.quota",
+    "Scene": "pcm.domain.catalogue.access",
+    "Spec": "pcm.domain.catalogue.specs",
+    "Survey": "pcm.domain.jobs.recovery",
+    "Sweep": "pcm.domain.jobs.views",
+    "SweepSpec": "pcm.domain.jobs.sweeps",
+    "SyncReport": "pcm.domain.platforms.standing",
+    "Total": "pcm.domain.billing.chargeback",
     "Webhook": "pcm.domain.webhooks",
     "read_job": "pcm.files",
     "read_release": "pcm.files",

@@ -8,11 +8,11 @@ from enum import StrEnum
 from typing import TypeVar
 
 from pcm.domain import money
-from pcm.domain.copies import DATA_TYPES
 from pcm.domain.errors import InvalidInput
-from pcm.domain.fields import as_duration, as_label, as_line
 from pcm.domain.kinds import KIND_ALIASES, Kind
-from pcm.domain.mistakes import quoted, suggestion
+from pcm.domain.placement.copies import DATA_TYPES
+from pcm.domain.reading.fields import as_duration, as_label, as_line
+from pcm.domain.reading.mistakes import quoted, suggestion
 
 T = TypeVar("T")
 Given = TypeVar("Given")

@@ -17,10 +17,10 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
-from pcm.domain.mistakes import Mistake, quoted, suggestion
-from pcm.domain.reading import read_tree
-from pcm.domain.validation import Origin
+from pcm.domain.reading.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
+from pcm.domain.reading.mistakes import Mistake, quoted, suggestion
+from pcm.domain.reading.parsing import read_tree
+from pcm.domain.reading.validation import Origin
 from pcm.files import read_bounded
 from pcm.platforms import registry
 from pcm.platforms.receivers import WebhookSettings

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from pcm.domain.document import JobSpec
 from pcm.domain.errors import InvalidInput
-from pcm.domain.reading import read_tree
-from pcm.domain.release import Release
-from pcm.domain.sweeps import SweepSpec
-from pcm.domain.tree import MAX_BYTES
-from pcm.domain.validation import Origin
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.release import Release
+from pcm.domain.jobs.sweeps import SweepSpec
+from pcm.domain.reading.parsing import read_tree
+from pcm.domain.reading.tree import MAX_BYTES
+from pcm.domain.reading.validation import Origin
 
 STANDARD_INPUT = "-"
 

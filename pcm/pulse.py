@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.vitals import LONGEST_DELAY, Condition, Vital
+from pcm.domain.monitoring.vitals import LONGEST_DELAY, Condition, Vital
 
 log = logging.getLogger(__name__)
 

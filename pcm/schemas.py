@@ -14,8 +14,9 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from pcm.config import ConfigFile
-from pcm.domain import fields, job_fields
-from pcm.domain.sweeps import SweepSpec
+from pcm.domain.jobs import job_fields
+from pcm.domain.jobs.sweeps import SweepSpec
+from pcm.domain.reading import fields
 from pcm.platforms import registry
 from pcm.platforms.settings import FormWithSecrets
 

@@ -4,23 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 
 from pcm.domain.duties import Duty, WakeUp
-from pcm.services import (
-    answering,
-    backfilling,
-    checking,
-    health,
-    log_fetching,
-    notifying,
-    placing,
-    polling,
-    pruning,
-    submitting,
-    surveying,
-    sweeping,
-    syncing,
-    ticking,
-)
-from pcm.services.link import Link
+from pcm.services import ticking
+from pcm.services.catalogue import backfilling, syncing
+from pcm.services.notifications import notifying
+from pcm.services.placement import placing
+from pcm.services.remote import answering, checking, log_fetching, polling, submitting, sweeping
+from pcm.services.upkeep import pruning, surveying
+from pcm.services.worker import health
+from pcm.services.worker.link import Link
 from workers.app import app
 from workers.outcomes import DutyTask
 from workers.process import station

@@ -13,7 +13,7 @@ from celery.app.trace import LOG_RECEIVED, LOG_SUCCESS
 from pcm import InvalidInput
 from pcm.domain.duties import PLATFORM_DUTIES
 from pcm.domain.events import format_time
-from pcm.domain.mistakes import quoted
+from pcm.domain.reading.mistakes import quoted
 from workers.outcomes import is_idle
 
 _FIELDS = ("job_id", "platform", "state", "reason")

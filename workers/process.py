@@ -8,7 +8,7 @@ from celery import signals
 from pcm import DatabaseUnavailable, InvalidInput, PcmError
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.services.context import Context
-from pcm.services.station import Station
+from pcm.services.worker.station import Station
 from workers.app import app, config
 
 _station: Station | None = None

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 from pcm import InvalidInput, JobSpec, PcmError, SweepSpec, arguments
+from pcm.domain.jobs.release import Release
 from pcm.domain.names import SWEEP_PREFIX
-from pcm.domain.release import Release
-from pcm.services import intake, log_reading, releasing, reports, steering, sweeps
+from pcm.services.jobs import intake, log_reading, releasing, reports, steering, sweeps
 from workers import messages
 from workers.app import app
 from workers.process import station

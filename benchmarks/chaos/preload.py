@@ -5,7 +5,7 @@
 
 import gc
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
 from benchmarks.chaos.load import PLATFORMS
 
@@ -21,7 +21,7 @@ _MODULES = (
 )
 
 for package in _PACKAGES:
-    for found in iter_modules(import_module(package).__path__, f"{package}."):
+    for found in walk_packages(import_module(package).__path__, f"{package}."):
         import_module(found.name)
 for module in _MODULES:
     import_module(module)

@@ -27,7 +27,7 @@ from benchmarks.chaos.sites import Sites
 from benchmarks.chaos.striking import Striker
 from benchmarks.chaos.wiring import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
-from pcm.domain.ledger import LineType
+from pcm.domain.billing.ledger import LineType
 from pcm.domain.states import JobState
 from pcm.store import schema
 from pcm.store.database import Database

@@ -15,9 +15,9 @@ from unittest import mock
 
 from benchmarks.chaos.evidence import Send
 from benchmarks.chaos.schedule import Moment
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.platforms import Launch
-from pcm.services.link import Link
+from pcm.services.worker.link import Link
 
 _AIM_SECONDS = 3
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from pcm.cli import (
+from pcm.cli.commands import (
     completion,
     data,
     db,

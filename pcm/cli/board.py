@@ -21,10 +21,10 @@ from rich.text import Text
 from pcm.cli.cells import cell, counted
 from pcm.cli.terminal import styled
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.domain.snapshot import Activity, QuotaUse, Snapshot, Wait
-from pcm.domain.standing import Health
+from pcm.domain.jobs.views import Job
+from pcm.domain.monitoring.snapshot import Activity, QuotaUse, Snapshot, Wait
+from pcm.domain.platforms.standing import Health
 from pcm.domain.states import AttemptState
-from pcm.domain.views import Job
 
 _LATE_TICK = timedelta(seconds=30)
 _GAUGE = 10

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pcm.cli.errors import WorkersFailed
 
 if TYPE_CHECKING:
-    from pcm.services.installation import Installation
+    from pcm.services.upkeep.installation import Installation
 
 
 def lock_path(installation: "Installation", home: Path) -> Path:

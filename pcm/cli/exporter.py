@@ -10,7 +10,7 @@ from socketserver import ThreadingTCPServer
 
 from pcm.client import Client
 from pcm.domain.errors import InvalidInput, PcmError
-from pcm.services import metrics
+from pcm.services.monitoring import metrics
 
 
 class Exporter(ThreadingTCPServer):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.domain.logtext import Log
+from pcm.domain.jobs.logtext import Log
 
 if TYPE_CHECKING:
-    from pcm.domain.views import Job
+    from pcm.domain.jobs.views import Job
 
 _PAUSE_SECONDS = 0.2
 _FETCH_SECONDS = 1

@@ -10,7 +10,7 @@ from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.quantities import parse_duration
 
 if TYPE_CHECKING:
-    from pcm.domain.document import JobSpec
+    from pcm.domain.jobs.document import JobSpec
 
 JobFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")

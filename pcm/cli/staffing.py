@@ -9,7 +9,7 @@ from pcm.domain.duties import queue_name
 from pcm.domain.errors import DatabaseUnavailable
 
 if TYPE_CHECKING:
-    from pcm.domain.views import Job
+    from pcm.domain.jobs.views import Job
 
 
 def warn_if_unserved(invocation: Invocation, platforms: Collection[str] | None = None) -> None:

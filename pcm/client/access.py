@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor
-from pcm.domain.access import Org, Scene
+from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.errors import InvalidInput
-from pcm.domain.mistakes import quoted
-from pcm.services import access
+from pcm.domain.reading.mistakes import quoted
+from pcm.services.catalogue import access
 
 
 class Organisations(Connection):

@@ -9,14 +9,14 @@ from decimal import Decimal
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor
-from pcm.domain.accounts import Account
+from pcm.domain.billing.accounts import Account
+from pcm.domain.billing.chargeback import Grouping, Total
+from pcm.domain.billing.ledger import Line
+from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope
 from pcm.domain.cards import identify_accelerator
-from pcm.domain.chargeback import Grouping, Total
 from pcm.domain.errors import InvalidInput
-from pcm.domain.ledger import Line
-from pcm.domain.mistakes import quoted
-from pcm.domain.quota import Measure, Narrowing, Quota, Scope
-from pcm.services import billing, quotas
+from pcm.domain.reading.mistakes import quoted
+from pcm.services.billing import bookkeeping, quotas
 
 Names = str | Iterable[str] | None
 Amount = Decimal | str | int
@@ -113,12 +113,14 @@ class Billing(Connection):
 
     def usage(self, month: str | None = None, *, by: str = "user") -> list[Total]:
         """A month's totals by user, org, platform or job. By default this month's."""
-        return billing.totals(self._context, _month(month), arguments.member("by", by, Grouping))
+        return bookkeeping.totals(
+            self._context, _month(month), arguments.member("by", by, Grouping)
+        )
 
     def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[Line]:
         """A job's lines, or else a month's, the oldest first."""
         job = None if job_id is None else arguments.job_id(job_id)
-        return billing.lines(self._context, job, _month(month))
+        return bookkeeping.lines(self._context, job, _month(month))
 
     def correct(
         self,
@@ -131,7 +133,7 @@ class Billing(Connection):
         by: str | None = None,
     ) -> Line:
         """Add a line that corrects a charge, by default the job's last. A refund is negative."""
-        return billing.correct(
+        return bookkeeping.correct(
             self._context,
             arguments.job_id(job_id),
             _signed(amount),

@@ -7,12 +7,12 @@ from typing import TypeVar
 from pcm import arguments
 from pcm.client.connection import Connection, actor
 from pcm.domain.audit import Change
-from pcm.domain.fields import Form
-from pcm.domain.spec_forms import NewSpec, SpecFilter
-from pcm.domain.specs import Queue, Spec
-from pcm.domain.standing import SyncReport
-from pcm.domain.validation import Origin
-from pcm.services import catalogue
+from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
+from pcm.domain.catalogue.specs import Queue, Spec
+from pcm.domain.platforms.standing import SyncReport
+from pcm.domain.reading.fields import Form
+from pcm.domain.reading.validation import Origin
+from pcm.services.catalogue import curating
 
 F = TypeVar("F", bound=Form)
 Price = Decimal | str | int
@@ -40,16 +40,16 @@ class Catalogue(Connection):
         internet: bool | None = None,
     ) -> list[Spec]:
         """The specs that have all these values. `user` keeps only what that user may use now."""
-        return catalogue.list_specs(self._context, _form(SpecFilter, locals()))
+        return curating.list_specs(self._context, _form(SpecFilter, locals()))
 
     def queues(self, platform: str | None = None) -> list[Queue]:
-        return catalogue.list_queues(self._context, platform)
+        return curating.list_queues(self._context, platform)
 
     def sync_specs(
         self, platform: str | None = None, *, timeout: float | None = 60
     ) -> list[SyncReport]:
         """Sync one platform's specs or everyone's, and wait for the reports."""
-        return catalogue.sync(self._context, platform, arguments.seconds("timeout", timeout))
+        return curating.sync(self._context, platform, arguments.seconds("timeout", timeout))
 
     def add_spec(
         self,
@@ -76,14 +76,14 @@ class Catalogue(Connection):
         """Add a size that the platform's feed lacks. It is unverified until it is shelved."""
         price = None if price is None else f"{arguments.amount('price', price):f}"
         form = _form(NewSpec, locals())
-        return catalogue.add(self._context, form, actor(by), _reason(reason))
+        return curating.add(self._context, form, actor(by), _reason(reason))
 
     def price_spec(
         self, spec_id: int, price: Price, *, reason: str | None = None, by: str | None = None
     ) -> Spec:
         """Set the price of a node for an hour. Attempts placed earlier keep theirs."""
         number, amount = arguments.count("spec", spec_id), arguments.amount("price", price)
-        return catalogue.set_price(self._context, number, amount, actor(by), _reason(reason))
+        return curating.set_price(self._context, number, amount, actor(by), _reason(reason))
 
     def shelve(
         self,
@@ -96,24 +96,24 @@ class Catalogue(Connection):
         """Offer a spec to jobs, at this price or else at the one that it has."""
         number = arguments.count("spec", spec_id)
         amount = None if price is None else arguments.amount("price", price)
-        return catalogue.shelve(self._context, number, amount, actor(by), _reason(reason))
+        return curating.shelve(self._context, number, amount, actor(by), _reason(reason))
 
     def unshelve(self, spec_id: int, *, reason: str | None = None, by: str | None = None) -> Spec:
         """Place no more jobs on a spec. Those that have been placed go on."""
         number = arguments.count("spec", spec_id)
-        return catalogue.unshelve(self._context, number, actor(by), _reason(reason))
+        return curating.unshelve(self._context, number, actor(by), _reason(reason))
 
     def spec_history(self, spec_id: int | None = None, *, limit: int | None = None) -> list[Change]:
         """The last `limit` changes of one spec or of all, the oldest first."""
         if spec_id is not None:
-            catalogue.get(self._context, arguments.count("spec", spec_id))
+            curating.get(self._context, arguments.count("spec", spec_id))
         return self.audit("spec", None if spec_id is None else str(spec_id), limit=limit)
 
     def audit(
         self, topic: str | None = None, subject: str | None = None, *, limit: int | None = None
     ) -> list[Change]:
         """The last `limit` changes, the oldest first. Topics include `spec`, `org` and `scene`."""
-        return catalogue.history(
+        return curating.history(
             self._context,
             arguments.optional_label("topic", topic),
             arguments.optional_label("subject", subject),

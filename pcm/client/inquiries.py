@@ -2,9 +2,9 @@
 
 from pcm import arguments
 from pcm.client.connection import Connection
-from pcm.domain.inquiries import Asset, Listing
-from pcm.domain.overview import Overview
-from pcm.services import asking
+from pcm.domain.platforms.inquiries import Asset, Listing
+from pcm.domain.platforms.overview import Overview
+from pcm.services.jobs import asking
 
 
 class Inquiries(Connection):

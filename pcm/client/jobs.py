@@ -7,27 +7,19 @@ from typing import Any, Literal
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor, current_folder
-from pcm.domain.document import JobSpec
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, WaitTimeout
 from pcm.domain.events import Event
-from pcm.domain.explanations import Explanation, Plan
-from pcm.domain.logtext import Log
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.logtext import Log
+from pcm.domain.jobs.release import Release
+from pcm.domain.jobs.sweeps import SweepSpec
+from pcm.domain.jobs.views import Job
 from pcm.domain.names import SWEEP_PREFIX
-from pcm.domain.release import Release
+from pcm.domain.placement.explanations import Explanation, Plan
 from pcm.domain.states import JobState
-from pcm.domain.sweeps import SweepSpec
-from pcm.domain.views import Job
-from pcm.services import (
-    explaining,
-    feed,
-    intake,
-    log_reading,
-    releasing,
-    reports,
-    restarting,
-    steering,
-    vetting,
-)
+from pcm.services.jobs import intake, log_reading, releasing, reports, restarting, steering, vetting
+from pcm.services.notifications import feed
+from pcm.services.placement import explaining
 from pcm.services.waiting import patiently
 
 Document = JobSpec | Mapping[str, Any]

@@ -2,8 +2,8 @@
 
 from pcm import arguments
 from pcm.client.connection import Connection
-from pcm.domain.snapshot import Snapshot
-from pcm.services import watching
+from pcm.domain.monitoring.snapshot import Snapshot
+from pcm.services.monitoring import watching
 
 
 class Monitoring(Connection):
@@ -14,6 +14,6 @@ class Monitoring(Connection):
     def metrics(self) -> str:
         """In Prometheus's text format."""
         # Imported here so that producers do not pay for Prometheus's library.
-        from pcm.services import metrics
+        from pcm.services.monitoring import metrics
 
         return metrics.scrape(self._context)

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pcm import arguments, files
 from pcm.client.connection import Connection, actor
-from pcm.domain import sheets
+from pcm.domain.catalogue.past import BackfillReport, ImportReport
 from pcm.domain.errors import InvalidInput
-from pcm.domain.mistakes import quoted
-from pcm.domain.moments import DateOrder
-from pcm.domain.past import BackfillReport, ImportReport
-from pcm.services import backfill, importing
+from pcm.domain.reading import sheets
+from pcm.domain.reading.mistakes import quoted
+from pcm.domain.reading.moments import DateOrder
+from pcm.services.catalogue import backfill, importing
 
 
 class Past(Connection):

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor
-from pcm.domain.copies import Copy
 from pcm.domain.errors import InvalidInput
-from pcm.domain.views import Platform
-from pcm.services import cordons, data, reports
+from pcm.domain.jobs.views import Platform
+from pcm.domain.placement.copies import Copy
+from pcm.services.jobs import reports
+from pcm.services.placement import cordons, data
 
 
 class Platforms(Connection):

@@ -2,8 +2,8 @@
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor
-from pcm.domain.recovery import Survey
-from pcm.services import restoring
+from pcm.domain.jobs.recovery import Survey
+from pcm.services.upkeep import restoring
 
 
 class Recovery(Connection):

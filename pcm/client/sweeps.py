@@ -5,9 +5,9 @@ from typing import Any
 
 from pcm import arguments
 from pcm.client.connection import Connection, current_folder
-from pcm.domain.sweeps import SweepSpec
-from pcm.domain.views import Sweep
-from pcm.services import sweeps
+from pcm.domain.jobs.sweeps import SweepSpec
+from pcm.domain.jobs.views import Sweep
+from pcm.services.jobs import sweeps
 
 
 class Sweeps(Connection):

@@ -6,7 +6,7 @@ from pcm import arguments
 from pcm.client.connection import Connection, actor
 from pcm.domain.errors import InvalidInput
 from pcm.domain.webhooks import Delivery, DeliveryState, Webhook
-from pcm.services import outbox
+from pcm.services.notifications import outbox
 
 
 class Webhooks(Connection):

@@ -3,7 +3,7 @@
 import re
 from decimal import ROUND_HALF_EVEN, Decimal
 
-from pcm.domain.mistakes import quoted
+from pcm.domain.reading.mistakes import quoted
 
 MILLIONTH = Decimal("0.000001")
 MAX_AMOUNT = Decimal(10**12)

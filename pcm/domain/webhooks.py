@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from pcm.domain.backoff import backoff
-from pcm.domain.views import fields_as_json
+from pcm.domain.jobs.views import fields_as_json
 
 WIDTH = 8
 """How many calls to one receiver may be in flight."""

@@ -6,11 +6,11 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from pcm.domain import cards
-from pcm.domain.fields import Amount, Cores, Count, Form, Label, Size
+from pcm.domain.catalogue.offers import Offer
 from pcm.domain.kinds import Kind
-from pcm.domain.mistakes import Mistake
-from pcm.domain.offers import Offer
 from pcm.domain.quantities import format_bytes
+from pcm.domain.reading.fields import Amount, Cores, Count, Form, Label, Size
+from pcm.domain.reading.mistakes import Mistake
 
 
 class ConfiguredSpec(Form):

@@ -7,14 +7,14 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
-from pcm.domain.abilities import Abilities
-from pcm.domain.footprints import Footprint
-from pcm.domain.inquiries import Asset as Asset
-from pcm.domain.inquiries import Listing as Listing
-from pcm.domain.inquiries import Load as Load
-from pcm.domain.offers import Feed, Offer
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
-from pcm.domain.work import Work
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed, Offer
+from pcm.domain.jobs.work import Work
+from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.platforms.inquiries import Asset as Asset
+from pcm.domain.platforms.inquiries import Listing as Listing
+from pcm.domain.platforms.inquiries import Load as Load
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 
 LOG_PAGE_BYTES = 2**20
 

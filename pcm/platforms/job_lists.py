@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.platforms.errors import Unreachable
 
 MAX_PAGES = 5000

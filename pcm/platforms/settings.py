@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import Field, InstanceOf, ValidationInfo, model_validator
 
-from pcm.domain.fields import (
+from pcm.domain.reading.fields import (
     Amount,
     Count,
     Duration,
@@ -21,7 +21,7 @@ from pcm.domain.fields import (
     beside_file,
     is_null,
 )
-from pcm.domain.mistakes import Mistake
+from pcm.domain.reading.mistakes import Mistake
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.secrets import Secret
 

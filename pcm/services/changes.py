@@ -6,10 +6,11 @@ from datetime import datetime
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
-from pcm.domain.lifecycle import Lifecycle
-from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.services import metering, milestones
+from pcm.domain.jobs.lifecycle import Lifecycle
+from pcm.domain.jobs.records import AttemptRecord, JobRecord
+from pcm.services.billing import metering
 from pcm.services.context import Context
+from pcm.services.monitoring import milestones
 from pcm.store import attempts, events, jobs, platforms, queue, sweeps
 from pcm.store.database import Transaction
 

@@ -10,7 +10,7 @@ from pcm.broker import Broker
 from pcm.config import Config
 from pcm.domain.duties import WakeUp
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.services.measurements import Measurements
+from pcm.services.monitoring.measurements import Measurements
 from pcm.store import duties, schema
 from pcm.store.database import Database
 

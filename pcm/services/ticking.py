@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.standing import PlatformRecord
-from pcm.services import budgets, depending, moving, placing, restoring
+from pcm.domain.platforms.standing import PlatformRecord
+from pcm.services.billing import budgets
 from pcm.services.changes import changing
 from pcm.services.context import Context
+from pcm.services.jobs import depending
+from pcm.services.placement import moving, placing
+from pcm.services.upkeep import restoring
 from pcm.store import attempts, duties, inquiries, jobs, lull, platforms, queue, recovery, webhooks
 from pcm.store.database import Transaction
 from pcm.store.duties import Backlog

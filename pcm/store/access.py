@@ -6,10 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from pcm.domain.access import Org, Scene
+from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.states import JobState
 from pcm.store.database import Transaction
-from pcm.store.tables import jobs, members, orgs, scene_orgs, scene_specs, scenes
+from pcm.store.tables.catalogue import members, orgs, scene_orgs, scene_specs, scenes
+from pcm.store.tables.jobs import jobs
 
 
 def memberships(tx: Transaction, users: Iterable[str]) -> defaultdict[str, set[str]]:

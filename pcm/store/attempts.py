@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
+from pcm.domain.platforms.remote import RemoteJob
 from pcm.domain.reasons import Reason
-from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.domain.remote import RemoteJob
 from pcm.domain.states import AttemptState
 from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
-from pcm.store.tables import attempts, platforms
+from pcm.store.tables.jobs import attempts
+from pcm.store.tables.platforms import platforms
 
 LIVE = attempts.c.ended_at.is_(None)
 CREATED = attempts.c.remote_id.is_not(None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pcm.domain.audit import Change
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import audit
+from pcm.store.tables.upkeep import audit
 
 
 def add(tx: Transaction, changes: Iterable[Change]) -> None:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pcm.domain.states import AttemptState, JobState
 from pcm.store.attempts import CREATED, LIVE
 from pcm.store.database import Transaction
-from pcm.store.tables import attempts, jobs
+from pcm.store.tables.jobs import attempts, jobs
 
 
 class LiveAttempts(NamedTuple):

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pcm.domain.copies import Copy
+from pcm.domain.placement.copies import Copy
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import copies
+from pcm.store.tables.catalogue import copies
 
 
 def every(tx: Transaction) -> list[Copy]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from pcm.domain.counters import Key
+from pcm.domain.monitoring.counters import Key
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import counters
+from pcm.store.tables.upkeep import counters
 
 
 def add(tx: Transaction, amounts: Mapping[Key, float]) -> None:

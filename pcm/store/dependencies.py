@@ -9,7 +9,7 @@ from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
 from pcm.store import sweeps
 from pcm.store.database import Transaction
-from pcm.store.tables import dependencies, jobs
+from pcm.store.tables.jobs import dependencies, jobs
 
 
 class Outcome(NamedTuple):

@@ -10,7 +10,9 @@ import sqlalchemy as sa
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store import attempts as attempt_store
 from pcm.store.database import Transaction
-from pcm.store.tables import attempts, duties, imported, inquiries, logs, platforms
+from pcm.store.tables.catalogue import imported
+from pcm.store.tables.jobs import attempts, logs
+from pcm.store.tables.platforms import duties, inquiries, platforms
 
 # Every writer takes duties' rows in this order, and after their platform's row.
 _LOCK_ORDER = attrgetter("platform", "duty")

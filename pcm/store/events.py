@@ -10,7 +10,9 @@ from pcm.domain.events import Event
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import events, installation, jobs
+from pcm.store.tables.jobs import jobs
+from pcm.store.tables.notifications import events
+from pcm.store.tables.upkeep import installation
 
 # An insert takes this lock before it draws an id, and keeps it until its commit is visible.
 _WRITERS = sa.text("""

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.past import Imported, Unmatched
+from pcm.domain.catalogue.past import Imported, Unmatched
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import imported, jobs
+from pcm.store.tables.catalogue import imported
+from pcm.store.tables.jobs import jobs
 
 _RECORDS = rows.select_records(imported, Imported)
 _WAITING = imported.c.due_at.is_not(None)

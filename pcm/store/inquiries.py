@@ -5,10 +5,10 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from pcm.domain.inquiries import Answer, Inquiry
+from pcm.domain.platforms.inquiries import Answer, Inquiry
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import inquiries
+from pcm.store.tables.platforms import inquiries
 
 _RECORDS = rows.select_records(inquiries, Inquiry)
 

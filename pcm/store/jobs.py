@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.document import JobSpec
 from pcm.domain.errors import InvalidInput
-from pcm.domain.records import JobRecord
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.records import JobRecord
 from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.database import Lock, Transaction
-from pcm.store.tables import attempts, imported, jobs
+from pcm.store.tables.catalogue import imported
+from pcm.store.tables.jobs import attempts, jobs
 
 _RECORDS = rows.select_records(jobs, JobRecord)
 

@@ -8,14 +8,15 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from pcm.domain.chargeback import Grouping, Total
-from pcm.domain.ledger import Line, LineType
+from pcm.domain.billing.chargeback import Grouping, Total
+from pcm.domain.billing.ledger import Line, LineType
+from pcm.domain.billing.quota import Use
 from pcm.domain.money import MAX_AMOUNT
-from pcm.domain.quota import Use
 from pcm.store import rows
 from pcm.store.columns import Money, Span
 from pcm.store.database import Transaction
-from pcm.store.tables import installation, ledger, spending
+from pcm.store.tables.billing import ledger, spending
+from pcm.store.tables.upkeep import installation
 
 # Far past any budget, and short of overflowing, which would keep attempts from ending.
 _MOST_SPENT = MAX_AMOUNT * 4

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import log_chunks, logs
+from pcm.store.tables.jobs import log_chunks, logs
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,9 @@ from pcm.store import recovery
 from pcm.store.attempts import LIVE
 from pcm.store.columns import Moment
 from pcm.store.database import Transaction
-from pcm.store.tables import dependencies, duties, imported, inquiries, jobs, logs
+from pcm.store.tables.catalogue import imported
+from pcm.store.tables.jobs import dependencies, jobs, logs
+from pcm.store.tables.platforms import duties, inquiries
 
 _NOW = sa.bindparam("now", type_=Moment)
 _WORK = (

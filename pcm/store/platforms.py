@@ -6,10 +6,10 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from pcm.domain.kinds import Kind
-from pcm.domain.standing import Gate, PlatformRecord
+from pcm.domain.platforms.standing import Gate, PlatformRecord
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import gates, platforms
+from pcm.store.tables.platforms import gates, platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
 

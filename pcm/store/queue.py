@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pcm.domain.reasons import Reason
 from pcm.store.database import Transaction
-from pcm.store.tables import jobs, waits
+from pcm.store.tables.jobs import jobs, waits
 
 # Spelt out, because a bound parameter would hide the partial index from the planner.
 _UNPLACED = sa.text("unplaced > 0")

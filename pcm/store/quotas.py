@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from pcm.domain.quota import Quota
+from pcm.domain.billing.quota import Quota
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import quotas
+from pcm.store.tables.billing import quotas
 
 
 def every(tx: Transaction) -> list[Quota]:

@@ -5,11 +5,12 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from pcm.domain.records import JobRecord
-from pcm.domain.recovery import Finding, Survey
+from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.recovery import Finding, Survey
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import findings, jobs, surveys
+from pcm.store.tables.jobs import jobs
+from pcm.store.tables.upkeep import findings, surveys
 
 UNDERWAY = sa.exists().select_from(surveys)
 _ACTIVE = jobs.c.ended_at.is_(None)

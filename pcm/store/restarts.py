@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from pcm.store.database import Transaction
-from pcm.store.tables import jobs, restarts
+from pcm.store.tables.jobs import jobs, restarts
 
 
 def add(tx: Transaction, job_id: str, origin_id: str) -> None:

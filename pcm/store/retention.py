@@ -6,16 +6,9 @@ import sqlalchemy as sa
 
 from pcm.domain.webhooks import DeliveryState
 from pcm.store.database import Transaction
-from pcm.store.tables import (
-    attempts,
-    deliveries,
-    events,
-    installation,
-    jobs,
-    log_chunks,
-    logs,
-    webhooks,
-)
+from pcm.store.tables.jobs import attempts, jobs, log_chunks, logs
+from pcm.store.tables.notifications import deliveries, events, webhooks
+from pcm.store.tables.upkeep import installation
 
 
 def prune_events(tx: Transaction, before: datetime, after: int, limit: int) -> tuple[int, int]:

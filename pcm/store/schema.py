@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pcm.domain.errors import SchemaMismatch
 from pcm.store import tables
 from pcm.store.database import Database, Lock, Transaction
+from pcm.store.tables.upkeep import installation
 
 # Listed here because importing Alembic to ask would double a command's start-up time.
 REVISIONS = ("0001",)
@@ -26,7 +27,7 @@ def require_current(database: Database, *, create: bool = False) -> str:
         found = f"the schema {revision}, older than {REVISIONS[-1]}" if revision else "no schema"
         raise SchemaMismatch(f"the database {database} has {found}: run `pcm db upgrade`")
     with database.read() as tx:
-        return str(tx.run(sa.select(tables.installation.c.id)).scalar_one())
+        return str(tx.run(sa.select(installation.c.id)).scalar_one())
 
 
 def upgrade(database: Database) -> tuple[str | None, str]:

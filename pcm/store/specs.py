@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from pcm.domain.specs import Queue, Shelf, Spec
+from pcm.domain.catalogue.specs import Queue, Shelf, Spec
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import queues, specs
+from pcm.store.tables.catalogue import queues, specs
 
 _RECORDS = rows.select_records(specs, Spec).order_by(specs.c.id)
 _QUEUE_KEY = ("platform", "centre", "pool", "accelerator", "card")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from pcm.domain.records import Stray
+from pcm.domain.jobs.records import Stray
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import strays
+from pcm.store.tables.platforms import strays
 
 
 def add(tx: Transaction, stray: Stray) -> bool:

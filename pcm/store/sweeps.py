@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from pcm.domain.jobs.sweeps import SweepRecord, SweepSpec
 from pcm.domain.states import JobState
-from pcm.domain.sweeps import SweepRecord, SweepSpec
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import jobs, sweeps
+from pcm.store.tables.jobs import jobs, sweeps
 
 _RECORDS = rows.select_records(sweeps, SweepRecord).order_by(sweeps.c.id)
 _WORST_FIRST = (JobState.FAILED, JobState.STOPPED, JobState.SUCCEEDED)

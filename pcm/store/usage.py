@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.fairness import Payer
+from pcm.domain.billing.quota import Use
 from pcm.domain.kinds import Kind
-from pcm.domain.quota import Use
+from pcm.domain.placement.fairness import Payer
 from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.attempts import CREATED, LIVE
 from pcm.store.database import Transaction
-from pcm.store.tables import attempts, jobs, shares
+from pcm.store.tables.billing import shares
+from pcm.store.tables.jobs import attempts, jobs
 
 _USE = tuple(attempts.c[name] for name in Use._fields)
 

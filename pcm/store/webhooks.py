@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pcm.domain.webhooks import Delivery, DeliveryState, Webhook, WebhookRecord
 from pcm.store import rows
 from pcm.store.database import Transaction
-from pcm.store.tables import deliveries, events, webhooks
+from pcm.store.tables.notifications import deliveries, events, webhooks
 
 _DELIVERIES = rows.select_records(deliveries, Delivery)
 _PENDING = deliveries.c.ended_at.is_(None)

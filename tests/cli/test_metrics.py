@@ -5,7 +5,7 @@ import socket
 import pytest
 import requests
 
-from pcm.cli import metrics
+from pcm.cli.commands import metrics
 from pcm.cli.main import main
 from tests.support.scrapes import Scrape
 

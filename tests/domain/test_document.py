@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcm.domain.document import JobSpec, Resources
 from pcm.domain.errors import InvalidInput
+from pcm.domain.jobs.document import JobSpec, Resources
+from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import Kind
-from pcm.domain.work import Work
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

@@ -1,7 +1,7 @@
 from datetime import date, timedelta
 from itertools import count
 
-from pcm.domain.fairness import FairQueue, Payer, Ticket, recent_use
+from pcm.domain.placement.fairness import FairQueue, Payer, Ticket, recent_use
 
 TODAY = date(2026, 1, 29)
 ANN, AL, BO = Payer("vision", "ann"), Payer("vision", "al"), Payer("speech", "bo")

@@ -5,11 +5,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from pcm.domain.billing.ledger import by_month, charges, stray_run
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
-from pcm.domain.ledger import by_month, charges, stray_run
-from pcm.domain.records import AttemptRecord, JobRecord
-from pcm.domain.remote import Sighting
-from pcm.domain.specs import Shelf, Spec
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 
 NOW = datetime(2027, 2, 1, 6, tzinfo=UTC)

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcm.domain import doubt, sightings
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.jobs import doubt, sightings
+from pcm.domain.jobs.lifecycle import Lifecycle
+from pcm.domain.jobs.records import JobRecord
 from pcm.domain.kinds import Kind
-from pcm.domain.lifecycle import Lifecycle
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.reasons import Code, Reason
-from pcm.domain.records import JobRecord
-from pcm.domain.remote import Sighting
-from pcm.domain.specs import Shelf, Spec
 from pcm.domain.states import AttemptState
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

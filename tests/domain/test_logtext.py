@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcm.domain import logtext
+from pcm.domain.jobs import logtext
 
 fragments = st.one_of(
     st.text().map(str.encode), st.binary(), st.sampled_from(["训练".encode("gbk"), b"\0", b"\r"])

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 import pytest
 
 from pcm import InvalidInput
-from pcm.domain import sheets
-from pcm.domain.footprints import Footprint
-from pcm.domain.moments import DateOrder, parse_moment
-from pcm.domain.past import PastJob
-from pcm.domain.past_reading import read_history
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.past import PastJob
+from pcm.domain.catalogue.past_reading import read_history
+from pcm.domain.reading import sheets
+from pcm.domain.reading.moments import DateOrder, parse_moment
 
 AT = datetime(2024, 3, 5, 14, 30, tzinfo=UTC)
 HEADER = "id,user,platform,state,created_at,cpu,memory"

@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcm.domain import fit
-from pcm.domain.access import Access
-from pcm.domain.accounts import Accounts
-from pcm.domain.document import JobSpec
+from pcm.domain.billing.accounts import Accounts
+from pcm.domain.catalogue.access import Access
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.jobs.document import JobSpec
 from pcm.domain.kinds import Kind
-from pcm.domain.placement import Applicant, Placement
+from pcm.domain.placement import fit
+from pcm.domain.placement.decisions import Applicant, Placement
+from pcm.domain.placement.strategies import apportion
+from pcm.domain.placement.venue import Venue
+from pcm.domain.platforms.standing import Cordon, Health, PlatformRecord
 from pcm.domain.reasons import Reason
-from pcm.domain.specs import Shelf, Spec
-from pcm.domain.standing import Cordon, Health, PlatformRecord
-from pcm.domain.strategies import apportion
-from pcm.domain.venue import Venue
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 LATER = NOW + timedelta(seconds=20)

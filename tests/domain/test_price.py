@@ -4,11 +4,12 @@ from decimal import Decimal
 
 import pytest
 
-from pcm.domain import price, sightings
+from pcm.domain.billing import price
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.jobs import sightings
+from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.kinds import Kind
-from pcm.domain.records import AttemptRecord
-from pcm.domain.remote import Sighting
-from pcm.domain.specs import Shelf, Spec
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -5,9 +5,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcm.domain import yaml_reading
 from pcm.domain.errors import InvalidInput
-from pcm.domain.reading import read_tree
+from pcm.domain.reading import yaml_reading
+from pcm.domain.reading.parsing import read_tree
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pcm import InvalidInput, JobSpec, Unplaceable
-from pcm.domain.release import Release
+from pcm.domain.jobs.release import Release
 from tests.support.releases import report, transfer
 
 CLUSTERS = {"east": "1001", "west": "1002"}

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
-from pcm.domain.abilities import Extra
-from pcm.domain.work import Field
+from pcm.domain.jobs.work import Field
+from pcm.domain.platforms.abilities import Extra
 from pcm.platforms import Kind, Site
 from pcm.platforms.registry import settings_class, type_names
 

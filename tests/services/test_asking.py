@@ -5,10 +5,11 @@ import sqlalchemy as sa
 
 from pcm import InvalidInput, NotFound, Refused, WaitTimeout
 from pcm.domain.duties import Duty
-from pcm.domain.inquiries import with_token
+from pcm.domain.platforms.inquiries import with_token
 from pcm.emulators.c2net import C2NetEmulator
 from pcm.emulators.faults import HttpError, Stall
-from pcm.store import inquiries, tables
+from pcm.store import inquiries
+from pcm.store.tables.platforms import inquiries as inquiries_table
 from tests.support.waiting import eventually
 
 NOTEBOOK = {"user": "alice", "kind": "notebook", "image": "img1", "resources": {"card": "A100"}}
@@ -22,7 +23,7 @@ def net():
 
 def questions(rig):
     with rig.db.read() as tx:
-        return tx.run(sa.select(sa.func.count()).select_from(tables.inquiries)).scalar()
+        return tx.run(sa.select(sa.func.count()).select_from(inquiries_table)).scalar()
 
 
 def ready_notebook(rig):

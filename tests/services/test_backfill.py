@@ -1,8 +1,8 @@
 import pytest
 
 from pcm import NotFound, Refused, WaitTimeout
+from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.duties import Duty
-from pcm.domain.footprints import Footprint
 from pcm.emulators.faults import HttpError, Stall
 from pcm.store import platforms
 from tests.support.past import imported
@@ -108,7 +108,7 @@ def test_a_remote_error_falls_back_on_what_was_imported(rig, east, fault):
 def test_lasting_failures_are_tried_once_are_listed_and_hide_no_other_job(
     sql_rig, east, asked, monkeypatch
 ):
-    monkeypatch.setattr("pcm.services.backfill._PAGE", 4)
+    monkeypatch.setattr("pcm.services.catalogue.backfill._PAGE", 4)
     calls = asked(sql_rig)
     gone = [{"remote_id": f"k{number:031}"} for number in range(9)]
     rows = [{"flavour": "unheard-of"}, {"card": "A100", "cards": 1}, *gone]

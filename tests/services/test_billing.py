@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pcm import Client, InvalidInput, NotFound, Refused
 from pcm.platforms import OutcomeUnknown
-from pcm.services import installation
+from pcm.services.upkeep import installation
 from pcm.store import ledger
 from tests.support.metering import ONE_CARD, TWO_CARDS, YEAR, run_job, spec
 

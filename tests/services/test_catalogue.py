@@ -5,10 +5,12 @@ import pytest
 import sqlalchemy as sa
 
 from pcm import InvalidInput, NotFound, Refused
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.offers import Feed
 from pcm.emulators.faults import HttpError
-from pcm.store import audit, duties, specs, tables
+from pcm.store import audit, duties, specs
+from pcm.store.tables.catalogue import queues as queues_table
+from pcm.store.tables.catalogue import specs as specs_table
 
 GIB = 2**30
 
@@ -223,7 +225,7 @@ def test_a_repeated_entry_and_racing_writers_make_one_spec(sql_rig, monkeypatch)
     assert len(added) == 1
 
 
-@pytest.mark.parametrize("table", [tables.queues, tables.specs], ids=lambda table: table.name)
+@pytest.mark.parametrize("table", [queues_table, specs_table], ids=lambda table: table.name)
 def test_the_database_itself_refuses_a_duplicate(sql_rig, table):
     with sql_rig.db.read() as tx:
         row = tx.run(sa.select(table).order_by(table.c.id)).mappings().first()

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from pcm.emulators.faults import Throttle
-from pcm.services import diagnosis
+from pcm.services.monitoring import diagnosis
 from tests.support.servers import HOST, reserve_port
 
 

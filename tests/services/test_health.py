@@ -5,7 +5,7 @@ import pytest
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError, Throttle
 from pcm.platforms import PlatformError, Throttled, Unreachable
-from pcm.services import health
+from pcm.services.worker import health
 from tests.support.leaks import log_text
 from tests.support.rig import JOB
 

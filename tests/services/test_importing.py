@@ -4,7 +4,9 @@ import pytest
 import sqlalchemy as sa
 
 from pcm import InvalidInput, Refused
-from pcm.store import tables
+from pcm.store.tables.billing import ledger, shares
+from pcm.store.tables.jobs import attempts
+from pcm.store.tables.platforms import strays
 from tests.support.past import history_file, imported
 
 
@@ -50,7 +52,7 @@ def test_an_imported_job_is_never_charged_polled_swept_or_stopped(sql_rig, east)
     assert sql_rig.client.get(job_id) == before
     assert east.job(remote.id).phase == "running"
     with sql_rig.db.read() as tx:
-        for table in (tables.attempts, tables.ledger, tables.shares, tables.strays):
+        for table in (attempts, ledger, shares, strays):
             assert tx.run(sa.select(table)).all() == []
     sql_rig.running()
 
@@ -68,7 +70,7 @@ def test_an_import_is_safe_to_repeat_even_at_the_same_moment(sql_rig):
 
 
 def test_a_fault_anywhere_stores_nothing(sql_rig, monkeypatch):
-    monkeypatch.setattr("pcm.services.importing._ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("pcm.services.catalogue.importing._ROWS_AT_ONCE", 1)
     (job_id,) = imported(sql_rig, {"id": "x"})
     before = sql_rig.dump()
 

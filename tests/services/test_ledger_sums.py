@@ -8,9 +8,9 @@ from fractions import Fraction
 
 import pytest
 
-from pcm.domain import sightings
 from pcm.domain.duties import Duty
-from pcm.domain.remote import Sighting
+from pcm.domain.jobs import sightings
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.services.changes import changing
 from tests.support.metering import assert_books_balance, spec

@@ -5,7 +5,7 @@ import pytest
 
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, ErrorReply, HttpError
-from pcm.store import tables
+from pcm.store.tables.jobs import jobs
 
 FORBIDDEN = 16001
 BALANCE_NOT_ENOUGH = 15006
@@ -128,7 +128,7 @@ def test_a_withdrawn_spec_and_a_faulty_job_delay_no_stop(sql_rig, east):
 def test_a_job_whose_document_cannot_be_read_fails_alone(sql_rig, east):
     broken, sound = sql_rig.submit(), sql_rig.submit()
     with sql_rig.db.write() as tx:
-        tx.run(tables.jobs.update().filter_by(id=broken).values(document={"no_such_field": 1}))
+        tx.run(jobs.update().filter_by(id=broken).values(document={"no_such_field": 1}))
 
     sql_rig.reach(sound, "running")
 

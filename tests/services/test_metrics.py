@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pcm import DatabaseUnavailable
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError
-from pcm.services.timing import Stopwatch
+from pcm.services.worker.timing import Stopwatch
 from tests.support.rig import JOB, statements
 from tests.support.scrapes import Scrape
 
@@ -91,9 +91,11 @@ def test_measurements_wait_for_a_database_that_is_away(rig):
 
 def test_a_wait_for_the_rate_limit_is_not_latency(monkeypatch):
     now = [100.0]
-    monkeypatch.setattr("pcm.services.timing.time", mock.Mock(wraps=time))
-    monkeypatch.setattr("pcm.services.timing.time.monotonic", lambda: now[0])
-    monkeypatch.setattr("pcm.services.timing.time.sleep", lambda s: now.insert(0, now[0] + s))
+    monkeypatch.setattr("pcm.services.worker.timing.time", mock.Mock(wraps=time))
+    monkeypatch.setattr("pcm.services.worker.timing.time.monotonic", lambda: now[0])
+    monkeypatch.setattr(
+        "pcm.services.worker.timing.time.sleep", lambda s: now.insert(0, now[0] + s)
+    )
     stopwatch = Stopwatch()
     began = stopwatch.read()
 

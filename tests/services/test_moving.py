@@ -4,7 +4,7 @@ import pytest
 
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, ErrorReply, Stall
-from pcm.services import moving
+from pcm.services.placement import moving
 from tests.support.rig import JOB
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from pcm.domain.duties import Duty
 from pcm.domain.errors import Unplaceable
-from pcm.domain.lifecycle import REFUSALS_KEPT
+from pcm.domain.jobs.lifecycle import REFUSALS_KEPT
 from tests.support.rig import JOB
 
 CARDS = ("A10", "A100", "nvidia-a100-80g", "V100", "BI-V100", "MR-V100")

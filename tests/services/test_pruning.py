@@ -4,8 +4,9 @@ import pytest
 import sqlalchemy as sa
 
 from pcm import Refused
-from pcm.services import pruning
-from pcm.store import tables
+from pcm.services.upkeep import pruning
+from pcm.store.tables.billing import ledger
+from pcm.store.tables.jobs import log_chunks
 from tests.support.receivers import Receiver
 from tests.support.waiting import eventually
 
@@ -31,11 +32,11 @@ def test_old_events_and_logs_go_but_not_an_active_jobs_nor_the_ledger(sql_rig, e
     history, kept = rig.client.events(ended), rig.client.events(active)
 
     rig.run_for(8 * DAY, pace=8 * DAY)
-    assert (count(rig, tables.log_chunks), rig.client.events(ended)) == (1, history)
+    assert (count(rig, log_chunks), rig.client.events(ended)) == (1, history)
 
     rig.run_for(23 * DAY, pace=23 * DAY)
     assert rig.client.events() == kept
-    assert count(rig, tables.ledger) == 1
+    assert count(rig, ledger) == 1
     assert rig.answer(rig.client.logs, ended).text == "hello\n"
     with pytest.raises(Refused, match=f"use the cursor {history[-1].id}"):
         rig.client.events(after=history[0].id)

@@ -3,7 +3,7 @@ from unittest import mock
 import pytest
 
 from pcm import KeyConflict, Unplaceable
-from pcm.services import steering
+from pcm.services.jobs import steering
 from tests.support.rig import JOB, statements
 
 

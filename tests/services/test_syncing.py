@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.duties import Duty
-from pcm.domain.offers import Feed
 from pcm.emulators.faults import Garbage
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from pcm import NotFound
 from pcm.domain.duties import Duty
-from pcm.services import vitals
-from pcm.services.station import Station
+from pcm.services.monitoring import vitals
+from pcm.services.worker.station import Station
 
 EAST = "pcm.platform.east"
 WELL = {"beat": "ok", "pcm.control": "ok", EAST: "ok"}

@@ -5,7 +5,8 @@ import pytest
 import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
-from pcm.store import attempts, duties, platforms, tables
+from pcm.store import attempts, duties, platforms
+from pcm.store.tables.jobs import attempts as attempts_table
 from tests.support.rig import JOB
 from tests.support.waiting import eventually
 
@@ -64,7 +65,7 @@ def test_the_database_refuses_a_second_live_attempt(sql_rig):
     second = vars(attempt) | {"remote_name": "another", "number": 1}
 
     with pytest.raises(sa.exc.IntegrityError), sql_rig.db.write() as tx:
-        tx.run(tables.attempts.insert(), [second])
+        tx.run(attempts_table.insert(), [second])
 
 
 def test_racing_submits_of_one_key_make_one_job(sql_rig):

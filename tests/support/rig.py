@@ -22,24 +22,15 @@ from pcm.config import load_config
 from pcm.domain.duties import CONTROL, CONTROL_DUTIES, Duty, WakeUp
 from pcm.emulators.base import Emulator
 from pcm.emulators.octopus import OctopusEmulator
-from pcm.services import (
-    answering,
-    backfilling,
-    checking,
-    health,
-    log_fetching,
-    notifying,
-    placing,
-    polling,
-    pruning,
-    submitting,
-    surveying,
-    sweeping,
-    syncing,
-    ticking,
-)
+from pcm.services import ticking
+from pcm.services.catalogue import backfilling, syncing
 from pcm.services.context import Context
-from pcm.services.station import Station
+from pcm.services.notifications import notifying
+from pcm.services.placement import placing
+from pcm.services.remote import answering, checking, log_fetching, polling, submitting, sweeping
+from pcm.services.upkeep import pruning, surveying
+from pcm.services.worker import health
+from pcm.services.worker.station import Station
 from pcm.store import attempts, tables
 from pcm.store.database import Database
 

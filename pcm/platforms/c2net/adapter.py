@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.c2net import centres, images, jobs, tasks
 from pcm.platforms.c2net.api import BASE, Api, Refused

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import Field
 
 from pcm.domain import cards
+from pcm.domain.catalogue.offers import Offer
 from pcm.domain.kinds import Kind
-from pcm.domain.offers import Offer
 from pcm.platforms.c2net.api import Api
 from pcm.platforms.contract import Asset
 from pcm.platforms.errors import Rejected

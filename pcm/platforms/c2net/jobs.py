@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.lenient import Identifier, Many, Maybe, Record, Seconds, moment
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.platforms import job_lists
 from pcm.platforms.c2net.api import Api
 from pcm.platforms.c2net.jobs import Job, ListReply

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from pcm.domain import cards, quantities
+from pcm.domain.catalogue.offers import Feed, Offer, OfferKey
 from pcm.domain.kinds import Kind
-from pcm.domain.offers import Feed, Offer, OfferKey
 from pcm.platforms.lenient import Identifier, Many, Maybe, Record
 
 _INTERNET = {"1": True, "2": False}

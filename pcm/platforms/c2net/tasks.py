@@ -6,9 +6,9 @@ from datetime import timedelta
 from posixpath import basename
 
 from pcm.domain import cards
-from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.work import Field, Work
+from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected

@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from pcm.domain import cards
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.offers import Feed, Offer
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.cloudbrain import inventory, notebooks, tasks
 from pcm.platforms.cloudbrain.api import BASE, Api, Refused

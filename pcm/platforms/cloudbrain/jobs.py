@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AwareDatetime, BeforeValidator, Field, ValidationError
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.kinds import Kind
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.quantities import parse_bytes
-from pcm.domain.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.job_lists import Row
 from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, Record

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.platforms import job_lists
 from pcm.platforms.cloudbrain.api import Api
 from pcm.platforms.cloudbrain.jobs import ListedJob, ListReply

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from pcm.domain.fields import Count, Label, Text, Url
-from pcm.domain.mistakes import Mistake
+from pcm.domain.reading.fields import Count, Label, Text, Url
+from pcm.domain.reading.mistakes import Mistake
 from pcm.platforms.configured_specs import ConfiguredSpecs
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import timedelta
 from math import ceil
 
-from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.work import Field, Work
+from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.platforms.cloudbrain import notebooks
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 
-from pcm.domain.abilities import Abilities
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import BadCredentials, NoSuchJob, PlatformError, Rejected
 from pcm.platforms.kubernetes import manifests, specs

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from pcm.domain.abilities import KindAbilities, Syntax
-from pcm.domain.work import Work
+from pcm.domain.jobs.work import Work
+from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.kubernetes import objects

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from pcm.domain.fields import (
+from pcm.domain.reading.fields import (
     Amount,
     Cores,
     Count,
@@ -21,7 +21,7 @@ from pcm.domain.fields import (
     is_null,
     parsed_by,
 )
-from pcm.domain.mistakes import Mistake, quoted
+from pcm.domain.reading.mistakes import Mistake, quoted
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pcm.domain import cards, quantities
+from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS
-from pcm.domain.offers import Feed, Offer
 from pcm.platforms.kubernetes.devices import card_for, plugin_for
 from pcm.platforms.kubernetes.objects import Node
 from pcm.platforms.kubernetes.settings import KubernetesSettings, SpecSetting

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.kubernetes.objects import (
     KIND_LABEL,

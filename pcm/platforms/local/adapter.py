@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from pcm.domain.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.cards import CPU
+from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS
-from pcm.domain.offers import Feed, Offer
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import (
     NameTaken,

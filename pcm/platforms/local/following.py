@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.local.processes import Session

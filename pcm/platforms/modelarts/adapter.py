@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import Kind
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import Rejected, Unavailable

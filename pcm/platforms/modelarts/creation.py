@@ -10,9 +10,9 @@ import shlex
 from collections.abc import Mapping
 from datetime import timedelta
 
-from pcm.domain.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.work import Work
+from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.modelarts.settings import ModelArtsSettings

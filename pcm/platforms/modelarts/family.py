@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Protocol
 
-from pcm.domain.footprints import Footprint
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, Sighting
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed
+from pcm.domain.platforms.remote import RemoteJob, Sighting
 from pcm.platforms.contract import Launch, LogPage
 from pcm.platforms.errors import NoSuchJob
 

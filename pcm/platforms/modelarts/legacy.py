@@ -11,10 +11,10 @@ from typing import Any
 
 from pydantic import Field
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import Kind
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, Sighting
+from pcm.domain.platforms.remote import RemoteJob, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage

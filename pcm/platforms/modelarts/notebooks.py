@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import RemoteJob, Sighting
+from pcm.domain.platforms.remote import RemoteJob, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage

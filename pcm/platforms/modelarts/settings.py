@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcm.domain.fields import Count, Label, Text, Url, one_of
-from pcm.domain.mistakes import Mistake
+from pcm.domain.reading.fields import Count, Label, Text, Url, one_of
+from pcm.domain.reading.mistakes import Mistake
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings

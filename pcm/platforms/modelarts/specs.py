@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from pcm.domain import cards
+from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.offers import Feed, Offer
 from pcm.platforms.lenient import Identifier, Maybe, read
 from pcm.platforms.messages import Shape
 from pcm.platforms.modelarts.payloads import Payload

@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 
-from pcm.domain.abilities import Abilities
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import Kind
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Asset, Launch, Listing, LogPage, Site
 from pcm.platforms.errors import PlatformError, Rejected

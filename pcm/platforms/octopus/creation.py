@@ -3,9 +3,9 @@
 import shlex
 from datetime import timedelta
 
-from pcm.domain.abilities import KindAbilities, Syntax
+from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.work import Work
+from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 
 # Octopus's own timer is the second guard, so it is set to go off after PCM's.

@@ -1,6 +1,6 @@
 """The spec that a job's record names. The record does not say how large that is."""
 
-from pcm.domain.footprints import Footprint
+from pcm.domain.catalogue.footprints import Footprint
 from pcm.platforms.lenient import Maybe, Record, read
 
 

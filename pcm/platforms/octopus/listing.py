@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from pcm.domain.remote import RemoteJob
+from pcm.domain.platforms.remote import RemoteJob
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.lenient import read
 from pcm.platforms.octopus.families import Family

@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.platforms.lenient import YEAR_3000, Words, moment
 from pcm.platforms.octopus.families import FAMILY_OF
 from pcm.platforms.octopus.payloads import Id, Payload

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcm.domain.fields import Text, Url, one_of, parsed_by
-from pcm.domain.mistakes import Mistake
+from pcm.domain.reading.fields import Text, Url, one_of, parsed_by
+from pcm.domain.reading.mistakes import Mistake
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting

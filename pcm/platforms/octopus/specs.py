@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, ValidationError
 
 from pcm.domain import cards, money, quantities
-from pcm.domain.offers import Feed, Offer, OfferKey
+from pcm.domain.catalogue.offers import Feed, Offer, OfferKey
 from pcm.platforms.octopus.families import FAMILIES, Family
 from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.octopus.resources import Device, device_for

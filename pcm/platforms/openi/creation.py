@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 
-from pcm.domain.abilities import KindAbilities, Syntax
+from pcm.domain.jobs.work import Field
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.work import Field
+from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.openi.settings import NAME_PATTERN, OpenISettings

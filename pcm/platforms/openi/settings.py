@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pcm.domain import cards
-from pcm.domain.fields import Flag, Text, one_of, parsed_by
-from pcm.domain.mistakes import Mistake
+from pcm.domain.reading.fields import Flag, Text, one_of, parsed_by
+from pcm.domain.reading.mistakes import Mistake
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting

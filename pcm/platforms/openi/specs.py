@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from pcm.domain import cards, money
-from pcm.domain.footprints import Footprint
-from pcm.domain.offers import Feed, Offer
+from pcm.domain.catalogue.footprints import Footprint
+from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.lenient import Words, read
 from pcm.platforms.openi.payloads import Id, Payload, SpecLists, Terms

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.lenient import YEAR_3000, Words
 from pcm.platforms.openi.payloads import Id, Payload

@@ -11,10 +11,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from pcm.domain.abilities import Abilities
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS, Kind
-from pcm.domain.offers import Feed
-from pcm.domain.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import Adapter, Launch, Load, LogPage, Site
 from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AliasChoices, AliasPath, Field, ValidationError
 
 from pcm.domain.kinds import Kind
-from pcm.domain.remote import Sighting
+from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.lenient import moment

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import AliasChoices, AliasPath, Field, ValidationError
 
 from pcm.domain import cards
+from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS
-from pcm.domain.offers import Feed, Offer
 from pcm.platforms.contract import Load
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.slurm.payloads import Number, Payload, Text, Words

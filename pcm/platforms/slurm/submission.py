@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from shlex import quote
 
-from pcm.domain.abilities import KindAbilities, Syntax
+from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.slurm.jobs import MARK

@@ -2,8 +2,8 @@ from dataclasses import fields, replace
 
 import pytest
 
-from pcm.domain.footprints import spec_for
-from pcm.domain.specs import Shelf, Spec
+from pcm.domain.catalogue.footprints import spec_for
+from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.platforms import Adapter, Kind, Offer
 from pcm.platforms.octopus.adapter import OctopusAdapter
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from pcm.domain.document import JobSpec
+from pcm.domain.jobs.document import JobSpec
 from pcm.emulators.faults import ErrorReply
 from pcm.platforms import BadCredentials, Kind, NameTaken, NoCapacity, OutcomeUnknown, Rejected
 

@@ -1,0 +1,84 @@
+"""`pcm data`: where named datasets, images, code and models have copies."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from pcm.cli.cells import Column
+from pcm.cli.invocation import Invocation
+from pcm.domain.errors import InvalidInput
+from pcm.domain.placement.copies import Copy
+from pcm.domain.reading.mistakes import quoted
+
+commands = typer.Typer()
+
+_TYPES = "dataset, image, code or model."
+_Type = Annotated[str, typer.Argument(metavar="TYPE", help=_TYPES)]
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="What jobs write after the @.")]
+
+_COLUMNS: Sequence[Column[Copy]] = (
+    Column("type", lambda copy: copy.type),
+    Column("name", lambda copy: copy.name, wrap=True),
+    Column("platform", lambda copy: copy.platform),
+    Column("reference", lambda copy: copy.reference, wrap=True),
+)
+
+
+@commands.callback(invoke_without_command=True)
+def _default(ctx: typer.Context) -> None:
+    """Named data, and the platforms that have copies."""
+    if not ctx.invoked_subcommand:
+        list_data(ctx)
+
+
+@commands.command()
+def add(
+    ctx: typer.Context,
+    data_type: _Type,
+    name: _Name,
+    on: Annotated[
+        list[str],
+        typer.Option(metavar="PLATFORM=REFERENCE", help="Where a copy is. Repeatable."),
+    ],
+) -> None:
+    """Record copies, or replace their references."""
+    pcm = Invocation.of(ctx)
+    pcm.output.table(pcm.client.add_data(data_type, name, _references(on)), _COLUMNS)
+
+
+@commands.command("list")
+def list_data(
+    ctx: typer.Context,
+    data_type: Annotated[str | None, typer.Argument(metavar="[TYPE]", help=_TYPES)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all.")] = None,
+) -> None:
+    """List the copies."""
+    pcm = Invocation.of(ctx)
+    pcm.output.table(pcm.client.list_data(data_type, name), _COLUMNS, empty="no copies")
+
+
+@commands.command()
+def remove(
+    ctx: typer.Context,
+    data_type: _Type,
+    name: _Name,
+    on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLATFORM", help="Only the copy there. Repeatable."),
+    ] = None,
+) -> None:
+    """Forget copies. The data itself is not touched."""
+    pcm = Invocation.of(ctx)
+    pcm.output.table(pcm.client.remove_data(data_type, name, on or ()), _COLUMNS)
+
+
+def _references(given: Sequence[str]) -> dict[str, str]:
+    references: dict[str, str] = {}
+    for each in given:
+        platform, equals, reference = each.partition("=")
+        if not (platform and equals):
+            raise InvalidInput(f"--on: expected PLATFORM=REFERENCE, not {quoted(each)}")
+        if references.setdefault(platform, reference) != reference:
+            raise InvalidInput(f"--on: {quoted(platform)} is given two references")
+    return references

@@ -1,0 +1,106 @@
+"""A throwaway installation: five emulators, a temporary home and the usual worker process."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from pcm.cli import election
+from pcm.cli.worker_process import WorkerProcess
+from pcm.client import Client
+from pcm.config import load_config
+from pcm.emulators.base import Emulator
+from pcm.emulators.c2net import C2NetEmulator
+from pcm.emulators.cloudbrain import CloudBrainEmulator
+from pcm.emulators.modelarts import ModelArtsEmulator
+from pcm.emulators.octopus import OctopusEmulator
+from pcm.emulators.openi import OpenIEmulator
+from pcm.services.upkeep import installation
+
+OVERRIDES = ("PCM_DATABASE_URL", "PCM_BROKER_URL")
+"""The variables that would win over the demo's configuration file."""
+
+_IMAGE = "registry.example.org/ml/torch:2.1"
+TRAINING = {
+    "image": {
+        "openi": _IMAGE,
+        "octopus": _IMAGE,
+        "c2net": _IMAGE,
+        "cloudbrain": _IMAGE,
+        "modelarts": "ml/torch:2.1",
+    },
+    "code": {
+        "openi": "demo/master",
+        "octopus": "algo-7f3a:V1",
+        "c2net": "s3://vision/code",
+        "cloudbrain": "/userhome/code",
+        "modelarts": "s3://vision/code",
+    },
+    "script": "train.py",
+    "resources": {"card": "A100"},
+}
+"""A job that each of the five accepts."""
+
+_BRISK = {"auto_shelve": True, "poll_interval": "500ms", "request_timeout": "10s"}
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    emulators: Mapping[str, Emulator]
+    client: Client
+    workers: WorkerProcess
+    config_file: Path
+    job_file: Path
+
+    def require_workers(self) -> None:
+        if not self.workers.alive:
+            raise self.workers.wait_for_failure()
+
+
+@contextmanager
+def opened() -> Iterator[Sandbox]:
+    """The workers may not be ready yet."""
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pcm-demo-")))
+        stack.enter_context(_at_home(home))
+        emulators = {name: stack.enter_context(each) for name, each in _emulators().items()}
+        platforms = {name: each.settings() | _BRISK for name, each in emulators.items()}
+        config_file, job_file = home / "pcm.yaml", home / "job.yaml"
+        settings = {"database_url": "sqlite:///pcm.db", "platforms": platforms}
+        config_file.write_text(yaml.safe_dump(settings, sort_keys=False))
+        job_file.write_text(yaml.safe_dump({"name": "my-job", **TRAINING}, sort_keys=False))
+
+        config = load_config(config_file)
+        found = installation.identify(config, create_schema=True)
+        # With the lock held, a `pcm run` in another terminal starts no workers of its own.
+        lock = election.try_lock(election.lock_path(found, home))
+        workers = WorkerProcess(config, ["--log-level=error"], lock=lock, echo=lambda _: None)
+        stack.callback(workers.kill)
+        client = stack.enter_context(Client(config=config))
+        yield Sandbox(emulators, client, workers, config_file, job_file)
+
+
+def _emulators() -> dict[str, Emulator]:
+    return {
+        "openi": OpenIEmulator(run_for=7, pending_for=1.5),
+        "octopus": OctopusEmulator(run_for=5, pending_for=1),
+        "c2net": C2NetEmulator(run_for=6, pending_for=1),
+        "cloudbrain": CloudBrainEmulator(run_for=4, pending_for=0.5),
+        "modelarts": ModelArtsEmulator(run_for=9, pending_for=2),
+    }
+
+
+@contextmanager
+def _at_home(home: Path) -> Iterator[None]:
+    """Hide the user's own installation from this process and the workers that it starts."""
+    hidden = {k: os.environ.pop(k) for k in list(os.environ) if k.startswith(("PCM_", "CELERY_"))}
+    os.environ["PCM_HOME"] = str(home)
+    try:
+        yield
+    finally:
+        del os.environ["PCM_HOME"]
+        os.environ.update(hidden)

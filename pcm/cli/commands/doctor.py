@@ -1,0 +1,36 @@
+"""`pcm doctor`: what is wrong with an installation, and what to do about it."""
+
+from collections.abc import Sequence
+
+import typer
+
+from pcm.cli.cells import Column, counted
+from pcm.cli.errors import Status
+from pcm.cli.invocation import Invocation
+from pcm.domain.monitoring.findings import Finding, Result
+
+commands = typer.Typer()
+
+_COLUMNS: Sequence[Column[Finding]] = (
+    Column("check", lambda each: each.check),
+    Column("result", lambda each: each.result),
+    Column("detail", lambda each: each.detail, wrap=True),
+    Column("what to do", lambda each: each.advice, wrap=True),
+)
+
+
+@commands.command()
+def doctor(ctx: typer.Context) -> Status:
+    """Check the configuration, the servers, the workers and each platform.
+
+    It logs in to the platforms whose secrets are set on this host, and creates no job.
+    """
+    from pcm.services.monitoring import diagnosis
+
+    pcm = Invocation.of(ctx)
+    with pcm.output.progress("checking"):
+        findings = list(diagnosis.diagnose(pcm.config_path))
+    pcm.output.table(findings, _COLUMNS)
+    if failures := sum(each.result is Result.FAILED for each in findings):
+        pcm.output.note(f"{counted(failures, 'check')} failed")
+    return Status.FAILED if failures else Status.DONE

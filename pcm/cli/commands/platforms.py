@@ -1,0 +1,86 @@
+"""`pcm platforms`: how each platform stands, and closing one to new jobs."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pcm.cli.cells import Column
+from pcm.cli.commands import inquiries
+from pcm.cli.invocation import Invocation
+
+if TYPE_CHECKING:
+    from pcm.domain.jobs.views import Platform
+
+commands = typer.Typer()
+commands.add_typer(inquiries.commands)
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="A platform.")]
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Shown on the jobs that wait.")]
+_Duration = Annotated[
+    str | None,
+    typer.Option("--for", metavar="DURATION", help="Open it again after this long, such as 2h."),
+]
+
+_COLUMNS: Sequence[Column["Platform"]] = (
+    Column("name", lambda each: each.name),
+    Column("type", lambda each: each.type),
+    Column("health", lambda each: each.health),
+    Column("worker", lambda each: each.served),
+    Column("active", lambda each: f"{each.active}/{each.max_active or ''}".rstrip("/")),
+    Column("balance", lambda each: each.balance),
+    Column("last work", lambda each: each.worked_at),
+    Column("strays", lambda each: len(each.strays)),
+    Column("problem", lambda each: _problem(each), wrap=True),
+)
+
+
+@commands.callback(invoke_without_command=True)
+def list_platforms(ctx: typer.Context) -> None:
+    """List the platforms, with their health and workers."""
+    if ctx.invoked_subcommand:
+        return
+    pcm = Invocation.of(ctx)
+    platforms = pcm.client.platforms()
+    pcm.output.table(platforms, _COLUMNS, empty="no platforms")
+    for stray in (stray for platform in platforms for stray in platform.strays):
+        origin = f"of the job {stray.job_id}" if stray.job_id else "of no known job, left running"
+        pcm.output.note(
+            f"{stray.platform} has the stray {stray.remote_name} (id {stray.remote_id}), {origin}"
+        )
+
+
+@commands.command()
+def cordon(
+    ctx: typer.Context, name: _Name, reason: _Reason = None, duration: _Duration = None
+) -> None:
+    """Place no new jobs on a platform. Those that it has carry on."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.cordon(name, reason=reason, duration=duration), _COLUMNS)
+
+
+@commands.command()
+def drain(
+    ctx: typer.Context, name: _Name, reason: _Reason = None, duration: _Duration = None
+) -> None:
+    """Cordon a platform, and take back the jobs in its own queue. Running jobs finish."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.cordon(name, reason=reason, duration=duration, drain=True), _COLUMNS)
+
+
+@commands.command()
+def uncordon(
+    ctx: typer.Context,
+    name: _Name,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")] = None,
+) -> None:
+    """End a cordon or a drain."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.uncordon(name, reason=reason), _COLUMNS)
+
+
+def _problem(platform: "Platform") -> str | None:
+    if platform.reason:
+        return platform.reason.message
+    error = platform.last_sync and platform.last_sync.error
+    return f"the last sync failed: {error}" if error else None

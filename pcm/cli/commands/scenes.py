@@ -1,0 +1,109 @@
+"""`pcm scenes`: who is offered which specs, for which kind of job."""
+
+from collections.abc import Sequence, Set
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pcm.cli import audit, options
+from pcm.cli.cells import Column
+from pcm.cli.invocation import Invocation
+
+if TYPE_CHECKING:
+    from pcm.domain.catalogue.access import Scene
+
+commands = typer.Typer()
+
+_Name = Annotated[str, typer.Argument(metavar="SCENE", help="A scene's name.")]
+_Specs = Annotated[list[int] | None, typer.Option(metavar="ID", help="A spec. Repeatable.")]
+_Orgs = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Only for its members. Repeatable.")
+]
+
+_COLUMNS: Sequence[Column["Scene"]] = (
+    Column("name", lambda scene: scene.name),
+    Column("kind", lambda scene: scene.kind),
+    Column("specs", lambda scene: ",".join(map(str, sorted(scene.spec_ids))), wrap=True),
+    Column("public", lambda scene: scene.public),
+    Column("orgs", lambda scene: ",".join(sorted(scene.orgs)), wrap=True),
+)
+
+
+@commands.callback(invoke_without_command=True)
+def _bare(ctx: typer.Context) -> None:
+    """List and change the scenes that offer specs."""
+    if not ctx.invoked_subcommand:
+        list_scenes(ctx)
+
+
+@commands.command("list")
+def list_scenes(ctx: typer.Context) -> None:
+    """List the scenes. A spec in none is public."""
+    pcm = Invocation.of(ctx)
+    pcm.output.table(pcm.client.scenes(), _COLUMNS, empty="no scenes")
+
+
+@commands.command()
+def add(
+    ctx: typer.Context,
+    name: _Name,
+    spec: _Specs = None,
+    org: _Orgs = None,
+    kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="Of job.")] = "train",
+) -> None:
+    """Offer specs for one kind of job, to some organisations or else to everyone.
+
+    From then on, those specs are offered only through scenes.
+    """
+    pcm = Invocation.of(ctx)
+    scene = pcm.client.add_scene(name, kind=kind, specs=spec or (), orgs=org or ())
+    pcm.output.row(scene, _COLUMNS)
+
+
+@commands.command()
+def edit(
+    ctx: typer.Context,
+    name: _Name,
+    spec: _Specs = None,
+    org: _Orgs = None,
+    public: Annotated[bool, typer.Option("--public", help="Offer it to everyone.")] = False,
+) -> None:
+    """Replace a scene's specs, its organisations, or both."""
+    if public and org:
+        ctx.fail("--public contradicts --org.")
+    if not (spec or org or public):
+        ctx.fail("Give --spec, --org or --public.")
+    pcm = Invocation.of(ctx)
+    before = _offered(pcm)
+    scene = pcm.client.edit_scene(name, specs=spec or None, orgs=() if public else org or None)
+    pcm.output.row(scene, _COLUMNS)
+    _note_freed(pcm, before)
+
+
+@commands.command()
+def remove(ctx: typer.Context, name: _Name) -> None:
+    """Remove a scene. Its specs become public, unless they are in another."""
+    pcm = Invocation.of(ctx)
+    scene = pcm.client.remove_scene(name)
+    pcm.output.row(scene, _COLUMNS)
+    _note_freed(pcm, scene.spec_ids)
+
+
+@commands.command()
+def history(
+    ctx: typer.Context,
+    name: Annotated[str | None, typer.Argument(metavar="[SCENE]", help="Default: all.")] = None,
+    limit: options.Limit = 100,
+) -> None:
+    """Show who changed scenes, the oldest change first."""
+    pcm = Invocation.of(ctx)
+    audit.show(pcm.output, pcm.client.audit("scene", name, limit=limit or None), limit)
+
+
+def _offered(pcm: Invocation) -> set[int]:
+    return {spec_id for scene in pcm.client.scenes() for spec_id in scene.spec_ids}
+
+
+def _note_freed(pcm: Invocation, before: Set[int]) -> None:
+    if freed := sorted(before - _offered(pcm)):
+        pcm.output.note(f"now in no scene, and so public: spec {', '.join(map(str, freed))}")

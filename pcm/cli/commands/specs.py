@@ -1,0 +1,247 @@
+"""`pcm specs`: the catalogue."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pcm.cli import audit, options, staffing
+from pcm.cli.cells import Column
+from pcm.cli.commands import past
+from pcm.cli.errors import Status
+from pcm.cli.invocation import Invocation
+from pcm.domain.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from pcm.domain.catalogue.specs import Queue, Spec
+    from pcm.domain.platforms.standing import SyncReport
+
+commands = typer.Typer(help="The catalogue of what platforms offer.")
+
+_Id = Annotated[int, typer.Argument(metavar="ID", help="A spec's id.")]
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")]
+_Centre = Annotated[str | None, typer.Option(metavar="NAME", help="The platform's centre.")]
+_Queue = Annotated[str | None, typer.Option(metavar="NAME", help="The platform's queue or pool.")]
+_Accelerator = Annotated[str | None, typer.Option(metavar="TYPE", help="Such as GPU.")]
+_Card = Annotated[str | None, typer.Option(metavar="NAME", help="Such as A100.")]
+_Cards = Annotated[int | None, typer.Option(metavar="N", help="Cards in a node.")]
+_Cpu = Annotated[str | None, typer.Option(metavar="N", help="Cores in a node.")]
+_Size = Annotated[str | None, typer.Option(metavar="SIZE", help="Such as 64Gi.")]
+_Internet = Annotated[bool | None, typer.Option(help="Whether its jobs reach the internet.")]
+
+_COLUMNS: Sequence[Column["Spec"]] = (
+    Column("id", lambda spec: spec.id),
+    Column("platform", lambda spec: spec.platform),
+    Column("size", lambda spec: spec.describe(), wrap=True),
+    Column("kinds", lambda spec: ",".join(sorted(spec.kinds)), wrap=True),
+    Column("price", lambda spec: spec.unit_price),
+    Column("status", lambda spec: spec.status),
+    Column("available", lambda spec: spec.available),
+    Column("where", lambda spec: "/".join(filter(None, (spec.centre, spec.queue))), wrap=True),
+    Column("source id", lambda spec: spec.source_id, wrap=True),
+)
+_QUEUES: Sequence[Column["Queue"]] = (
+    Column("platform", lambda queue: queue.platform),
+    Column("centre", lambda queue: queue.centre, wrap=True),
+    Column("pool", lambda queue: queue.pool, wrap=True),
+    Column("accelerator", lambda queue: queue.accelerator),
+    Column("card", lambda queue: queue.card),
+    Column("specs", lambda queue: queue.specs),
+    Column("available", lambda queue: queue.available),
+    Column("on shelf", lambda queue: queue.on_shelf),
+)
+_REPORT: Sequence[Column["SyncReport"]] = (
+    Column("platform", lambda report: report.platform),
+    Column("offered", lambda report: report.offered),
+    Column("added", lambda report: report.added),
+    Column("changed", lambda report: report.changed),
+    Column("withdrawn", lambda report: report.withdrawn),
+    Column("set aside", lambda report: "; ".join(report.set_aside), wrap=True),
+    Column("error", lambda report: report.error, wrap=True),
+)
+
+
+@commands.command("list")
+def list_specs(
+    ctx: typer.Context,
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only what this user may use now.")
+    ] = None,
+    kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help="Of job.")] = None,
+    platform: options.OnPlatform = None,
+    status: Annotated[
+        str | None,
+        typer.Option("--status", metavar="STATUS", help="unverified, on_shelf or off_shelf."),
+    ] = None,
+    spec_id: Annotated[int | None, typer.Option("--id", metavar="ID", help="A spec's id.")] = None,
+    source_id: Annotated[str | None, typer.Option(metavar="ID", help="The platform's id.")] = None,
+    centre: _Centre = None,
+    queue: _Queue = None,
+    accelerator: _Accelerator = None,
+    card: _Card = None,
+    cards: _Cards = None,
+    cpu: _Cpu = None,
+    memory: _Size = None,
+    card_memory: _Size = None,
+    shared_memory: _Size = None,
+    internet: _Internet = None,
+) -> None:
+    """List specs, of every status unless filtered. Sizes are matched exactly."""
+    pcm = Invocation.of(ctx)
+    specs = pcm.client.specs(
+        user=user,
+        kind=kind,
+        platform=platform,
+        status=status,
+        id=spec_id,
+        source_id=source_id,
+        centre=centre,
+        queue=queue,
+        accelerator=accelerator,
+        card=card,
+        cards=cards,
+        cpu=cpu,
+        memory=memory,
+        card_memory=card_memory,
+        shared_memory=shared_memory,
+        internet=internet,
+    )
+    pcm.output.table(specs, _COLUMNS, empty="no specs")
+
+
+@commands.command()
+def queues(ctx: typer.Context, platform: options.OnPlatform = None) -> None:
+    """List the queues that specs are on."""
+    pcm = Invocation.of(ctx)
+    pcm.output.table(pcm.client.queues(platform), _QUEUES, empty="no queues")
+
+
+@commands.command()
+def sync(
+    ctx: typer.Context,
+    platform: Annotated[
+        str | None, typer.Argument(metavar="[PLATFORM]", help="Default: all.")
+    ] = None,
+    timeout: options.Timeout = "60s",
+) -> Status:
+    """Fetch platforms' specs now, and wait for the result."""
+    pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
+    if platform is None:
+        staffing.warn_if_unserved(pcm)
+    elif any(each.name == platform for each in pcm.client.platforms()):
+        staffing.warn_if_unserved(pcm, [platform])
+    with pcm.output.progress("syncing"):
+        reports = pcm.client.sync_specs(platform, timeout=seconds)
+    pcm.output.table(reports, _REPORT, empty="no platforms")
+    return Status.FAILED if any(report.error for report in reports) else Status.DONE
+
+
+@commands.command()
+def add(
+    ctx: typer.Context,
+    platform: Annotated[str, typer.Argument(metavar="PLATFORM", help="A platform's name.")],
+    source_id: Annotated[
+        str, typer.Argument(metavar="SOURCE_ID", help="The platform's id for the size.")
+    ],
+    kind: Annotated[
+        list[str] | None,
+        typer.Option("--kind", metavar="KIND", help="Repeatable. Default: all that it runs."),
+    ] = None,
+    centre: _Centre = None,
+    queue: _Queue = None,
+    accelerator: _Accelerator = None,
+    card: _Card = None,
+    cards: _Cards = None,
+    cpu: _Cpu = None,
+    memory: _Size = None,
+    card_memory: _Size = None,
+    shared_memory: _Size = None,
+    internet: _Internet = None,
+    max_nodes: Annotated[int | None, typer.Option(metavar="N", help="In one job.")] = None,
+    detail: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="What else its adapter needs. Repeatable."),
+    ] = None,
+    price: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="For a node and an hour.")
+    ] = None,
+    reason: _Reason = None,
+) -> None:
+    """Add a size that the platform does not list. It is unverified until it is shelved."""
+    pcm = Invocation.of(ctx)
+    spec = pcm.client.add_spec(
+        platform,
+        source_id,
+        kinds=kind or (),
+        centre=centre,
+        queue=queue,
+        accelerator=accelerator,
+        card=card,
+        cards=cards,
+        cpu=cpu,
+        memory=memory,
+        card_memory=card_memory,
+        shared_memory=shared_memory,
+        internet=internet,
+        max_nodes=max_nodes,
+        detail=_pairs(detail or ()),
+        price=price,
+        reason=reason,
+    )
+    pcm.output.row(spec, _COLUMNS)
+
+
+# So that a negative price is refused as one, and not as an unknown option.
+@commands.command(context_settings={"ignore_unknown_options": True})
+def price(
+    ctx: typer.Context,
+    spec_id: _Id,
+    amount: Annotated[str, typer.Argument(metavar="AMOUNT", help="For a node and an hour.")],
+    reason: _Reason = None,
+) -> None:
+    """Set a spec's price. No sync changes it afterwards."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.price_spec(spec_id, amount, reason=reason), _COLUMNS)
+
+
+@commands.command()
+def shelve(
+    ctx: typer.Context,
+    spec_id: _Id,
+    price: Annotated[
+        str | None,
+        typer.Option(metavar="AMOUNT", help="For a node and an hour. Default: the one it has."),
+    ] = None,
+    reason: _Reason = None,
+) -> None:
+    """Offer a spec to jobs."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.shelve(spec_id, price=price, reason=reason), _COLUMNS)
+
+
+@commands.command()
+def unshelve(ctx: typer.Context, spec_id: _Id, reason: _Reason = None) -> None:
+    """Place no more jobs on a spec. Those that have been placed go on."""
+    pcm = Invocation.of(ctx)
+    pcm.output.row(pcm.client.unshelve(spec_id, reason=reason), _COLUMNS)
+
+
+@commands.command()
+def history(
+    ctx: typer.Context,
+    spec_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="Default: all.")] = None,
+    limit: options.Limit = 100,
+) -> None:
+    """Show who changed specs and how, the oldest change first."""
+    pcm = Invocation.of(ctx)
+    audit.show(pcm.output, pcm.client.spec_history(spec_id, limit=limit or None), limit)
+
+
+commands.command()(past.backfill)
+
+
+def _pairs(entries: Sequence[str]) -> dict[str, str]:
+    pairs = {key: value for key, _, value in (entry.partition("=") for entry in entries)}
+    if len(pairs) < len(entries) or not all(pairs.values()):
+        raise InvalidInput("--detail: expected KEY=VALUE, with each key once")
+    return pairs

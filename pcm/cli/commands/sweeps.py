@@ -1,0 +1,123 @@
+"""`pcm sweep`: one document with a grid of parameters, run as many jobs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pcm.cli import spreadsheet, staffing
+from pcm.cli.cells import Column, counted
+from pcm.cli.invocation import Invocation
+from pcm.cli.output import Output
+
+if TYPE_CHECKING:
+    from pcm.domain.jobs.views import Job, Sweep
+
+commands = typer.Typer(
+    help="Many jobs from one grid of parameters. `wait`, `stop`, `logs` and `events` take its id."
+)
+
+_SweepId = Annotated[str, typer.Argument(metavar="ID", help="A sweep's id.")]
+
+_IDENTITY: Sequence[Column["Job"]] = (
+    Column("id", lambda job: job.id),
+    Column("name", lambda job: job.name),
+)
+_OUTCOME: Sequence[Column["Job"]] = (
+    Column("state", lambda job: job.state),
+    Column("reason", lambda job: job.reason and job.reason.code),
+    Column("message", lambda job: job.reason and job.reason.message),
+    Column("platform", lambda job: " ".join(_platforms(job))),
+    Column("exit_code", lambda job: job.attempts[-1].exit_code if job.attempts else None),
+    Column(
+        "started_at",
+        lambda job: min(filter(None, (x.started_at for x in job.attempts)), default=None),
+    ),
+    Column("ended_at", lambda job: job.ended_at),
+    Column("cost", lambda job: job.cost),
+)
+
+
+@commands.command()
+def submit(
+    ctx: typer.Context,
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE", help="A job document with `sweep`, or - for standard input."
+        ),
+    ],
+) -> None:
+    """Submit a job for each point of the grid, and print the sweep's id."""
+    from pcm.client.connection import login_name
+    from pcm.files import read_sweep
+
+    pcm = Invocation.of(ctx)
+    sweep = pcm.client.submit_sweep(read_sweep(file).with_defaults(user=login_name()))
+    pcm.output.result(sweep.to_json(), sweep.id)
+    if not sweep.ended:
+        staffing.warn_if_unserved(pcm, [])
+
+
+@commands.command()
+def status(ctx: typer.Context, sweep_id: _SweepId) -> None:
+    """Show how many of its jobs are in each state."""
+    pcm = Invocation.of(ctx)
+    show(pcm.output, pcm.client.get_sweep(sweep_id))
+
+
+@commands.command()
+def resume(ctx: typer.Context, sweep_id: _SweepId) -> None:
+    """Carry on after a pause."""
+    pcm = Invocation.of(ctx)
+    show(pcm.output, pcm.client.resume_sweep(sweep_id))
+
+
+@commands.command()
+def retry(ctx: typer.Context, sweep_id: _SweepId) -> None:
+    """Queue a new job for each point whose job failed, and resume."""
+    pcm = Invocation.of(ctx)
+    before, sweep = pcm.client.get_sweep(sweep_id), pcm.client.retry_sweep(sweep_id)
+    show(pcm.output, sweep)
+    pcm.output.note(f"queued {counted(len(set(sweep.jobs) - set(before.jobs)), 'new job')}")
+
+
+@commands.command()
+def export(ctx: typer.Context, sweep_id: _SweepId) -> None:
+    """Print each point's parameters and outcome as CSV."""
+    pcm = Invocation.of(ctx)
+    jobs = pcm.client.get_many(pcm.client.get_sweep(sweep_id).jobs)
+    if pcm.output.json:
+        pcm.output.result([job.to_json() for job in jobs])
+    else:
+        params = map(_param_column, dict.fromkeys(name for job in jobs for name in job.params))
+        pcm.output.log(spreadsheet.as_csv(jobs, [*_IDENTITY, *params, *_OUTCOME]))
+
+
+def show(output: Output, sweep: "Sweep") -> None:
+    output.details(
+        sweep,
+        [
+            ("id", sweep.id),
+            ("state", "ended" if sweep.ended else "paused" if sweep.paused else "active"),
+            ("name", sweep.name),
+            ("key", sweep.key),
+            ("user", sweep.user),
+            ("created", sweep.created_at),
+            ("max parallel", sweep.max_parallel),
+            ("jobs", len(sweep.jobs)),
+            *sweep.counts.items(),
+        ],
+    )
+
+
+def _param_column(name: str) -> Column["Job"]:
+    column: Column[Job] = Column(name, lambda job: job.params.get(name))
+    taken = any(each.title == name for each in (*_IDENTITY, *_OUTCOME))
+    return replace(column, title=f"params.{name}") if taken else column
+
+
+def _platforms(job: "Job") -> list[str]:
+    """Where each replica made its last attempt."""
+    return sorted(set({each.replica: each.platform for each in job.attempts}.values()))

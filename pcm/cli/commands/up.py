@@ -1,0 +1,102 @@
+"""`pcm up`: every queue's worker and beat, in the foreground."""
+
+import signal
+import time
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pcm.cli import election
+from pcm.cli.invocation import Invocation
+from pcm.cli.output import Output
+from pcm.cli.worker_process import WorkerProcess
+from pcm.domain.duties import CONTROL, queue_name
+
+commands = typer.Typer()
+
+
+@commands.command()
+def up(
+    ctx: typer.Context,
+    flower: Annotated[bool, typer.Option("--flower", help="Serve Flower too.")] = False,
+    flower_address: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where Flower listens. It has no login.")
+    ] = "127.0.0.1",
+    flower_port: Annotated[
+        int, typer.Option(metavar="PORT", min=0, max=65535, help="0 picks a free one.")
+    ] = 5555,
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], typer.Option(help="Of the workers.")
+    ] = "warning",
+) -> None:
+    """Run the workers until Ctrl-C or SIGTERM.
+
+    An empty database gets the schema.
+    """
+    if not flower_address.strip():
+        ctx.fail("--flower-address: expected an address, such as 127.0.0.1.")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    pcm, workers, announced = Invocation.of(ctx), None, False
+    arguments = [f"--log-level={log_level}"]
+    if flower:
+        arguments.append(f"--flower={flower_address}:{flower_port}")
+    try:
+        from pcm.services.upkeep import installation
+
+        found = installation.identify(pcm.config, create_schema=True)
+        path = election.lock_path(found, pcm.config.home)
+        lock = None if pcm.config.broker_url else _await_turn(path, pcm.output)
+        workers = WorkerProcess(pcm.config, arguments, lock=lock, echo=partial(_echo, pcm.output))
+        with pcm.output.progress("starting"):
+            workers.wait_until_ready()
+        announced = True
+        _announce(pcm, found.database, workers, flower_address)
+        raise workers.wait_for_failure()
+    except KeyboardInterrupt:
+        pcm.output.note("shutting down; jobs that are running carry on")
+        if not announced:
+            pcm.output.result(None)
+    finally:
+        if workers:
+            workers.stop()
+
+
+def _echo(output: Output, line: str) -> None:
+    """A line of a JSON log goes on as it is, for whatever collects it."""
+    if line.startswith('{"time": '):
+        output.log(line + "\n", aside=True)
+    else:
+        output.note(line)
+
+
+def _await_turn(path: Path, output: Output) -> int:
+    if (lock := election.try_lock(path)) is None:
+        output.note("another `pcm up` or `pcm run` has the workers; waiting for it to end")
+    while lock is None:
+        time.sleep(0.1)
+        lock = election.try_lock(path)
+    return lock
+
+
+def _announce(pcm: Invocation, database: str, workers: WorkerProcess, address: str) -> None:
+    platforms = list(pcm.config.platforms)
+    broker = "redis" if pcm.config.broker_url else "embedded"
+    host = f"[{address}]" if ":" in address else address
+    flower = workers.flower_port and f"http://{host}:{workers.flower_port}/"
+    pcm.output.note(f"database {database}, {broker} broker")
+    if flower:
+        pcm.output.note(f"Flower is at {flower}")
+    pcm.output.note(f"serving {', '.join(platforms) or 'no platform'} until Ctrl-C or SIGTERM")
+    pcm.output.result(
+        {
+            "platforms": platforms,
+            "queues": [queue_name(name) for name in (CONTROL, *platforms)],
+            "database": database,
+            "broker": broker,
+            "flower": flower,
+            "worker_pid": workers.pid,
+        }
+    )

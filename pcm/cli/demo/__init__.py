@@ -1,5 +1,0 @@
-"""`pcm demo`: real workers and adapters, against five emulated platforms."""
-
-from pcm.cli.demo.command import commands
-
-__all__ = ["commands"]

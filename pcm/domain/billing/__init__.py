@@ -1,0 +1,1 @@
+"""Prices, quotas and the ledger."""

@@ -1,0 +1,1 @@
+"""Specs, who may use them, and the past jobs that ran on them."""

@@ -1,0 +1,117 @@
+"""A spec as an operator describes it, in order to add it or to search for it."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from pcm.domain import cards as card_table
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.jobs.document import MAX_CARDS, MAX_NODES
+from pcm.domain.kinds import KIND_ALIASES, Kind
+from pcm.domain.reading.fields import Amount, Cores, Count, Flag, Form, Label, Size, one_of
+from pcm.domain.reading.mistakes import Mistake
+
+_JobKind = Annotated[Kind, one_of({kind.value: kind for kind in Kind} | KIND_ALIASES)]
+_SHELVES = {name: each for each in Shelf for name in (each.value, each.value.replace("_", "-"))}
+
+
+class _Described(Form):
+    centre: Label | None = None
+    queue: Label | None = None
+    accelerator: Annotated[Label, AfterValidator(card_table.identify_accelerator)] | None = None
+    card: Label | None = None
+    cards: Annotated[Count, Field(ge=0, le=MAX_CARDS)] | None = None
+    cpu: Cores | None = None
+    memory: Size | None = None
+    card_memory: Size | None = None
+    shared_memory: Size | None = None
+    internet: Flag | None = None
+
+    def columns(self) -> dict[str, Any]:
+        """What was given, under the names of a `Spec`'s fields."""
+        card = card_table.identify_card(self.card) if self.card else None
+        named = card_table.memory_in_name(self.card)
+        values = {
+            "centre": self.centre,
+            "queue": self.queue,
+            "accelerator": self.accelerator,
+            "card": card and card.name,
+            "cards": self.cards,
+            "cpu": self.cpu,
+            "memory_bytes": self.memory,
+            "card_memory_bytes": named if self.card_memory is None else self.card_memory,
+            "shared_memory_bytes": self.shared_memory,
+            "internet": self.internet,
+        }
+        return {name: value for name, value in values.items() if value is not None}
+
+
+class SpecFilter(_Described):
+    """Every filter is an equality, and 0 is a value like any other."""
+
+    platform: Label | None = None
+    source_id: Label | None = None
+    id: Annotated[Count, Field(ge=0)] | None = None
+    status: Annotated[Shelf, one_of(_SHELVES)] | None = None
+    kind: _JobKind | None = None
+    user: Label | None = None
+
+    def columns(self) -> dict[str, Any]:
+        own = ("platform", "source_id", "id", "status")
+        return super().columns() | {name: getattr(self, name) for name in own}
+
+
+class NewSpec(_Described):
+    platform: Label
+    source_id: Label
+    kinds: Annotated[
+        frozenset[_JobKind], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)
+    ] = frozenset()
+    max_nodes: Annotated[Count, Field(ge=1, le=MAX_NODES)] | None = None
+    price: Amount | None = None
+    detail: dict[Label, Label] = Field(default_factory=dict, max_length=32)
+
+    def spec(self, default_kinds: frozenset[Kind]) -> Spec:
+        card = card_table.identify_card(self.card) if self.card else None
+        implied: dict[str, Any] = {
+            "cards": int(self._has_cards()),
+            "accelerator": (card and card.accelerator) if self._has_cards() else card_table.CPU,
+            "card_memory_bytes": card and card.memory_bytes,
+        }
+        return Spec(
+            id=0,
+            platform=self.platform,
+            source_id=self.source_id,
+            kinds=self.kinds or default_kinds,
+            max_nodes=self.max_nodes,
+            detail=self.detail,
+            status=Shelf.UNVERIFIED,
+            synced=False,
+            unit_price=self.price,
+            priced_by_operator=self.price is not None,
+            **(implied | self.columns()),
+        )
+
+    def _has_cards(self) -> bool:
+        return bool(self.card or self.accelerator not in (None, card_table.CPU))
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.accelerator not in (None, *card_table.ACCELERATORS):
+            raise Mistake(f"expected one of {', '.join(card_table.ACCELERATORS)}", "accelerator")
+        if self.cards == 0 and self._has_cards():
+            raise Mistake("0 contradicts card or accelerator", "cards")
+        if not self._has_cards() and (self.cards or self.card_memory):
+            raise Mistake("name the card, or at least its accelerator", "card")
+        card = card_table.identify_card(self.card) if self.card else None
+        if card and self.accelerator == card_table.CPU:
+            raise Mistake("CPU contradicts card", "accelerator")
+        if card and card.accelerator and self.accelerator not in (None, card.accelerator):
+            cause = f"the card {card.name} is {card.accelerator}, not {self.accelerator}"
+            raise Mistake(cause, "accelerator")
+        if not self._has_cards() and self.cpu is None:
+            raise Mistake("a spec with no card needs its number of cores", "cpu")
+        for name in ("cpu", "memory", "card_memory"):
+            if getattr(self, name) == 0:
+                raise Mistake("must be more than 0", name)
+        return self

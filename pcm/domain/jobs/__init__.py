@@ -1,0 +1,1 @@
+"""A job: its document, its attempts, and how they change."""

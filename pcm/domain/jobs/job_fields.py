@@ -1,0 +1,141 @@
+"""The job document's compound values: maps by platform, references, parameters and variables."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, TypeVar
+
+from pydantic import BeforeValidator
+
+from pcm.domain.names import MAX_REPLICAS
+from pcm.domain.reading.fields import as_count, as_label, as_line, as_mapping, as_text, is_null
+from pcm.domain.reading.mistakes import Mistake
+
+T = TypeVar("T")
+Pairs = tuple[tuple[str, str], ...]
+
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_PARAM_NAME = re.compile(r"[^\s=-][^\s=]*")
+
+
+def on_platform(value: T | Mapping[str, T] | None, platform: str) -> T | None:
+    return value.get(platform) if isinstance(value, Mapping) else value
+
+
+def at(step: str | int, read: Callable[[object], T], value: object) -> T:
+    try:
+        return read(value)
+    except ValueError as error:
+        inner = error.trail if isinstance(error, Mistake) else ()
+        raise Mistake(str(error), step, *inner) from None
+
+
+def _by_platform(read: Callable[[object], T]) -> BeforeValidator:
+    def read_each(value: object) -> T | dict[str, T]:
+        if isinstance(value, str) or not isinstance(value, Mapping):
+            return read(value)
+        if not value:
+            raise ValueError("must not be empty")
+        entries = as_mapping(value).items()
+        each = {at(key, as_label, key): at(key, read, entry) for key, entry in entries}
+        if len(each) < len(value):
+            raise ValueError("names a platform twice")
+        return each
+
+    return BeforeValidator(read_each)
+
+
+def _one_or_more(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple):
+        return (as_line(value),)
+    if not value:
+        raise ValueError("must not be empty")
+    return tuple(at(index, as_line, item) for index, item in enumerate(value))
+
+
+def _references(value: object) -> str | tuple[str, ...]:
+    return _one_or_more(value) if isinstance(value, list | tuple) else as_line(value)
+
+
+def _platform_names(value: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_one_or_more(value)))
+
+
+def _job_ids(value: object) -> tuple[str, ...]:
+    ids = () if value in ([], ()) else _one_or_more(value)
+    return tuple(dict.fromkeys(job_id.lower() for job_id in ids))
+
+
+def _counts(value: object) -> dict[str, int]:
+    counts = {at(k, as_label, k): at(k, as_count, v) for k, v in as_mapping(value).items()}
+    for name, count in counts.items():
+        if count < 0:
+            raise Mistake("must be at least 0", name)
+    if not any(counts.values()):
+        raise ValueError("needs a platform with a number above 0")
+    return counts
+
+
+def _replicas(value: object) -> int | dict[str, int]:
+    replicas = _counts(value) if isinstance(value, Mapping) else as_count(value)
+    total = replicas if isinstance(replicas, int) else sum(replicas.values())
+    if not 1 <= total <= MAX_REPLICAS:
+        raise ValueError(f"must come to between 1 and {MAX_REPLICAS}")
+    return replicas
+
+
+def _command(value: object) -> str:
+    if isinstance(value, bool | list | tuple):
+        raise ValueError("expected a shell line, as text")
+    text = as_text(value)
+    if not text.strip() or is_null(value):
+        raise ValueError("must not be empty")
+    return text
+
+
+def _pairs(read_name: Callable[[object], str]) -> BeforeValidator:
+    def read_pairs(value: object) -> Pairs:
+        pairs: dict[str, str] = {}
+        for step, key, entry in _entries(value):
+            name = at(step, read_name, key)
+            if name in pairs:
+                raise Mistake(f"the name {name} is repeated", step)
+            pairs[name] = at(step, as_text, entry)
+        return tuple(pairs.items())
+
+    return BeforeValidator(read_pairs)
+
+
+def _entries(value: object) -> Iterable[tuple[str | int, object, object]]:
+    if not isinstance(value, list | tuple):
+        return [(key, key, entry) for key, entry in as_mapping(value).items()]
+    for index, pair in enumerate(value):
+        if not isinstance(pair, list | tuple) or len(pair) != 2 or not isinstance(pair[0], str):
+            raise Mistake("expected a [name, value] pair; or write a mapping of name: value", index)
+    return [(index, pair[0], pair[1]) for index, pair in enumerate(value)]
+
+
+def as_param_name(value: object) -> str:
+    name = as_label(value)
+    if not _PARAM_NAME.fullmatch(name):
+        raise ValueError("a name has no spaces, no = and no leading dashes: lr becomes --lr=VALUE")
+    return name
+
+
+def _variable_name(value: object) -> str:
+    name = as_label(value)
+    if not _VARIABLE_NAME.fullmatch(name):
+        raise ValueError("a variable's name is letters, digits and _, and starts with no digit")
+    return name
+
+
+Reference = Annotated[str | dict[str, str], _by_platform(as_line)]
+References = Annotated[
+    str | tuple[str, ...] | dict[str, str | tuple[str, ...]], _by_platform(_references)
+]
+Command = Annotated[str | dict[str, str], _by_platform(_command)]
+PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_platform_names)]
+Params = Annotated[Pairs, _pairs(as_param_name)]
+Variables = Annotated[Pairs, _pairs(_variable_name)]
+JobIds = Annotated[tuple[str, ...], BeforeValidator(_job_ids)]
+Weights = Annotated[dict[str, int], BeforeValidator(_counts)]
+Replicas = Annotated[int | dict[str, int], BeforeValidator(_replicas)]

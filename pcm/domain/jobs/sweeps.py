@@ -1,0 +1,125 @@
+"""Sweeps: one document with a grid of parameters, run as many jobs."""
+
+import itertools
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.job_fields import as_param_name, at
+from pcm.domain.reading.fields import MAX_LABEL_LENGTH, Count, Form, as_mapping, as_text
+from pcm.domain.reading.mistakes import Mistake, quoted
+from pcm.domain.reasons import Code, Reason
+from pcm.domain.states import JobState
+
+MAX_JOBS = 10_000
+MAX_TOTAL_BYTES = 128 * 2**20
+
+Grid = tuple[tuple[str, tuple[str, ...]], ...]
+
+
+def _grid(value: object) -> Grid:
+    """A mapping of names to lists, or a list of such pairs for senders whose maps have no order."""
+    entries = value if isinstance(value, list | tuple) else as_mapping(value).items()
+    grid: dict[str, tuple[str, ...]] = {}
+    for entry in entries:
+        if not isinstance(entry, list | tuple) or len(entry) != 2 or not isinstance(entry[0], str):
+            raise ValueError("expected a mapping such as lr: [1e-3, 1e-4]")
+        name = at(entry[0], as_param_name, entry[0])
+        if name in grid:
+            raise Mistake("is repeated", name)
+        grid[name] = at(name, _values, entry[1])
+    if not grid:
+        raise ValueError("must not be empty")
+    if math.prod(map(len, grid.values())) > MAX_JOBS:
+        raise ValueError(f"makes more than {MAX_JOBS:,} jobs")
+    return tuple(grid.items())
+
+
+def _values(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple) or not value:
+        raise ValueError("expected a list of values, such as [1, 2]")
+    values: dict[str, None] = {}
+    for index, item in enumerate(value):
+        if (text := at(index, as_text, item)) in values:
+            raise Mistake(f"{quoted(text)} is repeated, which would run a job twice", index)
+        values[text] = None
+    return tuple(values)
+
+
+class SweepSettings(Form):
+    grid: Annotated[Grid, BeforeValidator(_grid)]
+    max_parallel: Annotated[Count, Field(ge=1)] | None = None
+    pause_after_failures: Annotated[Count, Field(ge=1)] | None = None
+
+
+class SweepSpec(JobSpec):
+    """A checked sweep document."""
+
+    sweep: SweepSettings
+
+    def points(self) -> list[JobSpec]:
+        """One job for each combination. The grid's last name varies fastest."""
+        shared = {name: getattr(self, name) for name in self.model_fields_set - {"sweep", "key"}}
+        template = JobSpec.model_construct(**shared).with_defaults(folder=self.folder)
+        names = [name for name, _ in self.sweep.grid]
+        combinations = itertools.product(*(values for _, values in self.sweep.grid))
+        jobs = []
+        for index, values in enumerate(combinations):
+            own: dict[str, object] = {"params": (*self.params, *zip(names, values, strict=True))}
+            if self.name:
+                own["name"] = f"{self.name[: MAX_LABEL_LENGTH - 6]}-{index}"
+            jobs.append(template.model_copy(update=own))
+        return jobs
+
+    @model_validator(mode="after")
+    def _expands(self) -> Self:
+        fixed = dict(self.params)
+        for name, _ in self.sweep.grid:
+            if name in fixed:
+                raise Mistake("is in params too", "sweep", "grid", name)
+        count = math.prod(len(values) for _, values in self.sweep.grid)
+        shared = len(json.dumps(self.model_dump(mode="json", exclude={"sweep"})))
+        longest = sum(len(name) + max(map(len, values)) for name, values in self.sweep.grid)
+        if count * (shared + longest) > MAX_TOTAL_BYTES:
+            raise Mistake(f"its jobs come to more than {MAX_TOTAL_BYTES // 2**20} MiB", "sweep")
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepRecord:
+    id: str
+    user: str
+    key: str | None
+    name: str | None
+    created_at: datetime
+    max_parallel: int | None
+    pause_after_failures: int | None
+    failures_in_a_row: int = 0
+    paused: bool = False
+
+    def after(self, outcome: JobState) -> Self:
+        """The sweep once one of its jobs has ended so. A stop is no failure."""
+        if outcome is JobState.STOPPED:
+            return self
+        streak = self.failures_in_a_row + 1 if outcome is JobState.FAILED else 0
+        paused = self.paused or streak >= (self.pause_after_failures or math.inf)
+        return replace(self, failures_in_a_row=streak, paused=paused)
+
+    def obstacle(self, active: Mapping[str, int]) -> Reason | None:
+        """Why it may not start another job, given each sweep's number of active ones."""
+        if self.paused:
+            return Reason(
+                Code.SWEEP_PAUSED,
+                f"{self.id} paused itself after {self.pause_after_failures} failures in a row;"
+                f" `pcm sweep resume {self.id}` carries on",
+            )
+        if self.max_parallel is not None and active.get(self.id, 0) >= self.max_parallel:
+            message = f"{self.id} is at its max_parallel of {self.max_parallel}"
+            return Reason(Code.MAX_PARALLEL, message)
+        return None

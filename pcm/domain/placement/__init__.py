@@ -1,0 +1,1 @@
+"""Which job goes next, where it goes, and why."""

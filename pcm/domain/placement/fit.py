@@ -1,0 +1,159 @@
+"""Which of a platform's specs suit a job, whatever is going on there at the moment."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from pcm.domain import cards
+from pcm.domain.catalogue.access import Access
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.jobs.document import JobSpec, Resources
+from pcm.domain.placement.venue import Venue
+from pcm.domain.platforms.standing import PlatformRecord
+from pcm.domain.quantities import format_bytes
+from pcm.domain.reasons import Code, Reason
+
+_IRRELEVANT = ("name", "key", "retries", "max_wait", "move_after", "after")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    document: JobSpec
+    user: str
+    org: str | None = None
+    memberships: Set[str] = frozenset()
+    rejections: Mapping[str, str] = field(default_factory=dict)
+    left: Sequence[str] = ()
+
+
+def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
+    """A digest of all that placement reads, so that a queue of like jobs is judged once."""
+    shape = {k: v for k, v in document.to_json().items() if k not in _IRRELEVANT}
+    for name in ("params", "env"):
+        shape[name] = bool(shape.get(name))
+    command = shape.get("command")
+    shape["command"] = sorted(command) if isinstance(command, dict) else bool(command)
+    parts = [shape, document.chosen_platforms(), org, sweep_id]
+    return hashlib.blake2s(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
+    chosen = document.chosen_platforms()
+    return (chosen is None or platform.name in chosen) and not platform.retired
+
+
+def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec] | Reason:
+    """The specs on a platform's shelf that suit the job, the best first, or the objection."""
+    document, platform = request.document, venue.platform
+    name = platform.name
+    if name in request.rejections:
+        return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
+    unfit = (_unfit_for_any_data if document.hold else _unfit_references)(document, venue)
+    if unfit:
+        return unfit
+    if platform.synced_at is None:
+        failure = platform.last_sync and platform.last_sync.error
+        detail = f" ({failure})" if failure else ""
+        return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
+
+    offered = [spec for spec in venue.specs if document.kind in spec.kinds]
+    fitting = sorted((spec for spec in offered if _suits(spec, document.resources)), key=rank)
+    if not fitting:
+        return Reason(Code.NO_MATCHING_SPEC, f"{name}: {_mismatch(document, offered)}")
+    allowed = [x for x in fitting if access.allows(x.id, document.kind, request.memberships)]
+    if not allowed:
+        message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
+        return Reason(Code.NOT_ALLOWED, f"{name}: {message}")
+    return _on_the_shelf(name, allowed)
+
+
+def missing_copy(document: JobSpec, venue: Venue) -> Reason | None:
+    name = venue.platform.name
+    for key in () if document.hold else document.copies_needed(name):
+        if key not in venue.copies:
+            remedy = f"`pcm data add {key} --on {name}=REFERENCE` records one"
+            return Reason(Code.MISSING_DATA, f"{name} has no copy of the {key}; {remedy}")
+    return None
+
+
+def rank(spec: Spec) -> tuple[Decimal | float, ...]:
+    """Cheapest first and unpriced last; then the smallest, so that little is wasted."""
+    sizes = (spec.unit_price, spec.cards, spec.cpu, spec.memory_bytes, spec.card_memory_bytes)
+    return (*(math.inf if size is None else size for size in sizes), spec.id)
+
+
+def _unfit_for_any_data(document: JobSpec, venue: Venue) -> Reason | None:
+    """What no release could mend. A saved job's references are checked when it is released."""
+    name, abilities = venue.platform.name, venue.platform.abilities
+    if missing := document.missing_on(name, data=False):
+        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
+    if abilities and (words := abilities.objection(document.work_on(name), complete=False)):
+        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
+    return None
+
+
+def _unfit_references(document: JobSpec, venue: Venue) -> Reason | None:
+    name, abilities = venue.platform.name, venue.platform.abilities
+    if missing := document.missing_on(name):
+        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
+    absent = [key for key in document.copies_needed(name) if key not in venue.copies]
+    work = document.work_on(name, venue.copies)
+    if abilities and (words := abilities.objection(work, complete=not absent)):
+        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
+    return None
+
+
+def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
+    available = [spec for spec in specs if spec.available]
+    if not available:
+        return Reason(Code.SPEC_UNAVAILABLE, f"{name} no longer offers spec {specs[0].id}")
+    return [spec for spec in available if spec.status is Shelf.ON] or Reason(
+        Code.SPEC_NOT_SHELVED,
+        f"{name}: spec {available[0].id} fits but is not on the shelf;"
+        f" an operator can run `pcm specs shelve {available[0].id}`",
+    )
+
+
+def _suits(spec: Spec, wanted: Resources) -> bool:
+    card = cards.identify_card(wanted.card) if wanted.card else None
+    any_count = wanted.spec is not None and wanted.cards is None
+    return (
+        wanted.spec in (None, spec.id)
+        and (any_count or spec.cards == wanted.card_count)
+        and (card is None or card.name == spec.card)
+        and wanted.accelerator in (None, spec.accelerator if spec.cards else cards.CPU)
+        and _at_least(spec.cpu, wanted.cpu)
+        and _at_least(spec.memory_bytes, wanted.memory)
+        and _at_least(spec.card_memory_bytes, wanted.card_memory)
+        and _at_least(spec.card_memory_bytes, cards.memory_asked_for(card) if card else None)
+        and wanted.nodes <= (spec.max_nodes or wanted.nodes)
+        and not (wanted.internet and spec.internet is False)
+    )
+
+
+def _at_least(offered: float | None, wanted: float | None) -> bool:
+    """An unknown size satisfies no minimum."""
+    return not wanted or (offered is not None and offered >= wanted)
+
+
+def _mismatch(document: JobSpec, offered: Sequence[Spec]) -> str:
+    wanted = document.resources
+    names = sorted({spec.card for spec in offered if spec.card})
+    if wanted.card and cards.identify_card(wanted.card).name not in names:
+        if similar := cards.similar_cards(wanted.card, names):
+            return f"it has no card {wanted.card}; did you mean {' or '.join(similar)}?"
+        return f"it has no card {wanted.card}" + (f", only {', '.join(names)}" if names else "")
+    count = f"{wanted.card_count} x {wanted.card or wanted.accelerator or 'any card'}"
+    needs = [
+        wanted.spec is not None and f"the id {wanted.spec}",
+        count if wanted.card_count else wanted.spec is None and "no cards",
+        wanted.cpu and f"{wanted.cpu:g} CPU",
+        wanted.memory and f"{format_bytes(wanted.memory)} of memory",
+        wanted.card_memory and f"{format_bytes(wanted.card_memory)} of card memory",
+        wanted.nodes > 1 and f"{wanted.nodes} nodes",
+        wanted.internet and "internet access",
+    ]
+    return f"it has no {document.kind} spec with {', '.join(str(need) for need in needs if need)}"

@@ -1,0 +1,1 @@
+"""What PCM knows of a platform, and of the jobs there."""

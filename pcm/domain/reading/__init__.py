@@ -1,0 +1,1 @@
+"""Reading what people write, and saying where it is wrong."""

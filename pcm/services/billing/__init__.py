@@ -1,0 +1,1 @@
+"""Quotas, budgets and charges."""

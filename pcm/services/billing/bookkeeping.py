@@ -1,0 +1,115 @@
+"""Reading the ledger, and correcting it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+
+from pcm.domain.billing.chargeback import Grouping, Total
+from pcm.domain.billing.ledger import Line, LineType, charges, month_of
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import NotFound, Refused
+from pcm.domain.money import MAX_AMOUNT, format_amount
+from pcm.domain.reading.mistakes import quoted
+from pcm.services.changes import changing
+from pcm.services.context import Context
+from pcm.services.jobs import reports
+from pcm.store import attempts, jobs, ledger, usage
+from pcm.store.database import Transaction
+
+
+def totals(context: Context, month: str | None, by: Grouping) -> list[Total]:
+    """By name, with the operator's last."""
+    with context.db.read() as tx:
+        month = month or _this_month(tx)
+        found = {(x.operator, x.subject): x for x in ledger.totals(tx, month, by)}
+        for line in _accruing(tx):
+            if line.month == month:
+                subject = getattr(line, by.field)
+                name = line.job_name if by is Grouping.JOB else None
+                blank = Total(month=month, by=by, subject=subject, job_name=name)
+                total = found.get((False, subject), blank)
+                found[False, subject] = replace(
+                    total, running=total.running + 1, accrued=total.accrued + (line.amount or 0)
+                )
+    return sorted(found.values(), key=lambda total: (total.operator, total.subject or ""))
+
+
+def lines(context: Context, job_id: str | None, month: str | None) -> list[Line]:
+    with context.db.read() as tx:
+        if job_id is None:
+            return ledger.lines(tx, month=month or _this_month(tx))
+        reports.require_jobs(tx, [job_id])
+        return ledger.lines(tx, job_id=job_id, month=month)
+
+
+def correct(
+    context: Context,
+    job_id: str,
+    amount: Decimal,
+    reason: str,
+    by: str,
+    *,
+    line_id: int | None,
+    month: str | None,
+) -> Line:
+    """Add to a job's cost, or take from it. By default in this month, which has no invoice yet."""
+    with changing(context) as changes:
+        tx = changes.tx
+        reports.require_jobs(tx, [job_id])
+        # Under the job's lock, two refunds cannot both be measured against the same cost.
+        jobs.lock(tx, [job_id])
+        own = [x for x in ledger.lines(tx, job_id=job_id) if x.type is not LineType.TWIN]
+        charge, this_month = _charge_to_correct(job_id, own, line_id), _this_month(tx)
+        _check_amount(job_id, own, amount)
+        if month and not min(own[0].month, this_month) <= month <= this_month:
+            raise Refused(f"month: expected one from {own[0].month} to {this_month}")
+        correction = replace(
+            charge,
+            at=tx.now,
+            type=LineType.CORRECTION,
+            month=month or this_month,
+            run_time=timedelta(0),
+            unit_price=None,
+            amount=amount,
+            estimated=False,
+            reason=reason,
+            actor=by,
+        )
+        ledger.add(tx, [correction])
+        changes.wake_ups.add(WakeUp(Duty.PLACE))
+        return ledger.lines(tx, job_id=job_id)[-1]
+
+
+def _charge_to_correct(job_id: str, own: list[Line], line_id: int | None) -> Line:
+    found = [x for x in own if x.type is LineType.CHARGE and line_id in (None, x.id)]
+    if found:
+        return found[-1]
+    if line_id is not None:
+        raise NotFound(f"line {line_id} is not a charge of the job {quoted(job_id)}")
+    raise Refused(f"the job {job_id} has no charge to correct; an attempt is charged when it ends")
+
+
+def _check_amount(job_id: str, own: list[Line], amount: Decimal) -> None:
+    cost = sum((line.amount for line in own if line.amount), Decimal(0))
+    if not 0 <= cost + amount <= MAX_AMOUNT:
+        bound = "less than nothing" if amount < 0 else f"more than {MAX_AMOUNT:,}"
+        raise Refused(
+            f"the job {job_id} was charged {format_amount(cost)}, and cannot cost {bound}"
+        )
+    if not amount and all(line.amount is not None for line in own):
+        raise Refused("a correction of 0 changes nothing, unless the job has unpriced time")
+
+
+def _accruing(tx: Transaction) -> Iterator[Line]:
+    """The lines that live attempts would have if they had ended when they were last seen."""
+    ids, zone = usage.started_jobs(tx), ledger.zone(tx)
+    made = attempts.of_jobs(tx, ids)
+    for job in jobs.get(tx, ids):
+        for attempt in made[job.id]:
+            if attempt.active:
+                yield from charges(job, attempt, zone, tx.now)
+
+
+def _this_month(tx: Transaction) -> str:
+    return month_of(tx.now, ledger.zone(tx))

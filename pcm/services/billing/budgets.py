@@ -1,0 +1,35 @@
+"""Stopping jobs under an exhausted budget, where the operator chose that."""
+
+from pcm.domain.billing.quota import Quota
+from pcm.domain.reasons import Code, Reason
+from pcm.services.billing import metering
+from pcm.services.changes import changing
+from pcm.services.context import Context
+from pcm.store import quotas, usage
+from pcm.store.database import Lock, Transaction
+
+
+def enforce(context: Context) -> None:
+    with context.db.read() as tx:
+        every = quotas.every(tx)
+        over = _over_budget(tx, every)
+    if over:
+        with changing(context) as changes:
+            # No job is stopped after its budget has been raised. The next tick judges afresh.
+            changes.tx.lock(Lock.PLACEMENT)
+            if quotas.every(changes.tx) == every:
+                for job_id, life in changes.open(over).items():
+                    life.halt(over[job_id])
+
+
+def _over_budget(tx: Transaction, every: list[Quota]) -> dict[str, Reason]:
+    if not any(quota.stop_running for quota in every):
+        return {}
+    accounts = metering.accounts(tx, every, ())
+    return {
+        meter.job_id: Reason(Code.BUDGET_EXHAUSTED, f"{limit.describe()} is exhausted")
+        for meter in usage.meters(tx)
+        if not meter.stopping
+        for limit in accounts.limits_on(meter.use)
+        if limit.stop_running and accounts.against(limit).spent >= limit.amount
+    }

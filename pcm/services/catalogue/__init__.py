@@ -1,0 +1,1 @@
+"""Keeping specs, access to them, and imported history."""

@@ -1,0 +1,1 @@
+"""Accepting, steering and reading jobs."""

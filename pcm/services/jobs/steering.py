@@ -1,0 +1,65 @@
+"""What users and operators may do to accepted jobs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pcm.domain.errors import Refused
+from pcm.domain.jobs.views import Job
+from pcm.domain.reasons import Code, Reason
+from pcm.services.changes import changing
+from pcm.services.context import Context
+from pcm.services.jobs import reports
+from pcm.services.waiting import patiently
+from pcm.store import sweeps
+
+
+def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
+    """Record the request at once, whoever holds a lease. Workers repeat it until it is done."""
+    with changing(context) as changes:
+        reports.require_jobs(changes.tx, job_ids)
+        for life in changes.open(job_ids).values():
+            life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
+
+
+def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
+    """Stop jobs and whole sweeps, and return the jobs' ids.
+
+    It looks again afterwards, since a retry may have given a sweep new jobs meanwhile.
+    """
+    stopped: set[str] = set()
+    while True:
+        with context.db.write() as tx:
+            # The lock waits for a retry that is under way.
+            sweeps.get(tx, ids, lock=True)
+            job_ids = reports.expand(tx, ids)
+        if not (fresh := [each for each in job_ids if each not in stopped]):
+            return job_ids
+        stop(context, fresh, by)
+        stopped.update(fresh)
+
+
+def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
+    with changing(context) as changes:
+        reports.require_jobs(changes.tx, [job_id])
+        life = changes.open([job_id])[job_id]
+        if life.job.state.final:
+            raise Refused(f"the job {job_id} has already ended: it is {life.job.state}")
+        life.abandon(by, why)
+
+
+def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
+    """Have the platform asked about a job now, and wait for its answer."""
+    with changing(context) as changes:
+        reports.require_jobs(changes.tx, [job_id])
+        life = changes.open([job_id])[job_id]
+        asked = [attempt for attempt in life.live() if attempt.remote_id]
+        for attempt in asked:
+            if attempt.lease is None:
+                life.update(replace(attempt, due_at=life.now))
+    names = {attempt.remote_name for attempt in asked}
+    for _ in patiently(timeout):
+        (job,) = reports.get_jobs(context, [job_id])
+        live = (each for each in job.attempts if each.remote_name in names and not each.state.final)
+        if all(each.seen_at and each.seen_at >= life.now for each in live):
+            break
+    return job

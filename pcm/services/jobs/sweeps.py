@@ -1,0 +1,80 @@
+"""Submitting and steering sweeps."""
+
+import secrets
+from collections import Counter
+from dataclasses import replace
+
+from pcm.domain import names
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import NotFound
+from pcm.domain.jobs.sweeps import SweepRecord, SweepSpec
+from pcm.domain.jobs.views import Sweep
+from pcm.domain.reading.mistakes import quoted
+from pcm.domain.states import JobState
+from pcm.services.context import Context
+from pcm.services.jobs import intake, restarting, vetting
+from pcm.store import jobs, sweeps
+from pcm.store.database import Transaction
+
+
+def submit(context: Context, document: SweepSpec) -> Sweep:
+    """Store all of its jobs or none. A key that was seen before gives the sweep that it named."""
+    user, points = vetting.owner(document), document.points()
+    with context.db.write() as tx:
+        sweep_id = names.sweep_id(secrets.randbits(64))
+        record = SweepRecord(
+            id=sweep_id,
+            user=user,
+            key=document.key,
+            name=document.name,
+            created_at=tx.now,
+            max_parallel=document.sweep.max_parallel,
+            pause_after_failures=document.sweep.pause_after_failures,
+        )
+        if sweeps.add(tx, record, document):
+            intake.enqueue(tx, context.config, points, sweep_id, range(len(points)))
+        else:
+            sweep_id, first = sweeps.with_key(tx, user, document.key)
+            if problem := intake.conflict(document, first, f"sweep {sweep_id}"):
+                raise problem
+    context.wake([WakeUp(Duty.PLACE)])
+    return get(context, sweep_id)
+
+
+def get(context: Context, sweep_id: str) -> Sweep:
+    with context.db.read() as tx:
+        record, points = _require(tx, sweep_id), sweeps.points(tx, sweep_id)
+    counts = Counter(point.state for point in points)
+    return Sweep(
+        id=record.id,
+        name=record.name,
+        key=record.key,
+        user=record.user,
+        created_at=record.created_at,
+        max_parallel=record.max_parallel,
+        paused=record.paused and not all(state.final for state in counts),
+        jobs=tuple(point.job_id for point in points),
+        counts={state.value: counts[state] for state in JobState if counts[state]},
+    )
+
+
+def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
+    """End a pause. With `retry`, also give each point whose job failed a new one."""
+    with context.db.write() as tx:
+        # The lock makes two retries at once queue each point once.
+        record = _require(tx, sweep_id, lock=True)
+        sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
+        failed = [x for x in sweeps.points(tx, sweep_id) if retry and x.state is JobState.FAILED]
+        documents = restarting.documents_again(tx, jobs.get(tx, [x.job_id for x in failed]))
+        if again := [each for each in failed if each.job_id in documents]:
+            fresh = [documents[each.job_id] for each in again]
+            intake.enqueue(tx, context.config, fresh, sweep_id, [each.point for each in again])
+    context.wake([WakeUp(Duty.PLACE)])
+    return get(context, sweep_id)
+
+
+def _require(tx: Transaction, sweep_id: str, *, lock: bool = False) -> SweepRecord:
+    record = sweeps.get(tx, [sweep_id], lock=lock).get(sweep_id)
+    if record is None:
+        raise NotFound(f"there is no sweep {quoted(sweep_id)}")
+    return record

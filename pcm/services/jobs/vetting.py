@@ -1,0 +1,126 @@
+"""Turning documents into job records, and finding why any of them must be refused."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pcm.domain import names
+from pcm.domain.errors import InvalidInput, NotFound, PcmError, Refused, Unplaceable
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.verdict import judge
+from pcm.domain.placement import fit
+from pcm.domain.placement.decisions import NOT_AS_THINGS_ARE, Placement, Prospects
+from pcm.domain.reading.mistakes import quoted, suggestion
+from pcm.services.jobs import reports
+from pcm.store import access
+from pcm.store.database import Transaction
+
+MAX_DEPENDENCIES = 100_000
+
+
+@dataclass(frozen=True)
+class Draft:
+    job: JobRecord
+    document: JobSpec
+    prospects: Prospects
+    problem: PcmError | None
+
+
+def owner(document: JobSpec) -> str:
+    if document.user is None:
+        raise InvalidInput("user: is required; say whose job this is")
+    return document.user
+
+
+def unplaceable(prospects: Prospects, placement: Placement) -> Unplaceable | None:
+    known = [name for name, venue in placement.venues.items() if not venue.platform.retired]
+    document = prospects.request.document
+    # A map may name platforms that this installation lacks, so that one file serves several.
+    for name in (*(document.platforms or ()), *(document.chosen_platforms() or ())):
+        if known and name not in known:
+            return Unplaceable(f"there is no platform {quoted(name)}; {suggestion(name, known)}")
+    reason = prospects.hopeless(NOT_AS_THINGS_ARE)
+    return Unplaceable(reason.message) if reason else None
+
+
+class Vetting:
+    """Judges each distinct request once, however many documents make it."""
+
+    def __init__(self, tx: Transaction, placement: Placement, documents: Sequence[JobSpec]) -> None:
+        self._tx = tx
+        self._placement = placement
+        self._memberships = access.memberships(tx, map(owner, documents))
+        self._judged: dict[str, tuple[Prospects, PcmError | None]] = {}
+        self._existing: set[str] = set()
+        self._dependencies = 0
+
+    def draft(
+        self, document: JobSpec, sweep_id: str | None = None, point: int | None = None
+    ) -> Draft:
+        user, now = owner(document), self._tx.now
+        memberships = self._memberships[user]
+        org = document.org or (min(memberships) if len(memberships) == 1 else None)
+        self._check_dependencies(document.after)
+        shape = fit.shape_of(document, org, sweep_id)
+        prospects, problem = self._judge(shape, document, org)
+        wait_until = now + document.max_wait if document.max_wait and not document.hold else None
+        job = JobRecord(
+            id=names.job_id(secrets.randbits(64)),
+            user=user,
+            org=org,
+            key=document.key,
+            name=document.name,
+            kind=document.kind,
+            shape=shape,
+            sweep_id=sweep_id,
+            point=point,
+            priority=document.priority,
+            replicas=document.replica_count,
+            unplaced=document.replica_count,
+            nodes=document.resources.nodes,
+            retries=document.retries,
+            max_runtime=document.max_runtime,
+            max_wait=document.max_wait,
+            move_after=document.move_after,
+            saved=document.hold,
+            candidates=_candidates(prospects) if document.hold else None,
+            blockers=len(document.after),
+            wait_until=wait_until,
+            alarm_at=wait_until,
+            created_at=now,
+        )
+        if job.saved or job.blockers:
+            verdict = judge(job, ())
+            job = replace(job, state=verdict.state, reason=verdict.reason, unplaced=0)
+        return Draft(job, document, prospects, problem)
+
+    def _judge(
+        self, shape: str, document: JobSpec, org: str | None
+    ) -> tuple[Prospects, PcmError | None]:
+        if shape not in self._judged:
+            user = owner(document)
+            memberships = self._memberships[user]
+            request = fit.Request(document=document, user=user, org=org, memberships=memberships)
+            prospects = self._placement.prospects(request)
+            problem: PcmError | None = unplaceable(prospects, self._placement)
+            if org and org not in memberships:
+                problem = Refused(f"org: {quoted(user)} is not a member of {quoted(org)}")
+            self._judged[shape] = prospects, problem
+        return self._judged[shape]
+
+    def _check_dependencies(self, after: tuple[str, ...]) -> None:
+        self._dependencies += len(after)
+        if self._dependencies > MAX_DEPENDENCIES:
+            raise InvalidInput(f"after: more than {MAX_DEPENDENCIES:,} dependencies in one request")
+        if unchecked := [each for each in after if each not in self._existing]:
+            try:
+                reports.expand(self._tx, unchecked)
+            except NotFound as error:
+                raise Refused(f"after: {error}") from None
+            self._existing.update(unchecked)
+
+
+def _candidates(prospects: Prospects) -> tuple[str, ...] | None:
+    waiting = [k for k, why in prospects.objections.items() if why.code not in NOT_AS_THINGS_ARE]
+    return tuple(sorted({*waiting, *(option.platform for option in prospects.options)})) or None

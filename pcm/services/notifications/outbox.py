@@ -1,0 +1,110 @@
+"""Filling webhooks' outboxes from the feed, and what operators may do to them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pcm.domain.audit import Change
+from pcm.domain.duties import CONTROL, Duty, WakeUp
+from pcm.domain.errors import NotFound, Refused
+from pcm.domain.events import Event, format_time
+from pcm.domain.jobs.views import Job
+from pcm.domain.reading.mistakes import quoted
+from pcm.domain.webhooks import Delivery, DeliveryState, Webhook, WebhookRecord
+from pcm.services.context import Context
+from pcm.services.jobs import reports
+from pcm.services.notifications import feed
+from pcm.store import audit, duties, events, jobs, webhooks
+from pcm.store.database import Transaction
+
+_BATCH = 200
+
+
+def register(tx: Transaction, names: Sequence[str]) -> None:
+    """A new webhook gets what has happened since the control queue last worked, but no history."""
+    if names:
+        worked_at = duties.last_done(tx).get(CONTROL)
+        cursor = events.last_before(tx, worked_at) if worked_at else 0
+        webhooks.register(tx, names, max(cursor, events.pruned_to(tx)))
+
+
+def fill(context: Context, name: str, cursor: int) -> bool:
+    """Queue the next events, and say whether there were any."""
+    wanted = context.config.webhooks[name].events
+    page = feed.read(context, cursor, None, _BATCH)
+    if not page:
+        return False
+    chosen = [event for event in page if wanted is None or event.type in wanted]
+    with context.db.read() as tx:
+        records = jobs.get(tx, list({event.job_id for event in chosen if event.job_id}))
+        views = {job.id: job for job in reports.view(context.config, tx, records)}
+    with context.db.write() as tx:
+        webhook = webhooks.lock(tx, name)
+        # Another worker may have queued the same events meanwhile.
+        if webhook and webhook.cursor == cursor:
+            new = [_delivery(tx, name, each, views.get(each.job_id or "")) for each in chosen]
+            webhooks.enqueue(tx, name, new)
+            webhooks.save(tx, webhook, replace(webhook, cursor=page[-1].id))
+    return True
+
+
+def list_webhooks(context: Context) -> list[Webhook]:
+    with context.db.read() as tx:
+        return webhooks.summaries(tx)
+
+
+def list_deliveries(
+    context: Context,
+    name: str | None,
+    job_id: str | None,
+    state: DeliveryState | None,
+    limit: int | None,
+) -> list[Delivery]:
+    with context.db.read() as tx:
+        if name is not None and all(each.name != name for each in webhooks.summaries(tx)):
+            raise _unknown(name)
+        reports.require_jobs(tx, [job_id] if job_id else [])
+        return webhooks.search(tx, limit, webhook=name, job_id=job_id, state=state)
+
+
+def resend(context: Context, ids: Sequence[int]) -> list[Delivery]:
+    with context.db.write() as tx:
+        found = webhooks.get(tx, ids)
+        if missing := set(ids) - {each.id for each in found}:
+            raise NotFound(f"there is no delivery {min(missing)}")
+        for name in sorted({each.webhook for each in found}):
+            webhook = _locked(tx, name)
+            webhooks.requeue(tx, name, [each for each in found if each.webhook == name])
+            webhooks.save(tx, webhook, replace(webhook, paused_until=None))
+        queued = webhooks.get(tx, ids)
+    context.wake([WakeUp(Duty.NOTIFY)] if queued else [])
+    return queued
+
+
+def forget(context: Context, name: str, by: str) -> None:
+    if name in context.config.webhooks:
+        raise Refused(f"take the webhook {name} out of {context.config.path} first")
+    with context.db.write() as tx:
+        _locked(tx, name)
+        webhooks.remove(tx, name)
+        audit.add(tx, [Change(at=tx.now, actor=by, topic="webhook", subject=name, action="forget")])
+
+
+def _delivery(tx: Transaction, name: str, event: Event, job: Job | None) -> Delivery:
+    payload = {
+        "type": event.type.value,
+        "timestamp": format_time(event.at),
+        "data": {"event": event.to_json(), "job": job.to_json() if job else None},
+    }
+    return Delivery(
+        webhook=name, event_id=event.id, job_id=event.job_id, payload=payload, queued_at=tx.now
+    )
+
+
+def _locked(tx: Transaction, name: str) -> WebhookRecord:
+    if (webhook := webhooks.lock(tx, name)) is None:
+        raise _unknown(name)
+    return webhook
+
+
+def _unknown(name: str) -> NotFound:
+    return NotFound(f"no control worker has registered a webhook {quoted(name)}")

@@ -1,0 +1,1 @@
+"""Giving jobs their platforms, and explaining the choice."""

@@ -1,0 +1,55 @@
+"""Closing a platform to new jobs, and opening it again."""
+
+from datetime import timedelta
+
+from pcm.domain.audit import Change
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.jobs.views import Platform
+from pcm.domain.platforms.standing import Cordon
+from pcm.services.context import Context
+from pcm.services.jobs import reports
+from pcm.store import audit, platforms
+from pcm.store.database import Lock, Transaction
+
+
+def cordon(
+    context: Context, name: str, by: str, why: str | None, lasts: timedelta | None, *, drain: bool
+) -> Platform:
+    with context.db.write() as tx:
+        new = Cordon(by=by, reason=why, until=tx.now + lasts if lasts else None, drain=drain)
+        _set(context, tx, name, by, why, new)
+    context.wake([WakeUp(Duty.TICK)])
+    return _view(context, name)
+
+
+def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
+    with context.db.write() as tx:
+        _set(context, tx, name, by, why, None)
+    context.wake([WakeUp(Duty.PLACE)])
+    return _view(context, name)
+
+
+def _view(context: Context, name: str) -> Platform:
+    return next(x for x in reports.list_platforms(context, retired=True) if x.name == name)
+
+
+def _set(
+    context: Context, tx: Transaction, name: str, by: str, why: str | None, new: Cordon | None
+) -> None:
+    # Once this returns, no placing pass that began before it can still admit a job there.
+    tx.lock(Lock.PLACEMENT)
+    platforms.register(tx, [reports.require_platform(context, tx, name)])
+    old = platforms.get(tx, name, lock=True).cordon_at(tx.now)
+    platforms.update(tx, name, cordon=new)
+    if new != old:
+        change = Change(
+            at=tx.now,
+            actor=by,
+            topic="platform",
+            subject=name,
+            reason=why,
+            action="uncordon" if new is None else "drain" if new.drain else "cordon",
+            old=old.to_json() if old else None,
+            new=new.to_json() if new else None,
+        )
+        audit.add(tx, [change])

@@ -1,0 +1,160 @@
+"""One round of deciding on the queue. It only reads, so `plan` and `why` can run it too."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from pcm.config import Config
+from pcm.domain.jobs.records import UNREADABLE, JobRecord
+from pcm.domain.jobs.verdict import judge
+from pcm.domain.placement import fairness
+from pcm.domain.placement.decisions import Applicant, Decision, Prospects
+from pcm.domain.placement.fairness import FairQueue, Payer, Ticket
+from pcm.domain.placement.fit import Request
+from pcm.domain.reasons import Code, Reason
+from pcm.domain.states import AttemptState
+from pcm.services.billing import metering
+from pcm.services.placement import venues
+from pcm.store import attempts, jobs, queue, sweeps, usage
+from pcm.store.database import Transaction
+from pcm.store.queue import Waiting
+
+BATCH = 500
+_PAGE = 100
+
+
+@dataclass(frozen=True)
+class _Line:
+    """The waiting jobs of one shape. The oldest speaks for all."""
+
+    head: JobRecord
+    prospects: Prospects | None
+    rest: Iterator[Waiting]
+
+    def ticket(self, job: Waiting) -> Ticket:
+        return Ticket(-self.head.priority, *job, Payer(self.head.org, self.head.user))
+
+
+@dataclass(frozen=True)
+class Newcomer:
+    """A job that is not stored, and takes the turn that it would have if it were."""
+
+    job: JobRecord
+    request: Request
+
+
+class Round:
+    def __init__(self, tx: Transaction, config: Config, newcomer: Newcomer | None = None) -> None:
+        self._tx = tx
+        self._newcomer = newcomer
+        holdings = usage.holdings(tx)
+        self.placement = venues.current(tx, config, holdings)
+        self.admitted: dict[str, Decision] = {}
+        self.doomed: dict[str, Reason] = {}
+        self.blocked: dict[str, tuple[Prospects, Decision]] = {}
+        """By shape: what stopped the first of its jobs that must wait."""
+
+        heads = queue.heads(tx)
+        self._lines = self._read_lines(heads)
+        if newcomer:
+            heads += self._join(newcomer)
+        sweep_ids = list({x.head.sweep_id for x in self._lines.values() if x.head.sweep_id})
+        self._sweeps = sweeps.get(tx, sweep_ids)
+        self.placement.sweep_jobs = usage.by_sweep(tx, sweep_ids)
+        tickets = [self._lines[x.shape].ticket(x) for x in heads if x.shape in self._lines]
+        rivals = len({ticket.payer for ticket in tickets}) > 1
+        self._decide(FairQueue(tickets, metering.recent_use(tx, holdings) if rivals else {}))
+
+    @property
+    def full(self) -> bool:
+        return len(self.admitted) + len(self.doomed) >= BATCH
+
+    def foresee(self, newcomer: Newcomer) -> tuple[Prospects, Decision]:
+        """What becomes of the newcomer, once any backlog of creates has cleared."""
+        job, prospects = newcomer.job, self.placement.prospects(newcomer.request)
+        _, ahead = self.blocked.get(job.shape, (None, Decision()))
+        if job.id in self.admitted:
+            return prospects, self.admitted[job.id]
+        if ahead.waiting and ahead.waiting.code is not Code.IN_LINE:
+            return prospects, replace(ahead, placed={})
+        applicant = Applicant(job.id, range(job.replicas))
+        return prospects, self.placement.admit(prospects, applicant, paced=False)
+
+    def _join(self, newcomer: Newcomer) -> list[Waiting]:
+        """Put it last in its line. Returns it if that line is new, since it is then a head."""
+        job = newcomer.job
+        last = Waiting(sys.maxsize, job.id, job.shape)
+        if line := self._lines.get(job.shape):
+            self._lines[job.shape] = replace(line, rest=chain(line.rest, [last]))
+            return []
+        self._lines[job.shape] = _Line(job, self.placement.prospects(newcomer.request), iter(()))
+        return [last]
+
+    def _is_newcomer(self, job_id: str) -> bool:
+        return self._newcomer is not None and self._newcomer.job.id == job_id
+
+    def _decide(self, turns: FairQueue) -> None:
+        for ticket in turns:
+            line = self._lines[ticket.shape]
+            if line.prospects is None:
+                self.doomed[ticket.job_id] = Reason(Code.UNPLACEABLE, UNREADABLE)
+                continue
+            if hopeless := line.prospects.hopeless():
+                self.doomed[ticket.job_id] = hopeless
+            elif not self._admit(line.prospects, self._applicant(line, ticket), ticket, turns):
+                continue
+            if self.full:
+                return
+            if following := next(line.rest, None):
+                turns.push(line.ticket(following))
+
+    def _admit(
+        self, prospects: Prospects, job: Applicant, ticket: Ticket, turns: FairQueue
+    ) -> bool:
+        """Whether the job is wholly placed, so that the next in its line may try."""
+        decision = self.placement.admit(prospects, job, paced=not self._is_newcomer(job.job_id))
+        if decision.placed:
+            self.admitted[job.job_id] = decision
+        nodes = prospects.request.document.resources.nodes
+        for option in decision.placed.values():
+            turns.charge(ticket.payer, fairness.weight(option.demand.cards, nodes))
+        if decision.waiting:
+            self.blocked[ticket.shape] = (prospects, decision)
+        return decision.waiting is None
+
+    def _applicant(self, line: _Line, ticket: Ticket) -> Applicant:
+        job_id, sweep = ticket.job_id, self._sweeps.get(line.head.sweep_id or "")
+        if line.head.replicas == 1 or self._is_newcomer(job_id):
+            return Applicant(job_id, range(line.head.replicas), sweep=sweep)
+        (job,) = jobs.get(self._tx, [job_id])
+        made = attempts.of_jobs(self._tx, [job_id])[job_id]
+        standing = [x for x in made if x.active or x.state is AttemptState.SUCCEEDED]
+        started = any(attempt.active for attempt in made)
+        elsewhere = Counter(attempt.platform for attempt in standing)
+        return Applicant(job_id, judge(job, made).unplaced, elsewhere, None if started else sweep)
+
+    def _read_lines(self, heads: list[Waiting]) -> dict[str, _Line]:
+        tx, waiting = self._tx, {head.job_id: head for head in heads}
+        records, documents = jobs.get(tx, list(waiting)), jobs.documents(tx, list(waiting))
+        readable = [(job, documents[job.id]) for job in records if job.id in documents]
+        requests = dict(
+            zip((job.id for job, _ in readable), venues.requests(tx, readable), strict=True)
+        )
+        return {
+            waiting[job.id].shape: _Line(
+                job,
+                self.placement.prospects(requests[job.id]) if job.id in requests else None,
+                _line_behind(tx, waiting[job.id]),
+            )
+            for job in records
+        }
+
+
+def _line_behind(tx: Transaction, job: Waiting) -> Iterator[Waiting]:
+    while page := queue.behind(tx, job, _PAGE):
+        yield from page
+        if len(page) < _PAGE:
+            return
+        job = page[-1]

@@ -1,0 +1,77 @@
+"""Copying logs from a platform into the store, as far as readers ask for them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from pcm.domain.jobs.records import AttemptRecord
+from pcm.platforms import LogPage, NoSuchJob, PlatformError
+from pcm.platforms.contract import LOG_PAGE_BYTES
+from pcm.services.worker.link import Link
+from pcm.services.worker.relay import Relay
+from pcm.store import attempts, logs
+from pcm.store.database import Transaction
+from pcm.store.logs import StoredLog
+
+_WIDEST = 8
+
+
+def fetch_due(link: Link) -> Counter[str]:
+    return _Fetcher(link).run(min(link.width, _WIDEST))
+
+
+@dataclass(frozen=True)
+class _Errand:
+    log: StoredLog
+    attempt: AttemptRecord
+    lease: str
+    claimed_at: datetime
+
+
+@dataclass(frozen=True)
+class _Haul:
+    page: LogPage
+    reached_end: bool
+
+
+class _Fetcher(Relay[_Errand, _Haul]):
+    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
+        claimed = logs.claim(tx, self.link.name, lease=lease, until=until, limit=limit)
+        known = attempts.named(tx, [log.attempt for log in claimed]) if claimed else {}
+        return [_Errand(log, known[log.attempt], lease, tx.now) for log in claimed]
+
+    def renew(self, tx: Transaction, items: Sequence[_Errand], until: datetime) -> None:
+        logs.renew(tx, {item.log.attempt: item.lease for item in items}, until)
+
+    def call(self, item: _Errand) -> _Haul:
+        data, cursor = b"", item.log.cursor
+        while len(data) < LOG_PAGE_BYTES:
+            try:
+                page = self.link.adapter.logs(item.attempt.by_id(), cursor)
+            except NoSuchJob:
+                page = LogPage(b"", cursor)
+            data, cursor = data + page.data, page.cursor or cursor
+            if not page.data or item.attempt.active:
+                return _Haul(LogPage(data, cursor), reached_end=not page.data)
+        return _Haul(LogPage(data, cursor), reached_end=False)
+
+    def write_back(self, results: Sequence[tuple[_Errand, _Haul | PlatformError]]) -> None:
+        with self.context.db.write() as tx:
+            for errand, haul in sorted(results, key=lambda result: result[0].log.attempt):
+                log = replace(errand.log, fetched_at=errand.claimed_at, problem=None)
+                if isinstance(haul, PlatformError):
+                    logs.append(tx, replace(log, problem=str(haul)), b"", errand.lease, None)
+                    continue
+                settled_at = self._settled_at(errand.attempt) if haul.reached_end else None
+                complete = settled_at is not None and settled_at <= errand.claimed_at
+                data, cursor = haul.page.data, haul.page.cursor
+                log = replace(log, cursor=cursor, size=log.size + len(data), complete=complete)
+                logs.append(tx, log, data, errand.lease, None if complete else settled_at)
+                self.tally["bytes"] += len(data)
+
+    def _settled_at(self, attempt: AttemptRecord) -> datetime | None:
+        """When the log of an ended attempt can no longer grow."""
+        if attempt.active:
+            return None
+        return (attempt.seen_at or attempt.created_at) + self.link.adapter.abilities.log_lag

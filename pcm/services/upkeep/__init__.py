@@ -1,0 +1,1 @@
+"""Setting the database up, pruning it, and recovering from a restore."""

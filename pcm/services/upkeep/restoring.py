@@ -1,0 +1,183 @@
+"""After a restore from backup: holding all work, and resuming it once the platforms are listed.
+
+Surveys change only under the placement lock, so no placing pass overlaps the start of a hold.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from pcm.domain.audit import Change
+from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import NotFound, Refused
+from pcm.domain.events import Event, EventType
+from pcm.domain.jobs.lifecycle import Lifecycle
+from pcm.domain.jobs.recovery import HOLD, Finding, Survey, SurveyState, catch_up
+from pcm.domain.placement import fit
+from pcm.domain.placement.decisions import Placement
+from pcm.domain.reading.mistakes import quoted, suggestion
+from pcm.services.changes import Changes, changing
+from pcm.services.context import Context
+from pcm.services.placement import venues
+from pcm.services.remote import sweeping
+from pcm.store import (
+    attempts,
+    audit,
+    dependencies,
+    duties,
+    events,
+    jobs,
+    platforms,
+    queue,
+    recovery,
+    usage,
+)
+from pcm.store.database import Lock, Transaction
+
+_JOBS_AT_ONCE = 200
+
+
+def begin(context: Context, by: str) -> list[Survey]:
+    """It always starts afresh, since the backup may have been taken during an earlier recovery."""
+    with context.db.write() as tx:
+        tx.lock(Lock.PLACEMENT)
+        known, live = venues.known(tx, context.config), usage.by_platform(tx)
+        wanted = [each for each in known.values() if live[each.name] or not each.retired]
+        platforms.register(tx, wanted)
+        # The last event says roughly when the backup was taken, and so where strays may begin.
+        moments = [recovery.oldest_active(tx), *(each.at for each in events.latest(tx, None, 1))]
+        since = min(filter(None, moments), default=tx.now)
+        recovery.clear(tx)
+        _open(tx, [Survey(platform=each.name, began_at=tx.now, since=since) for each in wanted])
+        message = f"{by} said that the database was restored from a backup"
+        events.add_after_a_leap(tx, Event(at=tx.now, type=EventType.RESTORED, message=message))
+        _audit(tx, by, "database", "restored")
+        if wanted:
+            queue.set_reasons(tx, {head.shape: HOLD for head in queue.heads(tx)})
+    return progress(context)
+
+
+def enlist(context: Context) -> None:
+    """A platform that was added after the backup may be in this worker's configuration alone."""
+    with context.db.read() as tx:
+        if not recovery.underway(tx):
+            return
+    with context.db.write() as tx:
+        tx.lock(Lock.PLACEMENT)
+        if surveys := recovery.every(tx):
+            first = replace(surveys[min(surveys)], state=SurveyState.WAITING, problem=None)
+            new = context.config.platforms.keys() - surveys.keys()
+            _open(tx, [replace(first, platform=name) for name in new])
+
+
+def progress(context: Context) -> list[Survey]:
+    with context.db.read() as tx:
+        surveys, known = recovery.every(tx), platforms.every(tx)
+    return [
+        replace(survey, problem=obstacle.message)
+        if survey.state is SurveyState.WAITING and (obstacle := known[name].obstacle(tx.now))
+        else survey
+        for name, survey in surveys.items()
+    ]
+
+
+def skip(context: Context, name: str, by: str) -> list[Survey]:
+    """Go on with whatever is known of a platform, which may be nothing."""
+    with changing(context) as changes:
+        tx = changes.tx
+        tx.lock(Lock.PLACEMENT)
+        if not (surveys := recovery.every(tx)):
+            raise Refused("no recovery is under way")
+        if name not in surveys:
+            raise NotFound(f"no survey is of {quoted(name)}; {suggestion(name, list(surveys))}")
+        if surveys[name].state is SurveyState.WAITING:
+            recovery.save(tx, replace(surveys[name], state=SurveyState.SKIPPED))
+            _audit(tx, by, name, "skip")
+            for life in changes.open(attempts.unsent_jobs(tx, name)).values():
+                _doubt_unsent(life, name)
+    return progress(context)
+
+
+def conclude(context: Context) -> Counter[str]:
+    """Once no survey is waiting, adopt what they found and lift the hold."""
+    tally: Counter[str] = Counter()
+    while True:
+        with changing(context) as changes:
+            tx = changes.tx
+            tx.lock(Lock.PLACEMENT)
+            surveys = recovery.every(tx).values()
+            if not surveys or any(each.state is SurveyState.WAITING for each in surveys):
+                queue.set_reasons(tx, {head.shape: HOLD for head in queue.heads(tx) if surveys})
+                return tally
+            if found := recovery.take(tx, _JOBS_AT_ONCE):
+                _adopt(context, changes, found)
+                tally["recovered"] += len(found)
+                continue
+            recovery.clear(tx)
+            skipped = [each.platform for each in surveys if each.state is SurveyState.SKIPPED]
+            message = "work resumes" + (f", having skipped {', '.join(skipped)}" if skipped else "")
+            events.add(tx, [Event(at=tx.now, type=EventType.RECOVERED, message=message)])
+            changes.wake_ups.add(WakeUp(Duty.PLACE))
+            return tally
+
+
+def _open(tx: Transaction, surveys: Iterable[Survey]) -> None:
+    for survey in sorted(surveys, key=lambda each: each.platform):
+        work = WakeUp(Duty.SURVEY, survey.platform)
+        recovery.add(tx, [survey])
+        duties.register(tx, [work])
+        duties.schedule(tx, work, tx.now)
+
+
+def _doubt_unsent(life: Lifecycle, platform: str) -> None:
+    """These were about to be sent when the backup was taken, so most likely they were."""
+    for attempt in life.live():
+        if attempt.platform == platform and attempt.unsent:
+            life.update(replace(attempt, doubt_until=life.now, sent_at=attempt.created_at))
+
+
+def _adopt(context: Context, changes: Changes, found: dict[str, list[Finding]]) -> None:
+    tx = changes.tx
+    placement, lives = venues.at_rest(tx, context.config), changes.open(found)
+    pairs = [(lives[job_id].job, doc) for job_id, doc in jobs.documents(tx, list(found)).items()]
+    requests = dict(zip((job.id for job, _ in pairs), venues.requests(tx, pairs), strict=True))
+    for job_id, life in lives.items():
+        request, blocked = requests.get(job_id), life.job.blockers
+        findings = _candidates_first(found[job_id], request, placement)
+        for stray in catch_up(life, findings, partial(_likely_spec, request, placement)):
+            sweeping.record_stray(tx, stray.platform, stray.sighting, job_id)
+        if blocked and not life.job.blockers:
+            dependencies.drop(tx, job_id)
+
+
+def _candidates_first(
+    findings: Sequence[Finding], request: fit.Request | None, placement: Placement
+) -> list[Finding]:
+    """Two configured platforms that share an account both show the same remote job."""
+
+    def ruled_out(finding: Finding) -> bool:
+        platform = placement.venues[finding.platform].platform
+        return request is not None and not fit.is_candidate(request.document, platform)
+
+    return sorted(findings, key=ruled_out)
+
+
+def _likely_spec(request: fit.Request | None, placement: Placement, platform: str) -> Spec:
+    """No platform says which spec a job has, so it is the one that placement would choose."""
+    venue = placement.venues[platform]
+    if request and isinstance(specs := fit.suitable_specs(request, venue, placement.access), list):
+        return specs[0]
+    return Spec(
+        id=0,
+        platform=platform,
+        source_id="unknown",
+        kinds=frozenset(),
+        cards=request.document.resources.card_count if request else 0,
+        status=Shelf.OFF,
+    )
+
+
+def _audit(tx: Transaction, by: str, subject: str, action: str) -> None:
+    audit.add(tx, [Change(at=tx.now, actor=by, topic="restore", subject=subject, action=action)])

@@ -1,0 +1,29 @@
+"""What the tables are made with."""
+
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    Index,
+    MetaData,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+    }
+)
+
+
+def required(name: str, *args: Any) -> Column[Any]:
+    return Column(name, *args, nullable=False)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    """Workers' queries use these, so that their cost follows live work and not history."""
+    return Index(
+        name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)
+    )

@@ -1,0 +1,65 @@
+"""Events, and their deliveries to webhooks."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from pcm.domain.events import EventType
+from pcm.domain.states import JobState
+from pcm.domain.webhooks import DeliveryState
+from pcm.store.columns import Choice, Moment, Serial, Words
+from pcm.store.tables.base import metadata, partial_index, required
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Moment),
+    required("type", Choice(EventType)),
+    Column("job_id", Words),
+    Column("state", Choice(JobState)),
+    Column("platform", Words),
+    required("message", Words),
+    Index("events_by_job", "job_id", "id"),
+    sqlite_autoincrement=True,
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("cursor", BigInteger),
+    required("failures", Integer),
+    Column("paused_until", Moment),
+    Column("problem", Words),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("webhook", ForeignKey("webhooks.name")),
+    required("event_id", BigInteger),
+    Column("job_id", Words),
+    required("payload", JSON),
+    required("state", Choice(DeliveryState)),
+    required("tries", Integer),
+    Column("problem", Words),
+    required("queued_at", Moment),
+    Column("due_at", Moment),
+    Column("ended_at", Moment),
+    Column("lease", Text),
+    UniqueConstraint("event_id", "webhook"),
+    Index("deliveries_by_state", "state", "ended_at"),
+    partial_index("deliveries_pending", "webhook", "job_id", where="ended_at IS NULL"),
+    partial_index("deliveries_due", "webhook", "due_at", "id", where="due_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
