@@ -1,4 +1,7 @@
-"""Run jobs on five emulated platforms through faults. The exit status is 1 for any violation."""
+"""Run jobs on five emulated platforms through faults. The exit status is 1 for any violation.
+
+Under --sabotage it is 1 unless the judge finds a job that was started twice.
+"""
 
 import argparse
 import json
@@ -12,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.chaos.fleet import ENDING_SIGNALS
-from benchmarks.chaos.judge import judge
+from benchmarks.chaos.judge import Rule, judge
 from benchmarks.chaos.report import report
 from benchmarks.chaos.trial import Trial, conduct
 from benchmarks.chaos.wiring import Sabotage
@@ -23,7 +26,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=_within(1, 100_000), default=10_000)
     parser.add_argument("--faults", type=_within(0, 10_000), default=308)
-    parser.add_argument("--duration", type=_within(1, 7200), default=450, metavar="SECONDS")
+    parser.add_argument("--duration", type=_within(1, 7200), default=540, metavar="SECONDS")
     parser.add_argument("--lease", type=_within(1, 60), default=5, metavar="SECONDS")
     parser.add_argument("--sabotage", type=Sabotage, choices=list(Sabotage))
     trial = Trial(**vars(parser.parse_args()))
@@ -37,7 +40,12 @@ def main() -> int:
     verdict = judge(evidence)
     print(*report(evidence, verdict), sep="\n")
     print(f"\n{len(verdict.violations)} violations in {time.monotonic() - began:.0f} s")
-    if verdict.violations:
+    if trial.sabotage:
+        passed = any(each.rule is Rule.ONCE for each in verdict.violations)
+        print(f"The judge {'caught' if passed else 'MISSED'} the sabotage.")
+    else:
+        passed = not verdict.violations
+    if not passed:
         (folder / "evidence.json").write_text(json.dumps(asdict(evidence)))
         return 1
     shutil.rmtree(folder)

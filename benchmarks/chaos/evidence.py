@@ -29,14 +29,12 @@ class Remote:
 
 @dataclass
 class Receipt:
-    """What an order's sender did, and when PCM confirmed it."""
+    """The id that an order's sender was given, and when it first tried each request."""
 
     job_id: str
-    accepted_at: float
+    sent_at: float
     release_sent_at: float = math.inf
-    released_at: float = math.inf
     stop_sent_at: float = math.inf
-    stop_accepted_at: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ class Charge:
 
 @dataclass(frozen=True)
 class Send:
-    """A create, from the start of its last lease check until its answer."""
+    """A create that passed its last lease check, from the start of that check until its answer."""
 
     name: str
     pid: int
@@ -88,6 +86,8 @@ class Blow:
     began_at: float
     ended_at: float
     pid: int | None = None
+    on_target: bool = False
+    """It was aimed at a moment of a create, and one came."""
 
 
 @dataclass(frozen=True, kw_only=True)

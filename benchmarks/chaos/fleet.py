@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from multiprocessing import forkserver
 from multiprocessing.context import ForkServerContext
 from pathlib import Path
+from typing import NamedTuple
 
 from celery.__main__ import main as celery
 
@@ -39,6 +40,11 @@ def queue_of(name: str) -> str:
     return CONTROL_QUEUE if name == CONTROL else queue_name(name)
 
 
+class Victim(NamedTuple):
+    pid: int | None
+    on_target: bool
+
+
 class Member:
     """One place in the fleet, which outlasts the processes that fill it."""
 
@@ -50,24 +56,24 @@ class Member:
         self._start()
 
     @contextmanager
-    def killed(self, moment: Moment) -> Iterator[int | None]:
+    def killed(self, moment: Moment) -> Iterator[Victim]:
         with self._struck:
             self._revive()
-            with self._tripwire.holding(moment):
+            with self._tripwire.holding(moment) as on_target:
                 self.end()
             try:
-                yield self._process.pid
+                yield Victim(self._process.pid, on_target)
             finally:
                 self._start()
 
     @contextmanager
-    def frozen(self, moment: Moment) -> Iterator[int | None]:
+    def frozen(self, moment: Moment) -> Iterator[Victim]:
         with self._struck:
             self._revive()
-            with self._tripwire.holding(moment):
+            with self._tripwire.holding(moment) as on_target:
                 self._signal(signal.SIGSTOP)
             try:
-                yield self._process.pid
+                yield Victim(self._process.pid, on_target)
             finally:
                 self._signal(signal.SIGCONT)
 

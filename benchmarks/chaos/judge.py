@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
-from benchmarks.chaos.evidence import Charge, Claim, Evidence, Receipt, Remote
+from benchmarks.chaos.evidence import Charge, Claim, Evidence, Receipt, Remote, Send
 from benchmarks.chaos.load import Order, Quota
 from benchmarks.chaos.recovery import Recovery, recoveries
 from benchmarks.chaos.schedule import Kind
@@ -55,7 +55,7 @@ def judge(evidence: Evidence) -> Verdict:
     unavoidable = _unavoidable(evidence, surplus)
     counted = [*kept, *(each for each in surplus if each not in unavoidable)]
     peaks = {quota: _peak(quota, evidence.orders, counted) for quota in evidence.quotas}
-    resumed = recoveries(evidence, kept)
+    resumed = recoveries(evidence, kept, unavoidable)
     found = {
         Rule.FINAL: _unfinished(evidence),
         Rule.AGREES: _disagreements(evidence, kept),
@@ -118,6 +118,8 @@ def _misdeeds(order: Order, receipt: Receipt, claim: Claim, runs: list[Remote]) 
             yield f"ran again as {later.name}, though {earlier.name} had not failed"
     if any(each.ended_at > claim.ended_at for each in runs):
         yield f"was called {claim.state} while it ran"
+    if any(order.platform not in (None, each.platform) for each in runs):
+        yield f"ran elsewhere than on {order.platform}"
     if order.release_after is not None and runs and runs[0].created_at < receipt.release_sent_at:
         yield "ran before its release"
 
@@ -137,10 +139,22 @@ def _unavoidable(evidence: Evidence, surplus: Sequence[Remote]) -> list[Remote]:
             for freeze in freezes
             if send.pid == freeze.pid
             and send.checked_at < freeze.ended_at < send.answered_at
-            and any(each.created_at > freeze.ended_at for each in namesakes[name])
+            and any(
+                freeze.ended_at < each.created_at <= _arrives_by(evidence, send, each.platform)
+                for each in namesakes[name]
+            )
         }
         excused += extra[: len(overtaken)]
     return excused
+
+
+def _arrives_by(evidence: Evidence, send: Send, platform: str) -> float:
+    """A platform that hangs handles a request afterwards, even if its sender has given up."""
+    for blow in evidence.blows:
+        hanging = blow.fault.kind is Kind.HANG and blow.fault.queue == platform
+        if hanging and blow.began_at <= send.answered_at <= blow.ended_at:
+            return blow.ended_at + _ROUNDING_SECONDS
+    return send.answered_at
 
 
 def _repeats(

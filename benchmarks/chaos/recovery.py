@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.chaos.evidence import Blow, Claim, Evidence, Remote
 from benchmarks.chaos.schedule import CONTROL, Kind
 
-# No work is possible during these. A lost worker is not among them: its queue has another.
+# No work is possible during these. A lost worker or beat is not among them.
 _STANDSTILLS = (
-    Kind.KILL_BEAT,
     Kind.RESTART_REDIS,
     Kind.FREEZE_REDIS,
     Kind.RESTART_POSTGRES,
@@ -37,6 +36,7 @@ class Recovery:
     seconds: float
     """Less the time for which other faults made work impossible."""
     elapsed: float
+    """Until the last of all that was owed, with nothing taken off."""
 
     def describe(self) -> str:
         fault = self.blow.fault
@@ -46,7 +46,9 @@ class Recovery:
         )
 
 
-def recoveries(evidence: Evidence, kept: Sequence[Remote]) -> list[Recovery]:
+def recoveries(
+    evidence: Evidence, kept: Sequence[Remote], surplus: Sequence[Remote]
+) -> list[Recovery]:
     """One for each fault at whose end anything was owed."""
     runs = defaultdict(list)
     for remote in sorted(kept, key=lambda each: each.created_at):
@@ -57,18 +59,20 @@ def recoveries(evidence: Evidence, kept: Sequence[Remote]) -> list[Recovery]:
         if claim.order in evidence.receipts
         for debt in _debts(evidence, claim, runs[claim.order])
     ]
+    debts += [Debt(f"stop {x.name}", x.platform, x.created_at, x.ended_at) for x in surplus]
     found = []
     for blow in evidence.blows:
         owed = [x for x in debts if x.since <= blow.ended_at < x.until and _hits(blow, x.platform)]
         last = {debt.platform: debt for debt in sorted(owed, key=lambda debt: debt.until)}
         if measured := [_measure(evidence, blow, debt) for debt in last.values()]:
-            found.append(max(measured, key=lambda each: each.seconds))
+            worst = max(measured, key=lambda each: each.seconds)
+            found.append(replace(worst, elapsed=max(each.elapsed for each in measured)))
     return found
 
 
 def _debts(evidence: Evidence, claim: Claim, runs: Sequence[Remote]) -> Iterator[Debt]:
     order, receipt = evidence.orders[claim.order], evidence.receipts[claim.order]
-    ready_at = receipt.accepted_at if order.release_after is None else receipt.released_at
+    ready_at = receipt.sent_at if order.release_after is None else receipt.release_sent_at
     job, last_end = claim.job_id, max((each.ended_at for each in runs), default=math.inf)
     # Waiting for a quota is no debt.
     if not any(order.user in quota.users for quota in evidence.quotas):
@@ -80,7 +84,7 @@ def _debts(evidence: Evidence, claim: Claim, runs: Sequence[Remote]) -> Iterator
         if not runs:
             yield Debt(f"start {job}", order.platform or CONTROL, ready_at, claim.ended_at)
     for run in runs:
-        yield Debt(f"stop {job}", run.platform, receipt.stop_accepted_at, run.ended_at)
+        yield Debt(f"stop {job}", run.platform, receipt.stop_sent_at, run.ended_at)
         if run.ended_at == last_end and run.phase == claim.state:
             yield Debt(f"see {job} end", run.platform, last_end, claim.ended_at)
 

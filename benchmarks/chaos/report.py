@@ -14,7 +14,12 @@ _EXAMPLES = 5
 def report(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     yield f"Jobs: {_tally(claim.state for claim in evidence.claims)}"
     yield f"Remote jobs: {_tally(remote.platform for remote in evidence.remotes)}"
-    yield f"Unavoidable surplus jobs: {_tally(each.phase for each in verdict.unavoidable)}"
+    aimed = [blow.on_target for blow in evidence.blows if blow.fault.moment]
+    yield f"Blows aimed at a create: {len(aimed)}, of which {sum(aimed)} met one"
+    copies = Counter(remote.name for remote in evidence.remotes)
+    for label, twins in (("Unavoidable twins", True), ("Creates after their attempt's end", False)):
+        phases = (x.phase for x in verdict.unavoidable if (copies[x.name] > 1) is twins)
+        yield f"{label}: {_tally(phases)}"
     peaks = (f"{quota.subject} {peak} of {quota.amount}" for quota, peak in verdict.peaks.items())
     yield f"Quotas at their fullest: {', '.join(peaks)}"
     yield ""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from benchmarks.chaos.load import PLATFORMS
@@ -43,10 +43,10 @@ class Kind(StrEnum):
 class Moment(IntEnum):
     """Where in a create a worker is struck. Left to chance, these would hardly ever be hit."""
 
-    ANY = 0
     BEFORE_LEASE_CHECK = 1
     BEFORE_SEND = 2
     AFTER_REPLY = 3
+    ANY = 0
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,17 @@ _SECONDS = {
 
 
 def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fault]:
-    """Kinds, targets and moments are dealt like cards, so that even a short run meets each kind."""
+    """Kinds, targets and moments are dealt like cards, so that even a short run meets each kind.
+
+    The first round of targets and moments is not shuffled. It begins with the platforms on which
+    names may repeat, and with the moments that can make a twin there.
+    """
     chance = random.Random(f"faults {seed}")
     kinds = _dealt(chance, [kind for kind in Kind for _ in range(_WEIGHTS.get(kind, 1))])
-    targets = {kind: _dealt(chance, list(_TARGETS.get(kind, [CONTROL]))) for kind in Kind}
-    moments = {k: _dealt(chance, list(Moment)) for k in (Kind.KILL_WORKER, Kind.FREEZE_WORKER)}
+    decks = {kind: list(_TARGETS.get(kind, [CONTROL])) for kind in Kind}
+    targets = {kind: chain(deck, _dealt(chance, deck)) for kind, deck in decks.items()}
+    on_workers = (Kind.KILL_WORKER, Kind.FREEZE_WORKER)
+    moments = {kind: chain(Moment, _dealt(chance, list(Moment))) for kind in on_workers}
     # Long enough for the other worker to take over, give up looking and send again.
     frozen = max(lease, REQUEST_TIMEOUT + LOOKUP_GRACE) + 3
     seconds = _SECONDS | {Kind.FREEZE_WORKER: (frozen, frozen + 3)}

@@ -42,6 +42,7 @@ class Sender(ABC):
         self.orders = {order.number: order for order in orders}
         self.receipts: dict[int, Receipt] = {}
         self._errands: list[Errand] = []
+        self._due: dict[Errand, float] = {}
 
     @abstractmethod
     def deliver(self, errands: Sequence[Errand]) -> None:
@@ -49,11 +50,10 @@ class Sender(ABC):
 
     def run(self, began_at: float, ending: threading.Event) -> None:
         self._errands = [Errand(began_at + x.at, n, Verb.SUBMIT) for n, x in self.orders.items()]
-        self._due: dict[Errand, None] = {}
         while (self._errands or self._due) and not ending.wait(_PAUSE_SECONDS):
             while self._errands and self._errands[0].due_at <= (now := time.time()):
                 errand = heapq.heappop(self._errands)
-                self._due[errand] = None
+                self._due[errand] = now
                 if errand.verb is Verb.RELEASE:
                     self.receipts[errand.number].release_sent_at = now
                 elif errand.verb is Verb.STOP:
@@ -63,18 +63,13 @@ class Sender(ABC):
 
     def confirm(self, errand: Errand, job_id: str) -> None:
         now, order = time.time(), self.orders[errand.number]
-        del self._due[errand]
-        match errand.verb:
-            case Verb.SUBMIT:
-                self.receipts[order.number] = Receipt(job_id, now)
-                later = {Verb.RELEASE: order.release_after, Verb.STOP: order.stop_after}
-                for verb, wait in later.items():
-                    if wait is not None:
-                        heapq.heappush(self._errands, Errand(now + wait, order.number, verb))
-            case Verb.RELEASE:
-                self.receipts[order.number].released_at = now
-            case Verb.STOP:
-                self.receipts[order.number].stop_accepted_at = now
+        sent_at = self._due.pop(errand)
+        if errand.verb is Verb.SUBMIT:
+            self.receipts[order.number] = Receipt(job_id, sent_at)
+            later = {Verb.RELEASE: order.release_after, Verb.STOP: order.stop_after}
+            for verb, wait in later.items():
+                if wait is not None:
+                    heapq.heappush(self._errands, Errand(now + wait, order.number, verb))
 
 
 class ClientSender(Sender):

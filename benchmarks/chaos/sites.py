@@ -33,6 +33,8 @@ _LOSSES = (
     faults.HttpError(504),
     faults.Truncated(),
 )
+# Left alone, a twin would often end before anybody could tell whether PCM stops it.
+_TWIN_SECONDS = 60
 
 
 class Sites:
@@ -79,7 +81,8 @@ class _Weather(faults.Fault):
     """Meets every request, so that faults which overlap can each be switched off alone."""
 
     def __init__(self) -> None:
-        self.losing = self.throttling = False
+        self.losing = 0
+        self.throttling = False
         self._requests = 0
 
     def apply(self, work: faults.Work, error: faults.ErrorWording) -> Response | None:
@@ -120,11 +123,13 @@ class _Host:
         site, weather = self._sites[fault.queue], self._weather[fault.queue]
         match fault.kind:
             case Kind.LOSE_REPLIES:
-                weather.losing = on
+                weather.losing += 1 if on else -1
             case Kind.THROTTLE:
                 weather.throttling = on
             case Kind.LIST_LATE:
                 site.faults.listing_delay = LISTING_DELAY if on else 0
+                # It can do harm only to a create whose reply is lost.
+                weather.losing += 1 if on else -1
             case Kind.OUTAGE:
                 site.faults.outage = on
             case Kind.HANG:
@@ -153,11 +158,13 @@ class _Host:
         ]
 
     def _follow_orders(self, site: Emulator) -> None:
-        create = site.create_job
+        create, names = site.create_job, set[str]()
 
         def create_as_ordered(name: str, **fields: Any) -> Job:
             number = _order_number(fields.get("command", ""), fields.get("params", {}))
-            site.run_for = self._orders[number].runs_for
+            seconds = self._orders[number].runs_for
+            site.run_for = _TWIN_SECONDS if seconds and name in names else seconds
+            names.add(name)
             return create(name, **fields)
 
         site.create_job = create_as_ordered  # type: ignore[method-assign]

@@ -11,7 +11,7 @@ from functools import partial
 import redis
 
 from benchmarks.chaos.evidence import Blow
-from benchmarks.chaos.fleet import BEAT, Fleet, queue_of
+from benchmarks.chaos.fleet import BEAT, Fleet, Victim, queue_of
 from benchmarks.chaos.schedule import CONTROL, QUEUES, Fault, Kind
 from benchmarks.chaos.senders import message
 from benchmarks.chaos.sites import Sites
@@ -35,12 +35,12 @@ class Striker:
         for fault in lane:
             if ending.wait(began_at + fault.at - time.time()):
                 return
-            with self._inflicted(fault) as pid:
+            with self._inflicted(fault) as victim:
                 struck_at = time.time()
                 ending.wait(fault.lasts)
-                self.blows.append(Blow(fault, struck_at, time.time(), pid))
+                self.blows.append(Blow(fault, struck_at, time.time(), *victim or ()))
 
-    def _inflicted(self, fault: Fault) -> AbstractContextManager[int | None]:
+    def _inflicted(self, fault: Fault) -> AbstractContextManager[Victim | None]:
         match fault.kind:
             case Kind.KILL_WORKER:
                 return self.fleet.members[fault.lane].killed(fault.moment)

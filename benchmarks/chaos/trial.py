@@ -79,6 +79,8 @@ def conduct(trial: Trial, folder: Path) -> Evidence:
         lanes = {each.lane: [x for x in faults if x.lane == each.lane] for each in faults}
         strikes = [partial(striker.run, lane) for lane in lanes.values()]
         _perform([direct.run, remote.run, *strikes], fleet, trial.duration + _SETTLE_SECONDS)
+        if len(striker.blows) < len(faults):
+            raise RuntimeError(f"only {len(striker.blows)} faults fitted in that duration")
         _supervise(fleet, lambda: _is_settled(client, sites), _SETTLE_SECONDS)
 
         fleet.close()

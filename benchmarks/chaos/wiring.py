@@ -36,14 +36,14 @@ class Tripwire:
         self._moment, self._reached = RawValue(c_int), RawValue(c_int)
 
     @contextmanager
-    def holding(self, moment: Moment) -> Iterator[None]:
-        """Enters once a create waits at that moment, or if none comes soon."""
+    def holding(self, moment: Moment) -> Iterator[bool]:
+        """Enters once a create waits at that moment or, with False, if none comes soon."""
         self._reached.value, self._moment.value = False, moment
         give_up_at = time.monotonic() + _AIM_SECONDS
         while moment and not self._reached.value and time.monotonic() < give_up_at:
             time.sleep(0.01)
         try:
-            yield
+            yield bool(self._reached.value)
         finally:
             self._moment.value = Moment.ANY
 
@@ -83,7 +83,10 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
             tripwire.cross(Moment.BEFORE_LEASE_CHECK)
             note("checked")
             allowed = sabotage is Sabotage.LEASE or may_send()
-            tripwire.cross(Moment.BEFORE_SEND)
+            if allowed:
+                tripwire.cross(Moment.BEFORE_SEND)
+            else:
+                note("withheld")
             return allowed
 
         return permitted_by(link, check)
@@ -96,8 +99,8 @@ def read_sends(folder: Path) -> Iterator[Send]:
         pid, checked = int(journal.stem), dict[str, float]()
         for step, name, at in map(str.split, journal.read_text().splitlines()):
             # A second check follows a new login, and so an answer to the first try.
-            if name in checked:
-                yield Send(name, pid, checked.pop(name), float(at))
+            if (checked_at := checked.pop(name, None)) and step != "withheld":
+                yield Send(name, pid, checked_at, float(at))
             if step == "checked":
                 checked[name] = float(at)
         yield from (Send(name, pid, at, math.inf) for name, at in checked.items())

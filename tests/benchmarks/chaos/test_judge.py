@@ -20,7 +20,7 @@ from benchmarks.chaos.load import Order, Quota
 from benchmarks.chaos.schedule import Fault, Kind
 
 ORDER = Order(number=0, user="ann")
-RECEIPT = Receipt("job", accepted_at=0)
+RECEIPT = Receipt("job", sent_at=0)
 FREEZE = Blow(Fault(Kind.FREEZE_WORKER, queue="c2net"), began_at=0.5, ended_at=11, pid=7)
 
 
@@ -87,6 +87,7 @@ UNSOUND = {
         record(ended_at=5),
         record(order=HELD, receipt=replace(RECEIPT, release_sent_at=2)),
         record(**PAIR),
+        record(order=replace(ORDER, platform="openi")),
     ],
     Rule.ONCE: [record(extra=[TWIN]), record(extra=[run("r2")])],
     Rule.QUOTA: [
@@ -104,7 +105,7 @@ UNSOUND = {
     Rule.RESUMES: [
         record(run(at=42), blows=[FREEZE]),
         record(ended_at=42, blows=[FREEZE]),
-        record(run(seconds=41), receipt=replace(RECEIPT, stop_accepted_at=2), blows=[FREEZE]),
+        record(run(seconds=41), receipt=replace(RECEIPT, stop_sent_at=2), blows=[FREEZE]),
     ],
     Rule.SURVIVES: [record(crashes=["beat ended with status 1"])],
 }
@@ -135,11 +136,27 @@ def test_a_twin_from_a_worker_frozen_after_its_check_is_counted_apart():
 
 @pytest.mark.parametrize(
     "send",
-    [Send("r1", 7, 11.05, 11.2), Send("r1", 7, 0.1, 0.2), Send("r1", 8, 0.4), Send("r9", 7, 0.4)],
-    ids=["checked after the thaw", "answered before", "another worker", "another attempt"],
+    [
+        pytest.param(Send("r1", 7, 11.05, 11.2), id="checked after the thaw"),
+        pytest.param(Send("r1", 7, 0.1, 0.2), id="answered before the freeze"),
+        pytest.param(Send("r1", 7, 0.4, 11.05), id="answered before the twin came"),
+        pytest.param(Send("r1", 8, 0.4), id="another worker"),
+        pytest.param(Send("r9", 7, 0.4), id="another attempt"),
+    ],
 )
 def test_a_freeze_excuses_no_other_twin(send):
     assert broken(record(extra=[TWIN], blows=[FREEZE], sends=[send])) == {Rule.ONCE}
+
+
+def test_a_twin_may_come_after_its_sender_gave_up_on_a_platform_that_hung():
+    hang = Blow(Fault(Kind.HANG, queue="c2net"), began_at=9, ended_at=11.09)
+    assert not broken(record(extra=[TWIN], blows=[FREEZE, hang], sends=[Send("r1", 7, 0.4, 11.05)]))
+
+
+def test_an_unavoidable_twin_is_owed_a_prompt_stop():
+    later = Blow(Fault(Kind.FLUSH_REDIS), began_at=12, ended_at=12)
+    frozen = {"blows": [FREEZE, later], "sends": [Send("r1", 7, 0.4)]}
+    assert broken(record(extra=[replace(TWIN, ended_at=43)], **frozen)) == {Rule.RESUMES}
 
 
 def test_an_unavoidable_twin_is_single_stopped_unbilled_and_only_where_names_may_repeat():

@@ -1,5 +1,5 @@
 from benchmarks.chaos.load import PLATFORMS, plan_orders
-from benchmarks.chaos.schedule import Kind, plan_faults
+from benchmarks.chaos.schedule import Kind, Moment, plan_faults
 
 
 def test_a_seed_decides_the_jobs_and_the_faults():
@@ -15,3 +15,13 @@ def test_a_short_run_meets_every_kind_of_fault_and_every_platform():
 def test_a_freeze_outlasts_the_lease():
     faults = plan_faults(1, 100, 300, lease=20)
     assert min(fault.lasts for fault in faults if fault.kind is Kind.FREEZE_WORKER) > 20
+
+
+def test_a_short_run_threatens_twins_where_names_may_repeat():
+    planned = {(fault.kind, fault.queue, fault.moment) for fault in plan_faults(5, 22, 30, 5)}
+    assert planned >= {
+        (Kind.FREEZE_WORKER, "c2net", Moment.BEFORE_LEASE_CHECK),
+        (Kind.FREEZE_WORKER, "cloudbrain", Moment.BEFORE_SEND),
+        (Kind.LOSE_REPLIES, "cloudbrain", Moment.ANY),
+        (Kind.LIST_LATE, "c2net", Moment.ANY),
+    }
