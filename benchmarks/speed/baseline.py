@@ -10,7 +10,7 @@ from sqlalchemy import create_engine
 from benchmarks.speed import textbook
 from benchmarks.speed.figures import Cost
 from benchmarks.speed.site import Site, emulated
-from benchmarks.speed.stage import JOB, Stage, staged, until
+from benchmarks.speed.stage import JOB, Stage, staged
 
 
 def whole_jobs(count: int) -> Cost:
@@ -29,7 +29,7 @@ def statuses(count: int) -> Cost:
             before = site.calls("get")
             for job_id in ids:
                 sender.send_task("poll", [job_id])
-            until(lambda: site.calls("get") - before >= count)
+            stage.until(lambda: site.calls("get") - before >= count)
         return cost
 
 
@@ -60,4 +60,4 @@ def _schedule(stage: Stage, sender: Celery, count: int, state: str) -> None:
     for _ in range(count):
         sender.send_task("schedule", [JOB])
     query = f"SELECT count(*) FROM textbook_jobs WHERE state = '{state}'"
-    until(lambda: stage.sql(query) == count, pause=0.5)
+    stage.until(lambda: stage.sql(query) == count, pause=0.5)

@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from benchmarks.speed import baseline
 from benchmarks.speed.figures import Cost, Figure
 from benchmarks.speed.site import emulated
-from benchmarks.speed.stage import JOB, Stage, p95, staged, until
+from benchmarks.speed.stage import JOB, Stage, p95, staged
 from pcm import Client
 
 RUNNING = 10_000
 QUEUED = 100_000
-_PASSES = 5
+# Every sixth pass has a sweep for strays beside it.
+_PASSES = 12
+_RUNNING_NOW = "SELECT count(*) FROM jobs WHERE state = 'running'"
 _POLLED_AT = "SELECT polled_at FROM platforms"
 
 
@@ -21,7 +23,7 @@ def crowd() -> Iterator[Figure]:
     with emulated(None) as site, staged() as stage:
         client = stage.start_pcm({"east": site.settings() | {"max_active": RUNNING}})
         running = _submit(client, RUNNING)
-        until(lambda: stage.sql("SELECT count(*) FROM jobs WHERE state = 'running'") == RUNNING, 1)
+        stage.until(lambda: stage.sql(_RUNNING_NOW) == RUNNING, 1)
         _await_passes(stage, 1)
         with Cost.of(RUNNING * _PASSES, stage, site) as ours:
             _await_passes(stage, _PASSES)
@@ -51,8 +53,8 @@ def _under_load(
         time.sleep(0.25)
     load = f"{RUNNING:,} running and {QUEUED:,} queued"
     yield Figure(f"Status age at p95, {load}", f"{p95(ages):.1f} s", "15 s", p95(ages) <= 15)
-    memory = max(stage.workers_mb())
-    yield Figure("The largest worker then", f"{memory:.0f} MB", "200 MB", memory < 200)
+    memory = max(stage.workers_mb(peak=True))
+    yield Figure("The largest worker's peak memory", f"{memory:.0f} MB", "200 MB", memory < 200)
     for name, times in (("why", why), ("list", listing)):
         yield Figure(f"`{name}` then, at p95", f"{p95(times):.0f} ms", "200 ms", p95(times) < 200)
 
@@ -68,7 +70,7 @@ def _await_passes(stage: Stage, count: int) -> None:
         stamps.add(stage.sql(_POLLED_AT))
         return len(stamps) > count
 
-    until(enough, pause=0.5)
+    stage.until(enough, pause=0.5)
 
 
 def _milliseconds(call: Callable[[], object]) -> float:

@@ -28,21 +28,32 @@ class Cost:
 
     count: int
     cpu_seconds: float = 0
+    sender_seconds: float = 0
+    """The CPU time of this process, which submits the jobs."""
     seconds: float = 0
     requests: int = 0
+    creating_seconds: float = 0
+    """Until the platform had its last create."""
 
     @classmethod
     @contextmanager
     def of(cls, count: int, stage: Stage, site: Site) -> Iterator[Self]:
-        cost, cpu, began, requests = cls(count), stage.cpu_seconds(), time.monotonic(), site.calls()
+        cost, cpu, began, requests = cls(count), stage.cpu_seconds(), time.time(), site.calls()
+        own = time.process_time()
         yield cost
+        cost.sender_seconds = time.process_time() - own
         cost.cpu_seconds = stage.cpu_seconds() - cpu
-        cost.seconds = time.monotonic() - began
+        cost.seconds = time.time() - began
+        cost.creating_seconds = max(site.created_at(), default=began) - began
         cost.requests = site.calls() - requests
 
     @property
     def cpu_ms(self) -> float:
         return self.cpu_seconds * 1000 / self.count
+
+    @property
+    def with_sender_ms(self) -> float:
+        return (self.cpu_seconds + self.sender_seconds) * 1000 / self.count
 
     @property
     def rate(self) -> float:

@@ -8,7 +8,7 @@ from statistics import median
 
 from benchmarks.speed.figures import Cost, Figure
 from benchmarks.speed.site import emulated
-from benchmarks.speed.stage import JOB, p95, staged, until
+from benchmarks.speed.stage import JOB, p95, staged
 
 SOAK_MINUTES = 20
 
@@ -25,7 +25,7 @@ def quiet() -> Iterator[Figure]:
         for _ in range(100):
             sent_at.append(time.time())
             job = client.submit(JOB)
-            until(lambda: site.calls("create") == len(sent_at), pause=0.3)
+            stage.until(lambda: site.calls("create") == len(sent_at), pause=0.3)
         delays = [(b - a) * 1000 for a, b in zip(sent_at, site.created_at(), strict=True)]
         result = f"{p95(delays):.0f} ms; median {median(delays):.0f} ms"
         yield Figure("Submit to the create call, at p95", result, "100 ms", p95(delays) < 100)
@@ -54,6 +54,7 @@ def soak() -> Iterator[Figure]:
             client.submit_many([JOB] * 10)
             sizes.append(stage.workers_mb())
             time.sleep(max(0, began + 1 - time.monotonic()))
+        stage.until(lambda: stage.sql("SELECT count(*) FROM ledger") >= 10 * len(sizes))
     early, late = sum(sizes[len(sizes) // 4]), sum(sizes[-1])
     result = f"{early:.0f} MB in all after {SOAK_MINUTES // 4} minutes, {late:.0f} MB at the end"
     yield Figure(f"Memory over {SOAK_MINUTES} minutes", result, "within 5%", late <= 1.05 * early)

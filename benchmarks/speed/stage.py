@@ -55,8 +55,10 @@ class Stage:
         self._stack.callback(worker.kill)
         self.workers.append(worker)
 
-    def start_pcm(self, platforms: Mapping[str, Mapping[str, Any]]) -> Client:
-        """A control worker, beat and a worker for each platform, with a quota in force."""
+    def start_pcm(
+        self, platforms: Mapping[str, Mapping[str, Any]], *, shared: bool = False
+    ) -> Client:
+        """A control worker, beat and a worker for each platform or for all, under a quota."""
         config = self.folder / "pcm.yaml"
         entries = {name: {**entry, "auto_shelve": True} for name, entry in platforms.items()}
         urls = {"database_url": self.postgres.url, "broker_url": self.redis.url}
@@ -64,11 +66,13 @@ class Stage:
         self.env["PCM_CONFIG"] = str(config)
         self.pcm("db", "upgrade")
         self.pcm("quota", "set", "--user=alice", "--jobs=1000000", "--cards=1000000")
-        for number, queue in enumerate(["control", *(f"platform.{name}" for name in platforms)]):
-            self.celery("-A", "workers", "worker", "-Q", f"pcm.{queue}", "-n", f"w{number}@%h")
+        queues = [f"pcm.platform.{name}" for name in platforms]
+        queues = [",".join(queues)] if shared else queues
+        for number, served in enumerate(["pcm.control", *queues]):
+            self.celery("-A", "workers", "worker", "-Q", served, "-n", f"w{number}@%h")
         self.celery("-A", "workers", "beat")
         client = self._stack.enter_context(Client(config=config))
-        until(lambda: all(platform.synced_at for platform in client.platforms()))
+        self.until(lambda: all(platform.synced_at for platform in client.platforms()))
         self.settle()
         return client
 
@@ -84,15 +88,15 @@ class Stage:
             time.sleep(2)
             return self.cpu_seconds() - before < 0.2
 
-        until(quiet)
+        self.until(quiet)
 
     def cpu_seconds(self) -> float:
         """Of the workers, beat, PostgreSQL and Redis together."""
         servers = [self.postgres.pid, self.redis.pid]
-        return processes.cpu_seconds([*servers, *(worker.pid for worker in self.workers)])
+        return processes.cpu_seconds([*servers, *self._living()])
 
-    def workers_mb(self) -> list[float]:
-        return [processes.resident_mb(worker.pid) for worker in self.workers]
+    def workers_mb(self, *, peak: bool = False) -> list[float]:
+        return [processes.resident_mb(pid, peak=peak) for pid in self._living()]
 
     def sql(self, query: str) -> Any:
         """The first value of the answer, if there is one."""
@@ -103,19 +107,25 @@ class Stage:
         row = answer.fetchone() if answer.description else None
         return row[0] if row else None
 
+    def until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while self._living() and not condition():
+            if time.monotonic() > deadline:
+                raise TimeoutError("the benchmark made no end")
+            time.sleep(pause)
+
+    def _living(self) -> list[int]:
+        """A dead worker would cost nothing, and so improve every figure."""
+        if any(worker.poll() is not None for worker in self.workers):
+            log = (self.folder / "workers.log").read_text(errors="replace")
+            raise RuntimeError(f"a worker has ended:\n{log[-4000:]}")
+        return [worker.pid for worker in self.workers]
+
 
 @contextmanager
 def staged() -> Iterator[Stage]:
     with ExitStack() as stack:
         yield Stage(stack)
-
-
-def until(condition: Callable[[], object], pause: float = 0.25) -> None:
-    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("the benchmark made no end")
-        time.sleep(pause)
 
 
 def p95(samples: list[float]) -> float:

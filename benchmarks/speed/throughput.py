@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.speed import baseline
 from benchmarks.speed.figures import Cost, Figure
 from benchmarks.speed.site import Site, emulated
-from benchmarks.speed.stage import JOB, Stage, staged, until
+from benchmarks.speed.stage import JOB, Stage, staged
 from pcm import Client
 
 JOBS = 5000
@@ -31,7 +31,12 @@ def jobs() -> Iterator[Figure]:
         "5 times less",
         ratio >= 5,
     )
-    yield Figure("Jobs a second", f"{ours.rate:.0f}; baseline {theirs.rate:.0f}")
+    result = f"{ours.with_sender_ms:.2f} ms; baseline {theirs.with_sender_ms:.2f} ms"
+    ratio = theirs.with_sender_ms / ours.with_sender_ms
+    yield Figure("The same with the sender's CPU", f"{result}; {ratio:.1f} times less")
+    yield Figure("Jobs a second, to the last end", f"{ours.rate:.0f}; baseline {theirs.rate:.0f}")
+    rates = [JOBS / cost.creating_seconds for cost in (ours, theirs)]
+    yield Figure("Jobs a second, to the last create", "{:.0f}; baseline {:.0f}".format(*rates))
     times = ours.cpu_ms / bare
     yield Figure("Against the two bare HTTP calls", f"{times:.1f} times their {bare:.2f} ms")
 
@@ -51,22 +56,25 @@ def growth() -> Iterator[Figure]:
 
 def hanging() -> Iterator[Figure]:
     """The rate is that of creates, since a polling interval would blur the time to the end."""
-    with emulated(1) as east, emulated(1) as west, staged() as stage:
-        client = stage.start_pcm({"east": east.settings(), "west": west.settings()})
+    with emulated(1) as east, emulated(None) as west, staged() as stage:
+        client = stage.start_pcm({"east": east.settings(), "west": west.settings()}, shared=True)
 
         def rate(count: int = 2000) -> float:
             before, began = east.calls("create"), time.monotonic()
             client.submit_many([JOB | {"platforms": ["east"]}] * count)
-            until(lambda: east.calls("create") - before >= count, pause=0.02)
+            stage.until(lambda: east.calls("create") - before >= count, pause=0.02)
             seconds = time.monotonic() - began
-            until(lambda: not stage.sql(_active("platform = 'east'", "attempts")))
+            stage.until(lambda: not stage.sql(_active("platform = 'east'", "attempts")))
             return count / seconds
 
+        client.submit_many([JOB | {"platforms": ["west"]}] * 500)
         rate()
-        alone = median(rate() for _ in range(3))
+        alone = median(rate() for _ in range(5))
         west.hang()
         client.submit_many([JOB | {"platforms": ["west"]}] * 2000)
-        beside = median(rate() for _ in range(3))
+        beside = median(rate() for _ in range(5))
+        if not stage.sql(_active("platform = 'west' AND doubt_until IS NOT NULL", "attempts")):
+            raise RuntimeError("no create met the hang")
     result = f"{beside:.0f} creates a second against {alone:.0f}; {beside / alone:.0%}"
     yield Figure("One platform's rate while another hangs", result, "90%", beside >= 0.9 * alone)
 
@@ -82,8 +90,8 @@ def _run(stage: Stage, client: Client, site: Site, count: int) -> Cost:
     with Cost.of(count, stage, site) as cost:
         for start in range(0, count, 1000):
             client.submit_many([JOB] * min(1000, count - start))
-        until(lambda: not stage.sql(_active("unplaced > 0", "jobs")), pause=0.5)
-        until(lambda: not stage.sql(_active("true", "attempts")), pause=0.5)
+        stage.until(lambda: not stage.sql(_active("unplaced > 0", "jobs")), pause=0.5)
+        stage.until(lambda: not stage.sql(_active("true", "attempts")), pause=0.5)
     if stage.sql("SELECT count(*) FROM ledger") - charged < count:
         raise RuntimeError("not every job ran and was charged")
     return cost
