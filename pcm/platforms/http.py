@@ -5,6 +5,7 @@
 | No connection: refused, name, time-out, TLS          | Unreachable    | Unreachable       |
 | Then a time-out, a reset, 3xx, 5xx, a cut reply      | OutcomeUnknown | Unreachable       |
 | 429                                                  | Throttled      | Throttled         |
+| 413                                                  | Rejected       |                   |
 
 Any other reply is the adapter's to read.
 """
@@ -91,6 +92,8 @@ class HttpClient:
             log.debug("%s: %s", self._site.name, self._describe(request, f"HTTP {outcome.status}"))
         if _is_failure(request, outcome.status):
             raise self._failure(outcome)
+        if request.creating and outcome.status == 413:
+            raise Rejected("the job is too large for the site (HTTP 413)")
         return outcome
 
     def close(self) -> None:

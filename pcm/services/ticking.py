@@ -1,8 +1,9 @@
 """The tick: finds whatever is due from the rows alone, so that no lost message loses work."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.platforms.standing import PlatformRecord
@@ -12,6 +13,7 @@ from pcm.services.context import Context
 from pcm.services.jobs import depending
 from pcm.services.placement import moving, placing
 from pcm.services.upkeep import restoring
+from pcm.services.worker.batches import apart, write_apart
 from pcm.store import attempts, duties, inquiries, jobs, lull, platforms, queue, recovery, webhooks
 from pcm.store.database import Transaction
 from pcm.store.duties import Backlog
@@ -53,17 +55,22 @@ def tick(context: Context) -> Counter[str]:
     if recovering:
         # Time limits, moves and dependencies would all be judged on stale rows.
         return restoring.conclude(context)
-    if alarmed:
-        with changing(context) as changes:
-            changes.open(alarmed)
+    write_apart(partial(_look_at_limits, context), alarmed)
     for backlog in backlogs:
         if backlog.unsent and (obstacle := known[backlog.platform].closed(tx.now)):
-            placing.withdraw_unsent(context, backlog.platform, obstacle)
-    if to_move:
-        moving.move(context, to_move)
-    budgets.enforce(context)
-    depending.pass_on_outcomes(context)
+            with apart("withdraw unsent attempts"):
+                placing.withdraw_unsent(context, backlog.platform, obstacle)
+    write_apart(partial(moving.move, context), to_move)
+    with apart("enforce budgets"):
+        budgets.enforce(context)
+    with apart("pass outcomes on"):
+        depending.pass_on_outcomes(context)
     return placing.place_due(context) if queued else Counter()
+
+
+def _look_at_limits(context: Context, job_ids: Sequence[str]) -> None:
+    with changing(context) as changes:
+        changes.open(job_ids)
 
 
 def _may_rest(context: Context, tx: Transaction) -> bool:

@@ -357,6 +357,12 @@ def test_a_503_with_a_pause_throttles_a_read_but_leaves_a_create_in_doubt(server
         connect().send(CREATE)
 
 
+def test_a_create_that_is_too_large_is_rejected(server, connect):
+    server.answer = lambda received: reply(b"<html>", 413)
+    with pytest.raises(Rejected, match="too large"):
+        connect().send(CREATE)
+
+
 def test_4xx_and_expected_statuses_are_the_adapters_to_read(server, connect):
     server.answer_in_turn(reply("gone", 404), reply("busy", 500))
     assert connect().send(READ).json() == "gone"

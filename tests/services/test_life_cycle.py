@@ -2,6 +2,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+import sqlalchemy as sa
 
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, ErrorReply, HttpError
@@ -239,3 +240,26 @@ def test_an_abandoned_job_fails_at_once_and_is_stopped_if_its_platform_returns(r
     east.faults.outage = False
     rig.run_until(lambda: east.job(remote_id).phase == "stopped")
     assert rig.state(job_id) == "failed"
+
+
+def test_a_row_that_cannot_be_read_delays_no_other_jobs_time_limit_or_placing(sql_rig, east):
+    (broken, _), (sound, _) = (sql_rig.running(max_runtime="1m") for _ in range(2))
+    with sql_rig.db.write() as tx:
+        tx.run(sa.text("UPDATE jobs SET halt = 'not JSON' WHERE id = :id"), [{"id": broken}])
+    sql_rig.advance(61)
+    later = sql_rig.submit()
+    sql_rig.mailbox.clear()
+
+    sql_rig.run(Duty.TICK)
+
+    assert (sql_rig.state(sound), sql_rig.state(later)) == ("stopping", "submitting")
+
+
+def test_a_platform_stays_served_when_one_of_its_two_workers_leaves(rig):
+    leaving = rig.restart(broker_url="redis://127.0.0.1:1/0")
+    rig.add_station()
+
+    rig.kill(leaving)
+    leaving.close()
+
+    assert rig.platform("east").served

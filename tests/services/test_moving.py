@@ -1,11 +1,14 @@
 """Failover, `move_after`, cordons and drains."""
 
+import time
+
 import pytest
 
 from pcm.domain.duties import Duty
-from pcm.emulators.faults import DropReply, ErrorReply, Stall
+from pcm.emulators.faults import DropReply, ErrorReply, HttpError, Stall
 from pcm.services.placement import moving
 from tests.support.rig import JOB
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -73,6 +76,39 @@ def test_a_job_that_started_unseen_is_not_moved(pair, east, west, waiting):
     pair.run_for(30, pace=10)
 
     assert (route(pair, job_id), east.calls["stop"]) == ([("east", "running")], 0)
+
+
+def test_a_job_that_ran_unseen_until_its_platform_stopped_it_is_not_run_again(
+    pair, east, west, waiting
+):
+    job_id, remote = waiting
+    begin_the_move(pair, job_id)
+    east.start_job(remote.id)
+    eventually(lambda: time.time() > remote.started_at + 1)
+    east.finish(remote.id, "stopped")
+
+    job = pair.reach(job_id, "stopped", steps=10)
+
+    assert (job.reason.code, east.calls["stop"], west.jobs()) == ("stopped_by_platform", 0, [])
+
+
+def test_a_moves_stop_is_remembered_though_the_next_call_fails(pair, east, waiting, monkeypatch):
+    job_id, remote = waiting
+    begin_the_move(pair, job_id)
+    adapter = pair.adapter("east")
+    stop = adapter.stop
+
+    def stop_and_vanish(job):
+        stop(job)
+        east.forget(remote.id)
+        east.faults.inject(HttpError(502), on="get")
+
+    monkeypatch.setattr(adapter, "stop", stop_and_vanish)
+    pair.run(Duty.CHECK, "east")
+    monkeypatch.setattr(adapter, "stop", stop)
+
+    pair.reach(job_id, "running", pace=5, steps=20)
+    assert route(pair, job_id) == [("east", "stopped"), ("west", "running")]
 
 
 def test_a_job_that_vanished_before_its_move_is_lost_and_not_run_again(pair, east, west, waiting):

@@ -164,6 +164,10 @@ class Lifecycle:
 
     def _track_move(self, old: AttemptRecord, attempt: AttemptRecord) -> AttemptRecord:
         if attempt.moving and attempt.state is AttemptState.STOPPED:
+            if attempt.run_time and not attempt.stop_sent:
+                # It ran unseen and the stop was not ours, so it must not run again.
+                reason = Reason(Code.STOPPED_BY_PLATFORM, f"stopped by {attempt.platform}")
+                return replace(attempt, moving=None, reason=reason)
             others = (name for name in self.job.left if name != attempt.platform)
             self._reshape(left=(*others, attempt.platform))
             return replace(attempt, reason=Reason(Code.MOVED, attempt.moving))

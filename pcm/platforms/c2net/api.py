@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError
 
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.contract import LOG_PAGE_BYTES, Site
-from pcm.platforms.errors import BadCredentials, PlatformError, Rejected, Unreachable
+from pcm.platforms.errors import BadCredentials, PlatformError, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.login import Login, TokenExpired
@@ -52,8 +52,6 @@ class Api:
     def call(self, request: Request, shape: type[Shape]) -> Shape:
         def send(token: str) -> Shape:
             reply = self._http.send(request.with_bearer(token))
-            if reply.status == 413 and request.creating:
-                raise Rejected("the job is too large for the site (HTTP 413)")
             self._check(reply)
             return reply.parse(shape)
 

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from pcm.platforms.cloudbrain.notebooks import without_tokens
 from pcm.platforms.cloudbrain.settings import CloudBrainSettings
 from pcm.platforms.contract import Site
-from pcm.platforms.errors import BadCredentials, PlatformError, Rejected, Unreachable
+from pcm.platforms.errors import BadCredentials, PlatformError, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.login import Login, TokenExpired
@@ -103,8 +103,6 @@ class Api:
 
 
 def _envelope(reply: Reply) -> _Envelope:
-    if reply.status == 413 and reply.request.creating:
-        raise Rejected("the job is too large for the site (HTTP 413)")
     if reply.status != 200 and _code_in(reply.body) in (None, SUCCESS):
         hint = "; check the url" if reply.status in (404, 405) else ""
         raise reply.garbled(f"HTTP {reply.status}{hint}")

@@ -146,8 +146,6 @@ class Api:
     def _refusal(self, reply: Reply) -> PlatformError:
         if reply.status == 401:
             return BadCredentials("the API server rejected the token (HTTP 401)")
-        if reply.status == 413 and reply.request.creating:
-            return Rejected("the job is too large for the cluster (HTTP 413)")
         status = _status(reply)
         if status is None:
             return reply.garbled(f"HTTP {reply.status}, and not from Kubernetes; check the url")

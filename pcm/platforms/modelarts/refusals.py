@@ -80,8 +80,6 @@ def error_for(
         return meanings[refusal.code](words)
     if reply.status == 401:
         return TokenExpired(words)
-    if reply.status == 413 and creating:
-        return Rejected("the job is too large for the site (HTTP 413)")
     from_gateway = refusal is not None and refusal.code.startswith("APIGW.")
     if reply.status == 404 and (from_gateway or not creating):
         error = meanings.get(_NOT_FOUND, Unreachable)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import StrictInt, ValidationError
 
 from pcm.platforms.contract import Site
-from pcm.platforms.errors import OutcomeUnknown, PlatformError, Rejected
+from pcm.platforms.errors import OutcomeUnknown, PlatformError
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import MAX_REPLY_BYTES, Part, Reply, Request, Shape
 from pcm.platforms.octopus import refusals
@@ -116,8 +116,6 @@ class GatewayTransport:
 
         def send(token: str) -> tuple[Reply, Any]:
             reply = self._http.send(request.with_bearer(token).with_secret_query("token", token))
-            if reply.status == 413 and creating:
-                raise Rejected("the job is too large for the gateway (HTTP 413)")
             if reply.status in (401, 403):
                 raise _Unexplained(f"the gateway answered HTTP {reply.status}")
             if reply.status != 200:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pcm.platforms.contract import Site
-from pcm.platforms.errors import Rejected, Unreachable
+from pcm.platforms.errors import Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.login import Login
 from pcm.platforms.messages import Part, Reply, Request, Shape, path
@@ -88,8 +88,6 @@ class NativeTransport:
 
 def _envelope(reply: Reply) -> Envelope:
     """Octopus itself always answers 200, so any other status is from a proxy or a wrong path."""
-    if reply.status == 413 and reply.request.creating:
-        raise Rejected("the job is too large for the site (HTTP 413)")
     if reply.status != 200:
         hint = "; check url and base_path" if reply.status in (404, 405) else ""
         raise reply.garbled(f"HTTP {reply.status}{hint}")

@@ -80,7 +80,7 @@ def code_error(envelope: Envelope, topic: Topic, redactor: Redactor) -> Platform
 def status_error(reply: Reply, status: int, topic: Topic) -> PlatformError:
     if status == 401 or (status == 403 and topic is Topic.ACCOUNT):
         return BadCredentials(f"OpenI rejected the token (HTTP {status})")
-    if topic is Topic.CREATE and status in (400, 413, 422):
+    if topic is Topic.CREATE and status in (400, 422):
         return Rejected(f"OpenI could not accept the request (HTTP {status})")
     if topic is Topic.CREATE and status in (403, 404):
         return Denied(f"HTTP {status}")

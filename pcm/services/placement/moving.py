@@ -28,6 +28,10 @@ def move(context: Context, job_ids: Sequence[str]) -> None:
         pairs = [(lives[job_id].job, document) for job_id, document in documents.items()]
         sweep_ids = list({job.sweep_id for job, _ in pairs if job.sweep_id})
         paused = {each.id for each in sweeps.get(tx, sweep_ids).values() if each.paused}
+        for life in (lives[job_id] for job_id in lives.keys() - documents.keys()):
+            # No other platform could be sent it, so it keeps its place.
+            for attempt in life.live():
+                life.update(replace(attempt, move_at=None))
         for (job, _), request in zip(pairs, venues.requests(tx, pairs), strict=True):
             # After a restore, a job with an attempt may be saved, for want of its release's data.
             placeable = not job.saved and job.sweep_id not in paused

@@ -43,9 +43,10 @@ class _Errand:
 @dataclass(frozen=True)
 class _Finding:
     sighting: Sighting | None
-    """None if the platform has no such job."""
-    stop_sent: bool
-    trouble: str | None
+    stop_sent: bool = False
+    trouble: str | None = None
+    absent: bool = False
+    """The platform said that it has no such job."""
 
 
 class _Checker(Relay[_Errand, _Finding]):
@@ -65,9 +66,9 @@ class _Checker(Relay[_Errand, _Finding]):
             try:
                 latest = replace(adapter.status(remote), id=remote.id)
             except NoSuchJob:
-                return _Finding(None, stop_sent=False, trouble=None)
+                return _Finding(None, absent=True)
             if latest.state is not AttemptState.PENDING:
-                return _Finding(latest, stop_sent=False, trouble=None)
+                return _Finding(latest)
         refusal = self.link.call(lambda: adapter.stop(remote)) if attempt.stopping else None
         if isinstance(refusal, BadCredentials | Throttled):
             raise refusal
@@ -75,10 +76,14 @@ class _Checker(Relay[_Errand, _Finding]):
         stop_failed = refusal is not None and not isinstance(refusal, NoSuchJob)
         trouble = f"the stop failed: {refusal}" if stop_failed else None
         stop_sent = attempt.stopping and not stop_failed
-        try:
-            sighting = replace(adapter.status(remote), id=remote.id)
-        except NoSuchJob:
-            return _Finding(None, stop_sent, trouble)
+        sighting = self.link.call(lambda: replace(adapter.status(remote), id=remote.id))
+        if isinstance(sighting, NoSuchJob):
+            return _Finding(None, stop_sent, trouble, absent=True)
+        if isinstance(sighting, PlatformError):
+            if stop_sent and not attempt.stop_sent:
+                # What the platform says next is read in the light of that stop, so it is kept.
+                return _Finding(None, stop_sent, str(sighting))
+            raise sighting
         running = sighting.state is AttemptState.RUNNING
         if running and attempt.kind.has_endpoint and not (attempt.endpoint or sighting.endpoint):
             endpoint = self.link.call(lambda: adapter.endpoint(remote))
@@ -110,8 +115,10 @@ class _Checker(Relay[_Errand, _Finding]):
         if isinstance(finding, PlatformError):
             return attempt
         attempt = replace(attempt, stop_sent=attempt.stop_sent or finding.stop_sent)
-        if finding.sighting is None:
+        if finding.absent:
             return sightings.missed(attempt, life.now, self.link.settings.lookup_grace)
+        if finding.sighting is None:
+            return attempt
         note_news(life, attempt, finding.sighting)
         return sightings.sighted(attempt, finding.sighting, life.now)
 

@@ -1,7 +1,8 @@
 """Keeping one bad row from failing its batch."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from pcm.domain.errors import DatabaseUnavailable
@@ -24,3 +25,14 @@ def write_apart(write: Callable[[Sequence[T]], None], items: Sequence[T]) -> Non
             return
         write_apart(write, items[: len(items) // 2])
         write_apart(write, items[len(items) // 2 :])
+
+
+@contextmanager
+def apart(step: str) -> Iterator[None]:
+    """One of several steps. If it fails, that is logged and the others go ahead."""
+    try:
+        yield
+    except DatabaseUnavailable:
+        raise
+    except Exception:
+        log.exception("could not %s, and will try again", step)

@@ -30,6 +30,7 @@ class Station:
         self.closing = threading.Event()
         self.links = {name: Link(context, name, self.closing) for name in served}
         self._control = control
+        self._pause = min(context.config.lease.total_seconds() / 4, _LONGEST_HEARTBEAT_SECONDS)
         self._turns = threading.Lock()
         self._asked_again: dict[WakeUp, bool] = {}
         self._secrets_tried: dict[str, tuple[datetime | None, bytes]] = {}
@@ -97,10 +98,12 @@ class Station:
         self.closing.set()
         if self._heartbeat.ident is not None:
             self._heartbeat.join()
-            self._serve_control(timedelta(0))
+            # Another worker may serve the same queues, and says so with its next heartbeat.
+            linger = timedelta(seconds=2 * self._pause if self.context.config.broker_url else 0)
+            self._serve_control(linger)
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.links):
-                    platforms.update(tx, name, served_until=tx.now)
+                    platforms.update(tx, name, served_until=tx.now + linger)
             self.context.measurements.flush(self.context.db)
         for link in self.links.values():
             link.adapter.close()
@@ -140,8 +143,7 @@ class Station:
                 duties.serve_control(tx, tx.now + duration)
 
     def _beat(self) -> None:
-        pause = min(self.context.config.lease.total_seconds() / 4, _LONGEST_HEARTBEAT_SECONDS)
-        while not self.closing.wait(pause):
+        while not self.closing.wait(self._pause):
             self.beat()
 
     def _retry_new_secret(self, tx: Transaction, platform: PlatformRecord) -> None:
