@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from enum import IntEnum
+from enum import IntEnum, unique
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +27,14 @@ _BEGIN = sa.text("""
 """)
 
 
+@unique
 class Lock(IntEnum):
     """Work of which only one may run at a time. The values are advisory lock keys."""
 
     MIGRATION = 0x70636D00
     PLACEMENT = 0x70636D01
     IMPORT = 0x70636D10
-    MANY_KEYS = 0x70636D10
+    MANY_KEYS = 0x70636D11
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store import attempts, duties, platforms
+from pcm.store.database import Lock
 from pcm.store.tables.jobs import attempts as attempts_table
 from tests.support.rig import JOB
 from tests.support.waiting import eventually
@@ -123,3 +124,7 @@ def test_a_wake_up_does_not_wait_for_a_row_that_a_worker_holds(build, east, west
 
     rig.context.wake([held, free])
     assert list(rig.mailbox) == [free, held]
+
+
+def test_no_two_locks_share_a_key():
+    assert len({lock.value for lock in Lock}) == len(Lock.__members__)
