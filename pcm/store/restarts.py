@@ -1,17 +1,23 @@
 """Which jobs are copies of which. A copy of a copy is recorded under the first job of all."""
 
+from collections.abc import Mapping, Sequence
+
 import sqlalchemy as sa
 
+from pcm.store import bulk
 from pcm.store.database import Transaction
 from pcm.store.tables.jobs import jobs, restarts
 
 
-def add(tx: Transaction, job_id: str, origin_id: str) -> None:
-    tx.run(restarts.insert().values(job_id=job_id, origin_id=origin_id))
+def add(tx: Transaction, originals: Mapping[str, str]) -> None:
+    """Record new jobs, each given with the job that it copies."""
+    first = _origins(tx, list(originals.values()))
+    new = [{"job_id": copy, "origin_id": first[of]} for copy, of in originals.items()]
+    bulk.insert(tx, restarts, new)
 
 
 def origin(tx: Transaction, job_id: str) -> str:
-    return tx.run(sa.select(restarts.c.origin_id).filter_by(job_id=job_id)).scalar() or job_id
+    return _origins(tx, [job_id])[job_id]
 
 
 def copies(tx: Transaction, origin_id: str) -> list[str]:
@@ -19,3 +25,8 @@ def copies(tx: Transaction, origin_id: str) -> list[str]:
     statement = sa.select(jobs.c.id).join(restarts, restarts.c.job_id == jobs.c.id)
     statement = statement.where(restarts.c.origin_id == origin_id).order_by(jobs.c.seq)
     return list(tx.run(statement).scalars())
+
+
+def _origins(tx: Transaction, job_ids: Sequence[str]) -> dict[str, str]:
+    found = tx.run(sa.select(restarts).where(tx.among(restarts.c.job_id, job_ids)))
+    return {each: each for each in job_ids} | {row.job_id: row.origin_id for row in found}

@@ -149,3 +149,16 @@ def test_an_imported_job_cannot_be_restarted(rig):
 
     with pytest.raises(Refused, match="was imported, so PCM does not know what it ran"):
         rig.client.restart(job_id)
+
+
+def test_a_copy_follows_a_dependency_through_the_retries_of_its_sweep(east, sql_rig):
+    sweep = sql_rig.client.submit_sweep(JOB | {"sweep": {"grid": {"n": [1, 2]}}})
+    dependants = [sql_rig.submit(after=[job_id]) for job_id in sweep.jobs]
+    for ending in ("failed", "failed", "succeeded"):
+        for job_id in sql_rig.client.retry_sweep(sweep.id).jobs:
+            east.finish(sql_rig.reach(job_id, "running").attempts[0].remote_id, ending)
+            sql_rig.reach(job_id, ending)
+
+    for job_id in dependants:
+        sql_rig.reach(job_id, "failed")
+        sql_rig.reach(sql_rig.client.restart(job_id).id, "running")

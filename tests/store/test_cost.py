@@ -42,3 +42,18 @@ def test_wake_ups_for_the_same_work_collapse_until_one_may_have_been_lost(sql_ri
     sql_rig.advance(60 + 2)
     sql_rig.context.wake([work])
     assert list(sql_rig.mailbox) == [work, work]
+
+
+def test_a_retry_makes_as_many_queries_for_many_points_as_for_few(sql_rig):
+    counts = []
+    for points in (2, 200):
+        prepare = sql_rig.client.stop(sql_rig.submit()).id
+        grid = {"grid": {"n": list(range(points))}}
+        sweep = sql_rig.client.submit_sweep(JOB | {"after": [prepare], "sweep": grid})
+        sql_rig.reach(sweep.jobs[-1], "failed")
+        sql_rig.client.restart(prepare)
+        with statements(sql_rig.db) as seen:
+            assert sql_rig.client.retry_sweep(sweep.id).counts == {"queued": points}
+        counts.append(len(seen))
+
+    assert counts[0] == counts[1] > 0

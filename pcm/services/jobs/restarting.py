@@ -43,7 +43,7 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
             raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE}")
         points = [] if job.point is None else [job.point]
         (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points)
-        restarts.add(tx, copy.id, origin)
+        restarts.add(tx, {copy.id: job_id})
         message = f"{by} restarted {job.id} as {copy.id}"
         events.add(
             tx,

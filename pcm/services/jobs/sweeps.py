@@ -13,7 +13,7 @@ from pcm.domain.reading.mistakes import quoted
 from pcm.domain.states import JobState
 from pcm.services.context import Context
 from pcm.services.jobs import intake, restarting, vetting
-from pcm.store import jobs, sweeps
+from pcm.store import jobs, restarts, sweeps
 from pcm.store.database import Transaction
 
 
@@ -68,7 +68,8 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
         documents = restarting.documents_again(tx, jobs.get(tx, [x.job_id for x in failed]))
         if again := [each for each in failed if each.job_id in documents]:
             fresh = [documents[each.job_id] for each in again]
-            intake.enqueue(tx, context.config, fresh, sweep_id, [each.point for each in again])
+            copies = intake.enqueue(tx, context.config, fresh, sweep_id, [x.point for x in again])
+            restarts.add(tx, {new.id: old.job_id for new, old in zip(copies, again, strict=True)})
     context.wake([WakeUp(Duty.PLACE)])
     return get(context, sweep_id)
 
