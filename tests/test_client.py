@@ -4,6 +4,7 @@ import pytest
 
 import pcm
 from pcm import Client, JobSpec
+from pcm.config import load_config
 from tests.support.rig import JOB, build, east, rig, sql_rig  # noqa: F401
 
 # ruff: noqa: F811
@@ -153,3 +154,9 @@ def test_a_file_that_is_no_database_is_reported_and_left_alone(tmp_path):
         client.submit(JOB)
 
     assert file.read_text() == "Dear diary" * 100
+
+
+@pytest.mark.parametrize("name", ["database_url", "broker_url"])
+def test_a_url_beside_a_loaded_configuration_is_refused(name):
+    with pytest.raises(pcm.InvalidInput, match=f"has its own .*{name}"):
+        Client(config=load_config(None), **{name: "sqlite:///other.db"})

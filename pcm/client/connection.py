@@ -8,6 +8,7 @@ from typing import Self
 
 from pcm import arguments
 from pcm.config import Config, load_config
+from pcm.domain.errors import InvalidInput
 from pcm.services.context import Context
 
 
@@ -21,6 +22,11 @@ class Connection:
     ) -> None:
         if not isinstance(config, Config):
             config = load_config(config, database_url=database_url, broker_url=broker_url)
+        elif database_url is not None or broker_url is not None:
+            raise InvalidInput(
+                "config: a loaded configuration has its own database_url and broker_url;"
+                " to override them, give the file's path as config"
+            )
         self._config = config
         self._opening = threading.Lock()
         self._opened: Context | None = None
