@@ -17,10 +17,10 @@ from pcm.domain.errors import (
 
 if TYPE_CHECKING:
     from pcm.client import Client as Client
-    from pcm.domain.audit import Change as Change
+    from pcm.domain.audit import AuditEntry as AuditEntry
     from pcm.domain.billing.accounts import Account as Account
-    from pcm.domain.billing.chargeback import Total as Total
-    from pcm.domain.billing.ledger import Line as Line
+    from pcm.domain.billing.chargeback import UsageTotal as UsageTotal
+    from pcm.domain.billing.ledger import LedgerLine as LedgerLine
     from pcm.domain.billing.quota import Quota as Quota
     from pcm.domain.catalogue.access import Org as Org
     from pcm.domain.catalogue.access import Scene as Scene
@@ -29,20 +29,28 @@ if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Queue as Queue
     from pcm.domain.catalogue.specs import Spec as Spec
     from pcm.domain.events import Event as Event
+    from pcm.domain.events import EventType as EventType
     from pcm.domain.jobs.document import JobSpec as JobSpec
     from pcm.domain.jobs.logtext import Log as Log
     from pcm.domain.jobs.recovery import Survey as Survey
+    from pcm.domain.jobs.release import Release as Release
     from pcm.domain.jobs.sweeps import SweepSpec as SweepSpec
     from pcm.domain.jobs.views import Attempt as Attempt
     from pcm.domain.jobs.views import Job as Job
     from pcm.domain.jobs.views import Platform as Platform
     from pcm.domain.jobs.views import Sweep as Sweep
-    from pcm.domain.placement.copies import Copy as Copy
+    from pcm.domain.kinds import Kind as Kind
+    from pcm.domain.monitoring.snapshot import Snapshot as Snapshot
+    from pcm.domain.placement.copies import DataCopy as DataCopy
     from pcm.domain.placement.explanations import Explanation as Explanation
     from pcm.domain.placement.explanations import Plan as Plan
     from pcm.domain.platforms.inquiries import Asset as Asset
     from pcm.domain.platforms.overview import Overview as Overview
+    from pcm.domain.platforms.standing import Health as Health
     from pcm.domain.platforms.standing import SyncReport as SyncReport
+    from pcm.domain.reasons import Reason as Reason
+    from pcm.domain.reasons import ReasonCode as ReasonCode
+    from pcm.domain.states import AttemptState as AttemptState
     from pcm.domain.states import JobState as JobState
     from pcm.domain.webhooks import Delivery as Delivery
     from pcm.domain.webhooks import Webhook as Webhook
@@ -55,18 +63,22 @@ _HOMES = {
     "Account": "pcm.domain.billing.accounts",
     "Asset": "pcm.domain.platforms.inquiries",
     "Attempt": "pcm.domain.jobs.views",
+    "AttemptState": "pcm.domain.states",
+    "AuditEntry": "pcm.domain.audit",
     "BackfillReport": "pcm.domain.catalogue.past",
-    "Change": "pcm.domain.audit",
     "Client": "pcm.client",
-    "Copy": "pcm.domain.placement.copies",
+    "DataCopy": "pcm.domain.placement.copies",
     "Delivery": "pcm.domain.webhooks",
     "Event": "pcm.domain.events",
+    "EventType": "pcm.domain.events",
     "Explanation": "pcm.domain.placement.explanations",
+    "Health": "pcm.domain.platforms.standing",
     "ImportReport": "pcm.domain.catalogue.past",
     "Job": "pcm.domain.jobs.views",
     "JobSpec": "pcm.domain.jobs.document",
     "JobState": "pcm.domain.states",
-    "Line": "pcm.domain.billing.ledger",
+    "Kind": "pcm.domain.kinds",
+    "LedgerLine": "pcm.domain.billing.ledger",
     "Log": "pcm.domain.jobs.logtext",
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
@@ -74,13 +86,17 @@ _HOMES = {
     "Platform": "pcm.domain.jobs.views",
     "Queue": "pcm.domain.catalogue.specs",
     "Quota": "pcm.domain.billing.quota",
+    "Reason": "pcm.domain.reasons",
+    "ReasonCode": "pcm.domain.reasons",
+    "Release": "pcm.domain.jobs.release",
     "Scene": "pcm.domain.catalogue.access",
+    "Snapshot": "pcm.domain.monitoring.snapshot",
     "Spec": "pcm.domain.catalogue.specs",
     "Survey": "pcm.domain.jobs.recovery",
     "Sweep": "pcm.domain.jobs.views",
     "SweepSpec": "pcm.domain.jobs.sweeps",
     "SyncReport": "pcm.domain.platforms.standing",
-    "Total": "pcm.domain.billing.chargeback",
+    "UsageTotal": "pcm.domain.billing.chargeback",
     "Webhook": "pcm.domain.webhooks",
     "read_job": "pcm.files",
     "read_release": "pcm.files",

@@ -1,3 +1,5 @@
+import inspect
+import typing
 from decimal import Decimal
 
 import pytest
@@ -160,3 +162,29 @@ def test_a_file_that_is_no_database_is_reported_and_left_alone(tmp_path):
 def test_a_url_beside_a_loaded_configuration_is_refused(name):
     with pytest.raises(pcm.InvalidInput, match=f"has its own .*{name}"):
         Client(config=load_config(None), **{name: "sqlite:///other.db"})
+
+
+def test_every_type_in_the_clients_signatures_is_exported():
+    def parts(hint):
+        inner = hint if isinstance(hint, list) else typing.get_args(hint)
+        return [part for each in inner for part in parts(each)] if inner else [hint]
+
+    methods = [x for name, x in inspect.getmembers(Client) if not name.startswith("_")]
+    used = {x for each in methods for x in parts(list(typing.get_type_hints(each).values()))}
+    ours = {x for x in used if getattr(x, "__module__", "").startswith("pcm.")}
+
+    assert pcm.Snapshot in ours
+    assert ours - {getattr(pcm, name) for name in pcm.__all__} == set()
+
+
+def test_results_can_be_compared_with_exported_names(rig):
+    job_id, _ = rig.running()
+    assert rig.client.get(job_id).attempts[0].state is pcm.AttemptState.RUNNING
+
+    job = rig.client.abandon(job_id)
+
+    assert isinstance(job.reason, pcm.Reason)
+    assert job.reason.code is pcm.ReasonCode.ABANDONED
+    assert job.kind is pcm.Kind.TRAIN
+    assert rig.client.events(job_id)[0].type is pcm.EventType.ACCEPTED
+    assert rig.client.platforms()[0].health is pcm.Health.OK

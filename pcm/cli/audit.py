@@ -9,9 +9,9 @@ from pcm.cli.cells import Column
 from pcm.cli.output import Output
 
 if TYPE_CHECKING:
-    from pcm.domain.audit import Change
+    from pcm.domain.audit import AuditEntry
 
-_COLUMNS: Sequence[Column["Change"]] = (
+_COLUMNS: Sequence[Column["AuditEntry"]] = (
     Column("time", lambda change: change.at),
     Column("by", lambda change: change.actor),
     Column("subject", lambda change: change.subject, wrap=True),
@@ -21,12 +21,12 @@ _COLUMNS: Sequence[Column["Change"]] = (
 )
 
 
-def show(output: Output, changes: Sequence["Change"], limit: int) -> None:
+def show(output: Output, changes: Sequence["AuditEntry"], limit: int) -> None:
     output.table(changes, _COLUMNS, empty="no changes")
     options.note_limit(output, len(changes), limit)
 
 
-def _describe(change: "Change") -> str:
+def _describe(change: "AuditEntry") -> str:
     old, new = change.old or {}, change.new or {}
     if not (old and new):
         return "; ".join(f"{k} {_value(v)}" for k, v in (old or new).items() if v not in (None, {}))

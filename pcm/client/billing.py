@@ -10,8 +10,8 @@ from decimal import Decimal
 from pcm import arguments
 from pcm.client.connection import Connection, actor
 from pcm.domain.billing.accounts import Account
-from pcm.domain.billing.chargeback import Grouping, Total
-from pcm.domain.billing.ledger import Line
+from pcm.domain.billing.chargeback import Grouping, UsageTotal
+from pcm.domain.billing.ledger import LedgerLine
 from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope
 from pcm.domain.cards import identify_accelerator
 from pcm.domain.errors import InvalidInput
@@ -111,13 +111,13 @@ class Billing(Connection):
             user=user, org=org, kind=kind, platform=platform, accelerator=accelerator
         )[0]
 
-    def usage(self, month: str | None = None, *, by: str = "user") -> list[Total]:
+    def usage(self, month: str | None = None, *, by: str = "user") -> list[UsageTotal]:
         """A month's totals by user, org, platform or job. By default this month's."""
         return bookkeeping.totals(
             self._context, _month(month), arguments.member("by", by, Grouping)
         )
 
-    def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[Line]:
+    def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[LedgerLine]:
         """A job's lines, or else a month's, the oldest first."""
         job = None if job_id is None else arguments.job_id(job_id)
         return bookkeeping.lines(self._context, job, _month(month))
@@ -131,7 +131,7 @@ class Billing(Connection):
         line: int | None = None,
         month: str | None = None,
         by: str | None = None,
-    ) -> Line:
+    ) -> LedgerLine:
         """Add a line that corrects a charge, by default the job's last. A refund is negative."""
         return bookkeeping.correct(
             self._context,

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Spec
 from pcm.domain.platforms.standing import SyncReport
@@ -103,7 +103,9 @@ class Catalogue(Connection):
         number = arguments.count("spec", spec_id)
         return curating.unshelve(self._context, number, actor(by), _reason(reason))
 
-    def spec_history(self, spec_id: int | None = None, *, limit: int | None = None) -> list[Change]:
+    def spec_history(
+        self, spec_id: int | None = None, *, limit: int | None = None
+    ) -> list[AuditEntry]:
         """The last `limit` changes of one spec or of all, the oldest first."""
         if spec_id is not None:
             curating.get(self._context, arguments.count("spec", spec_id))
@@ -111,7 +113,7 @@ class Catalogue(Connection):
 
     def audit(
         self, topic: str | None = None, subject: str | None = None, *, limit: int | None = None
-    ) -> list[Change]:
+    ) -> list[AuditEntry]:
         """The last `limit` changes, the oldest first. Topics include `spec`, `org` and `scene`."""
         return curating.history(
             self._context,

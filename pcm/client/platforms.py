@@ -7,7 +7,7 @@ from pcm import arguments
 from pcm.client.connection import Connection, actor
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.views import Platform
-from pcm.domain.placement.copies import Copy
+from pcm.domain.placement.copies import DataCopy
 from pcm.services.jobs import reports
 from pcm.services.placement import cordons, data
 
@@ -38,7 +38,7 @@ class Platforms(Connection):
 
     def add_data(
         self, data_type: str, name: str, on: Mapping[str, str], *, by: str | None = None
-    ) -> list[Copy]:
+    ) -> list[DataCopy]:
         """Record what `@name` stands for on each of these platforms."""
         references = {k: arguments.reference(k, reference) for k, reference in on.items()}
         if not references:
@@ -46,7 +46,7 @@ class Platforms(Connection):
         named = arguments.data_type(data_type), arguments.data_name(name)
         return data.add(self._context, *named, references, actor(by))
 
-    def list_data(self, data_type: str | None = None, name: str | None = None) -> list[Copy]:
+    def list_data(self, data_type: str | None = None, name: str | None = None) -> list[DataCopy]:
         return data.search(
             self._context,
             None if data_type is None else arguments.data_type(data_type),
@@ -55,7 +55,7 @@ class Platforms(Connection):
 
     def remove_data(
         self, data_type: str, name: str, on: Iterable[str] = (), *, by: str | None = None
-    ) -> list[Copy]:
+    ) -> list[DataCopy]:
         """Forget its copies on these platforms, or all of them. The data itself is untouched."""
         named = arguments.data_type(data_type), arguments.data_name(name)
         return data.remove(self._context, *named, [on] if isinstance(on, str) else [*on], actor(by))

@@ -9,7 +9,7 @@ from pcm.domain.events import format_time
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class AuditEntry:
     """One change by an operator or a sync, written in the transaction that makes it."""
 
     at: datetime

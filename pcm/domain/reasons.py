@@ -68,3 +68,7 @@ class Reason:
 
     def to_json(self) -> dict[str, str]:
         return {"code": self.code.value, "message": self.message}
+
+
+# Its public name: outside this module's context, `Code` could as well be a job's.
+ReasonCode = Code

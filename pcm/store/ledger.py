@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from pcm.domain.billing.chargeback import Grouping, Total
-from pcm.domain.billing.ledger import Line, LineType
+from pcm.domain.billing.chargeback import Grouping, UsageTotal
+from pcm.domain.billing.ledger import LedgerLine, LineType
 from pcm.domain.billing.quota import Use
 from pcm.domain.money import MAX_AMOUNT
 from pcm.store import rows
@@ -22,7 +22,7 @@ from pcm.store.tables.upkeep import installation
 _MOST_SPENT = MAX_AMOUNT * 4
 
 
-def add(tx: Transaction, new: Sequence[Line]) -> None:
+def add(tx: Transaction, new: Sequence[LedgerLine]) -> None:
     rows.append(tx, ledger, new)
     sums: dict[tuple[str, ...], Decimal] = {}
     for line in new:
@@ -32,14 +32,16 @@ def add(tx: Transaction, new: Sequence[Line]) -> None:
     rows.accumulate(tx, spending, sums, _MOST_SPENT)
 
 
-def lines(tx: Transaction, *, job_id: str | None = None, month: str | None = None) -> list[Line]:
+def lines(
+    tx: Transaction, *, job_id: str | None = None, month: str | None = None
+) -> list[LedgerLine]:
     """In the order in which they were written."""
-    statement = rows.select_records(ledger, Line).order_by(ledger.c.id)
+    statement = rows.select_records(ledger, LedgerLine).order_by(ledger.c.id)
     if job_id is not None:
         statement = statement.where(ledger.c.job_id == job_id)
     if month is not None:
         statement = statement.where(ledger.c.month == month)
-    return rows.fetch(tx, statement, Line)
+    return rows.fetch(tx, statement, LedgerLine)
 
 
 def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
@@ -50,7 +52,7 @@ def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
     return dict(tx.run(statement).all()) if job_ids else {}
 
 
-def totals(tx: Transaction, month: str, by: Grouping) -> list[Total]:
+def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
     c = ledger.c
     figures = (
         sa.func.count(c.job_id.distinct()).label("jobs"),
@@ -69,7 +71,7 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[Total]:
         whose = c.type == LineType.TWIN if operator else c.type != LineType.TWIN
         statement = sa.select(*groups, *figures).where(c.month == month, whose).group_by(*groups)
         found += [
-            Total(month=month, by=by, operator=operator, **(nobody | dict(row)))
+            UsageTotal(month=month, by=by, operator=operator, **(nobody | dict(row)))
             for row in tx.run(statement).mappings()
             if row["jobs"]
         ]

@@ -8,7 +8,7 @@ import typer
 from pcm.cli.cells import Column
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import InvalidInput
-from pcm.domain.placement.copies import Copy
+from pcm.domain.placement.copies import DataCopy
 from pcm.domain.reading.mistakes import quoted
 
 commands = typer.Typer()
@@ -17,7 +17,7 @@ _TYPES = "dataset, image, code or model."
 _Type = Annotated[str, typer.Argument(metavar="TYPE", help=_TYPES)]
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="What jobs write after the @.")]
 
-_COLUMNS: Sequence[Column[Copy]] = (
+_COLUMNS: Sequence[Column[DataCopy]] = (
     Column("type", lambda copy: copy.type),
     Column("name", lambda copy: copy.name, wrap=True),
     Column("platform", lambda copy: copy.platform),

@@ -14,8 +14,8 @@ from pcm.cli.output import Output, Row
 from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from pcm.domain.billing.chargeback import Total
-    from pcm.domain.billing.ledger import Line
+    from pcm.domain.billing.chargeback import UsageTotal
+    from pcm.domain.billing.ledger import LedgerLine
 
 commands = typer.Typer()
 _ledger = typer.Typer(help="The lines behind the totals.")
@@ -26,7 +26,7 @@ Month = Annotated[
 ]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
 
-_FIGURES: Sequence[Column["Total"]] = (
+_FIGURES: Sequence[Column["UsageTotal"]] = (
     Column("paid by", lambda total: total.paid_by),
     Column("jobs", lambda total: total.jobs),
     Column("hours", lambda total: _hours(total.time)),
@@ -38,7 +38,7 @@ _FIGURES: Sequence[Column["Total"]] = (
     Column("running", lambda total: total.running or None),
     Column("accrued", lambda total: total.accrued if total.running else None),
 )
-_LINE_IN_FULL: Sequence[Column["Line"]] = (
+_LINE_IN_FULL: Sequence[Column["LedgerLine"]] = (
     Column("line", lambda line: line.id),
     Column("month", lambda line: line.month),
     Column("type", lambda line: line.type),
@@ -66,7 +66,7 @@ def usage(
     """Add up a month's use and cost."""
     pcm, by = Invocation.of(ctx), by.strip().lower()
     totals = pcm.client.usage(month, by=by)
-    columns: list[Column[Total]] = [
+    columns: list[Column[UsageTotal]] = [
         Column("month", lambda total: total.month),
         Column(by, lambda total: total.subject),
     ]
@@ -132,7 +132,7 @@ def _hours(time: timedelta) -> Decimal:
     return hours(time)
 
 
-def _note(line: "Line") -> str:
+def _note(line: "LedgerLine") -> str:
     notes = {
         f"{line.actor}: {line.reason}": line.reason,
         "unpriced": line.amount is None,

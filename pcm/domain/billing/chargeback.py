@@ -27,7 +27,7 @@ class Grouping(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Total:
+class UsageTotal:
     """One month of one user, organisation, platform or job."""
 
     month: str

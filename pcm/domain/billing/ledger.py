@@ -30,7 +30,7 @@ class LineType(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Line:
+class LedgerLine:
     """One line, which never changes once it is written."""
 
     at: datetime
@@ -89,7 +89,9 @@ class Run:
         return Run(self.remote_id, self.start and self.start + counted, time, self.estimated)
 
 
-def charges(job: JobRecord, attempt: AttemptRecord, zone: tzinfo, now: datetime) -> Iterator[Line]:
+def charges(
+    job: JobRecord, attempt: AttemptRecord, zone: tzinfo, now: datetime
+) -> Iterator[LedgerLine]:
     """A line for each month in which an attempt ran. They add up to its cost exactly."""
     run = Run(attempt.remote_id, attempt.started_at, price.run_time(attempt), attempt.estimated)
     return lines_for(LineType.CHARGE, run, job, attempt, zone, now)
@@ -116,7 +118,7 @@ def lines_for(
     attempt: AttemptRecord,
     zone: tzinfo,
     now: datetime,
-) -> Iterator[Line]:
+) -> Iterator[LedgerLine]:
     start, priced = run.start, price.charge(attempt, run.time) is not None
     if start is None or not attempt.created_at - _CREDIBLE < start < now + _CREDIBLE:
         start = now - run.time
@@ -126,7 +128,7 @@ def lines_for(
         amount = price.charge(attempt, so_far) if priced else None
         if amount is not None:
             amount, charged = amount - charged, amount
-        yield Line(
+        yield LedgerLine(
             at=now,
             type=line_type,
             month=month,

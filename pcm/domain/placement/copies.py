@@ -7,7 +7,7 @@ DATA_TYPES = ("dataset", "image", "code", "model")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Copy:
+class DataCopy:
     """What `@name` stands for on one platform."""
 
     type: str

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
-from pcm.domain.billing.chargeback import Grouping, Total
-from pcm.domain.billing.ledger import Line, LineType, charges, month_of
+from pcm.domain.billing.chargeback import Grouping, UsageTotal
+from pcm.domain.billing.ledger import LedgerLine, LineType, charges, month_of
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.money import MAX_AMOUNT, format_amount
@@ -18,7 +18,7 @@ from pcm.store import attempts, jobs, ledger, usage
 from pcm.store.database import Transaction
 
 
-def totals(context: Context, month: str | None, by: Grouping) -> list[Total]:
+def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal]:
     """By name, with the operator's last."""
     with context.db.read() as tx:
         month = month or _this_month(tx)
@@ -27,7 +27,7 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[Total]:
             if line.month == month:
                 subject = getattr(line, by.field)
                 name = line.job_name if by is Grouping.JOB else None
-                blank = Total(month=month, by=by, subject=subject, job_name=name)
+                blank = UsageTotal(month=month, by=by, subject=subject, job_name=name)
                 total = found.get((False, subject), blank)
                 found[False, subject] = replace(
                     total, running=total.running + 1, accrued=total.accrued + (line.amount or 0)
@@ -35,7 +35,7 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[Total]:
     return sorted(found.values(), key=lambda total: (total.operator, total.subject or ""))
 
 
-def lines(context: Context, job_id: str | None, month: str | None) -> list[Line]:
+def lines(context: Context, job_id: str | None, month: str | None) -> list[LedgerLine]:
     with context.db.read() as tx:
         if job_id is None:
             return ledger.lines(tx, month=month or _this_month(tx))
@@ -52,7 +52,7 @@ def correct(
     *,
     line_id: int | None,
     month: str | None,
-) -> Line:
+) -> LedgerLine:
     """Add to a job's cost, or take from it. By default in this month, which has no invoice yet."""
     with changing(context) as changes:
         tx = changes.tx
@@ -81,7 +81,7 @@ def correct(
         return ledger.lines(tx, job_id=job_id)[-1]
 
 
-def _charge_to_correct(job_id: str, own: list[Line], line_id: int | None) -> Line:
+def _charge_to_correct(job_id: str, own: list[LedgerLine], line_id: int | None) -> LedgerLine:
     found = [x for x in own if x.type is LineType.CHARGE and line_id in (None, x.id)]
     if found:
         return found[-1]
@@ -90,7 +90,7 @@ def _charge_to_correct(job_id: str, own: list[Line], line_id: int | None) -> Lin
     raise Refused(f"the job {job_id} has no charge to correct; an attempt is charged when it ends")
 
 
-def _check_amount(job_id: str, own: list[Line], amount: Decimal) -> None:
+def _check_amount(job_id: str, own: list[LedgerLine], amount: Decimal) -> None:
     cost = sum((line.amount for line in own if line.amount), Decimal(0))
     if not 0 <= cost + amount <= MAX_AMOUNT:
         bound = "less than nothing" if amount < 0 else f"more than {MAX_AMOUNT:,}"
@@ -101,7 +101,7 @@ def _check_amount(job_id: str, own: list[Line], amount: Decimal) -> None:
         raise Refused("a correction of 0 changes nothing, unless the job has unpriced time")
 
 
-def _accruing(tx: Transaction) -> Iterator[Line]:
+def _accruing(tx: Transaction) -> Iterator[LedgerLine]:
     """The lines that live attempts would have if they had ended when they were last seen."""
     ids, zone = usage.started_jobs(tx), ledger.zone(tx)
     made = attempts.of_jobs(tx, ids)

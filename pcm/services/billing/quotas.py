@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.billing.accounts import Account, Accounts
 from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope, whose
 from pcm.domain.cards import ACCELERATORS
@@ -157,7 +157,7 @@ def _change(tx: Transaction, action: str, old: Quota | None, new: Quota, by: str
     if new == old:
         return
     quotas.put(tx, new)
-    change = Change(
+    change = AuditEntry(
         at=tx.now,
         actor=by,
         topic="quota",

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
@@ -133,7 +133,7 @@ def _require_free(noun: str, name: str, known: Iterable[Named]) -> None:
 
 def _audit(tx: Transaction, by: str, action: str, old: Named | None, new: Named | None) -> None:
     if old != new and (subject := old or new):
-        change = Change(
+        change = AuditEntry(
             at=tx.now,
             actor=by,
             topic="org" if isinstance(subject, Org) else "scene",

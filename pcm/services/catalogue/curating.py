@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Shelf, Spec
@@ -53,7 +53,7 @@ def list_queues(context: Context, platform: str | None) -> list[Queue]:
 
 def history(
     context: Context, topic: str | None, subject: str | None, limit: int | None
-) -> list[Change]:
+) -> list[AuditEntry]:
     with context.db.read() as tx:
         return audit.latest(tx, topic, subject, limit)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import tzinfo
 
 from pcm.domain import names
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.past import Imported, ImportReport, PastJob
 from pcm.domain.catalogue.past_reading import Entry, History, read_history
 from pcm.domain.errors import Refused
@@ -49,7 +49,7 @@ def import_jobs(
             added, updated = added + len(new), updated + len(corrected)
         if added or updated:
             counts = {"added": added, "updated": updated}
-            change = Change(
+            change = AuditEntry(
                 at=tx.now, actor=by, topic="import", subject=source, action="import", new=counts
             )
             audit.add(tx, [change])

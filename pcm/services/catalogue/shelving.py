@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.specs import Spec
 from pcm.store import audit, specs
 from pcm.store.database import Transaction
@@ -44,9 +44,9 @@ def _change(
     old: dict[str, Any] | None,
     new: dict[str, Any],
     reason: str | None,
-) -> Change:
+) -> AuditEntry:
     subject = str(spec.id)
-    return Change(
+    return AuditEntry(
         at=tx.now,
         actor=by,
         topic=TOPIC,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.events import Event, format_time
@@ -86,7 +86,9 @@ def forget(context: Context, name: str, by: str) -> None:
     with context.db.write() as tx:
         _locked(tx, name)
         webhooks.remove(tx, name)
-        audit.add(tx, [Change(at=tx.now, actor=by, topic="webhook", subject=name, action="forget")])
+        audit.add(
+            tx, [AuditEntry(at=tx.now, actor=by, topic="webhook", subject=name, action="forget")]
+        )
 
 
 def _delivery(tx: Transaction, name: str, event: Event, job: Job | None) -> Delivery:

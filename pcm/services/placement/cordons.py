@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.jobs.views import Platform
 from pcm.domain.platforms.standing import Cordon
@@ -42,7 +42,7 @@ def _set(
     old = platforms.get(tx, name, lock=True).cordon_at(tx.now)
     platforms.update(tx, name, cordon=new)
     if new != old:
-        change = Change(
+        change = AuditEntry(
             at=tx.now,
             actor=by,
             topic="platform",

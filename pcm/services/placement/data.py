@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
-from pcm.domain.placement.copies import Copy
+from pcm.domain.placement.copies import DataCopy
 from pcm.domain.reading.mistakes import quoted
 from pcm.services.context import Context
 from pcm.services.jobs import reports
@@ -13,18 +13,20 @@ from pcm.store import audit, copies
 from pcm.store.database import Transaction
 
 
-def search(context: Context, data_type: str | None, name: str | None) -> list[Copy]:
+def search(context: Context, data_type: str | None, name: str | None) -> list[DataCopy]:
     with context.db.read() as tx:
         return _search(tx, data_type, name)
 
 
-def add(context: Context, data_type: str, name: str, on: Mapping[str, str], by: str) -> list[Copy]:
+def add(
+    context: Context, data_type: str, name: str, on: Mapping[str, str], by: str
+) -> list[DataCopy]:
     """Record or replace copies, and return all that the data now has."""
     with context.db.write() as tx:
         for platform in on:
             reports.require_platform(context, tx, platform)
         before = _search(tx, data_type, name)
-        new = [Copy(type=data_type, name=name, platform=k, reference=v) for k, v in on.items()]
+        new = [DataCopy(type=data_type, name=name, platform=k, reference=v) for k, v in on.items()]
         copies.put(tx, new)
         after = _search(tx, data_type, name)
         _audit(tx, by, "add", before, after)
@@ -34,7 +36,7 @@ def add(context: Context, data_type: str, name: str, on: Mapping[str, str], by: 
 
 def remove(
     context: Context, data_type: str, name: str, platforms: Sequence[str], by: str
-) -> list[Copy]:
+) -> list[DataCopy]:
     """Forget the copies on these platforms, or all of them, and return those forgotten."""
     with context.db.write() as tx:
         before = _search(tx, data_type, name)
@@ -49,13 +51,13 @@ def remove(
     return gone
 
 
-def _search(tx: Transaction, data_type: str | None, name: str | None) -> list[Copy]:
+def _search(tx: Transaction, data_type: str | None, name: str | None) -> list[DataCopy]:
     return [x for x in copies.every(tx) if data_type in (None, x.type) and name in (None, x.name)]
 
 
-def _audit(tx: Transaction, by: str, action: str, old: list[Copy], new: list[Copy]) -> None:
+def _audit(tx: Transaction, by: str, action: str, old: list[DataCopy], new: list[DataCopy]) -> None:
     if old != new:
-        change = Change(
+        change = AuditEntry(
             at=tx.now,
             actor=by,
             topic="data",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pcm.config import Config
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.store import audit, ledger, schema
 from pcm.store.database import Database, Transaction
 
@@ -41,7 +41,7 @@ def store_timezone(tx: Transaction, config: Config) -> None:
     old, new = str(ledger.zone(tx)), config.timezone
     if new and new != old:
         ledger.set_zone(tx, new)
-        change = Change(
+        change = AuditEntry(
             at=tx.now,
             actor="configuration",
             topic="installation",

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from pcm.domain.audit import Change
+from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
@@ -180,4 +180,6 @@ def _likely_spec(request: fit.Request | None, placement: Placement, platform: st
 
 
 def _audit(tx: Transaction, by: str, subject: str, action: str) -> None:
-    audit.add(tx, [Change(at=tx.now, actor=by, topic="restore", subject=subject, action=action)])
+    audit.add(
+        tx, [AuditEntry(at=tx.now, actor=by, topic="restore", subject=subject, action=action)]
+    )
