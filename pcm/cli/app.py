@@ -27,6 +27,7 @@ from pcm.cli.commands import (
     specs,
     sweeps,
     top,
+    trail,
     up,
     webhooks,
 )
@@ -59,6 +60,7 @@ app.add_typer(platforms.commands, name="platforms")
 app.add_typer(quota.commands, name="quota")
 app.add_typer(ledger.commands)
 app.add_typer(webhooks.commands, name="webhooks")
+app.add_typer(trail.commands)
 app.add_typer(top.commands)
 app.add_typer(metrics.commands)
 app.add_typer(db.commands, name="db")

@@ -11,9 +11,11 @@ from pcm.cli.output import Output
 if TYPE_CHECKING:
     from pcm.domain.audit import AuditEntry
 
+_TOPIC: Column["AuditEntry"] = Column("topic", lambda change: change.topic)
 _COLUMNS: Sequence[Column["AuditEntry"]] = (
     Column("time", lambda change: change.at),
     Column("by", lambda change: change.actor),
+    _TOPIC,
     Column("subject", lambda change: change.subject, wrap=True),
     Column("action", lambda change: change.action),
     Column("change", lambda change: _describe(change), wrap=True),
@@ -21,8 +23,11 @@ _COLUMNS: Sequence[Column["AuditEntry"]] = (
 )
 
 
-def show(output: Output, changes: Sequence["AuditEntry"], limit: int) -> None:
-    output.table(changes, _COLUMNS, empty="no changes")
+def show(
+    output: Output, changes: Sequence["AuditEntry"], limit: int, *, topics: bool = False
+) -> None:
+    columns = [each for each in _COLUMNS if topics or each is not _TOPIC]
+    output.table(changes, columns, empty="no changes")
     options.note_limit(output, len(changes), limit)
 
 

@@ -100,3 +100,19 @@ def test_usage_and_lines_as_json(pcm, rig, east, clock):
 def test_bad_usage_exits_2(pcm):
     for line in ("usage --month 12", "usage --by team", "usage --csv --json", "quota set --jobs 1"):
         pcm(line, status=2)
+
+
+def test_the_audit_trail_is_read_whole_or_by_topic_and_subject(pcm, rig):
+    first, second = rig.submit(), rig.submit()
+    pcm("quota set --user alice --jobs 3")
+    rig.client.abandon(first, reason="the site closed", by="olga")
+    pcm(f"abandon {second}")
+    pcm(f"abandon {second}", status=1)
+
+    def read(line):
+        return [(x["topic"], x["action"]) for x in json.loads(pcm(f"audit {line} --json"))]
+
+    assert read("--limit 3") == [("quota", "set"), ("job", "abandon"), ("job", "abandon")]
+    assert read("quota") == [("quota", "set")]
+    _, *fields = pcm(f"audit job {first}").rstrip("\n").split("\t")
+    assert fields == ["olga", "job", first, "abandon", "-", "the site closed"]

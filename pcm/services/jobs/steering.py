@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pcm.domain.audit import AuditEntry
 from pcm.domain.errors import Refused
 from pcm.domain.jobs.views import Job
 from pcm.domain.reasons import Code, Reason
@@ -10,7 +11,7 @@ from pcm.services.changes import changing
 from pcm.services.context import Context
 from pcm.services.jobs import reports
 from pcm.services.waiting import patiently
-from pcm.store import sweeps
+from pcm.store import audit, sweeps
 
 
 def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
@@ -45,6 +46,10 @@ def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
         if life.job.state.final:
             raise Refused(f"the job {job_id} has already ended: it is {life.job.state}")
         life.abandon(by, why)
+        entry = AuditEntry(
+            at=life.now, actor=by, topic="job", subject=job_id, action="abandon", reason=why
+        )
+        audit.add(changes.tx, [entry])
 
 
 def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
