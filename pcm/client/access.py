@@ -57,7 +57,7 @@ class Organisations(Connection):
         scene = Scene(
             name=arguments.label("scene", name),
             kind=arguments.job_kind(kind),
-            spec_ids=_spec_ids(specs),
+            specs=_spec_ids(specs),
             public=not named,
             orgs=named,
         )

@@ -47,7 +47,7 @@ def put_scene(tx: Transaction, scene: Scene) -> None:
     remove_scene(tx, name)
     tx.run(scenes.insert().values(name=name, kind=scene.kind, public=scene.public))
     # In the order in which a sync locks specs.
-    tx.run(scene_specs.insert(), [{"scene": name, "spec_id": x} for x in sorted(scene.spec_ids)])
+    tx.run(scene_specs.insert(), [{"scene": name, "spec_id": x} for x in sorted(scene.specs)])
     tx.run(scene_orgs.insert(), [{"scene": name, "org": org} for org in scene.orgs])
 
 
@@ -65,7 +65,7 @@ def all_scenes(tx: Transaction) -> list[Scene]:
             name=name,
             kind=kind,
             public=public,
-            spec_ids=frozenset(specs[name]),
+            specs=frozenset(specs[name]),
             orgs=frozenset(named[name]),
         )
         for name, kind, public in found

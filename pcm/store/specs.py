@@ -11,7 +11,7 @@ from pcm.store.database import Transaction
 from pcm.store.tables.catalogue import queues, specs
 
 _RECORDS = rows.select_records(specs, Spec).order_by(specs.c.id)
-_QUEUE_KEY = ("platform", "centre", "pool", "accelerator", "card")
+_QUEUE_KEY = ("platform", "centre", "queue", "accelerator", "card")
 
 
 def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec]:

@@ -54,7 +54,7 @@ def any_venue(rng, name):
         served_until=rng.choices([LATER, NOW], [9, 1])[0],
         health=rng.choices([Health.OK, Health.UNREACHABLE], [9, 1])[0],
         max_active=rng.choice([None, 2]),
-        cordon=rng.choices([None, Cordon(by="op"), Cordon(by="op", until=NOW)], [8, 1, 1])[0],
+        cordon=rng.choices([None, Cordon(actor="op"), Cordon(actor="op", until=NOW)], [8, 1, 1])[0],
     )
     specs = [any_spec(rng, name, NAMES.index(name) * 100 + n) for n in range(rng.randrange(30))]
     copies = rng.choice([{}, {"dataset imagenet": "ds"}])
@@ -211,7 +211,7 @@ def test_single_jobs_keep_to_the_weights_between_them():
 
 def test_a_closed_platforms_weight_is_divided_among_the_rest():
     venues = open_venues(east=0, west=0, north=0)
-    venues[0].platform = replace(venues[0].platform, cordon=Cordon(by="op"))
+    venues[0].platform = replace(venues[0].platform, cordon=Cordon(actor="op"))
     weights = {"east": 5, "west": 1, "north": 2}
 
     found = spread(world(venues), strategy="weighted", weights=weights, replicas=6)

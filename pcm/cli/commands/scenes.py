@@ -23,7 +23,7 @@ _Orgs = Annotated[
 _COLUMNS: Sequence[Column["Scene"]] = (
     Column("name", lambda scene: scene.name),
     Column("kind", lambda scene: scene.kind),
-    Column("specs", lambda scene: ",".join(map(str, sorted(scene.spec_ids))), wrap=True),
+    Column("specs", lambda scene: ",".join(map(str, sorted(scene.specs))), wrap=True),
     Column("public", lambda scene: scene.public),
     Column("orgs", lambda scene: ",".join(sorted(scene.orgs)), wrap=True),
 )
@@ -86,7 +86,7 @@ def remove(ctx: typer.Context, name: _Name) -> None:
     pcm = Invocation.of(ctx)
     scene = pcm.client.remove_scene(name)
     pcm.output.row(scene, _COLUMNS)
-    _note_freed(pcm, scene.spec_ids)
+    _note_freed(pcm, scene.specs)
 
 
 @commands.command()
@@ -101,7 +101,7 @@ def history(
 
 
 def _offered(pcm: Invocation) -> set[int]:
-    return {spec_id for scene in pcm.client.scenes() for spec_id in scene.spec_ids}
+    return {spec_id for scene in pcm.client.scenes() for spec_id in scene.specs}
 
 
 def _note_freed(pcm: Invocation, before: Set[int]) -> None:

@@ -43,7 +43,7 @@ _COLUMNS: Sequence[Column["Spec"]] = (
 _QUEUES: Sequence[Column["Queue"]] = (
     Column("platform", lambda queue: queue.platform),
     Column("centre", lambda queue: queue.centre, wrap=True),
-    Column("pool", lambda queue: queue.pool, wrap=True),
+    Column("queue", lambda queue: queue.queue, wrap=True),
     Column("accelerator", lambda queue: queue.accelerator),
     Column("card", lambda queue: queue.card),
     Column("specs", lambda queue: queue.specs),

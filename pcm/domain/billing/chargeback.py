@@ -57,8 +57,8 @@ class UsageTotal:
     def to_json(self) -> dict[str, Any]:
         return {
             "month": self.month,
-            self.by.value: self.subject,
-            **({"name": self.job_name} if self.by is Grouping.JOB else {}),
+            self.by.field: self.subject,
+            **({"job_name": self.job_name} if self.by is Grouping.JOB else {}),
             "paid_by": self.paid_by,
             "jobs": self.jobs,
             "hours": format_amount(hours(self.time)),

@@ -22,7 +22,8 @@ class Scene:
 
     name: str
     kind: Kind
-    spec_ids: frozenset[int]
+    specs: frozenset[int]
+    """Their ids."""
     public: bool
     orgs: frozenset[str] = frozenset()
 
@@ -30,7 +31,7 @@ class Scene:
         return {
             "name": self.name,
             "kind": self.kind.value,
-            "specs": sorted(self.spec_ids),
+            "specs": sorted(self.specs),
             "public": self.public,
             "orgs": sorted(self.orgs),
         }
@@ -40,7 +41,7 @@ class Access:
     def __init__(self, scenes: Iterable[Scene] = ()) -> None:
         self._by_spec: dict[int, list[Scene]] = {}
         for scene in scenes:
-            for spec_id in scene.spec_ids:
+            for spec_id in scene.specs:
                 self._by_spec.setdefault(spec_id, []).append(scene)
 
     def allows(self, spec_id: int, kind: Kind, memberships: Set[str]) -> bool:

@@ -63,6 +63,8 @@ class Spec(Offer):
             "memory_bytes": self.memory_bytes,
             "card_memory_bytes": self.card_memory_bytes,
             "shared_memory_bytes": self.shared_memory_bytes,
+            "internet": self.internet,
+            "max_nodes": self.max_nodes,
             "unit_price": None if self.unit_price is None else money.format_amount(self.unit_price),
             "status": self.status.value,
             "available": self.available,
@@ -70,7 +72,7 @@ class Spec(Offer):
 
     def facts(self) -> dict[str, Any]:
         """All that can change, as the audit trail records it."""
-        unlisted = ("internet", "max_nodes", "detail", "priced_by_operator", "synced")
+        unlisted = ("detail", "priced_by_operator", "synced")
         facts = self.to_json() | {name: getattr(self, name) for name in unlisted}
         del facts["id"]
         quoted = None if self.price is None else money.format_amount(self.price)
@@ -84,7 +86,7 @@ class Queue:
     id: int
     platform: str
     centre: str
-    pool: str
+    queue: str
     accelerator: str
     card: str
     specs: int

@@ -25,7 +25,7 @@ class Activity:
     def to_json(self) -> dict[str, Any]:
         return self.platform.to_json() | {
             "attempts": {state.value: count for state, count in self.attempts.items()},
-            "status_age": None if self.status_age is None else self.status_age.total_seconds(),
+            "status_age_seconds": _seconds(self.status_age),
         }
 
 
@@ -93,16 +93,19 @@ class Snapshot:
     """The latest first."""
 
     def to_json(self) -> dict[str, Any]:
-        oldest = self.oldest_queued
         lists = ("platforms", "waits", "quotas", "spend", "failures")
         return {
             "at": format_time(self.at),
             "ticked_at": format_time(self.ticked_at),
             "jobs": {state.value: count for state, count in self.jobs.items()},
-            "oldest_queued": None if oldest is None else oldest.total_seconds(),
+            "oldest_queued_seconds": _seconds(self.oldest_queued),
             **{name: [each.to_json() for each in getattr(self, name)] for name in lists},
         }
 
 
 def _figure(value: int | Decimal) -> int | str:
     return format_amount(value) if isinstance(value, Decimal) else value
+
+
+def _seconds(age: timedelta | None) -> float | None:
+    return None if age is None else age.total_seconds()

@@ -59,7 +59,7 @@ class SyncReport:
 class Cordon:
     """An operator's order that a platform take no new jobs."""
 
-    by: str
+    actor: str
     reason: str | None = None
     until: datetime | None = None
     drain: bool = False
@@ -115,7 +115,7 @@ class PlatformRecord:
         until = f" until {format_time(cordon.until)}" if cordon.until else ""
         why = f": {cordon.reason}" if cordon.reason else ""
         closed = "being drained" if cordon.drain else "cordoned"
-        return Reason(Code.CORDONED, f"{self.name} is {closed} by {cordon.by}{until}{why}")
+        return Reason(Code.CORDONED, f"{self.name} is {closed} by {cordon.actor}{until}{why}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -82,7 +82,7 @@ def edit_scene(
     with _editing(context) as tx:
         new = old = _require("scene", name, access.all_scenes(tx))
         if spec_ids is not None:
-            new = replace(new, spec_ids=spec_ids)
+            new = replace(new, specs=spec_ids)
         if orgs is not None:
             new = replace(new, orgs=orgs, public=not orgs)
         _put_scene(tx, new)
@@ -108,7 +108,7 @@ def _editing(context: Context) -> Iterator[Transaction]:
 
 
 def _put_scene(tx: Transaction, scene: Scene) -> None:
-    if unknown := scene.spec_ids - {spec.id for spec in specs.search(tx)}:
+    if unknown := scene.specs - {spec.id for spec in specs.search(tx)}:
         raise NotFound(f"there is no spec {min(unknown)}")
     orgs = access.all_orgs(tx)
     for name in sorted(scene.orgs):

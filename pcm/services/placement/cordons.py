@@ -16,7 +16,7 @@ def cordon(
     context: Context, name: str, by: str, why: str | None, lasts: timedelta | None, *, drain: bool
 ) -> Platform:
     with context.db.write() as tx:
-        new = Cordon(by=by, reason=why, until=tx.now + lasts if lasts else None, drain=drain)
+        new = Cordon(actor=by, reason=why, until=tx.now + lasts if lasts else None, drain=drain)
         _set(context, tx, name, by, why, new)
     context.wake([WakeUp(Duty.TICK)])
     return _view(context, name)

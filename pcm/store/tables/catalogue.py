@@ -28,10 +28,10 @@ queues = Table(
     Column("id", Serial, primary_key=True),
     required("platform", ForeignKey("platforms.name")),
     required("centre", Words),
-    required("pool", Words),
+    required("queue", Words),
     required("accelerator", Words),
     required("card", Words),
-    UniqueConstraint("platform", "centre", "pool", "accelerator", "card"),
+    UniqueConstraint("platform", "centre", "queue", "accelerator", "card"),
 )
 
 specs = Table(

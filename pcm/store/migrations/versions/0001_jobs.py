@@ -368,7 +368,7 @@ def upgrade() -> None:
         sa.Column("id", SERIAL, nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("centre", sa.Text(), nullable=False),
-        sa.Column("pool", sa.Text(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
         sa.Column("accelerator", sa.Text(), nullable=False),
         sa.Column("card", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="queues_platform_fk"),
@@ -376,10 +376,10 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "platform",
             "centre",
-            "pool",
+            "queue",
             "accelerator",
             "card",
-            name="queues_platform_centre_pool_accelerator_card_uq",
+            name="queues_platform_centre_queue_accelerator_card_uq",
         ),
     )
     op.create_table(
