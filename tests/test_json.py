@@ -25,7 +25,7 @@ def test_a_jobs_total_names_it_as_the_ledger_does(rig, east, clock):
     clock.attach(rig)
     job = run_job(rig, clock, east, 1, name="fit")
 
-    (total,), (line,) = rig.client.usage(by="job"), rig.client.ledger(job.id)
+    (total,), (line,) = rig.client.usage(group_by="job"), rig.client.ledger(job.id)
 
     for each in (total, line):
         assert {"job_id": job.id, "job_name": "fit"}.items() <= each.to_json().items()

@@ -111,10 +111,10 @@ class Billing(Connection):
             user=user, org=org, kind=kind, platform=platform, accelerator=accelerator
         )[0]
 
-    def usage(self, month: str | None = None, *, by: str = "user") -> list[UsageTotal]:
+    def usage(self, month: str | None = None, *, group_by: str = "user") -> list[UsageTotal]:
         """A month's totals by user, org, platform or job. By default this month's."""
         return bookkeeping.totals(
-            self._context, _month(month), arguments.member("by", by, Grouping)
+            self._context, _month(month), arguments.member("group_by", group_by, Grouping)
         )
 
     def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[LedgerLine]:
@@ -122,7 +122,7 @@ class Billing(Connection):
         job = None if job_id is None else arguments.job_id(job_id)
         return bookkeeping.lines(self._context, job, _month(month))
 
-    def correct(
+    def correct_charge(
         self,
         job_id: str,
         amount: Amount,

@@ -46,7 +46,7 @@ class Platforms(Connection):
         named = arguments.data_type(data_type), arguments.data_name(name)
         return data.add(self._context, *named, references, actor(by))
 
-    def list_data(self, data_type: str | None = None, name: str | None = None) -> list[DataCopy]:
+    def data(self, data_type: str | None = None, name: str | None = None) -> list[DataCopy]:
         return data.search(
             self._context,
             None if data_type is None else arguments.data_type(data_type),

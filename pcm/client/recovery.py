@@ -7,7 +7,7 @@ from pcm.services.upkeep import restoring
 
 
 class Recovery(Connection):
-    def restored(self, *, by: str | None = None) -> list[Survey]:
+    def mark_restored(self, *, by: str | None = None) -> list[Survey]:
         """Say that the database came from a backup. Call it before any worker starts."""
         return restoring.begin(self._context, actor(by))
 

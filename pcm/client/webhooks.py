@@ -30,7 +30,7 @@ class Webhooks(Connection):
             None if limit is None else arguments.count("limit", limit),
         )
 
-    def resend(self, delivery_ids: Iterable[int]) -> list[Delivery]:
+    def resend_deliveries(self, delivery_ids: Iterable[int]) -> list[Delivery]:
         """Send these again, with the same message ids and bodies."""
         if isinstance(delivery_ids, str) or not isinstance(delivery_ids, Iterable):
             raise InvalidInput("delivery_ids: expected a list of ids")

@@ -71,7 +71,7 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
         whose = c.type == LineType.TWIN if operator else c.type != LineType.TWIN
         statement = sa.select(*groups, *figures).where(c.month == month, whose).group_by(*groups)
         found += [
-            UsageTotal(month=month, by=by, operator=operator, **(nobody | dict(row)))
+            UsageTotal(month=month, group_by=by, operator=operator, **(nobody | dict(row)))
             for row in tx.run(statement).mappings()
             if row["jobs"]
         ]

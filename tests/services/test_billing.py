@@ -16,7 +16,7 @@ HOUR = timedelta(hours=1)
 
 
 def costs(client, month=None, by="user"):
-    return [(x.subject, x.paid_by, x.cost) for x in client.usage(month, by=by)]
+    return [(x.subject, x.paid_by, x.cost) for x in client.usage(month, group_by=by)]
 
 
 def test_a_job_across_the_months_end_is_split_there_at_the_price_it_began_with(
@@ -98,9 +98,9 @@ def test_totals_by_user_org_platform_and_job(sql_rig, east, clock):
 
     assert costs(rig.client) == [("alice", "user", 12), ("bob", "user", 4), ("carol", "user", half)]
     assert costs(rig.client, by="org") == [(None, "user", half), ("vision", "user", 16)]
-    (total,) = rig.client.usage(by="platform")
+    (total,) = rig.client.usage(group_by="platform")
     assert (total.jobs, total.time, total.card_time) == (3, 3.25 * HOUR, 8.25 * HOUR)
-    by_job = {x.subject: (x.job_name, x.cost) for x in rig.client.usage(by="job")}
+    by_job = {x.subject: (x.job_name, x.cost) for x in rig.client.usage(group_by="job")}
     assert by_job[first.id] == ("resnet", 12)
     assert rig.client.usage(FEBRUARY) == []
 
@@ -116,7 +116,7 @@ def test_a_correction_is_a_new_line_that_the_job_the_month_and_the_budget_follow
     rig.step()
     assert rig.state(held) == "queued"
 
-    refund = rig.client.correct(job.id, "-1.5", reason="节点故障", by="ops")
+    refund = rig.client.correct_charge(job.id, "-1.5", reason="节点故障", by="ops")
 
     assert rig.client.ledger(job.id) == [charge, refund]
     assert (refund.type, refund.reason, refund.actor) == ("correction", "节点故障", "ops")
@@ -126,8 +126,8 @@ def test_a_correction_is_a_new_line_that_the_job_the_month_and_the_budget_follow
     rig.reach(held, "pending")
 
     clock.set(f"{FEBRUARY}-05T00:00Z")
-    rig.client.correct(job.id, -1, reason="after the invoice")
-    rig.client.correct(job.id, -2, reason="before it", month=JANUARY, line=charge.id)
+    rig.client.correct_charge(job.id, -1, reason="after the invoice")
+    rig.client.correct_charge(job.id, -2, reason="before it", month=JANUARY, line=charge.id)
     assert costs(rig.client) == [("alice", "user", -1)]
     assert costs(rig.client, JANUARY) == [("alice", "user", Decimal("2.5"))]
 
@@ -151,7 +151,7 @@ def test_a_bad_correction_is_refused_and_changes_nothing(rig, east, clock):
         (InvalidInput, "reason", {"reason": " "}),
     ]:
         with pytest.raises(error, match=words):
-            rig.client.correct(**{"job_id": job_id, "amount": -1, "reason": "why"} | fields)
+            rig.client.correct_charge(**{"job_id": job_id, "amount": -1, "reason": "why"} | fields)
 
     assert rig.client.ledger() == before
 
@@ -170,7 +170,7 @@ def test_unpriced_time_is_reported_as_such_until_a_correction_gives_the_job_a_co
     (total,) = rig.client.usage()
     assert (job.cost, total.cost, total.unpriced_time) == (None, 0, 2 * HOUR)
     assert rig.client.get(budgeted).reason.code == "unpriced"
-    rig.client.correct(job.id, 5, reason="priced afterwards")
+    rig.client.correct_charge(job.id, 5, reason="priced afterwards")
     assert rig.client.get(job.id).cost == rig.client.usage()[0].cost == 5
 
 

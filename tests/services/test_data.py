@@ -34,7 +34,7 @@ def test_a_forgotten_copy_is_not_used(pair):
 
     pair.client.remove_data("image", "torch", "east")
 
-    assert [copy.platform for copy in pair.client.list_data("image", "@torch")] == ["west"]
+    assert [copy.platform for copy in pair.client.data("image", "@torch")] == ["west"]
     assert pair.reach(pair.submit(image="@torch"), "running").attempts[0].platform == "west"
 
 
@@ -46,4 +46,4 @@ def test_a_bad_copy_stores_nothing(rig):
     with pytest.raises(NotFound, match="no copy"):
         rig.client.remove_data("image", "torch")
 
-    assert rig.client.list_data() == []
+    assert rig.client.data() == []

@@ -65,7 +65,9 @@ class World:
 
     def correct(self):
         if self.rig.client.ledger(job_id := self._any_job()):
-            self.corrections += self.rig.client.correct(job_id, "0.07", reason="storage").amount
+            self.corrections += self.rig.client.correct_charge(
+                job_id, "0.07", reason="storage"
+            ).amount
 
     def report(self):
         with changing(self.rig.context) as changes:
@@ -114,7 +116,9 @@ def test_the_ledgers_total_is_the_sum_over_ended_attempts(rig, seed):
             time += attempt.run_time
     assert sum(line.amount for line in lines) == expected > 0
     for by in ("user", "org", "platform", "job"):
-        totals = [x for month in {x.month for x in lines} for x in rig.client.usage(month, by=by)]
+        totals = [
+            x for month in {x.month for x in lines} for x in rig.client.usage(month, group_by=by)
+        ]
         assert sum(total.cost for total in totals) == expected
         assert sum((total.time for total in totals), timedelta(0)) == time
     assert_books_balance(rig.client, USERS)

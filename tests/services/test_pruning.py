@@ -62,7 +62,7 @@ def test_an_event_stays_until_it_has_been_delivered(sql_rig):
 
         receiver.say(200)
         rig.restart(webhooks=settings)
-        rig.client.resend(each.id for each in failed)
+        rig.client.resend_deliveries(each.id for each in failed)
         rig.run_for(4 * DAY, pace=2 * DAY)
         assert rig.client.events() == rig.client.deliveries() == []
 

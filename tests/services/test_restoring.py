@@ -38,7 +38,7 @@ def back_up(rig):
 
 def resume(rig):
     rig.mailbox.clear()
-    rig.client.restored(by="root")
+    rig.client.mark_restored(by="root")
     rig.restart()
 
 
@@ -262,7 +262,7 @@ def test_a_platform_added_after_the_backup_is_listed_too(build, east, west):
     rig = build(east=east)
     job_id = rig.submit()
     west.add_job(names.remote_name(rig.context.installation, job_id, 0, 0))
-    rig.client.restored()
+    rig.client.mark_restored()
     rig.restart(platforms={"east": east.settings(), "west": west.settings()})
     recover(rig)
 

@@ -145,14 +145,14 @@ def test_what_was_given_up_can_be_sent_again_unchanged(sql_rig, receiver):
     assert failed.tries == 2
 
     receiver.say(200)
-    sql_rig.client.resend([failed.id])
+    sql_rig.client.resend_deliveries([failed.id])
     sql_rig.step()
 
     assert [x.state for x in sql_rig.client.deliveries()] == ["delivered"]
     assert len(receiver.received) == 3
     assert len({(x.target, x.headers["webhook-id"], x.body) for x in receiver.received}) == 1
     with pytest.raises(NotFound, match="no delivery 99"):
-        sql_rig.client.resend([99])
+        sql_rig.client.resend_deliveries([99])
 
 
 def test_a_secret_file_is_read_at_each_use_and_may_hold_two(rig, receiver):

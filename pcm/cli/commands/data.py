@@ -55,7 +55,7 @@ def list_data(
 ) -> None:
     """List the copies."""
     pcm = Invocation.of(ctx)
-    pcm.output.table(pcm.client.list_data(data_type, name), _COLUMNS, empty="no copies")
+    pcm.output.table(pcm.client.data(data_type, name), _COLUMNS, empty="no copies")
 
 
 @commands.command()

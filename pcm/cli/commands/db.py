@@ -40,7 +40,7 @@ def upgrade(ctx: typer.Context) -> None:
 def restored(ctx: typer.Context) -> None:
     """After restoring a backup and before starting workers: hold work until it is safe."""
     pcm = Invocation.of(ctx)
-    surveys = pcm.client.restored()
+    surveys = pcm.client.mark_restored()
     pcm.output.table(surveys, _SURVEYS, empty="there is no platform to list")
     if surveys:
         pcm.output.note("work is held; start the workers, and follow with `pcm db recovery`")

@@ -64,8 +64,11 @@ def usage(
     csv: Csv = False,
 ) -> None:
     """Add up a month's use and cost."""
-    pcm, by = Invocation.of(ctx), by.strip().lower()
-    totals = pcm.client.usage(month, by=by)
+    from pcm import arguments
+    from pcm.domain.billing.chargeback import Grouping
+
+    pcm, by = Invocation.of(ctx), arguments.member("--by", by, Grouping).value
+    totals = pcm.client.usage(month, group_by=by)
     columns: list[Column[UsageTotal]] = [
         Column("month", lambda total: total.month),
         Column(by, lambda total: total.subject),
@@ -111,7 +114,7 @@ def correct(
 ) -> None:
     """Correct a job's cost with a new line."""
     pcm = Invocation.of(ctx)
-    added = pcm.client.correct(job_id, amount, reason=reason, line=line, month=month)
+    added = pcm.client.correct_charge(job_id, amount, reason=reason, line=line, month=month)
     pcm.output.row(added, _LINE)
 
 

@@ -72,7 +72,7 @@ def resend(
         raise InvalidInput("give either deliveries' ids, or --failed with an optional --webhook")
     if not ids:
         ids = [x.id for x in pcm.client.deliveries(webhook=webhook, state="failed", limit=None)]
-    pcm.output.table(pcm.client.resend(ids), _DELIVERIES, empty="no delivery has failed")
+    pcm.output.table(pcm.client.resend_deliveries(ids), _DELIVERIES, empty="no delivery has failed")
 
 
 @commands.command()

@@ -31,7 +31,7 @@ class UsageTotal:
     """One month of one user, organisation, platform or job."""
 
     month: str
-    by: Grouping
+    group_by: Grouping
     subject: str | None
     """None for jobs of no organisation, and for the operator among users or organisations."""
     job_name: str | None = None
@@ -57,8 +57,8 @@ class UsageTotal:
     def to_json(self) -> dict[str, Any]:
         return {
             "month": self.month,
-            self.by.field: self.subject,
-            **({"job_name": self.job_name} if self.by is Grouping.JOB else {}),
+            self.group_by.field: self.subject,
+            **({"job_name": self.job_name} if self.group_by is Grouping.JOB else {}),
             "paid_by": self.paid_by,
             "jobs": self.jobs,
             "hours": format_amount(hours(self.time)),

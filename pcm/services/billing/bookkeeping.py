@@ -27,7 +27,7 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal
             if line.month == month:
                 subject = getattr(line, by.field)
                 name = line.job_name if by is Grouping.JOB else None
-                blank = UsageTotal(month=month, by=by, subject=subject, job_name=name)
+                blank = UsageTotal(month=month, group_by=by, subject=subject, job_name=name)
                 total = found.get((False, subject), blank)
                 found[False, subject] = replace(
                     total, running=total.running + 1, accrued=total.accrued + (line.amount or 0)
