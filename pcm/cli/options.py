@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +12,8 @@ from pcm.domain.quantities import parse_duration
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
+
+_Listing = Callable[[typer.Context], None]
 
 JobFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
@@ -42,6 +45,20 @@ def seconds(timeout: str | None) -> float | None:
         return None if timeout is None else parse_duration(timeout).total_seconds()
     except ValueError as error:
         raise InvalidInput(f"--timeout: {error}") from None
+
+
+def listing(group: typer.Typer) -> Callable[[_Listing], _Listing]:
+    """Make a function the group's `list` command, and what the group does when given none."""
+
+    def register(command: _Listing) -> _Listing:
+        @group.callback(invoke_without_command=True)
+        def bare(ctx: typer.Context) -> None:
+            if not ctx.invoked_subcommand:
+                command(ctx)
+
+        return group.command("list")(command)
+
+    return register
 
 
 def note_limit(output: Output, found: int, limit: int) -> None:

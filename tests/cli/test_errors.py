@@ -16,7 +16,7 @@ from tests.support.servers import Postgres
         ("run -", 2, "invalid_input", "comand"),
         ("submit missing.yaml", 2, "invalid_input", "cannot read missing.yaml"),
         ("list --nonsense", 2, "invalid_input", "pcm list --help"),
-        ("specs", 2, "invalid_input", "Missing command"),
+        ("sweep", 2, "invalid_input", "Missing command"),
         ("wait abc --timeout 5", 2, "invalid_input", "needs a unit"),
         ("status abc", 1, "not_found", "there is no job"),
     ],

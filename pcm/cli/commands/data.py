@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from pcm.cli import options
 from pcm.cli.cells import Column
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import InvalidInput
 from pcm.domain.placement.copies import DataCopy
 from pcm.domain.reading.mistakes import quoted
 
-commands = typer.Typer()
+commands = typer.Typer(help="Named data, and the platforms that have copies.")
 
 _TYPES = "dataset, image, code or model."
 _Type = Annotated[str, typer.Argument(metavar="TYPE", help=_TYPES)]
@@ -23,13 +24,6 @@ _COLUMNS: Sequence[Column[DataCopy]] = (
     Column("platform", lambda copy: copy.platform),
     Column("reference", lambda copy: copy.reference, wrap=True),
 )
-
-
-@commands.callback(invoke_without_command=True)
-def _default(ctx: typer.Context) -> None:
-    """Named data, and the platforms that have copies."""
-    if not ctx.invoked_subcommand:
-        list_data(ctx)
 
 
 @commands.command()
@@ -47,7 +41,7 @@ def add(
     pcm.output.table(pcm.client.add_data(data_type, name, _references(on)), _COLUMNS)
 
 
-@commands.command("list")
+@options.listing(commands)
 def list_data(
     ctx: typer.Context,
     data_type: Annotated[str | None, typer.Argument(metavar="[TYPE]", help=_TYPES)] = None,

@@ -12,7 +12,7 @@ from pcm.cli.invocation import Invocation
 if TYPE_CHECKING:
     from pcm.domain.catalogue.access import Org
 
-commands = typer.Typer()
+commands = typer.Typer(help="List and change organisations.")
 
 _Name = Annotated[str, typer.Argument(metavar="ORG", help="An organisation's name.")]
 _Users = Annotated[list[str] | None, typer.Option(metavar="USER", help="Repeatable.")]
@@ -23,14 +23,7 @@ _COLUMNS: Sequence[Column["Org"]] = (
 )
 
 
-@commands.callback(invoke_without_command=True)
-def _bare(ctx: typer.Context) -> None:
-    """List and change organisations."""
-    if not ctx.invoked_subcommand:
-        list_orgs(ctx)
-
-
-@commands.command("list")
+@options.listing(commands)
 def list_orgs(ctx: typer.Context) -> None:
     """List the organisations and their members."""
     pcm = Invocation.of(ctx)

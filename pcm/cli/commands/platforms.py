@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pcm.cli import options
 from pcm.cli.cells import Column
 from pcm.cli.commands import inquiries
 from pcm.cli.invocation import Invocation
@@ -12,7 +13,7 @@ from pcm.cli.invocation import Invocation
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Platform
 
-commands = typer.Typer()
+commands = typer.Typer(help="The platforms, with their health and workers.")
 commands.add_typer(inquiries.commands)
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A platform.")]
@@ -35,11 +36,9 @@ _COLUMNS: Sequence[Column["Platform"]] = (
 )
 
 
-@commands.callback(invoke_without_command=True)
+@options.listing(commands)
 def list_platforms(ctx: typer.Context) -> None:
     """List the platforms, with their health and workers."""
-    if ctx.invoked_subcommand:
-        return
     pcm = Invocation.of(ctx)
     platforms = pcm.client.platforms()
     pcm.output.table(platforms, _COLUMNS, empty="no platforms")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pcm.cli import options
 from pcm.cli.cells import Column, cell
 from pcm.cli.invocation import Invocation
 from pcm.domain.billing.quota import Measure, Quota, whose
@@ -130,7 +131,7 @@ def remove(
     pcm.output.table(removed, _QUOTA)
 
 
-@commands.command("list")
+@options.listing(commands)
 def list_quotas(ctx: typer.Context) -> None:
     """List the quotas as they were set."""
     pcm = Invocation.of(ctx)

@@ -12,7 +12,7 @@ from pcm.cli.invocation import Invocation
 if TYPE_CHECKING:
     from pcm.domain.catalogue.access import Scene
 
-commands = typer.Typer()
+commands = typer.Typer(help="List and change the scenes that offer specs.")
 
 _Name = Annotated[str, typer.Argument(metavar="SCENE", help="A scene's name.")]
 _Specs = Annotated[list[int] | None, typer.Option(metavar="ID", help="A spec. Repeatable.")]
@@ -29,14 +29,7 @@ _COLUMNS: Sequence[Column["Scene"]] = (
 )
 
 
-@commands.callback(invoke_without_command=True)
-def _bare(ctx: typer.Context) -> None:
-    """List and change the scenes that offer specs."""
-    if not ctx.invoked_subcommand:
-        list_scenes(ctx)
-
-
-@commands.command("list")
+@options.listing(commands)
 def list_scenes(ctx: typer.Context) -> None:
     """List the scenes. A spec in none is public."""
     pcm = Invocation.of(ctx)

@@ -61,7 +61,7 @@ _REPORT: Sequence[Column["SyncReport"]] = (
 )
 
 
-@commands.command("list")
+@options.listing(commands)
 def list_specs(
     ctx: typer.Context,
     user: Annotated[

@@ -35,7 +35,7 @@ _DELIVERIES: Sequence[Column["Delivery"]] = (
 _OfWebhook = Annotated[str | None, typer.Option(metavar="NAME", help="Only this webhook's.")]
 
 
-@commands.command("list")
+@options.listing(commands)
 def list_webhooks(ctx: typer.Context) -> None:
     """List webhooks, with their backlogs."""
     pcm = Invocation.of(ctx)
