@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from pcm.domain.catalogue.past import Imported, Unmatched
-from pcm.store import rows
+from pcm.store import leases, rows
 from pcm.store.database import Transaction
 from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import jobs
@@ -68,17 +68,13 @@ def waiting(
 
 
 def claim(tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int) -> list[str]:
-    c = imported.c
-    due = sa.select(c.job_id).where(c.platform == platform, c.due_at <= tx.now).order_by(c.due_at)
-    job_ids = list(tx.run(due.limit(limit).with_for_update(skip_locked=True)).scalars())
-    if job_ids:
-        tx.run(imported.update().where(_among(tx, job_ids)).values(lease=lease, due_at=until))
-    return job_ids
+    key = imported.c.job_id
+    due = leases.claim(tx, key, sa.select(key), platform, lease=lease, until=until, limit=limit)
+    return [row["job_id"] for row in due]
 
 
 def renew(tx: Transaction, claimed: Iterable[Imported], until: datetime) -> None:
-    for job_id, lease in sorted((each.job_id, each.lease) for each in claimed):
-        tx.run(imported.update().filter_by(job_id=job_id, lease=lease).values(due_at=until))
+    leases.renew(tx, imported.c.job_id, {each.job_id: each.lease for each in claimed}, until)
 
 
 def progress(tx: Transaction, job_ids: Sequence[str] | None) -> list[Progress]:

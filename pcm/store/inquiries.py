@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from pcm.domain.platforms.inquiries import Answer, Inquiry
-from pcm.store import rows
+from pcm.store import leases, rows
 from pcm.store.database import Transaction
 from pcm.store.tables.platforms import inquiries
 
@@ -35,19 +35,13 @@ def remove(tx: Transaction, ids: Sequence[str]) -> None:
 def claim(
     tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int
 ) -> list[Inquiry]:
-    row = inquiries.c
-    due = _RECORDS.where(row.platform == platform, row.due_at <= tx.now, row.expires_at > tx.now)
-    due = due.order_by(row.due_at).limit(limit).with_for_update(skip_locked=True)
-    claimed = rows.fetch(tx, due, Inquiry)
-    if claimed:
-        these = tx.among(row.id, [each.id for each in claimed])
-        tx.run(inquiries.update().where(these).values(lease=lease, due_at=until))
-    return claimed
+    awaited = _RECORDS.where(inquiries.c.expires_at > tx.now)
+    due = leases.claim(tx, inquiries.c.id, awaited, platform, lease=lease, until=until, limit=limit)
+    return [Inquiry(**row) for row in due]
 
 
-def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
-    for each, lease in sorted(leases.items()):
-        tx.run(inquiries.update().filter_by(id=each, lease=lease).values(due_at=until))
+def renew(tx: Transaction, held: Mapping[str, str], until: datetime) -> None:
+    leases.renew(tx, inquiries.c.id, held, until)
 
 
 def answer(tx: Transaction, inquiry_id: str, lease: str, value: Answer, until: datetime) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from pcm.store import rows
+from pcm.store import leases, rows
 from pcm.store.database import Transaction
 from pcm.store.tables.jobs import log_chunks, logs
 
@@ -60,18 +60,14 @@ def request(tx: Transaction, log: StoredLog) -> None:
 def claim(
     tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int
 ) -> list[StoredLog]:
-    due = _RECORDS.where(logs.c.platform == platform, logs.c.due_at <= tx.now)
-    due = due.order_by(logs.c.due_at).limit(limit).with_for_update(skip_locked=True)
-    claimed = rows.fetch(tx, due, StoredLog)
-    if claimed:
-        these = tx.among(logs.c.attempt, [log.attempt for log in claimed])
-        tx.run(logs.update().where(these).values(lease=lease, due_at=until))
-    return claimed
+    due = leases.claim(
+        tx, logs.c.attempt, _RECORDS, platform, lease=lease, until=until, limit=limit
+    )
+    return [StoredLog(**row) for row in due]
 
 
-def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
-    for attempt, lease in sorted(leases.items()):
-        tx.run(logs.update().filter_by(attempt=attempt, lease=lease).values(due_at=until))
+def renew(tx: Transaction, held: Mapping[str, str], until: datetime) -> None:
+    leases.renew(tx, logs.c.attempt, held, until)
 
 
 def append(
