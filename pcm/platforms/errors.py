@@ -8,6 +8,14 @@ class PlatformError(Exception):
     """
 
 
+class CodedError(PlatformError):
+    """The platform answered with an error code, whose meaning depends on the call."""
+
+    def __init__(self, message: str, code: int | str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 class Rejected(PlatformError):
     """This job cannot run here as written. Nothing was created."""
 

@@ -10,12 +10,19 @@ from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.c2net import centres, images, jobs, tasks
-from pcm.platforms.c2net.api import BASE, Api, Refused
+from pcm.platforms.c2net.api import BASE, Api
 from pcm.platforms.c2net.listing import JobList
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.c2net.specs import SpecsReply, read_feed
 from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
-from pcm.platforms.errors import NoCapacity, NoSuchJob, OutcomeUnknown, PlatformError, Rejected
+from pcm.platforms.errors import (
+    CodedError,
+    NoCapacity,
+    NoSuchJob,
+    OutcomeUnknown,
+    PlatformError,
+    Rejected,
+)
 from pcm.platforms.messages import Request, path
 
 STILL_BEING_CREATED = 5008
@@ -51,7 +58,7 @@ class C2NetAdapter(Adapter):
         request = Request("POST", BASE + _CREATED_AT[work.kind], json=body, creating=True)
         try:
             job_id = self._api.call(request, jobs.CreateReply).ot_job.id
-        except Refused as refusal:
+        except CodedError as refusal:
             raise self._create_error(refusal) from None
         pending = AttemptState.PENDING
         return Sighting(id=job_id, name=launch.name, kind=work.kind, state=pending, word=None)
@@ -62,7 +69,7 @@ class C2NetAdapter(Adapter):
     def status(self, job: RemoteJob) -> Sighting:
         try:
             reply = self._get(_FOLLOWED_AT[job.kind], job)
-        except Refused as refusal:
+        except CodedError as refusal:
             return self._despite(refusal, job)
         sighting = reply.ot_job.sighting(job.kind)
         words = reply.exit_diagnostics if sighting.over else None
@@ -97,7 +104,7 @@ class C2NetAdapter(Adapter):
             self._api.call(
                 Request("POST", BASE + path("{}/{}/stop", route, job.id)), jobs.StopReply
             )
-        except Refused as refusal:
+        except CodedError as refusal:
             if refusal.code == STILL_BEING_CREATED:
                 return
             # The code for a stop that came too late is not known.
@@ -112,7 +119,7 @@ class C2NetAdapter(Adapter):
         route = path("trainjob/{}/task/0/replica/0/log", job.id)
         try:
             data = self._api.log(f"{route}/node/0" if job.nodes > 1 else route, offset)
-        except Refused:
+        except CodedError:
             # A log that does not exist yet is an error too, and its code is not known.
             if offset:
                 raise
@@ -138,7 +145,7 @@ class C2NetAdapter(Adapter):
     def close(self) -> None:
         self._api.close()
 
-    def _create_error(self, refusal: Refused) -> PlatformError:
+    def _create_error(self, refusal: CodedError) -> PlatformError:
         if refusal.code in self._settings.rejected_codes:
             return Rejected(str(refusal))
         if refusal.code in self._settings.no_capacity_codes:
@@ -151,7 +158,7 @@ class C2NetAdapter(Adapter):
             raise PlatformError(f"C2Net answered about another job than {job.id}")
         return reply
 
-    def _despite(self, refusal: Refused, job: RemoteJob) -> Sighting:
+    def _despite(self, refusal: CodedError, job: RemoteJob) -> Sighting:
         """A code of unknown meaning proves nothing, so the job must be in neither list too."""
         codes = self._settings.unknown_job_codes
         if refusal.code in codes:
@@ -169,5 +176,5 @@ class C2NetAdapter(Adapter):
         route = path("{}/{}/events", _FOLLOWED_AT[job.kind], job.id)
         try:
             return self._api.call(Request("GET", BASE + route), jobs.EventsReply).pull_failure()
-        except Refused:
+        except CodedError:
             return None

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError
 
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.contract import LOG_PAGE_BYTES, Site
-from pcm.platforms.errors import BadCredentials, PlatformError, Unreachable
+from pcm.platforms.errors import BadCredentials, CodedError, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.login import Login, TokenExpired
@@ -16,14 +16,6 @@ from pcm.platforms.messages import Part, Reply, Request, Shape
 BASE = "/openapi/v1/"
 TOKEN_EXPIRED = 1005
 _LONGEST_ERROR_BYTES = 4096
-
-
-class Refused(PlatformError):
-    """C2Net answered with an error code. Few codes have a known meaning."""
-
-    def __init__(self, message: str, code: int = 0) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class _Verdict(Record):
@@ -46,7 +38,7 @@ class Api:
         """Read something that concerns no one job, so that a refusal is the platform's trouble."""
         try:
             return self.call(Request("GET", BASE + route, query=query), shape)
-        except Refused as refusal:
+        except CodedError as refusal:
             raise Unreachable(f"GET {route}: {refusal}") from None
 
     def call(self, request: Request, shape: type[Shape]) -> Shape:
@@ -107,7 +99,7 @@ class Api:
         if verdict.error_code == TOKEN_EXPIRED:
             raise TokenExpired(self._words(verdict))
         if verdict.error_code:
-            raise Refused(self._words(verdict), verdict.error_code)
+            raise CodedError(self._words(verdict), verdict.error_code)
 
     def _words(self, verdict: _Verdict) -> str:
         return f"{self.clean(verdict.error_msg or 'refused')} (C2Net error {verdict.error_code})"

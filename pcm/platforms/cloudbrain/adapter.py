@@ -12,14 +12,21 @@ from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.cloudbrain import inventory, notebooks, tasks
-from pcm.platforms.cloudbrain.api import BASE, Api, Refused
+from pcm.platforms.cloudbrain.api import BASE, Api
 from pcm.platforms.cloudbrain.jobs import CreateReply, Job
 from pcm.platforms.cloudbrain.listing import JobList
 from pcm.platforms.cloudbrain.logs import read_log
 from pcm.platforms.cloudbrain.settings import CloudBrainSettings
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
-from pcm.platforms.errors import NoCapacity, NoSuchJob, OutcomeUnknown, PlatformError, Rejected
+from pcm.platforms.errors import (
+    CodedError,
+    NoCapacity,
+    NoSuchJob,
+    OutcomeUnknown,
+    PlatformError,
+    Rejected,
+)
 from pcm.platforms.job_lists import Census
 from pcm.platforms.lenient import Record
 from pcm.platforms.messages import Request, path
@@ -53,7 +60,7 @@ class CloudBrainAdapter(Adapter):
         request = Request("POST", f"{BASE}v1/jobs/", json=body, creating=True)
         try:
             reply = self._api.call(request, CreateReply)
-        except Refused as refusal:
+        except CodedError as refusal:
             raise self._create_error(refusal) from None
         if reply is None or reply.job_id is None:
             raise OutcomeUnknown("CloudBrain accepted the job without giving its id")
@@ -92,7 +99,7 @@ class CloudBrainAdapter(Adapter):
     def stop(self, job: RemoteJob) -> None:
         try:
             self._api.call(Request("DELETE", path(_JOB, job.id)), Record)
-        except Refused as refusal:
+        except CodedError as refusal:
             if refusal.code not in (ALREADY_STOPPED, NOT_FOUND):
                 raise
 
@@ -124,7 +131,7 @@ class CloudBrainAdapter(Adapter):
         offer = spec.offer(self.abilities.kinds if has_notebooks else BATCH_KINDS)
         return replace(offer, accelerator=offer.accelerator or cards.GPU)
 
-    def _create_error(self, refusal: Refused) -> PlatformError:
+    def _create_error(self, refusal: CodedError) -> PlatformError:
         """The record is written before the cluster is asked, so only a failed check is certain."""
         words = str(refusal)
         at_limit = any(word.casefold() in words.casefold() for word in self._settings.limit_words)
@@ -137,7 +144,7 @@ class CloudBrainAdapter(Adapter):
     def _look_up(self, jobs: Sequence[Sighting]) -> Iterator[Sighting]:
         for job in jobs:
             # One job's trouble must not end the sweep, and the next recount will show it again.
-            with suppress(Refused):
+            with suppress(CodedError):
                 if sighting := self._described(job.id, job.kind):
                     yield sighting
 
@@ -151,7 +158,7 @@ class CloudBrainAdapter(Adapter):
     def _get(self, job_id: str) -> Job | None:
         try:
             job = self._api.call(Request("GET", path(_JOB, job_id)), Job)
-        except Refused as refusal:
+        except CodedError as refusal:
             if refusal.code != NOT_FOUND:
                 raise
             return None

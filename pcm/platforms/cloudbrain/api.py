@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from pcm.platforms.cloudbrain.notebooks import without_tokens
 from pcm.platforms.cloudbrain.settings import CloudBrainSettings
 from pcm.platforms.contract import Site
-from pcm.platforms.errors import BadCredentials, PlatformError, Unreachable
+from pcm.platforms.errors import BadCredentials, CodedError, PlatformError, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.login import Login, TokenExpired
@@ -18,14 +18,6 @@ BASE = "/rest-server/api/"
 SUCCESS, TOKEN_EXPIRED = "S000", "S401"
 _BAD_LOGIN = ("S200", "S201", "S202", "S400", "S401", "S402")
 _TOKEN_SECONDS = "604800"
-
-
-class Refused(PlatformError):
-    """CloudBrain answered with a code, whose meaning depends on the call."""
-
-    def __init__(self, message: str, code: str = "") -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class _Envelope(Record):
@@ -48,7 +40,7 @@ class Api:
         """Read something that concerns no one job, so that a refusal is the platform's trouble."""
         try:
             found = self.call(Request("GET", BASE + route, query=query), shape)
-        except Refused as refusal:
+        except CodedError as refusal:
             raise Unreachable(f"GET {route}: {refusal}") from None
         if found is None:
             raise Unreachable(f"GET {route}: the reply has no payload")
@@ -61,7 +53,7 @@ class Api:
             reply = self._authorised(request, token)
             envelope = _envelope(reply)
             if envelope.code != SUCCESS:
-                raise Refused(self._words(envelope), envelope.code)
+                raise CodedError(self._words(envelope), envelope.code)
             return None if envelope.payload is None else reply.check(shape, envelope.payload)
 
         return self._login.call(send)
