@@ -71,7 +71,9 @@ class OpenIEmulator(Emulator):
         self.creation = Creation(self)
         self._ids = itertools.count(4711)
         spelling = Spelling(token_param, keys, task_keys, task_object)
-        self._api = Gateway(self, spelling) if dialect == "gateway" else NativeApi(self)
+        self._api: Gateway | NativeApi = (
+            Gateway(self, spelling) if dialect == "gateway" else NativeApi(self)
+        )
 
     def settings(self) -> dict[str, Any]:
         entry = {"type": "openi", "url": self.url, "username": self.username, "token": self.secret}

@@ -9,6 +9,7 @@ from pcm.emulators.binding import BindingError, from_any_case, parse_json
 from pcm.emulators.messages import Request, Response, json_response
 from pcm.emulators.openi.catalogue import Offer, Repository
 from pcm.emulators.openi.codes import Code, Refused, require, success
+from pcm.emulators.openi.dialect import Dialect
 from pcm.emulators.openi.forms import CreateForm, GatewayForm
 from pcm.emulators.openi.records import Task
 from pcm.emulators.routing import Route
@@ -50,9 +51,9 @@ class _Subject:
     id: str = ""
 
 
-class Gateway:
+class Gateway(Dialect):
     def __init__(self, site: "OpenIEmulator", spelling: Spelling) -> None:
-        self._site = site
+        super().__init__(site)
         self._spelling = spelling
 
     def routes(self) -> list[Route]:
@@ -125,13 +126,6 @@ class Gateway:
     def _required(self, request: Request) -> object:
         offer = self._read(Offer, request)
         return self._site.catalogue.creation_required(offer, self._repository(request))
-
-    def _create(self, request: Request) -> object:
-        form = self.create_form(request)
-        return self._site.creation.create(form, self._repository(request), request)
-
-    def _service_url(self, request: Request) -> object:
-        return {"url": self._site.tasks.service_url(self._task(request))}
 
     def _repos(self, request: Request) -> object:
         return [repo.document() for repo in self._site.catalogue.repositories()] or None

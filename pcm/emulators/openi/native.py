@@ -3,19 +3,17 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pcm.emulators.binding import BindingError, from_any_case, parse_json
 from pcm.emulators.messages import Request, Response, json_response
 from pcm.emulators.openi.catalogue import Offer, Repository
 from pcm.emulators.openi.codes import Code, Refused, require, success
+from pcm.emulators.openi.dialect import Dialect
 from pcm.emulators.openi.forms import CreateForm, native_key
 from pcm.emulators.openi.records import Task
 from pcm.emulators.openi.tasks import integer
 from pcm.emulators.routing import Route
-
-if TYPE_CHECKING:
-    from pcm.emulators.openi.emulator import OpenIEmulator
 
 _Form = TypeVar("_Form")
 _Handler = Callable[[Request], object]
@@ -30,10 +28,7 @@ class _Batch:
     id: list[int] = field(default_factory=list)
 
 
-class NativeApi:
-    def __init__(self, site: "OpenIEmulator") -> None:
-        self._site = site
-
+class NativeApi(Dialect):
     def routes(self) -> list[Route]:
         site, tasks, task = self._site, self._site.tasks, self._task
         in_both_places: list[tuple[str, str, str, _Handler]] = [
@@ -102,10 +97,6 @@ class NativeApi:
     def _task(self, request: Request) -> Task:
         return self._site.tasks.own(request.query.get("id", ""))
 
-    def _create(self, request: Request) -> object:
-        form = self.create_form(request)
-        return self._site.creation.create(form, self._repository(request), request)
-
     def _required(self, request: Request) -> object:
         repo = self._repository(request) if request.path_values else None
         return self._site.catalogue.creation_required(_offer(request), repo)
@@ -129,9 +120,6 @@ class NativeApi:
         task, node = self._task(request), integer(request.query.get("node_id"))
         require(task.on_cluster and 0 <= node < task.job.nodes, Code.NOT_FOUND)
         return Response(200, task.job.log, {"Content-Type": "text/plain"})
-
-    def _service_url(self, request: Request) -> object:
-        return {"url": self._site.tasks.service_url(self._task(request))}
 
     def _delete_batch(self, request: Request) -> None:
         tasks, failed = self._site.tasks, []
