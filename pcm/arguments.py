@@ -39,6 +39,14 @@ def optional_label(name: str, value: object) -> str | None:
     return None if value is None else _checked(name, as_label, value)
 
 
+def labels(name: str, given: str | Iterable[str] | None) -> list[str]:
+    """None, one or several."""
+    if given is None:
+        return []
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [label(name, each) for each in (given if several else [given])]
+
+
 def count(name: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**62:
         raise InvalidInput(f"{name}: expected a whole number, 0 or more")

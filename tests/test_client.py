@@ -140,6 +140,7 @@ def test_an_unknown_or_malformed_id_is_refused(method):
         ("logs", {"job_id": "a", "offset": True}, "offset"),
         ("refresh", {"job_id": "a", "timeout": float("nan")}, "timeout"),
         ("shelve", {"spec_id": 1, "price": "-1"}, "price"),
+        ("add_org", {"name": "vision", "members": object()}, "members"),
         ("specs", {"status": "sold"}, "status"),
     ],
 )

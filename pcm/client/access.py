@@ -18,7 +18,7 @@ class Organisations(Connection):
         return access.get_org(self._context, arguments.label("org", name))
 
     def add_org(self, name: str, members: Iterable[str] = (), *, by: str | None = None) -> Org:
-        org = Org(arguments.label("org", name), _names("members", members))
+        org = Org(arguments.label("org", name), frozenset(arguments.labels("members", members)))
         return access.add_org(self._context, org, actor(by))
 
     def change_members(
@@ -30,7 +30,8 @@ class Organisations(Connection):
         by: str | None = None,
     ) -> Org:
         """Jobs that were accepted earlier keep their payer."""
-        join, leave = _names("add", add), _names("remove", remove)
+        join = frozenset(arguments.labels("add", add))
+        leave = frozenset(arguments.labels("remove", remove))
         if both := join & leave:
             raise InvalidInput(f"{quoted(min(both))} cannot be both added and removed")
         name = arguments.label("org", org)
@@ -53,7 +54,7 @@ class Organisations(Connection):
         by: str | None = None,
     ) -> Scene:
         """Offer specs for one kind of job to these organisations or, with none, to everyone."""
-        named = _names("orgs", orgs)
+        named = frozenset(arguments.labels("orgs", orgs))
         scene = Scene(
             name=arguments.label("scene", name),
             kind=arguments.job_kind(kind),
@@ -76,18 +77,13 @@ class Organisations(Connection):
             self._context,
             arguments.label("scene", name),
             None if specs is None else _spec_ids(specs),
-            None if orgs is None else _names("orgs", orgs),
+            None if orgs is None else frozenset(arguments.labels("orgs", orgs)),
             actor(by),
         )
 
     def remove_scene(self, name: str, *, by: str | None = None) -> Scene:
         """Its specs become public, unless they are in another scene."""
         return access.remove_scene(self._context, arguments.label("scene", name), actor(by))
-
-
-def _names(name: str, values: Iterable[str]) -> frozenset[str]:
-    given = [values] if isinstance(values, str) else values
-    return frozenset(arguments.label(name, each) for each in given)
 
 
 def _spec_ids(values: Iterable[int]) -> frozenset[int]:

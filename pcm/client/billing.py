@@ -72,7 +72,9 @@ class Billing(Connection):
         A temporary quota over it goes too. With `temporary`, that alone goes.
         """
         which = _which(user, org, each, _narrowing(kind, platform, accelerator))
-        measures = [arguments.member("only", name, Measure) for name in _names("only", only)]
+        measures = [
+            arguments.member("only", name, Measure) for name in arguments.labels("only", only)
+        ]
         return quotas.remove(self._context, which, measures, actor(by), temporary=temporary)
 
     def quotas(self) -> list[Quota]:
@@ -157,21 +159,14 @@ def _narrowing(kind: Names, platform: Names, accelerator: Names) -> Narrowing:
     # OpenI's `CPU/GPU` counts the jobs that have no card together with those that have GPUs.
     accelerators = [
         identify_accelerator(part)
-        for name in _names("accelerator", accelerator)
+        for name in arguments.labels("accelerator", accelerator)
         for part in (("CPU", "GPU") if name.upper() == "CPU/GPU" else (name,))
     ]
     return Narrowing(
-        kinds=tuple(sorted({arguments.job_kind(name) for name in _names("kind", kind)})),
-        platforms=tuple(sorted(set(_names("platform", platform)))),
+        kinds=tuple(sorted({arguments.job_kind(name) for name in arguments.labels("kind", kind)})),
+        platforms=tuple(sorted(set(arguments.labels("platform", platform)))),
         accelerators=tuple(sorted(set(accelerators))),
     )
-
-
-def _names(field: str, given: Names) -> list[str]:
-    if given is None:
-        return []
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return [arguments.label(field, name) for name in (given if several else [given])]
 
 
 def _expiry(value: timedelta | datetime | str) -> timedelta | datetime:
