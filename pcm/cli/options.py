@@ -1,6 +1,6 @@
 """Arguments and options that several commands take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +9,7 @@ from pcm.cli.output import Output
 from pcm.domain.errors import InvalidInput
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.quantities import parse_duration
+from pcm.domain.reading.mistakes import quoted
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
@@ -38,6 +39,18 @@ def document(file: str) -> "JobSpec":
 
 def is_sweep(given_id: str) -> bool:
     return given_id.strip().lower().startswith(SWEEP_PREFIX)
+
+
+def pairs(option: str, form: str, entries: Iterable[str]) -> dict[str, str]:
+    """The values of a repeatable option whose `form` is like KEY=VALUE."""
+    found: dict[str, str] = {}
+    for entry in entries:
+        key, _, value = entry.partition("=")
+        if not (key and value):
+            raise InvalidInput(f"{option}: expected {form}, not {quoted(entry)}")
+        if found.setdefault(key, value) != value:
+            raise InvalidInput(f"{option}: {quoted(key)} is given two values")
+    return found
 
 
 def seconds(timeout: str | None) -> float | None:

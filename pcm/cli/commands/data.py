@@ -8,9 +8,7 @@ import typer
 from pcm.cli import options
 from pcm.cli.cells import Column
 from pcm.cli.invocation import Invocation
-from pcm.domain.errors import InvalidInput
 from pcm.domain.placement.copies import DataCopy
-from pcm.domain.reading.mistakes import quoted
 
 commands = typer.Typer(help="Named data, and the platforms that have copies.")
 
@@ -38,7 +36,8 @@ def add(
 ) -> None:
     """Record copies, or replace their references."""
     pcm = Invocation.of(ctx)
-    pcm.output.table(pcm.client.add_data(data_type, name, _references(on)), _COLUMNS)
+    references = options.pairs("--on", "PLATFORM=REFERENCE", on)
+    pcm.output.table(pcm.client.add_data(data_type, name, references), _COLUMNS)
 
 
 @options.listing(commands)
@@ -65,14 +64,3 @@ def remove(
     """Forget copies. The data itself is not touched."""
     pcm = Invocation.of(ctx)
     pcm.output.table(pcm.client.remove_data(data_type, name, on or ()), _COLUMNS)
-
-
-def _references(given: Sequence[str]) -> dict[str, str]:
-    references: dict[str, str] = {}
-    for each in given:
-        platform, equals, reference = each.partition("=")
-        if not (platform and equals):
-            raise InvalidInput(f"--on: expected PLATFORM=REFERENCE, not {quoted(each)}")
-        if references.setdefault(platform, reference) != reference:
-            raise InvalidInput(f"--on: {quoted(platform)} is given two references")
-    return references

@@ -13,7 +13,6 @@ from pcm.cli.invocation import Invocation
 from pcm.domain.errors import DatabaseUnavailable, Refused
 from pcm.domain.events import Event
 from pcm.domain.jobs.logtext import Log
-from pcm.domain.names import SWEEP_PREFIX
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job
@@ -139,7 +138,7 @@ def _print_log(pcm: Invocation, job: "Job", replica: int, *, follow: bool, warn:
 
 
 def _has_ended(pcm: Invocation, job_id: str) -> bool:
-    if job_id.lower().startswith(SWEEP_PREFIX):
+    if options.is_sweep(job_id):
         return pcm.client.get_sweep(job_id).ended
     return pcm.client.get(job_id).state.final
 

@@ -10,7 +10,6 @@ from pcm.cli.cells import Column
 from pcm.cli.commands import past
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
-from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Queue, Spec
@@ -184,7 +183,7 @@ def add(
         shared_memory=shared_memory,
         internet=internet,
         max_nodes=max_nodes,
-        detail=_pairs(detail or ()),
+        detail=options.pairs("--detail", "KEY=VALUE", detail or ()),
         price=price,
         reason=reason,
     )
@@ -238,10 +237,3 @@ def history(
 
 
 commands.command()(past.backfill)
-
-
-def _pairs(entries: Sequence[str]) -> dict[str, str]:
-    pairs = {key: value for key, _, value in (entry.partition("=") for entry in entries)}
-    if len(pairs) < len(entries) or not all(pairs.values()):
-        raise InvalidInput("--detail: expected KEY=VALUE, with each key once")
-    return pairs
