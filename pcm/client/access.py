@@ -54,13 +54,11 @@ class Organisations(Connection):
         by: str | None = None,
     ) -> Scene:
         """Offer specs for one kind of job to these organisations or, with none, to everyone."""
-        named = frozenset(arguments.labels("orgs", orgs))
         scene = Scene(
             name=arguments.label("scene", name),
             kind=arguments.job_kind(kind),
             specs=_spec_ids(specs),
-            public=not named,
-            orgs=named,
+            orgs=frozenset(arguments.labels("orgs", orgs)),
         )
         return access.add_scene(self._context, scene, actor(by))
 

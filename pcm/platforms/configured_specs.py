@@ -29,7 +29,7 @@ class ConfiguredSpec(Form):
         shared = f"-shm{format_bytes(self.shared_memory)}" if self.shared_memory else ""
         return f"{card}{self.cpu:g}cpu-{format_bytes(self.memory)}{shared}"
 
-    def offer(self, kinds: Iterable[Kind], *, max_nodes: int | None = 1) -> Offer:
+    def offer(self, kinds: Iterable[Kind]) -> Offer:
         card = cards.identify_card(self.card) if self.card else None
         return Offer(
             source_id=self.source_id,
@@ -42,7 +42,7 @@ class ConfiguredSpec(Form):
             memory_bytes=self.memory,
             card_memory_bytes=card.memory_bytes if card else None,
             shared_memory_bytes=self.shared_memory,
-            max_nodes=max_nodes,
+            max_nodes=1,
             price=self.price,
         )
 

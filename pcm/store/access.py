@@ -45,7 +45,7 @@ def active_job_of(tx: Transaction, org: str) -> str | None:
 def put_scene(tx: Transaction, scene: Scene) -> None:
     name = scene.name
     remove_scene(tx, name)
-    tx.run(scenes.insert().values(name=name, kind=scene.kind, public=scene.public))
+    tx.run(scenes.insert().values(name=name, kind=scene.kind))
     # In the order in which a sync locks specs.
     tx.run(scene_specs.insert(), [{"scene": name, "spec_id": x} for x in sorted(scene.specs)])
     tx.run(scene_orgs.insert(), [{"scene": name, "org": org} for org in scene.orgs])
@@ -61,14 +61,8 @@ def all_scenes(tx: Transaction) -> list[Scene]:
         return []
     specs, named = _grouped(tx, sa.select(scene_specs)), _grouped(tx, sa.select(scene_orgs))
     return [
-        Scene(
-            name=name,
-            kind=kind,
-            public=public,
-            specs=frozenset(specs[name]),
-            orgs=frozenset(named[name]),
-        )
-        for name, kind, public in found
+        Scene(name=name, kind=kind, specs=frozenset(specs[name]), orgs=frozenset(named[name]))
+        for name, kind in found
     ]
 
 

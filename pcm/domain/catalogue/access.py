@@ -24,8 +24,11 @@ class Scene:
     kind: Kind
     specs: frozenset[int]
     """Their ids."""
-    public: bool
     orgs: frozenset[str] = frozenset()
+
+    @property
+    def public(self) -> bool:
+        return not self.orgs
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -84,7 +84,7 @@ def edit_scene(
         if spec_ids is not None:
             new = replace(new, specs=spec_ids)
         if orgs is not None:
-            new = replace(new, orgs=orgs, public=not orgs)
+            new = replace(new, orgs=orgs)
         _put_scene(tx, new)
         _audit(tx, by, "edit", old, new)
     return new

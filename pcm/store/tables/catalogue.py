@@ -77,7 +77,6 @@ scenes = Table(
     metadata,
     Column("name", Text, primary_key=True),
     required("kind", Choice(Kind)),
-    required("public", Boolean),
 )
 
 scene_specs = Table(

@@ -177,7 +177,6 @@ def upgrade() -> None:
         "scenes",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("public", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="scenes_pk"),
     )
     op.create_table(
