@@ -16,7 +16,7 @@ class Inquiries(Connection):
     def overview(self, platform: str, *, timeout: float | None = 10) -> Overview:
         """One platform in full. If it does not answer, what is stored, and the `problem`."""
         seconds = arguments.seconds("timeout", timeout)
-        return asking.survey(self._context, _name(platform), seconds)
+        return asking.get_overview(self._context, _name(platform), seconds)
 
     def images(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
         return self._assets(platform, "images", timeout)

@@ -7,11 +7,11 @@ import typer
 from pcm.cli.cells import Column, counted
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
-from pcm.domain.monitoring.findings import Finding, Result
+from pcm.domain.monitoring.checks import Check, Result
 
 commands = typer.Typer()
 
-_COLUMNS: Sequence[Column[Finding]] = (
+_COLUMNS: Sequence[Column[Check]] = (
     Column("check", lambda each: each.check),
     Column("result", lambda each: each.result),
     Column("detail", lambda each: each.detail, wrap=True),
@@ -29,8 +29,8 @@ def doctor(ctx: typer.Context) -> Status:
 
     pcm = Invocation.of(ctx)
     with pcm.output.progress("checking"):
-        findings = list(diagnosis.diagnose(pcm.config_path))
-    pcm.output.table(findings, _COLUMNS)
-    if failures := sum(each.result is Result.FAILED for each in findings):
+        checks = list(diagnosis.diagnose(pcm.config_path))
+    pcm.output.table(checks, _COLUMNS)
+    if failures := sum(each.result is Result.FAILED for each in checks):
         pcm.output.note(f"{counted(failures, 'check')} failed")
     return Status.FAILED if failures else Status.DONE

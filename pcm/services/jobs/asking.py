@@ -51,7 +51,7 @@ def assets(context: Context, name: str, listing: Listing, timeout: float | None)
     return list(_demand(context, platform, listing, timeout).assets)
 
 
-def survey(context: Context, name: str, timeout: float | None) -> Overview:
+def get_overview(context: Context, name: str, timeout: float | None) -> Overview:
     """What is stored, with the balance and the load made fresh if the platform answers."""
     with context.db.read() as tx:
         record = reports.require_platform(context, tx, name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pcm import broker
 from pcm.config import Config, load_config
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, SchemaMismatch
-from pcm.domain.monitoring.findings import Finding, Result
+from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.monitoring.vitals import BEAT, Condition, Vital
 from pcm.services.monitoring import platform_diagnosis, vitals
 from pcm.services.monitoring.platform_diagnosis import Testimony
@@ -26,52 +26,52 @@ class _Stored:
     testimonies: Mapping[str, Testimony] = field(default_factory=dict)
 
 
-def diagnose(config_path: str | None) -> Iterator[Finding]:
+def diagnose(config_path: str | None) -> Iterator[Check]:
     try:
         config = load_config(config_path)
     except InvalidInput as error:
         advice = "correct that, or write a new file with `pcm init`"
-        yield Finding("configuration", Result.FAILED, str(error), advice)
+        yield Check("configuration", Result.FAILED, str(error), advice)
         for check in ("database", "schema", "broker", "workers", "platforms"):
-            yield Finding(check, Result.SKIPPED, "needs the configuration")
+            yield Check(check, Result.SKIPPED, "needs the configuration")
         return
     yield _configuration(config)
-    findings, stored = _database(config)
-    yield from findings
+    checks, stored = _database(config)
+    yield from checks
     yield _broker(config.broker_url)
     if not stored.vitals:
-        yield Finding("workers", Result.SKIPPED, "needs the database and its schema")
+        yield Check("workers", Result.SKIPPED, "needs the database and its schema")
     yield from (_worker(config, vital) for vital in stored.vitals)
 
-    def examine(name: str) -> list[Finding]:
+    def examine(name: str) -> list[Check]:
         return platform_diagnosis.examine(config, name, stored.testimonies.get(name))
 
     with ThreadPoolExecutor(_PLATFORMS_AT_ONCE) as threads:
-        for findings in threads.map(examine, config.platforms):
-            yield from findings
+        for checks in threads.map(examine, config.platforms):
+            yield from checks
 
 
-def _configuration(config: Config) -> Finding:
+def _configuration(config: Config) -> Check:
     source = str(config.path or "no file")
     if not config.platforms:
         advice = "to check or serve platforms from this host, list them under `platforms`"
-        return Finding("configuration", Result.WARNING, f"{source}, and no platform", advice)
-    return Finding("configuration", Result.OK, f"{source}, with {', '.join(config.platforms)}")
+        return Check("configuration", Result.WARNING, f"{source}, and no platform", advice)
+    return Check("configuration", Result.OK, f"{source}, with {', '.join(config.platforms)}")
 
 
-def _database(config: Config) -> tuple[list[Finding], _Stored]:
+def _database(config: Config) -> tuple[list[Check], _Stored]:
     with closing(Database(config.database_url)) as db:
-        reached = Finding("database", Result.OK, str(db))
+        reached = Check("database", Result.OK, str(db))
         try:
             stored = _read(db, config)
         except DatabaseUnavailable as error:
             advice = "start the database, or correct `database_url` (PCM_DATABASE_URL overrides it)"
-            failed = Finding("database", Result.FAILED, str(error), advice)
-            return [failed, Finding("schema", Result.SKIPPED, "needs the database")], _Stored()
+            failed = Check("database", Result.FAILED, str(error), advice)
+            return [failed, Check("schema", Result.SKIPPED, "needs the database")], _Stored()
         except SchemaMismatch as error:
             advice = "do that before starting workers"
-            return [reached, Finding("schema", Result.FAILED, str(error), advice)], _Stored()
-    return [reached, Finding("schema", Result.OK, schema.REVISIONS[-1])], stored
+            return [reached, Check("schema", Result.FAILED, str(error), advice)], _Stored()
+    return [reached, Check("schema", Result.OK, schema.REVISIONS[-1])], stored
 
 
 def _read(db: Database, config: Config) -> _Stored:
@@ -84,21 +84,21 @@ def _read(db: Database, config: Config) -> _Stored:
         return _Stored(vitals.read(tx, config), testimonies)
 
 
-def _broker(url: str | None) -> Finding:
+def _broker(url: str | None) -> Check:
     if url is None:
-        return Finding("broker", Result.OK, "embedded")
+        return Check("broker", Result.OK, "embedded")
     if problem := broker.ping(url):
         advice = "start Redis, or correct `broker_url` (PCM_BROKER_URL overrides it)"
-        return Finding("broker", Result.FAILED, f"{broker.address(url)}: {problem}", advice)
-    return Finding("broker", Result.OK, broker.address(url))
+        return Check("broker", Result.FAILED, f"{broker.address(url)}: {problem}", advice)
+    return Check("broker", Result.OK, broker.address(url))
 
 
-def _worker(config: Config, vital: Vital) -> Finding:
+def _worker(config: Config, vital: Vital) -> Check:
     name, detail = vital.name, vital.detail or ""
     if vital.healthy:
-        return Finding(name, Result.OK, "ticking" if name == BEAT else "a worker serves it")
+        return Check(name, Result.OK, "ticking" if name == BEAT else "a worker serves it")
     if vital.condition is Condition.UNKNOWN:
-        return Finding(name, Result.SKIPPED, detail)
+        return Check(name, Result.SKIPPED, detail)
     if vital.condition is Condition.STALLED:
         advice = "check that its worker uses this broker and can reach it, then restart the worker"
     elif config.broker_url is None:
@@ -107,4 +107,4 @@ def _worker(config: Config, vital: Vital) -> Finding:
         advice = "run `celery -A workers beat`, on the same broker as the workers"
     else:
         advice = f"run `celery -A workers worker -Q {name}`, or `pcm up` for every queue"
-    return Finding(name, Result.FAILED, detail, advice)
+    return Check(name, Result.FAILED, detail, advice)

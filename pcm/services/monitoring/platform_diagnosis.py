@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pcm.config import Config
 from pcm.domain.catalogue.revision import revise
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.monitoring.findings import Finding, Result
+from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.platforms.standing import Health, PlatformRecord, SyncReport
 from pcm.platforms import BadCredentials, PlatformError, Throttled
 from pcm.services.context import Context
@@ -42,7 +42,7 @@ class Testimony:
         return self.served and self.record.held
 
 
-def examine(config: Config, name: str, worker: Testimony | None) -> list[Finding]:
+def examine(config: Config, name: str, worker: Testimony | None) -> list[Check]:
     if worker and worker.held and worker.record.health is Health.THROTTLED:
         return _hearsay(name, worker, "it asked for a pause")
     try:
@@ -57,7 +57,7 @@ def examine(config: Config, name: str, worker: Testimony | None) -> list[Finding
         if worker and worker.held:
             login = _held(name, worker.record, "it answers this host")
         else:
-            login = Finding(f"{name} login", Result.OK, "accepted")
+            login = Check(f"{name} login", Result.OK, "accepted")
         return [login, _live_specs(link, worker)]
 
 
@@ -69,24 +69,24 @@ def _link(config: Config, name: str) -> Link:
     return Link(context, name, threading.Event())
 
 
-def _hearsay(name: str, worker: Testimony | None, why: str) -> list[Finding]:
+def _hearsay(name: str, worker: Testimony | None, why: str) -> list[Check]:
     check, why = f"{name} login", f"not tried here: {why}"
     if worker and worker.held:
         login = _held(name, worker.record, why)
     elif worker and worker.well:
-        login = Finding(check, Result.OK, f"its worker is logged in ({why})")
+        login = Check(check, Result.OK, f"its worker is logged in ({why})")
     else:
         advice = "run `pcm doctor` where the secret is set, or start the platform's worker"
-        login = Finding(check, Result.WARNING, why, advice)
+        login = Check(check, Result.WARNING, why, advice)
     return [login, _stored_specs(name, worker)]
 
 
-def _held(name: str, record: PlatformRecord, aside: str) -> Finding:
+def _held(name: str, record: PlatformRecord, aside: str) -> Check:
     detail = f"its worker reports: {record.health_message} ({aside})"
-    return Finding(f"{name} login", Result.FAILED, detail, _ADVICE[record.health])
+    return Check(f"{name} login", Result.FAILED, detail, _ADVICE[record.health])
 
 
-def _refused(link: Link, error: PlatformError, worker: Testimony | None) -> list[Finding]:
+def _refused(link: Link, error: PlatformError, worker: Testimony | None) -> list[Check]:
     check = f"{link.name} login"
     if isinstance(error, BadCredentials) and link.settings.secrets():
         health = Health.CREDENTIALS_REJECTED
@@ -94,14 +94,14 @@ def _refused(link: Link, error: PlatformError, worker: Testimony | None) -> list
         # The worker may have a network or a pod's account that this host lacks.
         detail = f"its worker last found it well, but from this host: {error}"
         advice = "run `pcm doctor` beside that worker"
-        return [Finding(check, Result.WARNING, detail, advice), _stored_specs(link.name, worker)]
+        return [Check(check, Result.WARNING, detail, advice), _stored_specs(link.name, worker)]
     else:
         health = Health.THROTTLED if isinstance(error, Throttled) else Health.UNREACHABLE
-    failed = Finding(check, Result.FAILED, str(error), _ADVICE[health])
-    return [failed, Finding(f"{link.name} specs", Result.SKIPPED, "needs the login")]
+    failed = Check(check, Result.FAILED, str(error), _ADVICE[health])
+    return [failed, Check(f"{link.name} specs", Result.SKIPPED, "needs the login")]
 
 
-def _live_specs(link: Link, worker: Testimony | None) -> Finding:
+def _live_specs(link: Link, worker: Testimony | None) -> Check:
     feed = link.call(link.adapter.specs)
     if isinstance(feed, PlatformError):
         return _no_specs(link.name, str(feed))
@@ -117,21 +117,21 @@ def _live_specs(link: Link, worker: Testimony | None) -> Finding:
     return _shelf(link.name, revision.offered, [*map(link.scrub, revision.set_aside)], worker)
 
 
-def _stored_specs(name: str, worker: Testimony | None) -> Finding:
+def _stored_specs(name: str, worker: Testimony | None) -> Check:
     report: SyncReport | None = worker.record.last_sync if worker else None
     if report is None or (worker and worker.held):
-        return Finding(f"{name} specs", Result.SKIPPED, "needs the login")
+        return Check(f"{name} specs", Result.SKIPPED, "needs the login")
     if report.error:
         return _no_specs(name, f"its worker's last sync failed: {report.error}")
     return _shelf(name, report.offered, report.set_aside, worker)
 
 
-def _no_specs(name: str, why: str) -> Finding:
+def _no_specs(name: str, why: str) -> Check:
     advice = "check that the account may use a pool or queue, and the settings that choose them"
-    return Finding(f"{name} specs", Result.FAILED, why, advice)
+    return Check(f"{name} specs", Result.FAILED, why, advice)
 
 
-def _shelf(name: str, offered: int, set_aside: Sequence[str], worker: Testimony | None) -> Finding:
+def _shelf(name: str, offered: int, set_aside: Sequence[str], worker: Testimony | None) -> Check:
     check, detail = f"{name} specs", f"{offered} offered"
     if worker and worker.specs:
         usable = sum(spec.available and spec.status is Shelf.ON for spec in worker.specs)
@@ -141,9 +141,9 @@ def _shelf(name: str, offered: int, set_aside: Sequence[str], worker: Testimony 
                 f"no job can run there until you choose from `pcm specs list --platform {name}`"
                 " and run `pcm specs shelve ID`, or set `auto_shelve: true`"
             )
-            return Finding(check, Result.WARNING, detail, advice)
+            return Check(check, Result.WARNING, detail, advice)
     if set_aside:
         detail += f", {len(set_aside)} unreadable, such as {set_aside[0]}"
         advice = f"`pcm specs sync {name}` lists them; the others can be used"
-        return Finding(check, Result.WARNING, detail, advice)
-    return Finding(check, Result.OK, detail)
+        return Check(check, Result.WARNING, detail, advice)
+    return Check(check, Result.OK, detail)

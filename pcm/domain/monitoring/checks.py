@@ -13,7 +13,7 @@ class Result(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     check: str
     result: Result
     detail: str
