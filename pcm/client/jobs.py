@@ -17,7 +17,16 @@ from pcm.domain.jobs.views import Job
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.placement.explanations import Explanation, Plan
 from pcm.domain.states import JobState
-from pcm.services.jobs import intake, log_reading, releasing, reports, restarting, steering, vetting
+from pcm.services.jobs import (
+    intake,
+    log_reading,
+    lookups,
+    releasing,
+    reports,
+    restarting,
+    steering,
+    vetting,
+)
 from pcm.services.notifications import feed
 from pcm.services.placement import explaining
 from pcm.services.waiting import patiently
@@ -69,7 +78,7 @@ class Jobs(Connection):
         self, job_id: str, timeout: float | None = None, until: Literal["ended", "ready"] = "ended"
     ) -> Job:
         """Wait for the job to end or, with `until="ready"`, to have its endpoint."""
-        one = reports.not_a_sweep(arguments.job_id(job_id))
+        one = lookups.not_a_sweep(arguments.job_id(job_id))
         return self.wait_many([one], timeout, until)[0]
 
     def wait_many(

@@ -13,7 +13,7 @@ from pcm.domain.money import MAX_AMOUNT, format_amount
 from pcm.domain.reading.mistakes import quoted
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.store import attempts, jobs, ledger, usage
 from pcm.store.database import Transaction
 
@@ -39,7 +39,7 @@ def lines(context: Context, job_id: str | None, month: str | None) -> list[Ledge
     with context.db.read() as tx:
         if job_id is None:
             return ledger.lines(tx, month=month or _this_month(tx))
-        reports.require_jobs(tx, [job_id])
+        lookups.require_jobs(tx, [job_id])
         return ledger.lines(tx, job_id=job_id, month=month)
 
 
@@ -56,7 +56,7 @@ def correct(
     """Add to a job's cost, or take from it. By default in this month, which has no invoice yet."""
     with changing(context) as changes:
         tx = changes.tx
-        reports.require_jobs(tx, [job_id])
+        lookups.require_jobs(tx, [job_id])
         # Under the job's lock, two refunds cannot both be measured against the same cost.
         jobs.lock(tx, [job_id])
         own = [x for x in ledger.lines(tx, job_id=job_id) if x.type is not LineType.TWIN]

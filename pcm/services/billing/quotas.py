@@ -16,7 +16,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.reading.mistakes import quoted, suggestion
 from pcm.services.billing import metering
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.store import access, audit, ledger, quotas, specs, usage
 from pcm.store.database import Lock, Transaction
 
@@ -126,7 +126,7 @@ def _check_names(
     if subject and subject[0] is Scope.ORG and subject[1]:
         _require("organisation", subject[1], [org.name for org in access.all_orgs(tx)])
     for name in narrowing.platforms:
-        reports.require_platform(context, tx, name)
+        lookups.require_platform(context, tx, name)
     for name in set(narrowing.accelerators) - set(ACCELERATORS):
         offered = {spec.accelerator for spec in specs.search(tx) if spec.accelerator}
         _require("accelerator", name, sorted({*ACCELERATORS, *offered}))

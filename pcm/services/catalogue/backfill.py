@@ -10,7 +10,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused, WaitTimeout
 from pcm.services.catalogue import shelving
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.services.waiting import patiently
 from pcm.store import imported, platforms, specs
 from pcm.store.database import Lock, Transaction
@@ -31,7 +31,7 @@ def request(
     with context.db.write() as tx:
         tx.lock(Lock.IMPORT)
         if job_ids is not None:
-            reports.require_jobs(tx, job_ids)
+            lookups.require_jobs(tx, job_ids)
             if own := set(job_ids) - imported.of_jobs(tx, job_ids).keys():
                 raise Refused(f"the job {min(own)} was not imported, so it needs no backfill")
         imported.request(tx, job_ids)

@@ -16,7 +16,7 @@ from pcm.domain.platforms.standing import SyncReport
 from pcm.domain.reading.mistakes import quoted
 from pcm.services.catalogue import shelving
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.services.placement import venues
 from pcm.services.waiting import patiently
 from pcm.store import access, audit, duties, platforms, specs
@@ -26,7 +26,7 @@ from pcm.store.database import Lock, Transaction
 def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
     with context.db.read() as tx:
         if wanted.platform is not None:
-            reports.require_platform(context, tx, wanted.platform)
+            lookups.require_platform(context, tx, wanted.platform)
         found = specs.search(tx, **wanted.columns())
         if wanted.user is None:
             return [spec for spec in found if wanted.kind in (None, *spec.kinds)]
@@ -47,7 +47,7 @@ def get(context: Context, spec_id: int) -> Spec:
 def list_queues(context: Context, platform: str | None) -> list[Queue]:
     with context.db.read() as tx:
         if platform is not None:
-            reports.require_platform(context, tx, platform)
+            lookups.require_platform(context, tx, platform)
         return specs.list_queues(tx, platform)
 
 
@@ -60,7 +60,7 @@ def history(
 
 def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:
     with context.db.write() as tx:
-        platforms.register(tx, [reports.require_platform(context, tx, form.platform)])
+        platforms.register(tx, [lookups.require_platform(context, tx, form.platform)])
         abilities = platforms.get(tx, form.platform, lock=True).abilities
         if abilities and (foreign := form.kinds - set(abilities.kinds)):
             raise Refused(f"{form.platform} does not run {min(foreign)} jobs")
@@ -98,7 +98,7 @@ def sync(context: Context, platform: str | None, timeout: float | None) -> list[
             known = venues.known(tx, context.config).values()
             names = [each.name for each in known if not each.retired]
         else:
-            names = [reports.require_platform(context, tx, platform).name]
+            names = [lookups.require_platform(context, tx, platform).name]
         for name in names:
             # Even if it is due already: a sync that is just starting would not answer us.
             duties.schedule(tx, WakeUp(Duty.SYNC, name), tx.now)

@@ -15,7 +15,7 @@ from pcm.domain.platforms.overview import Overview
 from pcm.domain.platforms.standing import PlatformRecord
 from pcm.domain.states import AttemptState
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups, reports
 from pcm.services.waiting import patiently
 from pcm.store import attempts, inquiries, platforms, specs
 
@@ -26,7 +26,7 @@ _LIVE_FIGURES: tuple[Extra, ...] = ("balance", "load")
 
 def address(context: Context, job_id: str, timeout: float | None) -> str:
     with context.db.read() as tx:
-        (job,) = reports.require_jobs(tx, [job_id])
+        (job,) = lookups.require_jobs(tx, [job_id])
         made, known = attempts.of_jobs(tx, [job_id])[job_id], platforms.every(tx)
     if not job.kind.has_endpoint:
         raise Refused(f"the job {job_id} is of kind {job.kind}, which has no address")
@@ -45,7 +45,7 @@ def address(context: Context, job_id: str, timeout: float | None) -> str:
 
 def assets(context: Context, name: str, listing: Listing, timeout: float | None) -> list[Asset]:
     with context.db.read() as tx:
-        platform = reports.require_platform(context, tx, name)
+        platform = lookups.require_platform(context, tx, name)
     if platform.abilities and not _can_answer(platform, listing):
         raise Refused(f"{name} does not list its {listing}")
     return list(_demand(context, platform, listing, timeout).assets)
@@ -54,7 +54,7 @@ def assets(context: Context, name: str, listing: Listing, timeout: float | None)
 def get_overview(context: Context, name: str, timeout: float | None) -> Overview:
     """What is stored, with the balance and the load made fresh if the platform answers."""
     with context.db.read() as tx:
-        record = reports.require_platform(context, tx, name)
+        record = lookups.require_platform(context, tx, name)
     topics = [topic for topic in _LIVE_FIGURES if _can_answer(record, topic)]
     answers = _ask(context, record, topics, timeout) if topics else {}
     problems = (answers[x].problem if x in answers else _silence(name) for x in topics)

@@ -8,7 +8,7 @@ from pcm.domain.errors import NotFound
 from pcm.domain.jobs import logtext
 from pcm.domain.jobs.logtext import Log
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.services.waiting import patiently
 from pcm.store import attempts, logs, platforms
 from pcm.store.database import Transaction
@@ -52,7 +52,7 @@ def read(context: Context, job_id: str, replica: int, offset: int, timeout: floa
 
 def _stored(tx: Transaction, job_id: str, replica: int, offset: int) -> _Reading:
     """An attempt's log follows the one before only once that is complete, so offsets hold."""
-    (job,) = reports.require_jobs(tx, [job_id])
+    (job,) = lookups.require_jobs(tx, [job_id])
     if replica >= job.replicas:
         raise NotFound(f"the job {job_id} has no replica {replica}; its last is {job.replicas - 1}")
     made = [

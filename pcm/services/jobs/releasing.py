@@ -7,7 +7,7 @@ from pcm.domain.jobs.release import Release
 from pcm.domain.placement import fit
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.services.jobs import reports, vetting
+from pcm.services.jobs import lookups, vetting
 from pcm.services.placement import venues
 from pcm.store import jobs
 
@@ -16,7 +16,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
     """The same release again does nothing. A refused one leaves the job saved."""
     with changing(context) as changes:
         tx = changes.tx
-        reports.require_jobs(tx, [job_id])
+        lookups.require_jobs(tx, [job_id])
         life = changes.open([job_id])[job_id]
         job = life.job
         if job.release == data.digest():

@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 
 from pcm.config import Config
-from pcm.domain.errors import NotFound
 from pcm.domain.events import Event
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, Platform, view_job, with_past
 from pcm.domain.names import SWEEP_PREFIX
-from pcm.domain.platforms.standing import PlatformRecord
-from pcm.domain.reading.mistakes import quoted, suggestion
 from pcm.domain.states import JobState
 from pcm.services.context import Context
+from pcm.services.jobs import lookups
 from pcm.services.placement import venues
-from pcm.store import attempts, duties, events, imported, jobs, ledger, queue, strays, sweeps, usage
+from pcm.store import attempts, duties, events, imported, jobs, ledger, queue, strays, usage
 from pcm.store.database import Transaction
 
 
 def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -> list[Job]:
     with context.db.read() as tx:
         if of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids):
-            ids = expand(tx, ids)
-        return view(context.config, tx, require_jobs(tx, ids))
+            ids = lookups.expand(tx, ids)
+        return view(context.config, tx, lookups.require_jobs(tx, ids))
 
 
 def list_jobs(
@@ -34,7 +32,7 @@ def list_jobs(
 ) -> list[Job]:
     with context.db.read() as tx:
         if platform is not None:
-            require_platform(context, tx, platform)
+            lookups.require_platform(context, tx, platform)
         return view(
             context.config,
             tx,
@@ -45,7 +43,7 @@ def list_jobs(
 def list_events(context: Context, job_id: str | None, limit: int | None) -> list[Event]:
     with context.db.read() as tx:
         if job_id is not None:
-            expand(tx, [job_id])
+            lookups.expand(tx, [job_id])
         return events.latest(tx, job_id, limit)
 
 
@@ -100,40 +98,3 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
         for job in records
     ]
     return [with_past(job, past.get(job.id)) for job in views]
-
-
-def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
-    """The ids of existing jobs, without repeats. A sweep's id stands for its jobs."""
-    require_jobs(tx, [each for each in ids if not each.startswith(SWEEP_PREFIX)])
-    found: list[str] = []
-    for each in ids:
-        if not each.startswith(SWEEP_PREFIX):
-            found.append(each)
-        elif points := sweeps.points(tx, each):
-            found += [point.job_id for point in points]
-        else:
-            raise NotFound(f"there is no sweep {quoted(each)}")
-    return list(dict.fromkeys(found))
-
-
-def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
-    """The jobs, in the order asked for."""
-    found = {job.id: job for job in jobs.get(tx, job_ids)}
-    for job_id in job_ids:
-        if not_a_sweep(job_id) not in found:
-            raise NotFound(f"there is no job {quoted(job_id)}")
-    return [found[job_id] for job_id in job_ids]
-
-
-def not_a_sweep(job_id: str) -> str:
-    if job_id.startswith(SWEEP_PREFIX):
-        raise NotFound(f"{quoted(job_id)} is a sweep's id, and this needs one job's")
-    return job_id
-
-
-def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRecord:
-    known = venues.known(tx, context.config)
-    if name not in known:
-        advice = f"; {suggestion(name, list(known))}" if known else ""
-        raise NotFound(f"there is no platform {quoted(name)}{advice}")
-    return known[name]

@@ -14,7 +14,7 @@ from pcm.domain.jobs.records import UNREADABLE, JobRecord
 from pcm.domain.reading.mistakes import quoted
 from pcm.domain.states import JobState
 from pcm.services.context import Context
-from pcm.services.jobs import intake, reports
+from pcm.services.jobs import intake, lookups
 from pcm.store import events, jobs, restarts, sweeps
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
@@ -23,7 +23,7 @@ from pcm.store.jobs import UserKey
 def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
     """The id of the new copy, or of the one that an earlier such request made."""
     with context.db.write() as tx:
-        (job,) = reports.require_jobs(tx, [job_id])
+        (job,) = lookups.require_jobs(tx, [job_id])
         if not job.state.final:
             raise Refused(f"the job {job_id} has not ended: it is {job.state}")
         if job.reason == IMPORTED:
@@ -88,13 +88,13 @@ def _live_copy(tx: Transaction, job: JobRecord, origin: str) -> str | None:
     if job.sweep_id:
         copies += [x.job_id for x in sweeps.points(tx, job.sweep_id) if x.point == job.point]
     return next(
-        (each.id for each in reports.require_jobs(tx, copies) if not each.state.final), None
+        (each.id for each in lookups.require_jobs(tx, copies) if not each.state.final), None
     )
 
 
 def _followed(tx: Transaction, job_id: str, dependencies: Sequence[str]) -> tuple[str, ...]:
     after = tuple(dict.fromkeys(_stand_in(tx, each) for each in dependencies))
-    for each in jobs.get(tx, reports.expand(tx, after)):
+    for each in jobs.get(tx, lookups.expand(tx, after)):
         if each.state.final and each.state is not JobState.SUCCEEDED:
             cause = f"its dependency {each.id} ended as {each.state}"
             raise Refused(f"the job {job_id} would fail at once: {cause}; restart that first")

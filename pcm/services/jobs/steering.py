@@ -9,7 +9,7 @@ from pcm.domain.jobs.views import Job
 from pcm.domain.reasons import Code, Reason
 from pcm.services.changes import changing
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups, reports
 from pcm.services.waiting import patiently
 from pcm.store import audit, sweeps
 
@@ -17,7 +17,7 @@ from pcm.store import audit, sweeps
 def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
     """Record the request at once, whoever holds a lease. Workers repeat it until it is done."""
     with changing(context) as changes:
-        reports.require_jobs(changes.tx, job_ids)
+        lookups.require_jobs(changes.tx, job_ids)
         for life in changes.open(job_ids).values():
             life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
 
@@ -32,7 +32,7 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
         with context.db.write() as tx:
             # The lock waits for a retry that is under way.
             sweeps.get(tx, ids, lock=True)
-            job_ids = reports.expand(tx, ids)
+            job_ids = lookups.expand(tx, ids)
         if not (fresh := [each for each in job_ids if each not in stopped]):
             return job_ids
         stop(context, fresh, by)
@@ -41,7 +41,7 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
 
 def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
     with changing(context) as changes:
-        reports.require_jobs(changes.tx, [job_id])
+        lookups.require_jobs(changes.tx, [job_id])
         life = changes.open([job_id])[job_id]
         if life.job.state.final:
             raise Refused(f"the job {job_id} has already ended: it is {life.job.state}")
@@ -55,7 +55,7 @@ def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
 def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
     """Have the platform asked about a job now, and wait for its answer."""
     with changing(context) as changes:
-        reports.require_jobs(changes.tx, [job_id])
+        lookups.require_jobs(changes.tx, [job_id])
         life = changes.open([job_id])[job_id]
         asked = [attempt for attempt in life.live() if attempt.remote_id]
         for attempt in asked:

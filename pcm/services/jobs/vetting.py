@@ -12,7 +12,7 @@ from pcm.domain.jobs.verdict import judge
 from pcm.domain.placement import fit
 from pcm.domain.placement.decisions import NOT_AS_THINGS_ARE, Placement, Prospects
 from pcm.domain.reading.mistakes import quoted, suggestion
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.store import access
 from pcm.store.database import Transaction
 
@@ -115,7 +115,7 @@ class Vetting:
             raise InvalidInput(f"after: more than {MAX_DEPENDENCIES:,} dependencies in one request")
         if unchecked := [each for each in after if each not in self._existing]:
             try:
-                reports.expand(self._tx, unchecked)
+                lookups.expand(self._tx, unchecked)
             except NotFound as error:
                 raise Refused(f"after: {error}") from None
             self._existing.update(unchecked)

@@ -15,7 +15,7 @@ from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState, JobState
 from pcm.services.billing import metering
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups, reports
 from pcm.store import census, counters, duties, queue, quotas, usage
 from pcm.store.database import Transaction
 
@@ -27,7 +27,7 @@ def snapshot(context: Context, *, failures: int) -> Snapshot:
     with context.db.read() as tx:
         live, queued_at = census.live_attempts(tx), census.first_queued_at(tx)
         used = metering.measure(tx, usage.holdings(tx), money=True)
-        failed = reports.require_jobs(tx, census.failed_since(tx, tx.now - _RECENT, failures))
+        failed = lookups.require_jobs(tx, census.failed_since(tx, tx.now - _RECENT, failures))
         return Snapshot(
             at=tx.now,
             ticked_at=duties.last_done(tx).get(CONTROL),

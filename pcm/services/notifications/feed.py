@@ -8,7 +8,7 @@ writers have finished, the gap is final. Writers pay nothing for this.
 from pcm.domain.errors import Refused
 from pcm.domain.events import Event
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.services.waiting import patiently
 from pcm.store import events
 
@@ -19,7 +19,7 @@ def read(context: Context, after: int, job_id: str | None, limit: int | None) ->
     """The first events past a cursor. It stops short of a gap that a slow writer may yet fill."""
     with context.db.read() as tx:
         if job_id is not None:
-            reports.expand(tx, [job_id])
+            lookups.expand(tx, [job_id])
         elif after < (pruned_to := events.pruned_to(tx)):
             if after:
                 raise Refused(

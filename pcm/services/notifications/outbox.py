@@ -11,7 +11,7 @@ from pcm.domain.jobs.views import Job
 from pcm.domain.reading.mistakes import quoted
 from pcm.domain.webhooks import Delivery, DeliveryState, Webhook, WebhookRecord
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups, reports
 from pcm.services.notifications import feed
 from pcm.store import audit, duties, events, jobs, webhooks
 from pcm.store.database import Transaction
@@ -62,7 +62,7 @@ def list_deliveries(
     with context.db.read() as tx:
         if name is not None and all(each.name != name for each in webhooks.summaries(tx)):
             raise _unknown(name)
-        reports.require_jobs(tx, [job_id] if job_id else [])
+        lookups.require_jobs(tx, [job_id] if job_id else [])
         return webhooks.search(tx, limit, webhook=name, job_id=job_id, state=state)
 
 

@@ -7,7 +7,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.jobs.views import Platform
 from pcm.domain.platforms.standing import Cordon
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups, reports
 from pcm.store import audit, platforms
 from pcm.store.database import Lock, Transaction
 
@@ -38,7 +38,7 @@ def _set(
 ) -> None:
     # Once this returns, no placing pass that began before it can still admit a job there.
     tx.lock(Lock.PLACEMENT)
-    platforms.register(tx, [reports.require_platform(context, tx, name)])
+    platforms.register(tx, [lookups.require_platform(context, tx, name)])
     old = platforms.get(tx, name, lock=True).cordon_at(tx.now)
     platforms.update(tx, name, cordon=new)
     if new != old:

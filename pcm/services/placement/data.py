@@ -8,7 +8,7 @@ from pcm.domain.errors import NotFound
 from pcm.domain.placement.copies import DataCopy
 from pcm.domain.reading.mistakes import quoted
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups
 from pcm.store import audit, copies
 from pcm.store.database import Transaction
 
@@ -24,7 +24,7 @@ def add(
     """Record or replace copies, and return all that the data now has."""
     with context.db.write() as tx:
         for platform in on:
-            reports.require_platform(context, tx, platform)
+            lookups.require_platform(context, tx, platform)
         before = _search(tx, data_type, name)
         new = [DataCopy(type=data_type, name=name, platform=k, reference=v) for k, v in on.items()]
         copies.put(tx, new)

@@ -16,7 +16,7 @@ from pcm.domain.placement.explanations import Assignment, Explanation, Objection
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 from pcm.services.context import Context
-from pcm.services.jobs import reports
+from pcm.services.jobs import lookups, reports
 from pcm.services.jobs.vetting import Vetting
 from pcm.services.placement import venues
 from pcm.services.placement.rounds import Newcomer, Round
@@ -63,7 +63,7 @@ def plan(context: Context, document: JobSpec) -> Plan:
 
 def why(context: Context, job_id: str) -> Explanation:
     with context.db.read() as tx:
-        (record,) = reports.require_jobs(tx, [job_id])
+        (record,) = lookups.require_jobs(tx, [job_id])
         (job,) = reports.view(context.config, tx, [record])
         answer = Explanation(job_id=job.id, state=job.state, reason=job.reason)
         if not job.state.final and recovery.underway(tx):
