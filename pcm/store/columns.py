@@ -66,7 +66,11 @@ class Words(TypeDecorator[str]):
 
 
 class Choice(TypeDecorator[StrEnum]):
-    """Plain text in the database, so that a new member needs no migration."""
+    """An enumeration's member, as plain text.
+
+    A new member needs a migration, even an empty one: an older program raises on reading it, and
+    only the schema's revision keeps that program away.
+    """
 
     impl = Text
     cache_ok = True
@@ -83,7 +87,7 @@ class Choice(TypeDecorator[StrEnum]):
 
 
 class Packed(TypeDecorator[Any]):
-    """A typed value as JSON text. Renaming one of its fields needs a migration."""
+    """A typed value as JSON text. A change to its fields or their members needs a migration."""
 
     impl = Text
     cache_ok = True
