@@ -1,8 +1,12 @@
+import gc
 import os
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from pcm.store import schema
+from pcm.store.database import Database
 from tests.support.servers import Postgres, Redis
 
 settings.register_profile(
@@ -26,6 +30,21 @@ def isolated(monkeypatch, tmp_path_factory):
         (folder / name).mkdir()
     monkeypatch.setenv("PCM_HOME", str(folder / "home"))
     monkeypatch.chdir(folder / "cwd")
+
+
+def pytest_collection_finish():
+    """The collector would otherwise visit every module and test again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
+@pytest.fixture(scope="session")
+def blank_database(tmp_path_factory):
+    """A migrated SQLite file, to copy."""
+    path = tmp_path_factory.mktemp("blank") / "pcm.db"
+    with closing(Database(f"sqlite:///{path}")) as database:
+        schema.upgrade(database)
+    return path
 
 
 @pytest.fixture(scope="session")

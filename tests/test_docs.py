@@ -38,7 +38,11 @@ def test_every_command_is_in_the_reference():
 def test_every_yaml_sample_is_a_valid_job_sweep_or_configuration(page, tmp_path, monkeypatch):
     for sample in blocks(page, "yaml"):
         fields = yaml.safe_load(sample)
-        if fields.keys() & SETTINGS and not isinstance(fields.get("platforms"), list):
+        if "scrape_configs" in fields:
+            assert all(
+                (ROOT / "deploy/monitoring" / name).exists() for name in fields["rule_files"]
+            )
+        elif fields.keys() & SETTINGS and not isinstance(fields.get("platforms"), list):
             for variable in re.findall(r"\$\{(\w+)\}", sample):
                 monkeypatch.setenv(variable, "example")
             (tmp_path / "pcm.yaml").write_text(sample)

@@ -1,5 +1,10 @@
 """The Celery app: `celery -A workers worker`, `beat` or `flower`."""
 
-from workers.app import app
+from pcm.startup import starting
+
+with starting():
+    from workers.app import app
+
+    app.loader.import_default_modules()
 
 __all__ = ["app"]

@@ -34,7 +34,6 @@ def main() -> None:
 
     # Its advice to root is an option of `celery worker`, which this program does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    app.loader.import_default_modules()
     if options.flower:
         _start_flower(*options.flower.rsplit(":", 1))
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -27,7 +27,7 @@ _NO_DATABASE = 3
 
 def fork_server() -> ForkServerContext:
     forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload([__name__, "benchmarks.chaos.preload"])
+    forks.set_forkserver_preload([__name__, "tests.support.preload"])
     # It inherits this, and so outlasts a signal to the whole group: only it can reap its children.
     handlers = {each: signal.signal(each, signal.SIG_IGN) for each in ENDING_SIGNALS}
     forkserver.ensure_running()

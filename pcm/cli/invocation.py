@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 import typer
 
 from pcm.cli.output import Output
+from pcm.startup import starting
 
 if TYPE_CHECKING:
     from pcm.client import Client
@@ -28,13 +29,15 @@ class Invocation:
 
     @cached_property
     def config(self) -> "Config":
-        from pcm.config import load_config
+        with starting():
+            from pcm.config import load_config
 
-        return load_config(self.config_path)
+            return load_config(self.config_path)
 
     @cached_property
     def client(self) -> "Client":
-        from pcm.client import Client
+        with starting():
+            from pcm.client import Client
 
         return self._opened.enter_context(Client(config=self.config))
 

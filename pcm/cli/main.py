@@ -8,6 +8,7 @@ from contextlib import closing
 from pcm.cli.errors import Interrupted, Status, Unexpected, status_of
 from pcm.cli.output import Output, OutputClosed
 from pcm.domain.errors import PcmError
+from pcm.startup import starting
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,8 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str], output: Output) -> int:
     # Imported here so that a Ctrl-C during the imports is handled like any other.
-    from pcm.cli import app
-    from pcm.cli.invocation import Invocation
+    with starting():
+        from pcm.cli import app
+        from pcm.cli.invocation import Invocation
 
     with closing(Invocation(output)) as invocation:
         return app.dispatch(arguments, invocation)

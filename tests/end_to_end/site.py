@@ -5,6 +5,7 @@ import signal
 import uuid
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 import redis
@@ -51,6 +52,8 @@ class Site:
     def frozen(self, process):
         process.send_signal(signal.SIGSTOP)
         try:
+            # Until a signal has been taken, the process's other threads run on.
+            eventually(lambda: _is_stopped(process.pid))
             yield
         finally:
             process.send_signal(signal.SIGCONT)
@@ -68,6 +71,11 @@ class Site:
             self.west.faults.clear()
             for process in self.cluster.processes:
                 print(process.args[3:], process.poll(), self.cluster.log(process)[-3000:])
+
+
+def _is_stopped(pid):
+    threads = Path(f"/proc/{pid}/task").glob("*/stat")
+    return all(each.read_text().rpartition(") ")[2].startswith("T") for each in threads)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ def shared_site(tmp_path_factory, postgres):
     with open_site(tmp_path_factory.mktemp("site"), postgres) as site, site.redis.pubsub() as tap:
         tap.psubscribe("*celeryev*")
         site.tap, cluster = tap, site.cluster
+        cluster.forking = False
         cluster.env["FLOWER_UNAUTHENTICATED_API"] = "true"
         site.flower = cluster.celery("flower", "--port=0")
         site.control = cluster.worker("pcm.control", "debug")

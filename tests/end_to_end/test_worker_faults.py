@@ -33,7 +33,9 @@ def staff(site, count):
         surplus.terminate()
     for surplus in living[count:]:
         surplus.wait(60)
-    workers = living[:count] + [site.cluster.worker(QUEUES) for _ in range(count - len(living))]
+    # Only at this level is a task that found nothing to do logged.
+    hired = [site.cluster.worker(QUEUES, "debug") for _ in range(count - len(living))]
+    workers = living[:count] + hired
     site.cluster.wait_until_ready(*workers)
     site.cluster.wait_until_synced()
     return workers
@@ -156,7 +158,7 @@ def test_sigterm_finishes_the_calls_in_flight_and_leaves_the_rest(site, worker):
 
     recorded = {each.remote_id for job in site.client.get_many(ids) for each in job.attempts}
     assert recorded - {None} == {remote.id for each in ids for remote in site.remote_jobs(each)}
-    assert not any(platform.served for platform in site.client.platforms())
+    eventually(lambda: not any(platform.served for platform in site.client.platforms()))
     assert site.east.calls["create"] < 40
     staff(site, 1)
     site.assert_ran_once(*ids)
@@ -170,6 +172,7 @@ def test_ticks_send_nothing_to_a_platform_that_no_worker_serves(site, worker):
     site.reaches(job.id, "running")
     worker.terminate()
     worker.wait(60)
+    eventually(lambda: not any(platform.served for platform in site.client.platforms()))
     control = site.cluster.worker("pcm.control", "debug")
     site.redis.delete("pcm.platform.east")
     try:

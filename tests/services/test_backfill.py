@@ -168,6 +168,8 @@ def test_another_worker_takes_over_and_a_late_answer_changes_nothing(sql_rig, ea
     stuck = sql_rig.spawn(sql_rig.run, Duty.BACKFILL, station=first)
     eventually(stall.reached.is_set)
 
+    # It would otherwise claim its own lapsed row again.
+    sql_rig.kill(first)
     sql_rig.advance(21)
     sql_rig.run(Duty.BACKFILL, station=second)
     stall.release()

@@ -12,6 +12,7 @@ from pcm import Client
 from pcm.config import load_config
 from pcm.store import schema
 from pcm.store.database import Database
+from tests.support.forks import Forked
 from tests.support.waiting import eventually
 
 QUICK = {
@@ -24,6 +25,9 @@ QUICK = {
 
 class Cluster:
     """`platforms` maps names to their entries in `pcm.yaml`, which override `QUICK`."""
+
+    forking = True
+    """False starts each interpreter afresh, which takes seconds."""
 
     def __init__(self, folder, database_url, broker_url, platforms, lease="4s", env=None):
         self.folder = Path(folder)
@@ -44,15 +48,20 @@ class Cluster:
 
     def start(self, *arguments):
         """Run `python -m ...` with this installation's configuration."""
-        with self._log_file(len(self.processes)).open("wb") as log:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", *arguments],
-                cwd=self.folder,
-                env=os.environ | {"PCM_CONFIG": str(self.config_file)} | self.env,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
+        log = self._log_file(len(self.processes))
+        env = {"PCM_CONFIG": str(self.config_file)} | self.env
+        if self.forking:
+            process = Forked(arguments, stdout=log, stderr=log, cwd=self.folder, env=env)
+        else:
+            with log.open("wb") as output:
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", *arguments],
+                    cwd=self.folder,
+                    env=os.environ | env,
+                    stdin=subprocess.PIPE,
+                    stdout=output,
+                    stderr=output,
+                )
         self.processes.append(process)
         return process
 
@@ -103,7 +112,8 @@ class Cluster:
     def __exit__(self, error, *_):
         for process in self.processes:
             process.send_signal(signal.SIGKILL)
-            process.communicate()
+            process.wait()
+            process.stdin.close()
         self.client.close()
         self.database.close()
         if error:

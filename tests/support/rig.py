@@ -4,6 +4,7 @@ Nothing happens unless the test makes it: `run` does one duty, `step` does a tic
 wakes, and `run_until` steps while the database's clock is moved on. Emulators keep real time.
 """
 
+import shutil
 import threading
 import time
 from collections import deque
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -58,6 +60,19 @@ _DUTIES = {
 }
 _CHORES = {Duty.NOTIFY: notifying.notify_due, Duty.PRUNE: pruning.prune_due}
 _MOST_DUTIES_IN_A_STEP = 1000
+
+
+class _SharedStatements(dict):
+    """SQLAlchemy compiles each statement again for each engine, which would be most of a test."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+_COMPILED = _SharedStatements()
 
 
 class Mailbox(deque):
@@ -230,7 +245,10 @@ class Rig:
             return "\n".join(repr(tuple(row)) for select in selects for row in tx.run(select))
 
     def _open_context(self):
-        return replace(Context.open(self.config, None, create_schema=True), broker=self.mailbox)
+        context = Context.open(self.config, None, create_schema=True)
+        for engine in (context.db._writes, context.db._reads):
+            engine.update_execution_options(compiled_cache=_COMPILED)
+        return replace(context, broker=self.mailbox)
 
 
 @contextmanager
@@ -272,13 +290,15 @@ def west():
 
 
 @pytest.fixture
-def build(tmp_path_factory):
+def build(tmp_path_factory, blank_database):
     """`build(east=emulator)` gives a rig with one station and synced specs, on SQLite."""
     with ExitStack() as stack:
 
         def build(database_url=None, *, lease="20s", started=True, **platforms):
             folder = tmp_path_factory.mktemp("rig")
             url = database_url or f"sqlite:///{folder / 'pcm.db'}"
+            if url.startswith("sqlite") and not (file := Path(url.partition("///")[2])).exists():
+                shutil.copy(blank_database, file)
             rig = stack.enter_context(Rig(folder, url, platforms, lease=lease))
             for platform in platforms.values():
                 emulator = platform[0] if isinstance(platform, tuple) else platform

@@ -9,9 +9,11 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import yaml
 
+from tests.support.forks import Forked
 from tests.support.waiting import eventually
 
 PCM = [sys.executable, "-P", "-m", "pcm"]
@@ -64,15 +66,8 @@ class Shell:
         self._numbers = itertools.count()
 
     def __call__(self, *arguments, env=None, **options):
-        options = {"stdout": subprocess.PIPE, "input": ""} | options
-        done = subprocess.run(
-            [*PCM, *arguments],
-            env=os.environ | (env or {}),
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            timeout=120,
-            **options,
-        )
+        """With `env` or any option of `subprocess.run`, the interpreter is started afresh."""
+        done = _spawned(arguments, env, options) if env or options else _forked(arguments)
         assert "Traceback" not in done.stderr
         assert "unexpected" not in done.stderr
         return done
@@ -131,3 +126,26 @@ class Shell:
             each.process.kill()
             each.process.wait()
             print(each.process.args[3:], each.stderr[-5000:], sep="\n")
+
+
+def _spawned(arguments, env, options):
+    return subprocess.run(
+        [*PCM, *arguments],
+        env=os.environ | (env or {}),
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        timeout=120,
+        **{"stdout": subprocess.PIPE, "input": ""} | options,
+    )
+
+
+def _forked(arguments):
+    with TemporaryDirectory() as folder:
+        out, err = Path(folder, "out"), Path(folder, "err")
+        process = Forked(["pcm", *map(str, arguments)], stdout=out, stderr=err)
+        process.stdin.close()
+        try:
+            status = process.wait(120)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(process.args, status, out.read_text(), err.read_text())

@@ -45,7 +45,9 @@ _FLAGS = {
 class Form(BaseModel):
     """A mapping that a person wrote. An unknown key is a mistake, and null means not given."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
+    )
 
     @classmethod
     def key_names(cls) -> list[str]:

@@ -1,4 +1,4 @@
-"""Imported once by the fork server, so that no worker spends seconds on its own imports.
+"""Imported once by a fork server, so that no child spends seconds on its own imports.
 
 `workers` is left out: importing it reads the configuration and makes the Celery app.
 """
@@ -7,17 +7,14 @@ import gc
 from importlib import import_module
 from pkgutil import walk_packages
 
-from benchmarks.chaos.load import PLATFORMS
-
 _PACKAGES = (
-    *(f"pcm.platforms.{name}" for name in PLATFORMS),
-    *("pcm.services", "pcm.store", "celery.app", "celery.worker", "celery.worker.consumer"),
+    *("pcm.cli", "pcm.client", "pcm.platforms", "pcm.services", "pcm.store"),
+    *("celery.app", "celery.worker"),
 )
 _MODULES = (
     *("celery.apps.beat", "celery.apps.worker", "celery.backends.redis", "celery.bin.celery"),
     *("celery.concurrency.thread", "celery.events.receiver", "celery.events.state"),
-    *("kombu.transport.redis", "psycopg", "alembic.script", "alembic.runtime.migration"),
-    "flower.command",
+    *("kombu.transport.redis", "psycopg", "alembic.command", "flower.command", "pytest"),
 )
 
 for package in _PACKAGES:
