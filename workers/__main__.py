@@ -54,7 +54,7 @@ def main() -> None:
 def _start_beat(**_: object) -> None:
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=beat.start, name="beat", daemon=True).start()
-    print("ready", flush=True)
+    _tell("ready")
     # Celery announces a shutdown here even when quiet, and trips if the parent has gone.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -87,10 +87,15 @@ def _start_flower(address: str, port: str) -> None:
 
     threading.Thread(target=serve, name="flower", daemon=True).start()
     try:
-        print(f"flower {listening.result()}", flush=True)
+        _tell(f"flower {listening.result()}")
     except OSError as error:
         print(f"pcm: Flower cannot listen on {address}:{port}: {error.strerror}", file=sys.stderr)
         sys.exit(2)
+
+
+def _tell(line: str) -> None:
+    """In one write, since other threads log to the same pipe and the parent reads whole lines."""
+    os.write(sys.stdout.fileno(), f"{line}\n".encode())
 
 
 def _end_with_parent() -> None:

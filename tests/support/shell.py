@@ -66,8 +66,9 @@ class Shell:
         self._numbers = itertools.count()
 
     def __call__(self, *arguments, env=None, **options):
-        """With `env` or any option of `subprocess.run`, the interpreter is started afresh."""
-        done = _spawned(arguments, env, options) if env or options else _forked(arguments)
+        """The process is forked, unless what it is given needs an interpreter started afresh."""
+        afresh = env or options or os.environ.get("PYTHONPATH")
+        done = _spawned(arguments, env, options) if afresh else _forked(arguments)
         assert "Traceback" not in done.stderr
         assert "unexpected" not in done.stderr
         return done
