@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 from typing import Self
 
 from benchmarks.speed.site import Site
@@ -46,6 +47,9 @@ class Cost:
         cost.seconds = time.time() - began
         cost.creating_seconds = max(site.created_at(), default=began) - began
         cost.requests = site.calls() - requests
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(*map(add, astuple(self), astuple(other)))
 
     @property
     def cpu_ms(self) -> float:

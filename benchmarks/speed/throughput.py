@@ -23,7 +23,9 @@ _COPIED = {
 
 
 def jobs() -> Iterator[Figure]:
-    ours, theirs, bare = _fresh(JOBS), baseline.whole_jobs(JOBS), baseline.bare_calls_ms(JOBS)
+    """PCM runs before and after the baseline, since a shared machine's speed drifts."""
+    before, theirs, after = _fresh(JOBS), baseline.whole_jobs(JOBS), _fresh(JOBS)
+    ours, bare = before + after, baseline.bare_calls_ms(JOBS)
     ratio = theirs.cpu_ms / ours.cpu_ms
     yield Figure(
         f"CPU per job, {JOBS:,} jobs",
@@ -35,7 +37,7 @@ def jobs() -> Iterator[Figure]:
     ratio = theirs.with_sender_ms / ours.with_sender_ms
     yield Figure("The same with the sender's CPU", f"{result}; {ratio:.1f} times less")
     yield Figure("Jobs a second, to the last end", f"{ours.rate:.0f}; baseline {theirs.rate:.0f}")
-    rates = [JOBS / cost.creating_seconds for cost in (ours, theirs)]
+    rates = [cost.count / cost.creating_seconds for cost in (ours, theirs)]
     yield Figure("Jobs a second, to the last create", "{:.0f}; baseline {:.0f}".format(*rates))
     times = ours.cpu_ms / bare
     yield Figure("Against the two bare HTTP calls", f"{times:.1f} times their {bare:.2f} ms")
@@ -48,6 +50,7 @@ def growth() -> Iterator[Figure]:
         _run(stage, client, site, 1)
         _copy_history(stage)
         old = _run(stage, client, site, JOBS)
+    first += _fresh(JOBS)
     for measure, cost in ((f"at {many.count:,} jobs", many), (f"after {HISTORY:,} jobs", old)):
         ratio = cost.cpu_ms / first.cpu_ms
         result = f"{cost.cpu_ms:.2f} ms; {ratio:.2f} times the {first.cpu_ms:.2f} ms at {JOBS:,}"

@@ -18,6 +18,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -62,12 +63,24 @@ _current: ContextVar[Exchange] = ContextVar("exchange")
 
 
 class Connections(HTTPAdapter):
-    """Call `send`, and read its reply, while an `Exchange` is underway."""
+    """To one site. Call `send`, and read its reply, while an `Exchange` is underway."""
 
     def __init__(self) -> None:
         super().__init__(pool_maxsize=MAX_THREADS, max_retries=0)
         self.poolmanager.pool_classes_by_scheme = _POOLS
         self._proxy_lock = threading.Lock()
+        self._pool: Any = None
+
+    def get_connection_with_tls_context(self, *args: Any, **options: Any) -> Any:
+        pool = self._pool or super().get_connection_with_tls_context(*args, **options)
+        self._pool = pool
+        return pool
+
+    def build_response(self, req: PreparedRequest, resp: Any) -> Response:
+        """Without the cookies and the encoding, which nothing reads."""
+        response = Response()
+        response.status_code, response.headers, response.raw = resp.status, resp.headers, resp
+        return response
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> PoolManager:
         with self._proxy_lock:
@@ -76,6 +89,7 @@ class Connections(HTTPAdapter):
         return manager
 
     def close(self) -> None:
+        self._pool = None
         # urllib3 would leave the sockets to the garbage collector.
         for manager in (self.poolmanager, *self.proxy_manager.values()):
             for key in manager.pools.keys():  # noqa: SIM118 (this mapping refuses iteration)

@@ -168,13 +168,13 @@ def _prepared(url: str, request: Request) -> requests.PreparedRequest:
         headers["Accept-Encoding"] = "identity"
     if not all(value.isascii() for value in request.headers.values()):
         raise ValueError("a header is not ASCII")
-    prepared = requests.Request(
-        request.method,
-        url + request.path,
-        params=urlencode(request.query, quote_via=quote),
-        headers={**headers, **request.headers},
-        data=body,
-    ).prepare()
+    # Step by step, since cookies, hooks and authentication would cost as much again.
+    prepared = requests.PreparedRequest()
+    prepared.prepare_method(request.method)
+    prepared.prepare_url(url + request.path, urlencode(request.query, quote_via=quote))
+    prepared.prepare_headers({**headers, **request.headers})
+    prepared.body = body
+    prepared.prepare_content_length(body)
     prepared.headers.setdefault("Host", urlsplit(str(prepared.url)).netloc)
     return prepared
 

@@ -11,6 +11,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState
+from pcm.domain.values import replace
 from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
 from pcm.store.tables.jobs import attempts
@@ -53,13 +54,13 @@ def of_jobs(
     if lock:
         statement = statement.with_for_update(key_share=True, of=attempts)
     found: dict[str, list[AttemptRecord]] = {job_id: [] for job_id in job_ids}
-    for attempt in rows.fetch(tx, statement, _record):
+    for attempt in _fetch(tx, statement):
         found[attempt.job_id].append(attempt)
     return found
 
 
 def named(tx: Transaction, names: Sequence[str]) -> dict[str, AttemptRecord]:
-    found = rows.fetch(tx, _RECORDS.where(tx.among(attempts.c.remote_name, names)), _record)
+    found = _fetch(tx, _RECORDS.where(tx.among(attempts.c.remote_name, names)))
     return {attempt.remote_name: attempt for attempt in found}
 
 
@@ -81,6 +82,13 @@ def claim(
     tx: Transaction, platform: str, *, created: bool, lease: str, until: datetime, limit: int
 ) -> list[AttemptRecord]:
     """Lease due attempts, with or without a remote id, and return them as they were before."""
+    claimed = lock_due(tx, platform, created=created, limit=limit)
+    lease_out(tx, [attempt.remote_name for attempt in claimed], lease, until)
+    return claimed
+
+
+def lock_due(tx: Transaction, platform: str, *, created: bool, limit: int) -> list[AttemptRecord]:
+    """Due attempts, with or without a remote id, that no other worker is claiming."""
     due = (
         _RECORDS.where(attempts.c.platform == platform, attempts.c.due_at <= tx.now)
         .where(CREATED if created else ~CREATED, _MAY_PROCEED)
@@ -88,19 +96,28 @@ def claim(
         .limit(limit)
         .with_for_update(key_share=True, skip_locked=True, of=attempts)
     )
-    claimed = rows.fetch(tx, due, _record)
-    _set(tx, [attempt.remote_name for attempt in claimed], lease=lease, due_at=until)
-    return claimed
+    return _fetch(tx, due)
 
 
-def mark_sending(
-    tx: Transaction, names: Sequence[str], deadline: datetime, scope: Mapping[str, str]
+def lease_out(tx: Transaction, names: Sequence[str], lease: str, until: datetime) -> None:
+    _set(tx, names, lease=lease, due_at=until)
+
+
+def lease_for_sending(
+    tx: Transaction,
+    names: Sequence[str],
+    lease: str,
+    until: datetime,
+    deadline: datetime,
+    scope: Mapping[str, str],
 ) -> None:
-    """Record that creates are about to leave. From here on, only an answer ends the doubt."""
+    """Also record that creates are about to leave. From here on, only an answer ends the doubt."""
     first = attempts.c.sent_at.is_(None)
     _set(
         tx,
         names,
+        lease=lease,
+        due_at=until,
         doubt_until=deadline,
         resend=False,
         sent_at=sa.case((first, _value("sent_at", tx.now)), else_=attempts.c.sent_at),
@@ -139,7 +156,7 @@ def watched(tx: Transaction, platform: str) -> list[Watched]:
         Watched(
             RemoteJob(id=id_, name=name, kind=kind, sent_at=at, nodes=nodes, scope=scope), *rest
         )
-        for id_, name, kind, at, nodes, scope, *rest in tx.run(statement)
+        for id_, name, kind, at, nodes, scope, *rest in tx.run(statement).all()
     ]
 
 
@@ -195,10 +212,14 @@ def _row(attempt: AttemptRecord, job: JobRecord) -> dict[str, Any]:
     }
 
 
-def _record(*, polled_at: datetime | None, **values: Any) -> AttemptRecord:
-    if values["listed"] and polled_at:
-        values["seen_at"] = max(polled_at, values["seen_at"] or polled_at)
-    return AttemptRecord(**values)
+def _fetch(tx: Transaction, statement: sa.Executable) -> list[AttemptRecord]:
+    found = []
+    for row in tx.run(statement).all():
+        attempt, polled_at = rows.assembled(row, AttemptRecord), row[-1]
+        if attempt.listed and polled_at:
+            attempt = replace(attempt, seen_at=max(polled_at, attempt.seen_at or polled_at))
+        found.append(attempt)
+    return found
 
 
 def _value(column: str, value: object) -> sa.ColumnElement[Any]:

@@ -49,13 +49,13 @@ def ids_by_key(tx: Transaction, keys: Iterable[UserKey]) -> dict[UserKey, str]:
 
 
 def get(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
-    return rows.fetch(tx, _RECORDS.where(tx.among(jobs.c.id, ids)), JobRecord)
+    return _fetch(tx, _RECORDS.where(tx.among(jobs.c.id, ids)))
 
 
 def lock(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
     """Every writer locks jobs in this order and before their attempts, so none deadlock."""
     statement = _RECORDS.where(tx.among(jobs.c.id, ids)).order_by(jobs.c.id)
-    return rows.fetch(tx, statement.with_for_update(key_share=True), JobRecord)
+    return _fetch(tx, statement.with_for_update(key_share=True))
 
 
 def save(tx: Transaction, pairs: Iterable[tuple[JobRecord, JobRecord]]) -> None:
@@ -71,7 +71,7 @@ def documents(
     )
     statement = sa.select(jobs.c.id, column, jobs.c.folder).where(tx.among(jobs.c.id, ids))
     found = {}
-    for job_id, document, folder in tx.run(statement) if ids else ():
+    for job_id, document, folder in tx.run(statement).all() if ids else ():
         with suppress(InvalidInput):
             found[job_id] = JobSpec.from_stored(document).with_defaults(folder=folder)
     return found
@@ -100,10 +100,14 @@ def search(
         tried = sa.exists().where(attempts.c.job_id == jobs.c.id, attempts.c.platform == platform)
         past = sa.exists().where(imported.c.job_id == jobs.c.id, imported.c.platform == platform)
         statement = statement.where(tried | past)
-    return rows.fetch(tx, statement, JobRecord)
+    return _fetch(tx, statement)
 
 
 def alarmed(tx: Transaction, limit: int) -> list[str]:
     """The jobs with a time limit to look at."""
     statement = sa.select(jobs.c.id).where(jobs.c.alarm_at <= tx.now).order_by(jobs.c.alarm_at)
     return list(tx.run(statement.limit(limit)).scalars())
+
+
+def _fetch(tx: Transaction, statement: sa.Executable) -> list[JobRecord]:
+    return [rows.assembled(row, JobRecord) for row in tx.run(statement).all()]

@@ -1,10 +1,11 @@
 """Between the domain's records and rows whose columns have the same names."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from pcm.domain.values import assemble
 from pcm.store import bulk
 from pcm.store.database import Transaction
 
@@ -18,7 +19,12 @@ def select_records(table: sa.Table, record: Any) -> sa.Select[Any]:
 def fetch(tx: Transaction, statement: sa.Executable, record: Callable[..., T]) -> list[T]:
     result = tx.run(statement)
     names = tuple(result.keys())
-    return [record(**dict(zip(names, row, strict=True))) for row in result]
+    return [record(**dict(zip(names, row, strict=True))) for row in result.all()]
+
+
+def assembled(row: Sequence[Any], record: Any) -> Any:
+    """The record whose `select_records` the row begins with. It is quicker than `fetch`."""
+    return assemble(record, zip(record.__dataclass_fields__, row, strict=False))
 
 
 def append(tx: Transaction, table: sa.Table, records: Iterable[object]) -> None:

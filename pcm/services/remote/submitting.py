@@ -66,12 +66,12 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
         return super().may_claim() and not (self._turn and self._turn.over.is_set())
 
     def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
-        claimed = attempts.claim(
-            tx, self.link.name, created=False, lease=lease, until=until, limit=limit
-        )
+        claimed = attempts.lock_due(tx, self.link.name, created=False, limit=limit)
         sending = [attempt for attempt in claimed if _is_to_be_sent(attempt)]
-        names = [attempt.remote_name for attempt in sending]
-        attempts.mark_sending(tx, names, self._deadline(tx), self.link.adapter.scope())
+        names, scope = [attempt.remote_name for attempt in sending], self.link.adapter.scope()
+        attempts.lease_for_sending(tx, names, lease, until, self._deadline(tx), scope)
+        sought = [attempt.remote_name for attempt in claimed if not _is_to_be_sent(attempt)]
+        attempts.lease_out(tx, sought, lease, until)
         documents = jobs.documents(tx, [attempt.job_id for attempt in sending])
         prompt_until = tx.began + _PROMPT.total_seconds()
         return [

@@ -8,7 +8,7 @@ import secrets
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -24,8 +24,10 @@ from pcm.store.database import Transaction
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-# How long finished calls wait for the rest of their batch, to share one transaction.
+# Finished calls wait for the rest of their batch, to share one transaction, but only while more
+# keep finishing, and only so many times.
 _LINGER_SECONDS = 0.1
+_MOST_LINGERS = 4
 # How long answers are kept for a database that is away. After that, the calls are made again.
 _KEEP_SECONDS = 60
 
@@ -59,7 +61,7 @@ class Relay(ABC, Generic[Item, Answer]):
                     flying[pool.submit(self._call, item)] = item
                 if not flying:
                     return self.tally
-                if done := wait(flying, _LINGER_SECONDS).done:
+                if done := _finished(flying):
                     results = [(flying.pop(future), future.result()) for future in done]
                     self._store(results)
                     health.report(self.link, (answer for _, answer in results))
@@ -97,3 +99,13 @@ class Relay(ABC, Generic[Item, Answer]):
             except DatabaseUnavailable:
                 if time.monotonic() > give_up_at or self.link.closing.wait(0.5):
                     raise
+
+
+def _finished(flying: Collection[Future[Answer]]) -> set[Future[Answer]]:
+    done: set[Future[Answer]] = set()
+    for _ in range(_MOST_LINGERS):
+        before = len(done)
+        done = wait(flying, _LINGER_SECONDS).done
+        if len(done) in (before, len(flying)):
+            break
+    return done
