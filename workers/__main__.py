@@ -43,8 +43,6 @@ def main() -> None:
         loglevel=options.log_level.upper(),
         quiet=True,
         redirect_stdouts=False,
-        without_mingle=True,
-        without_gossip=True,
         one_process=True,
     )
     worker.start()

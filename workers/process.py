@@ -23,6 +23,10 @@ def station() -> Station:
 @signals.worker_init.connect
 def _open(sender: Any, **_: object) -> None:
     global _station
+    # These have no setting. PCM revokes no tasks and elects nobody, and gossip would have each
+    # worker read every other's heartbeats.
+    sender.options.update(without_gossip=True, without_mingle=True)
+    sender.options["heartbeat_interval"] = sender.options.get("heartbeat_interval") or 5
     queues = list(app.amqp.queues.consume_from)
     try:
         served = _platforms(queues)

@@ -9,13 +9,16 @@ import sqlalchemy as sa
 from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.states import JobState
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.catalogue import members, orgs, scene_orgs, scene_specs, scenes
 from pcm.store.tables.jobs import jobs
+
+_SCENES = sa.select(scenes).order_by(scenes.c.name)
 
 
 def memberships(tx: Transaction, users: Iterable[str]) -> defaultdict[str, set[str]]:
     """Each user's organisations."""
-    return _grouped(tx, sa.select(members).where(tx.among(members.c.user, list(set(users)))))
+    return _grouped(tx, sa.select(members).where(among(members.c.user, list(set(users)))))
 
 
 def all_orgs(tx: Transaction) -> list[Org]:
@@ -56,7 +59,7 @@ def remove_scene(tx: Transaction, name: str) -> None:
 
 
 def all_scenes(tx: Transaction) -> list[Scene]:
-    found = tx.run(sa.select(scenes).order_by(scenes.c.name)).all()
+    found = tx.run(_SCENES).all()
     if not found:
         return []
     specs, named = _grouped(tx, sa.select(scene_specs)), _grouped(tx, sa.select(scene_orgs))

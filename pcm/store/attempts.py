@@ -14,6 +14,7 @@ from pcm.domain.states import AttemptState
 from pcm.domain.values import replace
 from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import NOW, among
 from pcm.store.tables.jobs import attempts
 from pcm.store.tables.platforms import platforms
 
@@ -28,6 +29,29 @@ _MAY_PROCEED = sa.or_(
 _POLLED_AT = sa.select(platforms.c.polled_at).where(platforms.c.name == attempts.c.platform)
 _RECORDS = rows.select_records(attempts, AttemptRecord).add_columns(
     _POLLED_AT.scalar_subquery().label("polled_at")
+)
+
+_OF_JOBS = _RECORDS.where(among(attempts.c.job_id)).order_by(
+    attempts.c.job_id, attempts.c.number, attempts.c.replica
+)
+_OF_JOBS_LOCKED = _OF_JOBS.with_for_update(key_share=True, of=attempts)
+_DUE = {
+    created: _RECORDS.where(attempts.c.platform == sa.bindparam("name"), attempts.c.due_at <= NOW)
+    .where(CREATED if created else ~CREATED, _MAY_PROCEED)
+    .order_by(attempts.c.due_at)
+    .limit(sa.bindparam("limit", type_=sa.Integer))
+    .with_for_update(key_share=True, skip_locked=True, of=attempts)
+    for created in (False, True)
+}
+_FIRST_SEND = attempts.c.sent_at.is_(None)
+_SENDING = (
+    attempts.update()
+    .where(among(attempts.c.remote_name))
+    .values(
+        resend=False,
+        sent_at=sa.case((_FIRST_SEND, NOW), else_=attempts.c.sent_at),
+        scope=sa.case((_FIRST_SEND, sa.bindparam("where", type_=sa.JSON)), else_=attempts.c.scope),
+    )
 )
 
 
@@ -48,19 +72,14 @@ def of_jobs(
     tx: Transaction, job_ids: Sequence[str], *, lock: bool = False
 ) -> dict[str, list[AttemptRecord]]:
     """Each job's attempts, in the order in which each replica made them."""
-    statement = _RECORDS.where(tx.among(attempts.c.job_id, job_ids)).order_by(
-        attempts.c.job_id, attempts.c.number, attempts.c.replica
-    )
-    if lock:
-        statement = statement.with_for_update(key_share=True, of=attempts)
     found: dict[str, list[AttemptRecord]] = {job_id: [] for job_id in job_ids}
-    for attempt in _fetch(tx, statement):
+    for attempt in _fetch(tx, _OF_JOBS_LOCKED if lock else _OF_JOBS, among=job_ids):
         found[attempt.job_id].append(attempt)
     return found
 
 
 def named(tx: Transaction, names: Sequence[str]) -> dict[str, AttemptRecord]:
-    found = _fetch(tx, _RECORDS.where(tx.among(attempts.c.remote_name, names)))
+    found = _fetch(tx, _RECORDS.where(among(attempts.c.remote_name, names)))
     return {attempt.remote_name: attempt for attempt in found}
 
 
@@ -71,7 +90,7 @@ def save(
     jobs: Mapping[str, JobRecord],
 ) -> None:
     if dropped := [name for name in old if name not in new]:
-        tx.run(attempts.delete().where(tx.among(attempts.c.remote_name, dropped)))
+        tx.run(attempts.delete().where(among(attempts.c.remote_name, dropped)))
     kept = [(old[name], attempt) for name, attempt in new.items() if name in old]
     rows.update_changed(tx, attempts, "remote_name", kept)
     added = [attempt for name, attempt in new.items() if name not in old]
@@ -89,14 +108,7 @@ def claim(
 
 def lock_due(tx: Transaction, platform: str, *, created: bool, limit: int) -> list[AttemptRecord]:
     """Due attempts, with or without a remote id, that no other worker is claiming."""
-    due = (
-        _RECORDS.where(attempts.c.platform == platform, attempts.c.due_at <= tx.now)
-        .where(CREATED if created else ~CREATED, _MAY_PROCEED)
-        .order_by(attempts.c.due_at)
-        .limit(limit)
-        .with_for_update(key_share=True, skip_locked=True, of=attempts)
-    )
-    return _fetch(tx, due)
+    return _fetch(tx, _DUE[created], name=platform, now=tx.now, limit=limit)
 
 
 def lease_out(tx: Transaction, names: Sequence[str], lease: str, until: datetime) -> None:
@@ -112,17 +124,9 @@ def lease_for_sending(
     scope: Mapping[str, str],
 ) -> None:
     """Also record that creates are about to leave. From here on, only an answer ends the doubt."""
-    first = attempts.c.sent_at.is_(None)
-    _set(
-        tx,
-        names,
-        lease=lease,
-        due_at=until,
-        doubt_until=deadline,
-        resend=False,
-        sent_at=sa.case((first, _value("sent_at", tx.now)), else_=attempts.c.sent_at),
-        scope=sa.case((first, _value("scope", dict(scope))), else_=attempts.c.scope),
-    )
+    if names:
+        given = {"among": names, "now": tx.now, "where": dict(scope)}
+        tx.run(_SENDING, None, lease=lease, due_at=until, doubt_until=deadline, **given)
 
 
 def confirm_sending(tx: Transaction, name: str, lease: str, deadline: datetime) -> bool:
@@ -138,7 +142,7 @@ def confirm_sending(tx: Transaction, name: str, lease: str, deadline: datetime) 
 
 def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
     """Extend the leases, given by attempt, that are still held."""
-    held = tx.among(attempts.c.lease, list(set(leases.values())))
+    held = among(attempts.c.lease, list(set(leases.values())))
     _set(tx, _unlocked(tx, list(leases), held), due_at=until)
 
 
@@ -212,9 +216,9 @@ def _row(attempt: AttemptRecord, job: JobRecord) -> dict[str, Any]:
     }
 
 
-def _fetch(tx: Transaction, statement: sa.Executable) -> list[AttemptRecord]:
+def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[AttemptRecord]:
     found = []
-    for row in tx.run(statement).all():
+    for row in tx.run(statement, **parameters).all():
         attempt, polled_at = rows.assembled(row, AttemptRecord), row[-1]
         if attempt.listed and polled_at:
             attempt = replace(attempt, seen_at=max(polled_at, attempt.seen_at or polled_at))
@@ -228,7 +232,7 @@ def _value(column: str, value: object) -> sa.ColumnElement[Any]:
 
 def _set(tx: Transaction, names: Sequence[str], **values: object) -> None:
     if names:
-        tx.run(attempts.update().where(tx.among(attempts.c.remote_name, names)).values(**values))
+        tx.run(attempts.update().where(among(attempts.c.remote_name, names)).values(**values))
 
 
 def _unlocked(
@@ -238,6 +242,6 @@ def _unlocked(
     if not (wanted := list(names)):
         return []
     statement = sa.select(attempts.c.remote_name).where(
-        tx.among(attempts.c.remote_name, wanted), condition
+        among(attempts.c.remote_name, wanted), condition
     )
     return list(tx.run(statement.with_for_update(key_share=True, skip_locked=True)).scalars())

@@ -23,16 +23,28 @@ _DIALECT = postgresql.dialect()  # type: ignore[no-untyped-call]
 def insert(tx: Transaction, table: sa.Table, rows: Sequence[Row]) -> None:
     if rows and tx.postgres:
         names = tuple(rows[0])
-        tx.run(_insert(table, names), [{"rows": _encoded(table, names, rows)}])
+        tx.run(_insert(table, names), given=_encoded(table, names, rows))
     else:
         tx.run(table.insert(), rows)
+
+
+def insert_new(
+    tx: Transaction, table: sa.Table, rows: Sequence[Row], unique: Sequence[str], key: str
+) -> set[Any]:
+    """Insert, in order, the rows whose `unique` columns are free, and return their `key`."""
+    if tx.postgres:
+        names, columns = tuple(rows[0]), ", ".join(f'"{name}"' for name in unique)
+        text = f'{_insert(table, names).text} ON CONFLICT ({columns}) DO NOTHING RETURNING "{key}"'
+        return set(tx.run(sa.text(text), given=_encoded(table, names, rows)).scalars())
+    statement = tx.insert(table).on_conflict_do_nothing(index_elements=unique)
+    return set(tx.run(statement.returning(table.c[key]), rows).scalars())
 
 
 def update(tx: Transaction, table: sa.Table, key: str, rows: Sequence[Row]) -> None:
     """Each row has `key` and the same other columns."""
     if rows and tx.postgres:
         names = tuple(rows[0])
-        tx.run(_update(table, key, names), [{"rows": _encoded(table, names, rows)}])
+        tx.run(_update(table, key, names), given=_encoded(table, names, rows))
     else:
         keyed = [{("_key" if k == key else k): v for k, v in row.items()} for row in rows]
         tx.run(table.update().where(table.c[key] == sa.bindparam("_key")), keyed)
@@ -59,7 +71,7 @@ def _source(table: sa.Table, names: Sequence[str]) -> str:
         f'"{name}" {"text" if _is_json(table, name) else table.c[name].type.compile(_DIALECT)}'
         for name in names
     )
-    return f"FROM json_to_recordset(CAST(:rows AS json)) AS given({', '.join(types)})"
+    return f"FROM json_to_recordset(CAST(:given AS json)) AS given({', '.join(types)})"
 
 
 def _value(table: sa.Table, name: str) -> str:

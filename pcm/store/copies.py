@@ -7,11 +7,11 @@ from pcm.store import rows
 from pcm.store.database import Transaction
 from pcm.store.tables.catalogue import copies
 
+_RECORDS = rows.select_records(copies, DataCopy).order_by(*copies.primary_key)
+
 
 def every(tx: Transaction) -> list[DataCopy]:
-    return rows.fetch(
-        tx, rows.select_records(copies, DataCopy).order_by(*copies.primary_key), DataCopy
-    )
+    return rows.fetch(tx, _RECORDS, DataCopy)
 
 
 def put(tx: Transaction, new: Sequence[DataCopy]) -> None:

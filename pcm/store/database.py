@@ -1,6 +1,5 @@
 """Connections and transactions, on PostgreSQL and SQLite."""
 
-import json
 import os
 import threading
 import time
@@ -25,6 +24,7 @@ _BEGIN = sa.text("""
     SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true),
         set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
 """)
+_LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
 
 
 @unique
@@ -49,28 +49,22 @@ class Transaction:
     def postgres(self) -> bool:
         return self.connection.dialect.name == "postgresql"
 
-    def run(self, statement: sa.Executable, rows: Sequence[Any] | None = None) -> Any:
+    def run(
+        self, statement: sa.Executable, rows: Sequence[Any] | None = None, **parameters: object
+    ) -> Any:
         """Execute a statement once, or once for each of `rows`."""
         if rows is not None and not rows:
             return None
-        return self.connection.execute(statement, rows)
+        return self.connection.execute(statement, rows or parameters)
 
     def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
         """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return postgresql.insert(table) if self.postgres else sqlite.insert(table)
 
-    def among(self, column: sa.ColumnElement[Any], values: Sequence[Any]) -> sa.ColumnElement[bool]:
-        """`column IN values`. As one array, PostgreSQL plans it once for any number of values."""
-        if self.postgres:
-            return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
-        # As one JSON array, they are not bound by SQLite's limit on parameters.
-        listed = sa.func.json_each(sa.literal(json.dumps(list(values)), sa.Text))
-        return column.in_(sa.select(listed.table_valued("value").c.value))
-
     def lock(self, lock: Lock) -> None:
         """Wait for the lock, and keep it to the end. On SQLite, writers run one at a time."""
         if self.postgres:
-            self.run(sa.select(sa.func.pg_advisory_xact_lock(lock.value)))
+            self.run(_LOCK, key=lock.value)
 
 
 class Database:

@@ -9,6 +9,7 @@ from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
 from pcm.store import sweeps
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import dependencies, jobs
 
 
@@ -34,18 +35,18 @@ def decided(tx: Transaction, limit: int) -> list[Outcome]:
     if not awaited:
         return []
     ended = sa.select(jobs.c.id, jobs.c.state).where(jobs.c.ended_at.is_not(None))
-    states = dict(tx.run(ended.where(tx.among(jobs.c.id, awaited))).all())
+    states = dict(tx.run(ended.where(among(jobs.c.id, awaited))).all())
     for each in awaited:
         if each.startswith(SWEEP_PREFIX) and (state := sweeps.outcome(tx, each)):
             states[each] = state
-    statement = sa.select(dependencies).where(tx.among(dependencies.c.after_id, list(states)))
+    statement = sa.select(dependencies).where(among(dependencies.c.after_id, list(states)))
     found = tx.run(statement.limit(limit)) if states else ()
     return [Outcome(row.job_id, row.after_id, states[row.after_id]) for row in found]
 
 
 def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
     """Remove dependencies, and return the jobs whose own had not been taken already."""
-    these = (dependencies.c.after_id == after_id, tx.among(dependencies.c.job_id, job_ids))
+    these = (dependencies.c.after_id == after_id, among(dependencies.c.job_id, job_ids))
     return list(
         tx.run(dependencies.delete().where(*these).returning(dependencies.c.job_id)).scalars()
     )

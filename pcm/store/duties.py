@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from operator import attrgetter
+from functools import cache
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -10,12 +10,23 @@ import sqlalchemy as sa
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store import attempts as attempt_store
 from pcm.store.database import Transaction
+from pcm.store.parameters import NOW
 from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import attempts, logs
 from pcm.store.tables.platforms import duties, inquiries, platforms
 
-# Every writer takes duties' rows in this order, and after their platform's row.
-_LOCK_ORDER = attrgetter("platform", "duty")
+# Every writer takes duties' rows in sorted order, and after their platform's row.
+_PAIR = sa.tuple_(duties.c.duty, duties.c.platform)
+_UNWOKEN = sa.select(*_PAIR.clauses).where(
+    _PAIR.in_(sa.bindparam("wanted", expanding=True)),
+    sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= sa.bindparam("overdue")),
+)
+# A locked row is passed over, so that a frozen worker cannot hold up a producer.
+_WAKE = (
+    duties.update()
+    .where(_PAIR.in_(_UNWOKEN.with_for_update(skip_locked=True)))
+    .returning(*_PAIR.clauses)
+)
 
 
 class Backlog(NamedTuple):
@@ -37,7 +48,7 @@ def register(tx: Transaction, wanted: Iterable[WakeUp]) -> None:
 
 
 def schedule(tx: Transaction, work: WakeUp, at: datetime | None) -> None:
-    tx.run(_update(work).values(due_at=at))
+    tx.run(_update(work), due_at=at)
 
 
 def hasten(tx: Transaction, work: WakeUp, at: datetime) -> None:
@@ -57,21 +68,7 @@ def due(tx: Transaction) -> set[WakeUp]:
 
 
 def backlogs(tx: Transaction) -> list[Backlog]:
-    def any_attempt(*conditions: sa.ColumnElement[bool]) -> sa.Exists:
-        return sa.exists().where(attempts.c.platform == platforms.c.name, *conditions)
-
-    is_due, created = attempts.c.due_at <= tx.now, attempt_store.CREATED
-    statement = sa.select(
-        platforms.c.name,
-        any_attempt(attempt_store.UNSENT),
-        any_attempt(is_due, ~created),
-        any_attempt(is_due, created),
-        any_attempt(attempt_store.LIVE, created),
-        sa.exists().where(logs.c.platform == platforms.c.name, logs.c.due_at <= tx.now),
-        sa.exists().where(imported.c.platform == platforms.c.name, imported.c.due_at <= tx.now),
-        sa.exists().where(inquiries.c.platform == platforms.c.name, inquiries.c.due_at <= tx.now),
-    )
-    return [Backlog(*row) for row in tx.run(statement)]
+    return [Backlog(*row) for row in tx.run(_backlogs(), now=tx.now)]
 
 
 def take(
@@ -97,21 +94,16 @@ def release(tx: Transaction, work: WakeUp, lease: str) -> None:
 
 def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], patience: timedelta) -> list[WakeUp]:
     """Those that need a message: none is on its way, or it is so late that it may be lost."""
-    unwoken = sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= tx.now - patience)
-    pairs = sa.tuple_(duties.c.duty, duties.c.platform)
-    # A locked row is passed over, so that a frozen worker cannot hold up a producer.
-    free = sa.select(duties.c.duty, duties.c.platform).where(pairs.in_(list(wanted)), unwoken)
-    statement = duties.update().where(pairs.in_(free.with_for_update(skip_locked=True)))
-    marked = statement.values(woken_at=tx.now).returning(duties.c.duty, duties.c.platform)
-    return sorted(WakeUp(*row) for row in tx.run(marked))
+    marked = tx.run(_WAKE, wanted=list(wanted), overdue=tx.now - patience, woken_at=tx.now)
+    return sorted(WakeUp(*row) for row in marked)
 
 
 def mark_awake(tx: Transaction, work: WakeUp) -> None:
-    tx.run(_update(work).where(duties.c.woken_at.is_not(None)).values(woken_at=None))
+    tx.run(_awake(work))
 
 
 def mark_done(tx: Transaction, work: WakeUp) -> None:
-    tx.run(_update(work).values(done_at=tx.now))
+    tx.run(_update(work), done_at=tx.now)
 
 
 def last_done(tx: Transaction) -> dict[str, datetime | None]:
@@ -140,7 +132,7 @@ def unanswered_since(tx: Transaction) -> dict[str, datetime]:
 
 
 def serve_control(tx: Transaction, until: datetime) -> None:
-    tx.run(_update(WakeUp(Duty.TICK)).values(served_until=until))
+    tx.run(_update(WakeUp(Duty.TICK)), served_until=until)
 
 
 def control_served_until(tx: Transaction) -> datetime | None:
@@ -148,10 +140,17 @@ def control_served_until(tx: Transaction) -> datetime | None:
     return moment
 
 
+@cache
 def _select(column: sa.Column[datetime], work: WakeUp) -> sa.Select[datetime]:
     return sa.select(column).where(duties.c.platform == work.platform, duties.c.duty == work.duty)
 
 
+@cache
+def _awake(work: WakeUp) -> sa.Update:
+    return _update(work).where(duties.c.woken_at.is_not(None)).values(woken_at=None)
+
+
+@cache
 def _update(work: WakeUp) -> sa.Update:
     return duties.update().where(duties.c.platform == work.platform, duties.c.duty == work.duty)
 
@@ -159,3 +158,21 @@ def _update(work: WakeUp) -> sa.Update:
 def _is_due(now: datetime) -> sa.ColumnElement[bool]:
     free_and_due = sa.and_(duties.c.lease.is_(None), duties.c.due_at <= now)
     return sa.or_(free_and_due, duties.c.lease_until <= now)
+
+
+@cache
+def _backlogs() -> sa.Executable:
+    def any_attempt(*conditions: sa.ColumnElement[bool]) -> sa.Exists:
+        return sa.exists().where(attempts.c.platform == platforms.c.name, *conditions)
+
+    is_due, created = attempts.c.due_at <= NOW, attempt_store.CREATED
+    return sa.select(
+        platforms.c.name,
+        any_attempt(attempt_store.UNSENT),
+        any_attempt(is_due, ~created),
+        any_attempt(is_due, created),
+        any_attempt(attempt_store.LIVE, created),
+        sa.exists().where(logs.c.platform == platforms.c.name, logs.c.due_at <= NOW),
+        sa.exists().where(imported.c.platform == platforms.c.name, imported.c.due_at <= NOW),
+        sa.exists().where(inquiries.c.platform == platforms.c.name, inquiries.c.due_at <= NOW),
+    )

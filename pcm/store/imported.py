@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from pcm.domain.catalogue.past import Imported, Unmatched
 from pcm.store import leases, rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import jobs
 
@@ -38,13 +39,13 @@ def add(tx: Transaction, new: Sequence[Imported]) -> None:
 def of_jobs(tx: Transaction, job_ids: Sequence[str], *, lock: bool = False) -> dict[str, Imported]:
     if not job_ids:
         return {}
-    statement = _RECORDS.where(tx.among(imported.c.job_id, job_ids)).order_by(imported.c.job_id)
+    statement = _RECORDS.where(among(imported.c.job_id, job_ids)).order_by(imported.c.job_id)
     found = rows.fetch(tx, statement.with_for_update() if lock else statement, Imported)
     return {each.job_id: each for each in found}
 
 
 def by_earlier_id(tx: Transaction, platform: str, ids: Sequence[str]) -> dict[str, Imported]:
-    wanted = (imported.c.platform == platform, tx.among(imported.c.earlier_id, ids))
+    wanted = (imported.c.platform == platform, among(imported.c.earlier_id, ids))
     return {each.past.id: each for each in rows.fetch(tx, _RECORDS.where(*wanted), Imported)}
 
 
@@ -93,4 +94,4 @@ def unmatched(tx: Transaction, job_ids: Sequence[str] | None) -> list[Unmatched]
 
 def _among(tx: Transaction, job_ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
     """None is every job."""
-    return sa.true() if job_ids is None else tx.among(imported.c.job_id, job_ids)
+    return sa.true() if job_ids is None else among(imported.c.job_id, job_ids)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pcm.domain.platforms.inquiries import Answer, Inquiry
 from pcm.store import leases, rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.platforms import inquiries
 
 _RECORDS = rows.select_records(inquiries, Inquiry)
@@ -19,7 +20,7 @@ def add(tx: Transaction, new: Sequence[Inquiry], expires_at: datetime) -> None:
 
 
 def answers(tx: Transaction, ids: Sequence[str]) -> dict[str, Answer]:
-    statement = sa.select(inquiries.c.id, inquiries.c.answer).where(tx.among(inquiries.c.id, ids))
+    statement = sa.select(inquiries.c.id, inquiries.c.answer).where(among(inquiries.c.id, ids))
     return dict(tx.run(statement.where(inquiries.c.answer.is_not(None))).all())
 
 

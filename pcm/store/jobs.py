@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,12 +10,19 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.states import JobState
-from pcm.store import rows
+from pcm.store import bulk, rows
 from pcm.store.database import Lock, Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import attempts, jobs
 
 _RECORDS = rows.select_records(jobs, JobRecord)
+_BY_ID = _RECORDS.where(among(jobs.c.id))
+_LOCKED = _BY_ID.order_by(jobs.c.id).with_for_update(key_share=True)
+_DOCUMENTS, _SUBMITTED = (
+    sa.select(jobs.c.id, document, jobs.c.folder).where(among(jobs.c.id))
+    for document in (jobs.c.document, sa.func.coalesce(jobs.c.submitted, jobs.c.document))
+)
 
 
 class UserKey(NamedTuple):
@@ -30,9 +37,8 @@ def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
     if sum(job.key is not None for job, _ in new) > 1:
         # Two batches with the same keys in different orders would each wait for the other.
         tx.lock(Lock.MANY_KEYS)
-    statement = tx.insert(jobs).on_conflict_do_nothing(index_elements=["user", "key"])
     values = [vars(job) | {"document": doc.to_json(), "folder": doc.folder} for job, doc in new]
-    return set(tx.run(statement.returning(jobs.c.id), values).scalars())
+    return bulk.insert_new(tx, jobs, values, unique=("user", "key"), key="id")
 
 
 def ids_by_key(tx: Transaction, keys: Iterable[UserKey]) -> dict[UserKey, str]:
@@ -43,19 +49,18 @@ def ids_by_key(tx: Transaction, keys: Iterable[UserKey]) -> dict[UserKey, str]:
         UserKey(user, key): job_id
         for user, own in by_user.items()
         for key, job_id in tx.run(
-            sa.select(jobs.c.key, jobs.c.id).where(jobs.c.user == user, tx.among(jobs.c.key, own))
+            sa.select(jobs.c.key, jobs.c.id).where(jobs.c.user == user, among(jobs.c.key, own))
         )
     }
 
 
 def get(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
-    return _fetch(tx, _RECORDS.where(tx.among(jobs.c.id, ids)))
+    return _fetch(tx, _BY_ID, among=ids)
 
 
 def lock(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
     """Every writer locks jobs in this order and before their attempts, so none deadlock."""
-    statement = _RECORDS.where(tx.among(jobs.c.id, ids)).order_by(jobs.c.id)
-    return _fetch(tx, statement.with_for_update(key_share=True))
+    return _fetch(tx, _LOCKED, among=ids)
 
 
 def save(tx: Transaction, pairs: Iterable[tuple[JobRecord, JobRecord]]) -> None:
@@ -66,12 +71,9 @@ def documents(
     tx: Transaction, ids: Sequence[str], *, as_submitted: bool = False
 ) -> dict[str, JobSpec]:
     """A document that cannot be read is left out, so that it does not spoil its batch."""
-    column = (
-        sa.func.coalesce(jobs.c.submitted, jobs.c.document) if as_submitted else jobs.c.document
-    )
-    statement = sa.select(jobs.c.id, column, jobs.c.folder).where(tx.among(jobs.c.id, ids))
+    statement = _SUBMITTED if as_submitted else _DOCUMENTS
     found = {}
-    for job_id, document, folder in tx.run(statement).all() if ids else ():
+    for job_id, document, folder in tx.run(statement, among=ids).all() if ids else ():
         with suppress(InvalidInput):
             found[job_id] = JobSpec.from_stored(document).with_defaults(folder=folder)
     return found
@@ -109,5 +111,5 @@ def alarmed(tx: Transaction, limit: int) -> list[str]:
     return list(tx.run(statement.limit(limit)).scalars())
 
 
-def _fetch(tx: Transaction, statement: sa.Executable) -> list[JobRecord]:
-    return [rows.assembled(row, JobRecord) for row in tx.run(statement).all()]
+def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:
+    return [rows.assembled(row, JobRecord) for row in tx.run(statement, **parameters).all()]

@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 
 
 def claim(
@@ -28,7 +29,7 @@ def claim(
     due = due.order_by(table.c.due_at).limit(limit).with_for_update(skip_locked=True)
     claimed = list(tx.run(due).mappings())
     if claimed:
-        these = tx.among(key, [row[key.name] for row in claimed])
+        these = among(key, [row[key.name] for row in claimed])
         tx.run(table.update().where(these).values(lease=lease, due_at=until))
     return claimed
 

@@ -15,6 +15,7 @@ from pcm.domain.money import MAX_AMOUNT
 from pcm.store import rows
 from pcm.store.columns import Money, Span
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.billing import ledger, spending
 from pcm.store.tables.upkeep import installation
 
@@ -48,7 +49,7 @@ def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
     """Their sum, for each of the jobs that has any."""
     c = ledger.c
     statement = sa.select(c.job_id, _sum(c.amount, Money)).group_by(c.job_id)
-    statement = statement.where(tx.among(c.job_id, job_ids), c.type == LineType.CORRECTION)
+    statement = statement.where(among(c.job_id, job_ids), c.type == LineType.CORRECTION)
     return dict(tx.run(statement).all()) if job_ids else {}
 
 

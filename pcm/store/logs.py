@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from pcm.store import leases, rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import log_chunks, logs
 
 
@@ -27,7 +28,7 @@ _RECORDS = rows.select_records(logs, StoredLog)
 
 
 def of_attempts(tx: Transaction, names: Sequence[str]) -> dict[str, StoredLog]:
-    found = rows.fetch(tx, _RECORDS.where(tx.among(logs.c.attempt, names)), StoredLog)
+    found = rows.fetch(tx, _RECORDS.where(among(logs.c.attempt, names)), StoredLog)
     return {log.attempt: log for log in found}
 
 

@@ -12,6 +12,8 @@ from pcm.store.database import Transaction
 from pcm.store.tables.platforms import gates, platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
+_HELD_SINCE = sa.select(platforms.c.held_since).where(platforms.c.name == sa.bindparam("name"))
+_GATES = rows.select_records(gates, Gate)
 
 
 def register(tx: Transaction, records: Iterable[PlatformRecord]) -> None:
@@ -32,8 +34,7 @@ def get(tx: Transaction, name: str, *, lock: bool = False) -> PlatformRecord:
 
 
 def is_held(tx: Transaction, name: str) -> bool:
-    statement = sa.select(platforms.c.held_since).where(platforms.c.name == name)
-    return tx.run(statement).scalar() is not None
+    return tx.run(_HELD_SINCE, name=name).scalar() is not None
 
 
 def update(tx: Transaction, name: str, **values: object) -> None:
@@ -49,11 +50,11 @@ def reserve_call(tx: Transaction, name: str, spacing: timedelta) -> timedelta:
 
 
 def all_gates(tx: Transaction) -> list[Gate]:
-    return rows.fetch(tx, rows.select_records(gates, Gate), Gate)
+    return rows.fetch(tx, _GATES, Gate)
 
 
 def gate(tx: Transaction, platform: str, kind: Kind) -> Gate:
-    statement = rows.select_records(gates, Gate).filter_by(platform=platform, kind=kind)
+    statement = _GATES.filter_by(platform=platform, kind=kind)
     return next(iter(rows.fetch(tx, statement, Gate)), Gate(platform=platform, kind=kind))
 
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from pcm.domain.reasons import Reason
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs, waits
 
 # Spelt out, because a bound parameter would hide the partial index from the planner.
@@ -25,6 +26,15 @@ _HEADS = sa.text("""
         ORDER BY shape, seq LIMIT 1
     )
 """)
+_FIRST_SHAPE = sa.select(sa.func.min(jobs.c.shape)).where(_UNPLACED)
+_BEHIND = (
+    sa.select(jobs.c.seq, jobs.c.id, jobs.c.shape)
+    .where(_UNPLACED, jobs.c.shape == sa.bindparam("shape"), jobs.c.seq > sa.bindparam("seq"))
+    .order_by(jobs.c.seq)
+    .limit(sa.bindparam("limit", type_=sa.Integer))
+)
+_WAITS = sa.select(waits)
+_FORGET = waits.delete().where(waits.c.shape == sa.bindparam("stale"))
 
 
 class Waiting(NamedTuple):
@@ -34,7 +44,7 @@ class Waiting(NamedTuple):
 
 
 def is_empty(tx: Transaction) -> bool:
-    return tx.run(sa.select(sa.func.min(jobs.c.shape)).where(_UNPLACED)).scalar() is None
+    return tx.run(_FIRST_SHAPE).scalar() is None
 
 
 def heads(tx: Transaction) -> list[Waiting]:
@@ -44,13 +54,7 @@ def heads(tx: Transaction) -> list[Waiting]:
 
 def behind(tx: Transaction, job: Waiting, limit: int) -> list[Waiting]:
     """The next jobs of the same shape, the oldest first."""
-    statement = (
-        sa.select(jobs.c.seq, jobs.c.id, jobs.c.shape)
-        .where(_UNPLACED, jobs.c.shape == job.shape, jobs.c.seq > job.seq)
-        .order_by(jobs.c.seq)
-        .limit(limit)
-    )
-    return [Waiting(*row) for row in tx.run(statement)]
+    return [Waiting(*row) for row in tx.run(_BEHIND, shape=job.shape, seq=job.seq, limit=limit)]
 
 
 def position(tx: Transaction, job_id: str, shape: str) -> int:
@@ -63,14 +67,14 @@ def position(tx: Transaction, job_id: str, shape: str) -> int:
 def reasons(tx: Transaction, shapes: Sequence[str]) -> dict[str, Reason]:
     if not shapes:
         return {}
-    return dict(tx.run(sa.select(waits).where(tx.among(waits.c.shape, shapes))).all())
+    return dict(tx.run(_WAITS.where(among(waits.c.shape, shapes))).all())
 
 
 def set_reasons(tx: Transaction, current: Mapping[str, Reason]) -> None:
     """Replace every shape's reason, writing only what changed."""
-    stored = dict(tx.run(sa.select(waits)).all())
+    stored = dict(tx.run(_WAITS).all())
     tx.run(
-        waits.delete().where(waits.c.shape == sa.bindparam("stale")),
+        _FORGET,
         [{"stale": shape} for shape, reason in stored.items() if current.get(shape) != reason],
     )
     tx.run(

@@ -7,14 +7,20 @@ import sqlalchemy as sa
 from pcm.domain.billing.quota import Quota
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import NOW
 from pcm.store.tables.billing import quotas
+
+_IN_FORCE = (
+    rows.select_records(quotas, Quota)
+    .where(sa.or_(quotas.c.expires_at.is_(None), quotas.c.expires_at > NOW))
+    .order_by(*quotas.primary_key)
+)
 
 
 def every(tx: Transaction) -> list[Quota]:
     """Those that have not expired."""
-    in_force = sa.or_(quotas.c.expires_at.is_(None), quotas.c.expires_at > tx.now)
-    statement = rows.select_records(quotas, Quota).where(in_force).order_by(*quotas.primary_key)
-    return [replace(x, subject=x.subject or None) for x in rows.fetch(tx, statement, Quota)]
+    found = rows.fetch(tx, _IN_FORCE, Quota, now=tx.now)
+    return [replace(x, subject=x.subject or None) for x in found]
 
 
 def put(tx: Transaction, quota: Quota) -> None:

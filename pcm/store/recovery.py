@@ -9,15 +9,17 @@ from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.recovery import Finding, Survey
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs
 from pcm.store.tables.upkeep import findings, surveys
 
 UNDERWAY = sa.exists().select_from(surveys)
+_IS_UNDERWAY = sa.select(UNDERWAY)
 _ACTIVE = jobs.c.ended_at.is_(None)
 
 
 def underway(tx: Transaction) -> bool:
-    return bool(tx.run(sa.select(UNDERWAY)).scalar())
+    return bool(tx.run(_IS_UNDERWAY).scalar())
 
 
 def every(tx: Transaction) -> dict[str, Survey]:
@@ -58,7 +60,7 @@ def keep(tx: Transaction, platform: str, found: Sequence[Finding]) -> None:
 def take(tx: Transaction, limit: int) -> dict[str, list[Finding]]:
     """Remove and return all that was found of some jobs."""
     ids = tx.run(sa.select(findings.c.job_id).distinct().limit(limit)).scalars().all()
-    these = tx.among(findings.c.job_id, ids)
+    these = among(findings.c.job_id, ids)
     statement = rows.select_records(findings, Finding).where(these).order_by(findings.c.id)
     taken: dict[str, list[Finding]] = {}
     for finding in rows.fetch(tx, statement, Finding):

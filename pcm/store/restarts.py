@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from pcm.store import bulk
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs, restarts
 
 
@@ -28,5 +29,5 @@ def copies(tx: Transaction, origin_id: str) -> list[str]:
 
 
 def _origins(tx: Transaction, job_ids: Sequence[str]) -> dict[str, str]:
-    found = tx.run(sa.select(restarts).where(tx.among(restarts.c.job_id, job_ids)))
+    found = tx.run(sa.select(restarts).where(among(restarts.c.job_id, job_ids)))
     return {each: each for each in job_ids} | {row.job_id: row.origin_id for row in found}

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from pcm.domain.webhooks import DeliveryState
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import attempts, jobs, log_chunks, logs
 from pcm.store.tables.notifications import deliveries, events, webhooks
 from pcm.store.tables.upkeep import installation
@@ -23,7 +24,7 @@ def prune_events(tx: Transaction, before: datetime, after: int, limit: int) -> t
     recent = sa.or_(jobs.c.ended_at.is_(None), jobs.c.ended_at >= before)
     undelivered = deliveries.c.state != DeliveryState.DELIVERED
     statement = events.delete().where(
-        tx.among(e.id, old),
+        among(e.id, old),
         ~sa.exists().where(jobs.c.id == e.job_id, recent),
         ~sa.exists().where(deliveries.c.event_id == e.id, undelivered),
     )
@@ -41,7 +42,7 @@ def prune_deliveries(tx: Transaction, before: datetime, limit: int) -> int:
     old = (d.state == DeliveryState.DELIVERED, d.ended_at < before)
     batch = sa.select(d.id).where(*old).limit(limit).with_for_update(skip_locked=True)
     ids = tx.run(batch).scalars().all()
-    tx.run(deliveries.delete().where(tx.among(d.id, ids)))
+    tx.run(deliveries.delete().where(among(d.id, ids)))
     return len(ids)
 
 
@@ -51,6 +52,6 @@ def prune_logs(tx: Transaction, before: datetime, limit: int) -> int:
     statement = sa.select(logs.c.attempt).select_from(logs.join(attempts).join(jobs))
     statement = statement.where(*idle, jobs.c.ended_at < before).limit(limit)
     names = tx.run(statement.with_for_update(skip_locked=True, of=logs)).scalars().all()
-    tx.run(log_chunks.delete().where(tx.among(log_chunks.c.attempt, names)))
-    tx.run(logs.delete().where(tx.among(logs.c.attempt, names)))
+    tx.run(log_chunks.delete().where(among(log_chunks.c.attempt, names)))
+    tx.run(logs.delete().where(among(logs.c.attempt, names)))
     return len(names)

@@ -16,8 +16,10 @@ def select_records(table: sa.Table, record: Any) -> sa.Select[Any]:
     return sa.select(*(table.c[name] for name in record.__dataclass_fields__))
 
 
-def fetch(tx: Transaction, statement: sa.Executable, record: Callable[..., T]) -> list[T]:
-    result = tx.run(statement)
+def fetch(
+    tx: Transaction, statement: sa.Executable, record: Callable[..., T], **parameters: Any
+) -> list[T]:
+    result = tx.run(statement, **parameters)
     names = tuple(result.keys())
     return [record(**dict(zip(names, row, strict=True))) for row in result.all()]
 

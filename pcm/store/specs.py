@@ -16,7 +16,8 @@ _QUEUE_KEY = ("platform", "centre", "queue", "accelerator", "card")
 
 def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec]:
     """The specs whose columns have these values. None matches anything."""
-    statement = _RECORDS.filter_by(**{k: v for k, v in equal.items() if v is not None})
+    wanted = {k: v for k, v in equal.items() if v is not None}
+    statement = _RECORDS.filter_by(**wanted) if wanted else _RECORDS
     return rows.fetch(tx, statement.with_for_update() if lock else statement, Spec)
 
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pcm.domain.jobs.records import Stray
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.platforms import strays
 
 
@@ -33,5 +34,5 @@ def at_large(tx: Transaction, platform: str | None = None) -> list[Stray]:
 
 def mark_gone(tx: Transaction, platform: str, remote_ids: Sequence[str]) -> None:
     if remote_ids:
-        these = (strays.c.platform == platform, tx.among(strays.c.remote_id, remote_ids))
+        these = (strays.c.platform == platform, among(strays.c.remote_id, remote_ids))
         tx.run(strays.update().where(*these).values(gone_at=tx.now))

@@ -9,6 +9,7 @@ from pcm.domain.jobs.sweeps import SweepRecord, SweepSpec
 from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs, sweeps
 
 _RECORDS = rows.select_records(sweeps, SweepRecord).order_by(sweeps.c.id)
@@ -37,7 +38,7 @@ def get(tx: Transaction, ids: Sequence[str], *, lock: bool = False) -> dict[str,
     """Writers lock sweeps after jobs."""
     if not ids:
         return {}
-    statement = _RECORDS.where(tx.among(sweeps.c.id, ids))
+    statement = _RECORDS.where(among(sweeps.c.id, ids))
     found = rows.fetch(
         tx, statement.with_for_update(key_share=True) if lock else statement, SweepRecord
     )

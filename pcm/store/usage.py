@@ -15,10 +15,24 @@ from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.attempts import CREATED, LIVE
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.billing import shares
 from pcm.store.tables.jobs import attempts, jobs
 
 _USE = tuple(attempts.c[name] for name in Use._fields)
+_WEIGHT = sa.case((attempts.c.cards > 0, attempts.c.cards), else_=attempts.c.nodes)
+_HOLDINGS = (
+    sa.select(
+        *_USE,
+        sa.func.count(),
+        sa.cast(sa.func.sum(attempts.c.cards), sa.BigInteger),
+        sa.cast(sa.func.sum(_WEIGHT), sa.BigInteger),
+        sa.func.count().filter(~CREATED, attempts.c.tries == 0),
+        sa.func.aggregate_strings(attempts.c.job_id, " "),
+    )
+    .where(LIVE)
+    .group_by(*_USE)
+)
 
 
 class Holding(NamedTuple):
@@ -46,16 +60,7 @@ class Meter(NamedTuple):
 
 
 def holdings(tx: Transaction) -> list[Holding]:
-    c, func = attempts.c, sa.func
-    statement = sa.select(
-        *_USE,
-        func.count(),
-        sa.cast(func.sum(c.cards), sa.BigInteger),
-        sa.cast(func.sum(sa.case((c.cards > 0, c.cards), else_=c.nodes)), sa.BigInteger),
-        func.count().filter(~CREATED, c.tries == 0),
-        func.aggregate_strings(c.job_id, " "),
-    )
-    found = tx.run(statement.where(LIVE).group_by(*_USE))
+    found = tx.run(_HOLDINGS)
     return [Holding(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
 
 
@@ -89,10 +94,12 @@ def by_platform(tx: Transaction) -> Counter[str]:
 
 def by_sweep(tx: Transaction, sweep_ids: Sequence[str]) -> Counter[str]:
     """Each sweep's number of jobs with a live attempt."""
+    if not sweep_ids:
+        return Counter()
     c = attempts.c
     statement = sa.select(c.sweep_id, sa.func.count(c.job_id.distinct())).group_by(c.sweep_id)
-    statement = statement.where(LIVE, tx.among(c.sweep_id, sweep_ids))
-    return Counter(dict(tx.run(statement).all()) if sweep_ids else {})
+    statement = statement.where(LIVE, among(c.sweep_id, sweep_ids))
+    return Counter(dict(tx.run(statement).all()))
 
 
 def add_shares(tx: Transaction, seconds: dict[Payer, float]) -> None:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pcm.domain.webhooks import Delivery, DeliveryState, Webhook, WebhookRecord
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.notifications import deliveries, events, webhooks
 
 _DELIVERIES = rows.select_records(deliveries, Delivery)
@@ -74,7 +75,7 @@ def claim(tx: Transaction, name: str, *, lease: str, until: datetime, limit: int
     due = _DELIVERIES.where(d.webhook == name, d.due_at <= tx.now).order_by(d.due_at, d.id)
     claimed = rows.fetch(tx, due.limit(limit), Delivery)
     if claimed:
-        these = tx.among(d.id, [each.id for each in claimed])
+        these = among(d.id, [each.id for each in claimed])
         tx.run(deliveries.update().where(these).values(lease=lease, due_at=until))
     return claimed
 
@@ -91,7 +92,7 @@ def settle(tx: Transaction, name: str, tried: Sequence[tuple[Delivery, str]]) ->
 def requeue(tx: Transaction, name: str, again: Sequence[Delivery]) -> None:
     """Ended deliveries join the line again, and those that wait to be retried go now."""
     d = deliveries.c
-    these = deliveries.update().where(tx.among(d.id, [each.id for each in again]))
+    these = deliveries.update().where(among(d.id, [each.id for each in again]))
     tx.run(these.where(d.due_at > tx.now, d.lease.is_(None)).values(due_at=tx.now))
     anew = {"state": DeliveryState.PENDING, "tries": 0, "queued_at": tx.now, "ended_at": None}
     tx.run(these.where(~_PENDING).values(anew))
@@ -99,7 +100,7 @@ def requeue(tx: Transaction, name: str, again: Sequence[Delivery]) -> None:
 
 
 def get(tx: Transaction, ids: Sequence[int]) -> list[Delivery]:
-    statement = _DELIVERIES.where(tx.among(deliveries.c.id, ids))
+    statement = _DELIVERIES.where(among(deliveries.c.id, ids))
     return rows.fetch(tx, statement.order_by(deliveries.c.id), Delivery)
 
 
@@ -113,7 +114,7 @@ def _promote(tx: Transaction, name: str, changed: Sequence[Delivery]) -> None:
     """For each of these jobs that has no delivery under way, make its earliest due."""
     d = deliveries.c
     job_ids = {each.job_id for each in changed}
-    lines = [tx.among(d.job_id, list(filter(None, job_ids)))] if any(job_ids) else []
+    lines = [among(d.job_id, list(filter(None, job_ids)))] if any(job_ids) else []
     lines += [d.job_id.is_(None)] if None in job_ids else []
     for line in lines:
         heads = sa.select(sa.func.min(d.id)).where(d.webhook == name, _PENDING, line)

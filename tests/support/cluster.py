@@ -69,9 +69,8 @@ class Cluster:
         return self.start("celery", "-A", "workers", *arguments)
 
     def worker(self, queues, level="info"):
-        """It does not mingle, which is a second's wait for news of revoked tasks."""
         name = f"w{len(self.processes)}@%h"
-        return self.celery("worker", "-Q", queues, "-n", name, "-l", level, "--without-mingle")
+        return self.celery("worker", "-Q", queues, "-n", name, "-l", level)
 
     def platform_worker(self, name):
         return self.worker(f"pcm.platform.{name}")

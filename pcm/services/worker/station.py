@@ -21,7 +21,7 @@ from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
 
-_LONGEST_HEARTBEAT_SECONDS = 2
+_LONGEST_HEARTBEAT_SECONDS = 5
 
 
 class Station:
@@ -65,8 +65,10 @@ class Station:
         """
         tally: Counter[str] = Counter()
         try:
-            with self.context.db.write() as tx:
-                duties.mark_awake(tx, work)
+            # Nearly every tick is beat's, which leaves no mark to clear.
+            if work.duty is not Duty.TICK:
+                with self.context.db.write() as tx:
+                    duties.mark_awake(tx, work)
             if not self._take_turn(work):
                 return "already under way"
             try:
@@ -88,8 +90,8 @@ class Station:
         """Say once that our queues are served, and store what has been measured."""
         lease = self.context.config.lease
         self._serve_control(lease)
-        with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-            for name in sorted(self.links):
+        for name in sorted(self.links):
+            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 platforms.update(tx, name, served_until=tx.now + lease, retired=False)
                 self._retry_new_secret(tx, platforms.get(tx, name))
         self.context.measurements.flush(self.context.db)
@@ -99,7 +101,7 @@ class Station:
         if self._heartbeat.ident is not None:
             self._heartbeat.join()
             # Another worker may serve the same queues, and says so with its next heartbeat.
-            linger = timedelta(seconds=2 * self._pause if self.context.config.broker_url else 0)
+            linger = timedelta(seconds=self._pause + 1 if self.context.config.broker_url else 0)
             self._serve_control(linger)
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.links):

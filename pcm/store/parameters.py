@@ -1,0 +1,58 @@
+"""Placeholders, so that a statement which runs for every job can be built once.
+
+Building one, and finding it in SQLAlchemy's cache, takes longer than running it.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import TypeEngine
+
+from pcm.store.columns import Moment
+
+NOW = sa.bindparam("now", type_=Moment)
+
+
+def among(column: sa.ColumnElement[Any], values: Sequence[Any] | None = None) -> Any:
+    """`column IN values`. Without them, they are given later as the parameter `among`.
+
+    They travel as one value, which PostgreSQL plans once for any number of them, and which is not
+    bound by SQLite's limit on parameters.
+    """
+    many = _Many(column.type)
+    given = sa.bindparam("among", type_=many) if values is None else sa.literal(list(values), many)
+    return _Among(column, given)
+
+
+class _Many(sa.TypeDecorator[Sequence[Any]]):
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, item: TypeEngine[Any]) -> None:
+        super().__init__()
+        self.item = item
+
+    def load_dialect_impl(self, dialect: sa.Dialect) -> TypeEngine[Any]:
+        return postgresql.ARRAY(self.item) if dialect.name == "postgresql" else sa.Text()
+
+    def process_bind_param(self, value: Sequence[Any] | None, dialect: sa.Dialect) -> Any:
+        values = list(value or ())
+        return values if dialect.name == "postgresql" else json.dumps(values)
+
+
+class _Among(FunctionElement[Any]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _compile_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, given = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "postgresql":
+        return f"{column} = ANY ({given})"
+    return f"{column} IN (SELECT value FROM json_each({given}))"
