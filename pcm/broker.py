@@ -66,17 +66,11 @@ class Broker:
     def _publish(self, connection: "Connection", wake_ups: Sequence[WakeUp]) -> None:
         try:
             channel: Any = connection.default_channel
-            producer = connection.Producer(channel, serializer="json")
-            for duty, platform in wake_ups:
-                queue = queue_name(platform)
-                if channel.queue_declare(queue).message_count >= _LONGEST_BACKLOG:
-                    continue
-                producer.publish(
-                    ([] if platform == CONTROL else [platform], {}, {}),
-                    routing_key=queue,
-                    headers={"lang": "py", "task": duty.value, "id": str(uuid.uuid4())},
-                    retry=False,
-                )
+            producer = connection.Producer(channel)
+            for work in wake_ups:
+                queue = channel.queue_declare(queue_name(work.platform))
+                if queue.message_count < _LONGEST_BACKLOG:
+                    publish(producer, work)
         except Exception as error:
             log.info("could not send a wake-up, so the next tick will: %s", type(error).__name__)
             self._rest_until = time.monotonic() + _REST_SECONDS
@@ -89,6 +83,17 @@ class Broker:
         if connection is not None:
             with suppress(Exception):
                 connection.release()
+
+
+def publish(producer: Any, work: WakeUp) -> None:
+    """The least message that Celery takes for a task."""
+    producer.publish(
+        ([] if work.platform == CONTROL else [work.platform], {}, {}),
+        routing_key=queue_name(work.platform),
+        headers={"lang": "py", "task": work.duty.value, "id": str(uuid.uuid4())},
+        serializer="json",
+        retry=False,
+    )
 
 
 def ping(url: str) -> str | None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from celery.beat import ScheduleEntry, Scheduler
 
-from pcm.domain.duties import CONTROL_QUEUE
+from pcm.broker import publish
+from pcm.domain.duties import CONTROL_QUEUE, Duty, WakeUp
 from pcm.pulse import Pulse
 
 log = logging.getLogger(__name__)
@@ -26,15 +27,17 @@ class Ticker(Scheduler):
         if not kwargs.get("lazy"):
             self._pulse.start()
 
+    def adjust(self, n: float | None, drift: float = 0) -> float | None:
+        """Celery would wake 10 ms early and spin until the tick is due: a hundredth of a core."""
+        return n
+
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         try:
             queue = producer.connection.default_channel.queue_declare(CONTROL_QUEUE)
             before, self._backlog = self._backlog, queue.message_count
             # A queue that shrinks is being served, and a burst of requests must not stop the tick.
             if self._backlog < max(before, _LONGEST_BACKLOG):
-                self.app.send_task(
-                    str(entry.task), producer=producer, ignore_result=True, retry=False
-                )
+                publish(producer, WakeUp(Duty(str(entry.task))))
         except Exception as error:
             if not self._failing:
                 log.warning("cannot reach the broker, and will keep trying: %s", error)

@@ -84,11 +84,16 @@ def _is_json(table: sa.Table, name: str) -> bool:
 
 def _encoded(table: sa.Table, names: Sequence[str], rows: Sequence[Row]) -> str:
     """A column that is left out is null."""
-    encoders = [(name, _encoder(table, name)) for name in names]
-    plain = [
-        {name: encode(value) for name, encode in encoders if (value := row[name]) is not None}
-        for row in rows
-    ]
+    plain: list[dict[str, Any]] = [{} for _ in rows]
+    for name in names:
+        encode = _encoder(table, name)
+        last = encoded = None
+        for row, into in zip(rows, plain, strict=True):
+            if (value := row[name]) is not None:
+                # The rows of a batch often share a value, such as its time or a spec.
+                if value is not last:
+                    last, encoded = value, encode(value)
+                into[name] = encoded
     return to_json(plain).decode()
 
 

@@ -139,6 +139,8 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         connect_args={k: v for k, v in _CONNECT_OPTIONS.items() if k not in url.query},
         pool_size=8,
         max_overflow=16,
+        # The connection that was used last has the statements prepared.
+        pool_use_lifo=True,
         hide_parameters=True,
     )
 

@@ -165,7 +165,8 @@ class JobSpec(Form):
     @property
     def folder(self) -> str | None:
         """Where the job was submitted from. It is no part of the document."""
-        return self._folder
+        # Through the attribute, pydantic takes twenty times as long.
+        return (self.__pydantic_private__ or {}).get("_folder")
 
     def with_defaults(self, *, user: str | None = None, folder: str | None = None) -> Self:
         """A copy with these in place of whatever is missing."""
@@ -176,7 +177,7 @@ class JobSpec(Form):
             except ValueError as error:
                 raise _NO_FILE.refusal(error, "user") from None
         spec = self.model_copy(update=update)
-        spec._folder = self._folder or folder
+        spec._folder = self.folder or folder
         return spec
 
     def differences(self, other: "JobSpec") -> list[str]:
