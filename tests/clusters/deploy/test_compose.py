@@ -86,6 +86,7 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
         stall.release()
         assert stack.processes["worker-east"].wait(120) == 0
         assert client.get(job_id).attempts[0].remote_id == east.jobs()[0].id
+        eventually(lambda: not client.platforms()[0].served)
         health = stack.exec("control", "pcm", "health", "pcm.platform.east")
         assert (health.returncode, health.stdout.split("\t")[1]) == (1, "down")
 
