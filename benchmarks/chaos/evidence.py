@@ -76,6 +76,8 @@ class Send:
     pid: int
     checked_at: float
     answered_at: float = math.inf
+    in_doubt: bool = False
+    """No clear answer came, so the platform may have acted on it later."""
 
 
 @dataclass(frozen=True)

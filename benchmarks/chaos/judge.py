@@ -11,7 +11,7 @@ from typing import TypeVar
 from benchmarks.chaos.evidence import Charge, Claim, Evidence, Receipt, Remote, Send
 from benchmarks.chaos.load import Order, Quota
 from benchmarks.chaos.recovery import Recovery, recoveries
-from benchmarks.chaos.schedule import Kind
+from benchmarks.chaos.schedule import LOOKUP_GRACE, Kind
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -140,21 +140,15 @@ def _unavoidable(evidence: Evidence, surplus: Sequence[Remote]) -> list[Remote]:
             if send.pid == freeze.pid
             and send.checked_at < freeze.ended_at < send.answered_at
             and any(
-                freeze.ended_at < each.created_at <= _arrives_by(evidence, send, each.platform)
-                for each in namesakes[name]
+                freeze.ended_at < each.created_at <= _arrives_by(send) for each in namesakes[name]
             )
         }
         excused += extra[: len(overtaken)]
     return excused
 
 
-def _arrives_by(evidence: Evidence, send: Send, platform: str) -> float:
-    """A platform that hangs handles a request afterwards, even if its sender has given up."""
-    for blow in evidence.blows:
-        hanging = blow.fault.kind is Kind.HANG and blow.fault.queue == platform
-        if hanging and blow.began_at <= send.answered_at <= blow.ended_at:
-            return blow.ended_at + _ROUNDING_SECONDS
-    return send.answered_at
+def _arrives_by(send: Send) -> float:
+    return send.answered_at + (LOOKUP_GRACE if send.in_doubt else 0)
 
 
 def _repeats(

@@ -4,11 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from benchmarks.chaos.evidence import Blow, Claim, Evidence, Remote
-from benchmarks.chaos.schedule import CONTROL, Kind
+from benchmarks.chaos.schedule import CONTROL, ON_WORKERS, Kind
 
-# No work is possible during these. A lost worker or beat is not among them.
+# No work is possible during these. A lost beat is not among them, nor a lost worker whose queue
+# has another.
 _STANDSTILLS = (
     Kind.RESTART_REDIS,
     Kind.FREEZE_REDIS,
@@ -96,7 +98,17 @@ def _measure(evidence: Evidence, blow: Blow, debt: Debt) -> Recovery:
         for each in evidence.blows
         if each.fault.kind in _STANDSTILLS and _hits(each, debt.platform)
     )
-    return Recovery(blow, debt, end - start - _covered(standstills, start), end - start)
+    unstaffed = ((a, min(b, end)) for a, b in _unstaffed(evidence.blows, debt.platform))
+    excused = _covered([*standstills, *unstaffed], start)
+    return Recovery(blow, debt, end - start - excused, end - start)
+
+
+def _unstaffed(blows: Sequence[Blow], platform: str) -> Iterator[tuple[float, float]]:
+    """When both workers of the platform's queue, or of the control queue, were away at once."""
+    struck = [x for x in blows if x.fault.kind in ON_WORKERS and _hits(x, platform)]
+    for one, other in combinations(struck, 2):
+        if one.fault.queue == other.fault.queue and one.fault.worker != other.fault.worker:
+            yield max(one.began_at, other.began_at), min(one.ended_at, other.ended_at)
 
 
 def _hits(blow: Blow, platform: str) -> bool:

@@ -62,11 +62,12 @@ class Fault:
     @property
     def lane(self) -> str:
         """Faults of one lane follow one another. All others may overlap."""
-        if self.kind in (Kind.KILL_WORKER, Kind.FREEZE_WORKER):
+        if self.kind in ON_WORKERS:
             return f"{self.queue}-{self.worker}"
         return "redis" if self.kind in _ON_REDIS else f"{self.kind} {self.queue}"
 
 
+ON_WORKERS = (Kind.KILL_WORKER, Kind.FREEZE_WORKER)
 _ON_REDIS = (Kind.FLUSH_REDIS, Kind.RESTART_REDIS, Kind.FREEZE_REDIS, Kind.REPEAT_MESSAGES)
 _TARGETS = {
     Kind.KILL_WORKER: QUEUES,
@@ -102,8 +103,7 @@ def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fa
     kinds = _dealt(chance, [kind for kind in Kind for _ in range(_WEIGHTS.get(kind, 1))])
     decks = {kind: list(_TARGETS.get(kind, [CONTROL])) for kind in Kind}
     targets = {kind: chain(deck, _dealt(chance, deck)) for kind, deck in decks.items()}
-    on_workers = (Kind.KILL_WORKER, Kind.FREEZE_WORKER)
-    moments = {kind: chain(Moment, _dealt(chance, list(Moment))) for kind in on_workers}
+    moments = {kind: chain(Moment, _dealt(chance, list(Moment))) for kind in ON_WORKERS}
     # Long enough for the other worker to take over, give up looking and send again.
     frozen = max(lease, REQUEST_TIMEOUT + LOOKUP_GRACE) + 3
     seconds = _SECONDS | {Kind.FREEZE_WORKER: (frozen, frozen + 3)}

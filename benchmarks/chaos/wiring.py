@@ -16,7 +16,7 @@ from unittest import mock
 from benchmarks.chaos.evidence import Send
 from benchmarks.chaos.schedule import Moment
 from pcm.domain.platforms.remote import Sighting
-from pcm.platforms import Launch
+from pcm.platforms import Launch, OutcomeUnknown
 from pcm.services.worker.link import Link
 
 _AIM_SECONDS = 3
@@ -68,10 +68,14 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
 
         def create_wired(launch: Launch) -> Sighting:
             sending.name = launch.name
+            step = "answered"
             try:
                 return create(launch)
+            except OutcomeUnknown:
+                step = "unanswered"
+                raise
             finally:
-                note("answered")
+                note(step)
                 tripwire.cross(Moment.AFTER_REPLY)
 
         mock.patch.object(link.adapter, "create", create_wired).start()
@@ -100,7 +104,7 @@ def read_sends(folder: Path) -> Iterator[Send]:
         for step, name, at in map(str.split, journal.read_text().splitlines()):
             # A second check follows a new login, and so an answer to the first try.
             if (checked_at := checked.pop(name, None)) and step != "withheld":
-                yield Send(name, pid, checked_at, float(at))
+                yield Send(name, pid, checked_at, float(at), step == "unanswered")
             if step == "checked":
                 checked[name] = float(at)
         yield from (Send(name, pid, at, math.inf) for name, at in checked.items())

@@ -1,5 +1,6 @@
 """What every use case works with."""
 
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,6 +27,8 @@ class Context:
     broker: Broker | None
     """None outside the process that runs the embedded broker, whose tick finds the work."""
     measurements: Measurements = field(default_factory=Measurements)
+    enforcing: threading.Lock = field(default_factory=threading.Lock)
+    """Held by the one tick of this process that is changing jobs."""
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:

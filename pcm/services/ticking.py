@@ -1,12 +1,13 @@
 """The tick: finds whatever is due from the rows alone, so that no lost message loses work."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.platforms.standing import PlatformRecord
+from pcm.domain.reasons import Reason
 from pcm.services.billing import budgets
 from pcm.services.changes import changing
 from pcm.services.context import Context
@@ -45,27 +46,47 @@ def tick(context: Context) -> Counter[str]:
         for duty in _wanted(known[backlog.platform], backlog, due)
         if not (recovering and duty in _NOT_WHILE_RECOVERING)
     )
+    context.wake(chores)
+    # What follows may wait for a frozen worker's locks. Later ticks go on waking meanwhile.
+    if not context.enforcing.acquire(blocking=False):
+        return Counter()
+    try:
+        _tidy(context, unread, stamp=ticked_at is None or tx.now - ticked_at > _SIGN_OF_LIFE)
+        if recovering:
+            # Time limits, moves and dependencies would all be judged on stale rows.
+            return restoring.conclude(context)
+        closed = {x.platform: known[x.platform].closed(tx.now) for x in backlogs if x.unsent}
+        _enforce(context, alarmed, closed, to_move)
+        return placing.place_due(context) if queued else Counter()
+    finally:
+        context.enforcing.release()
+
+
+def _tidy(context: Context, unread: Sequence[str], *, stamp: bool) -> None:
     if unread:
         with context.db.write() as tx:
             inquiries.remove(tx, unread)
-    context.wake(chores)
-    if ticked_at is None or tx.now - ticked_at > _SIGN_OF_LIFE:
-        with context.db.write() as stamp:
-            duties.mark_done(stamp, WakeUp(Duty.TICK))
-    if recovering:
-        # Time limits, moves and dependencies would all be judged on stale rows.
-        return restoring.conclude(context)
+    if stamp:
+        with context.db.write() as tx:
+            duties.mark_done(tx, WakeUp(Duty.TICK))
+
+
+def _enforce(
+    context: Context,
+    alarmed: Sequence[str],
+    closed: Mapping[str, Reason | None],
+    to_move: Sequence[str],
+) -> None:
     write_apart(partial(_look_at_limits, context), alarmed)
-    for backlog in backlogs:
-        if backlog.unsent and (obstacle := known[backlog.platform].closed(tx.now)):
+    for platform, obstacle in closed.items():
+        if obstacle:
             with apart("withdraw unsent attempts"):
-                placing.withdraw_unsent(context, backlog.platform, obstacle)
+                placing.withdraw_unsent(context, platform, obstacle)
     write_apart(partial(moving.move, context), to_move)
     with apart("enforce budgets"):
         budgets.enforce(context)
     with apart("pass outcomes on"):
         depending.pass_on_outcomes(context)
-    return placing.place_due(context) if queued else Counter()
 
 
 def _look_at_limits(context: Context, job_ids: Sequence[str]) -> None:

@@ -134,7 +134,7 @@ class Database:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    return sa.create_engine(
+    engine = sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={k: v for k, v in _CONNECT_OPTIONS.items() if k not in url.query},
         pool_size=8,
@@ -143,6 +143,16 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         pool_use_lifo=True,
         hide_parameters=True,
     )
+
+    @sa.event.listens_for(engine, "do_executemany")
+    def one_by_one(cursor: Any, statement: str, rows: Sequence[Any], _: object) -> bool:
+        # psycopg would open a pipeline. A process frozen inside one never counts as idle, and so
+        # keeps its locks for as long as it is frozen.
+        for row in rows:
+            cursor.execute(statement, row)
+        return True
+
+    return engine
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:

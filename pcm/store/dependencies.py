@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
-from pcm.store import sweeps
+from pcm.store import bulk, sweeps
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.jobs import dependencies, jobs
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 
 
 def add(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
-    tx.run(dependencies.insert(), [{"job_id": job, "after_id": after} for job, after in pairs])
+    bulk.insert(tx, dependencies, [{"job_id": job, "after_id": after} for job, after in pairs])
 
 
 def of_job(tx: Transaction, job_id: str) -> list[str]:

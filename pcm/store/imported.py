@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from pcm.domain.catalogue.past import Imported, Unmatched
-from pcm.store import leases, rows
+from pcm.store import bulk, leases, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.catalogue import imported
@@ -31,9 +31,9 @@ def add(tx: Transaction, new: Sequence[Imported]) -> None:
         vars(each.past.record(each.job_id)) | {"seq": first - number, "document": {}}
         for number, each in enumerate(new, 1)
     ]
-    tx.run(jobs.insert(), records)
+    bulk.insert(tx, jobs, records)
     keyed = [vars(x) | {"platform": x.past.platform, "earlier_id": x.past.id} for x in new]
-    tx.run(imported.insert(), keyed)
+    bulk.insert(tx, imported, keyed)
 
 
 def of_jobs(tx: Transaction, job_ids: Sequence[str], *, lock: bool = False) -> dict[str, Imported]:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.recovery import Finding, Survey
-from pcm.store import rows
+from pcm.store import bulk, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs
@@ -54,7 +54,7 @@ def oldest_active(tx: Transaction) -> datetime | None:
 
 def keep(tx: Transaction, platform: str, found: Sequence[Finding]) -> None:
     tx.run(findings.delete().filter_by(platform=platform))
-    tx.run(findings.insert(), [vars(each) for each in found])
+    bulk.insert(tx, findings, [vars(each) for each in found])
 
 
 def take(tx: Transaction, limit: int) -> dict[str, list[Finding]]:

@@ -1,6 +1,7 @@
 import threading
 from datetime import timedelta
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 
@@ -128,3 +129,35 @@ def test_a_wake_up_does_not_wait_for_a_row_that_a_worker_holds(build, east, west
 
 def test_no_two_locks_share_a_key():
     assert len({lock.value for lock in Lock}) == len(Lock.__members__)
+
+
+def test_no_statement_opens_a_pipeline_in_which_a_frozen_worker_would_keep_its_locks(
+    postgres_url, east, build, monkeypatch
+):
+    monkeypatch.delattr(psycopg.Connection, "pipeline")
+    rig = build(postgres_url, east=east)
+    jobs = dict(rig.running(user=user) for user in ("ann", "bo"))
+    for remote_id in jobs.values():
+        east.finish(remote_id, "succeeded")
+
+    rig.run_until(lambda: {rig.state(each) for each in jobs} == {"succeeded"}, steps=10)
+
+
+def test_a_tick_that_waits_for_a_lock_does_not_stop_the_next_from_waking_a_queue(
+    postgres_url, east, build
+):
+    rig = build(postgres_url, east=east)
+    job_id, _ = rig.running(max_runtime="1m")
+    rig.advance(61)
+    with psycopg.connect(postgres_url) as frozen:
+        frozen.execute("SELECT 1 FROM jobs FOR UPDATE")
+        waiting = rig.spawn(rig.run, Duty.TICK)
+        eventually(rig.stations[0].context.enforcing.locked)
+        rig.mailbox.clear()
+        rig.advance(3)
+
+        rig.run(Duty.TICK)
+
+        assert WakeUp(Duty.POLL, "east") in rig.mailbox
+    waiting.result(60)
+    assert rig.state(job_id) == "stopping"

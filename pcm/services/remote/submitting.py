@@ -17,7 +17,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.values import replace
-from pcm.platforms import Launch, NoCapacity, PlatformError, Rejected, Unavailable
+from pcm.platforms import Launch, NoCapacity, OutcomeUnknown, PlatformError, Rejected, Unavailable
 from pcm.services.billing import metering
 from pcm.services.changes import Changes, changing
 from pcm.services.placement import placing
@@ -118,6 +118,9 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
                     accepted[kind] += 1
                 elif attempt is None or attempt.lease != errand.lease:
                     tally["overtaken"] += 1
+                    if isinstance(answer, OutcomeUnknown):
+                        # It may have made a job that nobody is looking for any more.
+                        duties.hasten(changes.tx, self.link.work(Duty.SWEEP), changes.tx.now)
                 elif isinstance(answer, PlatformError):
                     tally[self._fail(life, errand, answer, refusals)] += 1
                 else:

@@ -22,6 +22,7 @@ from pcm.store.database import Transaction
 log = logging.getLogger(__name__)
 
 _LONGEST_HEARTBEAT_SECONDS = 5
+_SPARE_TICK = WakeUp(Duty.TICK, "spare")
 
 
 class Station:
@@ -62,6 +63,7 @@ class Station:
         """Do a duty and say what came of it.
 
         A duty has one thread of a process at most, so a platform that hangs cannot take them all.
+        The tick has two, so that one which waits for a lock does not stop the wake-ups.
         """
         tally: Counter[str] = Counter()
         try:
@@ -69,14 +71,15 @@ class Station:
             if work.duty is not Duty.TICK:
                 with self.context.db.write() as tx:
                     duties.mark_awake(tx, work)
-            if not self._take_turn(work):
+            turns = (work, _SPARE_TICK) if work.duty is Duty.TICK else (work,)
+            if (turn := next(filter(self._take_turn, turns), None)) is None:
                 return "already under way"
             try:
                 tally.update(do())
-                while self._keep_turn(work):
+                while self._keep_turn(turn):
                     tally.update(do())
             except BaseException:
-                del self._asked_again[work]
+                del self._asked_again[turn]
                 raise
             if +tally:
                 with self.context.db.write() as tx:

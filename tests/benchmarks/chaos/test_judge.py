@@ -148,9 +148,11 @@ def test_a_freeze_excuses_no_other_twin(send):
     assert broken(record(extra=[TWIN], blows=[FREEZE], sends=[send])) == {Rule.ONCE}
 
 
-def test_a_twin_may_come_after_its_sender_gave_up_on_a_platform_that_hung():
-    hang = Blow(Fault(Kind.HANG, queue="c2net"), began_at=9, ended_at=11.09)
-    assert not broken(record(extra=[TWIN], blows=[FREEZE, hang], sends=[Send("r1", 7, 0.4, 11.05)]))
+def test_a_twin_may_come_within_the_grace_after_a_send_that_got_no_answer():
+    frozen = {"blows": [FREEZE], "sends": [Send("r1", 7, 0.4, 11.05, in_doubt=True)]}
+    assert not broken(record(extra=[TWIN], **frozen))
+    late = run("t", name="r1", at=16.1, seconds=2, phase="stopped")
+    assert broken(record(extra=[late], **frozen)) == {Rule.ONCE}
 
 
 def test_an_unavoidable_twin_is_owed_a_prompt_stop():
@@ -178,3 +180,9 @@ def test_only_time_in_which_work_was_impossible_is_taken_off_a_recovery(kind, qu
     later = [Blow(Fault(kind, queue=queue), *span) for span in ((20, 30), (25, 35))]
     first = judge(record(run(at=50), blows=[FREEZE, *later])).recoveries[0]
     assert (first.blow, first.seconds, first.elapsed) == (FREEZE, seconds, 39)
+
+
+def test_a_queue_is_excused_only_while_both_its_workers_are_away():
+    one = Blow(Fault(Kind.FREEZE_WORKER, queue="c2net", worker=0), 20, 30)
+    other = Blow(Fault(Kind.KILL_WORKER, queue="c2net", worker=1), 27, 35)
+    assert judge(record(run(at=50), blows=[FREEZE, one, other])).recoveries[0].seconds == 36
