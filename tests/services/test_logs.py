@@ -1,4 +1,5 @@
 from pcm.emulators.faults import HttpError
+from pcm.platforms import PlatformError
 
 
 def read(rig, job_id, offset=0):
@@ -81,3 +82,25 @@ def test_a_job_that_never_ran_has_an_empty_log(rig):
     rig.client.stop(job_id)
 
     assert rig.client.logs(job_id).to_json() == {"text": "", "offset": 0, "complete": True}
+
+
+def test_a_log_that_stays_unreadable_does_not_hide_the_retrys(rig, east, monkeypatch):
+    job_id, first = rig.running(retries=1)
+    east.finish(first, "failed")
+    second = rig.run_until(lambda: east.jobs()[1:])[0].id
+    east.write_log(second, b"again\n")
+    east.finish(second)
+    rig.reach(job_id, "succeeded")
+    logs = rig.adapter("east").logs
+
+    def all_but_the_first(job, cursor):
+        if job.id == first:
+            raise PlatformError("permission denied")
+        return logs(job, cursor)
+
+    monkeypatch.setattr(rig.adapter("east"), "logs", all_but_the_first)
+    assert "permission denied" in read(rig, job_id).problem
+    rig.advance(61)
+
+    excuse = "pcm: the rest of this attempt's log cannot be read: permission denied\n"
+    assert read_to_the_end(rig, job_id) == f"{excuse}again\n"

@@ -50,17 +50,21 @@ def created(attempt: AttemptRecord, reply: Sighting, now: datetime) -> AttemptRe
     return replace(attempt, seen_at=None) if attempt.state is AttemptState.PENDING else attempt
 
 
-def missed(attempt: AttemptRecord, now: datetime, grace: timedelta) -> AttemptRecord:
+def missed(
+    attempt: AttemptRecord, now: datetime, grace: timedelta, memory: timedelta | None = None
+) -> AttemptRecord:
     """The attempt after a definite "no such job".
 
     A platform can be slow to show a job that it has just made, so for `grace` after the send
-    that is believed only of a job that has been seen, and never the first time.
+    that is believed only of a job that has been seen, and never the first time. Where ended jobs
+    are forgotten after `memory`, one unseen for that long may have ended before our stop.
     """
     attempt = replace(attempt, misses=attempt.misses + 1)
     too_soon = attempt.seen_at is None and now < attempt.by_name().sent_at + grace
     if too_soon or attempt.misses < MISSES_TO_BELIEVE:
         return attempt
-    if attempt.stop_sent:
+    unseen = now - (attempt.seen_at or attempt.by_name().sent_at)
+    if attempt.stop_sent and (memory is None or unseen < memory):
         return ended(attempt, AttemptState.STOPPED, None, now)
     reason = Reason(Code.LOST, f"{attempt.platform} no longer has the job; its outcome is unknown")
     return ended(attempt, AttemptState.LOST, reason, now)

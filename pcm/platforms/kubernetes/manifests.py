@@ -19,6 +19,7 @@ DEFAULT_CPU = 1
 DEFAULT_MEMORY_BYTES = 2**30
 # Linux starts no program with a longer argument or variable.
 MAX_TEXT_BYTES = 128 * 1024 - 1
+_VISIBLE_CARDS = "NVIDIA_VISIBLE_DEVICES"
 # etcd refuses a large object with a 500, which would leave the create in doubt.
 MAX_MANIFEST_BYTES = 512 * 1024
 # A pod's deadline also counts the pull of its image, which `max_runtime` does not.
@@ -139,6 +140,11 @@ def _container(
         model="/model" if work.models else None,
         output="/output" if work.output else None,
     )
+    # NVIDIA's runtime gives a container the cards that this names, and its images name them all.
+    if _VISIBLE_CARDS in environment:
+        raise Rejected(f"its env sets {_VISIBLE_CARDS}, which would give it other jobs' cards")
+    if not target.resource:
+        environment[_VISIBLE_CARDS] = "void"
     texts = {"command": line} | {f"variable {k}": f"{k}={v}" for k, v in environment.items()}
     for what, text in texts.items():
         if len(text.encode()) > MAX_TEXT_BYTES:

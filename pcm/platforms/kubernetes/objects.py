@@ -71,7 +71,6 @@ class Metadata(Shape):
     uid: str
     labels: dict[str, str] = {}
     annotations: Annotations = Annotations.model_validate({})
-    creation_timestamp: Moment = None
     deletion_timestamp: Moment = None
 
 

@@ -18,6 +18,7 @@ from pcm.platforms.kubernetes.objects import (
 
 # An ended pod changes nothing until its Job has ended too.
 PHASES = {"Pending": AttemptState.PENDING, "Running": AttemptState.RUNNING}
+_NODE_DISRUPTION = ("DisruptionTarget", "True", "TerminationByKubelet")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Run:
         # A pod that is still there ended by itself, even if a late stop then failed the Job.
         pod = max(self.pods, key=lambda pod: pod.status.phase == "Succeeded")
         end = pod.container.terminated or Activity()
-        succeeded = pod.status.phase == "Succeeded" and end.reason != "OOMKilled"
+        cut_short = end.reason == "OOMKilled" or _ended_by_node(pod)
+        succeeded = pod.status.phase == "Succeeded" and not cut_short
         return replace(
             known,
             state=AttemptState.SUCCEEDED if succeeded else AttemptState.FAILED,
@@ -111,7 +113,17 @@ def _why_failed(pod: Pod, end: Activity) -> str | None:
     """None where the exit code says it all."""
     if pod.status.reason:
         return _joined(pod.status.reason, pod.status.message)
+    if disruption := _ended_by_node(pod):
+        return _joined(disruption.reason, disruption.message)
     return None if end.reason in ("Error", "Completed") else _joined(end.reason, end.message)
+
+
+def _ended_by_node(pod: Pod) -> Condition | None:
+    """A node that shuts down leaves a pod `Succeeded` if it exits with 0 on SIGTERM."""
+    for each in pod.status.conditions:
+        if (each.type, each.status, each.reason) == _NODE_DISRUPTION:
+            return each
+    return None
 
 
 def _joined(reason: str, message: str) -> str | None:

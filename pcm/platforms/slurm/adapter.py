@@ -21,7 +21,7 @@ from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
 from pcm.platforms.messages import path
 from pcm.platforms.slurm import payloads, submission
 from pcm.platforms.slurm.api import Api
-from pcm.platforms.slurm.jobs import Job, read_job, remote_name
+from pcm.platforms.slurm.jobs import Job, other_owner, read_job, remote_name
 from pcm.platforms.slurm.logs import log_path, read_page
 from pcm.platforms.slurm.machines import Machines, read_machines
 from pcm.platforms.slurm.settings import SlurmSettings
@@ -151,11 +151,19 @@ class SlurmAdapter(Adapter):
         return name.startswith(self._site.prefix)
 
     def _named(self, records: Records, wanted: RemoteName) -> list[Job]:
+        """Another user's job of this name is not adopted, but nor is it evidence of absence."""
         username = self._scoped(wanted.scope, "username")
-        return _jobs(records, username, lambda name: name == wanted.name)
+        named = [record for record in records if remote_name(record) == wanted.name]
+        ours = _jobs(named, username, bool)
+        if named and not ours:
+            owner = self._api.clean(other_owner(named[0], username) or "")
+            raise PlatformError(f"Slurm lists {wanted.name} under {owner}, not {username}")
+        return ours
 
     def _one(self, records: Records, wanted: RemoteJob) -> Sighting | None:
-        jobs = [job for job in self._named(records, wanted) if str(job.job_id) == wanted.id]
+        """An id and a name together are proof enough, however Slurm spells the user."""
+        jobs = [read_job(each, wanted.name) for each in records if remote_name(each) == wanted.name]
+        jobs = [job for job in jobs if str(job.job_id) == wanted.id]
         return self._sighting(jobs[-1], wanted.kind) if jobs else None
 
     def _sighting(self, job: Job, kind: Kind) -> Sighting:
@@ -167,5 +175,5 @@ class SlurmAdapter(Adapter):
 
 
 def _jobs(records: Records, username: str, wanted: Callable[[str], bool]) -> list[Job]:
-    named = ((record, remote_name(record, username)) for record in records)
+    named = ((each, remote_name(each)) for each in records if not other_owner(each, username))
     return [read_job(record, name) for record, name in named if wanted(name)]

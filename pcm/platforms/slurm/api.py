@@ -125,7 +125,7 @@ class Api:
     def _send(self, request: Request) -> _Answer:
         user = {"X-SLURM-USER-NAME": self._settings.username, "Accept": "application/json"}
         request = replace(request, headers=user, expected=_ERROR_STATUSES)
-        token = usable_token(self._settings.token)
+        token = usable_token(self._settings.token, submitting=request.creating)
         reply = self._http.send(request.with_secret_header("X-SLURM-USER-TOKEN", token))
         if reply.status in (401, 511):
             raise BadCredentials(f"slurmrestd rejects the username or token (HTTP {reply.status})")

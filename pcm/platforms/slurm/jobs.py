@@ -1,5 +1,6 @@
 """Reads the controller's and slurmdbd's records of a job."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -118,14 +119,16 @@ class Job(Payload):
         return f"killed by signal {signal}" if signal else reason
 
 
-def remote_name(record: Mapping[str, Any], username: str) -> str:
-    """The name that PCM gave this job. It is empty for another user's job, whatever that says."""
-    if (record.get("user_name") or record.get("user") or username) != username:
-        return ""
-    comment = record.get("comment")
-    if isinstance(comment, str) and comment.startswith(MARK):
-        return comment.removeprefix(MARK)
-    return str(record.get("name") or "")
+def remote_name(record: Mapping[str, Any]) -> str:
+    """The name that PCM gave this job. A site's plug-in may have added to the comment."""
+    mark = re.match(rf"{MARK}([a-z0-9]+)", str(record.get("comment")))
+    return mark[1] if mark else str(record.get("name") or "")
+
+
+def other_owner(record: Mapping[str, Any], username: str) -> str | None:
+    """Whose job this is, unless it is this user's."""
+    owner = record.get("user_name") or record.get("user") or username
+    return None if owner == username else str(owner)
 
 
 def read_job(record: Mapping[str, Any], name: str) -> Job:

@@ -116,7 +116,8 @@ class _Checker(Relay[_Errand, _Finding]):
             return attempt
         attempt = replace(attempt, stop_sent=attempt.stop_sent or finding.stop_sent)
         if finding.absent:
-            return sightings.missed(attempt, life.now, self.link.settings.lookup_grace)
+            grace, abilities = self.link.settings.lookup_grace, self.link.adapter.abilities
+            return sightings.missed(attempt, life.now, grace, abilities.forgets_after)
         if finding.sighting is None:
             return attempt
         note_news(life, attempt, finding.sighting)

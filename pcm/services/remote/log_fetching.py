@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pcm.domain.jobs.records import AttemptRecord
-from pcm.platforms import LogPage, NoSuchJob, PlatformError
+from pcm.platforms import LogPage, NoSuchJob, PlatformError, Unavailable
 from pcm.platforms.contract import LOG_PAGE_BYTES
 from pcm.services.worker.link import Link
 from pcm.services.worker.relay import Relay
@@ -15,6 +15,8 @@ from pcm.store.database import Transaction
 from pcm.store.logs import StoredLog
 
 _WIDEST = 8
+
+_PATIENCE = timedelta(minutes=1)
 
 
 def fetch_due(link: Link) -> Counter[str]:
@@ -61,7 +63,7 @@ class _Fetcher(Relay[_Errand, _Haul]):
             for errand, haul in sorted(results, key=lambda result: result[0].log.attempt):
                 log = replace(errand.log, fetched_at=errand.claimed_at, problem=None)
                 if isinstance(haul, PlatformError):
-                    logs.append(tx, replace(log, problem=str(haul)), b"", errand.lease, None)
+                    _note_failure(tx, errand, replace(log, problem=str(haul)), haul)
                     continue
                 settled_at = self._settled_at(errand.attempt) if haul.reached_end else None
                 complete = settled_at is not None and settled_at <= errand.claimed_at
@@ -75,3 +77,16 @@ class _Fetcher(Relay[_Errand, _Haul]):
         if attempt.active:
             return None
         return (attempt.seen_at or attempt.created_at) + self.link.adapter.abilities.log_lag
+
+
+def _note_failure(tx: Transaction, errand: _Errand, log: StoredLog, error: PlatformError) -> None:
+    """A log that stays unreadable is closed with the reason, if it hides a later attempt's."""
+    attempt, data = errand.attempt, b""
+    lasting = errand.log.problem and not isinstance(error, Unavailable)
+    if lasting and tx.now - (attempt.seen_at or attempt.created_at) > _PATIENCE:
+        made = attempts.of_jobs(tx, [attempt.job_id])[attempt.job_id]
+        own = (each for each in made if each.replica == attempt.replica and each.remote_id)
+        if any(each.number > attempt.number for each in own):
+            data = f"pcm: the rest of this attempt's log cannot be read: {error}\n".encode()
+            log = replace(log, size=log.size + len(data), complete=True, problem=None)
+    logs.append(tx, log, data, errand.lease, None)

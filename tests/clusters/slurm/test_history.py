@@ -65,6 +65,8 @@ def test_a_success_that_is_purged_during_an_outage_is_lost_unless_slurmdbd_has_i
                 for job_id in ids:
                     (stage.folder / f"{job_id}.succeeded").touch()
                 eventually(lambda: not any(map(slurm.jobs, names)))
+                # It comes too late, and must not pass for the cause of the jobs' absence.
+                pcm.client.stop_many(ids)
 
             jobs = [pcm.client.wait(job_id, timeout=60) for job_id in ids]
             assert [(job.state, [each.state for each in job.attempts]) for job in jobs] == [

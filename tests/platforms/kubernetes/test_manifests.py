@@ -105,3 +105,10 @@ def test_a_reference_that_is_not_within_a_claim_rules_the_platform_out(reference
 def test_a_job_too_large_to_store_or_start_is_rejected(settings, work):
     with pytest.raises(Rejected, match="KiB"):
         pod(settings(), **work)
+
+
+def test_a_job_cannot_see_cards_that_it_was_not_given(settings):
+    (container,) = pod(settings())["containers"]
+    assert started_with(container)[1]["NVIDIA_VISIBLE_DEVICES"] == "void"
+    with pytest.raises(Rejected, match="other jobs' cards"):
+        pod(settings(), env=(("NVIDIA_VISIBLE_DEVICES", "all"),))

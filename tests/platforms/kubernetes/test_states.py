@@ -74,3 +74,12 @@ def test_a_container_that_could_not_start_has_no_run_time(started_at):
     end = {"exitCode": 128, "reason": "StartError", "startedAt": started_at, "finishedAt": NOON}
     sighting = Run(job("Failed"), [pod("Failed", end=end)]).sighting()
     assert (sighting.state, sighting.exit_code, sighting.started_at) == ("failed", 128, None)
+
+
+def test_a_pod_that_exits_cleanly_as_its_node_shuts_down_has_failed():
+    why = {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}
+    cut_short = pod("Succeeded", end={"exitCode": 0}, conditions=[why | {"message": "shutdown"}])
+
+    sighting = Run(job("Complete"), [cut_short]).sighting()
+
+    assert (sighting.state, sighting.message) == ("failed", "TerminationByKubelet: shutdown")

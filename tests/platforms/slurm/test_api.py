@@ -145,3 +145,22 @@ def test_a_purged_job_has_no_outcome_until_slurmdbd_gives_one(connect, routes, a
 
     routes["/slurmdb/v0.0.42/job/7"] = history("CANCELLED")
     assert adapter.status(JOB).state == "stopped"
+
+
+def test_a_job_under_another_user_is_followed_by_id_but_neither_adopted_nor_swept(connect, routes):
+    record = {"job_id": 7, "name": "pcm1", "user_name": "pcm@ad", "job_state": ["RUNNING"]}
+    answer = reply({"errors": [], "jobs": [record]})
+    routes["/slurm/v0.0.42/jobs"] = routes["/slurm/v0.0.42/job/7"] = answer
+    adapter = connect()
+
+    assert (adapter.status(JOB).state, adapter.active()) == ("running", [])
+    with pytest.raises(PlatformError, match="under pcm@ad, not pcm"):
+        adapter.find(JOB)
+
+
+def test_a_token_that_is_about_to_expire_still_reads_but_submits_nothing(connect, server):
+    adapter = connect(lifespan=29)
+    adapter.probe()
+    with pytest.raises(BadCredentials, match="about to expire"):
+        adapter.create(LAUNCH)
+    assert {each.method for each in server.received} == {"GET"}

@@ -103,6 +103,6 @@ def test_a_record_with_no_state_is_an_error():
         read_job({"job_id": 7}, "pcm1")
 
 
-def test_another_users_job_is_not_ours_even_with_our_name_and_mark():
-    record = {"name": "pcm1", "comment": "pcm:pcm1", "user_name": "bob"}
-    assert (remote_name(record, "bob"), remote_name(record, "pcm")) == ("pcm1", "")
+def test_the_mark_outlasts_a_renaming_and_an_addition_to_the_comment():
+    assert remote_name({"name": "renamed", "comment": "pcm:pcm1;site=x"}) == "pcm1"
+    assert remote_name({"name": "pcm1", "comment": None}) == "pcm1"
