@@ -17,7 +17,7 @@ test: .venv/.dev
 test-clusters: .venv/.dev
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" $(BIN)/pytest -m cluster $(ARGS)
 
-# Ten minutes as it stands. SEED, JOBS, FAULTS and DURATION change the run: see docs/faults.md.
+# A quarter of an hour as it stands. SEED, JOBS, FAULTS and DURATION change the run: see docs/faults.md.
 chaos: .venv/.dev
 	$(BIN)/python -m benchmarks.chaos $(SEED:%=--seed %) $(JOBS:%=--jobs %) \
 		$(FAULTS:%=--faults %) $(DURATION:%=--duration %) $(ARGS)

@@ -26,7 +26,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=_within(1, 100_000), default=10_000)
     parser.add_argument("--faults", type=_within(0, 10_000), default=308)
-    parser.add_argument("--duration", type=_within(1, 7200), default=540, metavar="SECONDS")
+    parser.add_argument("--duration", type=_within(1, 7200), default=780, metavar="SECONDS")
     parser.add_argument("--lease", type=_within(1, 60), default=5, metavar="SECONDS")
     parser.add_argument("--sabotage", type=Sabotage, choices=list(Sabotage))
     trial = Trial(**vars(parser.parse_args()))

@@ -1,11 +1,15 @@
 import logging
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from pcm import Kind
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError, Throttle
 from pcm.platforms import PlatformError, Throttled, Unreachable
 from pcm.services.worker import health
+from pcm.store import platforms
 from tests.support.leaks import log_text
 from tests.support.rig import JOB
 
@@ -160,3 +164,16 @@ def test_after_an_outage_one_unanswered_create_does_not_hold_up_the_queue(rig, e
     # No worker sends the first, as when the one that claimed it has died.
     rig.run(Duty.PLACE)
     assert [rig.state(each) for each in ids] == ["submitting"] * 5
+
+
+def test_a_gate_that_an_outage_closed_opens_as_soon_as_the_platform_answers(rig, east):
+    east.faults.outage = True
+    job_id = rig.submit()
+    rig.run_until(lambda: rig.platform("east").health == "unreachable")
+    with rig.db.write() as tx:
+        gate = platforms.gate(tx, "east", Kind.TRAIN)
+        platforms.save_gate(tx, replace(gate, closed_until=tx.now + timedelta(hours=1)))
+
+    east.faults.outage = False
+
+    rig.reach(job_id, "running", steps=20)

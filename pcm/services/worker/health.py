@@ -96,6 +96,9 @@ def resume(link: Link, proof: passes.Pass) -> bool:
             at=tx.now, type=EventType.PLATFORM_RESUMED, platform=link.name, message=message
         )
         events.add(tx, [event])
+    with link.context.db.write() as tx:
+        # The hold has paced the calls, so the gates' own pause would only add to it.
+        platforms.reopen_gates(tx, [(link.name, kind) for kind in link.adapter.abilities.kinds])
     link.context.wake([WakeUp(Duty.TICK)])
     return True
 
