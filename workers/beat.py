@@ -27,7 +27,7 @@ class Ticker(Scheduler):
         if not kwargs.get("lazy"):
             self._pulse.start()
 
-    def adjust(self, n: float | None, drift: float = 0) -> float | None:
+    def adjust(self, n: float, drift: float = 0) -> float:
         """Celery would wake 10 ms early and spin until the tick is due: a hundredth of a core."""
         return n
 
