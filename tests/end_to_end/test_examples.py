@@ -54,5 +54,6 @@ def test_jobs_from_both_senders_reach_the_receiver_and_the_feed(redis_server, tm
         sent = pcm.json("webhooks", "deliveries", "--job", job_id, "--state", "delivered")
         assert [each["payload"]["data"]["event"] for each in sent] == own
         assert pcm("webhooks", "resend", str(sent[0]["id"])).stdout.split("\t")[4] == "pending"
+        eventually(lambda: not pcm.json("platforms")[0]["served"])
         assert pcm("db", "restored").stdout.startswith("local\twaiting\tno worker")
         assert [each["state"] for each in pcm.json("db", "skip", "local")] == ["skipped"]
