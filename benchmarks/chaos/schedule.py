@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from itertools import chain, islice
 from typing import TypeVar
@@ -122,6 +122,12 @@ def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fa
         free_at[fault.lane] = max(at, free_at[fault.lane]) + fault.lasts
         faults.append(fault)
     return faults
+
+
+def against_the_lease(fault: Fault) -> Fault:
+    """The lease check matters only to a worker frozen before it, which few are in a short run."""
+    aimed = fault.kind is Kind.FREEZE_WORKER and fault.queue != CONTROL
+    return replace(fault, moment=Moment.BEFORE_LEASE_CHECK) if aimed else fault
 
 
 def _dealt(chance: random.Random, deck: list[Card]) -> Iterator[Card]:

@@ -56,6 +56,8 @@ def conduct(trial: Trial, folder: Path) -> Evidence:
     orders = plan_orders(trial.seed, trial.jobs, trial.duration)
     quotas = plan_quotas(trial.jobs, trial.duration)
     faults = schedule.plan_faults(trial.seed, trial.faults, trial.duration, trial.lease)
+    if trial.sabotage is Sabotage.LEASE:
+        faults = [schedule.against_the_lease(each) for each in faults]
     with ExitStack() as stack:
         # Variables that name a real installation would override the file.
         env = {name: "" for name in os.environ if name.startswith("PCM_")}
