@@ -52,7 +52,8 @@ def test_a_purged_job_is_asked_of_slurmdbd_and_is_never_missing_for_want_of_an_a
 def test_a_success_that_is_purged_during_an_outage_is_lost_unless_slurmdbd_has_it(stage, slurm):
     with FaultProxy(slurm.port) as full, FaultProxy(slurm.port_without_history) as bare:
         proxies = {"full": full, "bare": bare}
-        platforms = {name: stage.settings() | {"url": each.url} for name, each in proxies.items()}
+        settings = stage.settings() | {"min_job_age": "2s"}
+        platforms = {name: settings | {"url": each.url} for name, each in proxies.items()}
         database_url = f"sqlite:///{stage.folder}/pcm.db"
         with Cluster(stage.folder, database_url, None, platforms) as pcm:
             pcm.start_together()
