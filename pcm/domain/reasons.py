@@ -60,6 +60,9 @@ class Code(StrEnum):
     STOPPED_BY_PLATFORM = "stopped_by_platform"
     IMPORTED = "imported"
 
+    # At any stage: a fault in PCM, or in what is stored.
+    INTERNAL_ERROR = "internal_error"
+
 
 @dataclass(frozen=True)
 class Reason:

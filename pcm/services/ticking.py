@@ -14,7 +14,7 @@ from pcm.services.context import Context
 from pcm.services.jobs import depending
 from pcm.services.placement import moving, placing
 from pcm.services.upkeep import restoring
-from pcm.services.worker.batches import apart, write_apart
+from pcm.services.worker.batches import apart, change_apart, write_apart
 from pcm.store import attempts, duties, inquiries, jobs, lull, platforms, queue, recovery, webhooks
 from pcm.store.database import Transaction
 from pcm.store.duties import Backlog
@@ -77,7 +77,7 @@ def _enforce(
     closed: Mapping[str, Reason | None],
     to_move: Sequence[str],
 ) -> None:
-    write_apart(partial(_look_at_limits, context), alarmed)
+    change_apart(context, partial(_look_at_limits, context), alarmed)
     for platform, obstacle in closed.items():
         if obstacle:
             with apart("withdraw unsent attempts"):

@@ -1,16 +1,20 @@
 """Column types that store the domain's values in the same way on PostgreSQL and SQLite."""
 
 import json
+import logging
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
 
 from pcm.domain import money
+from pcm.domain.reasons import Code, Reason
+
+log = logging.getLogger(__name__)
 
 # SQLite numbers rows by itself only for a key declared as exactly INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
@@ -87,14 +91,18 @@ class Choice(TypeDecorator[StrEnum]):
 
 
 class Packed(TypeDecorator[Any]):
-    """A typed value as JSON text. A change to its fields or their members needs a migration."""
+    """A typed value as JSON text. A change to its fields or their members needs a migration.
+
+    With a `stand_in`, a damaged text reads as that, and does not fail the rows that come with it.
+    """
 
     impl = Text
     cache_ok = True
 
-    def __init__(self, value_type: Any) -> None:
+    def __init__(self, value_type: Any, stand_in: Any = None) -> None:
         super().__init__()
         self.value_type = value_type
+        self._stand_in = stand_in
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         if value is None:
@@ -109,7 +117,24 @@ class Packed(TypeDecorator[Any]):
             return text.encode(errors="replace").decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else _unpacked(self.value_type, value)
+        return None if value is None else self._read(value)
+
+    def _read(self, text: str) -> Any:
+        try:
+            return _unpacked(self.value_type, text)
+        except ValidationError:
+            if self._stand_in is None:
+                raise
+            _report_once(text)
+            return self._stand_in
+
+
+Why = Packed(Reason, Reason(Code.INTERNAL_ERROR, "the stored reason cannot be read"))
+
+
+@lru_cache(maxsize=1024)
+def _report_once(text: str) -> None:
+    log.error("a stored value cannot be read, so a stand-in takes its place: %.200r", text)
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """Connections and transactions, on PostgreSQL and SQLite."""
 
+import json
 import os
 import threading
 import time
@@ -25,6 +26,9 @@ _BEGIN = sa.text("""
         set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
 """)
 _LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
+
+StatementFailed = exc.DBAPIError
+"""The database's own failure, inside a transaction, which cannot go on."""
 
 
 @unique
@@ -157,7 +161,11 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(
-        url, connect_args={"timeout": 30}, max_overflow=-1, hide_parameters=True
+        url,
+        connect_args={"timeout": 30},
+        max_overflow=-1,
+        hide_parameters=True,
+        json_deserializer=_json_or_null,
     )
 
     @sa.event.listens_for(engine, "do_connect")
@@ -178,3 +186,11 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
             connection.execute("PRAGMA journal_mode = WAL")
 
     return engine
+
+
+def _json_or_null(text: str) -> Any:
+    """SQLite stores any text as JSON. A damaged one must not fail the rows that come with it."""
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError):
+        return None

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.records import SET_ASIDE, JobRecord
 from pcm.domain.states import JobState
 from pcm.store import bulk, rows
 from pcm.store.database import Lock, Transaction
@@ -109,6 +110,12 @@ def alarmed(tx: Transaction, limit: int) -> list[str]:
     """The jobs with a time limit to look at."""
     statement = sa.select(jobs.c.id).where(jobs.c.alarm_at <= tx.now).order_by(jobs.c.alarm_at)
     return list(tx.run(statement.limit(limit)).scalars())
+
+
+def set_aside(tx: Transaction, job_id: str, until: datetime) -> None:
+    """Take a job out of the queue without reading it. At the alarm it is judged afresh."""
+    statement = jobs.update().where(jobs.c.id == job_id, jobs.c.ended_at.is_(None))
+    tx.run(statement.values(unplaced=0, alarm_at=until, reason=SET_ASIDE))
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:

@@ -6,7 +6,6 @@ import sqlalchemy as sa
 
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, ErrorReply, HttpError
-from pcm.store.tables.jobs import jobs
 
 FORBIDDEN = 16001
 BALANCE_NOT_ENOUGH = 15006
@@ -124,17 +123,6 @@ def test_a_withdrawn_spec_and_a_faulty_job_delay_no_stop(sql_rig, east):
     assert rig.platform("east").health == "ok"
     east.faults.clear()
     rig.run_until(lambda: rig.client.get(faulty).reason is None)
-
-
-def test_a_job_whose_document_cannot_be_read_fails_alone(sql_rig, east):
-    broken, sound = sql_rig.submit(), sql_rig.submit()
-    with sql_rig.db.write() as tx:
-        tx.run(jobs.update().filter_by(id=broken).values(document={"no_such_field": 1}))
-
-    sql_rig.reach(sound, "running")
-
-    assert "cannot be read" in sql_rig.client.get(broken).reason.message
-    assert (sql_rig.state(broken), len(east.jobs())) == ("failed", 1)
 
 
 def test_max_runtime_stops_the_job_and_fails_it_without_a_retry(sql_rig, east):

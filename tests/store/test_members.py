@@ -14,8 +14,8 @@ MEMBERS = {
     """,
     "Code": """
         abandoned budget budget_exhausted call_failed cordoned credentials_rejected dependency
-        dependency_failed imported in_line job_failed lost max_active max_parallel max_runtime
-        max_wait missing_data moved no_capacity no_matching_spec no_platform no_worker
+        dependency_failed imported in_line internal_error job_failed lost max_active max_parallel
+        max_runtime max_wait missing_data moved no_capacity no_matching_spec no_platform no_worker
         not_a_candidate not_allowed not_synced outcome_unknown outranked over_limit platform_queue
         platform_throttled platform_unreachable quota rejected restoring saved spec_not_shelved
         spec_unavailable stopped_by_platform stopped_by_user sweep_paused unplaceable unpriced

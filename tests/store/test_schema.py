@@ -31,6 +31,7 @@ def layout(tx):
             inspector.get_pk_constraint(name),
             sorted(inspector.get_foreign_keys(name), key=str),
             sorted(inspector.get_unique_constraints(name), key=str),
+            sorted(inspector.get_check_constraints(name), key=str),
         )
         for name in inspector.get_table_names()
     } | {"indexes": sorted(tx.run(sa.text(indexes)).scalars())}

@@ -79,6 +79,10 @@ class Spec(Offer):
         return facts | {"platform_price": quoted}
 
 
+UNKNOWN_SPEC = Spec(id=0, platform="", source_id="unknown", kinds=frozenset(), status=Shelf.OFF)
+"""For an attempt whose real spec cannot be told. Its time is reported as unpriced."""
+
+
 @dataclass(frozen=True)
 class Queue:
     """One pool of one card at one centre. A name that its platform does not have is empty."""

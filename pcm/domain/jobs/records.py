@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName
-from pcm.domain.reasons import Reason
+from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
 
 UNREADABLE = "its stored document cannot be read"
+SET_ASIDE = Reason(Code.INTERNAL_ERROR, "PCM failed on this job, and tries it again each minute")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,7 @@ _REMEDIES = {
     Code.OUTCOME_UNKNOWN: "nothing: PCM adopts the job if it exists, and else sends it again",
     Code.PLATFORM_QUEUE: "wait for the platform; move_after would have PCM try another",
     Code.CALL_FAILED: "PCM keeps trying; if the job is gone for good, run `pcm abandon`",
+    Code.INTERNAL_ERROR: "an operator will find the cause in the workers' logs",
 }
 
 

@@ -1,10 +1,13 @@
 """Stopping jobs under an exhausted budget, where the operator chose that."""
 
+from collections.abc import Sequence
+
 from pcm.domain.billing.quota import Quota
 from pcm.domain.reasons import Code, Reason
 from pcm.services.billing import metering
 from pcm.services.changes import changing
 from pcm.services.context import Context
+from pcm.services.worker.batches import write_apart
 from pcm.store import quotas, usage
 from pcm.store.database import Lock, Transaction
 
@@ -13,13 +16,16 @@ def enforce(context: Context) -> None:
     with context.db.read() as tx:
         every = quotas.every(tx)
         over = _over_budget(tx, every)
-    if over:
+
+    def halt(job_ids: Sequence[str]) -> None:
         with changing(context) as changes:
             # No job is stopped after its budget has been raised. The next tick judges afresh.
             changes.tx.lock(Lock.PLACEMENT)
             if quotas.every(changes.tx) == every:
-                for job_id, life in changes.open(over).items():
+                for job_id, life in changes.open(job_ids).items():
                     life.halt(over[job_id])
+
+    write_apart(halt, list(over))
 
 
 def _over_budget(tx: Transaction, every: list[Quota]) -> dict[str, Reason]:

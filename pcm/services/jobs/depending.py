@@ -1,13 +1,17 @@
 """Passing each ended job's outcome on to the jobs that come after it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 from pcm.services.changes import changing
 from pcm.services.context import Context
+from pcm.services.worker.batches import write_apart
 from pcm.store import dependencies
+from pcm.store.dependencies import Outcome
 
 _BATCH = 1000
 
@@ -17,20 +21,21 @@ def pass_on_outcomes(context: Context) -> None:
     while True:
         with context.db.read() as tx:
             outcomes = dependencies.decided(tx, _BATCH)
-        if not outcomes:
+        if len(write_apart(partial(_pass_on, context), outcomes)) == len(outcomes):
             return
-        waiting: defaultdict[tuple[str, JobState], list[str]] = defaultdict(list)
-        for job_id, after_id, state in outcomes:
-            waiting[after_id, state].append(job_id)
-        with changing(context) as changes:
-            lives = changes.open(outcome.job_id for outcome in outcomes)
-            for (after_id, state), job_ids in waiting.items():
-                failure = Reason(
-                    Code.DEPENDENCY_FAILED, f"its dependency {after_id} ended as {state}"
-                )
-                for job_id in dependencies.take(changes.tx, after_id, job_ids):
-                    if state is JobState.SUCCEEDED:
-                        lives[job_id].unblock()
-                    else:
-                        lives[job_id].halt(failure)
-            changes.wake_ups.add(WakeUp(Duty.PLACE))
+
+
+def _pass_on(context: Context, outcomes: Sequence[Outcome]) -> None:
+    waiting: defaultdict[tuple[str, JobState], list[str]] = defaultdict(list)
+    for job_id, after_id, state in outcomes:
+        waiting[after_id, state].append(job_id)
+    with changing(context) as changes:
+        lives = changes.open(outcome.job_id for outcome in outcomes)
+        for (after_id, state), job_ids in waiting.items():
+            failure = Reason(Code.DEPENDENCY_FAILED, f"its dependency {after_id} ended as {state}")
+            for job_id in dependencies.take(changes.tx, after_id, job_ids):
+                if state is JobState.SUCCEEDED:
+                    lives[job_id].unblock()
+                else:
+                    lives[job_id].halt(failure)
+        changes.wake_ups.add(WakeUp(Duty.PLACE))

@@ -4,22 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pcm.domain.audit import AuditEntry
-from pcm.domain.errors import Refused
+from pcm.domain.errors import PcmError, Refused
 from pcm.domain.jobs.views import Job
 from pcm.domain.reasons import Code, Reason
 from pcm.services.changes import changing
 from pcm.services.context import Context
 from pcm.services.jobs import lookups, reports
 from pcm.services.waiting import patiently
+from pcm.services.worker.batches import write_apart
 from pcm.store import audit, sweeps
 
 
 def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
     """Record the request at once, whoever holds a lease. Workers repeat it until it is done."""
-    with changing(context) as changes:
-        lookups.require_jobs(changes.tx, job_ids)
-        for life in changes.open(job_ids).values():
-            life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
+
+    def halt(part: Sequence[str]) -> None:
+        with changing(context) as changes:
+            for life in changes.open(part).values():
+                life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
+
+    with context.db.read() as tx:
+        lookups.require_jobs(tx, job_ids)
+    if failed := write_apart(halt, job_ids):
+        raise PcmError(f"could not record the stop of {', '.join(failed)}; any others are stopping")
 
 
 def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:

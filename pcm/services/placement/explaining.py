@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from pcm.domain.duties import CONTROL, CONTROL_QUEUE
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.records import SET_ASIDE, JobRecord
 from pcm.domain.jobs.recovery import HOLD
 from pcm.domain.placement import explanations
 from pcm.domain.placement.decisions import NOT_AS_THINGS_ARE, Decision
@@ -97,6 +97,8 @@ def _why_unplaced(
     own = decided.admitted.get(job.id)
     if job.id in decided.doomed:
         return decided.doomed[job.id], ()
+    if job.id in decided.faults:
+        return SET_ASIDE, ()
     if own and not own.waiting:
         return Reason(Code.IN_LINE, "the next placing pass will admit it"), ()
     prospects, decision = decided.blocked.get(job.shape, (None, Decision()))

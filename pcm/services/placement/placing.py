@@ -1,6 +1,8 @@
 """Giving queued jobs their attempts. One pass runs at a time, so limits hold exactly."""
 
+import logging
 from collections import Counter
+from collections.abc import Container, Sequence
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.kinds import Kind
@@ -8,11 +10,42 @@ from pcm.domain.reasons import Reason
 from pcm.services.changes import changing
 from pcm.services.context import Context
 from pcm.services.placement.rounds import Round
+from pcm.services.worker.batches import apart, change_apart, set_aside, write_apart
 from pcm.store import attempts, queue, recovery
 from pcm.store.database import Lock
 
+log = logging.getLogger(__name__)
+
 
 def place_due(context: Context) -> Counter[str]:
+    with apart("place the jobs together"):
+        return _place(context)
+    # Any part of a round keeps to the limits, so each part is a pass of its own.
+    with context.db.read() as tx:
+        job_ids = Round(tx, context.config).job_ids
+    tally: Counter[str] = Counter()
+    change_apart(context, lambda part: tally.update(_place(context, set(part))), job_ids)
+    return tally
+
+
+def withdraw_unsent(
+    context: Context, platform: str, reason: Reason, kind: Kind | None = None
+) -> None:
+    """Queue again the jobs that a platform cannot be sent now, so that another may take them."""
+
+    def withdraw(job_ids: Sequence[str]) -> None:
+        with changing(context) as changes:
+            for life in changes.open(job_ids).values():
+                for attempt in life.live():
+                    if attempt.platform == platform and attempt.unsent:
+                        life.refuse(attempt, reason)
+
+    with context.db.read() as tx:
+        unsent = attempts.unsent_jobs(tx, platform, kind)
+    write_apart(withdraw, unsent)
+
+
+def _place(context: Context, only: Container[str] | None = None) -> Counter[str]:
     tally: Counter[str] = Counter()
     with changing(context) as changes:
         tx = changes.tx
@@ -27,7 +60,8 @@ def place_due(context: Context) -> Counter[str]:
             shape: each.waiting for shape, (_, each) in decided.blocked.items() if each.waiting
         }
         queue.set_reasons(tx, waits)
-        for job_id, life in changes.open([*decided.admitted, *decided.doomed]).items():
+        chosen = (each for each in decided.job_ids if only is None or each in only)
+        for job_id, life in changes.open(chosen).items():
             if job_id in decided.doomed:
                 life.halt(decided.doomed[job_id])
                 tally["failed"] += 1
@@ -39,15 +73,7 @@ def place_due(context: Context) -> Counter[str]:
                     tally["placed"] += 1
         if decided.full:
             changes.wake_ups.add(WakeUp(Duty.PLACE))
+    for job_id, error in decided.faults.items():
+        log.error("could not judge the job %s", job_id, exc_info=error, extra={"job_id": job_id})
+    set_aside(context, decided.faults)
     return tally
-
-
-def withdraw_unsent(
-    context: Context, platform: str, reason: Reason, kind: Kind | None = None
-) -> None:
-    """Queue again the jobs that a platform cannot be sent now, so that another may take them."""
-    with changing(context) as changes:
-        for life in changes.open(attempts.unsent_jobs(changes.tx, platform, kind)).values():
-            for attempt in life.live():
-                if attempt.platform == platform and attempt.unsent:
-                    life.refuse(attempt, reason)

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -18,7 +19,7 @@ from pcm.domain.states import AttemptState
 from pcm.services.billing import metering
 from pcm.services.placement import venues
 from pcm.store import attempts, jobs, queue, sweeps, usage
-from pcm.store.database import Transaction
+from pcm.store.database import StatementFailed, Transaction
 from pcm.store.queue import Waiting
 
 BATCH = 500
@@ -55,6 +56,8 @@ class Round:
         self.doomed: dict[str, Reason] = {}
         self.blocked: dict[str, tuple[Prospects, Decision]] = {}
         """By shape: what stopped the first of its jobs that must wait."""
+        self.faults: dict[str, Exception] = {}
+        """The jobs whose judging failed. Their lines sit this round out."""
 
         heads = queue.heads(tx)
         self._lines = self._read_lines(heads)
@@ -66,6 +69,11 @@ class Round:
         tickets = [self._lines[x.shape].ticket(x) for x in heads if x.shape in self._lines]
         rivals = len({ticket.payer for ticket in tickets}) > 1
         self._decide(FairQueue(tickets, metering.recent_use(tx, holdings) if rivals else {}))
+
+    @property
+    def job_ids(self) -> list[str]:
+        """The jobs to change."""
+        return [*self.admitted, *self.doomed]
 
     @property
     def full(self) -> bool:
@@ -97,18 +105,32 @@ class Round:
 
     def _decide(self, turns: FairQueue) -> None:
         for ticket in turns:
-            line = self._lines[ticket.shape]
-            if line.prospects is None:
-                self.doomed[ticket.job_id] = Reason(Code.UNPLACEABLE, UNREADABLE)
-                continue
-            if hopeless := line.prospects.hopeless():
-                self.doomed[ticket.job_id] = hopeless
-            elif not self._admit(line.prospects, self._applicant(line, ticket), ticket, turns):
-                continue
+            with self._judging(ticket.job_id):
+                self._take_turn(self._lines[ticket.shape], ticket, turns)
             if self.full:
                 return
-            if following := next(line.rest, None):
-                turns.push(line.ticket(following))
+
+    def _take_turn(self, line: _Line, ticket: Ticket, turns: FairQueue) -> None:
+        if line.prospects is None:
+            self.doomed[ticket.job_id] = Reason(Code.UNPLACEABLE, UNREADABLE)
+            return
+        if hopeless := line.prospects.hopeless():
+            self.doomed[ticket.job_id] = hopeless
+        elif not self._admit(line.prospects, self._applicant(line, ticket), ticket, turns):
+            return
+        if not self.full and (following := next(line.rest, None)):
+            turns.push(line.ticket(following))
+
+    @contextmanager
+    def _judging(self, job_id: str) -> Iterator[None]:
+        try:
+            yield
+        except StatementFailed:
+            raise
+        except Exception as error:
+            if self._is_newcomer(job_id):
+                raise
+            self.faults[job_id] = error
 
     def _admit(
         self, prospects: Prospects, job: Applicant, ticket: Ticket, turns: FairQueue
@@ -142,14 +164,13 @@ class Round:
         requests = dict(
             zip((job.id for job, _ in readable), venues.requests(tx, readable), strict=True)
         )
-        return {
-            waiting[job.id].shape: _Line(
-                job,
-                self.placement.prospects(requests[job.id]) if job.id in requests else None,
-                _line_behind(tx, waiting[job.id]),
-            )
-            for job in records
-        }
+        lines = {}
+        for job in records:
+            with self._judging(job.id):
+                head, request = waiting[job.id], requests.get(job.id)
+                prospects = self.placement.prospects(request) if request else None
+                lines[head.shape] = _Line(job, prospects, _line_behind(tx, head))
+        return lines
 
 
 def _line_behind(tx: Transaction, job: Waiting) -> Iterator[Waiting]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from pcm.domain.catalogue.specs import UNKNOWN_SPEC
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import EventType
 from pcm.domain.jobs import doubt, sightings
@@ -88,6 +89,8 @@ class _Submitter(Relay[_Errand, Sequence[Sighting]]):
             return adapter.find(attempt.by_name())
         if item.document is None:
             raise Rejected(UNREADABLE)
+        if attempt.spec == UNKNOWN_SPEC:
+            raise Rejected("its stored spec cannot be read")
         launch = Launch(
             name=attempt.remote_name,
             job_id=attempt.job_id,

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from pcm.domain.audit import AuditEntry
-from pcm.domain.catalogue.specs import Shelf, Spec
+from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.events import Event, EventType
@@ -169,14 +169,8 @@ def _likely_spec(request: fit.Request | None, placement: Placement, platform: st
     venue = placement.venues[platform]
     if request and isinstance(specs := fit.suitable_specs(request, venue, placement.access), list):
         return specs[0]
-    return Spec(
-        id=0,
-        platform=platform,
-        source_id="unknown",
-        kinds=frozenset(),
-        cards=request.document.resources.card_count if request else 0,
-        status=Shelf.OFF,
-    )
+    cards = request.document.resources.card_count if request else 0
+    return replace(UNKNOWN_SPEC, platform=platform, cards=cards)
 
 
 def _audit(tx: Transaction, by: str, subject: str, action: str) -> None:

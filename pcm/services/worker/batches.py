@@ -1,30 +1,50 @@
 """Keeping one bad row from failing its batch."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TypeVar
 
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.services.context import Context
+from pcm.store import jobs
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_ASIDE_FOR = timedelta(minutes=1)
 
-def write_apart(write: Callable[[Sequence[T]], None], items: Sequence[T]) -> None:
-    """Write a batch; if that fails, write its halves. An item that fails alone is logged."""
+
+def write_apart(write: Callable[[Sequence[T]], object], items: Sequence[T]) -> list[T]:
+    """Write a batch; if that fails, write its halves. Returns the items that fail alone."""
     try:
         if items:
             write(items)
+        return []
     except DatabaseUnavailable:
         raise
     except Exception:
         if len(items) == 1:
-            log.exception("could not store a result; its row will be claimed again")
-            return
-        write_apart(write, items[: len(items) // 2])
-        write_apart(write, items[len(items) // 2 :])
+            log.exception("could not store a change to one row, and will try again")
+            return list(items)
+    half = len(items) // 2
+    return write_apart(write, items[:half]) + write_apart(write, items[half:])
+
+
+def change_apart(
+    context: Context, change: Callable[[Sequence[str]], object], job_ids: Sequence[str]
+) -> None:
+    """As `write_apart`, for jobs that would otherwise be first in line again at once."""
+    set_aside(context, write_apart(change, job_ids))
+
+
+def set_aside(context: Context, job_ids: Iterable[str]) -> None:
+    for job_id in job_ids:
+        log.error("the job %s is set aside for a minute", job_id, extra={"job_id": job_id})
+        with context.db.write() as tx:
+            jobs.set_aside(tx, job_id, tx.now + _ASIDE_FOR)
 
 
 @contextmanager

@@ -95,7 +95,8 @@ class Relay(ABC, Generic[Item, Answer]):
         give_up_at = time.monotonic() + _KEEP_SECONDS
         while True:
             try:
-                return write_apart(self.write_back, results)
+                write_apart(self.write_back, results)
+                return
             except DatabaseUnavailable:
                 if time.monotonic() > give_up_at or self.link.closing.wait(0.5):
                     raise

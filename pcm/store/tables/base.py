@@ -1,8 +1,10 @@
 """What the tables are made with."""
 
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
+    CheckConstraint,
     Column,
     Index,
     MetaData,
@@ -14,12 +16,19 @@ metadata = MetaData(
         "pk": "%(table_name)s_pk",
         "fk": "%(table_name)s_%(column_0_name)s_fk",
         "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+        "ck": "%(table_name)s_%(constraint_name)s_ck",
     }
 )
 
 
 def required(name: str, *args: Any) -> Column[Any]:
     return Column(name, *args, nullable=False)
+
+
+def one_of(column: str, members: type[StrEnum]) -> CheckConstraint:
+    """For a column that batches read and nothing could stand in for, such as a state."""
+    listed = ", ".join(f"'{member}'" for member in members)
+    return CheckConstraint(f"{column} IN ({listed})", name=column)
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:

@@ -14,12 +14,11 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from pcm.domain.catalogue.specs import Spec
+from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
 from pcm.domain.kinds import Kind
-from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState, JobState
-from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Span, Words
-from pcm.store.tables.base import metadata, partial_index, required
+from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Span, Why, Words
+from pcm.store.tables.base import metadata, one_of, partial_index, required
 
 sweeps = Table(
     "sweeps",
@@ -55,8 +54,8 @@ jobs = Table(
     Column("sweep_id", ForeignKey("sweeps.id")),
     Column("point", Integer),
     Column("move_after", Span),
-    Column("candidates", Packed(tuple[str, ...])),
-    required("left", Packed(tuple[str, ...])),
+    Column("candidates", Packed(tuple[str, ...], ())),
+    required("left", Packed(tuple[str, ...], ())),
     required("saved", Boolean),
     Column("release", Text),
     required("blockers", Integer),
@@ -68,14 +67,16 @@ jobs = Table(
     Column("max_runtime", Span),
     Column("max_wait", Span),
     required("state", Choice(JobState)),
-    Column("reason", Packed(Reason)),
+    Column("reason", Why),
     required("unplaced", Integer),
     required("rejections", JSON),
-    Column("halt", Packed(Reason)),
+    Column("halt", Why),
     required("created_at", Moment),
     Column("ended_at", Moment),
     Column("wait_until", Moment),
     Column("alarm_at", Moment),
+    one_of("kind", Kind),
+    one_of("state", JobState),
     UniqueConstraint("id"),
     UniqueConstraint("user", "key"),
     Index("jobs_by_user", "user", "seq"),
@@ -99,7 +100,7 @@ waits = Table(
     "waits",
     metadata,
     Column("shape", Text, primary_key=True),
-    required("reason", Packed(Reason)),
+    required("reason", Why),
 )
 
 restarts = Table(
@@ -121,10 +122,10 @@ attempts = Table(
     required("platform", Words),
     required("kind", Choice(Kind)),
     required("nodes", Integer),
-    required("spec", Packed(Spec)),
+    required("spec", Packed(Spec, UNKNOWN_SPEC)),
     required("created_at", Moment),
     required("state", Choice(AttemptState)),
-    Column("reason", Packed(Reason)),
+    Column("reason", Why),
     Column("remote_id", Words),
     Column("remote_state", Words),
     Column("exit_code", BigInteger),
@@ -158,6 +159,8 @@ attempts = Table(
     Column("trouble", Words),
     Column("due_at", Moment),
     Column("lease", Text),
+    one_of("kind", Kind),
+    one_of("state", AttemptState),
     UniqueConstraint("job_id", "replica", "number"),
     partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
     partial_index("attempts_live", "platform", where="ended_at IS NULL"),

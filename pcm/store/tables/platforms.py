@@ -17,8 +17,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.inquiries import Answer
 from pcm.domain.platforms.standing import Cordon, Health, SyncReport
-from pcm.domain.reasons import Reason
-from pcm.store.columns import Choice, Moment, Packed, Words
+from pcm.store.columns import Choice, Moment, Packed, Why, Words
 from pcm.store.tables.base import metadata, required
 
 platforms = Table(
@@ -52,7 +51,7 @@ gates = Table(
     required("window", Integer),
     required("refusals", Integer),
     Column("closed_until", Moment),
-    Column("reason", Packed(Reason)),
+    Column("reason", Why),
 )
 
 duties = Table(

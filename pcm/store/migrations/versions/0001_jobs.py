@@ -11,6 +11,7 @@ revision = "0001"
 down_revision = None
 
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+KINDS = "kind IN ('train', 'inference', 'benchmark', 'service', 'notebook')"
 
 
 def upgrade() -> None:
@@ -320,6 +321,12 @@ def upgrade() -> None:
         sa.Column("ended_at", sa.DateTime(timezone=True)),
         sa.Column("wait_until", sa.DateTime(timezone=True)),
         sa.Column("alarm_at", sa.DateTime(timezone=True)),
+        sa.CheckConstraint(KINDS, name=op.f("jobs_kind_ck")),
+        sa.CheckConstraint(
+            "state IN ('saved', 'queued', 'submitting', 'pending', 'running', 'stopping',"
+            " 'succeeded', 'failed', 'stopped')",
+            name=op.f("jobs_state_ck"),
+        ),
         sa.ForeignKeyConstraint(["sweep_id"], ["sweeps.id"], name="jobs_sweep_id_fk"),
         sa.PrimaryKeyConstraint("seq", name="jobs_pk"),
         sa.UniqueConstraint("id", name="jobs_id_uq"),
@@ -436,6 +443,12 @@ def upgrade() -> None:
         sa.Column("trouble", sa.Text()),
         sa.Column("due_at", sa.DateTime(timezone=True)),
         sa.Column("lease", sa.Text()),
+        sa.CheckConstraint(KINDS, name=op.f("attempts_kind_ck")),
+        sa.CheckConstraint(
+            "state IN ('submitting', 'pending', 'running', 'succeeded', 'failed', 'stopped',"
+            " 'lost', 'refused')",
+            name=op.f("attempts_state_ck"),
+        ),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="attempts_job_id_fk"),
         sa.PrimaryKeyConstraint("remote_name", name="attempts_pk"),
         sa.UniqueConstraint(

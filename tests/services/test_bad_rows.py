@@ -1,0 +1,187 @@
+"""A job whose row is damaged, or on which PCM itself fails, holds up no other."""
+
+import pytest
+import sqlalchemy as sa
+
+from pcm import PcmError
+from pcm.domain.duties import Duty
+from pcm.domain.jobs.lifecycle import Lifecycle
+from pcm.store.columns import Choice, Packed
+from pcm.store.tables.jobs import attempts, jobs
+from tests.support.rig import JOB
+
+
+def columns(*types):
+    return [each for table in (jobs, attempts) for each in table.c if isinstance(each.type, types)]
+
+
+def overwrite(rig, column, job_id, text):
+    key = "id" if column.table is jobs else "job_id"
+    update = f"""UPDATE {column.table.name} SET "{column.name}" = '{text}' WHERE {key} = :id"""
+    with rig.db.write() as tx:
+        assert tx.run(sa.text(update), id=job_id).rowcount == 1
+
+
+def damage(rig, job_id, *damaged):
+    """PostgreSQL accepts only valid JSON, so there it has the wrong shape instead."""
+    for column in damaged:
+        checked = isinstance(column.type, sa.JSON) and not rig.db.embedded
+        overwrite(rig, column, job_id, "7" if checked else "{oops")
+
+
+@pytest.fixture
+def poisoned(monkeypatch):
+    """The ids of jobs that cannot be stored after any change."""
+    ids, settle = set(), Lifecycle.settle
+
+    def settle_or_fail(life):
+        if life.job.id in ids:
+            raise OverflowError("a fault in PCM")
+        return settle(life)
+
+    monkeypatch.setattr(Lifecycle, "settle", settle_or_fail)
+    return ids
+
+
+def test_the_database_refuses_an_unknown_state_or_kind(sql_rig):
+    job_id, _ = sql_rig.running()
+
+    assert len(columns(Choice)) == 4
+    for column in columns(Choice):
+        with pytest.raises(sa.exc.IntegrityError, match=f"{column.table.name}_{column.name}_ck"):
+            overwrite(sql_rig, column, job_id, "bogus")
+
+
+def test_a_running_job_is_followed_and_stopped_whatever_is_damaged(sql_rig, east):
+    (bad, bad_remote), (sound, sound_remote) = sql_rig.running(), sql_rig.running()
+    # Without its scope, nothing says where on the platform the job is.
+    damage(sql_rig, bad, *set(columns(Packed, sa.JSON)) - {jobs.c.halt, attempts.c.scope})
+
+    assert [job.state for job in sql_rig.client.list()] == ["running", "running"]
+    east.finish(sound_remote, "succeeded")
+    sql_rig.client.stop(bad)
+
+    sql_rig.reach(sound, "succeeded")
+    (attempt,) = sql_rig.reach(bad, "stopped").attempts
+    assert (attempt.spec.source_id, attempt.spec.unit_price) == ("unknown", None)
+    assert east.job(bad_remote).phase == "stopped"
+
+
+def test_a_damaged_request_to_end_still_ends_the_job(rig):
+    job_id, _ = rig.running()
+    rig.client.stop(job_id)
+    damage(rig, job_id, jobs.c.halt)
+
+    assert rig.reach(job_id, "failed").reason.code == "internal_error"
+
+
+@pytest.mark.parametrize("column", columns(Packed, sa.JSON), ids=str)
+def test_no_damaged_value_holds_up_the_jobs_behind_it(rig, east, column):
+    bad = rig.submit()
+    if column.table is attempts:
+        rig.run(Duty.PLACE)
+    sound = rig.submit()
+    damage(rig, bad, column)
+
+    rig.reach(sound, "running")
+    rig.client.stop_many([bad, sound])
+
+    rig.reach(sound, "stopped")
+    assert len(rig.client.list()) == 2
+    assert rig.client.plan(JOB).platform == "east"
+
+
+@pytest.mark.parametrize("column", [jobs.c.document, attempts.c.spec], ids=str)
+def test_a_job_is_not_sent_without_its_document_or_its_spec(sql_rig, east, column):
+    bad, sound = sql_rig.submit(), sql_rig.submit()
+    if column.table is attempts:
+        sql_rig.run(Duty.PLACE)
+    damage(sql_rig, bad, column)
+
+    sql_rig.reach(sound, "running")
+
+    assert f"stored {column.name} cannot be read" in sql_rig.reach(bad, "failed").reason.message
+    assert len(east.jobs()) == 1
+
+
+def test_a_job_that_cannot_be_judged_is_set_aside_and_runs_once_mended(sql_rig):
+    bad, sound = sql_rig.submit(), sql_rig.submit()
+    damage(sql_rig, bad, jobs.c.rejections)
+    assert sql_rig.client.why(bad).reason.code == "internal_error"
+
+    sql_rig.reach(sound, "running", steps=3)
+    assert sql_rig.client.get(bad).reason.code == "internal_error"
+
+    overwrite(sql_rig, jobs.c.rejections, bad, "{}")
+    assert sql_rig.reach(bad, "running", pace=10, steps=10).reason is None
+
+
+def test_a_job_that_cannot_be_placed_gives_up_the_last_place(build, east, database_url, poisoned):
+    rig = build(database_url, east=(east, {"max_active": 3}))
+    ids = [rig.submit() for _ in range(4)]
+    poisoned.add(ids[1])
+
+    rig.reach(ids[3], "running", steps=5)
+    rig.run_for(130, pace=10)
+    assert [rig.state(each) for each in ids] == ["running", "queued", "running", "running"]
+    assert rig.client.why(ids[1]).reason.code == "internal_error"
+
+    poisoned.clear()
+    rig.client.stop(ids[0])
+    rig.reach(ids[1], "running", pace=10, steps=10)
+    assert len(east.jobs()) == 4
+
+
+def test_a_job_that_keeps_failing_is_tried_once_a_minute(rig, poisoned, caplog):
+    poisoned.add(rig.submit())
+
+    rig.run_for(150, pace=5)
+
+    assert caplog.text.count("is set aside") == 3
+
+
+def test_the_other_dependants_go_ahead(rig, east, poisoned):
+    first, remote = rig.running()
+    bad, sound = rig.submit(after=[first]), rig.submit(after=[first])
+    poisoned.add(bad)
+
+    east.finish(remote, "succeeded")
+    rig.reach(sound, "running")
+
+    poisoned.clear()
+    rig.reach(bad, "running")
+
+
+def test_the_other_jobs_leave_a_platform_that_is_cordoned(pair, east, poisoned):
+    bad, sound = pair.submit(), pair.submit()
+    pair.run(Duty.PLACE)
+    poisoned.add(bad)
+    pair.client.cordon("east")
+    pair.mailbox.clear()
+
+    pair.run(Duty.TICK)
+    pair.run(Duty.PLACE)
+
+    assert [each.platform for each in pair.client.get(sound).attempts] == ["east", "west"]
+
+
+def test_the_other_jobs_over_a_budget_are_stopped(rig, clock, poisoned):
+    clock.attach(rig)
+    rig.client.set_quota(user="alice", budget=3, stop_running=True)
+    bad, sound = (rig.running(resources={"card": "A100"})[0] for _ in range(2))
+    poisoned.add(bad)
+
+    clock.pass_hours(2)
+
+    assert rig.reach(sound, "failed").reason.code == "budget_exhausted"
+
+
+def test_the_other_jobs_of_a_sweep_are_stopped(rig, poisoned):
+    sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"seed": [1, 2, 3]}}})
+    rig.reach(sweep.jobs[2], "running")
+    poisoned.add(sweep.jobs[1])
+
+    with pytest.raises(PcmError, match=f"could not record the stop of {sweep.jobs[1]};"):
+        rig.client.stop_many([sweep.id])
+
+    assert [rig.state(each) for each in sweep.jobs] == ["stopping", "running", "stopping"]
