@@ -10,8 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
 
+# By default the files with the fewest tests would come last, and those take the longest.
 test: .venv/.dev
-	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -m 'not cluster' $(ARGS)
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile --no-loadscope-reorder -m 'not cluster' $(ARGS)
 
 # Against a real Slurm and a real Kubernetes control plane, which .ci/install installs.
 test-clusters: .venv/.dev

@@ -54,15 +54,31 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def blank_postgres(postgres):
+    """A migrated database, to copy."""
+    with postgres.database() as url:
+        with closing(Database(url)) as database:
+            schema.upgrade(database)
+        yield url
+
+
 @pytest.fixture
-def postgres_url(postgres):
+def postgres_url(postgres, blank_postgres):
+    """A database that has the schema and nothing else."""
+    with postgres.database(like=blank_postgres) as url:
+        yield url
+
+
+@pytest.fixture
+def empty_postgres_url(postgres):
     with postgres.database() as url:
         yield url
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path_factory):
-    """An empty database of each kind."""
+    """A new database of each kind, for a rig."""
     if request.param == "postgresql":
         return request.getfixturevalue("postgres_url")
     return f"sqlite:///{tmp_path_factory.mktemp('sqlite') / 'pcm.db'}"

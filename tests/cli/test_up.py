@@ -41,8 +41,8 @@ def test_a_second_up_waits_its_turn(pcm):
     second.expect("serving local")
 
 
-def test_up_creates_the_schema_and_serves_through_redis(pcm, postgres_url, redis_server):
-    pcm.configure(database_url=postgres_url, broker_url=redis_server.url)
+def test_up_creates_the_schema_and_serves_through_redis(pcm, empty_postgres_url, redis_server):
+    pcm.configure(database_url=empty_postgres_url, broker_url=redis_server.url)
     assert "pcm db upgrade" in pcm.json("list", status=1)["error"]["message"]
     up = pcm.up()
 

@@ -62,8 +62,8 @@ def test_platforms_are_checked_though_both_servers_are_down(written, east, west)
     assert "hunter2" not in repr(findings)
 
 
-def test_an_empty_database_is_left_empty(written, postgres_url, redis_server):
-    path = written(database_url=postgres_url, broker_url=redis_server.url)
+def test_an_empty_database_is_left_empty(written, empty_postgres_url, redis_server):
+    path = written(database_url=empty_postgres_url, broker_url=redis_server.url)
     for _ in range(2):
         findings = diagnose(path)
         assert "pcm db upgrade" in findings["schema"].detail

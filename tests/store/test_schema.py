@@ -12,6 +12,14 @@ from pcm.store import schema, tables
 from pcm.store.database import Database
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("empty_postgres_url")
+    return f"sqlite:///{tmp_path / 'pcm.db'}"
+
+
 @pytest.fixture
 def db(database_url):
     with closing(Database(database_url)) as database:
@@ -73,8 +81,11 @@ def test_another_programs_database_is_left_alone(db):
         schema.upgrade(db)
 
 
-def test_an_empty_server_database_asks_for_an_upgrade(postgres_url):
-    with closing(Database(postgres_url)) as db, pytest.raises(SchemaMismatch, match="db upgrade"):
+def test_an_empty_server_database_asks_for_an_upgrade(empty_postgres_url):
+    with (
+        closing(Database(empty_postgres_url)) as db,
+        pytest.raises(SchemaMismatch, match="db upgrade"),
+    ):
         schema.require_current(db)
 
 

@@ -14,12 +14,13 @@ _SERVER.set_forkserver_preload(["tests.support.preload"])
 class Forked:
     """As much of `Popen` as the tests use. Its output goes to the files that are named."""
 
-    def __init__(self, arguments, *, stdout, stderr, cwd=None, env=None):
+    def __init__(self, arguments, *, stdout, stderr, cwd=None, env=None, start_new_session=False):
         self.args = [sys.executable, "-P", "-m", *arguments]
         theirs, self.stdin = _SERVER.Pipe(duplex=False)
         for path in (stdout, stderr):
             path.write_bytes(b"")
-        given = (arguments, cwd or os.curdir, os.environ | (env or {}), theirs, stdout, stderr)
+        streams = (theirs, stdout, stderr)
+        given = (arguments, cwd or os.curdir, os.environ | (env or {}), start_new_session, *streams)
         self._process = _SERVER.Process(target=_run, args=given)
         with theirs:
             self._process.start()
@@ -45,7 +46,11 @@ class Forked:
         self.send_signal(signal.SIGKILL)
 
 
-def _run(arguments, cwd, env, stdin, stdout, stderr):
+def _run(arguments, cwd, env, start_new_session, stdin, stdout, stderr):
+    if start_new_session:
+        os.setsid()
+    # The fork server may have inherited an ignored Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

@@ -135,10 +135,11 @@ class Postgres(Server):
         super().start()
 
     @contextmanager
-    def database(self):
-        """The URL of a new, empty database, which is dropped afterwards."""
+    def database(self, like=None):
+        """The URL of a new database, which is dropped afterwards: empty, or a copy of `like`."""
         name = f"test_{secrets.token_hex(6)}"
-        self._execute(f"CREATE DATABASE {name}")
+        template = like.rpartition("/")[2] if like else "DEFAULT"
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield self._url(name)
         finally:

@@ -24,6 +24,12 @@ class Background:
 
     def __init__(self, arguments, stem):
         self._out, self._err = stem.with_suffix(".out"), stem.with_suffix(".err")
+        if _may_fork():
+            self.process = Forked(
+                ["pcm", *arguments], stdout=self._out, stderr=self._err, start_new_session=True
+            )
+            self.process.stdin.close()
+            return
         with self._out.open("wb") as out, self._err.open("wb") as err:
             self.process = subprocess.Popen(
                 [*PCM, *arguments],
@@ -65,10 +71,12 @@ class Shell:
         self._gates = []
         self._numbers = itertools.count()
 
-    def __call__(self, *arguments, env=None, **options):
+    def __call__(self, *arguments, input="", env=None, **options):
         """The process is forked, unless what it is given needs an interpreter started afresh."""
-        afresh = env or options or os.environ.get("PYTHONPATH")
-        done = _spawned(arguments, env, options) if afresh else _forked(arguments)
+        if env or options or not _may_fork():
+            done = _spawned(arguments, input, env, options)
+        else:
+            done = _forked(arguments, input)
         assert "Traceback" not in done.stderr
         assert "unexpected" not in done.stderr
         return done
@@ -129,22 +137,28 @@ class Shell:
             print(each.process.args[3:], each.stderr[-5000:], sep="\n")
 
 
-def _spawned(arguments, env, options):
+def _may_fork():
+    return not os.environ.get("PYTHONPATH")
+
+
+def _spawned(arguments, input, env, options):
     return subprocess.run(
         [*PCM, *arguments],
+        input=input,
         env=os.environ | (env or {}),
         stderr=subprocess.PIPE,
         encoding="utf-8",
         timeout=120,
-        **{"stdout": subprocess.PIPE, "input": ""} | options,
+        **{"stdout": subprocess.PIPE} | options,
     )
 
 
-def _forked(arguments):
+def _forked(arguments, input):
     with TemporaryDirectory() as folder:
         out, err = Path(folder, "out"), Path(folder, "err")
         process = Forked(["pcm", *map(str, arguments)], stdout=out, stderr=err)
-        process.stdin.close()
+        with process.stdin, suppress(BrokenPipeError):
+            os.write(process.stdin.fileno(), input.encode())
         try:
             status = process.wait(120)
         finally:

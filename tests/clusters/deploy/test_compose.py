@@ -54,8 +54,8 @@ def test_a_secret_goes_to_its_worker_alone_and_ports_to_loopback_alone():
 
 
 @pytest.mark.timeout(400)
-def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
-    with OctopusEmulator() as east, Stack(tmp_path, model(), postgres_url, east) as stack:
+def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, empty_postgres_url):
+    with OctopusEmulator() as east, Stack(tmp_path, model(), empty_postgres_url, east) as stack:
         east.change_secret(PASSWORDS["EAST_PASSWORD"])
         assert stack.start("migrate").wait(120) == 0
         daemons = [
@@ -64,7 +64,7 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, postgres_url):
         for name in daemons:
             stack.start(name)
 
-        client = stack.enter_context(Client(database_url=postgres_url))
+        client = stack.enter_context(Client(database_url=empty_postgres_url))
         eventually(lambda: any(each.synced_at for each in client.platforms()), timeout=120)
         for name in ("control", "beat", "worker-east"):
             _, *probe = stack.services[name]["healthcheck"]["test"]
