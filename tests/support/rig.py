@@ -248,6 +248,8 @@ class Rig:
         context = Context.open(self.config, None, create_schema=True)
         for engine in (context.db._writes, context.db._reads):
             engine.update_execution_options(compiled_cache=_COMPILED)
+        if context.db.embedded:
+            sa.event.listen(context.db._writes, "checkout", _skip_syncing)
         return replace(context, broker=self.mailbox)
 
 
@@ -265,6 +267,11 @@ def statements(database):
         yield seen
     finally:
         sa.event.remove(database._writes, "before_cursor_execute", note)
+
+
+def _skip_syncing(connection, *_):
+    """As on the tests' PostgreSQL: no test cuts the power."""
+    connection.execute("PRAGMA synchronous = OFF")
 
 
 def _entry(platform):

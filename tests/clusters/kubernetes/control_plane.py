@@ -95,8 +95,7 @@ class ControlPlane:
         peers = f"http://{HOST}:{stack.enter_context(reserve_port()).getsockname()[1]}"
         etcd.run(
             "--data-dir=data",
-            "--heartbeat-interval=10",
-            "--election-timeout=100",
+            "--unsafe-no-fsync",
             f"--listen-client-urls={clients}",
             f"--advertise-client-urls={clients}",
             f"--listen-peer-urls={peers}",
