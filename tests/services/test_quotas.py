@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from pcm import InvalidInput, NotFound, Unplaceable
+from pcm import InvalidInput, NotFound, Refused, Unplaceable
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store.database import Lock
 from tests.support.metering import (
@@ -109,6 +109,21 @@ def test_an_organisations_members_share_its_limit(rig):
     assert (own.cards, own.waiting, own.limits) == (0, 1, {})
     assert (shared.subject, shared.cards, shared.limits["cards"].amount) == ("vision", 2, 2)
     rig.running(user="carol", resources=TWO_CARDS)
+
+
+@pytest.mark.parametrize("quota", [{"org": "vision", "cards": 2}, {"each": "org", "budget": 9}])
+def test_a_member_of_several_must_say_who_pays_once_any_has_a_limit(rig, quota):
+    rig.client.add_org("vision", ["alice"])
+    rig.client.add_org("speech", ["alice"])
+    earlier = rig.submit(key="earlier")
+
+    rig.client.set_quota(**quota)
+
+    with pytest.raises(Refused, match=r"org: is required for 'alice'; .* 'speech' or 'vision'"):
+        rig.submit()
+    assert rig.submit(key="earlier") == earlier
+    assert rig.client.get(rig.submit(org="speech")).org == "speech"
+    assert rig.client.get(rig.submit(user="carol")).org is None
 
 
 def test_a_temporary_quota_gives_way_to_the_lasting_one(rig):

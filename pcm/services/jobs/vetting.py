@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pcm.domain import names
+from pcm.domain.billing.quota import Scope
 from pcm.domain.errors import InvalidInput, NotFound, PcmError, Refused, Unplaceable
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
@@ -103,11 +104,19 @@ class Vetting:
             memberships = self._memberships[user]
             request = fit.Request(document=document, user=user, org=org, memberships=memberships)
             prospects = self._placement.prospects(request)
-            problem: PcmError | None = unplaceable(prospects, self._placement)
-            if org and org not in memberships:
-                problem = Refused(f"org: {quoted(user)} is not a member of {quoted(org)}")
+            problem = self._wrong_payer(user, org) or unplaceable(prospects, self._placement)
             self._judged[shape] = prospects, problem
         return self._judged[shape]
+
+    def _wrong_payer(self, user: str, org: str | None) -> Refused | None:
+        memberships = self._memberships[user]
+        if org and org not in memberships:
+            return Refused(f"org: {quoted(user)} is not a member of {quoted(org)}")
+        # Otherwise, naming none would be a way round their limits.
+        if not org and any(self._placement.accounts.limits(Scope.ORG, x) for x in memberships):
+            choice = " or ".join(map(quoted, sorted(memberships)))
+            return Refused(f"org: is required for {quoted(user)}; say who pays: {choice}")
+        return None
 
     def _check_dependencies(self, after: tuple[str, ...]) -> None:
         self._dependencies += len(after)
