@@ -1,6 +1,5 @@
 """Connections and transactions, on PostgreSQL and SQLite."""
 
-import json
 import os
 import threading
 import time
@@ -161,11 +160,7 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(
-        url,
-        connect_args={"timeout": 30},
-        max_overflow=-1,
-        hide_parameters=True,
-        json_deserializer=_json_or_null,
+        url, connect_args={"timeout": 30}, max_overflow=-1, hide_parameters=True
     )
 
     @sa.event.listens_for(engine, "do_connect")
@@ -186,11 +181,3 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
             connection.execute("PRAGMA journal_mode = WAL")
 
     return engine
-
-
-def _json_or_null(text: str) -> Any:
-    """SQLite stores any text as JSON. A damaged one must not fail the rows that come with it."""
-    try:
-        return json.loads(text)
-    except (TypeError, ValueError):
-        return None

@@ -1,11 +1,14 @@
 """A job whose row is damaged, or on which PCM itself fails, holds up no other."""
 
+from itertools import product
+
 import pytest
 import sqlalchemy as sa
 
 from pcm import PcmError
 from pcm.domain.duties import Duty
 from pcm.domain.jobs.lifecycle import Lifecycle
+from pcm.domain.placement.decisions import Placement
 from pcm.store.columns import Choice, Packed
 from pcm.store.tables.jobs import attempts, jobs
 from tests.support.rig import JOB
@@ -23,10 +26,10 @@ def overwrite(rig, column, job_id, text):
 
 
 def damage(rig, job_id, *damaged):
-    """PostgreSQL accepts only valid JSON, so there it has the wrong shape instead."""
+    """A JSON column takes only an object, so there it has the wrong contents instead."""
     for column in damaged:
-        checked = isinstance(column.type, sa.JSON) and not rig.db.embedded
-        overwrite(rig, column, job_id, "7" if checked else "{oops")
+        text = '{"oops": [7]}' if isinstance(column.type, sa.JSON) else "{oops"
+        overwrite(rig, column, job_id, text)
 
 
 @pytest.fixture
@@ -43,6 +46,20 @@ def poisoned(monkeypatch):
     return ids
 
 
+@pytest.fixture
+def baffling(monkeypatch):
+    """By job, the error that judging it raises."""
+    errors, admit = {}, Placement.admit
+
+    def admit_or_fail(placement, prospects, job, **options):
+        if job.job_id in errors:
+            raise errors[job.job_id]
+        return admit(placement, prospects, job, **options)
+
+    monkeypatch.setattr(Placement, "admit", admit_or_fail)
+    return errors
+
+
 def test_the_database_refuses_an_unknown_state_or_kind(sql_rig):
     job_id, _ = sql_rig.running()
 
@@ -52,10 +69,18 @@ def test_the_database_refuses_an_unknown_state_or_kind(sql_rig):
             overwrite(sql_rig, column, job_id, "bogus")
 
 
+def test_the_database_refuses_all_but_an_object_as_json(sql_rig):
+    job_id, _ = sql_rig.running()
+
+    assert len(columns(sa.JSON)) == 5
+    for column, text in product(columns(sa.JSON), ["{oops", "{oops}", "7", "null", "[]", ""]):
+        with pytest.raises((sa.exc.IntegrityError, sa.exc.DataError)):
+            overwrite(sql_rig, column, job_id, text)
+
+
 def test_a_running_job_is_followed_and_stopped_whatever_is_damaged(sql_rig, east):
     (bad, bad_remote), (sound, sound_remote) = sql_rig.running(), sql_rig.running()
-    # Without its scope, nothing says where on the platform the job is.
-    damage(sql_rig, bad, *set(columns(Packed, sa.JSON)) - {jobs.c.halt, attempts.c.scope})
+    damage(sql_rig, bad, *set(columns(Packed, sa.JSON)) - {jobs.c.halt})
 
     assert [job.state for job in sql_rig.client.list()] == ["running", "running"]
     east.finish(sound_remote, "succeeded")
@@ -104,15 +129,15 @@ def test_a_job_is_not_sent_without_its_document_or_its_spec(sql_rig, east, colum
     assert len(east.jobs()) == 1
 
 
-def test_a_job_that_cannot_be_judged_is_set_aside_and_runs_once_mended(sql_rig):
+def test_a_job_that_cannot_be_judged_is_set_aside_and_runs_once_mended(sql_rig, baffling):
     bad, sound = sql_rig.submit(), sql_rig.submit()
-    damage(sql_rig, bad, jobs.c.rejections)
+    baffling[bad] = OverflowError("a fault in PCM")
     assert sql_rig.client.why(bad).reason.code == "internal_error"
 
     sql_rig.reach(sound, "running", steps=3)
     assert sql_rig.client.get(bad).reason.code == "internal_error"
 
-    overwrite(sql_rig, jobs.c.rejections, bad, "{}")
+    baffling.clear()
     assert sql_rig.reach(bad, "running", pace=10, steps=10).reason is None
 
 

@@ -33,7 +33,13 @@ def test_memory_is_exact_or_unknown_and_a_bad_value_sets_only_its_spec_aside(
 
 @pytest.mark.parametrize(
     "flaw",
-    [{"memory_bytes": 2**63}, {"max_nodes": -1}, {"cpu": float("nan")}, {"source_id": "a\0b"}],
+    [
+        {"memory_bytes": 2**63},
+        {"max_nodes": -1},
+        {"cpu": float("nan")},
+        {"source_id": "a\0b"},
+        {"detail": {"gpus": 8}},
+    ],
 )
 def test_an_offer_that_cannot_be_stored_is_set_aside_alone(sql_rig, monkeypatch, flaw):
     adapter = sql_rig.adapter("east")
@@ -48,11 +54,11 @@ def test_an_offer_that_cannot_be_stored_is_set_aside_alone(sql_rig, monkeypatch,
 
 def test_a_spec_with_broken_text_in_its_detail_can_be_placed_on(sql_rig, monkeypatch):
     adapter = sql_rig.adapter("east")
-    offers = tuple(replace(each, detail={"name": "\ud83d"}) for each in adapter.specs().offers)
+    offers = tuple(replace(each, detail={"name": "\ud83d\0"}) for each in adapter.specs().offers)
     monkeypatch.setattr(adapter, "specs", lambda: Feed(offers))
     sync(sql_rig)
 
-    assert sql_rig.reach(sql_rig.submit(), "running").attempts[0].spec.detail == {"name": "?"}
+    assert sql_rig.reach(sql_rig.submit(), "running").attempts[0].spec.detail == {"name": "?\0"}
 
 
 def test_a_spec_that_vanishes_and_returns_keeps_its_id_and_its_jobs(sql_rig, east):

@@ -57,6 +57,12 @@ def test_the_migrations_produce_exactly_the_declared_schema(db):
     assert any("WHERE" in index for index in migrated["indexes"])
 
 
+def test_every_json_column_has_its_check():
+    for table in tables.metadata.tables.values():
+        wanted = {f"{table.name}_{c.name}_ck" for c in table.c if isinstance(c.type, sa.JSON)}
+        assert wanted <= {constraint.name for constraint in table.constraints}
+
+
 def test_the_listed_revisions_are_alembics():
     newest_first = ScriptDirectory(str(schema.MIGRATIONS)).walk_revisions()
 

@@ -1,5 +1,6 @@
 """What the tables are made with."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Any
 
@@ -29,6 +30,17 @@ def one_of(column: str, members: type[StrEnum]) -> CheckConstraint:
     """For a column that batches read and nothing could stand in for, such as a state."""
     listed = ", ".join(f"'{member}'" for member in members)
     return CheckConstraint(f"{column} IN ({listed})", name=column)
+
+
+def json_objects(*columns: str) -> Iterator[CheckConstraint]:
+    """For every JSON column. SQLite would store any text there, and PostgreSQL any JSON."""
+    for column in columns:
+        checks = {
+            "postgresql": f"json_typeof({column}) = 'object'",
+            "sqlite": f"json_valid({column}) AND json_type({column}) = 'object'",
+        }
+        for dialect, check in checks.items():
+            yield CheckConstraint(f"{column} IS NULL OR {check}", column).ddl_if(dialect=dialect)
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:

@@ -19,7 +19,7 @@ from pcm.domain.catalogue.past import PastJob
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.kinds import Kind
 from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Words
-from pcm.store.tables.base import metadata, partial_index, required
+from pcm.store.tables.base import json_objects, metadata, partial_index, required
 
 # A name that is absent is empty, since a unique constraint takes any two nulls to differ.
 queues = Table(
@@ -60,6 +60,7 @@ specs = Table(
     required("priced_by_operator", Boolean),
     required("synced", Boolean),
     required("queue_id", ForeignKey("queues.id")),
+    *json_objects("detail"),
     UniqueConstraint("platform", "centre", "queue", "source_id"),
 )
 

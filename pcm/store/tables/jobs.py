@@ -18,7 +18,7 @@ from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
 from pcm.domain.kinds import Kind
 from pcm.domain.states import AttemptState, JobState
 from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Span, Why, Words
-from pcm.store.tables.base import metadata, one_of, partial_index, required
+from pcm.store.tables.base import json_objects, metadata, one_of, partial_index, required
 
 sweeps = Table(
     "sweeps",
@@ -33,6 +33,7 @@ sweeps = Table(
     Column("pause_after_failures", Integer),
     required("failures_in_a_row", Integer),
     required("paused", Boolean),
+    *json_objects("document"),
     UniqueConstraint("user", "key"),
 )
 
@@ -77,6 +78,7 @@ jobs = Table(
     Column("alarm_at", Moment),
     one_of("kind", Kind),
     one_of("state", JobState),
+    *json_objects("document", "submitted", "rejections"),
     UniqueConstraint("id"),
     UniqueConstraint("user", "key"),
     Index("jobs_by_user", "user", "seq"),
@@ -161,6 +163,7 @@ attempts = Table(
     Column("lease", Text),
     one_of("kind", Kind),
     one_of("state", AttemptState),
+    *json_objects("copies", "scope"),
     UniqueConstraint("job_id", "replica", "number"),
     partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
     partial_index("attempts_live", "platform", where="ended_at IS NULL"),

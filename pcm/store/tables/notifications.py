@@ -16,7 +16,7 @@ from pcm.domain.events import EventType
 from pcm.domain.states import JobState
 from pcm.domain.webhooks import DeliveryState
 from pcm.store.columns import Choice, Moment, Serial, Words
-from pcm.store.tables.base import metadata, partial_index, required
+from pcm.store.tables.base import json_objects, metadata, partial_index, required
 
 events = Table(
     "events",
@@ -57,6 +57,7 @@ deliveries = Table(
     Column("due_at", Moment),
     Column("ended_at", Moment),
     Column("lease", Text),
+    *json_objects("payload"),
     UniqueConstraint("event_id", "webhook"),
     Index("deliveries_by_state", "state", "ended_at"),
     partial_index("deliveries_pending", "webhook", "job_id", where="ended_at IS NULL"),

@@ -13,7 +13,7 @@ from sqlalchemy import (
 from pcm.domain.jobs.recovery import SurveyState
 from pcm.domain.platforms.remote import Sighting
 from pcm.store.columns import Choice, Moment, Packed, Serial, Words
-from pcm.store.tables.base import metadata, required
+from pcm.store.tables.base import json_objects, metadata, required
 
 installation = Table(
     "installation",
@@ -48,6 +48,7 @@ audit = Table(
     Column("old", JSON(none_as_null=True)),
     Column("new", JSON(none_as_null=True)),
     Column("reason", Words),
+    *json_objects("old", "new"),
     Index("audit_by_subject", "topic", "subject", "id"),
 )
 
@@ -70,5 +71,6 @@ findings = Table(
     required("platform", Text),
     required("sighting", Packed(Sighting)),
     required("scope", JSON),
+    *json_objects("scope"),
     Index("findings_by_job", "job_id"),
 )

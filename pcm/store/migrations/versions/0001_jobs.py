@@ -26,6 +26,8 @@ def upgrade() -> None:
         sa.Column("old", sa.JSON(none_as_null=True)),
         sa.Column("new", sa.JSON(none_as_null=True)),
         sa.Column("reason", sa.Text()),
+        _json_object("audit", "old"),
+        _json_object("audit", "new"),
         sa.PrimaryKeyConstraint("id", name="audit_pk"),
     )
     op.create_index("audit_by_subject", "audit", ["topic", "subject", "id"])
@@ -78,6 +80,7 @@ def upgrade() -> None:
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("sighting", sa.Text(), nullable=False),
         sa.Column("scope", sa.JSON(), nullable=False),
+        _json_object("findings", "scope"),
         sa.PrimaryKeyConstraint("id", name="findings_pk"),
     )
     op.create_index("findings_by_job", "findings", ["job_id"])
@@ -222,6 +225,7 @@ def upgrade() -> None:
         sa.Column("pause_after_failures", sa.Integer()),
         sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
         sa.Column("paused", sa.Boolean(), nullable=False),
+        _json_object("sweeps", "document"),
         sa.PrimaryKeyConstraint("id", name="sweeps_pk"),
         sa.UniqueConstraint("user", "key", name="sweeps_user_key_uq"),
     )
@@ -255,6 +259,7 @@ def upgrade() -> None:
         sa.Column("ended_at", sa.DateTime(timezone=True)),
         sa.Column("lease", sa.Text()),
         sa.ForeignKeyConstraint(["webhook"], ["webhooks.name"], name="deliveries_webhook_fk"),
+        _json_object("deliveries", "payload"),
         sa.PrimaryKeyConstraint("id", name="deliveries_pk"),
         sa.UniqueConstraint("event_id", "webhook", name="deliveries_event_id_webhook_uq"),
         sqlite_autoincrement=True,
@@ -328,6 +333,9 @@ def upgrade() -> None:
             name=op.f("jobs_state_ck"),
         ),
         sa.ForeignKeyConstraint(["sweep_id"], ["sweeps.id"], name="jobs_sweep_id_fk"),
+        _json_object("jobs", "document"),
+        _json_object("jobs", "submitted"),
+        _json_object("jobs", "rejections"),
         sa.PrimaryKeyConstraint("seq", name="jobs_pk"),
         sa.UniqueConstraint("id", name="jobs_id_uq"),
         sa.UniqueConstraint("user", "key", name="jobs_user_key_uq"),
@@ -450,6 +458,8 @@ def upgrade() -> None:
             name=op.f("attempts_state_ck"),
         ),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="attempts_job_id_fk"),
+        _json_object("attempts", "copies"),
+        _json_object("attempts", "scope"),
         sa.PrimaryKeyConstraint("remote_name", name="attempts_pk"),
         sa.UniqueConstraint(
             "job_id", "replica", "number", name="attempts_job_id_replica_number_uq"
@@ -550,6 +560,7 @@ def upgrade() -> None:
         sa.Column("queue_id", SERIAL, nullable=False),
         sa.ForeignKeyConstraint(["platform"], ["platforms.name"], name="specs_platform_fk"),
         sa.ForeignKeyConstraint(["queue_id"], ["queues.id"], name="specs_queue_id_fk"),
+        _json_object("specs", "detail"),
         sa.PrimaryKeyConstraint("id", name="specs_pk"),
         sa.UniqueConstraint(
             "platform",
@@ -637,3 +648,11 @@ def _make_ledger_append_only() -> None:
         " (SELECT 1 FROM ledger WHERE type = 'charge' AND attempt = NEW.attempt"
         f" AND month = NEW.month)) {refuse}"
     )
+
+
+def _json_object(table: str, column: str) -> sa.CheckConstraint:
+    if op.get_context().dialect.name == "postgresql":
+        check = f"json_typeof({column}) = 'object'"
+    else:
+        check = f"json_valid({column}) AND json_type({column}) = 'object'"
+    return sa.CheckConstraint(f"{column} IS NULL OR {check}", name=op.f(f"{table}_{column}_ck"))
