@@ -11,6 +11,7 @@ from pcm.domain.errors import (
     PcmError,
     Refused,
     SchemaMismatch,
+    Unexpected,
     Unplaceable,
     WaitTimeout,
 )
@@ -111,6 +112,7 @@ __all__ = [
     "PcmError",
     "Refused",
     "SchemaMismatch",
+    "Unexpected",
     "Unplaceable",
     "WaitTimeout",
 ]

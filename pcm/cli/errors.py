@@ -29,10 +29,6 @@ class OutputFailed(PcmError):
     code = "output_failed"
 
 
-class Unexpected(PcmError):
-    code = "unexpected"
-
-
 def status_of(error: PcmError) -> Status:
     match error:
         case InvalidInput():

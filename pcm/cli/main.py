@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 
-from pcm.cli.errors import Interrupted, Status, Unexpected, status_of
+from pcm.cli.errors import Interrupted, Status, status_of
 from pcm.cli.output import Output, OutputClosed
-from pcm.domain.errors import PcmError
+from pcm.domain.errors import PcmError, Unexpected
 from pcm.startup import starting
 
 

@@ -131,7 +131,7 @@ class Jobs(Connection):
 
     def stop(self, job_id: str, *, by: str | None = None) -> Job:
         """Ask for a stop. The job is `stopping` until its platform confirms."""
-        steering.stop(self._context, [arguments.job_id(job_id)], actor(by))
+        steering.stop(self._context, arguments.job_id(job_id), actor(by))
         return self.get(job_id)
 
     def stop_many(self, job_ids: Iterable[str], *, by: str | None = None) -> builtins.list[Job]:

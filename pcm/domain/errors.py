@@ -58,3 +58,9 @@ class WaitTimeout(PcmError, TimeoutError):
     """What was waited for has not happened yet. The work itself goes on."""
 
     code = "timeout"
+
+
+class Unexpected(PcmError):
+    """A fault in PCM itself."""
+
+    code = "unexpected"

@@ -14,6 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import exc
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 
 from pcm.domain.errors import DatabaseUnavailable
 
@@ -25,6 +26,7 @@ _BEGIN = sa.text("""
         set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
 """)
 _LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
+_READ_ONLY = "25006"
 
 StatementFailed = exc.DBAPIError
 """The database's own failure, inside a transaction, which cannot go on."""
@@ -154,6 +156,12 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         for row in rows:
             cursor.execute(statement, row)
         return True
+
+    @sa.event.listens_for(engine, "handle_error")
+    def leave_a_standby(failure: ExceptionContext) -> None:
+        # After a failover, only new connections can reach the new primary.
+        if getattr(failure.original_exception, "sqlstate", None) == _READ_ONLY:
+            failure.is_disconnect = True
 
     return engine
 

@@ -115,7 +115,9 @@ def alarmed(tx: Transaction, limit: int) -> list[str]:
 def set_aside(tx: Transaction, job_id: str, until: datetime) -> None:
     """Take a job out of the queue without reading it. At the alarm it is judged afresh."""
     statement = jobs.update().where(jobs.c.id == job_id, jobs.c.ended_at.is_(None))
-    tx.run(statement.values(unplaced=0, alarm_at=until, reason=SET_ASIDE))
+    alarm = jobs.c.alarm_at
+    sooner = sa.case((alarm.between(tx.now, until), alarm), else_=sa.literal(until, alarm.type))
+    tx.run(statement.values(unplaced=0, alarm_at=sooner, reason=SET_ASIDE))
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:

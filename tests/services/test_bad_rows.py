@@ -2,13 +2,16 @@
 
 from itertools import product
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 
-from pcm import PcmError
+from pcm import DatabaseUnavailable, PcmError
 from pcm.domain.duties import Duty
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.placement.decisions import Placement
+from pcm.services.jobs import steering
+from pcm.services.placement import placing
 from pcm.store.columns import Choice, Packed
 from pcm.store.tables.jobs import attempts, jobs
 from tests.support.rig import JOB
@@ -141,6 +144,48 @@ def test_a_job_that_cannot_be_judged_is_set_aside_and_runs_once_mended(sql_rig, 
     assert sql_rig.reach(bad, "running", pace=10, steps=10).reason is None
 
 
+def test_a_failed_statement_is_not_blamed_on_the_job_being_judged(rig, baffling):
+    job_id = rig.submit()
+    baffling[job_id] = sa.exc.OperationalError("SELECT", {}, OSError("connection lost"))
+
+    with pytest.raises(DatabaseUnavailable, match="connection lost"):
+        placing.place_due(rig.context)
+
+    baffling.clear()
+    rig.reach(job_id, "running", steps=3)
+
+
+def test_a_job_that_is_set_aside_keeps_its_time_limit(build, east, database_url, baffling):
+    rig = build(database_url, east=(east, {"max_active": 1}))
+    job_id, remote = rig.running(replicas=2, max_runtime="20s")
+    baffling[job_id] = OverflowError("a fault in PCM")
+    rig.step()
+    assert rig.client.get(job_id).reason.code == "internal_error"
+
+    assert rig.reach(job_id, "failed", pace=5, steps=7).reason.code == "max_runtime"
+    assert east.job(remote).phase == "stopped"
+
+
+def test_a_read_only_database_is_an_outage_and_no_jobs_fault(build, east, postgres_url):
+    rig = build(postgres_url, east=east)
+    kept, stopped = rig.submit(), rig.submit()
+    alter = f"ALTER DATABASE {rig.db.url.database} SET default_transaction_read_only = "
+    with psycopg.connect(postgres_url, autocommit=True) as administrator:
+        administrator.execute(alter + "on")
+        rig.db.close()
+
+        with pytest.raises(DatabaseUnavailable, match="read-only"):
+            placing.place_due(rig.context)
+        with pytest.raises(DatabaseUnavailable, match="read-only"):
+            rig.client.stop(stopped)
+
+        # As after a failover, this holds only for new connections.
+        administrator.execute(alter + "off")
+
+    assert rig.client.stop(stopped).state == "stopped"
+    rig.reach(kept, "running", steps=3)
+
+
 def test_a_job_that_cannot_be_placed_gives_up_the_last_place(build, east, database_url, poisoned):
     rig = build(database_url, east=(east, {"max_active": 3}))
     ids = [rig.submit() for _ in range(4)]
@@ -165,13 +210,14 @@ def test_a_job_that_keeps_failing_is_tried_once_a_minute(rig, poisoned, caplog):
     assert caplog.text.count("is set aside") == 3
 
 
-def test_the_other_dependants_go_ahead(rig, east, poisoned):
+def test_the_other_dependants_go_ahead(rig, east, poisoned, caplog):
     first, remote = rig.running()
     bad, sound = rig.submit(after=[first]), rig.submit(after=[first])
     poisoned.add(bad)
 
     east.finish(remote, "succeeded")
     rig.reach(sound, "running")
+    assert f"while changing the job {bad}" in caplog.text
 
     poisoned.clear()
     rig.reach(bad, "running")
@@ -210,3 +256,25 @@ def test_the_other_jobs_of_a_sweep_are_stopped(rig, poisoned):
         rig.client.stop_many([sweep.id])
 
     assert [rig.state(each) for each in sweep.jobs] == ["stopping", "running", "stopping"]
+
+
+def test_a_stop_that_fails_for_one_job_still_covers_an_overtaking_retry(
+    rig, east, poisoned, monkeypatch
+):
+    sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"seed": [1, 2]}}})
+    failed, bad = (rig.reach(each, "running") for each in sweep.jobs)
+    east.finish(failed.attempts[0].remote_id, "failed")
+    rig.reach(failed.id, "failed")
+    poisoned.add(bad.id)
+    record = steering._record_stops
+
+    def retry_first(*arguments):
+        rig.client.retry_sweep(sweep.id)
+        return record(*arguments)
+
+    monkeypatch.setattr(steering, "_record_stops", retry_first)
+    with pytest.raises(PcmError, match=f"the stop of {bad.id}; ask again") as error:
+        rig.client.stop_many([sweep.id])
+
+    assert error.value.code == "unexpected"
+    assert [each.state for each in rig.client.get_many([sweep.id])] == ["stopped", "running"]

@@ -122,6 +122,9 @@ def test_a_member_of_several_must_say_who_pays_once_any_has_a_limit(rig, quota):
     with pytest.raises(Refused, match=r"org: is required for 'alice'; .* 'speech' or 'vision'"):
         rig.submit()
     assert rig.submit(key="earlier") == earlier
+    rig.client.stop(earlier)
+    with pytest.raises(Refused, match="submit the job with the one that pays"):
+        rig.client.restart(earlier)
     assert rig.client.get(rig.submit(org="speech")).org == "speech"
     assert rig.client.get(rig.submit(user="carol")).org is None
 

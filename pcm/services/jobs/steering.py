@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pcm.domain.audit import AuditEntry
-from pcm.domain.errors import PcmError, Refused
+from pcm.domain.errors import Refused, Unexpected
 from pcm.domain.jobs.views import Job
 from pcm.domain.reasons import Code, Reason
 from pcm.services.changes import changing
@@ -15,18 +15,11 @@ from pcm.services.worker.batches import write_apart
 from pcm.store import audit, sweeps
 
 
-def stop(context: Context, job_ids: Sequence[str], by: str) -> None:
+def stop(context: Context, job_id: str, by: str) -> None:
     """Record the request at once, whoever holds a lease. Workers repeat it until it is done."""
-
-    def halt(part: Sequence[str]) -> None:
-        with changing(context) as changes:
-            for life in changes.open(part).values():
-                life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
-
     with context.db.read() as tx:
-        lookups.require_jobs(tx, job_ids)
-    if failed := write_apart(halt, job_ids):
-        raise PcmError(f"could not record the stop of {', '.join(failed)}; any others are stopping")
+        lookups.require_jobs(tx, [job_id])
+    _report(_record_stops(context, [job_id], by))
 
 
 def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
@@ -34,16 +27,18 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
 
     It looks again afterwards, since a retry may have given a sweep new jobs meanwhile.
     """
-    stopped: set[str] = set()
+    tried: set[str] = set()
+    failed: list[str] = []
     while True:
         with context.db.write() as tx:
             # The lock waits for a retry that is under way.
             sweeps.get(tx, ids, lock=True)
             job_ids = lookups.expand(tx, ids)
-        if not (fresh := [each for each in job_ids if each not in stopped]):
+        if not (fresh := [each for each in job_ids if each not in tried]):
+            _report(failed)
             return job_ids
-        stop(context, fresh, by)
-        stopped.update(fresh)
+        failed += _record_stops(context, fresh, by)
+        tried.update(fresh)
 
 
 def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
@@ -75,3 +70,20 @@ def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
         if all(each.seen_at and each.seen_at >= life.now for each in live):
             break
     return job
+
+
+def _record_stops(context: Context, job_ids: Sequence[str], by: str) -> list[str]:
+    """Returns the jobs whose stop could not be stored."""
+
+    def halt(part: Sequence[str]) -> None:
+        with changing(context) as changes:
+            for life in changes.open(part).values():
+                life.halt(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
+
+    return write_apart(halt, job_ids)
+
+
+def _report(failed: Sequence[str]) -> None:
+    if failed:
+        what = f"could not record the stop of {', '.join(failed)}"
+        raise Unexpected(f"{what}; ask again. Any other jobs are stopping")

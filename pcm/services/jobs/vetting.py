@@ -115,7 +115,8 @@ class Vetting:
         # Otherwise, naming none would be a way round their limits.
         if not org and any(self._placement.accounts.limits(Scope.ORG, x) for x in memberships):
             choice = " or ".join(map(quoted, sorted(memberships)))
-            return Refused(f"org: is required for {quoted(user)}; say who pays: {choice}")
+            advice = f"submit the job with the one that pays: {choice}"
+            return Refused(f"org: is required for {quoted(user)}; {advice}")
         return None
 
     def _check_dependencies(self, after: tuple[str, ...]) -> None:

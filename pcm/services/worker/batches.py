@@ -27,7 +27,7 @@ def write_apart(write: Callable[[Sequence[T]], object], items: Sequence[T]) -> l
         raise
     except Exception:
         if len(items) == 1:
-            log.exception("could not store a change to one row, and will try again")
+            log.exception("could not store a change to one row")
             return list(items)
     half = len(items) // 2
     return write_apart(write, items[:half]) + write_apart(write, items[half:])
