@@ -1,11 +1,14 @@
 import threading
+from contextlib import contextmanager
 from datetime import timedelta
+from itertools import count
 
 import psycopg
 import pytest
 import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
+from pcm.services.placement import placing
 from pcm.store import attempts, duties, platforms
 from pcm.store.database import Lock
 from pcm.store.tables.jobs import attempts as attempts_table
@@ -19,8 +22,8 @@ def claim(tx, lease, limit):
     return {attempt.remote_name for attempt in found}
 
 
-def place(rig, count):
-    rig.client.submit_many([JOB] * count)
+def place(rig, jobs):
+    rig.client.submit_many([JOB] * jobs)
     rig.run(Duty.PLACE)
 
 
@@ -125,6 +128,46 @@ def test_a_wake_up_does_not_wait_for_a_row_that_a_worker_holds(build, east, west
 
     rig.context.wake([held, free])
     assert list(rig.mailbox) == [free, held]
+
+
+@contextmanager
+def overtaken(database, number, rival):
+    """Do `rival` after this thread's statement of that number. Yields a list of its results."""
+    numbers, thread, done = count(1), threading.get_ident(), []
+
+    def after_statement(*_):
+        if threading.get_ident() == thread and next(numbers) == number:
+            done.append(rival())
+
+    sa.event.listen(database._writes, "after_cursor_execute", after_statement)
+    try:
+        yield done
+    finally:
+        sa.event.remove(database._writes, "after_cursor_execute", after_statement)
+
+
+@pytest.mark.parametrize("during", ["submit", "place"])
+def test_a_first_sync_at_any_moment_fails_no_job(build, east, postgres_url, during):
+    rig = build(postgres_url, east=east, started=False)
+    rig.add_station()
+
+    for number in count(1):
+        with rig.db.write() as tx:
+            tx.run(sa.text("DELETE FROM specs"))
+            platforms.update(tx, "east", synced_at=None)
+            duties.hasten(tx, WakeUp(Duty.SYNC, "east"), tx.now)
+        waiting = rig.submit() if during == "place" else None
+
+        with overtaken(rig.db, number, lambda: rig.spawn(rig.run, Duty.SYNC).result(60)) as done:
+            job_id = waiting or rig.submit()
+            if waiting:
+                placing.place_due(rig.context)
+
+        assert rig.client.stop(job_id).state == "stopped"
+        if not done:
+            break
+        assert rig.client.specs()
+    assert number > 5
 
 
 def test_no_two_locks_share_a_key():

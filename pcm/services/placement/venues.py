@@ -73,12 +73,12 @@ def configured(config: Config) -> list[PlatformRecord]:
 
 
 def _venues(tx: Transaction, config: Config) -> dict[str, Venue]:
+    # Platforms first: if a sync commits between the reads, none may seem synced and yet bare.
+    records = known(tx, config)
     offered: defaultdict[str, list[Spec]] = defaultdict(list)
     for spec in specs.search(tx):
         offered[spec.platform].append(spec)
     held: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for copy in copies.every(tx):
         held[copy.platform][copy.key] = copy.reference
-    return {
-        name: Venue(each, offered[name], held[name]) for name, each in known(tx, config).items()
-    }
+    return {name: Venue(each, offered[name], held[name]) for name, each in records.items()}
