@@ -8,8 +8,9 @@ import pytest
 import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
+from pcm.services.changes import changing
 from pcm.services.placement import placing
-from pcm.store import attempts, duties, platforms
+from pcm.store import attempts, duties, platforms, queue
 from pcm.store.database import Lock
 from pcm.store.tables.jobs import attempts as attempts_table
 from tests.support.rig import JOB
@@ -168,6 +169,32 @@ def test_a_first_sync_at_any_moment_fails_no_job(build, east, postgres_url, duri
             break
         assert rig.client.specs()
     assert number > 5
+
+
+def test_a_rejection_during_a_pass_is_not_held_against_the_jobs_behind(
+    build, east, postgres_url, monkeypatch
+):
+    rig = build(postgres_url, east=(east, {"max_active": 1}))
+    first, second = rig.submit(replicas=2), rig.submit(replicas=2)
+    rig.run(Duty.PLACE)
+    heads = queue.heads
+
+    def reject():
+        with changing(rig.context) as changes:
+            life = changes.open([first])[first]
+            life.reject(life.live()[0], "the command is too long")
+
+    def heads_then_rejection(tx):
+        found = heads(tx)
+        rig.spawn(reject).result(60)
+        return found
+
+    with monkeypatch.context() as patch:
+        patch.setattr(queue, "heads", heads_then_rejection)
+        placing.place_due(rig.context)
+
+    rig.reach(second, "running", steps=5)
+    assert rig.client.get(first).reason.code == "rejected"
 
 
 def test_no_two_locks_share_a_key():

@@ -159,7 +159,9 @@ class Round:
 
     def _read_lines(self, heads: list[Waiting]) -> dict[str, _Line]:
         tx, waiting = self._tx, {head.job_id: head for head in heads}
-        records, documents = jobs.get(tx, list(waiting)), jobs.documents(tx, list(waiting))
+        # One that has just been rejected or moved no longer speaks for its line.
+        records = [x for x in jobs.get(tx, list(waiting)) if x.shape == waiting[x.id].shape]
+        documents = jobs.documents(tx, list(waiting))
         readable = [(job, documents[job.id]) for job in records if job.id in documents]
         requests = dict(
             zip((job.id for job, _ in readable), venues.requests(tx, readable), strict=True)
