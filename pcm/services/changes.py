@@ -24,9 +24,8 @@ def changing(context: Context) -> Iterator["Changes"]:
             yield changes
             changes.save()
         except Exception as error:
-            if len(changes.lives) == 1:
-                (job_id,) = changes.lives
-                error.add_note(f"while changing the job {job_id}")
+            if len(changes.job_ids) == 1:
+                error.add_note(f"while changing the job {changes.job_ids[0]}")
             raise
     context.wake(changes.wake_ups)
     changes.announce(context)
@@ -36,23 +35,24 @@ class Changes:
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
         self.wake_ups: set[WakeUp] = set()
-        self.lives: dict[str, Lifecycle] = {}
+        self.job_ids: list[str] = []
+        self._lives: dict[str, Lifecycle] = {}
         self._old_jobs: dict[str, JobRecord] = {}
         self._old_attempts: dict[str, AttemptRecord] = {}
 
     def open(self, job_ids: Iterable[str]) -> dict[str, Lifecycle]:
         """Lock jobs for changing. Call it once: only a single call keeps to the lock order."""
-        ids = list(set(job_ids))
+        ids = self.job_ids = list(set(job_ids))
         locked = jobs.lock(self.tx, ids) if ids else []
         made = attempts.of_jobs(self.tx, ids, lock=True) if locked else {}
         for job in locked:
-            self.lives[job.id] = Lifecycle(job, made[job.id], self.tx.now)
+            self._lives[job.id] = Lifecycle(job, made[job.id], self.tx.now)
             self._old_jobs[job.id] = job
-            self._old_attempts.update(self.lives[job.id].attempts)
-        return self.lives
+            self._old_attempts.update(self._lives[job.id].attempts)
+        return self._lives
 
     def save(self) -> None:
-        lives = self.lives.values()
+        lives = self._lives.values()
         new_events = [event for life in lives for event in life.settle()]
         new_attempts = {name: each for life in lives for name, each in life.attempts.items()}
         records = {life.job.id: life.job for life in lives}
@@ -69,17 +69,17 @@ class Changes:
 
     def announce(self, context: Context) -> None:
         """After the commit, so that nothing is told that did not happen."""
-        milestones.measure_waits(context.measurements, self.lives.values(), self._old_attempts)
+        milestones.measure_waits(context.measurements, self._lives.values(), self._old_attempts)
         milestones.log_states(self._in_new_states())
 
     def _in_new_states(self) -> list[Lifecycle]:
-        return [x for k, x in self.lives.items() if x.job.state is not self._old_jobs[k].state]
+        return [x for k, x in self._lives.items() if x.job.state is not self._old_jobs[k].state]
 
     def _count_in_sweeps(self) -> list[Event]:
         """Tell sweeps of their jobs that have just ended, which may pause them."""
         ended = [
             life
-            for job_id, life in self.lives.items()
+            for job_id, life in self._lives.items()
             if life.job.sweep_id and life.job.state.final and not self._old_jobs[job_id].state.final
         ]
         before = sweeps.get(self.tx, list({x.job.sweep_id or "" for x in ended}), lock=True)

@@ -116,8 +116,10 @@ def set_aside(tx: Transaction, job_id: str, until: datetime) -> None:
     """Take a job out of the queue without reading it. At the alarm it is judged afresh."""
     statement = jobs.update().where(jobs.c.id == job_id, jobs.c.ended_at.is_(None))
     alarm = jobs.c.alarm_at
-    sooner = sa.case((alarm.between(tx.now, until), alarm), else_=sa.literal(until, alarm.type))
-    tx.run(statement.values(unplaced=0, alarm_at=sooner, reason=SET_ASIDE))
+    # An earlier alarm stands, unless it has rung for a job that is out of the queue already.
+    stands = sa.and_(alarm < until, sa.or_(alarm > tx.now, jobs.c.unplaced > 0))
+    next_alarm = sa.case((stands, alarm), else_=sa.literal(until, alarm.type))
+    tx.run(statement.values(unplaced=0, alarm_at=next_alarm, reason=SET_ASIDE))
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:

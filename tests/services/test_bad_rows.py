@@ -155,11 +155,13 @@ def test_a_failed_statement_is_not_blamed_on_the_job_being_judged(rig, baffling)
     rig.reach(job_id, "running", steps=3)
 
 
-def test_a_job_that_is_set_aside_keeps_its_time_limit(build, east, database_url, baffling):
+@pytest.mark.parametrize("after", [0, 21])
+def test_a_job_that_is_set_aside_keeps_its_time_limit(build, east, database_url, baffling, after):
     rig = build(database_url, east=(east, {"max_active": 1}))
     job_id, remote = rig.running(replicas=2, max_runtime="20s")
     baffling[job_id] = OverflowError("a fault in PCM")
-    rig.step()
+    rig.advance(after)
+    rig.run(Duty.PLACE)
     assert rig.client.get(job_id).reason.code == "internal_error"
 
     assert rig.reach(job_id, "failed", pace=5, steps=7).reason.code == "max_runtime"
@@ -208,6 +210,16 @@ def test_a_job_that_keeps_failing_is_tried_once_a_minute(rig, poisoned, caplog):
     rig.run_for(150, pace=5)
 
     assert caplog.text.count("is set aside") == 3
+
+
+def test_the_log_names_a_job_whose_row_cannot_be_read(rig, caplog):
+    job_id = rig.submit(max_wait="5s")
+    overwrite(rig, jobs.c.created_at, job_id, "yesterday")
+    rig.advance(6)
+
+    rig.run(Duty.TICK)
+
+    assert f"while changing the job {job_id}" in caplog.text
 
 
 def test_the_other_dependants_go_ahead(rig, east, poisoned, caplog):
