@@ -25,14 +25,14 @@ if TYPE_CHECKING:
     from pcm.domain.billing.quota import Quota as Quota
     from pcm.domain.catalogue.access import Org as Org
     from pcm.domain.catalogue.access import Scene as Scene
-    from pcm.domain.catalogue.past import BackfillReport as BackfillReport
-    from pcm.domain.catalogue.past import ImportReport as ImportReport
+    from pcm.domain.catalogue.imported_jobs import BackfillReport as BackfillReport
+    from pcm.domain.catalogue.imported_jobs import ImportReport as ImportReport
     from pcm.domain.catalogue.specs import Queue as Queue
     from pcm.domain.catalogue.specs import Spec as Spec
     from pcm.domain.events import Event as Event
     from pcm.domain.events import EventType as EventType
     from pcm.domain.jobs.document import JobSpec as JobSpec
-    from pcm.domain.jobs.logtext import Log as Log
+    from pcm.domain.jobs.log_text import Log as Log
     from pcm.domain.jobs.recovery import Survey as Survey
     from pcm.domain.jobs.release import Release as Release
     from pcm.domain.jobs.sweeps import SweepSpec as SweepSpec
@@ -47,8 +47,8 @@ if TYPE_CHECKING:
     from pcm.domain.placement.explanations import Plan as Plan
     from pcm.domain.platforms.inquiries import Asset as Asset
     from pcm.domain.platforms.overview import Overview as Overview
-    from pcm.domain.platforms.standing import Health as Health
-    from pcm.domain.platforms.standing import SyncReport as SyncReport
+    from pcm.domain.platforms.state import Health as Health
+    from pcm.domain.platforms.state import SyncReport as SyncReport
     from pcm.domain.reasons import Reason as Reason
     from pcm.domain.reasons import ReasonCode as ReasonCode
     from pcm.domain.states import AttemptState as AttemptState
@@ -66,21 +66,21 @@ _HOMES = {
     "Attempt": "pcm.domain.jobs.views",
     "AttemptState": "pcm.domain.states",
     "AuditEntry": "pcm.domain.audit",
-    "BackfillReport": "pcm.domain.catalogue.past",
+    "BackfillReport": "pcm.domain.catalogue.imported_jobs",
     "Client": "pcm.client",
     "DataCopy": "pcm.domain.placement.copies",
     "Delivery": "pcm.domain.webhooks",
     "Event": "pcm.domain.events",
     "EventType": "pcm.domain.events",
     "Explanation": "pcm.domain.placement.explanations",
-    "Health": "pcm.domain.platforms.standing",
-    "ImportReport": "pcm.domain.catalogue.past",
+    "Health": "pcm.domain.platforms.state",
+    "ImportReport": "pcm.domain.catalogue.imported_jobs",
     "Job": "pcm.domain.jobs.views",
     "JobSpec": "pcm.domain.jobs.document",
     "JobState": "pcm.domain.states",
     "Kind": "pcm.domain.kinds",
     "LedgerLine": "pcm.domain.billing.ledger",
-    "Log": "pcm.domain.jobs.logtext",
+    "Log": "pcm.domain.jobs.log_text",
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
     "Plan": "pcm.domain.placement.explanations",
@@ -96,7 +96,7 @@ _HOMES = {
     "Survey": "pcm.domain.jobs.recovery",
     "Sweep": "pcm.domain.jobs.views",
     "SweepSpec": "pcm.domain.jobs.sweeps",
-    "SyncReport": "pcm.domain.platforms.standing",
+    "SyncReport": "pcm.domain.platforms.state",
     "UsageTotal": "pcm.domain.billing.chargeback",
     "Webhook": "pcm.domain.webhooks",
     "read_job": "pcm.files",

@@ -10,9 +10,9 @@ from typing import TypeVar
 from pcm.domain import money
 from pcm.domain.errors import InvalidInput
 from pcm.domain.kinds import KIND_ALIASES, Kind
+from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.domain.parsing.fields import as_duration, as_label, as_line
 from pcm.domain.placement.copies import DATA_TYPES
-from pcm.domain.reading.fields import as_duration, as_label, as_line
-from pcm.domain.reading.mistakes import quoted, suggestion
 
 T = TypeVar("T")
 Given = TypeVar("Given")

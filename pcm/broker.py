@@ -67,10 +67,10 @@ class Broker:
         try:
             channel: Any = connection.default_channel
             producer = connection.Producer(channel)
-            for work in wake_ups:
-                queue = channel.queue_declare(queue_name(work.platform))
+            for wake_up in wake_ups:
+                queue = channel.queue_declare(queue_name(wake_up.platform))
                 if queue.message_count < _LONGEST_BACKLOG:
-                    publish(producer, work)
+                    publish(producer, wake_up)
         except Exception as error:
             log.info("could not send a wake-up, so the next tick will: %s", type(error).__name__)
             self._rest_until = time.monotonic() + _REST_SECONDS
@@ -85,12 +85,12 @@ class Broker:
                 connection.release()
 
 
-def publish(producer: Any, work: WakeUp) -> None:
+def publish(producer: Any, wake_up: WakeUp) -> None:
     """The least message that Celery takes for a task."""
     producer.publish(
-        ([] if work.platform == CONTROL else [work.platform], {}, {}),
-        routing_key=queue_name(work.platform),
-        headers={"lang": "py", "task": work.duty.value, "id": str(uuid.uuid4())},
+        ([] if wake_up.platform == CONTROL else [wake_up.platform], {}, {}),
+        routing_key=queue_name(wake_up.platform),
+        headers={"lang": "py", "task": wake_up.duty.value, "id": str(uuid.uuid4())},
         serializer="json",
         retry=False,
     )

@@ -17,10 +17,10 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.reading.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
-from pcm.domain.reading.mistakes import Mistake, quoted, suggestion
-from pcm.domain.reading.parsing import read_tree
-from pcm.domain.reading.validation import Origin
+from pcm.domain.parsing.documents import read_tree
+from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
+from pcm.domain.parsing.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
+from pcm.domain.parsing.validation import Origin
 from pcm.files import read_bounded
 from pcm.platforms import registry
 from pcm.platforms.receivers import WebhookSettings
@@ -118,7 +118,7 @@ def _webhook_names(value: object) -> Mapping[str, object]:
     entries = as_mapping(value)
     for name in entries:
         if not _PLATFORM_NAME.fullmatch(name):
-            raise Mistake("a webhook's name is up to 63 letters, digits, _, - and .", name)
+            raise FieldError("a webhook's name is up to 63 letters, digits, _, - and .", name)
     return entries
 
 
@@ -173,15 +173,15 @@ def _platforms(
 
 def _platform(entry: Mapping[str, object], folder: Path) -> PlatformSettings:
     if is_null(entry.get("type")):
-        raise Mistake(f"is required; expected one of {', '.join(registry.type_names())}", "type")
+        raise FieldError(f"is required; expected one of {', '.join(registry.type_names())}", "type")
     try:
         type_name = as_line(entry["type"]).lower()
         settings = registry.settings_class(type_name)
     except ValueError as error:
-        raise Mistake(str(error), "type") from None
+        raise FieldError(str(error), "type") from None
     if settings is None:
         advice = suggestion(type_name, registry.type_names())
-        raise Mistake(f"{quoted(type_name)} is unknown; {advice}", "type")
+        raise FieldError(f"{quoted(type_name)} is unknown; {advice}", "type")
     return settings.model_validate({**entry, "type": type_name}, context={"folder": folder})
 
 

@@ -7,9 +7,9 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
-from pcm.domain.reading.parsing import read_tree
-from pcm.domain.reading.tree import MAX_BYTES
-from pcm.domain.reading.validation import Origin
+from pcm.domain.parsing.documents import read_tree
+from pcm.domain.parsing.tree import MAX_BYTES
+from pcm.domain.parsing.validation import Origin
 
 STANDARD_INPUT = "-"
 

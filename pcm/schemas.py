@@ -16,7 +16,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pcm.config import ConfigFile
 from pcm.domain.jobs import job_fields
 from pcm.domain.jobs.sweeps import SweepSpec
-from pcm.domain.reading import fields
+from pcm.domain.parsing import fields
 from pcm.platforms import registry
 from pcm.platforms.settings import FormWithSecrets
 

@@ -15,7 +15,7 @@ from pcm import Client
 from pcm.broker import Broker
 from pcm.config import load_config
 from pcm.domain.duties import Duty, WakeUp
-from pcm.services.context import Context
+from pcm.services.shared.context import Context
 from pcm.store import duties
 from tests.support.waiting import eventually
 
@@ -80,7 +80,7 @@ def test_a_long_queue_gets_no_more_wake_ups(broker, queues):
 
 
 def test_submits_share_one_wake_up_until_a_worker_takes_it(url, context, queues, monkeypatch):
-    monkeypatch.setattr("pcm.services.context._WAKE_UP_PATIENCE", context.config.lease * 10)
+    monkeypatch.setattr("pcm.services.shared.context._WAKE_UP_PATIENCE", context.config.lease * 10)
     with Client(broker_url=url) as client:
         for _ in range(5):
             client.submit(JOB)

@@ -8,7 +8,7 @@ from celery import Celery
 from pcm import PcmError
 from workers import logs
 from workers.liveness import Liveness
-from workers.screening import Screening
+from workers.message_filter import Screening
 
 try:
     import celeryconfig
@@ -30,7 +30,7 @@ config = celeryconfig.pcm_config
 app = Celery(
     "pcm",
     include=["workers.duties", "workers.requests"],
-    task_cls="workers.discretion:DiscreetTask",
+    task_cls="workers.redaction:DiscreetTask",
     amqp="workers.reconnecting:Messaging",
 )
 app.config_from_object(celeryconfig)

@@ -7,7 +7,7 @@ from celery.beat import ScheduleEntry, Scheduler
 
 from pcm.broker import publish
 from pcm.domain.duties import CONTROL_QUEUE, Duty, WakeUp
-from pcm.pulse import Pulse
+from pcm.liveness import LivenessFile
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ class Ticker(Scheduler):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._pulse = Pulse()
+        self._pulse = LivenessFile()
         # Celery makes a lazy one only to describe it, and that one never ticks.
         if not kwargs.get("lazy"):
             self._pulse.start()

@@ -4,40 +4,40 @@ from collections import Counter
 from collections.abc import Callable
 
 from pcm.domain.duties import Duty, WakeUp
-from pcm.services import ticking
 from pcm.services.catalogue import backfilling, syncing
-from pcm.services.notifications import notifying
+from pcm.services.dispatch import tick
+from pcm.services.notifications import webhook_sending
 from pcm.services.placement import placing
-from pcm.services.remote import answering, checking, log_fetching, polling, submitting, sweeping
+from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
 from pcm.services.upkeep import pruning, surveying
-from pcm.services.worker import health
-from pcm.services.worker.link import Link
+from pcm.services.worker import platform_health
+from pcm.services.worker.platform_handle import PlatformHandle
 from workers.app import app
-from workers.outcomes import DutyTask
-from workers.process import station
+from workers.event_filter import DutyTask
+from workers.process import runtime
 
 
 @app.task(name=Duty.TICK.value, base=DutyTask)
-def tick() -> str:
-    return station().perform(WakeUp(Duty.TICK), lambda: ticking.tick(station().context))
+def run_tick() -> str:
+    return runtime().perform(WakeUp(Duty.TICK), lambda: tick.tick(runtime().context))
 
 
 @app.task(name=Duty.PLACE.value, base=DutyTask)
 def place() -> str:
-    return station().perform(WakeUp(Duty.PLACE), lambda: placing.place_due(station().context))
+    return runtime().perform(WakeUp(Duty.PLACE), lambda: placing.place_due(runtime().context))
 
 
-@app.task(name=Duty.NOTIFY.value, base=DutyTask)
+@app.task(name=Duty.WEBHOOKS.value, base=DutyTask)
 def send_webhooks() -> str:
-    here = station()
+    here = runtime()
     return here.perform(
-        WakeUp(Duty.NOTIFY), lambda: notifying.notify_due(here.context, here.closing)
+        WakeUp(Duty.WEBHOOKS), lambda: webhook_sending.notify_due(here.context, here.closing)
     )
 
 
 @app.task(name=Duty.PRUNE.value, base=DutyTask)
 def prune() -> str:
-    here = station()
+    here = runtime()
     return here.perform(WakeUp(Duty.PRUNE), lambda: pruning.prune_due(here.context, here.closing))
 
 
@@ -71,19 +71,19 @@ def fetch_logs(platform: str) -> str:
     return _on(platform, Duty.LOGS, log_fetching.fetch_due)
 
 
-@app.task(name=Duty.ANSWER.value, base=DutyTask)
+@app.task(name=Duty.INQUIRIES.value, base=DutyTask)
 def answer_inquiries(platform: str) -> str:
-    return _on(platform, Duty.ANSWER, answering.answer_due)
+    return _on(platform, Duty.INQUIRIES, inquiries.answer_due)
 
 
 @app.task(name=Duty.PROBE.value, base=DutyTask)
 def probe(platform: str) -> str:
-    return _on(platform, Duty.PROBE, health.probe_due)
+    return _on(platform, Duty.PROBE, platform_health.probe_due)
 
 
-@app.task(name=Duty.SWEEP.value, base=DutyTask)
+@app.task(name=Duty.STRAYS.value, base=DutyTask)
 def sweep_strays(platform: str) -> str:
-    return _on(platform, Duty.SWEEP, sweeping.sweep_due)
+    return _on(platform, Duty.STRAYS, strays.check_for_strays)
 
 
 @app.task(name=Duty.BACKFILL.value, base=DutyTask)
@@ -91,8 +91,8 @@ def backfill_specs(platform: str) -> str:
     return _on(platform, Duty.BACKFILL, backfilling.backfill_due)
 
 
-def _on(platform: object, duty: Duty, do: Callable[[Link], Counter[str]]) -> str:
-    link = station().links.get(str(platform))
-    if link is None:
+def _on(platform: object, duty: Duty, do: Callable[[PlatformHandle], Counter[str]]) -> str:
+    handle = runtime().handles.get(str(platform))
+    if handle is None:
         return "this worker does not serve that platform"
-    return station().perform(link.work(duty), lambda: do(link))
+    return runtime().perform(handle.wake_up(duty), lambda: do(handle))

@@ -4,7 +4,7 @@ from typing import Any
 
 from celery import bootsteps
 
-from pcm.pulse import INTERVAL_SECONDS, Pulse
+from pcm.liveness import INTERVAL_SECONDS, LivenessFile
 
 
 class Liveness(bootsteps.StartStopStep):
@@ -15,7 +15,7 @@ class Liveness(bootsteps.StartStopStep):
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent, **options)
         self._timer: Any = None
-        self._pulse = Pulse()
+        self._pulse = LivenessFile()
         self._pulse.start()
 
     def start(self, parent: Any) -> None:

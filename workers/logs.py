@@ -13,8 +13,8 @@ from celery.app.trace import LOG_RECEIVED, LOG_SUCCESS
 from pcm import InvalidInput
 from pcm.domain.duties import PLATFORM_DUTIES
 from pcm.domain.events import format_time
-from pcm.domain.reading.mistakes import quoted
-from workers.outcomes import is_idle
+from pcm.domain.parsing.field_errors import quoted
+from workers.event_filter import is_idle
 
 _FIELDS = ("job_id", "platform", "state", "reason")
 _FIRST_NAME = re.compile(r"\['([\w.-]+)'\]")

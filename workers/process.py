@@ -7,22 +7,22 @@ from celery import signals
 
 from pcm import DatabaseUnavailable, InvalidInput, PcmError
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
-from pcm.services.context import Context
-from pcm.services.worker.station import Station
+from pcm.services.dispatch.worker_runtime import WorkerRuntime
+from pcm.services.shared.context import Context
 from workers.app import app, config
 
-_station: Station | None = None
+_runtime: WorkerRuntime | None = None
 
 
-def station() -> Station:
-    if _station is None:
+def runtime() -> WorkerRuntime:
+    if _runtime is None:
         raise RuntimeError("tasks run in a worker with the threads pool")
-    return _station
+    return _runtime
 
 
 @signals.worker_init.connect
 def _open(sender: Any, **_: object) -> None:
-    global _station
+    global _runtime
     # These have no setting. PCM revokes no tasks and elects nobody, and gossip would have each
     # worker read every other's heartbeats.
     sender.options.update(without_gossip=True, without_mingle=True)
@@ -32,8 +32,8 @@ def _open(sender: Any, **_: object) -> None:
         served = _platforms(queues)
         _check_setup(sender)
         context = Context.open(config, app.conf.broker_url, create_schema=True)
-        _station = Station(context, served, control=CONTROL_QUEUE in queues)
-        _station.open()
+        _runtime = WorkerRuntime(context, served, control=CONTROL_QUEUE in queues)
+        _runtime.open()
     except PcmError as error:
         print(f"pcm: {error}", file=sys.stderr)
         # Celery logs a signal handler's ordinary errors and carries on.
@@ -42,14 +42,14 @@ def _open(sender: Any, **_: object) -> None:
 
 @signals.worker_shutting_down.connect
 def _stop_claiming(**_: object) -> None:
-    if _station:
-        _station.closing.set()
+    if _runtime:
+        _runtime.closing.set()
 
 
 @signals.worker_shutdown.connect
 def _close(**_: object) -> None:
-    if _station:
-        _station.close()
+    if _runtime:
+        _runtime.close()
 
 
 def _platforms(queues: list[str]) -> list[str]:

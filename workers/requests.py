@@ -9,10 +9,11 @@ from typing import Any, Protocol, TypeVar
 from pcm import InvalidInput, JobSpec, PcmError, SweepSpec, arguments
 from pcm.domain.jobs.release import Release
 from pcm.domain.names import SWEEP_PREFIX
-from pcm.services.jobs import intake, log_reading, releasing, reports, steering, sweeps
+from pcm.services.jobs import control, intake, log_reading, releasing, sweeps
+from pcm.services.shared import queries
 from workers import messages
 from workers.app import app
-from workers.process import station
+from workers.process import runtime
 
 log = logging.getLogger(__name__)
 
@@ -56,17 +57,17 @@ def public(name: str, **options: Any) -> Callable[[Callable[..., Answer]], Any]:
 
 @public("pcm.schedule")
 def schedule(document: Any) -> Answer:
-    return intake.accept(station().context, [_keyed(JobSpec.from_mapping(document))])[0]
+    return intake.accept(runtime().context, [_keyed(JobSpec.from_mapping(document))])[0]
 
 
 @public("pcm.schedule_sweep")
 def schedule_sweep(document: Any) -> Answer:
-    return sweeps.submit(station().context, _keyed(SweepSpec.from_mapping(document)))
+    return sweeps.submit(runtime().context, _keyed(SweepSpec.from_mapping(document)))
 
 
 @public("pcm.release")
 def release(job_id: object, data: object = None) -> Answer:
-    releasing.release(station().context, arguments.job_id(job_id), Release.read(data))
+    releasing.release(runtime().context, arguments.job_id(job_id), Release.read(data))
     return _current(arguments.job_id(job_id))
 
 
@@ -78,7 +79,7 @@ def status(job_id: object) -> Answer:
 @public("pcm.stop")
 def stop(job_id: object, by: object = None) -> Answer:
     actor = arguments.optional_label("by", by) or "a service"
-    steering.stop_all(station().context, [arguments.job_id(job_id)], actor)
+    control.stop_all(runtime().context, [arguments.job_id(job_id)], actor)
     return _current(arguments.job_id(job_id))
 
 
@@ -91,9 +92,9 @@ def logs(job_id: object, offset: object = None, replica: object = None) -> Answe
         arguments.count("offset", 0 if offset is None else offset),
     )
     if not _log_readers.acquire(blocking=False):
-        return log_reading.read(station().context, *wanted, timeout=0)
+        return log_reading.read(runtime().context, *wanted, timeout=0)
     try:
-        return log_reading.read(station().context, *wanted, timeout=_LOG_WAIT_SECONDS)
+        return log_reading.read(runtime().context, *wanted, timeout=_LOG_WAIT_SECONDS)
     finally:
         _log_readers.release()
 
@@ -113,5 +114,5 @@ def _keyed(spec: Document) -> Document:
 
 def _current(job_or_sweep: str) -> Answer:
     if job_or_sweep.startswith(SWEEP_PREFIX):
-        return sweeps.get(station().context, job_or_sweep)
-    return reports.get_jobs(station().context, [job_or_sweep])[0]
+        return sweeps.get(runtime().context, job_or_sweep)
+    return queries.get_jobs(runtime().context, [job_or_sweep])[0]

@@ -40,7 +40,7 @@ class Violation:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class DerivedState:
     violations: list[Violation]
     unavoidable: list[Remote]
     """Surplus jobs from workers that were frozen between their last lease check and their send."""
@@ -48,7 +48,7 @@ class Verdict:
     recoveries: list[Recovery]
 
 
-def judge(evidence: Evidence) -> Verdict:
+def judge(evidence: Evidence) -> DerivedState:
     owned = {(x.platform, x.remote_id) for claim in evidence.claims for x in claim.attempts}
     kept = [each for each in evidence.remotes if (each.platform, each.id) in owned]
     surplus = [each for each in evidence.remotes if (each.platform, each.id) not in owned]
@@ -71,7 +71,7 @@ def judge(evidence: Evidence) -> Verdict:
         Rule.SURVIVES: evidence.crashes,
     }
     violations = [Violation(rule, detail) for rule, details in found.items() for detail in details]
-    return Verdict(violations, unavoidable, peaks, resumed)
+    return DerivedState(violations, unavoidable, peaks, resumed)
 
 
 def _unfinished(evidence: Evidence) -> Iterator[str]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from statistics import median
 
 from benchmarks.chaos.evidence import Evidence
-from benchmarks.chaos.judge import Rule, Verdict
+from benchmarks.chaos.judge import DerivedState, Rule
 from benchmarks.chaos.schedule import Kind
 
 _EXAMPLES = 5
 
 
-def report(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
+def report(evidence: Evidence, verdict: DerivedState) -> Iterator[str]:
     yield f"Jobs: {_tally(claim.state for claim in evidence.claims)}"
     yield f"Remote jobs: {_tally(remote.platform for remote in evidence.remotes)}"
     aimed = [blow.on_target for blow in evidence.blows if blow.fault.moment]
@@ -34,7 +34,7 @@ def report(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
         yield from (f"{'':16}{detail}" for detail in broken[:_EXAMPLES])
 
 
-def _row(label: str, kinds: list[Kind], evidence: Evidence, verdict: Verdict) -> str:
+def _row(label: str, kinds: list[Kind], evidence: Evidence, verdict: DerivedState) -> str:
     row = f"{label:22}{sum(blow.fault.kind in kinds for blow in evidence.blows):8}"
     if measured := [each for each in verdict.recoveries if each.blow.fault.kind in kinds]:
         seconds = [each.seconds for each in measured]

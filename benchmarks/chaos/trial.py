@@ -20,11 +20,11 @@ from redis.retry import Retry
 
 from benchmarks.chaos import schedule
 from benchmarks.chaos.evidence import Charge, Claim, ClaimedAttempt, Evidence
+from benchmarks.chaos.fault_injection import Striker
 from benchmarks.chaos.fleet import Fleet, fork_server
 from benchmarks.chaos.load import PLATFORMS, Quota, plan_orders, plan_quotas
 from benchmarks.chaos.senders import ClientSender, MessageSender
 from benchmarks.chaos.sites import Sites
-from benchmarks.chaos.striking import Striker
 from benchmarks.chaos.wiring import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.billing.ledger import LineType

@@ -17,7 +17,7 @@ from benchmarks.chaos.evidence import Send
 from benchmarks.chaos.schedule import Moment
 from pcm.domain.platforms.remote import Sighting
 from pcm.platforms import Launch, OutcomeUnknown
-from pcm.services.worker.link import Link
+from pcm.services.worker.platform_handle import PlatformHandle
 
 _AIM_SECONDS = 3
 
@@ -57,14 +57,14 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
     """Patch this process for good. Call it before the worker starts."""
     journal = (folder / f"{os.getpid()}.sends").open("ab", buffering=0)
     sending = threading.local()
-    open_link, permitted_by = Link.__init__, Link.permitted_by
+    open_link, permitted_by = PlatformHandle.__init__, PlatformHandle.permitted_by
 
     def note(step: str) -> None:
         journal.write(f"{step} {sending.name} {time.time()}\n".encode())
 
-    def open_wired(link: Link, *arguments: Any, **options: Any) -> None:
-        open_link(link, *arguments, **options)
-        create = link.adapter.create
+    def open_wired(handle: PlatformHandle, *arguments: Any, **options: Any) -> None:
+        open_link(handle, *arguments, **options)
+        create = handle.adapter.create
 
         def create_wired(launch: Launch) -> Sighting:
             sending.name = launch.name
@@ -78,11 +78,13 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
                 note(step)
                 tripwire.cross(Moment.AFTER_REPLY)
 
-        mock.patch.object(link.adapter, "create", create_wired).start()
+        mock.patch.object(handle.adapter, "create", create_wired).start()
         if sabotage is Sabotage.LOOKUP:
-            mock.patch.object(link.adapter, "find", return_value=[]).start()
+            mock.patch.object(handle.adapter, "find", return_value=[]).start()
 
-    def permitted_wired(link: Link, may_send: Callable[[], bool]) -> AbstractContextManager[None]:
+    def permitted_wired(
+        handle: PlatformHandle, may_send: Callable[[], bool]
+    ) -> AbstractContextManager[None]:
         def check() -> bool:
             tripwire.cross(Moment.BEFORE_LEASE_CHECK)
             note("checked")
@@ -93,9 +95,9 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
                 note("withheld")
             return allowed
 
-        return permitted_by(link, check)
+        return permitted_by(handle, check)
 
-    mock.patch.multiple(Link, __init__=open_wired, permitted_by=permitted_wired).start()
+    mock.patch.multiple(PlatformHandle, __init__=open_wired, permitted_by=permitted_wired).start()
 
 
 def read_sends(folder: Path) -> Iterator[Send]:

@@ -6,6 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 from pcm.cli.commands import (
+    audit,
     completion,
     data,
     db,
@@ -13,13 +14,13 @@ from pcm.cli.commands import (
     doctor,
     explaining,
     health,
-    history,
+    imported_jobs,
     init,
     jobs,
     ledger,
+    logs_and_events,
     metrics,
     orgs,
-    past,
     platforms,
     quota,
     run,
@@ -27,7 +28,6 @@ from pcm.cli.commands import (
     specs,
     sweeps,
     top,
-    trail,
     up,
     webhooks,
 )
@@ -48,11 +48,11 @@ app.add_typer(doctor.commands)
 app.add_typer(health.commands)
 app.add_typer(completion.commands)
 app.add_typer(jobs.commands)
-app.add_typer(history.commands)
+app.add_typer(logs_and_events.commands)
 app.add_typer(explaining.commands)
 app.add_typer(sweeps.commands, name="sweep")
 app.add_typer(data.commands, name="data")
-app.add_typer(past.commands)
+app.add_typer(imported_jobs.commands)
 app.add_typer(specs.commands, name="specs")
 app.add_typer(orgs.commands, name="orgs")
 app.add_typer(scenes.commands, name="scenes")
@@ -60,7 +60,7 @@ app.add_typer(platforms.commands, name="platforms")
 app.add_typer(quota.commands, name="quota")
 app.add_typer(ledger.commands)
 app.add_typer(webhooks.commands, name="webhooks")
-app.add_typer(trail.commands)
+app.add_typer(audit.commands)
 app.add_typer(top.commands)
 app.add_typer(metrics.commands)
 app.add_typer(db.commands, name="db")

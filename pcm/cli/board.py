@@ -23,7 +23,7 @@ from pcm.cli.terminal import styled
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.jobs.views import Job
 from pcm.domain.monitoring.snapshot import Activity, QuotaUse, Snapshot, Wait
-from pcm.domain.platforms.standing import Health
+from pcm.domain.platforms.state import Health
 from pcm.domain.states import AttemptState
 
 _LATE_TICK = timedelta(seconds=30)

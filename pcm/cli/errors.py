@@ -19,12 +19,6 @@ class Interrupted(PcmError):
     code = "interrupted"
 
 
-class WorkersFailed(PcmError):
-    """The worker process did not start, or ended unasked."""
-
-    code = "workers_failed"
-
-
 class OutputFailed(PcmError):
     code = "output_failed"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.domain.jobs.logtext import Log
+from pcm.domain.jobs.log_text import Log
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job

@@ -8,8 +8,8 @@ import typer
 from pcm.cli.output import Output
 from pcm.domain.errors import InvalidInput
 from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.quantities import parse_duration
-from pcm.domain.reading.mistakes import quoted
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec

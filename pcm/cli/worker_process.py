@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, cast
 
-from pcm.cli.errors import Status, WorkersFailed
-from pcm.domain.errors import DatabaseUnavailable, InvalidInput, PcmError
+from pcm.cli.errors import Status
+from pcm.domain.errors import DatabaseUnavailable, InvalidInput, PcmError, WorkersFailed
 
 if TYPE_CHECKING:
     from pcm.config import Config

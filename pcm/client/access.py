@@ -6,7 +6,7 @@ from pcm import arguments
 from pcm.client.connection import Connection, actor
 from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.errors import InvalidInput
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 from pcm.services.catalogue import access
 
 

@@ -15,7 +15,7 @@ from pcm.domain.billing.ledger import LedgerLine
 from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope
 from pcm.domain.cards import identify_accelerator
 from pcm.domain.errors import InvalidInput
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 from pcm.services.billing import bookkeeping, quotas
 
 Names = str | Iterable[str] | None

@@ -9,10 +9,10 @@ from pcm.client.connection import Connection, actor
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Spec
-from pcm.domain.platforms.standing import SyncReport
-from pcm.domain.reading.fields import Form
-from pcm.domain.reading.validation import Origin
-from pcm.services.catalogue import curating
+from pcm.domain.parsing.fields import Form
+from pcm.domain.parsing.validation import Origin
+from pcm.domain.platforms.state import SyncReport
+from pcm.services.catalogue import admin
 
 F = TypeVar("F", bound=Form)
 Price = Decimal | str | int
@@ -40,16 +40,16 @@ class Catalogue(Connection):
         internet: bool | None = None,
     ) -> list[Spec]:
         """The specs that have all these values. `user` keeps only what that user may use now."""
-        return curating.list_specs(self._context, _form(SpecFilter, locals()))
+        return admin.list_specs(self._context, _form(SpecFilter, locals()))
 
     def queues(self, platform: str | None = None) -> list[Queue]:
-        return curating.list_queues(self._context, platform)
+        return admin.list_queues(self._context, platform)
 
     def sync_specs(
         self, platform: str | None = None, *, timeout: float | None = 60
     ) -> list[SyncReport]:
         """Sync one platform's specs or everyone's, and wait for the reports."""
-        return curating.sync(self._context, platform, arguments.seconds("timeout", timeout))
+        return admin.sync(self._context, platform, arguments.seconds("timeout", timeout))
 
     def add_spec(
         self,
@@ -76,14 +76,14 @@ class Catalogue(Connection):
         """Add a size that the platform's feed lacks. It is unverified until it is shelved."""
         price = None if price is None else f"{arguments.amount('price', price):f}"
         form = _form(NewSpec, locals())
-        return curating.add(self._context, form, actor(by), _reason(reason))
+        return admin.add(self._context, form, actor(by), _reason(reason))
 
     def price_spec(
         self, spec_id: int, price: Price, *, reason: str | None = None, by: str | None = None
     ) -> Spec:
         """Set the price of a node for an hour. Attempts placed earlier keep theirs."""
         number, amount = arguments.count("spec", spec_id), arguments.amount("price", price)
-        return curating.set_price(self._context, number, amount, actor(by), _reason(reason))
+        return admin.set_price(self._context, number, amount, actor(by), _reason(reason))
 
     def shelve(
         self,
@@ -96,26 +96,26 @@ class Catalogue(Connection):
         """Offer a spec to jobs, at this price or else at the one that it has."""
         number = arguments.count("spec", spec_id)
         amount = None if price is None else arguments.amount("price", price)
-        return curating.shelve(self._context, number, amount, actor(by), _reason(reason))
+        return admin.shelve(self._context, number, amount, actor(by), _reason(reason))
 
     def unshelve(self, spec_id: int, *, reason: str | None = None, by: str | None = None) -> Spec:
         """Place no more jobs on a spec. Those that have been placed go on."""
         number = arguments.count("spec", spec_id)
-        return curating.unshelve(self._context, number, actor(by), _reason(reason))
+        return admin.unshelve(self._context, number, actor(by), _reason(reason))
 
     def spec_history(
         self, spec_id: int | None = None, *, limit: int | None = None
     ) -> list[AuditEntry]:
         """The last `limit` changes of one spec or of all, the oldest first."""
         if spec_id is not None:
-            curating.get(self._context, arguments.count("spec", spec_id))
+            admin.get(self._context, arguments.count("spec", spec_id))
         return self.audit("spec", None if spec_id is None else str(spec_id), limit=limit)
 
     def audit(
         self, topic: str | None = None, subject: str | None = None, *, limit: int | None = None
     ) -> list[AuditEntry]:
         """The last `limit` changes, the oldest first. Topics include `spec`, `org` and `scene`."""
-        return curating.history(
+        return admin.history(
             self._context,
             arguments.optional_label("topic", topic),
             arguments.optional_label("subject", subject),

@@ -9,7 +9,7 @@ from typing import Self
 from pcm import arguments
 from pcm.config import Config, load_config
 from pcm.domain.errors import InvalidInput
-from pcm.services.context import Context
+from pcm.services.shared.context import Context
 
 
 class Connection:

@@ -10,7 +10,7 @@ from pcm.client.connection import Connection, actor, current_folder
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, WaitTimeout
 from pcm.domain.events import Event
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.logtext import Log
+from pcm.domain.jobs.log_text import Log
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.jobs.views import Job
@@ -18,18 +18,17 @@ from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.placement.explanations import Explanation, Plan
 from pcm.domain.states import JobState
 from pcm.services.jobs import (
+    admission,
+    control,
+    explaining,
     intake,
     log_reading,
-    lookups,
     releasing,
-    reports,
     restarting,
-    steering,
-    vetting,
 )
 from pcm.services.notifications import feed
-from pcm.services.placement import explaining
-from pcm.services.waiting import patiently
+from pcm.services.shared import lookups, queries
+from pcm.services.shared.waiting import poll_until
 
 Document = JobSpec | Mapping[str, Any]
 
@@ -50,11 +49,11 @@ class Jobs(Connection):
         return intake.accept(self._context, checked)
 
     def get(self, job_id: str) -> Job:
-        return reports.get_jobs(self._context, [arguments.job_id(job_id)])[0]
+        return queries.get_jobs(self._context, [arguments.job_id(job_id)])[0]
 
     def get_many(self, job_ids: Iterable[str]) -> builtins.list[Job]:
         """In the order asked for. A sweep's id stands for its jobs."""
-        return reports.get_jobs(self._context, arguments.job_ids(job_ids), of_sweeps=True)
+        return queries.get_jobs(self._context, arguments.job_ids(job_ids), of_sweeps=True)
 
     def list(
         self,
@@ -66,7 +65,7 @@ class Jobs(Connection):
     ) -> builtins.list[Job]:
         """The newest jobs first. `platform` selects those with an attempt there."""
         states = [state] if isinstance(state, str) else state or ()
-        return reports.list_jobs(
+        return queries.list_jobs(
             self._context,
             states=[arguments.member("state", each, JobState) for each in states],
             user=arguments.optional_label("user", user),
@@ -102,7 +101,7 @@ class Jobs(Connection):
             active = (job for job in jobs.values() if not job.state.final)
             return [job for job in active if not (until == "ready" and job.ready)]
 
-        for _ in patiently(arguments.seconds("timeout", timeout)):
+        for _ in poll_until(arguments.seconds("timeout", timeout)):
             with suppress(DatabaseUnavailable):
                 jobs |= {job.id: job for job in self.get_many(job.id for job in awaited())}
                 # A retry may have replaced some of a sweep's jobs.
@@ -131,13 +130,11 @@ class Jobs(Connection):
 
     def stop(self, job_id: str, *, by: str | None = None) -> Job:
         """Ask for a stop. The job is `stopping` until its platform confirms."""
-        steering.stop(self._context, arguments.job_id(job_id), actor(by))
+        control.stop(self._context, arguments.job_id(job_id), actor(by))
         return self.get(job_id)
 
     def stop_many(self, job_ids: Iterable[str], *, by: str | None = None) -> builtins.list[Job]:
-        return self.get_many(
-            steering.stop_all(self._context, arguments.job_ids(job_ids), actor(by))
-        )
+        return self.get_many(control.stop_all(self._context, arguments.job_ids(job_ids), actor(by)))
 
     def restart(self, job_id: str, *, key: str | None = None, by: str | None = None) -> Job:
         """Submit a fresh copy of an ended job. While a copy is active, that one is returned.
@@ -150,12 +147,12 @@ class Jobs(Connection):
     def abandon(self, job_id: str, *, reason: str | None = None, by: str | None = None) -> Job:
         """Fail a job without its platform's word. For a platform that is gone for good."""
         why = arguments.optional_label("reason", reason)
-        steering.abandon(self._context, arguments.job_id(job_id), actor(by), why)
+        control.abandon(self._context, arguments.job_id(job_id), actor(by), why)
         return self.get(job_id)
 
     def refresh(self, job_id: str, timeout: float = 10) -> Job:
         """Poll the job now, and return it once that is done or `timeout` has passed."""
-        return steering.refresh(
+        return control.refresh(
             self._context, arguments.job_id(job_id), arguments.seconds("timeout", timeout)
         )
 
@@ -180,12 +177,12 @@ class Jobs(Connection):
         job_id = None if job_id is None else arguments.job_id(job_id)
         limit = None if limit is None else arguments.count("limit", limit)
         if after is None:
-            return reports.list_events(self._context, job_id, limit)
+            return queries.list_events(self._context, job_id, limit)
         return feed.read(self._context, arguments.count("after", after), job_id, limit)
 
 
 def _checked(document: Document, folder: str | None) -> JobSpec:
     fields = document.to_json() if isinstance(document, SweepSpec) else document
     spec = fields if isinstance(fields, JobSpec) else JobSpec.from_mapping(fields)
-    vetting.owner(spec)
+    admission.owner(spec)
     return spec.with_defaults(folder=folder)

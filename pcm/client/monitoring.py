@@ -3,13 +3,13 @@
 from pcm import arguments
 from pcm.client.connection import Connection
 from pcm.domain.monitoring.snapshot import Snapshot
-from pcm.services.monitoring import watching
+from pcm.services.monitoring import snapshots
 
 
 class Monitoring(Connection):
     def snapshot(self, *, failures: int = 10) -> Snapshot:
         """Platforms, the queue, quotas, spend, and up to so many of the last day's failed jobs."""
-        return watching.snapshot(self._context, failures=arguments.count("failures", failures))
+        return snapshots.snapshot(self._context, failures=arguments.count("failures", failures))
 
     def metrics(self) -> str:
         """In Prometheus's text format."""

@@ -8,13 +8,13 @@ from pcm.client.connection import Connection, actor
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.views import Platform
 from pcm.domain.placement.copies import DataCopy
-from pcm.services.jobs import reports
-from pcm.services.placement import cordons, data
+from pcm.services.placement import cordons, data_copies
+from pcm.services.shared import queries
 
 
 class Platforms(Connection):
     def platforms(self) -> list[Platform]:
-        return reports.list_platforms(self._context)
+        return queries.list_platforms(self._context)
 
     def cordon(
         self,
@@ -44,10 +44,10 @@ class Platforms(Connection):
         if not references:
             raise InvalidInput("on: name at least one platform")
         named = arguments.data_type(data_type), arguments.data_name(name)
-        return data.add(self._context, *named, references, actor(by))
+        return data_copies.add(self._context, *named, references, actor(by))
 
     def data(self, data_type: str | None = None, name: str | None = None) -> list[DataCopy]:
-        return data.search(
+        return data_copies.search(
             self._context,
             None if data_type is None else arguments.data_type(data_type),
             None if name is None else arguments.data_name(name),
@@ -58,4 +58,6 @@ class Platforms(Connection):
     ) -> list[DataCopy]:
         """Forget its copies on these platforms, or all of them. The data itself is untouched."""
         named = arguments.data_type(data_type), arguments.data_name(name)
-        return data.remove(self._context, *named, [on] if isinstance(on, str) else [*on], actor(by))
+        return data_copies.remove(
+            self._context, *named, [on] if isinstance(on, str) else [*on], actor(by)
+        )

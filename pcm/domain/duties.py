@@ -14,7 +14,7 @@ class Duty(StrEnum):
 
     TICK = "pcm.tick"
     PLACE = "pcm.place"
-    NOTIFY = "pcm.send_webhooks"
+    WEBHOOKS = "pcm.send_webhooks"
     PRUNE = "pcm.prune"
     SURVEY = "pcm.survey"
     SUBMIT = "pcm.submit"
@@ -22,13 +22,13 @@ class Duty(StrEnum):
     CHECK = "pcm.check_jobs"
     SYNC = "pcm.sync_specs"
     LOGS = "pcm.fetch_logs"
-    ANSWER = "pcm.answer_inquiries"
+    INQUIRIES = "pcm.answer_inquiries"
     PROBE = "pcm.probe"
-    SWEEP = "pcm.sweep_strays"
+    STRAYS = "pcm.sweep_strays"
     BACKFILL = "pcm.backfill_specs"
 
 
-CONTROL_DUTIES = (Duty.TICK, Duty.PLACE, Duty.NOTIFY, Duty.PRUNE)
+CONTROL_DUTIES = (Duty.TICK, Duty.PLACE, Duty.WEBHOOKS, Duty.PRUNE)
 PLATFORM_DUTIES = tuple(duty for duty in Duty if duty not in CONTROL_DUTIES)
 
 

@@ -54,6 +54,12 @@ class SchemaMismatch(PcmError):
     code = "schema_mismatch"
 
 
+class WorkersFailed(PcmError):
+    """The worker process did not start, or ended unasked."""
+
+    code = "workers_failed"
+
+
 class WaitTimeout(PcmError, TimeoutError):
     """What was waited for has not happened yet. The work itself goes on."""
 

@@ -3,7 +3,7 @@
 import re
 from decimal import ROUND_HALF_EVEN, Decimal
 
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 
 MILLIONTH = Decimal("0.000001")
 MAX_AMOUNT = Decimal(10**12)

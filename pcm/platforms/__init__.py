@@ -7,10 +7,10 @@ from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import Kind
+from pcm.domain.parsing.fields import Count, Duration, Flag, Text, Url
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.platforms.inquiries import Asset, Listing, Load
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
-from pcm.domain.reading.fields import Count, Duration, Flag, Text, Url
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import (

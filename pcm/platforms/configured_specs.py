@@ -8,9 +8,9 @@ from pydantic import AfterValidator, Field, model_validator
 from pcm.domain import cards
 from pcm.domain.catalogue.offers import Offer
 from pcm.domain.kinds import Kind
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import Amount, Cores, Count, Form, Label, Size
 from pcm.domain.quantities import format_bytes
-from pcm.domain.reading.fields import Amount, Cores, Count, Form, Label, Size
-from pcm.domain.reading.mistakes import Mistake
 
 
 class ConfiguredSpec(Form):
@@ -49,11 +49,11 @@ class ConfiguredSpec(Form):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.cards and not self.card:
-            raise Mistake("needs a card beside it, such as A100", "cards")
+            raise FieldError("needs a card beside it, such as A100", "cards")
         if self.card and not self.cards:
-            raise Mistake("needs a number of cards beside it", "card")
+            raise FieldError("needs a number of cards beside it", "card")
         if (self.shared_memory or 0) > self.memory:
-            raise Mistake("cannot be more than memory", "shared_memory")
+            raise FieldError("cannot be more than memory", "shared_memory")
         return self
 
 
@@ -61,7 +61,7 @@ def _distinct(specs: tuple[ConfiguredSpec, ...]) -> tuple[ConfiguredSpec, ...]:
     seen = set()
     for position, spec in enumerate(specs):
         if (spec.queue, spec.source_id) in seen:
-            raise Mistake("repeats the queue and size of an earlier entry", position)
+            raise FieldError("repeats the queue and size of an earlier entry", position)
         seen.add((spec.queue, spec.source_id))
     return specs
 

@@ -1,6 +1,6 @@
 """The settings of a platform that is reached over HTTP. Importing this loads no HTTP library."""
 
-from pcm.domain.reading.fields import FilePath, Url
+from pcm.domain.parsing.fields import FilePath, Url
 from pcm.platforms.settings import PlatformSettings
 
 

@@ -53,7 +53,7 @@ Identifier = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 Maybe = Annotated[T | None, WrapValidator(_or_none)]
 Many = Annotated[list[T], BeforeValidator(lambda value: [] if value is None else value)]
 """A list that comes as null when it is empty."""
-Words = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
+TextOrEmpty = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
 Seconds = Maybe[Annotated[int, Field(gt=0, lt=YEAR_3000)]]
 Milliseconds = Maybe[Annotated[int, Field(gt=0, lt=1000 * YEAR_3000)]]
 """Either is a Unix time or a duration. A platform's 0, for not yet, reads as None."""

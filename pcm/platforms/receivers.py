@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from pcm.domain.events import EventType
-from pcm.domain.reading.fields import Duration, FilePath, as_line, one_of, split_url
+from pcm.domain.parsing.fields import Duration, FilePath, as_line, one_of, split_url
 from pcm.platforms.settings import FormWithSecrets, SecretSetting
 
 

@@ -6,7 +6,7 @@ import re
 import threading
 from urllib.parse import quote, quote_plus
 
-from pcm.domain.reading.fields import split_url
+from pcm.domain.parsing.fields import split_url
 
 MAX_MESSAGE_CHARACTERS = 300
 _REMEMBERED = 64

@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args
 
 from pydantic import Field, InstanceOf, ValidationInfo, model_validator
 
-from pcm.domain.reading.fields import (
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import (
     Amount,
     Count,
     Duration,
@@ -21,7 +22,6 @@ from pcm.domain.reading.fields import (
     beside_file,
     is_null,
 )
-from pcm.domain.reading.mistakes import Mistake
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.secrets import Secret
 
@@ -62,7 +62,7 @@ class FormWithSecrets(Form):
                 elif not is_null(text) and not isinstance(text, Secret):
                     data[name] = Secret(_secret_text(text))
             except ValueError as error:
-                raise Mistake(str(error), name if is_null(file) else f"{name}_file") from None
+                raise FieldError(str(error), name if is_null(file) else f"{name}_file") from None
         return data
 
 

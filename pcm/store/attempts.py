@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState
-from pcm.domain.values import replace
 from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import NOW, among
@@ -221,7 +221,7 @@ def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list
     for row in tx.run(statement, **parameters).all():
         attempt, polled_at = rows.assembled(row, AttemptRecord), row[-1]
         if attempt.listed and polled_at:
-            attempt = replace(attempt, seen_at=max(polled_at, attempt.seen_at or polled_at))
+            attempt = copy_with(attempt, seen_at=max(polled_at, attempt.seen_at or polled_at))
         found.append(attempt)
     return found
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     impl = DateTime(timezone=True)
     cache_ok = True
 
@@ -33,7 +33,7 @@ class Moment(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-class Span(TypeDecorator[timedelta]):
+class Interval(TypeDecorator[timedelta]):
     """Microseconds."""
 
     impl = BigInteger
@@ -59,7 +59,7 @@ class Money(TypeDecorator[Decimal]):
         return None if value is None else value * money.MILLIONTH
 
 
-class Words(TypeDecorator[str]):
+class SafeText(TypeDecorator[str]):
     """Text from outside, less the NULs and lone surrogates that a database would refuse."""
 
     impl = Text
@@ -90,7 +90,7 @@ class Choice(TypeDecorator[StrEnum]):
         return None if value is None else self.members(value)
 
 
-class Packed(TypeDecorator[Any]):
+class TypedJson(TypeDecorator[Any]):
     """A typed value as JSON text. A change to its fields or their members needs a migration.
 
     With a `stand_in`, a damaged text reads as that, and does not fail the rows that come with it.
@@ -129,7 +129,7 @@ class Packed(TypeDecorator[Any]):
             return self._stand_in
 
 
-Why = Packed(Reason, Reason(Code.INTERNAL_ERROR, "the stored reason cannot be read"))
+ReasonJson = TypedJson(Reason, Reason(Code.INTERNAL_ERROR, "the stored reason cannot be read"))
 
 
 @lru_cache(maxsize=1024)

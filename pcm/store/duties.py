@@ -47,19 +47,19 @@ def register(tx: Transaction, wanted: Iterable[WakeUp]) -> None:
     tx.run(tx.insert(duties).on_conflict_do_nothing(), values)
 
 
-def schedule(tx: Transaction, work: WakeUp, at: datetime | None) -> None:
-    tx.run(_update(work), due_at=at)
+def schedule(tx: Transaction, wake_up: WakeUp, at: datetime | None) -> None:
+    tx.run(_update(wake_up), due_at=at)
 
 
-def hasten(tx: Transaction, work: WakeUp, at: datetime) -> None:
+def schedule_by(tx: Transaction, wake_up: WakeUp, at: datetime) -> None:
     """Make a duty due no later than this."""
     later = sa.or_(duties.c.due_at.is_(None), duties.c.due_at > at)
-    tx.run(_update(work).where(later).values(due_at=at))
+    tx.run(_update(wake_up).where(later).values(due_at=at))
 
 
-def postpone(tx: Transaction, work: WakeUp, at: datetime) -> None:
+def postpone(tx: Transaction, wake_up: WakeUp, at: datetime) -> None:
     """Make a duty that is due at all due no sooner than this."""
-    tx.run(_update(work).where(duties.c.due_at < at).values(due_at=at))
+    tx.run(_update(wake_up).where(duties.c.due_at < at).values(due_at=at))
 
 
 def due(tx: Transaction) -> set[WakeUp]:
@@ -72,24 +72,24 @@ def backlogs(tx: Transaction) -> list[Backlog]:
 
 
 def take(
-    tx: Transaction, work: WakeUp, lease: str, until: datetime, *, then: datetime | None
+    tx: Transaction, wake_up: WakeUp, lease: str, until: datetime, *, then: datetime | None
 ) -> bool:
     """Lease a due duty, and set when it is due next.
 
     That is set now and not at the end, so that a request which comes meanwhile is kept.
     """
-    statement = _update(work).where(_is_due(tx.now))
+    statement = _update(wake_up).where(_is_due(tx.now))
     return bool(tx.run(statement.values(lease=lease, lease_until=until, due_at=then)).rowcount)
 
 
-def renew(tx: Transaction, work: WakeUp, lease: str, until: datetime) -> bool:
+def renew(tx: Transaction, wake_up: WakeUp, lease: str, until: datetime) -> bool:
     """Whether the lease is still held. If so, it stays held until this transaction ends."""
-    statement = _update(work).where(duties.c.lease == lease)
+    statement = _update(wake_up).where(duties.c.lease == lease)
     return bool(tx.run(statement.values(lease_until=until)).rowcount)
 
 
-def release(tx: Transaction, work: WakeUp, lease: str) -> None:
-    tx.run(_update(work).where(duties.c.lease == lease).values(lease=None, lease_until=None))
+def release(tx: Transaction, wake_up: WakeUp, lease: str) -> None:
+    tx.run(_update(wake_up).where(duties.c.lease == lease).values(lease=None, lease_until=None))
 
 
 def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], patience: timedelta) -> list[WakeUp]:
@@ -98,12 +98,12 @@ def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], patience: timedelta) -
     return sorted(WakeUp(*row) for row in marked)
 
 
-def mark_awake(tx: Transaction, work: WakeUp) -> None:
-    tx.run(_awake(work))
+def mark_awake(tx: Transaction, wake_up: WakeUp) -> None:
+    tx.run(_awake(wake_up))
 
 
-def mark_done(tx: Transaction, work: WakeUp) -> None:
-    tx.run(_update(work), done_at=tx.now)
+def mark_done(tx: Transaction, wake_up: WakeUp) -> None:
+    tx.run(_update(wake_up), done_at=tx.now)
 
 
 def last_done(tx: Transaction) -> dict[str, datetime | None]:
@@ -112,8 +112,8 @@ def last_done(tx: Transaction) -> dict[str, datetime | None]:
     return dict(tx.run(statement.where(duties.c.duty != Duty.PROBE).group_by("platform")).all())
 
 
-def done_at(tx: Transaction, work: WakeUp) -> datetime | None:
-    moment: datetime | None = tx.run(_select(duties.c.done_at, work)).scalar()
+def done_at(tx: Transaction, wake_up: WakeUp) -> datetime | None:
+    moment: datetime | None = tx.run(_select(duties.c.done_at, wake_up)).scalar()
     return moment
 
 
@@ -123,7 +123,7 @@ def unanswered_since(tx: Transaction) -> dict[str, datetime]:
     Only syncs and sweeps count, because they recur whether or not there are jobs.
     """
     statement = sa.select(duties.c.platform, sa.func.min(duties.c.due_at)).where(
-        duties.c.duty.in_([Duty.SYNC, Duty.SWEEP]),
+        duties.c.duty.in_([Duty.SYNC, Duty.STRAYS]),
         duties.c.woken_at.is_not(None),
         duties.c.lease.is_(None),
         duties.c.due_at <= tx.now,
@@ -141,18 +141,22 @@ def control_served_until(tx: Transaction) -> datetime | None:
 
 
 @cache
-def _select(column: sa.Column[datetime], work: WakeUp) -> sa.Select[datetime]:
-    return sa.select(column).where(duties.c.platform == work.platform, duties.c.duty == work.duty)
+def _select(column: sa.Column[datetime], wake_up: WakeUp) -> sa.Select[datetime]:
+    return sa.select(column).where(
+        duties.c.platform == wake_up.platform, duties.c.duty == wake_up.duty
+    )
 
 
 @cache
-def _awake(work: WakeUp) -> sa.Update:
-    return _update(work).where(duties.c.woken_at.is_not(None)).values(woken_at=None)
+def _awake(wake_up: WakeUp) -> sa.Update:
+    return _update(wake_up).where(duties.c.woken_at.is_not(None)).values(woken_at=None)
 
 
 @cache
-def _update(work: WakeUp) -> sa.Update:
-    return duties.update().where(duties.c.platform == work.platform, duties.c.duty == work.duty)
+def _update(wake_up: WakeUp) -> sa.Update:
+    return duties.update().where(
+        duties.c.platform == wake_up.platform, duties.c.duty == wake_up.duty
+    )
 
 
 def _is_due(now: datetime) -> sa.ColumnElement[bool]:

@@ -54,7 +54,7 @@ def pruned_to(tx: Transaction) -> int:
     return tx.run(sa.select(installation.c.pruned_to)).scalar() or 0
 
 
-def add_after_a_leap(tx: Transaction, event: Event) -> None:
+def add_after_id_gap(tx: Transaction, event: Event) -> None:
     """Add an event whose id is past any that was given out since the backup, and go on from it.
 
     Readers hold those lost ids as cursors. How many there were is unknown, but it is fewer than

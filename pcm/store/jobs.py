@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.records import SET_ASIDE, JobRecord
+from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.domain.states import JobState
 from pcm.store import bulk, rows
 from pcm.store.database import Lock, Transaction
@@ -112,14 +112,14 @@ def alarmed(tx: Transaction, limit: int) -> list[str]:
     return list(tx.run(statement.limit(limit)).scalars())
 
 
-def set_aside(tx: Transaction, job_id: str, until: datetime) -> None:
+def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
     """Take a job out of the queue without reading it. At the alarm it is judged afresh."""
     statement = jobs.update().where(jobs.c.id == job_id, jobs.c.ended_at.is_(None))
     alarm = jobs.c.alarm_at
     # An earlier alarm stands, unless it has rung for a job that is out of the queue already.
     stands = sa.and_(alarm < until, sa.or_(alarm > tx.now, jobs.c.unplaced > 0))
     next_alarm = sa.case((stands, alarm), else_=sa.literal(until, alarm.type))
-    tx.run(statement.values(unplaced=0, alarm_at=next_alarm, reason=SET_ASIDE))
+    tx.run(statement.values(unplaced=0, alarm_at=next_alarm, reason=QUARANTINED))
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:

@@ -13,7 +13,7 @@ from pcm.domain.billing.ledger import LedgerLine, LineType
 from pcm.domain.billing.quota import Use
 from pcm.domain.money import MAX_AMOUNT
 from pcm.store import rows
-from pcm.store.columns import Money, Span
+from pcm.store.columns import Interval, Money
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.billing import ledger, spending
@@ -57,12 +57,12 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
     c = ledger.c
     figures = (
         sa.func.count(c.job_id.distinct()).label("jobs"),
-        _sum(c.run_time, Span).label("time"),
-        _sum(sa.type_coerce(c.run_time, sa.BigInteger) * c.cards, Span).label("card_time"),
+        _sum(c.run_time, Interval).label("time"),
+        _sum(sa.type_coerce(c.run_time, sa.BigInteger) * c.cards, Interval).label("card_time"),
         _sum(c.amount, Money).label("cost"),
         _sum(sa.case((c.type == LineType.CORRECTION, c.amount)), Money).label("corrections"),
-        _sum(sa.case((c.estimated, c.run_time)), Span).label("estimated_time"),
-        _sum(sa.case((c.amount.is_(None), c.run_time)), Span).label("unpriced_time"),
+        _sum(sa.case((c.estimated, c.run_time)), Interval).label("estimated_time"),
+        _sum(sa.case((c.amount.is_(None), c.run_time)), Interval).label("unpriced_time"),
     )
     keys = [c[by.field].label("subject"), *([c.job_name] if by is Grouping.JOB else [])]
     nobody: dict[str, Any] = {"subject": None}
@@ -97,6 +97,6 @@ def set_zone(tx: Transaction, name: str) -> None:
     tx.run(installation.update().values(timezone=name))
 
 
-def _sum(values: sa.ColumnElement[Any], kind: type[Money | Span]) -> sa.ColumnElement[Any]:
+def _sum(values: sa.ColumnElement[Any], kind: type[Money | Interval]) -> sa.ColumnElement[Any]:
     total = sa.func.sum(sa.type_coerce(values, sa.BigInteger))
     return sa.type_coerce(sa.cast(sa.func.coalesce(total, 0), sa.BigInteger), kind)

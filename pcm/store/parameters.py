@@ -14,9 +14,9 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import TypeEngine
 
-from pcm.store.columns import Moment
+from pcm.store.columns import UtcDateTime
 
-NOW = sa.bindparam("now", type_=Moment)
+NOW = sa.bindparam("now", type_=UtcDateTime)
 
 
 def among(column: sa.ColumnElement[Any], values: Sequence[Any] | None = None) -> Any:

@@ -6,7 +6,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from pcm.domain.kinds import Kind
-from pcm.domain.platforms.standing import Gate, PlatformRecord
+from pcm.domain.platforms.state import Gate, PlatformRecord
 from pcm.store import rows
 from pcm.store.database import Transaction
 from pcm.store.tables.platforms import gates, platforms

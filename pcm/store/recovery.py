@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from pcm.domain.jobs.records import JobRecord
-from pcm.domain.jobs.recovery import Finding, Survey
+from pcm.domain.jobs.recovery import RecoveredJob, Survey
 from pcm.store import bulk, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
@@ -52,18 +52,18 @@ def oldest_active(tx: Transaction) -> datetime | None:
     return oldest
 
 
-def keep(tx: Transaction, platform: str, found: Sequence[Finding]) -> None:
+def keep(tx: Transaction, platform: str, found: Sequence[RecoveredJob]) -> None:
     tx.run(findings.delete().filter_by(platform=platform))
     bulk.insert(tx, findings, [vars(each) for each in found])
 
 
-def take(tx: Transaction, limit: int) -> dict[str, list[Finding]]:
+def take(tx: Transaction, limit: int) -> dict[str, list[RecoveredJob]]:
     """Remove and return all that was found of some jobs."""
     ids = tx.run(sa.select(findings.c.job_id).distinct().limit(limit)).scalars().all()
     these = among(findings.c.job_id, ids)
-    statement = rows.select_records(findings, Finding).where(these).order_by(findings.c.id)
-    taken: dict[str, list[Finding]] = {}
-    for finding in rows.fetch(tx, statement, Finding):
+    statement = rows.select_records(findings, RecoveredJob).where(these).order_by(findings.c.id)
+    taken: dict[str, list[RecoveredJob]] = {}
+    for finding in rows.fetch(tx, statement, RecoveredJob):
         taken.setdefault(finding.job_id, []).append(finding)
     tx.run(findings.delete().where(these))
     return taken

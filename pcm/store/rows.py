@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from pcm.domain.values import assemble
+from pcm.domain.fast_records import assemble
 from pcm.store import bulk
 from pcm.store.database import Transaction
 

@@ -25,7 +25,7 @@ def add(tx: Transaction, stray: Stray) -> bool:
     return tx.run(statement.returning(strays.c.remote_id)).first() is not None
 
 
-def at_large(tx: Transaction, platform: str | None = None) -> list[Stray]:
+def not_gone(tx: Transaction, platform: str | None = None) -> list[Stray]:
     statement = rows.select_records(strays, Stray).where(strays.c.gone_at.is_(None))
     if platform is not None:
         statement = statement.where(strays.c.platform == platform)

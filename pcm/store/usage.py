@@ -35,7 +35,7 @@ _HOLDINGS = (
 )
 
 
-class Holding(NamedTuple):
+class ActiveUsage(NamedTuple):
     use: Use
     attempts: int
     cards: int
@@ -59,9 +59,9 @@ class Meter(NamedTuple):
     stopping: bool
 
 
-def holdings(tx: Transaction) -> list[Holding]:
+def active_usage(tx: Transaction) -> list[ActiveUsage]:
     found = tx.run(_HOLDINGS)
-    return [Holding(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
+    return [ActiveUsage(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
 
 
 def meters(tx: Transaction) -> list[Meter]:

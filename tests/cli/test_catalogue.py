@@ -1,4 +1,4 @@
-from tests.support.past import history_file
+from tests.support.imported_jobs import history_file
 
 
 def test_an_operator_keeps_the_catalogue_from_the_command_line(pcm):

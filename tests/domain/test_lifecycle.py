@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs import doubt, sightings
+from pcm.domain.jobs import status_updates, unknown_outcome
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.kinds import Kind
@@ -22,7 +22,9 @@ MINUTE = timedelta(minutes=1)
 SPEC = Spec(id=1, platform="east", source_id="s", kinds=frozenset(Kind), status=Shelf.ON)
 STOP = Reason(Code.STOPPED_BY_USER, "stopped by alice")
 FULL = Reason(Code.NO_CAPACITY, "east is full")
-EVIDENCE = doubt.Evidence(grace=MINUTE, unique_names=True, forgets_after=10 * MINUTE)
+EVIDENCE = unknown_outcome.LookupReliability(
+    grace=MINUTE, unique_names=True, forgets_after=10 * MINUTE
+)
 REPORTS = ("pending", "running", "succeeded", "failed", "stopped", "unknown")
 
 
@@ -31,40 +33,44 @@ def new_life(**fields):
     return Lifecycle(replace(job, wait_until=job.max_wait and START + job.max_wait), [], START)
 
 
-def happen(life, event, choice=0):
+def happen(lifecycle, event, choice=0):
     """Apply an event as a worker would, if it can happen now, and settle."""
-    live = life.live()
+    live = lifecycle.live()
     if event == "wait":
-        life.now += MINUTE * (1 + choice)
+        lifecycle.now += MINUTE * (1 + choice)
     elif event == "stop":
-        life.halt(STOP)
+        lifecycle.request_end(STOP)
     elif event == "abandon":
-        if not life.job.state.final:
-            life.abandon("olga", None)
+        if not lifecycle.job.state.final:
+            lifecycle.abandon("olga", None)
     elif event == "place":
-        for replica in life.unplaced():
-            life.place(replica, SPEC, "abcde")
+        for replica in lifecycle.unplaced():
+            lifecycle.place(replica, SPEC, "abcde")
     elif live:
-        _befall(life, live[choice % len(live)], event)
-    return life.settle()
+        _befall(lifecycle, live[choice % len(live)], event)
+    return lifecycle.settle()
 
 
-def _befall(life, attempt, event):
-    now = life.now
+def _befall(lifecycle, attempt, event):
+    now = lifecycle.now
     if attempt.unsent and event == "refuse":
-        life.refuse(attempt, FULL)
+        lifecycle.refuse(attempt, FULL)
     elif attempt.unsent and event in ("send", *REPORTS):
-        life.update(replace(attempt, sent_at=now, doubt_until=now + MINUTE))
+        lifecycle.update(replace(attempt, sent_at=now, doubt_until=now + MINUTE))
     elif attempt.doubt_until and event == "absent":
-        life.update(doubt.not_found(attempt, now, now, EVIDENCE))
+        lifecycle.update(unknown_outcome.after_empty_lookup(attempt, now, now, EVIDENCE))
     elif attempt.doubt_until and event == "refuse":
-        life.update(doubt.in_doubt(attempt, "no reply", now))
+        lifecycle.update(unknown_outcome.after_unclear_answer(attempt, "no reply", now))
     elif attempt.remote_id and event == "absent":
-        life.update(sightings.missed(replace(attempt, stop_sent=attempt.stopping), now, MINUTE))
+        lifecycle.update(
+            status_updates.after_not_found(
+                replace(attempt, stop_sent=attempt.stopping), now, MINUTE
+            )
+        )
     elif event in REPORTS:
         state = None if event == "unknown" else AttemptState(event)
         report = Sighting(id="r", name="n", kind=Kind.TRAIN, state=state, word=event)
-        life.update(sightings.sighted(attempt, report, now))
+        lifecycle.update(status_updates.after_report(attempt, report, now))
 
 
 jobs = st.fixed_dictionaries(
@@ -89,48 +95,48 @@ def histories(draw):
 @settings(max_examples=300)
 @given(jobs, histories())
 def test_the_rules_hold_after_every_event(fields, history):
-    life = new_life(**fields)
+    lifecycle = new_life(**fields)
     for event, choice in history:
-        job, ended = life.job, {n: a for n, a in life.attempts.items() if not a.active}
+        job, ended = lifecycle.job, {n: a for n, a in lifecycle.attempts.items() if not a.active}
 
-        events = happen(life, event, choice)
+        events = happen(lifecycle, event, choice)
 
-        attempts, live = life.attempts.values(), life.live()
-        assert not job.state.final or life.job == job
-        assert all(life.attempts.get(name, old) == old for name, old in ended.items())
+        attempts, live = lifecycle.attempts.values(), lifecycle.live()
+        assert not job.state.final or lifecycle.job == job
+        assert all(lifecycle.attempts.get(name, old) == old for name, old in ended.items())
         assert len({attempt.replica for attempt in live}) == len(live)
-        assert not (life.job.state.final and (live or life.job.unplaced))
-        assert life.job.state.final or live or life.job.unplaced
+        assert not (lifecycle.job.state.final and (live or lifecycle.job.unplaced))
+        assert lifecycle.job.state.final or live or lifecycle.job.unplaced
         assert all((a.ended_at is None) == a.active for a in attempts)
         assert all(a.remote_id or a.due_at for a in live)
-        assert not life.job.halt or all(a.stopping and a.due_at and not a.resend for a in live)
-        assert job.halt in (None, life.job.halt)
+        assert not lifecycle.job.halt or all(a.stopping and a.due_at and not a.resend for a in live)
+        assert job.halt in (None, lifecycle.job.halt)
         changed = [each.state for each in events if each.type == "state"]
-        assert changed == ([life.job.state] if life.job.state is not job.state else [])
+        assert changed == ([lifecycle.job.state] if lifecycle.job.state is not job.state else [])
 
 
 @settings(max_examples=300)
 @given(jobs, histories())
 def test_only_the_jobs_own_failures_spend_retries(fields, history):
-    life = new_life(**fields)
+    lifecycle = new_life(**fields)
     for event, choice in history:
-        happen(life, event, choice)
+        happen(lifecycle, event, choice)
 
-    attempts = life.attempts.values()
+    attempts = lifecycle.attempts.values()
     failures = Counter(a.replica for a in attempts if a.state == "failed")
     created = Counter(a.replica for a in attempts if a.remote_id)
     assert all(count <= min(failures[r], fields["retries"]) + 1 for r, count in created.items())
-    if life.job.halt and life.job.halt.code == "job_failed":
+    if lifecycle.job.halt and lifecycle.job.halt.code == "job_failed":
         assert max(failures.values()) == fields["retries"] + 1
 
 
 @given(jobs, histories())
 def test_a_stop_always_ends_the_job_once_the_platform_confirms(fields, history):
-    life = new_life(**fields)
+    lifecycle = new_life(**fields)
     for event, choice in [*history, ("stop", 0), *[("stopped", 0)] * fields["replicas"]]:
-        happen(life, event, choice)
+        happen(lifecycle, event, choice)
 
-    assert life.job.state.final
+    assert lifecycle.job.state.final
 
 
 @pytest.mark.parametrize(
@@ -166,33 +172,36 @@ def test_a_stop_always_ends_the_job_once_the_platform_confirms(fields, history):
     ],
 )
 def test_what_happened_decides_the_verdict(fields, story, state, code):
-    life = new_life(**fields)
+    lifecycle = new_life(**fields)
 
     for event in ["place", *story.split()]:
-        happen(life, event)
+        happen(lifecycle, event)
 
-    assert (life.job.state, life.job.reason and life.job.reason.code) == (state, code)
+    assert (lifecycle.job.state, lifecycle.job.reason and lifecycle.job.reason.code) == (
+        state,
+        code,
+    )
 
 
 def test_a_replica_that_fails_for_good_has_the_others_stopped_first():
-    life = new_life(replicas=2)
+    lifecycle = new_life(replicas=2)
     for step in [("place", 0), ("send", 0), ("send", 1), ("running", 0), ("failed", 1)]:
-        happen(life, *step)
-    assert life.job.state == "stopping"
+        happen(lifecycle, *step)
+    assert lifecycle.job.state == "stopping"
 
-    happen(life, "stopped")
+    happen(lifecycle, "stopped")
 
-    assert (life.job.state, life.job.reason.code) == ("failed", "job_failed")
+    assert (lifecycle.job.state, lifecycle.job.reason.code) == ("failed", "job_failed")
 
 
 def test_a_second_live_attempt_and_a_change_to_an_ended_one_are_refused():
-    life = new_life()
-    happen(life, "place")
-    (attempt,) = life.live()
+    lifecycle = new_life()
+    happen(lifecycle, "place")
+    (attempt,) = lifecycle.live()
     with pytest.raises(ValueError, match="needs no attempt"):
-        life.place(0, SPEC, "abcde")
+        lifecycle.place(0, SPEC, "abcde")
 
-    happen(life, "refuse")
+    happen(lifecycle, "refuse")
 
     with pytest.raises(ValueError, match="cannot go from refused"):
-        life.update(attempt)
+        lifecycle.update(attempt)

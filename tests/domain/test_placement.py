@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcm.domain.billing.accounts import Accounts
+from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.kinds import Kind
 from pcm.domain.placement import fit
-from pcm.domain.placement.decisions import Applicant, Placement
+from pcm.domain.placement.decisions import Placement, QueuedJob
+from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.placement.strategies import apportion
-from pcm.domain.placement.venue import Venue
-from pcm.domain.platforms.standing import Cordon, Health, PlatformRecord
+from pcm.domain.platforms.state import Cordon, Health, PlatformRecord
 from pcm.domain.reasons import Reason
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -58,12 +58,12 @@ def any_venue(rng, name):
     )
     specs = [any_spec(rng, name, NAMES.index(name) * 100 + n) for n in range(rng.randrange(30))]
     copies = rng.choice([{}, {"dataset imagenet": "ds"}])
-    return Venue(platform, specs, copies, active=rng.randrange(3))
+    return PlatformCapacity(platform, specs, copies, active=rng.randrange(3))
 
 
-def world(venues):
-    by_name = {venue.platform.name: venue for venue in venues}
-    return Placement(by_name, Access([]), Accounts([], {}, NOW), NOW)
+def world(capacities):
+    by_name = {capacity.platform.name: capacity for capacity in capacities}
+    return Placement(by_name, Access([]), QuotaChecker([], {}, NOW), NOW)
 
 
 def any_request(rng):
@@ -86,15 +86,15 @@ def any_request(rng):
     return fit.Request(document=document, user="alice", rejections=rejections)
 
 
-def is_allowed(request, venue, spec):
-    platform, wanted = venue.platform, request.document.resources
+def is_allowed(request, capacity, spec):
+    platform, wanted = capacity.platform, request.document.resources
     return (
         platform.name in request.document.platforms
         and platform.name not in request.rejections
         and (platform.health, platform.served_until) == (Health.OK, LATER)
         and (platform.cordon is None or platform.cordon.until == NOW)
-        and (request.document.dataset == "ds" or bool(venue.copies))
-        and (platform.max_active is None or venue.active < platform.max_active)
+        and (request.document.dataset == "ds" or bool(capacity.copies))
+        and (platform.max_active is None or capacity.active < platform.max_active)
         and (spec.status, spec.available, spec.kinds) == (Shelf.ON, True, {Kind.TRAIN})
         and (spec.card, spec.cards) == (wanted.card, wanted.cards)
         and (spec.cpu or 0) >= (wanted.cpu or 0)
@@ -107,31 +107,31 @@ def is_allowed(request, venue, spec):
 @settings(max_examples=200)
 @given(st.randoms(use_true_random=True))
 def test_a_job_gets_the_cheapest_spec_that_breaks_no_constraint_or_else_waits(rng):
-    request, venues = any_request(rng), [any_venue(rng, name) for name in NAMES]
-    allowed = [spec for v in venues for spec in v.specs if is_allowed(request, v, spec)]
+    request, capacities = any_request(rng), [any_venue(rng, name) for name in NAMES]
+    allowed = [spec for v in capacities for spec in v.specs if is_allowed(request, v, spec)]
 
-    placement = world(venues)
-    prospects = placement.prospects(request)
-    decision = placement.admit(prospects, Applicant("job"))
+    placement = world(capacities)
+    candidates = placement.candidates(request)
+    decision = placement.admit(candidates, QueuedJob("job"))
 
     if not allowed:
         assert isinstance(decision.waiting, Reason)
         assert decision.placed == {}
         return
     prices = [spec.unit_price for spec in allowed if spec.unit_price is not None]
-    assert prospects.hopeless() is None
+    assert candidates.unschedulable_reason() is None
     assert decision.placed[0].spec in allowed
     assert decision.placed[0].spec.unit_price == min(prices, default=None)
 
 
 @given(st.randoms(use_true_random=True))
 def test_a_platform_that_has_not_synced_keeps_a_job_from_being_hopeless(rng):
-    request, venues = any_request(rng), [any_venue(rng, name) for name in NAMES]
-    for venue in venues:
-        venue.platform, venue.specs = replace(venue.platform, synced_at=None), ()
+    request, capacities = any_request(rng), [any_venue(rng, name) for name in NAMES]
+    for capacity in capacities:
+        capacity.platform, capacity.specs = replace(capacity.platform, synced_at=None), ()
     untried = set(request.document.platforms) - set(request.rejections)
 
-    assert (world(venues).prospects(request).hopeless() is None) == bool(untried)
+    assert (world(capacities).candidates(request).unschedulable_reason() is None) == bool(untried)
 
 
 def test_jobs_share_a_shape_unless_placement_could_tell_them_apart():
@@ -157,7 +157,7 @@ def test_jobs_share_a_shape_unless_placement_could_tell_them_apart():
 def open_venues(**active):
     """One spec on each platform, the first named being the cheapest."""
     return [
-        Venue(
+        PlatformCapacity(
             PlatformRecord(name=name, type="x", cluster_id=name, synced_at=NOW, served_until=LATER),
             [
                 Spec(
@@ -177,8 +177,8 @@ def open_venues(**active):
 
 def spread(placement, **fields):
     document = JobSpec(command="true", **fields)
-    prospects = placement.prospects(fit.Request(document=document, user="alice"))
-    decision = placement.admit(prospects, Applicant("job", range(document.replica_count)))
+    candidates = placement.candidates(fit.Request(document=document, user="alice"))
+    decision = placement.admit(candidates, QueuedJob("job", range(document.replica_count)))
     return Counter(option.platform for option in decision.placed.values())
 
 
@@ -210,11 +210,11 @@ def test_single_jobs_keep_to_the_weights_between_them():
 
 
 def test_a_closed_platforms_weight_is_divided_among_the_rest():
-    venues = open_venues(east=0, west=0, north=0)
-    venues[0].platform = replace(venues[0].platform, cordon=Cordon(actor="op"))
+    capacities = open_venues(east=0, west=0, north=0)
+    capacities[0].platform = replace(capacities[0].platform, cordon=Cordon(actor="op"))
     weights = {"east": 5, "west": 1, "north": 2}
 
-    found = spread(world(venues), strategy="weighted", weights=weights, replicas=6)
+    found = spread(world(capacities), strategy="weighted", weights=weights, replicas=6)
 
     assert found == {"west": 2, "north": 4}
 

@@ -6,7 +6,7 @@ import pytest
 
 from pcm.domain.billing import price
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs import sightings
+from pcm.domain.jobs import status_updates
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
@@ -27,7 +27,7 @@ def see(attempt, state, hours, **times):
     report = Sighting(
         id="r", name="n", kind=Kind.TRAIN, state=AttemptState(state), word=state, **times
     )
-    return sightings.sighted(attempt, report, START + hours * HOUR)
+    return status_updates.after_report(attempt, report, START + hours * HOUR)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError, Stall
 from pcm.store import platforms
-from tests.support.past import imported
+from tests.support.imported_jobs import imported
 from tests.support.waiting import eventually
 
 GIB = 2**30
@@ -108,7 +108,7 @@ def test_a_remote_error_falls_back_on_what_was_imported(rig, east, fault):
 def test_lasting_failures_are_tried_once_are_listed_and_hide_no_other_job(
     sql_rig, east, asked, monkeypatch
 ):
-    monkeypatch.setattr("pcm.services.catalogue.backfill._PAGE", 4)
+    monkeypatch.setattr("pcm.services.catalogue.backfill_requests._PAGE", 4)
     calls = asked(sql_rig)
     gone = [{"remote_id": f"k{number:031}"} for number in range(9)]
     rows = [{"flavour": "unheard-of"}, {"card": "A100", "cards": 1}, *gone]
@@ -159,19 +159,19 @@ def test_a_request_outlasts_its_caller_lost_messages_and_an_outage(sql_rig, east
 def test_another_worker_takes_over_and_a_late_answer_changes_nothing(sql_rig, east, monkeypatch):
     remote = ran_on(east, "a100-2")
     (job_id,) = imported(sql_rig, remote)
-    (first,), second = list(sql_rig.stations), sql_rig.add_station()
+    (first,), second = list(sql_rig.workers), sql_rig.add_worker()
     stall, real = Stall(), sql_rig.adapter("east", first).footprint
     east.faults.inject(stall, on=None, job=remote["remote_id"])
     late = Footprint(source_id="cpu-4")
     monkeypatch.setattr(sql_rig.adapter("east", first), "footprint", lambda job: real(job) and late)
     ask(sql_rig)
-    stuck = sql_rig.spawn(sql_rig.run, Duty.BACKFILL, station=first)
+    stuck = sql_rig.spawn(sql_rig.run, Duty.BACKFILL, worker=first)
     eventually(stall.reached.is_set)
 
     # It would otherwise claim its own lapsed row again.
     sql_rig.kill(first)
     sql_rig.advance(21)
-    sql_rig.run(Duty.BACKFILL, station=second)
+    sql_rig.run(Duty.BACKFILL, worker=second)
     stall.release()
     stuck.result(60)
 

@@ -10,9 +10,9 @@ from pcm import DatabaseUnavailable, PcmError
 from pcm.domain.duties import Duty
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.placement.decisions import Placement
-from pcm.services.jobs import steering
+from pcm.services.jobs import control
 from pcm.services.placement import placing
-from pcm.store.columns import Choice, Packed
+from pcm.store.columns import Choice, TypedJson
 from pcm.store.tables.jobs import attempts, jobs
 from tests.support.rig import JOB
 
@@ -40,10 +40,10 @@ def poisoned(monkeypatch):
     """The ids of jobs that cannot be stored after any change."""
     ids, settle = set(), Lifecycle.settle
 
-    def settle_or_fail(life):
-        if life.job.id in ids:
+    def settle_or_fail(lifecycle):
+        if lifecycle.job.id in ids:
             raise OverflowError("a fault in PCM")
-        return settle(life)
+        return settle(lifecycle)
 
     monkeypatch.setattr(Lifecycle, "settle", settle_or_fail)
     return ids
@@ -54,10 +54,10 @@ def baffling(monkeypatch):
     """By job, the error that judging it raises."""
     errors, admit = {}, Placement.admit
 
-    def admit_or_fail(placement, prospects, job, **options):
+    def admit_or_fail(placement, candidates, job, **options):
         if job.job_id in errors:
             raise errors[job.job_id]
-        return admit(placement, prospects, job, **options)
+        return admit(placement, candidates, job, **options)
 
     monkeypatch.setattr(Placement, "admit", admit_or_fail)
     return errors
@@ -83,7 +83,7 @@ def test_the_database_refuses_all_but_an_object_as_json(sql_rig):
 
 def test_a_running_job_is_followed_and_stopped_whatever_is_damaged(sql_rig, east):
     (bad, bad_remote), (sound, sound_remote) = sql_rig.running(), sql_rig.running()
-    damage(sql_rig, bad, *set(columns(Packed, sa.JSON)) - {jobs.c.halt})
+    damage(sql_rig, bad, *set(columns(TypedJson, sa.JSON)) - {jobs.c.halt})
 
     assert [job.state for job in sql_rig.client.list()] == ["running", "running"]
     east.finish(sound_remote, "succeeded")
@@ -103,7 +103,7 @@ def test_a_damaged_request_to_end_still_ends_the_job(rig):
     assert rig.reach(job_id, "failed").reason.code == "internal_error"
 
 
-@pytest.mark.parametrize("column", columns(Packed, sa.JSON), ids=str)
+@pytest.mark.parametrize("column", columns(TypedJson, sa.JSON), ids=str)
 def test_no_damaged_value_holds_up_the_jobs_behind_it(rig, east, column):
     bad = rig.submit()
     if column.table is attempts:
@@ -278,13 +278,13 @@ def test_a_stop_that_fails_for_one_job_still_covers_an_overtaking_retry(
     east.finish(failed.attempts[0].remote_id, "failed")
     rig.reach(failed.id, "failed")
     poisoned.add(bad.id)
-    record = steering._record_stops
+    record = control._record_stops
 
     def retry_first(*arguments):
         rig.client.retry_sweep(sweep.id)
         return record(*arguments)
 
-    monkeypatch.setattr(steering, "_record_stops", retry_first)
+    monkeypatch.setattr(control, "_record_stops", retry_first)
     with pytest.raises(PcmError, match=f"the stop of {bad.id}; ask again") as error:
         rig.client.stop_many([sweep.id])
 

@@ -63,8 +63,8 @@ def test_a_worker_stores_the_time_zone_and_a_configuration_without_one_leaves_it
 
     assert stored() is UTC
     plain, rig.config = rig.config, replace(rig.config, timezone="Asia/Shanghai")
-    rig.add_station()
-    rig.add_station()
+    rig.add_worker()
+    rig.add_worker()
     installation.upgrade(plain)
 
     assert stored().key == "Asia/Shanghai"

@@ -105,7 +105,7 @@ def test_where_the_secret_is_not_set_the_workers_word_is_taken(rig, east, monkey
     assert "EAST_PASSWORD is not set" in findings["east login"].detail
     assert east.calls.total() == calls
 
-    rig.kill(rig.stations[0])
+    rig.kill(rig.workers[0])
     rig.advance(21)
     assert diagnose(rig.config_file)["east login"].result == "warning"
 
@@ -113,7 +113,7 @@ def test_where_the_secret_is_not_set_the_workers_word_is_taken(rig, east, monkey
 def test_a_worker_without_the_secret_fails_even_if_this_host_has_it(build, east, monkeypatch):
     rig = build(east=(east, {"password": "${EAST_PASSWORD}"}))
     assert diagnose(rig.config_file)["east login"].result == "failed"
-    rig.kill(rig.stations[0])
+    rig.kill(rig.workers[0])
     monkeypatch.setenv("EAST_PASSWORD", east.secret)
     login = diagnose(rig.config_file)["east login"]
     assert login.result == "failed"

@@ -71,7 +71,7 @@ def test_why_says_which_queue_has_no_worker(rig):
     rig.advance(16)
     assert "pcm.control" in rig.client.why(job_id).reason.message
 
-    rig.kill(rig.stations[0])
+    rig.kill(rig.workers[0])
     rig.advance(60)
     reason = rig.client.why(job_id).reason
     assert (reason.code, "pcm.platform.east" in reason.message) == ("no_worker", True)

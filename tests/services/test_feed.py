@@ -37,8 +37,8 @@ def test_an_event_is_held_back_while_an_earlier_one_has_yet_to_commit(build, pos
 
 def test_the_gap_that_a_rollback_leaves_is_passed(build, postgres_url):
     rig = build(postgres_url)
-    with suppress(KeyError), rig.db.write() as doomed:
-        write(doomed, "never")
+    with suppress(KeyError), rig.db.write() as unschedulable:
+        write(unschedulable, "never")
         commit(rig, "kept")
         raise KeyError
 

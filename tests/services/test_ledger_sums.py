@@ -9,10 +9,10 @@ from fractions import Fraction
 import pytest
 
 from pcm.domain.duties import Duty
-from pcm.domain.jobs import sightings
+from pcm.domain.jobs import status_updates
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.services.changes import changing
+from pcm.services.shared.changes import changing
 from tests.support.metering import assert_books_balance, spec
 
 USERS = ("alice", "bob")
@@ -84,9 +84,9 @@ class World:
         return self.random.choice(list(self.nodes))
 
     def _hear(self, changes):
-        lives, pick = changes.open(self.nodes), self.random.choice
-        live = [(lives[job_id], x) for job_id in self.nodes for x in lives[job_id].live()]
-        for life, attempt in self.random.sample(live, min(len(live), 2)):
+        lifecycles, pick = changes.open(self.nodes), self.random.choice
+        live = [(lifecycles[job_id], x) for job_id in self.nodes for x in lifecycles[job_id].live()]
+        for lifecycle, attempt in self.random.sample(live, min(len(live), 2)):
             state = pick(STATES)
             sighting = Sighting(
                 id=attempt.remote_name,
@@ -95,10 +95,10 @@ class World:
                 state=state and AttemptState(state),
                 word=state,
                 started_at=pick((None, attempt.created_at)),
-                ended_at=pick((None, life.now)),
-                run_seconds=pick((None, (life.now - attempt.created_at).total_seconds() / 3)),
+                ended_at=pick((None, lifecycle.now)),
+                run_seconds=pick((None, (lifecycle.now - attempt.created_at).total_seconds() / 3)),
             )
-            life.update(sightings.sighted(attempt, sighting, life.now))
+            lifecycle.update(status_updates.after_report(attempt, sighting, lifecycle.now))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -245,7 +245,7 @@ def test_a_row_that_cannot_be_read_delays_no_other_jobs_time_limit_or_placing(sq
 
 def test_a_platform_stays_served_when_one_of_its_two_workers_leaves(rig):
     leaving = rig.restart(broker_url="redis://127.0.0.1:1/0")
-    rig.add_station()
+    rig.add_worker()
 
     rig.kill(leaving)
     leaving.close()

@@ -3,7 +3,7 @@
 import re
 
 from pcm.domain.reasons import Code
-from pcm.services.worker.timing import OUTCOMES
+from pcm.services.worker.call_metrics import OUTCOMES
 from tests.support.monitoring import DASHBOARD, FOLDER, RULES, TARGETS
 from tests.support.scrapes import Scrape
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pcm import DatabaseUnavailable
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError
-from pcm.services.worker.timing import Stopwatch
+from pcm.services.worker.call_metrics import Stopwatch
 from tests.support.rig import JOB, statements
 from tests.support.scrapes import Scrape
 
@@ -60,12 +60,12 @@ def test_a_wait_is_measured_once_from_acceptance_to_the_first_start(rig, east):
 
 
 def test_the_calls_of_all_workers_add_up_and_outlive_them(rig, east):
-    other = rig.add_station()
+    other = rig.add_worker()
     east.faults.inject(HttpError(500))
-    for station in (rig.stations[0], other, other):
+    for worker in (rig.workers[0], other, other):
         rig.submit()
         rig.run(Duty.PLACE)
-        rig.run(Duty.SUBMIT, station=station)
+        rig.run(Duty.SUBMIT, worker=worker)
     rig.kill(other)
     other.close()
 
@@ -79,22 +79,22 @@ def test_the_calls_of_all_workers_add_up_and_outlive_them(rig, east):
 
 def test_measurements_wait_for_a_database_that_is_away(rig):
     rig.running()
-    db = rig.stations[0].context.db
+    db = rig.workers[0].context.db
     with mock.patch.object(db, "write", side_effect=DatabaseUnavailable("away")):
-        rig.stations[0].beat()
+        rig.workers[0].beat()
 
     assert scrape(rig)("pcm_calls_total", operation="create", outcome="ok") == 1
     with statements(db) as seen:
-        rig.stations[0].beat()
+        rig.workers[0].beat()
     assert not any("counters" in each for each in seen)
 
 
 def test_a_wait_for_the_rate_limit_is_not_latency(monkeypatch):
     now = [100.0]
-    monkeypatch.setattr("pcm.services.worker.timing.time", mock.Mock(wraps=time))
-    monkeypatch.setattr("pcm.services.worker.timing.time.monotonic", lambda: now[0])
+    monkeypatch.setattr("pcm.services.worker.call_metrics.time", mock.Mock(wraps=time))
+    monkeypatch.setattr("pcm.services.worker.call_metrics.time.monotonic", lambda: now[0])
     monkeypatch.setattr(
-        "pcm.services.worker.timing.time.sleep", lambda s: now.insert(0, now[0] + s)
+        "pcm.services.worker.call_metrics.time.sleep", lambda s: now.insert(0, now[0] + s)
     )
     stopwatch = Stopwatch()
     began = stopwatch.read()
@@ -120,7 +120,7 @@ def test_statuses_age_only_while_the_platform_is_silent(sql_rig, east):
     worked = "pcm_queue_last_work_timestamp_seconds"
     assert metric(worked, queue="pcm.control") - metric(worked, queue="pcm.platform.east") >= 1190
     assert metric("pcm_platform_served") == 1
-    rig.kill(rig.stations[0])
+    rig.kill(rig.workers[0])
     rig.advance(60)
     assert scrape(rig)("pcm_platform_served") == 0
 

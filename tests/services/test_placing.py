@@ -95,10 +95,10 @@ def test_a_full_platform_passes_its_jobs_to_a_dearer_one(build, east, west):
 
 def test_racing_passes_admit_the_oldest_up_to_max_active(build, east, database_url):
     rig = build(database_url, east=(east, {"max_active": 2}))
-    stations = [rig.stations[0], rig.add_station(), rig.add_station()]
+    workers = [rig.workers[0], rig.add_worker(), rig.add_worker()]
     ids = [rig.submit() for _ in range(6)]
 
-    for future in [rig.spawn(rig.run, Duty.PLACE, station=each) for each in stations]:
+    for future in [rig.spawn(rig.run, Duty.PLACE, worker=each) for each in workers]:
         future.result()
     rig.run_for(2)
 
@@ -121,25 +121,25 @@ def test_a_job_that_must_wait_does_not_block_a_different_one(build, east, west):
 def test_a_job_placed_on_a_platform_whose_worker_died_waits_for_the_next(rig, east):
     job_id = rig.submit()
     rig.run(Duty.PLACE)
-    dead = rig.stations[0]
+    dead = rig.workers[0]
     rig.kill(dead)
     rig.advance(21)
 
-    rig.run(Duty.TICK, station=dead)
+    rig.run(Duty.TICK, worker=dead)
 
     job = rig.client.get(job_id)
     assert (job.state, job.reason.code) == ("queued", "no_worker")
-    rig.add_station()
+    rig.add_worker()
     rig.reach(job_id, "running")
     assert len(east.jobs()) == 1
 
 
 def test_a_job_accepted_before_the_first_sync_fails_if_nothing_fits(build, east):
     rig = build(east=east, started=False)
-    fitting, hopeless = rig.submit(), rig.submit(resources={"card": "H100"})
+    fitting, unschedulable_reason = rig.submit(), rig.submit(resources={"card": "H100"})
 
-    rig.add_station()
+    rig.add_worker()
     rig.reach(fitting, "running")
 
-    job = rig.client.get(hopeless)
+    job = rig.client.get(unschedulable_reason)
     assert (job.state, job.reason.code) == ("failed", "unplaceable")

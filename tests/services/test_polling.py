@@ -76,7 +76,7 @@ def test_one_list_call_covers_many_jobs(rig, east):
 
 
 def test_a_pass_that_lost_its_lease_writes_nothing(sql_rig, east):
-    rig, other = sql_rig, sql_rig.add_station()
+    rig, other = sql_rig, sql_rig.add_worker()
     east.pending_for = None
     job = rig.reach(rig.submit(), "pending")
     stall = east.faults.inject(Stall(after=True), on="list")
@@ -84,9 +84,9 @@ def test_a_pass_that_lost_its_lease_writes_nothing(sql_rig, east):
     stale = rig.spawn(rig.run, Duty.POLL)
     assert stall.reached.wait(60)
     east.start_job(job.attempts[0].remote_id)
-    assert rig.run(Duty.POLL, station=other) == "nothing due"
+    assert rig.run(Duty.POLL, worker=other) == "nothing due"
 
-    rig.run_until(lambda: rig.state(job.id) == "running", pace=30, station=other)
+    rig.run_until(lambda: rig.state(job.id) == "running", pace=30, worker=other)
     stall.release()
     stale.result()
 

@@ -315,8 +315,8 @@ def test_use_equals_the_live_attempts_as_jobs_end_by_every_route(rig, east, cloc
             account = rig.client.account(user="alice")
             live = [x for job in rig.client.list() for x in job.attempts if not x.state.final]
             assert account.jobs == account.cards == len(live) <= 6
-        rig.kill(rig.stations[0])
-        rig.add_station()
+        rig.kill(rig.workers[0])
+        rig.add_worker()
         for remote in east.jobs():
             if retried in remote.name and remote.active:
                 clock.pass_hours(1)

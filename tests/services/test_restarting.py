@@ -1,7 +1,7 @@
 import pytest
 
 from pcm import KeyConflict, Refused
-from tests.support.past import imported
+from tests.support.imported_jobs import imported
 from tests.support.rig import JOB
 
 

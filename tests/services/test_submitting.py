@@ -22,10 +22,10 @@ def stalled_create(rig, east, *, after):
     job_id = rig.submit()
     rig.run(Duty.PLACE)
     stall = east.faults.inject(Stall(after=after))
-    sending = rig.spawn(rig.run, Duty.SUBMIT, station=rig.stations[0])
+    sending = rig.spawn(rig.run, Duty.SUBMIT, worker=rig.workers[0])
     assert stall.reached.wait(60)
-    rig.add_station()
-    rig.kill(rig.stations[0])
+    rig.add_worker()
+    rig.kill(rig.workers[0])
     return job_id, stall, sending
 
 
@@ -160,15 +160,15 @@ def test_another_worker_adopts_the_job_of_one_that_lost_its_lease(sql_rig, east)
 
 def test_a_worker_that_lost_its_lease_does_not_send(sql_rig, east, monkeypatch):
     rig, adapter = sql_rig, sql_rig.adapter("east")
-    other, create = rig.add_station(), adapter.create
+    other, create = rig.add_worker(), adapter.create
     monkeypatch.setattr("pcm.services.remote.submitting._PROMPT", timedelta(0))
     job_id = rig.submit()
     rig.run(Duty.PLACE)
 
     def create_after_freezing(launch):
         # A frozen worker claims nothing, though here its other threads are running.
-        rig.stations[0].closing.set()
-        rig.reach(job_id, "running", pace=30, station=other)
+        rig.workers[0].closing.set()
+        rig.reach(job_id, "running", pace=30, worker=other)
         return create(launch)
 
     monkeypatch.setattr(adapter, "create", create_after_freezing)
@@ -186,13 +186,13 @@ def test_an_id_that_comes_after_absence_was_believed_is_kept_and_polled(sql_rig,
     find = adapter.find
 
     def find_and_close(wanted):
-        rig.stations[0].closing.set()
+        rig.workers[0].closing.set()
         return find(wanted)
 
     adapter.find = find_and_close
     rig.run_until(lambda: rig.attempts(job_id)[0].unsent, pace=ABSENT_AFTER + 5)
-    rig.kill(rig.stations[0])
-    rig.add_station()
+    rig.kill(rig.workers[0])
+    rig.add_worker()
     stall.release()
     sending.result()
 
@@ -248,11 +248,11 @@ def test_the_sweep_stops_a_twin_and_only_reports_a_job_with_no_row(sql_rig, east
 
 def test_three_workers_told_five_times_create_each_job_once(sql_rig, east):
     rig = sql_rig
-    stations = [rig.stations[0], rig.add_station(), rig.add_station()]
+    workers = [rig.workers[0], rig.add_worker(), rig.add_worker()]
     ids = [rig.submit() for _ in range(20)]
 
     for duty in (Duty.PLACE, Duty.SUBMIT):
-        for future in [rig.spawn(rig.run, duty, station=each) for each in stations * 5]:
+        for future in [rig.spawn(rig.run, duty, worker=each) for each in workers * 5]:
             future.result()
 
     assert east.calls["create"] == 20

@@ -3,7 +3,7 @@ from unittest import mock
 import pytest
 
 from pcm import KeyConflict, Unplaceable
-from pcm.services.jobs import steering
+from pcm.services.jobs import control
 from tests.support.rig import JOB, statements
 
 
@@ -80,14 +80,14 @@ def test_retries_at_once_run_only_the_failures_and_each_once(sql_rig, east):
 
 
 def test_a_stop_covers_the_jobs_of_a_retry_that_overtakes_it(sql_rig, east):
-    sweep, stop = sql_rig.client.submit_sweep(document(2)), steering._record_stops
+    sweep, stop = sql_rig.client.submit_sweep(document(2)), control._record_stops
     end(sql_rig, east, sweep.jobs[0], "failed")
 
     def retry_first(*arguments):
         sql_rig.client.retry_sweep(sweep.id)
         return stop(*arguments)
 
-    with mock.patch.object(steering, "_record_stops", retry_first):
+    with mock.patch.object(control, "_record_stops", retry_first):
         sql_rig.client.stop_many([sweep.id])
 
     sql_rig.run_until(lambda: counts(sql_rig, sweep) == {"stopped": 2}, steps=10)

@@ -85,7 +85,7 @@ def test_a_hanging_receiver_delays_neither_jobs_nor_another_receiver(rig, receiv
         slow.answer = lambda _: release.wait(60) and reply()
         rig.restart(webhooks={"a": slow.settings(request_timeout="1h"), "b": receiver.settings()})
         rig.client.submit_many([JOB | {"hold": True}] * 12)
-        sending = rig.spawn(rig.run, Duty.NOTIFY)
+        sending = rig.spawn(rig.run, Duty.WEBHOOKS)
         try:
             eventually(lambda: len(slow.received) == 8)
             job_id, _ = rig.running()
@@ -100,11 +100,11 @@ def test_a_hanging_receiver_delays_neither_jobs_nor_another_receiver(rig, receiv
 def test_two_workers_deliver_each_event_once(build, postgres_url, east, receiver):
     rig = build(postgres_url, east=east)
     hook(rig, receiver)
-    rig.add_station()
+    rig.add_worker()
     ids = [job.id for job in rig.client.submit_many([JOB | {"hold": True}] * 30)]
     rig.client.stop_many(ids)
 
-    for each in [rig.spawn(rig.run, Duty.NOTIFY, station=x) for x in rig.stations]:
+    for each in [rig.spawn(rig.run, Duty.WEBHOOKS, worker=x) for x in rig.workers]:
         each.result()
 
     seen = [payload["data"]["event"] for payload in receiver.payloads()]
@@ -186,7 +186,7 @@ def test_a_removed_webhook_keeps_its_deliveries_until_it_is_forgotten(rig, recei
 
 
 def test_with_no_webhook_no_statement_touches_the_outbox(rig, east):
-    with statements(rig.stations[0].context.db) as workers, statements(rig.db) as producers:
+    with statements(rig.workers[0].context.db) as workers, statements(rig.db) as producers:
         job_id, remote_id = rig.running()
         east.finish(remote_id)
         rig.reach(job_id, "succeeded")

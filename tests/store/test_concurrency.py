@@ -8,8 +8,8 @@ import pytest
 import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
-from pcm.services.changes import changing
 from pcm.services.placement import placing
+from pcm.services.shared.changes import changing
 from pcm.store import attempts, duties, platforms, queue
 from pcm.store.database import Lock
 from pcm.store.tables.jobs import attempts as attempts_table
@@ -150,13 +150,13 @@ def overtaken(database, number, rival):
 @pytest.mark.parametrize("during", ["submit", "place"])
 def test_a_first_sync_at_any_moment_fails_no_job(build, east, postgres_url, during):
     rig = build(postgres_url, east=east, started=False)
-    rig.add_station()
+    rig.add_worker()
 
     for number in count(1):
         with rig.db.write() as tx:
             tx.run(sa.text("DELETE FROM specs"))
             platforms.update(tx, "east", synced_at=None)
-            duties.hasten(tx, WakeUp(Duty.SYNC, "east"), tx.now)
+            duties.schedule_by(tx, WakeUp(Duty.SYNC, "east"), tx.now)
         waiting = rig.submit() if during == "place" else None
 
         with overtaken(rig.db, number, lambda: rig.spawn(rig.run, Duty.SYNC).result(60)) as done:
@@ -181,8 +181,8 @@ def test_a_rejection_during_a_pass_is_not_held_against_the_jobs_behind(
 
     def reject():
         with changing(rig.context) as changes:
-            life = changes.open([first])[first]
-            life.reject(life.live()[0], "the command is too long")
+            lifecycle = changes.open([first])[first]
+            lifecycle.reject(lifecycle.live()[0], "the command is too long")
 
     def heads_then_rejection(tx):
         found = heads(tx)
@@ -222,7 +222,7 @@ def test_a_tick_that_waits_for_a_lock_does_not_stop_the_next_from_waking_a_queue
     with psycopg.connect(postgres_url) as frozen:
         frozen.execute("SELECT 1 FROM jobs FOR UPDATE")
         waiting = rig.spawn(rig.run, Duty.TICK)
-        eventually(rig.stations[0].context.enforcing.locked)
+        eventually(rig.workers[0].context.enforcing.locked)
         rig.mailbox.clear()
         rig.advance(3)
 

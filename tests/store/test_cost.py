@@ -11,7 +11,7 @@ def test_a_placing_pass_makes_as_many_queries_for_a_long_queue_as_for_a_short_on
     for more in (2, 300):
         rig.client.submit_many([JOB, JOB | {"resources": {"card": "A100"}}] * more)
         rig.run(Duty.PLACE)
-        with statements(rig.stations[0].context.db) as seen:
+        with statements(rig.workers[0].context.db) as seen:
             rig.run(Duty.PLACE)
         counts.append(len(seen))
 
@@ -23,7 +23,7 @@ def test_a_polling_pass_that_finds_no_change_writes_no_job_or_attempt(sql_rig):
     sql_rig.advance(60)
     began = sql_rig.now
 
-    with statements(sql_rig.stations[0].context.db) as seen:
+    with statements(sql_rig.workers[0].context.db) as seen:
         assert sql_rig.run(Duty.POLL) == "polled 1"
 
     written = {each.split()[1] for each in seen if each.startswith(("UPDATE", "INSERT", "DELETE"))}

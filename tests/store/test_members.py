@@ -3,7 +3,7 @@
 from pydantic import TypeAdapter
 
 from pcm.store import schema, tables
-from pcm.store.columns import Choice, Packed
+from pcm.store.columns import Choice, TypedJson
 
 REVISION = "0001"
 MEMBERS = {
@@ -70,7 +70,7 @@ def enumerations(node, name):
 def stored_members():
     found = {}
     for column in (each for table in tables.metadata.tables.values() for each in table.c):
-        if isinstance(column.type, Choice | Packed):
+        if isinstance(column.type, Choice | TypedJson):
             held = (
                 column.type.members if isinstance(column.type, Choice) else column.type.value_type
             )

@@ -24,15 +24,15 @@ from pcm.config import load_config
 from pcm.domain.duties import CONTROL, CONTROL_DUTIES, Duty, WakeUp
 from pcm.emulators.base import Emulator
 from pcm.emulators.octopus import OctopusEmulator
-from pcm.services import ticking
 from pcm.services.catalogue import backfilling, syncing
-from pcm.services.context import Context
-from pcm.services.notifications import notifying
+from pcm.services.dispatch import tick
+from pcm.services.dispatch.worker_runtime import WorkerRuntime
+from pcm.services.notifications import webhook_sending
 from pcm.services.placement import placing
-from pcm.services.remote import answering, checking, log_fetching, polling, submitting, sweeping
+from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
+from pcm.services.shared.context import Context
 from pcm.services.upkeep import pruning, surveying
-from pcm.services.worker import health
-from pcm.services.worker.station import Station
+from pcm.services.worker import platform_health
 from pcm.store import attempts, tables
 from pcm.store.database import Database
 
@@ -45,7 +45,7 @@ DEFAULTS = {
 JOB = {"user": "alice", "image": "img1", "command": "python train.py"}
 
 _DUTIES = {
-    Duty.TICK: ticking.tick,
+    Duty.TICK: tick.tick,
     Duty.PLACE: placing.place_due,
     Duty.SURVEY: surveying.survey_due,
     Duty.SUBMIT: submitting.submit_due,
@@ -53,12 +53,12 @@ _DUTIES = {
     Duty.CHECK: checking.check_due,
     Duty.SYNC: syncing.sync_due,
     Duty.LOGS: log_fetching.fetch_due,
-    Duty.ANSWER: answering.answer_due,
-    Duty.PROBE: health.probe_due,
-    Duty.SWEEP: sweeping.sweep_due,
+    Duty.INQUIRIES: inquiries.answer_due,
+    Duty.PROBE: platform_health.probe_due,
+    Duty.STRAYS: strays.check_for_strays,
     Duty.BACKFILL: backfilling.backfill_due,
 }
-_CHORES = {Duty.NOTIFY: notifying.notify_due, Duty.PRUNE: pruning.prune_due}
+_CHORES = {Duty.WEBHOOKS: webhook_sending.notify_due, Duty.PRUNE: pruning.prune_due}
 _MOST_DUTIES_IN_A_STEP = 1000
 
 
@@ -94,7 +94,7 @@ class Rig:
     def __init__(self, folder, database_url, platforms, *, lease="20s"):
         self.offset = timedelta(0)
         self.mailbox = Mailbox()
-        self.stations = []
+        self.workers = []
         self.config_file = folder / "pcm.yaml"
         entries = {name: DEFAULTS | _entry(each) for name, each in platforms.items()}
         settings = {"database_url": database_url, "lease": lease, "platforms": entries}
@@ -121,40 +121,40 @@ class Rig:
 
     # Workers
 
-    def add_station(self):
+    def add_worker(self):
         """Another worker process, with its own connections and adapters, serving every queue."""
-        station = Station(self._open_context(), list(self.config.platforms), control=True)
-        self._exit.callback(station.close)
-        station.open()
-        self.stations.append(station)
-        return station
+        worker = WorkerRuntime(self._open_context(), list(self.config.platforms), control=True)
+        self._exit.callback(worker.close)
+        worker.open()
+        self.workers.append(worker)
+        return worker
 
     def restart(self, **settings):
         """Replace every station with one that has these further top-level settings."""
-        for station in list(self.stations):
-            self.kill(station)
+        for worker in list(self.workers):
+            self.kill(worker)
         text = yaml.safe_dump(yaml.safe_load(self.config_file.read_text()) | settings)
         self.config_file.write_text(text)
         self.config = load_config(self.config_file)
-        return self.add_station()
+        return self.add_worker()
 
-    def kill(self, station):
+    def kill(self, worker):
         """No more heartbeats or duties from it. Calls that it has in flight go on."""
-        self.stations.remove(station)
-        station.closing.set()
+        self.workers.remove(worker)
+        worker.closing.set()
 
-    def adapter(self, platform, station=None):
-        return (station or self.stations[0]).links[platform].adapter
+    def adapter(self, platform, worker=None):
+        return (worker or self.workers[0]).handles[platform].adapter
 
-    def run(self, duty, platform=None, station=None):
+    def run(self, duty, platform=None, worker=None):
         """Do one duty as its task would, by default for the first platform."""
-        station = station or self.stations[0]
+        worker = worker or self.workers[0]
         if chore := _CHORES.get(duty):
-            return station.perform(WakeUp(duty), lambda: chore(station.context, station.closing))
+            return worker.perform(WakeUp(duty), lambda: chore(worker.context, worker.closing))
         if duty in CONTROL_DUTIES:
-            return station.perform(WakeUp(duty, CONTROL), lambda: _DUTIES[duty](station.context))
-        link = station.links[platform or next(iter(station.links))]
-        return station.perform(link.work(duty), lambda: _DUTIES[duty](link))
+            return worker.perform(WakeUp(duty, CONTROL), lambda: _DUTIES[duty](worker.context))
+        handle = worker.handles[platform or next(iter(worker.handles))]
+        return worker.perform(handle.wake_up(duty), lambda: _DUTIES[duty](handle))
 
     def spawn(self, function, *args, **kwargs):
         """Call something in another thread, and return its future."""
@@ -170,28 +170,28 @@ class Rig:
     def advance(self, seconds):
         """Move the clock on at one stroke. Live stations keep saying that they are there."""
         self.offset += timedelta(seconds=seconds)
-        for station in self.stations:
-            station.beat()
+        for worker in self.workers:
+            worker.beat()
 
-    def step(self, station=None):
+    def step(self, worker=None):
         """One tick, and every duty that is woken as a result."""
         self.mailbox.append(WakeUp(Duty.TICK))
         for _ in range(_MOST_DUTIES_IN_A_STEP):
             if not self.mailbox:
                 return
-            self.run(*self.mailbox.popleft(), station)
+            self.run(*self.mailbox.popleft(), worker)
         raise AssertionError(f"the duties keep waking one another: {list(self.mailbox)}")
 
-    def run_for(self, seconds, *, pace=1, station=None):
+    def run_for(self, seconds, *, pace=1, worker=None):
         for _ in range(round(seconds / pace)):
             self.advance(pace)
-            self.step(station)
+            self.step(worker)
 
-    def run_until(self, condition, *, pace=1, steps=300, station=None):
+    def run_until(self, condition, *, pace=1, steps=300, worker=None):
         """Step, `pace` seconds apart, until the condition gives a truthy value; return that."""
         __tracebackhide__ = True
         for _ in range(steps):
-            self.step(station)
+            self.step(worker)
             if value := condition():
                 return value
             self.advance(pace)
@@ -313,7 +313,7 @@ def build(tmp_path_factory, blank_database):
                     # A test that fails must not leave the rig waiting for a stalled call.
                     stack.callback(emulator.faults.close)
             if started:
-                rig.add_station()
+                rig.add_worker()
                 rig.step()
             return rig
 

@@ -10,11 +10,11 @@ from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
-    from pcm.domain.monitoring.vitals import Vital
+    from pcm.domain.monitoring.health import ComponentHealth
 
 commands = typer.Typer()
 
-_COLUMNS: Sequence[Column["Vital"]] = (
+_COLUMNS: Sequence[Column["ComponentHealth"]] = (
     Column("name", lambda each: each.name),
     Column("condition", lambda each: each.condition),
     Column("last work", lambda each: each.worked_at),
@@ -42,12 +42,12 @@ def health(
     if live and names:
         ctx.fail("--live takes no names.")
     if live:
-        from pcm import pulse
+        from pcm import liveness
 
-        found = [pulse.check()]
+        found = [liveness.check()]
     else:
-        from pcm.services.monitoring import vitals
+        from pcm.services.monitoring.health import check
 
-        found = vitals.check(pcm.config, names or ())
+        found = check(pcm.config, names or ())
     pcm.output.table(found, _COLUMNS)
     return Status.DONE if all(each.healthy for each in found) else Status.FAILED

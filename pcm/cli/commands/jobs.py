@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pcm.cli import options, staffing
+from pcm.cli import options, worker_warnings
 from pcm.cli.cells import Column, cell
 from pcm.cli.commands import sweeps
 from pcm.cli.errors import Status
@@ -39,7 +39,7 @@ def submit(ctx: typer.Context, file: options.JobFile) -> None:
     pcm = Invocation.of(ctx)
     job = pcm.client.submit(options.document(file))
     pcm.output.result(job.to_json(), job.id)
-    staffing.warn_if_stranded(pcm, [job])
+    worker_warnings.warn_if_stranded(pcm, [job])
 
 
 @commands.command()
@@ -57,7 +57,7 @@ def release(
     pcm = Invocation.of(ctx)
     job = pcm.client.release(job_id, None if data is None else read_release(data))
     pcm.output.row(job, COLUMNS)
-    staffing.warn_if_stranded(pcm, [job])
+    worker_warnings.warn_if_stranded(pcm, [job])
 
 
 @commands.command()
@@ -120,7 +120,7 @@ def wait(
 ) -> Status:
     """Wait for jobs, and exit by their outcome."""
     pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
-    staffing.warn_if_stranded(pcm, pcm.client.get_many(job_ids))
+    worker_warnings.warn_if_stranded(pcm, pcm.client.get_many(job_ids))
     with _watching(pcm.output, bar=_several(job_ids)) as watch:
         jobs = pcm.client.wait_many(job_ids, seconds, until, watch=watch)
     _show(pcm.output, job_ids, jobs)
@@ -136,7 +136,7 @@ def stop(ctx: typer.Context, job_ids: options.JobIds) -> None:
     pcm = Invocation.of(ctx)
     jobs = pcm.client.stop_many(job_ids)
     _show(pcm.output, job_ids, jobs)
-    staffing.warn_if_stranded(pcm, jobs)
+    worker_warnings.warn_if_stranded(pcm, jobs)
 
 
 @commands.command()
@@ -155,7 +155,7 @@ def restart(
     pcm = Invocation.of(ctx)
     job = pcm.client.restart(job_id, key=key)
     pcm.output.result(job.to_json(), job.id)
-    staffing.warn_if_stranded(pcm, [job])
+    worker_warnings.warn_if_stranded(pcm, [job])
 
 
 @commands.command("open")

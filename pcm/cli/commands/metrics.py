@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import InvalidInput
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 
 commands = typer.Typer()
 

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from pcm.cli import election, options, staffing
+from pcm import lockfile
+from pcm.cli import options, worker_warnings
 from pcm.cli.commands import jobs
+from pcm.cli.embedded_worker import EmbeddedWorker
 from pcm.cli.errors import Interrupted, OutputFailed, Status
 from pcm.cli.following import Follower
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import OutputClosed
-from pcm.cli.understudy import Understudy
 from pcm.domain.errors import DatabaseUnavailable, PcmError
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ def run(ctx: typer.Context, file: options.JobFile) -> Status:
     from pcm.services.upkeep import installation
 
     pcm, document = Invocation.of(ctx), options.document(file)
-    lock = election.lock_path(installation.identify(pcm.config), pcm.config.home)
-    workers = Understudy(pcm, None if pcm.config.broker_url else lock)
+    lock = lockfile.lock_path(installation.identify(pcm.config), pcm.config.home)
+    workers = EmbeddedWorker(pcm, None if pcm.config.broker_url else lock)
     try:
         # First, so that workers which cannot start leave no job behind to run another day.
         with pcm.output.progress("starting"):
@@ -51,7 +52,7 @@ def run(ctx: typer.Context, file: options.JobFile) -> Status:
 
 
 class _Run:
-    def __init__(self, pcm: Invocation, workers: Understudy, document: "JobSpec") -> None:
+    def __init__(self, pcm: Invocation, workers: EmbeddedWorker, document: "JobSpec") -> None:
         self._pcm, self._workers = pcm, workers
         self._stop_wanted, self._stop_recorded = threading.Event(), threading.Event()
         self._signalled = False
@@ -68,7 +69,7 @@ class _Run:
         threading.Thread(target=self._stop_when_asked, args=(job.id,), daemon=True).start()
         try:
             if self._pcm.config.broker_url:
-                staffing.warn_if_stranded(self._pcm, [job])
+                worker_warnings.warn_if_stranded(self._pcm, [job])
             self._follower.to_the_end(self._watch)
         except KeyboardInterrupt:
             self._stop_recorded.wait(2)

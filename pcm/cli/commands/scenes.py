@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli import audit, options
+from pcm.cli import audit_output, options
 from pcm.cli.cells import Column
 from pcm.cli.invocation import Invocation
 
@@ -90,7 +90,7 @@ def history(
 ) -> None:
     """Show who changed scenes, the oldest change first."""
     pcm = Invocation.of(ctx)
-    audit.show(pcm.output, pcm.client.audit("scene", name, limit=limit or None), limit)
+    audit_output.show(pcm.output, pcm.client.audit("scene", name, limit=limit or None), limit)
 
 
 def _offered(pcm: Invocation) -> set[int]:

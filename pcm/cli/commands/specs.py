@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli import audit, options, staffing
+from pcm.cli import audit_output, options, worker_warnings
 from pcm.cli.cells import Column
-from pcm.cli.commands import past
+from pcm.cli.commands import imported_jobs
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Queue, Spec
-    from pcm.domain.platforms.standing import SyncReport
+    from pcm.domain.platforms.state import SyncReport
 
 commands = typer.Typer(help="The catalogue of what platforms offer.")
 
@@ -126,9 +126,9 @@ def sync(
     """Fetch platforms' specs now, and wait for the result."""
     pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
     if platform is None:
-        staffing.warn_if_unserved(pcm)
+        worker_warnings.warn_if_unserved(pcm)
     elif any(each.name == platform for each in pcm.client.platforms()):
-        staffing.warn_if_unserved(pcm, [platform])
+        worker_warnings.warn_if_unserved(pcm, [platform])
     with pcm.output.progress("syncing"):
         reports = pcm.client.sync_specs(platform, timeout=seconds)
     pcm.output.table(reports, _REPORT, empty="no platforms")
@@ -233,7 +233,7 @@ def history(
 ) -> None:
     """Show who changed specs and how, the oldest change first."""
     pcm = Invocation.of(ctx)
-    audit.show(pcm.output, pcm.client.spec_history(spec_id, limit=limit or None), limit)
+    audit_output.show(pcm.output, pcm.client.spec_history(spec_id, limit=limit or None), limit)
 
 
-commands.command()(past.backfill)
+commands.command()(imported_jobs.backfill)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli import spreadsheet, staffing
+from pcm.cli import spreadsheet, worker_warnings
 from pcm.cli.cells import Column, counted
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
@@ -57,7 +57,7 @@ def submit(
     sweep = pcm.client.submit_sweep(read_sweep(file).with_defaults(user=login_name()))
     pcm.output.result(sweep.to_json(), sweep.id)
     if not sweep.ended:
-        staffing.warn_if_unserved(pcm, [])
+        worker_warnings.warn_if_unserved(pcm, [])
 
 
 @commands.command()

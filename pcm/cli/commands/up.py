@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pcm.cli import election
+from pcm import lockfile
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 from pcm.cli.worker_process import WorkerProcess
@@ -47,7 +47,7 @@ def up(
         from pcm.services.upkeep import installation
 
         found = installation.identify(pcm.config, create_schema=True)
-        path = election.lock_path(found, pcm.config.home)
+        path = lockfile.lock_path(found, pcm.config.home)
         lock = None if pcm.config.broker_url else _await_turn(path, pcm.output)
         workers = WorkerProcess(pcm.config, arguments, lock=lock, echo=partial(_echo, pcm.output))
         with pcm.output.progress("starting"):
@@ -73,11 +73,11 @@ def _echo(output: Output, line: str) -> None:
 
 
 def _await_turn(path: Path, output: Output) -> int:
-    if (lock := election.try_lock(path)) is None:
+    if (lock := lockfile.try_lock(path)) is None:
         output.note("another `pcm up` or `pcm run` has the workers; waiting for it to end")
     while lock is None:
         time.sleep(0.1)
-        lock = election.try_lock(path)
+        lock = lockfile.try_lock(path)
     return lock
 
 

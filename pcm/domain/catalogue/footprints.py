@@ -7,7 +7,7 @@ from typing import Any
 
 from pcm.domain.cards import CPU, identify_accelerator, identify_card, memory_in_name
 from pcm.domain.catalogue.specs import SIZE_FIELDS, Shelf, Spec, flaw_in
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 
 _MOST_IDS_SHOWN = 5
 

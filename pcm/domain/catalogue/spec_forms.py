@@ -8,8 +8,8 @@ from pcm.domain import cards as card_table
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import MAX_CARDS, MAX_NODES
 from pcm.domain.kinds import KIND_ALIASES, Kind
-from pcm.domain.reading.fields import Amount, Cores, Count, Flag, Form, Label, Size, one_of
-from pcm.domain.reading.mistakes import Mistake
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import Amount, Cores, Count, Flag, Form, Label, Size, one_of
 
 _JobKind = Annotated[Kind, one_of({kind.value: kind for kind in Kind} | KIND_ALIASES)]
 _SHELVES = {name: each for each in Shelf for name in (each.value, each.value.replace("_", "-"))}
@@ -98,20 +98,20 @@ class NewSpec(_Described):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.accelerator not in (None, *card_table.ACCELERATORS):
-            raise Mistake(f"expected one of {', '.join(card_table.ACCELERATORS)}", "accelerator")
+            raise FieldError(f"expected one of {', '.join(card_table.ACCELERATORS)}", "accelerator")
         if self.cards == 0 and self._has_cards():
-            raise Mistake("0 contradicts card or accelerator", "cards")
+            raise FieldError("0 contradicts card or accelerator", "cards")
         if not self._has_cards() and (self.cards or self.card_memory):
-            raise Mistake("name the card, or at least its accelerator", "card")
+            raise FieldError("name the card, or at least its accelerator", "card")
         card = card_table.identify_card(self.card) if self.card else None
         if card and self.accelerator == card_table.CPU:
-            raise Mistake("CPU contradicts card", "accelerator")
+            raise FieldError("CPU contradicts card", "accelerator")
         if card and card.accelerator and self.accelerator not in (None, card.accelerator):
             cause = f"the card {card.name} is {card.accelerator}, not {self.accelerator}"
-            raise Mistake(cause, "accelerator")
+            raise FieldError(cause, "accelerator")
         if not self._has_cards() and self.cpu is None:
-            raise Mistake("a spec with no card needs its number of cores", "cpu")
+            raise FieldError("a spec with no card needs its number of cores", "cpu")
         for name in ("cpu", "memory", "card_memory"):
             if getattr(self, name) == 0:
-                raise Mistake("must be more than 0", name)
+                raise FieldError("must be more than 0", name)
         return self

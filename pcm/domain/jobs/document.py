@@ -20,9 +20,9 @@ from pcm.domain.jobs.job_fields import (
 )
 from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import KIND_ALIASES, Kind
-from pcm.domain.placement.copies import DATA_TYPES, copy_key
-from pcm.domain.placement.strategies import STRATEGIES, Strategy
-from pcm.domain.reading.fields import (
+from pcm.domain.parsing.documents import read_tree
+from pcm.domain.parsing.field_errors import FieldError, field_name
+from pcm.domain.parsing.fields import (
     Cores,
     Count,
     Duration,
@@ -33,10 +33,10 @@ from pcm.domain.reading.fields import (
     as_label,
     one_of,
 )
-from pcm.domain.reading.mistakes import Mistake, field_name
-from pcm.domain.reading.parsing import read_tree
-from pcm.domain.reading.tree import check_limits
-from pcm.domain.reading.validation import Origin
+from pcm.domain.parsing.tree import check_limits
+from pcm.domain.parsing.validation import Origin
+from pcm.domain.placement.copies import DATA_TYPES, copy_key
+from pcm.domain.placement.strategies import STRATEGIES, Strategy
 
 MAX_CARDS = 1024
 MAX_NODES = 10_000
@@ -83,13 +83,13 @@ class Resources(Form):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.cards == 0 and self._wants_card():
-            raise Mistake("0 contradicts card, card_memory or accelerator", "cards")
+            raise FieldError("0 contradicts card, card_memory or accelerator", "cards")
         if self.accelerator == CPU and (self.cards or self._wants_card()):
-            raise Mistake("CPU contradicts card, cards or card_memory", "accelerator")
+            raise FieldError("CPU contradicts card, cards or card_memory", "accelerator")
         card = known_card(self.card) if self.card and self.accelerator else None
         if card and card.accelerator != self.accelerator:
             cause = f"the card {card.name} is {card.accelerator}, not {self.accelerator}"
-            raise Mistake(cause, "accelerator")
+            raise FieldError(cause, "accelerator")
         return self
 
 
@@ -262,7 +262,7 @@ class JobSpec(Form):
                 check_limits(data)
             fields = data.to_json() if isinstance(data, JobSpec) else data
             if type(self) is JobSpec and isinstance(fields, Mapping) and "sweep" in fields:
-                raise Mistake("a sweep is submitted as one, with `pcm sweep submit`", "sweep")
+                raise FieldError("a sweep is submitted as one, with `pcm sweep submit`", "sweep")
             self.__pydantic_validator__.validate_python(fields, self_instance=self)
         except ValueError as error:
             raise origin.refusal(error) from None
@@ -305,30 +305,34 @@ class JobSpec(Form):
     def _is_consistent(self) -> Self:
         runs_something = self.script or self.command or self.code or self.model
         if not runs_something and self.kind is not Kind.NOTEBOOK and not self.hold:
-            raise Mistake("a job needs one of script, command, code or model")
+            raise FieldError("a job needs one of script, command, code or model")
         if self.service and self.kind is not Kind.SERVICE:
-            raise Mistake(f"is only for kind service, and this job is {self.kind}", "service")
+            raise FieldError(f"is only for kind service, and this job is {self.kind}", "service")
         for platform in (_ANY_OTHER, *sorted(self._mapped_platforms())):
             programs = self._programs_on(platform)
             if len(programs) > 1:
                 first = "a code that ends in .py" if programs[0] == "code" else programs[0]
                 where = f" for {field_name((platform,))}" if platform else ""
-                raise Mistake(f"give {first} or {programs[1]}{where}, not both", programs[1])
+                raise FieldError(f"give {first} or {programs[1]}{where}, not both", programs[1])
         return self
 
     @model_validator(mode="after")
     def _can_be_spread(self) -> Self:
         if (self.strategy is Strategy.WEIGHTED) != (self.weights is not None):
-            raise Mistake("goes with strategy: weighted, and each needs the other", "weights")
+            raise FieldError("goes with strategy: weighted, and each needs the other", "weights")
         if self.strategy is Strategy.ORDERED and not self.platforms:
-            raise Mistake("ordered needs platforms, in the order to try them", "strategy")
+            raise FieldError("ordered needs platforms, in the order to try them", "strategy")
         if self.pinned and self.strategy is not Strategy.CHEAPEST:
-            raise Mistake("has nothing to choose when replicas are given by platform", "strategy")
+            raise FieldError(
+                "has nothing to choose when replicas are given by platform", "strategy"
+            )
         if self.pinned and self.move_after:
-            raise Mistake("replicas that are given by platform cannot move", "move_after")
+            raise FieldError("replicas that are given by platform cannot move", "move_after")
         for name in self.chosen_platforms() or () if self.platforms else ():
             if name not in (self.platforms or ()):
-                raise Mistake("is not in platforms", "replicas" if self.pinned else "weights", name)
+                raise FieldError(
+                    "is not in platforms", "replicas" if self.pinned else "weights", name
+                )
         return self
 
 

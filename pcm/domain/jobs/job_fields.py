@@ -7,8 +7,8 @@ from typing import Annotated, TypeVar
 from pydantic import BeforeValidator
 
 from pcm.domain.names import MAX_REPLICAS
-from pcm.domain.reading.fields import as_count, as_label, as_line, as_mapping, as_text, is_null
-from pcm.domain.reading.mistakes import Mistake
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import as_count, as_label, as_line, as_mapping, as_text, is_null
 
 T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
@@ -25,8 +25,8 @@ def at(step: str | int, read: Callable[[object], T], value: object) -> T:
     try:
         return read(value)
     except ValueError as error:
-        inner = error.trail if isinstance(error, Mistake) else ()
-        raise Mistake(str(error), step, *inner) from None
+        inner = error.trail if isinstance(error, FieldError) else ()
+        raise FieldError(str(error), step, *inner) from None
 
 
 def _by_platform(read: Callable[[object], T]) -> BeforeValidator:
@@ -69,7 +69,7 @@ def _counts(value: object) -> dict[str, int]:
     counts = {at(k, as_label, k): at(k, as_count, v) for k, v in as_mapping(value).items()}
     for name, count in counts.items():
         if count < 0:
-            raise Mistake("must be at least 0", name)
+            raise FieldError("must be at least 0", name)
     if not any(counts.values()):
         raise ValueError("needs a platform with a number above 0")
     return counts
@@ -98,7 +98,7 @@ def _pairs(read_name: Callable[[object], str]) -> BeforeValidator:
         for step, key, entry in _entries(value):
             name = at(step, read_name, key)
             if name in pairs:
-                raise Mistake(f"the name {name} is repeated", step)
+                raise FieldError(f"the name {name} is repeated", step)
             pairs[name] = at(step, as_text, entry)
         return tuple(pairs.items())
 
@@ -110,7 +110,9 @@ def _entries(value: object) -> Iterable[tuple[str | int, object, object]]:
         return [(key, key, entry) for key, entry in as_mapping(value).items()]
     for index, pair in enumerate(value):
         if not isinstance(pair, list | tuple) or len(pair) != 2 or not isinstance(pair[0], str):
-            raise Mistake("expected a [name, value] pair; or write a mapping of name: value", index)
+            raise FieldError(
+                "expected a [name, value] pair; or write a mapping of name: value", index
+            )
     return [(index, pair[0], pair[1]) for index, pair in enumerate(value)]
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from pcm.domain import names
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.events import Event, EventType
-from pcm.domain.jobs import sightings
+from pcm.domain.fast_records import copy_with
+from pcm.domain.jobs import status_updates
+from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
-from pcm.domain.jobs.verdict import judge
 from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
-from pcm.domain.values import replace
 
 # A job at the head of a full platform's queue is refused every few seconds, perhaps for days.
 REFUSALS_KEPT = 10
@@ -35,7 +35,7 @@ class Lifecycle:
         return [attempt for attempt in self.attempts.values() if attempt.active]
 
     def unplaced(self) -> tuple[int, ...]:
-        return judge(self.job, list(self.attempts.values())).unplaced
+        return derive_state(self.job, list(self.attempts.values())).unplaced
 
     def place(
         self, replica: int, spec: Spec, installation: str, copies: Mapping[str, str] | None = None
@@ -45,7 +45,7 @@ class Lifecycle:
         earlier = [attempt for attempt in self.attempts.values() if attempt.replica == replica]
         number = earlier[-1].number + 1 if earlier else 0
         if number == names.MAX_ATTEMPTS:
-            self.halt(Reason(Code.UNPLACEABLE, f"it was refused {number} times"))
+            self.request_end(Reason(Code.UNPLACEABLE, f"it was refused {number} times"))
             return
         refusals = [attempt for attempt in earlier if attempt.state is AttemptState.REFUSED]
         for refusal in refusals[:-REFUSALS_KEPT]:
@@ -74,16 +74,16 @@ class Lifecycle:
             raise ValueError(f"{old.remote_name} cannot go from {old.state} to {attempt.state}")
         attempt = self._track_move(old, attempt)
         if attempt.state is AttemptState.RUNNING and attempt.deadline is None:
-            attempt = replace(attempt, deadline=self._deadline(attempt))
+            attempt = copy_with(attempt, deadline=self._deadline(attempt))
         if attempt.state is AttemptState.RUNNING:
-            self.job = replace(self.job, wait_until=None)
+            self.job = copy_with(self.job, wait_until=None)
         elif attempt.state is AttemptState.FAILED and self.job.max_wait:
-            self.job = replace(self.job, wait_until=self.now + self.job.max_wait)
+            self.job = copy_with(self.job, wait_until=self.now + self.job.max_wait)
         self.attempts[attempt.remote_name] = self._last_changed = attempt
 
     def refuse(self, attempt: AttemptRecord, reason: Reason | None) -> None:
         """End an attempt for which nothing was created."""
-        self.update(sightings.ended(attempt, AttemptState.REFUSED, reason, self.now))
+        self.update(status_updates.ended(attempt, AttemptState.REFUSED, reason, self.now))
 
     def reject(self, attempt: AttemptRecord, words: str) -> None:
         """As `refuse`, and never offer the job to that platform again."""
@@ -93,12 +93,12 @@ class Lifecycle:
     def move(self, attempt: AttemptRecord, why: str) -> None:
         """Stop an attempt that waits in its platform's queue, and queue the job once it has."""
         self.note(EventType.MOVING, why, attempt.platform)
-        self._make_due(replace(attempt, moving=why, stopping=True, move_at=None))
+        self._make_due(copy_with(attempt, moving=why, stopping=True, move_at=None))
 
     def release(self, digest: str, shape: str) -> None:
         runs = any(attempt.state is AttemptState.RUNNING for attempt in self.live())
         wait_until = self.now + self.job.max_wait if self.job.max_wait and not runs else None
-        self.job = replace(
+        self.job = copy_with(
             self.job,
             saved=False,
             candidates=None,
@@ -109,22 +109,22 @@ class Lifecycle:
 
     def unblock(self) -> None:
         """One of the jobs that it comes after has succeeded."""
-        self.job = replace(self.job, blockers=self.job.blockers - 1)
+        self.job = copy_with(self.job, blockers=self.job.blockers - 1)
 
-    def halt(self, reason: Reason) -> None:
+    def request_end(self, reason: Reason) -> None:
         """Ask for the job to end. The first reason stands, and an ended job stays as it is."""
         if self.job.halt is None and not self.job.state.final:
-            self.job = replace(self.job, halt=reason)
+            self.job = copy_with(self.job, halt=reason)
 
     def abandon(self, operator: str, why: str | None) -> None:
         """Give up on the job without the platform's word."""
         message = f"abandoned by {operator}" + (f": {why}" if why else "")
         reason = Reason(Code.ABANDONED, message)
-        self.halt(reason)
+        self.request_end(reason)
         self.note(EventType.ABANDONED, message)
         for attempt in self.live():
             if not attempt.unsent:
-                self.update(sightings.ended(attempt, AttemptState.LOST, reason, self.now))
+                self.update(status_updates.ended(attempt, AttemptState.LOST, reason, self.now))
 
     def note(self, event: EventType, message: str, platform: str | None = None) -> None:
         self._notes.append((event, message, platform))
@@ -134,18 +134,18 @@ class Lifecycle:
         before = self.job.state
         if not before.final:
             self._enforce_limits()
-            verdict = judge(self.job, list(self.attempts.values()))
-            if verdict.halt:
-                self.job = replace(self.job, halt=verdict.halt)
+            derived = derive_state(self.job, list(self.attempts.values()))
+            if derived.halt:
+                self.job = copy_with(self.job, halt=derived.halt)
                 self._stop_attempts()
-                verdict = judge(self.job, list(self.attempts.values()))
-            self.job = replace(
+                derived = derive_state(self.job, list(self.attempts.values()))
+            self.job = copy_with(
                 self.job,
-                state=verdict.state,
-                reason=verdict.reason,
-                unplaced=len(verdict.unplaced),
-                ended_at=self.now if verdict.state.final else None,
-                alarm_at=None if verdict.halt or verdict.state.final else self._next_alarm(),
+                state=derived.state,
+                reason=derived.reason,
+                unplaced=len(derived.unplaced),
+                ended_at=self.now if derived.state.final else None,
+                alarm_at=None if derived.halt or derived.state.final else self._next_alarm(),
             )
         if self.job.state is not before:
             platform = self._last_changed.platform if self._last_changed else None
@@ -160,25 +160,25 @@ class Lifecycle:
     def _reshape(self, **changes: Any) -> None:
         """Change what placement reads of the job, which takes it out of its line of like jobs."""
         shape = hashlib.blake2s(f"{self.job.shape} {changes!r}".encode()).hexdigest()[:32]
-        self.job = replace(self.job, shape=shape, **changes)
+        self.job = copy_with(self.job, shape=shape, **changes)
 
     def _track_move(self, old: AttemptRecord, attempt: AttemptRecord) -> AttemptRecord:
         if attempt.moving and attempt.state is AttemptState.STOPPED:
             if attempt.run_time and not attempt.stop_sent:
                 # It ran unseen and the stop was not ours, so it must not run again.
                 reason = Reason(Code.STOPPED_BY_PLATFORM, f"stopped by {attempt.platform}")
-                return replace(attempt, moving=None, reason=reason)
+                return copy_with(attempt, moving=None, reason=reason)
             others = (name for name in self.job.left if name != attempt.platform)
             self._reshape(left=(*others, attempt.platform))
-            return replace(attempt, reason=Reason(Code.MOVED, attempt.moving))
+            return copy_with(attempt, reason=Reason(Code.MOVED, attempt.moving))
         if attempt.state is AttemptState.RUNNING:
             if attempt.moving and not attempt.stop_sent and attempt.lease is None:
                 # It has started after all, which is what the move was for.
-                attempt = replace(attempt, moving=None, stopping=False)
-            return replace(attempt, move_at=None)
+                attempt = copy_with(attempt, moving=None, stopping=False)
+            return copy_with(attempt, move_at=None)
         if old.state is AttemptState.SUBMITTING and attempt.state is AttemptState.PENDING:
             wait = self.job.move_after
-            return replace(attempt, move_at=self.now + wait if wait else None)
+            return copy_with(attempt, move_at=self.now + wait if wait else None)
         return attempt
 
     def _deadline(self, attempt: AttemptRecord) -> datetime | None:
@@ -192,7 +192,9 @@ class Lifecycle:
         job, live = self.job, self.live()
         if job.max_runtime and any(a.deadline and a.deadline <= self.now for a in live):
             limit = format_duration(job.max_runtime)
-            self.halt(Reason(Code.MAX_RUNTIME, f"ran longer than its max_runtime of {limit}"))
+            self.request_end(
+                Reason(Code.MAX_RUNTIME, f"ran longer than its max_runtime of {limit}")
+            )
         if job.max_wait and job.wait_until and job.wait_until <= self.now:
             # The job may have started since it was last seen, so its platform is asked first.
             unheard = [
@@ -206,7 +208,9 @@ class Lifecycle:
                 self._make_due(attempt, _RECHECK if asked else timedelta(0))
             if not unheard:
                 limit = format_duration(job.max_wait)
-                self.halt(Reason(Code.MAX_WAIT, f"did not start within its max_wait of {limit}"))
+                self.request_end(
+                    Reason(Code.MAX_WAIT, f"did not start within its max_wait of {limit}")
+                )
 
     def _next_alarm(self) -> datetime | None:
         limits = [self.job.wait_until, *(attempt.deadline for attempt in self.live())]
@@ -218,12 +222,14 @@ class Lifecycle:
             if attempt.unsent:
                 self.refuse(attempt, self.job.halt)
             else:
-                stopping = replace(attempt, stopping=True, resend=False, move_at=None, moving=None)
+                stopping = copy_with(
+                    attempt, stopping=True, resend=False, move_at=None, moving=None
+                )
                 self._make_due(stopping)
 
     def _make_due(self, attempt: AttemptRecord, pause: timedelta = timedelta(0)) -> None:
         due_at = attempt.due_at or self.now + pause
-        self.attempts[attempt.remote_name] = replace(attempt, due_at=due_at)
+        self.attempts[attempt.remote_name] = copy_with(attempt, due_at=due_at)
 
     def _describe(self) -> str:
         attempt = self._last_changed

@@ -11,7 +11,7 @@ from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
 
 UNREADABLE = "its stored document cannot be read"
-SET_ASIDE = Reason(Code.INTERNAL_ERROR, "PCM failed on this job, and tries it again each minute")
+QUARANTINED = Reason(Code.INTERNAL_ERROR, "PCM failed on this job, and tries it again each minute")
 
 
 @dataclass(frozen=True, kw_only=True)

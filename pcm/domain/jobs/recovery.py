@@ -10,7 +10,7 @@ from typing import Any
 from pcm.domain import names
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.events import EventType
-from pcm.domain.jobs import sightings
+from pcm.domain.jobs import status_updates
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.jobs.views import fields_as_json
@@ -18,7 +18,7 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState
 
-HOLD = Reason(
+SUSPENDED_FOR_RECOVERY = Reason(
     Code.RESTORING,
     "the database was restored, and jobs wait until every platform has been listed;"
     " see `pcm db recovery`",
@@ -48,7 +48,7 @@ class Survey:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class RecoveredJob:
     """A remote job, of a job that the backup has."""
 
     job_id: str
@@ -58,60 +58,62 @@ class Finding:
 
 
 def catch_up(
-    life: Lifecycle, findings: Sequence[Finding], spec_on: Callable[[str], Spec]
-) -> list[Finding]:
+    lifecycle: Lifecycle, findings: Sequence[RecoveredJob], spec_on: Callable[[str], Spec]
+) -> list[RecoveredJob]:
     """Adopt what was found. Returns the live remote jobs that belong to no attempt."""
-    by_name: defaultdict[str, list[Finding]] = defaultdict(list)
+    by_name: defaultdict[str, list[RecoveredJob]] = defaultdict(list)
     for finding in findings:
         by_name[finding.sighting.name].append(finding)
     # Names sort by replica and then by number, which is the order in which they were made.
-    for name in sorted(by_name) if not life.job.state.final else ():
-        _adopt(life, name, by_name[name], spec_on)
-    kept = {each.remote_name: each.remote_id for each in life.live()}
+    for name in sorted(by_name) if not lifecycle.job.state.final else ():
+        _adopt(lifecycle, name, by_name[name], spec_on)
+    kept = {each.remote_name: each.remote_id for each in lifecycle.live()}
     live = (each for each in findings if not each.sighting.over)
     return [x for x in live if kept.get(x.sighting.name, "") not in (None, x.sighting.id)]
 
 
 def _adopt(
-    life: Lifecycle, name: str, found: Sequence[Finding], spec_on: Callable[[str], Spec]
+    lifecycle: Lifecycle, name: str, found: Sequence[RecoveredJob], spec_on: Callable[[str], Spec]
 ) -> None:
-    attempt = life.attempts.get(name)
+    attempt = lifecycle.attempts.get(name)
     if attempt:
         own = [x for x in found if x.platform == attempt.platform]
         found = [x for x in own if attempt.active and attempt.remote_id in (None, x.sighting.id)]
     if not found:
         return
-    best = min(found, key=lambda each: sightings.least_wasteful(each.sighting))
-    attempt = attempt or _new_attempt(life, best, spec_on)
+    best = min(found, key=lambda each: status_updates.keep_first(each.sighting))
+    attempt = attempt or _new_attempt(lifecycle, best, spec_on)
     if attempt is None:
         return
     if attempt.remote_id is None:
-        life.note(EventType.ADOPTED, f"found after a restore as {best.sighting.id}", best.platform)
-        sent_at = attempt.sent_at or life.job.created_at
+        lifecycle.note(
+            EventType.ADOPTED, f"found after a restore as {best.sighting.id}", best.platform
+        )
+        sent_at = attempt.sent_at or lifecycle.job.created_at
         attempt = replace(attempt, sent_at=sent_at, scope=attempt.scope or best.scope)
     elif not best.sighting.over:
         return
-    attempt = replace(attempt, lease=None, tries=0, trouble=None, due_at=life.now)
+    attempt = replace(attempt, lease=None, tries=0, trouble=None, due_at=lifecycle.now)
     # The listing may be old by now, so a job that it shows waiting is asked about afresh.
-    life.update(sightings.created(attempt, best.sighting, life.now))
+    lifecycle.update(status_updates.after_create(attempt, best.sighting, lifecycle.now))
 
 
 def _new_attempt(
-    life: Lifecycle, finding: Finding, spec_on: Callable[[str], Spec]
+    lifecycle: Lifecycle, finding: RecoveredJob, spec_on: Callable[[str], Spec]
 ) -> AttemptRecord | None:
-    job, parts = life.job, names.parse(finding.sighting.name)
+    job, parts = lifecycle.job, names.parse(finding.sighting.name)
     if parts is None or parts.replica >= job.replicas:
         return None
-    earlier = [each for each in life.attempts.values() if each.replica == parts.replica]
+    earlier = [each for each in lifecycle.attempts.values() if each.replica == parts.replica]
     if earlier:
         last = earlier[-1]
         if last.number > parts.attempt or last.state is AttemptState.SUCCEEDED:
             return None
-        _supersede(life, last)
-    life.job = replace(life.job, blockers=0)
+        _supersede(lifecycle, last)
+    lifecycle.job = replace(lifecycle.job, blockers=0)
     # Budgets and the ledger disbelieve a start that comes before its attempt was made.
-    made_at = min(max(finding.sighting.started_at or life.now, job.created_at), life.now)
-    attempt = life.attempts[finding.sighting.name] = AttemptRecord(
+    made_at = min(max(finding.sighting.started_at or lifecycle.now, job.created_at), lifecycle.now)
+    attempt = lifecycle.attempts[finding.sighting.name] = AttemptRecord(
         remote_name=finding.sighting.name,
         job_id=job.id,
         replica=parts.replica,
@@ -125,13 +127,13 @@ def _new_attempt(
     return attempt
 
 
-def _supersede(life: Lifecycle, attempt: AttemptRecord) -> None:
+def _supersede(lifecycle: Lifecycle, attempt: AttemptRecord) -> None:
     """PCM made a later attempt, so it had seen this one end."""
     if attempt.active and attempt.remote_id is None:
-        life.refuse(attempt, Reason(Code.RESTORING, _SUPERSEDED))
+        lifecycle.refuse(attempt, Reason(Code.RESTORING, _SUPERSEDED))
     elif attempt.active:
         reason = Reason(Code.LOST, _SUPERSEDED)
-        life.update(sightings.ended(attempt, AttemptState.LOST, reason, life.now))
+        lifecycle.update(status_updates.ended(attempt, AttemptState.LOST, reason, lifecycle.now))
     elif attempt.state is AttemptState.STOPPED and not attempt.moving:
         moved = replace(attempt, moving=_SUPERSEDED, reason=Reason(Code.MOVED, _SUPERSEDED))
-        life.attempts[attempt.remote_name] = moved
+        lifecycle.attempts[attempt.remote_name] = moved

@@ -9,11 +9,11 @@ from typing import Any, Self, TypeVar
 from pcm.domain.errors import InvalidInput, Unplaceable
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.job_fields import at, on_platform
+from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
+from pcm.domain.parsing.fields import as_flag, as_line, as_mapping, is_null
+from pcm.domain.parsing.tree import check_limits
+from pcm.domain.parsing.validation import Origin
 from pcm.domain.placement.copies import DATA_TYPES
-from pcm.domain.reading.fields import as_flag, as_line, as_mapping, is_null
-from pcm.domain.reading.mistakes import Mistake, quoted, suggestion
-from pcm.domain.reading.tree import check_limits
-from pcm.domain.reading.validation import Origin
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class Release:
             check_limits(data)
             fields = _fields(data)
             if fields and "scheduleddatas" not in fields:
-                raise Mistake("is required", "scheduledDatas")
+                raise FieldError("is required", "scheduledDatas")
             reports = _each(fields, "scheduledDatas", _report)
         except ValueError as error:
             raise (origin or Origin()).refusal(error) from None
@@ -104,7 +104,7 @@ def _report(value: object) -> tuple[str, list[Delivery]]:
     data_type = at("dataType", as_line, fields.get("datatype")).lower()
     if data_type not in DATA_TYPES:
         advice = suggestion(data_type, DATA_TYPES)
-        raise Mistake(f"{quoted(data_type)} is unknown; {advice}", "dataType")
+        raise FieldError(f"{quoted(data_type)} is unknown; {advice}", "dataType")
     delivered = (each for result in _each(fields, "results", _result) for each in result)
     return data_type, [Delivery(data_type, *each) for each in delivered if each[1]]
 
@@ -129,7 +129,7 @@ def _fields(value: object) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, entry in () if value is None else as_mapping(value).items():
         if (plain := key.lower().replace("_", "")) in fields:
-            raise Mistake("is repeated, in another letter case", key)
+            raise FieldError("is repeated, in another letter case", key)
         fields[plain] = entry
     return fields
 

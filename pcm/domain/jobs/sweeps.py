@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.job_fields import as_param_name, at
-from pcm.domain.reading.fields import MAX_LABEL_LENGTH, Count, Form, as_mapping, as_text
-from pcm.domain.reading.mistakes import Mistake, quoted
+from pcm.domain.parsing.field_errors import FieldError, quoted
+from pcm.domain.parsing.fields import MAX_LABEL_LENGTH, Count, Form, as_mapping, as_text
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 
@@ -32,7 +32,7 @@ def _grid(value: object) -> Grid:
             raise ValueError("expected a mapping such as lr: [1e-3, 1e-4]")
         name = at(entry[0], as_param_name, entry[0])
         if name in grid:
-            raise Mistake("is repeated", name)
+            raise FieldError("is repeated", name)
         grid[name] = at(name, _values, entry[1])
     if not grid:
         raise ValueError("must not be empty")
@@ -47,7 +47,7 @@ def _values(value: object) -> tuple[str, ...]:
     values: dict[str, None] = {}
     for index, item in enumerate(value):
         if (text := at(index, as_text, item)) in values:
-            raise Mistake(f"{quoted(text)} is repeated, which would run a job twice", index)
+            raise FieldError(f"{quoted(text)} is repeated, which would run a job twice", index)
         values[text] = None
     return tuple(values)
 
@@ -82,12 +82,12 @@ class SweepSpec(JobSpec):
         fixed = dict(self.params)
         for name, _ in self.sweep.grid:
             if name in fixed:
-                raise Mistake("is in params too", "sweep", "grid", name)
+                raise FieldError("is in params too", "sweep", "grid", name)
         count = math.prod(len(values) for _, values in self.sweep.grid)
         shared = len(json.dumps(self.model_dump(mode="json", exclude={"sweep"})))
         longest = sum(len(name) + max(map(len, values)) for name, values in self.sweep.grid)
         if count * (shared + longest) > MAX_TOTAL_BYTES:
-            raise Mistake(f"its jobs come to more than {MAX_TOTAL_BYTES // 2**20} MiB", "sweep")
+            raise FieldError(f"its jobs come to more than {MAX_TOTAL_BYTES // 2**20} MiB", "sweep")
         return self
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from pcm.domain.billing import price
-from pcm.domain.catalogue.past import Imported
+from pcm.domain.catalogue.imported_jobs import ImportRecord
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.duties import queue_name
 from pcm.domain.events import format_time
@@ -17,7 +17,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.money import format_amount
 from pcm.domain.placement.fit import is_candidate
 from pcm.domain.platforms.abilities import Abilities
-from pcm.domain.platforms.standing import Cordon, Health, PlatformRecord, SyncReport
+from pcm.domain.platforms.state import Cordon, Health, PlatformRecord, SyncReport
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
 
@@ -183,7 +183,7 @@ def view_job(
     )
 
 
-def with_past(job: Job, imported: Imported | None) -> Job:
+def with_import(job: Job, imported: ImportRecord | None) -> Job:
     """An imported job shows its run as one attempt, and has no cost."""
     if imported is None:
         return job

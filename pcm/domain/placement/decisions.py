@@ -6,26 +6,32 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 
-from pcm.domain.billing.accounts import Accounts, Demand
+from pcm.domain.billing.accounts import Demand
 from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.sweeps import SweepRecord
 from pcm.domain.placement import fit
 from pcm.domain.placement.fit import Request
+from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.placement.strategies import Strategy, apportion
-from pcm.domain.placement.venue import Venue
 from pcm.domain.reasons import Code, Reason
 
-NEVER = (Code.NOT_A_CANDIDATE, Code.UNSUPPORTED, Code.NO_MATCHING_SPEC, Code.REJECTED)
+PERMANENT_OBJECTIONS = (
+    Code.NOT_A_CANDIDATE,
+    Code.UNSUPPORTED,
+    Code.NO_MATCHING_SPEC,
+    Code.REJECTED,
+)
 """The objections that fail a queued job."""
-NOT_AS_THINGS_ARE = (*NEVER, Code.NOT_ALLOWED, Code.OVER_LIMIT)
+REFUSING_OBJECTIONS = (*PERMANENT_OBJECTIONS, Code.NOT_ALLOWED, Code.OVER_LIMIT)
 """Those that refuse a new one. An operator's edit must not fail what was accepted before it."""
 
 
 @dataclass(frozen=True)
 class Option:
-    venue: Venue
+    capacity: PlatformCapacity
     spec: Spec
     demand: Demand
     copies: Mapping[str, str]
@@ -36,14 +42,14 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Prospects:
+class Candidates:
     """The specs that could run a request, the cheapest first, and other platforms' objections."""
 
     request: Request
     options: Sequence[Option]
     objections: Mapping[str, Reason]
 
-    def hopeless(self, codes: Sequence[Code] = NEVER) -> Reason | None:
+    def unschedulable_reason(self, codes: Sequence[Code] = PERMANENT_OBJECTIONS) -> Reason | None:
         final = [reason for reason in self.objections.values() if reason.code in codes]
         everywhere = not self.options and len(final) == len(self.objections)
         if not final or not (everywhere or self.request.document.pinned):
@@ -54,7 +60,7 @@ class Prospects:
 
 
 @dataclass(frozen=True)
-class Applicant:
+class QueuedJob:
     """One job: the replicas that need a platform, and where its others are."""
 
     job_id: str
@@ -77,47 +83,47 @@ class Decision:
 class Placement:
     """The world at one moment. Each job that it admits uses up room for those that follow."""
 
-    venues: Mapping[str, Venue]
+    capacities: Mapping[str, PlatformCapacity]
     access: Access
-    accounts: Accounts
+    quota_checker: QuotaChecker
     now: datetime
     sweep_jobs: Counter[str] = field(default_factory=Counter)
     """Each sweep's number of jobs with a live attempt."""
 
-    def prospects(self, request: Request) -> Prospects:
+    def candidates(self, request: Request) -> Candidates:
         options: list[Option] = []
         objections = {}
-        for name, venue in self.venues.items():
-            if fit.is_candidate(request.document, venue.platform):
-                found = self._options_on(venue, request)
+        for name, capacity in self.capacities.items():
+            if fit.is_candidate(request.document, capacity.platform):
+                found = self._options_on(capacity, request)
                 if isinstance(found, Reason):
                     objections[name] = found
                 else:
                     options += found
-        return Prospects(request, sorted(options, key=lambda x: fit.rank(x.spec)), objections)
+        return Candidates(request, sorted(options, key=lambda x: fit.rank(x.spec)), objections)
 
-    def admit(self, prospects: Prospects, job: Applicant, *, paced: bool = True) -> Decision:
+    def admit(self, candidates: Candidates, job: QueuedJob, *, paced: bool = True) -> Decision:
         """Place as many of the job's replicas as can go now."""
         decision = Decision(waiting=job.sweep.obstacle(self.sweep_jobs) if job.sweep else None)
         if decision.waiting:
             return decision
-        spread, pinned = Counter(job.elsewhere), prospects.request.document.pinned
+        spread, pinned = Counter(job.elsewhere), candidates.request.document.pinned
         for replica in job.replicas:
             only = pinned[replica] if pinned else None
-            options = [x for x in prospects.options if only in (None, x.platform)]
-            choice = self._choose(prospects.request, options, spread, decision.obstacles)
+            options = [x for x in candidates.options if only in (None, x.platform)]
+            choice = self._choose(candidates.request, options, spread, decision.obstacles)
             if choice is None:
-                decision.waiting = decision.waiting or self._why_not(prospects, only, decision)
+                decision.waiting = decision.waiting or self._why_not(candidates, only, decision)
                 self._keep_room(options, job.job_id)
-            elif paced and choice.venue.backlogged(choice.demand.use.kind):
+            elif paced and choice.capacity.backlogged(choice.demand.use.kind):
                 # A backlog clears in moments, which is no reason to settle for another platform.
                 message = f"earlier jobs are being sent to {choice.platform}"
                 decision.waiting = Reason(Code.IN_LINE, message)
             else:
                 decision.placed[replica] = choice
                 spread[choice.platform] += 1
-                choice.venue.admit(choice.demand.use.kind)
-                self.accounts.admit(choice.demand, job.job_id)
+                choice.capacity.admit(choice.demand.use.kind)
+                self.quota_checker.admit(choice.demand, job.job_id)
         if job.sweep and decision.placed:
             self.sweep_jobs[job.sweep.id] += 1
         return decision
@@ -125,14 +131,16 @@ class Placement:
     def obstacle(self, option: Option) -> Reason | None:
         # Quotas first: one that is full everywhere is the cause, whatever else ails a platform.
         kind = option.demand.use.kind
-        return self.accounts.obstacle(option.demand) or option.venue.obstacle(kind, self.now)
+        return self.quota_checker.check(option.demand) or option.capacity.obstacle(kind, self.now)
 
-    def _options_on(self, venue: Venue, request: Request) -> list[Option] | Reason:
-        document, name = request.document, venue.platform.name
-        specs = fit.suitable_specs(request, venue, self.access)
+    def _options_on(self, capacity: PlatformCapacity, request: Request) -> list[Option] | Reason:
+        document, name = request.document, capacity.platform.name
+        specs = fit.suitable_specs(request, capacity, self.access)
         if isinstance(specs, Reason):
             return specs
-        copies = {k: venue.copies[k] for k in document.copies_needed(name) if k in venue.copies}
+        copies = {
+            k: capacity.copies[k] for k in document.copies_needed(name) if k in capacity.copies
+        }
         # Quotas can differ by accelerator, so the best spec of each is an option.
         best: dict[str | None, Option] = {}
         objections = []
@@ -140,14 +148,14 @@ class Placement:
             if spec.accelerator not in best:
                 use = Use(request.user, request.org, document.kind, name, spec.accelerator)
                 demand = Demand.on(use, spec, document.resources.nodes, document.max_runtime)
-                if objection := self.accounts.beyond_reach(demand):
+                if objection := self.quota_checker.check_alone(demand):
                     objections.append(objection)
                 else:
-                    best[spec.accelerator] = Option(venue, spec, demand, copies)
+                    best[spec.accelerator] = Option(capacity, spec, demand, copies)
         if not best:
             return objections[0]
         # Last, so that a job which could never run is refused and not left to wait for a copy.
-        return fit.missing_copy(document, venue) or list(best.values())
+        return fit.missing_copy(document, capacity) or list(best.values())
 
     def _choose(
         self,
@@ -170,13 +178,17 @@ class Placement:
 
     def _keep_room(self, options: Sequence[Option], job_id: str) -> None:
         for option in options:
-            if option.venue.obstacle(option.demand.use.kind, self.now) is None:
-                self.accounts.keep_room(option.demand, job_id)
+            if option.capacity.obstacle(option.demand.use.kind, self.now) is None:
+                self.quota_checker.reserve_cards(option.demand, job_id)
                 return
 
-    def _why_not(self, prospects: Prospects, only: str | None, decision: Decision) -> Reason:
-        found = {**decision.obstacles, **prospects.objections}.items()
-        reasons = [why for name, why in found if only in (None, name) and why.code not in NEVER]
+    def _why_not(self, candidates: Candidates, only: str | None, decision: Decision) -> Reason:
+        found = {**decision.obstacles, **candidates.objections}.items()
+        reasons = [
+            why
+            for name, why in found
+            if only in (None, name) and why.code not in PERMANENT_OBJECTIONS
+        ]
         if not reasons:
             return Reason(Code.NO_PLATFORM, "no worker has registered a platform for it yet")
         return Reason(reasons[0].code, _joined(reasons))
@@ -192,8 +204,8 @@ def _by_strategy(request: Request, options: Sequence[Option], spread: Counter[st
             order = document.platforms or ()
             return min(options, key=lambda option: order.index(option.platform))
         case Strategy.LEAST_LOADED:
-            relative = all(option.venue.platform.max_active for option in options)
-            return min(options, key=lambda option: option.venue.load(relative=relative))
+            relative = all(option.capacity.platform.max_active for option in options)
+            return min(options, key=lambda option: option.capacity.load(relative=relative))
         case Strategy.WEIGHTED:
             return _by_weight(document.weights or {}, document.replica_count, options, spread)
 
@@ -205,7 +217,9 @@ def _by_weight(
     usable = {name: weight for name, weight in weights.items() if name in by_name}
     if replicas == 1:
         # One replica cannot be divided, so it is the jobs that keep to the proportions.
-        fill = {name: Fraction(2 * by_name[name].venue.active + 1, usable[name]) for name in usable}
+        fill = {
+            name: Fraction(2 * by_name[name].capacity.active + 1, usable[name]) for name in usable
+        }
         return by_name[min(fill, key=fill.__getitem__)]
     settled = sum(count for name, count in spread.items() if name not in usable)
     due = apportion(replicas - settled, usable)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.views import fields_as_json
-from pcm.domain.placement.decisions import Decision, Prospects
+from pcm.domain.placement.decisions import Candidates, Decision
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 
@@ -102,25 +102,25 @@ class Explanation:
 
 
 def objections(
-    prospects: Prospects, decision: Decision, platforms: Iterable[str] = ()
+    candidates: Candidates, decision: Decision, platforms: Iterable[str] = ()
 ) -> tuple[Objection, ...]:
     """For each candidate that got no replica, and each other one of `platforms`, why not."""
-    candidates = prospects.request.document.chosen_platforms()
+    named = candidates.request.document.chosen_platforms()
     unnamed = {
         name: Reason(Code.NOT_A_CANDIDATE, f"{name} is not among the job's platforms")
         for name in platforms
-        if candidates and name not in candidates
+        if named and name not in named
     }
     chosen = {option.platform for option in decision.placed.values()}
-    strategy = prospects.request.document.strategy
+    strategy = candidates.request.document.strategy
     outranked = {
         option.platform: Reason(
             Code.OUTRANKED,
             f"{option.platform}: spec {option.spec.id} fits, but {strategy} prefers another",
         )
-        for option in reversed(prospects.options if chosen else ())
+        for option in reversed(candidates.options if chosen else ())
     }
-    reasons = {**unnamed, **outranked, **decision.obstacles, **prospects.objections}
+    reasons = {**unnamed, **outranked, **decision.obstacles, **candidates.objections}
     return tuple(
         Objection(name, reason.code, reason.message)
         for name, reason in sorted(reasons.items())

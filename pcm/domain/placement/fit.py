@@ -11,8 +11,8 @@ from pcm.domain import cards
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import JobSpec, Resources
-from pcm.domain.placement.venue import Venue
-from pcm.domain.platforms.standing import PlatformRecord
+from pcm.domain.placement.platform_capacity import PlatformCapacity
+from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.quantities import format_bytes
 from pcm.domain.reasons import Code, Reason
 
@@ -45,13 +45,15 @@ def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
     return (chosen is None or platform.name in chosen) and not platform.retired
 
 
-def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec] | Reason:
+def suitable_specs(
+    request: Request, capacity: PlatformCapacity, access: Access
+) -> list[Spec] | Reason:
     """The specs on a platform's shelf that suit the job, the best first, or the objection."""
-    document, platform = request.document, venue.platform
+    document, platform = request.document, capacity.platform
     name = platform.name
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
-    unfit = (_unfit_for_any_data if document.hold else _unfit_references)(document, venue)
+    unfit = (_unfit_for_any_data if document.hold else _unfit_references)(document, capacity)
     if unfit:
         return unfit
     if platform.synced_at is None:
@@ -59,7 +61,7 @@ def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec]
         detail = f" ({failure})" if failure else ""
         return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
 
-    offered = [spec for spec in venue.specs if document.kind in spec.kinds]
+    offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
     fitting = sorted((spec for spec in offered if _suits(spec, document.resources)), key=rank)
     if not fitting:
         return Reason(Code.NO_MATCHING_SPEC, f"{name}: {_mismatch(document, offered)}")
@@ -70,10 +72,10 @@ def suitable_specs(request: Request, venue: Venue, access: Access) -> list[Spec]
     return _on_the_shelf(name, allowed)
 
 
-def missing_copy(document: JobSpec, venue: Venue) -> Reason | None:
-    name = venue.platform.name
+def missing_copy(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
+    name = capacity.platform.name
     for key in () if document.hold else document.copies_needed(name):
-        if key not in venue.copies:
+        if key not in capacity.copies:
             remedy = f"`pcm data add {key} --on {name}=REFERENCE` records one"
             return Reason(Code.MISSING_DATA, f"{name} has no copy of the {key}; {remedy}")
     return None
@@ -85,9 +87,9 @@ def rank(spec: Spec) -> tuple[Decimal | float, ...]:
     return (*(math.inf if size is None else size for size in sizes), spec.id)
 
 
-def _unfit_for_any_data(document: JobSpec, venue: Venue) -> Reason | None:
+def _unfit_for_any_data(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
     """What no release could mend. A saved job's references are checked when it is released."""
-    name, abilities = venue.platform.name, venue.platform.abilities
+    name, abilities = capacity.platform.name, capacity.platform.abilities
     if missing := document.missing_on(name, data=False):
         return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
     if abilities and (words := abilities.objection(document.work_on(name), complete=False)):
@@ -95,12 +97,12 @@ def _unfit_for_any_data(document: JobSpec, venue: Venue) -> Reason | None:
     return None
 
 
-def _unfit_references(document: JobSpec, venue: Venue) -> Reason | None:
-    name, abilities = venue.platform.name, venue.platform.abilities
+def _unfit_references(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
+    name, abilities = capacity.platform.name, capacity.platform.abilities
     if missing := document.missing_on(name):
         return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
-    absent = [key for key in document.copies_needed(name) if key not in venue.copies]
-    work = document.work_on(name, venue.copies)
+    absent = [key for key in document.copies_needed(name) if key not in capacity.copies]
+    work = document.work_on(name, capacity.copies)
     if abilities and (words := abilities.objection(work, complete=not absent)):
         return Reason(Code.UNSUPPORTED, f"{name}: {words}")
     return None

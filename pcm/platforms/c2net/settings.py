@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcm.domain.reading.fields import Count, Duration, Label, Text, one_of
+from pcm.domain.parsing.fields import Count, Duration, Label, Text, one_of
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting

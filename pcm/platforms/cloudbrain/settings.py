@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from pcm.domain.reading.fields import Count, Label, Text, Url
-from pcm.domain.reading.mistakes import Mistake
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import Count, Label, Text, Url
 from pcm.platforms.configured_specs import ConfiguredSpecs
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
@@ -36,5 +36,5 @@ class CloudBrainSettings(HttpSettings):
     def _whole_cores(cls, specs: ConfiguredSpecs) -> ConfiguredSpecs:
         for position, spec in enumerate(specs):
             if spec.cpu % 1:
-                raise Mistake("must be a whole number of cores", position, "cpu")
+                raise FieldError("must be a whole number of cores", position, "cpu")
         return specs

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from pcm.domain.reading.fields import (
+from pcm.domain.parsing.field_errors import FieldError, quoted
+from pcm.domain.parsing.fields import (
     Amount,
     Cores,
     Count,
@@ -21,7 +22,6 @@ from pcm.domain.reading.fields import (
     is_null,
     parsed_by,
 )
-from pcm.domain.reading.mistakes import Mistake, quoted
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
@@ -65,7 +65,7 @@ class SpecSetting(Form):
     @model_validator(mode="after")
     def _cards_come_with_their_resource(self) -> Self:
         if self.cards and not self.resource:
-            raise Mistake("needs a resource beside it, such as nvidia.com/gpu", "cards")
+            raise FieldError("needs a resource beside it, such as nvidia.com/gpu", "cards")
         if not self.cards and (self.resource or self.card or self.card_memory):
             raise ValueError("a size with a card needs a number of cards")
         return self
@@ -113,6 +113,6 @@ class KubernetesSettings(HttpSettings):
         try:
             folder = Path(as_text(given.get("account_dir", ACCOUNT_DIR)))
         except ValueError as error:
-            raise Mistake(str(error), "account_dir") from None
+            raise FieldError(str(error), "account_dir") from None
         own = {"url": IN_CLUSTER_URL, "token_file": folder / "token", "ca_file": folder / "ca.crt"}
         return {**data, **own, **given}

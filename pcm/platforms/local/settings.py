@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
-from pcm.domain.reading.fields import Amount, Duration, Flag, parsed_by
+from pcm.domain.parsing.fields import Amount, Duration, Flag, parsed_by
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.settings import PlatformSettings
 

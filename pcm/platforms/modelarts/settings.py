@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcm.domain.reading.fields import Count, Label, Text, Url, one_of
-from pcm.domain.reading.mistakes import Mistake
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import Count, Label, Text, Url, one_of
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
@@ -73,10 +73,10 @@ class ModelArtsSettings(HttpSettings):
         given = {name for name, value in self if value is not None}
         signs = not given.isdisjoint((*_SIGNING_KEYS, "security_token"))
         if signs and self.password:
-            raise Mistake("give a password, or access_key and secret_key, not both", "password")
+            raise FieldError("give a password, or access_key and secret_key, not both", "password")
         if missing := [k for k in (_SIGNING_KEYS if signs else _PASSWORD_KEYS) if k not in given]:
             way = "signing" if signs else "a login; or give access_key and secret_key"
-            raise Mistake(f"is required for {way}", missing[0])
+            raise FieldError(f"is required for {way}", missing[0])
         if self.pool_card and not self.pool:
-            raise Mistake("needs a pool beside it", "pool_card")
+            raise FieldError("needs a pool beside it", "pool_card")
         return self

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import AliasChoices, Field, ValidationError
 
 from pcm.platforms.contract import Asset, Listing
-from pcm.platforms.lenient import Words
+from pcm.platforms.lenient import TextOrEmpty
 from pcm.platforms.octopus.listing import pages
 from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.octopus.transport import Route, Transport
@@ -29,7 +29,7 @@ class _Versioned(Payload):
 class _Image(Payload):
     id: Id
     image_name: str
-    image_version: Words = ""
+    image_version: TextOrEmpty = ""
     image_status: int = _IMAGE_READY
 
 

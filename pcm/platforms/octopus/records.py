@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
-from pcm.platforms.lenient import YEAR_3000, Words, moment
+from pcm.platforms.lenient import YEAR_3000, TextOrEmpty, moment
 from pcm.platforms.octopus.families import FAMILY_OF
 from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.redaction import public_address
@@ -31,8 +31,8 @@ class Record(Payload):
     started_at: _Seconds = 0
     ended_at: _Seconds = Field(0, validation_alias=AliasChoices("completedAt", "stoppedAt"))
     run_sec: _Seconds = 0
-    exit_msg: Words = ""
-    service_url: Words = ""
+    exit_msg: TextOrEmpty = ""
+    service_url: TextOrEmpty = ""
     tasks: Any = None
 
     def sighting(self, kind: Kind, site_url: str, clean: Callable[[str], str]) -> Sighting:

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcm.domain.reading.fields import Text, Url, one_of, parsed_by
-from pcm.domain.reading.mistakes import Mistake
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import Text, Url, one_of, parsed_by
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
@@ -69,8 +69,10 @@ class OctopusSettings(HttpSettings):
     @model_validator(mode="after")
     def _suits_dialect(self) -> Self:
         if self.dialect == "gateway" and self.addr is None:
-            raise Mistake("gateway needs addr, the root of the Octopus site behind it", "dialect")
+            raise FieldError(
+                "gateway needs addr, the root of the Octopus site behind it", "dialect"
+            )
         for key in ("addr", "gateway_fields", "gateway_keys"):
             if key in self.model_fields_set and self.dialect != "gateway":
-                raise Mistake("is only for dialect: gateway", key)
+                raise FieldError("is only for dialect: gateway", key)
         return self

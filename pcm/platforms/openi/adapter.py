@@ -8,9 +8,9 @@ from decimal import Decimal
 from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import Kind
+from pcm.domain.parsing.fields import split_url
 from pcm.domain.platforms.abilities import Abilities, Extra
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
-from pcm.domain.reading.fields import split_url
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import (
     LOG_PAGE_BYTES,

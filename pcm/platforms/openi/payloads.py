@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from pcm.platforms.lenient import Many, Words
+from pcm.platforms.lenient import Many, TextOrEmpty
 
 Id = Annotated[StrictInt, Field(gt=0)]
 
@@ -20,7 +20,7 @@ class Payload(BaseModel):
 
 class Envelope(Payload):
     code: StrictInt
-    msg: Words = ""
+    msg: TextOrEmpty = ""
     data: Any = None
 
 
@@ -47,9 +47,9 @@ class PointAccount(Payload):
 
 
 class Image(Payload):
-    image_id: Words = ""
-    image_name: Words = ""
-    image_url: Words = ""
+    image_id: TextOrEmpty = ""
+    image_name: TextOrEmpty = ""
+    image_url: TextOrEmpty = ""
 
 
 class Terms(Payload):

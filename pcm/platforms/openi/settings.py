@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pcm.domain import cards
-from pcm.domain.reading.fields import Flag, Text, one_of, parsed_by
-from pcm.domain.reading.mistakes import Mistake
+from pcm.domain.parsing.field_errors import FieldError
+from pcm.domain.parsing.fields import Flag, Text, one_of, parsed_by
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
@@ -65,5 +65,5 @@ class OpenISettings(HttpSettings):
     def _suits_dialect(self) -> Self:
         for key in _GATEWAY_KEYS:
             if key in self.model_fields_set and self.dialect != "gateway":
-                raise Mistake("is only for dialect: gateway", key)
+                raise FieldError("is only for dialect: gateway", key)
         return self

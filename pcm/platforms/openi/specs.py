@@ -11,7 +11,7 @@ from pcm.domain import cards, money
 from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.platforms.errors import Unreachable
-from pcm.platforms.lenient import Words, read
+from pcm.platforms.lenient import TextOrEmpty, read
 from pcm.platforms.openi.payloads import Id, Payload, SpecLists, Terms
 from pcm.platforms.openi.tasks import JOB_TYPES
 
@@ -28,7 +28,7 @@ class Section:
 class _Spec(Payload):
     id: Id
     acc_cards_num: Annotated[int, Field(ge=0)]
-    acc_card_type: Words = ""
+    acc_card_type: TextOrEmpty = ""
     cpu_cores: _Size | None = None
     mem_gi_b: _Size | None = None
     gpu_mem_gi_b: _Size | None = None

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.lenient import YEAR_3000, Words
+from pcm.platforms.lenient import YEAR_3000, TextOrEmpty
 from pcm.platforms.openi.payloads import Id, Payload
 
 JOB_TYPES = {
@@ -48,10 +48,10 @@ class Task(Payload):
     id: Id
     display_job_name: str
     status: str
-    job_type: Words = ""
-    detailed_status: Words = ""
-    failed_reason: Words = ""
-    formatted_duration: Words = ""
+    job_type: TextOrEmpty = ""
+    detailed_status: TextOrEmpty = ""
+    failed_reason: TextOrEmpty = ""
+    formatted_duration: TextOrEmpty = ""
     created_unix: _Moment = None
     start_time: _Moment = None
     end_time: _Moment = None

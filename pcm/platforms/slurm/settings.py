@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import Annotated
 
-from pcm.domain.reading.fields import Duration, Text, as_line, parsed_by
+from pcm.domain.parsing.fields import Duration, Text, as_line, parsed_by
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting

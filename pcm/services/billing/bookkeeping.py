@@ -10,10 +10,10 @@ from pcm.domain.billing.ledger import LedgerLine, LineType, charges, month_of
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.money import MAX_AMOUNT, format_amount
-from pcm.domain.reading.mistakes import quoted
-from pcm.services.changes import changing
-from pcm.services.context import Context
-from pcm.services.jobs import lookups
+from pcm.domain.parsing.field_errors import quoted
+from pcm.services.shared import lookups
+from pcm.services.shared.changes import changing
+from pcm.services.shared.context import Context
 from pcm.store import attempts, jobs, ledger, usage
 from pcm.store.database import Transaction
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pcm.domain.audit import AuditEntry
-from pcm.domain.billing.accounts import Account, Accounts
+from pcm.domain.billing.accounts import Account
 from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope, whose
+from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.cards import ACCELERATORS
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import InvalidInput, NotFound
 from pcm.domain.events import format_time
 from pcm.domain.kinds import Kind
-from pcm.domain.reading.mistakes import quoted, suggestion
-from pcm.services.billing import metering
-from pcm.services.context import Context
-from pcm.services.jobs import lookups
+from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.services.shared import lookups, metering
+from pcm.services.shared.context import Context
 from pcm.store import access, audit, ledger, quotas, specs, usage
 from pcm.store.database import Lock, Transaction
 
@@ -72,30 +72,33 @@ def show(context: Context, subject: Subject | None, narrowing: Narrowing) -> lis
     """
     with context.db.read() as tx:
         _check_names(context, tx, subject, narrowing)
-        used = metering.measure(tx, usage.holdings(tx), money=True)
-        accounts, waiting = Accounts(quotas.every(tx), used, tx.now), _waiting(tx)
+        used = metering.measure(tx, usage.active_usage(tx), money=True)
+        quota_checker, waiting = QuotaChecker(quotas.every(tx), used, tx.now), _waiting(tx)
         if subject is None:
-            everyone = accounts.subjects() | waiting.keys()
+            everyone = quota_checker.subjects() | waiting.keys()
             subjects = sorted(everyone, key=lambda x: (x[0] is Scope.ORG, x[1] or ""))
         else:
             user = subject[1] if subject[0] is Scope.USER else None
             orgs = sorted(access.memberships(tx, [user])[user]) if user else []
-            subjects = [subject, *((Scope.ORG, x) for x in orgs if accounts.limits(Scope.ORG, x))]
+            subjects = [
+                subject,
+                *((Scope.ORG, x) for x in orgs if quota_checker.limits(Scope.ORG, x)),
+            ]
     return [
         account
         for each in subjects
-        for account in _accounts_of(each, narrowing, accounts, waiting.get(each, Counter()))
+        for account in _accounts_of(each, narrowing, quota_checker, waiting.get(each, Counter()))
         if account.subject or account.limits or subject
     ]
 
 
 def _accounts_of(
-    subject: Subject, asked: Narrowing, accounts: Accounts, waiting: Counter[Kind]
+    subject: Subject, asked: Narrowing, quota_checker: QuotaChecker, waiting: Counter[Kind]
 ) -> Iterator[Account]:
-    limits = accounts.limits(*subject)
+    limits = quota_checker.limits(*subject)
     others = (x.quota.narrowing for x in limits if x.quota.narrowing.overlaps(asked))
     for narrowing in dict.fromkeys([asked, *others]):
-        used = accounts.used(*subject, narrowing)
+        used = quota_checker.used(*subject, narrowing)
         yield Account(
             scope=subject[0],
             subject=subject[1],

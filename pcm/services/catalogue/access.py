@@ -9,8 +9,8 @@ from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
-from pcm.domain.reading.mistakes import quoted, suggestion
-from pcm.services.context import Context
+from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.services.shared.context import Context
 from pcm.store import access, audit, specs
 from pcm.store.database import Lock, Transaction
 

@@ -8,13 +8,13 @@ from datetime import datetime
 
 from pcm.domain.backoff import backoff
 from pcm.domain.catalogue.footprints import Footprint
-from pcm.domain.catalogue.past import Imported
+from pcm.domain.catalogue.imported_jobs import ImportRecord
 from pcm.platforms import PlatformError, Unavailable, Unreachable
-from pcm.services.catalogue import backfill
-from pcm.services.worker.link import Link
-from pcm.services.worker.relay import Relay
-from pcm.services.worker.timing import Withheld
-from pcm.store import imported, platforms
+from pcm.services.catalogue import backfill_requests
+from pcm.services.worker.call_metrics import Withheld
+from pcm.services.worker.claim_loop import ClaimLoop
+from pcm.services.worker.platform_handle import PlatformHandle
+from pcm.store import imported_jobs, platforms
 from pcm.store.database import Transaction
 
 # Few calls at once, so that live jobs never wait long for their turn under the rate limit.
@@ -23,51 +23,55 @@ _WIDTH = 4
 _MOST_TRIES = 3
 
 
-def backfill_due(link: Link) -> Counter[str]:
-    with link.context.db.read() as tx:
-        platform = platforms.get(tx, link.name)
+def backfill_due(handle: PlatformHandle) -> Counter[str]:
+    with handle.context.db.read() as tx:
+        platform = platforms.get(tx, handle.name)
     if platform.held or platform.last_sync is None:
         # Before the first sync, every size would be taken for one that the catalogue lacks.
         return Counter()
-    tally = backfill.settle_from_records(link.context, link.name, None, even_if_unsure=False)
-    return tally + _Asking(link).run(min(link.width, _WIDTH))
+    counts = backfill_requests.settle_from_records(
+        handle.context, handle.name, None, even_if_unsure=False
+    )
+    return counts + _Asking(handle).run(min(handle.width, _WIDTH))
 
 
-class _Asking(Relay[Imported, Footprint | None]):
-    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[Imported]:
-        job_ids = imported.claim(tx, self.link.name, lease=lease, until=until, limit=limit)
-        return list(imported.of_jobs(tx, job_ids).values())
+class _Asking(ClaimLoop[ImportRecord, Footprint | None]):
+    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[ImportRecord]:
+        job_ids = imported_jobs.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
+        return list(imported_jobs.of_jobs(tx, job_ids).values())
 
-    def renew(self, tx: Transaction, items: Sequence[Imported], until: datetime) -> None:
-        imported.renew(tx, items, until)
+    def renew(self, tx: Transaction, items: Sequence[ImportRecord], until: datetime) -> None:
+        imported_jobs.renew(tx, items, until)
 
-    def call(self, item: Imported) -> Footprint | None:
+    def call(self, item: ImportRecord) -> Footprint | None:
         remote = item.past.remote()
-        return self.link.adapter.footprint(remote) if remote else None
+        return self.handle.adapter.footprint(remote) if remote else None
 
     def write_back(
-        self, results: Sequence[tuple[Imported, Footprint | PlatformError | None]]
+        self, results: Sequence[tuple[ImportRecord, Footprint | PlatformError | None]]
     ) -> None:
         with self.context.db.write() as tx:
-            catalogue = backfill.open_catalogue(tx, self.link.name)
-            stored = imported.of_jobs(tx, [claimed.job_id for claimed, _ in results], lock=True)
-            findings: list[tuple[Imported, Footprint, str | None]] = []
+            catalogue = backfill_requests.open_catalogue(tx, self.handle.name)
+            stored = imported_jobs.of_jobs(
+                tx, [claimed.job_id for claimed, _ in results], lock=True
+            )
+            findings: list[tuple[ImportRecord, Footprint, str | None]] = []
             for claimed, answer in results:
                 job = stored[claimed.job_id]
                 recorded = job.past.footprint
                 if job.lease != claimed.lease:
                     continue
                 if isinstance(answer, Unavailable) and (later := _retry(job, answer, tx.now)):
-                    imported.save(tx, [(job, later)])
+                    imported_jobs.save(tx, [(job, later)])
                 elif isinstance(answer, PlatformError):
                     findings.append((job, recorded, str(answer)))
                 else:
                     findings.append((job, answer.over(recorded) if answer else recorded, None))
-            settled = backfill.settle(tx, catalogue, findings)
-        self.tally += settled
+            settled = backfill_requests.settle(tx, catalogue, findings)
+        self.counts += settled
 
 
-def _retry(job: Imported, error: Unavailable, now: datetime) -> Imported | None:
+def _retry(job: ImportRecord, error: Unavailable, now: datetime) -> ImportRecord | None:
     """Throttling and a rejected login say nothing about the job, so they spend no try."""
     tries = job.tries + (isinstance(error, Unreachable) and not isinstance(error, Withheld))
     if tries >= _MOST_TRIES:

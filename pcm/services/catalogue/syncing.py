@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from pcm.domain import backoff, money
 from pcm.domain.catalogue.offers import Feed
-from pcm.domain.catalogue.revision import revise
+from pcm.domain.catalogue.spec_changes import compare_specs
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
-from pcm.domain.platforms.standing import Health, SyncReport, hold_reason
+from pcm.domain.platforms.state import Health, SyncReport, hold_reason
 from pcm.platforms import PlatformError, Unavailable
-from pcm.services.catalogue import shelving
-from pcm.services.worker import health, passes
-from pcm.services.worker.link import Link
+from pcm.services.catalogue import spec_edits
+from pcm.services.worker import platform_health, task_leases
+from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import duties, events, platforms, specs
 from pcm.store.database import Transaction
 
@@ -22,64 +22,70 @@ log = logging.getLogger(__name__)
 _ACTOR = "sync"
 
 
-def sync_due(link: Link) -> Counter[str]:
-    every = link.settings.sync_interval
-    with passes.leased(link.context, link.work(Duty.SYNC), every=every) as held:
-        if held is None:
+def sync_due(handle: PlatformHandle) -> Counter[str]:
+    every = handle.settings.sync_interval
+    with task_leases.acquire(handle.context, handle.wake_up(Duty.SYNC), every=every) as lease:
+        if lease is None:
             return Counter()
-        feed = _fetch(link)
+        feed = _fetch(handle)
         balance = None
         if isinstance(feed, Feed):
-            health.resume(link, held)
-            balance = link.call(link.adapter.balance)
-        health.report(link, [feed, balance])
+            platform_health.resume(handle, lease)
+            balance = handle.call(handle.adapter.balance)
+        platform_health.report(handle, [feed, balance])
 
-        with link.context.db.write() as tx:
-            before = platforms.get(tx, link.name, lock=True)
-            if not held.still_held(tx):
+        with handle.context.db.write() as tx:
+            before = platforms.get(tx, handle.name, lock=True)
+            if not lease.still_owned(tx):
                 return Counter()
-            report = SyncReport(platform=link.name, at=held.began_at)
+            report = SyncReport(platform=handle.name, at=lease.began_at)
             if isinstance(feed, Feed):
-                report = _apply(tx, link, feed, report)
+                report = _apply(tx, handle, feed, report)
             else:
                 report = replace(report, error=str(feed))
-            platforms.update(tx, link.name, last_sync=report)
+            platforms.update(tx, handle.name, last_sync=report)
             if balance is not None and not isinstance(balance, PlatformError):
-                ours = money.rounded(balance * link.settings.price_factor)
-                platforms.update(tx, link.name, balance=ours)
+                ours = money.rounded(balance * handle.settings.price_factor)
+                platforms.update(tx, handle.name, balance=ours)
             if report.error:
-                duties.hasten(tx, held.work, tx.now + backoff.LONGEST)
+                duties.schedule_by(tx, lease.work, tx.now + backoff.LONGEST)
                 # An outage has an alert of its own.
                 repeated = before.last_sync is not None and before.last_sync.error == report.error
                 if not repeated and not isinstance(feed, Unavailable):
                     _alert(tx, report)
                 return Counter(failed=1)
-    link.context.wake([WakeUp(Duty.PLACE)])
+    handle.context.wake([WakeUp(Duty.PLACE)])
     counts = ("offered", "added", "changed", "withdrawn")
     return Counter({name: getattr(report, name) for name in counts})
 
 
-def _fetch(link: Link) -> Feed | PlatformError:
-    with link.context.db.read() as tx:
-        platform = platforms.get(tx, link.name)
+def _fetch(handle: PlatformHandle) -> Feed | PlatformError:
+    with handle.context.db.read() as tx:
+        platform = platforms.get(tx, handle.name)
     if platform.health in (Health.THROTTLED, Health.CREDENTIALS_REJECTED):
-        return Unavailable(hold_reason(link.name, platform.health, platform.health_message).message)
-    return link.call(link.adapter.specs)
+        return Unavailable(
+            hold_reason(handle.name, platform.health, platform.health_message).message
+        )
+    return handle.call(handle.adapter.specs)
 
 
-def _apply(tx: Transaction, link: Link, feed: Feed, report: SyncReport) -> SyncReport:
-    known, settings = specs.search(tx, platform=link.name, lock=True), link.settings
-    revision = revise(
-        link.name, known, feed, auto_shelve=settings.auto_shelve, price_factor=settings.price_factor
+def _apply(tx: Transaction, handle: PlatformHandle, feed: Feed, report: SyncReport) -> SyncReport:
+    known, settings = specs.search(tx, platform=handle.name, lock=True), handle.settings
+    revision = compare_specs(
+        handle.name,
+        known,
+        feed,
+        auto_shelve=settings.auto_shelve,
+        price_factor=settings.price_factor,
     )
-    report = replace(report, set_aside=tuple(map(link.scrub, revision.set_aside)))
+    report = replace(report, set_aside=tuple(map(handle.scrub, revision.set_aside)))
     if revision.error:
         return replace(report, error=revision.error)
     by_id = {spec.id: spec for spec in known}
-    shelving.add(tx, revision.added, _ACTOR)
+    spec_edits.add(tx, revision.added, _ACTOR)
     for action, revised in (("update", revision.changed), ("withdraw", revision.withdrawn)):
-        shelving.change(tx, action, [(by_id[spec.id], spec) for spec in revised], _ACTOR)
-    platforms.update(tx, link.name, synced_at=report.at)
+        spec_edits.change(tx, action, [(by_id[spec.id], spec) for spec in revised], _ACTOR)
+    platforms.update(tx, handle.name, synced_at=report.at)
     return replace(
         report,
         offered=revision.offered,

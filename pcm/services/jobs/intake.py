@@ -9,11 +9,11 @@ from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, view_job
-from pcm.domain.reading.mistakes import quoted
-from pcm.services.context import Context
-from pcm.services.jobs import reports
-from pcm.services.jobs.vetting import Draft, Vetting
-from pcm.services.placement import venues
+from pcm.domain.parsing.field_errors import quoted
+from pcm.services.jobs.admission import Admission, Draft
+from pcm.services.placement import snapshot
+from pcm.services.shared import queries
+from pcm.services.shared.context import Context
 from pcm.store import dependencies, events, jobs
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
@@ -35,17 +35,17 @@ def enqueue(
     points: Sequence[int] = (),
 ) -> list[Job]:
     """`points` gives each document's place in the grid of its sweep."""
-    placement = venues.at_rest(tx, config)
-    vetting = Vetting(tx, placement, documents)
+    placement = snapshot.without_usage(tx, config)
+    admission = Admission(tx, placement, documents)
     drafts = [
-        vetting.draft(document, sweep_id, points[index] if sweep_id else None)
+        admission.draft(document, sweep_id, points[index] if sweep_id else None)
         for index, document in enumerate(documents)
     ]
     # The insert decides between two senders of one key. It comes before any refusal, so that a
     # repeat is answered with the first job even if the same request would be refused today.
     added = jobs.add(tx, [(draft.job, draft.document) for draft in drafts])
     earlier = _earlier_jobs(tx, config, [x.job for x in drafts if x.job.id not in added])
-    platforms = {name: venue.platform for name, venue in placement.venues.items()}
+    platforms = {name: capacity.platform for name, capacity in placement.capacities.items()}
     accepted = []
     for number, draft in enumerate(drafts, 1):
         job, problem = draft.job, draft.problem
@@ -86,7 +86,7 @@ def _earlier_jobs(
     if not repeats:
         return {}
     ids = jobs.ids_by_key(tx, map(_key, repeats))
-    found = {job.id: job for job in reports.view(config, tx, jobs.get(tx, list(ids.values())))}
+    found = {job.id: job for job in queries.view(config, tx, jobs.get(tx, list(ids.values())))}
     documents = jobs.documents(tx, list(found), as_submitted=True)
     return {key: (found[job_id], documents.get(job_id)) for key, job_id in ids.items()}
 

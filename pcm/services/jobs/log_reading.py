@@ -5,11 +5,11 @@ from datetime import datetime
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
-from pcm.domain.jobs import logtext
-from pcm.domain.jobs.logtext import Log
-from pcm.services.context import Context
-from pcm.services.jobs import lookups
-from pcm.services.waiting import patiently
+from pcm.domain.jobs import log_text
+from pcm.domain.jobs.log_text import Log
+from pcm.services.shared import lookups
+from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import poll_until
 from pcm.store import attempts, logs, platforms
 from pcm.store.database import Transaction
 from pcm.store.logs import StoredLog
@@ -29,7 +29,7 @@ def read(context: Context, job_id: str, replica: int, offset: int, timeout: floa
     """A replica's log from a byte offset, after waiting up to `timeout` for the latest."""
     began_at: datetime | None = None
     requested = None
-    for _ in patiently(timeout):
+    for _ in poll_until(timeout):
         with context.db.read() as tx:
             began_at = began_at or tx.now
             reading = _stored(tx, job_id, replica, offset)
@@ -67,7 +67,7 @@ def _stored(tx: Transaction, job_id: str, replica: int, offset: int) -> _Reading
         if offset < end:
             data = logs.read(tx, name, offset - start, room)
             cut_short = offset + len(data) < end
-            words, used = logtext.decode(data, last=log.complete and not cut_short)
+            words, used = log_text.decode(data, last=log.complete and not cut_short)
             text, offset, room = text + words, offset + used, room - used
             if cut_short:
                 return _Reading(Log(text, offset, complete=False))

@@ -5,10 +5,11 @@ from pcm.domain.errors import Refused, Unplaceable
 from pcm.domain.jobs.records import UNREADABLE
 from pcm.domain.jobs.release import Release
 from pcm.domain.placement import fit
-from pcm.services.changes import changing
-from pcm.services.context import Context
-from pcm.services.jobs import lookups, vetting
-from pcm.services.placement import venues
+from pcm.services.jobs import admission
+from pcm.services.placement import snapshot
+from pcm.services.shared import lookups
+from pcm.services.shared.changes import changing
+from pcm.services.shared.context import Context
 from pcm.store import jobs
 
 
@@ -17,8 +18,8 @@ def release(context: Context, job_id: str, data: Release) -> None:
     with changing(context) as changes:
         tx = changes.tx
         lookups.require_jobs(tx, [job_id])
-        life = changes.open([job_id])[job_id]
-        job = life.job
+        lifecycle = changes.open([job_id])[job_id]
+        job = lifecycle.job
         if job.release == data.digest():
             return
         if not job.saved or job.halt or job.state.final:
@@ -27,16 +28,16 @@ def release(context: Context, job_id: str, data: Release) -> None:
         if saved is None:
             raise Refused(f"the job {job_id} stays saved: {UNREADABLE}")
 
-        placement = venues.at_rest(tx, context.config)
+        placement = snapshot.without_usage(tx, context.config)
         cluster_ids = {
-            name: venue.platform.cluster_id
-            for name, venue in placement.venues.items()
-            if fit.is_candidate(saved, venue.platform)
+            name: capacity.platform.cluster_id
+            for name, capacity in placement.capacities.items()
+            if fit.is_candidate(saved, capacity.platform)
         }
         document = data.apply(job_id, saved, cluster_ids)
-        (request,) = venues.requests(tx, [(job, document)])
-        if problem := vetting.unplaceable(placement.prospects(request), placement):
+        (request,) = snapshot.requests(tx, [(job, document)])
+        if problem := admission.unplaceable(placement.candidates(request), placement):
             raise Unplaceable(f"the job {job_id} stays saved: {problem}")
         jobs.rewrite(tx, job_id, document)
-        life.release(data.digest(), fit.shape_of(document, job.org, job.sweep_id))
+        lifecycle.release(data.digest(), fit.shape_of(document, job.org, job.sweep_id))
         changes.wake_ups.add(WakeUp(Duty.PLACE))

@@ -5,16 +5,17 @@ Platforms' own restart calls reuse a job's name and id, which would merge two ru
 
 from collections.abc import Sequence
 
-from pcm.domain.catalogue.past import IMPORTED
+from pcm.domain.catalogue.imported_jobs import IMPORTED
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import KeyConflict, Refused
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import UNREADABLE, JobRecord
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.states import JobState
-from pcm.services.context import Context
-from pcm.services.jobs import intake, lookups
+from pcm.services.jobs import intake
+from pcm.services.shared import lookups
+from pcm.services.shared.context import Context
 from pcm.store import events, jobs, restarts, sweeps
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey

@@ -9,17 +9,17 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
 from pcm.domain.jobs.sweeps import SweepRecord, SweepSpec
 from pcm.domain.jobs.views import Sweep
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.states import JobState
-from pcm.services.context import Context
-from pcm.services.jobs import intake, restarting, vetting
+from pcm.services.jobs import admission, intake, restarting
+from pcm.services.shared.context import Context
 from pcm.store import jobs, restarts, sweeps
 from pcm.store.database import Transaction
 
 
 def submit(context: Context, document: SweepSpec) -> Sweep:
     """Store all of its jobs or none. A key that was seen before gives the sweep that it named."""
-    user, points = vetting.owner(document), document.points()
+    user, points = admission.owner(document), document.points()
     with context.db.write() as tx:
         sweep_id = names.sweep_id(secrets.randbits(64))
         record = SweepRecord(

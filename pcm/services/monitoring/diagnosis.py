@@ -9,8 +9,8 @@ from pcm import broker
 from pcm.config import Config, load_config
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, SchemaMismatch
 from pcm.domain.monitoring.checks import Check, Result
-from pcm.domain.monitoring.vitals import BEAT, Condition, Vital
-from pcm.services.monitoring import platform_diagnosis, vitals
+from pcm.domain.monitoring.health import BEAT, ComponentHealth, Condition
+from pcm.services.monitoring import health, platform_diagnosis
 from pcm.services.monitoring.platform_diagnosis import Testimony
 from pcm.store import platforms, schema, specs
 from pcm.store.database import Database
@@ -22,7 +22,7 @@ _PLATFORMS_AT_ONCE = 16
 class _Stored:
     """What the database gave. It is empty if the database could not be read."""
 
-    vitals: Sequence[Vital] = ()
+    vitals: Sequence[ComponentHealth] = ()
     testimonies: Mapping[str, Testimony] = field(default_factory=dict)
 
 
@@ -81,7 +81,7 @@ def _read(db: Database, config: Config) -> _Stored:
             name: Testimony(record, record.served(tx.now), specs.search(tx, platform=name))
             for name, record in platforms.every(tx).items()
         }
-        return _Stored(vitals.read(tx, config), testimonies)
+        return _Stored(health.read(tx, config), testimonies)
 
 
 def _broker(url: str | None) -> Check:
@@ -93,7 +93,7 @@ def _broker(url: str | None) -> Check:
     return Check("broker", Result.OK, broker.address(url))
 
 
-def _worker(config: Config, vital: Vital) -> Check:
+def _worker(config: Config, vital: ComponentHealth) -> Check:
     name, detail = vital.name, vital.detail or ""
     if vital.healthy:
         return Check(name, Result.OK, "ticking" if name == BEAT else "a worker serves it")

@@ -12,17 +12,17 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from pcm.domain.duties import CONTROL, queue_name
 from pcm.domain.monitoring.counters import CALL_TIME, CALLS, ENDED, QUEUE_WAIT, Key
 from pcm.domain.monitoring.snapshot import QuotaUse, Snapshot
-from pcm.domain.platforms.standing import Health
+from pcm.domain.platforms.state import Health
 from pcm.domain.states import JobState
-from pcm.services.context import Context
-from pcm.services.monitoring import watching
+from pcm.services.monitoring import snapshots
+from pcm.services.shared.context import Context
 
 Sample = tuple[Sequence[str], SupportsFloat]
 
 
 def scrape(context: Context) -> str:
     """In Prometheus's text format."""
-    now, totals = watching.snapshot(context, failures=0), watching.totals(context)
+    now, totals = snapshots.snapshot(context, failures=0), snapshots.totals(context)
     names = [each.platform.name for each in now.platforms]
     gauges = [_database_up(True), *_jobs(now), *_platforms(now), *_money(now)]
     return _text([*gauges, *_ends(totals, names), *_calls(totals)])

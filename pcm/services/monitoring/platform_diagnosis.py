@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from pcm.config import Config
-from pcm.domain.catalogue.revision import revise
+from pcm.domain.catalogue.spec_changes import compare_specs
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.monitoring.checks import Check, Result
-from pcm.domain.platforms.standing import Health, PlatformRecord, SyncReport
+from pcm.domain.platforms.state import Health, PlatformRecord, SyncReport
 from pcm.platforms import BadCredentials, PlatformError, Throttled
-from pcm.services.context import Context
-from pcm.services.worker.link import Link
+from pcm.services.shared.context import Context
+from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store.database import Database
 
 _ADVICE = {
@@ -50,23 +50,23 @@ def examine(config: Config, name: str, worker: Testimony | None) -> list[Check]:
             secret.reveal()
     except BadCredentials as error:
         return _hearsay(name, worker, str(error).removesuffix(" for this worker"))
-    link = _link(config, name)
-    with closing(link.context), closing(link.adapter):
-        if error_here := link.call(link.adapter.probe):
-            return _refused(link, error_here, worker)
+    handle = _link(config, name)
+    with closing(handle.context), closing(handle.adapter):
+        if error_here := handle.call(handle.adapter.probe):
+            return _refused(handle, error_here, worker)
         if worker and worker.held:
             login = _held(name, worker.record, "it answers this host")
         else:
             login = Check(f"{name} login", Result.OK, "accepted")
-        return [login, _live_specs(link, worker)]
+        return [login, _live_specs(handle, worker)]
 
 
-def _link(config: Config, name: str) -> Link:
+def _link(config: Config, name: str) -> PlatformHandle:
     """One that never opens the database, which keeps the rate limit and may be down."""
     unlimited = config.platforms[name].model_copy(update={"rate_limit": None})
     config = replace(config, platforms={name: unlimited})
     context = Context(config, Database(config.database_url), "doctor", None)
-    return Link(context, name, threading.Event())
+    return PlatformHandle(context, name, threading.Event())
 
 
 def _hearsay(name: str, worker: Testimony | None, why: str) -> list[Check]:
@@ -86,35 +86,35 @@ def _held(name: str, record: PlatformRecord, aside: str) -> Check:
     return Check(f"{name} login", Result.FAILED, detail, _ADVICE[record.health])
 
 
-def _refused(link: Link, error: PlatformError, worker: Testimony | None) -> list[Check]:
-    check = f"{link.name} login"
-    if isinstance(error, BadCredentials) and link.settings.secrets():
+def _refused(handle: PlatformHandle, error: PlatformError, worker: Testimony | None) -> list[Check]:
+    check = f"{handle.name} login"
+    if isinstance(error, BadCredentials) and handle.settings.secrets():
         health = Health.CREDENTIALS_REJECTED
     elif worker and worker.well:
         # The worker may have a network or a pod's account that this host lacks.
         detail = f"its worker last found it well, but from this host: {error}"
         advice = "run `pcm doctor` beside that worker"
-        return [Check(check, Result.WARNING, detail, advice), _stored_specs(link.name, worker)]
+        return [Check(check, Result.WARNING, detail, advice), _stored_specs(handle.name, worker)]
     else:
         health = Health.THROTTLED if isinstance(error, Throttled) else Health.UNREACHABLE
     failed = Check(check, Result.FAILED, str(error), _ADVICE[health])
-    return [failed, Check(f"{link.name} specs", Result.SKIPPED, "needs the login")]
+    return [failed, Check(f"{handle.name} specs", Result.SKIPPED, "needs the login")]
 
 
-def _live_specs(link: Link, worker: Testimony | None) -> Check:
-    feed = link.call(link.adapter.specs)
+def _live_specs(handle: PlatformHandle, worker: Testimony | None) -> Check:
+    feed = handle.call(handle.adapter.specs)
     if isinstance(feed, PlatformError):
-        return _no_specs(link.name, str(feed))
-    revision = revise(
-        link.name,
+        return _no_specs(handle.name, str(feed))
+    revision = compare_specs(
+        handle.name,
         worker.specs if worker else (),
         feed,
-        auto_shelve=link.settings.auto_shelve,
-        price_factor=link.settings.price_factor,
+        auto_shelve=handle.settings.auto_shelve,
+        price_factor=handle.settings.price_factor,
     )
     if revision.error:
-        return _no_specs(link.name, revision.error)
-    return _shelf(link.name, revision.offered, [*map(link.scrub, revision.set_aside)], worker)
+        return _no_specs(handle.name, revision.error)
+    return _shelf(handle.name, revision.offered, [*map(handle.scrub, revision.set_aside)], worker)
 
 
 def _stored_specs(name: str, worker: Testimony | None) -> Check:

@@ -7,9 +7,9 @@ writers have finished, the gap is final. Writers pay nothing for this.
 
 from pcm.domain.errors import Refused
 from pcm.domain.events import Event
-from pcm.services.context import Context
-from pcm.services.jobs import lookups
-from pcm.services.waiting import patiently
+from pcm.services.shared import lookups
+from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import poll_until
 from pcm.store import events
 
 _PATIENCE_SECONDS = 0.5
@@ -32,7 +32,7 @@ def read(context: Context, after: int, job_id: str | None, limit: int | None) ->
         if len(unbroken) == len(page):
             return page
         writers = events.writers(tx)
-    for _ in patiently(_PATIENCE_SECONDS):
+    for _ in poll_until(_PATIENCE_SECONDS):
         with context.db.read() as tx:
             writers &= events.writers(tx)
         if not writers:

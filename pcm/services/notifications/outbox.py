@@ -8,11 +8,11 @@ from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.events import Event, format_time
 from pcm.domain.jobs.views import Job
-from pcm.domain.reading.mistakes import quoted
+from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.webhooks import Delivery, DeliveryState, Webhook, WebhookRecord
-from pcm.services.context import Context
-from pcm.services.jobs import lookups, reports
 from pcm.services.notifications import feed
+from pcm.services.shared import lookups, queries
+from pcm.services.shared.context import Context
 from pcm.store import audit, duties, events, jobs, webhooks
 from pcm.store.database import Transaction
 
@@ -36,7 +36,7 @@ def fill(context: Context, name: str, cursor: int) -> bool:
     chosen = [event for event in page if wanted is None or event.type in wanted]
     with context.db.read() as tx:
         records = jobs.get(tx, list({event.job_id for event in chosen if event.job_id}))
-        views = {job.id: job for job in reports.view(context.config, tx, records)}
+        views = {job.id: job for job in queries.view(context.config, tx, records)}
     with context.db.write() as tx:
         webhook = webhooks.lock(tx, name)
         # Another worker may have queued the same events meanwhile.
@@ -76,7 +76,7 @@ def resend(context: Context, ids: Sequence[int]) -> list[Delivery]:
             webhooks.requeue(tx, name, [each for each in found if each.webhook == name])
             webhooks.save(tx, webhook, replace(webhook, paused_until=None))
         queued = webhooks.get(tx, ids)
-    context.wake([WakeUp(Duty.NOTIFY)] if queued else [])
+    context.wake([WakeUp(Duty.WEBHOOKS)] if queued else [])
     return queued
 
 

@@ -5,9 +5,9 @@ from datetime import timedelta
 from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.jobs.views import Platform
-from pcm.domain.platforms.standing import Cordon
-from pcm.services.context import Context
-from pcm.services.jobs import lookups, reports
+from pcm.domain.platforms.state import Cordon
+from pcm.services.shared import lookups, queries
+from pcm.services.shared.context import Context
 from pcm.store import audit, platforms
 from pcm.store.database import Lock, Transaction
 
@@ -30,7 +30,7 @@ def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
 
 
 def _view(context: Context, name: str) -> Platform:
-    return next(x for x in reports.list_platforms(context, retired=True) if x.name == name)
+    return next(x for x in queries.list_platforms(context, retired=True) if x.name == name)
 
 
 def _set(

@@ -7,10 +7,15 @@ from collections.abc import Container, Sequence
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.kinds import Kind
 from pcm.domain.reasons import Reason
-from pcm.services.changes import changing
-from pcm.services.context import Context
-from pcm.services.placement.rounds import Round
-from pcm.services.worker.batches import apart, change_apart, set_aside, write_apart
+from pcm.services.placement.scheduler import Round
+from pcm.services.shared.changes import changing
+from pcm.services.shared.context import Context
+from pcm.services.shared.error_isolation import (
+    apart,
+    change_or_quarantine,
+    quarantine,
+    write_bisecting,
+)
 from pcm.store import attempts, queue, recovery
 from pcm.store.database import Lock
 
@@ -23,9 +28,9 @@ def place_due(context: Context) -> Counter[str]:
     # Any part of a round keeps to the limits, so each part is a pass of its own.
     with context.db.read() as tx:
         job_ids = Round(tx, context.config).job_ids
-    tally: Counter[str] = Counter()
-    change_apart(context, lambda part: tally.update(_place(context, set(part))), job_ids)
-    return tally
+    counts: Counter[str] = Counter()
+    change_or_quarantine(context, lambda part: counts.update(_place(context, set(part))), job_ids)
+    return counts
 
 
 def withdraw_unsent(
@@ -35,45 +40,45 @@ def withdraw_unsent(
 
     def withdraw(job_ids: Sequence[str]) -> None:
         with changing(context) as changes:
-            for life in changes.open(job_ids).values():
-                for attempt in life.live():
+            for lifecycle in changes.open(job_ids).values():
+                for attempt in lifecycle.live():
                     if attempt.platform == platform and attempt.unsent:
-                        life.refuse(attempt, reason)
+                        lifecycle.refuse(attempt, reason)
 
     with context.db.read() as tx:
         unsent = attempts.unsent_jobs(tx, platform, kind)
-    write_apart(withdraw, unsent)
+    write_bisecting(withdraw, unsent)
 
 
 def _place(context: Context, only: Container[str] | None = None) -> Counter[str]:
-    tally: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
     with changing(context) as changes:
         tx = changes.tx
         tx.lock(Lock.PLACEMENT)
         if queue.is_empty(tx):
             queue.set_reasons(tx, {})
-            return tally
+            return counts
         if recovery.underway(tx):
-            return tally
+            return counts
         decided = Round(tx, context.config)
         waits = {
             shape: each.waiting for shape, (_, each) in decided.blocked.items() if each.waiting
         }
         queue.set_reasons(tx, waits)
         chosen = (each for each in decided.job_ids if only is None or each in only)
-        for job_id, life in changes.open(chosen).items():
-            if job_id in decided.doomed:
-                life.halt(decided.doomed[job_id])
-                tally["failed"] += 1
+        for job_id, lifecycle in changes.open(chosen).items():
+            if job_id in decided.unschedulable:
+                lifecycle.request_end(decided.unschedulable[job_id])
+                counts["failed"] += 1
                 continue
             # The job may have been stopped since the round read it.
             for replica, option in decided.admitted[job_id].placed.items():
-                if replica in life.unplaced():
-                    life.place(replica, option.spec, context.installation, option.copies)
-                    tally["placed"] += 1
+                if replica in lifecycle.unplaced():
+                    lifecycle.place(replica, option.spec, context.installation, option.copies)
+                    counts["placed"] += 1
         if decided.full:
             changes.wake_ups.add(WakeUp(Duty.PLACE))
     for job_id, error in decided.faults.items():
         log.error("could not judge the job %s", job_id, exc_info=error, extra={"job_id": job_id})
-    set_aside(context, decided.faults)
-    return tally
+    quarantine(context, decided.faults)
+    return counts

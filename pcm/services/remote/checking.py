@@ -7,31 +7,31 @@ from datetime import datetime
 
 from pcm.domain.backoff import backoff
 from pcm.domain.events import EventType
-from pcm.domain.jobs import sightings
+from pcm.domain.fast_records import copy_with
+from pcm.domain.jobs import status_updates
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.domain.values import replace
 from pcm.platforms import BadCredentials, NoSuchJob, PlatformError, Throttled
-from pcm.services.changes import changing
-from pcm.services.worker.link import Link
-from pcm.services.worker.relay import Relay
+from pcm.services.shared.changes import changing
+from pcm.services.worker.claim_loop import ClaimLoop
+from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts
 from pcm.store.database import Transaction
 
 
-def check_due(link: Link) -> Counter[str]:
-    return _Checker(link).run(link.width)
+def check_due(handle: PlatformHandle) -> Counter[str]:
+    return _Checker(handle).run(handle.width)
 
 
-def note_news(life: Lifecycle, attempt: AttemptRecord, sighting: Sighting) -> None:
+def note_news(lifecycle: Lifecycle, attempt: AttemptRecord, sighting: Sighting) -> None:
     """Record what a sighting brings that changes no state."""
     if sighting.state is None and sighting.word not in (None, attempt.remote_state):
         message = f"{attempt.platform} reports {sighting.word}, which changes nothing"
-        life.note(EventType.REMOTE_STATE, message, attempt.platform)
+        lifecycle.note(EventType.REMOTE_STATE, message, attempt.platform)
     if sighting.endpoint and not attempt.endpoint and sighting.state is AttemptState.RUNNING:
-        life.note(EventType.ENDPOINT, f"ready at {sighting.endpoint}", attempt.platform)
+        lifecycle.note(EventType.ENDPOINT, f"ready at {sighting.endpoint}", attempt.platform)
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ class _Finding:
     """The platform said that it has no such job."""
 
 
-class _Checker(Relay[_Errand, _Finding]):
+class _Checker(ClaimLoop[_Errand, _Finding]):
     def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
         claimed = attempts.claim(
-            tx, self.link.name, created=True, lease=lease, until=until, limit=limit
+            tx, self.handle.name, created=True, lease=lease, until=until, limit=limit
         )
         return [_Errand(attempt, lease) for attempt in claimed]
 
@@ -60,23 +60,23 @@ class _Checker(Relay[_Errand, _Finding]):
         attempts.renew(tx, {item.attempt.remote_name: item.lease for item in items}, until)
 
     def call(self, item: _Errand) -> _Finding:
-        attempt, adapter, remote = item.attempt, self.link.adapter, item.attempt.by_id()
+        attempt, adapter, remote = item.attempt, self.handle.adapter, item.attempt.by_id()
         if attempt.moving and not attempt.stop_sent:
             # Only a job that is seen to wait is taken back: any other may have run.
             try:
-                latest = replace(adapter.status(remote), id=remote.id)
+                latest = copy_with(adapter.status(remote), id=remote.id)
             except NoSuchJob:
                 return _Finding(None, absent=True)
             if latest.state is not AttemptState.PENDING:
                 return _Finding(latest)
-        refusal = self.link.call(lambda: adapter.stop(remote)) if attempt.stopping else None
+        refusal = self.handle.call(lambda: adapter.stop(remote)) if attempt.stopping else None
         if isinstance(refusal, BadCredentials | Throttled):
             raise refusal
         # A refused stop is no reason not to look: the job may have ended by itself.
         stop_failed = refusal is not None and not isinstance(refusal, NoSuchJob)
         trouble = f"the stop failed: {refusal}" if stop_failed else None
         stop_sent = attempt.stopping and not stop_failed
-        sighting = self.link.call(lambda: replace(adapter.status(remote), id=remote.id))
+        sighting = self.handle.call(lambda: copy_with(adapter.status(remote), id=remote.id))
         if isinstance(sighting, NoSuchJob):
             return _Finding(None, stop_sent, trouble, absent=True)
         if isinstance(sighting, PlatformError):
@@ -86,48 +86,52 @@ class _Checker(Relay[_Errand, _Finding]):
             raise sighting
         running = sighting.state is AttemptState.RUNNING
         if running and attempt.kind.has_endpoint and not (attempt.endpoint or sighting.endpoint):
-            endpoint = self.link.call(lambda: adapter.endpoint(remote))
+            endpoint = self.handle.call(lambda: adapter.endpoint(remote))
             if isinstance(endpoint, PlatformError):
                 return _Finding(sighting, stop_sent, f"no endpoint yet: {endpoint}")
-            sighting = replace(sighting, endpoint=endpoint)
+            sighting = copy_with(sighting, endpoint=endpoint)
         return _Finding(sighting, stop_sent, trouble)
 
     def write_back(self, results: Sequence[tuple[_Errand, _Finding | PlatformError]]) -> None:
-        tally: Counter[str] = Counter()
+        counts: Counter[str] = Counter()
         with changing(self.context) as changes:
-            lives = changes.open(errand.attempt.job_id for errand, _ in results)
+            lifecycles = changes.open(errand.attempt.job_id for errand, _ in results)
             for errand, finding in results:
-                life = lives[errand.attempt.job_id]
-                attempt = life.attempts[errand.attempt.remote_name]
+                lifecycle = lifecycles[errand.attempt.job_id]
+                attempt = lifecycle.attempts[errand.attempt.remote_name]
                 if attempt.lease == errand.lease:
-                    attempt = self._after(life, _released(attempt, errand, life.now), finding)
-                    life.update(attempt)
-                    tally["flagged" if attempt.trouble else attempt.state] += 1
-        self.tally += tally
+                    attempt = self._after(
+                        lifecycle, _released(attempt, errand, lifecycle.now), finding
+                    )
+                    lifecycle.update(attempt)
+                    counts["flagged" if attempt.trouble else attempt.state] += 1
+        self.counts += counts
 
     def _after(
-        self, life: Lifecycle, attempt: AttemptRecord, finding: _Finding | PlatformError
+        self, lifecycle: Lifecycle, attempt: AttemptRecord, finding: _Finding | PlatformError
     ) -> AttemptRecord:
         trouble = str(finding) if isinstance(finding, PlatformError) else finding.trouble
         if trouble and not attempt.trouble:
-            life.note(EventType.CALL_FAILED, trouble, attempt.platform)
-        attempt = replace(attempt, trouble=trouble)
+            lifecycle.note(EventType.CALL_FAILED, trouble, attempt.platform)
+        attempt = copy_with(attempt, trouble=trouble)
         if isinstance(finding, PlatformError):
             return attempt
-        attempt = replace(attempt, stop_sent=attempt.stop_sent or finding.stop_sent)
+        attempt = copy_with(attempt, stop_sent=attempt.stop_sent or finding.stop_sent)
         if finding.absent:
-            grace, abilities = self.link.settings.lookup_grace, self.link.adapter.abilities
-            return sightings.missed(attempt, life.now, grace, abilities.forgets_after)
+            grace, abilities = self.handle.settings.lookup_grace, self.handle.adapter.abilities
+            return status_updates.after_not_found(
+                attempt, lifecycle.now, grace, abilities.forgets_after
+            )
         if finding.sighting is None:
             return attempt
-        note_news(life, attempt, finding.sighting)
-        return sightings.sighted(attempt, finding.sighting, life.now)
+        note_news(lifecycle, attempt, finding.sighting)
+        return status_updates.after_report(attempt, finding.sighting, lifecycle.now)
 
 
 def _released(attempt: AttemptRecord, errand: _Errand, now: datetime) -> AttemptRecord:
     """A stop is repeated until the job ends. For all else, the polling pass says when."""
     if not errand.attempt.stopping:
         # A stop or a move may have been asked for during the call.
-        return replace(attempt, lease=None, due_at=now if attempt.stopping else None, tries=0)
+        return copy_with(attempt, lease=None, due_at=now if attempt.stopping else None, tries=0)
     tries = attempt.tries + 1
-    return replace(attempt, lease=None, due_at=now + backoff(tries), tries=tries)
+    return copy_with(attempt, lease=None, due_at=now + backoff(tries), tries=tries)

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.platforms import LogPage, NoSuchJob, PlatformError, Unavailable
 from pcm.platforms.contract import LOG_PAGE_BYTES
-from pcm.services.worker.link import Link
-from pcm.services.worker.relay import Relay
+from pcm.services.worker.claim_loop import ClaimLoop
+from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, logs
 from pcm.store.database import Transaction
 from pcm.store.logs import StoredLog
@@ -19,8 +19,8 @@ _WIDEST = 8
 _PATIENCE = timedelta(minutes=1)
 
 
-def fetch_due(link: Link) -> Counter[str]:
-    return _Fetcher(link).run(min(link.width, _WIDEST))
+def fetch_due(handle: PlatformHandle) -> Counter[str]:
+    return _Fetcher(handle).run(min(handle.width, _WIDEST))
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class _Haul:
     reached_end: bool
 
 
-class _Fetcher(Relay[_Errand, _Haul]):
+class _Fetcher(ClaimLoop[_Errand, _Haul]):
     def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
-        claimed = logs.claim(tx, self.link.name, lease=lease, until=until, limit=limit)
+        claimed = logs.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
         known = attempts.named(tx, [log.attempt for log in claimed]) if claimed else {}
         return [_Errand(log, known[log.attempt], lease, tx.now) for log in claimed]
 
@@ -50,7 +50,7 @@ class _Fetcher(Relay[_Errand, _Haul]):
         data, cursor = b"", item.log.cursor
         while len(data) < LOG_PAGE_BYTES:
             try:
-                page = self.link.adapter.logs(item.attempt.by_id(), cursor)
+                page = self.handle.adapter.logs(item.attempt.by_id(), cursor)
             except NoSuchJob:
                 page = LogPage(b"", cursor)
             data, cursor = data + page.data, page.cursor or cursor
@@ -70,13 +70,13 @@ class _Fetcher(Relay[_Errand, _Haul]):
                 data, cursor = haul.page.data, haul.page.cursor
                 log = replace(log, cursor=cursor, size=log.size + len(data), complete=complete)
                 logs.append(tx, log, data, errand.lease, None if complete else settled_at)
-                self.tally["bytes"] += len(data)
+                self.counts["bytes"] += len(data)
 
     def _settled_at(self, attempt: AttemptRecord) -> datetime | None:
         """When the log of an ended attempt can no longer grow."""
         if attempt.active:
             return None
-        return (attempt.seen_at or attempt.created_at) + self.link.adapter.abilities.log_lag
+        return (attempt.seen_at or attempt.created_at) + self.handle.adapter.abilities.log_lag
 
 
 def _note_failure(tx: Transaction, errand: _Errand, log: StoredLog, error: PlatformError) -> None:

@@ -5,31 +5,31 @@ from collections.abc import Sequence
 from itertools import islice
 
 from pcm.domain.duties import Duty
-from pcm.domain.jobs import sightings
+from pcm.domain.fast_records import copy_with
+from pcm.domain.jobs import status_updates
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.domain.values import replace
 from pcm.platforms import BadCredentials, PlatformError, Throttled
-from pcm.services.changes import changing
 from pcm.services.remote import checking
-from pcm.services.worker import health, passes
-from pcm.services.worker.batches import write_apart
-from pcm.services.worker.link import Link
+from pcm.services.shared.changes import changing
+from pcm.services.shared.error_isolation import write_bisecting
+from pcm.services.worker import platform_health, task_leases
+from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, platforms, recovery
 from pcm.store.attempts import Watched
 
 _BATCH = 500
 
 
-def poll_due(link: Link) -> Counter[str]:
-    every = link.settings.poll_interval
-    with passes.leased(link.context, link.work(Duty.POLL), every=every) as held:
-        if held is None:
+def poll_due(handle: PlatformHandle) -> Counter[str]:
+    every = handle.settings.poll_interval
+    with task_leases.acquire(handle.context, handle.wake_up(Duty.POLL), every=every) as lease:
+        if lease is None:
             return Counter()
-        with link.context.db.read() as tx:
-            on_hold = platforms.is_held(tx, link.name) or recovery.underway(tx)
-            watched = [] if on_hold else attempts.watched(tx, link.name)
-        listing = _list(link, watched) if watched else None
+        with handle.context.db.read() as tx:
+            on_hold = platforms.is_held(tx, handle.name) or recovery.underway(tx)
+            watched = [] if on_hold else attempts.watched(tx, handle.name)
+        listing = _list(handle, watched) if watched else None
         if listing is None:
             return Counter()
 
@@ -41,26 +41,26 @@ def poll_due(link: Link) -> Counter[str]:
         ]
         batches = iter(changed)
         while batch := list(islice(batches, _BATCH)):
-            write_apart(lambda part: _write_changes(link, held, part), batch)
-        missing = _close_pass(link, held, watched, seen)
+            write_bisecting(lambda part: _write_changes(handle, lease, part), batch)
+        missing = _close_pass(handle, lease, watched, seen)
         return Counter({"polled": len(watched), "changed": len(changed), "to ask by id": missing})
 
 
-def _list(link: Link, watched: Sequence[Watched]) -> Sequence[Sighting] | None:
+def _list(handle: PlatformHandle, watched: Sequence[Watched]) -> Sequence[Sighting] | None:
     """None if the platform had to be held."""
 
     def statuses() -> Sequence[Sighting]:
-        return link.adapter.statuses([each.remote for each in watched])
+        return handle.adapter.statuses([each.remote for each in watched])
 
-    answer = link.call(statuses)
+    answer = handle.call(statuses)
     if not isinstance(answer, PlatformError):
         return answer
     certain = isinstance(answer, BadCredentials | Throttled)
-    if error := answer if certain else link.call(link.adapter.probe):
-        health.hold(link, error)
+    if error := answer if certain else handle.call(handle.adapter.probe):
+        platform_health.hold(handle, error)
         return None
     # The platform is up. If only its list is broken, each job can still be asked for by id.
-    answer = link.call(statuses)
+    answer = handle.call(statuses)
     return () if isinstance(answer, PlatformError) else answer
 
 
@@ -76,24 +76,29 @@ def _differs(known: Watched, sighting: Sighting) -> bool:
 
 
 def _write_changes(
-    link: Link, held: passes.Pass, changed: Sequence[tuple[Watched, Sighting]]
+    handle: PlatformHandle,
+    lease: task_leases.TaskLease,
+    changed: Sequence[tuple[Watched, Sighting]],
 ) -> None:
-    with changing(link.context) as changes:
-        lives = changes.open(known.job_id for known, _ in changed)
-        if not held.still_held(changes.tx):
+    with changing(handle.context) as changes:
+        lifecycles = changes.open(known.job_id for known, _ in changed)
+        if not lease.still_owned(changes.tx):
             return
         for known, sighting in changed:
-            life = lives[known.job_id]
-            attempt = life.attempts[known.remote.name]
+            lifecycle = lifecycles[known.job_id]
+            attempt = lifecycle.attempts[known.remote.name]
             if attempt.active:
                 trouble = attempt.trouble if attempt.stopping else None
-                attempt = replace(attempt, listed=True, trouble=trouble)
-                checking.note_news(life, attempt, sighting)
-                life.update(sightings.sighted(attempt, sighting, life.now))
+                attempt = copy_with(attempt, listed=True, trouble=trouble)
+                checking.note_news(lifecycle, attempt, sighting)
+                lifecycle.update(status_updates.after_report(attempt, sighting, lifecycle.now))
 
 
 def _close_pass(
-    link: Link, held: passes.Pass, watched: Sequence[Watched], seen: dict[str, Sighting]
+    handle: PlatformHandle,
+    lease: task_leases.TaskLease,
+    watched: Sequence[Watched],
+    seen: dict[str, Sighting],
 ) -> int:
     """Stamp the pass's time once for all that it saw, and hand the rest to `checking`."""
     joined, missing = [], []
@@ -103,14 +108,14 @@ def _close_pass(
             missing.append(each.remote.name)
         elif not each.listed and not _differs(each, sighting):
             joined.append(each.remote.name)
-    with link.context.db.write() as tx:
-        platform = platforms.get(tx, link.name, lock=True)
-        if not held.still_held(tx):
+    with handle.context.db.write() as tx:
+        platform = platforms.get(tx, handle.name, lock=True)
+        if not lease.still_owned(tx):
             return 0
         attempts.mark_missing(tx, missing, platform.polled_at)
         attempts.mark_listed(tx, joined)
-        platforms.update(tx, link.name, polled_at=held.began_at)
-    link.context.wake([link.work(Duty.CHECK)] if missing else [])
+        platforms.update(tx, handle.name, polled_at=lease.began_at)
+    handle.context.wake([handle.wake_up(Duty.CHECK)] if missing else [])
     return len(missing)
 
 

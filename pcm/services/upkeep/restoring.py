@@ -14,14 +14,21 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.lifecycle import Lifecycle
-from pcm.domain.jobs.recovery import HOLD, Finding, Survey, SurveyState, catch_up
+from pcm.domain.jobs.recovery import (
+    SUSPENDED_FOR_RECOVERY,
+    RecoveredJob,
+    Survey,
+    SurveyState,
+    catch_up,
+)
+from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.placement import fit
 from pcm.domain.placement.decisions import Placement
-from pcm.domain.reading.mistakes import quoted, suggestion
-from pcm.services.changes import Changes, changing
-from pcm.services.context import Context
-from pcm.services.placement import venues
-from pcm.services.remote import sweeping
+from pcm.services.placement import snapshot
+from pcm.services.remote import strays
+from pcm.services.shared import lookups
+from pcm.services.shared.changes import Changes, changing
+from pcm.services.shared.context import Context
 from pcm.store import (
     attempts,
     audit,
@@ -43,7 +50,7 @@ def begin(context: Context, by: str) -> list[Survey]:
     """It always starts afresh, since the backup may have been taken during an earlier recovery."""
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
-        known, live = venues.known(tx, context.config), usage.by_platform(tx)
+        known, live = lookups.known_platforms(tx, context.config), usage.by_platform(tx)
         wanted = [each for each in known.values() if live[each.name] or not each.retired]
         platforms.register(tx, wanted)
         # The last event says roughly when the backup was taken, and so where strays may begin.
@@ -52,10 +59,10 @@ def begin(context: Context, by: str) -> list[Survey]:
         recovery.clear(tx)
         _open(tx, [Survey(platform=each.name, began_at=tx.now, since=since) for each in wanted])
         message = f"{by} said that the database was restored from a backup"
-        events.add_after_a_leap(tx, Event(at=tx.now, type=EventType.RESTORED, message=message))
+        events.add_after_id_gap(tx, Event(at=tx.now, type=EventType.RESTORED, message=message))
         _audit(tx, by, "database", "restored")
         if wanted:
-            queue.set_reasons(tx, {head.shape: HOLD for head in queue.heads(tx)})
+            queue.set_reasons(tx, {head.shape: SUSPENDED_FOR_RECOVERY for head in queue.heads(tx)})
     return progress(context)
 
 
@@ -95,70 +102,76 @@ def skip(context: Context, name: str, by: str) -> list[Survey]:
         if surveys[name].state is SurveyState.WAITING:
             recovery.save(tx, replace(surveys[name], state=SurveyState.SKIPPED))
             _audit(tx, by, name, "skip")
-            for life in changes.open(attempts.unsent_jobs(tx, name)).values():
-                _doubt_unsent(life, name)
+            for lifecycle in changes.open(attempts.unsent_jobs(tx, name)).values():
+                _doubt_unsent(lifecycle, name)
     return progress(context)
 
 
 def conclude(context: Context) -> Counter[str]:
     """Once no survey is waiting, adopt what they found and lift the hold."""
-    tally: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
     while True:
         with changing(context) as changes:
             tx = changes.tx
             tx.lock(Lock.PLACEMENT)
             surveys = recovery.every(tx).values()
             if not surveys or any(each.state is SurveyState.WAITING for each in surveys):
-                queue.set_reasons(tx, {head.shape: HOLD for head in queue.heads(tx) if surveys})
-                return tally
+                queue.set_reasons(
+                    tx, {head.shape: SUSPENDED_FOR_RECOVERY for head in queue.heads(tx) if surveys}
+                )
+                return counts
             if found := recovery.take(tx, _JOBS_AT_ONCE):
                 _adopt(context, changes, found)
-                tally["recovered"] += len(found)
+                counts["recovered"] += len(found)
                 continue
             recovery.clear(tx)
             skipped = [each.platform for each in surveys if each.state is SurveyState.SKIPPED]
             message = "work resumes" + (f", having skipped {', '.join(skipped)}" if skipped else "")
             events.add(tx, [Event(at=tx.now, type=EventType.RECOVERED, message=message)])
             changes.wake_ups.add(WakeUp(Duty.PLACE))
-            return tally
+            return counts
 
 
 def _open(tx: Transaction, surveys: Iterable[Survey]) -> None:
     for survey in sorted(surveys, key=lambda each: each.platform):
-        work = WakeUp(Duty.SURVEY, survey.platform)
+        wake_up = WakeUp(Duty.SURVEY, survey.platform)
         recovery.add(tx, [survey])
-        duties.register(tx, [work])
-        duties.schedule(tx, work, tx.now)
+        duties.register(tx, [wake_up])
+        duties.schedule(tx, wake_up, tx.now)
 
 
-def _doubt_unsent(life: Lifecycle, platform: str) -> None:
+def _doubt_unsent(lifecycle: Lifecycle, platform: str) -> None:
     """These were about to be sent when the backup was taken, so most likely they were."""
-    for attempt in life.live():
+    for attempt in lifecycle.live():
         if attempt.platform == platform and attempt.unsent:
-            life.update(replace(attempt, doubt_until=life.now, sent_at=attempt.created_at))
+            lifecycle.update(
+                replace(attempt, doubt_until=lifecycle.now, sent_at=attempt.created_at)
+            )
 
 
-def _adopt(context: Context, changes: Changes, found: dict[str, list[Finding]]) -> None:
+def _adopt(context: Context, changes: Changes, found: dict[str, list[RecoveredJob]]) -> None:
     tx = changes.tx
-    placement, lives = venues.at_rest(tx, context.config), changes.open(found)
-    pairs = [(lives[job_id].job, doc) for job_id, doc in jobs.documents(tx, list(found)).items()]
-    requests = dict(zip((job.id for job, _ in pairs), venues.requests(tx, pairs), strict=True))
-    for job_id, life in lives.items():
-        request, blocked = requests.get(job_id), life.job.blockers
+    placement, lifecycles = snapshot.without_usage(tx, context.config), changes.open(found)
+    pairs = [
+        (lifecycles[job_id].job, doc) for job_id, doc in jobs.documents(tx, list(found)).items()
+    ]
+    requests = dict(zip((job.id for job, _ in pairs), snapshot.requests(tx, pairs), strict=True))
+    for job_id, lifecycle in lifecycles.items():
+        request, blocked = requests.get(job_id), lifecycle.job.blockers
         findings = _candidates_first(found[job_id], request, placement)
-        for stray in catch_up(life, findings, partial(_likely_spec, request, placement)):
-            sweeping.record_stray(tx, stray.platform, stray.sighting, job_id)
-        if blocked and not life.job.blockers:
+        for stray in catch_up(lifecycle, findings, partial(_likely_spec, request, placement)):
+            strays.record_stray(tx, stray.platform, stray.sighting, job_id)
+        if blocked and not lifecycle.job.blockers:
             dependencies.drop(tx, job_id)
 
 
 def _candidates_first(
-    findings: Sequence[Finding], request: fit.Request | None, placement: Placement
-) -> list[Finding]:
+    findings: Sequence[RecoveredJob], request: fit.Request | None, placement: Placement
+) -> list[RecoveredJob]:
     """Two configured platforms that share an account both show the same remote job."""
 
-    def ruled_out(finding: Finding) -> bool:
-        platform = placement.venues[finding.platform].platform
+    def ruled_out(finding: RecoveredJob) -> bool:
+        platform = placement.capacities[finding.platform].platform
         return request is not None and not fit.is_candidate(request.document, platform)
 
     return sorted(findings, key=ruled_out)
@@ -166,8 +179,10 @@ def _candidates_first(
 
 def _likely_spec(request: fit.Request | None, placement: Placement, platform: str) -> Spec:
     """No platform says which spec a job has, so it is the one that placement would choose."""
-    venue = placement.venues[platform]
-    if request and isinstance(specs := fit.suitable_specs(request, venue, placement.access), list):
+    capacity = placement.capacities[platform]
+    if request and isinstance(
+        specs := fit.suitable_specs(request, capacity, placement.access), list
+    ):
         return specs[0]
     cards = request.document.resources.card_count if request else 0
     return replace(UNKNOWN_SPEC, platform=platform, cards=cards)

@@ -15,10 +15,10 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from pcm.domain.catalogue.past import PastJob
+from pcm.domain.catalogue.imported_jobs import ImportedJob
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.kinds import Kind
-from pcm.store.columns import Choice, Moment, Money, Packed, Serial, Words
+from pcm.store.columns import Choice, Money, SafeText, Serial, TypedJson, UtcDateTime
 from pcm.store.tables.base import json_objects, metadata, partial_index, required
 
 # A name that is absent is empty, since a unique constraint takes any two nulls to differ.
@@ -27,10 +27,10 @@ queues = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     required("platform", ForeignKey("platforms.name")),
-    required("centre", Words),
-    required("queue", Words),
-    required("accelerator", Words),
-    required("card", Words),
+    required("centre", SafeText),
+    required("queue", SafeText),
+    required("accelerator", SafeText),
+    required("card", SafeText),
     UniqueConstraint("platform", "centre", "queue", "accelerator", "card"),
 )
 
@@ -39,12 +39,12 @@ specs = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     required("platform", ForeignKey("platforms.name")),
-    required("centre", Words),
-    required("queue", Words),
-    required("source_id", Words),
-    required("kinds", Packed(frozenset[Kind])),
-    Column("accelerator", Words),
-    Column("card", Words),
+    required("centre", SafeText),
+    required("queue", SafeText),
+    required("source_id", SafeText),
+    required("kinds", TypedJson(frozenset[Kind])),
+    Column("accelerator", SafeText),
+    Column("card", SafeText),
     required("cards", Integer),
     Column("cpu", Double),
     Column("memory_bytes", BigInteger),
@@ -52,7 +52,7 @@ specs = Table(
     Column("shared_memory_bytes", BigInteger),
     Column("internet", Boolean),
     Column("max_nodes", BigInteger),
-    Column("price", Packed(Decimal)),
+    Column("price", TypedJson(Decimal)),
     required("detail", JSON),
     required("status", Choice(Shelf)),
     required("available", Boolean),
@@ -110,11 +110,11 @@ imported = Table(
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
     required("platform", ForeignKey("platforms.name")),
     required("earlier_id", Text),
-    required("past", Packed(PastJob)),
-    Column("spec", Packed(Spec)),
-    Column("problem", Words),
+    required("past", TypedJson(ImportedJob)),
+    Column("spec", TypedJson(Spec)),
+    Column("problem", SafeText),
     required("tries", Integer),
-    Column("due_at", Moment),
+    Column("due_at", UtcDateTime),
     Column("lease", Text),
     UniqueConstraint("platform", "earlier_id"),
     partial_index("imported_due", "platform", "due_at", where="due_at IS NOT NULL"),

@@ -15,19 +15,19 @@ from sqlalchemy import (
 from pcm.domain.events import EventType
 from pcm.domain.states import JobState
 from pcm.domain.webhooks import DeliveryState
-from pcm.store.columns import Choice, Moment, Serial, Words
+from pcm.store.columns import Choice, SafeText, Serial, UtcDateTime
 from pcm.store.tables.base import json_objects, metadata, partial_index, required
 
 events = Table(
     "events",
     metadata,
     Column("id", Serial, primary_key=True),
-    required("at", Moment),
+    required("at", UtcDateTime),
     required("type", Choice(EventType)),
-    Column("job_id", Words),
+    Column("job_id", SafeText),
     Column("state", Choice(JobState)),
-    Column("platform", Words),
-    required("message", Words),
+    Column("platform", SafeText),
+    required("message", SafeText),
     Index("events_by_job", "job_id", "id"),
     sqlite_autoincrement=True,
 )
@@ -38,8 +38,8 @@ webhooks = Table(
     Column("name", Text, primary_key=True),
     required("cursor", BigInteger),
     required("failures", Integer),
-    Column("paused_until", Moment),
-    Column("problem", Words),
+    Column("paused_until", UtcDateTime),
+    Column("problem", SafeText),
 )
 
 deliveries = Table(
@@ -48,14 +48,14 @@ deliveries = Table(
     Column("id", Serial, primary_key=True),
     required("webhook", ForeignKey("webhooks.name")),
     required("event_id", BigInteger),
-    Column("job_id", Words),
+    Column("job_id", SafeText),
     required("payload", JSON),
     required("state", Choice(DeliveryState)),
     required("tries", Integer),
-    Column("problem", Words),
-    required("queued_at", Moment),
-    Column("due_at", Moment),
-    Column("ended_at", Moment),
+    Column("problem", SafeText),
+    required("queued_at", UtcDateTime),
+    Column("due_at", UtcDateTime),
+    Column("ended_at", UtcDateTime),
     Column("lease", Text),
     *json_objects("payload"),
     UniqueConstraint("event_id", "webhook"),

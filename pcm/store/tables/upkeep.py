@@ -12,7 +12,7 @@ from sqlalchemy import (
 
 from pcm.domain.jobs.recovery import SurveyState
 from pcm.domain.platforms.remote import Sighting
-from pcm.store.columns import Choice, Moment, Packed, Serial, Words
+from pcm.store.columns import Choice, SafeText, Serial, TypedJson, UtcDateTime
 from pcm.store.tables.base import json_objects, metadata, required
 
 installation = Table(
@@ -40,14 +40,14 @@ audit = Table(
     "audit",
     metadata,
     Column("id", Serial, primary_key=True),
-    required("at", Moment),
+    required("at", UtcDateTime),
     required("actor", Text),
     required("topic", Text),
-    required("subject", Words),
+    required("subject", SafeText),
     required("action", Text),
     Column("old", JSON(none_as_null=True)),
     Column("new", JSON(none_as_null=True)),
-    Column("reason", Words),
+    Column("reason", SafeText),
     *json_objects("old", "new"),
     Index("audit_by_subject", "topic", "subject", "id"),
 )
@@ -57,10 +57,10 @@ surveys = Table(
     "surveys",
     metadata,
     Column("platform", Text, primary_key=True),
-    required("began_at", Moment),
-    required("since", Moment),
+    required("began_at", UtcDateTime),
+    required("since", UtcDateTime),
     required("state", Choice(SurveyState)),
-    Column("problem", Words),
+    Column("problem", SafeText),
 )
 
 findings = Table(
@@ -69,7 +69,7 @@ findings = Table(
     Column("id", Serial, primary_key=True),
     required("job_id", Text),
     required("platform", Text),
-    required("sighting", Packed(Sighting)),
+    required("sighting", TypedJson(Sighting)),
     required("scope", JSON),
     *json_objects("scope"),
     Index("findings_by_job", "job_id"),

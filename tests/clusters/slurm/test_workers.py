@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pcm.domain.platforms.standing import Health
+from pcm.domain.platforms.state import Health
 from pcm.files import read_job
 from pcm.platforms import Work
 from tests.clusters.slurm.stage import SlurmStage, shared_slurm, staged

@@ -12,7 +12,7 @@ def job(*conditions, stopped=False, status="True"):
         "uid": "u",
         "annotations": {"pcm/stopped": "true"} if stopped else {},
     }
-    held = [{"type": each, "status": status, "reason": "Why"} for each in conditions]
+    held = [{"type": each, "status": status, "reason": "ReasonJson"} for each in conditions]
     return Job.model_validate({"metadata": metadata, "spec": {}, "status": {"conditions": held}})
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from pcm.cli import election
+from pcm import lockfile
 from pcm.cli.worker_process import WorkerProcess
 from pcm.client import Client
 from pcm.config import load_config
@@ -77,7 +77,7 @@ def opened() -> Iterator[Sandbox]:
         config = load_config(config_file)
         found = installation.identify(config, create_schema=True)
         # With the lock held, a `pcm run` in another terminal starts no workers of its own.
-        lock = election.try_lock(election.lock_path(found, home))
+        lock = lockfile.try_lock(lockfile.lock_path(found, home))
         workers = WorkerProcess(config, ["--log-level=error"], lock=lock, echo=lambda _: None)
         stack.callback(workers.kill)
         client = stack.enter_context(Client(config=config))

@@ -1,0 +1,35 @@
+"""Fast ways to build and copy the frozen records that workers handle many times for each job.
+
+They skip `__init__`, so they are only for dataclasses that have no `__post_init__`.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeVar
+
+Record = TypeVar("Record")
+
+
+def assemble(record: type[Record], fields: Iterable[tuple[str, object]]) -> Record:
+    """Build a record from pairs of name and value. The caller must give every field."""
+    made = object.__new__(record)
+    made.__dict__.update(fields)
+    return made
+
+
+def _copy_with(record: Record, /, **changes: object) -> Record:
+    """Return a copy of the record with these fields changed. An unknown field is a `TypeError`."""
+    copy = object.__new__(type(record))
+    copy.__dict__.update(record.__dict__, **changes)
+    if len(copy.__dict__) != len(record.__dict__):
+        unknown = min(changes.keys() - record.__dict__.keys())
+        raise TypeError(f"{type(record).__name__} has no field {unknown!r}")
+    return copy
+
+
+if TYPE_CHECKING:
+    # mypy checks the names and types of the changes only for the standard library's function.
+    from dataclasses import replace as copy_with
+else:
+    copy_with = _copy_with
+
+__all__ = ["assemble", "copy_with"]

@@ -1,0 +1,133 @@
+"""What an attempt becomes when its platform is heard from."""
+
+from datetime import datetime, timedelta
+
+from pcm.domain.fast_records import copy_with
+from pcm.domain.jobs.records import AttemptRecord
+from pcm.domain.platforms.remote import Sighting
+from pcm.domain.quantities import MAX_DURATION
+from pcm.domain.reasons import Code, Reason
+from pcm.domain.states import AttemptState
+
+MISSES_TO_BELIEVE = 3
+
+
+def after_report(attempt: AttemptRecord, sighting: Sighting, now: datetime) -> AttemptRecord:
+    """The attempt after a report. A status that the adapter does not know changes no state."""
+    state = sighting.state or attempt.state
+    if state is AttemptState.SUBMITTING:
+        state = AttemptState.PENDING
+    started_at, estimated = attempt.started_at, attempt.estimated
+    if sighting.started_at and (started_at is None or estimated):
+        started_at, estimated = sighting.started_at, False
+    elif started_at is None and state is AttemptState.RUNNING:
+        started_at, estimated = now, True
+    attempt = copy_with(
+        attempt,
+        remote_id=sighting.id,
+        remote_state=sighting.word,
+        started_at=started_at,
+        estimated=estimated,
+        doubt_until=None,
+        resend=False,
+        misses=0,
+    )
+    if state.final:
+        return copy_with(_ended_as_reported(attempt, state, sighting, now), seen_at=now)
+    waiting = sighting.message if state is AttemptState.PENDING else None
+    return copy_with(
+        attempt,
+        state=state,
+        reason=Reason(Code.PLATFORM_QUEUE, f"{attempt.platform}: {waiting}") if waiting else None,
+        endpoint=attempt.endpoint or (sighting.endpoint if state is AttemptState.RUNNING else None),
+        seen_at=now,
+    )
+
+
+def after_create(attempt: AttemptRecord, reply: Sighting, now: datetime) -> AttemptRecord:
+    """As `sighted`, except that a create's reply does not show that the job can be looked up."""
+    attempt = after_report(attempt, reply, now)
+    return copy_with(attempt, seen_at=None) if attempt.state is AttemptState.PENDING else attempt
+
+
+def after_not_found(
+    attempt: AttemptRecord, now: datetime, grace: timedelta, memory: timedelta | None = None
+) -> AttemptRecord:
+    """The attempt after a definite "no such job".
+
+    A platform can be slow to show a job that it has just made, so for `grace` after the send
+    that is believed only of a job that has been seen, and never the first time. Where ended jobs
+    are forgotten after `memory`, one unseen for that long may have ended before our stop.
+    """
+    attempt = copy_with(attempt, misses=attempt.misses + 1)
+    too_soon = attempt.seen_at is None and now < attempt.by_name().sent_at + grace
+    if too_soon or attempt.misses < MISSES_TO_BELIEVE:
+        return attempt
+    unseen = now - (attempt.seen_at or attempt.by_name().sent_at)
+    if attempt.stop_sent and (memory is None or unseen < memory):
+        return ended(attempt, AttemptState.STOPPED, None, now)
+    reason = Reason(Code.LOST, f"{attempt.platform} no longer has the job; its outcome is unknown")
+    return ended(attempt, AttemptState.LOST, reason, now)
+
+
+def ended(
+    attempt: AttemptRecord, state: AttemptState, reason: Reason | None, now: datetime
+) -> AttemptRecord:
+    """The attempt in a final state, having run for as long as it was seen to."""
+    return copy_with(
+        attempt,
+        state=state,
+        reason=reason,
+        ended_at=now,
+        run_time=observed_run_time(attempt),
+        estimated=attempt.started_at is not None,
+        endpoint=None,
+        move_at=None,
+        doubt_until=None,
+        resend=False,
+        listed=False,
+        trouble=None,
+        due_at=None,
+        lease=None,
+    )
+
+
+def keep_first(sighting: Sighting) -> tuple[bool, bool, bool]:
+    """Orders twins, with the one to keep first."""
+    state = sighting.state
+    return (state is not AttemptState.SUCCEEDED, state is not AttemptState.RUNNING, sighting.over)
+
+
+def observed_run_time(attempt: AttemptRecord) -> timedelta:
+    if attempt.started_at is None or attempt.seen_at is None:
+        return timedelta(0)
+    return _plausible((attempt.seen_at - attempt.started_at).total_seconds())
+
+
+def _ended_as_reported(
+    attempt: AttemptRecord, state: AttemptState, sighting: Sighting, now: datetime
+) -> AttemptRecord:
+    over = ended(attempt, state, _end_reason(attempt, state, sighting), sighting.ended_at or now)
+    over = copy_with(over, exit_code=sighting.exit_code)
+    if sighting.run_seconds:
+        run_time = _plausible(sighting.run_seconds)
+        started_at = attempt.started_at or (sighting.ended_at or now) - run_time
+        return copy_with(over, run_time=run_time, started_at=started_at, estimated=False)
+    if attempt.started_at and sighting.ended_at:
+        run_time = _plausible((sighting.ended_at - attempt.started_at).total_seconds())
+        return copy_with(over, run_time=run_time, estimated=attempt.estimated)
+    return over
+
+
+def _end_reason(attempt: AttemptRecord, state: AttemptState, sighting: Sighting) -> Reason | None:
+    exit_code = f"exit code {sighting.exit_code}" if sighting.exit_code else None
+    detail = f": {words}" if (words := sighting.message or exit_code) else ""
+    if state is AttemptState.FAILED:
+        return Reason(Code.JOB_FAILED, f"failed on {attempt.platform}{detail}")
+    if state is AttemptState.STOPPED and not attempt.stopping:
+        return Reason(Code.STOPPED_BY_PLATFORM, f"stopped by {attempt.platform}{detail}")
+    return None
+
+
+def _plausible(seconds: float) -> timedelta:
+    return timedelta(seconds=min(max(0, seconds), MAX_DURATION.total_seconds()))

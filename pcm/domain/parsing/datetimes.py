@@ -1,0 +1,74 @@
+"""Times as databases and spreadsheets write them. What could mean two times is refused."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from enum import StrEnum
+
+from pcm.domain.parsing.field_errors import quoted
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(.*)", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b(.*)", re.ASCII)
+_CLOCK = re.compile(
+    r"(?:[T, ] ?(\d\d?):(\d\d)(?::(\d\d)([.,]\d{1,9})?)? ?([AP]M)?"
+    r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?",
+    re.ASCII,
+)
+_UNIX = re.compile(r"\d{9,10}(\.\d{1,9})?|(\d{12,13})", re.ASCII)
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[A-Z]*\.?"
+_YEAR_AND_REST = r"(?P<year>\d{4}|\d\d)(?P<rest>|[T, ].*)"
+_NAMED_MONTH = (
+    re.compile(rf"(?P<day>\d\d?)[- ]{_MONTH_NAME}[- ]{_YEAR_AND_REST}", re.ASCII),
+    re.compile(rf"{_MONTH_NAME} (?P<day>\d\d?),? {_YEAR_AND_REST}", re.ASCII),
+)
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?", re.ASCII)
+_YEARS = range(1971, 3000)
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+
+
+def parse_datetime(text: str, zone: tzinfo, order: DateOrder | None) -> datetime:
+    """`zone` is for a time with no offset, and `order` for a date that ends in its year."""
+    tidy = " ".join(text.upper().split())
+    if unix := _UNIX.fullmatch(tidy):
+        return datetime.fromtimestamp(float(tidy) / (1000 if unix[2] else 1), UTC)
+    if _SERIAL.fullmatch(tidy):
+        # Spreadsheets count days from 1900 or from 1904, and the file does not say which.
+        raise ValueError(
+            f"{quoted(text)} is a spreadsheet's day number; format the column as dates"
+        )
+    if date := _NAMED_MONTH[0].fullmatch(tidy) or _NAMED_MONTH[1].fullmatch(tidy):
+        year, day, rest = date.group("year", "day", "rest")
+        month = str(_MONTHS.index(date["month"]) + 1)
+    elif date := _YEAR_FIRST.fullmatch(tidy):
+        year, month, day, rest = date.groups()
+    elif date := _YEAR_LAST.fullmatch(tidy):
+        day, mark, month, year, rest = date.groups()
+        # Whoever writes dots puts the day first.
+        if order is None and mark != ".":
+            remedy = "say which with --dates dmy or --dates mdy"
+            raise ValueError(f"dates like {quoted(text)} start with the day or the month; {remedy}")
+        if order is DateOrder.MDY:
+            day, month = month, day
+    if not date or not (clock := _CLOCK.fullmatch(rest)):
+        raise ValueError(f"{quoted(text)} is not a time such as 2024-03-05 14:30:00")
+    year = f"20{year}" if len(year) == 2 else year
+    try:
+        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{_iso_clock(clock)}")
+    except ValueError:
+        raise ValueError(f"{quoted(text)} is not a time that exists") from None
+    if moment.year not in _YEARS:
+        raise ValueError(f"{quoted(text)} is out of range")
+    return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+
+
+def _iso_clock(clock: re.Match[str]) -> str:
+    hour, minute, second, fraction, half, offset = clock.groups()
+    hours = int(hour or 0)
+    if half and hours <= 12:
+        hours = hours % 12 + (12 if half == "PM" else 0)
+    offset = "Z" if offset in ("UTC", "GMT") else offset or ""
+    return f"{hours:02}:{minute or '00'}:{second or '00'}{fraction or ''}{offset}"

@@ -1,0 +1,125 @@
+"""YAML read from the parser's events, so that no scalar is converted and no alias is copied."""
+
+import re
+from typing import Any
+
+import yaml
+
+from pcm.domain.parsing.confusables import CURLY_QUOTES, INVISIBLE, ODD_SPACES, describe_confusable
+from pcm.domain.parsing.tree import Items, MergeKey, Null, Table, TreeBuilder, Unreadable
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# How much of a line is searched for the cause of a fault.
+_EXAMINED = 1000
+_NULLS = ("null", "Null", "NULL", "~")
+_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")}
+_KEY_WITH_SLIP = re.compile(rf"[\w.-]+(?:：|:[{ODD_SPACES}])")
+_CAUSES = (
+    (re.compile(r"^ *\t"), "a tab is used to indent; YAML needs spaces"),
+    (re.compile(r"^[\s-]*+[\w.-]++:[^\s/]"), "put a space after the colon"),
+    (re.compile(r"^\s*+[\w.-]++\s*+="), "write name: value, not name=value"),
+    (re.compile(r"^\s*+[\w.-]++:\s++[@`%*&!]"), "quote a value that starts with a symbol"),
+    (re.compile(r"^[^{]*+\{.*\$\{"), "quote ${...} inside { }"),
+    (re.compile(r"""^\s*+[\w.-]++:\s++[^"'{\[].*:(\s|$)"""), "quote a value that holds a colon"),
+)
+
+
+def read_yaml(text: str) -> object:
+    """The file's one document, or None. Raises `Unreadable`."""
+    reader = _Reader(text.split("\n"))
+    try:
+        for event in yaml.parse(text, _LOADER):
+            reader.take(event)
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, reader.lines) from None
+    except Unreadable:
+        raise
+    except (yaml.YAMLError, ValueError, OverflowError):
+        raise Unreadable("not valid YAML: it has a character that cannot be printed") from None
+    return reader.builder.root
+
+
+class _Reader:
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.builder = TreeBuilder()
+        self._in_braces: list[bool] = []
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.CollectionEndEvent):
+            self._in_braces.pop()
+            self.builder.close()
+        elif isinstance(event, yaml.NodeEvent):
+            self._node(event, line)
+
+    def _node(self, event: Any, line: int) -> None:
+        if not self._in_braces:
+            if isinstance(event, yaml.ScalarEvent) and not event.value:
+                return  # The empty document beside a stray `---`.
+            if self.builder.root is not None:
+                raise Unreadable("a second YAML document starts here; a file holds one", line)
+        if getattr(event, "tag", None) not in (None, *_TAGS):
+            raise Unreadable("YAML tags are not supported; quote a value that starts with !", line)
+        if isinstance(event, yaml.AliasEvent):
+            self.builder.alias(event.anchor or "", line)
+        elif isinstance(event, yaml.ScalarEvent):
+            as_is = event.style or event.tag
+            text = event.value if as_is else self._unquoted(event, line)
+            self.builder.scalar(text, line, event.anchor)
+        else:
+            is_table = isinstance(event, yaml.MappingStartEvent)
+            self.builder.open(Table() if is_table else Items(), line, event.anchor)
+            self._in_braces.append(is_table and bool(event.flow_style))
+
+    def _unquoted(self, event: Any, line: int) -> str:
+        """Refuse what is valid YAML but is unlikely to mean what its writer thought."""
+        text: str = event.value
+        if not text:
+            if event.anchor:
+                raise Unreadable("quote a value that starts with &", line)
+            if self._in_braces[-1]:
+                raise Unreadable(
+                    "an entry inside { } has no value; put a space after each colon, "
+                    "and quote a value that holds a comma",
+                    line,
+                )
+        elif not text.isascii() and (slip := self._slip(text, event.start_mark)):
+            raise Unreadable(f"{slip}, or quote the text if it is meant", line)
+        if self.builder.wants_key:
+            return MergeKey(text) if text == "<<" else text
+        return Null(text) if text in _NULLS else text
+
+    def _slip(self, text: str, mark: Any) -> str | None:
+        if self.builder.wants_key:
+            return describe_confusable(text)
+        if text[0] in CURLY_QUOTES + ODD_SPACES + INVISIBLE:
+            return describe_confusable(text[0])
+        key = _KEY_WITH_SLIP.match(text)
+        return describe_confusable(key[0]) if key and self._starts_line(mark) else None
+
+    def _starts_line(self, mark: Any) -> bool:
+        line = self.lines[min(mark.line, len(self.lines) - 1)]
+        return mark.column < _EXAMINED and not line[: mark.column].strip()
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> Unreadable:
+    """The parser's own text is never shown whole, because it quotes the file."""
+    problem, context = error.problem or "", error.context or ""
+    found = error.problem_mark.line if error.problem_mark else 0
+    began = error.context_mark.line if error.context_mark else found
+    # The parser notices an unfinished key, quote or bracket only on a later line.
+    unfinished = "simple key" in context or "quoted scalar" in context or "flow" in context
+    number = min(began if unfinished else found, len(lines) - 1)
+    if "escape" in problem or "hexdecimal" in problem:
+        advice = "a backslash inside double quotes starts an escape; use single quotes"
+        return Unreadable(f"not valid YAML: {advice}", number + 1)
+    if "quoted scalar" in context:
+        return Unreadable("not valid YAML: a quote is not closed", number + 1)
+    for suspect in (number, max(number - 1, 0)):
+        text = lines[suspect][:_EXAMINED]
+        causes = (cause for pattern, cause in _CAUSES if pattern.search(text))
+        if cause := describe_confusable(text) or next(causes, None):
+            return Unreadable(f"not valid YAML: {cause}", suspect + 1)
+    advice = "check the brackets and commas" if "flow" in context else "check indents and quotes"
+    return Unreadable(f"not valid YAML: {advice}", number + 1)

@@ -1,0 +1,145 @@
+"""What operators do with the catalogue."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+
+from pcm.domain.audit import AuditEntry
+from pcm.domain.catalogue.access import Access
+from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
+from pcm.domain.catalogue.specs import Queue, Shelf, Spec
+from pcm.domain.catalogue.usable import usable_specs
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import NotFound, Refused, WaitTimeout
+from pcm.domain.kinds import BATCH_KINDS
+from pcm.domain.parsing.field_errors import quoted
+from pcm.domain.platforms.state import SyncReport
+from pcm.services.catalogue import spec_edits
+from pcm.services.shared import lookups
+from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import poll_until
+from pcm.store import access, audit, duties, platforms, specs
+from pcm.store.database import Lock, Transaction
+
+
+def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
+    with context.db.read() as tx:
+        if wanted.platform is not None:
+            lookups.require_platform(context, tx, wanted.platform)
+        found = specs.search(tx, **wanted.columns())
+        if wanted.user is None:
+            return [spec for spec in found if wanted.kind in (None, *spec.kinds)]
+        known = lookups.known_platforms(tx, context.config)
+        return usable_specs(
+            (spec for spec in found if not known[spec.platform].retired),
+            Access(access.all_scenes(tx)),
+            access.memberships(tx, [wanted.user])[wanted.user],
+            wanted.kind,
+        )
+
+
+def get(context: Context, spec_id: int) -> Spec:
+    with context.db.read() as tx:
+        return _require(tx, spec_id)
+
+
+def list_queues(context: Context, platform: str | None) -> list[Queue]:
+    with context.db.read() as tx:
+        if platform is not None:
+            lookups.require_platform(context, tx, platform)
+        return specs.list_queues(tx, platform)
+
+
+def history(
+    context: Context, topic: str | None, subject: str | None, limit: int | None
+) -> list[AuditEntry]:
+    with context.db.read() as tx:
+        return audit.latest(tx, topic, subject, limit)
+
+
+def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:
+    with context.db.write() as tx:
+        platforms.register(tx, [lookups.require_platform(context, tx, form.platform)])
+        abilities = platforms.get(tx, form.platform, lock=True).abilities
+        if abilities and (foreign := form.kinds - set(abilities.kinds)):
+            raise Refused(f"{form.platform} does not run {min(foreign)} jobs")
+        new = form.spec(frozenset(abilities.kinds if abilities else BATCH_KINDS))
+        for twin in specs.search(tx, platform=new.platform, **new.key._asdict()):
+            raise Refused(f"that queue has {quoted(new.source_id)} already, as the spec {twin.id}")
+        return spec_edits.add(tx, [new], by, reason)[0]
+
+
+def set_price(context: Context, spec_id: int, price: Decimal, by: str, reason: str | None) -> Spec:
+    return _edit(context, spec_id, "price", lambda old: _priced(old, price), by, reason)
+
+
+def shelve(
+    context: Context, spec_id: int, price: Decimal | None, by: str, reason: str | None
+) -> Spec:
+    def shelved(old: Spec) -> Spec:
+        if not old.available:
+            raise Refused(f"{old.platform} no longer offers the spec {spec_id}")
+        return replace(old if price is None else _priced(old, price), status=Shelf.ON)
+
+    return _edit(context, spec_id, "shelve", shelved, by, reason)
+
+
+def unshelve(context: Context, spec_id: int, by: str, reason: str | None) -> Spec:
+    return _edit(
+        context, spec_id, "unshelve", lambda old: replace(old, status=Shelf.OFF), by, reason
+    )
+
+
+def sync(context: Context, platform: str | None, timeout: float | None) -> list[SyncReport]:
+    """Ask for a sync of one platform or of all, and wait for the results."""
+    with context.db.write() as tx:
+        if platform is None:
+            known = lookups.known_platforms(tx, context.config).values()
+            names = [each.name for each in known if not each.retired]
+        else:
+            names = [lookups.require_platform(context, tx, platform).name]
+        for name in names:
+            # Even if it is due already: a sync that is just starting would not answer us.
+            duties.schedule(tx, WakeUp(Duty.SYNC, name), tx.now)
+    asked_at = tx.now
+    context.wake(WakeUp(Duty.SYNC, name) for name in names)
+
+    for _ in poll_until(timeout):
+        with context.db.read() as tx:
+            stored = platforms.every(tx)
+        latest = [stored[name].last_sync for name in names if name in stored]
+        fresh = {each.platform: each for each in latest if each and each.at >= asked_at}
+        if len(fresh) == len(names):
+            return list(fresh.values())
+    late = [name for name in names if name not in fresh]
+    idle = [name for name in late if name not in stored or not stored[name].served(tx.now)]
+    hint = f"; no worker serves {', '.join(idle)}" if idle else ""
+    raise WaitTimeout(f"{', '.join(late)} did not sync in time{hint}")
+
+
+def _edit(
+    context: Context,
+    spec_id: int,
+    action: str,
+    edit: Callable[[Spec], Spec],
+    by: str,
+    reason: str | None,
+) -> Spec:
+    with context.db.write() as tx:
+        # Once this returns, no placing pass can still admit a job on the old terms.
+        tx.lock(Lock.PLACEMENT)
+        old = _require(tx, spec_id, lock=True)
+        new = edit(old)
+        spec_edits.change(tx, action, [(old, new)], by, reason)
+    context.wake([WakeUp(Duty.PLACE)])
+    return new
+
+
+def _priced(spec: Spec, price: Decimal) -> Spec:
+    return replace(spec, unit_price=price, priced_by_operator=True)
+
+
+def _require(tx: Transaction, spec_id: int, *, lock: bool = False) -> Spec:
+    if not (found := specs.search(tx, id=spec_id, lock=lock)):
+        raise NotFound(f"there is no spec {spec_id}")
+    return found[0]

@@ -1,0 +1,1 @@
+"""The table of duties, the tick that wakes them, and the runtime that runs them."""

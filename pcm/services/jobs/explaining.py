@@ -1,0 +1,122 @@
+"""`plan` and `why`. Both run a round of placement and throw its decisions away."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+
+from pcm.domain.duties import CONTROL, CONTROL_QUEUE
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.records import QUARANTINED, JobRecord
+from pcm.domain.jobs.recovery import SUSPENDED_FOR_RECOVERY
+from pcm.domain.placement import explanations
+from pcm.domain.placement.decisions import REFUSING_OBJECTIONS, Decision
+from pcm.domain.placement.explanations import Assignment, Explanation, Objection, Plan
+from pcm.domain.reasons import Code, Reason
+from pcm.domain.states import JobState
+from pcm.services.jobs.admission import Admission
+from pcm.services.placement import snapshot
+from pcm.services.placement.scheduler import DryRunJob, Round
+from pcm.services.shared import lookups, queries
+from pcm.services.shared.context import Context
+from pcm.store import dependencies, duties, queue, recovery
+from pcm.store.database import Transaction
+
+_TICK_OVERDUE = timedelta(seconds=15)
+_NAMED = 5
+
+
+def plan(context: Context, document: JobSpec) -> Plan:
+    with context.db.read() as tx:
+        at_rest = snapshot.without_usage(tx, context.config)
+        draft = Admission(tx, at_rest, [document]).draft(document)
+        job, candidates, decision = draft.job, draft.candidates, Decision()
+        refusal = candidates.unschedulable_reason(REFUSING_OBJECTIONS)
+        if draft.problem and not refusal:
+            raise draft.problem
+        if not refusal and recovery.underway(tx):
+            decision = Decision(waiting=SUSPENDED_FOR_RECOVERY)
+        elif not refusal:
+            dry_run_job = DryRunJob(job, candidates.request)
+            candidates, decision = Round(tx, context.config, dry_run_job).foresee(dry_run_job)
+    others = [
+        name for name, capacity in at_rest.capacities.items() if not capacity.platform.retired
+    ]
+
+    placed = list(decision.placed.values())
+    specs = {option.spec.id: option.spec for option in placed}
+    worst = [option.demand.worst_case for option in placed]
+    known = len(placed) == job.replicas and None not in worst
+    return Plan(
+        platform=placed[0].platform if placed else None,
+        spec=placed[0].spec if placed else None,
+        unit_price=placed[0].spec.unit_price if placed else None,
+        worst_case_cost=sum(filter(None, worst), Decimal(0)) * (job.retries + 1) if known else None,
+        assignments=tuple(
+            Assignment(platform=specs[spec_id].platform, spec=specs[spec_id], replicas=count)
+            for spec_id, count in Counter(option.spec.id for option in placed).items()
+        ),
+        refused=refusal is not None,
+        reason=refusal or decision.waiting or job.reason,
+        objections=explanations.objections(candidates, decision, others),
+    )
+
+
+def why(context: Context, job_id: str) -> Explanation:
+    with context.db.read() as tx:
+        (record,) = lookups.require_jobs(tx, [job_id])
+        (job,) = queries.view(context.config, tx, [record])
+        answer = Explanation(job_id=job.id, state=job.state, reason=job.reason)
+        if not job.state.final and recovery.underway(tx):
+            return replace(answer, reason=SUSPENDED_FOR_RECOVERY)
+        if record.unplaced:
+            reason, objections = _why_unplaced(context, tx, record)
+            position = queue.position(tx, job.id, record.shape)
+            answer = replace(answer, reason=reason, objections=objections, position=position)
+        elif job.reason and job.reason.code is Code.DEPENDENCY:
+            answer = replace(answer, reason=_awaited(dependencies.of_job(tx, job.id)))
+        stalled = _control_stalled(tx)
+
+    code = answer.reason.code if answer.reason else None
+    if stalled and not job.state.final and code in (None, Code.IN_LINE, Code.PLATFORM_QUEUE):
+        return replace(answer, reason=stalled)
+    if code is None and job.state in (JobState.SUBMITTING, JobState.PENDING):
+        attempt = next(each for each in job.attempts if each.state.value == job.state.value)
+        if job.state is JobState.SUBMITTING:
+            reason = Reason(Code.IN_LINE, f"it is about to be sent to {attempt.platform}")
+        else:
+            word = f", as {attempt.remote_state}" if attempt.remote_state else ""
+            reason = Reason(Code.PLATFORM_QUEUE, f"it is in {attempt.platform}'s own queue{word}")
+        return replace(answer, reason=reason)
+    return answer
+
+
+def _why_unplaced(
+    context: Context, tx: Transaction, job: JobRecord
+) -> tuple[Reason, tuple[Objection, ...]]:
+    decided = Round(tx, context.config)
+    own = decided.admitted.get(job.id)
+    if job.id in decided.unschedulable:
+        return decided.unschedulable[job.id], ()
+    if job.id in decided.faults:
+        return QUARANTINED, ()
+    if own and not own.waiting:
+        return Reason(Code.IN_LINE, "the next placing pass will admit it"), ()
+    candidates, decision = decided.blocked.get(job.shape, (None, Decision()))
+    reason = decision.waiting or Reason(Code.IN_LINE, "other jobs are being placed first")
+    return reason, explanations.objections(candidates, decision) if candidates else ()
+
+
+def _awaited(ids: Sequence[str]) -> Reason:
+    more = f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else ""
+    return Reason(Code.DEPENDENCY, f"it comes after {', '.join(ids[:_NAMED])}{more}")
+
+
+def _control_stalled(tx: Transaction) -> Reason | None:
+    ticked_at = duties.last_done(tx).get(CONTROL)
+    if ticked_at and tx.now - ticked_at < _TICK_OVERDUE:
+        return None
+    return Reason(
+        Code.NO_WORKER, f"no worker serves the queue {CONTROL_QUEUE}, or beat is not running"
+    )

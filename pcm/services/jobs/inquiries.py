@@ -1,0 +1,133 @@
+"""Asking a platform something. Only workers may call platforms, so the question is a row."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import DatabaseUnavailable, NotFound, Refused, WaitTimeout
+from pcm.domain.kinds import Kind
+from pcm.domain.platforms import overview
+from pcm.domain.platforms.abilities import Extra
+from pcm.domain.platforms.inquiries import Answer, Asset, Inquiry, Listing, with_token
+from pcm.domain.platforms.overview import Overview
+from pcm.domain.platforms.state import PlatformRecord
+from pcm.domain.states import AttemptState
+from pcm.services.shared import lookups, queries
+from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import poll_until
+from pcm.store import attempts, inquiries, platforms, specs
+
+# A question's row lasts as long as its asker waits, and so even the most patient must give up.
+_LONGEST_SECONDS = 600
+_LIVE_FIGURES: tuple[Extra, ...] = ("balance", "load")
+
+
+def address(context: Context, job_id: str, timeout: float | None) -> str:
+    with context.db.read() as tx:
+        (job,) = lookups.require_jobs(tx, [job_id])
+        made, known = attempts.of_jobs(tx, [job_id])[job_id], platforms.every(tx)
+    if not job.kind.has_endpoint:
+        raise Refused(f"the job {job_id} is of kind {job.kind}, which has no address")
+    if job.state.final or job.halt:
+        raise Refused(f"the {job.kind} {job_id} is {job.state}; see `pcm restart`")
+    attempt = next((x for x in made if x.state is AttemptState.RUNNING and x.endpoint), None)
+    if attempt is None or attempt.endpoint is None:
+        advice = f"`pcm wait {job_id} --until ready` waits for it"
+        raise Refused(f"the {job.kind} {job_id} is {job.state} and has no address yet; {advice}")
+    platform = known[attempt.platform]
+    if job.kind is not Kind.NOTEBOOK or not _can_answer(platform, "notebook_token"):
+        return attempt.endpoint
+    answer = _demand(context, platform, "notebook_token", timeout, attempt.remote_name)
+    return with_token(attempt.endpoint, answer.token)
+
+
+def assets(context: Context, name: str, listing: Listing, timeout: float | None) -> list[Asset]:
+    with context.db.read() as tx:
+        platform = lookups.require_platform(context, tx, name)
+    if platform.abilities and not _can_answer(platform, listing):
+        raise Refused(f"{name} does not list its {listing}")
+    return list(_demand(context, platform, listing, timeout).assets)
+
+
+def get_overview(context: Context, name: str, timeout: float | None) -> Overview:
+    """What is stored, with the balance and the load made fresh if the platform answers."""
+    with context.db.read() as tx:
+        record = lookups.require_platform(context, tx, name)
+    topics = [topic for topic in _LIVE_FIGURES if _can_answer(record, topic)]
+    answers = _ask(context, record, topics, timeout) if topics else {}
+    problems = (answers[x].problem if x in answers else _silence(name) for x in topics)
+    platform = next((each for each in queries.list_platforms(context) if each.name == name), None)
+    if platform is None:
+        raise NotFound(f"the platform {name} was taken out of the configuration")
+    load = answers.get("load")
+    with context.db.read() as tx:
+        return Overview(
+            platform=platform,
+            running=sum(x.state is AttemptState.RUNNING for x in attempts.watched(tx, name)),
+            resources=overview.largest(specs.search(tx, platform=name)),
+            load=load.load if load and load.problem is None else None,
+            problem=next(filter(None, problems), None),
+        )
+
+
+def _can_answer(platform: PlatformRecord, topic: Extra) -> bool:
+    return platform.abilities is not None and topic in platform.abilities.extras
+
+
+def _silence(name: str) -> str:
+    return f"{name} has not answered in time"
+
+
+def _demand(
+    context: Context,
+    platform: PlatformRecord,
+    topic: Extra,
+    timeout: float | None,
+    attempt: str | None = None,
+) -> Answer:
+    answer = _ask(context, platform, [topic], timeout, attempt).get(topic)
+    if answer is None:
+        raise WaitTimeout(f"timed out: {_silence(platform.name)}")
+    if answer.problem is not None:
+        raise Refused(f"cannot get the {topic.replace('_', ' ')}: {answer.problem}")
+    return answer
+
+
+def _ask(
+    context: Context,
+    platform: PlatformRecord,
+    topics: Sequence[Extra],
+    timeout: float | None,
+    attempt: str | None = None,
+) -> dict[Extra, Answer]:
+    """The answers that came in time. A platform that is held or unserved is not waited for."""
+    name = platform.name
+    seconds = _LONGEST_SECONDS if timeout is None else min(timeout, _LONGEST_SECONDS)
+    asked = {
+        key: Inquiry(id=key, platform=name, topic=topic, attempt=attempt)
+        for topic in topics
+        for key in [secrets.token_hex(16)]
+    }
+    with context.db.write() as tx:
+        if obstacle := platform.obstacle(tx.now):
+            return dict.fromkeys(topics, Answer(problem=obstacle.message))
+        inquiries.add(tx, list(asked.values()), tx.now + timedelta(seconds=seconds))
+    answers: dict[Extra, Answer] = {}
+    try:
+        context.wake([WakeUp(Duty.INQUIRIES, name)])
+        for _ in poll_until(seconds):
+            with context.db.read() as tx:
+                found = inquiries.answers(tx, list(asked))
+                obstacle = platforms.get(tx, name).obstacle(tx.now)
+            answers |= {asked[key].topic: answer for key, answer in found.items()}
+            if obstacle:
+                return dict.fromkeys(topics, Answer(problem=obstacle.message)) | answers
+            if len(answers) == len(asked):
+                break
+        return answers
+    finally:
+        # Failing this, a tick removes them when they expire.
+        with suppress(DatabaseUnavailable), context.db.write() as tx:
+            inquiries.remove(tx, list(asked))

@@ -1,0 +1,39 @@
+"""Reading from the database how beat and the queues are doing."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from pcm.config import Config
+from pcm.domain.duties import CONTROL, Duty, WakeUp
+from pcm.domain.errors import NotFound
+from pcm.domain.monitoring import health
+from pcm.domain.monitoring.health import ComponentHealth
+from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.services.shared import lookups
+from pcm.services.shared.context import Context
+from pcm.store import duties, usage
+from pcm.store.database import Transaction
+
+
+def check(config: Config, names: Sequence[str] = ()) -> list[ComponentHealth]:
+    """Those that are named, or else all."""
+    with closing(Context.open(config, None)) as context, context.db.read() as tx:
+        found = {each.name: each for each in read(tx, config)}
+    for name in names:
+        if name not in found:
+            raise NotFound(f"there is no queue {quoted(name)}; {suggestion(name, list(found))}")
+    return [found[name] for name in names or found]
+
+
+def read(tx: Transaction, config: Config) -> list[ComponentHealth]:
+    """A retired platform needs a worker only while it still has jobs."""
+    worked_at, unanswered = duties.last_done(tx), duties.unanswered_since(tx)
+    live = usage.by_platform(tx)
+    control = health.of_control(duties.control_served_until(tx), worked_at.get(CONTROL), tx.now)
+    beat = health.of_beat(duties.done_at(tx, WakeUp(Duty.TICK)), control, tx.now)
+    queues = [
+        health.of_platform(each, worked_at.get(name), unanswered.get(name), beat, tx.now)
+        for name, each in lookups.known_platforms(tx, config).items()
+        if live[name] or not each.retired
+    ]
+    return [beat, control, *queues]

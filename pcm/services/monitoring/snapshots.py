@@ -1,0 +1,90 @@
+"""Taking a snapshot of the installation. Its cost follows live work, and not history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from pcm.domain.billing.accounts import Usage
+from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota_check import QuotaChecker
+from pcm.domain.duties import CONTROL
+from pcm.domain.jobs.views import Platform
+from pcm.domain.monitoring.counters import ENDED, Key
+from pcm.domain.monitoring.snapshot import Activity, QuotaUse, Snapshot, Spend, Wait
+from pcm.domain.reasons import Reason
+from pcm.domain.states import AttemptState, JobState
+from pcm.services.shared import lookups, metering, queries
+from pcm.services.shared.context import Context
+from pcm.store import counters, duties, queue, quotas, stats, usage
+from pcm.store.database import Transaction
+
+_RECENT = timedelta(days=1)
+
+
+def snapshot(context: Context, *, failures: int) -> Snapshot:
+    platforms = queries.list_platforms(context)
+    with context.db.read() as tx:
+        live, queued_at = stats.live_attempts(tx), stats.first_queued_at(tx)
+        used = metering.measure(tx, usage.active_usage(tx), money=True)
+        failed = lookups.require_jobs(tx, stats.failed_since(tx, tx.now - _RECENT, failures))
+        return Snapshot(
+            at=tx.now,
+            ticked_at=duties.last_done(tx).get(CONTROL),
+            jobs=stats.active_jobs(tx) | _ended(counters.every(tx)),
+            oldest_queued=_age(queued_at, tx.now),
+            platforms=tuple(_activity(each, live, tx.now) for each in platforms),
+            waits=_waits(tx),
+            quotas=tuple(sorted(_quotas(tx, used), key=lambda each: -each.share)),
+            spend=_spend(used),
+            failures=tuple(queries.view(context.config, tx, failed)) if failed else (),
+        )
+
+
+def totals(context: Context) -> dict[Key, float]:
+    with context.db.read() as tx:
+        return counters.every(tx)
+
+
+def _ended(totals: Mapping[Key, float]) -> dict[JobState, int]:
+    ended = [(key.part, int(count)) for key, count in totals.items() if key.metric == ENDED]
+    return {x: sum(count for state, count in ended if state == x) for x in JobState if x.final}
+
+
+def _activity(platform: Platform, live: Sequence[stats.LiveAttempts], now: datetime) -> Activity:
+    counts, seen = {state: 0 for state in AttemptState if not state.final}, []
+    for group in (each for each in live if each.platform == platform.name):
+        counts[group.state] += group.number
+        if group.seen_at:
+            listed_at = platform.polled_at if group.listed else None
+            seen.append(max(group.seen_at, listed_at or group.seen_at))
+    return Activity(
+        platform=platform, attempts=counts, status_age=_age(min(seen, default=None), now)
+    )
+
+
+def _waits(tx: Transaction) -> tuple[Wait, ...]:
+    shapes = stats.unplaced_by_shape(tx)
+    reasons = queue.reasons(tx, list(shapes))
+    counts: Counter[Reason | None] = Counter()
+    for shape, count in sorted(shapes.items()):
+        counts[reasons.get(shape)] += count
+    return tuple(Wait(reason, count) for reason, count in counts.most_common())
+
+
+def _quotas(tx: Transaction, used: Mapping[Use, Usage]) -> Iterator[QuotaUse]:
+    quota_checker = QuotaChecker(quotas.every(tx), used, tx.now)
+    for subject in sorted((scope, name) for scope, name in quota_checker.subjects() if name):
+        for limit in quota_checker.limits(*subject):
+            yield QuotaUse(limit, quota_checker.against(limit).of(limit.measure))
+
+
+def _spend(used: Mapping[Use, Usage]) -> tuple[Spend, ...]:
+    sums: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    for use, amounts in used.items():
+        sums[use.platform, use.org or ""] += amounts.spent
+    return tuple(Spend(where, org or None, sums[where, org]) for where, org in sorted(sums))
+
+
+def _age(moment: datetime | None, now: datetime) -> timedelta | None:
+    return None if moment is None else max(now - moment, timedelta(0))

@@ -1,0 +1,68 @@
+"""Finding what a request names. Each raises `NotFound`."""
+
+from collections.abc import Sequence
+
+from pcm.config import Config
+from pcm.domain.errors import NotFound
+from pcm.domain.jobs.records import JobRecord
+from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.domain.platforms.state import PlatformRecord
+from pcm.services.shared.context import Context
+from pcm.store import jobs, platforms, sweeps
+from pcm.store.database import Transaction
+
+
+def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    """The ids of existing jobs, without repeats. A sweep's id stands for its jobs."""
+    require_jobs(tx, [each for each in ids if not each.startswith(SWEEP_PREFIX)])
+    found: list[str] = []
+    for each in ids:
+        if not each.startswith(SWEEP_PREFIX):
+            found.append(each)
+        elif points := sweeps.points(tx, each):
+            found += [point.job_id for point in points]
+        else:
+            raise NotFound(f"there is no sweep {quoted(each)}")
+    return list(dict.fromkeys(found))
+
+
+def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
+    """The jobs, in the order asked for."""
+    found = {job.id: job for job in jobs.get(tx, job_ids)}
+    for job_id in job_ids:
+        if not_a_sweep(job_id) not in found:
+            raise NotFound(f"there is no job {quoted(job_id)}")
+    return [found[job_id] for job_id in job_ids]
+
+
+def not_a_sweep(job_id: str) -> str:
+    if job_id.startswith(SWEEP_PREFIX):
+        raise NotFound(f"{quoted(job_id)} is a sweep's id, and this needs one job's")
+    return job_id
+
+
+def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRecord:
+    known = known_platforms(tx, context.config)
+    if name not in known:
+        advice = f"; {suggestion(name, list(known))}" if known else ""
+        raise NotFound(f"there is no platform {quoted(name)}{advice}")
+    return known[name]
+
+
+def known_platforms(tx: Transaction, config: Config) -> dict[str, PlatformRecord]:
+    """The stored platforms, and configured ones whose workers have yet to say anything."""
+    stored = platforms.every(tx)
+    fresh = {
+        each.name: each
+        for each in configured_platforms(config)
+        if each.name not in stored or stored[each.name].retired
+    }
+    return dict(sorted((stored | fresh).items()))
+
+
+def configured_platforms(config: Config) -> list[PlatformRecord]:
+    return [
+        PlatformRecord(name=name, type=settings.type, cluster_id=settings.cluster_id or name)
+        for name, settings in config.platforms.items()
+    ]

@@ -1,0 +1,101 @@
+"""Reading jobs, events and platforms."""
+
+from collections.abc import Sequence
+
+from pcm.config import Config
+from pcm.domain.events import Event
+from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.views import Job, Platform, view_job, with_import
+from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.states import JobState
+from pcm.services.shared import lookups
+from pcm.services.shared.context import Context
+from pcm.store import attempts, duties, events, imported_jobs, jobs, ledger, queue, strays, usage
+from pcm.store.database import Transaction
+
+
+def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -> list[Job]:
+    with context.db.read() as tx:
+        if of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids):
+            ids = lookups.expand(tx, ids)
+        return view(context.config, tx, lookups.require_jobs(tx, ids))
+
+
+def list_jobs(
+    context: Context,
+    *,
+    states: Sequence[JobState],
+    user: str | None,
+    platform: str | None,
+    limit: int | None,
+) -> list[Job]:
+    with context.db.read() as tx:
+        if platform is not None:
+            lookups.require_platform(context, tx, platform)
+        return view(
+            context.config,
+            tx,
+            jobs.search(tx, states=states, user=user, platform=platform, limit=limit),
+        )
+
+
+def list_events(context: Context, job_id: str | None, limit: int | None) -> list[Event]:
+    with context.db.read() as tx:
+        if job_id is not None:
+            lookups.expand(tx, [job_id])
+        return events.latest(tx, job_id, limit)
+
+
+def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
+    """Unless asked for, a retired platform is shown only while it still has jobs."""
+    with context.db.read() as tx:
+        live = usage.by_platform(tx)
+        worked_at = duties.last_done(tx)
+        not_gone = strays.not_gone(tx)
+        return [
+            Platform(
+                name=name,
+                type=each.type,
+                cluster_id=each.cluster_id,
+                health=each.health,
+                served=each.served(tx.now),
+                reason=each.closed(tx.now),
+                cordon=each.cordon_at(tx.now),
+                held_since=each.held_since,
+                active=live[name],
+                max_active=each.max_active,
+                balance=each.balance,
+                worked_at=worked_at.get(name),
+                polled_at=each.polled_at,
+                synced_at=each.synced_at,
+                last_sync=each.last_sync,
+                strays=tuple(stray for stray in not_gone if stray.platform == name),
+                abilities=each.abilities,
+            )
+            for name, each in lookups.known_platforms(tx, context.config).items()
+            if retired or live[name] or not each.retired
+        ]
+
+
+def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
+    ids = [job.id for job in records]
+    made, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
+    waiting = queue.reasons(tx, list({job.shape for job in records if job.unplaced}))
+    known = lookups.known_platforms(tx, config)
+    corrected = ledger.corrections(tx, [k for k in ids if any(x.run_time for x in made[k])])
+    past = imported_jobs.of_jobs(
+        tx, [job.id for job in records if job.state.final and not made[job.id]]
+    )
+    views = [
+        view_job(
+            job,
+            documents.get(job.id),
+            made[job.id],
+            waiting=waiting.get(job.shape),
+            platforms=known,
+            now=tx.now,
+            corrections=corrected.get(job.id),
+        )
+        for job in records
+    ]
+    return [with_import(job, past.get(job.id)) for job in views]
