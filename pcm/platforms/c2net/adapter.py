@@ -155,7 +155,7 @@ class C2NetAdapter(Adapter):
     def _get(self, route: str, job: RemoteJob) -> jobs.JobReply:
         reply = self._api.call(Request("GET", BASE + path("{}/{}", route, job.id)), jobs.JobReply)
         if reply.ot_job.id != job.id:
-            raise PlatformError(f"C2Net answered about another job than {job.id}")
+            raise PlatformError(f"C2Net was asked for job {job.id} but returned a different job")
         return reply
 
     def _despite(self, refusal: CodedError, job: RemoteJob) -> Sighting:

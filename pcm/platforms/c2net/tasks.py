@@ -15,7 +15,7 @@ from pcm.platforms.errors import Rejected
 
 _STORED = Syntax(pattern=r"s3://[A-Za-z0-9][\w.-]*/[^\x00-\x1f]+", description="s3://bucket/key")
 _SYNTAX: dict[Field, Syntax] = {
-    "image": Syntax(pattern=r"\S+", description="an image's id, or its URL"),
+    "image": Syntax(pattern=r"\S+", description="an image's id or URL"),
     "code": _STORED,
     "dataset": _STORED,
     "model": _STORED,
@@ -107,7 +107,7 @@ def _check(launch: Launch) -> None:
     if work.internet and not launch.offer.internet:
         raise Rejected("the spec's pool is not known to reach the internet")
     if taken := sorted(RESERVED_VARIABLES.intersection(dict(work.env))):
-        raise Rejected(f"C2Net sets {', '.join(taken)} itself, so env cannot")
+        raise Rejected(f"C2Net sets {', '.join(taken)} itself, so it cannot be given in env")
 
 
 def _program(work: Work, folder: str, settings: C2NetSettings) -> dict[str, object]:

@@ -163,5 +163,7 @@ class CloudBrainAdapter(Adapter):
                 raise
             return None
         if job and job.id != job_id:
-            raise PlatformError(f"CloudBrain answered about another job than {job_id}")
+            raise PlatformError(
+                f"CloudBrain was asked for job {job_id} but returned a different job"
+            )
         return job

@@ -23,7 +23,7 @@ _FOLDERS: dict[Field, str] = {
 }
 _HOST_PATH = Syntax(
     pattern=r"(/(?!\.\.?(/|$))[^/\x00-\x1f]+)+/?",
-    description="an absolute path on the cluster's hosts, with no . or ..",
+    description="an absolute path on the cluster's hosts (with no . or .. segment)",
 )
 _NOTEBOOK = KindAbilities(
     carries=frozenset({"image", "env", *_FOLDERS}),

@@ -52,7 +52,7 @@ class KubernetesAdapter(Adapter):
         try:
             return specs.node_feed(self._api.nodes(labels), settings)
         except Forbidden:
-            why = "the account may not list nodes; let it, or give the sizes under `specs`"
+            why = "the account may not list nodes; grant it that right, or list sizes under `specs`"
             raise PlatformError(why) from None
 
     def create(self, launch: Launch) -> Sighting:

@@ -101,7 +101,9 @@ class Api:
         if status and reply.status in (400, 404):
             return b""
         if status and reply.status == 500:
-            raise PlatformError(f"the pod's node gives no log: {self.clean(status.message)}")
+            raise PlatformError(
+                f"the pod's node gives no log: {self.clean(status.message)}"
+            )
         raise self._refusal(reply)
 
     def close(self) -> None:
@@ -148,7 +150,7 @@ class Api:
             return BadCredentials("the API server rejected the token (HTTP 401)")
         status = _status(reply)
         if status is None:
-            return reply.garbled(f"HTTP {reply.status}, and not from Kubernetes; check the url")
+            return reply.garbled(f"HTTP {reply.status}, but not from Kubernetes; check the url")
         choose = _create_error if reply.request.creating else _error
         return choose(reply.status, status)(self.clean(status.message or f"HTTP {reply.status}"))
 

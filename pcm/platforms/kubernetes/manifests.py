@@ -27,7 +27,7 @@ PULL_ALLOWANCE = timedelta(hours=1)
 
 _CLAIM = Syntax(
     pattern=rf"{OBJECT_NAME}(/(?!\.\.(/|$))[^/\x00]+)*/?",
-    description="a volume claim's name, or claim/folder",
+    description="a volume claim's name or claim/folder",
 )
 ABILITIES = KindAbilities(
     carries=frozenset(
@@ -36,7 +36,7 @@ ABILITIES = KindAbilities(
     needs=(("image",), ("script", "command")),
     several=frozenset({"dataset", "model"}),
     syntax={
-        "image": Syntax(pattern=r"[!-~]+", description="an image's name, with no spaces"),
+        "image": Syntax(pattern=r"[!-~]+", description="an image name without spaces"),
         "code": _CLAIM,
         "dataset": _CLAIM,
         "model": _CLAIM,
@@ -67,7 +67,7 @@ def job_manifest(launch: Launch, settings: KubernetesSettings, prefix: str) -> d
         "spec": _given(spec),
     }
     if len(json.dumps(manifest, ensure_ascii=False).encode()) > MAX_MANIFEST_BYTES:
-        raise Rejected(f"its command and env come to more than {MAX_MANIFEST_BYTES // 1024} KiB")
+        raise Rejected(f"the command and env together exceed {MAX_MANIFEST_BYTES // 1024} KiB")
     return manifest
 
 
@@ -142,13 +142,13 @@ def _container(
     )
     # NVIDIA's runtime gives a container the cards that this names, and its images name them all.
     if _VISIBLE_CARDS in environment:
-        raise Rejected(f"its env sets {_VISIBLE_CARDS}, which would give it other jobs' cards")
+        raise Rejected(f"env must not set {_VISIBLE_CARDS}, which would expose other jobs' cards")
     if not target.resource:
         environment[_VISIBLE_CARDS] = "void"
     texts = {"command": line} | {f"variable {k}": f"{k}={v}" for k, v in environment.items()}
     for what, text in texts.items():
         if len(text.encode()) > MAX_TEXT_BYTES:
-            raise Rejected(f"its {what:.80} is 128 KiB or longer")
+            raise Rejected(f"the {what:.80} is 128 KiB or longer")
     return _given(
         {
             "name": objects.CONTAINER,

@@ -98,7 +98,7 @@ class KubernetesSettings(HttpSettings):
     @classmethod
     def _long_enough_to_be_seen(cls, keep: timedelta | None) -> timedelta | None:
         if keep and keep < SHORTEST_KEEP:
-            raise ValueError("must be 1h or more, or a job's end could go unseen")
+            raise ValueError("must be 1h or more, or a Job could be deleted before PCM sees it end")
         return keep
 
     @model_validator(mode="before")

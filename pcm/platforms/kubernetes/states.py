@@ -61,7 +61,7 @@ class Run:
                 return replace(known, state=AttemptState.SUCCEEDED)
             if self.job.told_to_stop:
                 return replace(known, state=AttemptState.STOPPED)
-            why = f"its pod was deleted ({ending.reason})"
+            why = f"the pod was deleted ({ending.reason})"
             return replace(known, state=AttemptState.FAILED, message=why)
         # A pod that is still there ended by itself, even if a late stop then failed the Job.
         pod = max(self.pods, key=lambda pod: pod.status.phase == "Succeeded")

@@ -28,9 +28,9 @@ def follow(job: JobFolder, host: str, stop_grace: timedelta) -> Sighting | None:
     if session and session.runs_job(job.name):
         if job.stop_requested():
             _press_stop(job, session, stop_grace)
-        return _running(job, record, "unsupervised", "its supervisor died, but it still runs")
+        return _running(job, record, "unsupervised", "the job is running, but its supervisor died")
     if job.terminated_at() is None:
-        outcome = Outcome("failed", "its supervisor died, so its exit code is unknown")
+        outcome = Outcome("failed", "the job's supervisor died, so the exit code is unknown")
     else:
         outcome = Outcome("stopped")
     job.end(outcome)

@@ -27,11 +27,11 @@ def order_for(launch: Launch, job: JobFolder, host: str, settings: LocalSettings
     work = launch.work
     line = work.shell_line()
     if line is None:
-        raise Rejected("it needs script or command")
+        raise Rejected("the job needs a script or a command")
     _check_argument("the command", line)
     for name, value in work.env:
         if not name or "=" in name:
-            raise Rejected("a name in env is empty or holds an equals sign")
+            raise Rejected("a name in env is empty or contains an equals sign")
         _check_argument(f"the variable {name!r}", f"{name}={value}")
 
     try:
@@ -125,6 +125,6 @@ def _check_argument(what: str, text: str) -> None:
     except UnicodeError:
         raise Rejected(f"{what} has characters that this host cannot encode") from None
     if b"\0" in data:
-        raise Rejected(f"{what} holds a NUL character")
+        raise Rejected(f"{what} contains a NUL character")
     if len(data) > MAX_ARGUMENT_BYTES:
         raise Rejected(f"{what} is longer than {MAX_ARGUMENT_BYTES:,} bytes")

@@ -162,7 +162,7 @@ def _outcome(status: int) -> Outcome:
     if status < 0:
         name = _SIGNAL_NAMES.get(-status, f"signal {-status}")
         return Outcome("failed", f"killed by {name}", 128 - status)
-    message = f"exited with code {status}"
+    message = f"exit code {status}"
     if status - 128 in _SIGNAL_NAMES:
         message += f", which is how a shell reports {_SIGNAL_NAMES[status - 128]}"
     return Outcome("failed", message, status)

@@ -26,10 +26,10 @@ _SHORTEST_LEASE, _LONGEST_LEASE = timedelta(hours=1), timedelta(hours=72)
 _V2_CODE_ROOT = "/home/ma-user/modelarts/user-job-dir"
 _V1_CODE_ROOT = "/home/work/user-job-dir"
 
-_IMAGE = Syntax(pattern=r"\S+", description="an image in SWR, such as team/name:tag")
+_IMAGE = Syntax(pattern=r"\S+", description="an SWR image such as team/name:tag")
 _OBS = Syntax(
     pattern=r"(s3:/|obs:/)?/[a-z0-9][a-z0-9.-]*(/(?!\.\.?(/|$))[^/]+)*/?",
-    description="an OBS path: s3://bucket/key, obs://bucket/key or /bucket/key",
+    description="an OBS path (s3://bucket/key, obs://bucket/key or /bucket/key)",
 )
 _V1_JOB = KindAbilities(
     carries=frozenset(
@@ -94,7 +94,7 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
 def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
     work, offer = launch.work, launch.offer
     if work.code and not _boot_file(work):
-        raise Rejected("its v1 API takes code only with a script inside that code")
+        raise Rejected("the v1 API accepts code only with a script that is inside that code")
     dataset = _path(work.datasets[0]) if work.datasets else None
     output = _folder(work.output) if work.output else None
     code = _code_folder(work.code, settings.code_root or _V1_CODE_ROOT) if work.code else None
@@ -144,9 +144,9 @@ def notebook_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -
 
 def _check_variables(work: Work, environment: dict[str, str], reserved: set[str]) -> None:
     if taken := sorted(reserved & dict(work.env).keys()):
-        raise Rejected(f"env cannot set {taken[0]}, which names a folder here")
+        raise Rejected(f"env cannot set {taken[0]}, which PCM sets to the path of a folder")
     if len(environment) > MAX_VARIABLES:
-        raise Rejected(f"it takes at most {MAX_VARIABLES} variables, PCM's own included")
+        raise Rejected(f"a job may have at most {MAX_VARIABLES} variables, including PCM's own")
     for name, value in environment.items():
         if len(value) > MAX_VARIABLE_LENGTH:
             raise Rejected(f"the value of {name} is over {MAX_VARIABLE_LENGTH} characters")

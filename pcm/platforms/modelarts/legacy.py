@@ -186,7 +186,7 @@ class V1Training:
         for offer in self.specs().offers:
             if offer.source_id == launch.offer.source_id:
                 return replace(launch, offer=replace(launch.offer, detail=offer.detail))
-        raise Rejected(f"v1 does not offer {launch.offer.source_id}; sync the specs")
+        raise Rejected(f"the v1 API does not offer {launch.offer.source_id}; sync the specs")
 
     def _about(self, method: str, job_id: str, route: str = "", **query: str | int) -> Reply:
         template = "/training-jobs/{}/versions/{}" + route

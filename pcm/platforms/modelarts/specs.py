@@ -109,7 +109,7 @@ def _feed(
         if flavor and (offer := offer_of(flavor)):
             offers.append(offer)
         else:
-            set_aside.append(f"flavour {number} of the list: its id or its cards make no sense")
+            set_aside.append(f"flavour {number} of the list: it has no valid id or cards")
     return Feed(tuple(offers), tuple(set_aside))
 
 

@@ -11,7 +11,7 @@ from pcm.platforms.contract import Launch
 # Octopus's own timer is the second guard, so it is set to go off after PCM's.
 _AUTO_STOP_MARGIN = timedelta(minutes=5)
 
-_IMAGE = Syntax(pattern=r"\S+", description="an image's id, or its URL")
+_IMAGE = Syntax(pattern=r"\S+", description="an image's id or URL")
 _VERSIONED = Syntax(pattern=r"[^\s:/]+:[^\s:/]+", description="id:version")
 
 _TRAIN_JOB = KindAbilities(
@@ -24,7 +24,7 @@ _TRAIN_JOB = KindAbilities(
         "image": _IMAGE,
         "code": Syntax(
             pattern=rf"{_VERSIONED.pattern}(/[^\x00]*)?",
-            description="algorithm:version, or algorithm:version/folder",
+            description="algorithm:version or algorithm:version/folder",
         ),
         "dataset": _VERSIONED,
         "model": _VERSIONED,

@@ -87,7 +87,9 @@ class OpenIAdapter(Adapter):
             job_id = self._transport.create(order.repository, order.fields)
         except Denied as error:
             self._transport.identify()
-            raise Rejected(f"{order.repository} is missing or cannot be read ({error})") from None
+            raise Rejected(
+                f"the repository {order.repository} is missing or cannot be read ({error})"
+            ) from None
         kind, state = launch.work.kind, AttemptState.PENDING
         return Sighting(id=str(job_id), name=launch.name, kind=kind, state=state, word=None)
 
@@ -106,7 +108,7 @@ class OpenIAdapter(Adapter):
         try:
             return read_footprint(self._transport.detail(job.id).task)
         except Denied as error:
-            raise PlatformError(f"OpenI refuses job {job.id} ({error})") from None
+            raise PlatformError(f"OpenI denies access to job {job.id} ({error})") from None
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         kinds = {job.id: job.kind for job in jobs}
@@ -175,9 +177,9 @@ class OpenIAdapter(Adapter):
             sender = (job.scope or self.scope())["account"]
             if login.lower() != sender.lower():
                 whose = self._transport.redactor.clean(login)
-                cause = f"the token is {whose}'s and the job was sent as {sender}"
+                cause = f"the token belongs to {whose} and the job was sent as {sender}"
             elif any(str(task.id) == job.id for task in self._tasks.named(job)):
-                cause = "it is still listed"
+                cause = "the job is still listed"
             else:
                 raise NoSuchJob(f"OpenI has no job {job.id}") from None
-            raise PlatformError(f"OpenI refuses job {job.id} ({error}), but {cause}") from None
+            raise PlatformError(f"OpenI denies access to job {job.id} ({error}); {cause}") from None

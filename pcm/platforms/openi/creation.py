@@ -22,15 +22,16 @@ _ANY_QUEUE, _NEEDS_INTERNET = 0, 2
 
 _BRANCH = rf"({NAME_PATTERN}:)?{NAME_PATTERN}/[^\s/]+"
 _NO_PARENT = r"(?!(.*/)?\.\.(/|$))"
-_ID = Syntax(pattern=r"[^\s;/:]+", description="an id, with no version")
+_ID = Syntax(pattern=r"[^\s;/:]+", description="an id without a version")
 _SYNTAX: dict[Field, Syntax] = {
-    "image": Syntax(pattern=r"(?!.*://)\S+", description="an id, or a URL with no scheme"),
+    "image": Syntax(pattern=r"(?!.*://)\S+", description="an id or a URL without a scheme"),
     "code": Syntax(
         pattern=rf"{_NO_PARENT}{_BRANCH}(/(?!/).*)?",
-        description="repository/branch or owner:repository/branch, optionally with /folder",
+        description="repository/branch or owner:repository/branch (optionally followed by /folder)",
     ),
     "script": Syntax(
-        pattern=rf"{_NO_PARENT}[^/].*\.py", description="a .py file inside the repository"
+        pattern=rf"{_NO_PARENT}[^/].*\.py",
+        description="the path of a .py file inside the repository",
     ),
     "dataset": _ID,
     "model": _ID,
@@ -68,7 +69,7 @@ def order_for(launch: Launch, settings: OpenISettings) -> Order:
     work, offer = launch.work, launch.offer
     source = offer.detail.get("compute_source") or offer.accelerator
     if not source or not re.fullmatch(r"[0-9]{1,18}", offer.source_id):
-        raise Rejected("the spec needs an accelerator, and OpenI's number for it as its source id")
+        raise Rejected("the spec needs an accelerator, and its source id must be OpenI's spec id")
     place, branch, *folder = (work.code or "").split("/", 2)
     owner, _, repository = place.rpartition(":")
     image = work.image or ""
@@ -105,7 +106,7 @@ def _port(launch: Launch, settings: OpenISettings) -> dict[str, object]:
         return {}
     if not settings.custom_ports:
         # OpenI reports the missing right as a system error, which would leave the job in doubt.
-        raise Rejected(f"a service's port is {_DEFAULT_PORT}, unless custom_ports is set")
+        raise Rejected(f"service.port must be {_DEFAULT_PORT} unless custom_ports is set")
     if port not in _PORTS:
-        raise Rejected(f"a service's port is from {_PORTS[0]} to {_PORTS[-1]}")
+        raise Rejected(f"service.port must be from {_PORTS[0]} to {_PORTS[-1]}")
     return {"endPoint": launch.name, "port": port}

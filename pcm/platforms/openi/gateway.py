@@ -45,7 +45,10 @@ class GatewayTransport:
     def create(self, repository: Repository, fields: Mapping[str, object]) -> int:
         if str(repository).lower() not in (str(each).lower() for each in self._repositories()):
             # A job there could not be looked up after a lost reply.
-            raise Rejected(f"the gateway lists no repository {repository}; see repositories")
+            raise Rejected(
+                f"the gateway does not list the repository {repository}; "
+                "if it exists, add it to the setting `repositories`"
+            )
         body = self._spelt(fields)
         if key := self._settings.task_key:
             body = {key: body}

@@ -41,7 +41,7 @@ class TaskList:
                 if page.reaches_before(wanted.sent_at - CLOCK_SKEW):
                     break
         if flawed and not found:
-            raise Unreachable(f"the search for {wanted.name} met a list that could not be read")
+            raise Unreachable(f"cannot look up {wanted.name}: a list of jobs could not be read")
         return sorted({task.id: task for task in found}.values(), key=lambda task: task.id)
 
     def since(self, moment: datetime) -> list[Task]:

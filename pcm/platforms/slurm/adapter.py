@@ -126,7 +126,7 @@ class SlurmAdapter(Adapter):
             return LogPage(data, str(offset + len(data)))
         if data is not None or cursor == _POINTED_OUT:
             return LogPage(b"", cursor)
-        where = f"the log belongs at {file} on the cluster, and the worker sees no such file"
+        where = f"Slurm writes the log to {file} on the cluster, but the worker sees no such file"
         with suppress(NoSuchJob):
             sighting = self.status(job)
             if sighting.started_at is None or (not sighting.over and Path(file).parent.is_dir()):
@@ -157,7 +157,7 @@ class SlurmAdapter(Adapter):
         ours = _jobs(named, username, bool)
         if named and not ours:
             owner = self._api.clean(other_owner(named[0], username) or "")
-            raise PlatformError(f"Slurm lists {wanted.name} under {owner}, not {username}")
+            raise PlatformError(f"Slurm lists {wanted.name} under the user {owner}, not {username}")
         return ours
 
     def _one(self, records: Records, wanted: RemoteJob) -> Sighting | None:

@@ -112,7 +112,7 @@ def read_machines(
     wanted = [each for each in known if only in (None, each.name)]
     if only and not wanted:
         names = ", ".join(each.name for each in known)
-        raise PlatformError(f"Slurm has no partition {only}, only: {names:.200}")
+        raise PlatformError(f"Slurm has no partition {only}; its partitions are {names:.200}")
     # Of specs that rank the same the first wins, and that should be the default partition's.
     wanted.sort(key=lambda each: "DEFAULT" not in map(str.upper, each.flags))
     return Machines(

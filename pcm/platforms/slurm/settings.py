@@ -22,7 +22,7 @@ def _work_dir(text: str) -> str:
     if not folder.is_absolute():
         raise ValueError("expected an absolute path on the cluster")
     if re.search(r"[%\\]", text):
-        raise ValueError("must not hold % or \\, which Slurm rewrites in the name of a log")
+        raise ValueError("must not contain % or \\, which Slurm rewrites in the name of a log")
     return str(folder)
 
 

@@ -19,7 +19,7 @@ MAX_ARGUMENT_BYTES = 128 * 1024 - 1
 
 _PATH = Syntax(
     pattern=r"(?s)(?![A-Za-z0-9]+://|~).+",
-    description="a path on the cluster, absolute or relative to the job's folder",
+    description="a path on the cluster (absolute, or relative to the job's folder)",
 )
 ABILITIES = KindAbilities(
     carries=frozenset(
@@ -103,7 +103,7 @@ def _script(launch: Launch, setup: str, work_dir: str, cpus: int) -> str:
     work = launch.work
     line = work.shell_line()
     if line is None:
-        raise Rejected("it needs script or command")
+        raise Rejected("the job needs a script or a command")
     line = f'command -v python >/dev/null || python() {{ python3 "$@"; }}\n{line}'
     _check_argument("the command", line)
     if work.code:
@@ -141,7 +141,7 @@ def _locate(field: str, reference: str, launch: Launch) -> str:
 
 def _check_argument(what: str, text: str) -> None:
     if "\0" in text or len(text.encode(errors="replace")) > MAX_ARGUMENT_BYTES:
-        raise Rejected(f"{what} holds a NUL or is longer than {MAX_ARGUMENT_BYTES:,} bytes")
+        raise Rejected(f"{what} contains a NUL or is longer than {MAX_ARGUMENT_BYTES:,} bytes")
 
 
 def _given(fields: Mapping[str, object]) -> dict[str, object]:

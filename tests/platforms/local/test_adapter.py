@@ -34,8 +34,8 @@ def test_the_log_holds_both_streams_in_order(host):
 @pytest.mark.parametrize(
     ("command", "code", "words"),
     [
-        ("exit 3", 3, "exited with code 3"),
-        ("no-such-program", 127, "exited with code 127"),
+        ("exit 3", 3, "exit code 3"),
+        ("no-such-program", 127, "exit code 127"),
         ("kill -KILL $$", 137, "killed by SIGKILL"),
         ("sh -c 'kill -TERM $$'; exit $?", 143, "SIGTERM"),
     ],

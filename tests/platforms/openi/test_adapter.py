@@ -50,7 +50,7 @@ def test_a_403_for_a_job_that_is_still_listed_proves_no_absence(rig):
 def test_a_403_under_another_accounts_token_proves_no_absence(rig):
     planted = rig.emulator.add_job("pcm-of-bob", user="bob")
     job = replace(rig.create(), id=planted.id, name=planted.name, scope={"account": "bob"})
-    with pytest.raises(PlatformError, match="alice's and the job was sent as bob") as caught:
+    with pytest.raises(PlatformError, match="to alice and the job was sent as bob") as caught:
         rig.adapter.status(job)
     assert type(caught.value) is PlatformError
 

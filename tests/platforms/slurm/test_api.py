@@ -154,7 +154,7 @@ def test_a_job_under_another_user_is_followed_by_id_but_neither_adopted_nor_swep
     adapter = connect()
 
     assert (adapter.status(JOB).state, adapter.active()) == ("running", [])
-    with pytest.raises(PlatformError, match="under pcm@ad, not pcm"):
+    with pytest.raises(PlatformError, match="under the user pcm@ad, not pcm"):
         adapter.find(JOB)
 
 

@@ -63,7 +63,7 @@ def test_a_node_that_makes_no_sense_is_set_aside_alone():
 
 
 def test_a_misspelt_partition_is_an_error_that_names_the_real_ones():
-    with pytest.raises(PlatformError, match="no partition gpus, only: gpu"):
+    with pytest.raises(PlatformError, match="no partition gpus; its partitions are gpu"):
         read_machines([partition("gpu")], [], "gpus")
 
 
