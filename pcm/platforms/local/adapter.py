@@ -91,8 +91,9 @@ class LocalAdapter(Adapter):
         order = order_for(launch, job, self._host, self._settings)
         with self._request(Unreachable, creating=True):
             self._make_home()
-            self._hand_over(order)
-        # The job exists now, so from here on no error may claim otherwise.
+            process = _spawn_supervisor(job.name)
+        # From here on the job may exist, so no error may say that nothing was created.
+        self._send_to_supervisor(process, order)
         with suppress(OSError):
             if sighting := self._follow(job):
                 return sighting
@@ -158,24 +159,26 @@ class LocalAdapter(Adapter):
                 data = b""
         return LogPage(data, str(offset + len(data)))
 
-    def _hand_over(self, order: supervisor.Order) -> None:
-        try:
-            done = subprocess.run(
-                supervisor.command_line(order.name),
-                input=json.dumps(order._asdict()).encode(),
-                capture_output=True,
-                cwd="/",
-                env=harmless_variables(),
-                start_new_session=True,
-                timeout=self._settings.request_timeout.total_seconds(),
-            )
-        except subprocess.TimeoutExpired:
-            raise OutcomeUnknown("the job's supervisor did not answer in time") from None
-        if done.stdout == supervisor.TAKEN:
+    def _send_to_supervisor(
+        self, process: subprocess.Popen[bytes], order: supervisor.Order
+    ) -> None:
+        """Send the request, and wait until the supervisor has claimed the job's name."""
+        timeout = self._settings.request_timeout.total_seconds()
+        with process:
+            try:
+                answer, stderr = process.communicate(json.dumps(order._asdict()).encode(), timeout)
+            except subprocess.TimeoutExpired:
+                raise OutcomeUnknown("the job's supervisor did not answer in time") from None
+            except OSError as error:
+                raise OutcomeUnknown(f"cannot talk to the job's supervisor: {error}") from None
+            finally:
+                # This is the process that forks the supervisor. Normally it has exited already.
+                process.kill()
+        if answer == supervisor.TAKEN:
             raise NameTaken(f"a job named {order.name} exists")
-        if done.stdout != supervisor.CLAIMED:
-            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise OutcomeUnknown(f"the job's supervisor died: {last_words or 'it gave no reason'}")
+        if answer != supervisor.CLAIMED:
+            last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise OutcomeUnknown(f"the job's supervisor died: {last_line or 'it gave no reason'}")
 
     def _existing(self, job: RemoteJob) -> Sighting:
         if sighting := self._look_up(job.id, job.scope):
@@ -211,3 +214,16 @@ class LocalAdapter(Adapter):
             yield
         except OSError as error:
             raise failure(f"on {self._host}: {error}") from None
+
+
+def _spawn_supervisor(name: str) -> subprocess.Popen[bytes]:
+    """Start a supervisor, which creates nothing until it has read its request."""
+    return subprocess.Popen(
+        supervisor.command_line(name),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd="/",
+        env=harmless_variables(),
+        start_new_session=True,
+    )

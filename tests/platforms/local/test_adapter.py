@@ -1,7 +1,10 @@
+import errno
 import os
 import shutil
 import socket
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
@@ -83,6 +86,29 @@ def test_a_worker_that_may_no_longer_send_creates_nothing(host):
     launch = host.launch("true")
     with pytest.raises(Unreachable):
         LocalSettings(type="local").connect(site).create(launch)
+    assert host.adapter.find(host.job(launch.name)) == []
+
+
+def test_an_os_error_after_the_request_was_sent_leaves_the_outcome_unknown(host, monkeypatch):
+    communicate = subprocess.Popen.communicate
+
+    def send_and_then_fail(process, *arguments, **options):
+        communicate(process, *arguments, **options)
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    launch = host.launch("echo ran")
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess.Popen, "communicate", send_and_then_fail)
+        with pytest.raises(OutcomeUnknown, match="Cannot allocate memory"):
+            host.adapter.create(launch)
+    assert host.output(host.job(launch.name)) == "ran\n"
+
+
+def test_a_supervisor_that_cannot_be_started_creates_nothing(host, monkeypatch):
+    launch = host.launch("true")
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    with pytest.raises(Unreachable, match="/no/such/python"):
+        host.adapter.create(launch)
     assert host.adapter.find(host.job(launch.name)) == []
 
 
