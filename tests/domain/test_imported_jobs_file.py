@@ -47,7 +47,7 @@ FAULTS = {
     CSV.replace("007", ""): "f:2: column id: is required, unless",
     CSV.replace("007", "1.83E+12"): "f:2: column id: a spreadsheet has rounded",
     CSV.replace("张伟", "#N/A"): "f:2: column user: '#N/A' is a spreadsheet's error",
-    CSV.replace("张伟", "a\0b"): "f:2: column user: must not hold NUL",
+    CSV.replace("张伟", "a\0b"): "f:2: column user: must not contain NUL",
     CSV.replace("failed", "RUNNING"): "f:2: column state: 'RUNNING' has not ended",
     CSV.replace("1.5Gi", "64"): "f:2: column memory: '64' needs a unit",
     CSV.replace("2024-03-05", "03/05/2024"): "--dates dmy or --dates mdy",

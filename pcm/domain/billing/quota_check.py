@@ -56,7 +56,9 @@ class QuotaChecker:
         """Why the attempt would not be admitted even if nothing else were running."""
         for limit in self.limits_on(demand.use):
             if limit.measure is Measure.BUDGET and demand.unit_price is None:
-                message = f"its spec has no price, so it cannot be held to {limit.describe()}"
+                message = (
+                    f"the spec has no price, so it cannot be checked against {limit.describe()}"
+                )
                 return Reason(Code.UNPRICED, f"{demand.use.platform}: {message}")
             if limit.ceiling is not None and demand.exceeds(limit.measure, limit.ceiling):
                 message = f"the job alone exceeds {limit.describe()}"
@@ -110,9 +112,9 @@ class QuotaChecker:
         names = ", ".join(holders[:_HOLDERS_NAMED])
         if len(holders) > _HOLDERS_NAMED:
             names += f" and {len(holders) - _HOLDERS_NAMED} more"
-        held_by = f", held by {names}" if names else ""
         if limit.measure is Measure.BUDGET:
             taken = f"{format_amount(used.spent + used.reserved)} is spent or reserved"
-            return Reason(Code.BUDGET, f"over {limit.describe()}: {taken}{held_by}")
-        taken = f"{used.of(limit.measure)} in use"
-        return Reason(Code.QUOTA, f"over {limit.describe()}: {taken}{held_by}")
+            active = f"; active jobs: {names}" if names else ""
+            return Reason(Code.BUDGET, f"over {limit.describe()}: {taken}{active}")
+        taken = f"{used.of(limit.measure)} in use" + (f" by {names}" if names else "")
+        return Reason(Code.QUOTA, f"over {limit.describe()}: {taken}")

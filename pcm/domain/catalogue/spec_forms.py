@@ -100,12 +100,12 @@ class NewSpec(_Described):
         if self.accelerator not in (None, *card_table.ACCELERATORS):
             raise FieldError(f"expected one of {', '.join(card_table.ACCELERATORS)}", "accelerator")
         if self.cards == 0 and self._has_cards():
-            raise FieldError("0 contradicts card or accelerator", "cards")
+            raise FieldError("cannot be 0 when card or accelerator names a card", "cards")
         if not self._has_cards() and (self.cards or self.card_memory):
             raise FieldError("name the card, or at least its accelerator", "card")
         card = card_table.identify_card(self.card) if self.card else None
         if card and self.accelerator == card_table.CPU:
-            raise FieldError("CPU contradicts card", "accelerator")
+            raise FieldError("cannot be CPU when card is given", "accelerator")
         if card and card.accelerator and self.accelerator not in (None, card.accelerator):
             cause = f"the card {card.name} is {card.accelerator}, not {self.accelerator}"
             raise FieldError(cause, "accelerator")

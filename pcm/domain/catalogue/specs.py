@@ -115,11 +115,11 @@ def flaw_in(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:
         if size is not None and not 0 <= size <= MAX_BYTES:
             return f"its size of {size} makes no sense"
     if not all(isinstance(each, str) for pair in offer.detail.items() for each in pair):
-        return "its detail holds something other than text"
+        return "its detail contains something other than text"
     names = (*offer.key, offer.accelerator or "", offer.card or "")
     # Such a name would be changed in the storing, and then not be recognised in the next feed.
     if re.search(r"[\x00\ud800-\udfff]", "".join(names)):
-        return "its id is not text"
+        return "one of its names contains NUL or invalid Unicode"
     if max(map(len, names)) > _LONGEST_NAME:
         return f"one of its names is longer than {_LONGEST_NAME} characters"
     return None

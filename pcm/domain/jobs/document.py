@@ -83,9 +83,13 @@ class Resources(Form):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.cards == 0 and self._wants_card():
-            raise FieldError("0 contradicts card, card_memory or accelerator", "cards")
+            raise FieldError(
+                "cannot be 0 when card, card_memory or accelerator asks for a card", "cards"
+            )
         if self.accelerator == CPU and (self.cards or self._wants_card()):
-            raise FieldError("CPU contradicts card, cards or card_memory", "accelerator")
+            raise FieldError(
+                "cannot be CPU when card, cards or card_memory asks for a card", "accelerator"
+            )
         card = known_card(self.card) if self.card and self.accelerator else None
         if card and card.accelerator != self.accelerator:
             cause = f"the card {card.name} is {card.accelerator}, not {self.accelerator}"
@@ -262,7 +266,9 @@ class JobSpec(Form):
                 check_limits(data)
             fields = data.to_json() if isinstance(data, JobSpec) else data
             if type(self) is JobSpec and isinstance(fields, Mapping) and "sweep" in fields:
-                raise FieldError("a sweep is submitted as one, with `pcm sweep submit`", "sweep")
+                raise FieldError(
+                    "this document is a sweep; submit it with `pcm sweep submit`", "sweep"
+                )
             self.__pydantic_validator__.validate_python(fields, self_instance=self)
         except ValueError as error:
             raise origin.refusal(error) from None
@@ -311,7 +317,7 @@ class JobSpec(Form):
         for platform in (_ANY_OTHER, *sorted(self._mapped_platforms())):
             programs = self._programs_on(platform)
             if len(programs) > 1:
-                first = "a code that ends in .py" if programs[0] == "code" else programs[0]
+                first = "code that ends in .py" if programs[0] == "code" else programs[0]
                 where = f" for {field_name((platform,))}" if platform else ""
                 raise FieldError(f"give {first} or {programs[1]}{where}, not both", programs[1])
         return self
@@ -319,19 +325,19 @@ class JobSpec(Form):
     @model_validator(mode="after")
     def _can_be_spread(self) -> Self:
         if (self.strategy is Strategy.WEIGHTED) != (self.weights is not None):
-            raise FieldError("goes with strategy: weighted, and each needs the other", "weights")
+            raise FieldError("give both weights and `strategy: weighted`, or neither", "weights")
         if self.strategy is Strategy.ORDERED and not self.platforms:
             raise FieldError("ordered needs platforms, in the order to try them", "strategy")
         if self.pinned and self.strategy is not Strategy.CHEAPEST:
-            raise FieldError(
-                "has nothing to choose when replicas are given by platform", "strategy"
-            )
+            raise FieldError("cannot be used when replicas names the platforms", "strategy")
         if self.pinned and self.move_after:
-            raise FieldError("replicas that are given by platform cannot move", "move_after")
+            raise FieldError("cannot be used when replicas names the platforms", "move_after")
         for name in self.chosen_platforms() or () if self.platforms else ():
             if name not in (self.platforms or ()):
                 raise FieldError(
-                    "is not in platforms", "replicas" if self.pinned else "weights", name
+                    "is not among the job's platforms",
+                    "replicas" if self.pinned else "weights",
+                    name,
                 )
         return self
 

@@ -79,13 +79,13 @@ def _replicas(value: object) -> int | dict[str, int]:
     replicas = _counts(value) if isinstance(value, Mapping) else as_count(value)
     total = replicas if isinstance(replicas, int) else sum(replicas.values())
     if not 1 <= total <= MAX_REPLICAS:
-        raise ValueError(f"must come to between 1 and {MAX_REPLICAS}")
+        raise ValueError(f"the total must be between 1 and {MAX_REPLICAS}")
     return replicas
 
 
 def _command(value: object) -> str:
     if isinstance(value, bool | list | tuple):
-        raise ValueError("expected a shell line, as text")
+        raise ValueError("expected a shell line written as text, such as: python train.py")
     text = as_text(value)
     if not text.strip() or is_null(value):
         raise ValueError("must not be empty")
@@ -119,14 +119,18 @@ def _entries(value: object) -> Iterable[tuple[str | int, object, object]]:
 def as_param_name(value: object) -> str:
     name = as_label(value)
     if not _PARAM_NAME.fullmatch(name):
-        raise ValueError("a name has no spaces, no = and no leading dashes: lr becomes --lr=VALUE")
+        raise ValueError(
+            "a name cannot have spaces, = or leading dashes; PCM passes lr as --lr=VALUE"
+        )
     return name
 
 
 def _variable_name(value: object) -> str:
     name = as_label(value)
     if not _VARIABLE_NAME.fullmatch(name):
-        raise ValueError("a variable's name is letters, digits and _, and starts with no digit")
+        raise ValueError(
+            "a variable's name may have only letters, digits and _, and cannot start with a digit"
+        )
     return name
 
 

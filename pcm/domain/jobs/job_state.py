@@ -43,7 +43,7 @@ def derive_state(job: JobRecord, attempts: Sequence[AttemptRecord]) -> DerivedSt
     if job.saved and not live:
         return DerivedState(JobState.SAVED, Reason(Code.SAVED, "saved until it is released"))
     if job.blockers:
-        message = f"waits for {job.blockers} of the jobs that it comes after"
+        message = f"waiting for {job.blockers} of the jobs in its `after` list to succeed"
         return DerivedState(JobState.QUEUED, Reason(Code.DEPENDENCY, message))
     unplaced = tuple(
         replica

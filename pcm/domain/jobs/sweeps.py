@@ -87,7 +87,9 @@ class SweepSpec(JobSpec):
         shared = len(json.dumps(self.model_dump(mode="json", exclude={"sweep"})))
         longest = sum(len(name) + max(map(len, values)) for name, values in self.sweep.grid)
         if count * (shared + longest) > MAX_TOTAL_BYTES:
-            raise FieldError(f"its jobs come to more than {MAX_TOTAL_BYTES // 2**20} MiB", "sweep")
+            raise FieldError(
+                f"its jobs' documents total more than {MAX_TOTAL_BYTES // 2**20} MiB", "sweep"
+            )
         return self
 
 
@@ -117,7 +119,7 @@ class SweepRecord:
             return Reason(
                 Code.SWEEP_PAUSED,
                 f"{self.id} paused itself after {self.pause_after_failures} failures in a row;"
-                f" `pcm sweep resume {self.id}` carries on",
+                f" run `pcm sweep resume {self.id}` to continue",
             )
         if self.max_parallel is not None and active.get(self.id, 0) >= self.max_parallel:
             message = f"{self.id} is at its max_parallel of {self.max_parallel}"

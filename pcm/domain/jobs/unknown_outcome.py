@@ -41,7 +41,10 @@ def after_empty_lookup(
     absent_at = (attempt.doubt_until or now) + evidence.grace
     memory = evidence.forgets_after
     if memory is not None and now > attempt.by_name().sent_at + memory:
-        message = f"{attempt.platform} may have run the job and forgotten it since"
+        message = (
+            f"{attempt.platform} has no record of the job, but may have run it:"
+            " the platform forgets ended jobs"
+        )
         return ended(attempt, AttemptState.LOST, Reason(Code.LOST, message), now)
     if asked_at >= absent_at:
         return copy_with(attempt, doubt_until=None, sent_at=None, reason=None, tries=0, due_at=now)

@@ -50,7 +50,9 @@ def parse_datetime(text: str, zone: tzinfo, order: DateOrder | None) -> datetime
         # Whoever writes dots puts the day first.
         if order is None and mark != ".":
             remedy = "say which with --dates dmy or --dates mdy"
-            raise ValueError(f"dates like {quoted(text)} start with the day or the month; {remedy}")
+            raise ValueError(
+                f"dates like {quoted(text)} could start with the day or the month; {remedy}"
+            )
         if order is DateOrder.MDY:
             day, month = month, day
     if not date or not (clock := _CLOCK.fullmatch(rest)):

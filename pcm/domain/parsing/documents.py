@@ -116,6 +116,6 @@ def _json_cause(error: json.JSONDecodeError) -> str:
     if "escape" in error.msg:
         return "write each backslash twice"
     if error.msg == "Extra data":
-        return "there is more after the document's end; a file holds one document"
+        return "there is more after the document's end; a file may contain only one document"
     words = error.msg.removesuffix(" at").removesuffix(" starting")
     return describe_confusable(rest[0]) or f"{words[0].lower()}{words[1:]} at column {error.colno}"

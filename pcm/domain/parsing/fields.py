@@ -94,7 +94,7 @@ def as_text(value: object) -> str:
     if isinstance(value, str | PurePath):
         text = str(value)
         if (not text.isascii() or "\0" in text) and _UNSTORABLE.search(text):
-            raise ValueError("must not hold NUL or half of a surrogate pair")
+            raise ValueError("must not contain NUL or half of a surrogate pair")
         return text
     if isinstance(value, int):
         if value.bit_length() > 1024:

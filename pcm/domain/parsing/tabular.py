@@ -115,7 +115,7 @@ def _csv_rows(lines: Sequence[str], is_header: Callable[[Sequence[str]], bool]) 
             if any(map(str.strip, cells)) and cells != header:
                 if any(map(str.strip, cells[len(header) :])):
                     cause = f"column {len(header) + 1} has no heading"
-                    raise Unreadable(f"{cause}; quote a value that holds {delimiter!r}", line)
+                    raise Unreadable(f"{cause}; quote a value that contains {delimiter!r}", line)
                 yield Row(line, list(zip(header, cells, strict=False)))
             line = above + reader.line_num + 1
     except csv.Error as error:

@@ -20,7 +20,7 @@ _CAUSES = (
     (re.compile(r"^\s*+[\w.-]++\s*+="), "write name: value, not name=value"),
     (re.compile(r"^\s*+[\w.-]++:\s++[@`%*&!]"), "quote a value that starts with a symbol"),
     (re.compile(r"^[^{]*+\{.*\$\{"), "quote ${...} inside { }"),
-    (re.compile(r"""^\s*+[\w.-]++:\s++[^"'{\[].*:(\s|$)"""), "quote a value that holds a colon"),
+    (re.compile(r"""^\s*+[\w.-]++:\s++[^"'{\[].*:(\s|$)"""), "quote a value that contains a colon"),
 )
 
 
@@ -58,7 +58,9 @@ class _Reader:
             if isinstance(event, yaml.ScalarEvent) and not event.value:
                 return  # The empty document beside a stray `---`.
             if self.builder.root is not None:
-                raise Unreadable("a second YAML document starts here; a file holds one", line)
+                raise Unreadable(
+                    "a second YAML document starts here; a file may contain only one", line
+                )
         if getattr(event, "tag", None) not in (None, *_TAGS):
             raise Unreadable("YAML tags are not supported; quote a value that starts with !", line)
         if isinstance(event, yaml.AliasEvent):
@@ -81,7 +83,7 @@ class _Reader:
             if self._in_braces[-1]:
                 raise Unreadable(
                     "an entry inside { } has no value; put a space after each colon, "
-                    "and quote a value that holds a comma",
+                    "and quote a value that contains a comma",
                     line,
                 )
         elif not text.isascii() and (slip := self._slip(text, event.start_mark)):

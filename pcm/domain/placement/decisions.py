@@ -77,6 +77,8 @@ class Decision:
     """Why some replica is not placed."""
     obstacles: dict[str, Reason] = field(default_factory=dict)
     """What stood in the way on platforms that could otherwise have run it."""
+    loads: dict[str, Fraction] = field(default_factory=dict)
+    """Under `least-loaded`, each free platform's load when the first replica was placed."""
 
 
 @dataclass
@@ -111,7 +113,7 @@ class Placement:
         for replica in job.replicas:
             only = pinned[replica] if pinned else None
             options = [x for x in candidates.options if only in (None, x.platform)]
-            choice = self._choose(candidates.request, options, spread, decision.obstacles)
+            choice = self._choose(candidates.request, options, spread, decision)
             if choice is None:
                 decision.waiting = decision.waiting or self._why_not(candidates, only, decision)
                 self._keep_room(options, job.job_id)
@@ -162,19 +164,19 @@ class Placement:
         request: Request,
         options: Sequence[Option],
         spread: Counter[str],
-        obstacles: dict[str, Reason],
+        decision: Decision,
     ) -> Option | None:
         free: dict[str, Option] = {}
         for option in options:
             if obstacle := self.obstacle(option):
-                obstacles.setdefault(option.platform, obstacle)
+                decision.obstacles.setdefault(option.platform, obstacle)
             else:
                 free.setdefault(option.platform, option)
         # A job that was moved goes back only for want of anywhere else, and then to the first.
         fresh = [option for name, option in free.items() if name not in request.left]
         if not fresh:
             return next((free[name] for name in request.left if name in free), None)
-        return _by_strategy(request, fresh, spread)
+        return _by_strategy(request, fresh, spread, decision)
 
     def _keep_room(self, options: Sequence[Option], job_id: str) -> None:
         for option in options:
@@ -190,11 +192,13 @@ class Placement:
             if only in (None, name) and why.code not in PERMANENT_OBJECTIONS
         ]
         if not reasons:
-            return Reason(Code.NO_PLATFORM, "no worker has registered a platform for it yet")
+            return Reason(Code.NO_PLATFORM, "no worker has registered a platform for this job yet")
         return Reason(reasons[0].code, _joined(reasons))
 
 
-def _by_strategy(request: Request, options: Sequence[Option], spread: Counter[str]) -> Option:
+def _by_strategy(
+    request: Request, options: Sequence[Option], spread: Counter[str], decision: Decision
+) -> Option:
     """`options` has one for each platform, the cheapest first, which is what settles a tie."""
     document = request.document
     match document.strategy:
@@ -205,7 +209,9 @@ def _by_strategy(request: Request, options: Sequence[Option], spread: Counter[st
             return min(options, key=lambda option: order.index(option.platform))
         case Strategy.LEAST_LOADED:
             relative = all(option.capacity.platform.max_active for option in options)
-            return min(options, key=lambda option: option.capacity.load(relative=relative))
+            loads = {option.platform: option.capacity.load(relative=relative) for option in options}
+            decision.loads = decision.loads or loads
+            return min(options, key=lambda option: loads[option.platform])
         case Strategy.WEIGHTED:
             return _by_weight(document.weights or {}, document.replica_count, options, spread)
 

@@ -7,35 +7,39 @@ from typing import Any
 
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.views import fields_as_json
-from pcm.domain.placement.decisions import Candidates, Decision
+from pcm.domain.placement.decisions import Candidates, Decision, Option
+from pcm.domain.placement.fit import Request, size_rank
+from pcm.domain.placement.strategies import Strategy
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 
 _REMEDIES = {
     Code.SAVED: "run `pcm release`",
-    Code.DEPENDENCY: "it is queued once those jobs have succeeded",
-    Code.QUOTA: "wait for the jobs that hold the limit, stop one, or raise it with `pcm quota set`",
+    Code.DEPENDENCY: "wait: the job can be placed once those jobs have succeeded",
+    Code.QUOTA: "wait for the jobs that use the limit, stop one, or raise it with `pcm quota set`",
     Code.BUDGET: "wait for next month, lower max_runtime, or raise the budget with `pcm quota set`",
     Code.OVER_LIMIT: "raise the limit with `pcm quota set`, or stop the job and ask for less",
     Code.UNPRICED: "an operator can price the spec with `pcm specs price`",
     Code.NOT_ALLOWED: "an operator can change the spec's scenes, or the user's organisations",
     Code.MISSING_DATA: "copy the data there and record it with `pcm data add`",
     Code.CORDONED: "an operator can run `pcm platforms uncordon`",
-    Code.MAX_PARALLEL: "it goes on as the sweep's other jobs end",
+    Code.MAX_PARALLEL: "wait: the job gets its turn as the sweep's other jobs end",
     Code.SWEEP_PAUSED: "look at the failures, then run `pcm sweep resume`",
     Code.NO_PLATFORM: "start the workers, for instance with `pcm up`",
     Code.NO_WORKER: "start that worker, for instance with `pcm up`",
     Code.NOT_SYNCED: "start the platform's worker; `pcm specs sync` shows what goes wrong",
     Code.SPEC_NOT_SHELVED: "an operator can run `pcm specs shelve`",
-    Code.SPEC_UNAVAILABLE: "it goes on if the platform offers the spec again",
+    Code.SPEC_UNAVAILABLE: "the job can be placed if the platform offers the spec again",
     Code.PLATFORM_UNREACHABLE: "PCM keeps probing, and carries on when the platform answers",
-    Code.PLATFORM_THROTTLED: "PCM carries on after the pause; a rate_limit would prevent it",
+    Code.PLATFORM_THROTTLED: "PCM carries on after the pause; set a rate_limit to avoid pauses",
     Code.CREDENTIALS_REJECTED: "give the platform's worker a valid secret",
-    Code.NO_CAPACITY: "PCM keeps asking; check the account's limits and balance there",
-    Code.MAX_ACTIVE: "it goes on as jobs there end, or if max_active is raised",
-    Code.IN_LINE: "nothing: its turn is coming",
-    Code.OUTCOME_UNKNOWN: "nothing: PCM adopts the job if it exists, and else sends it again",
-    Code.PLATFORM_QUEUE: "wait for the platform; move_after would have PCM try another",
+    Code.NO_CAPACITY: "PCM keeps trying; check the account's limits and balance on the platform",
+    Code.MAX_ACTIVE: "wait for other jobs on the platform to end, or raise its max_active",
+    Code.IN_LINE: "no action is needed: the job's turn is coming",
+    Code.OUTCOME_UNKNOWN: (
+        "no action is needed: PCM follows the remote job if it exists, and otherwise sends it again"
+    ),
+    Code.PLATFORM_QUEUE: "wait for the platform; a job that sets move_after tries another one",
     Code.CALL_FAILED: "PCM keeps trying; if the job is gone for good, run `pcm abandon`",
     Code.INTERNAL_ERROR: "an operator will find the cause in the workers' logs",
 }
@@ -112,13 +116,16 @@ def objections(
         if named and name not in named
     }
     chosen = {option.platform for option in decision.placed.values()}
-    strategy = candidates.request.document.strategy
+    # Reversed, so that each platform's best option is the one that stays in the dictionary.
+    best = {option.platform: option for option in reversed(candidates.options)}
     outranked = {
-        option.platform: Reason(
+        name: Reason(
             Code.OUTRANKED,
-            f"{option.platform}: spec {option.spec.id} fits, but {strategy} prefers another",
+            f"{name}: spec {option.spec.id} fits,"
+            f" but {_why_outranked(option, candidates.request, decision)}",
         )
-        for option in reversed(candidates.options if chosen else ())
+        for name, option in best.items()
+        if chosen and name not in chosen and name not in decision.obstacles
     }
     reasons = {**unnamed, **outranked, **decision.obstacles, **candidates.objections}
     return tuple(
@@ -126,3 +133,40 @@ def objections(
         for name, reason in sorted(reasons.items())
         if name not in chosen
     )
+
+
+def _why_outranked(loser: Option, request: Request, decision: Decision) -> str:
+    """Say why a platform that could have taken the job got none of the placed replicas."""
+    document, winner = request.document, next(iter(decision.placed.values()))
+    chosen = " and ".join(dict.fromkeys(option.platform for option in decision.placed.values()))
+    if document.pinned:
+        return f"the replicas being placed are pinned to {chosen}"
+    if loser.platform in request.left:
+        more_recently = f" more recently than from {winner.platform}"
+        moved_from_both = winner.platform in request.left
+        return f"the job was moved away from there{more_recently if moved_from_both else ''}"
+    match document.strategy:
+        case Strategy.CHEAPEST:
+            return _why_spec_ranks_first(winner.spec, loser.spec)
+        case Strategy.ORDERED:
+            return f"{winner.platform} comes earlier in the job's platforms"
+        case Strategy.LEAST_LOADED:
+            if decision.loads[winner.platform] < decision.loads[loser.platform]:
+                return f"{winner.platform} is less loaded"
+            return f"the loads are equal, and {_why_spec_ranks_first(winner.spec, loser.spec)}"
+        case Strategy.WEIGHTED:
+            if document.replica_count == 1:
+                return f"it is {winner.platform}'s turn by the job's weights"
+            return f"the job's weights give the replicas to {chosen}"
+
+
+def _why_spec_ranks_first(winner: Spec, loser: Spec) -> str:
+    """Say which part of `fit.rank` puts one spec ahead of another."""
+    if winner.unit_price != loser.unit_price:
+        if loser.unit_price is None:
+            return f"it has no price, and {winner.platform}'s spec has one"
+        return f"{winner.platform} is cheaper"
+    same_size = size_rank(winner) == size_rank(loser)
+    advantage = "comes first in the catalogue" if same_size else "is a closer fit"
+    price = "is also unpriced" if winner.unit_price is None else "costs the same"
+    return f"{winner.platform}'s spec {winner.id} {price} and {advantage}"

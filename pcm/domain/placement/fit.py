@@ -12,6 +12,7 @@ from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import JobSpec, Resources
 from pcm.domain.placement.platform_capacity import PlatformCapacity
+from pcm.domain.platforms.abilities import objection_to
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.quantities import format_bytes
 from pcm.domain.reasons import Code, Reason
@@ -53,9 +54,8 @@ def suitable_specs(
     name = platform.name
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
-    unfit = (_unfit_for_any_data if document.hold else _unfit_references)(document, capacity)
-    if unfit:
-        return unfit
+    if objection := _document_objection(document, capacity):
+        return objection
     if platform.synced_at is None:
         failure = platform.last_sync and platform.last_sync.error
         detail = f" ({failure})" if failure else ""
@@ -64,7 +64,7 @@ def suitable_specs(
     offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
     fitting = sorted((spec for spec in offered if _suits(spec, document.resources)), key=rank)
     if not fitting:
-        return Reason(Code.NO_MATCHING_SPEC, f"{name}: {_mismatch(document, offered)}")
+        return Reason(Code.NO_MATCHING_SPEC, _describe_mismatch(name, document, offered))
     allowed = [x for x in fitting if access.allows(x.id, document.kind, request.memberships)]
     if not allowed:
         message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
@@ -82,30 +82,38 @@ def missing_copy(document: JobSpec, capacity: PlatformCapacity) -> Reason | None
 
 
 def rank(spec: Spec) -> tuple[Decimal | float, ...]:
-    """Cheapest first and unpriced last; then the smallest, so that little is wasted."""
-    sizes = (spec.unit_price, spec.cards, spec.cpu, spec.memory_bytes, spec.card_memory_bytes)
-    return (*(math.inf if size is None else size for size in sizes), spec.id)
+    """Return a sort key that puts the best spec first.
+
+    The cheapest comes first, and unpriced specs last. At one price the smallest comes first, so
+    that little is wasted, and then the lowest id.
+    """
+    return (math.inf if spec.unit_price is None else spec.unit_price, *size_rank(spec), spec.id)
 
 
-def _unfit_for_any_data(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
-    """What no release could mend. A saved job's references are checked when it is released."""
+def size_rank(spec: Spec) -> tuple[float, ...]:
+    """Return a sort key that puts the smallest spec first. An unknown size counts as largest."""
+    sizes = (spec.cards, spec.cpu, spec.memory_bytes, spec.card_memory_bytes)
+    return tuple(math.inf if size is None else size for size in sizes)
+
+
+def _document_objection(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
+    """Return why the platform cannot run the document as written, whatever specs it has.
+
+    A saved job is checked only for what no release could fix. Its references are checked when it
+    is released.
+    """
     name, abilities = capacity.platform.name, capacity.platform.abilities
-    if missing := document.missing_on(name, data=False):
-        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
-    if abilities and (words := abilities.objection(document.work_on(name), complete=False)):
-        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
-    return None
-
-
-def _unfit_references(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
-    name, abilities = capacity.platform.name, capacity.platform.abilities
-    if missing := document.missing_on(name):
-        return Reason(Code.NOT_A_CANDIDATE, f"{name}: the job gives no {missing} for it")
-    absent = [key for key in document.copies_needed(name) if key not in capacity.copies]
-    work = document.work_on(name, capacity.copies)
-    if abilities and (words := abilities.objection(work, complete=not absent)):
-        return Reason(Code.UNSUPPORTED, f"{name}: {words}")
-    return None
+    if missing := document.missing_on(name, data=not document.hold):
+        return Reason(Code.NOT_A_CANDIDATE, f"the job gives no {missing} for {name}")
+    if abilities is None:
+        return None
+    if document.hold:
+        work, complete = document.work_on(name), False
+    else:
+        work = document.work_on(name, capacity.copies)
+        complete = all(key in capacity.copies for key in document.copies_needed(name))
+    message = objection_to(work, abilities, complete=complete, platform=name)
+    return Reason(Code.UNSUPPORTED, message) if message else None
 
 
 def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
@@ -141,21 +149,40 @@ def _at_least(offered: float | None, wanted: float | None) -> bool:
     return not wanted or (offered is not None and offered >= wanted)
 
 
-def _mismatch(document: JobSpec, offered: Sequence[Spec]) -> str:
+def _describe_mismatch(platform: str, document: JobSpec, offered: Sequence[Spec]) -> str:
+    """Say why none of `offered`, the platform's specs for this kind of job, fits the job."""
     wanted = document.resources
+    if not offered:
+        return f"{platform} has no specs for {document.kind} jobs"
     names = sorted({spec.card for spec in offered if spec.card})
     if wanted.card and cards.identify_card(wanted.card).name not in names:
+        no_card = f"{platform} has no card {wanted.card}"
         if similar := cards.similar_cards(wanted.card, names):
-            return f"it has no card {wanted.card}; did you mean {' or '.join(similar)}?"
-        return f"it has no card {wanted.card}" + (f", only {', '.join(names)}" if names else "")
-    count = f"{wanted.card_count} x {wanted.card or wanted.accelerator or 'any card'}"
+            return f"{no_card}; did you mean {' or '.join(similar)}?"
+        return f"{no_card}, only {', '.join(names)}" if names else no_card
+    one_node = wanted.model_copy(update={"nodes": 1})
+    if node_limits := [spec.max_nodes or 0 for spec in offered if _suits(spec, one_node)]:
+        most = max(node_limits)
+        others_have_more = any((spec.max_nodes or math.inf) > most for spec in offered)
+        largest = "largest size that fits the job" if others_have_more else "largest size"
+        return f"{platform} cannot run {wanted.nodes} nodes: its {largest} has {most}"
+    return f"{platform} has no {_describe_wanted_spec(document)}"
+
+
+def _describe_wanted_spec(document: JobSpec) -> str:
+    """Return words such as `train spec with 2 x A100 and at least 8 CPU`."""
+    wanted = document.resources
+    card = wanted.card or wanted.accelerator or "any card"
+    cpu_only = not wanted.card_count and (wanted.spec is None or wanted.cards == 0)
     needs = [
         wanted.spec is not None and f"the id {wanted.spec}",
-        count if wanted.card_count else wanted.spec is None and "no cards",
-        wanted.cpu and f"{wanted.cpu:g} CPU",
-        wanted.memory and f"{format_bytes(wanted.memory)} of memory",
-        wanted.card_memory and f"{format_bytes(wanted.card_memory)} of card memory",
-        wanted.nodes > 1 and f"{wanted.nodes} nodes",
+        wanted.card_count and f"{wanted.card_count} x {card}",
+        wanted.cpu and f"at least {wanted.cpu:g} CPU",
+        wanted.memory and f"at least {format_bytes(wanted.memory)} of memory",
+        wanted.card_memory and f"at least {format_bytes(wanted.card_memory)} of card memory",
+        wanted.nodes > 1 and f"room for {wanted.nodes} nodes",
         wanted.internet and "internet access",
     ]
-    return f"it has no {document.kind} spec with {', '.join(str(need) for need in needs if need)}"
+    spec = f"CPU-only {document.kind} spec" if cpu_only else f"{document.kind} spec"
+    listed = " and ".join(str(need) for need in needs if need)
+    return f"{spec} with {listed}" if listed else spec

@@ -8,8 +8,29 @@ from pydantic import BaseModel, ConfigDict
 
 from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import Kind
+from pcm.domain.parsing.field_errors import quoted
 
 Extra = Literal["balance", "load", "images", "datasets", "algorithms", "notebook_token"]
+
+_UNNAMED = "the platform"
+# What to say, after a platform's name, about each field that the platform does not support.
+_UNSUPPORTED: dict[Field, str] = {
+    "image": "does not run container images",
+    "code": "does not load code",
+    "script": "does not run a script",
+    "command": "does not run a shell command",
+    "dataset": "does not attach datasets",
+    "model": "does not attach models",
+    "output": "does not let you choose an output location",
+    "params": "does not pass params to the program",
+    "env": "does not set environment variables",
+    "resources.nodes": "does not run more than one node",
+    "resources.internet": "does not guarantee internet access",
+    "service.port": "does not let you choose a port",
+    "service.framework": "does not let you choose a serving framework",
+}
+_URL_LOGIN = re.compile(r"://.*@")
+_URL_QUERY = re.compile(r"\?.+")
 
 
 class Syntax(BaseModel):
@@ -38,25 +59,12 @@ class KindAbilities(BaseModel):
     """The platform refuses a second job of the same name, so a create is safe to repeat."""
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
-        """Why this work cannot run here as written, if it cannot.
+        """Return why this work cannot run here as written, or None if it can.
 
-        Work that is not `complete` still has `@names`, so only what it carries can be judged.
+        Pass `complete=False` for work whose references are not final, such as an unresolved
+        `@name`. Then the only check is that the platform supports each field that is used.
         """
-        given = work.fields()
-        if extra := sorted(given - self.carries):
-            return f"it cannot carry {', '.join(extra)}"
-        if not complete:
-            return None
-        for group in self.needs:
-            if given.isdisjoint(group):
-                return f"it needs {' or '.join(group)}"
-        for field, values in work.references().items():
-            if len(values) > 1 and field not in self.several:
-                return f"it takes only one {field}"
-            syntax = self.syntax.get(field)
-            if syntax and not all(re.fullmatch(syntax.pattern, value) for value in values):
-                return f"its {field} is {syntax.description}"
-        return None
+        return _objection(self, work, complete, platform=None, supported_for_some_kind=frozenset())
 
 
 class Abilities(BaseModel):
@@ -73,6 +81,59 @@ class Abilities(BaseModel):
     """How long after a job's end its log may still grow."""
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
-        if work.kind not in self.kinds:
-            return f"it runs no {work.kind} jobs"
-        return self.kinds[work.kind].objection(work, complete=complete)
+        """Return why this work cannot run here as written, or None if it can.
+
+        `complete` has the meaning that it has in `KindAbilities.objection`.
+        """
+        return objection_to(work, self, complete=complete)
+
+
+def objection_to(
+    work: Work, abilities: Abilities, *, complete: bool, platform: str | None = None
+) -> str | None:
+    """Return why the work cannot run with these abilities, or None if it can.
+
+    The message names `platform` if that is given.
+    """
+    if work.kind not in abilities.kinds:
+        return f"{platform or _UNNAMED} does not run {work.kind} jobs"
+    supported = frozenset(field for kind in abilities.kinds.values() for field in kind.carries)
+    return _objection(abilities.kinds[work.kind], work, complete, platform, supported)
+
+
+def _objection(
+    abilities: KindAbilities,
+    work: Work,
+    complete: bool,
+    platform: str | None,
+    supported_for_some_kind: frozenset[Field],
+) -> str | None:
+    given, subject = work.fields(), platform or _UNNAMED
+    if unsupported := sorted(given - abilities.carries):
+        for_this_kind = f" for {work.kind} jobs"
+        clauses = (
+            _UNSUPPORTED[field] + (for_this_kind if field in supported_for_some_kind else "")
+            for field in unsupported
+        )
+        return f"{subject} {', and '.join(clauses)}"
+    if not complete:
+        return None
+    for group in abilities.needs:
+        if given.isdisjoint(group):
+            return f"{subject} needs the job to set {' or '.join(group)}"
+    for field, values in work.references().items():
+        if len(values) > 1 and field not in abilities.several:
+            return f"{subject} takes only one {field}, not {len(values)}"
+        syntax = abilities.syntax.get(field)
+        for value in values:
+            if syntax and not re.fullmatch(syntax.pattern, value):
+                problem = f"{field} must look like {syntax.description}, not {_shown(value)}"
+                return f"{platform}: {problem}" if platform else problem
+    return None
+
+
+def _shown(reference: str) -> str:
+    """Return a reference in double quotes, without the parts of a URL that may be secret."""
+    if "://" in reference:
+        reference = _URL_LOGIN.sub("://...@", _URL_QUERY.sub("?...", reference))
+    return f'"{quoted(reference)[1:-1]}"'
