@@ -4,7 +4,8 @@ from kombu import Exchange, Queue
 
 from pcm.broker import EMBEDDED_URL
 from pcm.config import load_config
-from pcm.domain.duties import CONTROL, CONTROL_QUEUE, PLATFORM_DUTIES, Duty, queue_name
+from pcm.domain.duties import CONTROL, CONTROL_QUEUE, Duty, queue_name
+from pcm.services.dispatch.duty_table import DUTIES
 
 pcm_config = load_config()
 _embedded = pcm_config.broker_url is None
@@ -53,7 +54,7 @@ task_routes = ("workers.routing.route",)
 # That pool ignores Celery's time limits, which is why every call has a time-out of its own.
 worker_pool = "threads"
 # Each duty of each platform uses one thread at most, so these never run out.
-worker_concurrency = 16 + len(PLATFORM_DUTIES) * len(pcm_config.platforms)
+worker_concurrency = 16 + len(DUTIES.platform) * len(pcm_config.platforms)
 worker_prefetch_multiplier = 1
 # Duties are safe to repeat and their leases say who works, so none is cancelled on a lost link.
 worker_cancel_long_running_tasks_on_connection_loss = False

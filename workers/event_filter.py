@@ -1,12 +1,9 @@
 """Keeps the runs of duties that found nothing to do out of task events, and so out of Flower."""
 
-import re
 import time
 from typing import Any
 
 from workers.redaction import DiscreetRequest, DiscreetTask
-
-_IDLE = re.compile(r"nothing due|already under way|polled \d+")
 
 
 def plain(result: object) -> str:
@@ -15,7 +12,8 @@ def plain(result: object) -> str:
 
 
 def is_idle(result: object) -> bool:
-    return bool(_IDLE.fullmatch(plain(result)))
+    """Whether a task returned None, as a duty does after an idle run. `result` is the `repr`."""
+    return result == repr(None)
 
 
 class DutyRequest(DiscreetRequest):

@@ -11,9 +11,9 @@ from celery import signals
 from celery.app.trace import LOG_RECEIVED, LOG_SUCCESS
 
 from pcm import InvalidInput
-from pcm.domain.duties import PLATFORM_DUTIES
 from pcm.domain.events import format_time
 from pcm.domain.parsing.field_errors import quoted
+from pcm.services.dispatch.duty_table import DUTIES
 from workers.event_filter import is_idle
 
 _FIELDS = ("job_id", "platform", "state", "reason")
@@ -77,7 +77,7 @@ def _fields(record: logging.LogRecord) -> dict[str, str]:
     # Celery attaches this to its lines about a task.
     if isinstance(task := getattr(record, "data", None), dict):
         fields |= {"task": task.get("name"), "task_id": task.get("id")}
-        if task.get("name") in PLATFORM_DUTIES:
+        if task.get("name") in DUTIES.platform:
             named = _FIRST_NAME.fullmatch(str(task.get("args")))
             fields["platform"] = named and named[1]
     return {name: str(value) for name, value in fields.items() if value}

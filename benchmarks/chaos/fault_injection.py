@@ -15,7 +15,7 @@ from benchmarks.chaos.fleet import BEAT, Fleet, Victim, queue_of
 from benchmarks.chaos.schedule import CONTROL, QUEUES, Fault, Kind
 from benchmarks.chaos.senders import message
 from benchmarks.chaos.sites import Sites
-from pcm.domain.duties import CONTROL_DUTIES, PLATFORM_DUTIES
+from pcm.services.dispatch.duty_table import DUTIES
 from tests.support.servers import Postgres, Redis
 
 _COPIES = 3
@@ -69,7 +69,7 @@ class Striker:
                 control = queue == CONTROL
                 wake_ups = [
                     message(duty, [] if control else [queue], str(uuid.uuid4()))
-                    for duty in (CONTROL_DUTIES if control else PLATFORM_DUTIES)
+                    for duty in (DUTIES.control if control else DUTIES.platform)
                 ]
                 client.lpush(queue_of(queue), *wake_ups * _COPIES, *(requests if control else ()))
 

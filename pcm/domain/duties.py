@@ -1,4 +1,8 @@
-"""The recurring kinds of work. Each is a Celery task, and each is safe to run at any time."""
+"""The names of the duties and of their queues.
+
+A duty is a Celery task that does whatever work of one kind is due, so it is safe to send at any
+time. What each one runs, and when, is declared in `pcm/services/dispatch/duty_table.py`.
+"""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -6,11 +10,11 @@ from typing import NamedTuple
 CONTROL_QUEUE = "pcm.control"
 PLATFORM_QUEUE_PREFIX = "pcm.platform."
 CONTROL = ""
-"""Stands in for a platform's name in the duties of the control queue."""
+"""Takes the place of a platform's name for the duties of the control queue."""
 
 
 class Duty(StrEnum):
-    """The values are task names."""
+    """Each value is the name of a Celery task, and is also stored in the `duties` table."""
 
     TICK = "pcm.tick"
     PLACE = "pcm.place"
@@ -28,16 +32,16 @@ class Duty(StrEnum):
     BACKFILL = "pcm.backfill_specs"
 
 
-CONTROL_DUTIES = (Duty.TICK, Duty.PLACE, Duty.WEBHOOKS, Duty.PRUNE)
-PLATFORM_DUTIES = tuple(duty for duty in Duty if duty not in CONTROL_DUTIES)
-
-
 class WakeUp(NamedTuple):
-    """A message that says only "look"."""
+    """One duty on one queue, and the message that tells a worker to run it.
+
+    The message says nothing about the work itself, which the worker finds in the database.
+    """
 
     duty: Duty
     platform: str = CONTROL
 
 
 def queue_name(platform: str) -> str:
+    """Return the name of a platform's queue, or of the control queue for `CONTROL`."""
     return CONTROL_QUEUE if platform == CONTROL else PLATFORM_QUEUE_PREFIX + platform

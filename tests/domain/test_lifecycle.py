@@ -48,6 +48,7 @@ def happen(lifecycle, event, choice=0):
             lifecycle.place(replica, SPEC, "abcde")
     elif live:
         _befall(lifecycle, live[choice % len(live)], event)
+    lifecycle.enforce_time_limits()
     return lifecycle.settle()
 
 

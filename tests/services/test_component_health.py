@@ -52,7 +52,7 @@ def test_a_platforms_worker_does_not_pass_for_a_control_worker(build, east):
     rig = build(east=east, started=False)
     worker = WorkerRuntime(rig.context, ["east"], control=False)
     worker.open()
-    worker.beat()
+    worker.heartbeat()
     found = conditions(rig)
     worker.close()
     assert found == {"beat": "unknown", "pcm.control": "down", EAST: "ok"}

@@ -81,11 +81,11 @@ def test_measurements_wait_for_a_database_that_is_away(rig):
     rig.running()
     db = rig.workers[0].context.db
     with mock.patch.object(db, "write", side_effect=DatabaseUnavailable("away")):
-        rig.workers[0].beat()
+        rig.workers[0].heartbeat()
 
     assert scrape(rig)("pcm_calls_total", operation="create", outcome="ok") == 1
     with statements(db) as seen:
-        rig.workers[0].beat()
+        rig.workers[0].heartbeat()
     assert not any("counters" in each for each in seen)
 
 

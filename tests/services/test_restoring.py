@@ -7,9 +7,10 @@ import pytest
 
 from pcm import NotFound, Refused
 from pcm.domain import names
-from pcm.domain.duties import PLATFORM_DUTIES, Duty
+from pcm.domain.duties import Duty
 from pcm.platforms import Adapter
 from pcm.platforms.octopus.adapter import OctopusAdapter
+from pcm.services.dispatch.duty_table import DUTIES
 from tests.support.metering import ONE_CARD
 from tests.support.rig import JOB
 from tests.support.waiting import eventually
@@ -122,7 +123,7 @@ def test_nothing_is_placed_or_sent_while_one_platform_is_unlisted(rig, east, wes
     resume(rig)
 
     rig.run_for(120, pace=20)
-    for duty in (Duty.PLACE, *PLATFORM_DUTIES):
+    for duty in (Duty.PLACE, *DUTIES.platform):
         rig.run(duty, "east")
 
     assert east.jobs() == []

@@ -21,18 +21,12 @@ import yaml
 
 from pcm import Client
 from pcm.config import load_config
-from pcm.domain.duties import CONTROL, CONTROL_DUTIES, Duty, WakeUp
+from pcm.domain.duties import Duty, WakeUp
 from pcm.emulators.base import Emulator
 from pcm.emulators.octopus import OctopusEmulator
-from pcm.services.catalogue import backfilling, syncing
-from pcm.services.dispatch import tick
+from pcm.services.dispatch.duty_table import DUTIES
 from pcm.services.dispatch.worker_runtime import WorkerRuntime
-from pcm.services.notifications import webhook_sending
-from pcm.services.placement import placing
-from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
 from pcm.services.shared.context import Context
-from pcm.services.upkeep import pruning, surveying
-from pcm.services.worker import platform_health
 from pcm.store import attempts, tables
 from pcm.store.database import Database
 
@@ -44,21 +38,6 @@ DEFAULTS = {
 }
 JOB = {"user": "alice", "image": "img1", "command": "python train.py"}
 
-_DUTIES = {
-    Duty.TICK: tick.tick,
-    Duty.PLACE: placing.place_due,
-    Duty.SURVEY: surveying.survey_due,
-    Duty.SUBMIT: submitting.submit_due,
-    Duty.POLL: polling.poll_due,
-    Duty.CHECK: checking.check_due,
-    Duty.SYNC: syncing.sync_due,
-    Duty.LOGS: log_fetching.fetch_due,
-    Duty.INQUIRIES: inquiries.answer_due,
-    Duty.PROBE: platform_health.probe_due,
-    Duty.STRAYS: strays.check_for_strays,
-    Duty.BACKFILL: backfilling.backfill_due,
-}
-_CHORES = {Duty.WEBHOOKS: webhook_sending.notify_due, Duty.PRUNE: pruning.prune_due}
 _MOST_DUTIES_IN_A_STEP = 1000
 
 
@@ -130,7 +109,7 @@ class Rig:
         return worker
 
     def restart(self, **settings):
-        """Replace every station with one that has these further top-level settings."""
+        """Replace every worker with one that has these further top-level settings."""
         for worker in list(self.workers):
             self.kill(worker)
         text = yaml.safe_dump(yaml.safe_load(self.config_file.read_text()) | settings)
@@ -147,14 +126,11 @@ class Rig:
         return (worker or self.workers[0]).handles[platform].adapter
 
     def run(self, duty, platform=None, worker=None):
-        """Do one duty as its task would, by default for the first platform."""
+        """Run a duty as its task does, by default for the first platform. Returns its summary."""
         worker = worker or self.workers[0]
-        if chore := _CHORES.get(duty):
-            return worker.perform(WakeUp(duty), lambda: chore(worker.context, worker.closing))
-        if duty in CONTROL_DUTIES:
-            return worker.perform(WakeUp(duty, CONTROL), lambda: _DUTIES[duty](worker.context))
-        handle = worker.handles[platform or next(iter(worker.handles))]
-        return worker.perform(handle.wake_up(duty), lambda: _DUTIES[duty](handle))
+        if duty in DUTIES.control:
+            return worker.run_duty(duty).summary
+        return worker.run_duty(duty, platform or next(iter(worker.handles))).summary
 
     def spawn(self, function, *args, **kwargs):
         """Call something in another thread, and return its future."""
@@ -168,10 +144,10 @@ class Rig:
             return tx.now
 
     def advance(self, seconds):
-        """Move the clock on at one stroke. Live stations keep saying that they are there."""
+        """Move the clock on at one stroke. Live workers keep saying that they are there."""
         self.offset += timedelta(seconds=seconds)
         for worker in self.workers:
-            worker.beat()
+            worker.heartbeat()
 
     def step(self, worker=None):
         """One tick, and every duty that is woken as a result."""
@@ -298,7 +274,7 @@ def west():
 
 @pytest.fixture
 def build(tmp_path_factory, blank_database):
-    """`build(east=emulator)` gives a rig with one station and synced specs, on SQLite."""
+    """`build(east=emulator)` gives a rig with one worker and synced specs, on SQLite."""
     with ExitStack() as stack:
 
         def build(database_url=None, *, lease="20s", started=True, **platforms):

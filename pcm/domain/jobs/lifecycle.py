@@ -133,7 +133,6 @@ class Lifecycle:
         """Enforce time limits, pass a halt on to the attempts, and set the job's state."""
         before = self.job.state
         if not before.final:
-            self._enforce_limits()
             derived = derive_state(self.job, list(self.attempts.values()))
             if derived.halt:
                 self.job = copy_with(self.job, halt=derived.halt)
@@ -188,7 +187,9 @@ class Lifecycle:
         started_at = max(attempt.started_at or self.now, attempt.by_name().sent_at)
         return min(started_at, self.now) + self.job.max_runtime
 
-    def _enforce_limits(self) -> None:
+    def enforce_time_limits(self) -> None:
+        if self.job.state.final:
+            return
         job, live = self.job, self.live()
         if job.max_runtime and any(a.deadline and a.deadline <= self.now for a in live):
             limit = format_duration(job.max_runtime)

@@ -1,129 +1,151 @@
-"""The tick: finds whatever is due from the rows alone, so that no lost message loses work."""
+"""The tick, which beat sends every second.
+
+It finds all work that is due from the database alone, so a lost message delays work but never
+loses it. It wakes the duties that have work, and then makes the changes to jobs that no message
+announces: time limits, moves, exhausted budgets and the outcomes of dependencies.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.platforms.state import PlatformRecord
-from pcm.domain.reasons import Reason
 from pcm.services.billing import budgets
+from pcm.services.dispatch.declarations import DutyTable
 from pcm.services.jobs import dependencies
 from pcm.services.placement import moving, placing
 from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
-from pcm.services.shared.error_isolation import apart, change_or_quarantine, write_bisecting
+from pcm.services.shared.error_isolation import change_or_quarantine, log_errors, write_bisecting
 from pcm.services.upkeep import restoring
-from pcm.store import attempts, duties, idle, inquiries, jobs, platforms, queue, recovery, webhooks
+from pcm.store import attempts, backlogs, duties, idle, inquiries, jobs, platforms, queue, recovery
+from pcm.store.backlogs import UNSENT_ATTEMPTS, Backlog
 from pcm.store.database import Transaction
-from pcm.store.duties import Backlog
 
-_ALARMS_AT_ONCE = 500
-_SIGN_OF_LIFE = timedelta(seconds=5)
-# A probe ends a hold, and whoever asked for a sync is owed an answer.
-_DURING_A_HOLD = (Duty.PROBE, Duty.SYNC)
-_NOT_WHILE_RECOVERING = (Duty.SUBMIT, Duty.POLL, Duty.STRAYS)
+_JOBS_PER_TICK = 500
+# A full tick runs at least this often, and records its time for the health checks. So work that
+# the idle check overlooks is found late, but is found.
+_FULL_TICK_INTERVAL = timedelta(seconds=5)
 
 
-def tick(context: Context) -> Counter[str]:
+@dataclass(frozen=True, kw_only=True)
+class _DueWork:
+    """What one tick found, all of it read in one transaction."""
+
+    now: datetime
+    platforms: Mapping[str, PlatformRecord]
+    backlogs: Mapping[str, set[Backlog]]
+    due_duties: set[WakeUp]
+    control_wake_ups: Sequence[WakeUp]
+    jobs_at_a_time_limit: Sequence[str]
+    jobs_to_move: Sequence[str]
+    expired_inquiries: Sequence[str]
+    has_queued_jobs: bool
+    recovering: bool
+    last_recorded_at: datetime | None
+
+
+def run(context: Context, table: DutyTable) -> Counter[str]:
     with context.db.read() as tx:
-        if _may_rest(context, tx):
+        if _is_idle(context, tx, table):
             return Counter()
-        known, backlogs, due = platforms.every(tx), duties.backlogs(tx), duties.due(tx)
-        alarmed, queued = jobs.alarmed(tx, _ALARMS_AT_ONCE), not queue.is_empty(tx)
-        draining = [k for k, each in known.items() if (x := each.cordon_at(tx.now)) and x.drain]
-        to_move = attempts.to_move(tx, draining, _ALARMS_AT_ONCE)
-        unread = inquiries.expired(tx)
-        recovering, chores = recovery.underway(tx), _chores(context, tx, due)
-        ticked_at = duties.done_at(tx, WakeUp(Duty.TICK))
+        work = _find_due_work(context, tx, table)
+    context.wake([*_platform_wake_ups(work, table), *work.control_wake_ups])
 
-    # Nothing is sent to a queue that nobody serves, where it would only pile up.
-    context.wake(
-        WakeUp(duty, backlog.platform)
-        for backlog in backlogs
-        if known[backlog.platform].served(tx.now)
-        for duty in _wanted(known[backlog.platform], backlog, due)
-        if not (recovering and duty in _NOT_WHILE_RECOVERING)
-    )
-    context.wake(chores)
-    # What follows may wait for a frozen worker's locks. Later ticks go on waking meanwhile.
+    # Changing jobs may mean waiting for a frozen worker's locks. Only one tick of this process
+    # does so, and later ticks return here, having sent their wake-ups.
     if not context.enforcing.acquire(blocking=False):
         return Counter()
     try:
-        _tidy(context, unread, stamp=ticked_at is None or tx.now - ticked_at > _SIGN_OF_LIFE)
-        if recovering:
-            # Time limits, moves and dependencies would all be judged on stale rows.
+        _delete_expired_inquiries(context, work)
+        _record_tick(context, work)
+        if work.recovering:
+            # Time limits, moves and dependencies would all be decided on out-of-date rows.
             return restoring.conclude(context)
-        closed = {x.platform: known[x.platform].closed(tx.now) for x in backlogs if x.unsent}
-        _enforce(context, alarmed, closed, to_move)
-        return placing.place_due(context) if queued else Counter()
+        _change_jobs(context, work)
+        return placing.place_due(context) if work.has_queued_jobs else Counter()
     finally:
         context.enforcing.release()
 
 
-def _tidy(context: Context, unread: Sequence[str], *, stamp: bool) -> None:
-    if unread:
+def _is_idle(context: Context, tx: Transaction, table: DutyTable) -> bool:
+    ticked_at = idle.idle_since(tx, table.backlogs, table.woken_by_schedule_alone)
+    if ticked_at is None or tx.now - ticked_at > _FULL_TICK_INTERVAL:
+        return False
+    return not any(each.has_work and each.has_work(context, tx) for each in table.control.values())
+
+
+def _find_due_work(context: Context, tx: Transaction, table: DutyTable) -> _DueWork:
+    stored, due_duties = platforms.every(tx), duties.due(tx)
+    draining = [
+        name
+        for name, platform in stored.items()
+        if (cordon := platform.cordon_at(tx.now)) and cordon.drain
+    ]
+    return _DueWork(
+        now=tx.now,
+        platforms=stored,
+        backlogs=backlogs.by_platform(tx, (UNSENT_ATTEMPTS, *table.backlogs)),
+        due_duties=due_duties,
+        control_wake_ups=[
+            WakeUp(duty)
+            for duty, declared in table.control.items()
+            if (declared.scheduled and WakeUp(duty) in due_duties)
+            or (declared.has_work and declared.has_work(context, tx))
+        ],
+        jobs_at_a_time_limit=jobs.alarmed(tx, _JOBS_PER_TICK),
+        jobs_to_move=attempts.to_move(tx, draining, _JOBS_PER_TICK),
+        expired_inquiries=inquiries.expired(tx),
+        has_queued_jobs=not queue.is_empty(tx),
+        recovering=recovery.underway(tx),
+        last_recorded_at=duties.done_at(tx, WakeUp(Duty.TICK)),
+    )
+
+
+def _platform_wake_ups(work: _DueWork, table: DutyTable) -> Iterator[WakeUp]:
+    for name, platform in work.platforms.items():
+        if not platform.served(work.now):
+            # Messages would only pile up in a queue that no worker serves.
+            continue
+        for duty, declared in table.platform.items():
+            wake_up = WakeUp(duty, name)
+            if (
+                (declared.backlog is None or declared.backlog in work.backlogs[name])
+                and (not declared.scheduled or wake_up in work.due_duties)
+                and (not platform.held or declared.runs_while_held)
+                and (not work.recovering or declared.runs_during_recovery)
+            ):
+                yield wake_up
+
+
+def _delete_expired_inquiries(context: Context, work: _DueWork) -> None:
+    if work.expired_inquiries:
         with context.db.write() as tx:
-            inquiries.remove(tx, unread)
-    if stamp:
+            inquiries.remove(tx, work.expired_inquiries)
+
+
+def _record_tick(context: Context, work: _DueWork) -> None:
+    if work.last_recorded_at is None or work.now - work.last_recorded_at > _FULL_TICK_INTERVAL:
         with context.db.write() as tx:
             duties.mark_done(tx, WakeUp(Duty.TICK))
 
 
-def _enforce(
-    context: Context,
-    alarmed: Sequence[str],
-    closed: Mapping[str, Reason | None],
-    to_move: Sequence[str],
-) -> None:
-    change_or_quarantine(context, partial(_look_at_limits, context), alarmed)
-    for platform, obstacle in closed.items():
-        if obstacle:
-            with apart("withdraw unsent attempts"):
-                placing.withdraw_unsent(context, platform, obstacle)
-    write_bisecting(partial(moving.move, context), to_move)
-    with apart("enforce budgets"):
-        budgets.enforce(context)
-    with apart("pass outcomes on"):
-        dependencies.pass_on_outcomes(context)
+def _change_jobs(context: Context, work: _DueWork) -> None:
+    """Run each step even if an earlier one fails, unless the database itself is unavailable."""
+    change_or_quarantine(context, partial(_enforce_time_limits, context), work.jobs_at_a_time_limit)
+    for name, platform in work.platforms.items():
+        if UNSENT_ATTEMPTS in work.backlogs[name] and (reason := platform.closed(work.now)):
+            withdraw = partial(placing.withdraw_unsent, context, name, reason)
+            log_errors("withdraw unsent attempts", withdraw)
+    write_bisecting(partial(moving.move, context), work.jobs_to_move)
+    log_errors("enforce budgets", lambda: budgets.enforce(context))
+    log_errors("pass outcomes on to dependants", lambda: dependencies.pass_on_outcomes(context))
 
 
-def _look_at_limits(context: Context, job_ids: Sequence[str]) -> None:
+def _enforce_time_limits(context: Context, job_ids: Sequence[str]) -> None:
     with changing(context) as changes:
-        changes.open(job_ids)
-
-
-def _may_rest(context: Context, tx: Transaction) -> bool:
-    """Every few seconds a tick is a full one all the same, so the shortcut can lose nothing."""
-    ticked_at = None if context.config.webhooks else idle.last_full_tick(tx)
-    return ticked_at is not None and tx.now - ticked_at <= _SIGN_OF_LIFE
-
-
-def _chores(context: Context, tx: Transaction, due: set[WakeUp]) -> set[WakeUp]:
-    """The control queue's duties that may take long, and so have threads of their own."""
-    chores, names = due & {WakeUp(Duty.PRUNE)}, list(context.config.webhooks)
-    if names and (webhooks.behind(tx, names) or webhooks.ready(tx, names)):
-        chores.add(WakeUp(Duty.WEBHOOKS))
-    return chores
-
-
-def _wanted(platform: PlatformRecord, backlog: Backlog, due: set[WakeUp]) -> Iterator[Duty]:
-    def on_schedule(duty: Duty) -> bool:
-        return WakeUp(duty, platform.name) in due
-
-    wanted = {
-        Duty.SUBMIT: backlog.to_send,
-        Duty.CHECK: backlog.to_check,
-        Duty.LOGS: backlog.logs_wanted,
-        Duty.BACKFILL: backlog.to_backfill,
-        Duty.INQUIRIES: backlog.to_answer,
-        Duty.POLL: backlog.to_watch and on_schedule(Duty.POLL),
-        Duty.PROBE: on_schedule(Duty.PROBE),
-        Duty.SYNC: on_schedule(Duty.SYNC),
-        Duty.STRAYS: on_schedule(Duty.STRAYS),
-        Duty.SURVEY: on_schedule(Duty.SURVEY),
-    }
-    for duty, is_wanted in wanted.items():
-        if is_wanted and (duty in _DURING_A_HOLD or not platform.held):
-            yield duty
+        for lifecycle in changes.open(job_ids).values():
+            lifecycle.enforce_time_limits()

@@ -1,16 +1,20 @@
-"""What one worker process holds: the platforms it serves, and its turn at each duty."""
+"""The state of one worker process: it runs duties, and sends a heartbeat for its queues."""
 
 import hashlib
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from pcm.domain.duties import CONTROL_DUTIES, PLATFORM_DUTIES, Duty, WakeUp
+from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.platforms.state import Health, PlatformRecord
+from pcm.services.dispatch.declarations import ControlDuty
+from pcm.services.dispatch.duty_table import DUTIES
+from pcm.services.dispatch.turns import Turns
 from pcm.services.notifications import outbox
 from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
@@ -21,113 +25,110 @@ from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
 
-_LONGEST_HEARTBEAT_SECONDS = 5
-_SPARE_TICK = WakeUp(Duty.TICK, "spare")
+_MAX_HEARTBEAT_SECONDS = 5
+
+
+class DutyResult(NamedTuple):
+    summary: str
+    """What the run did, for people, such as "polled 20, changed 2"."""
+    idle: bool = False
+    """The run did nothing that is worth a line in the log or in Flower."""
 
 
 class WorkerRuntime:
+    """`served` names the platforms whose queues this process takes tasks from."""
+
     def __init__(self, context: Context, served: Sequence[str], *, control: bool) -> None:
         self.context = context
         self.closing = threading.Event()
+        """Set when the worker begins to shut down. Duties then claim no more work."""
         self.handles = {name: PlatformHandle(context, name, self.closing) for name in served}
-        self._control = control
-        self._pause = min(context.config.lease.total_seconds() / 4, _LONGEST_HEARTBEAT_SECONDS)
-        self._turns = threading.Lock()
-        self._asked_again: dict[WakeUp, bool] = {}
+        self._serves_control = control
+        self._turns = Turns(self.closing)
         self._secrets_tried: dict[str, tuple[datetime | None, bytes]] = {}
-        self._heartbeat = threading.Thread(target=self._beat, name="pcm-heartbeat", daemon=True)
+        lease_seconds = context.config.lease.total_seconds()
+        self._heartbeat_seconds = min(lease_seconds / 4, _MAX_HEARTBEAT_SECONDS)
+        self._heartbeat_thread = threading.Thread(
+            target=self._send_heartbeats, name="pcm-heartbeat", daemon=True
+        )
 
     def open(self) -> None:
-        """Publish what producers and placement need to know, and keep saying that we are here."""
+        """Store what producers and placing need to know of this worker, and start the heartbeat."""
         config = self.context.config
         with self.context.db.write() as tx:
             installation.store_timezone(tx, config)
             platforms.register(tx, lookups.configured_platforms(config))
-            work = [WakeUp(duty, name) for name in config.platforms for duty in PLATFORM_DUTIES]
-            duties.register(tx, [*work, *map(WakeUp, CONTROL_DUTIES)])
+            every = [WakeUp(duty, name) for name in config.platforms for duty in DUTIES.platform]
+            duties.register(tx, [*every, *map(WakeUp, DUTIES.control)])
             for name in sorted(platforms.every(tx)):
                 if name in self.handles:
-                    self._announce(tx, self.handles[name])
-                elif self._control and config.path and config.platforms:
+                    self._start_platform_queue(tx, self.handles[name])
+                elif self._serves_control and config.path and config.platforms:
                     platforms.update(tx, name, retired=name not in config.platforms)
-            if self._control:
-                outbox.register(tx, list(config.webhooks))
-                if config.webhooks or config.retention.events or config.retention.logs:
-                    duties.schedule_by(tx, WakeUp(Duty.PRUNE), tx.now)
+            if self._serves_control:
+                self._start_control_queue(tx)
         restoring.enlist(self.context)
-        self._serve_control(config.lease)
+        self._mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())
-        self._heartbeat.start()
+        self._heartbeat_thread.start()
 
-    def perform(self, work: WakeUp, do: Callable[[], Counter[str]]) -> str:
-        """Do a duty and say what came of it.
-
-        A duty has one thread of a process at most, so a platform that hangs cannot take them all.
-        The tick has two, so that one which waits for a lock does not stop the wake-ups.
-        """
+    def run_duty(self, duty: Duty, platform: str = CONTROL) -> DutyResult:
+        """Run one duty, as its Celery task does. A database outage is a result, not an error."""
+        declared, wake_up = DUTIES[duty], WakeUp(duty, platform)
+        if not isinstance(declared, ControlDuty) and platform not in self.handles:
+            return DutyResult("this worker does not serve that platform")
         counts: Counter[str] = Counter()
-        try:
-            # Nearly every tick is beat's, which leaves no mark to clear.
-            if work.duty is not Duty.TICK:
-                with self.context.db.write() as tx:
-                    duties.mark_awake(tx, work)
-            turns = (work, _SPARE_TICK) if work.duty is Duty.TICK else (work,)
-            if (turn := next(filter(self._take_turn, turns), None)) is None:
-                return "already under way"
-            try:
-                counts.update(do())
-                while self._keep_turn(turn):
-                    counts.update(do())
-            except BaseException:
-                del self._asked_again[turn]
-                raise
-            if +counts:
-                with self.context.db.write() as tx:
-                    duties.mark_done(tx, work)
-        except DatabaseUnavailable as error:
-            log.warning("%s must wait: %s", work.duty, error, extra={"platform": work.platform})
-            return str(error)
-        return ", ".join(f"{what} {count}" for what, count in (+counts).items()) or "nothing due"
 
-    def beat(self) -> None:
-        """Say once that our queues are served, and store what has been measured."""
+        def run_once() -> None:
+            if isinstance(declared, ControlDuty):
+                counts.update(declared.run(self.context, self.closing))
+            else:
+                counts.update(declared.run(self.handles[platform]))
+
+        try:
+            if not (isinstance(declared, ControlDuty) and declared.sent_by_beat):
+                with self.context.db.write() as tx:
+                    duties.clear_wake_up(tx, wake_up)
+            if not self._turns.run(wake_up, declared.threads, run_once):
+                return DutyResult("already under way", idle=True)
+            done = {what: count for what, count in counts.items() if count > 0}
+            if done:
+                with self.context.db.write() as tx:
+                    duties.mark_done(tx, wake_up)
+        except DatabaseUnavailable as error:
+            log.warning("%s must wait: %s", duty, error, extra={"platform": platform})
+            return DutyResult(str(error))
+        summary = ", ".join(f"{what} {count}" for what, count in done.items()) or "nothing due"
+        return DutyResult(summary, idle=all(what in declared.routine_counts for what in done))
+
+    def heartbeat(self) -> None:
+        """Record that this worker still serves its queues, and store its measurements."""
         lease = self.context.config.lease
-        self._serve_control(lease)
+        self._mark_control_served(lease)
         for name in sorted(self.handles):
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 platforms.update(tx, name, served_until=tx.now + lease, retired=False)
-                self._retry_new_secret(tx, platforms.get(tx, name))
+                self._probe_if_secret_is_new(tx, platforms.get(tx, name))
         self.context.measurements.flush(self.context.db)
 
     def close(self) -> None:
         self.closing.set()
-        if self._heartbeat.ident is not None:
-            self._heartbeat.join()
-            # Another worker may serve the same queues, and says so with its next heartbeat.
-            linger = timedelta(seconds=self._pause + 1 if self.context.config.broker_url else 0)
-            self._serve_control(linger)
+        if self._heartbeat_thread.ident is not None:
+            self._heartbeat_thread.join()
+            # Another worker may serve the same queues. They stay marked as served for long
+            # enough that its next heartbeat can say so.
+            has_peers = self.context.config.broker_url is not None
+            grace = timedelta(seconds=self._heartbeat_seconds + 1 if has_peers else 0)
+            self._mark_control_served(grace)
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.handles):
-                    platforms.update(tx, name, served_until=tx.now + linger)
+                    platforms.update(tx, name, served_until=tx.now + grace)
             self.context.measurements.flush(self.context.db)
         for handle in self.handles.values():
             handle.adapter.close()
         self.context.close()
 
-    def _take_turn(self, work: WakeUp) -> bool:
-        with self._turns:
-            busy = work in self._asked_again
-            self._asked_again[work] = busy
-            return not busy
-
-    def _keep_turn(self, work: WakeUp) -> bool:
-        with self._turns:
-            again = self._asked_again.pop(work) and not self.closing.is_set()
-            if again:
-                self._asked_again[work] = False
-            return again
-
-    def _announce(self, tx: Transaction, handle: PlatformHandle) -> None:
+    def _start_platform_queue(self, tx: Transaction, handle: PlatformHandle) -> None:
         settings = handle.settings
         platforms.update(
             tx,
@@ -139,20 +140,28 @@ class WorkerRuntime:
             retired=False,
             served_until=tx.now + self.context.config.lease,
         )
-        for duty in (Duty.POLL, Duty.STRAYS, Duty.SYNC):
-            duties.schedule_by(tx, handle.wake_up(duty), tx.now)
+        # Every writer locks duties' rows in sorted order.
+        for duty in sorted(DUTIES.platform):
+            if DUTIES.platform[duty].due_at_startup:
+                duties.schedule_by(tx, handle.wake_up(duty), tx.now)
 
-    def _serve_control(self, duration: timedelta) -> None:
-        if self._control:
+    def _start_control_queue(self, tx: Transaction) -> None:
+        outbox.register(tx, list(self.context.config.webhooks))
+        for duty in sorted(DUTIES.control):
+            if DUTIES.control[duty].due_at_startup(self.context.config):
+                duties.schedule_by(tx, WakeUp(duty), tx.now)
+
+    def _mark_control_served(self, duration: timedelta) -> None:
+        if self._serves_control:
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 duties.serve_control(tx, tx.now + duration)
 
-    def _beat(self) -> None:
-        while not self.closing.wait(self._pause):
-            self.beat()
+    def _send_heartbeats(self) -> None:
+        while not self.closing.wait(self._heartbeat_seconds):
+            self.heartbeat()
 
-    def _retry_new_secret(self, tx: Transaction, platform: PlatformRecord) -> None:
-        """Probe once for each secret that this process has while logins are being rejected."""
+    def _probe_if_secret_is_new(self, tx: Transaction, platform: PlatformRecord) -> None:
+        """While a platform rejects logins, probe it once with each secret that this process has."""
         if platform.health is Health.CREDENTIALS_REJECTED:
             handle = self.handles[platform.name]
             digest = hashlib.sha256(repr(handle.revealed_secrets()).encode()).digest()

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.kinds import Kind
 from pcm.domain.reasons import Reason
 from pcm.services.placement.scheduler import Round
 from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.services.shared.error_isolation import (
-    apart,
     change_or_quarantine,
     quarantine,
     write_bisecting,
@@ -23,8 +23,12 @@ log = logging.getLogger(__name__)
 
 
 def place_due(context: Context) -> Counter[str]:
-    with apart("place the jobs together"):
+    try:
         return _place(context)
+    except DatabaseUnavailable:
+        raise
+    except Exception:
+        log.exception("could not place the jobs together, and will place them in smaller groups")
     # Any part of a round keeps to the limits, so each part is a pass of its own.
     with context.db.read() as tx:
         job_ids = Round(tx, context.config).job_ids

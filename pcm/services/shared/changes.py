@@ -21,6 +21,8 @@ def changing(context: Context) -> Iterator["Changes"]:
         changes = Changes(tx)
         try:
             yield changes
+            for lifecycle in changes.lifecycles.values():
+                lifecycle.enforce_time_limits()
             changes.save()
         except Exception as error:
             if len(changes.job_ids) == 1:
@@ -35,7 +37,7 @@ class Changes:
         self.tx = tx
         self.wake_ups: set[WakeUp] = set()
         self.job_ids: list[str] = []
-        self._lifecycles: dict[str, Lifecycle] = {}
+        self.lifecycles: dict[str, Lifecycle] = {}
         self._old_jobs: dict[str, JobRecord] = {}
         self._old_attempts: dict[str, AttemptRecord] = {}
 
@@ -45,13 +47,13 @@ class Changes:
         locked = jobs.lock(self.tx, ids) if ids else []
         made = attempts.of_jobs(self.tx, ids, lock=True) if locked else {}
         for job in locked:
-            self._lifecycles[job.id] = Lifecycle(job, made[job.id], self.tx.now)
+            self.lifecycles[job.id] = Lifecycle(job, made[job.id], self.tx.now)
             self._old_jobs[job.id] = job
-            self._old_attempts.update(self._lifecycles[job.id].attempts)
-        return self._lifecycles
+            self._old_attempts.update(self.lifecycles[job.id].attempts)
+        return self.lifecycles
 
     def save(self) -> None:
-        lifecycles = self._lifecycles.values()
+        lifecycles = self.lifecycles.values()
         new_events = [event for lifecycle in lifecycles for event in lifecycle.settle()]
         new_attempts = {
             name: each for lifecycle in lifecycles for name, each in lifecycle.attempts.items()
@@ -73,20 +75,18 @@ class Changes:
     def announce(self, context: Context) -> None:
         """After the commit, so that nothing is told that did not happen."""
         job_metrics.measure_waits(
-            context.measurements, self._lifecycles.values(), self._old_attempts
+            context.measurements, self.lifecycles.values(), self._old_attempts
         )
         job_metrics.log_states(self._in_new_states())
 
     def _in_new_states(self) -> list[Lifecycle]:
-        return [
-            x for k, x in self._lifecycles.items() if x.job.state is not self._old_jobs[k].state
-        ]
+        return [x for k, x in self.lifecycles.items() if x.job.state is not self._old_jobs[k].state]
 
     def _count_in_sweeps(self) -> list[Event]:
         """Tell sweeps of their jobs that have just ended, which may pause them."""
         ended = [
             lifecycle
-            for job_id, lifecycle in self._lifecycles.items()
+            for job_id, lifecycle in self.lifecycles.items()
             if lifecycle.job.sweep_id
             and lifecycle.job.state.final
             and not self._old_jobs[job_id].state.final

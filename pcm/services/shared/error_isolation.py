@@ -1,8 +1,10 @@
-"""Keeping one bad row from failing its batch."""
+"""Keeps an error in one row or one step from failing the work around it.
+
+Nothing here catches `DatabaseUnavailable`, because during an outage every row would fail alike.
+"""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
@@ -14,11 +16,14 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_ASIDE_FOR = timedelta(minutes=1)
+_QUARANTINE_PERIOD = timedelta(minutes=1)
 
 
 def write_bisecting(write: Callable[[Sequence[T]], object], items: Sequence[T]) -> list[T]:
-    """Write a batch; if that fails, write its halves. Returns the items that fail alone."""
+    """Write a batch. If that fails, write each half in the same way.
+
+    Return the items that fail even on their own. Each of those failures is logged.
+    """
     try:
         if items:
             write(items)
@@ -36,23 +41,26 @@ def write_bisecting(write: Callable[[Sequence[T]], object], items: Sequence[T]) 
 def change_or_quarantine(
     context: Context, change: Callable[[Sequence[str]], object], job_ids: Sequence[str]
 ) -> None:
-    """As `write_bisecting`, for jobs that would otherwise be first in line again at once."""
+    """Change jobs with `write_bisecting`, and quarantine those for which the change fails.
+
+    Use this where a failing job would otherwise be picked again at once, ahead of the others.
+    """
     quarantine(context, write_bisecting(change, job_ids))
 
 
 def quarantine(context: Context, job_ids: Iterable[str]) -> None:
+    """Take jobs out of the queue for a minute. A tick then gives them their old place back."""
     for job_id in job_ids:
         log.error("the job %s is set aside for a minute", job_id, extra={"job_id": job_id})
         with context.db.write() as tx:
-            jobs.quarantine(tx, job_id, tx.now + _ASIDE_FOR)
+            jobs.quarantine(tx, job_id, tx.now + _QUARANTINE_PERIOD)
 
 
-@contextmanager
-def apart(step: str) -> Iterator[None]:
-    """One of several steps. If it fails, that is logged and the others go ahead."""
+def log_errors(description: str, step: Callable[[], object]) -> None:
+    """Run one step of several. If it raises, log the error and return, so that the others run."""
     try:
-        yield
+        step()
     except DatabaseUnavailable:
         raise
     except Exception:
-        log.exception("could not %s, and will try again", step)
+        log.exception("could not %s, and will try again", description)

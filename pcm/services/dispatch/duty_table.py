@@ -1,0 +1,88 @@
+"""Every duty: what it runs, and when the tick wakes it.
+
+The Celery tasks, their routing, the tick, the idle check and the test rig all read this table.
+"""
+
+import threading
+from collections import Counter
+
+from pcm.config import Config
+from pcm.domain.duties import Duty
+from pcm.services.catalogue import backfilling, syncing
+from pcm.services.dispatch import tick
+from pcm.services.dispatch.declarations import ControlDuty, DutyTable, PlatformDuty
+from pcm.services.notifications import webhook_sending
+from pcm.services.placement import placing
+from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
+from pcm.services.shared.context import Context
+from pcm.services.upkeep import pruning, surveying
+from pcm.services.worker import platform_health
+from pcm.store import backlogs, webhooks
+from pcm.store.database import Transaction
+
+
+def _tick(context: Context, _closing: threading.Event) -> Counter[str]:
+    return tick.run(context, DUTIES)
+
+
+def _place(context: Context, _closing: threading.Event) -> Counter[str]:
+    return placing.place_due(context)
+
+
+def _has_webhook_work(context: Context, tx: Transaction) -> bool:
+    names = list(context.config.webhooks)
+    return bool(names and (webhooks.behind(tx, names) or webhooks.ready(tx, names)))
+
+
+def _has_anything_to_prune(config: Config) -> bool:
+    return bool(config.webhooks or config.retention.events or config.retention.logs)
+
+
+DUTIES = DutyTable(
+    control={
+        # The second thread goes on sending wake-ups while the first waits for a lock.
+        Duty.TICK: ControlDuty(run=_tick, sent_by_beat=True, threads=2),
+        # Whoever queues a job or frees capacity wakes this. The tick also places, as a fallback.
+        Duty.PLACE: ControlDuty(run=_place),
+        Duty.WEBHOOKS: ControlDuty(run=webhook_sending.notify_due, has_work=_has_webhook_work),
+        Duty.PRUNE: ControlDuty(
+            run=pruning.prune_due, scheduled=True, due_at_startup=_has_anything_to_prune
+        ),
+    },
+    platform={
+        Duty.SUBMIT: PlatformDuty(
+            run=submitting.submit_due,
+            backlog=backlogs.ATTEMPTS_TO_SUBMIT,
+            runs_during_recovery=False,
+        ),
+        Duty.POLL: PlatformDuty(
+            run=polling.poll_due,
+            backlog=backlogs.ATTEMPTS_TO_POLL,
+            scheduled=True,
+            due_at_startup=True,
+            runs_during_recovery=False,
+            routine_counts=("polled",),
+        ),
+        Duty.CHECK: PlatformDuty(run=checking.check_due, backlog=backlogs.ATTEMPTS_TO_CHECK),
+        Duty.LOGS: PlatformDuty(run=log_fetching.fetch_due, backlog=backlogs.LOGS_TO_FETCH),
+        Duty.INQUIRIES: PlatformDuty(run=inquiries.answer_due, backlog=backlogs.OPEN_INQUIRIES),
+        Duty.BACKFILL: PlatformDuty(
+            run=backfilling.backfill_due, backlog=backlogs.JOBS_TO_BACKFILL
+        ),
+        # Whoever asked for a sync is waiting for its result, even if that is an error.
+        Duty.SYNC: PlatformDuty(
+            run=syncing.sync_due, scheduled=True, due_at_startup=True, runs_while_held=True
+        ),
+        # A successful probe is what ends a hold.
+        Duty.PROBE: PlatformDuty(
+            run=platform_health.probe_due, scheduled=True, runs_while_held=True
+        ),
+        Duty.STRAYS: PlatformDuty(
+            run=strays.check_for_strays,
+            scheduled=True,
+            due_at_startup=True,
+            runs_during_recovery=False,
+        ),
+        Duty.SURVEY: PlatformDuty(run=surveying.survey_due, scheduled=True),
+    },
+)
