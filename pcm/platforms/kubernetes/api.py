@@ -1,4 +1,4 @@
-"""Calls to the API server, and what its refusals mean."""
+"""Calls the API server, and maps its error replies to PCM's errors."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ from pcm.platforms.messages import Reply, Request, Shape, path
 
 PAGE_SIZE = 100
 MAX_PAGES = 1000
-# A hundred of the largest Jobs that PCM makes, which their pods repeat.
+# A page must fit a hundred of the largest Jobs that PCM makes, or their pods, which are as large.
 _MAX_PAGE_BYTES = 64 * 2**20
 
 _JOBS = "/apis/batch/v1/namespaces/{}/jobs"
@@ -32,15 +32,19 @@ _EVENTS = "/api/v1/namespaces/{}/events"
 
 
 class Forbidden(PlatformError):
-    """The account lacks a right. That may concern only a namespace which is no longer in use."""
+    """The account lacks a right.
+
+    This does not put the platform on hold, because it may concern a namespace that only old jobs
+    use.
+    """
 
 
-class _Absent(Unreachable):
-    """The API server has no such object. Of anything but a Job or a pod, that makes no sense."""
+class _NotFound(Unreachable):
+    """The API server has no such Job or pod. Unless a caller expects that, it is `Unreachable`."""
 
 
-class _Expired(Unreachable):
-    """A list's next page was asked for too late."""
+class _ContinueExpired(Unreachable):
+    """The token for a list's next page has expired, so the list has to be read again."""
 
 
 class Api:
@@ -53,7 +57,7 @@ class Api:
         self._send(Request("GET", path(_JOBS, namespace), query={"limit": 1})).parse(Page)
 
     def create_job(self, namespace: str, manifest: Mapping[str, object]) -> Job:
-        # Without strict validation, a field that this server lacks would be dropped.
+        # Without strict validation, the server would silently drop a field that it does not know.
         query = {"fieldValidation": "Strict", "fieldManager": "pcm"}
         request = Request("POST", path(_JOBS, namespace), query, json=manifest, creating=True)
         return self._send(request).parse(Job)
@@ -84,27 +88,28 @@ class Api:
         return self._list("/api/v1/nodes", Node, labels, "")
 
     def log(self, namespace: str, pod: str, since: datetime | None, limit: int) -> bytes:
-        """Lines that start with their time. Empty while the container has not started."""
+        """Return log lines that start with a time stamp, or nothing if the container has not
+        started.
+        """
         query: dict[str, str | int] = {"container": CONTAINER, "timestamps": "true"}
         query["limitBytes"] = limit
         if since:
             query["sinceTime"] = since.isoformat()
         route = path(_PODS + "/{}/log", namespace, pod)
-        # The limit is approximate, and a 500 is about this pod's node, not the cluster.
+        # The server may exceed `limitBytes` a little. A 500 here concerns this pod's node and not
+        # the cluster, so it is handled below.
         request = Request("GET", route, query, expected=frozenset({500}), max_bytes=2 * limit)
-        reply = self._exchange(request)
+        reply = self._send_with_token(request)
         if reply.status in (200, 204):
             if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
                 raise reply.garbled("the reply is not a log")
             return reply.body
-        status = _status(reply)
+        status = _parse_status(reply)
         if status and reply.status in (400, 404):
             return b""
         if status and reply.status == 500:
-            raise PlatformError(
-                f"the pod's node gives no log: {self.clean(status.message)}"
-            )
-        raise self._refusal(reply)
+            raise PlatformError(f"the pod's node gives no log: {self.clean(status.message)}")
+        raise self._error_for(reply)
 
     def close(self) -> None:
         self._http.close()
@@ -113,16 +118,20 @@ class Api:
         selectors = {"labelSelector": labels, "fieldSelector": fields}
         try:
             return list(self._items(route, shape, selectors))
-        except _Expired:
+        except _ContinueExpired:
             return list(self._items(route, shape, selectors))
 
     def _items(self, route: str, shape: type[Shape], query: Mapping[str, str]) -> Iterator[Shape]:
-        """An unreadable item fails the list: leaving out a pod would confirm a stop."""
+        """Yield the items of every page.
+
+        One unreadable item fails the whole list, because a pod that was left out would look
+        stopped.
+        """
         token = ""
         for _ in range(MAX_PAGES):
             paged: dict[str, str | int] = {**query, "limit": PAGE_SIZE, "continue": token}
-            given = {key: value for key, value in paged.items() if value}
-            reply = self._send(Request("GET", route, given, max_bytes=_MAX_PAGE_BYTES))
+            non_empty = {key: value for key, value in paged.items() if value}
+            reply = self._send(Request("GET", route, non_empty, max_bytes=_MAX_PAGE_BYTES))
             page = reply.parse(Page)
             yield from (reply.check(shape, item) for item in page.items or ())
             if not (token := page.metadata.next_page):
@@ -130,33 +139,40 @@ class Api:
         raise Unreachable(f"GET {route}: the list goes on past {MAX_PAGES} pages")
 
     def _send_if_present(self, request: Request) -> Reply | None:
+        """Return the reply, or None if the Job or pod does not exist."""
         try:
             return self._send(request)
-        except _Absent:
+        except _NotFound:
             return None
 
     def _send(self, request: Request) -> Reply:
-        reply = self._exchange(request)
+        reply = self._send_with_token(request)
         if reply.status >= 400:
-            raise self._refusal(reply)
+            raise self._error_for(reply)
         return reply
 
-    def _exchange(self, request: Request) -> Reply:
-        # Read for each request, since the kubelet replaces a pod's token before it expires.
+    def _send_with_token(self, request: Request) -> Reply:
+        # The token is read for each request, because the kubelet replaces it before it expires.
         return self._http.send(request.with_bearer(self._token.reveal()))
 
-    def _refusal(self, reply: Reply) -> PlatformError:
+    def _error_for(self, reply: Reply) -> PlatformError:
         if reply.status == 401:
             return BadCredentials("the API server rejected the token (HTTP 401)")
-        status = _status(reply)
+        status = _parse_status(reply)
         if status is None:
             return reply.garbled(f"HTTP {reply.status}, but not from Kubernetes; check the url")
-        choose = _create_error if reply.request.creating else _error
-        return choose(reply.status, status)(self.clean(status.message or f"HTTP {reply.status}"))
+        error_type_for = _create_error_type if reply.request.creating else _error_type
+        return error_type_for(reply.status, status)(
+            self.clean(status.message or f"HTTP {reply.status}")
+        )
 
 
 def server_url(configured: str, environment: Mapping[str, str]) -> str:
-    """In a pod, the address in its variables, which needs no DNS and is in every certificate."""
+    """Return the API server's URL.
+
+    In a pod, the default URL is replaced by the address in the pod's variables, which needs no DNS
+    and is in every API server's certificate.
+    """
     host = environment.get("KUBERNETES_SERVICE_HOST")
     if configured != IN_CLUSTER_URL or not host:
         return configured
@@ -164,22 +180,23 @@ def server_url(configured: str, environment: Mapping[str, str]) -> str:
     return f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
 
 
-def _status(reply: Reply) -> Status | None:
+def _parse_status(reply: Reply) -> Status | None:
     try:
         return Status.model_validate_json(reply.body)
     except ValidationError:
         return None
 
 
-def _error(code: int, status: Status) -> type[PlatformError]:
+def _error_type(code: int, status: Status) -> type[PlatformError]:
     if code == 404:
-        return _Absent if status.details.kind in ("jobs", "pods") else Unreachable
-    return {403: Forbidden, 410: _Expired}.get(code, PlatformError)
+        return _NotFound if status.details.kind in ("jobs", "pods") else Unreachable
+    return {403: Forbidden, 410: _ContinueExpired}.get(code, PlatformError)
 
 
-def _create_error(code: int, status: Status) -> type[PlatformError]:
+def _create_error_type(code: int, status: Status) -> type[PlatformError]:
     if code == 409:
-        # The other conflict is between two creates that both update a quota's count.
+        # A conflict other than `AlreadyExists` means that two creates updated a quota's count at
+        # once. Nothing was created, so the job can be sent again later.
         return NameTaken if status.reason == "AlreadyExists" else NoCapacity
     if code == 404 or (code == 403 and "is being terminated" in status.message):
         return Unreachable

@@ -1,7 +1,7 @@
-"""Pages of a pod's log, and the copy that outlives a stopped pod.
+"""Pages through a pod's log, and keeps a copy of the log of a pod that is stopped.
 
-The API has no byte offset, only a time in whole seconds, and the node rotates the file. So a
-position is a line's time stamp and a count of bytes from that line on.
+The API cannot read from a byte offset, only from a time in whole seconds, and the node rotates the
+file. So a position in the log is a line's time stamp and a count of bytes from that line on.
 """
 
 import io
@@ -26,14 +26,14 @@ _STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.\d{1,9})?(Z|[+-]\d\d
 
 
 @dataclass(frozen=True)
-class Position:
+class LogPosition:
     stamp: bytes = b""
-    """That of the first line in the latest second that has been read."""
+    """The time stamp of the first line in the latest second that has been read."""
     offset: int = 0
-    """How much has been read from the start of that line, stamps included."""
+    """How many bytes have been read from the start of that line, including time stamps."""
 
     @classmethod
-    def of(cls, cursor: str | None) -> Self:
+    def from_cursor(cls, cursor: str | None) -> Self:
         stamp, _, offset = (cursor or "0").rpartition("|")
         return cls(stamp.encode(), int(offset))
 
@@ -44,16 +44,20 @@ class Position:
     @property
     def since(self) -> datetime | None:
         match = _STAMP.match(self.stamp)
-        return _second(*match.groups()) if match else None
+        return _parse_second(*match.groups()) if match else None
 
 
-def page_after(position: Position, stamped: bytes) -> LogPage:
-    """What follows the position in a log that starts no later than `position.since`."""
+def page_after(position: LogPosition, stamped: bytes) -> LogPage:
+    """Return the page that follows `position`, without time stamps.
+
+    `stamped` is the log with its time stamps, and must start no later than `position.since`.
+    """
     data, skip = bytearray(), None
     anchor, latest, offset = position.stamp, position.since, position.offset
-    for stamp, second, text in _lines(stamped, position.since):
+    for stamp, second, text in _stamped_lines(stamped, position.since):
         if skip is None:
-            # Under another first line, the file was rotated and all of this one is new.
+            # If the first line is not the expected one, the file was rotated and all of it is new,
+            # so nothing is skipped.
             skip = offset if stamp == anchor else 0
             anchor, latest, offset = stamp, second, 0
         seen = max(0, skip - len(stamp))
@@ -62,24 +66,31 @@ def page_after(position: Position, stamped: bytes) -> LogPage:
         data += text[seen:]
         if latest is None or second > latest:
             anchor, latest, offset = stamp, second, 0
-        # Output and errors are stamped apart, so a line can be older than the one before it.
+        # Standard output and standard error are stamped separately, so a line can be older than the
+        # one before it. The next read will not include such a line, so it is not counted.
         if second == latest:
             offset += len(stamp) + len(text)
         if len(data) == LOG_PAGE_BYTES:
             break
-    return LogPage(bytes(data), (Position(anchor, offset) if data else position).cursor)
+    return LogPage(bytes(data), (LogPosition(anchor, offset) if data else position).cursor)
 
 
-def _lines(stamped: bytes, since: datetime | None) -> Iterator[tuple[bytes, datetime, bytes]]:
-    """What has no stamp is the end of an earlier line, a cut stamp or the kubelet's own words."""
+def _stamped_lines(
+    stamped: bytes, since: datetime | None
+) -> Iterator[tuple[bytes, datetime, bytes]]:
+    """Yield the stamp, the second and the text of each line from `since` on.
+
+    A line without a stamp is skipped. It is the end of an earlier line, a stamp that was cut off,
+    or a message from the kubelet.
+    """
     for line in io.BytesIO(stamped):
         match = _STAMP.match(line)
-        if match and (second := _second(*match.groups())) and (not since or second >= since):
+        if match and (second := _parse_second(*match.groups())) and (not since or second >= since):
             yield match[0], second, line[match.end() :]
 
 
 @lru_cache(maxsize=64)
-def _second(clock: bytes, zone: bytes) -> datetime | None:
+def _parse_second(clock: bytes, zone: bytes) -> datetime | None:
     try:
         return datetime.fromisoformat((clock + zone).decode()).astimezone(UTC)
     except (ValueError, OverflowError):
@@ -88,7 +99,7 @@ def _second(clock: bytes, zone: bytes) -> datetime | None:
 
 @dataclass(frozen=True)
 class SavedLogs:
-    """Stamped logs by job id, which only the worker's user can read."""
+    """Copies of logs with their time stamps, by job id. Only the worker's user can read them."""
 
     folder: Path
     keep: timedelta | None
@@ -116,8 +127,8 @@ class SavedLogs:
     def _file(self, job_id: str) -> Path:
         return self.folder / f"{quote(job_id, safe='')}.log"
 
-    def _remove_older_than(self, moment: float) -> None:
+    def _remove_older_than(self, cutoff: float) -> None:
         for file in self.folder.iterdir():
             with suppress(FileNotFoundError):
-                if file.stat().st_mtime < moment:
+                if file.stat().st_mtime < cutoff:
                     file.unlink()

@@ -1,4 +1,4 @@
-"""The parts of Kubernetes' objects that the adapter reads, and the marks that it puts on them."""
+"""Defines the fields of Kubernetes objects that PCM reads, and its own labels and annotations."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -23,16 +23,19 @@ STOP_ANNOTATION = "pcm/stopped"
 STARTED_ANNOTATION = "pcm/started-at"
 
 
-def _moment(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
-    """A container that never ran started in 1970. A bad time must not hide a job's status."""
+def _timestamp_or_none(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
+    """Parse a time, or return None if it is invalid, so that it cannot hide a job's status.
+
+    Kubernetes gives 1970 as the start of a container that never ran, so that is None too.
+    """
     try:
-        moment: datetime = parse(value)
+        timestamp: datetime = parse(value)
     except ValidationError:
         return None
-    return moment if moment and moment.year > 1970 else None
+    return timestamp if timestamp and timestamp.year > 1970 else None
 
 
-Moment = Annotated[AwareDatetime | None, WrapValidator(_moment)]
+Timestamp = Annotated[AwareDatetime | None, WrapValidator(_timestamp_or_none)]
 
 
 class Shape(BaseModel):
@@ -44,7 +47,7 @@ class StatusDetails(Shape):
 
 
 class Status(Shape):
-    """The API server's own refusal, as opposed to a proxy's."""
+    """An error reply from the API server itself, as opposed to one from a proxy."""
 
     kind: Literal["Status"]
     reason: str = ""
@@ -63,7 +66,7 @@ class Page(Shape):
 
 class Annotations(Shape):
     stopped: str | None = Field(None, alias=STOP_ANNOTATION)
-    started_at: Moment = Field(None, alias=STARTED_ANNOTATION)
+    started_at: Timestamp = Field(None, alias=STARTED_ANNOTATION)
 
 
 class Metadata(Shape):
@@ -71,7 +74,7 @@ class Metadata(Shape):
     uid: str
     labels: dict[str, str] = {}
     annotations: Annotations = Annotations.model_validate({})
-    deletion_timestamp: Moment = None
+    deletion_timestamp: Timestamp = None
 
 
 class Condition(Shape):
@@ -79,7 +82,7 @@ class Condition(Shape):
     status: str
     reason: str = ""
     message: str = ""
-    last_transition_time: Moment = None
+    last_transition_time: Timestamp = None
 
 
 class JobSpec(Shape):
@@ -96,33 +99,35 @@ class Job(Shape):
     status: JobStatus = JobStatus()
 
     def condition(self, *types: str) -> Condition | None:
-        """The first of these that holds."""
-        holding = {each.type: each for each in self.status.conditions if each.status == "True"}
-        return next((holding[each] for each in types if each in holding), None)
+        """Return the first of these conditions that is true, or None."""
+        true_conditions = {
+            each.type: each for each in self.status.conditions if each.status == "True"
+        }
+        return next((true_conditions[each] for each in types if each in true_conditions), None)
 
     @property
-    def ending(self) -> Condition | None:
+    def final_condition(self) -> Condition | None:
         return self.condition("Complete", "Failed")
 
     @property
-    def told_to_stop(self) -> bool:
+    def stop_requested(self) -> bool:
         return self.metadata.annotations.stopped is not None
 
 
-class Activity(Shape):
-    """A container's waiting, running or ending."""
+class StateDetails(Shape):
+    """The details of a container's state, whether it is waiting, running or terminated."""
 
     reason: str = ""
     message: str = ""
-    started_at: Moment = None
-    finished_at: Moment = None
+    started_at: Timestamp = None
+    finished_at: Timestamp = None
     exit_code: int | None = None
 
 
 class ContainerState(Shape):
-    waiting: Activity | None = None
-    running: Activity | None = None
-    terminated: Activity | None = None
+    waiting: StateDetails | None = None
+    running: StateDetails | None = None
+    terminated: StateDetails | None = None
 
 
 class ContainerStatus(Shape):
@@ -144,24 +149,31 @@ class Pod(Shape):
 
     @property
     def job_id(self) -> str:
-        """From a label, which outlasts the owner reference when the Job alone is deleted."""
+        """The uid of the pod's Job.
+
+        It is read from a label, because the owner reference is removed when the Job alone is
+        deleted.
+        """
         labels = self.metadata.labels
         return labels.get("batch.kubernetes.io/controller-uid") or labels.get("controller-uid", "")
 
     @property
     def container(self) -> ContainerState:
-        """The job's own container. A site may inject others."""
+        """The state of the job's own container. A site may inject other containers."""
         states = (each.state for each in self.status.container_statuses if each.name == CONTAINER)
         return next(states, ContainerState())
 
     @property
     def started_at(self) -> datetime | None:
-        activity = self.container.running or self.container.terminated
-        return activity.started_at if activity else None
+        details = self.container.running or self.container.terminated
+        return details.started_at if details else None
 
     @property
-    def at_rest(self) -> bool:
-        """It ended and stays as a record. One that is being deleted counts until it is gone."""
+    def finished(self) -> bool:
+        """Whether the pod has ended and remains only as a record.
+
+        A pod that is being deleted counts as unfinished until it is gone.
+        """
         return self.status.phase in ("Succeeded", "Failed") and not self.metadata.deletion_timestamp
 
 
@@ -172,7 +184,7 @@ class Reference(Shape):
 class Event(Shape):
     involved_object: Reference
     message: str = ""
-    last_timestamp: Moment = None
+    last_timestamp: Timestamp = None
 
 
 class Taint(Shape):

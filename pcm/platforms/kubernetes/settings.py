@@ -1,4 +1,4 @@
-"""The settings of `type: kubernetes`."""
+"""Defines the settings of `type: kubernetes`."""
 
 import re
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 SHORTEST_KEEP = timedelta(hours=1)
 
 OBJECT_NAME = r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?"
-_WORD = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
+_LABEL_TEXT = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 
 
 def _matching(pattern: str, what: str) -> BeforeValidator:
@@ -45,13 +45,15 @@ def _matching(pattern: str, what: str) -> BeforeValidator:
 
 Namespace = Annotated[str, _matching(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "a namespace's name")]
 ObjectName = Annotated[str, _matching(OBJECT_NAME, "a Kubernetes name")]
-Key = Annotated[str, _matching(rf"({OBJECT_NAME}/)?{_WORD}", "the key of a label or taint")]
-Value = Annotated[str, _matching(rf"({_WORD})?", "a label's value")]
-Resource = Annotated[str, _matching(rf"{OBJECT_NAME}/{_WORD}", "a resource such as nvidia.com/gpu")]
+Key = Annotated[str, _matching(rf"({OBJECT_NAME}/)?{_LABEL_TEXT}", "the key of a label or taint")]
+Value = Annotated[str, _matching(rf"({_LABEL_TEXT})?", "a label's value")]
+Resource = Annotated[
+    str, _matching(rf"{OBJECT_NAME}/{_LABEL_TEXT}", "a resource such as nvidia.com/gpu")
+]
 
 
 class SpecSetting(Form):
-    """A size that the operator vouches for."""
+    """A size that the operator lists under `specs`. It is not checked against the nodes."""
 
     resource: Resource | None = None
     card: Label | None = None
@@ -63,7 +65,7 @@ class SpecSetting(Form):
     price: Amount | None = None
 
     @model_validator(mode="after")
-    def _cards_come_with_their_resource(self) -> Self:
+    def _check_cards_and_resource(self) -> Self:
         if self.cards and not self.resource:
             raise FieldError("needs a resource beside it, such as nvidia.com/gpu", "cards")
         if not self.cards and (self.resource or self.card or self.card_memory):
@@ -77,7 +79,7 @@ class KubernetesSettings(HttpSettings):
     account_dir: FilePath = ACCOUNT_DIR
     """Where the worker's own pod has its `token` and `ca.crt`."""
     specs: dict[Label, SpecSetting] = Field(default_factory=dict)
-    """Sizes by name. With any, the nodes are not listed."""
+    """Sizes by name. If any are given, PCM does not list the nodes."""
     cards: dict[Resource, Label] = Field(default_factory=dict)
     """The card behind each of the site's own extended resources."""
     card_label: Key | None = None
@@ -87,7 +89,7 @@ class KubernetesSettings(HttpSettings):
     image_pull_secrets: tuple[ObjectName, ...] = ()
     runtime_class: ObjectName | None = None
     keep_ended: Duration | None = None
-    """How long an ended Job, and so its outcome and log, is kept. By default for good."""
+    """How long an ended Job, with its outcome and log, is kept. By default it is kept for ever."""
 
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.kubernetes.adapter import KubernetesAdapter
@@ -96,15 +98,19 @@ class KubernetesSettings(HttpSettings):
 
     @field_validator("keep_ended")
     @classmethod
-    def _long_enough_to_be_seen(cls, keep: timedelta | None) -> timedelta | None:
+    def _check_keep_ended(cls, keep: timedelta | None) -> timedelta | None:
         if keep and keep < SHORTEST_KEEP:
             raise ValueError("must be 1h or more, or a Job could be deleted before PCM sees it end")
         return keep
 
     @model_validator(mode="before")
     @classmethod
-    def _in_cluster_account(cls, data: Any) -> Any:
-        """With only one of `url` and `token`, guessing the other could misdirect a token."""
+    def _default_to_pod_account(cls, data: Any) -> Any:
+        """Use the worker pod's own service account if neither `url` nor a token is given.
+
+        If only one is given, the other gets no default, because that could send a token to the
+        wrong server.
+        """
         if not isinstance(data, Mapping):
             return data
         given = {key: value for key, value in data.items() if not is_null(value)}
@@ -114,5 +120,9 @@ class KubernetesSettings(HttpSettings):
             folder = Path(as_text(given.get("account_dir", ACCOUNT_DIR)))
         except ValueError as error:
             raise FieldError(str(error), "account_dir") from None
-        own = {"url": IN_CLUSTER_URL, "token_file": folder / "token", "ca_file": folder / "ca.crt"}
-        return {**data, **own, **given}
+        pod_account = {
+            "url": IN_CLUSTER_URL,
+            "token_file": folder / "token",
+            "ca_file": folder / "ca.crt",
+        }
+        return {**data, **pod_account, **given}

@@ -1,4 +1,4 @@
-"""The adapter for `local`. A job's id is its name."""
+"""Implements the adapter contract with processes on this host. A job's id is its name."""
 
 import json
 import os
@@ -24,14 +24,16 @@ from pcm.platforms.errors import (
     Unreachable,
 )
 from pcm.platforms.local import supervisor
-from pcm.platforms.local.following import follow, require_host
-from pcm.platforms.local.orders import harmless_variables, order_for
 from pcm.platforms.local.settings import LocalSettings
+from pcm.platforms.local.start_request import build_start_request, inherited_variables
 from pcm.platforms.local.state import JobFolder, active_names
+from pcm.platforms.local.status import check_job, require_host
 
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
-_PATH = Syntax(pattern=r"(?s)(?![A-Za-z0-9]+://).+", description="a path on the worker's host")
-_BATCH = KindAbilities(
+_NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+_PATH_SYNTAX = Syntax(
+    pattern=r"(?s)(?![A-Za-z0-9]+://).+", description="a path on the worker's host"
+)
+_BATCH_ABILITIES = KindAbilities(
     carries=frozenset(
         {
             "code",
@@ -46,13 +48,18 @@ _BATCH = KindAbilities(
         }
     ),
     needs=(("script", "command"),),
-    syntax={"code": _PATH, "dataset": _PATH, "model": _PATH, "output": _PATH},
+    syntax={
+        "code": _PATH_SYNTAX,
+        "dataset": _PATH_SYNTAX,
+        "model": _PATH_SYNTAX,
+        "output": _PATH_SYNTAX,
+    },
     unique_names=True,
 )
 
 
 class LocalAdapter(Adapter):
-    abilities = Abilities(kinds=dict.fromkeys(BATCH_KINDS, _BATCH), log_lag=timedelta(0))
+    abilities = Abilities(kinds=dict.fromkeys(BATCH_KINDS, _BATCH_ABILITIES), log_lag=timedelta(0))
 
     def __init__(self, settings: LocalSettings, site: Site) -> None:
         self._settings = settings
@@ -64,7 +71,7 @@ class LocalAdapter(Adapter):
         return {"host": self._host, "home": str(self._home)}
 
     def probe(self) -> None:
-        with self._request(Unreachable):
+        with self._operation(Unreachable):
             self._make_home()
 
     def specs(self) -> Feed:
@@ -83,90 +90,99 @@ class LocalAdapter(Adapter):
 
     def create(self, launch: Launch) -> Sighting:
         job = self._folder(launch.name, launch.scope)
-        # Before any other check, whose refusal would say that nothing was created.
+        # This check comes first. If a later one rejected the job, that would wrongly say that no
+        # earlier create had made it.
         if job.path.exists():
             raise NameTaken(f"a job named {job.name} exists")
         if (host := launch.scope.get("host", self._host)) != self._host:
             raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
-        order = order_for(launch, job, self._host, self._settings)
-        with self._request(Unreachable, creating=True):
+        request = build_start_request(launch, job, self._host, self._settings)
+        with self._operation(Unreachable, creating=True):
             self._make_home()
             process = _spawn_supervisor(job.name)
         # From here on the job may exist, so no error may say that nothing was created.
-        self._send_to_supervisor(process, order)
+        self._send_to_supervisor(process, request)
         with suppress(OSError):
-            if sighting := self._follow(job):
+            if sighting := self._check_job(job):
                 return sighting
         raise OutcomeUnknown(f"the job was started, but {job.path} cannot be read")
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
-        with self._request():
-            sighting = self._look_up(wanted.name, wanted.scope)
+        with self._operation():
+            sighting = self._status_or_none(wanted.name, wanted.scope)
         return [sighting] if sighting else []
 
     def status(self, job: RemoteJob) -> Sighting:
-        with self._request():
-            return self._existing(job)
+        with self._operation():
+            return self._require_status(job)
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         sightings = []
-        with self._request():
+        with self._operation():
             for job in jobs:
-                # One left out is asked for by id, and its error then concerns it alone.
+                # A job that is left out here is then asked for by id, so its error affects no other
+                # job.
                 with suppress(PlatformError, OSError):
-                    sightings.append(self._existing(job))
+                    sightings.append(self._require_status(job))
         return sightings
 
     def active(self) -> Sequence[Sighting]:
         sightings = []
-        with self._request(Unreachable):
+        with self._operation(Unreachable):
             names = [
                 name for name in active_names(self._home) if name.startswith(self._site.prefix)
             ]
         for name in names:
             with suppress(PlatformError, OSError):
                 job = self._folder(name, {})
-                sighting = self._follow(job)
+                sighting = self._check_job(job)
                 if sighting and not sighting.over:
                     sightings.append(sighting)
                 else:
-                    job.unlist()
+                    job.remove_from_active()
         return sightings
 
     def history(self, since: datetime) -> Sequence[Sighting]:
-        with self._request(Unreachable):
+        with self._operation(Unreachable):
             folders = sorted((self._home / "jobs").glob(f"{self._site.prefix}*"))
-            found = [self._look_up(each.name, {}) for each in folders if _NAME.fullmatch(each.name)]
+            found = [
+                self._status_or_none(each.name, {})
+                for each in folders
+                if _NAME_PATTERN.fullmatch(each.name)
+            ]
         return [sighting for sighting in found if sighting]
 
     def stop(self, job: RemoteJob) -> None:
         folder = self._folder(job.id, job.scope)
-        with self._request():
+        with self._operation():
             with suppress(FileNotFoundError):
                 folder.request_stop()
-            # If the supervisor has died, looking at the job is what signals it.
-            self._look_up(job.id, job.scope)
+            # A supervisor notices the request by itself. If it has died, checking the job sends the
+            # signal in its place.
+            self._status_or_none(job.id, job.scope)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         offset = int(cursor or 0)
-        with self._request():
+        with self._operation():
             try:
                 with self._folder(job.id, job.scope).log.open("rb") as log:
                     log.seek(offset)
                     data = log.read(LOG_PAGE_BYTES)
             except FileNotFoundError:
-                self._existing(job)
+                self._require_status(job)
                 data = b""
         return LogPage(data, str(offset + len(data)))
 
     def _send_to_supervisor(
-        self, process: subprocess.Popen[bytes], order: supervisor.Order
+        self, process: subprocess.Popen[bytes], request: supervisor.StartRequest
     ) -> None:
         """Send the request, and wait until the supervisor has claimed the job's name."""
         timeout = self._settings.request_timeout.total_seconds()
         with process:
             try:
-                answer, stderr = process.communicate(json.dumps(order._asdict()).encode(), timeout)
+                answer, stderr = process.communicate(
+                    json.dumps(request._asdict()).encode(), timeout
+                )
             except subprocess.TimeoutExpired:
                 raise OutcomeUnknown("the job's supervisor did not answer in time") from None
             except OSError as error:
@@ -175,27 +191,32 @@ class LocalAdapter(Adapter):
                 # This is the process that forks the supervisor. Normally it has exited already.
                 process.kill()
         if answer == supervisor.TAKEN:
-            raise NameTaken(f"a job named {order.name} exists")
+            raise NameTaken(f"a job named {request.name} exists")
         if answer != supervisor.CLAIMED:
             last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise OutcomeUnknown(f"the job's supervisor died: {last_line or 'it gave no reason'}")
 
-    def _existing(self, job: RemoteJob) -> Sighting:
-        if sighting := self._look_up(job.id, job.scope):
+    def _require_status(self, job: RemoteJob) -> Sighting:
+        """Return the job's status, or raise `NoSuchJob` if it has no state on this host."""
+        if sighting := self._status_or_none(job.id, job.scope):
             return sighting
         raise NoSuchJob(f"there is no state for {job.id} on {self._host}")
 
-    def _look_up(self, name: str, scope: Mapping[str, str]) -> Sighting | None:
-        sighting = self._follow(self._folder(name, scope))
+    def _status_or_none(self, name: str, scope: Mapping[str, str]) -> Sighting | None:
+        """Return the job's status, or None if it has no state.
+
+        If the job was sent from another host, missing state proves nothing, so this raises instead.
+        """
+        sighting = self._check_job(self._folder(name, scope))
         if sighting is None:
             require_host(scope.get("host", self._host), self._host)
         return sighting
 
-    def _follow(self, job: JobFolder) -> Sighting | None:
-        return follow(job, self._host, self._settings.stop_grace)
+    def _check_job(self, job: JobFolder) -> Sighting | None:
+        return check_job(job, self._host, self._settings.stop_grace)
 
     def _folder(self, name: str, scope: Mapping[str, str]) -> JobFolder:
-        if not _NAME.fullmatch(name):
+        if not _NAME_PATTERN.fullmatch(name):
             raise PlatformError(f"{name!r} is not the name of a local job")
         return JobFolder(Path(scope.get("home", self._home)), name)
 
@@ -206,14 +227,18 @@ class LocalAdapter(Adapter):
             raise Unreachable(f"cannot write to {self._home}")
 
     @contextmanager
-    def _request(
-        self, failure: type[PlatformError] = PlatformError, *, creating: bool = False
+    def _operation(
+        self, error_type: type[PlatformError] = PlatformError, *, creating: bool = False
     ) -> Iterator[None]:
+        """Wrap file and process work as one request to the platform.
+
+        The site's `before_request` is called first, and an `OSError` is raised as `error_type`.
+        """
         self._site.before_request(creating)
         try:
             yield
         except OSError as error:
-            raise failure(f"on {self._host}: {error}") from None
+            raise error_type(f"on {self._host}: {error}") from None
 
 
 def _spawn_supervisor(name: str) -> subprocess.Popen[bytes]:
@@ -224,6 +249,6 @@ def _spawn_supervisor(name: str) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         cwd="/",
-        env=harmless_variables(),
+        env=inherited_variables(),
         start_new_session=True,
     )

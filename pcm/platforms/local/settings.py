@@ -1,4 +1,4 @@
-"""The settings of a `local` platform."""
+"""Defines the settings of `type: local`."""
 
 import re
 from datetime import timedelta
@@ -23,9 +23,9 @@ class LocalSettings(PlatformSettings):
     stop_grace: Duration = timedelta(seconds=10)
     """How long a job has between SIGTERM and SIGKILL."""
     pass_env: tuple[Annotated[str, parsed_by(_variable_name)], ...] = ()
-    """Variables of the worker that jobs get, besides the usual harmless ones."""
+    """The worker's variables that jobs inherit, besides the usual ones such as `PATH`."""
     price: Amount | None = None
-    """For one job and one hour."""
+    """The price of running one job for one hour."""
 
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.local.adapter import LocalAdapter

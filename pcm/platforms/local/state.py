@@ -1,6 +1,6 @@
-"""What is known of jobs, kept in files so that any process on the host can follow them.
+"""Keeps each job's state in files, so that any process on the host can read it.
 
-The supervisor loads this module, so it imports the standard library only.
+The supervisor loads this module, so it may import only the standard library.
 """
 
 import errno
@@ -18,13 +18,17 @@ from .processes import Session
 T = TypeVar("T")
 
 
-class Record(NamedTuple):
+class StartRecord(NamedTuple):
+    """The content of `record.json`, which is written when the job is created."""
+
     kind: str
     host: str
     started_at: float
 
 
 class Outcome(NamedTuple):
+    """The content of `outcome.json`, which is written when the job ends."""
+
     state: Literal["succeeded", "failed", "stopped"]
     message: str | None = None
     exit_code: int | None = None
@@ -32,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 def active_names(home: Path) -> list[str]:
-    """Every job that has not ended, and perhaps a few that have."""
+    """Return the name of every job that has not ended, and perhaps of a few that have."""
     try:
         return sorted(entry.name for entry in (home / "active").iterdir())
     except FileNotFoundError:
@@ -40,40 +44,46 @@ def active_names(home: Path) -> list[str]:
 
 
 class JobFolder:
-    """`jobs/NAME`, with an empty `active/NAME` beside it until the job ends."""
+    """The files of one job, under `jobs/NAME`.
+
+    An empty marker file, `active/NAME`, exists until the job ends, so that active jobs can be
+    listed without reading every folder.
+    """
 
     def __init__(self, home: Path, name: str) -> None:
         self.name = name
         self.path = home / "jobs" / name
         self.log = self.path / "log"
-        self.programs = self.path / "bin"
+        self.bin_folder = self.path / "bin"
         self.scratch = self.path / "scratch"
         self.output = self.path / "output"
         self.home = home
-        self._listing = home / "active" / name
+        self._active_marker = home / "active" / name
 
-    def claim(self, record: Record) -> bool:
-        """Become the job's supervisor until this process dies, unless the name is taken.
+    def claim(self, record: StartRecord) -> bool:
+        """Create the folder and become the job's supervisor. Return False if the name is taken.
 
-        The folder appears in one rename, complete and already locked.
+        The folder appears in one rename, complete and already locked. This process owns the lock
+        until it exits.
         """
-        for folder in (self.home, self.path.parent, self._listing.parent):
+        for folder in (self.home, self.path.parent, self._active_marker.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=self.path.parent))
         try:
             fcntl.flock(os.open(draft / "lock", os.O_CREAT | os.O_RDWR, 0o600), fcntl.LOCK_EX)
-            _write(draft / "record.json", record._asdict())
+            _write_json(draft / "record.json", record._asdict())
             draft.rename(self.path)
         except OSError as error:
             shutil.rmtree(draft, ignore_errors=True)
             if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
                 return False
             raise
-        _sync(self.path.parent)
-        self._listing.touch()
+        _sync_folder(self.path.parent)
+        self._active_marker.touch()
         return True
 
-    def supervised(self) -> bool:
+    def is_supervised(self) -> bool:
+        """Return whether the supervisor is alive, which is the case while the lock is taken."""
         try:
             with (self.path / "lock").open("rb") as lock:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -83,24 +93,24 @@ class JobFolder:
             pass
         return False
 
-    def record(self) -> Record | None:
-        return _read(self.path / "record.json", Record)
+    def record(self) -> StartRecord | None:
+        return _read_json(self.path / "record.json", StartRecord)
 
     def session(self) -> Session | None:
-        return _read(self.path / "session.json", Session)
+        return _read_json(self.path / "session.json", Session)
 
-    def note_session(self, session: Session) -> None:
-        _write(self.path / "session.json", session._asdict())
+    def save_session(self, session: Session) -> None:
+        _write_json(self.path / "session.json", session._asdict())
 
     def outcome(self) -> Outcome | None:
-        return _read(self.path / "outcome.json", Outcome)
+        return _read_json(self.path / "outcome.json", Outcome)
 
     def end(self, outcome: Outcome) -> None:
-        _write(self.path / "outcome.json", outcome._asdict())
-        self.unlist()
+        _write_json(self.path / "outcome.json", outcome._asdict())
+        self.remove_from_active()
 
-    def unlist(self) -> None:
-        self._listing.unlink(missing_ok=True)
+    def remove_from_active(self) -> None:
+        self._active_marker.unlink(missing_ok=True)
 
     def request_stop(self) -> None:
         (self.path / "stop").touch()
@@ -108,27 +118,29 @@ class JobFolder:
     def stop_requested(self) -> bool:
         return (self.path / "stop").exists()
 
-    def note_terminated(self) -> None:
+    def mark_terminated(self) -> None:
         (self.path / "terminated").touch()
 
     def terminated_at(self) -> float | None:
-        """When a worker sent SIGTERM in place of a dead supervisor."""
+        """Return when a worker sent SIGTERM in place of a dead supervisor, or None if none has."""
         try:
             return (self.path / "terminated").stat().st_mtime
         except FileNotFoundError:
             return None
 
 
-def _read(path: Path, form: Callable[..., T]) -> T | None:
+def _read_json(path: Path, record_type: Callable[..., T]) -> T | None:
+    """Return the file's content, or None if it is missing. A damaged file raises `OSError`."""
     try:
-        return form(**json.loads(path.read_bytes()))
+        return record_type(**json.loads(path.read_bytes()))
     except FileNotFoundError:
         return None
     except (ValueError, TypeError):
         raise OSError(f"{path} is damaged") from None
 
 
-def _write(path: Path, fields: dict[str, Any]) -> None:
+def _write_json(path: Path, fields: dict[str, Any]) -> None:
+    """Replace the file in one step, so that no reader sees it half written."""
     descriptor, draft = tempfile.mkstemp(prefix=".draft-", dir=path.parent)
     with os.fdopen(descriptor, "w") as file:
         json.dump(fields, file)
@@ -137,7 +149,7 @@ def _write(path: Path, fields: dict[str, Any]) -> None:
     Path(draft).replace(path)
 
 
-def _sync(folder: Path) -> None:
+def _sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -1,8 +1,9 @@
 """The detached process that runs one job and records how it ended.
 
-It reads an `Order` on standard input and answers with one word. It claims the job's name
-itself, so a worker that dies during a create leaves either a whole job or nothing.
-It runs outside the `pcm` package, on the standard library and its two sibling modules.
+It reads a `StartRequest` as JSON on standard input, and answers `CLAIMED` or `TAKEN`. It claims the
+job's name itself, so a worker that dies during a create leaves either a whole job or nothing.
+
+It runs outside the `pcm` package, and imports only the standard library, `processes` and `state`.
 """
 
 import json
@@ -18,18 +19,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .processes import Session
-from .state import JobFolder, Outcome, Record
+from .state import JobFolder, Outcome, StartRecord
 
 CLAIMED, TAKEN = b"claimed", b"taken"
 
-_TICK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _LOG_DRAIN_SECONDS = 5
 _SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
-_START = "import sys; sys.path.append(sys.argv[1]); from local.supervisor import main; main()"
+_BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from local.supervisor import main; main()"
 
 
-class Order(NamedTuple):
-    """It travels through a pipe, so the job's variables reach no command line and no file."""
+class StartRequest(NamedTuple):
+    """What a supervisor needs in order to run a job.
+
+    It is sent through a pipe, so that the job's variables appear in no command line and no file.
+    """
 
     home: str
     name: str
@@ -42,32 +46,37 @@ class Order(NamedTuple):
 
 
 def command_line(name: str) -> list[str]:
-    """What starts a supervisor. The name is there for whoever reads `ps`."""
+    """Return the command that starts a supervisor. The name is there only to show in `ps`."""
     platforms = str(Path(__file__).parent.parent)
-    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", _START, platforms, name]
+    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOTSTRAP, platforms, name]
 
 
 def main() -> None:
-    order = Order(**json.load(sys.stdin))
-    # The worker reaps the first process at once, and the second is no longer its child.
+    request = StartRequest(**json.load(sys.stdin))
+    # After the fork, the parent exits and the worker reaps it at once. The child carries on as the
+    # supervisor, and is not the worker's child.
     if os.fork():
         os._exit(0)
-    signalled = _catch_signals()
-    job = JobFolder(Path(order.home), order.name)
-    claimed = job.claim(Record(order.kind, order.host, time.time()))
+    signals_received = _catch_signals()
+    job = JobFolder(Path(request.home), request.name)
+    claimed = job.claim(StartRecord(request.kind, request.host, time.time()))
     _answer(CLAIMED if claimed else TAKEN)
     if not claimed:
         return
 
     def must_stop() -> bool:
-        # Once its state has been deleted, nobody else could ever stop the job.
-        return bool(signalled) or job.stop_requested() or not job.path.exists()
+        # The job also stops if its folder is deleted, because nobody could stop it later.
+        return bool(signals_received) or job.stop_requested() or not job.path.exists()
 
-    job.end(_run(order, job, must_stop)._replace(ended_at=time.time()))
+    job.end(_run(request, job, must_stop)._replace(ended_at=time.time()))
 
 
 def _catch_signals() -> list[int]:
-    """Collect requests to quit. The job inherits no signal that the worker ignored or blocked."""
+    """Return a list that collects the signals which ask the supervisor to quit.
+
+    Signals that the worker ignored or blocked are also reset, so that the job does not inherit
+    that.
+    """
     received: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
         signal.signal(number, lambda number, _: received.append(number))
@@ -77,44 +86,47 @@ def _catch_signals() -> list[int]:
 
 
 def _answer(word: bytes) -> None:
-    """Reply to the worker, if it still lives, and let go of its pipes."""
+    """Reply to the worker, if it is still alive, and then close the pipes to it."""
     with suppress(BrokenPipeError):
         os.write(1, word)
-    with Path(os.devnull).open("r+b") as nowhere:
+    with Path(os.devnull).open("r+b") as devnull:
         for descriptor in (0, 1, 2):
-            os.dup2(nowhere.fileno(), descriptor)
+            os.dup2(devnull.fileno(), descriptor)
 
 
-def _run(order: Order, job: JobFolder, must_stop: Callable[[], bool]) -> Outcome:
+def _run(request: StartRequest, job: JobFolder, must_stop: Callable[[], bool]) -> Outcome:
+    """Run the job until it exits or must stop, then end any processes that are left."""
     try:
-        _furnish(job)
-        copier = _start_log(job)
-        shell = _start_shell(order, job, copier)
+        _prepare_folders(job)
+        copier = _start_log_copier(job)
+        shell = _start_shell(request, job, copier)
     except (OSError, subprocess.SubprocessError) as error:
         return Outcome("failed", f"the command could not be started: {error}")
 
     session = Session.led_by(shell.pid)
     while (status := shell.poll()) is None and not must_stop():
-        time.sleep(_TICK_SECONDS)
-    _end_all(session, order.stop_grace)
+        time.sleep(_POLL_SECONDS)
+    _end_processes(session, request.stop_grace)
     shell.wait()
-    _finish_log(copier)
-    return Outcome("stopped") if status is None else _outcome(status)
+    _drain_log(copier)
+    return Outcome("stopped") if status is None else _outcome_from_status(status)
 
 
-def _furnish(job: JobFolder) -> None:
-    for folder in (job.scratch, job.output, job.programs):
+def _prepare_folders(job: JobFolder) -> None:
+    """Make the job's own folders, and a `python` command for hosts that have none on `PATH`."""
+    for folder in (job.scratch, job.output, job.bin_folder):
         folder.mkdir()
-    # A script, since an interpreter started through a link would lose its virtual environment.
-    python = job.programs / "python"
+    # This is a script and not a link, because Python started through a link would lose its virtual
+    # environment.
+    python = job.bin_folder / "python"
     python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
     python.chmod(0o700)
 
 
-def _start_log(job: JobFolder) -> subprocess.Popen[bytes]:
-    """A process that copies a pipe to the log, and goes on if the supervisor dies.
+def _start_log_copier(job: JobFolder) -> subprocess.Popen[bytes]:
+    """Start a process that copies a pipe to the log, and carries on if the supervisor dies.
 
-    Given the file itself, a job would empty it with `echo > /dev/stderr`.
+    The job is not given the file itself, because `echo > /dev/stderr` would then empty it.
     """
     with job.log.open("ab") as log:
         return subprocess.Popen(
@@ -123,40 +135,41 @@ def _start_log(job: JobFolder) -> subprocess.Popen[bytes]:
 
 
 def _start_shell(
-    order: Order, job: JobFolder, copier: subprocess.Popen[bytes]
+    request: StartRequest, job: JobFolder, copier: subprocess.Popen[bytes]
 ) -> subprocess.Popen[bytes]:
-    # The child notes its own session, and shares the job's lock until it has. So whenever the
-    # supervisor dies, no command runs that a worker cannot find.
+    # The child saves its own session before it runs the shell, and shares the job's lock until
+    # then. So no matter when the supervisor dies, a worker can find every command that runs.
     return subprocess.Popen(
-        ["/bin/sh", "-c", "--", order.line],
-        cwd=order.folder,
-        env=order.environment,
+        ["/bin/sh", "-c", "--", request.line],
+        cwd=request.folder,
+        env=request.environment,
         stdout=copier.stdin,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-        preexec_fn=lambda: job.note_session(Session.led_by(os.getpid())),
+        preexec_fn=lambda: job.save_session(Session.led_by(os.getpid())),
     )
 
 
-def _end_all(session: Session, grace: float) -> None:
+def _end_processes(session: Session, grace: float) -> None:
+    """Send SIGTERM, and SIGKILL after `grace` seconds. Return when every process is gone."""
     session.terminate()
     deadline = time.monotonic() + grace
     while session.members():
         if time.monotonic() >= deadline:
             session.kill()
-        time.sleep(_TICK_SECONDS)
+        time.sleep(_POLL_SECONDS)
 
 
-def _finish_log(copier: subprocess.Popen[bytes]) -> None:
+def _drain_log(copier: subprocess.Popen[bytes]) -> None:
     try:
         copier.communicate(timeout=_LOG_DRAIN_SECONDS)
     except subprocess.TimeoutExpired:
-        # A daemon that left the job's session still holds the pipe.
+        # A daemon that left the job's session still has the pipe open.
         copier.kill()
         copier.wait()
 
 
-def _outcome(status: int) -> Outcome:
+def _outcome_from_status(status: int) -> Outcome:
     if status == 0:
         return Outcome("succeeded", exit_code=0)
     if status < 0:

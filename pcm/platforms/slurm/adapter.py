@@ -1,7 +1,8 @@
-"""The Slurm adapter.
+"""Implements the adapter contract for Slurm.
 
-Names are not unique there, ended jobs are forgotten, and ids are used again. So a job is known by
-its id and its name together, and what the controller has forgotten is asked of slurmdbd.
+Slurm allows duplicate names and reuses ids, so the adapter identifies a job by its id and its name
+together. The controller forgets a job some minutes after it ends, so the adapter then asks
+slurmdbd, the accounting daemon.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -23,13 +24,13 @@ from pcm.platforms.slurm import payloads, submission
 from pcm.platforms.slurm.api import Api
 from pcm.platforms.slurm.jobs import Job, other_owner, read_job, remote_name
 from pcm.platforms.slurm.logs import log_path, read_page
-from pcm.platforms.slurm.machines import Machines, read_machines
 from pcm.platforms.slurm.settings import SlurmSettings
+from pcm.platforms.slurm.specs import Cluster, read_cluster
 
 Records = Iterable[Mapping[str, Any]]
 
-# The cursor of a log that so far holds only the line saying where the real one is.
-_POINTED_OUT = "elsewhere"
+# This cursor means that the reader has been given only a notice of where the real log is.
+_NOTICE_CURSOR = "elsewhere"
 
 
 class SlurmAdapter(Adapter):
@@ -50,15 +51,15 @@ class SlurmAdapter(Adapter):
         self._api.ping()
 
     def specs(self) -> Feed:
-        return self._machines().feed()
+        return self._read_cluster().spec_list()
 
     def load(self) -> Sequence[Load]:
-        return self._machines().load()
+        return self._read_cluster().load()
 
     def create(self, launch: Launch) -> Sighting:
         if objection := self.abilities.objection(launch.work):
             raise Rejected(objection)
-        work_dir = self._scoped(launch.scope, "work_dir")
+        work_dir = self._setting_from_scope(launch.scope, "work_dir")
         job_id = self._api.submit(
             lambda version: submission.submit_body(launch, self._settings, work_dir, version)
         )
@@ -68,100 +69,127 @@ class SlurmAdapter(Adapter):
         )
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
-        jobs = [job for job in self._named(self._listing(), wanted) if not job.refused]
-        # Until well after the send the controller is enough, and a sick slurmdbd delays nothing.
+        jobs = [
+            job
+            for job in self._jobs_named(self._controller_records(), wanted)
+            if not job.is_refused_submit
+        ]
+        # The controller still remembers a recent job. slurmdbd is asked only about older ones, so
+        # that a fault in slurmdbd does not delay most look-ups.
         if not jobs and datetime.now(UTC) - wanted.sent_at > self._settings.min_job_age / 2:
-            # slurmdbd reads the date in its own time zone.
+            # slurmdbd reads the date in its own time zone, so the search starts a day early.
             since = (wanted.sent_at - timedelta(days=1)).date().isoformat()
-            records = self._api.history("jobs", {"job_name": wanted.name, "start_time": since})
-            jobs = [job for job in self._named(records, wanted) if not job.refused]
+            records = self._api.accounting_records(
+                "jobs", {"job_name": wanted.name, "start_time": since}
+            )
+            jobs = [job for job in self._jobs_named(records, wanted) if not job.is_refused_submit]
         jobs.sort(key=lambda job: job.job_id)
         return [self._sighting(job, wanted.kind) for job in jobs]
 
     def status(self, job: RemoteJob) -> Sighting:
-        if current := self._one(self._api.job(job.id), job):
+        if current := self._status_from(self._api.job(job.id), job):
             return current
-        recorded = self._one(self._api.history(path("job/{}", job.id), {}), job)
-        # slurmdbd goes on calling a job running if it missed the end.
+        recorded = self._status_from(self._api.accounting_records(path("job/{}", job.id), {}), job)
+        # If slurmdbd missed a job's end, it reports the job as running for ever. So its record is
+        # used only if it says that the job has ended.
         if recorded and recorded.over:
             return recorded
         raise NoSuchJob(f"Slurm has no job {job.id} named {job.name}")
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
-        listed = {str(record.get("job_id")): record for record in self._listing()} if jobs else {}
+        listed = (
+            {str(record.get("job_id")): record for record in self._controller_records()}
+            if jobs
+            else {}
+        )
         sightings = []
         for job in jobs:
-            # One left out is asked for by id, and its error then concerns it alone.
+            # A job that is left out here is then asked for by id, so its error affects no other
+            # job.
             with suppress(PlatformError):
-                if job.id in listed and (sighting := self._one([listed[job.id]], job)):
+                if job.id in listed and (sighting := self._status_from([listed[job.id]], job)):
                     sightings.append(sighting)
         return sightings
 
     def active(self) -> Sequence[Sighting]:
-        ours = _jobs(self._listing(), self._settings.username, self._is_ours)
+        ours = _jobs_of_user(self._controller_records(), self._settings.username, self._is_ours)
         sightings = (self._sighting(job, Kind.TRAIN) for job in ours)
         return [sighting for sighting in sightings if not sighting.over]
 
     def history(self, since: datetime) -> Sequence[Sighting]:
-        current = self._listing()
+        current = self._controller_records()
         start = (since - timedelta(days=1)).date().isoformat()
-        # Some versions refuse a filter by user.
-        recorded = self._api.history("jobs", {"start_time": start})
-        # slurmdbd goes on calling a job running if it missed the end.
-        past = _jobs(recorded, self._settings.username, self._is_ours)
-        ours = {job.job_id: job for job in past if job.sighting(Kind.TRAIN).over}
-        ours |= {job.job_id: job for job in _jobs(current, self._settings.username, self._is_ours)}
-        return [self._sighting(job, Kind.TRAIN) for job in ours.values() if not job.refused]
+        # Some versions refuse a filter by user, so the records are filtered here.
+        recorded = self._api.accounting_records("jobs", {"start_time": start})
+        # If slurmdbd missed a job's end, it reports the job as running for ever. So its record is
+        # used only if it says that the job has ended.
+        accounted = _jobs_of_user(recorded, self._settings.username, self._is_ours)
+        ours = {job.job_id: job for job in accounted if job.sighting(Kind.TRAIN).over}
+        ours |= {
+            job.job_id: job
+            for job in _jobs_of_user(current, self._settings.username, self._is_ours)
+        }
+        return [
+            self._sighting(job, Kind.TRAIN) for job in ours.values() if not job.is_refused_submit
+        ]
 
     def stop(self, job: RemoteJob) -> None:
-        # The id may have passed to another job, which must not be cancelled.
-        current = self._one(self._api.job(job.id), job)
+        # Slurm may have given the id to another job, so the name is checked before cancelling.
+        current = self._status_from(self._api.job(job.id), job)
         if current and not current.over:
             self._api.cancel(job.id)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
-        file = log_path(self._scoped(job.scope, "work_dir"), job.name, job.id)
-        offset = 0 if cursor in (None, _POINTED_OUT) else int(cursor or 0)
+        file = log_path(self._setting_from_scope(job.scope, "work_dir"), job.name, job.id)
+        offset = 0 if cursor in (None, _NOTICE_CURSOR) else int(cursor or 0)
         if data := read_page(file, offset):
             return LogPage(data, str(offset + len(data)))
-        if data is not None or cursor == _POINTED_OUT:
+        if data is not None or cursor == _NOTICE_CURSOR:
             return LogPage(b"", cursor)
-        where = f"Slurm writes the log to {file} on the cluster, but the worker sees no such file"
+        notice = f"Slurm writes the log to {file} on the cluster, but the worker sees no such file"
         with suppress(NoSuchJob):
             sighting = self.status(job)
             if sighting.started_at is None or (not sighting.over and Path(file).parent.is_dir()):
                 return LogPage(b"", cursor)
             if not sighting.over:
-                raise PlatformError(where)
-        # An error would keep this log open for good, and hide those of later attempts.
-        return LogPage(f"pcm: {where}\n".encode(), _POINTED_OUT)
+                raise PlatformError(notice)
+        # The job has ended, so the file will not appear. An error would leave this log unfinished
+        # for ever and hide the logs of later attempts, so a notice is returned instead.
+        return LogPage(f"pcm: {notice}\n".encode(), _NOTICE_CURSOR)
 
     def close(self) -> None:
         self._api.close()
 
-    def _machines(self) -> Machines:
+    def _read_cluster(self) -> Cluster:
         partitions = self._api.get("partitions", payloads.Partitions).partitions
         nodes = self._api.get("nodes", payloads.Nodes).nodes
-        return read_machines(partitions, nodes, self._settings.partition)
+        return read_cluster(partitions, nodes, self._settings.partition)
 
-    def _listing(self) -> Records:
+    def _controller_records(self) -> Records:
         return self._api.get("jobs", payloads.Jobs).jobs
 
     def _is_ours(self, name: str) -> bool:
         return name.startswith(self._site.prefix)
 
-    def _named(self, records: Records, wanted: RemoteName) -> list[Job]:
-        """Another user's job of this name is not adopted, but nor is it evidence of absence."""
-        username = self._scoped(wanted.scope, "username")
+    def _jobs_named(self, records: Records, wanted: RemoteName) -> list[Job]:
+        """Return our user's jobs of this name.
+
+        If only another user has one, this raises: that job must not be adopted, but it may be ours
+        under another spelling of the user, so it cannot count as absent either.
+        """
+        username = self._setting_from_scope(wanted.scope, "username")
         named = [record for record in records if remote_name(record) == wanted.name]
-        ours = _jobs(named, username, bool)
+        ours = _jobs_of_user(named, username, bool)
         if named and not ours:
             owner = self._api.clean(other_owner(named[0], username) or "")
             raise PlatformError(f"Slurm lists {wanted.name} under the user {owner}, not {username}")
         return ours
 
-    def _one(self, records: Records, wanted: RemoteJob) -> Sighting | None:
-        """An id and a name together are proof enough, however Slurm spells the user."""
+    def _status_from(self, records: Records, wanted: RemoteJob) -> Sighting | None:
+        """Return the status in the last record with this job's id and name, or None.
+
+        The user is not compared, because Slurm may spell it differently from the settings.
+        """
         jobs = [read_job(each, wanted.name) for each in records if remote_name(each) == wanted.name]
         jobs = [job for job in jobs if str(job.job_id) == wanted.id]
         return self._sighting(jobs[-1], wanted.kind) if jobs else None
@@ -170,10 +198,13 @@ class SlurmAdapter(Adapter):
         sighting = job.sighting(kind)
         return replace(sighting, message=sighting.message and self._api.clean(sighting.message))
 
-    def _scoped(self, scope: Mapping[str, str], setting: str) -> str:
+    def _setting_from_scope(self, scope: Mapping[str, str], setting: str) -> str:
+        """Return the value that was stored with the attempt, or else the current setting."""
         return scope.get(setting) or self.scope()[setting]
 
 
-def _jobs(records: Records, username: str, wanted: Callable[[str], bool]) -> list[Job]:
+def _jobs_of_user(
+    records: Records, username: str, name_matches: Callable[[str], bool]
+) -> list[Job]:
     named = ((each, remote_name(each)) for each in records if not other_owner(each, username))
-    return [read_job(record, name) for record, name in named if wanted(name)]
+    return [read_job(record, name) for record, name in named if name_matches(name)]

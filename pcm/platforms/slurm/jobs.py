@@ -1,4 +1,4 @@
-"""Reads the controller's and slurmdbd's records of a job."""
+"""Reads a job's status from a record of the controller or of slurmdbd."""
 
 import re
 from collections.abc import Mapping
@@ -11,10 +11,11 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.lenient import moment
-from pcm.platforms.slurm.payloads import Number, Payload, Text, Words
+from pcm.platforms.slurm.payloads import Number, Payload, StringList, Text
 
-MARK = "pcm:"
-"""Starts a job's comment, before its remote name. The mark outlasts a renaming of the job."""
+COMMENT_PREFIX = "pcm:"
+"""A job's comment is this prefix and its remote name. The comment survives a renaming of the job.
+"""
 
 STATES = {
     "PENDING": AttemptState.PENDING,
@@ -26,7 +27,8 @@ STATES = {
         AttemptState.FAILED,
     ),
 }
-# These outrank the state beside them: the job still holds its nodes, or will run again.
+# A flag overrides the state beside it, because the job still occupies its nodes or will run again.
+# None leaves the attempt's state as it is.
 FLAGS = {
     "COMPLETING": None,
     "STAGE_OUT": None,
@@ -37,15 +39,16 @@ FLAGS = {
     ),
 }
 _NO_NODES = ("", "None assigned")
-_UNINFORMATIVE = ("", "None", "NonZeroExitCode")
+_UNINFORMATIVE_REASONS = ("", "None", "NonZeroExitCode")
 
 
-def _either(controller: str, *accounting: str) -> Any:
+def _field_in_either_record(controller: str, *accounting: str) -> Any:
+    """Declare a field by its key in the controller's record and its path in slurmdbd's."""
     return Field(validation_alias=AliasChoices(controller, AliasPath(*accounting)), default=None)
 
 
-class _Exit(Payload):
-    status: Words = Field(default_factory=list)
+class _ExitCode(Payload):
+    status: StringList = Field(default_factory=list)
     return_code: Number = None
     signal: Number = Field(
         None,
@@ -57,51 +60,59 @@ class Job(Payload):
     job_id: int
     name: str
     nodes: Text = ""
-    words: Words = Field(validation_alias=AliasChoices("job_state", AliasPath("state", "current")))
-    reason: str | None = _either("state_reason", "state", "reason")
-    start: Number = _either("start_time", "time", "start")
-    end: Number = _either("end_time", "time", "end")
-    exit_code: _Exit | int | None = None
+    state_words: StringList = Field(
+        validation_alias=AliasChoices("job_state", AliasPath("state", "current"))
+    )
+    reason: str | None = _field_in_either_record("state_reason", "state", "reason")
+    start: Number = _field_in_either_record("start_time", "time", "start")
+    end: Number = _field_in_either_record("end_time", "time", "end")
+    exit_code: _ExitCode | int | None = None
 
     @property
     def state(self) -> AttemptState | None:
         for flag, state in FLAGS.items():
-            if flag in self.words:
+            if flag in self.state_words:
                 return state
-        return next((STATES[word] for word in self.words if word in STATES), None)
+        return next((STATES[word] for word in self.state_words if word in STATES), None)
 
     @property
-    def refused(self) -> bool:
-        """Slurm keeps a failed record of some submits that it refuses. It never had a node."""
-        return self.words == ["FAILED"] and self.nodes in _NO_NODES
+    def is_refused_submit(self) -> bool:
+        """Whether this is only the record of a submit that Slurm refused.
+
+        Slurm keeps some of those as failed jobs that never had a node.
+        """
+        return self.state_words == ["FAILED"] and self.nodes in _NO_NODES
 
     def sighting(self, kind: Kind) -> Sighting:
         state = self.state
-        # Times are filled in even for a job that never ran, and forecast for one yet to end.
+        # Slurm fills in times even for a job that never ran, and forecasts them for one that has
+        # not ended. So each time is used only once it has really passed.
         ran = state is not AttemptState.PENDING and self.nodes not in _NO_NODES
         over = state is not None and state.final
-        code, signal = self._ending() if ran and over else (None, None)
+        code, signal = self._exit_code_and_signal() if ran and over else (None, None)
         return Sighting(
             id=str(self.job_id),
             name=self.name,
             kind=kind,
             state=state,
-            word=",".join(self.words) or None,
+            word=",".join(self.state_words) or None,
             message=self._message(signal),
             started_at=moment(self.start) if ran else None,
             ended_at=moment(self.end) if over else None,
-            # A cancelled job may read 0, and so does every job in v0.0.38 of slurmdbd's API.
+            # Slurm may give 0 for a cancelled job, and v0.0.38 of slurmdbd's API gives it for every
+            # job. So 0 is believed only of a job that succeeded.
             exit_code=code if state is AttemptState.SUCCEEDED else code or None,
         )
 
-    def _ending(self) -> tuple[int | None, int | None]:
-        """The exit code, or else the signal."""
+    def _exit_code_and_signal(self) -> tuple[int | None, int | None]:
+        """Return the exit code and the signal that ended the job. At most one of them is set."""
         match self.exit_code:
-            case _Exit(signal=signal) if signal:
+            case _ExitCode(signal=signal) if signal:
                 return None, signal
-            case _Exit(status=["SUCCESS" | "ERROR"], return_code=code):
+            case _ExitCode(status=["SUCCESS" | "ERROR"], return_code=code):
                 return code, None
-            # A wait status. Slurm's own error numbers, such as 4021, have both bytes set.
+            # A plain number is a wait(2) status, with the exit code in the high byte or the signal
+            # in the low one. Slurm's own error numbers, such as 4021, have both bytes set.
             case int(status) if 0 <= status < 2**16 and status % 256 == 0:
                 return status // 256, None
             case int(status) if 0 < status < 256:
@@ -109,24 +120,27 @@ class Job(Payload):
         return None, None
 
     def _message(self, signal: int | None) -> str | None:
-        reason = None if self.reason in _UNINFORMATIVE else self.reason
+        reason = None if self.reason in _UNINFORMATIVE_REASONS else self.reason
         if self.state is AttemptState.PENDING:
             return reason
         if self.state is not AttemptState.FAILED:
             return None
-        if "FAILED" not in self.words:
-            return self.words[0]
+        if "FAILED" not in self.state_words:
+            return self.state_words[0]
         return f"killed by signal {signal}" if signal else reason
 
 
 def remote_name(record: Mapping[str, Any]) -> str:
-    """The name that PCM gave this job. A site's plug-in may have added to the comment."""
-    mark = re.match(rf"{MARK}([a-z0-9]+)", str(record.get("comment")))
-    return mark[1] if mark else str(record.get("name") or "")
+    """Return the name that PCM gave this job, from its comment or else from its name.
+
+    A site's plug-in may have appended text to the comment.
+    """
+    match = re.match(rf"{COMMENT_PREFIX}([a-z0-9]+)", str(record.get("comment")))
+    return match[1] if match else str(record.get("name") or "")
 
 
 def other_owner(record: Mapping[str, Any], username: str) -> str | None:
-    """Whose job this is, unless it is this user's."""
+    """Return the job's owner, or None if that is `username` or the record names no owner."""
     owner = record.get("user_name") or record.get("user") or username
     return None if owner == username else str(owner)
 
@@ -135,5 +149,5 @@ def read_job(record: Mapping[str, Any], name: str) -> Job:
     try:
         return Job.model_validate({**record, "name": name})
     except ValidationError as error:
-        where = error.errors()[0]["loc"][0]
-        raise PlatformError(f"Slurm's record of {name!r:.60} has no valid {where}") from None
+        field = error.errors()[0]["loc"][0]
+        raise PlatformError(f"Slurm's record of {name!r:.60} has no valid {field}") from None

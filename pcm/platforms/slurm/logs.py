@@ -1,4 +1,4 @@
-"""A job's log, which no call of slurmrestd returns: it is a file on the cluster."""
+"""Reads a job's log from the cluster's shared file system. slurmrestd has no call for logs."""
 
 import os
 import posixpath
@@ -13,9 +13,10 @@ def log_path(work_dir: str, name: str, job_id: str) -> str:
 
 
 def read_page(file: str, offset: int) -> bytes | None:
-    """None if this host has no such file."""
+    """Return a page of the log from `offset`, or None if this host has no such file."""
     try:
-        # The job can replace its log. A link could lead to the worker's secrets, a pipe hang it.
+        # The job can replace its log with something else. A link could lead to the worker's secrets
+        # and a pipe could hang the worker, so only a plain file is read.
         descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
             if not stat.S_ISREG(os.fstat(descriptor).st_mode):

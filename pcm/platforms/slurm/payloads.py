@@ -1,27 +1,30 @@
-"""slurmrestd's replies, read the same way whichever version of the API wrote them."""
+"""Parses slurmrestd's replies into the same shapes, whichever version of the API wrote them."""
 
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
-# Slurm's marks for "not set" and "infinite" are the two largest 32-bit numbers.
+# Slurm uses the two largest 32-bit numbers to mean "not set" and "infinite".
 _NO_VALUE = 2**32 - 2
 
 
-def _number(value: object) -> object:
-    """From v0.0.40 a number may come as `{"set": true, "infinite": false, "number": 5}`."""
+def _unwrap_number(value: object) -> object:
+    """Return the plain number, or None if it is unset or infinite.
+
+    From v0.0.40 a number may come as `{"set": true, "infinite": false, "number": 5}`.
+    """
     if isinstance(value, dict):
         value = value.get("number") if value.get("set") and not value.get("infinite") else None
     return None if isinstance(value, int) and not 0 <= value < _NO_VALUE else value
 
 
-def _words(value: object) -> object:
-    """From v0.0.40 a state is a list: the state itself, then its flags."""
+def _as_list(value: object) -> object:
+    """Split a comma-separated text. From v0.0.40 a state and its flags already come as a list."""
     return value.split(",") if isinstance(value, str) and value else value or []
 
 
-Number = Annotated[int | None, BeforeValidator(_number)]
-Words = Annotated[list[str], BeforeValidator(_words)]
+Number = Annotated[int | None, BeforeValidator(_unwrap_number)]
+StringList = Annotated[list[str], BeforeValidator(_as_list)]
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 
 
@@ -29,16 +32,16 @@ class Payload(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Problem(Payload):
+class ErrorEntry(Payload):
     code: int = Field(-1, validation_alias=AliasChoices("error_number", "error_code", "errno"))
     error: Text = ""
     description: Text = ""
 
 
 class Envelope(Payload):
-    """What every reply of slurmrestd's own has, and a gateway's lacks."""
+    """The part that every reply from slurmrestd has. A reply from a proxy lacks it."""
 
-    errors: list[Problem]
+    errors: list[ErrorEntry]
 
 
 class Ping(Payload):

@@ -1,4 +1,4 @@
-"""The settings of `type: slurm`."""
+"""Defines the settings of `type: slurm`."""
 
 import re
 from datetime import timedelta
@@ -32,7 +32,7 @@ class SlurmSettings(HttpSettings):
     work_dir: Annotated[str, parsed_by(_work_dir)]
     """A folder that every node shares, for logs and default outputs."""
     partition: Text | None = None
-    """The one partition to use. By default each is a queue."""
+    """The only partition to use. By default every partition is used, each as a queue."""
     account: Text | None = None
     setup: Annotated[str, parsed_by(str)] = ""
     """Shell lines that run before each job, such as `module load python`."""

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcm.platforms.kubernetes import logs
-from pcm.platforms.kubernetes.logs import Position, SavedLogs, page_after
+from pcm.platforms.kubernetes.logs import LogPosition, SavedLogs, page_after
 from tests.support.kubelet_rules import ContainerLog
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -21,7 +21,7 @@ class Reader:
     def drain(self):
         read = b""
         while True:
-            position = Position.of(self.cursor)
+            position = LogPosition.from_cursor(self.cursor)
             page = page_after(position, self.log.read(None if self.whole else position.since))
             assert len(page.data) <= logs.LOG_PAGE_BYTES
             read, self.cursor = read + page.data, page.cursor
@@ -57,7 +57,9 @@ def test_reading_goes_on_from_the_latest_second_and_not_from_the_start():
     log = ContainerLog()
     for minute in range(3):
         log.write(b"epoch\n", at=NOON + timedelta(minutes=minute, seconds=0.5))
-    assert Position.of(page_after(Position(), log.read()).cursor).since == NOON.replace(minute=2)
+    assert LogPosition.from_cursor(
+        page_after(LogPosition(), log.read()).cursor
+    ).since == NOON.replace(minute=2)
 
 
 def test_a_file_rotated_within_one_second_is_read_from_its_start():
@@ -81,17 +83,17 @@ def test_a_line_stamped_before_its_predecessor_is_read_once():
 def test_a_reply_cut_at_any_byte_loses_nothing():
     stamped = STAMPED + b"2026-03-01T12:00:01.000000000Z " + STAMPED
     for cut in range(len(stamped)):
-        first = page_after(Position(), stamped[:cut])
-        rest = page_after(Position.of(first.cursor), stamped)
+        first = page_after(LogPosition(), stamped[:cut])
+        rest = page_after(LogPosition.from_cursor(first.cursor), stamped)
         assert first.data + rest.data == b"epoch 1\n" + STAMPED
 
 
-def test_the_kubelets_own_words_are_no_log_and_replace_no_saved_one(tmp_path):
-    words = b"unable to retrieve container logs for containerd://1f"
-    assert page_after(Position(), words).data == b""
+def test_a_message_from_the_kubelet_is_not_a_log_and_does_not_replace_a_saved_one(tmp_path):
+    message = b"unable to retrieve container logs for containerd://1f"
+    assert page_after(LogPosition(), message).data == b""
     saved = SavedLogs(tmp_path / "logs", keep=None)
     saved.save("../u1", STAMPED)
-    saved.save("../u1", words)
+    saved.save("../u1", message)
     assert saved.read("../u1") == STAMPED
     assert [file.stat().st_mode & 0o777 for file in saved.folder.iterdir()] == [0o600]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pcm.platforms import Kind, Launch, Offer, Rejected, Work
 from pcm.platforms.kubernetes.manifests import ABILITIES, job_manifest
-from pcm.platforms.kubernetes.specs import Target
+from pcm.platforms.kubernetes.specs import NodeTarget
 from tests.support.kubelet_rules import started_with
 
 WORK = Work(image="torch:2", command="true")
@@ -56,7 +56,7 @@ def test_a_job_asks_for_what_it_needs_and_not_for_the_whole_node(settings):
 
 
 def test_an_unlabelled_card_is_kept_off_the_nodes_that_name_another(settings):
-    detail = Target("huawei.com/Ascend910", without=["chip"]).detail()
+    detail = NodeTarget("huawei.com/Ascend910", without=["chip"]).detail()
     spec = pod(settings(node_selector={"pool": "a"}), replace(OFFER, cards=4, detail=detail))
     assert spec["containers"][0]["resources"]["limits"] == {"huawei.com/Ascend910": "4"}
     assert spec["nodeSelector"] == {"pool": "a"}

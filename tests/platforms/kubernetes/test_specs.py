@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from pcm.platforms.kubernetes.objects import Node
-from pcm.platforms.kubernetes.specs import Target, configured_feed, node_feed
+from pcm.platforms.kubernetes.specs import NodeTarget, configured_specs, specs_from_nodes
 
 GIB = 2**30
 GPU, PRODUCT, CHIP = "nvidia.com/gpu", "nvidia.com/gpu.product", "node.kubernetes.io/npu.chip.name"
@@ -50,18 +50,21 @@ def test_each_makers_cards_are_offered_in_every_count(
     settings, resource, labels, accelerator, card, gib
 ):
     site = settings(card_label="site/card", cards={"example.org/big": "V100-32G"})
-    plain, *offers = node_feed([node({resource: "3"}, labels)], site).offers
+    plain, *offers = specs_from_nodes([node({resource: "3"}, labels)], site).offers
     assert [each.cards for each in (plain, *offers)] == [0, 1, 2, 3]
     for offer in offers:
         assert (offer.accelerator, offer.card) == (accelerator, card)
         assert offer.card_memory_bytes == (gib and gib * GIB)
-        assert (Target.of(offer).resource, Target.of(offer).labels) == (resource, labels)
+        assert (NodeTarget.from_offer(offer).resource, NodeTarget.from_offer(offer).labels) == (
+            resource,
+            labels,
+        )
 
 
 def test_shares_of_a_card_and_other_devices_are_not_cards(settings):
     others = ("nvidia.com/mig-1g.5gb", "nvidia.com/gpumem", "huawei.com/Ascend910-2c", "rdma/hca")
-    feed = node_feed([node(dict.fromkeys(others, "4") | {GPU: "0"})], settings())
-    assert [each.source_id for each in feed.offers] == ["cpu"]
+    spec_list = specs_from_nodes([node(dict.fromkeys(others, "4") | {GPU: "0"})], settings())
+    assert [each.source_id for each in spec_list.offers] == ["cpu"]
 
 
 @pytest.mark.parametrize(
@@ -74,28 +77,28 @@ def test_shares_of_a_card_and_other_devices_are_not_cards(settings):
         ({"node.kubernetes.io/unschedulable": "NoSchedule"}, [0, 1]),
     ],
 )
-def test_a_node_offers_only_what_its_lasting_taints_let_in(settings, taints, cards):
-    feed = node_feed([node({GPU: "1"}, taints=taints)], settings(tolerations=["ours"]))
-    assert [each.cards for each in feed.offers] == cards
+def test_a_node_offers_only_what_its_permanent_taints_allow(settings, taints, cards):
+    spec_list = specs_from_nodes([node({GPU: "1"}, taints=taints)], settings(tolerations=["ours"]))
+    assert [each.cards for each in spec_list.offers] == cards
 
 
 def test_no_size_joins_one_nodes_cores_to_anothers_memory(settings):
     nodes = [node({"cpu": "64"}), node({"memory": "512Gi"}), node()]
-    sizes = [(each.cpu, each.memory_bytes) for each in node_feed(nodes, settings()).offers]
+    sizes = [(each.cpu, each.memory_bytes) for each in specs_from_nodes(nodes, settings()).offers]
     assert sizes == [(64, 32 * GIB), (8, 512 * GIB)]
 
 
 @pytest.mark.parametrize("bad", [{"memory": "lots"}, {GPU: "1k"}, {GPU: "500m"}, {GPU: "65"}])
-def test_a_node_that_makes_no_sense_sets_only_itself_aside(settings, bad):
-    feed = node_feed([node({"cpu": "99"} | bad, name="odd"), node()], settings())
-    assert [each.cpu for each in feed.offers] == [8]
-    assert [each.partition(":")[0] for each in feed.set_aside] == ["node odd"]
+def test_an_unreadable_node_is_set_aside_without_affecting_others(settings, bad):
+    spec_list = specs_from_nodes([node({"cpu": "99"} | bad, name="odd"), node()], settings())
+    assert [each.cpu for each in spec_list.offers] == [8]
+    assert [each.partition(":")[0] for each in spec_list.set_aside] == ["node odd"]
 
 
 def test_a_configured_size_is_offered_as_written(settings):
     size = {"resource": GPU, "card": "a100-80g", "cards": 4, "cpu": 48, "memory": "1Ti"}
     size |= {"price": "9.5", "node_selector": {"pool": "big"}}
-    (offer,) = configured_feed(settings(specs={"big": size})).offers
+    (offer,) = configured_specs(settings(specs={"big": size})).offers
     assert (offer.source_id, offer.card, offer.cards, offer.cpu) == ("big", "A100", 4, 48)
     assert (offer.memory_bytes, offer.card_memory_bytes) == (1024 * GIB, 80 * GIB)
-    assert (offer.price, Target.of(offer).labels) == (Decimal("9.5"), {"pool": "big"})
+    assert (offer.price, NodeTarget.from_offer(offer).labels) == (Decimal("9.5"), {"pool": "big"})

@@ -26,7 +26,7 @@ from tests.support.local import PREFIX
 from tests.support.waiting import eventually
 
 
-def test_the_log_holds_both_streams_in_order(host):
+def test_the_log_contains_both_streams_in_order(host):
     job = host.start("echo one; echo 二 >&2; echo three > /dev/stderr", kind=Kind.BENCHMARK)
     assert host.output(job) == "one\n二\nthree\n"
     [found] = host.connect().find(job)
@@ -131,12 +131,12 @@ def test_an_ended_job_leaves_the_index_that_listings_read(host):
 
 
 def test_missing_or_damaged_state_concerns_its_own_job_only(host):
-    gone, damaged, sound = jobs = [host.start("true") for _ in range(3)]
+    gone, damaged, intact = jobs = [host.start("true") for _ in range(3)]
     for job in jobs:
         host.end(job)
     shutil.rmtree(host.home / "jobs" / gone.id)
     (host.home / "jobs" / damaged.id / "outcome.json").write_text("{")
-    assert [each.id for each in host.adapter.statuses(jobs)] == [sound.id]
+    assert [each.id for each in host.adapter.statuses(jobs)] == [intact.id]
     host.adapter.stop(gone)
     with pytest.raises(NoSuchJob):
         host.adapter.status(gone)
@@ -173,7 +173,7 @@ def test_state_is_private(host):
     assert stat.S_IMODE(host.home.stat().st_mode) == 0o700
 
 
-def test_a_home_that_cannot_be_made_holds_the_platform(host):
+def test_a_home_that_cannot_be_made_is_unreachable(host):
     host.home.touch()
     with pytest.raises(Unreachable):
         host.adapter.probe()

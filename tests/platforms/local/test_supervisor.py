@@ -10,8 +10,8 @@ import pytest
 
 from pcm.platforms import NameTaken
 from pcm.platforms.local import supervisor
-from pcm.platforms.local.orders import order_for
 from pcm.platforms.local.settings import LocalSettings
+from pcm.platforms.local.start_request import build_start_request
 from pcm.platforms.local.state import JobFolder
 from tests.support.local import alive, ps
 from tests.support.waiting import eventually
@@ -37,10 +37,10 @@ def test_stopped_means_that_every_process_is_gone(host, command):
     assert not any(map(alive, pids))
 
 
-def test_a_job_may_use_its_grace_and_runs_until_it_has(host):
+def test_a_job_counts_as_running_during_its_grace_period(host):
     host.adapter = host.connect(stop_grace="2m")
-    wind_up = "echo saving; until [ -e saved ]; do sleep 0.05; done; exit"
-    job = host.start(f"trap '{wind_up}' TERM; sleep 120 & echo $$; wait")
+    clean_up = "echo saving; until [ -e saved ]; do sleep 0.05; done; exit"
+    job = host.start(f"trap '{clean_up}' TERM; sleep 120 & echo $$; wait")
     host.pids(job)
     host.adapter.stop(job)
     eventually(lambda: "saving" in host.log(job))
@@ -57,7 +57,7 @@ def test_a_stop_after_the_end_changes_nothing(host):
     assert host.adapter.status(job) == ended
 
 
-def test_children_left_behind_are_ended_and_the_exit_code_stands(host):
+def test_children_left_behind_are_ended_and_the_exit_code_is_kept(host):
     job = host.start("trap '' TERM; sleep 120 & echo $!")
     assert host.end(job).state == "succeeded"
     assert not alive(*host.pids(job))
@@ -82,17 +82,17 @@ def test_the_supervisor_is_no_child_of_the_worker(host):
     assert int(ps(parent, "ppid")) != os.getpid()
 
 
-@pytest.mark.parametrize(("share", "exists"), [(0, False), (0.5, False), (1, True)])
-def test_a_worker_that_dies_while_sending_leaves_a_whole_job_or_none(host, share, exists):
+@pytest.mark.parametrize(("fraction", "exists"), [(0, False), (0.5, False), (1, True)])
+def test_a_worker_that_dies_while_sending_leaves_a_whole_job_or_none(host, fraction, exists):
     launch = host.launch("echo ran >> runs")
     job, folder = host.job(launch.name), JobFolder(host.home, launch.name)
-    order = order_for(launch, folder, launch.scope["host"], LocalSettings(type="local"))
-    data = json.dumps(order._asdict()).encode()
+    request = build_start_request(launch, folder, launch.scope["host"], LocalSettings(type="local"))
+    data = json.dumps(request._asdict()).encode()
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(supervisor.command_line(launch.name), **pipes) as process:
         process.stdout.close()
         process.stderr.close()
-        process.stdin.write(data[: int(len(data) * share)])
+        process.stdin.write(data[: int(len(data) * fraction)])
     if exists:
         eventually(lambda: host.adapter.find(job))
     else:

@@ -121,7 +121,7 @@ def test_the_empty_list_that_comes_with_an_error_is_not_absence(connect, routes,
             call(JOB)
 
 
-def history(state):
+def accounting_reply(state):
     record = {"job_id": 7, "name": "pcm1", "user": "pcm", "state": {"current": [state]}}
     return reply({"errors": [], "jobs": [record]})
 
@@ -130,7 +130,7 @@ def history(state):
     ("answer", "error"),
     [
         (refusal(200), NoSuchJob),
-        (history("RUNNING"), NoSuchJob),
+        (accounting_reply("RUNNING"), NoSuchJob),
         (refusal(502, 7000), PlatformError),
         (reply(b"<html>Bad Gateway</html>", 502), Unreachable),
     ],
@@ -143,11 +143,11 @@ def test_a_purged_job_has_no_outcome_until_slurmdbd_gives_one(connect, routes, a
         adapter.status(JOB)
     assert type(caught.value) is error
 
-    routes["/slurmdb/v0.0.42/job/7"] = history("CANCELLED")
+    routes["/slurmdb/v0.0.42/job/7"] = accounting_reply("CANCELLED")
     assert adapter.status(JOB).state == "stopped"
 
 
-def test_a_job_under_another_user_is_followed_by_id_but_neither_adopted_nor_swept(connect, routes):
+def test_a_job_under_another_user_is_followed_by_id_but_not_adopted_or_listed(connect, routes):
     record = {"job_id": 7, "name": "pcm1", "user_name": "pcm@ad", "job_state": ["RUNNING"]}
     answer = reply({"errors": [], "jobs": [record]})
     routes["/slurm/v0.0.42/jobs"] = routes["/slurm/v0.0.42/job/7"] = answer

@@ -47,7 +47,7 @@ def test_each_state_has_its_meaning_as_a_word_or_a_list(word, state):
         (["FAILED", "LAUNCH_FAILED"], "failed"),
     ],
 )
-def test_a_job_is_not_over_while_a_flag_says_that_it_holds_nodes_or_will_run(words, state):
+def test_a_job_is_not_over_while_a_flag_says_that_it_uses_nodes_or_will_run(words, state):
     assert sighting(job_state=words).state == state
 
 
@@ -103,6 +103,6 @@ def test_a_record_with_no_state_is_an_error():
         read_job({"job_id": 7}, "pcm1")
 
 
-def test_the_mark_outlasts_a_renaming_and_an_addition_to_the_comment():
+def test_the_remote_name_survives_a_renaming_and_an_addition_to_the_comment():
     assert remote_name({"name": "renamed", "comment": "pcm:pcm1;site=x"}) == "pcm1"
     assert remote_name({"name": "pcm1", "comment": None}) == "pcm1"

@@ -1,7 +1,7 @@
 import pytest
 
 from pcm.platforms import PlatformError
-from pcm.platforms.slurm.machines import read_machines
+from pcm.platforms.slurm.specs import read_cluster
 
 GIB = 2**30
 INFINITE = {"set": False, "infinite": True, "number": 0}
@@ -21,7 +21,7 @@ def node(**fields):
 
 
 def offers(*nodes, of=None):
-    return read_machines([of or partition()], nodes, None).feed().offers
+    return read_cluster([of or partition()], nodes, None).spec_list().offers
 
 
 @pytest.mark.parametrize(
@@ -57,20 +57,25 @@ def test_a_partitions_limits_and_state_are_honoured():
     assert not offers(node(), of=partition(state="DRAIN"))
 
 
-def test_a_node_that_makes_no_sense_is_set_aside_alone():
-    feed = read_machines([partition()], [node(), node(name="odd", cpus="many")], None).feed()
-    assert (len(feed.offers), feed.set_aside) == (1, ("node 'odd': it has no valid cpus",))
+def test_an_unreadable_node_is_set_aside_without_affecting_others():
+    spec_list = read_cluster(
+        [partition()], [node(), node(name="odd", cpus="many")], None
+    ).spec_list()
+    assert (len(spec_list.offers), spec_list.set_aside) == (
+        1,
+        ("node 'odd': it has no valid cpus",),
+    )
 
 
 def test_a_misspelt_partition_is_an_error_that_names_the_real_ones():
     with pytest.raises(PlatformError, match="no partition gpus; its partitions are gpu"):
-        read_machines([partition("gpu")], [], "gpus")
+        read_cluster([partition("gpu")], [], "gpus")
 
 
 def test_a_draining_node_has_no_room_to_spare():
     busy = {"gres": "gpu:a100:4", "gres_used": "gpu:a100:2(IDX:0,3)", "alloc_cpus": 3}
     nodes = [node(state=["MIXED"], **busy), node(state=["MIXED", "DRAIN"], **busy)]
-    load = read_machines([partition()], nodes, None).load()
+    load = read_cluster([partition()], nodes, None).load()
     assert [(each.resource, each.used, each.capacity) for each in load] == [
         ("cpu", 3 + 3, 8 + 3),
         ("A100", 2 + 2, 4 + 2),

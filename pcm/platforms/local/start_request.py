@@ -1,4 +1,4 @@
-"""Turns a launch into a supervisor's order: a shell line, a folder and an environment."""
+"""Turns a launch into the request for its supervisor: a shell line, a folder and variables."""
 
 import os
 import re
@@ -6,15 +6,15 @@ from pathlib import Path
 
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
-from pcm.platforms.local.processes import MARK
+from pcm.platforms.local.processes import NAME_VARIABLE
 from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.state import JobFolder
-from pcm.platforms.local.supervisor import Order
+from pcm.platforms.local.supervisor import StartRequest
 
-# Linux's limit on one argument or variable, less the NUL that ends it.
+# This is Linux's limit on one argument or variable, less the NUL that ends it.
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1
 
-_HARMLESS = re.compile(
+_INHERITED_NAMES = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TZ|TMPDIR|LANG|LANGUAGE"
     r"|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME)"
     r"|VIRTUAL_ENV|CONDA_PREFIX|(DY)?LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)"
@@ -22,8 +22,13 @@ _HARMLESS = re.compile(
 )
 
 
-def order_for(launch: Launch, job: JobFolder, host: str, settings: LocalSettings) -> Order:
-    """Check the launch against this host, and make its output folder. Raises `Rejected`."""
+def build_start_request(
+    launch: Launch, job: JobFolder, host: str, settings: LocalSettings
+) -> StartRequest:
+    """Return the request that starts this launch, after making its output folder.
+
+    Raises `Rejected` if the job cannot run on this host.
+    """
     work = launch.work
     line = work.shell_line()
     if line is None:
@@ -35,28 +40,30 @@ def order_for(launch: Launch, job: JobFolder, host: str, settings: LocalSettings
         _check_argument(f"the variable {name!r}", f"{name}={value}")
 
     try:
-        base = Path(launch.folder).absolute() if launch.folder else None
-        base = base if base and base.is_dir() else None
-        folder = _working_folder(launch, base) or job.scratch
+        job_folder = Path(launch.folder).absolute() if launch.folder else None
+        job_folder = job_folder if job_folder and job_folder.is_dir() else None
+        folder = _working_folder(launch, job_folder) or job.scratch
         if work.script and not work.command and not (folder / work.script).is_file():
-            raise Rejected(f"there is no script {work.script} in {_describe(folder, job)}")
+            raise Rejected(f"there is no script {work.script} in {_describe_folder(folder, job)}")
         paths = {
-            "dataset": _input("dataset", work.datasets, base),
-            "model": _input("model", work.models, base),
-            "output": str(_output(work.output, base) if work.output else job.output),
+            "dataset": _input_path("dataset", work.datasets, job_folder),
+            "model": _input_path("model", work.models, job_folder),
+            "output": str(
+                _make_output_folder(work.output, job_folder) if work.output else job.output
+            ),
         }
     except OSError as error:
         raise Rejected(f"cannot use {error.filename}: {error.strerror}") from None
 
     environment = (
-        harmless_variables()
+        inherited_variables()
         | {name: os.environ[name] for name in settings.pass_env if name in os.environ}
         | {"PYTHONUNBUFFERED": "1"}
         | launch.environment(**paths)
-        | {MARK: job.name}
+        | {NAME_VARIABLE: job.name}
     )
-    environment["PATH"] = f"{environment.get('PATH') or os.defpath}{os.pathsep}{job.programs}"
-    return Order(
+    environment["PATH"] = f"{environment.get('PATH') or os.defpath}{os.pathsep}{job.bin_folder}"
+    return StartRequest(
         home=str(job.home),
         name=job.name,
         kind=work.kind,
@@ -68,42 +75,45 @@ def order_for(launch: Launch, job: JobFolder, host: str, settings: LocalSettings
     )
 
 
-def harmless_variables() -> dict[str, str]:
-    """The part of the worker's environment that programs need and that holds no secret."""
-    return {name: value for name, value in os.environ.items() if _HARMLESS.fullmatch(name)}
+def inherited_variables() -> dict[str, str]:
+    """Return those of the worker's variables that programs need and that contain no secret."""
+    return {name: value for name, value in os.environ.items() if _INHERITED_NAMES.fullmatch(name)}
 
 
-def _working_folder(launch: Launch, base: Path | None) -> Path | None:
+def _working_folder(launch: Launch, job_folder: Path | None) -> Path | None:
+    """Return the folder named by `code`, or else the folder that the job was submitted from."""
     if not launch.work.code:
-        return base
-    folder = _locate("code", launch.work.code, base)
+        return job_folder
+    folder = _resolve_path("code", launch.work.code, job_folder)
     if not folder.is_dir():
         raise Rejected(f"code: there is no folder {folder} on the worker's host")
     return folder
 
 
-def _describe(folder: Path, job: JobFolder) -> str:
+def _describe_folder(folder: Path, job: JobFolder) -> str:
     if folder == job.scratch:
         return "the job's folder, which is not on the worker's host; give code as an absolute path"
     return str(folder)
 
 
-def _input(field: str, references: tuple[str, ...], base: Path | None) -> str | None:
+def _input_path(field: str, references: tuple[str, ...], job_folder: Path | None) -> str | None:
+    """Return the path of a dataset or model, which must exist, or None if the job has none."""
     if not references:
         return None
-    path = _locate(field, references[0], base)
+    path = _resolve_path(field, references[0], job_folder)
     if not path.exists():
         raise Rejected(f"{field}: there is no {path} on the worker's host")
     return str(path)
 
 
-def _output(reference: str, base: Path | None) -> Path:
-    path = _locate("output", reference, base)
+def _make_output_folder(reference: str, job_folder: Path | None) -> Path:
+    path = _resolve_path("output", reference, job_folder)
     path.mkdir(parents=True, exist_ok=True)
     return path
 
 
-def _locate(field: str, reference: str, base: Path | None) -> Path:
+def _resolve_path(field: str, reference: str, job_folder: Path | None) -> Path:
+    """Return an absolute path, with `~` expanded. A relative one starts from `job_folder`."""
     _check_argument(field, reference)
     try:
         path = Path(reference).expanduser()
@@ -111,15 +121,16 @@ def _locate(field: str, reference: str, base: Path | None) -> Path:
         raise Rejected(f"{field}: {reference} names an unknown user's home") from None
     if path.is_absolute():
         return path
-    if base is None:
+    if job_folder is None:
         raise Rejected(
             f"{field}: {reference} is relative to the job's folder, which is not on the "
             "worker's host; give an absolute path"
         )
-    return base / path
+    return job_folder / path
 
 
 def _check_argument(what: str, text: str) -> None:
+    """Raise `Rejected` unless the text can be passed to a program as an argument or variable."""
     try:
         data = os.fsencode(text)
     except UnicodeError:

@@ -1,4 +1,4 @@
-"""Reads partitions and nodes as offers, and their use as load."""
+"""Reads the cluster's partitions and nodes as a spec list and as load."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.platforms.contract import Load
 from pcm.platforms.errors import PlatformError
-from pcm.platforms.slurm.payloads import Number, Payload, Text, Words
+from pcm.platforms.slurm.payloads import Number, Payload, StringList, Text
 
 MIB = 2**20
 MAX_CARDS_PER_NODE = 64
@@ -25,7 +25,7 @@ _Entry = TypeVar("_Entry", "_Partition", "_Node")
 
 
 class _Gres(NamedTuple):
-    """A kind of card as Slurm names it: `gpu` and `a100`."""
+    """A generic resource (GRES), which is how Slurm names a kind of card: `gpu` and `a100`."""
 
     name: str
     type: str
@@ -34,13 +34,16 @@ class _Gres(NamedTuple):
         return cards.identify_card(self.type) if self.type else None
 
     def request(self, count: int) -> str:
+        """Return the text that asks for `count` of these cards, such as `gpu:a100:2`."""
         return ":".join(filter(None, (self.name, self.type, str(count))))
 
 
 class _Partition(Payload):
     name: str
-    flags: Words = Field(default_factory=list)
-    state: Words = Field(validation_alias=AliasChoices("state", AliasPath("partition", "state")))
+    flags: StringList = Field(default_factory=list)
+    state: StringList = Field(
+        validation_alias=AliasChoices("state", AliasPath("partition", "state"))
+    )
     max_minutes: Number = Field(
         None, validation_alias=AliasChoices("max_time_limit", AliasPath("maximums", "time"))
     )
@@ -50,9 +53,9 @@ class _Partition(Payload):
 
 
 class _Node(Payload):
-    partitions: Words
-    state: Words
-    state_flags: Words = Field(default_factory=list)
+    partitions: StringList
+    state: StringList
+    state_flags: StringList = Field(default_factory=list)
     cpus: int = Field(ge=1, validation_alias=AliasChoices("effective_cpus", "cpus"))
     alloc_cpus: int = 0
     real_memory: int = Field(ge=0)
@@ -62,7 +65,10 @@ class _Node(Payload):
 
     @property
     def size(self) -> tuple[int, int]:
-        """Cores and MiB. Like nodes differ by a few MiB, so memory counts in whole GiB."""
+        """The node's cores and MiB of memory.
+
+        Nodes of one type differ by a few MiB, so the memory is rounded down to whole GiB.
+        """
         memory = max(0, self.real_memory - (self.specialized_memory or 0))
         return self.cpus, memory - memory % 1024 or memory
 
@@ -72,11 +78,13 @@ class _Node(Payload):
 
 
 @dataclass(frozen=True)
-class Machines:
+class Cluster:
+    """Each partition with its nodes, and a message for each record that could not be read."""
+
     partitions: Mapping[str, tuple[_Partition, list[_Node]]]
     set_aside: tuple[str, ...]
 
-    def feed(self) -> Feed:
+    def spec_list(self) -> Feed:
         offers = [
             offer
             for partition, nodes in self.partitions.values()
@@ -90,11 +98,12 @@ class Machines:
         for queue, (_, nodes) in self.partitions.items():
             capacity, used = Counter({"cpu": 0}), Counter[str]()
             for node in nodes:
-                busy = _by_card(node.gres_used) | {"cpu": node.alloc_cpus}
+                busy = _counts_by_card(node.gres_used) | {"cpu": node.alloc_cpus}
                 used.update(busy)
-                # A node that is draining counts only for what still runs on it.
+                # A node that is out of service has no spare room, so its capacity is what still
+                # runs on it.
                 capacity.update(
-                    _by_card(node.gres) | {"cpu": node.cpus} if node.in_service else busy
+                    _counts_by_card(node.gres) | {"cpu": node.cpus} if node.in_service else busy
                 )
             loads += [
                 Load(queue=queue, resource=resource, capacity=amount, used=used[resource])
@@ -103,69 +112,79 @@ class Machines:
         return loads
 
 
-def read_machines(
-    partitions: Sequence[Mapping[str, Any]], nodes: Sequence[Mapping[str, Any]], only: str | None
-) -> Machines:
+def read_cluster(
+    partitions: Sequence[Mapping[str, Any]],
+    nodes: Sequence[Mapping[str, Any]],
+    only_partition: str | None,
+) -> Cluster:
     set_aside: list[str] = []
-    known = list(_readable(_Partition, "partition", partitions, set_aside))
-    members = list(_readable(_Node, "node", nodes, set_aside))
-    wanted = [each for each in known if only in (None, each.name)]
-    if only and not wanted:
-        names = ", ".join(each.name for each in known)
-        raise PlatformError(f"Slurm has no partition {only}; its partitions are {names:.200}")
-    # Of specs that rank the same the first wins, and that should be the default partition's.
+    all_partitions = list(_parse_records(_Partition, "partition", partitions, set_aside))
+    all_nodes = list(_parse_records(_Node, "node", nodes, set_aside))
+    wanted = [each for each in all_partitions if only_partition in (None, each.name)]
+    if only_partition and not wanted:
+        names = ", ".join(each.name for each in all_partitions)
+        raise PlatformError(
+            f"Slurm has no partition {only_partition}; its partitions are {names:.200}"
+        )
+    # Among specs of equal rank the first one wins, so the default partition goes first.
     wanted.sort(key=lambda each: "DEFAULT" not in map(str.upper, each.flags))
-    return Machines(
+    return Cluster(
         {
-            each.name: (each, [node for node in members if each.name in node.partitions])
+            each.name: (each, [node for node in all_nodes if each.name in node.partitions])
             for each in wanted
         },
         tuple(set_aside),
     )
 
 
-def _readable(
+def _parse_records(
     shape: type[_Entry], what: str, records: Sequence[Mapping[str, Any]], set_aside: list[str]
 ) -> Iterator[_Entry]:
+    """Yield each valid record. For each other one, append a message to `set_aside`."""
     for record in records:
         try:
             yield shape.model_validate(record)
         except ValidationError as error:
-            where = error.errors()[0]["loc"][0]
-            set_aside.append(f"{what} {record.get('name')!r:.60}: it has no valid {where}")
+            field = error.errors()[0]["loc"][0]
+            set_aside.append(f"{what} {record.get('name')!r:.60}: it has no valid {field}")
 
 
 def _offers(partition: _Partition, nodes: Sequence[_Node]) -> Iterator[Offer]:
-    """For no cards and for each count of each card, one offer for each size of node."""
-    hosts: dict[tuple[_Gres | None, int], Counter[tuple[int, int]]] = {}
+    """Yield, for each size of node, an offer without cards and one for each count of each card."""
+    node_sizes: dict[tuple[_Gres | None, int], Counter[tuple[int, int]]] = {}
     for node in nodes:
-        hosts.setdefault((None, 0), Counter())[node.size] += 1
-        for gres, most in _cards(node.gres).items():
-            for count in range(1, min(most, MAX_CARDS_PER_NODE) + 1):
-                hosts.setdefault((gres, count), Counter())[node.size] += 1
-    for (kind, count), sizes in hosts.items():
+        node_sizes.setdefault((None, 0), Counter())[node.size] += 1
+        for gres, available in _parse_gres(node.gres).items():
+            for count in range(1, min(available, MAX_CARDS_PER_NODE) + 1):
+                node_sizes.setdefault((gres, count), Counter())[node.size] += 1
+    for (card_gres, count), sizes in node_sizes.items():
         for cpus, memory in sorted(sizes):
-            able = sum(n for size, n in sizes.items() if size[0] >= cpus and size[1] >= memory)
-            card = kind.card() if kind else None
+            fitting_nodes = sum(
+                n for size, n in sizes.items() if size[0] >= cpus and size[1] >= memory
+            )
+            card = card_gres.card() if card_gres else None
             accelerator = card and card.accelerator
-            detail = {"gres": kind and kind.request(count), "max_minutes": partition.max_minutes}
+            detail = {
+                "gres": card_gres and card_gres.request(count),
+                "max_minutes": partition.max_minutes,
+            }
             yield Offer(
                 source_id=f"{detail['gres'] or 'cpu'}/{cpus}c/{memory}m",
                 kinds=frozenset(BATCH_KINDS),
                 queue=partition.name,
-                accelerator=accelerator or (kind.name.upper() if kind else cards.CPU),
+                accelerator=accelerator or (card_gres.name.upper() if card_gres else cards.CPU),
                 card=card.name if card else None,
                 cards=count,
                 cpu=cpus,
                 memory_bytes=memory * MIB,
                 card_memory_bytes=card.memory_bytes if card else None,
-                max_nodes=min(able, partition.max_nodes or able),
+                max_nodes=min(fitting_nodes, partition.max_nodes or fitting_nodes),
                 detail={key: str(value) for key, value in detail.items() if value},
             )
 
 
-def _cards(text: str) -> Counter[_Gres]:
-    """The cards in `gpu:a100:2(IDX:0,3),mps:200`."""
+def _parse_gres(text: str) -> Counter[_Gres]:
+    """Return the number of each kind of card in a text such as `gpu:a100:2(IDX:0,3),mps:200`."""
     counts = Counter[_Gres]()
     for entry in re.sub(r":?\([^()]*\)|:no_consume", "", text).split(","):
         if match := _CARD_GRES.fullmatch(entry):
@@ -173,9 +192,9 @@ def _cards(text: str) -> Counter[_Gres]:
     return counts
 
 
-def _by_card(text: str) -> dict[str, int]:
+def _counts_by_card(text: str) -> dict[str, int]:
     counts = Counter[str]()
-    for gres, count in _cards(text).items():
+    for gres, count in _parse_gres(text).items():
         card = gres.card()
         counts[card.name if card else gres.name.upper()] += count
     return dict(counts)

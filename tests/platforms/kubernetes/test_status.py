@@ -1,0 +1,91 @@
+import pytest
+
+from pcm.platforms.kubernetes.objects import Job, Pod
+from pcm.platforms.kubernetes.status import JobWithPods
+
+NOON = "2026-03-01T12:00:00Z"
+
+
+def job(*conditions, stopped=False, status="True"):
+    metadata = {
+        "name": "pcm1",
+        "uid": "u",
+        "annotations": {"pcm/stopped": "true"} if stopped else {},
+    }
+    entries = [{"type": each, "status": status, "reason": "SomeReason"} for each in conditions]
+    return Job.model_validate({"metadata": metadata, "spec": {}, "status": {"conditions": entries}})
+
+
+def pod(phase, deleted=False, end=None, **status):
+    containers = [
+        {"name": "sidecar", "state": {"terminated": {"exitCode": 99, "startedAt": NOON}}},
+        {"name": "main", "state": {"terminated": end}},
+    ]
+    metadata = {"name": "pcm1-x", "uid": "p", "deletionTimestamp": NOON if deleted else None}
+    status |= {"phase": phase, "containerStatuses": containers}
+    return Pod.model_validate({"metadata": metadata, "status": status})
+
+
+@pytest.mark.parametrize(
+    ("run", "state", "word"),
+    [
+        (JobWithPods(job()), "pending", "Pending"),
+        (JobWithPods(job("Failed", status="False"), [pod("Running")]), "running", "Running"),
+        (JobWithPods(job(), [pod("Unknown")]), None, "Unknown"),
+        (JobWithPods(job(), [pod("Hibernating")]), None, "Hibernating"),
+        (JobWithPods(job("SuccessCriteriaMet"), [pod("Succeeded")]), None, "Ending"),
+        (JobWithPods(job("FailureTarget")), None, "Ending"),
+        (JobWithPods(job("Complete")), "succeeded", "Complete"),
+        (JobWithPods(job("Failed")), "failed", "Failed"),
+        # Until the controller has ended the Job, it may be making a pod.
+        (JobWithPods(job(stopped=True)), None, "Ending"),
+        (JobWithPods(job("Failed", stopped=True)), "stopped", "Failed"),
+        # Older controllers fail a Job while its pods still run.
+        (
+            JobWithPods(job("Failed", stopped=True), [pod("Running", deleted=True)]),
+            "running",
+            "Terminating",
+        ),
+        (
+            JobWithPods(job("Failed", stopped=True), [pod("Succeeded", deleted=True)]),
+            None,
+            "Terminating",
+        ),
+        # The stop came too late.
+        (JobWithPods(job("Failed", stopped=True), [pod("Succeeded")]), "succeeded", "Failed"),
+        (JobWithPods(job("Failed", stopped=True), [pod("Failed")]), "failed", "Failed"),
+        (JobWithPods(job("Complete", stopped=True)), "succeeded", "Complete"),
+    ],
+)
+def test_a_job_has_ended_only_when_it_says_so_and_no_pod_is_unfinished(run, state, word):
+    sighting = run.sighting()
+    assert (sighting.state, sighting.word) == (state, word)
+
+
+def test_running_out_of_memory_is_a_failure_even_with_exit_code_0():
+    killed = pod("Succeeded", end={"exitCode": 0, "reason": "OOMKilled"})
+    sighting = JobWithPods(job("Complete"), [killed]).sighting()
+    assert (sighting.state, sighting.message, sighting.exit_code) == ("failed", "OOMKilled", 0)
+
+
+def test_an_eviction_is_told_in_the_kubelets_words():
+    evicted = pod("Failed", end={"exitCode": 137}, reason="Evicted", message="low on disk")
+    assert JobWithPods(job("Failed"), [evicted]).sighting().message == "Evicted: low on disk"
+
+
+@pytest.mark.parametrize("started_at", ["1970-01-01T00:00:00Z", None, "soon"])
+def test_a_container_that_could_not_start_has_no_run_time(started_at):
+    end = {"exitCode": 128, "reason": "StartError", "startedAt": started_at, "finishedAt": NOON}
+    sighting = JobWithPods(job("Failed"), [pod("Failed", end=end)]).sighting()
+    assert (sighting.state, sighting.exit_code, sighting.started_at) == ("failed", 128, None)
+
+
+def test_a_pod_that_exits_cleanly_as_its_node_shuts_down_has_failed():
+    condition = {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}
+    interrupted = pod(
+        "Succeeded", end={"exitCode": 0}, conditions=[condition | {"message": "shutdown"}]
+    )
+
+    sighting = JobWithPods(job("Complete"), [interrupted]).sighting()
+
+    assert (sighting.state, sighting.message) == ("failed", "TerminationByKubelet: shutdown")
