@@ -7,7 +7,8 @@
 | 429                                                  | Throttled      | Throttled         |
 | 413                                                  | Rejected       |                   |
 
-Any other reply is the adapter's to read.
+Any other reply is returned for the adapter to read. A create counts as sent unless it is proved
+unsent, so a failure that fits no row is `OutcomeUnknown` too.
 """
 
 import http.client
@@ -18,7 +19,7 @@ import os
 import re
 import ssl
 import time
-from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote, urlencode, urlsplit
@@ -27,27 +28,36 @@ import requests
 import urllib3
 from requests.utils import get_environ_proxies, select_proxy
 
-from pcm.platforms.connections import Connections, Exchange
 from pcm.platforms.contract import Site
 from pcm.platforms.errors import OutcomeUnknown, PlatformError, Rejected, Throttled, Unreachable
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.messages import Part, Prepared, Reply, Request, Signer
 from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.redaction import Redactor
+from pcm.platforms.urllib3_hooks import Connections, Exchange, before_sending, causes
 
 MAX_RETRY_AFTER_SECONDS = 3600
 _CHUNK_BYTES = 64 * 1024
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
-_FAILURES = (OSError, ValueError, http.client.HTTPException, urllib3.exceptions.HTTPError)
+_NETWORK_ERRORS = (OSError, ValueError, http.client.HTTPException, urllib3.exceptions.HTTPError)
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _NoReply:
+    """Why a request got no usable reply."""
+
+    reason: str
+    proved_unsent: bool = False
+
+
 class HttpClient:
-    """One site, for many threads.
+    """A client for one site, which many threads may share.
 
     It drives requests' connection pool without a `Session`. So it keeps no cookies, follows no
-    redirects and reads no `.netrc`, and it looks at the environment once, here.
+    redirects and reads no `.netrc`, and it reads the proxy and certificate variables only once,
+    when it is built.
     """
 
     def __init__(
@@ -59,56 +69,78 @@ class HttpClient:
         sign: Signer | None = None,
         redactor: Redactor | None = None,
     ) -> None:
-        """`url` is for a platform's second host, such as the one that it logs in at."""
+        """Build the client, without connecting.
+
+        `url` replaces `settings.url`, for a platform's second host such as its login server.
+        `sign` returns headers to add to each request. Clients that share a `redactor` hide one
+        another's secrets.
+        """
         self.redactor = redactor or Redactor()
         self._url = url or settings.url
         self._site = site
         self._sign = sign
         self._timeout = settings.request_timeout.total_seconds()
         self._proxy = _proxy_for(self._url)
-        authorities = (settings.ca_file, *map(os.environ.get, _CA_VARIABLES))
-        self._authorities = next((str(each) for each in authorities if each), None)
+        ca_bundles = (settings.ca_file, *map(os.environ.get, _CA_VARIABLES))
+        self._ca_bundle = next((str(each) for each in ca_bundles if each), None)
         self._connections = Connections()
 
     def send(self, request: Request) -> Reply:
-        """Send the request and read its whole reply, within `request_timeout`."""
+        """Send the request and return its whole reply, within `request_timeout`.
+
+        The reply's status is 2xx, 4xx or one of `request.expected`. A create is never sent twice.
+        A GET is repeated once if the server had dropped the idle connection that it used.
+
+        Raises:
+            Unreachable: A request that is not a create got no usable reply, or a create is proved
+                not to have been sent. `Site.before_request` may raise this too.
+            OutcomeUnknown: A create got no usable reply, and may have been sent.
+            Throttled: The status is 429, or 503 with `Retry-After` for anything but a create.
+            Rejected: A create is too large (413), or contains text that cannot be encoded.
+        """
         for secret in request.secrets:
             self.redactor.conceal(secret)
         prepared = self._prepare(request)
+        # For a create, this call is where the worker checks for the last time that it still owns
+        # the attempt's lease (see `PlatformHandle.create`). It raises if the worker does not.
+        # Nothing slow may come between it and the send: the deadline starts here.
         self._site.before_request(request.creating)
-        # A create takes no idle connection: on a stale one, its failure would prove nothing.
+        # A create avoids idle connections. If the server had just closed one, the create would
+        # fail with an unknown outcome, and the job would wait for a look-up by name.
         exchange = Exchange(
-            time.monotonic() + self._timeout, fresh=request.creating, may_follow=True
+            time.monotonic() + self._timeout, avoid_idle=request.creating, allow_just_answered=True
         )
-        outcome = self._exchange(request, prepared, exchange)
-        if isinstance(outcome, str) and _may_repeat(request, exchange):
+        outcome = self._send_once(request, prepared, exchange)
+        if isinstance(outcome, _NoReply) and _may_repeat(request, exchange):
             self._site.before_request(False)
-            exchange = Exchange(exchange.deadline, fresh=True)
-            outcome = self._exchange(request, prepared, exchange)
-        if isinstance(outcome, str):
-            error = OutcomeUnknown if request.creating and exchange.sent else Unreachable
-            raise error(self._describe(request, outcome))
+            exchange = Exchange(exchange.deadline, avoid_idle=True)
+            outcome = self._send_once(request, prepared, exchange)
+        if isinstance(outcome, _NoReply):
+            may_have_created = request.creating and not outcome.proved_unsent
+            error = OutcomeUnknown if may_have_created else Unreachable
+            raise error(self._describe(request, outcome.reason))
         if log.isEnabledFor(logging.DEBUG):
             log.debug("%s: %s", self._site.name, self._describe(request, f"HTTP {outcome.status}"))
         if _is_failure(request, outcome.status):
-            raise self._failure(outcome)
+            raise self._error_for(outcome)
         if request.creating and outcome.status == 413:
             raise Rejected("the job is too large for the site (HTTP 413)")
         return outcome
 
     def close(self) -> None:
+        """Close the idle connections."""
         self._connections.close()
 
     def _prepare(self, request: Request) -> requests.PreparedRequest:
         if self._proxy and self._proxy.lower().startswith("socks"):
             raise Unreachable("the proxy is a SOCKS proxy, and only HTTP proxies are supported")
         try:
-            prepared = _prepared(self._url, request)
+            prepared = _encode(self._url, request)
         except ValueError:
             prepared = None
         if prepared is None:
             error = Rejected if request.creating else Unreachable
-            raise error(self._describe(request, "the request holds text that cannot be sent"))
+            raise error(self._describe(request, "the request contains text that cannot be sent"))
         if self._sign:
             body = prepared.body if isinstance(prepared.body, bytes) else b""
             headers = {name: str(value) for name, value in prepared.headers.items()}
@@ -116,33 +148,46 @@ class HttpClient:
             prepared.headers.update(added)
         return prepared
 
-    def _exchange(
+    def _send_once(
         self, request: Request, prepared: requests.PreparedRequest, exchange: Exchange
-    ) -> Reply | str:
-        """The reply, or why there is none. The libraries' errors hold the URL, so none leaves."""
+    ) -> Reply | _NoReply:
+        """Return the reply, or why there is none.
+
+        The libraries' errors contain the URL, which may contain a token. Returning a value keeps
+        them out of the context of the error that the caller raises.
+        """
         try:
             with (
-                exchange.underway(),
+                exchange.as_current(),
                 self._connections.send(
                     prepared,
                     stream=True,
-                    timeout=exchange.seconds_left(),
-                    verify=self._authorities or True,
+                    timeout=before_sending(exchange.seconds_left),
+                    verify=self._ca_bundle or True,
                     proxies={"all": self._proxy} if self._proxy else None,
                 ) as response,
             ):
-                body = _body(request, response)
+                body = _read_body(request, response)
                 return Reply(request, response.status_code, response.headers, body)
         except _BadReply as error:
-            return str(error)
-        except _FAILURES as error:
-            if time.monotonic() >= exchange.deadline:
-                return f"no {'reply' if exchange.sent else 'connection'} in {self._timeout:g}s"
-            if exchange.sent:
-                return "the reply broke off" if exchange.answered else "the connection was dropped"
-            return f"cannot connect to {urlsplit(self._url).netloc}: {_reason(error)}"
+            return _NoReply(str(error))
+        except _NETWORK_ERRORS as error:
+            return self._explain(error, exchange)
 
-    def _failure(self, reply: Reply) -> PlatformError:
+    def _explain(self, error: BaseException, exchange: Exchange) -> _NoReply:
+        timed_out = time.monotonic() >= exchange.deadline
+        if exchange.proves_unsent(error):
+            if timed_out:
+                return _NoReply(f"no connection in {self._timeout:g}s", proved_unsent=True)
+            reason = f"cannot connect to {urlsplit(self._url).netloc}: {_connect_failure(error)}"
+            return _NoReply(reason, proved_unsent=True)
+        if timed_out:
+            return _NoReply(f"no reply in {self._timeout:g}s")
+        if exchange.began_receiving:
+            return _NoReply("the reply broke off")
+        return _NoReply("the connection was dropped")
+
+    def _error_for(self, reply: Reply) -> PlatformError:
         why = f"HTTP {reply.status}"
         pause = _retry_after(reply)
         if reply.status == 429 or (reply.status == 503 and pause and not reply.request.creating):
@@ -154,10 +199,10 @@ class HttpClient:
 
 
 class _BadReply(Exception):
-    pass
+    """A reply came, but its body cannot be used."""
 
 
-def _prepared(url: str, request: Request) -> requests.PreparedRequest:
+def _encode(url: str, request: Request) -> requests.PreparedRequest:
     headers = {"User-Agent": "pcm", "Accept": "*/*", "Accept-Encoding": "gzip"}
     body = None
     if request.json is not None:
@@ -168,7 +213,7 @@ def _prepared(url: str, request: Request) -> requests.PreparedRequest:
         headers["Accept-Encoding"] = "identity"
     if not all(value.isascii() for value in request.headers.values()):
         raise ValueError("a header is not ASCII")
-    # Step by step, since cookies, hooks and authentication would cost as much again.
+    # `prepare` would also handle cookies, hooks and authentication, which doubles its cost.
     prepared = requests.PreparedRequest()
     prepared.prepare_method(request.method)
     prepared.prepare_url(url + request.path, urlencode(request.query, quote_via=quote))
@@ -184,17 +229,17 @@ def _is_failure(request: Request, status: int) -> bool:
 
 
 def _may_repeat(request: Request, failed: Exchange) -> bool:
-    """Whether this was a read on an idle connection that the server had dropped."""
-    dropped = failed.reused and failed.sent and not failed.answered
+    """Return whether this was a read on an idle connection that the server had dropped."""
+    dropped = failed.began_sending and not (failed.opened_connection or failed.began_receiving)
     is_read = request.method == "GET" and not request.creating
     return is_read and dropped and time.monotonic() < failed.deadline
 
 
-def _body(request: Request, response: requests.Response) -> bytes:
+def _read_body(request: Request, response: requests.Response) -> bytes:
     if _is_failure(request, response.status_code):
         return b""
     if request.part and response.status_code in (200, 206):
-        return _part(request.part, response)
+        return _read_part(request.part, response)
     body = bytearray()
     for chunk in response.iter_content(_CHUNK_BYTES):
         body += chunk
@@ -203,7 +248,8 @@ def _body(request: Request, response: requests.Response) -> bytes:
     return bytes(body)
 
 
-def _part(part: Part, response: requests.Response) -> bytes:
+def _read_part(part: Part, response: requests.Response) -> bytes:
+    """Return the part, whether the server sent that range, a wider one or the whole file."""
     skip = part.offset
     if response.status_code == 206:
         start = re.match(r"bytes ([0-9]{1,19})-", response.headers.get("Content-Range", ""))
@@ -220,29 +266,30 @@ def _part(part: Part, response: requests.Response) -> bytes:
 
 
 def _retry_after(reply: Reply) -> float | None:
+    """Return the seconds that `Retry-After` asks for, or None if it is absent or malformed."""
     value = reply.headers.get("Retry-After", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
         seconds = float(value)
-    elif until := _date(value):
+    elif until := _parse_date(value):
         # Both dates are by the server's clock, which may be minutes off ours.
-        now = _date(reply.headers.get("Date", "")) or datetime.now(UTC)
+        now = _parse_date(reply.headers.get("Date", "")) or datetime.now(UTC)
         seconds = (until - now).total_seconds()
     else:
         return None
     return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
 
 
-def _date(text: str) -> datetime | None:
+def _parse_date(text: str) -> datetime | None:
     try:
-        moment = parsedate_to_datetime(text)
+        parsed = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
-def _reason(error: BaseException) -> str:
-    """Why no connection was made, in the system's words, which hold nothing of the request."""
-    for cause in _causes(error):
+def _connect_failure(error: BaseException) -> str:
+    """Return why no connection was made, in words that contain nothing of the request."""
+    for cause in causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
             return f"its certificate is not trusted ({cause.verify_message}); see ca_file"
         if isinstance(cause, ssl.SSLError):
@@ -253,13 +300,8 @@ def _reason(error: BaseException) -> str:
     return "ca_file does not exist" if type(error) is OSError else type(error).__name__
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__ or error.__context__
-
-
 def _proxy_for(url: str) -> str | None:
+    """Return the proxy that the environment names for this URL. Loopback never uses one."""
     host = urlsplit(url).hostname or ""
     try:
         is_local = ipaddress.ip_address(host).is_loopback

@@ -1,16 +1,13 @@
 import gzip
 import hashlib
 import logging
-import shutil
 import socket
-import ssl
 import subprocess
 import sys
 import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
 from decimal import Decimal
 from itertools import chain, repeat
 from urllib.parse import quote
@@ -23,20 +20,15 @@ from pcm.platforms import (
     OutcomeUnknown,
     PlatformError,
     Rejected,
-    Site,
     Throttled,
     Unreachable,
-    connections,
+    urllib3_hooks,
 )
-from pcm.platforms.http import HttpClient
-from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.messages import Part, Request, path
+from tests.support.http_client import CREATE, HANG_UP, READ
 from tests.support.leaks import error_text, log_text
-from tests.support.scripted_server import ScriptedServer, reply
+from tests.support.scripted_server import reply
 
-READ = Request("GET", "/jobs")
-CREATE = Request("POST", "/jobs", json={"name": "a"}, creating=True)
-HANG_UP = ()
 TOKEN = "t0k/en+&=secret"
 
 read_and_create = pytest.mark.parametrize(
@@ -44,59 +36,8 @@ read_and_create = pytest.mark.parametrize(
 )
 
 
-class Settings(HttpSettings):
-    def connect(self, site):
-        raise NotImplementedError
-
-
 class Created(BaseModel):
     id: str
-
-
-@pytest.fixture
-def server():
-    with ScriptedServer() as server:
-        yield server
-
-
-@pytest.fixture
-def connect(server, tmp_path):
-    with ExitStack() as stack:
-
-        def connect(before_request=lambda creating: None, sign=None, **settings):
-            site = Site(name="east", prefix="pcm", home=tmp_path, before_request=before_request)
-            settings = Settings(**{"type": "test", "url": server.url, **settings})
-            return stack.enter_context(closing(HttpClient(settings, site, sign=sign)))
-
-        yield connect
-
-
-@pytest.fixture
-def bound_port():
-    with socket.socket() as sock:
-        sock.bind(("127.0.0.1", 0))
-        yield sock
-
-
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    if not shutil.which("openssl"):
-        pytest.skip("openssl is not installed")
-    folder = tmp_path_factory.mktemp("tls")
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-        " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    )
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    return folder / "cert.pem"
-
-
-@pytest.fixture
-def secure_server(certificate):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, certificate.with_name("key.pem"))
-    with ScriptedServer(context) as server:
-        yield server
 
 
 def test_settings_load_no_http_library():
@@ -182,7 +123,7 @@ def test_no_cookie_is_kept(server, connect):
         pytest.param(reply({}), id="no id"),
     ],
 )
-def test_a_bad_reply_is_sent_for_once_and_leaves_a_create_in_doubt(
+def test_a_bad_reply_is_not_retried_and_leaves_a_creates_outcome_unknown(
     server, connect, sent, error, answer
 ):
     server.answer = lambda received: answer
@@ -247,7 +188,7 @@ def test_an_unknown_certificate_is_refused_until_ca_file_names_it(
     assert [client.send(each).status for each in (READ, CREATE, READ)] == [200] * 3
 
 
-def test_a_failure_after_the_handshake_leaves_a_create_in_doubt(
+def test_a_failure_after_the_handshake_leaves_a_creates_outcome_unknown(
     connect, secure_server, certificate, monkeypatch
 ):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
@@ -287,13 +228,13 @@ def test_a_read_on_a_dropped_connection_is_repeated_once(server, connect):
 def test_a_create_never_takes_an_idle_connection(server, connect):
     client = connect()
     client.send(READ)
-    time.sleep(connections.JUST_ANSWERED_SECONDS)
+    time.sleep(urllib3_hooks.JUST_ANSWERED_SECONDS)
     client.send(CREATE)
     assert server.received[0].client_port != server.received[1].client_port
 
 
 def test_a_create_follows_on_a_connection_that_has_just_answered(server, connect, monkeypatch):
-    monkeypatch.setattr(connections, "JUST_ANSWERED_SECONDS", 60)
+    monkeypatch.setattr(urllib3_hooks, "JUST_ANSWERED_SECONDS", 60)
     client = connect()
     server.answer_in_turn(reply(1), HANG_UP)
     client.send(READ)
@@ -349,7 +290,7 @@ def test_429_says_how_long_to_pause(server, connect, value, seconds):
     assert caught.value.retry_after == seconds
 
 
-def test_a_503_with_a_pause_throttles_a_read_but_leaves_a_create_in_doubt(server, connect):
+def test_a_503_with_a_pause_throttles_a_read_but_leaves_a_creates_outcome_unknown(server, connect):
     server.answer = lambda received: reply(b"", 503, {"Retry-After": 5})
     with pytest.raises(Throttled):
         connect().send(READ)
@@ -399,7 +340,7 @@ def test_a_range_that_starts_too_late_is_refused(server, connect):
         connect().send(Request("GET", "/log", part=Part(3, 4)))
 
 
-def test_skipping_to_a_part_does_not_hold_the_file(server, connect):
+def test_skipping_to_a_part_does_not_keep_the_file_in_memory(server, connect):
     server.answer_in_turn(chain([b"HTTP/1.1 200 -\r\n\r\n"], repeat(bytes(2**20), 32), [b"end"]))
     client = connect()
     tracemalloc.start()
