@@ -1,1 +1,1 @@
-"""Runs a whole installation through faults, and judges it by the platforms' own records."""
+"""Runs a whole installation under faults, and checks it against the platforms' own records."""

@@ -1,6 +1,7 @@
-"""Run jobs on five emulated platforms through faults. The exit status is 1 for any violation.
+"""Run jobs on five emulated platforms while injecting faults, and check the outcome.
 
-Under --sabotage it is 1 unless the judge finds a job that was started twice.
+The exit status is 1 if any rule is violated. With --sabotage it is 1 unless the checker finds a
+job that was started twice.
 """
 
 import argparse
@@ -14,37 +15,42 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks.chaos.fleet import ENDING_SIGNALS
-from benchmarks.chaos.judge import Rule, judge
+from benchmarks.chaos.checker import Rule, check_run
 from benchmarks.chaos.report import report
-from benchmarks.chaos.trial import Trial, conduct
+from benchmarks.chaos.run import RunOptions, run_with_faults
+from benchmarks.chaos.supervisor import ENDING_SIGNALS
 from benchmarks.chaos.wiring import Sabotage
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--jobs", type=_within(1, 100_000), default=10_000)
-    parser.add_argument("--faults", type=_within(0, 10_000), default=308)
-    parser.add_argument("--duration", type=_within(1, 7200), default=780, metavar="SECONDS")
-    parser.add_argument("--lease", type=_within(1, 60), default=5, metavar="SECONDS")
+    parser.add_argument("--jobs", type=_integer_between(1, 100_000), default=10_000)
+    parser.add_argument("--faults", type=_integer_between(0, 10_000), default=308)
+    parser.add_argument(
+        "--duration", type=_integer_between(1, 7200), default=780, metavar="SECONDS"
+    )
+    parser.add_argument("--lease", type=_integer_between(1, 60), default=5, metavar="SECONDS")
     parser.add_argument("--sabotage", type=Sabotage, choices=list(Sabotage))
-    trial = Trial(**vars(parser.parse_args()))
+    options = RunOptions(**vars(parser.parse_args()))
 
     for number in ENDING_SIGNALS:
         signal.signal(number, _interrupt)
     folder, began = Path(tempfile.mkdtemp(prefix="pcm-chaos-")), time.monotonic()
-    print(f"Seed {trial.seed}: {trial.jobs} jobs and {trial.faults} faults in {trial.duration} s")
+    print(
+        f"Seed {options.seed}: {options.jobs} jobs and {options.faults} faults"
+        f" in {options.duration} s"
+    )
     print(f"Logs are in {folder}, and stay there unless the run passes.\n", flush=True)
-    evidence = conduct(trial, folder)
-    verdict = judge(evidence)
-    print(*report(evidence, verdict), sep="\n")
-    print(f"\n{len(verdict.violations)} violations in {time.monotonic() - began:.0f} s")
-    if trial.sabotage:
-        passed = any(each.rule is Rule.ONCE for each in verdict.violations)
-        print(f"The judge {'caught' if passed else 'MISSED'} the sabotage.")
+    evidence = run_with_faults(options, folder)
+    result = check_run(evidence)
+    print(*report(evidence, result), sep="\n")
+    print(f"\n{len(result.violations)} violations in {time.monotonic() - began:.0f} s")
+    if options.sabotage:
+        passed = any(each.rule is Rule.ONCE for each in result.violations)
+        print(f"The checker {'caught' if passed else 'MISSED'} the sabotage.")
     else:
-        passed = not verdict.violations
+        passed = not result.violations
     if not passed:
         (folder / "evidence.json").write_text(json.dumps(asdict(evidence)))
         return 1
@@ -52,7 +58,7 @@ def main() -> int:
     return 0
 
 
-def _within(least: int, most: int) -> Callable[[str], int]:
+def _integer_between(least: int, most: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         if not least <= int(text) <= most:
             raise argparse.ArgumentTypeError(f"expected {least} to {most}")
@@ -62,7 +68,7 @@ def _within(least: int, most: int) -> Callable[[str], int]:
 
 
 def _interrupt(number: int, _: object) -> None:
-    """Unwind once, so that a second Ctrl-C cannot cut the clearing up short."""
+    """Exit, and ignore further signals so that a second Ctrl-C cannot interrupt the clean-up."""
     for each in ENDING_SIGNALS:
         signal.signal(each, signal.SIG_IGN)
     sys.exit(128 + number)

@@ -1,21 +1,24 @@
-"""What a run leaves for the judge. Times are seconds since the epoch, all on one machine."""
+"""The records that a run collects for the checker.
+
+Times are seconds since the epoch, and all come from one machine's clock.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks.chaos.load import Order, Quota
+from benchmarks.chaos.load import PlannedJob, Quota
 from benchmarks.chaos.schedule import Fault
 
 
 @dataclass(frozen=True, kw_only=True)
-class Remote:
-    """A platform's own record of a job. It knows its order from the job's parameters."""
+class RemoteJob:
+    """A platform's own record of a job. `job_number` is read from the job's parameters."""
 
     platform: str
     id: str
     name: str
-    order: int
+    job_number: int
     replica: int
     phase: str
     created_at: float
@@ -29,7 +32,7 @@ class Remote:
 
 @dataclass
 class Receipt:
-    """The id that an order's sender was given, and when it first tried each request."""
+    """The id that PCM gave a planned job, and when its sender first tried each request."""
 
     job_id: str
     sent_at: float
@@ -38,7 +41,7 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class ClaimedAttempt:
+class ReportedAttempt:
     platform: str
     name: str
     remote_id: str | None
@@ -46,14 +49,14 @@ class ClaimedAttempt:
 
 
 @dataclass(frozen=True)
-class Claim:
-    """What PCM says of a job, which the judge holds against the platforms' records."""
+class ReportedJob:
+    """What PCM reports about a job. The checker compares it with the platforms' records."""
 
     job_id: str
-    order: int
+    job_number: int
     state: str
     ended_at: float
-    attempts: tuple[ClaimedAttempt, ...]
+    attempts: tuple[ReportedAttempt, ...]
 
 
 @dataclass(frozen=True)
@@ -65,44 +68,44 @@ class Charge:
     month: str
     seconds: float
     payer: str | None
-    """None is the operator."""
+    """The user who is charged, or None if the operator is."""
 
 
 @dataclass(frozen=True)
 class Send:
-    """A create that passed its last lease check, from the start of that check until its answer."""
+    """A create that passed its last lease check, timed from that check's start to the answer."""
 
     name: str
     pid: int
     checked_at: float
     answered_at: float = math.inf
-    in_doubt: bool = False
+    outcome_unknown: bool = False
     """No clear answer came, so the platform may have acted on it later."""
 
 
 @dataclass(frozen=True)
-class Blow:
-    """A fault as it happened."""
+class InjectedFault:
+    """A planned fault, with the times at which it really began and ended."""
 
     fault: Fault
     began_at: float
     ended_at: float
     pid: int | None = None
-    on_target: bool = False
-    """It was aimed at a moment of a create, and one came."""
+    hit_create: bool = False
+    """Whether the fault was aimed at a moment of a create, and a create reached that moment."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    orders: Sequence[Order]
-    """Each at the index of its number."""
+    planned_jobs: Sequence[PlannedJob]
+    """A job's index in this list is its number."""
     receipts: dict[int, Receipt]
-    remotes: Sequence[Remote]
-    claims: Sequence[Claim]
+    remotes: Sequence[RemoteJob]
+    reported_jobs: Sequence[ReportedJob]
     charges: Sequence[Charge]
     closed_at: float
     quotas: Sequence[Quota] = ()
-    blows: Sequence[Blow] = ()
+    injected_faults: Sequence[InjectedFault] = ()
     sends: Sequence[Send] = ()
     crashes: Sequence[str] = ()
-    """Processes that ended though no fault ended them."""
+    """A description of each process that ended without being killed by a fault."""

@@ -1,4 +1,4 @@
-"""Carrying out faults, and noting when each began and ended."""
+"""Injects the planned faults, and records when each began and ended."""
 
 import threading
 import time
@@ -10,11 +10,11 @@ from functools import partial
 
 import redis
 
-from benchmarks.chaos.evidence import Blow
-from benchmarks.chaos.fleet import BEAT, Fleet, Victim, queue_of
-from benchmarks.chaos.schedule import CONTROL, QUEUES, Fault, Kind
-from benchmarks.chaos.senders import message
-from benchmarks.chaos.sites import Sites
+from benchmarks.chaos.emulator_process import EmulatorProcess
+from benchmarks.chaos.evidence import InjectedFault
+from benchmarks.chaos.schedule import CONTROL, QUEUES, Fault, FaultKind
+from benchmarks.chaos.senders import celery_message
+from benchmarks.chaos.supervisor import BEAT, AffectedProcess, Supervisor, queue_of
 from pcm.services.dispatch.duty_table import DUTIES
 from tests.support.servers import Postgres, Redis
 
@@ -22,44 +22,48 @@ _COPIES = 3
 
 
 @dataclass
-class Striker:
-    fleet: Fleet
-    sites: Sites
+class FaultInjector:
+    supervisor: Supervisor
+    emulators: EmulatorProcess
     postgres: Postgres
     broker: Redis
     requests: Iterable[str]
-    """The latest messages from users."""
-    blows: list[Blow] = field(default_factory=list)
+    """The users' most recent Celery messages, which `REPEAT_MESSAGES` sends again."""
+    injected_faults: list[InjectedFault] = field(default_factory=list)
 
-    def run(self, lane: Sequence[Fault], began_at: float, ending: threading.Event) -> None:
-        for fault in lane:
+    def run(self, faults: Sequence[Fault], began_at: float, ending: threading.Event) -> None:
+        """Inject `faults` in turn, none before its planned time, unless `ending` is set."""
+        for fault in faults:
             if ending.wait(began_at + fault.at - time.time()):
                 return
-            with self._inflicted(fault) as victim:
-                struck_at = time.time()
+            with self._inject(fault) as affected:
+                injected_at = time.time()
                 ending.wait(fault.lasts)
-                self.blows.append(Blow(fault, struck_at, time.time(), *victim or ()))
+                self.injected_faults.append(
+                    InjectedFault(fault, injected_at, time.time(), *affected or ())
+                )
 
-    def _inflicted(self, fault: Fault) -> AbstractContextManager[Victim | None]:
+    def _inject(self, fault: Fault) -> AbstractContextManager[AffectedProcess | None]:
+        """Return a context manager for the fault's duration. An instant fault happens here."""
         match fault.kind:
-            case Kind.KILL_WORKER:
-                return self.fleet.members[fault.lane].killed(fault.moment)
-            case Kind.FREEZE_WORKER:
-                return self.fleet.members[fault.lane].frozen(fault.moment)
-            case Kind.KILL_BEAT:
-                return self.fleet.members[BEAT].killed(fault.moment)
-            case Kind.FLUSH_REDIS:
+            case FaultKind.KILL_WORKER:
+                return self.supervisor.processes[fault.resource].killed(fault.moment)
+            case FaultKind.FREEZE_WORKER:
+                return self.supervisor.processes[fault.resource].frozen(fault.moment)
+            case FaultKind.KILL_BEAT:
+                return self.supervisor.processes[BEAT].killed(fault.moment)
+            case FaultKind.FLUSH_REDIS:
                 return nullcontext(self.broker.flush())
-            case Kind.RESTART_REDIS:
+            case FaultKind.RESTART_REDIS:
                 return _between(self.broker.stop, self.broker.start)
-            case Kind.FREEZE_REDIS:
+            case FaultKind.FREEZE_REDIS:
                 return _between(self.broker.freeze, self.broker.thaw)
-            case Kind.RESTART_POSTGRES:
+            case FaultKind.RESTART_POSTGRES:
                 return _between(self.postgres.stop, self.postgres.start)
-            case Kind.REPEAT_MESSAGES:
+            case FaultKind.REPEAT_MESSAGES:
                 self._repeat_messages()
                 return nullcontext()
-        switch = partial(self.sites.switch, fault)
+        switch = partial(self.emulators.switch, fault)
         return _between(partial(switch, True), partial(switch, False))
 
     def _repeat_messages(self) -> None:
@@ -68,7 +72,7 @@ class Striker:
             for queue in QUEUES:
                 control = queue == CONTROL
                 wake_ups = [
-                    message(duty, [] if control else [queue], str(uuid.uuid4()))
+                    celery_message(duty, [] if control else [queue], str(uuid.uuid4()))
                     for duty in (DUTIES.control if control else DUTIES.platform)
                 ]
                 client.lpush(queue_of(queue), *wake_ups * _COPIES, *(requests if control else ()))

@@ -1,4 +1,4 @@
-"""The jobs of a run, and the quotas that they meet. A seed decides all of it."""
+"""Plans the jobs of a run and the quotas that limit them. The same seed gives the same plan."""
 
 import math
 import random
@@ -17,31 +17,32 @@ PLATFORMS = tuple(IMAGES)
 _FREE_USERS = ("free-1", "free-2", "free-3", "free-4")
 _LIMITED_USERS = ("few-jobs", "few-cards", "member-1", "member-2")
 _LIMITED_SHARE = 0.1
-# Somewhat less than a job holds its place for, so that queues form and yet drain.
-_SECONDS_HELD = 10
+# Quotas are sized as if each job used its share for this long. A job really takes somewhat longer,
+# so queues form behind the quotas but still drain.
+_QUOTA_SECONDS_PER_JOB = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class PlannedJob:
     """One job, what its user does to it, and how it behaves on a platform. Times are seconds."""
 
     number: int
     at: float = 0
     user: str = _FREE_USERS[0]
     platform: str | None = None
-    """None leaves the choice to PCM."""
+    """The platform that the job must run on, or None to let PCM choose."""
     cards: int = 1
     replicas: int = 1
     retries: int = 0
     failures: int = 0
     """How many runs of each replica fail before one succeeds."""
     runs_for: float | None = 3
-    """None runs until it is stopped."""
+    """How long each run lasts, or None to run until the job is stopped."""
     release_after: float | None = None
-    """If set, the job is submitted held."""
+    """If this is set, the job is submitted as saved (`hold: true`) and released this much later."""
     stop_after: float | None = None
     by_message: bool = False
-    """Its requests go through Redis, and not through a `Client`."""
+    """Whether the job's requests are sent as raw Redis messages instead of through a `Client`."""
 
     def document(self) -> dict[str, Any]:
         only = {"platforms": [self.platform]} if self.platform else {}
@@ -63,7 +64,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Quota:
-    """A user's own or, with several users, their organisation's."""
+    """A user's quota or, if there are several users, their organisation's."""
 
     subject: str
     users: tuple[str, ...]
@@ -71,41 +72,41 @@ class Quota:
     of_cards: bool = False
 
 
-def plan_orders(seed: int, count: int, duration: float) -> list[Order]:
-    chance = random.Random(f"orders {seed}")
-    return [_order(chance, number, duration * number / count) for number in range(count)]
+def plan_jobs(seed: int, count: int, duration: float) -> list[PlannedJob]:
+    rng = random.Random(f"orders {seed}")
+    return [_plan_job(rng, number, duration * number / count) for number in range(count)]
 
 
 def plan_quotas(count: int, duration: float) -> list[Quota]:
     each_second = count / duration * _LIMITED_SHARE / len(_LIMITED_USERS)
-    places = max(3, math.ceil(each_second * _SECONDS_HELD))
+    job_limit = max(3, math.ceil(each_second * _QUOTA_SECONDS_PER_JOB))
     jobs, cards, *members = _LIMITED_USERS
     return [
-        Quota(jobs, (jobs,), places),
-        Quota(cards, (cards,), places + 1, of_cards=True),
-        Quota("team", tuple(members), places * len(members)),
+        Quota(jobs, (jobs,), job_limit),
+        Quota(cards, (cards,), job_limit + 1, of_cards=True),
+        Quota("team", tuple(members), job_limit * len(members)),
     ]
 
 
-def _order(chance: random.Random, number: int, at: float) -> Order:
+def _plan_job(rng: random.Random, number: int, at: float) -> PlannedJob:
     def sometimes(share: float) -> bool:
-        return chance.random() < share
+        return rng.random() < share
 
-    platform = None if sometimes(0.2) else chance.choice(PLATFORMS)
+    platform = None if sometimes(0.2) else rng.choice(PLATFORMS)
     stopped = sometimes(0.12)
-    return Order(
+    return PlannedJob(
         number=number,
         at=at,
-        user=chance.choice(_LIMITED_USERS if sometimes(_LIMITED_SHARE) else _FREE_USERS),
+        user=rng.choice(_LIMITED_USERS if sometimes(_LIMITED_SHARE) else _FREE_USERS),
         platform=platform,
-        # ModelArts has no size with two.
+        # The ModelArts emulator has no spec with two cards.
         cards=2 if sometimes(0.15) and platform != "modelarts" else 1,
-        replicas=chance.randint(2, 3) if sometimes(0.05) else 1,
-        retries=chance.randint(1, 2) if sometimes(0.4) else 0,
-        failures=chance.randint(1, 2) if sometimes(0.1) else 0,
-        runs_for=None if stopped and sometimes(0.6) else chance.uniform(2.5, 5),
-        release_after=chance.uniform(0, 6) if sometimes(0.1) else None,
-        # Cubed, so that many stops meet a job that is still being placed or sent.
-        stop_after=12 * chance.random() ** 3 if stopped else None,
+        replicas=rng.randint(2, 3) if sometimes(0.05) else 1,
+        retries=rng.randint(1, 2) if sometimes(0.4) else 0,
+        failures=rng.randint(1, 2) if sometimes(0.1) else 0,
+        runs_for=None if stopped and sometimes(0.6) else rng.uniform(2.5, 5),
+        release_after=rng.uniform(0, 6) if sometimes(0.1) else None,
+        # Cubing favours short delays, so many stops arrive while the job is being placed or sent.
+        stop_after=12 * rng.random() ** 3 if stopped else None,
         by_message=sometimes(0.1),
     )

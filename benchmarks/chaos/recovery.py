@@ -1,4 +1,7 @@
-"""How long work took to resume: for each fault, the slowest of all that was owed at its end."""
+"""Measures how long work took to resume after each fault.
+
+A fault's recovery time is that of the slowest work that was pending when the fault ended.
+"""
 
 import math
 from collections import defaultdict
@@ -6,24 +9,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from benchmarks.chaos.evidence import Blow, Claim, Evidence, Remote
-from benchmarks.chaos.schedule import CONTROL, ON_WORKERS, Kind
+from benchmarks.chaos.evidence import Evidence, InjectedFault, RemoteJob, ReportedJob
+from benchmarks.chaos.schedule import CONTROL, ON_WORKERS, FaultKind
 
-# No work is possible during these. A lost beat is not among them, nor a lost worker whose queue
-# has another.
-_STANDSTILLS = (
-    Kind.RESTART_REDIS,
-    Kind.FREEZE_REDIS,
-    Kind.RESTART_POSTGRES,
-    Kind.OUTAGE,
-    Kind.HANG,
-    Kind.THROTTLE,
+# No work is possible during these faults. Losing beat is not one of them, and neither is losing one
+# of a queue's two workers.
+_BLOCKING_FAULTS = (
+    FaultKind.RESTART_REDIS,
+    FaultKind.FREEZE_REDIS,
+    FaultKind.RESTART_POSTGRES,
+    FaultKind.OUTAGE,
+    FaultKind.HANG,
+    FaultKind.THROTTLE,
 )
 
 
 @dataclass(frozen=True)
-class Debt:
-    """A stretch of time in which the next move on a job was PCM's."""
+class PendingWork:
+    """A period in which a job waited for PCM to start it, stop it or notice its end."""
 
     what: str
     platform: str
@@ -33,15 +36,15 @@ class Debt:
 
 @dataclass(frozen=True)
 class Recovery:
-    blow: Blow
-    slowest: Debt
+    injected: InjectedFault
+    slowest: PendingWork
     seconds: float
-    """Less the time for which other faults made work impossible."""
+    """The recovery time, without the periods in which other faults made work impossible."""
     elapsed: float
-    """Until the last of all that was owed, with nothing taken off."""
+    """The time until all the pending work was done, with nothing subtracted."""
 
     def describe(self) -> str:
-        fault = self.blow.fault
+        fault = self.injected.fault
         return (
             f"after {fault.kind} ({fault.queue}, planned at {fault.at:.0f} s) it took"
             f" {self.seconds:.1f} s to {self.slowest.what} on {self.slowest.platform}"
@@ -49,74 +52,92 @@ class Recovery:
 
 
 def recoveries(
-    evidence: Evidence, kept: Sequence[Remote], surplus: Sequence[Remote]
+    evidence: Evidence, known: Sequence[RemoteJob], surplus: Sequence[RemoteJob]
 ) -> list[Recovery]:
-    """One for each fault at whose end anything was owed."""
+    """Return a `Recovery` for each fault that ended while some work was pending."""
     runs = defaultdict(list)
-    for remote in sorted(kept, key=lambda each: each.created_at):
-        runs[remote.order].append(remote)
-    debts = [
-        debt
-        for claim in evidence.claims
-        if claim.order in evidence.receipts
-        for debt in _debts(evidence, claim, runs[claim.order])
+    for remote in sorted(known, key=lambda each: each.created_at):
+        runs[remote.job_number].append(remote)
+    all_work = [
+        work
+        for reported in evidence.reported_jobs
+        if reported.job_number in evidence.receipts
+        for work in _pending_work(evidence, reported, runs[reported.job_number])
     ]
-    debts += [Debt(f"stop {x.name}", x.platform, x.created_at, x.ended_at) for x in surplus]
+    all_work += [
+        PendingWork(f"stop {x.name}", x.platform, x.created_at, x.ended_at) for x in surplus
+    ]
     found = []
-    for blow in evidence.blows:
-        owed = [x for x in debts if x.since <= blow.ended_at < x.until and _hits(blow, x.platform)]
-        last = {debt.platform: debt for debt in sorted(owed, key=lambda debt: debt.until)}
-        if measured := [_measure(evidence, blow, debt) for debt in last.values()]:
+    for injected in evidence.injected_faults:
+        pending = [
+            x
+            for x in all_work
+            if x.since <= injected.ended_at < x.until and _affects(injected, x.platform)
+        ]
+        last = {work.platform: work for work in sorted(pending, key=lambda work: work.until)}
+        if measured := [_measure(evidence, injected, work) for work in last.values()]:
             worst = max(measured, key=lambda each: each.seconds)
             found.append(replace(worst, elapsed=max(each.elapsed for each in measured)))
     return found
 
 
-def _debts(evidence: Evidence, claim: Claim, runs: Sequence[Remote]) -> Iterator[Debt]:
-    order, receipt = evidence.orders[claim.order], evidence.receipts[claim.order]
-    ready_at = receipt.sent_at if order.release_after is None else receipt.release_sent_at
-    job, last_end = claim.job_id, max((each.ended_at for each in runs), default=math.inf)
-    # Waiting for a quota is no debt.
-    if not any(order.user in quota.users for quota in evidence.quotas):
-        for replica in range(order.replicas):
+def _pending_work(
+    evidence: Evidence, reported: ReportedJob, runs: Sequence[RemoteJob]
+) -> Iterator[PendingWork]:
+    planned = evidence.planned_jobs[reported.job_number]
+    receipt = evidence.receipts[reported.job_number]
+    ready_at = receipt.sent_at if planned.release_after is None else receipt.release_sent_at
+    job, last_end = reported.job_id, max((each.ended_at for each in runs), default=math.inf)
+    # A job under a quota may rightly wait, so its start is not timed.
+    if not any(planned.user in quota.users for quota in evidence.quotas):
+        for replica in range(planned.replicas):
             since = ready_at
             for run in (each for each in runs if each.replica == replica):
-                yield Debt(f"start {job}", run.platform, since, run.created_at)
+                yield PendingWork(f"start {job}", run.platform, since, run.created_at)
                 since = run.ended_at
         if not runs:
-            yield Debt(f"start {job}", order.platform or CONTROL, ready_at, claim.ended_at)
+            yield PendingWork(
+                f"start {job}", planned.platform or CONTROL, ready_at, reported.ended_at
+            )
     for run in runs:
-        yield Debt(f"stop {job}", run.platform, receipt.stop_sent_at, run.ended_at)
-        if run.ended_at == last_end and run.phase == claim.state:
-            yield Debt(f"see {job} end", run.platform, last_end, claim.ended_at)
+        yield PendingWork(f"stop {job}", run.platform, receipt.stop_sent_at, run.ended_at)
+        if run.ended_at == last_end and run.phase == reported.state:
+            yield PendingWork(f"see {job} end", run.platform, last_end, reported.ended_at)
 
 
-def _measure(evidence: Evidence, blow: Blow, debt: Debt) -> Recovery:
-    start, end = blow.ended_at, min(debt.until, evidence.closed_at)
-    standstills = (
+def _measure(evidence: Evidence, injected: InjectedFault, work: PendingWork) -> Recovery:
+    start, end = injected.ended_at, min(work.until, evidence.closed_at)
+    blocked = (
         (each.began_at, min(each.ended_at, end))
-        for each in evidence.blows
-        if each.fault.kind in _STANDSTILLS and _hits(each, debt.platform)
+        for each in evidence.injected_faults
+        if each.fault.kind in _BLOCKING_FAULTS and _affects(each, work.platform)
     )
-    unstaffed = ((a, min(b, end)) for a, b in _unstaffed(evidence.blows, debt.platform))
-    excused = _covered([*standstills, *unstaffed], start)
-    return Recovery(blow, debt, end - start - excused, end - start)
+    no_workers = (
+        (down_at, min(up_at, end))
+        for down_at, up_at in _both_workers_down(evidence.injected_faults, work.platform)
+    )
+    excused = _union_length([*blocked, *no_workers], start)
+    return Recovery(injected, work, end - start - excused, end - start)
 
 
-def _unstaffed(blows: Sequence[Blow], platform: str) -> Iterator[tuple[float, float]]:
-    """When both workers of the platform's queue, or of the control queue, were away at once."""
-    struck = [x for x in blows if x.fault.kind in ON_WORKERS and _hits(x, platform)]
-    for one, other in combinations(struck, 2):
+def _both_workers_down(
+    injected_faults: Sequence[InjectedFault], platform: str
+) -> Iterator[tuple[float, float]]:
+    """Yield the periods when both workers of the platform's or the control queue were down."""
+    worker_faults = [
+        x for x in injected_faults if x.fault.kind in ON_WORKERS and _affects(x, platform)
+    ]
+    for one, other in combinations(worker_faults, 2):
         if one.fault.queue == other.fault.queue and one.fault.worker != other.fault.worker:
             yield max(one.began_at, other.began_at), min(one.ended_at, other.ended_at)
 
 
-def _hits(blow: Blow, platform: str) -> bool:
-    return blow.fault.queue in (CONTROL, platform)
+def _affects(injected: InjectedFault, platform: str) -> bool:
+    return injected.fault.queue in (CONTROL, platform)
 
 
-def _covered(spans: Iterable[tuple[float, float]], start: float) -> float:
-    """The length of the spans' union from `start` on."""
+def _union_length(spans: Iterable[tuple[float, float]], start: float) -> float:
+    """Return how much time after `start` is covered by at least one of the spans."""
     total = 0.0
     for begin, end in sorted(spans):
         if end > (begin := max(begin, start)):

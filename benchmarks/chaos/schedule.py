@@ -1,4 +1,4 @@
-"""Which fault strikes what, when and for how long. A seed decides all of it."""
+"""Plans each fault's kind, target, time and duration. The same seed gives the same plan."""
 
 import random
 from collections import defaultdict
@@ -10,20 +10,21 @@ from typing import TypeVar
 
 from benchmarks.chaos.load import PLATFORMS
 
-Card = TypeVar("Card")
+Item = TypeVar("Item")
 
 CONTROL = "control"
 QUEUES = (CONTROL, *PLATFORMS)
 WORKERS_PER_QUEUE = 2
 
-# All in seconds, and shorter than PCM's defaults so that a run takes minutes and not hours.
+# These are in seconds. The settings are shorter than PCM's defaults, so that a run takes minutes
+# instead of hours.
 POLL_INTERVAL = 2
 REQUEST_TIMEOUT = 5
 LOOKUP_GRACE = 5
 LISTING_DELAY = 3
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
     KILL_WORKER = "worker killed"
     FREEZE_WORKER = "worker frozen"
     KILL_BEAT = "beat killed"
@@ -41,7 +42,10 @@ class Kind(StrEnum):
 
 
 class Moment(IntEnum):
-    """Where in a create a worker is struck. Left to chance, these would hardly ever be hit."""
+    """The point in a create at which a worker is killed or frozen.
+
+    A fault at a random time would hardly ever hit one of these points.
+    """
 
     BEFORE_LEASE_CHECK = 1
     BEFORE_SEND = 2
@@ -51,85 +55,108 @@ class Moment(IntEnum):
 
 @dataclass(frozen=True)
 class Fault:
-    kind: Kind
+    kind: FaultKind
     at: float = 0
     lasts: float = 0
     queue: str = CONTROL
-    """The platform that it concerns. One that concerns `CONTROL` concerns them all."""
+    """The platform that the fault affects. `CONTROL` means that it affects every platform."""
     worker: int = 0
     moment: Moment = Moment.ANY
 
     @property
-    def lane(self) -> str:
-        """Faults of one lane follow one another. All others may overlap."""
+    def resource(self) -> str:
+        """What the fault occupies. Faults on the same resource run in turn; others may overlap."""
         if self.kind in ON_WORKERS:
             return f"{self.queue}-{self.worker}"
         return "redis" if self.kind in _ON_REDIS else f"{self.kind} {self.queue}"
 
 
-ON_WORKERS = (Kind.KILL_WORKER, Kind.FREEZE_WORKER)
-_ON_REDIS = (Kind.FLUSH_REDIS, Kind.RESTART_REDIS, Kind.FREEZE_REDIS, Kind.REPEAT_MESSAGES)
+ON_WORKERS = (FaultKind.KILL_WORKER, FaultKind.FREEZE_WORKER)
+_ON_REDIS = (
+    FaultKind.FLUSH_REDIS,
+    FaultKind.RESTART_REDIS,
+    FaultKind.FREEZE_REDIS,
+    FaultKind.REPEAT_MESSAGES,
+)
 _TARGETS = {
-    Kind.KILL_WORKER: QUEUES,
-    Kind.FREEZE_WORKER: QUEUES,
+    FaultKind.KILL_WORKER: QUEUES,
+    FaultKind.FREEZE_WORKER: QUEUES,
     **dict.fromkeys(
-        (Kind.LOSE_REPLIES, Kind.LIST_LATE, Kind.OUTAGE, Kind.HANG, Kind.THROTTLE), PLATFORMS
+        (
+            FaultKind.LOSE_REPLIES,
+            FaultKind.LIST_LATE,
+            FaultKind.OUTAGE,
+            FaultKind.HANG,
+            FaultKind.THROTTLE,
+        ),
+        PLATFORMS,
     ),
     # OpenI's token is static.
-    Kind.EXPIRE_TOKENS: tuple(name for name in PLATFORMS if name != "openi"),
+    FaultKind.EXPIRE_TOKENS: tuple(name for name in PLATFORMS if name != "openi"),
 }
-_WEIGHTS = {Kind.KILL_WORKER: 4, Kind.FREEZE_WORKER: 4, Kind.LOSE_REPLIES: 3}
-_SECONDS = {
-    Kind.FLUSH_REDIS: (0, 0),
-    Kind.REPEAT_MESSAGES: (0, 0),
-    Kind.EXPIRE_TOKENS: (0, 0),
-    # Some outlast the workers' socket time-out.
-    Kind.FREEZE_REDIS: (2, 8),
-    Kind.LOSE_REPLIES: (2, 4),
-    Kind.LIST_LATE: (4, 10),
-    Kind.OUTAGE: (1, 6),
-    # With a late listing on top, a create that hung still shows within `lookup_grace`.
-    Kind.HANG: (2, REQUEST_TIMEOUT + LOOKUP_GRACE - LISTING_DELAY - 1),
+_WEIGHTS = {FaultKind.KILL_WORKER: 4, FaultKind.FREEZE_WORKER: 4, FaultKind.LOSE_REPLIES: 3}
+_DURATION_RANGES = {
+    FaultKind.FLUSH_REDIS: (0, 0),
+    FaultKind.REPEAT_MESSAGES: (0, 0),
+    FaultKind.EXPIRE_TOKENS: (0, 0),
+    # Some of these freezes last longer than the workers' socket time-out.
+    FaultKind.FREEZE_REDIS: (2, 8),
+    FaultKind.LOSE_REPLIES: (2, 4),
+    FaultKind.LIST_LATE: (4, 10),
+    FaultKind.OUTAGE: (1, 6),
+    # A create that hangs this long, and is then listed late, still shows within `lookup_grace`.
+    FaultKind.HANG: (2, REQUEST_TIMEOUT + LOOKUP_GRACE - LISTING_DELAY - 1),
 }
 
 
 def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fault]:
-    """Kinds, targets and moments are dealt like cards, so that even a short run meets each kind.
+    """Return `count` faults, spread evenly over `duration` seconds.
 
-    The first round of targets and moments is not shuffled. It begins with the platforms on which
-    names may repeat, and with the moments that can make a twin there.
+    Kinds, targets and moments are drawn in shuffled rounds, so that even a short run includes every
+    kind. The first round of targets and moments is not shuffled. It begins with the platforms that
+    allow repeated names, and with the moments that can cause a duplicate there.
     """
-    chance = random.Random(f"faults {seed}")
-    kinds = _dealt(chance, [kind for kind in Kind for _ in range(_WEIGHTS.get(kind, 1))])
-    decks = {kind: list(_TARGETS.get(kind, [CONTROL])) for kind in Kind}
-    targets = {kind: chain(deck, _dealt(chance, deck)) for kind, deck in decks.items()}
-    moments = {kind: chain(Moment, _dealt(chance, list(Moment))) for kind in ON_WORKERS}
-    # Long enough for the other worker to take over, give up looking and send again.
+    rng = random.Random(f"faults {seed}")
+    kinds = _shuffled_rounds(
+        rng, [kind for kind in FaultKind for _ in range(_WEIGHTS.get(kind, 1))]
+    )
+    possible_targets = {kind: list(_TARGETS.get(kind, [CONTROL])) for kind in FaultKind}
+    targets = {
+        kind: chain(choices, _shuffled_rounds(rng, choices))
+        for kind, choices in possible_targets.items()
+    }
+    moments = {kind: chain(Moment, _shuffled_rounds(rng, list(Moment))) for kind in ON_WORKERS}
+    # A freeze lasts long enough for the other worker to take over the attempt, give up looking for
+    # its remote job, and send it again.
     frozen = max(lease, REQUEST_TIMEOUT + LOOKUP_GRACE) + 3
-    seconds = _SECONDS | {Kind.FREEZE_WORKER: (frozen, frozen + 3)}
+    seconds = _DURATION_RANGES | {FaultKind.FREEZE_WORKER: (frozen, frozen + 3)}
     free_at: defaultdict[str, float] = defaultdict(float)
     faults = []
     for number, kind in enumerate(islice(kinds, count)):
-        at, queue = duration * (number + chance.random()) / count, next(targets[kind])
+        at, queue = duration * (number + rng.random()) / count, next(targets[kind])
         fault = Fault(
             kind,
             at,
-            chance.uniform(*seconds.get(kind, (0.5, 3))),
+            rng.uniform(*seconds.get(kind, (0.5, 3))),
             queue,
             min(range(WORKERS_PER_QUEUE), key=lambda worker: free_at[f"{queue}-{worker}"]),
             next(moments[kind]) if kind in moments and queue != CONTROL else Moment.ANY,
         )
-        free_at[fault.lane] = max(at, free_at[fault.lane]) + fault.lasts
+        free_at[fault.resource] = max(at, free_at[fault.resource]) + fault.lasts
         faults.append(fault)
     return faults
 
 
-def against_the_lease(fault: Fault) -> Fault:
-    """The lease check matters only to a worker frozen before it, which few are in a short run."""
-    aimed = fault.kind is Kind.FREEZE_WORKER and fault.queue != CONTROL
+def aim_before_lease_check(fault: Fault) -> Fault:
+    """If the fault freezes a platform's worker, return it aimed just before the lease check.
+
+    The lease check matters only to a worker that is frozen before it, and a short run has few such
+    freezes. Any other fault is returned unchanged.
+    """
+    aimed = fault.kind is FaultKind.FREEZE_WORKER and fault.queue != CONTROL
     return replace(fault, moment=Moment.BEFORE_LEASE_CHECK) if aimed else fault
 
 
-def _dealt(chance: random.Random, deck: list[Card]) -> Iterator[Card]:
+def _shuffled_rounds(rng: random.Random, choices: list[Item]) -> Iterator[Item]:
     while True:
-        yield from chance.sample(deck, len(deck))
+        yield from rng.sample(choices, len(choices))

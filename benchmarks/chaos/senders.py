@@ -1,4 +1,4 @@
-"""The users: they submit, release and stop on time, and repeat whatever was not confirmed."""
+"""Simulates the users, who submit, release and stop jobs, and repeat unconfirmed requests."""
 
 import base64
 import heapq
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import redis
 
 from benchmarks.chaos.evidence import Receipt
-from benchmarks.chaos.load import Order
+from benchmarks.chaos.load import PlannedJob
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.duties import CONTROL_QUEUE
 from pcm.domain.errors import Refused
@@ -25,92 +25,97 @@ _PAUSE_SECONDS = 0.25
 _RESEND_SECONDS = 5
 
 
-class Verb(StrEnum):
+class Action(StrEnum):
     SUBMIT = "pcm.schedule"
     RELEASE = "pcm.release"
     STOP = "pcm.stop"
 
 
-class Errand(NamedTuple):
+class UserRequest(NamedTuple):
     due_at: float
     number: int
-    verb: Verb
+    action: Action
 
 
 class Sender(ABC):
-    def __init__(self, orders: Iterable[Order]) -> None:
-        self.orders = {order.number: order for order in orders}
+    def __init__(self, planned_jobs: Iterable[PlannedJob]) -> None:
+        self.planned_jobs = {planned.number: planned for planned in planned_jobs}
         self.receipts: dict[int, Receipt] = {}
-        self._errands: list[Errand] = []
-        self._due: dict[Errand, float] = {}
+        self._upcoming: list[UserRequest] = []
+        self._unconfirmed: dict[UserRequest, float] = {}
 
     @abstractmethod
-    def deliver(self, errands: Sequence[Errand]) -> None:
-        """Try each once, and `confirm` those that PCM has answered."""
+    def deliver(self, requests: Sequence[UserRequest]) -> None:
+        """Try each request once, and call `confirm` for those that PCM has answered."""
 
     def run(self, began_at: float, ending: threading.Event) -> None:
-        self._errands = [Errand(began_at + x.at, n, Verb.SUBMIT) for n, x in self.orders.items()]
-        while (self._errands or self._due) and not ending.wait(_PAUSE_SECONDS):
-            while self._errands and self._errands[0].due_at <= (now := time.time()):
-                errand = heapq.heappop(self._errands)
-                self._due[errand] = now
-                if errand.verb is Verb.RELEASE:
-                    self.receipts[errand.number].release_sent_at = now
-                elif errand.verb is Verb.STOP:
-                    self.receipts[errand.number].stop_sent_at = now
+        self._upcoming = [
+            UserRequest(began_at + x.at, n, Action.SUBMIT) for n, x in self.planned_jobs.items()
+        ]
+        while (self._upcoming or self._unconfirmed) and not ending.wait(_PAUSE_SECONDS):
+            while self._upcoming and self._upcoming[0].due_at <= (now := time.time()):
+                request = heapq.heappop(self._upcoming)
+                self._unconfirmed[request] = now
+                if request.action is Action.RELEASE:
+                    self.receipts[request.number].release_sent_at = now
+                elif request.action is Action.STOP:
+                    self.receipts[request.number].stop_sent_at = now
             with suppress(DatabaseUnavailable, redis.ConnectionError, redis.TimeoutError):
-                self.deliver(list(self._due))
+                self.deliver(list(self._unconfirmed))
 
-    def confirm(self, errand: Errand, job_id: str) -> None:
-        now, order = time.time(), self.orders[errand.number]
-        sent_at = self._due.pop(errand)
-        if errand.verb is Verb.SUBMIT:
-            self.receipts[order.number] = Receipt(job_id, sent_at)
-            later = {Verb.RELEASE: order.release_after, Verb.STOP: order.stop_after}
-            for verb, wait in later.items():
+    def confirm(self, request: UserRequest, job_id: str) -> None:
+        now, planned = time.time(), self.planned_jobs[request.number]
+        sent_at = self._unconfirmed.pop(request)
+        if request.action is Action.SUBMIT:
+            self.receipts[planned.number] = Receipt(job_id, sent_at)
+            later = {Action.RELEASE: planned.release_after, Action.STOP: planned.stop_after}
+            for action, wait in later.items():
                 if wait is not None:
-                    heapq.heappush(self._errands, Errand(now + wait, order.number, verb))
+                    heapq.heappush(self._upcoming, UserRequest(now + wait, planned.number, action))
 
 
 class ClientSender(Sender):
-    def __init__(self, orders: Iterable[Order], client: Client) -> None:
-        super().__init__(orders)
+    def __init__(self, planned_jobs: Iterable[PlannedJob], client: Client) -> None:
+        super().__init__(planned_jobs)
         self._client = client
 
-    def deliver(self, errands: Sequence[Errand]) -> None:
-        if new := [errand for errand in errands if errand.verb is Verb.SUBMIT]:
-            jobs = self._client.submit_many(self.orders[each.number].document() for each in new)
-            for errand, job in zip(new, jobs, strict=True):
-                self.confirm(errand, job.id)
-        for errand in (each for each in errands if each.verb is not Verb.SUBMIT):
-            job_id = self.receipts[errand.number].job_id
-            if errand.verb is Verb.STOP:
+    def deliver(self, requests: Sequence[UserRequest]) -> None:
+        if new := [request for request in requests if request.action is Action.SUBMIT]:
+            jobs = self._client.submit_many(
+                self.planned_jobs[each.number].document() for each in new
+            )
+            for request, job in zip(new, jobs, strict=True):
+                self.confirm(request, job.id)
+        for request in (each for each in requests if each.action is not Action.SUBMIT):
+            job_id = self.receipts[request.number].job_id
+            if request.action is Action.STOP:
                 self._client.stop(job_id)
             else:
-                # Its stop may have come first.
+                # The release is refused if the job was stopped first.
                 with suppress(Refused):
                     self._client.release(job_id, {})
-            self.confirm(errand, job_id)
+            self.confirm(request, job_id)
 
 
 class MessageSender(Sender):
-    """A service that has only a Redis client."""
+    """Sends requests as raw Celery messages, like a service that has only a Redis client."""
 
-    def __init__(self, orders: Iterable[Order], broker: redis.Redis) -> None:
-        super().__init__(orders)
+    def __init__(self, planned_jobs: Iterable[PlannedJob], broker: redis.Redis) -> None:
+        super().__init__(planned_jobs)
         self.recent: deque[str] = deque(maxlen=40)
         self._broker = broker
-        self._sent: dict[Errand, tuple[str, float]] = {}
+        self._sent: dict[UserRequest, tuple[str, float]] = {}
 
-    def deliver(self, errands: Sequence[Errand]) -> None:
-        for errand in errands:
-            task_id, sent_at = self._sent.get(errand, ("", 0))
-            if job_id := self._answer(errand, task_id):
-                self.confirm(errand, job_id)
+    def deliver(self, requests: Sequence[UserRequest]) -> None:
+        for request in requests:
+            task_id, sent_at = self._sent.get(request, ("", 0))
+            if job_id := self._confirmed_job_id(request, task_id):
+                self.confirm(request, job_id)
             elif time.time() > sent_at + _RESEND_SECONDS:
-                self._send(errand)
+                self._send(request)
 
-    def _answer(self, errand: Errand, task_id: str) -> str | None:
+    def _confirmed_job_id(self, request: UserRequest, task_id: str) -> str | None:
+        """Return the job's id if PCM has answered the request, or None if it must be repeated."""
         stored = self._broker.get(f"celery-task-meta-{task_id}")
         if not isinstance(stored, bytes):
             return None
@@ -118,23 +123,23 @@ class MessageSender(Sender):
         code = result.get("error", {}).get("code")
         if code == DatabaseUnavailable.code or result.get("exc_module") == "redis.exceptions":
             return None
-        if code == Refused.code and errand.verb is Verb.RELEASE:
-            return self.receipts[errand.number].job_id
+        if code == Refused.code and request.action is Action.RELEASE:
+            return self.receipts[request.number].job_id
         if "id" not in result:
-            raise RuntimeError(f"{errand.verb} of order {errand.number} was answered {result}")
+            raise RuntimeError(f"{request.action} of job {request.number} was answered {result}")
         return str(result["id"])
 
-    def _send(self, errand: Errand) -> None:
-        task_id, number = str(uuid.uuid4()), errand.number
-        new = errand.verb is Verb.SUBMIT
-        argument = self.orders[number].document() if new else self.receipts[number].job_id
-        text = message(errand.verb, [argument], task_id)
+    def _send(self, request: UserRequest) -> None:
+        task_id, number = str(uuid.uuid4()), request.number
+        new = request.action is Action.SUBMIT
+        argument = self.planned_jobs[number].document() if new else self.receipts[number].job_id
+        text = celery_message(request.action, [argument], task_id)
         self._broker.lpush(CONTROL_QUEUE, text)
-        self._sent[errand] = (task_id, time.time())
+        self._sent[request] = (task_id, time.time())
         self.recent.append(text)
 
 
-def message(task: str, arguments: Sequence[object], task_id: str) -> str:
+def celery_message(task: str, arguments: Sequence[object], task_id: str) -> str:
     body = base64.b64encode(json.dumps([arguments, {}, {}]).encode()).decode()
     delivery = {"exchange": "", "routing_key": CONTROL_QUEUE}
     properties = {"body_encoding": "base64", "delivery_tag": task_id, "delivery_info": delivery}

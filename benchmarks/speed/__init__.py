@@ -1,1 +1,1 @@
-"""What PCM costs, beside textbook Celery. `make bench` runs it."""
+"""Measures what PCM costs, compared with a plain Celery app. `make bench` runs it."""

@@ -4,15 +4,15 @@ import argparse
 import os
 import signal
 
-from benchmarks.speed import crowd, quiet, throughput
+from benchmarks.speed import light_load, many_jobs, throughput
 
 BENCHMARKS = {
-    "jobs": throughput.jobs,
-    "crowd": crowd.crowd,
-    "quiet": quiet.quiet,
-    "hanging": throughput.hanging,
-    "growth": throughput.growth,
-    "soak": quiet.soak,
+    "jobs": throughput.measure_cost_per_job,
+    "crowd": many_jobs.measure_many_jobs,
+    "quiet": light_load.measure_light_load,
+    "hanging": throughput.measure_hanging_platform,
+    "growth": throughput.measure_growth,
+    "soak": light_load.measure_memory_over_time,
 }
 
 
@@ -22,10 +22,10 @@ def main() -> None:
     names = parser.parse_args().names or list(BENCHMARKS)
     if unknown := set(names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark {min(unknown)}")
-    # They could name a real installation, and would override the benchmarks' own settings.
+    # These variables could name a real installation, and would override the benchmarks' settings.
     for variable in [name for name in os.environ if name.startswith(("PCM_", "CELERY_"))]:
         del os.environ[variable]
-    # Either signal unwinds the stack, which stops the servers and the workers.
+    # SIGTERM then unwinds the stack as Ctrl-C does, which stops the servers and the workers.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print("| Measure | Result | Target | |\n|---|---|---|---|")
     for name in names:

@@ -1,4 +1,4 @@
-"""What a measurement yields."""
+"""The results of the benchmarks: what some work cost, and the table rows that report it."""
 
 import time
 from collections.abc import Iterator
@@ -7,12 +7,14 @@ from dataclasses import astuple, dataclass
 from operator import add
 from typing import Self
 
-from benchmarks.speed.site import Site
-from benchmarks.speed.stage import Stage
+from benchmarks.speed.emulator_process import EmulatedPlatform
+from benchmarks.speed.testbed import Testbed
 
 
 @dataclass(frozen=True)
 class Figure:
+    """One row of the results table. `met` is None for a figure that has no target."""
+
     measure: str
     result: str
     target: str = ""
@@ -25,7 +27,7 @@ class Figure:
 
 @dataclass
 class Cost:
-    """Of doing `count` things."""
+    """The CPU time, elapsed time and platform requests that `count` jobs or status reads took."""
 
     count: int
     cpu_seconds: float = 0
@@ -34,19 +36,25 @@ class Cost:
     seconds: float = 0
     requests: int = 0
     creating_seconds: float = 0
-    """Until the platform had its last create."""
+    """The time from the start until the platform received its last create."""
 
     @classmethod
     @contextmanager
-    def of(cls, count: int, stage: Stage, site: Site) -> Iterator[Self]:
-        cost, cpu, began, requests = cls(count), stage.cpu_seconds(), time.time(), site.calls()
-        own = time.process_time()
+    def measure(cls, count: int, testbed: Testbed, emulator: EmulatedPlatform) -> Iterator[Self]:
+        """Measure the `with` block. The yielded cost is filled in when the block ends."""
+        cost, cpu, began, requests = (
+            cls(count),
+            testbed.cpu_seconds(),
+            time.time(),
+            emulator.calls(),
+        )
+        sender_cpu = time.process_time()
         yield cost
-        cost.sender_seconds = time.process_time() - own
-        cost.cpu_seconds = stage.cpu_seconds() - cpu
+        cost.sender_seconds = time.process_time() - sender_cpu
+        cost.cpu_seconds = testbed.cpu_seconds() - cpu
         cost.seconds = time.time() - began
-        cost.creating_seconds = max(site.created_at(), default=began) - began
-        cost.requests = site.calls() - requests
+        cost.creating_seconds = max(emulator.created_at(), default=began) - began
+        cost.requests = emulator.calls() - requests
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(*map(add, astuple(self), astuple(other)))

@@ -1,4 +1,4 @@
-"""CPU time and memory of other processes, from Linux's /proc."""
+"""Reads the CPU time and memory of other processes from Linux's /proc."""
 
 import os
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:
-    """Of these processes and all their descendants, ended ones included."""
+    """Return the CPU time of these processes and all their descendants, including ended ones."""
     return sum(map(_ticks, pids)) / os.sysconf("SC_CLK_TCK")
 
 

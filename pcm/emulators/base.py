@@ -1,4 +1,4 @@
-"""What every emulator shares: its server, its jobs and the controls that tests use."""
+"""The base class of the emulators: it has the server, the jobs and the controls that tests use."""
 
 import threading
 import time
@@ -19,10 +19,10 @@ from pcm.emulators.tokens import Tokens
 
 
 class Emulator(ABC):
-    """A platform on loopback.
+    """An HTTP server on loopback that imitates one platform.
 
-    A subclass gives `settings`, `routes` and `error_response`. Its handlers run one at a time
-    under `lock`, make jobs with `create_job`, and refuse by raising `Refusal`.
+    A subclass implements `settings`, `routes` and `error_response`. Its handlers run one at a time
+    under `lock`. They create jobs with `create_job`, and refuse a request by raising `Refusal`.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class Emulator(ABC):
         self.secret = "example-pw"
         self.tokens = Tokens()
         self.calls: Counter[str] = Counter()
-        self.faults = Faults(self._operations, self.error_response, self._follow_outage)
+        self.faults = Faults(self._operations, self.error_response, self._apply_outage)
         self.lock = threading.RLock()
         self._outcome: Callable[[Job], Ending] = lambda job: "succeeded"
         self._jobs: dict[str, Job] = {}
@@ -54,14 +54,14 @@ class Emulator(ABC):
             raise RuntimeError("a closed emulator cannot start again; use faults.outage to pause")
         if self._server is None:
             self._server = Server(self._port, self._respond)
-            self._follow_outage()
+            self._apply_outage()
         return self
 
     def close(self) -> None:
         """Free the port and end every connection and thread. The jobs stay readable."""
         self._closed = True
         if self._server is not None:
-            # Cut the connections before waking held requests, so that none of them is answered.
+            # Cut the connections before waking the waiting requests, so that none is answered.
             self._server.refuse()
             self.faults.close()
             self._server.close()
@@ -74,25 +74,26 @@ class Emulator(ABC):
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
-        """The platform's entry for `pcm.yaml`."""
+        """Return the platform's entry for `pcm.yaml`."""
 
-    # Controls
+    # Controls for tests
 
     @property
     def outcome(self) -> Callable[[Job], Ending]:
-        """Decides how each timed job ends."""
+        """The function that decides how a job ends when its `run_for` is over."""
         return self._outcome
 
     @outcome.setter
     def outcome(self, outcome: Callable[[Job], Ending]) -> None:
         with self.lock:
-            # Jobs whose time is up have ended the old way, whether or not anyone has looked.
+            # End the jobs whose time is already up first, so that they get the previous outcome
+            # even if nothing has read them yet.
             for job in self._jobs.values():
                 job.catch_up()
             self._outcome = outcome
 
     def jobs(self) -> list[Job]:
-        """Every job ever created, oldest first, deleted ones included."""
+        """Return every job ever created, oldest first, including deleted ones."""
         with self.lock:
             return list(self._jobs.values())
 
@@ -100,7 +101,10 @@ class Emulator(ABC):
         return self._jobs[id]
 
     def add_job(self, name: str, phase: Phase = "running", **fields: Any) -> Job:
-        """Add a job that PCM did not send. No rule is checked, and it stays in its phase."""
+        """Add a job that PCM did not send, without checking any of the platform's rules.
+
+        The job stays in its phase until it is told to change.
+        """
         if phase not in PHASES:
             raise ValueError(f"a job's phase is one of {PHASES}, not {phase!r}")
         with self.lock:
@@ -125,11 +129,11 @@ class Emulator(ABC):
         self.job(id).requeue()
 
     def set_status(self, id: str, status: str | None) -> None:
-        """Report this word, whatever the job's phase, until it is set to None."""
+        """Report this status for the job, whatever its phase. None restores the real status."""
         self.job(id).raw_status = status
 
     def forget(self, id: str) -> None:
-        """Have the platform say that there is no such job. An active one ends as stopped."""
+        """Make the platform say that there is no such job. An active job ends as stopped."""
         with self.lock:
             job = self.job(id)
             if job.active:
@@ -146,24 +150,30 @@ class Emulator(ABC):
         """Change the password, key or static token. Tokens from earlier logins stay valid."""
         self.secret = secret
 
-    # For platforms
+    # Methods for subclasses to use or override
 
     @abstractmethod
     def routes(self) -> Iterable[Route]: ...
 
     @abstractmethod
     def error_response(self, code: int | str) -> Response:
-        """The reply for one of the platform's error codes. ValueError if it has no such code."""
+        """Return the reply for one of the platform's error codes.
+
+        Raise ValueError if the platform has no such code.
+        """
 
     def new_id(self) -> str:
         return uuid.uuid4().hex
 
     def subjects(self, request: Request) -> Collection[str]:
-        """The ids of the jobs that a request is about, for `faults.inject(job=...)`."""
+        """Return the ids of the jobs that a request is about, for `faults.inject(job=...)`."""
         return [request.path_values["id"]] if "id" in request.path_values else []
 
     def in_flight(self, operation: str, request: Request) -> AbstractContextManager[None]:
-        """Entered when a request arrives, before any fault, and left when its reply is ready."""
+        """Return a context manager that spans the handling of a request.
+
+        It is entered when the request arrives, before any fault, and left when the reply is ready.
+        """
         return nullcontext()
 
     def create_job(
@@ -171,23 +181,24 @@ class Emulator(ABC):
     ) -> Job:
         """Record a job that a client asked for. `fields` are those of `Job`.
 
-        A `held` job ignores `pending_for`, and an `endless` one `run_for`.
+        With `held`, the job ignores `pending_for` and stays pending until it is told to start. With
+        `endless`, it ignores `run_for` and runs until it is stopped or finished.
         """
         pending_for = None if held else self.pending_for
         return self._add(name, pending_for, None if endless else self.run_for, fields)
 
     def find_job(self, id: str) -> Job | None:
-        """The job, if the platform admits to having it."""
+        """Return the job with this id, or None if there is none or it was deleted."""
         job = self._jobs.get(id)
         return None if job is None or job.deleted else job
 
     def listable(self, jobs: Iterable[Job]) -> list[Job]:
-        """Those of `jobs` that a list may show."""
-        horizon = time.time() - self.faults.listing_delay
-        return [job for job in jobs if job.created_at <= horizon and not job.deleted]
+        """Return those of `jobs` that are neither deleted nor hidden by `faults.listing_delay`."""
+        cutoff = time.time() - self.faults.listing_delay
+        return [job for job in jobs if job.created_at <= cutoff and not job.deleted]
 
     def listing(self) -> list[Job]:
-        """All the jobs that a list may show, oldest first."""
+        """Return all the jobs that a list may show, oldest first."""
         return sorted(self.listable(self._jobs.values()), key=lambda job: job.created_at)
 
     def _add(
@@ -207,7 +218,7 @@ class Emulator(ABC):
     def _operations(self) -> set[str]:
         return {route.operation for route in self._routes}
 
-    def _follow_outage(self) -> None:
+    def _apply_outage(self) -> None:
         if self._server is None or self._closed:
             return
         if self.faults.outage:
@@ -224,10 +235,10 @@ class Emulator(ABC):
             self.calls[route.operation] += 1
         with self.in_flight(route.operation, request):
             return self.faults.apply(
-                route.operation, self.subjects(request), lambda: self._work(route, request)
+                route.operation, self.subjects(request), lambda: self._handle(route, request)
             )
 
-    def _work(self, route: Route, request: Request) -> Response:
+    def _handle(self, route: Route, request: Request) -> Response:
         with self.lock:
             if self._closed:
                 return error_page(503)

@@ -1,4 +1,4 @@
-"""What can go wrong between a client and a platform, as switches and as single faults."""
+"""Failures between a client and a platform: switches that stay on, and faults to inject."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -9,34 +9,34 @@ from typing import TypeVar
 from pcm.emulators.messages import Response, error_page
 
 Work = Callable[[], Response]
-"""Handles the request as the platform would, and gives the reply that it would send."""
+"""A function that handles the request as the platform would, and returns the reply."""
 
-ErrorWording = Callable[[int | str], Response]
-"""Gives the platform's reply for one of its own error codes."""
+ErrorResponder = Callable[[int | str], Response]
+"""A function that returns the platform's reply for one of its own error codes."""
 
 
 class Fault(ABC):
     @abstractmethod
-    def apply(self, work: Work, error: ErrorWording) -> Response | None:
-        """Give the reply to send, or None to close the connection without one."""
+    def apply(self, work: Work, error: ErrorResponder) -> Response | None:
+        """Return the reply to send, or None to close the connection without one."""
 
 
 @dataclass(frozen=True)
 class DropReply(Fault):
-    """Does the work, then closes the connection."""
+    """Handles the request, then closes the connection without replying."""
 
-    def apply(self, work: Work, error: ErrorWording) -> None:
+    def apply(self, work: Work, error: ErrorResponder) -> None:
         work()
 
 
 @dataclass(frozen=True)
 class HttpError(Fault):
-    """A proxy's HTML page, instead of the work or after it."""
+    """Replies with a proxy's HTML error page. The request is handled first only if `after`."""
 
     status: int
     after: bool = False
 
-    def apply(self, work: Work, error: ErrorWording) -> Response:
+    def apply(self, work: Work, error: ErrorResponder) -> Response:
         if self.after:
             work()
         return error_page(self.status)
@@ -44,12 +44,12 @@ class HttpError(Fault):
 
 @dataclass(frozen=True)
 class ErrorReply(Fault):
-    """One of the platform's own error codes, instead of the work or after it."""
+    """Replies with one of the platform's error codes. The request is handled first if `after`."""
 
     code: int | str
     after: bool = False
 
-    def apply(self, work: Work, error: ErrorWording) -> Response:
+    def apply(self, work: Work, error: ErrorResponder) -> Response:
         if self.after:
             work()
         return error(self.code)
@@ -57,11 +57,15 @@ class ErrorReply(Fault):
 
 @dataclass(frozen=True)
 class Throttle(Fault):
-    """429 instead of the work. `retry_after` is seconds, the header's text, or None for none."""
+    """Replies 429 without handling the request.
+
+    `retry_after` is a number of seconds or the text of the `Retry-After` header. None leaves the
+    header out.
+    """
 
     retry_after: float | str | None
 
-    def apply(self, work: Work, error: ErrorWording) -> Response:
+    def apply(self, work: Work, error: ErrorResponder) -> Response:
         if self.retry_after is None:
             return error_page(429)
         return error_page(429).with_headers(
@@ -71,26 +75,30 @@ class Throttle(Fault):
 
 @dataclass(frozen=True)
 class Garbage(Fault):
-    """Does the work, then answers 200 with nonsense."""
+    """Handles the request, then replies 200 with a body that cannot be parsed."""
 
     body: bytes = b"\x00\xff\xfe<<not what was asked for>>"
 
-    def apply(self, work: Work, error: ErrorWording) -> Response:
+    def apply(self, work: Work, error: ErrorResponder) -> Response:
         work()
         return Response(200, self.body, {"Content-Type": "application/json"})
 
 
 @dataclass(frozen=True)
 class Truncated(Fault):
-    """Does the work, then answers 200 with the first half of the reply."""
+    """Handles the request, then replies 200 with the first half of the real body."""
 
-    def apply(self, work: Work, error: ErrorWording) -> Response:
+    def apply(self, work: Work, error: ErrorResponder) -> Response:
         response = work()
         return replace(response, status=200, body=response.body[: len(response.body) // 2])
 
 
 class Stall(Fault):
-    """Holds a request, before or after the work, until `release`. `reached` is set on holding."""
+    """Makes a request wait until `release` is called.
+
+    The request is handled before the wait if `after` is true, and after the wait otherwise. The
+    event `reached` is set when the wait begins.
+    """
 
     def __init__(self, after: bool = True) -> None:
         self.after = after
@@ -100,7 +108,7 @@ class Stall(Fault):
     def release(self) -> None:
         self._released.set()
 
-    def apply(self, work: Work, error: ErrorWording) -> Response:
+    def apply(self, work: Work, error: ErrorResponder) -> Response:
         response = work() if self.after else None
         self.reached.set()
         self._released.wait()
@@ -119,12 +127,12 @@ _AnyFault = TypeVar("_AnyFault", bound=Fault)
 
 
 class Faults:
-    """An emulator's switches, and the faults that wait for a request."""
+    """An emulator's fault switches, and the injected faults that wait for a matching request."""
 
     def __init__(
         self,
         operations: Callable[[], Collection[str]],
-        error: ErrorWording,
+        error: ErrorResponder,
         on_outage: Callable[[], None],
     ) -> None:
         self.latency = 0.0
@@ -167,7 +175,10 @@ class Faults:
         times: int | None = 1,
         job: str | None = None,
     ) -> _AnyFault:
-        """Have `fault` meet the next matching requests. Of several, the earliest goes first."""
+        """Apply `fault` to the next `times` matching requests, and return it.
+
+        If several faults match a request, the one that was injected first is applied.
+        """
         if on is not None and on not in self._operations():
             raise ValueError(f"no operation {on!r}; there are {sorted(self._operations())}")
         if times is not None and times < 1:
@@ -187,23 +198,26 @@ class Faults:
         self.hang = self.outage = False
 
     def close(self) -> None:
-        """Wake every waiting request, for good."""
+        """Wake every waiting request, and make no later request wait."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()
         self._drop_injections()
 
     def apply(self, operation: str, jobs: Collection[str], work: Work) -> Response | None:
-        """Take a request about `jobs` through the switches and the first fault that matches."""
+        """Apply the switches and the first matching fault to a request about `jobs`.
+
+        Return the reply to send, or None to close the connection without one.
+        """
         with self._changed:
             self._changed.wait_for(lambda: self._closed, self.latency)
             self._changed.wait_for(lambda: self._closed or not self._hang)
             if self._closed:
                 return None
-            fault = self._take(operation, jobs)
+            fault = self._take_matching_fault(operation, jobs)
         return work() if fault is None else fault.apply(work, self._error)
 
-    def _take(self, operation: str, jobs: Collection[str]) -> Fault | None:
+    def _take_matching_fault(self, operation: str, jobs: Collection[str]) -> Fault | None:
         for injection in self._injections:
             if injection.operation in (None, operation) and injection.job in (None, *jobs):
                 if injection.times is not None:

@@ -1,4 +1,4 @@
-"""An emulated job. Nothing runs it: whoever looks at it brings it up to date with the clock."""
+"""An emulated job. No thread runs it: reading its state brings it up to date with the clock."""
 
 import threading
 import time
@@ -22,7 +22,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Script:
-    """How a job behaves when left alone. A duration of None lasts until it is told otherwise."""
+    """How a job behaves when left alone. A duration of None lasts until something ends it."""
 
     pending_for: float | None
     run_for: float | None
@@ -31,7 +31,7 @@ class Script:
 
 @dataclass(eq=False, kw_only=True)
 class Job:
-    """A live record: its properties always tell the present."""
+    """A job on an emulated platform. Its properties always reflect the current time."""
 
     id: str
     name: str
@@ -55,7 +55,7 @@ class Job:
         self._history = [Change(self.created_at, "pending")]
         self._log = bytearray()
         self._exit_code: int | None = None
-        self._due = _after(self.created_at, self.script.pending_for)
+        self._next_change_at = _after(self.created_at, self.script.pending_for)
         self._stopping = False
 
     @property
@@ -66,7 +66,8 @@ class Job:
 
     @property
     def phase(self) -> Phase:
-        # Lists ask this of a whole account, most of which has ended and cannot change.
+        # A list reads the phase of every job in the account. Most have ended and cannot change, so
+        # they skip the lock and the catching up.
         last = self._history[-1].phase
         return last if last in ENDINGS else self.history[-1].phase
 
@@ -81,7 +82,7 @@ class Job:
 
     @property
     def started_at(self) -> float | None:
-        """When it last began to run."""
+        """The time at which the job last began to run, or None if it has never run."""
         return next((c.at for c in reversed(self.history) if c.phase == "running"), None)
 
     @property
@@ -104,14 +105,14 @@ class Job:
 
     @property
     def log_lines(self) -> list[bytes]:
-        """The log as a collector ships it: a line waits for its newline, or for the job's end."""
+        """The log's lines. As with a log collector, an unfinished line waits for the job's end."""
         with self.lock:
             ended = not self.active
             *lines, unfinished = self.log.split(b"\n")
         return [*lines, unfinished] if unfinished and ended else lines
 
     def being_created(self, takes: float) -> bool:
-        """Whether the job is within the first `takes` seconds of its first wait."""
+        """Return whether the job has never left `pending` and is under `takes` seconds old."""
         return len(self.history) == 1 and time.time() < self.created_at + takes
 
     def write_log(self, data: bytes) -> None:
@@ -136,26 +137,30 @@ class Job:
     ) -> None:
         with self.lock:
             self._require_active()
-            ending = _checked(ending)
+            ending = _valid_ending(ending)
             self._exit_code, self.message = exit_code, message
             self._enter(ending, time.time())
 
     def stop(self, takes: float | None = 0.0) -> bool:
-        """Be `stopping` for `takes` seconds (None: until `finish`). False if it had ended."""
+        """Begin to stop the job. Return False if it had already ended.
+
+        The job is `stopping` for `takes` seconds or, if that is None, until `finish` is called.
+        """
         with self.lock:
             if not self.active:
                 return False
             if not self._stopping:
                 self._stopping = True
-                self._due = _after(time.time(), takes)
+                self._next_change_at = _after(time.time(), takes)
             return True
 
     def catch_up(self) -> None:
-        """Make the changes that have fallen due, dated when they fell due."""
+        """Make the phase changes that are due, and date each at the time when it became due."""
         with self.lock:
-            while self._due is not None and self._due <= time.time():
-                # Cleared first, since `outcome` may well look at this job.
-                at, self._due = self._due, None
+            while self._next_change_at is not None and self._next_change_at <= time.time():
+                # Clear the due time first, because `outcome` may read this job and so come back
+                # here.
+                at, self._next_change_at = self._next_change_at, None
                 if self._stopping:
                     self._enter("stopped", at)
                 elif self._history[-1].phase == "pending":
@@ -163,7 +168,7 @@ class Job:
                 elif self._run_time() != self.script.run_for:
                     self._enter("stopped", at)
                 else:
-                    self._enter(_checked(self.script.outcome(self)), at)
+                    self._enter(_valid_ending(self.script.outcome(self)), at)
 
     def _enter(self, phase: Phase, at: float) -> None:
         if self.script.run_for is not None:
@@ -173,12 +178,12 @@ class Job:
                 self._log += f"{phase}\n".encode()
         self._history.append(Change(at, phase))
         if phase in ENDINGS:
-            self._due = None
+            self._next_change_at = None
         elif not self._stopping:
-            self._due = _after(at, self._run_time()) if phase == "running" else None
+            self._next_change_at = _after(at, self._run_time()) if phase == "running" else None
 
     def _run_time(self) -> float | None:
-        """The script's duration, unless the platform's time limit stops the job sooner."""
+        """Return the shorter of `run_for` and `time_limit`, or None if neither is set."""
         durations = (self.script.run_for, self.time_limit)
         return min((seconds for seconds in durations if seconds is not None), default=None)
 
@@ -193,7 +198,7 @@ def _after(moment: float, seconds: float | None) -> float | None:
     return None if seconds is None else moment + seconds
 
 
-def _checked(ending: Ending) -> Ending:
+def _valid_ending(ending: Ending) -> Ending:
     if ending not in ENDINGS:
         raise ValueError(f"a job ends as one of {ENDINGS}, not {ending!r}")
     return ending

@@ -1,17 +1,21 @@
-"""Searching names as a database does with `LIKE '%key%'`."""
+"""Matches names the way a database does with `LIKE '%key%'`."""
 
 import re
 from collections.abc import Callable
 
 
 def like(key: str) -> Callable[[str], object]:
-    """A test for names: case-blind, `%` is any run, `_` any character, and `\\` escapes."""
-    runs = [""]
+    """Return a function that tests whether a name contains `key`, ignoring case.
+
+    In `key`, `%` matches any text, `_` matches any one character, and `\\` escapes the next one.
+    """
+    parts = [""]
     for token in re.findall(r"\\.|.", key, re.DOTALL):
         if token == "%":
-            runs.append("")
+            parts.append("")
         else:
-            runs[-1] += "." if token == "_" else re.escape(token[-1])
-    # The first place where a run fits is as good as any later one, so nothing need backtrack.
-    pattern = "".join(f"(?>.*?{run})" for run in runs if run)
+            parts[-1] += "." if token == "_" else re.escape(token[-1])
+    # The first match of each part is as good as any later one, so atomic groups can prevent
+    # backtracking.
+    pattern = "".join(f"(?>.*?{part})" for part in parts if part)
     return re.compile(pattern, re.IGNORECASE | re.DOTALL).match

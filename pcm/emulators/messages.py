@@ -1,4 +1,4 @@
-"""HTTP requests and responses as values, and the pages that nginx serves."""
+"""HTTP requests and responses, and the error pages and static files that nginx would serve."""
 
 import json
 import re
@@ -23,12 +23,12 @@ class Request:
 
     @property
     def query(self) -> dict[str, str]:
-        """The decoded query string. Of a repeated key the first value counts, as in Go."""
+        """The decoded query string. As in Go, the first value of a repeated key is used."""
         return dict(reversed(parse_qsl(self.query_string, keep_blank_values=True)))
 
     @property
     def bearer_token(self) -> str:
-        """Empty unless the request is authorised by the `Bearer` scheme."""
+        """The token in a `Bearer` authorization header, or "" if there is no such header."""
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
         return token if scheme == "Bearer" else ""
 
@@ -44,7 +44,7 @@ class Response:
 
 
 class Refusal(Exception):
-    """Ends the handling of a request with this response."""
+    """Raised by a handler to stop handling a request and send `response`."""
 
     def __init__(self, response: Response) -> None:
         super().__init__(response.status)
@@ -53,7 +53,7 @@ class Refusal(Exception):
 
 def json_response(document: object, status: int = 200) -> Response:
     text = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
-    # A request can smuggle in half a surrogate pair, which UTF-8 cannot carry back.
+    # Text that came from a request may contain half a surrogate pair, which UTF-8 cannot encode.
     return Response(status, text.encode(errors="replace"), {"Content-Type": "application/json"})
 
 

@@ -9,7 +9,10 @@ from pcm.emulators.messages import Refusal, Request, Response, error_page
 
 
 class Route:
-    """`{name}` in the path matches within one segment. Several routes may share an operation."""
+    """Connects a method and a path to a handler.
+
+    `{name}` in the path matches text within one segment. Several routes may share an operation.
+    """
 
     def __init__(
         self, operation: str, method: str, path: str, handler: Callable[[Request], Response]
@@ -21,7 +24,10 @@ class Route:
 
 
 def resolve(routes: Iterable[Route], request: Request) -> tuple[Route, Request]:
-    """Give the first route that matches, and the request with its path values filled in."""
+    """Return the first route that matches, and the request with its path values filled in.
+
+    Raise `Refusal` with a 404 or a 405 if no route matches.
+    """
     status = 404
     for route in routes:
         if match := route.pattern.fullmatch(request.path):

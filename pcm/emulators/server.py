@@ -20,25 +20,25 @@ _REQUEST_LINE = re.compile(rb"([A-Z]+) (/[^\s?]*)(?:\?(\S*))? HTTP/1\.([01])\r?\
 
 
 class Server:
-    """Serves each connection on a thread. Where `respond` gives None, it hangs up."""
+    """Serves each connection on its own thread, and closes it if `respond` returns None."""
 
     def __init__(self, port: int, respond: Callable[[Request], Response | None]) -> None:
         self._respond = respond
-        self._reservation = _reserve(port)
+        self._reservation = _reserve_port(port)
         self.port: int = self._reservation.getsockname()[1]
-        self._switch = threading.Lock()
+        self._listener_lock = threading.Lock()
         self._listener: _Listener | None = None
         self._lock = threading.Lock()
         self._connections: dict[socket.socket, threading.Thread] = {}
 
     def listen(self) -> None:
-        with self._switch:
+        with self._listener_lock:
             if self._listener is None:
-                self._listener = _Listener(self.port, self._adopt)
+                self._listener = _Listener(self.port, self._start_serving)
 
     def refuse(self) -> None:
         """Stop listening and cut the open connections."""
-        with self._switch:
+        with self._listener_lock:
             if self._listener is not None:
                 self._listener.close()
                 self._listener = None
@@ -48,7 +48,7 @@ class Server:
                         connection.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
-        """Give up the port, and wait for the calls of `respond` that are under way."""
+        """Free the port, and wait for the calls of `respond` that are in progress."""
         self.refuse()
         self._reservation.close()
         with self._lock:
@@ -56,7 +56,7 @@ class Server:
         for thread in threads:
             thread.join()
 
-    def _adopt(self, connection: socket.socket) -> None:
+    def _start_serving(self, connection: socket.socket) -> None:
         thread = threading.Thread(
             target=self._serve, args=(connection,), name=f"emulator-{self.port}", daemon=True
         )
@@ -70,65 +70,67 @@ class Server:
             with suppress(OSError), connection.makefile("rb") as stream:
                 connection.setblocking(True)
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                while self._exchange(connection, stream):
+                while self._serve_request(connection, stream):
                     pass
         finally:
-            # Under the lock, so that `refuse` never shuts down a descriptor that was reused.
+            # Close under the lock, so that `refuse` never shuts down a reused descriptor.
             with self._lock:
                 connection.close()
 
-    def _exchange(self, connection: socket.socket, stream: BufferedReader) -> bool:
-        """Answer one request, and say whether the connection stays open."""
+    def _serve_request(self, connection: socket.socket, stream: BufferedReader) -> bool:
+        """Answer one request, and return whether the connection stays open."""
         try:
-            request, keep_alive = _read(stream)
+            request, keep_alive = _read_request(stream)
         except EOFError:
             return False
         except Refusal as refusal:
-            connection.sendall(_head(refusal.response, keep_alive=False) + refusal.response.body)
+            connection.sendall(
+                _encode_head(refusal.response, keep_alive=False) + refusal.response.body
+            )
             return False
         response = self._respond(request)
         if response is None:
             return False
         body = b"" if request.method == "HEAD" else response.body
-        connection.sendall(_head(response, keep_alive) + body)
+        connection.sendall(_encode_head(response, keep_alive) + body)
         return keep_alive
 
 
 class _Listener:
-    def __init__(self, port: int, adopt: Callable[[socket.socket], None]) -> None:
+    def __init__(self, port: int, on_connection: Callable[[socket.socket], None]) -> None:
         self._socket = socket.create_server((HOST, port), backlog=BACKLOG, reuse_port=True)
         self._socket.setblocking(False)
-        self._alarm, self._trigger = socket.socketpair()
+        self._wake_reader, self._wake_writer = socket.socketpair()
         self._thread = threading.Thread(
-            target=self._accept, args=(adopt,), name=f"emulator-{port}", daemon=True
+            target=self._accept, args=(on_connection,), name=f"emulator-{port}", daemon=True
         )
         self._thread.start()
 
     def close(self) -> None:
-        self._trigger.send(b"!")
+        self._wake_writer.send(b"!")
         self._thread.join()
-        # A forked child may hold a copy of the socket, which closing alone would leave listening.
+        # A forked child may have a copy of the socket, which would go on listening after a close.
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        for each in (self._socket, self._alarm, self._trigger):
+        for each in (self._socket, self._wake_reader, self._wake_writer):
             each.close()
 
-    def _accept(self, adopt: Callable[[socket.socket], None]) -> None:
+    def _accept(self, on_connection: Callable[[socket.socket], None]) -> None:
         with selectors.DefaultSelector() as selector:
             selector.register(self._socket, selectors.EVENT_READ)
-            selector.register(self._alarm, selectors.EVENT_READ)
+            selector.register(self._wake_reader, selectors.EVENT_READ)
             while all(key.fileobj is self._socket for key, _ in selector.select()):
                 with suppress(BlockingIOError, ConnectionAbortedError):
-                    adopt(self._socket.accept()[0])
+                    on_connection(self._socket.accept()[0])
 
 
-def _reserve(port: int) -> socket.socket:
-    """Bind without listening: connections are refused, yet the port is given to nobody else."""
+def _reserve_port(port: int) -> socket.socket:
+    """Bind the port without listening, so connections are refused but nothing else can take it."""
     reservation = socket.socket()
     try:
         reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reservation.bind((HOST, port))
-        # Only after binding, so that a port on which another emulator listens is an error.
+        # Set this only after binding, so that binding fails if another emulator listens there.
         reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
     except BaseException:
         reservation.close()
@@ -136,7 +138,8 @@ def _reserve(port: int) -> socket.socket:
     return reservation
 
 
-def _read(stream: BufferedReader) -> tuple[Request, bool]:
+def _read_request(stream: BufferedReader) -> tuple[Request, bool]:
+    """Return the next request, and whether the client wants the connection kept open."""
     line = stream.readline(MAX_REQUEST_LINE + 1)
     if not line:
         raise EOFError
@@ -168,7 +171,7 @@ def _read_body(stream: BufferedReader, length: str) -> bytes:
     return body
 
 
-def _head(response: Response, keep_alive: bool) -> bytes:
+def _encode_head(response: Response, keep_alive: bool) -> bytes:
     headers = {
         **response.headers,
         "Content-Length": len(response.body),

@@ -1,4 +1,4 @@
-"""Stateless login tokens: a new one leaves the older ones valid."""
+"""Stateless login tokens. Issuing a new one leaves the older ones valid."""
 
 import base64
 import hmac
@@ -15,7 +15,7 @@ class Tokens:
         self._key = secrets.token_bytes()
 
     def issue(self, at_most: int | None = None, **claims: object) -> str:
-        """`at_most` shortens this token's life to so many seconds."""
+        """Return a new token. It lasts `lifetime` seconds, or `at_most` if that is shorter."""
         now = int(time.time())
         end = now + min(self.lifetime, at_most or self.lifetime)
         parts = ({"alg": "HS256", "typ": "JWT"}, {**claims, "iat": now, "exp": end})
@@ -30,7 +30,7 @@ class Tokens:
         return bool(time.time() < claims["exp"])
 
     def expire(self) -> None:
-        """End every token issued so far."""
+        """Invalidate every token issued so far."""
         self._key = secrets.token_bytes()
 
     def _signature(self, signed: str) -> str:

@@ -30,7 +30,7 @@ class Caller:
         return reply["payload"]
 
     def refusal(self, method, path, **options):
-        """The subcode and the code."""
+        """Make a call that must be refused, and return the error's subcode and code."""
         reply = self.reply(method, path, **options)
         assert (reply["success"], reply["payload"]) == (False, None)
         return reply["error"]["subcode"], reply["error"]["code"]

@@ -68,7 +68,7 @@ def test_an_unreadable_reply_follows_the_work(emu, api, fault, start):
 
 
 @pytest.mark.parametrize("after", [False, True])
-def test_a_stall_holds_one_request_while_others_pass(emu, api, background, after):
+def test_a_stall_delays_one_request_while_others_pass(emu, api, background, after):
     stall = emu.faults.inject(Stall(after=after))
     created = background(api.create)
     assert stall.reached.wait(30)
@@ -89,15 +89,17 @@ def test_a_hanging_create_is_done_late_although_its_client_left(emu, api, eventu
 
 
 @pytest.mark.parametrize(
-    "hold",
+    "make_wait",
     [
         lambda faults: setattr(faults, "hang", True),
         lambda faults: setattr(faults, "latency", 3600),
         lambda faults: faults.inject(Stall(after=False)),
     ],
 )
-def test_closing_ends_a_held_request_without_doing_it(emu, api, background, eventually, hold):
-    hold(emu.faults)
+def test_closing_ends_a_waiting_request_without_doing_it(
+    emu, api, background, eventually, make_wait
+):
+    make_wait(emu.faults)
     created = background(api.create)
     eventually(lambda: emu.calls["create"])
     emu.close()
@@ -122,7 +124,7 @@ def test_a_listing_delay_hides_a_new_job_from_lists_only(emu, api):
     assert api.names() == ["pcm-1", "old"]
 
 
-def test_faults_are_spent_in_order_by_the_requests_they_name(emu, api):
+def test_faults_are_used_in_order_by_the_requests_they_name(emu, api):
     first, second = api.create("a"), api.create("b")
     emu.faults.inject(HttpError(500), on="get", times=2, job=second)
     emu.faults.inject(HttpError(503), on="get", job=second)

@@ -4,7 +4,7 @@ import time
 import pytest
 
 
-def test_a_timed_job_is_dated_by_its_script_and_not_by_who_looked(emu, api, eventually):
+def test_a_timed_job_is_dated_by_its_script_and_not_by_when_it_is_read(emu, api, eventually):
     emu.pending_for, emu.run_for = 0.02, 0.03
     job = emu.job(api.create())
     eventually(lambda: not job.active)
@@ -59,11 +59,11 @@ def test_misspelt_phases_are_errors(emu):
 
 
 def test_a_slow_stop_leaves_the_job_active_meanwhile(emu, eventually):
-    held, timed = emu.add_job("held"), emu.add_job("timed")
-    held.stop(takes=None)
+    untimed, timed = emu.add_job("untimed"), emu.add_job("timed")
+    untimed.stop(takes=None)
     timed.stop(takes=0.01)
     eventually(lambda: timed.phase == "stopped")
-    assert (held.phase, held.stopping, timed.stopping) == ("running", True, False)
+    assert (untimed.phase, untimed.stopping, timed.stopping) == ("running", True, False)
 
 
 def test_a_forgotten_job_stays_on_record(emu, api):

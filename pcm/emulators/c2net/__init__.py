@@ -1,4 +1,4 @@
-"""The API of C2Net, which schedules jobs across AI centres."""
+"""Emulates the API of C2Net, which schedules jobs across AI centres."""
 
 from pcm.emulators.c2net.api import UNKNOWN_JOB
 from pcm.emulators.c2net.emulator import C2NetEmulator

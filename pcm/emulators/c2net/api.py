@@ -1,4 +1,4 @@
-"""C2Net's calls and replies: flat JSON, with errors under HTTP 200."""
+"""C2Net's conventions for calls and replies: flat JSON, with errors under HTTP 200."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -56,7 +56,10 @@ def endpoint(
     handler: Callable[[Request], Mapping[str, object] | Response],
     tokens: Tokens | None,
 ) -> Route:
-    """`call` is a method and a path. The route is public if `tokens` is None."""
+    """Return a route for `call`, which is a method and a path such as "GET image".
+
+    The route needs no login if `tokens` is None.
+    """
 
     def respond(request: Request) -> Response:
         require(tokens is None or tokens.valid(request.bearer_token), Error.ILLEGAL_TOKEN)

@@ -1,4 +1,4 @@
-"""The centres with their pools, specs and images, and where among them a job lands."""
+"""C2Net's centres, pools, specs and images, and the choice of a pool for each job."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -50,13 +50,16 @@ class Catalogue:
         ]
 
     def place(self, task: Task, kind: Kind) -> Placement:
-        """Of the permitted pools, one that lacks the image if there is such a pool."""
+        """Choose a pool for the task from those that it permits.
+
+        A pool that lacks the task's image is preferred, since that is the worst case for a client.
+        """
         spec = {each["id"]: each for each in self._site.specs}.get(task.resource_spec_id, {})
         require(spec, Error.SPEC_NOT_FOUND)
-        copies = self._copies(task, kind)
+        copies = self._image_copies(task, kind)
         model = spec["specInfo"]["accDeviceModel"].lower()
         offered = [
-            Placement(c["id"], c["name"], p["id"], _holds(copies, c["id"], p["id"], model))
+            Placement(c["id"], c["name"], p["id"], _has_image(copies, c["id"], p["id"], model))
             for c in spec["centers"] or []
             for p in c.get("resourceSpec") or [{"id": ""}]
         ]
@@ -68,8 +71,8 @@ class Catalogue:
         require(permitted, Error.CENTRE_LACKS_SPEC)
         return min(permitted, key=lambda placement: placement.has_image)
 
-    def _copies(self, task: Task, kind: Kind) -> list[dict[str, Any]] | None:
-        """Where the task's image can be pulled. None stands for everywhere."""
+    def _image_copies(self, task: Task, kind: Kind) -> list[dict[str, Any]] | None:
+        """Return the places where the task's image can be pulled, or None if it can be anywhere."""
         if task.image_url:
             return [] if task.image_url in self._site.unpullable else None
         key = task.image_id, "TrainJob" if kind == "train" else "Notebook"
@@ -138,7 +141,7 @@ def default_centres() -> list[dict[str, Any]]:
 
 
 def default_images() -> list[dict[str, Any]]:
-    everywhere = [_copy("east"), _copy("west")]
+    everywhere = [_image_copy("east"), _image_copy("west")]
     return [
         {
             "id": id,
@@ -149,8 +152,8 @@ def default_images() -> list[dict[str, Any]]:
         }
         for id, name, kind, copies in (
             ("img1", "torch2", GPU, everywhere),
-            ("img-east", "torch2-east", GPU, [_copy("east", "A100", "18")]),
-            ("img-npu", "mindspore2", NPU, [_copy("west", "ascend910")]),
+            ("img-east", "torch2-east", GPU, [_image_copy("east", "A100", "18")]),
+            ("img-npu", "mindspore2", NPU, [_image_copy("west", "ascend910")]),
         )
         for train_type in ("TrainJob", "Notebook")
     ]
@@ -184,11 +187,11 @@ def _spec(
     }
 
 
-def _copy(centre: str, model: str = "", *pools: str) -> dict[str, Any]:
+def _image_copy(centre: str, model: str = "", *pools: str) -> dict[str, Any]:
     return {"aiCenterId": centre, "accDeviceModel": model, "poolIds": list(pools) or None}
 
 
-def _holds(copies: list[dict[str, Any]] | None, centre: str, pool: str, model: str) -> bool:
+def _has_image(copies: list[dict[str, Any]] | None, centre: str, pool: str, model: str) -> bool:
     return copies is None or any(
         copy["aiCenterId"] == centre
         and copy.get("accDeviceModel", "").lower() in ("", model)

@@ -1,4 +1,4 @@
-"""C2Net with one account and two centres."""
+"""The C2Net emulator, which has one account and two centres."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from pcm.emulators.binding import from_json
 from pcm.emulators.c2net import catalogue
 from pcm.emulators.c2net.api import Error, endpoint, failure, require
 from pcm.emulators.c2net.forms import Task
+from pcm.emulators.c2net.job_routes import JobRoutes
 from pcm.emulators.c2net.records import Record
-from pcm.emulators.c2net.scheduling import Scheduling
 from pcm.emulators.jobs import Job, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.routing import Route
@@ -23,7 +23,7 @@ class _Login:
 
 
 class C2NetEmulator(Emulator):
-    """`url` is the host: the API is under `/openapi/v1`."""
+    """Emulates C2Net. `url` is the host, and the API is under `/openapi/v1`."""
 
     def __init__(
         self, port: int = 0, run_for: float | None = 0.2, pending_for: float | None = 0.0
@@ -41,7 +41,7 @@ class C2NetEmulator(Emulator):
         self.unpullable: set[str] = set()
         self.saving_image: set[str] = set()
         self._catalogue = catalogue.Catalogue(self)
-        self._scheduling = Scheduling(self, self._catalogue)
+        self._job_routes = JobRoutes(self, self._catalogue)
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -57,24 +57,24 @@ class C2NetEmulator(Emulator):
             job = super().add_job(name, phase, **fields)
             task = Task(name, job.spec_id, command=job.command, node_count=job.nodes)
             placement = catalogue.Placement("east", "East", "18")
-            self._scheduling.records[job.id] = Record(job, task, placement, creating_for=0.0)
+            self._job_routes.records[job.id] = Record(job, task, placement, creating_for=0.0)
             return job
 
     def placement(self, id: str) -> catalogue.Placement:
-        """The centre and pool that a job was given."""
-        return self._scheduling.records[id].placement
+        """Return the centre and pool that a job was given."""
+        return self._job_routes.records[id].placement
 
     def access_token(self, id: str) -> str:
-        """The token that opens a notebook."""
-        return self._scheduling.records[id].token
+        """Return the token that opens a notebook."""
+        return self._job_routes.records[id].token
 
     def create_stuck_job(self, name: str, **fields: Any) -> Job:
-        """Like `create_job`, but the job waits until `start_job`."""
+        """Record a job as `create_job` does, but keep it pending until `start_job` is called."""
         return self._add(name, None, self.run_for, fields)
 
     def routes(self) -> list[Route]:
         login = endpoint("login", "POST token", self._log_in, None)
-        return [login, *self._scheduling.routes(), *self._catalogue.routes()]
+        return [login, *self._job_routes.routes(), *self._catalogue.routes()]
 
     def error_response(self, code: int | str) -> Response:
         return failure(Error(int(code)))

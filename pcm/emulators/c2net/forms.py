@@ -1,4 +1,4 @@
-"""The create request, and the rules that it must meet on its own."""
+"""The body of a create request, and the checks that need nothing but that body."""
 
 import re
 from dataclasses import dataclass, field
@@ -66,7 +66,7 @@ class Task:
 
     @property
     def environment(self) -> dict[str, str]:
-        """Without the variables that the platform overwrites."""
+        """The task's variables, without those that the platform overwrites."""
         variables = self.env_variables.items()
         return {name: value for name, value in variables if not _PLATFORM_VARIABLES.fullmatch(name)}
 

@@ -1,4 +1,4 @@
-"""A job as C2Net describes it."""
+"""Describes a job in the form of C2Net's replies."""
 
 import secrets
 from dataclasses import dataclass, field

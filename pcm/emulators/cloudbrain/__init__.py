@@ -1,4 +1,4 @@
-"""The REST server of CloudBrain One."""
+"""Emulates the REST server of CloudBrain One."""
 
 from pcm.emulators.cloudbrain.emulator import CloudBrainEmulator
 

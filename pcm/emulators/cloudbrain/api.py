@@ -1,4 +1,4 @@
-"""CloudBrain One's calls and replies: the outcome is a string code, mostly under HTTP 200."""
+"""CloudBrain One's conventions for replies: the outcome is a string code, mostly under HTTP 200."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -26,7 +26,11 @@ class Error(StrEnum):
 def endpoint(
     operation: str, call: str, handler: Callable[[Request], object], tokens: Tokens | None
 ) -> Route:
-    """`call` is a method and a path; the handler gives a payload. Public if `tokens` is None."""
+    """Return a route for `call`, which is a method and a path.
+
+    The handler returns the reply's payload, or a whole `Response`. The route needs no login if
+    `tokens` is None.
+    """
 
     def respond(request: Request) -> Response:
         require(tokens is None or tokens.valid(request.bearer_token), Error.INVALID_TOKEN)

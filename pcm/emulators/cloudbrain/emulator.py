@@ -1,4 +1,4 @@
-"""CloudBrain One with one account."""
+"""The CloudBrain One emulator, which has one account."""
 
 import re
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from pcm.emulators.base import Emulator
 from pcm.emulators.binding import from_json, from_query, parse_json
 from pcm.emulators.cloudbrain.api import Error, endpoint, failure, require
 from pcm.emulators.cloudbrain.forms import JobForm, Role
+from pcm.emulators.cloudbrain.job_routes import JobRoutes
 from pcm.emulators.cloudbrain.logs import Logs
 from pcm.emulators.cloudbrain.records import Record
-from pcm.emulators.cloudbrain.scheduling import Scheduling
 from pcm.emulators.jobs import Job, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.routing import Route
@@ -39,7 +39,7 @@ class _ImageSearch:
 
 
 class CloudBrainEmulator(Emulator):
-    """`url` is the host: the API is under `/rest-server`, and logs under `/es`."""
+    """Emulates CloudBrain One. `url` is the host, with the API at `/rest-server`, logs at `/es`."""
 
     def __init__(
         self,
@@ -101,7 +101,7 @@ class CloudBrainEmulator(Emulator):
             endpoint("login", f"POST {_API}/token", self._log_in, None),
             endpoint("images", f"GET {_API}/image/public/list/", self._images, self.tokens),
             endpoint("images", f"GET {_API}/image/list/", self._images, self.tokens),
-            *Scheduling(self).routes(),
+            *JobRoutes(self).routes(),
             *self._logs.routes(),
         ]
 

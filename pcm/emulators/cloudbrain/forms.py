@@ -1,4 +1,4 @@
-"""The create request, and the rules that it must meet on its own."""
+"""The body of a create request, and the checks that need nothing but that body."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Logs, which Elasticsearch serves a line to a hit through scroll contexts."""
+"""Serves logs as Elasticsearch does: each line is a search hit, paged with a scroll context."""
 
 import re
 import secrets
@@ -35,7 +35,7 @@ class _Search:
 
 
 @dataclass(frozen=True)
-class _Next:
+class _ScrollRequest:
     scroll: str = ""
     scroll_id: str = field(default="", metadata={"key": "scroll_id"})
 
@@ -56,11 +56,12 @@ class Logs:
         tokens = self._site.tokens
         return [
             endpoint("logs", "POST /es/_search", self._search, tokens),
-            endpoint("logs", "POST /es/_search/scroll", self._next, tokens),
+            endpoint("logs", "POST /es/_search/scroll", self._next_page, tokens),
             endpoint("release", "DELETE /es/_search/scroll", self._release, tokens),
         ]
 
     def open_scrolls(self) -> int:
+        """Drop the scroll contexts that have expired, and return how many remain."""
         now = time.time()
         self._scrolls = {id: each for id, each in self._scrolls.items() if each.expires_at > now}
         return len(self._scrolls)
@@ -78,15 +79,15 @@ class Logs:
         ordered = iter(hits) if form.sort == "log.offset" else reversed(hits)
         return self._page(secrets.token_urlsafe(), ordered, int(size), request.query.get("scroll"))
 
-    def _next(self, request: Request) -> Response:
-        form = _read(_Next, request)
+    def _next_page(self, request: Request) -> Response:
+        form = _read(_ScrollRequest, request)
         scroll = self._scrolls.pop(form.scroll_id, None)
         if scroll is None or scroll.expires_at <= time.time():
             raise _refusal(404, "search_context_missing_exception")
         return self._page(form.scroll_id, scroll.hits, scroll.size, form.scroll)
 
     def _release(self, request: Request) -> Response:
-        freed = self._scrolls.pop(_read(_Next, request).scroll_id, None) is not None
+        freed = self._scrolls.pop(_read(_ScrollRequest, request).scroll_id, None) is not None
         return json_response({"succeeded": True, "num_freed": int(freed)}, 200 if freed else 404)
 
     def _page(self, id: str, hits: Iterator[_Hit], size: int, keep_for: str | None) -> Response:
@@ -108,9 +109,9 @@ class Logs:
         return hits
 
 
-def _read(shape: type[_Form], request: Request) -> _Form:
+def _read(form_type: type[_Form], request: Request) -> _Form:
     try:
-        return from_json(shape, request.body)
+        return from_json(form_type, request.body)
     except BindingError:
         raise _refusal(400, "parsing_exception") from None
 

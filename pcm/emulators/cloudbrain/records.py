@@ -1,4 +1,4 @@
-"""A job as CloudBrain One describes it."""
+"""Describes a job in the form of CloudBrain One's replies."""
 
 import json
 import time

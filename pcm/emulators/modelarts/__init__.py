@@ -1,4 +1,4 @@
-"""Huawei ModelArts, which CloudBrain Two runs."""
+"""Emulates Huawei ModelArts, the software that CloudBrain Two runs."""
 
 from pcm.emulators.modelarts.emulator import ModelArtsEmulator
 

@@ -1,4 +1,4 @@
-"""A ModelArts site with one project, and its IAM."""
+"""The ModelArts emulator, which has one project and its own login service (IAM)."""
 
 import itertools
 import uuid
@@ -50,7 +50,7 @@ class ModelArtsEmulator(Emulator):
         self.notebook_images = {"img1", "7c1d0000-1111-4222-8333-444455556666"}
         self.missing_images: set[str] = set()
         self.cleared_logs: set[str] = set()
-        # From here on, a client that reads ids as floats gets them wrong.
+        # These ids are odd and above 2**53, so a client that reads them as floats gets them wrong.
         self._numbers = itertools.count(2**53 + 1, 2)
         self._training = Training(self)
         self._notebooks = Notebooks(self)
@@ -79,15 +79,15 @@ class ModelArtsEmulator(Emulator):
                 fields.setdefault("id", self.new_number())
             job = super().add_job(name, phase, **fields)
             if training:
-                self._training.adopt(job)
+                self._training.reserve_name(job)
             return job
 
     def version_id(self, id: str) -> int:
-        """The id of a v1 job's only version."""
+        """Return the id of a v1 job's only version."""
         return version_id(self.job(id).id)
 
     def access_token(self, id: str) -> str:
-        """The token that opens a notebook."""
+        """Return the token that opens a notebook."""
         return self._notebooks.token(self.job(id).id)
 
     def routes(self) -> list[Route]:
@@ -102,7 +102,7 @@ class ModelArtsEmulator(Emulator):
         return str(uuid.uuid4())
 
     def new_number(self) -> str:
-        """An id for a v1 training job."""
+        """Return a new id for a v1 training job."""
         return str(next(self._numbers))
 
     def require_job(self, request: Request, kind: Kind, missing: Error) -> Job:
@@ -111,6 +111,6 @@ class ModelArtsEmulator(Emulator):
             raise Refused(missing)
         return job
 
-    def require_room(self, workspace: str) -> None:
+    def require_workspace_and_balance(self, workspace: str) -> None:
         require(workspace in self.workspaces, Error.NOT_FOUND)
         require(self.balance > 0, Error.QUOTA_EXCEEDED)

@@ -55,7 +55,10 @@ class Error(Enum):
         raise ValueError(f"ModelArts has no code {code!r}")
 
     def response(self, legacy: bool = False) -> Response:
-        """The gateway's own errors look the same in front of either training API."""
+        """Return the reply for this error, in the v1 API's format if `legacy` is true.
+
+        The gateway's own errors (APIGW) have the same format for both training APIs.
+        """
         code, status = self.value
         words = self.name.replace("_", " ").capitalize()
         if status == 204:
@@ -66,7 +69,7 @@ class Error(Enum):
 
 
 class Refused(Exception):
-    """The route decides how the error is worded."""
+    """Raised by a handler to refuse a call. The route formats the error for its API version."""
 
     def __init__(self, error: Error) -> None:
         super().__init__(error.name)

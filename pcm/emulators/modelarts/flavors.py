@@ -1,4 +1,4 @@
-"""The default sizes, in the wire form of each training API."""
+"""The default specs, which ModelArts calls flavors, as each training API lists them."""
 
 from typing import Any
 

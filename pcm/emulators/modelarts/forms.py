@@ -1,4 +1,4 @@
-"""The v2 request that creates a training job, and the rules that it must meet on its own."""
+"""The body of a v2 request to create a training job, and the checks that need only that body."""
 
 import re
 from dataclasses import dataclass, field
@@ -83,7 +83,7 @@ class Algorithm(SnakeCase):
         return shell_line(self.command, self.boot_file, pairs)
 
     def directories(self, access_method: str) -> dict[str, str]:
-        """Where the inputs and outputs that are announced this way lie in the container."""
+        """Return the container folder of each input and output that has this access method."""
         return {
             channel.name: channel.local_dir or f"/home/ma-user/modelarts/{side}/{channel.name}"
             for side, channels in (("inputs", self.inputs), ("outputs", self.outputs))
@@ -147,7 +147,7 @@ class JobForm:
 
 
 def shell_line(command: str, boot_file: str, parameters: list[tuple[str, str]]) -> str:
-    """Nothing is quoted."""
+    """Return the command with its parameters appended. Nothing is quoted."""
     arguments = "".join(f" --{name}={value}" for name, value in parameters)
     return (command or f"python {boot_file}") + arguments
 
@@ -159,5 +159,5 @@ def require_code(directory: str, boot_file: str) -> None:
 
 
 def require_obs_paths(*paths: str) -> None:
-    """Each path that is given starts with `/bucket/`."""
+    """Refuse the call unless each path that is not empty starts with `/bucket/`."""
     require(all(re.match(r"/[a-z0-9.-]+/", path) for path in paths if path), Error.BAD_OBS_PATH)

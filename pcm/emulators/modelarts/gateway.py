@@ -1,4 +1,4 @@
-"""IAM, and the API gateway that checks each call before ModelArts sees it."""
+"""The login service (IAM), and the API gateway that checks each call before ModelArts sees it."""
 
 import time
 from collections.abc import Callable
@@ -69,11 +69,14 @@ class Gateway:
     def route(
         self, operation: str, call: str, handler: Callable[[Request], object], legacy: bool = False
     ) -> Route:
-        """`call` is a method and a path. The handler gives a response, or a document for a 200."""
+        """Return an authenticated route for `call`, which is a method and a path.
+
+        The handler returns a `Response`, or a document to send with status 200.
+        """
 
         def respond(request: Request) -> Response:
             try:
-                self._admit(request)
+                self._authenticate(request)
                 answer = handler(request)
             except BindingError:
                 return Error.BAD_PARAMETER.response(legacy)
@@ -84,7 +87,7 @@ class Gateway:
         method, path = call.split()
         return Route(operation, method, path, respond)
 
-    def _admit(self, request: Request) -> None:
+    def _authenticate(self, request: Request) -> None:
         site = self._site
         if site.auth == "aksk":
             signed = verify(request, site.access_key, site.secret, time.time())
@@ -111,10 +114,10 @@ class Gateway:
         return issued.with_headers({"X-Subject-Token": site.tokens.issue(user=site.username)})
 
 
-def read_body(shape: type[_Form], request: Request) -> _Form:
+def read_body(form_type: type[_Form], request: Request) -> _Form:
     require(request.headers.get_content_type() == "application/json", Error.BAD_JSON)
     try:
         require(isinstance(parse_json(request.body), dict), Error.BAD_JSON)
     except BindingError:
         raise Refused(Error.BAD_JSON) from None
-    return from_json(shape, request.body)
+    return from_json(form_type, request.body)

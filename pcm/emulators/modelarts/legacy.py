@@ -1,4 +1,4 @@
-"""The legacy v1 calls about training jobs. Each job has one version."""
+"""Handles the legacy v1 calls about training jobs. Each job has one version."""
 
 import re
 from collections.abc import Callable
@@ -113,7 +113,7 @@ class LegacyTraining:
         config = form.config
         require(JOB_NAME.fullmatch(form.job_name) and len(form.job_desc) <= 256)
         config.validate()
-        site.require_room(form.workspace_id)
+        site.require_workspace_and_balance(form.workspace_id)
         spec = self._spec(config)
         require(1 <= config.worker_server_num <= spec["max_num"])
         require(config.user_image_url not in site.missing_images, Error.IMAGE_LOOKUP_FAILED)
@@ -127,7 +127,7 @@ class LegacyTraining:
             spec_id=spec["spec_code"],
             request=parse_json(request.body),
         )
-        return self._identify(job)
+        return self._identity_fields(job)
 
     def _spec(self, config: _Config) -> dict[str, Any]:
         require(not config.pool_id or config.pool_id in self._site.pools)
@@ -142,7 +142,7 @@ class LegacyTraining:
         job = self._find(request)
         return {
             **job.request.get("config", {}),
-            **self._identify(job),
+            **self._identity_fields(job),
             "flavor": {"code": job.spec_id},
             "start_time": milliseconds(job.started_at),
             "duration": milliseconds(run_time(job)),
@@ -204,7 +204,7 @@ class LegacyTraining:
         require(version in (None, str(version_id(job.id))), Error.NOT_FOUND)
         return job
 
-    def _identify(self, job: Job) -> _Reply:
+    def _identity_fields(self, job: Job) -> _Reply:
         return {
             "job_id": int(job.id),
             "job_name": job.name,

@@ -17,7 +17,7 @@ class LogPage(SnakeCase):
     log_file: str = ""
 
     def of(self, log: list[bytes], forwards: bool, newest_first: bool) -> dict[str, object]:
-        """The lines after `base_line`, or those before it."""
+        """Return one page: the lines after `base_line` if `forwards`, or else those before it."""
         require(1 <= self.lines <= 500 and self.order in ("asc", "desc"))
         numbers = range(len(log))
         if self.base_line:

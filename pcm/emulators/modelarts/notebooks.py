@@ -1,4 +1,4 @@
-"""The calls about notebooks, which are the same beside either training API."""
+"""Handles the calls about notebooks, which are the same with either training API."""
 
 import hmac
 import re
@@ -78,7 +78,7 @@ class Notebooks:
     def _create(self, request: Request) -> object:
         site, form = self._site, read_body(_NotebookForm, request)
         form.validate()
-        site.require_room(form.workspace_id)
+        site.require_workspace_and_balance(form.workspace_id)
         flavors = {spec.get("flavor_id") or spec["spec_code"] for spec in site.specs}
         require(form.flavor in flavors | site.notebook_flavors, Error.FLAVOR_INVALID)
         require(form.image_id in site.notebook_images, Error.IMAGE_LOOKUP_FAILED)

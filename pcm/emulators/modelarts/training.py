@@ -1,4 +1,4 @@
-"""The v2 calls about training jobs."""
+"""Handles the v2 calls about training jobs."""
 
 import time
 from collections.abc import Callable
@@ -76,17 +76,19 @@ class Training:
             route("specs", "GET /v2/{p}/training-job-flavors", self._flavors),
         ]
 
-    def adopt(self, job: Job) -> None:
+    def reserve_name(self, job: Job) -> None:
         self._by_name.setdefault((_workspace(job), job.name), []).append(job)
 
     def _create(self, request: Request) -> Response:
         site, form = self._site, read_body(JobForm, request)
         form.validate()
         algorithm, resource, metadata = form.algorithm, form.spec.resource, form.metadata
-        site.require_room(metadata.workspace_id)
+        site.require_workspace_and_balance(metadata.workspace_id)
         self._check_resource(resource)
         require(algorithm.engine.image_url not in site.missing_images, Error.IMAGE_LOOKUP_FAILED)
-        require(not self._taken(metadata.workspace_id, metadata.name), Error.DUPLICATE_TRAINING_JOB)
+        require(
+            not self._name_taken(metadata.workspace_id, metadata.name), Error.DUPLICATE_TRAINING_JOB
+        )
         job = site.create_job(
             metadata.name,
             command=algorithm.shell_line(),
@@ -97,7 +99,7 @@ class Training:
             request=parse_json(request.body),
             time_limit=form.spec.auto_stop.duration * 3600 or None,
         )
-        self.adopt(job)
+        self.reserve_name(job)
         return reply(self._describe(job), 201)
 
     def _check_resource(self, resource: Resource) -> None:
@@ -111,10 +113,10 @@ class Training:
             require(resource.flavor_id in most_nodes, Error.FLAVOR_INVALID)
             require(resource.node_count <= most_nodes[resource.flavor_id])
 
-    def _taken(self, workspace: str, name: str) -> bool:
-        horizon = time.time() - self._site.name_race
-        namesakes = self._by_name.get((workspace, name), [])
-        return any(not job.deleted and job.created_at <= horizon for job in namesakes)
+    def _name_taken(self, workspace: str, name: str) -> bool:
+        cutoff = time.time() - self._site.name_race
+        same_name = self._by_name.get((workspace, name), [])
+        return any(not job.deleted and job.created_at <= cutoff for job in same_name)
 
     def _search(self, request: Request) -> object:
         form = read_body(_Search, request)
@@ -124,7 +126,7 @@ class Training:
         everything = [job for job in self._site.listing() if job.kind == "train"]
         jobs = [job for job in everything if _workspace(job) == form.workspace_id]
         for each in form.filters:
-            jobs = list(filter(self._test(each), jobs))
+            jobs = list(filter(self._predicate(each), jobs))
         if form.order == "desc":
             jobs.reverse()
         page = jobs[form.offset * form.limit : (form.offset + 1) * form.limit]
@@ -136,7 +138,7 @@ class Training:
             "items": [self._describe(job) for job in page] or None,
         }
 
-    def _test(self, wanted: _Filter) -> Callable[[Job], object]:
+    def _predicate(self, wanted: _Filter) -> Callable[[Job], object]:
         require(wanted.key in _OPERATORS, Error.UNSUPPORTED_SEARCH_KEY)
         require(wanted.operator == _OPERATORS[wanted.key], Error.UNSUPPORTED_SEARCH_OPERATOR)
         require(wanted.value and wanted.key != "create_time", Error.UNSUPPORTED_SEARCH_VALUE)
@@ -164,10 +166,10 @@ class Training:
         query = request.query
         require(not self._site.older_site, Error.NO_SUCH_API)
         require(query.get("job_name"))
-        return {"is_duplicate": self._taken(query.get("workspace_id", "0"), query["job_name"])}
+        return {"is_duplicate": self._name_taken(query.get("workspace_id", "0"), query["job_name"])}
 
     def _preview(self, request: Request) -> object:
-        log = self._with_log(request).log
+        log = self._job_with_log(request).log
         tail = log[-PREVIEW_BYTES:]
         key = "context" if self._site.older_site else "content"
         return {
@@ -180,7 +182,7 @@ class Training:
         require(not self._site.older_site, Error.NO_SUCH_API)
         page = from_query(LogPage, request.query)
         forwards = page.order == "asc"
-        return page.of(self._with_log(request).log_lines, forwards, newest_first=not forwards)
+        return page.of(self._job_with_log(request).log_lines, forwards, newest_first=not forwards)
 
     def _flavors(self, request: Request) -> object:
         kind = request.query.get("flavor_type", "")
@@ -191,7 +193,7 @@ class Training:
     def _find(self, request: Request) -> Job:
         return self._site.require_job(request, "train", Error.NO_SUCH_TRAINING_JOB)
 
-    def _with_log(self, request: Request) -> Job:
+    def _job_with_log(self, request: Request) -> Job:
         job = self._find(request)
         require(request.path_values["task"] in _tasks(job))
         require(job.id not in self._site.cleared_logs, Error.LOG_CLEARED)

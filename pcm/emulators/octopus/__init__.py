@@ -1,4 +1,4 @@
-"""OpenI Octopus: its native API, and the gateway in front of it."""
+"""Emulates OpenI Octopus: its native API, and the gateway in front of it."""
 
 from pcm.emulators.octopus.emulator import OctopusEmulator
 

@@ -1,4 +1,4 @@
-"""Login, and what the account may use: pools, specs and balance."""
+"""Handles login, and the calls about the account's pools, specs and balance."""
 
 import re
 import time

@@ -42,7 +42,10 @@ def endpoint(
     handler: Callable[[_Form, Request], object],
     tokens: Tokens | None,
 ) -> Route:
-    """A route whose handler takes a `form` and gives a payload. Public if `tokens` is None."""
+    """Return a route whose handler takes the decoded `form` and returns the reply's payload.
+
+    The route needs no login if `tokens` is None.
+    """
 
     def respond(request: Request) -> Response:
         fields = _decode(form, request)
@@ -67,7 +70,7 @@ def check_token(tokens: Tokens, request: Request) -> None:
 
 
 def _decode(form: type[_Form], request: Request) -> _Form:
-    # The header alone decides, whatever the method.
+    # The Content-Type header alone decides between the body and the query, whatever the method.
     is_json = request.headers.get_content_type() == "application/json"
     try:
         return from_json(form, request.body) if is_json else from_query(form, request.query)

@@ -1,4 +1,4 @@
-"""The calls about model deployments, which serve a stored model with no image or command."""
+"""Handles the calls about deployments, which serve a stored model with no image or command."""
 
 import re
 import time
@@ -12,8 +12,8 @@ from pcm.emulators.octopus.account import USER_ID
 from pcm.emulators.octopus.api import NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.octopus.forms import DeleteForm, ListForm
+from pcm.emulators.octopus.job_index import JobIndex
 from pcm.emulators.octopus.records import status_of
-from pcm.emulators.octopus.register import Register
 from pcm.emulators.routing import Route
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Deployment:
 class Deployments:
     def __init__(self, site: "OctopusEmulator") -> None:
         self._site = site
-        self._register: Register[Deployment] = Register(site)
+        self._index: JobIndex[Deployment] = JobIndex(site)
 
     def routes(self) -> list[Route]:
         tokens = self._site.tokens
@@ -101,8 +101,8 @@ class Deployments:
             endpoint("delete", f"DELETE {_DEPLOYMENTS}", DeleteForm, self._delete, tokens),
         ]
 
-    def adopt(self, job: Job, workspace: str, user_id: str) -> None:
-        self._register.store(Deployment(job, DeploymentForm(job.name), 0.0, workspace, user_id))
+    def store_added_job(self, job: Job, workspace: str, user_id: str) -> None:
+        self._index.store(Deployment(job, DeploymentForm(job.name), 0.0, workspace, user_id))
 
     def _create(self, form: DeploymentForm, request: Request) -> object:
         site, workspace = self._site, workspace_of(request)
@@ -112,7 +112,7 @@ class Deployments:
         require(form.model_frame in ("pytorch", "tensorflow"), Error.MODEL_FRAME_NOT_SERVED)
         site.library.require_model(form.model_id, form.model_version)
         site.account.spec(form.resource_spec_id)
-        require(not self._register.name_taken(workspace, form.name), Error.NAME_TAKEN)
+        require(not self._index.name_taken(workspace, form.name), Error.NAME_TAKEN)
         job = site.create_job(
             form.name,
             endless=True,
@@ -121,24 +121,24 @@ class Deployments:
             request=parse_json(request.body),
         )
         deployment = Deployment(job, form, site.preparing_for, workspace)
-        self._register.store(deployment)
+        self._index.store(deployment)
         return {"serviceId": job.id, "serviceUrl": deployment.url, "message": ""}
 
     def _get(self, form: NoFields, request: Request) -> object:
-        return {"depInfo": self._register.own(request.path_values["id"]).summary()}
+        return {"depInfo": self._index.require_own(request.path_values["id"]).summary()}
 
     def _list(self, form: ListForm, request: Request) -> object:
-        return self._register.page(form, workspace_of(request), "depInfos")
+        return self._index.page(form, workspace_of(request), "depInfos")
 
     def _stop(self, form: NoFields, request: Request) -> object:
-        job = self._register.own(request.path_values["id"]).job
+        job = self._index.require_own(request.path_values["id"]).job
         job.stop_requests += 1
         job.stop()
         return {"stoppedAt": int(time.time())}
 
     def _delete(self, form: DeleteForm, request: Request) -> object:
         require(form.job_ids)
-        deployments = [self._register.own(id) for id in form.job_ids]
+        deployments = [self._index.require_own(id) for id in form.job_ids]
         for deployment in deployments:
             self._site.forget(deployment.job.id)
         return {"deletedAt": int(time.time())}

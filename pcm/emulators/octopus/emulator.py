@@ -1,4 +1,4 @@
-"""An Octopus site with one account."""
+"""The Octopus emulator, which has one account."""
 
 import secrets
 import threading
@@ -26,9 +26,10 @@ POOL = "common-pool"
 
 
 class OctopusEmulator(Emulator):
-    """`url` is the site's root: the API is under `/openaiserver`, and logs under `/log`.
+    """Emulates an Octopus site.
 
-    The gateway dialect adds a gateway under `/gateway`.
+    `url` is the site's root: the API is under `/openaiserver`, and logs are under `/log`. The
+    gateway dialect adds a gateway under `/gateway`.
     """
 
     def __init__(
@@ -94,7 +95,7 @@ class OctopusEmulator(Emulator):
     ) -> Job:
         with self.lock:
             job = super().add_job(name, phase, **fields)
-            self._kinds[job.kind].adopt(job, workspace, user_id)
+            self._kinds[job.kind].store_added_job(job, workspace, user_id)
             return job
 
     def skip_pending(self, id: str) -> None:
@@ -102,13 +103,13 @@ class OctopusEmulator(Emulator):
         with self.lock:
             if len(self.job(id).history) > 1:
                 raise ValueError(f"job {id} has already left its first wait")
-            self.training.register.records[id].skipped_pending = True
+            self.training.index.records[id].skipped_pending = True
             self.start_job(id)
 
     def write_replica_log(self, id: str, data: bytes, role: int = 0, replica: int = 0) -> None:
-        """Append to one replica's own log, which it serves from then on instead of the job's."""
+        """Append to one replica's own log. From then on the replica serves that, not the job's."""
         with self.lock:
-            record = self.training.register.records[id]
+            record = self.training.index.records[id]
             if not record.has_replica(role, replica):
                 raise ValueError(f"job {id} has no replica {replica} of role {role}")
             logs = record.replica_logs
@@ -127,7 +128,7 @@ class OctopusEmulator(Emulator):
 
     @contextmanager
     def in_flight(self, operation: str, request: Request) -> Iterator[None]:
-        # An injected error is worded on the request's thread, in the dialect of that request.
+        # `error_response` runs on this request's thread, and must reply in this request's dialect.
         self._this_thread.at_gateway = at_gateway = is_for_gateway(request)
         with self.lock:
             self.calls_by_dialect["gateway" if at_gateway else "native"][operation] += 1

@@ -1,4 +1,4 @@
-"""Octopus's replies: always HTTP 200, with the outcome inside."""
+"""Builds Octopus's replies, which are always HTTP 200 with the outcome in the body."""
 
 import uuid
 from enum import Enum
@@ -6,7 +6,7 @@ from typing import Self
 
 from pcm.emulators.messages import Refusal, Response, json_response
 
-# Clients are meant to branch on the subcode; these labels only give the reply its real shape.
+# Clients should use the subcode. These labels are here only to make the reply look real.
 _LABELS = {
     1: "参数无效",
     2: "操作超过有效范围",
@@ -21,7 +21,7 @@ _LABELS = {
 
 
 class Error(Enum):
-    """Each value is a subcode and its coarse class."""
+    """Each value is a subcode, and the code of the general class of errors that it belongs to."""
 
     UNKNOWN = 10001, 10
     VALIDATION_FAILED = 10003, 1

@@ -1,4 +1,4 @@
-"""The requests about train jobs, and the rules that each must meet on its own."""
+"""The bodies of requests about train jobs, and the checks that need nothing but the body."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -35,7 +35,11 @@ class Role:
         return [each for each in self.parameters if each.key and each.value]
 
     def shell_line(self, has_algorithm: bool) -> str:
-        """Nothing is quoted, and only with an algorithm does a space precede the parameters."""
+        """Return the command with its parameters appended, as Octopus builds it.
+
+        Nothing is quoted, and a space precedes the first parameter only if the job has an
+        algorithm.
+        """
         arguments = "".join(f"--{each.key}={each.value} " for each in self.kept_parameters)
         return self.command + (" " if has_algorithm and arguments else "") + arguments
 
@@ -94,7 +98,7 @@ class TrainJobForm:
         require(len(names) == len(self.config), Error.ROLE_NAME_REPEATED)
 
     def as_stored(self) -> Self:
-        """With what the server silently overrides."""
+        """Return the form as the server stores it, after silently overriding some fields."""
         config = self.config
         if not self.is_distributed:
             config = [

@@ -1,4 +1,4 @@
-"""The gateway: `token` and `addr` in the query, arguments in a JSON body, and its own envelope."""
+"""The gateway dialect: `token` and `addr` in the query, a JSON body, and its own envelope."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -69,7 +69,7 @@ class Gateway:
                 require(site.tokens.valid(query["token"]), Error.PARSE_TOKEN_FAILED)
                 if operation == "create":
                     check_token(site.tokens, request)
-                # No header is known to be passed on, the workspace's included.
+                # The real gateway is not known to pass on any header, not even the workspace's.
                 return _reply(200, handler(fields, replace(request, headers=Message())))
             except Refused as refused:
                 return self.failure(refused.error)
@@ -79,7 +79,7 @@ class Gateway:
 
     def _detail(self, form: JobForm, request: Request) -> object:
         require(form.job_id)
-        return {"trainJob": self._site.training.register.own(form.job_id).detail()}
+        return {"trainJob": self._site.training.index.require_own(form.job_id).detail()}
 
     def _log(self, form: JobForm, request: Request) -> object:
         require(form.job_id)

@@ -1,4 +1,4 @@
-"""Stored images, datasets, algorithms and models: their lists, and whether a job may use one."""
+"""Lists the stored images, datasets and algorithms, and checks that a job may use its inputs."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from pcm.emulators.routing import Route
 if TYPE_CHECKING:
     from pcm.emulators.octopus.emulator import OctopusEmulator
 
-Shelf = Literal["own", "preset", "shared"]
+Visibility = Literal["own", "preset", "shared"]
 
 _IMAGE_MAKING, _IMAGE_MADE = 2, 3
 
@@ -29,16 +29,16 @@ class Library:
         self._site = site
 
     def routes(self) -> list[Route]:
-        lists: list[tuple[str, str, Callable[[Shelf, SearchForm, Request], object]]] = [
+        lists: list[tuple[str, str, Callable[[Visibility, SearchForm, Request], object]]] = [
             ("algorithm", "my", self.algorithms),
             ("dataset", "my", self._datasets),
             ("image", "user", self._images),
         ]
         routes = []
-        for noun, own, handler in lists:
-            prefixes: dict[Shelf, str] = {"own": own, "preset": "pre", "shared": "comm"}
-            for shelf, prefix in prefixes.items():
-                path, listing = f"GET /v1/{noun}manage/{prefix}{noun}", partial(handler, shelf)
+        for noun, own_prefix, handler in lists:
+            prefixes: dict[Visibility, str] = {"own": own_prefix, "preset": "pre", "shared": "comm"}
+            for visibility, prefix in prefixes.items():
+                path, listing = f"GET /v1/{noun}manage/{prefix}{noun}", partial(handler, visibility)
                 routes.append(endpoint(f"{noun}s", path, SearchForm, listing, self._site.tokens))
         return routes
 
@@ -58,25 +58,25 @@ class Library:
         require(id not in self._site.forbidden, forbidden)
         require(id not in self._site.not_ready, not_ready)
 
-    def algorithms(self, shelf: Shelf, form: SearchForm, request: Request) -> object:
+    def algorithms(self, visibility: Visibility, form: SearchForm, request: Request) -> object:
         stored = self._site.algorithms
         rows = [
             {"algorithmId": id, "algorithmVersion": stored[id][-1], "algorithmName": id}
-            for id in self._found(stored, shelf, form)
+            for id in self._matching_ids(stored, visibility, form)
             if stored[id]
         ]
         return _page(form, "algorithms", rows)
 
-    def _datasets(self, shelf: Shelf, form: SearchForm, request: Request) -> object:
+    def _datasets(self, visibility: Visibility, form: SearchForm, request: Request) -> object:
         stored = self._site.datasets
         rows = [
             {"id": id, "name": id, "desc": "", "typeDesc": "", "latestVersion": stored[id][-1]}
-            for id in self._found(stored, shelf, form)
+            for id in self._matching_ids(stored, visibility, form)
             if stored[id]
         ]
         return _page(form, "datasets", rows)
 
-    def _images(self, shelf: Shelf, form: SearchForm, request: Request) -> object:
+    def _images(self, visibility: Visibility, form: SearchForm, request: Request) -> object:
         rows: list[dict[str, Any]] = [
             {
                 "id": id,
@@ -87,17 +87,19 @@ class Library:
                 "imageFullAddr": f"images.example.test/ml/{id}:latest",
                 "imageStatus": _IMAGE_MAKING if id in self._site.not_ready else _IMAGE_MADE,
             }
-            for id in self._found(sorted(self._site.images), shelf, form)
+            for id in self._matching_ids(sorted(self._site.images), visibility, form)
         ]
-        if shelf == "own":
+        if visibility == "own":
             rows = [{"isShared": False, "image": row} for row in rows]
         return _page(form, "images", rows)
 
-    def _found(self, ids: Iterable[str], shelf: Shelf, form: SearchForm) -> list[str]:
+    def _matching_ids(
+        self, ids: Iterable[str], visibility: Visibility, form: SearchForm
+    ) -> list[str]:
         matches = like(form.search_key)
-        return [id for id in ids if self._shelf_of(id) == shelf and matches(id)]
+        return [id for id in ids if self._visibility_of(id) == visibility and matches(id)]
 
-    def _shelf_of(self, id: str) -> Shelf:
+    def _visibility_of(self, id: str) -> Visibility:
         if id in self._site.preset:
             return "preset"
         return "shared" if id in self._site.shared else "own"

@@ -1,4 +1,4 @@
-"""The calls about notebooks."""
+"""Handles the calls about notebooks."""
 
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,8 @@ from pcm.emulators.octopus.account import USER_ID
 from pcm.emulators.octopus.api import NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.octopus.forms import ListForm, Mount
+from pcm.emulators.octopus.job_index import JobIndex
 from pcm.emulators.octopus.records import MAX_REPLICA_STATES, status_of
-from pcm.emulators.octopus.register import Register
 from pcm.emulators.routing import Route
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Notebook:
 class Notebooks:
     def __init__(self, site: "OctopusEmulator") -> None:
         self._site = site
-        self._register: Register[Notebook] = Register(site)
+        self._index: JobIndex[Notebook] = JobIndex(site)
 
     def routes(self) -> list[Route]:
         tokens, one = self._site.tokens, _NOTEBOOKS + "/{id}"
@@ -97,51 +97,51 @@ class Notebooks:
             endpoint("get", f"GET {one}", NoFields, self._get, tokens),
             endpoint("list", f"GET {_NOTEBOOKS}", ListForm, self._list, tokens),
             endpoint("stop", f"POST {one}/stop", NoFields, self._stop, tokens),
-            endpoint("restart", f"POST {one}/start", StartForm, self._start, tokens),
+            endpoint("restart", f"POST {one}/start", StartForm, self._restart, tokens),
             endpoint("delete", f"DELETE {one}", NoFields, self._delete, tokens),
         ]
 
-    def adopt(self, job: Job, workspace: str, user_id: str) -> None:
+    def store_added_job(self, job: Job, workspace: str, user_id: str) -> None:
         form = NotebookForm(job.name, resource_spec_id=job.spec_id, task_number=job.nodes)
-        self._register.store(Notebook(job, job, form, 0.0, workspace, user_id))
+        self._index.store(Notebook(job, job, form, 0.0, workspace, user_id))
 
     def _create(self, form: NotebookForm, request: Request) -> object:
         workspace = workspace_of(request)
         form.validate()
-        require(not self._register.name_taken(workspace, form.name), Error.NOTEBOOK_NAME_TAKEN)
-        job = self._run(form, parse_json(request.body))
-        self._register.store(Notebook(job, job, form, self._site.preparing_for, workspace))
+        require(not self._index.name_taken(workspace, form.name), Error.NOTEBOOK_NAME_TAKEN)
+        job = self._start_run(form, parse_json(request.body))
+        self._index.store(Notebook(job, job, form, self._site.preparing_for, workspace))
         return {"id": job.id}
 
     def _get(self, form: NoFields, request: Request) -> object:
-        return {"notebook": self._own(request).summary()}
+        return {"notebook": self._require_own(request).summary()}
 
     def _list(self, form: ListForm, request: Request) -> object:
-        return self._register.page(form, workspace_of(request), "notebooks")
+        return self._index.page(form, workspace_of(request), "notebooks")
 
     def _stop(self, form: NoFields, request: Request) -> object:
-        notebook = self._own(request)
+        notebook = self._require_own(request)
         notebook.run.stop_requests += 1
         require(notebook.run.stop(), Error.NOTEBOOK_IN_WRONG_STATE)
         return {"id": notebook.job.id}
 
-    def _start(self, form: StartForm, request: Request) -> object:
-        notebook = self._own(request)
+    def _restart(self, form: StartForm, request: Request) -> object:
+        notebook = self._require_own(request)
         require(not notebook.run.active, Error.NOTEBOOK_IN_WRONG_STATE)
         again = replace(notebook.form, auto_stop_duration=form.auto_stop_duration)
-        notebook.run, notebook.form = self._run(again, notebook.job.request), again
+        notebook.run, notebook.form = self._start_run(again, notebook.job.request), again
         return {"id": notebook.job.id}
 
     def _delete(self, form: NoFields, request: Request) -> object:
-        notebook = self._own(request)
+        notebook = self._require_own(request)
         require(not notebook.run.active, Error.NOTEBOOK_IN_WRONG_STATE)
         notebook.job.deleted = notebook.run.deleted = True
         return {"id": notebook.job.id}
 
-    def _own(self, request: Request) -> Notebook:
-        return self._register.own(request.path_values["id"])
+    def _require_own(self, request: Request) -> Notebook:
+        return self._index.require_own(request.path_values["id"])
 
-    def _run(self, form: NotebookForm, body: dict[str, Any]) -> Job:
+    def _start_run(self, form: NotebookForm, body: dict[str, Any]) -> Job:
         self._check(form)
         seconds = form.auto_stop_duration or DEFAULT_AUTO_STOP
         return self._site.create_job(

@@ -50,8 +50,9 @@ class TrainJob:
         return self.replica_logs.get((role, replica), self.job.log)
 
     def summary(self) -> dict[str, Any]:
-        """The job as a list shows it."""
-        # The status first: were the job to change in between, its times would still be there.
+        """Return the job as a list shows it."""
+        # Read the status before the history. If the job changes in between, the history still has
+        # the times that the status implies.
         status, history = self.status, self.job.history
         starts = [int(change.at) for change in history if change.phase == "running"]
         if self.skipped_pending:
@@ -60,7 +61,7 @@ class TrainJob:
         updated = int(history[-1].at)
         completed = updated if started and history[-1].phase not in ("pending", "running") else 0
         return {
-            **self._constants,
+            **self._fixed_fields,
             "status": status,
             "updatedAt": updated,
             "startedAt": started,
@@ -69,7 +70,7 @@ class TrainJob:
         }
 
     def detail(self) -> dict[str, Any]:
-        """The job as Get shows it, with the state of each replica."""
+        """Return the job as the `get` call shows it, with the state of each replica."""
         document = self.summary()
         state = document["status"]
         document["config"] = [
@@ -102,7 +103,7 @@ class TrainJob:
         return events
 
     @cached_property
-    def _constants(self) -> dict[str, Any]:
+    def _fixed_fields(self) -> dict[str, Any]:
         form = self.form
         document = {key: value for key, value in to_json(form).items() if key not in _NOT_REPORTED}
         for role, spec in zip(document["config"], self.specs, strict=True):

@@ -1,4 +1,4 @@
-"""The calls about train jobs and their logs."""
+"""Handles the calls about train jobs and their logs."""
 
 import re
 import time
@@ -10,8 +10,8 @@ from pcm.emulators.messages import Request, Response, error_page, file_response
 from pcm.emulators.octopus.api import BASE_PATH, NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.octopus.forms import DeleteForm, EventsForm, ListForm, Role, TrainJobForm
+from pcm.emulators.octopus.job_index import JobIndex
 from pcm.emulators.octopus.records import TrainJob
-from pcm.emulators.octopus.register import Register
 from pcm.emulators.routing import Route
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _JOBS = "/v1/trainmanage/trainjob"
 class Training:
     def __init__(self, site: "OctopusEmulator") -> None:
         self._site = site
-        self.register: Register[TrainJob] = Register(site)
+        self.index: JobIndex[TrainJob] = JobIndex(site)
 
     def routes(self) -> list[Route]:
         tokens = self._site.tokens
@@ -45,15 +45,15 @@ class Training:
             ),
         ]
 
-    def adopt(self, job: Job, workspace: str, user_id: str) -> None:
+    def store_added_job(self, job: Job, workspace: str, user_id: str) -> None:
         """Store a job that no request created."""
         role = Role("", job.command, job.spec_id, job.nodes, 1, 1, job.env)
         form = TrainJobForm(name=job.name, is_distributed=job.nodes > 1, config=[role])
-        self.register.store(TrainJob(job, form, [{}], 0.0, workspace, user_id))
+        self.index.store(TrainJob(job, form, [{}], 0.0, workspace, user_id))
 
     def log(self, id: str, role: int, replica: int) -> bytes:
-        """Empty where there is no log file."""
-        record = self.register.find(id)
+        """Return a replica's log, which is empty if there is no log file."""
+        record = self.index.find(id)
         return record.log(role, replica) if record else b""
 
     def create(self, form: TrainJobForm, request: Request) -> object:
@@ -64,7 +64,7 @@ class Training:
         require(form.resource_pool in site.pools, Error.POOL_NOT_ALLOWED)
         self._check_inputs(form)
         specs = [site.account.spec(role.resource_spec_id) for role in form.config]
-        require(not self.register.name_taken(workspace, form.name), Error.NAME_TAKEN)
+        require(not self.index.name_taken(workspace, form.name), Error.NAME_TAKEN)
         role = form.main_role
         job = site.create_job(
             form.name,
@@ -75,24 +75,24 @@ class Training:
             spec_id=role.resource_spec_id,
             request=parse_json(request.body),
         )
-        self.register.store(TrainJob(job, form, specs, site.preparing_for, workspace))
+        self.index.store(TrainJob(job, form, specs, site.preparing_for, workspace))
         return {"jobId": job.id}
 
     def _get(self, form: NoFields, request: Request) -> object:
-        return {"trainJob": self.register.own(request.path_values["id"]).detail()}
+        return {"trainJob": self.index.require_own(request.path_values["id"]).detail()}
 
     def _list(self, form: ListForm, request: Request) -> object:
-        return self.register.page(form, workspace_of(request), "trainJobs")
+        return self.index.page(form, workspace_of(request), "trainJobs")
 
     def _stop(self, form: NoFields, request: Request) -> object:
-        job = self.register.own(request.path_values["id"]).job
+        job = self.index.require_own(request.path_values["id"]).job
         job.stop_requests += 1
         require(job.stop(), Error.JOB_ALREADY_FINISHED)
         return {"stoppedAt": int(time.time())}
 
     def _delete(self, form: DeleteForm, request: Request) -> object:
         require(form.job_ids)
-        jobs = [self.register.own(id).job for id in form.job_ids]
+        jobs = [self.index.require_own(id).job for id in form.job_ids]
         require(not any(job.active for job in jobs), Error.JOB_NOT_FINISHED)
         for job in jobs:
             job.deleted = True
@@ -101,12 +101,14 @@ class Training:
     def _events(self, form: EventsForm, request: Request) -> object:
         form.validate()
         require(form.id)
-        events = self.register.own(form.id).events(form.task_index, form.replica_index)
+        events = self.index.require_own(form.id).events(form.task_index, form.replica_index)
         return {"totalSize": len(events), "jobEvents": form.of(events) or None}
 
     def _log(self, request: Request) -> Response:
         values = request.path_values
-        log = self.log(values["id"], _index(values["role"]), _index(values["replica"]))
+        log = self.log(
+            values["id"], _folder_number(values["role"]), _folder_number(values["replica"])
+        )
         return file_response(request, log) if log else error_page(404)
 
     def _check_inputs(self, form: TrainJobForm) -> None:
@@ -125,6 +127,6 @@ class Training:
         require(self._site.nfs_allowed or not uses_nfs, Error.NFS_NOT_ALLOWED)
 
 
-def _index(text: str) -> int:
-    """The number in a folder's name, or -1 where no folder could have that name."""
+def _folder_number(text: str) -> int:
+    """Return the number in a folder's name, or -1 if no folder could have that name."""
     return int(text) if re.fullmatch(r"0|[1-9][0-9]{0,8}", text) else -1

@@ -1,4 +1,4 @@
-"""OpenI: its native API, and the gateway in front of it."""
+"""Emulates OpenI: its native API, and the gateway in front of it."""
 
 from pcm.emulators.openi.emulator import OpenIEmulator
 

@@ -44,8 +44,8 @@ class Repository:
 
 
 @dataclass(frozen=True)
-class Offer:
-    """Which specs and images a caller is asking about."""
+class SpecFilter:
+    """The fields of a request that select which specs and images it asks about."""
 
     job_type: str = ""
     compute_source: str = ""
@@ -69,35 +69,40 @@ class Catalogue:
                 return repo
         raise Refused(Code.NOT_FOUND)
 
-    def specs(self, offer: Offer) -> list[Spec]:
-        require(offer.job_type in KINDS and offer.cluster_type in _CLUSTERS)
-        require(offer.compute_source in COMPUTE_SOURCES)
-        inference_off_gpu = offer.job_type == "ONLINEINFERENCE" and offer.compute_source != "GPU"
-        if offer.cluster_type != CLUSTER or inference_off_gpu:
+    def specs(self, spec_filter: SpecFilter) -> list[Spec]:
+        require(spec_filter.job_type in KINDS and spec_filter.cluster_type in _CLUSTERS)
+        require(spec_filter.compute_source in COMPUTE_SOURCES)
+        inference_off_gpu = (
+            spec_filter.job_type == "ONLINEINFERENCE" and spec_filter.compute_source != "GPU"
+        )
+        if spec_filter.cluster_type != CLUSTER or inference_off_gpu:
             return []
-        return [s for s in self._site.specs if s.get("compute_resource") == offer.compute_source]
+        return [
+            s for s in self._site.specs if s.get("compute_resource") == spec_filter.compute_source
+        ]
 
-    def spec(self, offer: Offer, id: int, has_internet: int) -> Spec:
-        for spec in self.specs(offer):
-            if spec.get("id") == id and (has_internet != NEEDS_INTERNET or _online(spec)):
+    def spec(self, spec_filter: SpecFilter, id: int, has_internet: int) -> Spec:
+        for spec in self.specs(spec_filter):
+            if spec.get("id") == id and (has_internet != NEEDS_INTERNET or _has_internet(spec)):
                 return dict(spec)
         raise Refused(Code.SPEC_NOT_AVAILABLE)
 
-    def images(self, offer: Offer) -> dict[str, Any]:
-        images = self._site.images.get(offer.compute_source)
-        return {"images": images or None, "can_use_all_images": offer.compute_source == "GPU"}
+    def images(self, spec_filter: SpecFilter) -> dict[str, Any]:
+        images = self._site.images.get(spec_filter.compute_source)
+        return {"images": images or None, "can_use_all_images": spec_filter.compute_source == "GPU"}
 
-    def creation_required(self, offer: Offer, repo: Repository | None) -> dict[str, Any]:
-        site, specs = self._site, self.specs(offer)
-        active = site.tasks.active(offer.job_type)
+    def creation_required(self, spec_filter: SpecFilter, repo: Repository | None) -> dict[str, Any]:
+        """Return what a client needs before it creates a job: specs, images, balance and limits."""
+        site, specs = self._site, self.specs(spec_filter)
+        active = site.tasks.active(spec_filter.job_type)
         waiting = [task for task in active if task.status == "WAITING"]
         return {
             "specs": {
                 "all": specs or None,
-                "has_internet": [spec for spec in specs if _online(spec)] or None,
+                "has_internet": [spec for spec in specs if _has_internet(spec)] or None,
                 "no_internet": [s for s in specs if s.get("NetworkIncapableQueuesExist")] or None,
             },
-            **self.images(offer),
+            **self.images(spec_filter),
             "point_account": {
                 "account_code": "acct-1",
                 "balance": site.balance,
@@ -110,7 +115,7 @@ class Catalogue:
             "can_create_more": len(active) < site.limit,
             "notebook_limit_count": site.notebook_limit,
             "notebook_can_create_more": site.tasks.notebook_count() < site.notebook_limit,
-            "wait_count": sum(t.form.compute_source == offer.compute_source for t in waiting),
+            "wait_count": sum(t.form.compute_source == spec_filter.compute_source for t in waiting),
             "allowed_worker_num": site.allowed_nodes,
             "branches": list(repo.branches) if repo else None,
             "default_branch": repo.default_branch if repo else "",
@@ -170,7 +175,7 @@ def _spec(
         "gpu_mem_gi_b": card_memory,
         "share_mem_gi_b": 16 * cards,
         "unit_price": price,
-        # This describes just one of the spec's queues, so it misleads where they differ.
+        # This field describes only one of the spec's queues, so it misleads if they differ.
         "has_internet": 1 if offline else NEEDS_INTERNET,
         "enable_visualization": False,
         "NetworkCapableQueuesExist": online,
@@ -180,5 +185,5 @@ def _spec(
     }
 
 
-def _online(spec: Spec) -> bool:
+def _has_internet(spec: Spec) -> bool:
     return bool(spec.get("NetworkCapableQueuesExist"))

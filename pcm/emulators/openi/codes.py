@@ -1,10 +1,10 @@
-"""OpenI's refusals, before either dialect has put them on the wire."""
+"""OpenI's error codes. Each dialect puts them on the wire in its own way."""
 
 from enum import IntEnum
 
 
 class Code(IntEnum):
-    """Those from 400 to 599 are HTTP statuses; the rest come inside an HTTP 200."""
+    """The codes from 400 to 599 are HTTP statuses. The others come in the body of an HTTP 200."""
 
     BAD_REQUEST = 400
     UNAUTHORIZED = 401
@@ -68,7 +68,7 @@ class Refused(Exception):
 
     @property
     def envelope(self) -> dict[str, object]:
-        # The site translates its messages, so a client can rely on the code alone.
+        # The site translates its messages, so a client can rely only on the code.
         return {"code": self.code, "msg": f"操作失败：{self.code.words}", "data": self.data}
 
 

@@ -1,4 +1,4 @@
-"""Creating a job: the lock, the checks in the site's order, and the hand-over."""
+"""Creates jobs: takes the lock, runs the site's checks in order, and hands over to the cluster."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pcm.emulators.binding import parse_json
 from pcm.emulators.messages import Request
-from pcm.emulators.openi.catalogue import COMPUTE_SOURCES, MAX_INPUTS, Offer, Repository, Spec
+from pcm.emulators.openi.catalogue import COMPUTE_SOURCES, MAX_INPUTS, Repository, Spec, SpecFilter
 from pcm.emulators.openi.codes import Code, require
 from pcm.emulators.openi.forms import CLUSTER, KINDS, CreateForm
 from pcm.emulators.openi.records import FINAL, Task
@@ -22,7 +22,7 @@ NOTEBOOK_SECONDS = 4 * 3600
 class Creation:
     def __init__(self, site: "OpenIEmulator") -> None:
         self._site = site
-        self._lock_holders: dict[str, Request] = {}
+        self._lock_owners: dict[str, Request] = {}
 
     def create(self, form: CreateForm, repo: Repository, request: Request) -> dict[str, Any]:
         had_lock = self._release(form.job_type, request)
@@ -31,14 +31,14 @@ class Creation:
         require(form.job_type in KINDS and form.cluster == CLUSTER)
         require(form.compute_source in COMPUTE_SOURCES)
         require(had_lock, Code.FAILED)
-        spec = _Checks(self._site, form, repo).run()
+        spec = _CreateChecks(self._site, form, repo).run()
         task = self._launch(form, repo, spec, parse_json(request.body))
         return {"id": int(task.job.id), "status": ""}
 
     def restart(self, old: Task) -> dict[str, Any]:
         require(old.job.kind != "train", Code.SYSTEM_ERROR)
         require(old.status in FINAL, Code.JOB_NOT_FINISHED)
-        checks = _Checks(self._site, old.form, old.repo)
+        checks = _CreateChecks(self._site, old.form, old.repo)
         checks.limit()
         task = self._launch(old.form, old.repo, checks.affordable_spec(), old.job.request)
         task.preparing_for = 0.0
@@ -47,26 +47,27 @@ class Creation:
 
     @contextmanager
     def locking(self, job_type: str, request: Request) -> Iterator[None]:
-        """Hold the account's lock on this type, if it is free, until the create is handled."""
+        """Take the account's lock on this job type, if it is free, until the create is handled."""
         with self._site.lock:
-            self._lock_holders.setdefault(job_type, request)
+            self._lock_owners.setdefault(job_type, request)
         try:
             yield
         finally:
             self._release(job_type, request)
 
     def _release(self, job_type: str, request: Request) -> bool:
+        """Release the lock if this request owns it, and return whether it did."""
         with self._site.lock:
-            held = self._lock_holders.get(job_type) is request
-            if held:
-                del self._lock_holders[job_type]
-            return held
+            had_lock = self._lock_owners.get(job_type) is request
+            if had_lock:
+                del self._lock_owners[job_type]
+            return had_lock
 
     def _launch(self, form: CreateForm, repo: Repository, spec: Spec, body: dict[str, Any]) -> Task:
-        site, kind, fault = self._site, KINDS[form.job_type], self._hand_over_fault(form)
+        site, kind, failure = self._site, KINDS[form.job_type], self._hand_over_failure(form)
         job = site.create_job(
             form.display_job_name,
-            held=fault is not None,
+            held=failure is not None,
             endless=kind != "train",
             kind=kind,
             params={each.label: each.value for each in form.parameters},
@@ -77,12 +78,12 @@ class Creation:
         )
         task = Task(job, form, repo, spec, site.username, site.preparing_for)
         site.tasks.store(task)
-        if fault is not None:
-            site.fail_hand_over(job.id, fault)
+        if failure is not None:
+            site.fail_hand_over(job.id, failure)
         return task
 
-    def _hand_over_fault(self, form: CreateForm) -> str | None:
-        """What the create call accepts, but the cluster then refuses."""
+    def _hand_over_failure(self, form: CreateForm) -> str | None:
+        """Return why the cluster will refuse this accepted job, or None if it will not."""
         if not form.branch_name:
             return "the code could not be fetched: no branch was given"
         if form.image_id:
@@ -97,12 +98,15 @@ class Creation:
 
 
 @dataclass(frozen=True)
-class _Checks:
+class _CreateChecks:
+    """The checks of a create. Each method checks one thing, and raises `Refused` if it fails."""
+
     site: "OpenIEmulator"
     form: CreateForm
     repo: Repository
 
     def run(self) -> Spec:
+        """Run the checks in the site's order for this job type, and return the job's spec."""
         before, after = {
             "TRAIN": (
                 (self.params, self.branch, self.boot_file, self.nodes, self.limit, self.name),
@@ -113,7 +117,7 @@ class _Checks:
                 (self.datasets, self.branch, self.models),
             ),
             "DEBUG": (
-                (self.limit, self.name, self.debug_cap),
+                (self.limit, self.name, self.notebook_limit),
                 (self.datasets, self.branch, self.models),
             ),
         }[self.form.job_type]
@@ -159,14 +163,14 @@ class _Checks:
         taken = self.site.tasks.name_taken(self.repo, form.job_type, form.display_job_name)
         require(not taken, Code.NAME_TAKEN)
 
-    def debug_cap(self) -> None:
+    def notebook_limit(self) -> None:
         site = self.site
         require(site.tasks.notebook_count() < site.notebook_limit, Code.TOO_MANY_DEBUG_JOBS)
 
     def affordable_spec(self) -> Spec:
         site, form = self.site, self.form
-        offer = Offer(form.job_type, form.compute_source, form.cluster)
-        spec = site.catalogue.spec(offer, form.spec_id, form.has_internet)
+        spec_filter = SpecFilter(form.job_type, form.compute_source, form.cluster)
+        spec = site.catalogue.spec(spec_filter, form.spec_id, form.has_internet)
         cost = spec.get("unit_price", 0) * form.nodes
         require(not site.pay_switch or site.balance >= cost, Code.NOT_ENOUGH_POINTS)
         return spec

@@ -1,4 +1,4 @@
-"""What the two dialects do alike, once each has read a request in its own way."""
+"""The handlers that the native and gateway dialects share. Each reads requests in its own way."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""An OpenI site with one account."""
+"""The OpenI emulator, which has one account."""
 
 import itertools
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from pcm.emulators.openi.catalogue import Catalogue, Spec, default_images, defau
 from pcm.emulators.openi.codes import Code, Refused
 from pcm.emulators.openi.creation import Creation
 from pcm.emulators.openi.forms import CLUSTER, KINDS, CreateForm
-from pcm.emulators.openi.gateway import Gateway, KeyStyle, Spelling
+from pcm.emulators.openi.gateway import Gateway, KeyStyle, RequestFormat
 from pcm.emulators.openi.native import NativeApi
 from pcm.emulators.openi.records import Task
 from pcm.emulators.openi.tasks import Tasks
@@ -22,11 +22,12 @@ _JOB_TYPES = {kind: job_type for job_type, kind in KINDS.items()}
 
 
 class OpenIEmulator(Emulator):
-    """`url` is the site's root, with one dialect under `/api/v1`.
+    """Emulates an OpenI site. `url` is its root, and one dialect is served under `/api/v1`.
 
-    The last four options spell the gateway's requests: the token's query parameter, the style of
-    the keys such as `UserName`, that of a create's own fields, and the object that holds those
-    fields if they do not sit beside `UserName`.
+    The last four options set the format of the gateway's requests. `token_param` is the token's
+    query parameter. `keys` is the style of keys such as `UserName`, and `task_keys` is the style of
+    a create's own fields. `task_object` is the key of the object that contains those fields, or
+    None if they are beside `UserName`.
     """
 
     def __init__(
@@ -70,9 +71,9 @@ class OpenIEmulator(Emulator):
         self.tasks = Tasks(self)
         self.creation = Creation(self)
         self._ids = itertools.count(4711)
-        spelling = Spelling(token_param, keys, task_keys, task_object)
+        request_format = RequestFormat(token_param, keys, task_keys, task_object)
         self._api: Gateway | NativeApi = (
-            Gateway(self, spelling) if dialect == "gateway" else NativeApi(self)
+            Gateway(self, request_format) if dialect == "gateway" else NativeApi(self)
         )
 
     def settings(self) -> dict[str, Any]:
@@ -102,7 +103,7 @@ class OpenIEmulator(Emulator):
             return job
 
     def hand_over(self, id: str) -> None:
-        """End a job's `PREPARING` now."""
+        """Hand a job over to the cluster now, which ends its `PREPARING` status."""
         self.tasks.records[id].preparing_for = 0.0
 
     def fail_hand_over(self, id: str, reason: str) -> None:
@@ -112,7 +113,7 @@ class OpenIEmulator(Emulator):
             self.tasks.records[id].hand_over_failed = True
 
     def access_token(self, id: str) -> str:
-        """The token in a notebook's URL."""
+        """Return the token in a notebook's URL."""
         return self.tasks.records[id].access_token
 
     def routes(self) -> list[Route]:

@@ -1,4 +1,4 @@
-"""The create request, and the rules that it must meet on its own."""
+"""The body of a create request, and the checks that need nothing but that body."""
 
 import re
 from dataclasses import dataclass, field
@@ -69,7 +69,7 @@ class CreateForm(GatewayForm):
 
     @property
     def parameters(self) -> list[Parameter]:
-        """Those that reach the job."""
+        """The parameters that reach the job. Only a train job gets any."""
         if self.job_type != "TRAIN" or not self.params:
             return []
         try:

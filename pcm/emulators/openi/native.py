@@ -7,17 +7,17 @@ from typing import TypeVar
 
 from pcm.emulators.binding import BindingError, from_any_case, parse_json
 from pcm.emulators.messages import Request, Response, json_response
-from pcm.emulators.openi.catalogue import Offer, Repository
+from pcm.emulators.openi.catalogue import Repository, SpecFilter
 from pcm.emulators.openi.codes import Code, Refused, require, success
 from pcm.emulators.openi.dialect import Dialect
 from pcm.emulators.openi.forms import CreateForm, native_key
 from pcm.emulators.openi.records import Task
-from pcm.emulators.openi.tasks import integer
+from pcm.emulators.openi.tasks import int_or_zero
 from pcm.emulators.routing import Route
 
 _Form = TypeVar("_Form")
 _Handler = Callable[[Request], object]
-"""Gives the envelope's data, or a `Response` that goes without one."""
+"""A handler returns the envelope's data, or a `Response` that is sent without an envelope."""
 
 _REPOS_PER_PAGE = 30
 _MAX_REPOS_PER_PAGE = 50
@@ -32,7 +32,7 @@ class NativeApi(Dialect):
     def routes(self) -> list[Route]:
         site, tasks, task = self._site, self._site.tasks, self._task
         in_both_places: list[tuple[str, str, str, _Handler]] = [
-            ("specs", "GET", "/creation/required", self._required),
+            ("specs", "GET", "/creation/required", self._creation_required),
             ("images", "GET", "/creation/image_by_spec", self._images),
             ("get", "GET", "", lambda r: task(r).detail()),
             ("get", "GET", "/brief", lambda r: task(r).brief()),
@@ -95,21 +95,23 @@ class NativeApi(Dialect):
         return self._site.catalogue.repository(values["owner"], values["repo"])
 
     def _task(self, request: Request) -> Task:
-        return self._site.tasks.own(request.query.get("id", ""))
+        return self._site.tasks.require_own(request.query.get("id", ""))
 
-    def _required(self, request: Request) -> object:
+    def _creation_required(self, request: Request) -> object:
         repo = self._repository(request) if request.path_values else None
-        return self._site.catalogue.creation_required(_offer(request), repo)
+        return self._site.catalogue.creation_required(_spec_filter(request), repo)
 
     def _images(self, request: Request) -> object:
-        catalogue, offer, query = self._site.catalogue, _offer(request), request.query
-        catalogue.spec(offer, integer(query.get("spec_id")), integer(query.get("has_internet")))
-        return catalogue.images(offer)
+        catalogue, spec_filter, query = self._site.catalogue, _spec_filter(request), request.query
+        catalogue.spec(
+            spec_filter, int_or_zero(query.get("spec_id")), int_or_zero(query.get("has_internet"))
+        )
+        return catalogue.images(spec_filter)
 
     def _log(self, request: Request) -> object:
         task = self._task(request)
         return {
-            "content": self._site.tasks.log(task, integer(request.query.get("node_id"))),
+            "content": self._site.tasks.log(task, int_or_zero(request.query.get("node_id"))),
             "can_log_download": task.on_cluster,
             "start_line": "",
             "end_line": "",
@@ -117,7 +119,7 @@ class NativeApi(Dialect):
         }
 
     def _download(self, request: Request) -> Response:
-        task, node = self._task(request), integer(request.query.get("node_id"))
+        task, node = self._task(request), int_or_zero(request.query.get("node_id"))
         require(task.on_cluster and 0 <= node < task.job.nodes, Code.NOT_FOUND)
         return Response(200, task.job.log, {"Content-Type": "text/plain"})
 
@@ -125,7 +127,7 @@ class NativeApi(Dialect):
         tasks, failed = self._site.tasks, []
         for id in _body(_Batch, request).id:
             try:
-                tasks.delete(tasks.own(str(id)))
+                tasks.delete(tasks.require_own(str(id)))
             except Refused:
                 failed.append(id)
         if failed:
@@ -136,7 +138,7 @@ class NativeApi(Dialect):
         return json_response({"id": 7, "login": name, "username": name})
 
     def _repos(self, request: Request) -> Response:
-        page, size = (max(integer(request.query.get(key)), 0) for key in ("page", "limit"))
+        page, size = (max(int_or_zero(request.query.get(key)), 0) for key in ("page", "limit"))
         size = min(size or _REPOS_PER_PAGE, _MAX_REPOS_PER_PAGE)
         first = max(page - 1, 0) * size
         repos = self._site.catalogue.repositories()[first : first + size]
@@ -146,9 +148,9 @@ class NativeApi(Dialect):
         return json_response(self._repository(request).document())
 
 
-def _offer(request: Request) -> Offer:
+def _spec_filter(request: Request) -> SpecFilter:
     keys = ("job_type", "compute_source", "cluster_type")
-    return Offer(*(request.query.get(key, "") for key in keys))
+    return SpecFilter(*(request.query.get(key, "") for key in keys))
 
 
 def _body(form: type[_Form], request: Request) -> _Form:

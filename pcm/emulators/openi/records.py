@@ -59,7 +59,7 @@ class Task:
         return not self.hand_over_failed and self.status not in NOT_HANDED_OVER
 
     def stored_status(self, max_age: float = 0.0) -> str:
-        """The status in the site's database, refreshed if it is older than `max_age`."""
+        """Return the status in the site's database, refreshing it if it is older than `max_age`."""
         now = time.time()
         if now - self._stored[0] >= max_age:
             self._stored = (now, self.status)
@@ -67,7 +67,7 @@ class Task:
 
     def brief(self, max_age: float = 0.0) -> dict[str, Any]:
         return {
-            **self._shared(self.stored_status(max_age)),
+            **self._common_fields(self.stored_status(max_age)),
             "acc_card_type": self.spec.get("acc_card_type", ""),
             "ai_center_code": "east",
             "label_name": self.form.label_names,
@@ -76,7 +76,7 @@ class Task:
         }
 
     def row(self, max_age: float) -> dict[str, Any]:
-        """The job as a list shows it."""
+        """Return the job as a list shows it."""
         brief, repo = self.brief(max_age), self.repo
         where = {"repo_id": repo.id, "repo_name": repo.name, "owner_name": repo.owner}
         return {"task": brief, **where, "can_modify": True, "can_delete": brief["status"] in FINAL}
@@ -88,7 +88,7 @@ class Task:
             for each in form.parameters
         ]
         task = {
-            **self._shared(status),
+            **self._common_fields(status),
             "spec": self.spec or None,
             "parameters": {"parameter": parameters} if parameters else None,
             "dataset_list": [{"uuid": id} for id in form.datasets] or None,
@@ -128,14 +128,14 @@ class Task:
         exit_note = f"exit code {job.exit_code}" if job.phase == "failed" else ""
         return f"{text}\n{job.message or exit_note}"
 
-    def _shared(self, status: str) -> dict[str, Any]:
+    def _common_fields(self, status: str) -> dict[str, Any]:
         job = self.job
         handed_over = status not in NOT_HANDED_OVER and not self.hand_over_failed
         started = int(job.started_at or 0) if handed_over else 0
         ended = int(job.ended_at or 0) if status in FINAL else 0
         minutes, seconds = divmod((ended or int(time.time())) - started if started else 0, 60)
         return {
-            **self._constants,
+            **self._fixed_fields,
             "job_id": f"c2n{int(job.id):x}" if handed_over else "",
             "ai_center": "East Centre" if handed_over else "",
             "status": status,
@@ -146,7 +146,7 @@ class Task:
         }
 
     @cached_property
-    def _constants(self) -> dict[str, Any]:
+    def _fixed_fields(self) -> dict[str, Any]:
         form = self.form
         return {
             "id": int(self.job.id),

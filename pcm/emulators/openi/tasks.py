@@ -1,4 +1,4 @@
-"""The site's jobs, and what can be done with one that exists."""
+"""Stores the site's jobs, and handles the calls about jobs that already exist."""
 
 import bisect
 import re
@@ -37,30 +37,30 @@ class Tasks:
             self._by_type[job_type].append(task)
             self._unended[job_type].append(task)
 
-    def own(self, id: str) -> Task:
-        """Someone else's job, a deleted one and an unknown id are all refused alike."""
+    def require_own(self, id: str) -> Task:
+        """Return the user's job with this id. Refuse a foreign, deleted or unknown one with 403."""
         require(self._site.find_job(id), Code.FORBIDDEN)
         task = self.records[id]
         require(task.user == self._site.username, Code.FORBIDDEN)
         return task
 
     def active(self, job_type: str) -> list[Task]:
-        """The user's jobs that count towards the limit."""
+        """Return the user's jobs of this type that count towards the limit."""
         unended = self._unended[job_type]
         unended[:] = [task for task in unended if task.job.active]
         return [task for task in unended if task.status in ACTIVE]
 
     def has_room(self, job_type: str) -> bool:
         limit = self._site.limit
-        # Under a generous limit, a create need not look at every job.
+        # The first test is cheap, and under a high limit it saves reading every job's status.
         return len(self._unended[job_type]) < limit or len(self.active(job_type)) < limit
 
     def notebook_count(self) -> int:
         return sum(not task.job.deleted for task in self._by_type["DEBUG"])
 
     def name_taken(self, repo: Repository, job_type: str, name: str) -> bool:
-        namesakes = self._by_name.get((repo.owner, repo.name, job_type, name), [])
-        return any(not task.job.deleted for task in namesakes)
+        same_name = self._by_name.get((repo.owner, repo.name, job_type, name), [])
+        return any(not task.job.deleted for task in same_name)
 
     def endpoint_taken(self, end_point: str) -> bool:
         return any(task.form.end_point == end_point for task in self.active("ONLINEINFERENCE"))
@@ -69,7 +69,7 @@ class Tasks:
         site = self._site
         tasks = [task for task in self._listable() if task.user == site.username]
         tasks = self._with_status(self._matching(tasks, query), query)
-        page, size = max(integer(query.get("page")), 1), integer(query.get("pageSize"))
+        page, size = max(int_or_zero(query.get("page")), 1), int_or_zero(query.get("pageSize"))
         if not 1 <= size <= MAX_PAGE_SIZE:
             size = DEFAULT_PAGE_SIZE
         rows = [task.row(site.refresh_every) for task in tasks[(page - 1) * size : page * size]]
@@ -99,7 +99,7 @@ class Tasks:
         return task.log_text(node)
 
     def service_url(self, task: Task) -> str:
-        """It is given out while the job still waits, before it works."""
+        """Return a service's URL, which the site gives out even while the job is still waiting."""
         require(task.job.kind == "service" and task.on_cluster, Code.SYSTEM_ERROR)
         require(task.job.active and task.job.id not in self._site.loading, Code.FAILED)
         return f"https://svc.example.test/{task.form.end_point or task.job.id}"
@@ -112,7 +112,7 @@ class Tasks:
         return f"https://nb.example.test/{task.job.id}/lab?token={token}&ptoken={token[::-1]}"
 
     def _listable(self) -> list[Task]:
-        """Newest first."""
+        """Return the jobs that a list may show, newest first."""
         jobs = self._site.listable(task.job for task in reversed(self._by_age))
         return [self.records[job.id] for job in jobs]
 
@@ -140,6 +140,6 @@ class Tasks:
         return [task for task in tasks if task.stored_status(max_age) in included]
 
 
-def integer(text: str | None) -> int:
-    """What is not a number in a query string counts as 0."""
+def int_or_zero(text: str | None) -> int:
+    """Return a query value as an integer, or 0 if it is missing or not a number."""
     return int(text) if text and re.fullmatch(r"-?[0-9]{1,18}", text) else 0

@@ -1,27 +1,27 @@
-from benchmarks.chaos.load import PLATFORMS, plan_orders
-from benchmarks.chaos.schedule import Kind, Moment, plan_faults
+from benchmarks.chaos.load import PLATFORMS, plan_jobs
+from benchmarks.chaos.schedule import FaultKind, Moment, plan_faults
 
 
 def test_a_seed_decides_the_jobs_and_the_faults():
-    assert plan_orders(1, 50, 30) == plan_orders(1, 50, 30) != plan_orders(2, 50, 30)
+    assert plan_jobs(1, 50, 30) == plan_jobs(1, 50, 30) != plan_jobs(2, 50, 30)
     assert plan_faults(1, 50, 30, 5) == plan_faults(1, 50, 30, 5) != plan_faults(2, 50, 30, 5)
 
 
-def test_a_short_run_meets_every_kind_of_fault_and_every_platform():
-    assert {fault.kind for fault in plan_faults(1, 22, 30, 5)} == set(Kind)
-    assert {order.platform for order in plan_orders(1, 100, 30)} == {*PLATFORMS, None}
+def test_a_short_run_includes_every_kind_of_fault_and_every_platform():
+    assert {fault.kind for fault in plan_faults(1, 22, 30, 5)} == set(FaultKind)
+    assert {planned.platform for planned in plan_jobs(1, 100, 30)} == {*PLATFORMS, None}
 
 
 def test_a_freeze_outlasts_the_lease():
     faults = plan_faults(1, 100, 300, lease=20)
-    assert min(fault.lasts for fault in faults if fault.kind is Kind.FREEZE_WORKER) > 20
+    assert min(fault.lasts for fault in faults if fault.kind is FaultKind.FREEZE_WORKER) > 20
 
 
-def test_a_short_run_threatens_twins_where_names_may_repeat():
+def test_a_short_run_can_cause_duplicates_where_names_may_repeat():
     planned = {(fault.kind, fault.queue, fault.moment) for fault in plan_faults(5, 22, 30, 5)}
     assert planned >= {
-        (Kind.FREEZE_WORKER, "c2net", Moment.BEFORE_LEASE_CHECK),
-        (Kind.FREEZE_WORKER, "cloudbrain", Moment.BEFORE_SEND),
-        (Kind.LOSE_REPLIES, "cloudbrain", Moment.ANY),
-        (Kind.LIST_LATE, "c2net", Moment.ANY),
+        (FaultKind.FREEZE_WORKER, "c2net", Moment.BEFORE_LEASE_CHECK),
+        (FaultKind.FREEZE_WORKER, "cloudbrain", Moment.BEFORE_SEND),
+        (FaultKind.LOSE_REPLIES, "cloudbrain", Moment.ANY),
+        (FaultKind.LIST_LATE, "c2net", Moment.ANY),
     }

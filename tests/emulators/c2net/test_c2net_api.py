@@ -90,7 +90,7 @@ def test_parameters_go_only_to_a_boot_file(emu, api):
     assert emu.job(api.create(**fields)).params == {}
 
 
-def test_a_resend_after_a_lost_reply_makes_a_twin(emu, api):
+def test_a_resend_after_a_lost_reply_makes_a_duplicate(emu, api):
     emu.faults.inject(DropReply())
     with pytest.raises(requests.ConnectionError):
         api.create()

@@ -142,6 +142,6 @@ def test_jupyter_lab_makes_a_notebook_and_counts_in_its_queue(emu, api):
     assert [queues[code]["JobScheduleInfo"]["Running"] for code in ("a100", "openidgx")] == [1, 0]
 
 
-def test_public_and_own_images_are_listed_apart(api):
+def test_public_and_own_images_are_listed_separately(api):
     paths = [f"v1/image/{which}/?pageIndex=1&pageSize=5" for which in ("public/list", "list")]
     assert [[row["name"] for row in api.payload(p)["rows"]] for p in paths] == [["torch"], ["own"]]

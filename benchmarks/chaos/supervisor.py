@@ -1,4 +1,8 @@
-"""Beat and the workers: `celery -A workers`, forked from a parent that has done the imports."""
+"""Starts, kills, freezes and restarts beat and the workers.
+
+Each runs `celery -A workers`, and is forked from a server process that has already done the
+imports.
+"""
 
 import multiprocessing
 import os
@@ -21,14 +25,15 @@ from pcm.domain.duties import CONTROL_QUEUE, queue_name
 
 BEAT = "beat"
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# A worker that starts while the database is down ends with this, for its supervisor to retry.
-_NO_DATABASE = 3
+# A worker that starts while the database is down exits with this code, and expects a restart.
+_NO_DATABASE_EXIT_CODE = 3
 
 
-def fork_server() -> ForkServerContext:
+def start_fork_server() -> ForkServerContext:
     forks = multiprocessing.get_context("forkserver")
     forks.set_forkserver_preload([__name__, "tests.support.preload"])
-    # It inherits this, and so outlasts a signal to the whole group: only it can reap its children.
+    # The fork server inherits these ignored signals, and so survives a signal to the whole process
+    # group. It has to, because no other process can reap its children.
     handlers = {each: signal.signal(each, signal.SIG_IGN) for each in ENDING_SIGNALS}
     forkserver.ensure_running()
     for each, handler in handlers.items():
@@ -40,49 +45,50 @@ def queue_of(name: str) -> str:
     return CONTROL_QUEUE if name == CONTROL else queue_name(name)
 
 
-class Victim(NamedTuple):
+class AffectedProcess(NamedTuple):
     pid: int | None
-    on_target: bool
+    hit_create: bool
 
 
-class Member:
-    """One place in the fleet, which outlasts the processes that fill it."""
+class SupervisedProcess:
+    """Beat or one worker. It keeps its name when its process is replaced by a new one."""
 
-    def __init__(self, fleet: "Fleet", name: str, arguments: list[str]) -> None:
+    def __init__(self, supervisor: "Supervisor", name: str, arguments: list[str]) -> None:
         self.name = name
-        self._fleet, self._arguments = fleet, arguments
+        self._fleet, self._arguments = supervisor, arguments
         self._tripwire = Tripwire()
-        self._struck = threading.Lock()
+        self._fault_lock = threading.Lock()
         self._start()
 
     @contextmanager
-    def killed(self, moment: Moment) -> Iterator[Victim]:
-        with self._struck:
-            self._revive()
-            with self._tripwire.holding(moment) as on_target:
+    def killed(self, moment: Moment) -> Iterator[AffectedProcess]:
+        with self._fault_lock:
+            self._restart_if_ended()
+            with self._tripwire.holding(moment) as hit_create:
                 self.end()
             try:
-                yield Victim(self._process.pid, on_target)
+                yield AffectedProcess(self._process.pid, hit_create)
             finally:
                 self._start()
 
     @contextmanager
-    def frozen(self, moment: Moment) -> Iterator[Victim]:
-        with self._struck:
-            self._revive()
-            with self._tripwire.holding(moment) as on_target:
+    def frozen(self, moment: Moment) -> Iterator[AffectedProcess]:
+        with self._fault_lock:
+            self._restart_if_ended()
+            with self._tripwire.holding(moment) as hit_create:
                 self._signal(signal.SIGSTOP)
             try:
-                yield Victim(self._process.pid, on_target)
+                yield AffectedProcess(self._process.pid, hit_create)
             finally:
                 self._signal(signal.SIGCONT)
 
     def supervise(self) -> None:
-        if self._struck.acquire(blocking=False):
+        """Restart the process if it has ended, unless a fault is being injected into it."""
+        if self._fault_lock.acquire(blocking=False):
             try:
-                self._revive()
+                self._restart_if_ended()
             finally:
-                self._struck.release()
+                self._fault_lock.release()
 
     def end(self) -> None:
         self._signal(signal.SIGKILL)
@@ -92,45 +98,52 @@ class Member:
         if self._process.pid and self._process.exitcode is None:
             os.kill(self._process.pid, number)
 
-    def _revive(self) -> None:
+    def _restart_if_ended(self) -> None:
         if (code := self._process.exitcode) is not None:
-            if code != _NO_DATABASE:
+            if code != _NO_DATABASE_EXIT_CODE:
                 self._fleet.crashes.append(f"{self.name} ended with status {code}")
             self._start()
 
     def _start(self) -> None:
-        fleet = self._fleet
-        given = (fleet.folder, self.name, self._arguments, self._tripwire, fleet.sabotage)
-        self._process = fleet.forks.Process(target=_run_celery, args=given)
+        supervisor = self._fleet
+        run_arguments = (
+            supervisor.folder,
+            self.name,
+            self._arguments,
+            self._tripwire,
+            supervisor.sabotage,
+        )
+        self._process = supervisor.forks.Process(target=_run_celery, args=run_arguments)
         self._process.start()
 
 
-class Fleet:
+class Supervisor:
     def __init__(self, forks: ForkServerContext, folder: Path, sabotage: Sabotage | None) -> None:
         self.forks, self.folder, self.sabotage = forks, folder, sabotage
         self.crashes: list[str] = []
-        self.members: dict[str, Member] = {}
+        self.processes: dict[str, SupervisedProcess] = {}
 
     def start(self) -> None:
-        self.members[BEAT] = Member(self, BEAT, ["beat"])
+        self.processes[BEAT] = SupervisedProcess(self, BEAT, ["beat"])
         for queue in QUEUES:
             for name in (f"{queue}-{number}" for number in range(WORKERS_PER_QUEUE)):
                 arguments = ["worker", "-Q", queue_of(queue), "-n", f"{name}@%h"]
-                self.members[name] = Member(self, name, arguments)
+                self.processes[name] = SupervisedProcess(self, name, arguments)
 
     def supervise(self) -> None:
-        for member in self.members.values():
-            member.supervise()
+        for process in self.processes.values():
+            process.supervise()
 
     def close(self) -> None:
-        for member in self.members.values():
-            member.end()
+        for process in self.processes.values():
+            process.end()
 
 
 def _run_celery(
     folder: Path, name: str, arguments: list[str], tripwire: Tripwire, sabotage: Sabotage | None
 ) -> None:
-    # Ctrl-C is for the harness, which then ends each process by its id.
+    # Leave the harness's process group, so that Ctrl-C reaches only the harness. The harness then
+    # ends each process by its id.
     os.setpgid(0, 0)
     threading.Thread(target=_end_with_harness, daemon=True).start()
     with (folder / f"{name}.log").open("ab") as log:

@@ -1,7 +1,7 @@
-"""The baseline: a task and an ORM transaction for each of schedule, submit and poll.
+"""The baseline: a plain Celery app with a task for each of schedule, submit and poll.
 
-It has a pooled session and late acknowledgements. It is spared PCM's leases, quotas, events and
-ledger, and it stores no results and sends no task events.
+Each task has one ORM transaction. The app uses a pooled session and late acknowledgements. It has
+none of PCM's leases, quotas, events or ledger, and it stores no results and sends no task events.
 """
 
 import json
@@ -15,10 +15,10 @@ from celery import Celery
 from sqlalchemy import JSON, create_engine, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-SETTINGS = json.loads(os.environ.get("TEXTBOOK", "{}"))
+SETTINGS = json.loads(os.environ.get("BASELINE_SETTINGS", "{}"))
 THREADS = 8
 
-app = Celery("textbook", broker=SETTINGS.get("broker_url"))
+app = Celery("baseline", broker=SETTINGS.get("broker_url"))
 app.conf.update(task_ignore_result=True, task_acks_late=True)
 
 
@@ -27,14 +27,14 @@ class Base(DeclarativeBase):
 
 
 class Spec(Base):
-    __tablename__ = "textbook_specs"
+    __tablename__ = "baseline_specs"
     id: Mapped[str] = mapped_column(primary_key=True)
     card: Mapped[str]
     price: Mapped[int]
 
 
 class Job(Base):
-    __tablename__ = "textbook_jobs"
+    __tablename__ = "baseline_jobs"
     id: Mapped[str] = mapped_column(primary_key=True)
     document: Mapped[dict[str, Any]] = mapped_column(JSON)
     spec_id: Mapped[str]
@@ -43,7 +43,7 @@ class Job(Base):
 
 
 class Octopus:
-    """The bare HTTP calls."""
+    """A minimal Octopus client, which makes the HTTP calls and nothing else."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._base, self._pool = settings["url"] + "/openaiserver/v1", settings["pool"]

@@ -1,4 +1,4 @@
-"""The jobs of one kind. Each kind has its own ids, names and list."""
+"""Stores and finds the jobs of one kind. Each kind has its own ids, names and list."""
 
 import bisect
 import math
@@ -27,7 +27,7 @@ class Record(Protocol):
 _Record = TypeVar("_Record", bound=Record)
 
 
-class Register(Generic[_Record]):
+class JobIndex(Generic[_Record]):
     def __init__(self, site: Emulator) -> None:
         self._site = site
         self.records: dict[str, _Record] = {}
@@ -37,13 +37,14 @@ class Register(Generic[_Record]):
     def store(self, record: _Record) -> None:
         job, scope = record.job, (record.user_id, record.workspace)
         self.records[job.id] = record
-        bisect.insort(self._by_age[scope], job, key=_creation)
+        bisect.insort(self._by_age[scope], job, key=_created_at)
         self._by_name.setdefault((*scope, job.name.lower()), []).append(job)
 
     def find(self, id: str) -> _Record | None:
         return self.records.get(id) if self._site.find_job(id) else None
 
-    def own(self, id: str) -> _Record:
+    def require_own(self, id: str) -> _Record:
+        """Return the record with this id. Refuse the call if it is missing or another user's."""
         record = self.find(id)
         if record is None:
             raise Refused(Error.RECORD_NOT_FOUND)
@@ -51,16 +52,16 @@ class Register(Generic[_Record]):
         return record
 
     def name_taken(self, workspace: str, name: str) -> bool:
-        namesakes = self._by_name.get((USER_ID, workspace, name.lower()), [])
-        return any(not job.deleted for job in namesakes)
+        same_name = self._by_name.get((USER_ID, workspace, name.lower()), [])
+        return any(not job.deleted for job in same_name)
 
     def page(self, form: ListForm, workspace: str, key: str) -> dict[str, Any]:
-        """The payload of a list, with its rows under `key`."""
+        """Return the payload of a list call, with its rows under `key`."""
         form.validate()
         require(not form.order_by, Error.DATABASE_READ_FAILED)
         jobs = self._by_age.get((USER_ID, workspace), [])
         since, until = float(form.created_at_gte), form.created_at_lt or math.inf
-        first, last = (bisect.bisect_left(jobs, at, key=_creation) for at in (since, until))
+        first, last = (bisect.bisect_left(jobs, at, key=_created_at) for at in (since, until))
         jobs = self._site.listable(reversed(jobs[first:last]))
         if form.search_key:
             matches = like(form.search_key)
@@ -71,5 +72,5 @@ class Register(Generic[_Record]):
         return {"totalSize": len(jobs), key: rows or None}
 
 
-def _creation(job: Job) -> float:
+def _created_at(job: Job) -> float:
     return job.created_at

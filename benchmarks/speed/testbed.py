@@ -1,4 +1,4 @@
-"""Private servers, and PCM on them with its default settings."""
+"""Starts private PostgreSQL and Redis servers, and runs PCM on them with its default settings."""
 
 import os
 import subprocess
@@ -29,14 +29,16 @@ _LONGEST_WAIT_SECONDS = 1200
 
 
 class DurablePostgres(Postgres):
-    """With PostgreSQL's own defaults, where the tests' server trades them for speed."""
+    """PostgreSQL with its own defaults, which the tests' server gives up for speed."""
 
     def _command(self) -> list[Any]:
         defaults = ["--fsync=on", "--full_page_writes=on", "--shared_buffers=128MB"]
         return [*super()._command(), *defaults]
 
 
-class Stage:
+class Testbed:
+    """The servers and Celery processes of one measurement. Closing `stack` stops them all."""
+
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pcm-bench-")))
@@ -45,7 +47,7 @@ class Stage:
         self.env = os.environ | {"PCM_HOME": str(self.folder), "PYTHONPATH": str(ROOT)}
         self.workers: list[subprocess.Popen[bytes]] = []
 
-    def celery(self, *arguments: str) -> None:
+    def start_celery(self, *arguments: str) -> None:
         with (self.folder / "workers.log").open("ab") as log:
             command = [sys.executable, "-m", "celery", *arguments]
             worker = subprocess.Popen(
@@ -58,64 +60,71 @@ class Stage:
     def start_pcm(
         self, platforms: Mapping[str, Mapping[str, Any]], *, shared: bool = False
     ) -> Client:
-        """A control worker, beat and a worker for each platform or for all, under a quota."""
+        """Start beat, a control worker and the platform workers, and return a client.
+
+        Each platform gets its own worker, unless `shared` asks for one worker that serves them all.
+        The user has a quota that is never reached, so that the cost of checking it is measured.
+        """
         config = self.folder / "pcm.yaml"
         entries = {name: {**entry, "auto_shelve": True} for name, entry in platforms.items()}
         urls = {"database_url": self.postgres.url, "broker_url": self.redis.url}
         config.write_text(yaml.safe_dump({**urls, "platforms": entries}))
         self.env["PCM_CONFIG"] = str(config)
-        self.pcm("db", "upgrade")
-        self.pcm("quota", "set", "--user=alice", "--jobs=1000000", "--cards=1000000")
+        self.run_pcm("db", "upgrade")
+        self.run_pcm("quota", "set", "--user=alice", "--jobs=1000000", "--cards=1000000")
         queues = [f"pcm.platform.{name}" for name in platforms]
         queues = [",".join(queues)] if shared else queues
         for number, served in enumerate(["pcm.control", *queues]):
-            self.celery("-A", "workers", "worker", "-Q", served, "-n", f"w{number}@%h")
-        self.celery("-A", "workers", "beat")
+            self.start_celery("-A", "workers", "worker", "-Q", served, "-n", f"w{number}@%h")
+        self.start_celery("-A", "workers", "beat")
         client = self._stack.enter_context(Client(config=config))
-        self.until(lambda: all(platform.synced_at for platform in client.platforms()))
-        self.settle()
+        self.wait_until(lambda: all(platform.synced_at for platform in client.platforms()))
+        self.wait_until_idle()
         return client
 
-    def pcm(self, *arguments: str) -> None:
+    def run_pcm(self, *arguments: str) -> None:
         command = [str(Path(sys.executable).with_name("pcm")), *arguments]
         subprocess.run(command, env=self.env, check=True, capture_output=True)
 
-    def settle(self) -> None:
-        """Wait for start-up work to die down, so that it is not counted."""
+    def wait_until_idle(self) -> None:
+        """Wait for start-up work to finish, so that it is not counted."""
 
-        def quiet() -> bool:
+        def is_idle() -> bool:
             before = self.cpu_seconds()
             time.sleep(2)
             return self.cpu_seconds() - before < 0.2
 
-        self.until(quiet)
+        self.wait_until(is_idle)
 
     def cpu_seconds(self) -> float:
-        """Of the workers, beat, PostgreSQL and Redis together."""
+        """Return the CPU time of the workers, beat, PostgreSQL and Redis together."""
         servers = [self.postgres.pid, self.redis.pid]
-        return processes.cpu_seconds([*servers, *self._living()])
+        return processes.cpu_seconds([*servers, *self._worker_pids()])
 
     def workers_mb(self, *, peak: bool = False) -> list[float]:
-        return [processes.resident_mb(pid, peak=peak) for pid in self._living()]
+        return [processes.resident_mb(pid, peak=peak) for pid in self._worker_pids()]
 
     def sql(self, query: str) -> Any:
-        """The first value of the answer, if there is one."""
+        """Run a statement, and return the first value of its first row, or None if it has none."""
         if not hasattr(self, "_connection"):
             connection = psycopg.connect(self.postgres.url, autocommit=True)
             self._connection = self._stack.enter_context(connection)
-        answer = self._connection.execute(query.encode())
-        row = answer.fetchone() if answer.description else None
+        cursor = self._connection.execute(query.encode())
+        row = cursor.fetchone() if cursor.description else None
         return row[0] if row else None
 
-    def until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
+    def wait_until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-        while self._living() and not condition():
+        while self._worker_pids() and not condition():
             if time.monotonic() > deadline:
-                raise TimeoutError("the benchmark made no end")
+                raise TimeoutError(f"the benchmark gave up after waiting {_LONGEST_WAIT_SECONDS} s")
             time.sleep(pause)
 
-    def _living(self) -> list[int]:
-        """A dead worker would cost nothing, and so improve every figure."""
+    def _worker_pids(self) -> list[int]:
+        """Return the workers' process ids, or raise RuntimeError if one of them has ended.
+
+        A dead worker uses no CPU, so it would otherwise improve every figure.
+        """
         if any(worker.poll() is not None for worker in self.workers):
             log = (self.folder / "workers.log").read_text(errors="replace")
             raise RuntimeError(f"a worker has ended:\n{log[-4000:]}")
@@ -123,9 +132,9 @@ class Stage:
 
 
 @contextmanager
-def staged() -> Iterator[Stage]:
+def open_testbed() -> Iterator[Testbed]:
     with ExitStack() as stack:
-        yield Stage(stack)
+        yield Testbed(stack)
 
 
 def p95(samples: list[float]) -> float:

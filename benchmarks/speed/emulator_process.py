@@ -1,4 +1,4 @@
-"""An Octopus emulator in a process of its own, so that its CPU time is nobody else's."""
+"""Runs an Octopus emulator in its own process, so that its CPU time is not counted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,9 @@ from typing import Any
 from pcm.emulators.octopus import OctopusEmulator
 
 
-class Site:
+class EmulatedPlatform:
+    """The emulator's controls, which the benchmarks call through a multiprocessing proxy."""
+
     def __init__(self, run_for: float | None) -> None:
         self._emulator = OctopusEmulator(run_for=run_for).start()
         self._emulator.balance = 10**9
@@ -28,15 +30,15 @@ class Site:
         self._emulator.faults.hang = True
 
 
-class _Host(BaseManager):
+class _Manager(BaseManager):
     pass
 
 
-_Host.register("Site", Site)
+_Manager.register("EmulatedPlatform", EmulatedPlatform)
 
 
 @contextmanager
-def emulated(run_for: float | None) -> Iterator[Site]:
-    """Its jobs run for so many seconds, or for ever."""
-    with _Host(ctx=get_context("spawn")) as host:
-        yield host.Site(run_for)  # type: ignore[attr-defined]
+def emulated_platform(run_for: float | None) -> Iterator[EmulatedPlatform]:
+    """Start an emulator whose jobs run for `run_for` seconds, or for ever if that is None."""
+    with _Manager(ctx=get_context("spawn")) as manager:
+        yield manager.EmulatedPlatform(run_for)  # type: ignore[attr-defined]

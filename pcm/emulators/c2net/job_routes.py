@@ -1,4 +1,4 @@
-"""The calls about train jobs, inference services and notebooks."""
+"""Handles the calls about train jobs, inference services and notebooks."""
 
 import re
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class _Restart:
     auto_stop_duration: int = 0
 
 
-class Scheduling:
+class JobRoutes:
     def __init__(self, site: "C2NetEmulator", catalogue: Catalogue) -> None:
         self._site = site
         self._catalogue = catalogue
@@ -49,17 +49,19 @@ class Scheduling:
             self._route("create", "POST notebook", partial(self._create, "notebook")),
             self._route("create", "POST inference", partial(self._create, "service")),
             self._route("list", "GET trainjob", self._list),
-            self._about("get", "GET trainjob/{id}", self._get, "train"),
-            self._about("get", "GET notebook/{id}", self._get, "notebook", "service"),
-            self._about("get", "GET inference/{id}", self._get, "service"),
-            self._about("stop", "POST trainjob/{id}/stop", self._stop, "train", "service"),
-            self._about("stop", "POST notebook/{id}/stop", self._stop, "notebook", "service"),
-            self._about("restart", "POST notebook/{id}/start", self._start, "notebook", "service"),
-            self._about("delete", "DELETE trainjob/{id}", _delete, "train", "service"),
-            self._about("delete", "DELETE notebook/{id}", _delete, "notebook"),
-            self._about("delete", "DELETE inference/{id}", _delete, "service"),
-            self._about("events", "GET trainjob/{id}/events", _events, "train"),
-            self._about("events", "GET notebook/{id}/events", _events, "notebook", "service"),
+            self._job_route("get", "GET trainjob/{id}", self._get, "train"),
+            self._job_route("get", "GET notebook/{id}", self._get, "notebook", "service"),
+            self._job_route("get", "GET inference/{id}", self._get, "service"),
+            self._job_route("stop", "POST trainjob/{id}/stop", self._stop, "train", "service"),
+            self._job_route("stop", "POST notebook/{id}/stop", self._stop, "notebook", "service"),
+            self._job_route(
+                "restart", "POST notebook/{id}/start", self._restart, "notebook", "service"
+            ),
+            self._job_route("delete", "DELETE trainjob/{id}", _delete, "train", "service"),
+            self._job_route("delete", "DELETE notebook/{id}", _delete, "notebook"),
+            self._job_route("delete", "DELETE inference/{id}", _delete, "service"),
+            self._job_route("events", "GET trainjob/{id}/events", _events, "train"),
+            self._job_route("events", "GET notebook/{id}/events", _events, "notebook", "service"),
             self._route("logs", f"GET {_REPLICA}/log", self._log),
             self._route("logs", f"GET {_REPLICA}/log/node/{{node}}", self._log),
             self._route("metrics", f"GET {_REPLICA}/metrics", _metrics),
@@ -71,10 +73,10 @@ class Scheduling:
     ) -> Route:
         return endpoint(operation, call, handler, self._site.tokens)
 
-    def _about(
+    def _job_route(
         self, operation: str, call: str, handler: Callable[[Record, Request], _Reply], *kinds: Kind
     ) -> Route:
-        """A route about one job, which knows only jobs of these kinds."""
+        """Return a route about one job. It reports a job that is not of these kinds as unknown."""
 
         def respond(request: Request) -> _Reply:
             id = request.path_values["id"]
@@ -88,12 +90,12 @@ class Scheduling:
         form = from_json(JobForm, request.body)
         form.validate(kind)
         return {
-            "otJob": self._admit(
+            "otJob": self._create_job(
                 form.name, kind, form.tasks[0], parse_json(request.body)
             ).describe()
         }
 
-    def _admit(self, name: str, kind: Kind, task: Task, body: dict[str, Any]) -> Record:
+    def _create_job(self, name: str, kind: Kind, task: Task, body: dict[str, Any]) -> Record:
         site, training = self._site, kind == "train"
         require(site.balance > 0, Error.QUOTA_EXCEEDED)
         placement = self._catalogue.place(task, kind)
@@ -138,12 +140,12 @@ class Scheduling:
         job.stop(takes=self._site.stopping_for)
         return {"id": job.id, "status": record.status, "stoppedAt": int(time())}
 
-    def _start(self, record: Record, request: Request) -> _Reply:
+    def _restart(self, record: Record, request: Request) -> _Reply:
         job, duration = record.job, from_query(_Restart, request.query).auto_stop_duration
         require(duration == -1 or duration > 0)
         require(not job.active, Error.CANNOT_RESTART)
         task = replace(record.task, auto_stop_duration=duration)
-        copy = self._admit(job.name, job.kind, task, job.request)
+        copy = self._create_job(job.name, job.kind, task, job.request)
         return {"newId": copy.job.id, "status": copy.status}
 
     def _log(self, request: Request) -> Response:

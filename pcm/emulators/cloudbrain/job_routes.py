@@ -1,4 +1,4 @@
-"""The calls about jobs and the queues that they wait in."""
+"""Handles the calls about jobs and the queues that they wait in."""
 
 import re
 from collections import Counter
@@ -26,7 +26,7 @@ class _Search:
     job_name: str = ""
 
 
-class Scheduling:
+class JobRoutes:
     def __init__(self, site: "CloudBrainEmulator") -> None:
         self._site = site
 

@@ -1,4 +1,4 @@
-"""One run from start to end: set up, load and strike, let it settle, collect the evidence."""
+"""Performs one run: starts PCM, sends jobs, injects faults, waits, and collects the evidence."""
 
 import json
 import math
@@ -19,12 +19,12 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from benchmarks.chaos import schedule
-from benchmarks.chaos.evidence import Charge, Claim, ClaimedAttempt, Evidence
-from benchmarks.chaos.fault_injection import Striker
-from benchmarks.chaos.fleet import Fleet, fork_server
-from benchmarks.chaos.load import PLATFORMS, Quota, plan_orders, plan_quotas
+from benchmarks.chaos.emulator_process import EmulatorProcess
+from benchmarks.chaos.evidence import Charge, Evidence, ReportedAttempt, ReportedJob
+from benchmarks.chaos.fault_injection import FaultInjector
+from benchmarks.chaos.load import PLATFORMS, Quota, plan_jobs, plan_quotas
 from benchmarks.chaos.senders import ClientSender, MessageSender
-from benchmarks.chaos.sites import Sites
+from benchmarks.chaos.supervisor import Supervisor, start_fork_server
 from benchmarks.chaos.wiring import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.billing.ledger import LineType
@@ -38,11 +38,11 @@ _SETTLE_SECONDS = 180
 _ACTIVE = [state.value for state in JobState if not state.final]
 
 Activity = Callable[[float, threading.Event], None]
-"""Takes the time at which the run began, and an event that cuts it short."""
+"""A function that takes the run's start time, and an event that tells it to end early."""
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunOptions:
     seed: int
     jobs: int
     faults: int
@@ -51,58 +51,78 @@ class Trial:
     sabotage: Sabotage | None
 
 
-def conduct(trial: Trial, folder: Path) -> Evidence:
-    """The processes' logs go to `folder`. However this ends, none of them is left."""
-    orders = plan_orders(trial.seed, trial.jobs, trial.duration)
-    quotas = plan_quotas(trial.jobs, trial.duration)
-    faults = schedule.plan_faults(trial.seed, trial.faults, trial.duration, trial.lease)
-    if trial.sabotage is Sabotage.LEASE:
-        faults = [schedule.against_the_lease(each) for each in faults]
+def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
+    """Perform a run and return its evidence.
+
+    The processes write their logs to `folder`. They are all ended, however the run ends.
+    """
+    planned_jobs = plan_jobs(options.seed, options.jobs, options.duration)
+    quotas = plan_quotas(options.jobs, options.duration)
+    faults = schedule.plan_faults(options.seed, options.faults, options.duration, options.lease)
+    if options.sabotage is Sabotage.LEASE:
+        faults = [schedule.aim_before_lease_check(each) for each in faults]
     with ExitStack() as stack:
         # Variables that name a real installation would override the file.
         env = {name: "" for name in os.environ if name.startswith("PCM_")}
         env |= {"PCM_CONFIG": str(folder / "pcm.yaml"), "PCM_HOME": str(folder)}
         stack.enter_context(mock.patch.dict(os.environ, env))
-        forks = fork_server()
+        forks = start_fork_server()
         postgres, broker = stack.enter_context(Postgres()), stack.enter_context(Redis())
-        sites = stack.enter_context(closing(Sites(forks, orders)))
-        _install(folder, trial, postgres.url, broker.url, sites)
+        emulators = stack.enter_context(closing(EmulatorProcess(forks, planned_jobs)))
+        _install(folder, options, postgres.url, broker.url, emulators)
         client = stack.enter_context(Client())
-        fleet = stack.enter_context(closing(Fleet(forks, folder, trial.sabotage)))
-        fleet.start()
-        if not _supervise(fleet, lambda: _is_ready(client), _START_SECONDS):
+        supervisor = stack.enter_context(closing(Supervisor(forks, folder, options.sabotage)))
+        supervisor.start()
+        if not _supervise(supervisor, lambda: _is_ready(client), _START_SECONDS):
             raise RuntimeError(f"the workers did not start; their logs are in {folder}")
         _set_quotas(client, quotas)
 
-        impatient = redis.Redis.from_url(broker.url, socket_timeout=1, retry=Retry(NoBackoff(), 0))
-        direct = ClientSender((x for x in orders if not x.by_message), client)
-        remote = MessageSender((x for x in orders if x.by_message), stack.enter_context(impatient))
-        striker = Striker(fleet, sites, postgres, broker, remote.recent)
-        lanes = {each.lane: [x for x in faults if x.lane == each.lane] for each in faults}
-        strikes = [partial(striker.run, lane) for lane in lanes.values()]
-        _perform([direct.run, remote.run, *strikes], fleet, trial.duration + _SETTLE_SECONDS)
-        if len(striker.blows) < len(faults):
-            raise RuntimeError(f"only {len(striker.blows)} faults fitted in that duration")
-        _supervise(fleet, lambda: _is_settled(client, sites), _SETTLE_SECONDS)
+        redis_client = redis.Redis.from_url(
+            broker.url, socket_timeout=1, retry=Retry(NoBackoff(), 0)
+        )
+        by_client = ClientSender((x for x in planned_jobs if not x.by_message), client)
+        by_message = MessageSender(
+            (x for x in planned_jobs if x.by_message), stack.enter_context(redis_client)
+        )
+        injector = FaultInjector(supervisor, emulators, postgres, broker, by_message.recent)
+        by_resource = {
+            each.resource: [x for x in faults if x.resource == each.resource] for each in faults
+        }
+        injections = [partial(injector.run, group) for group in by_resource.values()]
+        _run_activities(
+            [by_client.run, by_message.run, *injections],
+            supervisor,
+            options.duration + _SETTLE_SECONDS,
+        )
+        if len(injector.injected_faults) < len(faults):
+            count = len(injector.injected_faults)
+            raise RuntimeError(f"only {count} of {len(faults)} faults ran: give a longer duration")
+        _supervise(supervisor, lambda: _is_settled(client, emulators), _SETTLE_SECONDS)
 
-        fleet.close()
+        supervisor.close()
         events = (json.dumps(each.to_json()) + "\n" for each in client.events())
         (folder / "events.jsonl").write_text("".join(events))
         return Evidence(
-            orders=orders,
+            planned_jobs=planned_jobs,
             quotas=quotas,
-            receipts=direct.receipts | remote.receipts,
-            remotes=sites.records(),
-            claims=_claims(client),
-            charges=_charges(client, since=time.time() - trial.duration - 3 * _SETTLE_SECONDS),
-            blows=striker.blows,
+            receipts=by_client.receipts | by_message.receipts,
+            remotes=emulators.records(),
+            reported_jobs=_reported_jobs(client),
+            charges=_charges(client, since=time.time() - options.duration - 3 * _SETTLE_SECONDS),
+            injected_faults=injector.injected_faults,
             sends=list(read_sends(folder)),
-            crashes=fleet.crashes,
+            crashes=supervisor.crashes,
             closed_at=time.time(),
         )
 
 
-def _install(folder: Path, trial: Trial, database_url: str, broker_url: str, sites: Sites) -> None:
+def _install(
+    folder: Path,
+    options: RunOptions,
+    database_url: str,
+    broker_url: str,
+    emulators: EmulatorProcess,
+) -> None:
     timing = {
         "auto_shelve": True,
         "poll_interval": f"{schedule.POLL_INTERVAL}s",
@@ -112,8 +132,8 @@ def _install(folder: Path, trial: Trial, database_url: str, broker_url: str, sit
     settings = {
         "database_url": database_url,
         "broker_url": broker_url,
-        "lease": f"{trial.lease}s",
-        "platforms": {name: entry | timing for name, entry in sites.settings().items()},
+        "lease": f"{options.lease}s",
+        "platforms": {name: entry | timing for name, entry in emulators.settings().items()},
     }
     (folder / "pcm.yaml").write_text(yaml.safe_dump(settings))
     with closing(Database(database_url)) as database:
@@ -130,27 +150,29 @@ def _set_quotas(client: Client, quotas: Sequence[Quota]) -> None:
             client.set_quota(org=quota.subject, jobs=jobs, cards=cards)
 
 
-def _perform(activities: Sequence[Activity], fleet: Fleet, seconds: float) -> None:
+def _run_activities(activities: Sequence[Activity], supervisor: Supervisor, seconds: float) -> None:
+    """Run each activity on a thread, until all have finished, one fails or the time is up."""
     ending, began_at = threading.Event(), time.time()
 
-    def over(running: Sequence[Future[None]]) -> bool:
+    def finished(running: Sequence[Future[None]]) -> bool:
         done = [each for each in running if each.done()]
         return len(done) == len(running) or any(each.exception() for each in done)
 
     with ThreadPoolExecutor(len(activities)) as threads:
         try:
             running = [threads.submit(each, began_at, ending) for each in activities]
-            _supervise(fleet, lambda: over(running), seconds)
+            _supervise(supervisor, lambda: finished(running), seconds)
         finally:
             ending.set()
     for each in running:
         each.result()
 
 
-def _supervise(fleet: Fleet, until: Callable[[], bool], seconds: float) -> bool:
+def _supervise(supervisor: Supervisor, until: Callable[[], bool], seconds: float) -> bool:
+    """Keep the processes running until `until()` is true. Return False if the time runs out."""
     give_up_at = time.monotonic() + seconds
     while time.monotonic() < give_up_at:
-        fleet.supervise()
+        supervisor.supervise()
         with suppress(DatabaseUnavailable):
             if until():
                 return True
@@ -162,19 +184,19 @@ def _is_ready(client: Client) -> bool:
     return sum(bool(each.synced_at) for each in client.platforms()) == len(PLATFORMS)
 
 
-def _is_settled(client: Client, sites: Sites) -> bool:
-    return not client.list(state=_ACTIVE, limit=1) and not sites.active()
+def _is_settled(client: Client, emulators: EmulatorProcess) -> bool:
+    return not client.list(state=_ACTIVE, limit=1) and not emulators.active()
 
 
-def _claims(client: Client) -> list[Claim]:
+def _reported_jobs(client: Client) -> list[ReportedJob]:
     return [
-        Claim(
+        ReportedJob(
             job.id,
             int(job.params["order"]),
             job.state.value,
             job.ended_at.timestamp() if job.ended_at else math.inf,
             tuple(
-                ClaimedAttempt(each.platform, each.remote_name, each.remote_id, each.state.value)
+                ReportedAttempt(each.platform, each.remote_name, each.remote_id, each.state.value)
                 for each in job.attempts
             ),
         )
