@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Most tests wait on other processes, so more of them run at once than there are cores.
 TEST_PROCESSES ?= 4
-# The tests start hundreds of Python processes, and each would compile PCM afresh.
+# The tests start hundreds of Python processes. Without cached bytecode, each would compile PCM again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-clusters chaos bench lint lock schemas
@@ -10,15 +10,15 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
 
-# By default the files with the fewest tests would come last, and those take the longest.
+# Without --no-loadscope-reorder, the files with the fewest tests would run last, and they take the longest.
 test: .venv/.dev
 	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile --no-loadscope-reorder -m 'not cluster' $(ARGS)
 
-# Against a real Slurm and a real Kubernetes control plane, which .ci/install installs.
+# These tests run against a real Slurm and a real Kubernetes control plane, which .ci/install installs.
 test-clusters: .venv/.dev
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" $(BIN)/pytest -m cluster $(ARGS)
 
-# A quarter of an hour as it stands. SEED, JOBS, FAULTS and DURATION change the run: see docs/faults.md.
+# This takes a quarter of an hour by default. SEED, JOBS, FAULTS and DURATION change the run: see docs/faults.md.
 chaos: .venv/.dev
 	$(BIN)/python -m benchmarks.chaos $(SEED:%=--seed %) $(JOBS:%=--jobs %) \
 		$(FAULTS:%=--faults %) $(DURATION:%=--duration %) $(ARGS)

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t pcm .
+# Build from the repository's root: docker build -f deploy/Dockerfile -t pcm .
 FROM python:3.11-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md celeryconfig.py ./
@@ -18,7 +18,7 @@ ENV PATH=/opt/pcm/bin:$PATH \
     PCM_PULSE_FILE=/tmp/pcm.pulse \
     PYTHONUNBUFFERED=1
 USER 10001:10001
-# Celery imports from the working folder first, so it is one that jobs cannot write to.
+# Celery imports from the working folder first, so that must be a folder that jobs cannot write to.
 WORKDIR /
 # Process 1 must pass on SIGTERM, and reap the supervisors of `local` jobs.
 ENTRYPOINT ["tini", "--"]

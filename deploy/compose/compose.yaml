@@ -1,4 +1,4 @@
-# PCM on one host. docs/operating.md has the steps. Passwords come from .env, and have no defaults.
+# Runs PCM on one host. docs/operating.md has the steps. Passwords come from .env, and have no defaults.
 name: pcm
 
 x-environment: &environment
@@ -12,7 +12,7 @@ x-logging: &logging
 
 x-pcm: &pcm
   image: pcm
-  # It is built from deploy/Dockerfile. An image of this name in a registry is someone else's.
+  # The image is built from deploy/Dockerfile. An image of this name in a registry is someone else's.
   pull_policy: never
   restart: unless-stopped
   environment: *environment
@@ -21,7 +21,7 @@ x-pcm: &pcm
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
-  # A worker finishes its calls in flight.
+  # A stopping worker needs time to finish the platform calls that it has begun.
   stop_grace_period: 2m
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
@@ -44,7 +44,7 @@ services:
     shm_size: 256m
     stop_grace_period: 1m
     healthcheck:
-      # Over TCP, because the server that sets up a new database listens only on a socket.
+      # Check over TCP: the temporary server that sets up a new database listens only on a Unix socket.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=pcm]
       interval: 5s
       start_period: 1m
@@ -86,7 +86,7 @@ services:
       <<: *probe
       test: [CMD, pcm, health, beat]
 
-  # One like this for each platform in pcm.yaml. It alone gets that platform's secret.
+  # Add a worker like this for each platform in pcm.yaml. Only that worker gets the platform's secret.
   worker-east:
     <<: *pcm
     command: [celery, -A, workers, worker, -Q, pcm.platform.east, -n, east@%h]
@@ -97,12 +97,12 @@ services:
       <<: *probe
       test: [CMD, pcm, health, pcm.platform.east]
 
-  # For a platform named local. Its jobs run in this container, and end when it does.
+  # The worker for a platform named local. Its jobs run in this container, and end when it does.
   worker-local:
     <<: *pcm
     profiles: [local]
     command: [celery, -A, workers, worker, -Q, pcm.platform.local, -n, local@%h]
-    # A job's outcome is believed only from the host and the folder that it started in.
+    # PCM trusts a job's outcome only from the host and folder where it started, so both must stay the same.
     hostname: pcm-local
     volumes: [local:/var/lib/pcm]
     healthcheck:
@@ -126,7 +126,7 @@ configs:
   pcm:
     file: pcm.yaml
   redis:
-    # A job that was sent as a task is only in Redis until it is answered, hence the log on disk.
+    # A job that was sent as a task exists only in Redis until PCM answers, so Redis keeps a log on disk.
     content: |
       requirepass "${REDIS_PASSWORD:?set it in .env}"
       appendonly yes

@@ -9,7 +9,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: pcm-control}
     spec:
-      # The other pods exit, and are started again, until the schema is theirs.
+      # Until this has upgraded the schema, the other pods exit and Kubernetes restarts them.
       initContainers:
         - name: migrate
           image: pcm

@@ -1,4 +1,4 @@
-# A patch: what every Deployment has in common.
+# This patch adds the settings that every Deployment shares.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -6,7 +6,7 @@ metadata:
 spec:
   template:
     spec:
-      # A worker finishes its calls in flight.
+      # A stopping worker needs time to finish the platform calls that it has begun.
       terminationGracePeriodSeconds: 120
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -1,5 +1,5 @@
-# The account with which a `type: kubernetes` platform runs jobs, and the least that it needs.
-# Whoever may create a Job can mount any Secret or claim in its namespace, so jobs get their own.
+# The account with which a `type: kubernetes` platform runs jobs, and the fewest permissions that it needs.
+# Whoever may create a Job can mount any Secret or claim in its namespace, so jobs get their own namespace.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -28,7 +28,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [events]
-    verbs: [list] # why a Job has no pod
+    verbs: [list] # events explain why a Job has no pod
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -44,7 +44,7 @@ subjects:
     name: pcm-job-runner
     namespace: pcm-jobs
 ---
-# Optional from here on: reading sizes from the nodes. Without it, configure `specs`.
+# The rest is optional: it lets PCM read sizes from the nodes. Without it, configure `specs`.
 # To leave it out: kubectl apply -l '!pcm/optional' -f job-runner-role.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

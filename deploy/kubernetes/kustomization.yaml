@@ -1,4 +1,4 @@
-# PCM itself, on a PostgreSQL and a Redis of yours. docs/operating.md has the steps and the Secrets.
+# Runs PCM with a PostgreSQL and a Redis that you provide. docs/operating.md has the steps and the Secrets.
 # job-runner-role.yaml is applied on its own, in a cluster that is to run jobs.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
@@ -13,7 +13,7 @@ resources:
 patches:
   - path: every-pod.yaml
     target: {kind: Deployment}
-# Its name has a digest, so a changed configuration restarts the pods.
+# The generated ConfigMap's name includes a digest, so a changed configuration restarts the pods.
 configMapGenerator:
   - name: pcm
     files: [pcm.yaml]

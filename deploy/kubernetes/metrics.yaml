@@ -14,7 +14,7 @@ spec:
           args: [pcm, metrics, --serve, "0.0.0.0:9464"]
           ports:
             - {name: metrics, containerPort: 9464}
-          # Only the port is asked, since it must stay in its Service to report a database outage.
+          # The probe checks only the port: the pod must stay in its Service to report a database outage.
           readinessProbe:
             tcpSocket: {port: metrics}
           livenessProbe:

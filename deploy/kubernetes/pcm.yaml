@@ -1,4 +1,4 @@
-# Every pod reads this, so it holds no secret. Each platform needs a file like worker-east.yaml.
+# Every pod reads this file, so it contains no secret. Each platform needs a file like worker-east.yaml.
 # PCM_DATABASE_URL and PCM_BROKER_URL come from the Secret pcm.
 platforms:
   east:

@@ -1,4 +1,4 @@
-# One like this for each platform in pcm.yaml. It alone gets that platform's secret.
+# Add a worker like this for each platform in pcm.yaml. Only that worker gets the platform's secret.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,4 +1,4 @@
-# promtool test rules alerts.test.yml
+# Run these with: promtool test rules alerts.test.yml
 rule_files: [alerts.yml]
 
 tests:

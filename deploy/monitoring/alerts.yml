@@ -1,5 +1,5 @@
 # Prometheus rules for `pcm metrics --serve`, scraped as the job `pcm`.
-# docs/monitoring.md says what to do about each.
+# docs/monitoring.md says what to do about each alert.
 groups:
   - name: pcm
     rules:
@@ -38,7 +38,7 @@ groups:
         annotations:
           summary: PCM cannot log in to {{ $labels.platform }}.
 
-      # Summed, so that a platform which alternates between the two does not restart the wait.
+      # The two series are summed, so that a platform which alternates between them does not reset `for`.
       - alert: PcmPlatformHeld
         expr: sum without (health) (pcm_platform_health{health=~"unreachable|throttled"}) == 1
         for: 10m
@@ -46,7 +46,7 @@ groups:
         annotations:
           summary: Work for {{ $labels.platform }} is held, as it is unreachable or throttling.
 
-      # A platform that is held or has no worker has an alert of its own.
+      # A platform that is on hold or has no worker has an alert of its own.
       - alert: PcmStatusStale
         expr: >
           pcm_status_age_seconds > 600
