@@ -1,4 +1,4 @@
-"""The Octopus adapter. It is the same for every dialect, which is only a `Transport`."""
+"""Implements the adapter contract for Octopus. Only the `Transport` differs between dialects."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -17,13 +17,13 @@ from pcm.platforms.errors import PlatformError, Rejected
 from pcm.platforms.lenient import read
 from pcm.platforms.messages import Part
 from pcm.platforms.octopus import assets, creation, payloads
-from pcm.platforms.octopus.families import FAMILIES, FAMILY_OF, Family
+from pcm.platforms.octopus.error_codes import AlreadyEnded
 from pcm.platforms.octopus.footprints import read_footprint
+from pcm.platforms.octopus.job_types import JOB_TYPE_OF, JOB_TYPES, JobType
+from pcm.platforms.octopus.jobs import JobRecord
 from pcm.platforms.octopus.listing import JobList
-from pcm.platforms.octopus.records import Record
-from pcm.platforms.octopus.refusals import AlreadyEnded
 from pcm.platforms.octopus.settings import OctopusSettings
-from pcm.platforms.octopus.specs import Lists, read_feed
+from pcm.platforms.octopus.specs import SpecLists, read_spec_list
 from pcm.platforms.octopus.transport import BALANCE, SPECS, USER, Transport
 
 
@@ -45,7 +45,9 @@ class OctopusAdapter(Adapter):
 
     def specs(self) -> Feed:
         pools = [self._settings.pool] if self._settings.pool else self._user().resource_pools
-        return read_feed({pool: self._spec_lists(pool) for pool in pools}, self._settings.cards)
+        return read_spec_list(
+            {pool: self._spec_lists(pool) for pool in pools}, self._settings.cards
+        )
 
     def balance(self) -> Decimal:
         workspace = self._settings.workspace
@@ -62,7 +64,7 @@ class OctopusAdapter(Adapter):
         if not pool:
             raise Rejected("the spec names no queue, and the platform has no pool setting")
         reply = self._transport.call(
-            FAMILY_OF[launch.work.kind].create,
+            JOB_TYPE_OF[launch.work.kind].create,
             payloads.CreateReply,
             workspace=self._workspace(launch.scope),
             body=creation.create_body(launch, pool, self._settings.site_url),
@@ -76,19 +78,21 @@ class OctopusAdapter(Adapter):
         )
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
-        jobs = self._jobs(FAMILY_OF[wanted.kind], self._workspace(wanted.scope)).named(wanted.name)
+        jobs = self._job_list(JOB_TYPE_OF[wanted.kind], self._workspace(wanted.scope)).named(
+            wanted.name
+        )
         return [self._sighting(job, wanted.kind) for job in jobs]
 
     def status(self, job: RemoteJob) -> Sighting:
-        route, workspace = FAMILY_OF[job.kind].get, self._workspace(job.scope)
+        route, workspace = JOB_TYPE_OF[job.kind].get, self._workspace(job.scope)
         reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
-        found = read(Record, reply.record)
+        found = read(JobRecord, reply.record)
         if found is None or found.id != job.id:
             raise PlatformError(f"the record of job {job.id} is malformed")
         return self._sighting(found, job.kind)
 
     def footprint(self, job: RemoteJob) -> Footprint | None:
-        route, workspace = FAMILY_OF[job.kind].get, self._workspace(job.scope)
+        route, workspace = JOB_TYPE_OF[job.kind].get, self._workspace(job.scope)
         reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
         return read_footprint(reply.record)
 
@@ -96,29 +100,29 @@ class OctopusAdapter(Adapter):
         kinds = {job.id: job.kind for job in jobs}
         lists = defaultdict(list)
         for job in jobs:
-            lists[FAMILY_OF[job.kind], self._workspace(job.scope)].append(job)
+            lists[JOB_TYPE_OF[job.kind], self._workspace(job.scope)].append(job)
         return [
             self._sighting(found, kinds[found.id])
-            for (family, workspace), wanted in lists.items()
-            for found in self._jobs(family, workspace).among(wanted)
+            for (job_type, workspace), wanted in lists.items()
+            for found in self._job_list(job_type, workspace).find_listed(wanted)
         ]
 
     def active(self) -> Sequence[Sighting]:
         return [
-            self._sighting(job, family.kinds[0])
-            for family in FAMILIES
-            for job in self._jobs(family, self._settings.workspace).active()
+            self._sighting(job, job_type.kinds[0])
+            for job_type in JOB_TYPES
+            for job in self._job_list(job_type, self._settings.workspace).active()
         ]
 
     def history(self, since: datetime) -> Sequence[Sighting]:
         return [
-            self._sighting(job, family.kinds[0])
-            for family in FAMILIES
-            for job in self._jobs(family, self._settings.workspace).since(since)
+            self._sighting(job, job_type.kinds[0])
+            for job_type in JOB_TYPES
+            for job in self._job_list(job_type, self._settings.workspace).since(since)
         ]
 
     def stop(self, job: RemoteJob) -> None:
-        route, workspace = FAMILY_OF[job.kind].stop, self._workspace(job.scope)
+        route, workspace = JOB_TYPE_OF[job.kind].stop, self._workspace(job.scope)
         with suppress(AlreadyEnded):
             self._transport.call(route, payloads.Payload, workspace=workspace, job_id=job.id)
 
@@ -136,17 +140,17 @@ class OctopusAdapter(Adapter):
     def _workspace(self, scope: Mapping[str, str]) -> str:
         return scope.get("workspace", self._settings.workspace)
 
-    def _jobs(self, family: Family, workspace: str) -> JobList:
-        return JobList(self._transport, family, workspace, self._site.prefix)
+    def _job_list(self, job_type: JobType, workspace: str) -> JobList:
+        return JobList(self._transport, job_type, workspace, self._site.prefix)
 
-    def _sighting(self, record: Record, kind: Kind) -> Sighting:
+    def _sighting(self, record: JobRecord, kind: Kind) -> Sighting:
         return record.sighting(kind, self._settings.site_url, self._transport.redactor.clean)
 
     def _user(self) -> payloads.User:
         workspace = self._settings.workspace
         return self._transport.call(USER, payloads.UserReply, workspace=workspace).user
 
-    def _spec_lists(self, pool: str) -> Lists:
+    def _spec_lists(self, pool: str) -> SpecLists:
         workspace, query = self._settings.workspace, {"resourcePool": pool}
         reply = self._transport.call(SPECS, payloads.SpecsReply, workspace=workspace, query=query)
         lists = reply.map_resource_spec_id_list or {}

@@ -1,4 +1,4 @@
-"""Images, datasets and algorithms: the account's own, the site's, and those shared with it."""
+"""Lists images, datasets and algorithms: the account's own, the site's, and shared ones."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,9 +13,9 @@ from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.octopus.transport import Route, Transport
 
 _PATHS: dict[Listing, list[str]] = {
-    "algorithms": [f"/v1/algorithmmanage/{whose}algorithm" for whose in ("my", "pre", "comm")],
-    "datasets": [f"/v1/datasetmanage/{whose}dataset" for whose in ("my", "pre", "comm")],
-    "images": [f"/v1/imagemanage/{whose}image" for whose in ("user", "pre", "comm")],
+    "algorithms": [f"/v1/algorithmmanage/{source}algorithm" for source in ("my", "pre", "comm")],
+    "datasets": [f"/v1/datasetmanage/{source}dataset" for source in ("my", "pre", "comm")],
+    "images": [f"/v1/imagemanage/{source}image" for source in ("user", "pre", "comm")],
 }
 _IMAGE_READY = 3
 
@@ -34,26 +34,27 @@ class _Image(Payload):
 
 
 def list_assets(transport: Transport, workspace: str, listing: Listing) -> list[Asset]:
-    """Those that a job can name: an image that is ready, or the latest version of anything else."""
+    """Return what a job can name: images that are ready, or the latest version of anything else."""
     entries = (
         entry
         for path in _PATHS[listing]
         for page in pages(transport, Route("GET", path), workspace)
         for entry in page.entries
     )
-    read = _image if listing == "images" else _versioned
+    read = _image_asset if listing == "images" else _versioned_asset
     return list(dict.fromkeys(asset for entry in entries for asset in read(entry)))
 
 
-def _versioned(entry: Any) -> Iterator[Asset]:
+def _versioned_asset(entry: Any) -> Iterator[Asset]:
     with suppress(ValidationError):
         found = _Versioned.model_validate(entry)
         yield Asset(f"{found.id}:{found.version}", found.name)
 
 
-def _image(entry: Any) -> Iterator[Asset]:
+def _image_asset(entry: Any) -> Iterator[Asset]:
     with suppress(ValidationError):
-        # Only the list of the user's own images wraps each one.
+        # In the list of the user's own images, each image is nested under "image". In the other
+        # lists it is not.
         image = _Image.model_validate(entry.get("image", entry) if type(entry) is dict else entry)
         if image.image_status == _IMAGE_READY:
             yield Asset(image.id, f"{image.image_name}:{image.image_version}".rstrip(":"))

@@ -1,4 +1,4 @@
-"""What each kind of job can carry to Octopus, and how it is asked for."""
+"""Says which fields each kind of job may use on Octopus, and builds the request to create it."""
 
 import shlex
 from datetime import timedelta
@@ -8,7 +8,7 @@ from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 
-# Octopus's own timer is the second guard, so it is set to go off after PCM's.
+# Octopus's own timer is only a fallback, so it is set to go off this long after PCM's.
 _AUTO_STOP_MARGIN = timedelta(minutes=5)
 
 _IMAGE = Syntax(pattern=r"\S+", description="an image's id or URL")
@@ -54,21 +54,22 @@ ABILITIES = {
 
 
 def create_body(launch: Launch, pool: str, site_url: str) -> dict[str, object]:
-    """The request for work that `ABILITIES` has no objection to."""
+    """Return the request for a launch that has already been checked against `ABILITIES`."""
     match launch.work.kind:
         case Kind.SERVICE:
-            fields = _deployment(launch, site_url)
+            fields = _deployment_fields(launch, site_url)
         case Kind.NOTEBOOK:
-            fields = _notebook(launch)
+            fields = _notebook_fields(launch)
         case _:
-            fields = _train_job(launch)
+            fields = _train_job_fields(launch)
     return {"name": launch.name, "resourcePool": pool, **fields}
 
 
-def _train_job(launch: Launch) -> dict[str, object]:
+def _train_job_fields(launch: Launch) -> dict[str, object]:
     work = launch.work
     algorithm, _, folder = (work.code or "").partition("/")
-    # The server appends `parameters` unquoted, so they go into the command instead.
+    # Octopus appends its `parameters` field to the command without quoting. So that field is not
+    # used, and the parameters go into the command, quoted.
     command = work.shell_line()
     if folder:
         command = f"cd {shlex.quote(f'./{folder}')} || exit; {command}"
@@ -86,21 +87,21 @@ def _train_job(launch: Launch) -> dict[str, object]:
         "envs": environment,
     }
     return {
-        **_image(work),
-        **_versioned("algorithm", algorithm),
-        **_versioned("dataSet", *work.datasets),
-        **_versioned("preTrainModel", *work.models),
+        **_image_fields(work),
+        **_versioned_fields("algorithm", algorithm),
+        **_versioned_fields("dataSet", *work.datasets),
+        **_versioned_fields("preTrainModel", *work.models),
         "isDistributed": work.nodes > 1,
         "config": [role],
     }
 
 
-def _notebook(launch: Launch) -> dict[str, object]:
+def _notebook_fields(launch: Launch) -> dict[str, object]:
     work = launch.work
     fields: dict[str, object] = {
-        **_image(work),
-        **_versioned("algorithm", work.code),
-        **_versioned("dataset", *work.datasets),
+        **_image_fields(work),
+        **_versioned_fields("algorithm", work.code),
+        **_versioned_fields("dataset", *work.datasets),
         "resourceSpecId": launch.offer.source_id,
         "taskNumber": 1,
         "envs": launch.environment(dataset="/dataset" if work.datasets else None),
@@ -112,20 +113,21 @@ def _notebook(launch: Launch) -> dict[str, object]:
     return fields
 
 
-def _deployment(launch: Launch, site_url: str) -> dict[str, object]:
+def _deployment_fields(launch: Launch, site_url: str) -> dict[str, object]:
     return {
-        **_versioned("model", *launch.work.models),
+        **_versioned_fields("model", *launch.work.models),
         "modelFrame": (launch.work.framework or "").lower(),
         "resourceSpecId": launch.offer.source_id,
         "domain": site_url,
     }
 
 
-def _image(work: Work) -> dict[str, str]:
+def _image_fields(work: Work) -> dict[str, str]:
     image = work.image or ""
     return {"imageUrl" if "/" in image or ":" in image else "imageId": image}
 
 
-def _versioned(key: str, reference: str | None = None) -> dict[str, str]:
+def _versioned_fields(key: str, reference: str | None = None) -> dict[str, str]:
+    """Split `id:version` into the fields `<key>Id` and `<key>Version`. No reference gives none."""
     name, _, version = (reference or "").partition(":")
     return {f"{key}Id": name, f"{key}Version": version} if reference else {}

@@ -1,4 +1,4 @@
-"""The spec that a job's record names. The record does not say how large that is."""
+"""Reads which spec a job ran on. Its record gives the spec's id, but not the spec's size."""
 
 from pcm.domain.catalogue.footprints import Footprint
 from pcm.platforms.lenient import Maybe, Record, read
@@ -14,7 +14,11 @@ class _Job(_Role):
 
 
 def read_footprint(entry: object) -> Footprint | None:
-    """A train job has a spec for each role, a notebook has one, and a deployment names none."""
+    """Return the spec that a job's record names, or None.
+
+    A train job has a spec for each role, and the first is used. A notebook has one spec, and a
+    deployment names none.
+    """
     job = read(_Job, entry)
     if job is None:
         return None

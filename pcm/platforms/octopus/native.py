@@ -1,4 +1,4 @@
-"""The native dialect: login, envelopes and the log route."""
+"""Calls Octopus's own API: it logs in, unwraps the envelopes and reads logs."""
 
 from collections.abc import Mapping
 
@@ -7,8 +7,8 @@ from pcm.platforms.errors import Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.login import Login
 from pcm.platforms.messages import Part, Reply, Request, Shape, path
-from pcm.platforms.octopus import refusals
-from pcm.platforms.octopus.payloads import Envelope, Refusal, Token
+from pcm.platforms.octopus import error_codes
+from pcm.platforms.octopus.payloads import Envelope, ErrorDetail, Token
 from pcm.platforms.octopus.settings import DEFAULT_WORKSPACE, OctopusSettings
 from pcm.platforms.octopus.transport import Route
 
@@ -36,7 +36,8 @@ class NativeTransport:
             self._settings.base_path + (route.path if job_id is None else path(route.path, job_id)),
             query=query or {},
             headers={} if workspace == DEFAULT_WORKSPACE else {"Octopus-Space-Id": workspace},
-            # A JSON content type makes the server ignore the query and demand a body.
+            # With a JSON content type, Octopus ignores the query and demands a body. So a GET is
+            # sent with neither a body nor a content type.
             json=None if route.method == "GET" else body or {},
             creating=route.creating,
         )
@@ -44,16 +45,17 @@ class NativeTransport:
         def send(token: str) -> Shape:
             reply = self._http.send(request.with_bearer(token))
             envelope = _envelope(reply)
-            if refusal := envelope.error:
-                code = refusal.subcode
-                error = refusals.error_for(code, creating=route.creating, about_job=about_job)
-                raise error(self.words(refusal))
+            if detail := envelope.error:
+                code = detail.subcode
+                error = error_codes.error_for(code, creating=route.creating, about_job=about_job)
+                raise error(self.error_message(detail))
             return reply.check(shape, envelope.payload or {})
 
         return self.login.call(send)
 
     def log(self, job_id: str, part: Part) -> bytes:
-        # The portal's route, which is a plain file at the site's root and takes no token.
+        # This is the route that the web portal uses. It serves a plain file from the site's root,
+        # and takes no token.
         route = path("/log/user/trainjob/{}/task0/0/index.log", job_id)
         reply = self._http.send(Request("GET", route, part=part))
         if reply.status in (404, 416):
@@ -64,9 +66,9 @@ class NativeTransport:
             raise reply.garbled("something other than the log server answered")
         return reply.body
 
-    def words(self, refusal: Refusal) -> str:
-        words = self.redactor.clean(refusal.sub_message or refusal.message or "refused")
-        return f"{words} (Octopus error {refusal.subcode})"
+    def error_message(self, detail: ErrorDetail) -> str:
+        message = self.redactor.clean(detail.sub_message or detail.message or "refused")
+        return f"{message} (Octopus error {detail.subcode})"
 
     def close(self) -> None:
         self._http.close()
@@ -80,14 +82,17 @@ class NativeTransport:
         )
         reply = self._http.send(request)
         envelope = _envelope(reply)
-        if refusal := envelope.error:
-            error = refusals.ON_LOGIN.get(refusal.subcode, Unreachable)
-            raise error(f"cannot log in as {self._settings.username}: {self.words(refusal)}")
+        if detail := envelope.error:
+            error = error_codes.ON_LOGIN.get(detail.subcode, Unreachable)
+            raise error(f"cannot log in as {self._settings.username}: {self.error_message(detail)}")
         return reply.check(Token, envelope.payload).token
 
 
 def _envelope(reply: Reply) -> Envelope:
-    """Octopus itself always answers 200, so any other status is from a proxy or a wrong path."""
+    """Parse the reply's envelope.
+
+    Octopus itself always answers 200, so any other status comes from a proxy or a wrong path.
+    """
     if reply.status != 200:
         hint = "; check url and base_path" if reply.status in (404, 405) else ""
         raise reply.garbled(f"HTTP {reply.status}{hint}")

@@ -1,7 +1,8 @@
-"""The shapes of Octopus's replies.
+"""Defines the shapes of Octopus's replies.
 
-Lists hold unread entries, so that a malformed one spoils no other. An empty list may come as
-null, but a reply without its list is garbled and never counts as empty.
+The entries of a list are left unparsed here, so that a malformed one does not affect the others. An
+empty list may come as null. A reply that lacks its list altogether is invalid, and never counts as
+empty.
 """
 
 from decimal import Decimal
@@ -19,7 +20,7 @@ class Payload(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, hide_input_in_errors=True)
 
 
-class Refusal(Payload):
+class ErrorDetail(Payload):
     subcode: int
     message: str | None = None
     sub_message: str | None = None
@@ -28,7 +29,7 @@ class Refusal(Payload):
 class Envelope(Payload):
     success: StrictBool
     payload: Any = None
-    error: Refusal | None = None
+    error: ErrorDetail | None = None
 
 
 class Token(Payload):

@@ -1,4 +1,4 @@
-"""The settings of `type: octopus`."""
+"""Defines the settings of `type: octopus`."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -40,7 +40,7 @@ class OctopusSettings(HttpSettings):
     username: Name
     password: SecretSetting
     pool: Name | None = None
-    """The one resource pool to use. By default each of the user's pools is a queue."""
+    """The only resource pool to use. By default each of the user's pools is used, as a queue."""
     workspace: Annotated[str, parsed_by(_workspace)] = DEFAULT_WORKSPACE
     base_path: Annotated[str, parsed_by(_base_path)] = "/openaiserver"
     cards: dict[Name, Name] = Field(default_factory=dict)
@@ -48,7 +48,7 @@ class OctopusSettings(HttpSettings):
 
     dialect: Annotated[Literal["native", "gateway"], one_of(_DIALECTS)] = "native"
     addr: Url | None = None
-    """The root of Octopus itself, where `url` is a gateway's."""
+    """The URL of Octopus itself, when `url` is that of a gateway."""
     gateway_fields: tuple[Name, ...] = _GATEWAY_FIELDS
     """The fields of a new job that the gateway passes on."""
     gateway_keys: dict[Name, Name] = Field(default_factory=dict)
@@ -67,7 +67,7 @@ class OctopusSettings(HttpSettings):
         return OctopusAdapter(self, site, transport(self, site))
 
     @model_validator(mode="after")
-    def _suits_dialect(self) -> Self:
+    def _check_gateway_keys(self) -> Self:
         if self.dialect == "gateway" and self.addr is None:
             raise FieldError(
                 "gateway needs addr, the root of the Octopus site behind it", "dialect"

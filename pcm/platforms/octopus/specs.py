@@ -1,4 +1,4 @@
-"""Reads resource specs as offers."""
+"""Builds the spec list from each pool's resource specs."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,9 +11,9 @@ from pydantic import Field, ValidationError
 
 from pcm.domain import cards, money, quantities
 from pcm.domain.catalogue.offers import Feed, Offer, OfferKey
-from pcm.platforms.octopus.families import FAMILIES, Family
+from pcm.platforms.octopus.devices import Device, device_for
+from pcm.platforms.octopus.job_types import JOB_TYPES, JobType
 from pcm.platforms.octopus.payloads import Id, Payload
-from pcm.platforms.octopus.resources import Device, device_for
 
 T = TypeVar("T")
 
@@ -27,16 +27,16 @@ class _Spec(Payload):
     resource_quantity: dict[str, Any] | None = None
 
 
-Lists = Mapping[str, Sequence[Any]]
+SpecLists = Mapping[str, Sequence[Any]]
 """One pool's specs, under Octopus's names for its lists."""
 
 
-def read_feed(pools: Mapping[str, Lists], overrides: Mapping[str, str]) -> Feed:
+def read_spec_list(pools: Mapping[str, SpecLists], overrides: Mapping[str, str]) -> Feed:
     offers: dict[OfferKey, Offer] = {}
     set_aside = []
-    for pool, family, position, entry in _entries(pools):
+    for pool, job_type, position, entry in _entries(pools):
         try:
-            offer = _offer(entry, pool, family, overrides)
+            offer = _offer(entry, pool, job_type, overrides)
             first = offers.setdefault(offer.key, offer)
             if replace(offer, kinds=first.kinds) != first:
                 raise ValueError("another spec has the same id")
@@ -48,24 +48,24 @@ def read_feed(pools: Mapping[str, Lists], overrides: Mapping[str, str]) -> Feed:
     return Feed(tuple(offers.values()), tuple(dict.fromkeys(set_aside)))
 
 
-def _entries(pools: Mapping[str, Lists]) -> Iterator[tuple[str, Family, int, Any]]:
+def _entries(pools: Mapping[str, SpecLists]) -> Iterator[tuple[str, JobType, int, Any]]:
     for pool, lists in pools.items():
-        for family in FAMILIES:
-            for position, entry in enumerate(lists.get(family.spec_list, ()), start=1):
-                yield pool, family, position, entry
+        for job_type in JOB_TYPES:
+            for position, entry in enumerate(lists.get(job_type.spec_list_name, ()), start=1):
+                yield pool, job_type, position, entry
 
 
-def _offer(entry: Any, pool: str, family: Family, overrides: Mapping[str, str]) -> Offer:
+def _offer(entry: Any, pool: str, job_type: JobType, overrides: Mapping[str, str]) -> Offer:
     try:
         spec = _Spec.model_validate(entry)
     except ValidationError as error:
-        where = next(iter(error.errors()[0]["loc"]), "content")
-        raise ValueError(f"it has no valid {where}") from None
+        field = next(iter(error.errors()[0]["loc"]), "content")
+        raise ValueError(f"it has no valid {field}") from None
     amounts = spec.resource_quantity or {}
-    device, count = _cards(amounts, overrides)
+    device, count = _device_and_count(amounts, overrides)
     return Offer(
         source_id=spec.id,
-        kinds=frozenset(family.kinds),
+        kinds=frozenset(job_type.kinds),
         queue=pool,
         accelerator=device.accelerator,
         card=device.card,
@@ -79,12 +79,16 @@ def _offer(entry: Any, pool: str, family: Family, overrides: Mapping[str, str]) 
     )
 
 
-def _cards(amounts: Mapping[str, Any], overrides: Mapping[str, str]) -> tuple[Device, int]:
+def _device_and_count(
+    amounts: Mapping[str, Any], overrides: Mapping[str, str]
+) -> tuple[Device, int]:
+    """Return a spec's kind of card and how many it has. Raises `ValueError` for several kinds."""
     devices = {key: device for key in amounts if (device := device_for(key, overrides))}
     known = {key: each for key, each in devices.items() if each.accelerator or key in overrides}
-    # Beside a card that is known, an unknown key is taken to count something else.
+    # Known cards are tried first. If the spec has one, any unknown key is taken to count something
+    # else.
     for candidates in (known, devices):
-        counts = {key: count for key in candidates if (count := _count(key, amounts[key]))}
+        counts = {key: count for key in candidates if (count := _card_count(key, amounts[key]))}
         if len(counts) > 1:
             raise ValueError(f"it has several kinds of card ({', '.join(map(repr, counts))})")
         for key, count in counts.items():
@@ -92,7 +96,7 @@ def _cards(amounts: Mapping[str, Any], overrides: Mapping[str, str]) -> tuple[De
     return Device(cards.CPU), 0
 
 
-def _count(key: str, amount: object) -> int:
+def _card_count(key: str, amount: object) -> int:
     if not re.fullmatch(r"[0-9]{1,6}", str(amount).strip()):
         raise ValueError(f"{key!r}: {amount!r} is not a whole number of cards")
     return int(str(amount))

@@ -1,4 +1,4 @@
-"""The calls that the adapter makes, and what a dialect must do to carry them."""
+"""Names the calls that the adapter makes, and defines what each dialect must implement."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,9 +35,9 @@ class Transport(Protocol):
         query: Mapping[str, str | int] | None = None,
         body: Mapping[str, object] | None = None,
     ) -> Shape:
-        """The reply's payload. A refusal is raised as `refusals.error_for` says."""
+        """Return the reply's payload, or raise the error that `error_codes.error_for` chooses."""
 
     def log(self, job_id: str, part: Part) -> bytes:
-        """Part of the first replica's log, which is empty if there is none yet."""
+        """Return part of the first replica's log, or nothing if there is no log yet."""
 
     def close(self) -> None: ...

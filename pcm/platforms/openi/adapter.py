@@ -1,4 +1,4 @@
-"""The OpenI adapter. It is the same for every dialect, which is only a `Transport`."""
+"""Implements the adapter contract for OpenI. Only the `Transport` differs between dialects."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -26,11 +26,11 @@ from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
 from pcm.platforms.lenient import read
 from pcm.platforms.messages import Part
 from pcm.platforms.openi import creation
+from pcm.platforms.openi.error_codes import AccessDenied, NotOffered, NotReady
 from pcm.platforms.openi.listing import TaskList
 from pcm.platforms.openi.payloads import Image
-from pcm.platforms.openi.refusals import Denied, NotOffered, NotReady
 from pcm.platforms.openi.settings import OpenISettings
-from pcm.platforms.openi.specs import Section, read_feed, read_footprint
+from pcm.platforms.openi.specs import SpecGroup, read_footprint, read_spec_list
 from pcm.platforms.openi.tasks import JOB_TYPES, Task
 from pcm.platforms.openi.transport import Transport
 from pcm.platforms.redaction import public_address
@@ -45,7 +45,8 @@ class OpenIAdapter(Adapter):
         extras: set[Extra] = {"balance", "load", "images"}
         if Kind.NOTEBOOK in kinds:
             extras.add("notebook_token")
-        # While a create runs, OpenI refuses any other of the same account and type.
+        # While one create is in progress, OpenI refuses any other of the same account and job type.
+        # So creates are sent one at a time.
         self.abilities = Abilities(kinds=kinds, extras=frozenset(extras), serial_creates=True)
 
     def scope(self) -> Mapping[str, str]:
@@ -55,40 +56,53 @@ class OpenIAdapter(Adapter):
         self._transport.identify()
 
     def specs(self) -> Feed:
-        return read_feed(self._sections())
+        return read_spec_list(self._spec_groups())
 
     def balance(self) -> Decimal | None:
-        account = next((each.terms.point_account for each in self._sections()), None)
+        account = next((each.creation_options.point_account for each in self._spec_groups()), None)
         return account.balance if account else None
 
     def load(self) -> Sequence[Load]:
-        """The account's own running jobs, and then everyone's waiting ones."""
+        """Return the number of this account's running jobs, then each queue's waiting jobs.
+
+        The waiting jobs are those of all accounts.
+        """
         running = sum(task.status == "RUNNING" for task in self._tasks.active(ours=False))
         queues = [
-            Load(queue=f"{each.job_type} {each.compute_source}", waiting=each.terms.wait_count)
-            for each in self._sections()
-            if each.terms.specs and each.terms.specs.get("all")
+            Load(
+                queue=f"{each.job_type} {each.compute_source}",
+                waiting=each.creation_options.wait_count,
+            )
+            for each in self._spec_groups()
+            if each.creation_options.specs and each.creation_options.specs.get("all")
         ]
         return [Load(running=running), *queues]
 
     def assets(self, listing: Listing) -> Sequence[Asset]:
         if listing != "images":
             return ()
-        images = (read(Image, entry) for each in self._sections() for entry in each.terms.images)
-        # OpenI has been seen to refuse an id from its own list, and to accept the URL.
+        images = (
+            read(Image, entry)
+            for each in self._spec_groups()
+            for entry in each.creation_options.images
+        )
+        # OpenI has been seen to refuse an image id from its own list while accepting that image's
+        # URL, so the URL is preferred.
         names = {each.image_url or each.image_id: each.image_name for each in images if each}
         return [Asset(reference, name) for reference, name in names.items() if reference]
 
     def create(self, launch: Launch) -> Sighting:
         if objection := self.abilities.objection(launch.work):
             raise Rejected(objection)
-        order = creation.order_for(launch, self._settings)
+        request = creation.build_create_request(launch, self._settings)
         try:
-            job_id = self._transport.create(order.repository, order.fields)
-        except Denied as error:
+            job_id = self._transport.create(request.repository, request.fields)
+        except AccessDenied as error:
+            # OpenI refused the create, so no job exists. A bad token gets the same refusal as a
+            # missing repository, so the token is checked before the job is blamed.
             self._transport.identify()
             raise Rejected(
-                f"the repository {order.repository} is missing or cannot be read ({error})"
+                f"the repository {request.repository} is missing or cannot be read ({error})"
             ) from None
         kind, state = launch.work.kind, AttemptState.PENDING
         return Sighting(id=str(job_id), name=launch.name, kind=kind, state=state, word=None)
@@ -97,22 +111,23 @@ class OpenIAdapter(Adapter):
         return [self._sighting(task, wanted.kind) for task in self._tasks.named(wanted)]
 
     def status(self, job: RemoteJob) -> Sighting:
-        with self._about(job):
+        with self._explain_denial(job):
             task = read(Task, self._transport.detail(job.id).task)
         if task is None or str(task.id) != job.id:
             raise PlatformError(f"the record of job {job.id} is malformed")
         return self._sighting(task, job.kind)
 
     def footprint(self, job: RemoteJob) -> Footprint | None:
-        # A refusal needs no explaining here: whatever its cause, the size stays unknown.
+        # The cause of a denial is not looked into here, because the size stays unknown whatever it
+        # is.
         try:
             return read_footprint(self._transport.detail(job.id).task)
-        except Denied as error:
+        except AccessDenied as error:
             raise PlatformError(f"OpenI denies access to job {job.id} ({error})") from None
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         kinds = {job.id: job.kind for job in jobs}
-        return [self._sighting(task, kinds[str(task.id)]) for task in self._tasks.among(jobs)]
+        return [self._sighting(task, kinds[str(task.id)]) for task in self._tasks.find_active(jobs)]
 
     def active(self) -> Sequence[Sighting]:
         return [self._sighting(task, task.kind) for task in self._tasks.active()]
@@ -121,19 +136,25 @@ class OpenIAdapter(Adapter):
         return [self._sighting(task, task.kind) for task in self._tasks.since(since)]
 
     def stop(self, job: RemoteJob) -> None:
-        """OpenI acknowledges and ignores this while it prepares the job, so it must be repeated."""
-        with self._about(job):
+        """Ask for a stop.
+
+        While OpenI is preparing a job, it acknowledges a stop and ignores it. The worker repeats
+        the stop until the job ends.
+        """
+        with self._explain_denial(job):
             self._transport.stop(job.id)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         if job.kind is Kind.NOTEBOOK:
-            # Jupyter prints its token, and a log is stored.
+            # Jupyter prints its token in the log, and PCM stores logs, so a notebook's log is not
+            # read.
             return LogPage(b"", cursor)
         offset = int(cursor or 0)
-        # Until a service ends, a placeholder stands in for its log.
+        # Until a service ends, OpenI returns a placeholder instead of its log, so the log is not
+        # read before then.
         if job.kind is Kind.SERVICE and not self.status(job).over:
             return LogPage(b"", str(offset))
-        with self._about(job):
+        with self._explain_denial(job):
             part = Part(offset, LOG_PAGE_BYTES)
             data = self._transport.log(job.id, part, lambda: self.status(job).over)
         return LogPage(data, str(offset + len(data)))
@@ -148,36 +169,44 @@ class OpenIAdapter(Adapter):
     def close(self) -> None:
         self._transport.close()
 
-    def _sections(self) -> Iterator[Section]:
+    def _spec_groups(self) -> Iterator[SpecGroup]:
+        """Yield what OpenI offers for each job type on each compute source that the account has."""
         for job_type in dict.fromkeys(JOB_TYPES[kind] for kind in self.abilities.kinds):
             for source in dict.fromkeys(self._settings.compute_sources):
                 with suppress(NotOffered):
-                    yield Section(job_type, source, self._transport.terms(job_type, source))
+                    yield SpecGroup(
+                        job_type, source, self._transport.creation_options(job_type, source)
+                    )
 
     def _sighting(self, task: Task, kind: Kind) -> Sighting:
         return task.sighting(kind, self._transport.redactor.clean)
 
     def _url(self, job: RemoteJob) -> str:
-        """With any token. It is empty while there is none."""
+        """Return the job's address, including any token, or an empty string if it has none yet."""
         url = ""
         if job.kind.has_endpoint:
-            with suppress(NotReady), self._about(job):
+            with suppress(NotReady), self._explain_denial(job):
                 url = self._transport.url(job.id, job.kind)
         if url and not public_address(url):
             raise PlatformError(f"the address of job {job.id} is not a URL")
         return url
 
     @contextmanager
-    def _about(self, job: RemoteJob) -> Iterator[None]:
-        """OpenI answers 403 for a deleted job, but also for one that this token may not see."""
+    def _explain_denial(self, job: RemoteJob) -> Iterator[None]:
+        """Turn `AccessDenied` into `NoSuchJob`, but only if the job is really gone.
+
+        OpenI answers 403 for a deleted job, and also for one that this token may not see. So the
+        job counts as gone only if the token belongs to the account that sent it and no list shows
+        it.
+        """
         try:
             yield
-        except Denied as error:
+        except AccessDenied as error:
             login = self._transport.identify() or self.scope()["account"]
             sender = (job.scope or self.scope())["account"]
             if login.lower() != sender.lower():
-                whose = self._transport.redactor.clean(login)
-                cause = f"the token belongs to {whose} and the job was sent as {sender}"
+                token_owner = self._transport.redactor.clean(login)
+                cause = f"the token belongs to {token_owner} and the job was sent as {sender}"
             elif any(str(task.id) == job.id for task in self._tasks.named(job)):
                 cause = "the job is still listed"
             else:

@@ -1,4 +1,4 @@
-"""What each kind of job can carry to OpenI, and how it is asked for."""
+"""Says which fields each kind of job may use on OpenI, and builds the request that creates it."""
 
 import json
 import posixpath
@@ -17,20 +17,20 @@ from pcm.platforms.openi.transport import CLUSTER, Repository
 
 _DEFAULT_PORT = 8000
 _PORTS = range(8000, 8801)
-_LONGEST_TIME_LIMIT = 24
+_MAX_TIME_LIMIT_HOURS = 24
 _ANY_QUEUE, _NEEDS_INTERNET = 0, 2
 
 _BRANCH = rf"({NAME_PATTERN}:)?{NAME_PATTERN}/[^\s/]+"
-_NO_PARENT = r"(?!(.*/)?\.\.(/|$))"
+_NO_DOT_DOT = r"(?!(.*/)?\.\.(/|$))"
 _ID = Syntax(pattern=r"[^\s;/:]+", description="an id without a version")
 _SYNTAX: dict[Field, Syntax] = {
     "image": Syntax(pattern=r"(?!.*://)\S+", description="an id or a URL without a scheme"),
     "code": Syntax(
-        pattern=rf"{_NO_PARENT}{_BRANCH}(/(?!/).*)?",
+        pattern=rf"{_NO_DOT_DOT}{_BRANCH}(/(?!/).*)?",
         description="repository/branch or owner:repository/branch (optionally followed by /folder)",
     ),
     "script": Syntax(
-        pattern=rf"{_NO_PARENT}[^/].*\.py",
+        pattern=rf"{_NO_DOT_DOT}[^/].*\.py",
         description="the path of a .py file inside the repository",
     ),
     "dataset": _ID,
@@ -40,40 +40,42 @@ _WHOLE_BRANCH = Syntax(pattern=_BRANCH, description="repository/branch or owner:
 
 
 def _abilities(*fields: Field) -> KindAbilities:
-    boots = "script" in fields
+    runs_script = "script" in fields
     return KindAbilities(
         carries=frozenset({"image", "code", "dataset", "model", "resources.internet", *fields}),
-        needs=(("image",), ("code",), ("script",)) if boots else (("image",), ("code",)),
+        needs=(("image",), ("code",), ("script",)) if runs_script else (("image",), ("code",)),
         several=frozenset({"dataset", "model"}),
-        syntax=_SYNTAX if boots else {**_SYNTAX, "code": _WHOLE_BRANCH},
+        syntax=_SYNTAX if runs_script else {**_SYNTAX, "code": _WHOLE_BRANCH},
         unique_names=True,
     )
 
 
 ABILITIES = {
     **dict.fromkeys(BATCH_KINDS, _abilities("script", "params", "resources.nodes")),
-    # OpenI accepts a service's parameters, but they never reach it.
+    # OpenI accepts parameters for a service but never passes them on, so a service may not have
+    # any.
     Kind.SERVICE: _abilities("script", "service.port"),
     Kind.NOTEBOOK: _abilities(),
 }
 
 
 @dataclass(frozen=True)
-class Order:
+class CreateRequest:
     repository: Repository
     fields: dict[str, object]
 
 
-def order_for(launch: Launch, settings: OpenISettings) -> Order:
-    """The request for work that `ABILITIES` has no objection to."""
+def build_create_request(launch: Launch, settings: OpenISettings) -> CreateRequest:
+    """Return the request for a launch that has already been checked against `ABILITIES`."""
     work, offer = launch.work, launch.offer
     source = offer.detail.get("compute_source") or offer.accelerator
     if not source or not re.fullmatch(r"[0-9]{1,18}", offer.source_id):
         raise Rejected("the spec needs an accelerator, and its source id must be OpenI's spec id")
-    place, branch, *folder = (work.code or "").split("/", 2)
-    owner, _, repository = place.rpartition(":")
+    full_name, branch, *folder = (work.code or "").split("/", 2)
+    owner, _, repository = full_name.rpartition(":")
     image = work.image or ""
-    # Unset, it is asked for only where it can be had: elsewhere OpenI would find no queue.
+    # If the job does not say, internet access is requested unless the spec is known to lack it. On
+    # such a spec, OpenI would find no queue for the job.
     internet = offer.internet is not False if work.internet is None else work.internet
     fields: dict[str, object] = {
         "job_type": JOB_TYPES[work.kind],
@@ -87,7 +89,7 @@ def order_for(launch: Launch, settings: OpenISettings) -> Order:
         "pretrain_model_id_str": ";".join(work.models),
         "work_server_number": work.nodes,
         "has_internet": _NEEDS_INTERNET if internet else _ANY_QUEUE,
-        **_port(launch, settings),
+        **_port_fields(launch, settings),
     }
     if work.script:
         fields["boot_file"] = posixpath.normpath(posixpath.join(*folder, work.script))
@@ -96,16 +98,18 @@ def order_for(launch: Launch, settings: OpenISettings) -> Order:
         fields["params"] = json.dumps({"parameter": parameters}, ensure_ascii=False)
     if work.kind is Kind.NOTEBOOK and work.max_runtime:
         hours = work.max_runtime // timedelta(hours=1) + 1
-        fields["time_limit"] = hours if hours <= _LONGEST_TIME_LIMIT else -1
-    return Order(Repository(owner or settings.username, repository), fields)
+        fields["time_limit"] = hours if hours <= _MAX_TIME_LIMIT_HOURS else -1
+    return CreateRequest(Repository(owner or settings.username, repository), fields)
 
 
-def _port(launch: Launch, settings: OpenISettings) -> dict[str, object]:
+def _port_fields(launch: Launch, settings: OpenISettings) -> dict[str, object]:
+    """Return the fields that ask for a service's own port, or none for the default port."""
     port = launch.work.port
     if port in (None, _DEFAULT_PORT):
         return {}
     if not settings.custom_ports:
-        # OpenI reports the missing right as a system error, which would leave the job in doubt.
+        # If the account may not choose a port, OpenI reports a system error, which would leave the
+        # outcome unknown. So the job is rejected before it is sent.
         raise Rejected(f"service.port must be {_DEFAULT_PORT} unless custom_ports is set")
     if port not in _PORTS:
         raise Rejected(f"service.port must be from {_PORTS[0]} to {_PORTS[-1]}")

@@ -1,7 +1,7 @@
-"""The gateway dialect: OpenI's replies inside a second envelope, and a repository in every call.
+"""Calls OpenI through a JointCloud gateway, which wraps OpenI's replies in a second envelope.
 
-A job need not belong to the repository that a call about it names, so any that exists will do.
-Only a look-up by name has to go through them all.
+Every call about a job must name a repository, but the job need not belong to it, so any that exists
+will do. Lists are by repository, so listing jobs has to go through them all.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -14,134 +14,153 @@ from pcm.platforms.contract import Site
 from pcm.platforms.errors import PlatformError, Rejected, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import MAX_REPLY_BYTES, Part, Reply, Request, Shape
-from pcm.platforms.openi import payloads, refusals
-from pcm.platforms.openi.payloads import Detail, Envelope, TaskPage, Terms
-from pcm.platforms.openi.refusals import Topic
+from pcm.platforms.openi import error_codes, payloads
+from pcm.platforms.openi.error_codes import CallType
+from pcm.platforms.openi.payloads import CreationOptions, Detail, Envelope, TaskPage
 from pcm.platforms.openi.settings import OpenISettings
-from pcm.platforms.openi.transport import CLUSTER, PAGE_SIZE, Pager, Repository
+from pcm.platforms.openi.transport import CLUSTER, PAGE_SIZE, PageFetcher, Repository
 
 MAX_LOG_BYTES = 64 * 2**20
 
 
 class GatewayTransport:
-    # It has no route for a notebook's address.
+    # The gateway has no route for a notebook's address, so it cannot be used for notebooks.
     kinds = frozenset(Kind) - {Kind.NOTEBOOK}
-    filters = False
+    supports_filters = False
 
     def __init__(self, settings: OpenISettings, site: Site) -> None:
         self._settings = settings
         self._http = HttpClient(settings, site)
         self.redactor = self._http.redactor
-        self._known: list[Repository] = []
+        self._known_repositories: list[Repository] = []
 
     def identify(self) -> None:
         self._repositories()
 
-    def terms(self, job_type: str, compute_source: str) -> Terms:
+    def creation_options(self, job_type: str, compute_source: str) -> CreationOptions:
         fields = {"job_type": job_type, "compute_source": compute_source, "cluster_type": CLUSTER}
-        reply = self._in_any_repository("GET", "creationRequired", fields, Topic.TERMS)
-        return self._inner(reply, Terms, Topic.TERMS)
+        reply = self._send_with_any_repository(
+            "GET", "creationRequired", fields, CallType.CREATION_OPTIONS
+        )
+        return self._unwrap_inner(reply, CreationOptions, CallType.CREATION_OPTIONS)
 
     def create(self, repository: Repository, fields: Mapping[str, object]) -> int:
         if str(repository).lower() not in (str(each).lower() for each in self._repositories()):
-            # A job there could not be looked up after a lost reply.
+            # If the reply were lost, a job in an unlisted repository could not be found by name.
             raise Rejected(
                 f"the gateway does not list the repository {repository}; "
                 "if it exists, add it to the setting `repositories`"
             )
-        body = self._spelt(fields)
+        body = self._in_key_style(fields)
         if key := self._settings.task_key:
             body = {key: body}
-        reply = self._send("POST", "task/create", self._naming(repository) | body, Topic.CREATE)
-        return self._inner(reply, payloads.Created, Topic.CREATE).id
+        reply = self._send(
+            "POST", "task/create", self._repository_fields(repository) | body, CallType.CREATE
+        )
+        return self._unwrap_inner(reply, payloads.Created, CallType.CREATE).id
 
     def detail(self, job_id: str) -> Detail:
-        reply = self._in_any_repository("GET", "detail", {"id": job_id}, Topic.JOB)
-        return self._inner(reply, Detail, Topic.JOB)
+        reply = self._send_with_any_repository("GET", "detail", {"id": job_id}, CallType.JOB)
+        return self._unwrap_inner(reply, Detail, CallType.JOB)
 
-    def lists(self, name_part: str, *, active: bool) -> Iterator[Pager]:
+    def lists(self, name_part: str, *, active: bool) -> Iterator[PageFetcher]:
         return (partial(self._page, repository) for repository in self._repositories())
 
     def stop(self, job_id: str) -> None:
-        reply = self._in_any_repository("POST", "stop", {"id": job_id}, Topic.JOB)
-        self._inner(reply, payloads.Payload, Topic.JOB)
+        reply = self._send_with_any_repository("POST", "stop", {"id": job_id}, CallType.JOB)
+        self._unwrap_inner(reply, payloads.Payload, CallType.JOB)
 
     def log(self, job_id: str, part: Part, has_ended: Callable[[], bool]) -> bytes:
         complete = has_ended()
-        reply = self._in_any_repository("GET", "log", {"id": job_id}, Topic.JOB)
+        reply = self._send_with_any_repository("GET", "log", {"id": job_id}, CallType.JOB)
         text = reply.parse(payloads.LogText).data or ""
         if not complete:
-            # OpenI adds a newline, and half a character comes as U+FFFD. More text displaces both.
+            # OpenI appends a newline to the log, and sends half a character as U+FFFD. More output
+            # would replace both, so they are left out until the job has ended.
             text = text.removesuffix("\n").rstrip("\ufffd")
         return text.encode(errors="replace")[part.offset : part.offset + part.size]
 
     def url(self, job_id: str, kind: Kind) -> str:
-        reply = self._in_any_repository("GET", "onlineInferUrl", {"id": job_id}, Topic.ADDRESS)
+        reply = self._send_with_any_repository(
+            "GET", "onlineInferUrl", {"id": job_id}, CallType.ADDRESS
+        )
         return reply.check(payloads.Address, reply.parse(Envelope).data).url
 
     def close(self) -> None:
         self._http.close()
 
     def _repositories(self) -> list[Repository]:
+        """Fetch the account's repositories, add those in the settings, and remember the result."""
         owner = self._settings.username
-        listed = self._send("GET", "user/repos", None, Topic.ACCOUNT).parse(payloads.Repositories)
+        listed = self._send("GET", "user/repos", None, CallType.ACCOUNT).parse(
+            payloads.Repositories
+        )
         found = [Repository(owner, name) for name in self._settings.repositories] + [
             Repository(each.owner.login if each.owner else owner, each.name) for each in listed.data
         ]
-        self._known = known = list(dict.fromkeys(found))
+        self._known_repositories = known = list(dict.fromkeys(found))
         return known
 
     def _page(self, repository: Repository, number: int) -> TaskPage:
-        body = self._naming(repository) | self._spelt({"page_size": PAGE_SIZE})
-        reply = self._send("GET", "task/list", body | {self._settings.page_key: number}, Topic.LIST)
-        return self._inner(reply, TaskPage, Topic.LIST)
+        body = self._repository_fields(repository) | self._in_key_style({"page_size": PAGE_SIZE})
+        reply = self._send(
+            "GET", "task/list", body | {self._settings.page_key: number}, CallType.LIST
+        )
+        return self._unwrap_inner(reply, TaskPage, CallType.LIST)
 
-    def _in_any_repository(
-        self, method: str, action: str, fields: Mapping[str, object], topic: Topic
+    def _send_with_any_repository(
+        self, method: str, action: str, fields: Mapping[str, object], call_type: CallType
     ) -> Reply:
-        known = self._known or self._repositories()
+        known = self._known_repositories or self._repositories()
         if not known:
             raise Unreachable("the gateway needs a repository, and the account has none")
         try:
-            body = self._naming(known[0]) | self._spelt(fields)
-            return self._send(method, f"task/{action}", body, topic)
+            body = self._repository_fields(known[0]) | self._in_key_style(fields)
+            return self._send(method, f"task/{action}", body, call_type)
         except PlatformError:
-            # The repository may have been deleted.
-            self._known = []
+            # The repository may have been deleted, so the next call lists the repositories again.
+            self._known_repositories = []
             raise
 
-    def _naming(self, repository: Repository) -> dict[str, object]:
-        return self._spelt({"user_name": repository.owner, "repo_name": repository.name})
+    def _repository_fields(self, repository: Repository) -> dict[str, object]:
+        return self._in_key_style({"user_name": repository.owner, "repo_name": repository.name})
 
-    def _spelt(self, fields: Mapping[str, object]) -> dict[str, object]:
-        """Go ignores a key's case and any key that it does not know, so both styles can be sent."""
+    def _in_key_style(self, fields: Mapping[str, object]) -> dict[str, object]:
+        """Return the fields with snake_case keys, camelCase keys or both, as `key_style` says.
+
+        The gateway is written in Go, which ignores the case of a key and any key that it does not
+        know. So it is safe to send both.
+        """
         style = self._settings.key_style
         camel = {} if style == "snake" else {to_camel(key): each for key, each in fields.items()}
         return camel if style == "camel" else {**fields, **camel}
 
-    def _send(self, method: str, route: str, body: object, topic: Topic) -> Reply:
-        """A reply whose outer envelope is a success."""
+    def _send(self, method: str, route: str, body: object, call_type: CallType) -> Reply:
+        """Send a request, and return the reply if the gateway's own envelope reports success."""
         request = Request(
             method,
             f"/api/v1/{route}",
             headers={"Content-Type": "application/json"},
             json=body,
-            creating=topic is Topic.CREATE,
+            creating=call_type is CallType.CREATE,
             max_bytes=MAX_LOG_BYTES if route == "task/log" else MAX_REPLY_BYTES,
         )
         token = self._settings.token.reveal()
         reply = self._http.send(request.with_secret_query(self._settings.token_parameter, token))
         if reply.status == 400:
-            # The gateway may answer so for any failure, even a call to OpenI that timed out.
+            # The gateway may answer 400 for any failure, even for a call to OpenI that timed out.
+            # So a 400 does not prove that nothing was created.
             raise reply.garbled("HTTP 400")
         if reply.status != 200:
-            raise refusals.status_error(reply, reply.status, topic)
+            raise error_codes.status_error(reply, reply.status, call_type)
         outer = reply.parse(Envelope)
         if outer.code in (401, 403, 404, 422):
-            raise refusals.status_error(reply, outer.code, topic)
+            raise error_codes.status_error(reply, outer.code, call_type)
         if outer.code != 200:
-            raise refusals.code_error(outer, topic, self.redactor)
+            raise error_codes.code_error(outer, call_type, self.redactor)
         return reply
 
-    def _inner(self, reply: Reply, shape: type[Shape], topic: Topic) -> Shape:
-        return refusals.opened(reply, reply.parse(Envelope).data, shape, topic, self.redactor)
+    def _unwrap_inner(self, reply: Reply, shape: type[Shape], call_type: CallType) -> Shape:
+        return error_codes.unwrap(
+            reply, reply.parse(Envelope).data, shape, call_type, self.redactor
+        )

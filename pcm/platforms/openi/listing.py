@@ -1,4 +1,4 @@
-"""Finds jobs through the list calls, which are newest first and have no filter by id."""
+"""Finds jobs through OpenI's lists, which are newest first and have no filter by id."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pcm.platforms.errors import Unreachable
 from pcm.platforms.lenient import read
 from pcm.platforms.openi.payloads import Detail
 from pcm.platforms.openi.tasks import Task
-from pcm.platforms.openi.transport import Pager, Transport
+from pcm.platforms.openi.transport import PageFetcher, Transport
 
 MAX_PAGES = 1000
 CLOCK_SKEW = timedelta(minutes=15)
@@ -18,12 +18,13 @@ CLOCK_SKEW = timedelta(minutes=15)
 @dataclass(frozen=True)
 class _Page:
     tasks: list[Task]
-    flawed: bool
-    """It had an entry that could not be read, or the list shrank or broke off here."""
+    incomplete: bool
+    """A job may be missing: an entry could not be read, or the list shrank or ended early here."""
 
-    def reaches_before(self, moment: datetime) -> bool:
+    def reaches_before(self, cutoff: datetime) -> bool:
+        """Return whether the page is newest first and ends before `cutoff`."""
         times = [task.created_unix for task in self.tasks if task.created_unix]
-        return bool(times) and times[0] >= times[-1] < moment
+        return bool(times) and times[0] >= times[-1] < cutoff
 
 
 @dataclass(frozen=True)
@@ -32,63 +33,74 @@ class TaskList:
     prefix: str
 
     def named(self, wanted: RemoteName) -> list[Task]:
+        """Return the jobs with this name, oldest first.
+
+        Raises if none is found but one may be missed.
+        """
         found: list[Task] = []
-        flawed = False
-        for pager in self.transport.lists(wanted.name, active=False):
-            for page in _pages(pager):
+        incomplete = False
+        for fetch_page in self.transport.lists(wanted.name, active=False):
+            for page in _pages(fetch_page):
                 found += [task for task in page.tasks if task.display_job_name == wanted.name]
-                flawed |= page.flawed
+                incomplete |= page.incomplete
                 if page.reaches_before(wanted.sent_at - CLOCK_SKEW):
                     break
-        if flawed and not found:
+        if incomplete and not found:
             raise Unreachable(f"cannot look up {wanted.name}: a list of jobs could not be read")
         return sorted({task.id: task for task in found}.values(), key=lambda task: task.id)
 
-    def since(self, moment: datetime) -> list[Task]:
+    def since(self, cutoff: datetime) -> list[Task]:
+        """Return the jobs under the prefix back to `cutoff`. Raises if one may have been missed."""
         found: dict[int, Task] = {}
-        for pager in self.transport.lists(self.prefix, active=False):
-            for page in _pages(pager):
-                if page.flawed:
+        for fetch_page in self.transport.lists(self.prefix, active=False):
+            for page in _pages(fetch_page):
+                if page.incomplete:
                     raise Unreachable("a list of jobs could not be read to its end")
                 found |= {task.id: task for task in page.tasks}
-                if page.reaches_before(moment - CLOCK_SKEW):
+                if page.reaches_before(cutoff - CLOCK_SKEW):
                     break
         return [task for task in found.values() if task.display_job_name.startswith(self.prefix)]
 
-    def among(self, wanted: Sequence[RemoteJob]) -> list[Task]:
-        """Those of the wanted jobs that are active. Only a job's detail says why it ended."""
+    def find_active(self, wanted: Sequence[RemoteJob]) -> list[Task]:
+        """Return those of the wanted jobs that are active.
+
+        Ended jobs are left to be asked for by id, because only a job's detail says why it ended.
+        """
         ids = {job.id for job in wanted}
         return [task for task in self.active() if str(task.id) in ids] if ids else []
 
     def active(self, *, ours: bool = True) -> list[Task]:
+        """Return the active jobs under the prefix, or all of the account's if `ours` is false."""
         prefix = self.prefix if ours else ""
         found: dict[int, Task] = {}
-        for pager in self.transport.lists(prefix, active=True):
-            for page in _pages(pager):
-                live = {task.id: task for task in page.tasks if not task.over}
-                found |= live
-                # A list that cannot be filtered is followed only until history begins.
-                if not live and not self.transport.filters:
+        for fetch_page in self.transport.lists(prefix, active=True):
+            for page in _pages(fetch_page):
+                active_tasks = {task.id: task for task in page.tasks if not task.over}
+                found |= active_tasks
+                # Without a filter the list includes every old job, so reading stops at the first
+                # page that has no active job.
+                if not active_tasks and not self.transport.supports_filters:
                     break
         return [task for task in found.values() if task.display_job_name.startswith(prefix)]
 
 
-def _pages(pager: Pager) -> Iterator[_Page]:
-    listed, stated, seen = 0, 0, set[int]()
+def _pages(fetch_page: PageFetcher) -> Iterator[_Page]:
+    listed, stated_total, seen = 0, 0, set[int]()
     for number in range(1, MAX_PAGES + 1):
-        page = pager(number)
+        page = fetch_page(number)
         details = [read(Detail, entry) for entry in page.tasks]
         tasks = [task for each in details if each and (task := read(Task, each.task))]
         if tasks and seen.issuperset(task.id for task in tasks):
-            # The server ignored the page's number.
-            yield _Page([], flawed=True)
+            # This page repeats earlier ones, so the server ignored the page number.
+            yield _Page([], incomplete=True)
             return
-        # A job that leaves the list moves another onto a page that has been read.
-        shrank, stated = (page.total or 0) < stated, page.total or 0
-        cut_short = not page.tasks and listed < stated
-        yield _Page(tasks, flawed=shrank or cut_short or len(tasks) < len(page.tasks))
+        # When a job leaves the list, another one moves onto a page that has already been read, and
+        # is missed.
+        shrank, stated_total = (page.total or 0) < stated_total, page.total or 0
+        cut_short = not page.tasks and listed < stated_total
+        yield _Page(tasks, incomplete=shrank or cut_short or len(tasks) < len(page.tasks))
         seen.update(task.id for task in tasks)
         listed += len(page.tasks)
-        if not page.tasks or listed >= stated:
+        if not page.tasks or listed >= stated_total:
             return
     raise Unreachable(f"the list of jobs goes on past {MAX_PAGES} pages")

@@ -1,4 +1,4 @@
-"""The native dialect. Only a create needs a repository here."""
+"""Calls OpenI's own API, where only a create has to name a repository."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -7,17 +7,25 @@ from pcm.domain.kinds import Kind
 from pcm.platforms.contract import Site
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import Part, Reply, Request, Shape, path
-from pcm.platforms.openi import refusals
-from pcm.platforms.openi.payloads import Address, Created, Detail, Payload, TaskPage, Terms, User
-from pcm.platforms.openi.refusals import Topic
+from pcm.platforms.openi import error_codes
+from pcm.platforms.openi.error_codes import CallType
+from pcm.platforms.openi.payloads import (
+    Address,
+    Created,
+    CreationOptions,
+    Detail,
+    Payload,
+    TaskPage,
+    User,
+)
 from pcm.platforms.openi.settings import OpenISettings
 from pcm.platforms.openi.tasks import FINAL_STATUSES
-from pcm.platforms.openi.transport import CLUSTER, PAGE_SIZE, Pager, Repository
+from pcm.platforms.openi.transport import CLUSTER, PAGE_SIZE, PageFetcher, Repository
 
 
 class NativeTransport:
     kinds = frozenset(Kind)
-    filters = True
+    supports_filters = True
 
     def __init__(self, settings: OpenISettings, site: Site) -> None:
         self._token = settings.token
@@ -27,59 +35,65 @@ class NativeTransport:
     def identify(self) -> str:
         reply = self._send(Request("GET", "/user"))
         if reply.status != 200:
-            raise refusals.status_error(reply, reply.status, Topic.ACCOUNT)
+            raise error_codes.status_error(reply, reply.status, CallType.ACCOUNT)
         return reply.parse(User).login
 
-    def terms(self, job_type: str, compute_source: str) -> Terms:
+    def creation_options(self, job_type: str, compute_source: str) -> CreationOptions:
         query = {"job_type": job_type, "compute_source": compute_source, "cluster_type": CLUSTER}
-        return self._call(Request("GET", "/ai_task/creation/required", query), Terms, Topic.TERMS)
+        return self._call(
+            Request("GET", "/ai_task/creation/required", query),
+            CreationOptions,
+            CallType.CREATION_OPTIONS,
+        )
 
     def create(self, repository: Repository, fields: Mapping[str, object]) -> int:
         route = path("/{}/{}/ai_task/create", *repository)
         request = Request("POST", route, json=fields, creating=True)
-        return self._call(request, Created, Topic.CREATE).id
+        return self._call(request, Created, CallType.CREATE).id
 
     def detail(self, job_id: str) -> Detail:
-        return self._call(Request("GET", "/ai_task", {"id": job_id}), Detail, Topic.JOB)
+        return self._call(Request("GET", "/ai_task", {"id": job_id}), Detail, CallType.JOB)
 
-    def lists(self, name_part: str, *, active: bool) -> Iterator[Pager]:
+    def lists(self, name_part: str, *, active: bool) -> Iterator[PageFetcher]:
         query: dict[str, str | int] = {"q": name_part, "pageSize": PAGE_SIZE, "job_status": "all"}
         if active:
-            # OpenI's own filter for active jobs, `nostop`, leaves out STOPPING and UNKNOWN.
+            # OpenI's own filter for active jobs, `nostop`, leaves out STOPPING and UNKNOWN. So the
+            # final statuses are excluded instead.
             query |= {"job_status": "other", "exclude_status": ",".join(FINAL_STATUSES)}
 
         def page(number: int) -> TaskPage:
             request = Request("GET", "/ai_task/my_list", {**query, "page": number})
-            return self._call(request, TaskPage, Topic.LIST)
+            return self._call(request, TaskPage, CallType.LIST)
 
         yield page
 
     def stop(self, job_id: str) -> None:
-        self._call(Request("POST", "/ai_task/stop", {"id": job_id}), Payload, Topic.JOB)
+        self._call(Request("POST", "/ai_task/stop", {"id": job_id}), Payload, CallType.JOB)
 
     def log(self, job_id: str, part: Part, has_ended: Callable[[], bool]) -> bytes:
-        # The other log route wraps the text in JSON, which spoils bytes that are not UTF-8.
+        # The download route is used because the other log route wraps the text in JSON, which
+        # corrupts bytes that are not UTF-8.
         reply = self._send(Request("GET", "/ai_task/log/download", {"id": job_id}, part=part))
         if reply.status in (404, 416):
             return b""
         if reply.status not in (200, 206):
-            raise refusals.status_error(reply, reply.status, Topic.JOB)
+            raise error_codes.status_error(reply, reply.status, CallType.JOB)
         if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
             raise reply.garbled("the reply is not a log")
         return reply.body
 
     def url(self, job_id: str, kind: Kind) -> str:
         route = "/ai_task/debug_url" if kind is Kind.NOTEBOOK else "/ai_task/self_endpoint_url"
-        return self._call(Request("GET", route, {"id": job_id}), Address, Topic.ADDRESS).url
+        return self._call(Request("GET", route, {"id": job_id}), Address, CallType.ADDRESS).url
 
     def close(self) -> None:
         self._http.close()
 
-    def _call(self, request: Request, shape: type[Shape], topic: Topic) -> Shape:
+    def _call(self, request: Request, shape: type[Shape], call_type: CallType) -> Shape:
         reply = self._send(request)
         if reply.status != 200:
-            raise refusals.status_error(reply, reply.status, topic)
-        return refusals.opened(reply, reply.json(), shape, topic, self.redactor)
+            raise error_codes.status_error(reply, reply.status, call_type)
+        return error_codes.unwrap(reply, reply.json(), shape, call_type, self.redactor)
 
     def _send(self, request: Request) -> Reply:
         request = replace(request, path=f"/api/v1{request.path}")

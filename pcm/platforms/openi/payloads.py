@@ -1,7 +1,8 @@
-"""The shapes of OpenI's replies.
+"""Defines the shapes of OpenI's replies.
 
-Lists hold unread entries, so that a malformed one spoils no other. An empty list may come as
-null, but a reply without its list is garbled and never counts as empty.
+The entries of a list are left unparsed here, so that a malformed one does not affect the others. An
+empty list may come as null. A reply that lacks its list altogether is invalid, and never counts as
+empty.
 """
 
 from decimal import Decimal
@@ -52,8 +53,8 @@ class Image(Payload):
     image_url: TextOrEmpty = ""
 
 
-class Terms(Payload):
-    """What OpenI offers for one type of job on one compute source."""
+class CreationOptions(Payload):
+    """What OpenI offers for one job type on one compute source: specs, images and limits."""
 
     specs: dict[str, Any] | None
     images: Many[Any] = []

@@ -1,4 +1,4 @@
-"""The settings of `type: openi`."""
+"""Defines the settings of `type: openi`."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -13,7 +13,7 @@ from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
 
 NAME_PATTERN = r"(?!\.\.?(?:[/:]|$))[A-Za-z0-9_.-]+"
-"""An account or a repository."""
+"""The name of an account or of a repository."""
 
 _GATEWAY_KEYS = ("repositories", "token_parameter", "key_style", "task_key", "page_key")
 
@@ -37,11 +37,11 @@ class OpenISettings(HttpSettings):
     """The default owner of repositories."""
     token: SecretSetting
     account: Name | None = None
-    """Whose token it is, where that is not `username`."""
+    """The account that the token belongs to, if that is not `username`."""
     dialect: Annotated[Literal["native", "gateway"], _choice("native", "gateway")] = "native"
     compute_sources: Annotated[tuple[ComputeSource, ...], Field(min_length=1)] = cards.ACCELERATORS
     custom_ports: Flag = False
-    """The account has the right to choose a service's port."""
+    """Whether the account has the right to choose a service's port."""
 
     repositories: tuple[Name, ...] = ()
     """Repositories of `username` that the gateway's own list leaves out."""
@@ -50,7 +50,7 @@ class OpenISettings(HttpSettings):
         "both"
     )
     task_key: Text | None = None
-    """The object that holds a new job's fields. By default they sit beside the repository's."""
+    """The key under which a new job's fields are nested. By default they are at the top level."""
     page_key: Text = "page"
 
     def connect(self, site: Site) -> Adapter:
@@ -62,7 +62,7 @@ class OpenISettings(HttpSettings):
         return OpenIAdapter(self, site, transport(self, site))
 
     @model_validator(mode="after")
-    def _suits_dialect(self) -> Self:
+    def _check_gateway_keys(self) -> Self:
         for key in _GATEWAY_KEYS:
             if key in self.model_fields_set and self.dialect != "gateway":
                 raise FieldError("is only for dialect: gateway", key)

@@ -1,4 +1,4 @@
-"""How OpenI reports a job, which it calls a task."""
+"""Reads the status of a job, which OpenI calls a task."""
 
 import html
 import re
@@ -34,14 +34,17 @@ FINAL_STATUSES = tuple(word for word, state in STATES.items() if state.final)
 _DURATION = re.compile(r"([0-9]{1,6}):([0-9]{2}):([0-9]{2})")
 
 
-def _moment(value: object) -> datetime | None:
-    """Zero is OpenI's "not set". A figure that makes no sense must not hide the job's status."""
+def _timestamp_or_none(value: object) -> datetime | None:
+    """Parse a Unix time. Return None for 0, which is OpenI's "not set", and for any invalid value.
+
+    An invalid time is not an error, because it must not hide the job's status.
+    """
     if type(value) is int and 0 < value < YEAR_3000:
         return datetime.fromtimestamp(value, UTC)
     return None
 
 
-_Moment = Annotated[datetime | None, BeforeValidator(_moment)]
+_Timestamp = Annotated[datetime | None, BeforeValidator(_timestamp_or_none)]
 
 
 class Task(Payload):
@@ -52,9 +55,9 @@ class Task(Payload):
     detailed_status: TextOrEmpty = ""
     failed_reason: TextOrEmpty = ""
     formatted_duration: TextOrEmpty = ""
-    created_unix: _Moment = None
-    start_time: _Moment = None
-    end_time: _Moment = None
+    created_unix: _Timestamp = None
+    start_time: _Timestamp = None
+    end_time: _Timestamp = None
 
     @property
     def over(self) -> bool:
@@ -62,18 +65,18 @@ class Task(Payload):
 
     @property
     def kind(self) -> Kind:
-        """The first kind that runs as this type of job."""
+        """The first of PCM's kinds that runs as this job type. All batch kinds share one type."""
         return next((kind for kind, name in JOB_TYPES.items() if name == self.job_type), Kind.TRAIN)
 
     def sighting(self, kind: Kind, clean: Callable[[str], str]) -> Sighting:
-        words = self.failed_reason if self.over else self.detailed_status.strip("-")
+        message = self.failed_reason if self.over else self.detailed_status.strip("-")
         return Sighting(
             id=str(self.id),
             name=self.display_job_name,
             kind=kind,
             state=STATES.get(self.status),
             word=self.status,
-            message=clean(html.unescape(words)) or None,
+            message=clean(html.unescape(message)) or None,
             started_at=self.start_time,
             ended_at=self.end_time if self.over else None,
             run_seconds=self._run_seconds(),

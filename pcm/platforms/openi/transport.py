@@ -1,17 +1,17 @@
-"""The calls that the adapter makes, and what a dialect must do to carry them."""
+"""Defines the calls that the adapter makes, which each dialect must implement."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 from pcm.domain.kinds import Kind
 from pcm.platforms.messages import Part
-from pcm.platforms.openi.payloads import Detail, TaskPage, Terms
+from pcm.platforms.openi.payloads import CreationOptions, Detail, TaskPage
 from pcm.platforms.redaction import Redactor
 
 CLUSTER = "C2Net"
 PAGE_SIZE = 100
 
-Pager = Callable[[int], TaskPage]
+PageFetcher = Callable[[int], TaskPage]
 """Fetches a page, counted from 1, of one list of jobs. The newest job is first."""
 
 
@@ -24,31 +24,31 @@ class Repository(NamedTuple):
 
 
 class Transport(Protocol):
-    """A refusal is raised as `refusals` says."""
+    """One dialect of the API. Its methods raise the errors that `error_codes` chooses."""
 
     redactor: Redactor
     kinds: frozenset[Kind]
-    filters: bool
-    """Whether `lists` leaves out what it is asked to."""
+    supports_filters: bool
+    """Whether `lists` applies its filters. If it does not, the lists contain every job."""
 
     def identify(self) -> str | None:
-        """Check the token, and say whose it is if the dialect can."""
+        """Check the token. Return its account's name, or None if the dialect cannot tell."""
 
-    def terms(self, job_type: str, compute_source: str) -> Terms: ...
+    def creation_options(self, job_type: str, compute_source: str) -> CreationOptions: ...
 
     def create(self, repository: Repository, fields: Mapping[str, object]) -> int: ...
 
     def detail(self, job_id: str) -> Detail: ...
 
-    def lists(self, name_part: str, *, active: bool) -> Iterator[Pager]:
-        """Lists that between them hold every such job of the account, and maybe others."""
+    def lists(self, name_part: str, *, active: bool) -> Iterator[PageFetcher]:
+        """Yield lists that together contain every matching job of the account, and maybe others."""
 
     def stop(self, job_id: str) -> None: ...
 
     def log(self, job_id: str, part: Part, has_ended: Callable[[], bool]) -> bytes:
-        """Part of the first node's log, which is empty if there is none yet."""
+        """Return part of the first node's log, or nothing if there is no log yet."""
 
     def url(self, job_id: str, kind: Kind) -> str:
-        """Where a service or notebook answers, with any token. It may be empty."""
+        """Return the address of a service or notebook, including any token. It may be empty."""
 
     def close(self) -> None: ...

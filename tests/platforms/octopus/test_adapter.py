@@ -118,7 +118,7 @@ def test_a_refused_create_is_read_by_its_subcode(rig, subcode, error):
 
 
 @pytest.mark.parametrize("payload", [None, {}, {"jobId": ""}, {"jobId": 7}])
-def test_a_success_without_an_id_is_in_doubt(rig, payload):
+def test_a_success_without_an_id_leaves_the_outcome_unknown(rig, payload):
     answer(rig, "create", payload)
     with pytest.raises(OutcomeUnknown):
         rig.create()
@@ -133,7 +133,7 @@ def test_a_refusal_about_one_job_blames_neither_the_platform_nor_its_absence(rig
     assert type(caught.value) is PlatformError
 
 
-def test_a_malformed_entry_spoils_no_other_and_proves_no_absence(rig):
+def test_a_malformed_entry_affects_no_other_and_proves_no_absence(rig):
     job, other = rig.create(), rig.create()
     good = {"id": job.id, "name": job.name, "status": "failed", "startedAt": "x", "runSec": 42}
     answer(rig, "list", {"totalSize": 3, "trainJobs": [None, {"name": other.name}, good]})
@@ -160,11 +160,11 @@ def test_ended_jobs_come_in_bulk_beside_one_very_old_job(rig):
         rig.plant("succeeded", now - timedelta(days=30))
     jobs = [old, *(rig.plant("succeeded") for _ in range(300))]
     assert {each.id for each in rig.adapter.statuses(jobs)} == {job.id for job in jobs}
-    # Three full pages, the one that shows history beginning, and three active statuses.
+    # The calls are three full pages, the page where the old jobs begin, and three active statuses.
     assert rig.emulator.calls["list"] == 3 + 1 + 3
 
 
-def test_a_job_stays_in_reach_after_the_workspace_setting_changes(connect):
+def test_a_job_is_still_found_after_the_workspace_setting_changes(connect):
     before, after = connect(workspace="vision"), connect()
     job = before.create()
     assert [each.id for each in after.adapter.find(job)] == [job.id]
@@ -213,10 +213,10 @@ def test_a_setting_that_cannot_be_sent_is_refused(connect, setting):
 def test_a_refusal_that_echoes_the_password_and_token_shows_neither(connect):
     with ScriptedServer() as server:
         rig = connect(url=server.url)
-        refusal = {"subcode": 10001, "subMessage": f"bad {rig.secret} and tok-123"}
+        detail = {"subcode": 10001, "subMessage": f"bad {rig.secret} and tok-123"}
         server.answer_in_turn(
             reply({"success": True, "payload": {"token": "tok-123"}}),
-            reply({"success": False, "error": refusal}),
+            reply({"success": False, "error": detail}),
         )
         with pytest.raises(Unreachable, match=r"bad \*\*\* and \*\*\*") as caught:
             rig.adapter.probe()

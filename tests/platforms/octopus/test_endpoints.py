@@ -29,7 +29,7 @@ def test_a_notebook_gets_its_inputs_and_answers_below_the_site(rig):
     assert rig.adapter.status(job).endpoint == f"{rig.emulator.url}/notebook_{job.id}_task0"
 
 
-def test_a_deployment_names_its_model_and_the_site_that_holds_it(rig):
+def test_a_deployment_names_its_model_and_the_site_that_has_it(rig):
     request = rig.emulator.job(create(rig, Kind.SERVICE).id).request
     expected = {"modelId": "m1", "modelVersion": "V1", "modelFrame": "pytorch"}
     assert {**expected, "domain": rig.emulator.url}.items() <= request.items()

@@ -53,7 +53,7 @@ def test_without_subcodes_an_expired_token_and_a_missing_job_are_still_told_apar
         rig.adapter.status(job)
 
 
-def test_without_subcodes_a_refused_create_is_in_doubt_until_octopus_explains_it(rig):
+def test_without_subcodes_a_refused_creates_outcome_is_unknown_until_octopus_explains_it(rig):
     rig.emulator.gateway_subcodes = False
     launch = rig.launch(replace(WORK, image="missing"))
     with pytest.raises(OutcomeUnknown):

@@ -2,18 +2,18 @@ from decimal import Decimal
 
 import pytest
 
-from pcm.platforms.octopus.specs import read_feed
+from pcm.platforms.octopus.specs import read_spec_list
 
 GIB = 2**30
 
 
-def feed(*amounts, **overrides):
+def spec_list(*amounts, **overrides):
     specs = [{"id": f"s{n}", "resourceQuantity": each} for n, each in enumerate(amounts)]
-    return read_feed({"pool": {"train": specs}}, overrides)
+    return read_spec_list({"pool": {"train": specs}}, overrides)
 
 
 def cards(amounts, **overrides):
-    [offer] = feed(amounts, **overrides).offers
+    [offer] = spec_list(amounts, **overrides).offers
     return offer.accelerator, offer.card, offer.cards
 
 
@@ -59,12 +59,12 @@ def test_the_operator_can_name_or_dismiss_a_key():
 
 
 def test_card_memory_is_known_only_where_the_name_gives_it():
-    offers = feed({"nvidia-a100-80g": "1"}, {"nvidia-a100": "1"}).offers
+    offers = spec_list({"nvidia-a100-80g": "1"}, {"nvidia-a100": "1"}).offers
     assert [offer.card_memory_bytes for offer in offers] == [80 * GIB, None]
 
 
 def test_quantities_are_exact_absent_or_set_aside():
-    read = feed(*({"memory": each} for each in ("1.5Gi", "512Mi", "129e6", "", "lots")), None)
+    read = spec_list(*({"memory": each} for each in ("1.5Gi", "512Mi", "129e6", "", "lots")), None)
     sizes = [offer.memory_bytes for offer in read.offers]
     assert sizes == [3 * GIB // 2, GIB // 2, 129_000_000, None, None]
     [reason] = read.set_aside
@@ -84,8 +84,8 @@ def test_quantities_are_exact_absent_or_set_aside():
         {"id": "x", "resourceQuantity": {"nvidia-a100": "1", "bi-v100": "1"}},
     ],
 )
-def test_a_bad_spec_sets_only_itself_aside(bad):
-    read = read_feed({"pool": {"train": [{"id": "good"}, bad]}}, {})
+def test_a_bad_spec_is_set_aside_without_affecting_others(bad):
+    read = read_spec_list({"pool": {"train": [{"id": "good"}, bad]}}, {})
     assert [(offer.source_id, offer.price) for offer in read.offers] == [("good", None)]
     assert len(read.set_aside) == 1
 
@@ -103,8 +103,8 @@ def test_each_pool_is_a_queue_unless_one_is_chosen(connect):
     assert [each.queue for each in connect(pool="two").adapter.specs().offers] == ["two"]
 
 
-def test_a_spec_is_for_the_kinds_whose_lists_hold_it():
+def test_a_spec_is_for_the_kinds_whose_lists_contain_it():
     both, deploy = {"id": "both"}, {"id": "deploy"}
-    read = read_feed({"pool": {"debug": [both], "deploy": [both, deploy]}}, {})
+    read = read_spec_list({"pool": {"debug": [both], "deploy": [both, deploy]}}, {})
     kinds = {offer.source_id: offer.kinds for offer in read.offers}
     assert kinds == {"both": {"notebook", "service"}, "deploy": {"service"}}

@@ -13,7 +13,7 @@ def dialect(request):
 
 @pytest.fixture
 def connect(dialect, tmp_path, request):
-    """Gives a rig with these settings, on a new emulator with the options in `site`."""
+    """Return a function that builds a rig, on a new emulator with the options in `site`."""
 
     def connect(site=None, **settings):
         subject = openi_subject(dialect, **site or {})

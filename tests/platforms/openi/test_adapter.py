@@ -126,7 +126,7 @@ def test_a_list_that_shrinks_between_pages_proves_no_absence(rig):
 
 
 @gateway_only
-def test_a_gateways_400_to_a_create_leaves_the_job_in_doubt(rig):
+def test_a_gateways_400_to_a_create_leaves_the_outcome_unknown(rig):
     launch = rig.launch()
     rig.faults.inject(HttpError(400, after=True), on="create")
     with pytest.raises(OutcomeUnknown):
@@ -201,14 +201,14 @@ def test_the_gateways_inferred_keys_are_settings(connect, site, settings):
 
 @gateway_only
 def test_the_gateway_creates_only_where_it_could_look_the_job_up(connect):
-    for rig in (plain := connect(), told := connect(repositories=["demo"])):
+    for rig in (plain := connect(), configured := connect(repositories=["demo"])):
         rig.faults.inject(Garbage(b'{"code":200,"data":[{"name":"x"}]}'), on="repos", times=None)
         rig.emulator.repos["alice/x"] = {}
     with pytest.raises(Rejected, match="repositories"):
         plain.create()
     assert plain.emulator.calls["create"] == 0
-    job = told.create()
-    assert [each.id for each in told.adapter.find(job)] == [job.id]
+    job = configured.create()
+    assert [each.id for each in configured.adapter.find(job)] == [job.id]
 
 
 @gateway_only

@@ -1,4 +1,4 @@
-"""How Octopus reports a train job, a notebook or a deployment."""
+"""Reads the status of a train job, a notebook or a deployment from Octopus's record of it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,20 +10,23 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.platforms.lenient import YEAR_3000, TextOrEmpty, moment
-from pcm.platforms.octopus.families import FAMILY_OF
+from pcm.platforms.octopus.job_types import JOB_TYPE_OF
 from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.redaction import public_address
 
 
-def _seconds(value: object) -> int:
-    """Zero is Octopus's "not set". A figure that makes no sense must not hide the job's status."""
+def _seconds_or_zero(value: object) -> int:
+    """Return the number of seconds. An invalid value becomes 0, which is Octopus's "not set".
+
+    It is not an error, because it must not hide the job's status.
+    """
     return value if type(value) is int and 0 < value < YEAR_3000 else 0
 
 
-_Seconds = Annotated[int, BeforeValidator(_seconds)]
+_Seconds = Annotated[int, BeforeValidator(_seconds_or_zero)]
 
 
-class Record(Payload):
+class JobRecord(Payload):
     id: Id
     name: str
     status: str
@@ -36,14 +39,14 @@ class Record(Payload):
     tasks: Any = None
 
     def sighting(self, kind: Kind, site_url: str, clean: Callable[[str], str]) -> Sighting:
-        """Octopus runs every batch kind as a train job, so the kind is the caller's to say."""
-        family = FAMILY_OF[kind]
-        over = family.is_final(self.status)
+        """Return the status. The caller gives the kind, because every batch kind is a train job."""
+        job_type = JOB_TYPE_OF[kind]
+        over = job_type.is_final(self.status)
         return Sighting(
             id=self.id,
             name=self.name,
             kind=kind,
-            state=family.states.get(self.status),
+            state=job_type.states.get(self.status),
             word=self.status,
             message=clean(self.exit_msg) if over and self.exit_msg else None,
             started_at=moment(self.started_at),

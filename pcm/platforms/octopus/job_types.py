@@ -1,4 +1,7 @@
-"""Train jobs, notebooks and deployments, which Octopus keeps apart but handles alike."""
+"""Describes Octopus's three types of job: train jobs, notebooks and deployments.
+
+Each type has its own routes, statuses and list of specs, but they all work in the same way.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,12 +12,15 @@ from pcm.platforms.octopus.transport import Route
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class JobType:
     path: str
     kinds: tuple[Kind, ...]
-    spec_list: str
+    spec_list_name: str
     states: Mapping[str, AttemptState | None]
-    """In the order of a job's life, so that one which moves on between two lists is still seen."""
+    """The statuses, in the order that a job passes through them.
+
+    Lists are read in this order, so a job that moves on between two lists is still seen.
+    """
 
     @property
     def create(self) -> Route:
@@ -55,9 +61,9 @@ _DEPLOYMENT_STATES = {
     "Stopped": AttemptState.STOPPED,
 }
 
-TRAIN_JOBS = Family("/v1/trainmanage/trainjob", BATCH_KINDS, "train", _JOB_STATES)
-NOTEBOOKS = Family("/v1/developmanage/notebook", (Kind.NOTEBOOK,), "debug", _JOB_STATES)
-DEPLOYMENTS = Family("/v1/deploymanage/modeldeploy", (Kind.SERVICE,), "deploy", _DEPLOYMENT_STATES)
+TRAIN_JOBS = JobType("/v1/trainmanage/trainjob", BATCH_KINDS, "train", _JOB_STATES)
+NOTEBOOKS = JobType("/v1/developmanage/notebook", (Kind.NOTEBOOK,), "debug", _JOB_STATES)
+DEPLOYMENTS = JobType("/v1/deploymanage/modeldeploy", (Kind.SERVICE,), "deploy", _DEPLOYMENT_STATES)
 
-FAMILIES = (TRAIN_JOBS, NOTEBOOKS, DEPLOYMENTS)
-FAMILY_OF = {kind: family for family in FAMILIES for kind in family.kinds}
+JOB_TYPES = (TRAIN_JOBS, NOTEBOOKS, DEPLOYMENTS)
+JOB_TYPE_OF = {kind: job_type for job_type in JOB_TYPES for kind in job_type.kinds}

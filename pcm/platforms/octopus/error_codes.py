@@ -1,4 +1,4 @@
-"""What Octopus's subcodes mean."""
+"""Maps the subcodes of Octopus's errors to PCM's errors."""
 
 from pcm.platforms.errors import (
     BadCredentials,
@@ -19,14 +19,15 @@ class AlreadyEnded(PlatformError):
 
 _Table = dict[int, type[PlatformError]]
 
-# 10003 is a user name or password of the wrong form.
+# 10003 means a user name or password of the wrong form.
 ON_LOGIN: _Table = dict.fromkeys((10003, 16002, 16009), BadCredentials)
 
 _ALWAYS: _Table = {
     **dict.fromkeys((16004, 16007, 16010), TokenExpired),
     **dict.fromkeys((16002, 16005), BadCredentials),
 }
-# 16001 is a missing token, but on a call about one job it means that the job is another user's.
+# 16001 means a missing token. On a call about one job it means instead that the job is another
+# user's, so it is not in `_ON_JOB`.
 _ON_ACCOUNT: _Table = {**_ALWAYS, 16001: BadCredentials}
 _ON_JOB: _Table = {**_ALWAYS, 10054: NoSuchJob, 14001: AlreadyEnded, 15007: AlreadyEnded}
 _ON_CREATE: _Table = {

@@ -1,4 +1,4 @@
-"""What the keys of a spec's resources stand for. Each site's administrator names them."""
+"""Works out which keys of a spec's resources count cards. Each site chooses its own keys."""
 
 import re
 from collections.abc import Mapping
@@ -17,7 +17,8 @@ _VENDORS = {
     "metax-tech.com": cards.METAX,
     "birentech.com": cards.BIREN,
 }
-# Words for what else a spec counts: storage, network devices, and shares of a card.
+# A key with one of these words counts something else: cores, memory, storage, a network device or a
+# share of a card.
 _OTHER_RESOURCE = re.compile(
     r"cpus?|shm|(v?gpu|v)?(mem|memory|cores?)|storage|disk|hugepages|pods|fuse|kvm|tun"
     r"|rdma|roce|ib|infiniband|hca|nic|sriov|mlnx|mellanox|network|bandwidth"
@@ -32,7 +33,10 @@ class Device:
 
 
 def device_for(key: str, overrides: Mapping[str, str]) -> Device | None:
-    """The accelerator that a key counts, if it counts one."""
+    """Return the device that a key counts, or None if it does not count cards.
+
+    `overrides` is the setting `cards`, which takes precedence over guessing from the key.
+    """
     domain, _, name = key.rpartition("/")
     vendor = _VENDORS.get(domain.casefold())
     if override := overrides.get(key):
@@ -50,6 +54,7 @@ def device_for(key: str, overrides: Mapping[str, str]) -> Device | None:
 
 
 def _recognise(name: str) -> Device | None:
+    """Return the known card or type of accelerator with this name, or None."""
     if card := cards.known_card(name):
         return Device(card.accelerator, card.name, card.memory_bytes)
     accelerator = cards.identify_accelerator(name)
