@@ -141,7 +141,7 @@ def test_a_bad_correction_is_refused_and_changes_nothing(rig, east, clock):
         (NotFound, "no job", {"job_id": "nosuchjob"}),
         (NotFound, "not a charge", {"line": 99}),
         (Refused, "no charge", {"job_id": unrun}),
-        (Refused, "less than nothing", {"amount": "-2.000001"}),
+        (Refused, "less than 0", {"amount": "-2.000001"}),
         (Refused, "changes nothing", {"amount": 0}),
         (Refused, "month", {"month": FEBRUARY}),
         (Refused, "month", {"month": "2020-01"}),

@@ -108,7 +108,7 @@ def test_a_key_cannot_give_a_point_a_second_active_job_which_a_stop_would_miss(r
     first = rig.client.stop(sweep.jobs[0]).id
     copy = rig.client.restart(first, key="a").id
 
-    with pytest.raises(Refused, match=f"{copy} is active in its place"):
+    with pytest.raises(Refused, match=f"{copy} is already active for the same point"):
         rig.client.restart(first, key="b")
 
     assert rig.client.restart(first, key="a").id == copy

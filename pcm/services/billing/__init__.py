@@ -1,1 +1,1 @@
-"""Quotas, budgets and charges."""
+"""Services for quotas, budgets and charges."""

@@ -1,4 +1,4 @@
-"""Reading the ledger, and correcting it."""
+"""Reads the ledger, and adds corrections to it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,11 +19,15 @@ from pcm.store.database import Transaction
 
 
 def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal]:
-    """By name, with the operator's last."""
+    """Return a month's usage for each group, sorted by name, with the operator's totals last.
+
+    The month defaults to the current one. What running attempts have cost so far is not in the
+    ledger yet, and is reported as `accrued`.
+    """
     with context.db.read() as tx:
         month = month or _this_month(tx)
         found = {(x.operator, x.subject): x for x in ledger.totals(tx, month, by)}
-        for line in _accruing(tx):
+        for line in _accrued_lines(tx):
             if line.month == month:
                 subject = getattr(line, by.field)
                 name = line.job_name if by is Grouping.JOB else None
@@ -36,6 +40,7 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal
 
 
 def lines(context: Context, job_id: str | None, month: str | None) -> list[LedgerLine]:
+    """Return the ledger lines of a job, of a month, or of both. The default is this month's."""
     with context.db.read() as tx:
         if job_id is None:
             return ledger.lines(tx, month=month or _this_month(tx))
@@ -53,17 +58,21 @@ def correct(
     line_id: int | None,
     month: str | None,
 ) -> LedgerLine:
-    """Add to a job's cost, or take from it. By default in this month, which has no invoice yet."""
+    """Add a ledger line that raises or lowers a job's cost by `amount`, and return that line.
+
+    The line corrects the charge `line_id`, or else the job's latest charge. By default it is booked
+    in the current month, which has not been invoiced yet.
+    """
     with changing(context) as changes:
         tx = changes.tx
         lookups.require_jobs(tx, [job_id])
-        # Under the job's lock, two refunds cannot both be measured against the same cost.
+        # The job's lock stops two simultaneous refunds from being checked against the same cost.
         jobs.lock(tx, [job_id])
-        own = [x for x in ledger.lines(tx, job_id=job_id) if x.type is not LineType.TWIN]
-        charge, this_month = _charge_to_correct(job_id, own, line_id), _this_month(tx)
-        _check_amount(job_id, own, amount)
-        if month and not min(own[0].month, this_month) <= month <= this_month:
-            raise Refused(f"month: expected one from {own[0].month} to {this_month}")
+        job_lines = [x for x in ledger.lines(tx, job_id=job_id) if x.type is not LineType.TWIN]
+        charge, this_month = _charge_to_correct(job_id, job_lines, line_id), _this_month(tx)
+        _check_amount(job_id, job_lines, amount)
+        if month and not min(job_lines[0].month, this_month) <= month <= this_month:
+            raise Refused(f"month: expected a month from {job_lines[0].month} to {this_month}")
         correction = replace(
             charge,
             at=tx.now,
@@ -81,8 +90,8 @@ def correct(
         return ledger.lines(tx, job_id=job_id)[-1]
 
 
-def _charge_to_correct(job_id: str, own: list[LedgerLine], line_id: int | None) -> LedgerLine:
-    found = [x for x in own if x.type is LineType.CHARGE and line_id in (None, x.id)]
+def _charge_to_correct(job_id: str, job_lines: list[LedgerLine], line_id: int | None) -> LedgerLine:
+    found = [x for x in job_lines if x.type is LineType.CHARGE and line_id in (None, x.id)]
     if found:
         return found[-1]
     if line_id is not None:
@@ -90,19 +99,20 @@ def _charge_to_correct(job_id: str, own: list[LedgerLine], line_id: int | None) 
     raise Refused(f"the job {job_id} has no charge to correct; an attempt is charged when it ends")
 
 
-def _check_amount(job_id: str, own: list[LedgerLine], amount: Decimal) -> None:
-    cost = sum((line.amount for line in own if line.amount), Decimal(0))
+def _check_amount(job_id: str, job_lines: list[LedgerLine], amount: Decimal) -> None:
+    """Raise `Refused` if the correction would put the job's cost out of range or do nothing."""
+    cost = sum((line.amount for line in job_lines if line.amount), Decimal(0))
     if not 0 <= cost + amount <= MAX_AMOUNT:
-        bound = "less than nothing" if amount < 0 else f"more than {MAX_AMOUNT:,}"
+        bound = "less than 0" if amount < 0 else f"more than {MAX_AMOUNT:,}"
         raise Refused(
             f"the job {job_id} was charged {format_amount(cost)}, and cannot cost {bound}"
         )
-    if not amount and all(line.amount is not None for line in own):
-        raise Refused("a correction of 0 changes nothing, unless the job has unpriced time")
+    if not amount and all(line.amount is not None for line in job_lines):
+        raise Refused("a correction of 0 changes nothing; it is allowed only for unpriced time")
 
 
-def _accruing(tx: Transaction) -> Iterator[LedgerLine]:
-    """The lines that live attempts would have if they had ended when they were last seen."""
+def _accrued_lines(tx: Transaction) -> Iterator[LedgerLine]:
+    """Yield the lines that live attempts would get if they had ended when they were last seen."""
     ids, zone = usage.started_jobs(tx), ledger.zone(tx)
     made = attempts.of_jobs(tx, ids)
     for job in jobs.get(tx, ids):

@@ -1,4 +1,4 @@
-"""Stopping jobs under an exhausted budget, where the operator chose that."""
+"""Stops running jobs when a budget that has `stop_running` set is exhausted."""
 
 from collections.abc import Sequence
 
@@ -13,25 +13,28 @@ from pcm.store.database import Lock, Transaction
 
 
 def enforce(context: Context) -> None:
+    """Request the end of every job that an exhausted `stop_running` budget applies to."""
     with context.db.read() as tx:
-        every = quotas.every(tx)
-        over = _over_budget(tx, every)
+        all_quotas = quotas.every(tx)
+        stop_reasons = _jobs_over_budget(tx, all_quotas)
 
-    def halt(job_ids: Sequence[str]) -> None:
+    def request_stops(job_ids: Sequence[str]) -> None:
         with changing(context) as changes:
-            # No job is stopped after its budget has been raised. The next tick judges afresh.
+            # Quotas change only under this lock, so no job is stopped after its budget was raised.
+            # If they have changed since they were read, the next tick checks again.
             changes.tx.lock(Lock.PLACEMENT)
-            if quotas.every(changes.tx) == every:
+            if quotas.every(changes.tx) == all_quotas:
                 for job_id, lifecycle in changes.open(job_ids).items():
-                    lifecycle.request_end(over[job_id])
+                    lifecycle.request_end(stop_reasons[job_id])
 
-    write_bisecting(halt, list(over))
+    write_bisecting(request_stops, list(stop_reasons))
 
 
-def _over_budget(tx: Transaction, every: list[Quota]) -> dict[str, Reason]:
-    if not any(quota.stop_running for quota in every):
+def _jobs_over_budget(tx: Transaction, all_quotas: list[Quota]) -> dict[str, Reason]:
+    """Return the reason to stop each job that is over such a budget and not yet stopping."""
+    if not any(quota.stop_running for quota in all_quotas):
         return {}
-    quota_checker = metering.quota_checker(tx, every, ())
+    quota_checker = metering.quota_checker(tx, all_quotas, ())
     return {
         meter.job_id: Reason(Code.BUDGET_EXHAUSTED, f"{limit.describe()} is exhausted")
         for meter in usage.meters(tx)

@@ -1,4 +1,7 @@
-"""Setting quotas, and showing what is used of them."""
+"""Sets and removes quotas, and reports how much of each is used.
+
+Jobs are checked against quotas during placement, by `pcm.domain.billing.quota_check`.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -26,15 +29,19 @@ Subject = tuple[Scope, str | None]
 def set_quota(
     context: Context, given: Quota, expires: timedelta | datetime | None, by: str
 ) -> Quota:
-    """Set the figures that `given` has, and keep the others."""
+    """Set the figures that `given` specifies, keep the others, and return the resulting quota."""
     with context.db.write() as tx:
-        # Once this returns, no placing pass that began before it can still admit a job.
+        # The lock waits for any placing pass that is under way, so no job is admitted under the old
+        # quota after this function returns.
         tx.lock(Lock.PLACEMENT)
         _check_names(context, tx, (given.scope, given.subject), given.narrowing)
         given = replace(given, expires_at=_expiry(tx, expires))
-        old = next((x for x in _like(tx, given) if x.temporary == given.temporary), None)
+        old = next(
+            (x for x in _same_subject_and_narrowing(tx, given) if x.temporary == given.temporary),
+            None,
+        )
         new = replace(old or given, **{k: v for k, v in vars(given).items() if v is not None})
-        _change(tx, "set", old, new, by)
+        _save_and_audit(tx, "set", old, new, by)
     context.wake([WakeUp(Duty.PLACE)])
     return new
 
@@ -42,20 +49,26 @@ def set_quota(
 def remove(
     context: Context, which: Quota, measures: Collection[Measure], by: str, *, temporary: bool
 ) -> list[Quota]:
-    """Remove these figures, or else all. Returns the quotas as they were."""
+    """Remove the given measures from a quota, or all of them if none is given.
+
+    With `temporary`, only the temporary quota is changed; otherwise the permanent one is too.
+    Return the changed quotas as they were before. Raise `NotFound` if there was nothing to remove.
+    """
     cleared = {measure.value: None for measure in measures or Measure}
     if Measure.BUDGET in cleared:
         cleared["stop_running"] = None
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
-        found = [old for old in _like(tx, which) if old.temporary or not temporary]
+        found = [
+            old for old in _same_subject_and_narrowing(tx, which) if old.temporary or not temporary
+        ]
         pairs = [(old, replace(old, **cleared)) for old in found]  # type: ignore[arg-type]
         changed = [(old, new) for old, new in pairs if old != new]
         if not changed:
             who = whose(which.scope, which.subject)
             raise NotFound(f"no such quota is set for {who}; `pcm quota list` shows those that are")
         for old, new in changed:
-            _change(tx, "remove", old, new, by)
+            _save_and_audit(tx, "remove", old, new, by)
     context.wake([WakeUp(Duty.PLACE)])
     return [old for old, _ in changed]
 
@@ -66,14 +79,16 @@ def list_quotas(context: Context) -> list[Quota]:
 
 
 def show(context: Context, subject: Subject | None, narrowing: Narrowing) -> list[Account]:
-    """Each subject's use within the narrowing, and then within each of its other limits'.
+    """Return the usage and limits of one subject, or of every subject if `subject` is None.
 
-    A user's organisations follow, as their limits can hold the user's jobs too.
+    Each subject gets an account for `narrowing`, and then one for each of its limits whose
+    narrowing overlaps that. A user is followed by those of their organisations that have limits,
+    because these can block the user's jobs too.
     """
     with context.db.read() as tx:
         _check_names(context, tx, subject, narrowing)
         used = metering.measure(tx, usage.active_usage(tx), money=True)
-        quota_checker, waiting = QuotaChecker(quotas.every(tx), used, tx.now), _waiting(tx)
+        quota_checker, waiting = QuotaChecker(quotas.every(tx), used, tx.now), _waiting_jobs(tx)
         if subject is None:
             everyone = quota_checker.subjects() | waiting.keys()
             subjects = sorted(everyone, key=lambda x: (x[0] is Scope.ORG, x[1] or ""))
@@ -93,11 +108,11 @@ def show(context: Context, subject: Subject | None, narrowing: Narrowing) -> lis
 
 
 def _accounts_of(
-    subject: Subject, asked: Narrowing, quota_checker: QuotaChecker, waiting: Counter[Kind]
+    subject: Subject, requested: Narrowing, quota_checker: QuotaChecker, waiting: Counter[Kind]
 ) -> Iterator[Account]:
     limits = quota_checker.limits(*subject)
-    others = (x.quota.narrowing for x in limits if x.quota.narrowing.overlaps(asked))
-    for narrowing in dict.fromkeys([asked, *others]):
+    overlapping = (x.quota.narrowing for x in limits if x.quota.narrowing.overlaps(requested))
+    for narrowing in dict.fromkeys([requested, *overlapping]):
         used = quota_checker.used(*subject, narrowing)
         yield Account(
             scope=subject[0],
@@ -113,7 +128,8 @@ def _accounts_of(
         )
 
 
-def _waiting(tx: Transaction) -> dict[Subject, Counter[Kind]]:
+def _waiting_jobs(tx: Transaction) -> dict[Subject, Counter[Kind]]:
+    """Count, by kind, each user's and organisation's active jobs that have no live attempt."""
     found: dict[Subject, Counter[Kind]] = {}
     for (org, user), kind, count in usage.waiting(tx):
         for scope, name in ((Scope.USER, user), (Scope.ORG, org)):
@@ -125,23 +141,27 @@ def _waiting(tx: Transaction) -> dict[Subject, Counter[Kind]]:
 def _check_names(
     context: Context, tx: Transaction, subject: Subject | None, narrowing: Narrowing
 ) -> None:
-    """A misspelt name would make a quota that limits nothing, or a count that is always 0."""
+    """Raise `NotFound` for an unknown organisation, platform or accelerator.
+
+    A misspelt name would give a quota that limits nothing, or a count that is always 0.
+    """
     if subject and subject[0] is Scope.ORG and subject[1]:
-        _require("organisation", subject[1], [org.name for org in access.all_orgs(tx)])
+        _require_known("organisation", subject[1], [org.name for org in access.all_orgs(tx)])
     for name in narrowing.platforms:
         lookups.require_platform(context, tx, name)
     for name in set(narrowing.accelerators) - set(ACCELERATORS):
         offered = {spec.accelerator for spec in specs.search(tx) if spec.accelerator}
-        _require("accelerator", name, sorted({*ACCELERATORS, *offered}))
+        _require_known("accelerator", name, sorted({*ACCELERATORS, *offered}))
 
 
-def _require(noun: str, name: str, known: list[str]) -> None:
+def _require_known(noun: str, name: str, known: list[str]) -> None:
     if name not in known:
         advice = f"; {suggestion(name, known)}" if known else ""
         raise NotFound(f"there is no {noun} {quoted(name)}{advice}")
 
 
 def _expiry(tx: Transaction, expires: timedelta | datetime | None) -> datetime | None:
+    """Return when a quota expires. A time without an offset is in the installation's time zone."""
     if not isinstance(expires, datetime):
         return tx.now + expires if expires else None
     moment = expires if expires.tzinfo else expires.replace(tzinfo=ledger.zone(tx))
@@ -150,17 +170,20 @@ def _expiry(tx: Transaction, expires: timedelta | datetime | None) -> datetime |
     return moment
 
 
-def _like(tx: Transaction, quota: Quota) -> list[Quota]:
-    """The lasting and the temporary quota of the same subject and narrowing."""
+def _same_subject_and_narrowing(tx: Transaction, quota: Quota) -> list[Quota]:
+    """Return the stored quotas for this subject and narrowing: one permanent, one temporary.
+
+    Either or both may be absent.
+    """
     key = (quota.scope, quota.subject, quota.narrowing)
     return [x for x in quotas.every(tx) if (x.scope, x.subject, x.narrowing) == key]
 
 
-def _change(tx: Transaction, action: str, old: Quota | None, new: Quota, by: str) -> None:
+def _save_and_audit(tx: Transaction, action: str, old: Quota | None, new: Quota, by: str) -> None:
     if new == old:
         return
     quotas.put(tx, new)
-    change = AuditEntry(
+    entry = AuditEntry(
         at=tx.now,
         actor=by,
         topic="quota",
@@ -169,4 +192,4 @@ def _change(tx: Transaction, action: str, old: Quota | None, new: Quota, by: str
         old=old.to_json() if old else None,
         new=None if new.empty else new.to_json(),
     )
-    audit.add(tx, [change])
+    audit.add(tx, [entry])

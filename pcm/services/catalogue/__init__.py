@@ -1,1 +1,1 @@
-"""Keeping specs, access to them, and imported history."""
+"""Services for specs, access to specs, and imported jobs."""

@@ -1,4 +1,4 @@
-"""What operators do with organisations and scenes."""
+"""Lets operators list and edit organisations and scenes, which decide who may use a spec."""
 
 from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ from pcm.store.database import Lock, Transaction
 
 Named = TypeVar("Named", Org, Scene)
 
-_MOST_NAMES_SUGGESTED = 20
+_MAX_NAMES_SUGGESTED = 20
 
 
 def list_orgs(context: Context) -> list[Org]:
@@ -29,18 +29,18 @@ def get_org(context: Context, name: str) -> Org:
 
 
 def add_org(context: Context, org: Org, by: str) -> Org:
-    with _editing(context) as tx:
-        _require_free("organisation", org.name, access.all_orgs(tx))
+    with _edit_transaction(context) as tx:
+        _require_unused_name("organisation", org.name, access.all_orgs(tx))
         access.put_org(tx, org)
         _audit(tx, by, "add", None, org)
     return org
 
 
 def change_members(context: Context, name: str, join: Set[str], leave: Set[str], by: str) -> Org:
-    with _editing(context) as tx:
+    with _edit_transaction(context) as tx:
         old = _require("organisation", name, access.all_orgs(tx))
-        if strangers := leave - old.members:
-            raise NotFound(f"{quoted(min(strangers))} is not a member of {quoted(name)}")
+        if non_members := leave - old.members:
+            raise NotFound(f"{quoted(min(non_members))} is not a member of {quoted(name)}")
         new = replace(old, members=(old.members | join) - leave)
         access.put_org(tx, new)
         _audit(tx, by, "members", old, new)
@@ -48,10 +48,12 @@ def change_members(context: Context, name: str, join: Set[str], leave: Set[str],
 
 
 def remove_org(context: Context, name: str, by: str) -> Org:
-    with _editing(context) as tx:
+    with _edit_transaction(context) as tx:
         old = _require("organisation", name, access.all_orgs(tx))
         if scene := next((each for each in access.all_scenes(tx) if name in each.orgs), None):
-            raise Refused(f"the scene {quoted(scene.name)} names {quoted(name)}; edit it first")
+            raise Refused(
+                f"the scene {quoted(scene.name)} names {quoted(name)}; edit the scene first"
+            )
         if job_id := access.active_job_of(tx, name):
             raise Refused(f"{quoted(name)} pays for jobs that have not ended, such as {job_id}")
         access.remove_org(tx, name)
@@ -65,9 +67,9 @@ def list_scenes(context: Context) -> list[Scene]:
 
 
 def add_scene(context: Context, scene: Scene, by: str) -> Scene:
-    with _editing(context) as tx:
-        _require_free("scene", scene.name, access.all_scenes(tx))
-        _put_scene(tx, scene)
+    with _edit_transaction(context) as tx:
+        _require_unused_name("scene", scene.name, access.all_scenes(tx))
+        _check_and_put_scene(tx, scene)
         _audit(tx, by, "add", None, scene)
     return scene
 
@@ -79,19 +81,20 @@ def edit_scene(
     orgs: frozenset[str] | None,
     by: str,
 ) -> Scene:
-    with _editing(context) as tx:
+    """Replace a scene's specs, its organisations, or both. None keeps the current value."""
+    with _edit_transaction(context) as tx:
         new = old = _require("scene", name, access.all_scenes(tx))
         if spec_ids is not None:
             new = replace(new, specs=spec_ids)
         if orgs is not None:
             new = replace(new, orgs=orgs)
-        _put_scene(tx, new)
+        _check_and_put_scene(tx, new)
         _audit(tx, by, "edit", old, new)
     return new
 
 
 def remove_scene(context: Context, name: str, by: str) -> Scene:
-    with _editing(context) as tx:
+    with _edit_transaction(context) as tx:
         old = _require("scene", name, access.all_scenes(tx))
         access.remove_scene(tx, name)
         _audit(tx, by, "remove", old, None)
@@ -99,15 +102,19 @@ def remove_scene(context: Context, name: str, by: str) -> Scene:
 
 
 @contextmanager
-def _editing(context: Context) -> Iterator[Transaction]:
-    """Edits run one at a time, and no placing pass that began before one outlasts it."""
+def _edit_transaction(context: Context) -> Iterator[Transaction]:
+    """Open a transaction under the placement lock, and wake placement after it commits.
+
+    The lock makes edits run one at a time. It also waits for any placing pass that is under way, so
+    no job is admitted under the old rules after an edit has returned.
+    """
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
         yield tx
     context.wake([WakeUp(Duty.PLACE)])
 
 
-def _put_scene(tx: Transaction, scene: Scene) -> None:
+def _check_and_put_scene(tx: Transaction, scene: Scene) -> None:
     if unknown := scene.specs - {spec.id for spec in specs.search(tx)}:
         raise NotFound(f"there is no spec {min(unknown)}")
     orgs = access.all_orgs(tx)
@@ -119,21 +126,23 @@ def _put_scene(tx: Transaction, scene: Scene) -> None:
 def _require(noun: str, name: str, known: Collection[Named]) -> Named:
     by_name = {each.name: each for each in known}
     if name not in by_name:
-        few = 0 < len(known) <= _MOST_NAMES_SUGGESTED
+        few = 0 < len(known) <= _MAX_NAMES_SUGGESTED
         advice = f"; {suggestion(name, by_name)}" if few else ""
         raise NotFound(f"there is no {noun} {quoted(name)}{advice}")
     return by_name[name]
 
 
-def _require_free(noun: str, name: str, known: Iterable[Named]) -> None:
+def _require_unused_name(noun: str, name: str, known: Iterable[Named]) -> None:
+    """Raise `Refused` if the name is taken. Names that differ only in case count as the same."""
     for each in known:
         if each.name.casefold() == name.casefold():
             raise Refused(f"the {noun} {quoted(each.name)} exists already")
 
 
 def _audit(tx: Transaction, by: str, action: str, old: Named | None, new: Named | None) -> None:
+    """Add an audit entry, unless the edit changed nothing."""
     if old != new and (subject := old or new):
-        change = AuditEntry(
+        entry = AuditEntry(
             at=tx.now,
             actor=by,
             topic="org" if isinstance(subject, Org) else "scene",
@@ -142,4 +151,4 @@ def _audit(tx: Transaction, by: str, action: str, old: Named | None, new: Named 
             old=old.to_json() if old else None,
             new=new.to_json() if new else None,
         )
-        audit.add(tx, [change])
+        audit.add(tx, [entry])

@@ -1,4 +1,4 @@
-"""What operators do with the catalogue."""
+"""Lets operators list, add, price, shelve and sync specs, and read the audit trail."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +23,7 @@ from pcm.store.database import Lock, Transaction
 
 
 def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
+    """Return the specs that match a filter. If it names a user, only those the user may use."""
     with context.db.read() as tx:
         if wanted.platform is not None:
             lookups.require_platform(context, tx, wanted.platform)
@@ -40,7 +41,7 @@ def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
 
 def get(context: Context, spec_id: int) -> Spec:
     with context.db.read() as tx:
-        return _require(tx, spec_id)
+        return _require_spec(tx, spec_id)
 
 
 def list_queues(context: Context, platform: str | None) -> list[Queue]:
@@ -53,45 +54,55 @@ def list_queues(context: Context, platform: str | None) -> list[Queue]:
 def history(
     context: Context, topic: str | None, subject: str | None, limit: int | None
 ) -> list[AuditEntry]:
+    """Return the last `limit` audit entries, oldest first. A filter of None matches anything."""
     with context.db.read() as tx:
         return audit.latest(tx, topic, subject, limit)
 
 
 def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:
+    """Store a spec that an operator describes, and return it with its id."""
     with context.db.write() as tx:
         platforms.register(tx, [lookups.require_platform(context, tx, form.platform)])
         abilities = platforms.get(tx, form.platform, lock=True).abilities
-        if abilities and (foreign := form.kinds - set(abilities.kinds)):
-            raise Refused(f"{form.platform} does not run {min(foreign)} jobs")
+        if abilities and (unsupported := form.kinds - set(abilities.kinds)):
+            raise Refused(f"{form.platform} does not run {min(unsupported)} jobs")
         new = form.spec(frozenset(abilities.kinds if abilities else BATCH_KINDS))
-        for twin in specs.search(tx, platform=new.platform, **new.key._asdict()):
-            raise Refused(f"that queue has {quoted(new.source_id)} already, as the spec {twin.id}")
+        if existing := specs.search(tx, platform=new.platform, **new.key._asdict()):
+            raise Refused(
+                f"that queue already has {quoted(new.source_id)}, as the spec {existing[0].id}"
+            )
         return spec_edits.add(tx, [new], by, reason)[0]
 
 
 def set_price(context: Context, spec_id: int, price: Decimal, by: str, reason: str | None) -> Spec:
-    return _edit(context, spec_id, "price", lambda old: _priced(old, price), by, reason)
+    return _edit(context, spec_id, "price", lambda old: _with_price(old, price), by, reason)
 
 
 def shelve(
     context: Context, spec_id: int, price: Decimal | None, by: str, reason: str | None
 ) -> Spec:
+    """Put a spec on the shelf, so that jobs can be placed on it, and set its price if given."""
+
     def shelved(old: Spec) -> Spec:
         if not old.available:
             raise Refused(f"{old.platform} no longer offers the spec {spec_id}")
-        return replace(old if price is None else _priced(old, price), status=Shelf.ON)
+        return replace(old if price is None else _with_price(old, price), status=Shelf.ON)
 
     return _edit(context, spec_id, "shelve", shelved, by, reason)
 
 
 def unshelve(context: Context, spec_id: int, by: str, reason: str | None) -> Spec:
+    """Take a spec off the shelf, so that no more jobs are placed on it."""
     return _edit(
         context, spec_id, "unshelve", lambda old: replace(old, status=Shelf.OFF), by, reason
     )
 
 
 def sync(context: Context, platform: str | None, timeout: float | None) -> list[SyncReport]:
-    """Ask for a sync of one platform or of all, and wait for the results."""
+    """Request a spec sync of one platform, or of all, and return the reports.
+
+    Raise `WaitTimeout` if any platform has not finished a new sync within `timeout`.
+    """
     with context.db.write() as tx:
         if platform is None:
             known = lookups.known_platforms(tx, context.config).values()
@@ -99,7 +110,8 @@ def sync(context: Context, platform: str | None, timeout: float | None) -> list[
         else:
             names = [lookups.require_platform(context, tx, platform).name]
         for name in names:
-            # Even if it is due already: a sync that is just starting would not answer us.
+            # Schedule it even if it is already due. A sync that is just starting may have begun
+            # before this request, and its report would not count.
             duties.schedule(tx, WakeUp(Duty.SYNC, name), tx.now)
     asked_at = tx.now
     context.wake(WakeUp(Duty.SYNC, name) for name in names)
@@ -112,8 +124,8 @@ def sync(context: Context, platform: str | None, timeout: float | None) -> list[
         if len(fresh) == len(names):
             return list(fresh.values())
     late = [name for name in names if name not in fresh]
-    idle = [name for name in late if name not in stored or not stored[name].served(tx.now)]
-    hint = f"; no worker serves {', '.join(idle)}" if idle else ""
+    unserved = [name for name in late if name not in stored or not stored[name].served(tx.now)]
+    hint = f"; no worker serves {', '.join(unserved)}" if unserved else ""
     raise WaitTimeout(f"{', '.join(late)} did not sync in time{hint}")
 
 
@@ -125,21 +137,23 @@ def _edit(
     by: str,
     reason: str | None,
 ) -> Spec:
+    """Apply `edit` to a spec, store the result with an audit entry, and return it."""
     with context.db.write() as tx:
-        # Once this returns, no placing pass can still admit a job on the old terms.
+        # The lock waits for any placing pass that is under way, so no job is admitted with the old
+        # price or status after this function returns.
         tx.lock(Lock.PLACEMENT)
-        old = _require(tx, spec_id, lock=True)
+        old = _require_spec(tx, spec_id, lock=True)
         new = edit(old)
         spec_edits.change(tx, action, [(old, new)], by, reason)
     context.wake([WakeUp(Duty.PLACE)])
     return new
 
 
-def _priced(spec: Spec, price: Decimal) -> Spec:
+def _with_price(spec: Spec, price: Decimal) -> Spec:
     return replace(spec, unit_price=price, priced_by_operator=True)
 
 
-def _require(tx: Transaction, spec_id: int, *, lock: bool = False) -> Spec:
+def _require_spec(tx: Transaction, spec_id: int, *, lock: bool = False) -> Spec:
     if not (found := specs.search(tx, id=spec_id, lock=lock)):
         raise NotFound(f"there is no spec {spec_id}")
     return found[0]

@@ -1,4 +1,8 @@
-"""Giving imported jobs a snapshot of their spec. A request is a due time in each job's row."""
+"""Requests backfills, and matches imported jobs to specs.
+
+A backfill gives each imported job a snapshot of the spec that it ran on. A request sets `due_at` in
+each job's row. Workers then do the work in `backfilling`, unless the request is offline.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -27,22 +31,30 @@ def request(
     timeout: float | None,
     watch: Callable[[BackfillReport], None] | None,
 ) -> BackfillReport:
-    """Ask for these jobs or for all, and wait. The work goes on if the caller leaves."""
+    """Request a backfill of these imported jobs, or of all, and wait for its report.
+
+    With `offline`, this process matches the jobs itself and no platform is called. `watch` is
+    called with each progress report. Workers carry on even if the caller stops waiting.
+    """
     with context.db.write() as tx:
         tx.lock(Lock.IMPORT)
         if job_ids is not None:
             lookups.require_jobs(tx, job_ids)
-            if own := set(job_ids) - imported_jobs.of_jobs(tx, job_ids).keys():
-                raise Refused(f"the job {min(own)} was not imported, so it needs no backfill")
+            if not_imported := set(job_ids) - imported_jobs.of_jobs(tx, job_ids).keys():
+                raise Refused(
+                    f"the job {min(not_imported)} was not imported, so it needs no backfill"
+                )
         imported_jobs.request(tx, job_ids)
         names = [each.platform for each in imported_jobs.progress(tx, job_ids) if each.waiting]
-    for name in names if offline else ():
-        settle_from_records(context, name, job_ids, even_if_unsure=True)
-    context.wake(WakeUp(Duty.BACKFILL, name) for name in names if not offline)
+    if offline:
+        for name in names:
+            match_from_imported_data(context, name, job_ids, offline=True)
+    else:
+        context.wake(WakeUp(Duty.BACKFILL, name) for name in names)
 
     for _ in poll_until(timeout):
         with context.db.read() as tx:
-            report = _report(tx, job_ids)
+            report = _build_report(tx, job_ids)
         if watch:
             watch(report)
         if not report.waiting:
@@ -51,57 +63,71 @@ def request(
     raise WaitTimeout(f"{report.waiting} of {report.total} jobs still wait for the backfill{why}")
 
 
-def settle_from_records(
-    context: Context, platform: str, job_ids: Sequence[str] | None, *, even_if_unsure: bool
+def match_from_imported_data(
+    context: Context, platform: str, job_ids: Sequence[str] | None, *, offline: bool
 ) -> Counter[str]:
-    """Settle the waiting jobs about which the platform need not be asked."""
+    """Match waiting jobs using only their imported data, and return the counts.
+
+    Jobs about which the platform could say more are left waiting, unless `offline` is set.
+    """
     counts, after = Counter[str](), ""
     while True:
         with context.db.write() as tx:
-            catalogue = open_catalogue(tx, platform)
+            catalogue = lock_catalogue(tx, platform)
             page = imported_jobs.waiting(tx, platform, job_ids, after=after, limit=_PAGE)
-            sure = [each for each in page if even_if_unsure or _needs_no_call(each, catalogue)]
-            counts += settle(tx, catalogue, [(each, each.past.footprint, None) for each in sure])
+            ready = [each for each in page if offline or _needs_no_platform_call(each, catalogue)]
+            counts += match_and_save(
+                tx, catalogue, [(each, each.past.footprint, None) for each in ready]
+            )
         if len(page) < _PAGE:
             return counts
         after = page[-1].job_id
 
 
-def open_catalogue(tx: Transaction, platform: str) -> list[Spec]:
-    """The platform's specs, to which nobody else adds until the transaction ends."""
+def lock_catalogue(tx: Transaction, platform: str) -> list[Spec]:
+    """Lock the platform's row and return its specs. Nobody else can add one until the commit."""
     platforms.get(tx, platform, lock=True)
     return specs.search(tx, platform=platform)
 
 
-def settle(
+def match_and_save(
     tx: Transaction,
     catalogue: list[Spec],
     findings: Sequence[tuple[ImportRecord, Footprint, str | None]],
 ) -> Counter[str]:
-    """Each finding has what is known of a job, and why its platform told no more."""
-    pairs, found_for = [], dict[Footprint, Spec | str]()
-    for job, footprint, trouble in findings:
-        found = found_for.get(footprint) or spec_for(job.past.platform, footprint, catalogue)
+    """Find and store each job's spec, and count the jobs as matched or unmatched.
+
+    A finding consists of the job, what is known of its machine, and the platform's error if asking
+    it failed. A spec that the catalogue lacks is stored, and also appended to `catalogue`.
+    """
+    pairs, match_cache = [], dict[Footprint, Spec | str]()
+    for job, footprint, platform_error in findings:
+        found = match_cache.get(footprint) or spec_for(job.past.platform, footprint, catalogue)
         if isinstance(found, Spec) and not found.id:
             (found,) = spec_edits.add(tx, [found], _ACTOR, f"the job {job.job_id} ran on it")
             catalogue.append(found)
-        found_for[footprint] = found
-        if isinstance(found, str) and trouble:
-            found = f"{found}; {job.past.platform}: {trouble}"
+        match_cache[footprint] = found
+        if isinstance(found, str) and platform_error:
+            found = f"{found}; {job.past.platform}: {platform_error}"
         pairs.append((job, job.settled(found)))
     imported_jobs.save(tx, pairs)
     return Counter("matched" if new.spec else "unmatched" for _, new in pairs)
 
 
-def _needs_no_call(job: ImportRecord, catalogue: Sequence[Spec]) -> bool:
-    past = job.past
-    if past.remote_id is None or past.footprint.source_id is None:
-        return past.remote_id is None
-    found = spec_for(past.platform, past.footprint, catalogue)
-    return isinstance(found, Spec) and found.id != 0 and found.source_id == past.footprint.source_id
+def _needs_no_platform_call(job: ImportRecord, catalogue: Sequence[Spec]) -> bool:
+    """Return whether the job has no remote id to look up, or its flavour identifies a spec."""
+    imported = job.past
+    if imported.remote_id is None or imported.footprint.source_id is None:
+        return imported.remote_id is None
+    found = spec_for(imported.platform, imported.footprint, catalogue)
+    return (
+        isinstance(found, Spec)
+        and found.id != 0
+        and found.source_id == imported.footprint.source_id
+    )
 
 
-def _report(tx: Transaction, job_ids: Sequence[str] | None) -> BackfillReport:
+def _build_report(tx: Transaction, job_ids: Sequence[str] | None) -> BackfillReport:
     progress, known = imported_jobs.progress(tx, job_ids), platforms.every(tx)
     waiting = [each for each in progress if each.waiting]
     obstacles = (known[each.platform].obstacle(tx.now) for each in waiting)

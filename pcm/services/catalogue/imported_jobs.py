@@ -1,4 +1,4 @@
-"""Bringing in the job history of an earlier system: all of a file, or none of it."""
+"""Imports the jobs that an earlier system ran. A file is imported whole or not at all."""
 
 import secrets
 from collections import defaultdict
@@ -18,7 +18,7 @@ from pcm.services.shared.context import Context
 from pcm.store import audit, imported_jobs, ledger, platforms
 from pcm.store.database import Lock, Transaction
 
-# The database ends a transaction that stays silent for long.
+# Rows are written in batches, because the database ends a transaction that is idle for long.
 _ROWS_AT_ONCE = 2000
 
 
@@ -32,59 +32,66 @@ def import_jobs(
     dates: DateOrder | None,
     encoding: str | None,
 ) -> ImportReport:
+    """Store the file's new jobs, apply its corrections to known ones, and return the counts."""
     with context.db.read() as tx:
         known, stored_zone = lookups.known_platforms(tx, context.config), ledger.zone(tx)
-    history = read_history(
+    parsed = read_history(
         data, source, platforms=known, zone=zone or stored_zone, dates=dates, encoding=encoding
     )
-    entries = sorted(history.entries, key=lambda entry: entry.job.created_at, reverse=True)
+    entries = sorted(parsed.entries, key=lambda entry: entry.job.created_at, reverse=True)
     with context.db.write() as tx:
         tx.lock(Lock.IMPORT)
         platforms.register(tx, [known[name] for name in {each.job.platform for each in entries}])
         added = updated = 0
         for start in range(0, len(entries), _ROWS_AT_ONCE):
-            new, corrected = _sort_out(tx, history, entries[start : start + _ROWS_AT_ONCE])
+            new, corrected = _new_and_corrected(tx, parsed, entries[start : start + _ROWS_AT_ONCE])
             imported_jobs.add(tx, new)
             imported_jobs.save(tx, corrected)
             added, updated = added + len(new), updated + len(corrected)
         if added or updated:
             counts = {"added": added, "updated": updated}
-            change = AuditEntry(
+            audit_entry = AuditEntry(
                 at=tx.now, actor=by, topic="import", subject=source, action="import", new=counts
             )
-            audit.add(tx, [change])
+            audit.add(tx, [audit_entry])
     return ImportReport(
         added=added,
         updated=updated,
         unchanged=len(entries) - added - updated,
-        ignored_columns=tuple(history.ignored_columns),
+        ignored_columns=tuple(parsed.ignored_columns),
     )
 
 
-def _sort_out(
-    tx: Transaction, history: History, entries: Sequence[Entry]
+def _new_and_corrected(
+    tx: Transaction, parsed: History, entries: Sequence[Entry]
 ) -> tuple[list[ImportRecord], list[tuple[ImportRecord, ImportRecord]]]:
-    """The jobs that are new, and those that the file corrects."""
+    """Return the records to add, and the (old, new) pairs of those that the file corrects.
+
+    Raise `Refused` if the file changes a field that may not be corrected.
+    """
     ids = defaultdict(list)
     for _, job in entries:
         ids[job.platform].append(job.id)
-    earlier = {name: imported_jobs.by_earlier_id(tx, name, ids[name]) for name in ids}
+    existing = {name: imported_jobs.by_earlier_id(tx, name, ids[name]) for name in ids}
     new, corrected = [], []
     for line, job in entries:
-        old = earlier[job.platform].get(job.id)
+        old = existing[job.platform].get(job.id)
         if old is None:
             new.append(ImportRecord(job_id=names.job_id(secrets.randbits(64)), past=job))
-        elif conflict := _conflict(old, job):
+        elif conflict := _conflicting_fields(old, job):
             what = f"{quoted(job.id)} was imported as the job {old.job_id}"
-            raise Refused(f"{history.source}:{line}: {what}, which differs in {conflict}")
+            raise Refused(f"{parsed.source}:{line}: {what}, which differs in {conflict}")
         elif old.past != job:
             corrected.append((old, replace(old, past=job)))
     return new, corrected
 
 
-def _conflict(old: ImportRecord, job: ImportedJob) -> str:
-    """Until a job has its snapshot, what leads to that may be corrected."""
-    free = () if old.spec else ("footprint", "remote_id")
-    names = (name for name, value in vars(job).items() if getattr(old.past, name) != value)
-    differing = ", ".join(name for name in names if name not in free)
+def _conflicting_fields(old: ImportRecord, job: ImportedJob) -> str:
+    """Return the names of the fields that differ and may not be corrected, or "" if none does.
+
+    Until a job has its spec snapshot, the fields that are used to find the spec may be corrected.
+    """
+    correctable = () if old.spec else ("footprint", "remote_id")
+    changed = (name for name, value in vars(job).items() if getattr(old.past, name) != value)
+    differing = ", ".join(name for name in changed if name not in correctable)
     return differing.replace("footprint", "flavour or size")

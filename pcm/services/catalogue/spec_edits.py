@@ -1,4 +1,4 @@
-"""The one way in which specs are stored: with their audit entries, in the same transaction."""
+"""Stores specs together with their audit entries. Every change to a spec goes through here."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,9 +12,14 @@ TOPIC = "spec"
 
 
 def add(tx: Transaction, new: Sequence[Spec], by: str, reason: str | None = None) -> list[Spec]:
-    """Lock the platform's row first, so that no other writer adds the same spec meanwhile."""
+    """Store new specs, and return them with their ids.
+
+    The caller must lock the platform's row first, so that no other writer adds the same spec.
+    """
     stored = specs.add(tx, new)
-    audit.add(tx, [_change(tx, by, "add", each, None, each.facts(), reason) for each in stored])
+    audit.add(
+        tx, [_audit_entry(tx, by, "add", each, None, each.facts(), reason) for each in stored]
+    )
     return stored
 
 
@@ -25,18 +30,23 @@ def change(
     by: str,
     reason: str | None = None,
 ) -> None:
-    """An entry holds only the values that differ, and there is none if none does."""
+    """Store (old, new) pairs of specs, with an audit entry for each pair that differs.
+
+    An entry contains only the values that changed.
+    """
     specs.save(tx, pairs)
     entries = []
     for old, new in pairs:
         before, after = old.facts(), new.facts()
         if names := [name for name in after if before[name] != after[name]]:
-            was, now = ({name: facts[name] for name in names} for facts in (before, after))
-            entries.append(_change(tx, by, action, new, was, now, reason))
+            old_values, new_values = (
+                {name: facts[name] for name in names} for facts in (before, after)
+            )
+            entries.append(_audit_entry(tx, by, action, new, old_values, new_values, reason))
     audit.add(tx, entries)
 
 
-def _change(
+def _audit_entry(
     tx: Transaction,
     by: str,
     action: str,

@@ -1,1 +1,1 @@
-"""Accepting, steering and reading jobs."""
+"""Services that accept, control and read jobs on a caller's behalf."""

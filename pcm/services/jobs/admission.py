@@ -1,4 +1,4 @@
-"""Turning documents into job records, and finding why any of them must be refused."""
+"""Turns job documents into job records, and finds any reason to refuse them."""
 
 import secrets
 from collections.abc import Sequence
@@ -22,6 +22,8 @@ MAX_DEPENDENCIES = 100_000
 
 @dataclass(frozen=True)
 class Draft:
+    """A job that is not stored yet. If it must be refused, `problem` is the error to raise."""
+
     job: JobRecord
     document: JobSpec
     candidates: Candidates
@@ -29,17 +31,21 @@ class Draft:
 
 
 def owner(document: JobSpec) -> str:
+    """Return the user that the document names. Raise `InvalidInput` if it names none."""
     if document.user is None:
         raise InvalidInput("user: is required; say whose job this is")
     return document.user
 
 
 def unplaceable(candidates: Candidates, placement: Placement) -> Unplaceable | None:
+    """Return the error for a job that no platform can run, or None if the job may be queued."""
     known = [
         name for name, capacity in placement.capacities.items() if not capacity.platform.retired
     ]
     document = candidates.request.document
-    # A map may name platforms that this installation lacks, so that one file serves several.
+    # Only the platforms that the job chooses are checked. A per-platform map, such as one of
+    # commands, may name platforms that this installation lacks, so that one job file can serve
+    # several installations.
     for name in (*(document.platforms or ()), *(document.chosen_platforms() or ())):
         if known and name not in known:
             return Unplaceable(f"there is no platform {quoted(name)}; {suggestion(name, known)}")
@@ -48,25 +54,30 @@ def unplaceable(candidates: Candidates, placement: Placement) -> Unplaceable | N
 
 
 class Admission:
-    """Judges each distinct request once, however many documents make it."""
+    """Drafts the jobs of one request. Documents of the same shape are evaluated only once."""
 
     def __init__(self, tx: Transaction, placement: Placement, documents: Sequence[JobSpec]) -> None:
         self._tx = tx
         self._placement = placement
         self._memberships = access.memberships(tx, map(owner, documents))
-        self._judged: dict[str, tuple[Candidates, PcmError | None]] = {}
-        self._existing: set[str] = set()
-        self._dependencies = 0
+        self._results_by_shape: dict[str, tuple[Candidates, PcmError | None]] = {}
+        self._known_dependencies: set[str] = set()
+        self._dependency_count = 0
 
     def draft(
         self, document: JobSpec, sweep_id: str | None = None, point: int | None = None
     ) -> Draft:
+        """Build the record for a document, without storing it.
+
+        A bad `after` list raises at once. Other reasons to refuse the job are returned in the
+        draft, because they do not apply if its key turns out to name an existing job.
+        """
         user, now = owner(document), self._tx.now
         memberships = self._memberships[user]
         org = document.org or (min(memberships) if len(memberships) == 1 else None)
         self._check_dependencies(document.after)
         shape = fit.shape_of(document, org, sweep_id)
-        candidates, problem = self._judge(shape, document, org)
+        candidates, problem = self._evaluate(shape, document, org)
         wait_until = now + document.max_wait if document.max_wait and not document.hold else None
         job = JobRecord(
             id=names.job_id(secrets.randbits(64)),
@@ -98,23 +109,25 @@ class Admission:
             job = replace(job, state=derived.state, reason=derived.reason, unplaced=0)
         return Draft(job, document, candidates, problem)
 
-    def _judge(
+    def _evaluate(
         self, shape: str, document: JobSpec, org: str | None
     ) -> tuple[Candidates, PcmError | None]:
-        if shape not in self._judged:
+        """Return where jobs of this shape could run, and the reason to refuse them, if any."""
+        if shape not in self._results_by_shape:
             user = owner(document)
             memberships = self._memberships[user]
             request = fit.Request(document=document, user=user, org=org, memberships=memberships)
             candidates = self._placement.candidates(request)
-            problem = self._wrong_payer(user, org) or unplaceable(candidates, self._placement)
-            self._judged[shape] = candidates, problem
-        return self._judged[shape]
+            problem = self._org_problem(user, org) or unplaceable(candidates, self._placement)
+            self._results_by_shape[shape] = candidates, problem
+        return self._results_by_shape[shape]
 
-    def _wrong_payer(self, user: str, org: str | None) -> Refused | None:
+    def _org_problem(self, user: str, org: str | None) -> Refused | None:
+        """Return the error if the user may not charge `org`, or must name one and has not."""
         memberships = self._memberships[user]
         if org and org not in memberships:
             return Refused(f"org: {quoted(user)} is not a member of {quoted(org)}")
-        # Otherwise, naming none would be a way round their limits.
+        # Without this check, a user could avoid their organisations' quotas by naming none.
         if not org and any(self._placement.quota_checker.limits(Scope.ORG, x) for x in memberships):
             choice = " or ".join(map(quoted, sorted(memberships)))
             advice = f"submit the job with the one that pays: {choice}"
@@ -122,17 +135,22 @@ class Admission:
         return None
 
     def _check_dependencies(self, after: tuple[str, ...]) -> None:
-        self._dependencies += len(after)
-        if self._dependencies > MAX_DEPENDENCIES:
+        self._dependency_count += len(after)
+        if self._dependency_count > MAX_DEPENDENCIES:
             raise InvalidInput(f"after: more than {MAX_DEPENDENCIES:,} dependencies in one request")
-        if unchecked := [each for each in after if each not in self._existing]:
+        if unchecked := [each for each in after if each not in self._known_dependencies]:
             try:
                 lookups.expand(self._tx, unchecked)
             except NotFound as error:
                 raise Refused(f"after: {error}") from None
-            self._existing.update(unchecked)
+            self._known_dependencies.update(unchecked)
 
 
 def _candidate_platforms(candidates: Candidates) -> tuple[str, ...] | None:
-    waiting = [k for k, why in candidates.objections.items() if why.code not in REFUSING_OBJECTIONS]
+    """Return the platforms that could run a saved job, now or after a wait, or None if none."""
+    waiting = [
+        platform
+        for platform, objection in candidates.objections.items()
+        if objection.code not in REFUSING_OBJECTIONS
+    ]
     return tuple(sorted({*waiting, *(option.platform for option in candidates.options)})) or None

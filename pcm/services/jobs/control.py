@@ -1,4 +1,8 @@
-"""What users and operators may do to accepted jobs."""
+"""Records requests to stop, abandon or refresh jobs that have been accepted.
+
+Nothing here calls a platform. Workers send the stops and the status requests, in the duty
+`pcm.check_jobs`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,32 +20,37 @@ from pcm.store import audit, sweeps
 
 
 def stop(context: Context, job_id: str, by: str) -> None:
-    """Record the request at once, whoever holds a lease. Workers repeat it until it is done."""
+    """Record a request to stop a job. Workers then repeat the stop until the job has ended.
+
+    The request is stored at once, even while a worker owns the lease on one of the job's attempts.
+    """
     with context.db.read() as tx:
         lookups.require_jobs(tx, [job_id])
-    _report(_record_stops(context, [job_id], by))
+    _raise_if_any_failed(_record_stops(context, [job_id], by))
 
 
 def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
-    """Stop jobs and whole sweeps, and return the jobs' ids.
+    """Record a request to stop these jobs and whole sweeps, and return the ids of all the jobs.
 
-    It looks again afterwards, since a retry may have given a sweep new jobs meanwhile.
+    The sweeps are read again after each batch of stops, because a retry may have given them new
+    jobs in the meantime.
     """
     tried: set[str] = set()
     failed: list[str] = []
     while True:
         with context.db.write() as tx:
-            # The lock waits for a retry that is under way.
+            # Locking the sweeps waits for any retry that is under way.
             sweeps.get(tx, ids, lock=True)
             job_ids = lookups.expand(tx, ids)
-        if not (fresh := [each for each in job_ids if each not in tried]):
-            _report(failed)
+        if not (untried := [each for each in job_ids if each not in tried]):
+            _raise_if_any_failed(failed)
             return job_ids
-        failed += _record_stops(context, fresh, by)
-        tried.update(fresh)
+        failed += _record_stops(context, untried, by)
+        tried.update(untried)
 
 
 def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
+    """Give up on a job without waiting for its platform, and record that in the audit trail."""
     with changing(context) as changes:
         lookups.require_jobs(changes.tx, [job_id])
         lifecycle = changes.open([job_id])[job_id]
@@ -55,15 +64,18 @@ def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
 
 
 def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
-    """Have the platform asked about a job now, and wait for its answer."""
+    """Have a worker ask the platform for a job's status now, and return the job.
+
+    If the answer does not come within `timeout`, the job is returned as it was last stored.
+    """
     with changing(context) as changes:
         lookups.require_jobs(changes.tx, [job_id])
         lifecycle = changes.open([job_id])[job_id]
-        asked = [attempt for attempt in lifecycle.live() if attempt.remote_id]
-        for attempt in asked:
+        created = [attempt for attempt in lifecycle.live() if attempt.remote_id]
+        for attempt in created:
             if attempt.lease is None:
                 lifecycle.update(replace(attempt, due_at=lifecycle.now))
-    names = {attempt.remote_name for attempt in asked}
+    names = {attempt.remote_name for attempt in created}
     for _ in poll_until(timeout):
         (job,) = queries.get_jobs(context, [job_id])
         live = (each for each in job.attempts if each.remote_name in names and not each.state.final)
@@ -73,17 +85,17 @@ def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
 
 
 def _record_stops(context: Context, job_ids: Sequence[str], by: str) -> list[str]:
-    """Returns the jobs whose stop could not be stored."""
+    """Store a stop request for each job, and return the jobs for which that failed."""
 
-    def halt(part: Sequence[str]) -> None:
+    def request_stops(batch: Sequence[str]) -> None:
         with changing(context) as changes:
-            for lifecycle in changes.open(part).values():
+            for lifecycle in changes.open(batch).values():
                 lifecycle.request_end(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
 
-    return write_bisecting(halt, job_ids)
+    return write_bisecting(request_stops, job_ids)
 
 
-def _report(failed: Sequence[str]) -> None:
+def _raise_if_any_failed(failed: Sequence[str]) -> None:
     if failed:
         what = f"could not record the stop of {', '.join(failed)}"
-        raise Unexpected(f"{what}; ask again. Any other jobs are stopping")
+        raise Unexpected(f"{what}; try again. Any other jobs in the request are stopping")

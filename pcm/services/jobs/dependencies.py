@@ -1,4 +1,4 @@
-"""Passing each ended job's outcome on to the jobs that come after it."""
+"""Unblocks or fails the jobs that depend on a job or a sweep that has ended."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,25 +13,31 @@ from pcm.services.shared.error_isolation import write_bisecting
 from pcm.store import dependencies
 from pcm.store.dependencies import Outcome
 
-_BATCH = 1000
+_BATCH_SIZE = 1000
 
 
 def pass_on_outcomes(context: Context) -> None:
-    """It repeats, since a job that ends for its dependency may have dependants of its own."""
+    """Apply the outcome of each ended job or sweep to the jobs that wait for it.
+
+    This repeats until no progress is made, because a job that fails on account of its dependency
+    may have dependants of its own.
+    """
     while True:
         with context.db.read() as tx:
-            outcomes = dependencies.decided(tx, _BATCH)
-        if len(write_bisecting(partial(_pass_on, context), outcomes)) == len(outcomes):
+            outcomes = dependencies.decided(tx, _BATCH_SIZE)
+        failed = write_bisecting(partial(_apply_outcomes, context), outcomes)
+        if len(failed) == len(outcomes):
+            # There were no outcomes left, or none of them could be stored.
             return
 
 
-def _pass_on(context: Context, outcomes: Sequence[Outcome]) -> None:
-    waiting: defaultdict[tuple[str, JobState], list[str]] = defaultdict(list)
+def _apply_outcomes(context: Context, outcomes: Sequence[Outcome]) -> None:
+    dependants: defaultdict[tuple[str, JobState], list[str]] = defaultdict(list)
     for job_id, after_id, state in outcomes:
-        waiting[after_id, state].append(job_id)
+        dependants[after_id, state].append(job_id)
     with changing(context) as changes:
         lifecycles = changes.open(outcome.job_id for outcome in outcomes)
-        for (after_id, state), job_ids in waiting.items():
+        for (after_id, state), job_ids in dependants.items():
             failure = Reason(Code.DEPENDENCY_FAILED, f"its dependency {after_id} ended as {state}")
             for job_id in dependencies.take(changes.tx, after_id, job_ids):
                 if state is JobState.SUCCEEDED:

@@ -1,4 +1,4 @@
-"""Accepting jobs."""
+"""Accepts submitted jobs, and stores them with their dependencies and first events."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,10 @@ from pcm.store.jobs import UserKey
 
 
 def accept(context: Context, documents: Sequence[JobSpec]) -> list[Job]:
-    """Store every job or none. A key that was seen before gives the job that it named."""
+    """Store all of the jobs or none of them, and return them in the order given.
+
+    If a document's key has been used before, the job that has that key is returned in its place.
+    """
     with context.db.write() as tx:
         accepted = enqueue(tx, context.config, documents)
     context.wake([WakeUp(Duty.PLACE)] if accepted else [])
@@ -34,17 +37,21 @@ def enqueue(
     sweep_id: str | None = None,
     points: Sequence[int] = (),
 ) -> list[Job]:
-    """`points` gives each document's place in the grid of its sweep."""
+    """Do the work of `accept` in the caller's transaction. The caller then wakes placement.
+
+    For the jobs of a sweep, `points` gives each document's position in the sweep's grid.
+    """
     placement = snapshot.without_usage(tx, config)
     admission = Admission(tx, placement, documents)
     drafts = [
         admission.draft(document, sweep_id, points[index] if sweep_id else None)
         for index, document in enumerate(documents)
     ]
-    # The insert decides between two senders of one key. It comes before any refusal, so that a
-    # repeat is answered with the first job even if the same request would be refused today.
+    # When two callers send the same key, the insert decides which of them creates the job. It runs
+    # before any refusal is raised, so that a repeated request gets the original job even if the
+    # same request would be refused today. A refusal rolls the insert back.
     added = jobs.add(tx, [(draft.job, draft.document) for draft in drafts])
-    earlier = _earlier_jobs(tx, config, [x.job for x in drafts if x.job.id not in added])
+    existing = _existing_jobs(tx, config, [x.job for x in drafts if x.job.id not in added])
     platforms = {name: capacity.platform for name, capacity in placement.capacities.items()}
     accepted = []
     for number, draft in enumerate(drafts, 1):
@@ -52,46 +59,53 @@ def enqueue(
         if job.id in added:
             view = view_job(job, draft.document, (), waiting=None, platforms=platforms, now=tx.now)
         else:
-            view, first = earlier[_key(job)]
-            problem = conflict(draft.document, first, f"job {view.id}")
+            view, original = existing[_user_key(job)]
+            problem = conflict(draft.document, original, f"job {view.id}")
         if problem:
             raise numbered(problem, number, 1 if sweep_id else len(drafts))
         accepted.append(view)
 
-    fresh = [draft for draft in drafts if draft.job.id in added]
-    dependencies.add(tx, [(x.job.id, each) for x in fresh for each in x.document.after])
-    events.add(tx, map(_accepted, fresh))
+    new_drafts = [draft for draft in drafts if draft.job.id in added]
+    dependencies.add(tx, [(x.job.id, each) for x in new_drafts for each in x.document.after])
+    events.add(tx, map(_accepted_event, new_drafts))
     return accepted
 
 
 def numbered(error: PcmError, number: int, count: int) -> PcmError:
-    """The same error, saying which of several jobs it is about."""
+    """Return the error prefixed with "job N of M", or unchanged if there is only one job."""
     return type(error)(f"job {number} of {count}: {error}") if count > 1 else error
 
 
-def conflict(document: JobSpec, first: JobSpec | None, holder: str) -> KeyConflict | None:
-    """What is wrong with sending this document under the key that `holder` was sent with."""
-    differences = document.differences(first) if first else ["document"]
-    message = f"the key {quoted(document.key or '')} already names the {holder}, which differs in"
+def conflict(document: JobSpec, original: JobSpec | None, key_owner: str) -> KeyConflict | None:
+    """Return the error for reusing a key with a different document, or None if it is the same.
+
+    `key_owner` names the job or sweep that has the key. `original` is its document, or None if that
+    cannot be read.
+    """
+    differences = document.differences(original) if original else ["document"]
+    message = (
+        f"the key {quoted(document.key or '')} already names the {key_owner}, which differs in"
+    )
     return KeyConflict(f"{message} {', '.join(differences)}") if differences else None
 
 
-def _key(record: JobRecord) -> UserKey:
+def _user_key(record: JobRecord) -> UserKey:
     return UserKey(record.user, record.key or "")
 
 
-def _earlier_jobs(
+def _existing_jobs(
     tx: Transaction, config: Config, repeats: Sequence[JobRecord]
 ) -> dict[UserKey, tuple[Job, JobSpec | None]]:
+    """Return the job that already has each of these keys, with its document as submitted."""
     if not repeats:
         return {}
-    ids = jobs.ids_by_key(tx, map(_key, repeats))
+    ids = jobs.ids_by_key(tx, map(_user_key, repeats))
     found = {job.id: job for job in queries.view(config, tx, jobs.get(tx, list(ids.values())))}
     documents = jobs.documents(tx, list(found), as_submitted=True)
     return {key: (found[job_id], documents.get(job_id)) for key, job_id in ids.items()}
 
 
-def _accepted(draft: Draft) -> Event:
+def _accepted_event(draft: Draft) -> Event:
     return Event(
         at=draft.job.created_at,
         type=EventType.ACCEPTED,

@@ -1,4 +1,4 @@
-"""Running a saved job."""
+"""Releases a saved job (one submitted with `hold: true`) so that it can run."""
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused, Unplaceable
@@ -14,7 +14,10 @@ from pcm.store import jobs
 
 
 def release(context: Context, job_id: str, data: Release) -> None:
-    """The same release again does nothing. A refused one leaves the job saved."""
+    """Write the release's data into the job's document, and let the job run.
+
+    Repeating the same release does nothing. If the release is refused, the job stays saved.
+    """
     with changing(context) as changes:
         tx = changes.tx
         lookups.require_jobs(tx, [job_id])

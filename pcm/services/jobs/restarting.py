@@ -1,17 +1,18 @@
-"""Submitting a fresh copy of an ended job.
+"""Restarts an ended job by submitting a new copy of it.
 
-Platforms' own restart calls reuse a job's name and id, which would merge two runs into one record.
+The platforms' own restart calls are not used. They reuse a job's name and id, which would merge two
+runs into one record.
 """
 
 from collections.abc import Sequence
 
-from pcm.domain.catalogue.imported_jobs import IMPORTED
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import KeyConflict, Refused
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import UNREADABLE, JobRecord
 from pcm.domain.parsing.field_errors import quoted
+from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 from pcm.services.jobs import intake
 from pcm.services.shared import lookups
@@ -22,24 +23,33 @@ from pcm.store.jobs import UserKey
 
 
 def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
-    """The id of the new copy, or of the one that an earlier such request made."""
+    """Submit a copy of an ended job, and return the copy's id.
+
+    A repeated request returns the existing copy: the one that has `key`, or without a key, the one
+    that is still active.
+    """
     with context.db.write() as tx:
         (job,) = lookups.require_jobs(tx, [job_id])
         if not job.state.final:
             raise Refused(f"the job {job_id} has not ended: it is {job.state}")
-        if job.reason == IMPORTED:
+        if job.reason and job.reason.code is Code.IMPORTED:
             raise Refused(f"the job {job_id} was imported, so PCM does not know what it ran")
         origin = restarts.origin(tx, job_id)
-        # Two requests at once take turns here, as do a restart and a retry of the job's sweep.
+        # This lock serialises simultaneous restarts, and also a restart and a retry of the job's
+        # sweep.
         if job.sweep_id:
             sweeps.get(tx, [job.sweep_id], lock=True)
         else:
             jobs.lock(tx, [origin])
-        if earlier := _under_key(tx, job, origin, key) if key else _live_copy(tx, job, origin):
-            return earlier
-        # A sweep knows only the latest job of each point, so its stop would miss any other.
-        if job.sweep_id and (active := _live_copy(tx, job, origin)):
-            raise Refused(f"the job {active} is active in its place in {job.sweep_id}")
+        existing = _copy_with_key(tx, job, origin, key) if key else _active_copy(tx, job, origin)
+        if existing:
+            return existing
+        # A sweep tracks only the latest job of each point. If a point had two active jobs, stopping
+        # the sweep would miss one.
+        if job.sweep_id and (active := _active_copy(tx, job, origin)):
+            raise Refused(
+                f"the job {active} is already active for the same point of the sweep {job.sweep_id}"
+            )
         if (document := documents_again(tx, [job], key).get(job_id)) is None:
             raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE}")
         points = [] if job.point is None else [job.point]
@@ -49,8 +59,10 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
         events.add(
             tx,
             [
-                Event(at=tx.now, type=EventType.RESTARTED, job_id=each, state=now, message=message)
-                for each, now in ((job.id, job.state), (copy.id, copy.state))
+                Event(
+                    at=tx.now, type=EventType.RESTARTED, job_id=each, state=state, message=message
+                )
+                for each, state in ((job.id, job.state), (copy.id, copy.state))
             ],
         )
     context.wake([WakeUp(Duty.PLACE)])
@@ -60,31 +72,40 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
 def documents_again(
     tx: Transaction, ended: Sequence[JobRecord], key: str | None = None
 ) -> dict[str, JobSpec]:
-    """What each job's copy is to run, unless its document cannot be read.
+    """Return the document for a copy of each ended job, by the ended job's id.
 
-    A release has rewritten the stored document, so it has its data and is no longer held.
+    A job whose document cannot be read is left out. A release rewrites the stored document, so the
+    copy of a released job has the release's data and is not saved again.
     """
-    payers, documents = {job.id: job.org for job in ended}, {}
-    followed: dict[tuple[str, ...], tuple[str, ...]] = {}
-    for job_id, document in jobs.documents(tx, list(payers)).items():
-        if document.after not in followed:
-            followed[document.after] = _followed(tx, job_id, document.after)
-        # The payer is the same, even if the user's memberships would now give another default.
-        own = {"key": key, "org": payers[job_id], "after": followed[document.after]}
-        changes = {name: value for name, value in own.items() if getattr(document, name) != value}
+    orgs, documents = {job.id: job.org for job in ended}, {}
+    resolved: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for job_id, document in jobs.documents(tx, list(orgs)).items():
+        if document.after not in resolved:
+            resolved[document.after] = _dependencies_for_copy(tx, job_id, document.after)
+        # The same organisation pays, even if the user's memberships would now give a different
+        # default.
+        overrides = {"key": key, "org": orgs[job_id], "after": resolved[document.after]}
+        changes = {
+            name: value for name, value in overrides.items() if getattr(document, name) != value
+        }
         documents[job_id] = document.model_copy(update=changes)
     return documents
 
 
-def _under_key(tx: Transaction, job: JobRecord, origin: str, key: str) -> str | None:
-    holder = jobs.ids_by_key(tx, [UserKey(job.user, key)]).get(UserKey(job.user, key))
-    if holder and holder not in restarts.copies(tx, origin):
-        cause = f"the job {holder}, which is not a copy of {job.id}"
+def _copy_with_key(tx: Transaction, job: JobRecord, origin: str, key: str) -> str | None:
+    """Return the copy that has this key, or None if the key is unused.
+
+    Raise `KeyConflict` if the key belongs to a job that is not a copy of this one.
+    """
+    key_owner = jobs.ids_by_key(tx, [UserKey(job.user, key)]).get(UserKey(job.user, key))
+    if key_owner and key_owner not in restarts.copies(tx, origin):
+        cause = f"the job {key_owner}, which is not a copy of {job.id}"
         raise KeyConflict(f"the key {quoted(key)} already names {cause}")
-    return holder
+    return key_owner
 
 
-def _live_copy(tx: Transaction, job: JobRecord, origin: str) -> str | None:
+def _active_copy(tx: Transaction, job: JobRecord, origin: str) -> str | None:
+    """Return an active copy of the job, or the active job of its sweep point, or else None."""
     copies = restarts.copies(tx, origin)
     if job.sweep_id:
         copies += [x.job_id for x in sweeps.points(tx, job.sweep_id) if x.point == job.point]
@@ -93,8 +114,11 @@ def _live_copy(tx: Transaction, job: JobRecord, origin: str) -> str | None:
     )
 
 
-def _followed(tx: Transaction, job_id: str, dependencies: Sequence[str]) -> tuple[str, ...]:
-    after = tuple(dict.fromkeys(_stand_in(tx, each) for each in dependencies))
+def _dependencies_for_copy(
+    tx: Transaction, job_id: str, dependencies: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the `after` list for a copy. Raise `Refused` if it would fail the copy at once."""
+    after = tuple(dict.fromkeys(_current_dependency(tx, each) for each in dependencies))
     for each in jobs.get(tx, lookups.expand(tx, after)):
         if each.state.final and each.state is not JobState.SUCCEEDED:
             cause = f"its dependency {each.id} ended as {each.state}"
@@ -102,8 +126,11 @@ def _followed(tx: Transaction, job_id: str, dependencies: Sequence[str]) -> tupl
     return after
 
 
-def _stand_in(tx: Transaction, dependency: str) -> str:
-    """A dependency's latest copy, unless it succeeded itself. A sweep tracks its own copies."""
+def _current_dependency(tx: Transaction, dependency: str) -> str:
+    """Return the dependency's latest copy, or the dependency if it succeeded or has no copy.
+
+    A sweep's id is returned unchanged, because a sweep tracks the copies of its own jobs.
+    """
     if any(each.state is JobState.SUCCEEDED for each in jobs.get(tx, [dependency])):
         return dependency
     return [dependency, *restarts.copies(tx, restarts.origin(tx, dependency))][-1]

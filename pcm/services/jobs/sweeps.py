@@ -1,4 +1,4 @@
-"""Submitting and steering sweeps."""
+"""Submits, reads, resumes and retries parameter sweeps."""
 
 import secrets
 from collections import Counter
@@ -18,7 +18,10 @@ from pcm.store.database import Transaction
 
 
 def submit(context: Context, document: SweepSpec) -> Sweep:
-    """Store all of its jobs or none. A key that was seen before gives the sweep that it named."""
+    """Store a sweep with all of its jobs, or store nothing, and return the sweep.
+
+    If the document's key has been used before, the sweep that has that key is returned instead.
+    """
     user, points = admission.owner(document), document.points()
     with context.db.write() as tx:
         sweep_id = names.sweep_id(secrets.randbits(64))
@@ -34,8 +37,8 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
         if sweeps.add(tx, record, document):
             intake.enqueue(tx, context.config, points, sweep_id, range(len(points)))
         else:
-            sweep_id, first = sweeps.with_key(tx, user, document.key)
-            if problem := intake.conflict(document, first, f"sweep {sweep_id}"):
+            sweep_id, original = sweeps.with_key(tx, user, document.key)
+            if problem := intake.conflict(document, original, f"sweep {sweep_id}"):
                 raise problem
     context.wake([WakeUp(Duty.PLACE)])
     return get(context, sweep_id)
@@ -43,7 +46,7 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
 
 def get(context: Context, sweep_id: str) -> Sweep:
     with context.db.read() as tx:
-        record, points = _require(tx, sweep_id), sweeps.points(tx, sweep_id)
+        record, points = _require_sweep(tx, sweep_id), sweeps.points(tx, sweep_id)
     counts = Counter(point.state for point in points)
     return Sweep(
         id=record.id,
@@ -59,22 +62,24 @@ def get(context: Context, sweep_id: str) -> Sweep:
 
 
 def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
-    """End a pause. With `retry`, also give each point whose job failed a new one."""
+    """Unpause a sweep. With `retry`, also submit a new job for each point whose job failed."""
     with context.db.write() as tx:
-        # The lock makes two retries at once queue each point once.
-        record = _require(tx, sweep_id, lock=True)
+        # The lock stops two simultaneous retries from both queueing the same point.
+        record = _require_sweep(tx, sweep_id, lock=True)
         sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
         failed = [x for x in sweeps.points(tx, sweep_id) if retry and x.state is JobState.FAILED]
         documents = restarting.documents_again(tx, jobs.get(tx, [x.job_id for x in failed]))
-        if again := [each for each in failed if each.job_id in documents]:
-            fresh = [documents[each.job_id] for each in again]
-            copies = intake.enqueue(tx, context.config, fresh, sweep_id, [x.point for x in again])
-            restarts.add(tx, {new.id: old.job_id for new, old in zip(copies, again, strict=True)})
+        if retried := [each for each in failed if each.job_id in documents]:
+            new_documents = [documents[each.job_id] for each in retried]
+            copies = intake.enqueue(
+                tx, context.config, new_documents, sweep_id, [x.point for x in retried]
+            )
+            restarts.add(tx, {new.id: old.job_id for new, old in zip(copies, retried, strict=True)})
     context.wake([WakeUp(Duty.PLACE)])
     return get(context, sweep_id)
 
 
-def _require(tx: Transaction, sweep_id: str, *, lock: bool = False) -> SweepRecord:
+def _require_sweep(tx: Transaction, sweep_id: str, *, lock: bool = False) -> SweepRecord:
     record = sweeps.get(tx, [sweep_id], lock=lock).get(sweep_id)
     if record is None:
         raise NotFound(f"there is no sweep {quoted(sweep_id)}")

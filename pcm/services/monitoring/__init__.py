@@ -1,1 +1,1 @@
-"""Metrics, probes and diagnosis."""
+"""Services for metrics, health checks and diagnosis."""

@@ -1,4 +1,4 @@
-"""Reading from the database how beat and the queues are doing."""
+"""Reads the health of beat and of each queue from the database."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,7 +16,7 @@ from pcm.store.database import Transaction
 
 
 def check(config: Config, names: Sequence[str] = ()) -> list[ComponentHealth]:
-    """Those that are named, or else all."""
+    """Return the health of the named components, or of all of them if none is named."""
     with closing(Context.open(config, None)) as context, context.db.read() as tx:
         found = {each.name: each for each in read(tx, config)}
     for name in names:
@@ -26,7 +26,11 @@ def check(config: Config, names: Sequence[str] = ()) -> list[ComponentHealth]:
 
 
 def read(tx: Transaction, config: Config) -> list[ComponentHealth]:
-    """A retired platform needs a worker only while it still has jobs."""
+    """Return the health of beat, the control queue and each platform's queue, in that order.
+
+    A retired platform is included only while it has live attempts, since it needs no worker after
+    that.
+    """
     worked_at, unanswered = duties.last_done(tx), duties.unanswered_since(tx)
     live = usage.by_platform(tx)
     control = health.of_control(duties.control_served_until(tx), worked_at.get(CONTROL), tx.now)

@@ -1,4 +1,4 @@
-"""Checking one platform's login and specs. It creates no job and changes no row."""
+"""Checks one platform's login and specs for `pcm doctor`. It creates no job and changes no row."""
 
 import threading
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ from pcm.store.database import Database
 
 _ADVICE = {
     Health.CREDENTIALS_REJECTED: (
-        "correct the account or its secret; a worker rereads a secret's file,"
-        " and needs a restart for a variable"
+        "correct the account or its secret; a worker rereads a secret that is in a file,"
+        " but must be restarted if the secret is in an environment variable"
     ),
     Health.THROTTLED: "wait, and set a lower `rate_limit` if it recurs",
     Health.UNREACHABLE: "check its `url` and `ca_file`, the network, and that the platform is up",
@@ -26,15 +26,15 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class Testimony:
-    """What the platform's worker has stored."""
+class StoredPlatformState:
+    """What the platform's worker has stored in the database, and whether one is running."""
 
     record: PlatformRecord
     served: bool
     specs: Sequence[Spec]
 
     @property
-    def well(self) -> bool:
+    def healthy(self) -> bool:
         return self.served and self.record.health is Health.OK
 
     @property
@@ -42,99 +42,121 @@ class Testimony:
         return self.served and self.record.held
 
 
-def examine(config: Config, name: str, worker: Testimony | None) -> list[Check]:
-    if worker and worker.held and worker.record.health is Health.THROTTLED:
-        return _hearsay(name, worker, "it asked for a pause")
+def check_platform(config: Config, name: str, stored: StoredPlatformState | None) -> list[Check]:
+    """Return the login check and the specs check for one platform.
+
+    The platform is called from this host, unless it is throttling PCM or its secret is not
+    available here. In those cases the checks report what its worker has stored.
+    """
+    if stored and stored.held and stored.record.health is Health.THROTTLED:
+        return _checks_from_stored_state(name, stored, "the platform asked for a pause")
     try:
         for secret in config.platforms[name].secrets():
             secret.reveal()
     except BadCredentials as error:
-        return _hearsay(name, worker, str(error).removesuffix(" for this worker"))
-    handle = _link(config, name)
+        # The error's text is written for a worker, and this process is not one.
+        return _checks_from_stored_state(name, stored, str(error).removesuffix(" for this worker"))
+    handle = _standalone_handle(config, name)
     with closing(handle.context), closing(handle.adapter):
-        if error_here := handle.call(handle.adapter.probe):
-            return _refused(handle, error_here, worker)
-        if worker and worker.held:
-            login = _held(name, worker.record, "it answers this host")
+        if probe_error := handle.call(handle.adapter.probe):
+            return _checks_after_failed_probe(handle, probe_error, stored)
+        if stored and stored.held:
+            login = _login_on_hold(name, stored.record, "it answers this host")
         else:
             login = Check(f"{name} login", Result.OK, "accepted")
-        return [login, _live_specs(handle, worker)]
+        return [login, _check_live_specs(handle, stored)]
 
 
-def _link(config: Config, name: str) -> PlatformHandle:
-    """One that never opens the database, which keeps the rate limit and may be down."""
+def _standalone_handle(config: Config, name: str) -> PlatformHandle:
+    """Return a handle that never connects to the database, which may be down.
+
+    The rate limit is turned off, because its state is kept in the database.
+    """
     unlimited = config.platforms[name].model_copy(update={"rate_limit": None})
     config = replace(config, platforms={name: unlimited})
     context = Context(config, Database(config.database_url), "doctor", None)
     return PlatformHandle(context, name, threading.Event())
 
 
-def _hearsay(name: str, worker: Testimony | None, why: str) -> list[Check]:
+def _checks_from_stored_state(
+    name: str, stored: StoredPlatformState | None, why: str
+) -> list[Check]:
+    """Return both checks without calling the platform. `why` says why it was not called."""
     check, why = f"{name} login", f"not tried here: {why}"
-    if worker and worker.held:
-        login = _held(name, worker.record, why)
-    elif worker and worker.well:
+    if stored and stored.held:
+        login = _login_on_hold(name, stored.record, why)
+    elif stored and stored.healthy:
         login = Check(check, Result.OK, f"its worker is logged in ({why})")
     else:
         advice = "run `pcm doctor` where the secret is set, or start the platform's worker"
         login = Check(check, Result.WARNING, why, advice)
-    return [login, _stored_specs(name, worker)]
+    return [login, _check_stored_specs(name, stored)]
 
 
-def _held(name: str, record: PlatformRecord, aside: str) -> Check:
-    detail = f"its worker reports: {record.health_message} ({aside})"
+def _login_on_hold(name: str, record: PlatformRecord, note: str) -> Check:
+    detail = f"its worker reports: {record.health_message} ({note})"
     return Check(f"{name} login", Result.FAILED, detail, _ADVICE[record.health])
 
 
-def _refused(handle: PlatformHandle, error: PlatformError, worker: Testimony | None) -> list[Check]:
+def _checks_after_failed_probe(
+    handle: PlatformHandle, error: PlatformError, stored: StoredPlatformState | None
+) -> list[Check]:
     check = f"{handle.name} login"
     if isinstance(error, BadCredentials) and handle.settings.secrets():
         health = Health.CREDENTIALS_REJECTED
-    elif worker and worker.well:
+    elif stored and stored.healthy:
         # The worker may have a network or a pod's account that this host lacks.
-        detail = f"its worker last found it well, but from this host: {error}"
-        advice = "run `pcm doctor` beside that worker"
-        return [Check(check, Result.WARNING, detail, advice), _stored_specs(handle.name, worker)]
+        detail = f"its worker last reached it, but this host cannot: {error}"
+        advice = "run `pcm doctor` on that worker's host"
+        return [
+            Check(check, Result.WARNING, detail, advice),
+            _check_stored_specs(handle.name, stored),
+        ]
     else:
         health = Health.THROTTLED if isinstance(error, Throttled) else Health.UNREACHABLE
     failed = Check(check, Result.FAILED, str(error), _ADVICE[health])
     return [failed, Check(f"{handle.name} specs", Result.SKIPPED, "needs the login")]
 
 
-def _live_specs(handle: PlatformHandle, worker: Testimony | None) -> Check:
-    feed = handle.call(handle.adapter.specs)
-    if isinstance(feed, PlatformError):
-        return _no_specs(handle.name, str(feed))
-    revision = compare_specs(
+def _check_live_specs(handle: PlatformHandle, stored: StoredPlatformState | None) -> Check:
+    spec_list = handle.call(handle.adapter.specs)
+    if isinstance(spec_list, PlatformError):
+        return _specs_failed(handle.name, str(spec_list))
+    changes = compare_specs(
         handle.name,
-        worker.specs if worker else (),
-        feed,
+        stored.specs if stored else (),
+        spec_list,
         auto_shelve=handle.settings.auto_shelve,
         price_factor=handle.settings.price_factor,
     )
-    if revision.error:
-        return _no_specs(handle.name, revision.error)
-    return _shelf(handle.name, revision.offered, [*map(handle.scrub, revision.set_aside)], worker)
+    if changes.error:
+        return _specs_failed(handle.name, changes.error)
+    return _check_usable_specs(
+        handle.name, changes.offered, [*map(handle.scrub, changes.set_aside)], stored
+    )
 
 
-def _stored_specs(name: str, worker: Testimony | None) -> Check:
-    report: SyncReport | None = worker.record.last_sync if worker else None
-    if report is None or (worker and worker.held):
+def _check_stored_specs(name: str, stored: StoredPlatformState | None) -> Check:
+    report: SyncReport | None = stored.record.last_sync if stored else None
+    if report is None or (stored and stored.held):
         return Check(f"{name} specs", Result.SKIPPED, "needs the login")
     if report.error:
-        return _no_specs(name, f"its worker's last sync failed: {report.error}")
-    return _shelf(name, report.offered, report.set_aside, worker)
+        return _specs_failed(name, f"its worker's last sync failed: {report.error}")
+    return _check_usable_specs(name, report.offered, report.set_aside, stored)
 
 
-def _no_specs(name: str, why: str) -> Check:
+def _specs_failed(name: str, why: str) -> Check:
     advice = "check that the account may use a pool or queue, and the settings that choose them"
     return Check(f"{name} specs", Result.FAILED, why, advice)
 
 
-def _shelf(name: str, offered: int, set_aside: Sequence[str], worker: Testimony | None) -> Check:
+def _check_usable_specs(
+    name: str, offered: int, unreadable: Sequence[str], stored: StoredPlatformState | None
+) -> Check:
+    """Return a warning if no spec is on the shelf or some cannot be read, and otherwise OK."""
     check, detail = f"{name} specs", f"{offered} offered"
-    if worker and worker.specs:
-        usable = sum(spec.available and spec.status is Shelf.ON for spec in worker.specs)
+    if stored and stored.specs:
+        usable = sum(spec.available and spec.status is Shelf.ON for spec in stored.specs)
         detail += f", {usable} on the shelf"
         if not usable:
             advice = (
@@ -142,8 +164,8 @@ def _shelf(name: str, offered: int, set_aside: Sequence[str], worker: Testimony 
                 " and run `pcm specs shelve ID`, or set `auto_shelve: true`"
             )
             return Check(check, Result.WARNING, detail, advice)
-    if set_aside:
-        detail += f", {len(set_aside)} unreadable, such as {set_aside[0]}"
+    if unreadable:
+        detail += f", {len(unreadable)} unreadable, such as {unreadable[0]}"
         advice = f"`pcm specs sync {name}` lists them; the others can be used"
         return Check(check, Result.WARNING, detail, advice)
     return Check(check, Result.OK, detail)

@@ -1,4 +1,7 @@
-"""Taking a snapshot of the installation. Its cost follows live work, and not history."""
+"""Builds a snapshot of the installation for monitoring.
+
+Its cost depends on the amount of live work, and not on how many jobs have ended.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +26,7 @@ _RECENT = timedelta(days=1)
 
 
 def snapshot(context: Context, *, failures: int) -> Snapshot:
+    """Return the current snapshot, with at most `failures` jobs that failed in the last day."""
     platforms = queries.list_platforms(context)
     with context.db.read() as tx:
         live, queued_at = stats.live_attempts(tx), stats.first_queued_at(tx)
@@ -31,27 +35,31 @@ def snapshot(context: Context, *, failures: int) -> Snapshot:
         return Snapshot(
             at=tx.now,
             ticked_at=duties.last_done(tx).get(CONTROL),
-            jobs=stats.active_jobs(tx) | _ended(counters.every(tx)),
+            jobs=stats.active_jobs(tx) | _ended_job_counts(counters.every(tx)),
             oldest_queued=_age(queued_at, tx.now),
-            platforms=tuple(_activity(each, live, tx.now) for each in platforms),
-            waits=_waits(tx),
-            quotas=tuple(sorted(_quotas(tx, used), key=lambda each: -each.share)),
-            spend=_spend(used),
+            platforms=tuple(_platform_activity(each, live, tx.now) for each in platforms),
+            waits=_wait_reasons(tx),
+            quotas=tuple(sorted(_quota_usage(tx, used), key=lambda each: -each.share)),
+            spend=_spending(used),
             failures=tuple(queries.view(context.config, tx, failed)) if failed else (),
         )
 
 
 def totals(context: Context) -> dict[Key, float]:
+    """Return the running totals behind the metrics."""
     with context.db.read() as tx:
         return counters.every(tx)
 
 
-def _ended(totals: Mapping[Key, float]) -> dict[JobState, int]:
+def _ended_job_counts(totals: Mapping[Key, float]) -> dict[JobState, int]:
     ended = [(key.part, int(count)) for key, count in totals.items() if key.metric == ENDED]
     return {x: sum(count for state, count in ended if state == x) for x in JobState if x.final}
 
 
-def _activity(platform: Platform, live: Sequence[stats.LiveAttempts], now: datetime) -> Activity:
+def _platform_activity(
+    platform: Platform, live: Sequence[stats.LiveAttempts], now: datetime
+) -> Activity:
+    """Count a platform's live attempts by state, and find the age of the oldest status."""
     counts, seen = {state: 0 for state in AttemptState if not state.final}, []
     for group in (each for each in live if each.platform == platform.name):
         counts[group.state] += group.number
@@ -63,7 +71,8 @@ def _activity(platform: Platform, live: Sequence[stats.LiveAttempts], now: datet
     )
 
 
-def _waits(tx: Transaction) -> tuple[Wait, ...]:
+def _wait_reasons(tx: Transaction) -> tuple[Wait, ...]:
+    """Count the queued jobs by their reason for waiting, the most common reason first."""
     shapes = stats.unplaced_by_shape(tx)
     reasons = queue.reasons(tx, list(shapes))
     counts: Counter[Reason | None] = Counter()
@@ -72,18 +81,22 @@ def _waits(tx: Transaction) -> tuple[Wait, ...]:
     return tuple(Wait(reason, count) for reason, count in counts.most_common())
 
 
-def _quotas(tx: Transaction, used: Mapping[Use, Usage]) -> Iterator[QuotaUse]:
+def _quota_usage(tx: Transaction, used: Mapping[Use, Usage]) -> Iterator[QuotaUse]:
     quota_checker = QuotaChecker(quotas.every(tx), used, tx.now)
     for subject in sorted((scope, name) for scope, name in quota_checker.subjects() if name):
         for limit in quota_checker.limits(*subject):
             yield QuotaUse(limit, quota_checker.against(limit).of(limit.measure))
 
 
-def _spend(used: Mapping[Use, Usage]) -> tuple[Spend, ...]:
+def _spending(used: Mapping[Use, Usage]) -> tuple[Spend, ...]:
+    """Return this month's spending for each pair of platform and organisation."""
     sums: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for use, amounts in used.items():
         sums[use.platform, use.org or ""] += amounts.spent
-    return tuple(Spend(where, org or None, sums[where, org]) for where, org in sorted(sums))
+    return tuple(
+        Spend(platform_name, org or None, sums[platform_name, org])
+        for platform_name, org in sorted(sums)
+    )
 
 
 def _age(moment: datetime | None, now: datetime) -> timedelta | None:

@@ -1,1 +1,1 @@
-"""The event feed, and the webhooks that read it."""
+"""The event feed, and the webhooks that are sent from it."""

@@ -1,4 +1,4 @@
-"""Filling webhooks' outboxes from the feed, and what operators may do to them."""
+"""Copies events from the feed to each webhook's outbox, and lets operators manage outboxes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,11 +16,14 @@ from pcm.services.shared.context import Context
 from pcm.store import audit, duties, events, jobs, webhooks
 from pcm.store.database import Transaction
 
-_BATCH = 200
+_BATCH_SIZE = 200
 
 
 def register(tx: Transaction, names: Sequence[str]) -> None:
-    """A new webhook gets what has happened since the control queue last worked, but no history."""
+    """Add a row for each webhook that has none.
+
+    A new webhook receives the events since the control queue last did any work, and no older ones.
+    """
     if names:
         worked_at = duties.last_done(tx).get(CONTROL)
         cursor = events.last_before(tx, worked_at) if worked_at else 0
@@ -28,9 +31,9 @@ def register(tx: Transaction, names: Sequence[str]) -> None:
 
 
 def fill(context: Context, name: str, cursor: int) -> bool:
-    """Queue the next events, and say whether there were any."""
+    """Queue deliveries for the next events after `cursor`, and return whether there were any."""
     wanted = context.config.webhooks[name].events
-    page = feed.read(context, cursor, None, _BATCH)
+    page = feed.read(context, cursor, None, _BATCH_SIZE)
     if not page:
         return False
     chosen = [event for event in page if wanted is None or event.type in wanted]
@@ -41,7 +44,7 @@ def fill(context: Context, name: str, cursor: int) -> bool:
         webhook = webhooks.lock(tx, name)
         # Another worker may have queued the same events meanwhile.
         if webhook and webhook.cursor == cursor:
-            new = [_delivery(tx, name, each, views.get(each.job_id or "")) for each in chosen]
+            new = [_new_delivery(tx, name, each, views.get(each.job_id or "")) for each in chosen]
             webhooks.enqueue(tx, name, new)
             webhooks.save(tx, webhook, replace(webhook, cursor=page[-1].id))
     return True
@@ -61,18 +64,19 @@ def list_deliveries(
 ) -> list[Delivery]:
     with context.db.read() as tx:
         if name is not None and all(each.name != name for each in webhooks.summaries(tx)):
-            raise _unknown(name)
+            raise _unknown_webhook_error(name)
         lookups.require_jobs(tx, [job_id] if job_id else [])
         return webhooks.search(tx, limit, webhook=name, job_id=job_id, state=state)
 
 
 def resend(context: Context, ids: Sequence[int]) -> list[Delivery]:
+    """Queue these deliveries again, end any pause of their webhooks, and return the deliveries."""
     with context.db.write() as tx:
         found = webhooks.get(tx, ids)
         if missing := set(ids) - {each.id for each in found}:
             raise NotFound(f"there is no delivery {min(missing)}")
         for name in sorted({each.webhook for each in found}):
-            webhook = _locked(tx, name)
+            webhook = _lock_webhook(tx, name)
             webhooks.requeue(tx, name, [each for each in found if each.webhook == name])
             webhooks.save(tx, webhook, replace(webhook, paused_until=None))
         queued = webhooks.get(tx, ids)
@@ -81,17 +85,18 @@ def resend(context: Context, ids: Sequence[int]) -> list[Delivery]:
 
 
 def forget(context: Context, name: str, by: str) -> None:
+    """Delete a webhook that is no longer configured, together with its deliveries."""
     if name in context.config.webhooks:
         raise Refused(f"take the webhook {name} out of {context.config.path} first")
     with context.db.write() as tx:
-        _locked(tx, name)
+        _lock_webhook(tx, name)
         webhooks.remove(tx, name)
         audit.add(
             tx, [AuditEntry(at=tx.now, actor=by, topic="webhook", subject=name, action="forget")]
         )
 
 
-def _delivery(tx: Transaction, name: str, event: Event, job: Job | None) -> Delivery:
+def _new_delivery(tx: Transaction, name: str, event: Event, job: Job | None) -> Delivery:
     payload = {
         "type": event.type.value,
         "timestamp": format_time(event.at),
@@ -102,11 +107,11 @@ def _delivery(tx: Transaction, name: str, event: Event, job: Job | None) -> Deli
     )
 
 
-def _locked(tx: Transaction, name: str) -> WebhookRecord:
+def _lock_webhook(tx: Transaction, name: str) -> WebhookRecord:
     if (webhook := webhooks.lock(tx, name)) is None:
-        raise _unknown(name)
+        raise _unknown_webhook_error(name)
     return webhook
 
 
-def _unknown(name: str) -> NotFound:
+def _unknown_webhook_error(name: str) -> NotFound:
     return NotFound(f"no control worker has registered a webhook {quoted(name)}")

@@ -1,1 +1,1 @@
-"""Setting the database up, pruning it, and recovering from a restore."""
+"""Services that set up the database, prune it, and recover after a restore."""

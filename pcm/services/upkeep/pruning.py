@@ -1,4 +1,4 @@
-"""Deleting what is past its retention, in transactions that are each short."""
+"""Deletes events, deliveries and logs that are past their retention, in short transactions."""
 
 import threading
 from collections import Counter
@@ -11,28 +11,34 @@ from pcm.store import retention
 
 ROWS_AT_ONCE = 1000
 _LOGS_AT_ONCE = 10
-_RAREST = timedelta(hours=1)
+_MAX_INTERVAL = timedelta(hours=1)
 
 
-def prune_due(context: Context, leaving: threading.Event) -> Counter[str]:
-    keep, counts = context.config.retention, Counter[str]()
-    every = min(filter(None, (keep.events, keep.deliveries, keep.logs, _RAREST)))
-    with task_leases.acquire(context, WakeUp(Duty.PRUNE), every=every) as lease:
+def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
+    """Prune if that is due and no other worker is doing it, and return how many rows went.
+
+    Once `closing` is set, no further batch is started.
+    """
+    periods, counts = context.config.retention, Counter[str]()
+    interval = min(filter(None, (periods.events, periods.deliveries, periods.logs, _MAX_INTERVAL)))
+    with task_leases.acquire(context, WakeUp(Duty.PRUNE), every=interval) as lease:
         if lease is None:
             return counts
         for what, age, prune, limit in (
-            ("deliveries", keep.deliveries, retention.prune_deliveries, ROWS_AT_ONCE),
-            ("logs", keep.logs, retention.prune_logs, _LOGS_AT_ONCE),
+            ("deliveries", periods.deliveries, retention.prune_deliveries, ROWS_AT_ONCE),
+            ("logs", periods.logs, retention.prune_logs, _LOGS_AT_ONCE),
         ):
             count = limit
-            while age and count == limit and not leaving.is_set():
+            while age and count == limit and not closing.is_set():
                 with context.db.write() as tx:
                     count = prune(tx, lease.began_at - age, limit)
                 counts[f"{what} pruned"] += count
-        after, reached = -1, 0
-        while keep.events and after < reached and not leaving.is_set():
-            after, before = reached, lease.began_at - keep.events
+        # Some old events must be kept, so a short batch does not mean that the work is done. The
+        # loop advances by id until a batch contains no old event.
+        after, last_examined = -1, 0
+        while periods.events and after < last_examined and not closing.is_set():
+            after, before = last_examined, lease.began_at - periods.events
             with context.db.write() as tx:
-                count, reached = retention.prune_events(tx, before, after, ROWS_AT_ONCE)
+                count, last_examined = retention.prune_events(tx, before, after, ROWS_AT_ONCE)
             counts["events pruned"] += count
     return counts

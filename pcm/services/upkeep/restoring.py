@@ -1,6 +1,8 @@
-"""After a restore from backup: holding all work, and resuming it once the platforms are listed.
+"""Suspends work after a restore from backup, and resumes it once every platform is listed.
 
-Surveys change only under the placement lock, so no placing pass overlaps the start of a hold.
+The listing of one platform is a survey, which its worker carries out in `surveying`. Work is
+suspended for as long as any survey row exists. Those rows change only under the placement lock, so
+no placing pass is still running when the suspension begins.
 """
 
 from collections import Counter
@@ -47,39 +49,51 @@ _JOBS_AT_ONCE = 200
 
 
 def begin(context: Context, by: str) -> list[Survey]:
-    """It always starts afresh, since the backup may have been taken during an earlier recovery."""
+    """Suspend work, start a survey of each platform, and return the surveys.
+
+    Any existing surveys are discarded, because the backup may have been taken during an earlier
+    recovery.
+    """
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
         known, live = lookups.known_platforms(tx, context.config), usage.by_platform(tx)
         wanted = [each for each in known.values() if live[each.name] or not each.retired]
         platforms.register(tx, wanted)
-        # The last event says roughly when the backup was taken, and so where strays may begin.
-        moments = [recovery.oldest_active(tx), *(each.at for each in events.latest(tx, None, 1))]
-        since = min(filter(None, moments), default=tx.now)
+        # Surveys must reach back to the oldest active job, and to the time of the backup, after
+        # which strays may have been created. The last event gives that time roughly.
+        times = [recovery.oldest_active(tx), *(each.at for each in events.latest(tx, None, 1))]
+        since = min(filter(None, times), default=tx.now)
         recovery.clear(tx)
-        _open(tx, [Survey(platform=each.name, began_at=tx.now, since=since) for each in wanted])
-        message = f"{by} said that the database was restored from a backup"
+        _start_surveys(
+            tx, [Survey(platform=each.name, began_at=tx.now, since=since) for each in wanted]
+        )
+        message = f"{by} reported that the database was restored from a backup"
         events.add_after_id_gap(tx, Event(at=tx.now, type=EventType.RESTORED, message=message))
         _audit(tx, by, "database", "restored")
         if wanted:
-            queue.set_reasons(tx, {head.shape: SUSPENDED_FOR_RECOVERY for head in queue.heads(tx)})
+            _mark_queue_suspended(tx)
     return progress(context)
 
 
 def enlist(context: Context) -> None:
-    """A platform that was added after the backup may be in this worker's configuration alone."""
+    """During a recovery, start a survey of each configured platform that has none.
+
+    Workers call this when they start, because a platform that was added after the backup may be
+    known only from a worker's configuration.
+    """
     with context.db.read() as tx:
         if not recovery.underway(tx):
             return
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
         if surveys := recovery.every(tx):
-            first = replace(surveys[min(surveys)], state=SurveyState.WAITING, problem=None)
+            template = replace(surveys[min(surveys)], state=SurveyState.WAITING, problem=None)
             new = context.config.platforms.keys() - surveys.keys()
-            _open(tx, [replace(first, platform=name) for name in new])
+            _start_surveys(tx, [replace(template, platform=name) for name in new])
 
 
 def progress(context: Context) -> list[Survey]:
+    """Return the surveys. A waiting one says so if its platform is on hold or has no worker."""
     with context.db.read() as tx:
         surveys, known = recovery.every(tx), platforms.every(tx)
     return [
@@ -91,37 +105,47 @@ def progress(context: Context) -> list[Survey]:
 
 
 def skip(context: Context, name: str, by: str) -> list[Survey]:
-    """Go on with whatever is known of a platform, which may be nothing."""
+    """Stop waiting for one platform's survey, and return all the surveys.
+
+    The recovery goes on with whatever is already known of that platform, which may be nothing.
+    """
     with changing(context) as changes:
         tx = changes.tx
         tx.lock(Lock.PLACEMENT)
         if not (surveys := recovery.every(tx)):
             raise Refused("no recovery is under way")
         if name not in surveys:
-            raise NotFound(f"no survey is of {quoted(name)}; {suggestion(name, list(surveys))}")
+            raise NotFound(
+                f"there is no survey of {quoted(name)}; {suggestion(name, list(surveys))}"
+            )
         if surveys[name].state is SurveyState.WAITING:
             recovery.save(tx, replace(surveys[name], state=SurveyState.SKIPPED))
             _audit(tx, by, name, "skip")
             for lifecycle in changes.open(attempts.unsent_jobs(tx, name)).values():
-                _doubt_unsent(lifecycle, name)
+                _mark_unsent_as_unknown(lifecycle, name)
     return progress(context)
 
 
 def conclude(context: Context) -> Counter[str]:
-    """Once no survey is waiting, adopt what they found and lift the hold."""
+    """If no survey is still waiting, adopt the remote jobs that were found and resume work.
+
+    Otherwise, only mark the queued jobs as suspended. Return the number of jobs recovered.
+    """
     counts: Counter[str] = Counter()
     while True:
         with changing(context) as changes:
             tx = changes.tx
             tx.lock(Lock.PLACEMENT)
             surveys = recovery.every(tx).values()
-            if not surveys or any(each.state is SurveyState.WAITING for each in surveys):
-                queue.set_reasons(
-                    tx, {head.shape: SUSPENDED_FOR_RECOVERY for head in queue.heads(tx) if surveys}
-                )
+            if not surveys:
+                # Another tick has finished the recovery. The next placing pass sets new reasons.
+                queue.set_reasons(tx, {})
+                return counts
+            if any(each.state is SurveyState.WAITING for each in surveys):
+                _mark_queue_suspended(tx)
                 return counts
             if found := recovery.take(tx, _JOBS_AT_ONCE):
-                _adopt(context, changes, found)
+                _adopt_remote_jobs(context, changes, found)
                 counts["recovered"] += len(found)
                 continue
             recovery.clear(tx)
@@ -132,7 +156,12 @@ def conclude(context: Context) -> Counter[str]:
             return counts
 
 
-def _open(tx: Transaction, surveys: Iterable[Survey]) -> None:
+def _mark_queue_suspended(tx: Transaction) -> None:
+    """Give the recovery as the reason why every queued job waits."""
+    queue.set_reasons(tx, {head.shape: SUSPENDED_FOR_RECOVERY for head in queue.heads(tx)})
+
+
+def _start_surveys(tx: Transaction, surveys: Iterable[Survey]) -> None:
     for survey in sorted(surveys, key=lambda each: each.platform):
         wake_up = WakeUp(Duty.SURVEY, survey.platform)
         recovery.add(tx, [survey])
@@ -140,8 +169,11 @@ def _open(tx: Transaction, surveys: Iterable[Survey]) -> None:
         duties.schedule(tx, wake_up, tx.now)
 
 
-def _doubt_unsent(lifecycle: Lifecycle, platform: str) -> None:
-    """These were about to be sent when the backup was taken, so most likely they were."""
+def _mark_unsent_as_unknown(lifecycle: Lifecycle, platform: str) -> None:
+    """Treat the job's unsent attempts on this platform as creates with an unknown outcome.
+
+    They were about to be sent when the backup was taken, so they probably have been sent since.
+    """
     for attempt in lifecycle.live():
         if attempt.platform == platform and attempt.unsent:
             lifecycle.update(
@@ -149,36 +181,46 @@ def _doubt_unsent(lifecycle: Lifecycle, platform: str) -> None:
             )
 
 
-def _adopt(context: Context, changes: Changes, found: dict[str, list[RecoveredJob]]) -> None:
+def _adopt_remote_jobs(
+    context: Context, changes: Changes, found: dict[str, list[RecoveredJob]]
+) -> None:
+    """Update each job from the remote jobs found for it, and record the rest as strays."""
     tx = changes.tx
     placement, lifecycles = snapshot.without_usage(tx, context.config), changes.open(found)
     pairs = [
-        (lifecycles[job_id].job, doc) for job_id, doc in jobs.documents(tx, list(found)).items()
+        (lifecycles[job_id].job, document)
+        for job_id, document in jobs.documents(tx, list(found)).items()
     ]
     requests = dict(zip((job.id for job, _ in pairs), snapshot.requests(tx, pairs), strict=True))
     for job_id, lifecycle in lifecycles.items():
-        request, blocked = requests.get(job_id), lifecycle.job.blockers
+        request, was_blocked = requests.get(job_id), lifecycle.job.blockers
         findings = _candidates_first(found[job_id], request, placement)
         for stray in catch_up(lifecycle, findings, partial(_likely_spec, request, placement)):
             strays.record_stray(tx, stray.platform, stray.sighting, job_id)
-        if blocked and not lifecycle.job.blockers:
+        if was_blocked and not lifecycle.job.blockers:
             dependencies.drop(tx, job_id)
 
 
 def _candidates_first(
     findings: Sequence[RecoveredJob], request: fit.Request | None, placement: Placement
 ) -> list[RecoveredJob]:
-    """Two configured platforms that share an account both show the same remote job."""
+    """Sort the findings so that those on platforms that the job may use come first.
 
-    def ruled_out(finding: RecoveredJob) -> bool:
+    Two configured platforms that share an account both list the same remote job.
+    """
+
+    def is_not_candidate(finding: RecoveredJob) -> bool:
         platform = placement.capacities[finding.platform].platform
         return request is not None and not fit.is_candidate(request.document, platform)
 
-    return sorted(findings, key=ruled_out)
+    return sorted(findings, key=is_not_candidate)
 
 
 def _likely_spec(request: fit.Request | None, placement: Placement, platform: str) -> Spec:
-    """No platform says which spec a job has, so it is the one that placement would choose."""
+    """Return the spec that placement would choose on this platform, or else an unknown spec.
+
+    This is a guess, because status reports do not say which spec a remote job has.
+    """
     capacity = placement.capacities[platform]
     if request and isinstance(
         specs := fit.suitable_specs(request, capacity, placement.access), list
