@@ -1,4 +1,7 @@
-"""Organisations, their members, and scenes."""
+"""Queries for organisations, their members, and scenes.
+
+Callers take `Lock.PLACEMENT` before they change any of these.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,27 +20,31 @@ _SCENES = sa.select(scenes).order_by(scenes.c.name)
 
 
 def memberships(tx: Transaction, users: Iterable[str]) -> defaultdict[str, set[str]]:
-    """Each user's organisations."""
+    """Return each user's organisations. A user who has none maps to an empty set."""
     return _grouped(tx, sa.select(members).where(among(members.c.user, list(set(users)))))
 
 
 def all_orgs(tx: Transaction) -> list[Org]:
+    """Return every organisation with its members, sorted by name."""
     users = _grouped(tx, sa.select(members.c.org, members.c.user))
     return [Org(name, frozenset(users[name])) for name in sorted(tx.run(sa.select(orgs)).scalars())]
 
 
 def put_org(tx: Transaction, org: Org) -> None:
+    """Create the organisation if it is new, and replace its members."""
     tx.run(tx.insert(orgs).values(name=org.name).on_conflict_do_nothing())
     tx.run(members.delete().where(members.c.org == org.name))
     tx.run(members.insert(), [{"org": org.name, "user": user} for user in org.members])
 
 
 def remove_org(tx: Transaction, name: str) -> None:
+    """Delete an organisation and its memberships. No scene may still name it."""
     tx.run(members.delete().where(members.c.org == name))
     tx.run(orgs.delete().where(orgs.c.name == name))
 
 
 def active_job_of(tx: Transaction, org: str) -> str | None:
+    """Return the id of any one active job that the organisation pays for, or None."""
     active = jobs.c.state.in_([state for state in JobState if not state.final])
     job_id: str | None = tx.run(
         sa.select(jobs.c.id).where(active, jobs.c.org == org).limit(1)
@@ -46,30 +53,37 @@ def active_job_of(tx: Transaction, org: str) -> str | None:
 
 
 def put_scene(tx: Transaction, scene: Scene) -> None:
+    """Create a scene, or replace the one of the same name."""
     name = scene.name
     remove_scene(tx, name)
     tx.run(scenes.insert().values(name=name, kind=scene.kind))
-    # In the order in which a sync locks specs.
+    # The foreign key locks each spec. A sync locks specs in id order, so the same order here avoids
+    # deadlock.
     tx.run(scene_specs.insert(), [{"scene": name, "spec_id": x} for x in sorted(scene.specs)])
     tx.run(scene_orgs.insert(), [{"scene": name, "org": org} for org in scene.orgs])
 
 
 def remove_scene(tx: Transaction, name: str) -> None:
+    """Delete a scene. Its rows in `scene_specs` and `scene_orgs` are deleted with it."""
     tx.run(scenes.delete().where(scenes.c.name == name))
 
 
 def all_scenes(tx: Transaction) -> list[Scene]:
+    """Return every scene with its specs and organisations, sorted by name."""
     found = tx.run(_SCENES).all()
     if not found:
         return []
-    specs, named = _grouped(tx, sa.select(scene_specs)), _grouped(tx, sa.select(scene_orgs))
+    spec_ids, org_names = _grouped(tx, sa.select(scene_specs)), _grouped(tx, sa.select(scene_orgs))
     return [
-        Scene(name=name, kind=kind, specs=frozenset(specs[name]), orgs=frozenset(named[name]))
+        Scene(
+            name=name, kind=kind, specs=frozenset(spec_ids[name]), orgs=frozenset(org_names[name])
+        )
         for name, kind in found
     ]
 
 
 def _grouped(tx: Transaction, pairs: sa.Executable) -> defaultdict[str, set[Any]]:
+    """Run a query for (key, value) pairs, and return the set of values for each key."""
     groups: defaultdict[str, set[Any]] = defaultdict(set)
     for key, value in tx.run(pairs):
         groups[key].add(value)

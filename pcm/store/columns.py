@@ -16,11 +16,13 @@ from pcm.domain.reasons import Code, Reason
 
 log = logging.getLogger(__name__)
 
-# SQLite numbers rows by itself only for a key declared as exactly INTEGER.
+# An auto-incrementing key. SQLite generates values only for a key declared as exactly INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 
 
 class UtcDateTime(TypeDecorator[datetime]):
+    """A time that is stored in UTC and is always read back with its time zone."""
+
     impl = DateTime(timezone=True)
     cache_ok = True
 
@@ -34,7 +36,7 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class Interval(TypeDecorator[timedelta]):
-    """Microseconds."""
+    """A duration, stored as a whole number of microseconds."""
 
     impl = BigInteger
     cache_ok = True
@@ -47,7 +49,7 @@ class Interval(TypeDecorator[timedelta]):
 
 
 class Money(TypeDecorator[Decimal]):
-    """Millionths."""
+    """An amount of money, stored as a whole number of millionths."""
 
     impl = BigInteger
     cache_ok = True
@@ -60,7 +62,7 @@ class Money(TypeDecorator[Decimal]):
 
 
 class SafeText(TypeDecorator[str]):
-    """Text from outside, less the NULs and lone surrogates that a database would refuse."""
+    """Text from outside PCM. NULs and lone surrogates, which databases refuse, are replaced."""
 
     impl = Text
     cache_ok = True
@@ -70,10 +72,11 @@ class SafeText(TypeDecorator[str]):
 
 
 class Choice(TypeDecorator[StrEnum]):
-    """An enumeration's member, as plain text.
+    """A member of an enumeration, stored as plain text.
 
-    A new member needs a migration, even an empty one: an older program raises on reading it, and
-    only the schema's revision keeps that program away.
+    Adding a member requires a migration, even an empty one. An older version of PCM would raise on
+    reading the new member, and only a new schema revision stops that version from using the
+    database.
     """
 
     impl = Text
@@ -91,18 +94,20 @@ class Choice(TypeDecorator[StrEnum]):
 
 
 class TypedJson(TypeDecorator[Any]):
-    """A typed value as JSON text. A change to its fields or their members needs a migration.
+    """A typed value, stored as JSON text.
 
-    With a `stand_in`, a damaged text reads as that, and does not fail the rows that come with it.
+    A change to the type's fields, or to the members of an enumeration in it, requires a migration.
+    If a `fallback` is given, a damaged value is read as that, so that it does not fail the other
+    rows of the same query.
     """
 
     impl = Text
     cache_ok = True
 
-    def __init__(self, value_type: Any, stand_in: Any = None) -> None:
+    def __init__(self, value_type: Any, fallback: Any = None) -> None:
         super().__init__()
         self.value_type = value_type
-        self._stand_in = stand_in
+        self._fallback = fallback
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         if value is None:
@@ -111,7 +116,7 @@ class TypedJson(TypeDecorator[Any]):
         try:
             return codec.dump_json(value).decode()
         except ValueError:
-            # A platform's words may hold a lone surrogate, which UTF-8 cannot.
+            # Text from a platform may contain a lone surrogate, which UTF-8 cannot encode.
             plain = codec.dump_python(value)
             text = json.dumps(plain, ensure_ascii=False, default=_to_plain)
             return text.encode(errors="replace").decode()
@@ -121,25 +126,28 @@ class TypedJson(TypeDecorator[Any]):
 
     def _read(self, text: str) -> Any:
         try:
-            return _unpacked(self.value_type, text)
+            return _parse_cached(self.value_type, text)
         except ValidationError:
-            if self._stand_in is None:
+            if self._fallback is None:
                 raise
-            _report_once(text)
-            return self._stand_in
+            _log_unreadable_once(text)
+            return self._fallback
 
 
 ReasonJson = TypedJson(Reason, Reason(Code.INTERNAL_ERROR, "the stored reason cannot be read"))
 
 
 @lru_cache(maxsize=1024)
-def _report_once(text: str) -> None:
-    log.error("a stored value cannot be read, so a stand-in takes its place: %.200r", text)
+def _log_unreadable_once(text: str) -> None:
+    log.error("a stored value cannot be read, so a placeholder is used: %.200r", text)
 
 
 @lru_cache(maxsize=1024)
-def _unpacked(value_type: Any, text: str) -> Any:
-    """The values are frozen, and thousands of attempts have the same spec."""
+def _parse_cached(value_type: Any, text: str) -> Any:
+    """Parse a stored value. Thousands of attempts have the same spec, so results are cached.
+
+    Sharing them is safe because the values are immutable.
+    """
     return _codec(value_type).validate_json(text)
 
 

@@ -1,4 +1,4 @@
-"""The running totals behind the metrics."""
+"""Queries for the running totals behind the metrics."""
 
 from collections.abc import Mapping
 
@@ -11,10 +11,14 @@ from pcm.store.tables.upkeep import counters
 
 
 def add(tx: Transaction, amounts: Mapping[Key, float]) -> None:
-    """Every writer wants the same few rows, so make this a transaction's last statement."""
+    """Add amounts to the totals.
+
+    Every writer locks the same few rows here, so this should be a transaction's last statement.
+    """
     if amounts:
         rows.accumulate(tx, counters, amounts)
 
 
 def every(tx: Transaction) -> dict[Key, float]:
+    """Return every total by its key."""
     return {Key(*row[:-1]): row[-1] for row in tx.run(sa.select(counters))}

@@ -1,4 +1,4 @@
-"""Connections and transactions, on PostgreSQL and SQLite."""
+"""Opens connections and transactions on PostgreSQL and SQLite."""
 
 import os
 import threading
@@ -19,36 +19,40 @@ from sqlalchemy.engine import ExceptionContext
 from pcm.domain.errors import DatabaseUnavailable
 
 _CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-# Workers' statements are prepared while a new installation's tables are tiny, when scanning them
-# is the best plan, and are kept while those tables grow. Every one of them has an index.
+# This starts every PostgreSQL transaction. Sequential scans are turned off because workers prepare
+# their statements while a new installation's tables are tiny, when a scan is the best plan, and
+# keep those plans as the tables grow. Each of those statements has an index to use.
 _BEGIN = sa.text("""
     SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true),
         set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
 """)
 _LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
-_READ_ONLY = "25006"
+_READ_ONLY_SQLSTATE = "25006"
 
 StatementFailed = exc.DBAPIError
-"""The database's own failure, inside a transaction, which cannot go on."""
+"""The error of a statement that the database failed. Its transaction cannot continue."""
 
 
 @unique
 class Lock(IntEnum):
-    """Work of which only one may run at a time. The values are advisory lock keys."""
+    """Advisory locks, each for work that must not run concurrently. The values are their keys."""
 
     MIGRATION = 0x70636D00
     PLACEMENT = 0x70636D01
+    """Taken by placing passes, and by changes to the rules that they apply, such as quotas."""
     IMPORT = 0x70636D10
+    """Taken to import jobs, and to request a backfill."""
     MANY_KEYS = 0x70636D11
+    """Taken to insert a batch in which more than one job has a key."""
 
 
 @dataclass(frozen=True)
 class Transaction:
     connection: sa.Connection
     now: datetime
-    """The database's time when the transaction began. Workers' own clocks decide nothing."""
+    """The database's time when the transaction began. Use it instead of the process's clock."""
     began: float
-    """This process's monotonic clock, no later than `now`."""
+    """This process's `time.monotonic()`, read just before `now` was."""
 
     @property
     def postgres(self) -> bool:
@@ -57,17 +61,23 @@ class Transaction:
     def run(
         self, statement: sa.Executable, rows: Sequence[Any] | None = None, **parameters: object
     ) -> Any:
-        """Execute a statement once, or once for each of `rows`."""
+        """Execute a statement with `parameters`, or once for each of `rows`; return the result.
+
+        If `rows` is empty, nothing is executed and the result is None.
+        """
         if rows is not None and not rows:
             return None
         return self.connection.execute(statement, rows or parameters)
 
     def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-        """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        """Return an insert that supports `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return postgresql.insert(table) if self.postgres else sqlite.insert(table)
 
     def lock(self, lock: Lock) -> None:
-        """Wait for the lock, and keep it to the end. On SQLite, writers run one at a time."""
+        """Wait for an advisory lock, and own it until the transaction ends.
+
+        On SQLite this does nothing, because writers already run one at a time.
+        """
         if self.postgres:
             self.run(_LOCK, key=lock.value)
 
@@ -78,25 +88,28 @@ class Database:
     def __init__(self, url: str, *, lease: timedelta = timedelta(seconds=20)) -> None:
         self.url = sa.make_url(url)
         self.embedded = self.url.get_backend_name() == "sqlite"
-        # A frozen process loses its locks about when it loses its leases.
+        # PostgreSQL ends a transaction that is idle for this long, so a frozen process loses its
+        # locks at about the time that it loses its leases.
         self._idle_limit = f"{max(lease.total_seconds(), 5):.0f}s"
-        self._writer: AbstractContextManager[Any]
+        self._write_lock: AbstractContextManager[Any]
         if self.embedded:
             self._writes = self._reads = _sqlite_engine(self.url)
-            # Queueing here is fair and prompt, where SQLite's busy handler sleeps and polls.
-            self._writer = threading.Lock()
+            # Threads get this lock promptly and in turn, whereas SQLite's own busy handler sleeps
+            # and polls.
+            self._write_lock = threading.Lock()
         else:
             self._writes = _postgres_engine(self.url)
             self._reads = self._writes.execution_options(isolation_level="REPEATABLE READ")
-            self._writer = nullcontext()
+            self._write_lock = nullcontext()
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        with self._writer, self._transaction(self._writes, "BEGIN IMMEDIATE") as transaction:
+        """Open a transaction that commits when the block ends, or rolls back if it raises."""
+        with self._write_lock, self._transaction(self._writes, "BEGIN IMMEDIATE") as transaction:
             yield transaction
 
     def read(self) -> AbstractContextManager[Transaction]:
-        """One consistent snapshot, which blocks no writer."""
+        """Open a transaction that reads one consistent snapshot, and blocks no writer."""
         return self._transaction(self._reads, "BEGIN")
 
     def close(self) -> None:
@@ -108,6 +121,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, engine: sa.Engine, sqlite_begin: str) -> Iterator[Transaction]:
+        """Run a transaction. Connection failures are raised as `DatabaseUnavailable`."""
         try:
             with engine.connect() as connection:
                 began = time.monotonic()
@@ -116,7 +130,7 @@ class Database:
         except exc.TimeoutError as error:
             raise DatabaseUnavailable(f"no connection to the database {self} is free") from error
         except exc.DBAPIError as error:
-            # The bare DatabaseError is SQLite's word for a file that is no database.
+            # SQLite raises a plain DatabaseError for a file that is not a database.
             unusable = type(error) in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError)
             if not (unusable or error.connection_invalidated):
                 raise
@@ -124,6 +138,7 @@ class Database:
             raise DatabaseUnavailable(f"cannot reach the database {self}: {cause}") from error
 
     def _begin(self, connection: sa.Connection, sqlite_begin: str) -> datetime:
+        """Start a transaction on the connection, and return the current time."""
         if self.embedded:
             connection.exec_driver_sql(sqlite_begin)
             return datetime.now(UTC)
@@ -132,7 +147,8 @@ class Database:
         except exc.DBAPIError as error:
             if not error.connection_invalidated:
                 raise
-            # The pooled connection died while idle. Nothing has been done on it yet.
+            # The pooled connection died while it was idle. Nothing has been done on it yet, so it
+            # is safe to reconnect and try again.
             connection.rollback()
             now = connection.scalar(_BEGIN, {"limit": self._idle_limit})
         return now.astimezone(UTC)
@@ -144,23 +160,26 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         connect_args={k: v for k, v in _CONNECT_OPTIONS.items() if k not in url.query},
         pool_size=8,
         max_overflow=16,
-        # The connection that was used last has the statements prepared.
+        # Reuse the most recent connection, which already has the statements prepared.
         pool_use_lifo=True,
         hide_parameters=True,
     )
 
     @sa.event.listens_for(engine, "do_executemany")
-    def one_by_one(cursor: Any, statement: str, rows: Sequence[Any], _: object) -> bool:
-        # psycopg would open a pipeline. A process frozen inside one never counts as idle, and so
-        # keeps its locks for as long as it is frozen.
+    def execute_without_pipeline(
+        cursor: Any, statement: str, rows: Sequence[Any], _: object
+    ) -> bool:
+        # psycopg's own `executemany` opens a pipeline. PostgreSQL never counts a process in a
+        # pipeline as idle, so one that froze there would keep its locks indefinitely.
         for row in rows:
             cursor.execute(statement, row)
         return True
 
     @sa.event.listens_for(engine, "handle_error")
-    def leave_a_standby(failure: ExceptionContext) -> None:
-        # After a failover, only new connections can reach the new primary.
-        if getattr(failure.original_exception, "sqlstate", None) == _READ_ONLY:
+    def disconnect_if_read_only(failure: ExceptionContext) -> None:
+        # A read-only error means that this server became a standby in a failover. Only new
+        # connections can reach the new primary.
+        if getattr(failure.original_exception, "sqlstate", None) == _READ_ONLY_SQLSTATE:
             failure.is_disconnect = True
 
     return engine
@@ -172,9 +191,10 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     )
 
     @sa.event.listens_for(engine, "do_connect")
-    def create_privately(*_: object) -> None:
-        # Jobs' variables are stored, so other users of the machine may not read the file.
-        # If this fails, so does the connection, with the better message.
+    def create_private_file(*_: object) -> None:
+        # The database contains jobs' environment variables, so other users of the machine must not
+        # be able to read it. If the file cannot be created, connecting fails too, with a clearer
+        # message.
         path = Path(url.database or "")
         with suppress(OSError):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -184,7 +204,8 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     def configure(connection: Any, _: object) -> None:
         connection.isolation_level = None
         connection.execute("PRAGMA foreign_keys = ON")
-        # Of two processes that open a new file at once, one is refused. The other's mode stays.
+        # If two processes open a new file at once, this fails for one of them. The mode that the
+        # other sets is stored in the file, and so applies to both.
         with suppress(connection.OperationalError):
             connection.execute("PRAGMA journal_mode = WAL")
 

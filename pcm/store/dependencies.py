@@ -1,4 +1,4 @@
-"""Which jobs wait for which jobs and sweeps."""
+"""Queries for the dependencies of jobs on other jobs and on sweeps."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -14,23 +14,26 @@ from pcm.store.tables.jobs import dependencies, jobs
 
 
 class Outcome(NamedTuple):
+    """The job `job_id` waits for the job or sweep `after_id`, which has ended in `state`."""
+
     job_id: str
     after_id: str
     state: JobState
 
 
 def add(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
+    """Record dependencies, each given as (the waiting job, the job or sweep that it waits for)."""
     bulk.insert(tx, dependencies, [{"job_id": job, "after_id": after} for job, after in pairs])
 
 
 def of_job(tx: Transaction, job_id: str) -> list[str]:
-    """The jobs and sweeps that it still waits for."""
+    """Return the sorted ids of the jobs and sweeps that this job still waits for."""
     statement = sa.select(dependencies.c.after_id).where(dependencies.c.job_id == job_id)
     return sorted(tx.run(statement).scalars())
 
 
 def decided(tx: Transaction, limit: int) -> list[Outcome]:
-    """Dependencies whose earlier job or sweep has ended."""
+    """Return up to `limit` dependencies on jobs or sweeps that have ended."""
     awaited = tx.run(sa.select(dependencies.c.after_id).distinct()).scalars().all()
     if not awaited:
         return []
@@ -45,7 +48,11 @@ def decided(tx: Transaction, limit: int) -> list[Outcome]:
 
 
 def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
-    """Remove dependencies, and return the jobs whose own had not been taken already."""
+    """Delete these jobs' dependencies on `after_id`, and return the jobs that still had one.
+
+    Only one transaction can delete a row, so each outcome is applied once. The caller must have
+    locked the jobs.
+    """
     these = (dependencies.c.after_id == after_id, among(dependencies.c.job_id, job_ids))
     return list(
         tx.run(dependencies.delete().where(*these).returning(dependencies.c.job_id)).scalars()
@@ -53,4 +60,5 @@ def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
 
 
 def drop(tx: Transaction, job_id: str) -> None:
+    """Delete all of a job's dependencies."""
     tx.run(dependencies.delete().where(dependencies.c.job_id == job_id))

@@ -1,4 +1,4 @@
-"""Events."""
+"""Queries for events."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -14,7 +14,7 @@ from pcm.store.tables.jobs import jobs
 from pcm.store.tables.notifications import events
 from pcm.store.tables.upkeep import installation
 
-# An insert takes this lock before it draws an id, and keeps it until its commit is visible.
+# An insert takes this table lock before it gets an id, and keeps it until its commit is visible.
 _WRITERS = sa.text("""
     SELECT virtualtransaction FROM pg_locks
     WHERE relation = 'events'::regclass AND mode = 'RowExclusiveLock' AND granted
@@ -23,58 +23,73 @@ _WRITERS = sa.text("""
 
 
 def add(tx: Transaction, new: Iterable[Event]) -> None:
+    """Append events. The database gives them their ids."""
     rows.append(tx, events, new)
 
 
 def latest(tx: Transaction, job_id: str | None, limit: int | None) -> list[Event]:
-    """The last events, in the order written."""
-    return rows.fetch(tx, _of(job_id).order_by(events.c.id.desc()).limit(limit), Event)[::-1]
+    """Return the last `limit` events of a job, a sweep or (for None) everything, oldest first."""
+    return rows.fetch(tx, _select_for(job_id).order_by(events.c.id.desc()).limit(limit), Event)[
+        ::-1
+    ]
 
 
 def between(
     tx: Transaction, after: int, upto: int | None, job_id: str | None, limit: int | None
 ) -> list[Event]:
-    statement = _of(job_id).where(events.c.id > after)
+    """Return the first `limit` events with `after < id <= upto`, in id order.
+
+    None means no upper bound, any job, or no limit.
+    """
+    statement = _select_for(job_id).where(events.c.id > after)
     if upto is not None:
         statement = statement.where(events.c.id <= upto)
     return rows.fetch(tx, statement.order_by(events.c.id).limit(limit), Event)
 
 
 def writers(tx: Transaction) -> set[str]:
-    """The open transactions that have written events. SQLite's commit in the order of their ids."""
+    """Return the ids of the open transactions that have written to the events table.
+
+    On SQLite the set is always empty, because events there commit in the order of their ids.
+    """
     return set(tx.run(_WRITERS).scalars()) if tx.postgres else set()
 
 
 def last_before(tx: Transaction, moment: datetime) -> int:
+    """Return the highest id of any event before this time, or 0 if there is none."""
     statement = sa.select(events.c.id).where(events.c.at < moment).order_by(events.c.id.desc())
     return tx.run(statement.limit(1)).scalar() or 0
 
 
 def pruned_to(tx: Transaction) -> int:
+    """Return the highest id of any pruned event, or 0 if none has been pruned."""
     return tx.run(sa.select(installation.c.pruned_to)).scalar() or 0
 
 
 def add_after_id_gap(tx: Transaction, event: Event) -> None:
-    """Add an event whose id is past any that was given out since the backup, and go on from it.
+    """Add an event whose id is higher than any issued since the backup. Later ids follow it.
 
-    Readers hold those lost ids as cursors. How many there were is unknown, but it is fewer than
-    the microseconds since 1970, which a JSON number still holds exactly.
+    A restore loses events whose ids readers may still be using as cursors. How many were lost is
+    unknown, but it is fewer than the number of microseconds since 1970. That number is used as the
+    id, and JSON can still represent it exactly.
     """
     newest = tx.run(sa.select(sa.func.max(events.c.id))).scalar() or 0
-    leap = max(int(tx.now.timestamp() * 1e6), newest + 1)
+    new_id = max(int(tx.now.timestamp() * 1e6), newest + 1)
     if tx.postgres:
-        tx.run(sa.select(sa.func.setval(sa.func.pg_get_serial_sequence("events", "id"), leap - 1)))
+        tx.run(
+            sa.select(sa.func.setval(sa.func.pg_get_serial_sequence("events", "id"), new_id - 1))
+        )
         add(tx, [event])
     else:
-        tx.run(events.insert().values(vars(event) | {"id": leap}))
+        tx.run(events.insert().values(vars(event) | {"id": new_id}))
 
 
-def _of(job_id: str | None) -> sa.Select[Any]:
-    """A sweep's events are those of all the jobs it has had."""
+def _select_for(job_id: str | None) -> sa.Select[Any]:
+    """Select the events of a job, of every job that a sweep has had, or (for None) all events."""
     statement = rows.select_records(events, Event)
     if job_id is None:
         return statement
     if job_id.startswith(SWEEP_PREFIX):
-        own = sa.select(jobs.c.id).where(jobs.c.sweep_id == job_id)
-        return statement.where(events.c.job_id.in_(own))
+        sweep_jobs = sa.select(jobs.c.id).where(jobs.c.sweep_id == job_id)
+        return statement.where(events.c.job_id.in_(sweep_jobs))
     return statement.where(events.c.job_id == job_id)

@@ -1,4 +1,7 @@
-"""Jobs from an earlier system, and the claims that a backfill makes on them."""
+"""Queries for imported jobs, and for the leases that a backfill takes on them.
+
+Where `job_ids` may be None, that means every imported job.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -18,6 +21,8 @@ _WAITING = imported.c.due_at.is_not(None)
 
 
 class Progress(NamedTuple):
+    """How many imported jobs a platform has, how many have a spec, and how many wait for one."""
+
     platform: str
     total: int
     matched: int
@@ -25,10 +30,13 @@ class Progress(NamedTuple):
 
 
 def add(tx: Transaction, new: Sequence[ImportRecord]) -> None:
-    """Store jobs given the newest first. They count as having arrived before all others."""
-    first = min(tx.run(sa.select(sa.func.min(jobs.c.seq))).scalar() or 0, 0)
+    """Store jobs, which must be given newest first. The caller must own `Lock.IMPORT`.
+
+    They get negative values of `seq`, so they sort as having arrived before all existing jobs.
+    """
+    lowest_seq = min(tx.run(sa.select(sa.func.min(jobs.c.seq))).scalar() or 0, 0)
     records: list[dict[str, object]] = [
-        vars(each.past.record(each.job_id)) | {"seq": first - number, "document": {}}
+        vars(each.past.record(each.job_id)) | {"seq": lowest_seq - number, "document": {}}
         for number, each in enumerate(new, 1)
     ]
     bulk.insert(tx, jobs, records)
@@ -39,6 +47,7 @@ def add(tx: Transaction, new: Sequence[ImportRecord]) -> None:
 def of_jobs(
     tx: Transaction, job_ids: Sequence[str], *, lock: bool = False
 ) -> dict[str, ImportRecord]:
+    """Return the records of those jobs that were imported. `lock` locks them in id order."""
     if not job_ids:
         return {}
     statement = _RECORDS.where(among(imported.c.job_id, job_ids)).order_by(imported.c.job_id)
@@ -47,53 +56,58 @@ def of_jobs(
 
 
 def by_earlier_id(tx: Transaction, platform: str, ids: Sequence[str]) -> dict[str, ImportRecord]:
+    """Return a platform's imported jobs by the ids that the earlier system gave them."""
     wanted = (imported.c.platform == platform, among(imported.c.earlier_id, ids))
     return {each.past.id: each for each in rows.fetch(tx, _RECORDS.where(*wanted), ImportRecord)}
 
 
 def save(tx: Transaction, pairs: Iterable[tuple[ImportRecord, ImportRecord]]) -> None:
+    """Write the changed fields of (old, new) pairs of records."""
     rows.update_changed(tx, imported, "job_id", pairs)
 
 
 def request(tx: Transaction, job_ids: Sequence[str] | None) -> None:
-    """Make a backfill due for those that have no snapshot and are not waiting already."""
-    statement = imported.update().where(_among(tx, job_ids), imported.c.spec.is_(None), ~_WAITING)
+    """Make a backfill due for the jobs that have no spec and are not already waiting for one."""
+    statement = imported.update().where(_job_filter(job_ids), imported.c.spec.is_(None), ~_WAITING)
     tx.run(statement.values(due_at=tx.now, problem=None))
 
 
 def waiting(
     tx: Transaction, platform: str, job_ids: Sequence[str] | None, *, after: str, limit: int
 ) -> list[ImportRecord]:
-    """The next page of them by id, locked."""
+    """Lock and return the next `limit` jobs that wait for a backfill, with ids above `after`."""
     wanted = (imported.c.platform == platform, _WAITING, imported.c.job_id > after)
-    statement = _RECORDS.where(*wanted, _among(tx, job_ids)).order_by(imported.c.job_id)
+    statement = _RECORDS.where(*wanted, _job_filter(job_ids)).order_by(imported.c.job_id)
     return rows.fetch(tx, statement.limit(limit).with_for_update(), ImportRecord)
 
 
 def claim(tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int) -> list[str]:
+    """Lease the platform's due jobs, skipping locked rows, and return their ids."""
     key = imported.c.job_id
     due = leases.claim(tx, key, sa.select(key), platform, lease=lease, until=until, limit=limit)
     return [row["job_id"] for row in due]
 
 
 def renew(tx: Transaction, claimed: Iterable[ImportRecord], until: datetime) -> None:
+    """Extend those of the jobs' leases that are still owned."""
     leases.renew(tx, imported.c.job_id, {each.job_id: each.lease for each in claimed}, until)
 
 
 def progress(tx: Transaction, job_ids: Sequence[str] | None) -> list[Progress]:
+    """Return the backfill's progress on each platform, sorted by platform."""
     c, count = imported.c, sa.func.count
     statement = sa.select(c.platform, count(), count(c.spec), count(c.due_at))
-    statement = statement.where(_among(tx, job_ids)).group_by(c.platform).order_by(c.platform)
+    statement = statement.where(_job_filter(job_ids)).group_by(c.platform).order_by(c.platform)
     return [Progress(*row) for row in tx.run(statement)]
 
 
 def unmatched(tx: Transaction, job_ids: Sequence[str] | None) -> list[Unmatched]:
+    """Return the jobs for which the last backfill found no spec, each with the reason."""
     c = imported.c
     statement = sa.select(c.job_id, c.platform, c.earlier_id, c.problem)
-    statement = statement.where(_among(tx, job_ids), c.problem.is_not(None))
+    statement = statement.where(_job_filter(job_ids), c.problem.is_not(None))
     return [Unmatched(*row) for row in tx.run(statement.order_by(c.platform, c.earlier_id))]
 
 
-def _among(tx: Transaction, job_ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
-    """None is every job."""
+def _job_filter(job_ids: Sequence[str] | None) -> sa.ColumnElement[bool]:
     return sa.true() if job_ids is None else among(imported.c.job_id, job_ids)

@@ -1,6 +1,7 @@
-"""Claims on the rows of any table that has `platform`, `due_at` and `lease`.
+"""Takes and renews leases on the rows of any table with `platform`, `due_at` and `lease`.
 
-A claim moves `due_at` to the lease's end, so a dead worker's rows fall due again by themselves.
+Taking a lease moves `due_at` to the time when the lease runs out. If the worker dies, its rows
+therefore become due again without any clean-up.
 """
 
 from collections.abc import Mapping
@@ -23,7 +24,10 @@ def claim(
     until: datetime,
     limit: int,
 ) -> list[sa.RowMapping]:
-    """The rows of `wanted` that have been due longest, as they were. It must select `key`."""
+    """Lock and lease the rows of `wanted` that have been due longest, skipping locked rows.
+
+    Return the rows as they were before the lease. `wanted` must select the `key` column.
+    """
     table = key.table
     due = wanted.where(table.c.platform == platform, table.c.due_at <= tx.now)
     due = due.order_by(table.c.due_at).limit(limit).with_for_update(skip_locked=True)
@@ -35,8 +39,11 @@ def claim(
 
 
 def renew(
-    tx: Transaction, key: sa.Column[str], held: Mapping[str, str | None], until: datetime
+    tx: Transaction, key: sa.Column[str], owned: Mapping[str, str | None], until: datetime
 ) -> None:
-    """Extend the leases, given by key, that are still held. The order prevents deadlock."""
-    for each, lease in sorted(held.items()):
+    """Extend the leases that are still owned. `owned` maps each row's key to its lease.
+
+    Rows are updated in key order, to avoid deadlock.
+    """
+    for each, lease in sorted(owned.items()):
         tx.run(key.table.update().where(key == each).filter_by(lease=lease).values(due_at=until))

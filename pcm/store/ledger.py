@@ -1,4 +1,4 @@
-"""The ledger, and the totals that are kept beside it."""
+"""Queries for the ledger, and for the monthly spending totals that are kept with it."""
 
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
@@ -19,24 +19,29 @@ from pcm.store.parameters import among
 from pcm.store.tables.billing import ledger, spending
 from pcm.store.tables.upkeep import installation
 
-# Far past any budget, and short of overflowing, which would keep attempts from ending.
-_MOST_SPENT = MAX_AMOUNT * 4
+# Spending totals are capped at this. It is far above any budget, and low enough not to overflow the
+# column. An overflow would fail the transaction that ends an attempt.
+_MAX_SPENT = MAX_AMOUNT * 4
 
 
 def add(tx: Transaction, new: Sequence[LedgerLine]) -> None:
+    """Append lines to the ledger, and add their amounts to the `spending` totals.
+
+    Lines for duplicates (`twin`) are the operator's cost, and do not count as spending.
+    """
     rows.append(tx, ledger, new)
     sums: dict[tuple[str, ...], Decimal] = {}
     for line in new:
         if line.amount and line.type is not LineType.TWIN:
             key = (line.month, *(part or "" for part in line.use))
-            sums[key] = min(sums.get(key, Decimal(0)) + line.amount, _MOST_SPENT)
-    rows.accumulate(tx, spending, sums, _MOST_SPENT)
+            sums[key] = min(sums.get(key, Decimal(0)) + line.amount, _MAX_SPENT)
+    rows.accumulate(tx, spending, sums, _MAX_SPENT)
 
 
 def lines(
     tx: Transaction, *, job_id: str | None = None, month: str | None = None
 ) -> list[LedgerLine]:
-    """In the order in which they were written."""
+    """Return the lines of a job, of a month, or of both, in the order they were written."""
     statement = rows.select_records(ledger, LedgerLine).order_by(ledger.c.id)
     if job_id is not None:
         statement = statement.where(ledger.c.job_id == job_id)
@@ -46,7 +51,7 @@ def lines(
 
 
 def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
-    """Their sum, for each of the jobs that has any."""
+    """Return the sum of the corrections to each of these jobs that has any."""
     c = ledger.c
     statement = sa.select(c.job_id, _sum(c.amount, Money)).group_by(c.job_id)
     statement = statement.where(among(c.job_id, job_ids), c.type == LineType.CORRECTION)
@@ -54,6 +59,10 @@ def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
 
 
 def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
+    """Return a month's totals for each group, followed by the operator's for duplicates.
+
+    When grouping by user or organisation, the operator has a single total with no subject.
+    """
     c = ledger.c
     figures = (
         sa.func.count(c.job_id.distinct()).label("jobs"),
@@ -65,14 +74,14 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
         _sum(sa.case((c.amount.is_(None), c.run_time)), Interval).label("unpriced_time"),
     )
     keys = [c[by.field].label("subject"), *([c.job_name] if by is Grouping.JOB else [])]
-    nobody: dict[str, Any] = {"subject": None}
+    no_subject: dict[str, Any] = {"subject": None}
     found = []
     for operator in (False, True):
         groups = [] if operator and by.pays else keys
-        whose = c.type == LineType.TWIN if operator else c.type != LineType.TWIN
-        statement = sa.select(*groups, *figures).where(c.month == month, whose).group_by(*groups)
+        paid_by = c.type == LineType.TWIN if operator else c.type != LineType.TWIN
+        statement = sa.select(*groups, *figures).where(c.month == month, paid_by).group_by(*groups)
         found += [
-            UsageTotal(month=month, group_by=by, operator=operator, **(nobody | dict(row)))
+            UsageTotal(month=month, group_by=by, operator=operator, **(no_subject | dict(row)))
             for row in tx.run(statement).mappings()
             if row["jobs"]
         ]
@@ -80,6 +89,7 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
 
 
 def spent(tx: Transaction, month: str) -> dict[Use, Decimal]:
+    """Return a month's spending by user, organisation, kind, platform and accelerator."""
     found = tx.run(sa.select(spending).where(spending.c.month == month))
     return {
         Use(user, org or None, kind, platform, accelerator or None): amount
@@ -88,15 +98,17 @@ def spent(tx: Transaction, month: str) -> dict[Use, Decimal]:
 
 
 def zone(tx: Transaction) -> tzinfo:
-    """The time zone in which months begin."""
+    """Return the installation's time zone, which decides when a month begins (default UTC)."""
     name = tx.run(sa.select(installation.c.timezone)).scalar_one()
     return ZoneInfo(name) if name else UTC
 
 
 def set_zone(tx: Transaction, name: str) -> None:
+    """Store the name of the installation's time zone."""
     tx.run(installation.update().values(timezone=name))
 
 
 def _sum(values: sa.ColumnElement[Any], kind: type[Money | Interval]) -> sa.ColumnElement[Any]:
+    """Return an SQL sum that is read as `kind`, and is 0 rather than null for no rows."""
     total = sa.func.sum(sa.type_coerce(values, sa.BigInteger))
     return sa.type_coerce(sa.cast(sa.func.coalesce(total, 0), sa.BigInteger), kind)

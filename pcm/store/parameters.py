@@ -1,6 +1,6 @@
-"""Placeholders, so that a statement which runs for every job can be built once.
+"""Placeholders that let a frequently run statement be built once, at import.
 
-Building one, and finding it in SQLAlchemy's cache, takes longer than running it.
+Building a statement, and then finding it in SQLAlchemy's cache, takes longer than running it.
 """
 
 import json
@@ -20,17 +20,24 @@ NOW = sa.bindparam("now", type_=UtcDateTime)
 
 
 def among(column: sa.ColumnElement[Any], values: Sequence[Any] | None = None) -> Any:
-    """`column IN values`. Without them, they are given later as the parameter `among`.
+    """Return the condition `column IN values`.
 
-    They travel as one value, which PostgreSQL plans once for any number of them, and which is not
-    bound by SQLite's limit on parameters.
+    If `values` is omitted, pass them as the parameter `among` when the statement is run. They are
+    sent as a single value, so PostgreSQL plans the statement once for any number of them, and
+    SQLite's limit on the number of parameters does not apply.
     """
-    many = _Many(column.type)
-    given = sa.bindparam("among", type_=many) if values is None else sa.literal(list(values), many)
+    list_type = _ValueList(column.type)
+    given = (
+        sa.bindparam("among", type_=list_type)
+        if values is None
+        else sa.literal(list(values), list_type)
+    )
     return _Among(column, given)
 
 
-class _Many(sa.TypeDecorator[Sequence[Any]]):
+class _ValueList(sa.TypeDecorator[Sequence[Any]]):
+    """A list sent as one parameter: an array on PostgreSQL, and JSON text on SQLite."""
+
     impl = sa.Text
     cache_ok = True
 

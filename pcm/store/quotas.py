@@ -1,4 +1,4 @@
-"""Quotas."""
+"""Queries for quotas."""
 
 from dataclasses import replace
 
@@ -18,13 +18,16 @@ _IN_FORCE = (
 
 
 def every(tx: Transaction) -> list[Quota]:
-    """Those that have not expired."""
+    """Return all quotas that have not expired."""
     found = rows.fetch(tx, _IN_FORCE, Quota, now=tx.now)
     return [replace(x, subject=x.subject or None) for x in found]
 
 
 def put(tx: Transaction, quota: Quota) -> None:
-    """Replace the quota of the same subject, narrowing and permanence. An empty one removes it."""
+    """Replace the quota with the same subject, narrowing and permanence.
+
+    An empty quota deletes the stored one. The caller must own `Lock.PLACEMENT`.
+    """
     row = vars(quota) | {"subject": quota.subject or "", "temporary": quota.temporary}
     tx.run(quotas.delete().where(*(column == row[column.name] for column in quotas.primary_key)))
     if not quota.empty:

@@ -1,4 +1,7 @@
-"""Which jobs are copies of which. A copy of a copy is recorded under the first job of all."""
+"""Queries for which jobs are restarted copies of which.
+
+Every copy is recorded against its origin, which is the first job in its chain of restarts.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,18 +14,19 @@ from pcm.store.tables.jobs import jobs, restarts
 
 
 def add(tx: Transaction, originals: Mapping[str, str]) -> None:
-    """Record new jobs, each given with the job that it copies."""
-    first = _origins(tx, list(originals.values()))
-    new = [{"job_id": copy, "origin_id": first[of]} for copy, of in originals.items()]
+    """Record new copies. `originals` maps each copy's id to the id of the job that it copies."""
+    origins = _origins(tx, list(originals.values()))
+    new = [{"job_id": copy, "origin_id": origins[original]} for copy, original in originals.items()]
     bulk.insert(tx, restarts, new)
 
 
 def origin(tx: Transaction, job_id: str) -> str:
+    """Return the id of the job's origin, which is the job itself if it is not a copy."""
     return _origins(tx, [job_id])[job_id]
 
 
 def copies(tx: Transaction, origin_id: str) -> list[str]:
-    """The oldest first."""
+    """Return the ids of all the copies of an origin, oldest first."""
     statement = sa.select(jobs.c.id).join(restarts, restarts.c.job_id == jobs.c.id)
     statement = statement.where(restarts.c.origin_id == origin_id).order_by(jobs.c.seq)
     return list(tx.run(statement).scalars())

@@ -1,4 +1,4 @@
-"""Deleting old rows, a bounded batch at a time."""
+"""Deletes old events, deliveries and logs, one bounded batch at a time."""
 
 from datetime import datetime
 
@@ -13,41 +13,54 @@ from pcm.store.tables.upkeep import installation
 
 
 def prune_events(tx: Transaction, before: datetime, after: int, limit: int) -> tuple[int, int]:
-    """Look at the events that follow an id. Returns how many went, and the last id looked at."""
-    e = events.c
-    page = sa.select(e.id, e.at).where(e.id > after).order_by(e.id).limit(limit)
-    if (slowest := tx.run(sa.select(sa.func.min(webhooks.c.cursor))).scalar()) is not None:
-        page = page.where(e.id <= slowest)
+    """Delete the events older than `before` among the next `limit` with ids above `after`.
+
+    An event is kept if its job is active or ended after `before`, if a webhook has yet to read it,
+    or if it has a delivery that has not succeeded. Return how many were deleted, and the id to pass
+    as `after` next time. That id is unchanged if the batch had no old event.
+    """
+    event = events.c
+    page = sa.select(event.id, event.at).where(event.id > after).order_by(event.id).limit(limit)
+    if (lowest_cursor := tx.run(sa.select(sa.func.min(webhooks.c.cursor))).scalar()) is not None:
+        page = page.where(event.id <= lowest_cursor)
     old = [event_id for event_id, at in tx.run(page) if at < before]
     if not old:
         return 0, after
     recent = sa.or_(jobs.c.ended_at.is_(None), jobs.c.ended_at >= before)
     undelivered = deliveries.c.state != DeliveryState.DELIVERED
     statement = events.delete().where(
-        among(e.id, old),
-        ~sa.exists().where(jobs.c.id == e.job_id, recent),
-        ~sa.exists().where(deliveries.c.event_id == e.id, undelivered),
+        among(event.id, old),
+        ~sa.exists().where(jobs.c.id == event.job_id, recent),
+        ~sa.exists().where(deliveries.c.event_id == event.id, undelivered),
     )
-    gone = tx.run(statement.returning(e.id)).scalars().all()
-    if gone:
-        mark = installation.update().where(
-            sa.func.coalesce(installation.c.pruned_to, 0) < max(gone)
+    deleted = tx.run(statement.returning(event.id)).scalars().all()
+    if deleted:
+        update_pruned_to = installation.update().where(
+            sa.func.coalesce(installation.c.pruned_to, 0) < max(deleted)
         )
-        tx.run(mark.values(pruned_to=max(gone)))
-    return len(gone), old[-1]
+        tx.run(update_pruned_to.values(pruned_to=max(deleted)))
+    return len(deleted), old[-1]
 
 
 def prune_deliveries(tx: Transaction, before: datetime, limit: int) -> int:
-    d = deliveries.c
-    old = (d.state == DeliveryState.DELIVERED, d.ended_at < before)
-    batch = sa.select(d.id).where(*old).limit(limit).with_for_update(skip_locked=True)
+    """Delete up to `limit` deliveries that succeeded before `before`, and return how many.
+
+    Rows that another transaction has locked are skipped.
+    """
+    delivery = deliveries.c
+    old = (delivery.state == DeliveryState.DELIVERED, delivery.ended_at < before)
+    batch = sa.select(delivery.id).where(*old).limit(limit).with_for_update(skip_locked=True)
     ids = tx.run(batch).scalars().all()
-    tx.run(deliveries.delete().where(among(d.id, ids)))
+    tx.run(deliveries.delete().where(among(delivery.id, ids)))
     return len(ids)
 
 
 def prune_logs(tx: Transaction, before: datetime, limit: int) -> int:
-    """The copies of ended jobs' logs that nobody is fetching."""
+    """Delete up to `limit` stored logs, and return how many.
+
+    A log is deleted if its job ended, and it was last fetched, before `before`. Logs that are
+    locked, or that have a fetch due or under way, are skipped.
+    """
     idle = (logs.c.due_at.is_(None), logs.c.fetched_at < before)
     statement = sa.select(logs.c.attempt).select_from(logs.join(attempts).join(jobs))
     statement = statement.where(*idle, jobs.c.ended_at < before).limit(limit)

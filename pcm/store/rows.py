@@ -1,4 +1,4 @@
-"""Between the domain's records and rows whose columns have the same names."""
+"""Converts between the domain's dataclass records and rows whose columns have the same names."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -13,38 +13,47 @@ T = TypeVar("T")
 
 
 def select_records(table: sa.Table, record: Any) -> sa.Select[Any]:
+    """Return a query for the columns that match the record type's fields, in field order."""
     return sa.select(*(table.c[name] for name in record.__dataclass_fields__))
 
 
 def fetch(
     tx: Transaction, statement: sa.Executable, record: Callable[..., T], **parameters: Any
 ) -> list[T]:
+    """Run a query, and return one record for each row, using column names as keywords."""
     result = tx.run(statement, **parameters)
     names = tuple(result.keys())
     return [record(**dict(zip(names, row, strict=True))) for row in result.all()]
 
 
 def assembled(row: Sequence[Any], record: Any) -> Any:
-    """The record whose `select_records` the row begins with. It is quicker than `fetch`."""
+    """Return the record for a row that starts with the columns of `select_records`.
+
+    This is faster than `fetch`, because it does not call the record's constructor.
+    """
     return assemble(record, zip(record.__dataclass_fields__, row, strict=False))
 
 
 def append(tx: Transaction, table: sa.Table, records: Iterable[object]) -> None:
-    """Insert records whose `id` the database is to choose."""
+    """Insert records, leaving the database to choose each `id`."""
     bulk.insert(tx, table, [{k: v for k, v in vars(each).items() if k != "id"} for each in records])
 
 
 def accumulate(
-    tx: Transaction, table: sa.Table, amounts: Mapping[Any, Any], most: Any = None
+    tx: Transaction, table: sa.Table, amounts: Mapping[Any, Any], cap: Any = None
 ) -> None:
-    """Add to a table's last column, by primary key. The order keeps writers from deadlock."""
+    """Add amounts to a table's last column, inserting rows as needed. No sum exceeds `cap`.
+
+    `amounts` is keyed by the other columns, which must be the primary key. Rows are written in key
+    order, so that writers cannot deadlock.
+    """
     *keys, total = table.c.keys()
     insert = tx.insert(table)
     summed: sa.ColumnElement[Any] = sa.type_coerce(
         table.c[total] + insert.excluded[total], table.c[total].type
     )
-    if most is not None:
-        summed = sa.case((summed > most, sa.literal(most, summed.type)), else_=summed)
+    if cap is not None:
+        summed = sa.case((summed > cap, sa.literal(cap, summed.type)), else_=summed)
     added = {total: summed}
     values = [
         dict(zip(table.c.keys(), (*key, amounts[key]), strict=True)) for key in sorted(amounts)
@@ -55,7 +64,11 @@ def accumulate(
 def update_changed(
     tx: Transaction, table: sa.Table, key: str, pairs: Iterable[tuple[T, T]]
 ) -> None:
-    """Write the fields in which any new record differs from its old one, in one statement."""
+    """Store (old, new) pairs of records in one statement, finding each row by `key`.
+
+    Unchanged records are skipped. A column that changed in any record is written for all the
+    changed ones, so the caller should have locked the rows when it read them.
+    """
     changed = [(vars(old), vars(new)) for old, new in pairs if old is not new and old != new]
     names = {name for old, new in changed for name, value in new.items() if old[name] != value}
     columns = (key, *sorted(names))

@@ -1,4 +1,4 @@
-"""The catalogue's queues and specs."""
+"""Queries for the catalogue's specs, and for the platform queues that they belong to."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,14 +15,20 @@ _QUEUE_KEY = ("platform", "centre", "queue", "accelerator", "card")
 
 
 def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec]:
-    """The specs whose columns have these values. None matches anything."""
+    """Return the specs whose columns have the given values, in id order.
+
+    A value of None matches anything. With `lock`, the specs are locked in that order.
+    """
     wanted = {k: v for k, v in equal.items() if v is not None}
     statement = _RECORDS.filter_by(**wanted) if wanted else _RECORDS
     return rows.fetch(tx, statement.with_for_update() if lock else statement, Spec)
 
 
 def add(tx: Transaction, new: Iterable[Spec]) -> list[Spec]:
-    """Store specs, and any queue that is new with them. Returns them with their ids."""
+    """Insert specs and any queues that are new, and return the specs with their ids.
+
+    The caller must have locked the platform's row.
+    """
     if not (wanted := list(new)):
         return []
     values = [
@@ -34,6 +40,7 @@ def add(tx: Transaction, new: Iterable[Spec]) -> list[Spec]:
 
 
 def save(tx: Transaction, pairs: Sequence[tuple[Spec, Spec]]) -> None:
+    """Store (old, new) pairs of locked specs. One whose card has changed moves to that queue."""
     rows.update_changed(tx, specs, "id", pairs)
     moved = [new for old, new in pairs if _queue_key(old) != _queue_key(new)]
     for spec, queue in zip(moved, _queue_ids(tx, moved), strict=True):
@@ -41,7 +48,7 @@ def save(tx: Transaction, pairs: Sequence[tuple[Spec, Spec]]) -> None:
 
 
 def list_queues(tx: Transaction, platform: str | None) -> list[Queue]:
-    """Those that have a spec."""
+    """Return the queues that have at least one spec, on one platform or (for None) on all."""
     key, count = [queues.c[name] for name in _QUEUE_KEY], sa.func.count
     offered = count().filter(specs.c.available, specs.c.status == Shelf.ON)
     statement = sa.select(queues.c.id, *key, count(), count().filter(specs.c.available), offered)
@@ -51,10 +58,11 @@ def list_queues(tx: Transaction, platform: str | None) -> list[Queue]:
     return [Queue(*row) for row in tx.run(statement.order_by(queues.c.id))]
 
 
-def _queue_ids(tx: Transaction, of: Sequence[Spec]) -> list[int]:
-    if not of:
+def _queue_ids(tx: Transaction, of_specs: Sequence[Spec]) -> list[int]:
+    """Return the id of each spec's queue, inserting the queues that do not exist yet."""
+    if not of_specs:
         return []
-    keys = [_queue_key(spec) for spec in of]
+    keys = [_queue_key(spec) for spec in of_specs]
     values = [dict(zip(_QUEUE_KEY, key, strict=True)) for key in sorted(set(keys))]
     tx.run(tx.insert(queues).on_conflict_do_nothing(), values)
     statement = sa.select(queues.c.id, *(queues.c[name] for name in _QUEUE_KEY))

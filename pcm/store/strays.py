@@ -1,4 +1,4 @@
-"""Remote jobs that no live attempt accounts for."""
+"""Queries for strays: remote jobs that no live attempt accounts for."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from pcm.store.tables.platforms import strays
 
 
 def add(tx: Transaction, stray: Stray) -> bool:
-    """Whether it is news: not known before, or thought to be gone."""
+    """Record a stray. Return True if it is new, or was marked as gone and is active again."""
     statement = (
         tx.insert(strays)
         .values(vars(stray))
@@ -26,6 +26,7 @@ def add(tx: Transaction, stray: Stray) -> bool:
 
 
 def not_gone(tx: Transaction, platform: str | None = None) -> list[Stray]:
+    """Return the strays that are not marked as gone, in the order in which they were found."""
     statement = rows.select_records(strays, Stray).where(strays.c.gone_at.is_(None))
     if platform is not None:
         statement = statement.where(strays.c.platform == platform)
@@ -33,6 +34,7 @@ def not_gone(tx: Transaction, platform: str | None = None) -> list[Stray]:
 
 
 def mark_gone(tx: Transaction, platform: str, remote_ids: Sequence[str]) -> None:
+    """Record that these strays are no longer active on the platform."""
     if remote_ids:
         these = (strays.c.platform == platform, among(strays.c.remote_id, remote_ids))
         tx.run(strays.update().where(*these).values(gone_at=tx.now))

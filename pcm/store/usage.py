@@ -1,4 +1,7 @@
-"""What live attempts hold. It is always counted afresh, so it cannot drift from them."""
+"""Queries for what live attempts use, and for the past use that fair share is based on.
+
+Current use is counted from the attempts every time, so it cannot get out of step with them.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +24,7 @@ from pcm.store.tables.jobs import attempts, jobs
 
 _USE = tuple(attempts.c[name] for name in Use._fields)
 _WEIGHT = sa.case((attempts.c.cards > 0, attempts.c.cards), else_=attempts.c.nodes)
-_HOLDINGS = (
+_ACTIVE_USAGE = (
     sa.select(
         *_USE,
         sa.func.count(),
@@ -36,18 +39,21 @@ _HOLDINGS = (
 
 
 class ActiveUsage(NamedTuple):
+    """The totals of the live attempts that have the same `Use`."""
+
     use: Use
     attempts: int
     cards: int
     weight: int
+    """Their size for fair share: each counts its cards, or its nodes if it has no cards."""
     unanswered: int
-    """Those whose first create has had no answer."""
+    """How many of the attempts have had no answer to their first create."""
     job_ids: str
-    """Separated by spaces."""
+    """The job id of each attempt, separated by spaces."""
 
 
 class Meter(NamedTuple):
-    """One live attempt at a price."""
+    """One live attempt with a price, and what is needed to work out its cost so far."""
 
     use: Use
     job_id: str
@@ -60,24 +66,26 @@ class Meter(NamedTuple):
 
 
 def active_usage(tx: Transaction) -> list[ActiveUsage]:
-    found = tx.run(_HOLDINGS)
+    """Return the live attempts' totals by user, organisation, kind, platform and accelerator."""
+    found = tx.run(_ACTIVE_USAGE)
     return [ActiveUsage(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
 
 
 def meters(tx: Transaction) -> list[Meter]:
-    own = (attempts.c[name] for name in Meter._fields[1:])
-    found = tx.run(sa.select(*_USE, *own).where(LIVE, attempts.c.unit_price > Decimal(0)))
+    """Return a `Meter` for each live attempt whose price is above zero."""
+    other_columns = (attempts.c[name] for name in Meter._fields[1:])
+    found = tx.run(sa.select(*_USE, *other_columns).where(LIVE, attempts.c.unit_price > Decimal(0)))
     return [Meter(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
 
 
 def started_jobs(tx: Transaction) -> list[str]:
-    """The jobs with a live attempt that has begun to run."""
+    """Return the ids of the jobs with a live attempt that has started to run."""
     statement = sa.select(attempts.c.job_id).where(LIVE, attempts.c.started_at.is_not(None))
     return list(tx.run(statement.distinct()).scalars())
 
 
 def waiting(tx: Transaction) -> list[tuple[Payer, Kind, int]]:
-    """How many jobs are active and have no live attempt."""
+    """Return, by payer and kind, the number of active jobs that have no live attempt."""
     keys = (jobs.c.org, jobs.c.user, jobs.c.kind)
     statement = sa.select(*keys, sa.func.count()).where(
         jobs.c.state.in_([state for state in JobState if not state.final]),
@@ -88,25 +96,32 @@ def waiting(tx: Transaction) -> list[tuple[Payer, Kind, int]]:
 
 
 def by_platform(tx: Transaction) -> Counter[str]:
+    """Return the number of live attempts on each platform."""
     statement = sa.select(attempts.c.platform, sa.func.count()).where(LIVE)
     return Counter(dict(tx.run(statement.group_by(attempts.c.platform)).all()))
 
 
 def by_sweep(tx: Transaction, sweep_ids: Sequence[str]) -> Counter[str]:
-    """Each sweep's number of jobs with a live attempt."""
+    """Return, for each of these sweeps, the number of its jobs that have a live attempt."""
     if not sweep_ids:
         return Counter()
-    c = attempts.c
-    statement = sa.select(c.sweep_id, sa.func.count(c.job_id.distinct())).group_by(c.sweep_id)
-    statement = statement.where(LIVE, among(c.sweep_id, sweep_ids))
+    columns = attempts.c
+    statement = sa.select(columns.sweep_id, sa.func.count(columns.job_id.distinct())).group_by(
+        columns.sweep_id
+    )
+    statement = statement.where(LIVE, among(columns.sweep_id, sweep_ids))
     return Counter(dict(tx.run(statement).all()))
 
 
 def add_shares(tx: Transaction, seconds: dict[Payer, float]) -> None:
+    """Add weighted seconds of use to each payer's total for today (in UTC)."""
     day = tx.now.date()
-    rows.accumulate(tx, shares, {(day, org or "", user): s for (org, user), s in seconds.items()})
+    rows.accumulate(
+        tx, shares, {(day, org or "", user): amount for (org, user), amount in seconds.items()}
+    )
 
 
 def shares_since(tx: Transaction, first: date) -> Iterator[tuple[Payer, date, float]]:
+    """Yield each payer's weighted seconds of use for each day from `first` on."""
     for day, org, user, seconds in tx.run(sa.select(shares).where(shares.c.day >= first)).all():
         yield Payer(org or None, user), day, seconds

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `pcm.store.schema` lends it a connection that is in a transaction."""
+"""Alembic's entry point. `pcm.store.schema` passes in a connection with an open transaction."""
 
 from alembic import context
 

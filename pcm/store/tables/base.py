@@ -1,4 +1,4 @@
-"""What the tables are made with."""
+"""The shared metadata, and helpers for declaring columns, constraints and indexes."""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -23,17 +23,25 @@ metadata = MetaData(
 
 
 def required(name: str, *args: Any) -> Column[Any]:
+    """Return a column that may not be null."""
     return Column(name, *args, nullable=False)
 
 
 def one_of(column: str, members: type[StrEnum]) -> CheckConstraint:
-    """For a column that batches read and nothing could stand in for, such as a state."""
+    """Return a constraint that limits a column to the members of an enumeration.
+
+    Use it for a column, such as a state, that is read in batches and has no sensible fallback. One
+    bad value there would fail every row of the batch.
+    """
     listed = ", ".join(f"'{member}'" for member in members)
     return CheckConstraint(f"{column} IN ({listed})", name=column)
 
 
 def json_objects(*columns: str) -> Iterator[CheckConstraint]:
-    """For every JSON column. SQLite would store any text there, and PostgreSQL any JSON."""
+    """Yield constraints that allow only a JSON object, or null, in each of these columns.
+
+    Every JSON column needs them. Otherwise SQLite would accept any text, and PostgreSQL any JSON.
+    """
     for column in columns:
         checks = {
             "postgresql": f"json_typeof({column}) = 'object'",
@@ -44,7 +52,10 @@ def json_objects(*columns: str) -> Iterator[CheckConstraint]:
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
-    """Workers' queries use these, so that their cost follows live work and not history."""
+    """Return an index of only the rows that match `where`.
+
+    Workers' queries use such indexes, so that their cost does not grow as ended jobs pile up.
+    """
     return Index(
         name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)
     )

@@ -1,4 +1,4 @@
-"""Jobs, their attempts and their logs."""
+"""Tables for sweeps, jobs, their attempts and their logs."""
 
 from sqlalchemy import (
     JSON,
@@ -29,47 +29,63 @@ from pcm.store.columns import (
 )
 from pcm.store.tables.base import json_objects, metadata, one_of, partial_index, required
 
+# Parameter sweeps. Each point of a sweep's grid is run by a job whose `sweep_id` refers here.
 sweeps = Table(
     "sweeps",
     metadata,
     Column("id", SafeText, primary_key=True),
     required("user", Text),
+    # The user's idempotency key. Submitting it again returns this sweep.
     Column("key", Text),
     Column("name", Text),
     required("document", JSON),
     required("created_at", UtcDateTime),
     Column("max_parallel", Integer),
     Column("pause_after_failures", Integer),
+    # The sweep is paused when this reaches `pause_after_failures`.
     required("failures_in_a_row", Integer),
     required("paused", Boolean),
     *json_objects("document"),
     UniqueConstraint("user", "key"),
 )
 
+# What users asked to run. Each try on a platform is a row of `attempts`.
 jobs = Table(
     "jobs",
     metadata,
-    # The order of arrival.
+    # The order of arrival. Imported jobs have negative values.
     Column("seq", Serial, primary_key=True),
     required("id", SafeText),
     required("user", SafeText),
+    # The user's idempotency key. Submitting it again returns this job.
     Column("key", Text),
     Column("name", Text),
     required("kind", Choice(Kind)),
+    # The job as the user described it (a `JobSpec`). A release rewrites it.
     required("document", JSON),
-    # The document as it was submitted, once a release has rewritten it.
+    # The document as it was submitted. Null unless a release has rewritten it.
     Column("submitted", JSON(none_as_null=True)),
+    # The organisation that pays, if any.
     Column("org", Text),
     required("priority", Integer),
     Column("sweep_id", ForeignKey("sweeps.id")),
+    # The job's position in its sweep's grid.
     Column("point", Integer),
+    # How long an attempt may wait in a platform's queue before PCM considers moving it.
     Column("move_after", Interval),
+    # For a saved job: the platforms that could run it, given its data.
     Column("candidates", TypedJson(tuple[str, ...], ())),
+    # The platforms that the job was moved away from, the latest last.
     required("left", TypedJson(tuple[str, ...], ())),
+    # True while a job that was submitted with `hold: true` waits for its release.
     required("saved", Boolean),
+    # A digest of the release that ran the job, used to recognise a repeat of it.
     Column("release", Text),
+    # How many of the jobs and sweeps in its `after` have yet to succeed.
     required("blockers", Integer),
+    # The local directory against which the document's relative paths are resolved.
     Column("folder", SafeText),
+    # A digest of everything that placement reads. Placement treats jobs of one shape alike.
     required("shape", Text),
     required("replicas", Integer),
     required("nodes", Integer),
@@ -77,13 +93,19 @@ jobs = Table(
     Column("max_runtime", Interval),
     Column("max_wait", Interval),
     required("state", Choice(JobState)),
+    # Why the job is in its state. For a job that waits to be placed, see `waits`.
     Column("reason", ReasonJson),
+    # How many replicas wait for a platform. The job is in the queue while this is above 0.
     required("unplaced", Integer),
+    # The platforms that refused the job as written, each with its error message.
     required("rejections", JSON),
+    # Why the job must end. Once this is set, its attempts are stopped and no more are made.
     Column("halt", ReasonJson),
     required("created_at", UtcDateTime),
     Column("ended_at", UtcDateTime),
+    # When `max_wait` runs out. Null once the job runs.
     Column("wait_until", UtcDateTime),
+    # When the tick must next look at the job, for a time limit or the end of a quarantine.
     Column("alarm_at", UtcDateTime),
     one_of("kind", Kind),
     one_of("state", JobState),
@@ -98,7 +120,8 @@ jobs = Table(
     partial_index("jobs_alarms", "alarm_at", where="alarm_at IS NOT NULL"),
 )
 
-# A row lasts only until the earlier job's outcome has been passed on.
+# The job `job_id` waits for the job or sweep `after_id`. The row is deleted when the outcome of
+# `after_id` has been applied to the waiting job.
 dependencies = Table(
     "dependencies",
     metadata,
@@ -106,7 +129,8 @@ dependencies = Table(
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
 )
 
-# Why the queued jobs of each shape wait: one row to write, however long the queue.
+# Why the queued jobs of each shape wait. Storing this by shape means that a placing pass writes one
+# row, however many jobs are queued.
 waits = Table(
     "waits",
     metadata,
@@ -114,6 +138,7 @@ waits = Table(
     required("reason", ReasonJson),
 )
 
+# The job `job_id` is a restarted copy. `origin_id` is the first job in its chain of restarts.
 restarts = Table(
     "restarts",
     metadata,
@@ -122,35 +147,50 @@ restarts = Table(
     Index("restarts_by_origin", "origin_id"),
 )
 
+# One try of one replica of a job on one platform, and so at most one remote job.
 attempts = Table(
     "attempts",
     metadata,
+    # The remote job's name, derived from the installation, job, replica and attempt number.
     Column("remote_name", SafeText, primary_key=True),
     required("job_id", ForeignKey("jobs.id")),
     required("replica", Integer),
+    # The attempt's number within its replica, counting from 0.
     required("number", Integer),
-    # No foreign key: its lock on the platform's row would be taken for every attempt.
+    # This has no foreign key, because one would lock the platform's row for every new attempt.
     required("platform", SafeText),
     required("kind", Choice(Kind)),
     required("nodes", Integer),
+    # The spec and its price as they were at placement.
     required("spec", TypedJson(Spec, UNKNOWN_SPEC)),
     required("created_at", UtcDateTime),
     required("state", Choice(AttemptState)),
     Column("reason", ReasonJson),
+    # The platform's id for the job. Null until the job is known to have been created.
     Column("remote_id", SafeText),
+    # The platform's own word for the job's status.
     Column("remote_state", SafeText),
     Column("exit_code", BigInteger),
+    # The address of a service or a notebook.
     Column("endpoint", SafeText),
     Column("started_at", UtcDateTime),
+    # Set exactly when the state is final. An attempt is "live" while this is null.
     Column("ended_at", UtcDateTime),
+    # When the platform last reported on the job. See also `listed`.
     Column("seen_at", UtcDateTime),
     Column("run_time", Interval),
+    # True if the times are PCM's own observations, because the platform gave none.
     required("estimated", Boolean),
+    # When `max_runtime` runs out.
     Column("deadline", UtcDateTime),
+    # What the job's `@names` stood for at placement.
     required("copies", JSON),
+    # When to consider taking the job out of the platform's queue and placing it elsewhere.
     Column("move_at", UtcDateTime),
+    # Why the attempt is being stopped in order to be placed again.
     Column("moving", SafeText),
-    # Copied from the job and the spec, so that usage is counted from this table alone.
+    # The columns from here to `max_runtime` are copied from the job and the spec, so that usage can
+    # be counted from this table alone. `cards` is the total over all nodes.
     required("user", Text),
     Column("org", Text),
     Column("sweep_id", Text),
@@ -158,17 +198,30 @@ attempts = Table(
     required("cards", BigInteger),
     Column("unit_price", Money),
     Column("max_runtime", Interval),
+    # Where on the platform the job was sent, such as a workspace. Later calls use this, so a change
+    # to the configuration does not lose the job.
     required("scope", JSON),
+    # The time of the first send that may have got through.
     Column("sent_at", UtcDateTime),
+    # Set while the outcome of the create is unknown, to the deadline of the last send.
     Column("doubt_until", UtcDateTime),
+    # True to send again despite an unknown outcome, as the platform refuses duplicate names.
     required("resend", Boolean),
+    # True once the attempt is to be stopped.
     required("stopping", Boolean),
+    # True once the platform has accepted a stop, or answered it with "no such job".
     required("stop_sent", Boolean),
+    # True if the last polling pass saw it. The platform's `polled_at` then counts as `seen_at`.
     required("listed", Boolean),
+    # How many times in a row the platform has said that there is no such job.
     required("misses", Integer),
+    # How many calls in a row have settled nothing. It decides how long to back off.
     required("tries", Integer),
+    # Why the last call about this attempt failed.
     Column("trouble", SafeText),
+    # When a worker should next call the platform. Under a lease, when the lease runs out.
     Column("due_at", UtcDateTime),
+    # A random token that identifies the claim of the worker that is making the call.
     Column("lease", Text),
     one_of("kind", Kind),
     one_of("state", AttemptState),
@@ -180,21 +233,29 @@ attempts = Table(
     partial_index("attempts_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 
+# How much of each attempt's log has been fetched. A row is added when a reader first asks.
 logs = Table(
     "logs",
     metadata,
     Column("attempt", ForeignKey("attempts.remote_name"), primary_key=True),
     required("platform", Text),
+    # The adapter's own marker of where the next fetch continues.
     Column("cursor", Text),
+    # The number of bytes stored in `log_chunks`.
     required("size", BigInteger),
+    # True once there is nothing more to fetch.
     required("complete", Boolean),
+    # When the latest fetch began.
     Column("fetched_at", UtcDateTime),
+    # Why the latest fetch failed.
     Column("problem", SafeText),
+    # When a worker should fetch more. Under a lease, when the lease runs out.
     Column("due_at", UtcDateTime),
     Column("lease", Text),
     partial_index("logs_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 
+# The bytes of the logs, in the pieces in which they were fetched.
 log_chunks = Table(
     "log_chunks",
     metadata,

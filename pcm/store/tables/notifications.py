@@ -1,4 +1,4 @@
-"""Events, and their deliveries to webhooks."""
+"""Tables for events, and for their deliveries to webhooks."""
 
 from sqlalchemy import (
     JSON,
@@ -18,6 +18,7 @@ from pcm.domain.webhooks import DeliveryState
 from pcm.store.columns import Choice, SafeText, Serial, UtcDateTime
 from pcm.store.tables.base import json_objects, metadata, partial_index, required
 
+# The event feed. An event is written in the same transaction as the change that it reports.
 events = Table(
     "events",
     metadata,
@@ -25,6 +26,7 @@ events = Table(
     required("at", UtcDateTime),
     required("type", Choice(EventType)),
     Column("job_id", SafeText),
+    # The job's state at the time, for an event about a job.
     Column("state", Choice(JobState)),
     Column("platform", SafeText),
     required("message", SafeText),
@@ -32,16 +34,21 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
+# The progress of each webhook. Its address and secret are only in the configuration.
 webhooks = Table(
     "webhooks",
     metadata,
     Column("name", Text, primary_key=True),
+    # Every event up to this id has been queued as a delivery, or was of an unwanted type.
     required("cursor", BigInteger),
+    # How many calls have failed since the last one that succeeded.
     required("failures", Integer),
     Column("paused_until", UtcDateTime),
+    # The error of the latest call, or null if it succeeded.
     Column("problem", SafeText),
 )
 
+# The webhooks' outboxes: one row for each event that is sent to each webhook.
 deliveries = Table(
     "deliveries",
     metadata,
@@ -52,9 +59,13 @@ deliveries = Table(
     required("payload", JSON),
     required("state", Choice(DeliveryState)),
     required("tries", Integer),
+    # The error of the latest try, or null if it succeeded.
     Column("problem", SafeText),
     required("queued_at", UtcDateTime),
+    # When to send it. Under a lease, when the lease runs out. It is set for at most one delivery of
+    # each job to each webhook, which keeps a job's events in order.
     Column("due_at", UtcDateTime),
+    # When it was delivered or given up. Null while it is pending.
     Column("ended_at", UtcDateTime),
     Column("lease", Text),
     *json_objects("payload"),
