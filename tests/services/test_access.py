@@ -6,11 +6,11 @@ from pcm import InvalidInput, NotFound, Refused
 from tests.support.rig import JOB
 
 
-def ids(rig):
+def spec_ids(rig):
     return {spec.source_id: spec.id for spec in rig.client.specs()}
 
 
-def usable(rig, user, **filters):
+def usable_source_ids(rig, user, **filters):
     return [spec.source_id for spec in rig.client.specs(user=user, **filters)]
 
 
@@ -18,12 +18,14 @@ def test_a_member_of_two_of_a_scenes_orgs_sees_its_spec_once_and_all_public_ones
     client = sql_rig.client
     client.add_org("vision", ["alice"])
     client.add_org("语言", ["alice"])
-    client.add_scene("big", kind="train", specs=[ids(sql_rig)["a100-2"]], orgs=["vision", "语言"])
+    client.add_scene(
+        "big", kind="train", specs=[spec_ids(sql_rig)["a100-2"]], orgs=["vision", "语言"]
+    )
 
     public = ["cpu-4", "a100-1", "a100-80g-1", "bi-v100-1", "ascend910-1"]
-    assert usable(sql_rig, "bob") == public
-    assert usable(sql_rig, "alice") == [*public[:3], "a100-2", *public[3:]]
-    assert usable(sql_rig, "alice", kind="inference") == public
+    assert usable_source_ids(sql_rig, "bob") == public
+    assert usable_source_ids(sql_rig, "alice") == [*public[:3], "a100-2", *public[3:]]
+    assert usable_source_ids(sql_rig, "alice", kind="inference") == public
     assert client.specs(user="alice", cards=2)[0].kinds == {"train"}
 
 
@@ -49,8 +51,8 @@ def test_a_source_spec_on_several_queues_is_shown_once_as_the_cheapest_usable(bu
     assert shown() == (second.id, 2)
 
 
-def test_the_list_holds_exactly_the_specs_that_a_job_may_name(rig):
-    client, known = rig.client, ids(rig)
+def test_the_list_contains_exactly_the_specs_that_a_job_may_name(rig):
+    client, known = rig.client, spec_ids(rig)
     client.add_org("vision", ["alice"])
     client.add_scene("own", kind="train", specs=[known["a100-1"], known["a100-2"]], orgs=["vision"])
     client.add_scene("open", kind="inference", specs=[known["a100-2"], known["cpu-4"]])
@@ -66,10 +68,10 @@ def test_the_list_holds_exactly_the_specs_that_a_job_may_name(rig):
 
 
 def test_a_queued_job_waits_while_its_user_is_out_of_the_scene(rig):
-    number = ids(rig)["a100-2"]
-    job_id = rig.submit(resources={"spec": number})
+    spec_id = spec_ids(rig)["a100-2"]
+    job_id = rig.submit(resources={"spec": spec_id})
     rig.client.add_org("vision")
-    rig.client.add_scene("own", kind="train", specs=[number], orgs=["vision"])
+    rig.client.add_scene("own", kind="train", specs=[spec_id], orgs=["vision"])
     rig.run_for(2)
     assert rig.client.get(job_id).reason.code == "not_allowed"
 

@@ -77,9 +77,11 @@ def test_the_database_itself_refuses_to_change_a_line(sql_rig, east, clock):
     rig = clock.attach(sql_rig)
     run_job(rig, clock, east, 1)
     before = rig.client.ledger()
-    wholesale = "REPLACE INTO ledger SELECT * FROM ledger" if rig.db.embedded else "TRUNCATE ledger"
+    replace_all = (
+        "REPLACE INTO ledger SELECT * FROM ledger" if rig.db.embedded else "TRUNCATE ledger"
+    )
 
-    for statement in ("UPDATE ledger SET amount = 0", "DELETE FROM ledger", wholesale):
+    for statement in ("UPDATE ledger SET amount = 0", "DELETE FROM ledger", replace_all):
         with pytest.raises(sa.exc.IntegrityError, match="append-only"), rig.db.write() as tx:
             tx.run(sa.text(statement))
     with pytest.raises(sa.exc.IntegrityError), rig.db.write() as tx:
@@ -112,9 +114,9 @@ def test_a_correction_is_a_new_line_that_the_job_the_month_and_the_budget_follow
     job = run_job(rig, clock, east, 3)
     (charge,) = rig.client.ledger(job.id)
     rig.client.set_quota(user="alice", budget=6)
-    held = rig.submit(resources=ONE_CARD)
+    blocked = rig.submit(resources=ONE_CARD)
     rig.step()
-    assert rig.state(held) == "queued"
+    assert rig.state(blocked) == "queued"
 
     refund = rig.client.correct_charge(job.id, "-1.5", reason="节点故障", by="ops")
 
@@ -123,7 +125,7 @@ def test_a_correction_is_a_new_line_that_the_job_the_month_and_the_budget_follow
     (total,) = rig.client.usage()
     assert rig.client.get(job.id).cost == total.cost == Decimal("4.5")
     assert (total.corrections, total.time) == (Decimal("-1.5"), 3 * HOUR)
-    rig.reach(held, "pending")
+    rig.reach(blocked, "pending")
 
     clock.set(f"{FEBRUARY}-05T00:00Z")
     rig.client.correct_charge(job.id, -1, reason="after the invoice")
@@ -134,13 +136,13 @@ def test_a_correction_is_a_new_line_that_the_job_the_month_and_the_budget_follow
 
 def test_a_bad_correction_is_refused_and_changes_nothing(rig, east, clock):
     clock.attach(rig)
-    job_id, unrun = run_job(rig, clock, east, 1).id, rig.submit(hold=True)
+    job_id, never_ran = run_job(rig, clock, east, 1).id, rig.submit(hold=True)
     before = rig.client.ledger()
 
     for error, words, fields in [
         (NotFound, "no job", {"job_id": "nosuchjob"}),
         (NotFound, "not a charge", {"line": 99}),
-        (Refused, "no charge", {"job_id": unrun}),
+        (Refused, "no charge", {"job_id": never_ran}),
         (Refused, "less than 0", {"amount": "-2.000001"}),
         (Refused, "changes nothing", {"amount": 0}),
         (Refused, "month", {"month": FEBRUARY}),
@@ -176,9 +178,9 @@ def test_unpriced_time_is_reported_as_such_until_a_correction_gives_the_job_a_co
 
 def test_a_price_too_large_to_add_up_does_not_keep_jobs_from_ending(sql_rig, east, clock):
     rig = clock.attach(sql_rig)
-    dear = {"spec": spec(rig.client, "a100-1").id}
-    rig.client.price_spec(dear["spec"], 10**12)
-    assert run_job(rig, clock, east, 10, resources=dear).cost is None
+    expensive = {"spec": spec(rig.client, "a100-1").id}
+    rig.client.price_spec(expensive["spec"], 10**12)
+    assert run_job(rig, clock, east, 10, resources=expensive).cost is None
 
     (line,) = rig.client.ledger()
     for number in range(10):
@@ -187,7 +189,7 @@ def test_a_price_too_large_to_add_up_does_not_keep_jobs_from_ending(sql_rig, eas
     assert rig.client.account(user="alice").spent >= 10**12
 
 
-def test_a_lost_job_is_charged_to_its_last_sighting_and_marked_estimated(rig, east, clock):
+def test_a_lost_job_is_charged_to_its_last_status_report_and_marked_estimated(rig, east, clock):
     clock.attach(rig)
     job_id, remote_id = rig.running(resources=ONE_CARD)
     clock.pass_hours(1)
@@ -201,13 +203,13 @@ def test_a_lost_job_is_charged_to_its_last_sighting_and_marked_estimated(rig, ea
     assert HOUR <= total.estimated_time == total.time < 2 * HOUR
 
 
-def test_a_twins_time_is_the_operators_cost_and_never_the_users(sql_rig, east, clock):
+def test_a_duplicates_time_is_the_operators_cost_and_never_the_users(sql_rig, east, clock):
     rig = clock.attach(sql_rig)
     job_id, remote_id = rig.running(resources=ONE_CARD)
-    twin = east.add_job(east.job(remote_id).name, "pending")
-    twin.start()
+    duplicate = east.add_job(east.job(remote_id).name, "pending")
+    duplicate.start()
     clock.pass_hours(3)
-    rig.run_until(lambda: twin.phase == "stopped")
+    rig.run_until(lambda: duplicate.phase == "stopped")
     clock.pass_hours(1)
     east.finish(remote_id)
 
@@ -218,7 +220,7 @@ def test_a_twins_time_is_the_operators_cost_and_never_the_users(sql_rig, east, c
     assert rig.client.account(user="alice").spent == 8
 
 
-def test_a_twin_that_had_ended_when_it_was_found_is_booked_too(rig, east, clock, monkeypatch):
+def test_a_duplicate_that_had_ended_when_it_was_found_is_booked_too(rig, east, clock, monkeypatch):
     clock.attach(rig)
     adapter = rig.adapter("east")
 
@@ -245,6 +247,6 @@ def test_an_abandoned_job_that_runs_on_is_paid_for_once_between_user_and_operato
 
     rig.run_until(lambda: not east.job(remote_id).active)
 
-    charge, twin = rig.client.ledger(job_id)
-    assert (charge.amount, twin.type) == (cost, "twin")
-    assert charge.run_time + twin.run_time == 3 * HOUR
+    charge, duplicate = rig.client.ledger(job_id)
+    assert (charge.amount, duplicate.type) == (cost, "twin")
+    assert charge.run_time + duplicate.run_time == 3 * HOUR

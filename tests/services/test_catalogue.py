@@ -27,27 +27,28 @@ def spec(rig, source_id="a100-1"):
     return found
 
 
-def entry(east, source_id="a100-1"):
+def emulator_spec(east, source_id="a100-1"):
     return next(each for each in east.specs if each["id"] == source_id)
 
 
-def trail(rig, spec_id):
+def audited_changes(rig, spec_id):
+    """Return the spec's audit entries, except the first one, which added it."""
     return [(x.actor, x.action, x.old, x.new) for x in rig.client.spec_history(spec_id)[1:]]
 
 
-def state(rig):
+def catalogue_state(rig):
     return rig.client.specs(), rig.client.queues(), rig.client.audit()
 
 
 def test_an_operators_changes_are_audited_with_who_when_old_and_new(build, east, database_url):
     rig = build(database_url, east=(east, {"auto_shelve": False}))
-    number, began = spec(rig).id, rig.now
+    spec_id, began = spec(rig).id, rig.now
 
-    rig.client.shelve(number, price=6, by="ada", reason="checked")
-    rig.client.price_spec(number, "7.25", by="ben")
-    rig.client.unshelve(number, by="ada")
+    rig.client.shelve(spec_id, price=6, by="ada", reason="checked")
+    rig.client.price_spec(spec_id, "7.25", by="ben")
+    rig.client.unshelve(spec_id, by="ada")
 
-    assert trail(rig, number) == [
+    assert audited_changes(rig, spec_id) == [
         (
             "ada",
             "shelve",
@@ -57,7 +58,7 @@ def test_an_operators_changes_are_audited_with_who_when_old_and_new(build, east,
         ("ben", "price", {"unit_price": "6.00"}, {"unit_price": "7.25"}),
         ("ada", "unshelve", {"status": "on_shelf"}, {"status": "off_shelf"}),
     ]
-    shelved = rig.client.spec_history(number)[1]
+    shelved = rig.client.spec_history(spec_id)[1]
     assert shelved.reason == "checked"
     assert began <= shelved.at <= rig.now
 
@@ -66,27 +67,27 @@ def test_shelving_at_a_price_of_zero_makes_it_free_and_says_so(sql_rig):
     sql_rig.client.shelve(spec(sql_rig).id, price=0)
 
     assert spec(sql_rig).unit_price == 0
-    assert trail(sql_rig, spec(sql_rig).id)[-1][3]["unit_price"] == "0.00"
+    assert audited_changes(sql_rig, spec(sql_rig).id)[-1][3]["unit_price"] == "0.00"
 
 
 def test_a_request_that_changes_nothing_leaves_no_entry(rig):
-    number = spec(rig).id
+    spec_id = spec(rig).id
     for _ in range(2):
-        rig.client.price_spec(number, 7)
-        rig.client.unshelve(number)
+        rig.client.price_spec(spec_id, 7)
+        rig.client.unshelve(spec_id)
         sync(rig)
 
-    assert [action for _, action, *_ in trail(rig, number)] == ["price", "unshelve"]
+    assert [action for _, action, *_ in audited_changes(rig, spec_id)] == ["price", "unshelve"]
     assert (spec(rig).status, spec(rig).unit_price) == ("off_shelf", 7)
 
 
 def test_a_bad_price_an_unknown_id_or_a_withdrawn_spec_is_refused_and_changes_nothing(
     sql_rig, east
 ):
-    client, number = sql_rig.client, spec(sql_rig).id
-    east.specs.remove(entry(east))
+    client, spec_id = sql_rig.client, spec(sql_rig).id
+    east.specs.remove(emulator_spec(east))
     sync(sql_rig)
-    before = state(sql_rig)
+    before = catalogue_state(sql_rig)
 
     for request in (client.unshelve, client.shelve, client.spec_history):
         with pytest.raises(NotFound, match="no spec 999"):
@@ -94,13 +95,13 @@ def test_a_bad_price_an_unknown_id_or_a_withdrawn_spec_is_refused_and_changes_no
     with pytest.raises(NotFound):
         client.price_spec(2**61, 1)
     with pytest.raises(InvalidInput, match="negative"):
-        client.price_spec(number, -1)
+        client.price_spec(spec_id, -1)
     with pytest.raises(InvalidInput, match="negative"):
-        client.shelve(number, price="-0.01")
+        client.shelve(spec_id, price="-0.01")
     with pytest.raises(Refused, match="no longer offers"):
-        client.shelve(number, price=5)
+        client.shelve(spec_id, price=5)
 
-    assert state(sql_rig) == before
+    assert catalogue_state(sql_rig) == before
 
 
 def test_each_synced_spec_is_audited_under_its_own_id(sql_rig):
@@ -112,62 +113,64 @@ def test_each_synced_spec_is_audited_under_its_own_id(sql_rig):
 
 def test_a_resized_spec_leaves_the_shelf_and_the_sync_is_audited(build, east):
     rig = build(east=(east, {"auto_shelve": False}))
-    number = rig.client.shelve(spec(rig).id, price=6).id
-    entry(east)["resourceQuantity"]["cpu"] = "4"
+    spec_id = rig.client.shelve(spec(rig).id, price=6).id
+    emulator_spec(east)["resourceQuantity"]["cpu"] = "4"
 
     sync(rig)
 
     old, new = {"cpu": 8, "status": "on_shelf"}, {"cpu": 4, "status": "unverified"}
-    assert trail(rig, number)[-1] == ("sync", "update", old, new)
+    assert audited_changes(rig, spec_id)[-1] == ("sync", "update", old, new)
 
 
 def test_a_spec_that_vanishes_returns_as_it_was_and_both_are_audited(sql_rig, east):
-    before, gone = sql_rig.client.price_spec(spec(sql_rig).id, 6), entry(east)
+    before, gone = sql_rig.client.price_spec(spec(sql_rig).id, 6), emulator_spec(east)
     east.specs.remove(gone)
     sync(sql_rig)
     east.specs.append(gone)
     sync(sql_rig)
 
     assert spec(sql_rig) == before
-    assert trail(sql_rig, before.id)[-2:] == [
+    assert audited_changes(sql_rig, before.id)[-2:] == [
         ("sync", "withdraw", {"available": True}, {"available": False}),
         ("sync", "update", {"available": False}, {"available": True}),
     ]
 
 
-@pytest.mark.parametrize("trouble", ["empty", "unreadable", "http"])
-def test_a_feed_with_nothing_usable_changes_nothing_and_is_reported(sql_rig, east, trouble):
-    before = state(sql_rig)
-    if trouble == "http":
+@pytest.mark.parametrize("fault", ["empty", "unreadable", "http"])
+def test_a_spec_list_with_nothing_usable_changes_nothing_and_is_reported(sql_rig, east, fault):
+    before = catalogue_state(sql_rig)
+    if fault == "http":
         east.faults.inject(HttpError(500), on="specs", times=None)
     else:
-        east.specs = [] if trouble == "empty" else [{"id": "new", "price": -1}]
+        east.specs = [] if fault == "empty" else [{"id": "new", "price": -1}]
 
     assert sync(sql_rig).error
-    assert state(sql_rig) == before
+    assert catalogue_state(sql_rig) == before
 
 
-def test_a_feed_that_fails_for_one_pool_changes_nothing_in_the_other(build, east):
+def test_a_spec_list_that_fails_for_one_pool_changes_nothing_in_the_other(build, east):
     east.pools.append("second-pool")
     rig = build(east=(east, {"pool": None}))
-    before = state(rig)
-    entry(east)["price"] = 9
+    before = catalogue_state(rig)
+    emulator_spec(east)["price"] = 9
     # The account still lists the pool, but asking for its specs fails.
-    east.pools = _Listing(["common-pool", "second-pool"])
+    east.pools = _PoolsWithOneReadable(["common-pool", "second-pool"])
 
     assert sync(rig).error
-    assert state(rig) == before
+    assert catalogue_state(rig) == before
 
 
-class _Listing(list):
+class _PoolsWithOneReadable(list):
+    """A list of pools that can all be listed, though only "common-pool" is found by name."""
+
     def __contains__(self, pool):
         return pool == "common-pool"
 
 
 def test_an_entry_that_cannot_be_read_keeps_its_spec_while_a_missing_one_is_withdrawn(rig, east):
     before = spec(rig, "a100-80g-1")
-    entry(east, "a100-80g-1")["resourceQuantity"]["memory"] = "lots"
-    east.specs.remove(entry(east, "a100-1"))
+    emulator_spec(east, "a100-80g-1")["resourceQuantity"]["memory"] = "lots"
+    east.specs.remove(emulator_spec(east, "a100-1"))
 
     report = sync(rig)
 
@@ -180,14 +183,14 @@ def test_an_entry_that_cannot_be_read_keeps_its_spec_while_a_missing_one_is_with
     ("module", "step"), [(specs, "_queue_ids"), (specs, "save"), (audit, "add")]
 )
 def test_a_database_error_during_a_sync_undoes_all_of_it(sql_rig, east, monkeypatch, module, step):
-    before = state(sql_rig)
+    before = catalogue_state(sql_rig)
     east.specs[0] = {"id": "new", "resourceQuantity": {"nvidia-t4": "1"}}
     monkeypatch.setattr(module, step, lambda *_: 1 / 0)
 
     with pytest.raises(ZeroDivisionError):
         sync(sql_rig)
 
-    assert state(sql_rig) == before
+    assert catalogue_state(sql_rig) == before
 
 
 def test_a_change_whose_audit_entry_fails_is_not_made(sql_rig, monkeypatch):
@@ -201,7 +204,7 @@ def test_a_change_whose_audit_entry_fails_is_not_made(sql_rig, monkeypatch):
 
 
 def test_a_size_can_fall_to_zero_and_the_spec_moves_to_the_queue_with_no_card(sql_rig, east):
-    entry(east, "bi-v100-1")["resourceQuantity"] = {"cpu": "8", "shm": "0"}
+    emulator_spec(east, "bi-v100-1")["resourceQuantity"] = {"cpu": "8", "shm": "0"}
 
     sync(sql_rig)
 
@@ -263,7 +266,7 @@ def test_a_hand_added_spec_awaits_review_outlasts_syncs_and_then_runs_jobs(sql_r
     assert east.job(remote_id).spec_id == "t4-1"
 
 
-def test_a_platform_that_lists_nothing_can_live_on_hand_added_specs(build, east):
+def test_a_platform_that_lists_nothing_can_rely_on_hand_added_specs(build, east):
     east.specs = []
     rig = build(east=east)
     rig.client.add_spec("east", "own", cpu=2)
@@ -274,7 +277,7 @@ def test_a_platform_that_lists_nothing_can_live_on_hand_added_specs(build, east)
 
 
 def test_a_spec_added_by_hand_is_checked(rig):
-    before = state(rig)
+    before = catalogue_state(rig)
     for fields, words in [
         ({}, "cpu: .*cores"),
         ({"cpu": 0}, "cpu: must be more"),
@@ -295,7 +298,7 @@ def test_a_spec_added_by_hand_is_checked(rig):
     with pytest.raises(Refused, match=f"as the spec {spec(rig).id}"):
         rig.client.add_spec("east", "a100-1", queue="common-pool", cpu=1)
 
-    assert state(rig) == before
+    assert catalogue_state(rig) == before
 
 
 def test_filters_are_equalities_and_zero_is_a_value(sql_rig):

@@ -22,7 +22,7 @@ def messages(rig, **options):
     return [event.message for event in rig.client.events(**options)]
 
 
-def test_an_event_is_held_back_while_an_earlier_one_has_yet_to_commit(build, postgres_url):
+def test_an_event_is_not_read_while_an_earlier_one_has_yet_to_commit(build, postgres_url):
     rig = build(postgres_url)
     commit(rig, "before")
     with rig.db.write() as slow:
@@ -37,8 +37,8 @@ def test_an_event_is_held_back_while_an_earlier_one_has_yet_to_commit(build, pos
 
 def test_the_gap_that_a_rollback_leaves_is_passed(build, postgres_url):
     rig = build(postgres_url)
-    with suppress(KeyError), rig.db.write() as unschedulable:
-        write(unschedulable, "never")
+    with suppress(KeyError), rig.db.write() as rolled_back:
+        write(rolled_back, "never")
         commit(rig, "kept")
         raise KeyError
 
@@ -51,11 +51,11 @@ def test_a_reader_gets_every_event_once_from_overlapping_writers(build, postgres
     rig = build(postgres_url)
 
     def writer(seed):
-        chance = random.Random(seed)
+        rng = random.Random(seed)
         for number in range(30):
             with suppress(KeyError), rig.db.write() as tx:
                 write(tx, f"{seed} {number}")
-                time.sleep(chance.random() / 50)
+                time.sleep(rng.random() / 50)
                 if number % 5 == 0:
                     raise KeyError
 

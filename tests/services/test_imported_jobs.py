@@ -37,7 +37,7 @@ def test_imported_jobs_are_listed_after_pcms_own_with_the_newest_first(sql_rig):
     assert (attempt["platform"], attempt["remote_id"], attempt["spec"]) == ("east", "r1", None)
 
 
-def test_an_imported_job_is_never_charged_polled_swept_or_stopped(sql_rig, east):
+def test_an_imported_job_is_never_charged_polled_stopped_or_taken_for_a_stray(sql_rig, east):
     remote = east.add_job("still-there", "running")
     times = {"started_at": "2024-03-05 01:00", "ended_at": "2024-03-05 09:00"}
     (job_id,) = imported(sql_rig, {"remote_id": remote.id, "flavour": "a100-1", **times})

@@ -21,7 +21,7 @@ def net():
         yield emulator
 
 
-def questions(rig):
+def inquiry_count(rig):
     with rig.db.read() as tx:
         return tx.run(sa.select(sa.func.count()).select_from(inquiries_table)).scalar()
 
@@ -32,7 +32,7 @@ def ready_notebook(rig):
     return rig.client.get(job_id)
 
 
-def test_a_token_reaches_its_asker_and_stays_in_no_row(net, build, database_url):
+def test_a_token_reaches_its_caller_and_stays_in_no_row(net, build, database_url):
     rig = build(database_url, net=net)
     job = ready_notebook(rig)
     token = net.access_token(job.attempts[0].remote_id)
@@ -41,10 +41,10 @@ def test_a_token_reaches_its_asker_and_stays_in_no_row(net, build, database_url)
 
     assert address.startswith(f"{job.endpoint}?token={token}")
     assert token not in rig.dump()
-    assert questions(rig) == 0
+    assert inquiry_count(rig) == 0
 
 
-def test_the_token_of_an_asker_that_died_expires_and_is_not_the_tasks_result(
+def test_the_token_of_a_caller_that_died_expires_and_is_not_the_tasks_result(
     net, build, monkeypatch
 ):
     rig = build(net=net)
@@ -52,10 +52,10 @@ def test_the_token_of_an_asker_that_died_expires_and_is_not_the_tasks_result(
     token = net.access_token(job.attempts[0].remote_id)
     with monkeypatch.context() as patch:
         patch.setattr(inquiries, "remove", lambda *_: None)
-        asking = rig.spawn(rig.client.address, job.id)
-        eventually(lambda: questions(rig))
+        caller = rig.spawn(rig.client.address, job.id)
+        eventually(lambda: inquiry_count(rig))
         assert rig.run(Duty.INQUIRIES) == "answered 1"
-        asking.result()
+        caller.result()
     assert token in rig.dump()
 
     rig.advance(11)
@@ -64,31 +64,31 @@ def test_the_token_of_an_asker_that_died_expires_and_is_not_the_tasks_result(
     assert token not in rig.dump()
 
 
-def test_a_question_whose_wake_up_was_lost_is_found_by_the_tick(rig):
-    asking = rig.spawn(rig.client.algorithms, "east")
+def test_an_inquiry_whose_wake_up_was_lost_is_found_by_the_tick(rig):
+    caller = rig.spawn(rig.client.algorithms, "east")
     eventually(lambda: rig.mailbox)
     rig.mailbox.clear()
 
     rig.advance(3)
     rig.step()
 
-    assert [each.reference for each in asking.result(30)] == ["algo-7f3a:V1"]
+    assert [each.reference for each in caller.result(30)] == ["algo-7f3a:V1"]
 
 
-def test_an_answer_that_comes_after_its_asker_left_is_not_stored(net, build):
+def test_an_answer_that_comes_after_its_caller_left_is_not_stored(net, build):
     rig = build(net=net)
     job = ready_notebook(rig)
     stall = net.faults.inject(Stall(), on="get")
-    asking = rig.spawn(rig.client.address, job.id, timeout=1)
-    eventually(lambda: questions(rig))
-    working = rig.spawn(rig.run, Duty.INQUIRIES)
+    caller = rig.spawn(rig.client.address, job.id, timeout=1)
+    eventually(lambda: inquiry_count(rig))
+    worker = rig.spawn(rig.run, Duty.INQUIRIES)
 
     with pytest.raises(WaitTimeout, match="net has not answered"):
-        asking.result()
+        caller.result()
     stall.release()
-    working.result()
+    worker.result()
 
-    assert questions(rig) == 0
+    assert inquiry_count(rig) == 0
 
 
 def test_only_a_ready_service_or_notebook_has_an_address(rig):
@@ -124,7 +124,7 @@ def test_listings_give_the_references_that_a_job_would_use(rig):
     assert [x.reference for x in rig.answer(rig.client.datasets, "east")] == ["ds-19c2:V3"]
 
 
-def test_a_listing_that_cannot_be_had_says_why(net, build):
+def test_a_listing_that_cannot_be_fetched_says_why(net, build):
     rig = build(net=net)
     with pytest.raises(Refused, match="net does not list its datasets"):
         rig.client.datasets("net")
@@ -141,7 +141,7 @@ def test_a_listing_that_cannot_be_had_says_why(net, build):
     rig.advance(30)
     with pytest.raises(Refused, match="no worker serves"):
         rig.client.images("net")
-    assert questions(rig) == 0
+    assert inquiry_count(rig) == 0
 
 
 def test_an_overview_has_a_fresh_balance_and_the_largest_size_of_each_card(east, build):
@@ -182,4 +182,4 @@ def test_an_overview_falls_back_on_what_is_stored(east, rig):
     assert unserved.problem == "no worker serves the queue pcm.platform.east"
     assert unanswered.platform.balance == unserved.platform.balance == 1000
     assert len(unserved.resources) == 5
-    assert questions(rig) == 0
+    assert inquiry_count(rig) == 0

@@ -1,4 +1,4 @@
-"""The ledger against sums that are worked out here, under any order of events."""
+"""Compares the ledger with independently computed sums, after random sequences of events."""
 
 import random
 from contextlib import suppress
@@ -24,8 +24,8 @@ class Crash(Exception):
     pass
 
 
-class World:
-    """Events reach jobs as workers' write-backs do, but in no sensible order."""
+class Simulation:
+    """Changes jobs through the same code as workers do, but in a random order."""
 
     def __init__(self, rig, seed):
         self.rig, self.random = rig, random.Random(seed)
@@ -33,7 +33,7 @@ class World:
         self.nodes, self.corrections = {}, Decimal(0)
         self.submit()
 
-    def happen(self):
+    def random_step(self):
         events = {self.submit: 2, self.place: 3, self.report: 10, self.wait: 4}
         events |= dict.fromkeys(
             (self.reprice, self.stop, self.abandon, self.correct, self.crash), 1
@@ -71,24 +71,24 @@ class World:
 
     def report(self):
         with changing(self.rig.context) as changes:
-            self._hear(changes)
+            self._apply_random_reports(changes)
 
     def crash(self):
         """A worker dies after writing the charges, and before its commit."""
         with suppress(Crash), changing(self.rig.context) as changes:
-            self._hear(changes)
+            self._apply_random_reports(changes)
             changes.save()
             raise Crash
 
     def _any_job(self):
         return self.random.choice(list(self.nodes))
 
-    def _hear(self, changes):
+    def _apply_random_reports(self, changes):
         lifecycles, pick = changes.open(self.nodes), self.random.choice
         live = [(lifecycles[job_id], x) for job_id in self.nodes for x in lifecycles[job_id].live()]
         for lifecycle, attempt in self.random.sample(live, min(len(live), 2)):
             state = pick(STATES)
-            sighting = Sighting(
+            status_report = Sighting(
                 id=attempt.remote_name,
                 name=attempt.remote_name,
                 kind=attempt.kind,
@@ -98,17 +98,17 @@ class World:
                 ended_at=pick((None, lifecycle.now)),
                 run_seconds=pick((None, (lifecycle.now - attempt.created_at).total_seconds() / 3)),
             )
-            lifecycle.update(status_updates.after_report(attempt, sighting, lifecycle.now))
+            lifecycle.update(status_updates.after_report(attempt, status_report, lifecycle.now))
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_ledgers_total_is_the_sum_over_ended_attempts(rig, seed):
-    world = World(rig, seed)
+    simulation = Simulation(rig, seed)
     for _ in range(100):
-        world.happen()
+        simulation.random_step()
 
-    expected, time, lines = Fraction(world.corrections), timedelta(0), []
-    for job_id, nodes in world.nodes.items():
+    expected, time, lines = Fraction(simulation.corrections), timedelta(0), []
+    for job_id, nodes in simulation.nodes.items():
         lines += rig.client.ledger(job_id)
         for attempt in (each for each in rig.attempts(job_id) if not each.active):
             hours = Fraction(attempt.run_time // timedelta(microseconds=1), 3600 * 10**6)

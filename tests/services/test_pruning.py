@@ -29,17 +29,17 @@ def test_old_events_and_logs_go_but_not_an_active_jobs_nor_the_ledger(sql_rig, e
     eventually(lambda: time.time() > east.job(remote_id).started_at + 1)
     east.finish(remote_id)
     rig.reach(ended, "succeeded")
-    history, kept = rig.client.events(ended), rig.client.events(active)
+    ended_events, kept = rig.client.events(ended), rig.client.events(active)
 
     rig.run_for(8 * DAY, pace=8 * DAY)
-    assert (count(rig, log_chunks), rig.client.events(ended)) == (1, history)
+    assert (count(rig, log_chunks), rig.client.events(ended)) == (1, ended_events)
 
     rig.run_for(23 * DAY, pace=23 * DAY)
     assert rig.client.events() == kept
     assert count(rig, ledger) == 1
     assert rig.answer(rig.client.logs, ended).text == "hello\n"
-    with pytest.raises(Refused, match=f"use the cursor {history[-1].id}"):
-        rig.client.events(after=history[0].id)
+    with pytest.raises(Refused, match=f"use the cursor {ended_events[-1].id}"):
+        rig.client.events(after=ended_events[0].id)
     new = rig.submit()
     assert [event.job_id for event in rig.client.events(after=0)] == [new]
 

@@ -37,7 +37,7 @@ def test_clicks_at_the_same_moment_make_one_copy(sql_rig):
     assert len(sql_rig.client.list()) == 2
 
 
-def test_a_job_has_one_active_copy_whichever_of_its_line_is_restarted(rig):
+def test_a_job_has_one_active_copy_whichever_job_in_its_chain_is_restarted(rig):
     first = stopped(rig)
     second = rig.client.stop(rig.client.restart(first).id).id
 

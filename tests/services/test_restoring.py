@@ -22,7 +22,7 @@ def rig(build, east, west):
 
 
 def back_up(rig):
-    """Copies a SQLite database. Returns a function that puts it back, as an operator would."""
+    """Back up the SQLite database. Return a function that restores it as an operator would."""
     file = rig.db.url.database
 
     def copy(source, target):
@@ -31,13 +31,13 @@ def back_up(rig):
 
     def restore():
         copy(f"{file}.backup", file)
-        resume(rig)
+        mark_restored_and_restart(rig)
 
     copy(file, f"{file}.backup")
     return restore
 
 
-def resume(rig):
+def mark_restored_and_restart(rig):
     rig.mailbox.clear()
     rig.client.mark_restored(by="root")
     rig.restart()
@@ -48,7 +48,7 @@ def recover(rig):
     rig.run_for(30, pace=10)
 
 
-def remote(*emulators):
+def remote_jobs(*emulators):
     return sorted((job.name, job.phase) for each in emulators for job in each.jobs())
 
 
@@ -88,12 +88,12 @@ def test_no_job_runs_twice_after_an_older_dump_is_restored(
     east.finish(ran.id)
     live_id(rig, dependant)
     newer, _ = rig.running(**on_east)
-    before, cursor = remote(east, west), rig.client.events()[-1].id
+    before, cursor = remote_jobs(east, west), rig.client.events()[-1].id
     assert len(before) == 10
 
     postgres.run("pg_restore", "--clean", "--single-transaction", "-d", postgres_url, input=dump)
     rig.context.db.close()
-    resume(rig)
+    mark_restored_and_restart(rig)
     assert [rig.state(each) for each in (unsent, queued, saved)] == [
         "submitting",
         "queued",
@@ -101,7 +101,7 @@ def test_no_job_runs_twice_after_an_older_dump_is_restored(
     ]
     recover(rig)
 
-    assert remote(east, west) == before
+    assert remote_jobs(east, west) == before
     assert {rig.state(x) for x in (steady, retried, unsent, queued, saved, dependant)} == {
         "running"
     }
@@ -110,8 +110,8 @@ def test_no_job_runs_twice_after_an_older_dump_is_restored(
     assert tries == [("east", "failed"), ("east", "failed"), ("west", "running")]
     assert f"'charge', '{rig.now:%Y-%m}', '{done}'" in rig.dump()
     assert [newer in each.remote_name for each in rig.platform("east").strays] == [True]
-    news = [event.type for event in rig.client.events(after=cursor)]
-    assert (news[0], news.count("recovered")) == ("restored", 1)
+    new_event_types = [event.type for event in rig.client.events(after=cursor)]
+    assert (new_event_types[0], new_event_types.count("recovered")) == ("restored", 1)
     rig.running()
 
 
@@ -120,7 +120,7 @@ def test_nothing_is_placed_or_sent_while_one_platform_is_unlisted(rig, east, wes
     rig.run(Duty.PLACE)
     queued = rig.submit(platforms=["east"])
     west.faults.outage = True
-    resume(rig)
+    mark_restored_and_restart(rig)
 
     rig.run_for(120, pace=20)
     for duty in (Duty.PLACE, *DUTIES.platform):
@@ -136,12 +136,14 @@ def test_nothing_is_placed_or_sent_while_one_platform_is_unlisted(rig, east, wes
     assert rig.state(queued) == rig.state(unsent) == "running"
 
 
-def test_skipping_a_platform_that_is_gone_leaves_what_was_bound_for_it_in_doubt(rig, east, west):
-    bound = rig.submit(strategy="ordered", platforms=["west", "east"])
+def test_skipping_a_platform_that_is_gone_leaves_its_unsent_attempts_outcome_unknown(
+    rig, east, west
+):
+    for_west = rig.submit(strategy="ordered", platforms=["west", "east"])
     rig.run(Duty.PLACE)
     other = rig.submit(platforms=["east"])
     restore = back_up(rig)
-    live_id(rig, bound)
+    live_id(rig, for_west)
     west.faults.outage = True
     restore()
 
@@ -150,9 +152,9 @@ def test_skipping_a_platform_that_is_gone_leaves_what_was_bound_for_it_in_doubt(
     rig.client.skip_survey("west")
     recover(rig)
 
-    assert (rig.state(bound), rig.state(other), len(east.jobs())) == ("submitting", "running", 1)
+    assert (rig.state(for_west), rig.state(other), len(east.jobs())) == ("submitting", "running", 1)
     west.faults.outage = False
-    rig.reach(bound, "running", pace=5)
+    rig.reach(for_west, "running", pace=5)
     assert len(west.jobs()) == 1
     with pytest.raises(Refused, match="no recovery is under way"):
         rig.client.skip_survey("west")
@@ -166,7 +168,7 @@ def test_an_ended_attempt_is_found_after_many_refusals(
         monkeypatch.setattr(OctopusAdapter, "history", Adapter.history)
     job_id = rig.submit()
     west.add_job(names.remote_name(rig.context.installation, job_id, 0, number), "succeeded")
-    resume(rig)
+    mark_restored_and_restart(rig)
     recover(rig)
 
     assert [(x.platform, x.number) for x in rig.attempts(job_id)] == [("west", number)]
@@ -214,7 +216,7 @@ def test_a_job_whose_release_was_lost_is_not_retried_without_its_data(rig, east)
 
 
 @pytest.mark.parametrize("listed_first", [False, True])
-def test_a_stop_during_the_hold_reaches_attempts_that_the_backup_lacks(
+def test_a_stop_while_suspended_reaches_attempts_that_the_backup_lacks(
     rig, east, west, listed_first
 ):
     known, _ = rig.running(platforms=["east"])
@@ -245,9 +247,9 @@ def test_a_job_accepted_after_the_backup_is_reported_even_if_it_has_ended(rig, e
     assert "has ended as succeeded" in event.message
 
 
-def test_a_platform_that_forgets_needs_an_operators_word(rig, east):
+def test_a_platform_that_forgets_must_be_skipped_by_an_operator(rig, east):
     job_id = rig.submit(platforms=["east"])
-    resume(rig)
+    mark_restored_and_restart(rig)
     adapter, memory = rig.adapter("east"), {"forgets_after": timedelta(seconds=10)}
     adapter.abilities = adapter.abilities.model_copy(update=memory)
     rig.run_for(100, pace=20)
@@ -293,12 +295,12 @@ def test_what_an_adopted_attempt_has_run_so_far_counts_against_budgets(rig, cloc
     restore()
     recover(rig)
 
-    # Three hours at 2 an hour, and the minutes that the recovery took.
+    # The job ran for three hours at 2 an hour, plus the minutes that the recovery took.
     assert 6 <= rig.client.account(user="alice").spent < 6.5
 
 
-def test_a_plan_tells_of_the_hold(rig):
-    resume(rig)
+def test_a_plan_says_that_work_is_suspended(rig):
+    mark_restored_and_restart(rig)
 
     plan = rig.client.plan(JOB)
 

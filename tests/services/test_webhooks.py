@@ -17,12 +17,12 @@ def receiver():
         yield server
 
 
-def hook(rig, receiver, **settings):
+def configure_webhook(rig, receiver, **settings):
     rig.restart(webhooks={"orders": receiver.settings(**settings)})
 
 
 def test_each_event_arrives_signed_in_order_with_its_job(sql_rig, east, receiver):
-    hook(sql_rig, receiver)
+    configure_webhook(sql_rig, receiver)
     job_id, remote_id = sql_rig.running(name="训练")
     east.finish(remote_id)
     job = sql_rig.reach(job_id, "succeeded")
@@ -36,21 +36,21 @@ def test_each_event_arrives_signed_in_order_with_its_job(sql_rig, east, receiver
     assert SECRET.removeprefix("whsec_") not in sql_rig.dump()
 
 
-def test_a_producer_with_no_file_is_heard_even_before_any_worker_has_run(build, east, receiver):
+def test_a_producer_with_no_config_has_events_sent_from_before_any_worker(build, east, receiver):
     rig = build(east=east, started=False)
     with Client(database_url=rig.config.database_url) as producer:
         job_id = producer.submit(JOB | {"hold": True}).id
 
-    hook(rig, receiver)
+    configure_webhook(rig, receiver)
     rig.step()
 
     assert receiver.states(job_id) == ["saved"]
 
 
-def test_a_new_webhook_gets_no_history_and_only_the_types_it_asks_for(rig, receiver):
+def test_a_new_webhook_gets_no_old_events_and_only_the_types_it_asks_for(rig, receiver):
     rig.running()
     rig.run_for(12, pace=6)
-    hook(rig, receiver, events=["Accepted"])
+    configure_webhook(rig, receiver, events=["Accepted"])
     job_id, _ = rig.running()
     rig.step()
 
@@ -59,8 +59,8 @@ def test_a_new_webhook_gets_no_history_and_only_the_types_it_asks_for(rig, recei
     ]
 
 
-def test_a_refused_delivery_backs_off_and_holds_only_its_own_job(sql_rig, receiver):
-    hook(sql_rig, receiver)
+def test_a_refused_delivery_backs_off_and_delays_only_its_own_job(sql_rig, receiver):
+    configure_webhook(sql_rig, receiver)
     stuck, other = sql_rig.submit(hold=True), sql_rig.submit(hold=True)
     receiver.answer = lambda got: reply(b"", 500 if stuck.encode() in got.body else 204)
     sql_rig.client.stop_many([stuck, other])
@@ -69,7 +69,7 @@ def test_a_refused_delivery_backs_off_and_holds_only_its_own_job(sql_rig, receiv
 
     assert receiver.states(other) == ["saved", "stopped"]
     tried = receiver.states(stuck)
-    # Pauses of 1, 2, 4, 8 and 16 seconds, each less by up to half.
+    # The pauses are 1, 2, 4, 8 and 16 seconds, each shortened by up to half at random.
     assert set(tried) == {"saved"}
     assert 4 <= len(tried) <= 7
     assert [x.problem for x in sql_rig.client.deliveries(state="pending")] == ["HTTP 500", None]
@@ -99,7 +99,7 @@ def test_a_hanging_receiver_delays_neither_jobs_nor_another_receiver(rig, receiv
 
 def test_two_workers_deliver_each_event_once(build, postgres_url, east, receiver):
     rig = build(postgres_url, east=east)
-    hook(rig, receiver)
+    configure_webhook(rig, receiver)
     rig.add_worker()
     ids = [job.id for job in rig.client.submit_many([JOB | {"hold": True}] * 30)]
     rig.client.stop_many(ids)
@@ -113,7 +113,7 @@ def test_two_workers_deliver_each_event_once(build, postgres_url, east, receiver
 
 
 def test_a_dead_receiver_is_not_tried_with_its_whole_backlog(rig, receiver):
-    hook(rig, receiver)
+    configure_webhook(rig, receiver)
     receiver.say(503)
     rig.client.submit_many([JOB | {"hold": True}] * 60)
     rig.run_for(10)
@@ -127,7 +127,7 @@ def test_a_dead_receiver_is_not_tried_with_its_whole_backlog(rig, receiver):
 
 
 def test_retry_after_is_honoured(rig, receiver):
-    hook(rig, receiver)
+    configure_webhook(rig, receiver)
     receiver.say(429, {"Retry-After": "120"})
     rig.submit(hold=True)
     rig.run_for(100, pace=25)
@@ -137,7 +137,7 @@ def test_retry_after_is_honoured(rig, receiver):
 
 
 def test_what_was_given_up_can_be_sent_again_unchanged(sql_rig, receiver):
-    hook(sql_rig, receiver, give_up_after="1m")
+    configure_webhook(sql_rig, receiver, give_up_after="1m")
     receiver.say(302, {"Location": f"{receiver.url}/elsewhere"})
     sql_rig.submit(hold=True)
     sql_rig.run_for(300, pace=100)
@@ -155,10 +155,10 @@ def test_what_was_given_up_can_be_sent_again_unchanged(sql_rig, receiver):
         sql_rig.client.resend_deliveries([99])
 
 
-def test_a_secret_file_is_read_at_each_use_and_may_hold_two(rig, receiver):
+def test_a_secret_file_is_read_at_each_use_and_may_contain_two(rig, receiver):
     file, new = rig.config_file.with_name("secret"), base64.b64encode(b"n" * 24).decode()
     file.write_text("hunter2")
-    hook(rig, receiver, secret=None, secret_file="secret")
+    configure_webhook(rig, receiver, secret=None, secret_file="secret")
     rig.submit(hold=True)
     rig.step()
     assert "must be whsec_" in rig.client.webhooks()[0].problem
@@ -171,7 +171,7 @@ def test_a_secret_file_is_read_at_each_use_and_may_hold_two(rig, receiver):
 
 
 def test_a_removed_webhook_keeps_its_deliveries_until_it_is_forgotten(rig, receiver):
-    hook(rig, receiver)
+    configure_webhook(rig, receiver)
     receiver.say(500)
     rig.submit(hold=True)
     rig.step()
@@ -206,4 +206,4 @@ def test_with_no_webhook_no_statement_touches_the_outbox(rig, east):
 )
 def test_a_bad_setting_is_refused(build, receiver, settings, words):
     with pytest.raises(InvalidInput, match=words):
-        hook(build(), receiver, **settings)
+        configure_webhook(build(), receiver, **settings)

@@ -89,11 +89,12 @@ def test_racing_submits_of_one_key_make_one_job(sql_rig):
 def test_batches_with_the_same_keys_in_opposite_orders_do_not_deadlock(build, east, postgres_url):
     rig = build(postgres_url, east=east)
     with rig.db.write() as tx:
-        # Slow inserts, so that each batch is sure to be under way when the other begins.
+        # Make inserts slow, so that each batch is sure to be under way when the other begins.
         tx.connection.exec_driver_sql(
-            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
+            "CREATE FUNCTION slow_insert() RETURNS trigger LANGUAGE plpgsql"
             " AS 'BEGIN PERFORM pg_sleep(0.15); RETURN NEW; END';"
-            "CREATE TRIGGER dawdle BEFORE INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION dawdle()"
+            "CREATE TRIGGER slow_insert BEFORE INSERT ON jobs"
+            " FOR EACH ROW EXECUTE FUNCTION slow_insert()"
         )
     batch = [JOB | {"key": "a"}, JOB | {"key": "b"}]
 
@@ -118,27 +119,30 @@ def test_a_worker_that_starts_does_not_deadlock_with_a_polling_pass(build, east,
     assert polling.result() == "polled 1"
 
 
-def test_a_wake_up_does_not_wait_for_a_row_that_a_worker_holds(build, east, west, postgres_url):
+def test_a_wake_up_does_not_wait_for_a_row_that_a_worker_locked(build, east, west, postgres_url):
     rig = build(postgres_url, east=east, west=west)
-    held, free = WakeUp(Duty.SYNC, "east"), WakeUp(Duty.POLL, "west")
+    locked, free = WakeUp(Duty.SYNC, "east"), WakeUp(Duty.POLL, "west")
 
-    with rig.db.write() as frozen:
-        duties.schedule(frozen, held, frozen.now)
-        rig.spawn(rig.context.wake, [held, free]).result(timeout=60)
+    with rig.db.write() as blocker:
+        duties.schedule(blocker, locked, blocker.now)
+        rig.spawn(rig.context.wake, [locked, free]).result(timeout=60)
         assert set(rig.mailbox) == {free}
 
-    rig.context.wake([held, free])
-    assert list(rig.mailbox) == [free, held]
+    rig.context.wake([locked, free])
+    assert list(rig.mailbox) == [free, locked]
 
 
 @contextmanager
-def overtaken(database, number, rival):
-    """Do `rival` after this thread's statement of that number. Yields a list of its results."""
+def interleaved(database, number, other_work):
+    """Call `other_work` right after this thread's statement number `number`.
+
+    Yield a list that gets its result, and that stays empty if fewer statements are run.
+    """
     numbers, thread, done = count(1), threading.get_ident(), []
 
     def after_statement(*_):
         if threading.get_ident() == thread and next(numbers) == number:
-            done.append(rival())
+            done.append(other_work())
 
     sa.event.listen(database._writes, "after_cursor_execute", after_statement)
     try:
@@ -159,7 +163,7 @@ def test_a_first_sync_at_any_moment_fails_no_job(build, east, postgres_url, duri
             duties.schedule_by(tx, WakeUp(Duty.SYNC, "east"), tx.now)
         waiting = rig.submit() if during == "place" else None
 
-        with overtaken(rig.db, number, lambda: rig.spawn(rig.run, Duty.SYNC).result(60)) as done:
+        with interleaved(rig.db, number, lambda: rig.spawn(rig.run, Duty.SYNC).result(60)) as done:
             job_id = waiting or rig.submit()
             if waiting:
                 placing.place_due(rig.context)
@@ -171,7 +175,7 @@ def test_a_first_sync_at_any_moment_fails_no_job(build, east, postgres_url, duri
     assert number > 5
 
 
-def test_a_rejection_during_a_pass_is_not_held_against_the_jobs_behind(
+def test_a_rejection_during_a_pass_does_not_count_against_the_jobs_behind(
     build, east, postgres_url, monkeypatch
 ):
     rig = build(postgres_url, east=(east, {"max_active": 1}))
@@ -219,8 +223,8 @@ def test_a_tick_that_waits_for_a_lock_does_not_stop_the_next_from_waking_a_queue
     rig = build(postgres_url, east=east)
     job_id, _ = rig.running(max_runtime="1m")
     rig.advance(61)
-    with psycopg.connect(postgres_url) as frozen:
-        frozen.execute("SELECT 1 FROM jobs FOR UPDATE")
+    with psycopg.connect(postgres_url) as blocker:
+        blocker.execute("SELECT 1 FROM jobs FOR UPDATE")
         waiting = rig.spawn(rig.run, Duty.TICK)
         eventually(rig.workers[0].context.enforcing.locked)
         rig.mailbox.clear()
