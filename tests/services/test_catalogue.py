@@ -285,7 +285,7 @@ def test_a_spec_added_by_hand_is_checked(rig):
         ({"cpu": 1, "price": -1}, "price: .*negative"),
         ({"cpu": 1, "kinds": ["trian"]}, "did you mean train"),
         ({"cards": 2}, "card: name the card"),
-        ({"card": "A100", "cards": 0}, "cards: 0 contradicts"),
+        ({"card": "A100", "cards": 0}, "cards: cannot be 0 when card or accelerator names a card"),
         ({"card": "A100", "cards": -1}, "cards: must be at least 0"),
         ({"card": "A100", "accelerator": "NPU"}, "is GPU, not NPU"),
         ({"accelerator": "TPU"}, "accelerator: expected one of"),
