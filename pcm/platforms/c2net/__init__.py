@@ -1,1 +1,8 @@
-"""C2Net, which schedules jobs across AI centres."""
+"""The adapter for C2Net, which schedules jobs across AI centres.
+
+- `adapter.py` implements the adapter contract, and `settings.py` defines the settings.
+- `api.py` logs in, makes the calls and reads logs.
+- `creation.py` builds the request for a new job, and `images.py` checks and lists images.
+- `jobs.py` reads a job's status, and `listing.py` finds jobs in the list.
+- `specs.py` builds the spec list, and `centres.py` reads each centre's load.
+"""

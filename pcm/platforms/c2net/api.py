@@ -1,4 +1,4 @@
-"""C2Net's login, its flat replies and its log route."""
+"""Logs in to C2Net, makes calls and reads logs. An error comes as fields of the reply itself."""
 
 from collections.abc import Mapping
 from typing import Annotated
@@ -18,7 +18,7 @@ TOKEN_EXPIRED = 1005
 _LONGEST_ERROR_BYTES = 4096
 
 
-class _Verdict(Record):
+class _ErrorFields(Record):
     error_code: int | None = None
     error_msg: Maybe[str] = None
 
@@ -35,27 +35,35 @@ class Api:
         self.clean = self._http.redactor.clean
 
     def get(self, route: str, shape: type[Shape], query: Mapping[str, str | int]) -> Shape:
-        """Read something that concerns no one job, so that a refusal is the platform's trouble."""
+        """Read something that is not about one job. An error code is raised as `Unreachable`."""
         try:
             return self.call(Request("GET", BASE + route, query=query), shape)
-        except CodedError as refusal:
-            raise Unreachable(f"GET {route}: {refusal}") from None
+        except CodedError as error:
+            raise Unreachable(f"GET {route}: {error}") from None
 
     def call(self, request: Request, shape: type[Shape]) -> Shape:
+        """Send a request with the token, and parse the reply. An error code raises `CodedError`."""
+
         def send(token: str) -> Shape:
             reply = self._http.send(request.with_bearer(token))
-            self._check(reply)
+            self._raise_if_failed(reply)
             return reply.parse(shape)
 
         return self._login.call(send)
 
     def log(self, route: str, offset: int) -> bytes:
-        """The log from `offset`. An error can come in its place, with HTTP 200."""
+        """Return a page of the log from `offset`.
+
+        C2Net may send an error in place of the log, under HTTP 200. An error can be recognised only
+        from the start of the body, so a small offset is read from the start.
+        """
 
         def read(token: str) -> bytes:
             if offset <= _LONGEST_ERROR_BYTES:
                 return self._log_part(route, token, Part(0, offset + LOG_PAGE_BYTES))[offset:]
-            # With one byte of overlap, a body too short to be this log comes back empty.
+            # The request overlaps by one byte what has been read, so a real log never comes back
+            # empty. An empty reply means a body too short to be this log, so its start is read to
+            # find the error.
             data = self._log_part(route, token, Part(offset - 1, 1 + LOG_PAGE_BYTES))
             if not data:
                 self._log_part(route, token, Part(0, _LONGEST_ERROR_BYTES))
@@ -72,7 +80,7 @@ class Api:
         if reply.status == 416:
             return b""
         if reply.status not in (200, 206) or not part.offset:
-            self._raise_for(_verdict_in(reply.body))
+            self._raise_if_error_code(_error_fields_in(reply.body))
         if reply.status not in (200, 206):
             raise reply.garbled(f"HTTP {reply.status}")
         return reply.body
@@ -80,34 +88,35 @@ class Api:
     def _log_in(self, password: str) -> str:
         body = {"username": self._username, "password": password}
         reply = self._http.send(Request("POST", f"{BASE}token", json=body, secrets=(password,)))
-        verdict = _verdict_in(reply.body)
-        # The code for a wrong password is not known, and retrying one could lock the account.
-        if verdict.error_code or reply.status in (401, 403):
-            words = self._words(verdict) if verdict.error_code else f"HTTP {reply.status}"
-            raise BadCredentials(f"cannot log in as {self._username}: {words}")
-        self._check(reply)
+        fields = _error_fields_in(reply.body)
+        # C2Net's code for a wrong password is not known, and retrying one could lock the account.
+        # So every error code on login counts as bad credentials.
+        if fields.error_code or reply.status in (401, 403):
+            message = self._error_message(fields) if fields.error_code else f"HTTP {reply.status}"
+            raise BadCredentials(f"cannot log in as {self._username}: {message}")
+        self._raise_if_failed(reply)
         return reply.parse(_Token).token
 
-    def _check(self, reply: Reply) -> None:
+    def _raise_if_failed(self, reply: Reply) -> None:
         if reply.status == 200:
-            return self._raise_for(reply.parse(_Verdict))
-        self._raise_for(_verdict_in(reply.body))
+            return self._raise_if_error_code(reply.parse(_ErrorFields))
+        self._raise_if_error_code(_error_fields_in(reply.body))
         hint = "; check the url" if reply.status in (404, 405) else ""
         raise reply.garbled(f"HTTP {reply.status}{hint}")
 
-    def _raise_for(self, verdict: _Verdict) -> None:
-        if verdict.error_code == TOKEN_EXPIRED:
-            raise TokenExpired(self._words(verdict))
-        if verdict.error_code:
-            raise CodedError(self._words(verdict), verdict.error_code)
+    def _raise_if_error_code(self, fields: _ErrorFields) -> None:
+        if fields.error_code == TOKEN_EXPIRED:
+            raise TokenExpired(self._error_message(fields))
+        if fields.error_code:
+            raise CodedError(self._error_message(fields), fields.error_code)
 
-    def _words(self, verdict: _Verdict) -> str:
-        return f"{self.clean(verdict.error_msg or 'refused')} (C2Net error {verdict.error_code})"
+    def _error_message(self, fields: _ErrorFields) -> str:
+        return f"{self.clean(fields.error_msg or 'refused')} (C2Net error {fields.error_code})"
 
 
-def _verdict_in(body: bytes) -> _Verdict:
-    """The error in a body that may as well be a log or a proxy's page."""
+def _error_fields_in(body: bytes) -> _ErrorFields:
+    """Return the error fields of a body. They are empty if it is a log or a proxy's page."""
     try:
-        return _Verdict.model_validate_json(body[:_LONGEST_ERROR_BYTES])
+        return _ErrorFields.model_validate_json(body[:_LONGEST_ERROR_BYTES])
     except ValidationError:
-        return _Verdict()
+        return _ErrorFields()

@@ -1,4 +1,4 @@
-"""How busy each centre is."""
+"""Reads the load of each centre."""
 
 from typing import Any
 
@@ -34,17 +34,19 @@ def load(api: Api) -> list[Load]:
         entries = api.get("sharescreen/aicenter", _CentresReply, query).ai_center_infos
         centres += filter(None, (read(_Centre, entry) for entry in entries))
         if len(entries) < PAGE_SIZE:
-            return [_load(centre, each) for centre in centres for each in centre.resource or ()]
+            return [
+                _resource_load(centre, each) for centre in centres for each in centre.resource or ()
+            ]
     raise Unreachable(f"the list of centres goes on past {MAX_PAGES} pages")
 
 
-def _load(centre: _Centre, resource: _Resource) -> Load:
-    capacity, used = _amount(resource.capacity), _amount(resource.allocated)
+def _resource_load(centre: _Centre, resource: _Resource) -> Load:
+    capacity, used = _parse_amount(resource.capacity), _parse_amount(resource.allocated)
     return Load(centre=centre.id, resource=resource.name, capacity=capacity, used=used)
 
 
-def _amount(text: str | None) -> float | None:
-    """A count such as `512` or `500m`, or a size such as `2Ti` in bytes."""
+def _parse_amount(text: str | None) -> float | None:
+    """Parse a count such as `512` or `500m`, or a size such as `2Ti`. Return None if neither."""
     try:
         return quantities.parse_cores(text or "")
     except ValueError:

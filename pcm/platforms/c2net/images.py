@@ -1,4 +1,4 @@
-"""Images by id, each of which exists only at some centres and pools."""
+"""Lists C2Net's images, and checks that a pool has the image that a job names by id."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,11 +13,13 @@ from pcm.platforms.contract import Asset
 from pcm.platforms.errors import Rejected
 from pcm.platforms.lenient import Identifier, Many, Maybe, Record, read
 
-_LISTS = ("image", "listUserImage")
+_LIST_ROUTES = ("image", "listUserImage")
 _TRAINING, _NOTEBOOK = "TrainJob", "Notebook"
 
 
-class _Copy(Record):
+class _ImageCopy(Record):
+    """A centre that has an image, perhaps only in some pools or for one card."""
+
     ai_center_id: str
     acc_device_model: str | None = None
     pool_ids: Many[str] = Field(default_factory=list)
@@ -39,21 +41,24 @@ class _Copy(Record):
 class _Image(Record):
     id: Identifier
     name: Maybe[str] = None
-    ai_center_images: Many[_Copy] = Field(default_factory=list)
+    ai_center_images: Many[_ImageCopy] = Field(default_factory=list)
 
 
 class _ImagesReply(Record):
     images: Many[Any]
 
 
-def listed(api: Api) -> list[Asset]:
-    images = (image for use in (_TRAINING, _NOTEBOOK) for image in _images(api, use))
+def list_images(api: Api) -> list[Asset]:
+    images = (image for train_type in (_TRAINING, _NOTEBOOK) for image in _images(api, train_type))
     return list({image.id: Asset(image.id, image.name or image.id) for image in images}.values())
 
 
-def require(api: Api, image_id: str, kind: Kind, offer: Offer) -> None:
-    """C2Net accepts a job at a pool that lacks its image, and leaves it queued for good."""
-    elsewhere: list[_Copy] = []
+def require_at_pool(api: Api, image_id: str, kind: Kind, offer: Offer) -> None:
+    """Raise `Rejected` unless the offer's centre and pool have the image.
+
+    C2Net accepts a job at a pool that lacks its image, and then leaves it queued for ever.
+    """
+    elsewhere: list[_ImageCopy] = []
     for image in _images(api, _NOTEBOOK if kind.has_endpoint else _TRAINING):
         if image.id == image_id:
             if any(copy.serves(offer) for copy in image.ai_center_images):
@@ -66,7 +71,7 @@ def require(api: Api, image_id: str, kind: Kind, offer: Offer) -> None:
     raise Rejected(api.clean(f"image {image_id} is not at {here} for this spec, only at {places}"))
 
 
-def _images(api: Api, use: str) -> Iterator[_Image]:
-    for route in _LISTS:
-        reply = api.get(route, _ImagesReply, {"processorType": "", "trainType": use})
+def _images(api: Api, train_type: str) -> Iterator[_Image]:
+    for route in _LIST_ROUTES:
+        reply = api.get(route, _ImagesReply, {"processorType": "", "trainType": train_type})
         yield from filter(None, (read(_Image, entry) for entry in reply.images))

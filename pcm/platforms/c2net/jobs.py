@@ -1,4 +1,4 @@
-"""Jobs as C2Net reports them."""
+"""Defines C2Net's replies about jobs, and reads a job's status from them."""
 
 import re
 from typing import Any
@@ -36,15 +36,22 @@ class Task(Record):
 
     @property
     def kind(self) -> Kind:
-        """No key names the kind, but the requests that PCM sends for each differ."""
+        """The kind of job.
+
+        C2Net does not report it, so it is inferred from the fields that PCM sent.
+        """
         if not self.auto_stop_duration:
             return Kind.TRAIN
         return Kind.SERVICE if self.command or self.boot_file else Kind.NOTEBOOK
 
     def footprint(self) -> Footprint:
-        """Several centres are those where it was allowed to run, and not where it did."""
-        only = self.centres[0] if self.centres and len(self.centres) == 1 else ""
-        centre, _, pool = only.partition("+")
+        """Return the job's spec, centre and pool.
+
+        If the record lists several centres, they are where the job was allowed to run and not where
+        it ran, so the centre is left unknown.
+        """
+        only_centre = self.centres[0] if self.centres and len(self.centres) == 1 else ""
+        centre, _, pool = only_centre.partition("+")
         return Footprint(
             source_id=self.resource_spec_id or None,
             centre=centre or None,
@@ -52,7 +59,7 @@ class Task(Record):
         )
 
     def service_address(self) -> str | None:
-        return _public(next(iter(self.self_domains or ()), None) or self.url)
+        return _without_credentials(next(iter(self.self_domains or ()), None) or self.url)
 
     def without_tokens(self, text: str) -> str:
         for token in sorted(filter(None, (self.token, self.ptoken)), key=len, reverse=True):
@@ -60,6 +67,7 @@ class Task(Record):
         return text
 
     def notebook_query(self) -> str | None:
+        """Return the query string that opens the notebook, or None if it has no token."""
         tokens = {"token": self.token, "ptoken": self.ptoken}
         return urlencode({key: token for key, token in tokens.items() if token}) or None
 
@@ -91,18 +99,18 @@ class Job(Record):
     def sighting(self, kind: Kind | None = None) -> Sighting:
         state, kind = self.state, kind or self.task.kind
         detail = self.detailed_status or ""
-        explains = state is AttemptState.PENDING and detail.lower() not in ("", "pending")
+        is_informative = state is AttemptState.PENDING and detail.lower() not in ("", "pending")
         return Sighting(
             id=self.id,
             name=self.name,
             kind=kind,
             state=state,
             word=self.status or None,
-            message=detail[:100] if explains and detail.isprintable() else None,
+            message=detail[:100] if is_informative and detail.isprintable() else None,
             started_at=moment(self.started_at),
             ended_at=moment(self.completed_at) if state and state.final else None,
             run_seconds=self.run_sec,
-            endpoint=_public(self.task.url) if kind is Kind.NOTEBOOK else None,
+            endpoint=_without_credentials(self.task.url) if kind is Kind.NOTEBOOK else None,
         )
 
 
@@ -140,11 +148,11 @@ class EventsReply(Record):
     def pull_failure(self) -> str | None:
         events = self.job_events or self.notebook_events or ()
         lines = (": ".join(filter(None, (event.reason, event.message))) for event in events)
-        return next((line for line in lines if any(w in line for w in _PULL_FAILURES)), None)
+        return next((line for line in lines if any(text in line for text in _PULL_FAILURES)), None)
 
 
-def _public(address: str | None) -> str | None:
-    """An address without the parts that could hold a token."""
+def _without_credentials(address: str | None) -> str | None:
+    """Return the address without its user, query and fragment, which could contain a token."""
     bare = re.split(r"[?#]", address or "", maxsplit=1)[0]
     bare = re.sub(r"^([^/]*//)?[^/]*@", r"\1", bare[:2000])
     return bare if bare and bare.isprintable() else None

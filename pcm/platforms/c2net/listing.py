@@ -1,4 +1,4 @@
-"""The one list of jobs of every kind, by ids or by name. Its order is not known."""
+"""Finds jobs by id or by name in C2Net's one list of all kinds, whose order is not known."""
 
 from collections.abc import Iterator, Sequence
 from math import ceil
@@ -19,10 +19,10 @@ class JobList:
         self._api = api
         self._prefix = prefix
         self._ids_per_call = ids_per_call
-        self.census = Census(prefix, self._ours, self._look_up)
+        self.census = Census(prefix, self._pages_under_prefix, self._refresh)
 
     def by_ids(self, ids: Sequence[str]) -> Iterator[Job]:
-        """Those that the server shows. Leaving one out says nothing about it."""
+        """Yield those of these jobs that the server lists. One that it omits may still exist."""
         for start in range(0, len(ids), self._ids_per_call):
             batch = ids[start : start + self._ids_per_call]
             reply = self._api.get("trainjob", ListReply, {"ids": ",".join(batch)})
@@ -33,7 +33,12 @@ class JobList:
         pages = job_lists.walk(lambda number, _: self._page(name, number, kind))
         return job_lists.named(name, list(pages))
 
-    def _ours(self, whole: bool) -> Iterator[Page]:
+    def _pages_under_prefix(self, whole: bool) -> Iterator[Page]:
+        """Yield the pages of this installation's jobs.
+
+        Unless the whole list is wanted, the newest jobs should come first. So if the first page
+        turns out to be oldest first, the pages are read from the last one back.
+        """
         pages = job_lists.walk(lambda number, _: self._page(self._prefix, number))
         first = next(pages)
         times = [row.created or 0 for row in first.rows]
@@ -46,9 +51,10 @@ class JobList:
         yield from (self._page(self._prefix, number) for number in range(last, 1, -1))
         yield first
 
-    def _look_up(self, jobs: Sequence[Sighting]) -> list[Sighting]:
+    def _refresh(self, jobs: Sequence[Sighting]) -> list[Sighting]:
+        """Return the current status of those of these jobs that can still be found."""
         seen = {job.id: job.sighting() for job in self.by_ids([job.id for job in jobs])}
-        # The list by ids may leave out services, and the search does not.
+        # The list by ids may leave out services, so any missing job is searched for by name.
         for name in {job.name for job in jobs if job.id not in seen}:
             seen.update((job.id, job) for job in self.named(name))
         return list(seen.values())

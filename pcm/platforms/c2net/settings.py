@@ -1,4 +1,4 @@
-"""The settings of `type: c2net`."""
+"""Defines the settings of `type: c2net`."""
 
 from typing import Annotated, Literal, Self
 
@@ -37,7 +37,7 @@ class C2NetSettings(HttpSettings):
         return C2NetAdapter(self, site)
 
     @model_validator(mode="after")
-    def _codes_have_one_meaning(self) -> Self:
+    def _check_codes_are_distinct(self) -> Self:
         if both := self.rejected_codes & self.no_capacity_codes:
             raise ValueError(f"{min(both)} is in both rejected_codes and no_capacity_codes")
         return self

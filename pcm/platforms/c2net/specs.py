@@ -1,4 +1,4 @@
-"""Reads resource specs as offers, one for each centre and pool."""
+"""Builds the spec list, with one offer for each centre and pool that has a resource spec."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -45,27 +45,27 @@ class _Spec(Record):
     centers: Many[_Centre] = Field(default_factory=list)
 
 
-def read_feed(entries: Sequence[Any]) -> Feed:
+def read_spec_list(entries: Sequence[Any]) -> Feed:
     offers: dict[OfferKey, Offer] = {}
     set_aside = []
     for position, entry in enumerate(entries, start=1):
         label = isinstance(entry, dict) and entry.get("id")
-        which = f"spec {label!r:.60}" if label else f"entry {position}"
+        subject = f"spec {label!r:.60}" if label else f"entry {position}"
         try:
             found = {offer.key: offer for offer in _offers(_Spec.model_validate(entry))}
             if any(offers.get(key, offer) != offer for key, offer in found.items()):
                 raise ValueError("another spec has the same id")
             offers |= found
         except ValidationError as error:
-            where = ".".join(map(str, error.errors()[0]["loc"])) or "content"
-            set_aside.append(f"{which}: it has no valid {where}")
+            field = ".".join(map(str, error.errors()[0]["loc"])) or "content"
+            set_aside.append(f"{subject}: it has no valid {field}")
         except ValueError as error:
-            set_aside.append(f"{which}: {error!s:.200}")
+            set_aside.append(f"{subject}: {error!s:.200}")
     return Feed(tuple(offers.values()), tuple(set_aside))
 
 
 def _offers(spec: _Spec) -> Iterator[Offer]:
-    offer = _sized(spec)
+    offer = _base_offer(spec)
     for centre in spec.centers:
         if not centre.pools:
             yield replace(offer, centre=centre.id)
@@ -74,12 +74,13 @@ def _offers(spec: _Spec) -> Iterator[Offer]:
             yield replace(offer, centre=centre.id, queue=pool.id, internet=internet)
 
 
-def _sized(spec: _Spec) -> Offer:
+def _base_offer(spec: _Spec) -> Offer:
+    """Return an offer with the spec's size, but with no centre or pool yet."""
     size = spec.spec_info
     _, _, kind = size.acc_device_kind.partition("/")
     if not kind:
         raise ValueError(f"{size.acc_device_kind!r} is not a device kind such as nvidia.com/gpu")
-    plain = Offer(
+    cpu_offer = Offer(
         source_id=spec.id,
         kinds=frozenset(Kind),
         accelerator=cards.CPU,
@@ -89,12 +90,13 @@ def _sized(spec: _Spec) -> Offer:
     )
     accelerator = cards.identify_accelerator(kind)
     if accelerator == cards.CPU or not size.acc_device_num:
-        return plain
+        return cpu_offer
     card = cards.identify_card(size.acc_device_model or "")
-    # A card sold as 40G holds 40 GiB, and a job that asks for an A100-40G must fit it.
+    # C2Net writes 40G for a card that has 40 GiB. It is read as GiB, so that a job which asks for
+    # an A100-40G fits the card.
     card_memory = re.sub(r"(?<=[0-9])G$", "Gi", size.acc_device_memory or "")
     return replace(
-        plain,
+        cpu_offer,
         accelerator=accelerator,
         card=card.name or None,
         cards=size.acc_device_num,

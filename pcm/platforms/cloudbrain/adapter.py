@@ -1,4 +1,4 @@
-"""The CloudBrain One adapter."""
+"""Implements the adapter contract for CloudBrain One."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.cloudbrain import inventory, notebooks, tasks
+from pcm.platforms.cloudbrain import creation, inventory, notebooks
 from pcm.platforms.cloudbrain.api import BASE, Api
 from pcm.platforms.cloudbrain.jobs import CreateReply, Job
 from pcm.platforms.cloudbrain.listing import JobList
@@ -39,29 +39,30 @@ _JOB = BASE + "v1/jobs/{}"
 
 
 class CloudBrainAdapter(Adapter):
-    abilities = tasks.ABILITIES
+    abilities = creation.ABILITIES
 
     def __init__(self, settings: CloudBrainSettings, site: Site) -> None:
         self._settings = settings
         self._api = Api(settings, site)
-        self._list = JobList(self._api, settings.username, settings.page_size)
-        self._census = Census(site.prefix, lambda whole: self._list.pages(), self._look_up)
+        self._job_list = JobList(self._api, settings.username, settings.page_size)
+        self._census = Census(site.prefix, lambda whole: self._job_list.pages(), self._refresh)
 
     def probe(self) -> None:
-        self._list.page(0)
+        self._job_list.page(0)
 
     def specs(self) -> Feed:
-        # The sizes are the operator's, but a sync should not pass while the platform is down.
+        # The sizes come from the settings. The platform is still probed, so that a sync does not
+        # succeed while it is down.
         self.probe()
         return Feed(tuple(map(self._offer, self._settings.specs)))
 
     def create(self, launch: Launch) -> Sighting:
-        body = tasks.create_body(launch, self._settings.notebook_command)
+        body = creation.create_body(launch, self._settings.notebook_command)
         request = Request("POST", f"{BASE}v1/jobs/", json=body, creating=True)
         try:
             reply = self._api.call(request, CreateReply)
-        except CodedError as refusal:
-            raise self._create_error(refusal) from None
+        except CodedError as error:
+            raise self._create_error(error) from None
         if reply is None or reply.job_id is None:
             raise OutcomeUnknown("CloudBrain accepted the job without giving its id")
         kind, state = launch.work.kind, AttemptState.PENDING
@@ -69,15 +70,16 @@ class CloudBrainAdapter(Adapter):
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
         return [
-            (self._described(job.id, job.kind) or job) if job.over else job
-            for job in self._list.named(wanted)
+            (self._status_by_id(job.id, job.kind) or job) if job.over else job
+            for job in self._job_list.named(wanted)
         ]
 
     def status(self, job: RemoteJob) -> Sighting:
-        if sighting := self._described(job.id, job.kind):
+        if sighting := self._status_by_id(job.id, job.kind):
             return sighting
-        # An empty reply is known to mean "no such job" only on the older server.
-        for sighting in self._list.named(job):
+        # An empty reply is known to mean "no such job" only on the older server, so the list is
+        # checked too.
+        for sighting in self._job_list.named(job):
             if sighting.id == job.id:
                 return sighting
         raise NoSuchJob(f"CloudBrain has no job {job.id}")
@@ -87,8 +89,9 @@ class CloudBrainAdapter(Adapter):
         return found.footprint() if found else None
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
-        # Only a call by id says how long an ended job ran, and why it ended.
-        return [sighting for sighting in self._list.among(jobs) if not sighting.over]
+        # The list does not say how long an ended job ran or why it ended. So ended jobs are left
+        # out, and are then asked for by id.
+        return [sighting for sighting in self._job_list.find_listed(jobs) if not sighting.over]
 
     def active(self) -> Sequence[Sighting]:
         return self._census.active()
@@ -99,8 +102,8 @@ class CloudBrainAdapter(Adapter):
     def stop(self, job: RemoteJob) -> None:
         try:
             self._api.call(Request("DELETE", path(_JOB, job.id)), Record)
-        except CodedError as refusal:
-            if refusal.code not in (ALREADY_STOPPED, NOT_FOUND):
+        except CodedError as error:
+            if error.code not in (ALREADY_STOPPED, NOT_FOUND):
                 raise
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
@@ -108,7 +111,7 @@ class CloudBrainAdapter(Adapter):
 
     def endpoint(self, job: RemoteJob) -> str | None:
         host = self._settings.notebook_url or self._settings.url
-        route = path("/jpylab_{}_{}", job.id, tasks.ROLE)
+        route = path("/jpylab_{}_{}", job.id, creation.ROLE)
         return host + route if job.kind is Kind.NOTEBOOK else None
 
     def notebook_token(self, job: RemoteJob) -> str | None:
@@ -131,24 +134,30 @@ class CloudBrainAdapter(Adapter):
         offer = spec.offer(self.abilities.kinds if has_notebooks else BATCH_KINDS)
         return replace(offer, accelerator=offer.accelerator or cards.GPU)
 
-    def _create_error(self, refusal: CodedError) -> PlatformError:
-        """The record is written before the cluster is asked, so only a failed check is certain."""
-        words = str(refusal)
-        at_limit = any(word.casefold() in words.casefold() for word in self._settings.limit_words)
-        if refusal.code == OVERLOADED or (refusal.code == INVALID_PARAMETER and at_limit):
-            return NoCapacity(words)
-        if refusal.code in (MISSING_PARAMETER, INVALID_PARAMETER, FORBIDDEN):
-            return Rejected(words)
-        return OutcomeUnknown(words)
+    def _create_error(self, error: CodedError) -> PlatformError:
+        """Return the error for a refused create.
 
-    def _look_up(self, jobs: Sequence[Sighting]) -> Iterator[Sighting]:
+        CloudBrain writes a job's record before it asks the cluster, so an error can leave a job
+        behind. Only the codes of the checks that come first prove that nothing was created.
+        """
+        message = str(error)
+        at_limit = any(word.casefold() in message.casefold() for word in self._settings.limit_words)
+        if error.code == OVERLOADED or (error.code == INVALID_PARAMETER and at_limit):
+            return NoCapacity(message)
+        if error.code in (MISSING_PARAMETER, INVALID_PARAMETER, FORBIDDEN):
+            return Rejected(message)
+        return OutcomeUnknown(message)
+
+    def _refresh(self, jobs: Sequence[Sighting]) -> Iterator[Sighting]:
+        """Yield the current status of those of these jobs that can still be read."""
         for job in jobs:
-            # One job's trouble must not end the sweep, and the next recount will show it again.
+            # An error about one job must not end the stray check. The next full read of the list
+            # shows that job again.
             with suppress(CodedError):
-                if sighting := self._described(job.id, job.kind):
+                if sighting := self._status_by_id(job.id, job.kind):
                     yield sighting
 
-    def _described(self, job_id: str, kind: Kind) -> Sighting | None:
+    def _status_by_id(self, job_id: str, kind: Kind) -> Sighting | None:
         job = self._get(job_id)
         sighting = job.sighting(kind) if job else None
         if sighting and sighting.message:
@@ -156,10 +165,11 @@ class CloudBrainAdapter(Adapter):
         return sighting
 
     def _get(self, job_id: str) -> Job | None:
+        """Return the job's record, or None if the reply is empty or says that it was not found."""
         try:
             job = self._api.call(Request("GET", path(_JOB, job_id)), Job)
-        except CodedError as refusal:
-            if refusal.code != NOT_FOUND:
+        except CodedError as error:
+            if error.code != NOT_FOUND:
                 raise
             return None
         if job and job.id != job_id:

@@ -1,4 +1,4 @@
-"""CloudBrain's login and envelopes, and the log server beside it."""
+"""Logs in to CloudBrain, unwraps its envelopes, and calls the log server beside it."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -37,30 +37,30 @@ class Api:
         self._login = Login(settings.password, self._log_in)
 
     def get(self, route: str, shape: type[Shape], query: Mapping[str, str | int]) -> Shape:
-        """Read something that concerns no one job, so that a refusal is the platform's trouble."""
+        """Read something that is not about one job. An error code is raised as `Unreachable`."""
         try:
             found = self.call(Request("GET", BASE + route, query=query), shape)
-        except CodedError as refusal:
-            raise Unreachable(f"GET {route}: {refusal}") from None
+        except CodedError as error:
+            raise Unreachable(f"GET {route}: {error}") from None
         if found is None:
             raise Unreachable(f"GET {route}: the reply has no payload")
         return found
 
     def call(self, request: Request, shape: type[Shape]) -> Shape | None:
-        """The payload, or None for a success without one."""
+        """Return the payload, or None if a success has none. An error code raises `CodedError`."""
 
         def send(token: str) -> Shape | None:
-            reply = self._authorised(request, token)
+            reply = self._send_with_token(request, token)
             envelope = _envelope(reply)
             if envelope.code != SUCCESS:
-                raise CodedError(self._words(envelope), envelope.code)
+                raise CodedError(self._error_message(envelope), envelope.code)
             return None if envelope.payload is None else reply.check(shape, envelope.payload)
 
         return self._login.call(send)
 
     def search(self, request: Request, shape: type[Shape]) -> Shape:
-        """A call to Elasticsearch, which has no envelope."""
-        reply = self._login.call(lambda token: self._authorised(request, token))
+        """Call Elasticsearch, whose replies have no envelope."""
+        reply = self._login.call(lambda token: self._send_with_token(request, token))
         if reply.status == 403:
             raise PlatformError("this account may not read logs (HTTP 403)")
         if reply.status != 200:
@@ -73,7 +73,7 @@ class Api:
     def close(self) -> None:
         self._http.close()
 
-    def _authorised(self, request: Request, token: str) -> Reply:
+    def _send_with_token(self, request: Request, token: str) -> Reply:
         reply = self._http.send(request.with_bearer(token))
         if reply.status == 401 or _code_in(reply.body) == TOKEN_EXPIRED:
             raise TokenExpired("CloudBrain refused a token that it had just issued")
@@ -86,11 +86,11 @@ class Api:
             raise BadCredentials(f"cannot log in as {self._username}: HTTP 401")
         envelope = _envelope(reply)
         if envelope.code != SUCCESS:
-            error = BadCredentials if envelope.code in _BAD_LOGIN else Unreachable
-            raise error(f"cannot log in as {self._username}: {self._words(envelope)}")
+            error_type = BadCredentials if envelope.code in _BAD_LOGIN else Unreachable
+            raise error_type(f"cannot log in as {self._username}: {self._error_message(envelope)}")
         return reply.check(_Token, envelope.payload).token
 
-    def _words(self, envelope: _Envelope) -> str:
+    def _error_message(self, envelope: _Envelope) -> str:
         return f"{self.clean(envelope.msg or 'refused')} (CloudBrain error {envelope.code})"
 
 
@@ -102,7 +102,7 @@ def _envelope(reply: Reply) -> _Envelope:
 
 
 def _code_in(body: bytes) -> str | None:
-    """The code in a short body that may or may not be an envelope."""
+    """Return the code if the body is a short envelope, or else None."""
     try:
         return _Envelope.model_validate_json(body[:4096]).code
     except ValidationError:

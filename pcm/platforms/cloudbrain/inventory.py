@@ -1,4 +1,4 @@
-"""The queues' load and the images."""
+"""Reads the load of each queue, and lists the images."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Jobs as CloudBrain reports them, in a list and one by one."""
+"""Reads a job's status, from an entry in CloudBrain's list or from its full record."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -23,8 +23,9 @@ STATES = {
 }
 
 _ExitCode = Maybe[Annotated[int, Field(gt=-(2**31), lt=2**31)]]
-# A task gives the year 1 for what has not happened.
-_Moment = Maybe[Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC))]]
+# CloudBrain gives the year 1 as the time of something that has not happened, so early times are
+# read as None.
+_Timestamp = Maybe[Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC))]]
 
 
 class CreateReply(Record):
@@ -57,8 +58,8 @@ class _Status(Record):
 
 
 class _Task(Record):
-    start_at: _Moment = None
-    finished_at: _Moment = None
+    start_at: _Timestamp = None
+    finished_at: _Timestamp = None
     exit_code: _ExitCode = None
     exit_diagnostics: Maybe[str] = None
 
@@ -118,17 +119,18 @@ class Job(Record):
         )
 
     def sighting(self, kind: Kind) -> Sighting:
-        """Its message is still to be cleaned."""
+        """Return the status. The caller must still remove secrets from its message."""
         status = self.job_status
         roles = (self.task_roles or {}).values()
         task = next((task for role in roles for task in role.task_statuses or ()), _Task())
         state = STATES.get(status.state or "")
-        # Until the end, `completedTime` is the present.
+        # While a job is active, CloudBrain gives the current time as `completedTime`. So it is used
+        # only once the job has ended.
         over = state is not None and state.final
         completed = status.completed_time and datetime.fromtimestamp(
             status.completed_time / 1000, UTC
         )
-        words = task.exit_diagnostics or _latest_event(status.app_exit_diagnostics or "")
+        message = task.exit_diagnostics or _latest_event(status.app_exit_diagnostics or "")
         exit_codes: dict[AttemptState | None, int | None] = {
             AttemptState.SUCCEEDED: status.app_exit_code,
             AttemptState.FAILED: task.exit_code or status.app_exit_code or None,
@@ -139,7 +141,7 @@ class Job(Record):
             kind=kind,
             state=state,
             word=status.state or None,
-            message=words or None,
+            message=message or None,
             started_at=None if state is AttemptState.PENDING else task.start_at,
             ended_at=(task.finished_at or completed or None) if over else None,
             exit_code=exit_codes.get(state),
@@ -147,7 +149,7 @@ class Job(Record):
 
 
 def _latest_event(diagnostics: str) -> str:
-    """Diagnostics are either JSON inside a string or plain text."""
+    """Return the last event in the diagnostics if they are JSON, or else their plain text."""
     with suppress(ValidationError):
         parsed = _Diagnostics.model_validate_json(diagnostics)
         events = [event for pod in (parsed.pod_events or {}).values() for event in pod]

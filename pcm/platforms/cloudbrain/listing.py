@@ -1,4 +1,4 @@
-"""The list of jobs, which is newest first and has no filter by id."""
+"""Finds jobs through CloudBrain's list, which is newest first and has no filter by id."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from pcm.platforms.cloudbrain.jobs import ListedJob, ListReply
 from pcm.platforms.job_lists import Page
 from pcm.platforms.lenient import read
 
-# Wide enough for a server that takes its local time for UTC.
+# A day is enough to cover a server that mistakes its local time for UTC.
 CLOCK_SKEW = timedelta(days=1)
 
 
@@ -23,30 +23,38 @@ class JobList:
     page_size: int
 
     def named(self, wanted: RemoteName) -> list[Sighting]:
-        """A server that ignores the filter is read back to before the job was sent."""
-        horizon = (wanted.sent_at - CLOCK_SKEW).timestamp()
+        """Return the jobs with this name, oldest first.
+
+        Some servers ignore the filter by name, so reading stops at a page that is older than the
+        send.
+        """
+        cutoff = (wanted.sent_at - CLOCK_SKEW).timestamp()
         pages: list[Page] = []
         times: list[float] = []
-        # The second spelling is the older server's.
+        # The older server spells the filter `job_name`, so both spellings are sent.
         for page in self.pages(wanted.kind, jobName=wanted.name, job_name=wanted.name):
             pages.append(page)
             times += (row.created or 0 for row in page.rows)
             newest_first = len(set(times)) > 1 and times == sorted(times, reverse=True)
-            if newest_first and page.predates(horizon):
+            if newest_first and page.predates(cutoff):
                 break
         return job_lists.named(wanted.name, pages, newest_first=True)
 
-    def among(self, wanted: Sequence[RemoteJob]) -> Iterator[Sighting]:
-        """Pages on until the fruitless pages have cost as much as asking for the rest by id."""
+    def find_listed(self, wanted: Sequence[RemoteJob]) -> Iterator[Sighting]:
+        """Yield those of the wanted jobs that are cheap to find in the list.
+
+        Reading stops when the pages with no wanted job have cost as many calls as asking for the
+        rest by id would.
+        """
         missing = {job.id: job.kind for job in wanted}
-        fruitless = 0
+        wasted_pages = 0
         for page in self.pages() if missing else ():
             before = len(missing)
             for row in page.rows:
                 if kind := missing.pop(row.sighting.id, None):
                     yield replace(row.sighting, kind=kind)
-            fruitless += len(missing) == before
-            if fruitless >= len(missing):
+            wasted_pages += len(missing) == before
+            if wasted_pages >= len(missing):
                 return
 
     def pages(self, kind: Kind = Kind.TRAIN, **filters: str) -> Iterator[Page]:

@@ -1,6 +1,7 @@
-"""Logs, which Elasticsearch holds a line at a time.
+"""Reads a job's log from Elasticsearch, which has one document for each line.
 
-A scroll does not outlive a call, so the cursor is the last line's offset in the log file.
+A scroll is released at the end of each read, so it cannot serve as the cursor. The cursor is the
+offset in the log file of the last line that was read.
 """
 
 from collections.abc import Generator
@@ -9,16 +10,16 @@ from contextlib import closing, suppress
 from pydantic import Field
 
 from pcm.platforms.cloudbrain.api import Api
+from pcm.platforms.cloudbrain.creation import ROLE
 from pcm.platforms.cloudbrain.notebooks import without_tokens
-from pcm.platforms.cloudbrain.tasks import ROLE
 from pcm.platforms.contract import LOG_PAGE_BYTES, LogPage
 from pcm.platforms.errors import PlatformError, Unreachable
 from pcm.platforms.lenient import Many, Maybe, Record
 from pcm.platforms.messages import Request
 
 MAX_PAGES = 10_000
-_KEEP = "5m"
-_SCROLL = "/es/_search/scroll"
+_SCROLL_LIFETIME = "5m"
+_SCROLL_ROUTE = "/es/_search/scroll"
 
 
 class _Source(Record):
@@ -41,7 +42,7 @@ class _Results(Record):
 
 
 def read_log(api: Api, job_id: str, cursor: str | None, lines_per_call: int) -> LogPage:
-    start = reached = int(cursor or -1)
+    start = last_offset = int(cursor or -1)
     data = bytearray()
     with closing(_lines(api, job_id, lines_per_call)) as lines:
         for number, hit in enumerate(lines):
@@ -50,10 +51,10 @@ def read_log(api: Api, job_id: str, cursor: str | None, lines_per_call: int) -> 
                 continue
             line = without_tokens(hit.source.message or "").removesuffix("\n")
             data += f"{line}\n".encode(errors="replace")
-            reached = offset
+            last_offset = offset
             if len(data) >= LOG_PAGE_BYTES:
                 break
-    return LogPage(bytes(data), str(reached))
+    return LogPage(bytes(data), str(last_offset))
 
 
 def _lines(api: Api, job_id: str, lines_per_call: int) -> Generator[_Hit, None, None]:
@@ -62,7 +63,9 @@ def _lines(api: Api, job_id: str, lines_per_call: int) -> Generator[_Hit, None, 
         "sort": "log.offset",
         "query": {"match": {"kubernetes.pod.name": f"{job_id}-{ROLE}-0"}},
     }
-    request = Request("POST", "/es/_search", {"_source": "message", "scroll": _KEEP}, json=search)
+    request = Request(
+        "POST", "/es/_search", {"_source": "message", "scroll": _SCROLL_LIFETIME}, json=search
+    )
     scroll_id = None
     try:
         for _ in range(MAX_PAGES):
@@ -73,10 +76,12 @@ def _lines(api: Api, job_id: str, lines_per_call: int) -> Generator[_Hit, None, 
             yield from results.hits.hits
             if not results.hits.hits or not scroll_id:
                 return
-            request = Request("POST", _SCROLL, json={"scroll": _KEEP, "scroll_id": scroll_id})
+            request = Request(
+                "POST", _SCROLL_ROUTE, json={"scroll": _SCROLL_LIFETIME, "scroll_id": scroll_id}
+            )
         raise PlatformError(f"the log goes on past {MAX_PAGES:,} pages")
     finally:
         if scroll_id:
-            # One that cannot be released expires.
+            # A scroll that cannot be released expires by itself, so a failure is ignored.
             with suppress(PlatformError):
-                api.search(Request("DELETE", _SCROLL, json={"scroll_id": scroll_id}), Record)
+                api.search(Request("DELETE", _SCROLL_ROUTE, json={"scroll_id": scroll_id}), Record)

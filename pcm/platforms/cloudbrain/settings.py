@@ -1,4 +1,4 @@
-"""The settings of `type: cloudbrain`."""
+"""Defines the settings of `type: cloudbrain`."""
 
 from typing import Annotated
 
@@ -24,7 +24,10 @@ class CloudBrainSettings(HttpSettings):
     page_size: Annotated[Count, Field(ge=1, le=1000)] = 20
     log_lines: Annotated[Count, Field(ge=1, le=10_000)] = 2000
     limit_words: tuple[Label, ...] = ("limit", "quota", "balance")
-    """One code means both a bad parameter and a full limit. These words mark the second."""
+    """Words in an error message that mean a limit was reached.
+
+    CloudBrain uses one code both for that and for a bad parameter.
+    """
 
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.cloudbrain.adapter import CloudBrainAdapter
@@ -33,7 +36,7 @@ class CloudBrainSettings(HttpSettings):
 
     @field_validator("specs")
     @classmethod
-    def _whole_cores(cls, specs: ConfiguredSpecs) -> ConfiguredSpecs:
+    def _check_whole_cores(cls, specs: ConfiguredSpecs) -> ConfiguredSpecs:
         for position, spec in enumerate(specs):
             if spec.cpu % 1:
                 raise FieldError("must be a whole number of cores", position, "cpu")

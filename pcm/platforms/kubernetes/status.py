@@ -125,11 +125,9 @@ def _why_failed(pod: Pod, termination: StateDetails) -> str | None:
         return _join_reason(pod.status.reason, pod.status.message)
     if disruption := _node_disruption(pod):
         return _join_reason(disruption.reason, disruption.message)
-    return (
-        None
-        if termination.reason in ("Error", "Completed")
-        else _join_reason(termination.reason, termination.message)
-    )
+    if termination.reason in ("Error", "Completed"):
+        return None
+    return _join_reason(termination.reason, termination.message)
 
 
 def _node_disruption(pod: Pod) -> Condition | None:

@@ -1,1 +1,10 @@
-"""Huawei ModelArts, which CloudBrain Two runs."""
+"""The adapter for Huawei ModelArts, which CloudBrain Two runs.
+
+- `adapter.py` implements the adapter contract, and `settings.py` defines the settings.
+- `job_api.py` defines what the adapter needs from each of three APIs, which `training_v2.py`,
+  `training_v1.py` and `notebooks.py` implement.
+- `api.py` makes the calls, under a token or under a signature from `signing.py`.
+- `payloads.py`, `statuses.py` and `error_codes.py` say what the replies mean.
+- `creation.py` builds the requests for new jobs.
+- `specs.py` builds the spec list, and `log_pages.py` pages through logs.
+"""

@@ -1,4 +1,8 @@
-"""The ModelArts adapter, which hands each job to the API and workspace that it was sent to."""
+"""Implements the adapter contract for ModelArts.
+
+Each call about a job goes to the API and the workspace that the job was sent to, even if the
+settings have changed since.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -15,11 +19,11 @@ from pcm.platforms.contract import Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import Rejected, Unavailable
 from pcm.platforms.modelarts import creation, specs
 from pcm.platforms.modelarts.api import Api
-from pcm.platforms.modelarts.family import Family, Training
-from pcm.platforms.modelarts.legacy import V1Training
+from pcm.platforms.modelarts.job_api import JobApi, TrainingApi
 from pcm.platforms.modelarts.notebooks import Notebooks
 from pcm.platforms.modelarts.settings import ModelArtsSettings
-from pcm.platforms.modelarts.training import V2Training
+from pcm.platforms.modelarts.training_v1 import V1Training
+from pcm.platforms.modelarts.training_v2 import V2Training
 
 
 class ModelArtsAdapter(Adapter):
@@ -28,7 +32,8 @@ class ModelArtsAdapter(Adapter):
         self._settings = settings
         self._prefix = site.prefix
         self._api = Api(settings, site)
-        # One of each for a workspace, since they remember what they have listed.
+        # There is one object for each API and workspace, because some of them remember what they
+        # have listed.
         self._v2 = cache(partial(V2Training, self._api, settings, site.prefix))
         self._v1 = cache(partial(V1Training, self._api, settings, site.prefix))
         self._notebooks = cache(partial(Notebooks, self._api, settings, site.prefix))
@@ -45,33 +50,35 @@ class ModelArtsAdapter(Adapter):
     def create(self, launch: Launch) -> Sighting:
         kind = launch.work.kind
         if launch.scope.get("api", self._settings.api) != self._settings.api:
-            # A resend is decided by the present API's `unique_names`, which v1 does not share.
+            # The worker decides whether to resend from the current API's `unique_names`. v2 refuses
+            # a duplicate name and v1 does not, so a resend to the other API could create a
+            # duplicate.
             raise Unavailable("the setting api has changed since this job was first sent")
         if objection := self.abilities.objection(launch.work):
             raise Rejected(objection)
-        job_id = self._family(kind, launch.scope).create(launch)
+        job_id = self._job_api(kind, launch.scope).create(launch)
         return Sighting(
             id=job_id, name=launch.name, kind=kind, state=AttemptState.PENDING, word=None
         )
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
-        found = self._family(wanted.kind, wanted.scope).named(wanted.name)
+        found = self._job_api(wanted.kind, wanted.scope).named(wanted.name)
         return [replace(each, kind=wanted.kind) for each in found]
 
     def status(self, job: RemoteJob) -> Sighting:
-        return replace(self._family(job.kind, job.scope).status(job.id), kind=job.kind)
+        return replace(self._job_api(job.kind, job.scope).status(job.id), kind=job.kind)
 
     def footprint(self, job: RemoteJob) -> Footprint:
-        return self._family(job.kind, job.scope).footprint(job.id)
+        return self._job_api(job.kind, job.scope).footprint(job.id)
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
-        by_family: dict[Family, dict[str, RemoteJob]] = defaultdict(dict)
+        by_job_api: dict[JobApi, dict[str, RemoteJob]] = defaultdict(dict)
         for job in jobs:
-            by_family[self._family(job.kind, job.scope)][job.id] = job
+            by_job_api[self._job_api(job.kind, job.scope)][job.id] = job
         seen = {
             each.id: replace(each, kind=wanted[each.id].kind)
-            for family, wanted in by_family.items()
-            for each in family.among(list(wanted.values()))
+            for job_api, wanted in by_job_api.items()
+            for each in job_api.find_listed(list(wanted.values()))
             if each.id in wanted
         }
         return list(seen.values())
@@ -80,20 +87,20 @@ class ModelArtsAdapter(Adapter):
         seen = {
             each.id: each
             for kind in (Kind.TRAIN, Kind.NOTEBOOK)
-            for each in self._family(kind, {}).active()
+            for each in self._job_api(kind, {}).active()
             if each.name.startswith(self._prefix) and not each.over
         }
         return list(seen.values())
 
     def history(self, since: datetime) -> Sequence[Sighting]:
-        families = (self._family(kind, {}) for kind in (Kind.TRAIN, Kind.NOTEBOOK))
-        return [each for family in families for each in family.history()]
+        job_apis = (self._job_api(kind, {}) for kind in (Kind.TRAIN, Kind.NOTEBOOK))
+        return [each for job_api in job_apis for each in job_api.history()]
 
     def stop(self, job: RemoteJob) -> None:
-        self._family(job.kind, job.scope).stop(job.id)
+        self._job_api(job.kind, job.scope).stop(job.id)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
-        return self._family(job.kind, job.scope).logs(job.id, cursor)
+        return self._job_api(job.kind, job.scope).logs(job.id, cursor)
 
     def endpoint(self, job: RemoteJob) -> str | None:
         return self.status(job).endpoint
@@ -106,12 +113,12 @@ class ModelArtsAdapter(Adapter):
     def close(self) -> None:
         self._api.close()
 
-    def _family(self, kind: Kind, scope: Mapping[str, str]) -> Family:
+    def _job_api(self, kind: Kind, scope: Mapping[str, str]) -> JobApi:
         if kind is Kind.NOTEBOOK:
             return self._notebooks(self._workspace(scope))
         return self._training(scope)
 
-    def _training(self, scope: Mapping[str, str]) -> Training:
+    def _training(self, scope: Mapping[str, str]) -> TrainingApi:
         if scope.get("api", self._settings.api) == "v1":
             return self._v1(self._workspace(scope))
         return self._v2(self._workspace(scope))

@@ -1,4 +1,4 @@
-"""Calls to one ModelArts project, under an IAM token or an AK/SK signature."""
+"""Calls one ModelArts project, with an IAM token or an AK/SK signature."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from pcm.platforms.errors import BadCredentials
 from pcm.platforms.http import HttpClient
 from pcm.platforms.login import Login, TokenExpired
 from pcm.platforms.messages import Prepared, Reply, Request, path
-from pcm.platforms.modelarts import refusals, signing
+from pcm.platforms.modelarts import error_codes, signing
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 from pcm.platforms.redaction import Redactor
 
@@ -24,31 +24,34 @@ class Api:
     def path(self, version: str, template: str, *segments: str) -> str:
         return path(f"/{version}/{{}}{template}", self._settings.project_id, *segments)
 
-    def send(self, request: Request, about_job: refusals.Meanings | None = None) -> Reply:
-        """The reply if it is a success. `about_job` has the codes that concern a single job."""
+    def send(self, request: Request, about_job: error_codes.ErrorTable | None = None) -> Reply:
+        """Return the reply if it is a success, or else raise its error.
+
+        `about_job` gives the meaning of the error codes that concern a single job.
+        """
         if self._login:
             return self._login.call(
-                lambda token: self._exchange(self._with_token(request, token), about_job)
+                lambda token: self._send_and_check(self._with_token(request, token), about_job)
             )
         try:
-            return self._exchange(self._for_signing(request), about_job)
+            return self._send_and_check(self._for_signing(request), about_job)
         except TokenExpired as error:
             hint = "check the keys and this machine's clock"
             raise BadCredentials(f"the signature was refused; {hint}: {error}") from None
 
-    def words(self, text: str | None) -> str | None:
-        """The platform's text, fit to store."""
+    def clean(self, text: str | None) -> str | None:
+        """Return the platform's text with secrets removed, or None if it is empty."""
         return self.redactor.clean(text or "") or None
 
     def close(self) -> None:
         self._http.close()
         self._iam.close()
 
-    def _exchange(self, request: Request, about_job: refusals.Meanings | None) -> Reply:
+    def _send_and_check(self, request: Request, about_job: error_codes.ErrorTable | None) -> Reply:
         reply = self._http.send(request)
-        # v1 may refuse under HTTP 200.
-        if reply.status >= 400 or refusals.is_soft_refusal(reply):
-            raise refusals.error_for(reply, about_job, self.redactor.clean)
+        # v1 may report a failure in the body of an HTTP 200.
+        if reply.status >= 400 or error_codes.reports_failure(reply):
+            raise error_codes.error_for(reply, about_job, self.redactor.clean)
         return reply
 
     def _with_token(self, request: Request, token: str) -> Request:
@@ -84,7 +87,9 @@ class Api:
         reply = self._iam.send(request)
         if reply.status < 300 and (token := reply.headers.get("X-Subject-Token")):
             return token
-        words = self.redactor.clean(refusals.describe(reply))
-        if reply.status == 401 or (reply.status in (400, 403) and refusals.read_refusal(reply)):
-            raise BadCredentials(f"cannot log in as {settings.username}: {words}")
-        raise reply.garbled(f"{words} and no token; check iam_url")
+        message = self.redactor.clean(error_codes.describe(reply))
+        if reply.status == 401 or (
+            reply.status in (400, 403) and error_codes.read_error_detail(reply)
+        ):
+            raise BadCredentials(f"cannot log in as {settings.username}: {message}")
+        raise reply.garbled(f"{message} and no token; check iam_url")

@@ -1,7 +1,7 @@
-"""What each kind of job can carry to ModelArts, and how it is asked for.
+"""Says which fields each kind of job may use on ModelArts, and builds its create request.
 
-The platform joins its own list of parameters to the command in no documented way, so that list
-stays empty and the parameters go into the command, quoted.
+ModelArts does not document how it joins its own list of parameters to the command. So that list is
+left empty, and the parameters go into the command, quoted.
 """
 
 import math
@@ -20,7 +20,7 @@ from pcm.platforms.modelarts.settings import ModelArtsSettings
 MAX_VARIABLES = 100
 MAX_VARIABLE_LENGTH = 4096
 
-# The platform's own timer is the second guard, so it is set to go off after PCM's.
+# ModelArts's own timer is only a fallback, so it is set to go off this long after PCM's.
 _AUTO_STOP_MARGIN = timedelta(minutes=5)
 _SHORTEST_LEASE, _LONGEST_LEASE = timedelta(hours=1), timedelta(hours=72)
 _V2_CODE_ROOT = "/home/ma-user/modelarts/user-job-dir"
@@ -63,17 +63,19 @@ ABILITIES = {
 def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict[str, object]:
     work, offer = launch.work, launch.offer
     algorithm: dict[str, object] = {"engine": {"image_url": work.image}}
-    inputs = _numbered("PCM_DATASET", work.datasets) | _numbered("PCM_MODEL", work.models)
-    outputs = {"PCM_OUTPUT": _folder(work.output)} if work.output else {}
+    inputs = _numbered_variables("PCM_DATASET", work.datasets)
+    inputs |= _numbered_variables("PCM_MODEL", work.models)
+    outputs = {"PCM_OUTPUT": _obs_folder(work.output)} if work.output else {}
     command, code_folder = work.shell_line(), None
     if work.code:
         command = f'cd "$PCM_CODE" || exit; {command}'
         if boot_file := _boot_file(work):
-            algorithm |= {"code_dir": _folder(work.code), "boot_file": boot_file}
+            algorithm |= {"code_dir": _obs_folder(work.code), "boot_file": boot_file}
             code_folder = _code_folder(work.code, settings.code_root or _V2_CODE_ROOT)
         else:
-            # `code_dir` is taken only with a boot file.
-            inputs["PCM_CODE"] = _folder(work.code)
+            # ModelArts accepts `code_dir` only with a boot file, so the code is sent as an input
+            # instead.
+            inputs["PCM_CODE"] = _obs_folder(work.code)
     environment = launch.environment(code=code_folder)
     _check_variables(work, environment, reserved={*inputs, *outputs, "PCM_CODE"})
     algorithm |= {
@@ -83,7 +85,7 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
         "outputs": _channels(outputs),
     }
     resource = {"flavor_id": offer.detail.get("flavor", offer.source_id), "pool_id": offer.queue}
-    spec: dict[str, object] = {"resource": {**_given(resource), "node_count": work.nodes}}
+    spec: dict[str, object] = {"resource": {**_without_empty(resource), "node_count": work.nodes}}
     if work.max_runtime:
         hours = math.ceil((work.max_runtime + _AUTO_STOP_MARGIN) / timedelta(hours=1))
         spec["auto_stop"] = {"time_unit": "HOURS", "duration": hours}
@@ -95,20 +97,20 @@ def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
     work, offer = launch.work, launch.offer
     if work.code and not _boot_file(work):
         raise Rejected("the v1 API accepts code only with a script that is inside that code")
-    dataset = _path(work.datasets[0]) if work.datasets else None
-    output = _folder(work.output) if work.output else None
+    dataset = _obs_path(work.datasets[0]) if work.datasets else None
+    output = _obs_folder(work.output) if work.output else None
     code = _code_folder(work.code, settings.code_root or _V1_CODE_ROOT) if work.code else None
     environment = launch.environment(
         code=code, dataset=dataset and f"s3:/{dataset}", output=output and f"s3:/{output}"
     )
     steps = [f"{settings.v1_code_fetch} && cd {shlex.quote(code)} || exit"] if code else []
-    # v1 has no field for variables.
+    # v1 has no field for variables, so the command exports them.
     steps += [f"export {name}={shlex.quote(value)}" for name, value in environment.items()]
     config: dict[str, object] = {
         "worker_server_num": work.nodes,
         "user_image_url": work.image,
         "user_command": "; ".join([*steps, work.shell_line() or ""]),
-        "app_url": work.code and _folder(work.code),
+        "app_url": work.code and _obs_folder(work.code),
         "boot_file_url": _boot_file(work),
         "data_url": dataset,
         "train_url": output,
@@ -118,17 +120,18 @@ def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
         config |= {"pool_id": offer.queue, "flavor": {"code": offer.source_id}}
     else:
         config["spec_id"] = int(offer.detail["spec_id"])
-    return {"job_name": launch.name, "job_desc": "", "config": _given(config)}
+    return {"job_name": launch.name, "job_desc": "", "config": _without_empty(config)}
 
 
 def notebook_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict[str, object]:
     volume: dict[str, object] = {"category": settings.notebook_volume, "ownership": "MANAGED"}
     if settings.notebook_volume == "EVS":
         volume["capacity"] = settings.notebook_volume_gb
-    # Without a lease the platform would stop the notebook after one hour.
+    # ModelArts stops a notebook when its duration, which it calls a lease, runs out. The default is
+    # one hour, so a duration is always sent.
     lease = (launch.work.max_runtime or _LONGEST_LEASE) + _AUTO_STOP_MARGIN
     lease = min(max(lease, _SHORTEST_LEASE), _LONGEST_LEASE)
-    return _given(
+    return _without_empty(
         {
             "name": launch.name,
             "feature": "NOTEBOOK",
@@ -152,15 +155,20 @@ def _check_variables(work: Work, environment: dict[str, str], reserved: set[str]
             raise Rejected(f"the value of {name} is over {MAX_VARIABLE_LENGTH} characters")
 
 
-def _numbered(variable: str, references: tuple[str, ...]) -> dict[str, str]:
+def _numbered_variables(variable: str, references: tuple[str, ...]) -> dict[str, str]:
+    """Return each reference's OBS path, under `VARIABLE`, `VARIABLE_2` and so on."""
     return {
-        variable if number == 1 else f"{variable}_{number}": _path(reference)
+        variable if number == 1 else f"{variable}_{number}": _obs_path(reference)
         for number, reference in enumerate(references, 1)
     }
 
 
 def _channels(paths: dict[str, str]) -> list[dict[str, object]]:
-    """With `env`, each local path arrives in a variable rather than as one more argument."""
+    """Return the inputs or outputs of a v2 job.
+
+    With the access method `env`, each local path reaches the job in a variable and not as an extra
+    argument.
+    """
     return [
         {"name": name, "access_method": "env", "remote": {"obs": {"obs_url": path}}}
         for name, path in paths.items()
@@ -168,25 +176,26 @@ def _channels(paths: dict[str, str]) -> list[dict[str, object]]:
 
 
 def _boot_file(work: Work) -> str | None:
-    """The script's place in OBS, if it is inside the code."""
+    """Return the script's OBS path, or None if the script is not inside the code."""
     script = posixpath.normpath(work.script or ".")
     if not work.code or script.split("/")[0] in ("", ".", ".."):
         return None
-    return _folder(work.code) + script
+    return _obs_folder(work.code) + script
 
 
 def _code_folder(code: str, root: str) -> str:
+    """Return the folder in the container that ModelArts downloads the code to."""
     return posixpath.join(root, posixpath.basename(code.rstrip("/")))
 
 
-def _path(reference: str) -> str:
+def _obs_path(reference: str) -> str:
     bucket, _, key = reference.removeprefix("s3:/").removeprefix("obs:/")[1:].partition("/")
     return f"/{bucket}/{key}"
 
 
-def _folder(reference: str) -> str:
-    return _path(reference).rstrip("/") + "/"
+def _obs_folder(reference: str) -> str:
+    return _obs_path(reference).rstrip("/") + "/"
 
 
-def _given(fields: Mapping[str, object]) -> dict[str, object]:
+def _without_empty(fields: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}

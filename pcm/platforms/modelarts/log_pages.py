@@ -1,4 +1,4 @@
-"""Logs, which ModelArts serves as pages of lines between cursors, or as a tail."""
+"""Pages through logs, which ModelArts serves as lines from a given line, or only as a tail."""
 
 from collections.abc import Callable
 
@@ -10,11 +10,14 @@ from pcm.platforms.modelarts.payloads import Payload
 LINES_PER_REQUEST = 500
 MAX_REQUESTS_FORWARD = 20
 MAX_REQUESTS_BACK = 2000
-GAP = b"[earlier output is out of reach on ModelArts]\n"
+GAP_NOTICE = b"[earlier output is out of reach on ModelArts]\n"
 
 
-class Place(Payload):
-    """A cursor: the task or file being read, and the last line or else the next byte."""
+class LogCursor(Payload):
+    """A position in a log: the task or file, and the last line read or else the next byte.
+
+    It is stored as JSON, so the field names must not change.
+    """
 
     source: str
     line: str = ""
@@ -36,44 +39,52 @@ class Lines(Payload):
 
 
 class Tail(Payload):
-    # Sites from before March 2022 misspell the key.
+    # Sites from before March 2022 misspell the key as `context`.
     content: str | None = Field(validation_alias=AliasChoices("content", "context"))
     full_size: int
 
 
 Fetch = Callable[[str], Lines]
-"""Gives the lines beside a cursor, which may be empty."""
+"""Fetches the lines next to the one with this id.
+
+An empty id means the end that reading starts from.
+"""
 
 
-def read_on(place: Place, newer: Fetch) -> LogPage:
-    data, line = b"", place.line
+def read_forward(position: LogCursor, fetch_newer: Fetch) -> LogPage:
+    """Return about one page of the lines that follow the position."""
+    data, line = b"", position.line
     for _ in range(MAX_REQUESTS_FORWARD):
-        lines = newer(line)
+        lines = fetch_newer(line)
         if not lines.data or not lines.end_line or lines.end_line == line:
             break
         if data and len(data) + len(lines.data) > LOG_PAGE_BYTES:
             break
         data, line = data + lines.data, lines.end_line
-    return Place(source=place.source, line=line).page(data)
+    return LogCursor(source=position.source, line=line).page(data)
 
 
-def rewind(source: str, older: Fetch) -> LogPage:
-    """The first page of a log that can be entered only at its end."""
-    first, gap = Lines(content=None), GAP
+def read_first_page(source: str, fetch_older: Fetch) -> LogPage:
+    """Return the first page of a log that can be opened only at its end, by paging backwards.
+
+    If the start is too far back to reach, the page begins with `GAP_NOTICE`.
+    """
+    first, gap = Lines(content=None), GAP_NOTICE
     for _ in range(MAX_REQUESTS_BACK):
-        lines = older(first.start_line or "")
+        lines = fetch_older(first.start_line or "")
         if not lines.data or not lines.start_line or lines.start_line == first.start_line:
             gap = b""
             break
         first = lines
-    return Place(source=source, line=first.end_line or "").page(gap + first.data)
+    return LogCursor(source=source, line=first.end_line or "").page(gap + first.data)
 
 
-def from_tail(place: Place, tail: Tail) -> LogPage:
-    unread = tail.full_size - place.offset
+def from_tail(position: LogCursor, tail: Tail) -> LogPage:
+    """Return the unread part of a log's tail, after `GAP_NOTICE` if some output was missed."""
+    unread = tail.full_size - position.offset
     data = (tail.content or "").encode(errors="replace")[-unread:] if unread > 0 else b""
     if not data:
-        return place.page(b"")
+        return position.page(b"")
     offset = tail.full_size - len(data[LOG_PAGE_BYTES:])
-    gap = GAP if len(data) < unread else b""
-    return Place(source=place.source, offset=offset).page(gap + data[:LOG_PAGE_BYTES])
+    gap = GAP_NOTICE if len(data) < unread else b""
+    return LogCursor(source=position.source, offset=offset).page(gap + data[:LOG_PAGE_BYTES])

@@ -1,4 +1,4 @@
-"""Notebooks, whose API is the same beside either training API."""
+"""Runs notebooks. Their API is the same whichever training API the site has."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,9 +19,9 @@ from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Request
 from pcm.platforms.modelarts import creation, statuses
 from pcm.platforms.modelarts.api import Api
-from pcm.platforms.modelarts.family import still_there
-from pcm.platforms.modelarts.payloads import Payload, Word, seconds
-from pcm.platforms.modelarts.refusals import ABOUT_NOTEBOOK, WrongState
+from pcm.platforms.modelarts.error_codes import ABOUT_NOTEBOOK, WrongState
+from pcm.platforms.modelarts.job_api import current_statuses
+from pcm.platforms.modelarts.payloads import Payload, StatusText, to_seconds
 from pcm.platforms.modelarts.settings import DEFAULT_WORKSPACE, ModelArtsSettings
 from pcm.platforms.redaction import public_address
 
@@ -38,7 +38,7 @@ class _Created(Payload):
 
 class _Notebook(_Created):
     name: str
-    status: Word
+    status: StatusText
     url: Maybe[str] = Field(None, repr=False)
     token: Maybe[str] = Field(None, repr=False)
     fail_reason: Maybe[str] = None
@@ -58,7 +58,7 @@ class Notebooks:
         self._prefix = prefix
         self._workspace = workspace
         self._census = Census(
-            prefix, lambda whole: self._pages(name=prefix), partial(still_there, self.status)
+            prefix, lambda whole: self._pages(name=prefix), partial(current_statuses, self.status)
         )
 
     def create(self, launch: Launch) -> str:
@@ -70,12 +70,12 @@ class Notebooks:
         return job_lists.named(name, list(self._pages(name=name)), newest_first=True)
 
     def status(self, job_id: str) -> Sighting:
-        return self._sighting(self._show(job_id))
+        return self._sighting(self._get(job_id))
 
     def footprint(self, job_id: str) -> Footprint:
-        return Footprint(source_id=self._show(job_id).flavor)
+        return Footprint(source_id=self._get(job_id).flavor)
 
-    def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+    def find_listed(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         pages = self._pages(name=self._prefix, status="RUNNING")
         return [row.sighting for page in pages for row in page.rows]
 
@@ -91,14 +91,14 @@ class Notebooks:
             self._api.send(request, ABOUT_NOTEBOOK).json()
 
     def logs(self, job_id: str, cursor: str | None) -> LogPage:
-        """The platform keeps none."""
+        """Return an empty page, because ModelArts keeps no log for a notebook."""
         return LogPage(b"", cursor)
 
     def token(self, job_id: str) -> str | None:
-        token = self._show(job_id).token
+        token = self._get(job_id).token
         return urlencode({"token": token}) if token else None
 
-    def _show(self, job_id: str) -> _Notebook:
+    def _get(self, job_id: str) -> _Notebook:
         request = Request("GET", self._api.path("v1", "/notebooks/{}", job_id))
         return self._api.send(request, ABOUT_NOTEBOOK).parse(_Notebook)
 
@@ -119,7 +119,7 @@ class Notebooks:
         notebook = read(_Notebook, entry)
         if notebook is None:
             return None
-        created = seconds(notebook.lease.create_at) if notebook.lease else None
+        created = to_seconds(notebook.lease.create_at) if notebook.lease else None
         return Row(self._sighting(notebook), created)
 
     def _sighting(self, notebook: _Notebook) -> Sighting:
@@ -132,6 +132,6 @@ class Notebooks:
             kind=Kind.NOTEBOOK,
             state=state,
             word=notebook.status,
-            message=self._api.words(reason),
+            message=self._api.clean(reason),
             endpoint=public_address(notebook.url or "") if state is AttemptState.RUNNING else None,
         )

@@ -1,4 +1,4 @@
-"""The settings of `type: modelarts`."""
+"""Defines the settings of `type: modelarts`."""
 
 from typing import Annotated, Literal, Self
 
@@ -27,7 +27,7 @@ Identifier = Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 class NotebookFlavor(ConfiguredSpec):
     flavor: Identifier
     queue: Label = ""
-    """A dedicated pool's id. Without one it is the public pool."""
+    """The id of a dedicated pool. Without one, the public pool is used."""
 
 
 class ModelArtsSettings(HttpSettings):
@@ -55,9 +55,9 @@ class ModelArtsSettings(HttpSettings):
         Literal["X-Auth-Token", "Authorization"], _choice("X-Auth-Token", "Authorization")
     ] = "X-Auth-Token"
     code_root: Annotated[Text, Field(pattern=r"^/")] | None = None
-    """The container's folder in which the platform puts the code's folder."""
+    """The folder in the container under which ModelArts puts the code's folder."""
     v1_code_fetch: Text = "bash /home/work/run_train.sh true"
-    """The shell line that downloads the code, which v1 leaves to a custom image."""
+    """The shell line that downloads the code. v1 does not download it for a custom image."""
     v1_log_forward: Annotated[Literal["desc", "asc"], _choice("desc", "asc")] = "desc"
     """The `order` that pages towards newer lines."""
     v1_workspace_key: Identifier = "workspace_id"
@@ -69,14 +69,15 @@ class ModelArtsSettings(HttpSettings):
         return ModelArtsAdapter(self, site)
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_credentials_and_pool(self) -> Self:
         given = {name for name, value in self if value is not None}
-        signs = not given.isdisjoint((*_SIGNING_KEYS, "security_token"))
-        if signs and self.password:
+        uses_signing = not given.isdisjoint((*_SIGNING_KEYS, "security_token"))
+        if uses_signing and self.password:
             raise FieldError("give a password, or access_key and secret_key, not both", "password")
-        if missing := [k for k in (_SIGNING_KEYS if signs else _PASSWORD_KEYS) if k not in given]:
-            way = "signing" if signs else "a login; or give access_key and secret_key"
-            raise FieldError(f"is required for {way}", missing[0])
+        required = _SIGNING_KEYS if uses_signing else _PASSWORD_KEYS
+        if missing := [key for key in required if key not in given]:
+            purpose = "signing" if uses_signing else "a login; or give access_key and secret_key"
+            raise FieldError(f"is required for {purpose}", missing[0])
         if self.pool_card and not self.pool:
             raise FieldError("needs a pool beside it", "pool_card")
         return self

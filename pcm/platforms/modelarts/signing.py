@@ -1,4 +1,4 @@
-"""Huawei's AK/SK signature, `SDK-HMAC-SHA256`."""
+"""Signs a request with Huawei's AK/SK scheme, `SDK-HMAC-SHA256`."""
 
 import hashlib
 import hmac
@@ -8,12 +8,12 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from pcm.platforms.messages import Prepared
 
 _ALGORITHM = "SDK-HMAC-SHA256"
-# Proxies may rewrite the others.
+# Only these headers are signed, because a proxy may rewrite the others.
 _SIGNED = frozenset({"content-type", "host", "x-project-id", "x-sdk-date", "x-security-token"})
 
 
 def sign(request: Prepared, access_key: str, secret_key: str, now: datetime) -> dict[str, str]:
-    """The headers to add to the request."""
+    """Return the headers to add to the request."""
     date = now.astimezone(UTC).strftime("%Y%m%dT%H%M%SZ")
     sent = {name.lower(): value.strip() for name, value in request.headers.items()}
     sent["x-sdk-date"] = date

@@ -1,4 +1,7 @@
-"""Flavours as offers. An offer's `source_id` is the flavour, and its `queue` a dedicated pool."""
+"""Builds the spec list from ModelArts's flavours.
+
+An offer's `source_id` is the flavour, and its `queue` is a dedicated pool.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -64,43 +67,55 @@ class _V1Spec(Payload):
     max_num: Maybe[Quantity] = None
 
 
-def v2_feed(entries: Sequence[Any]) -> Feed:
-    return _feed(entries, _V2Flavor, _v2_offer)
+def v2_spec_list(entries: Sequence[Any]) -> Feed:
+    return _parse_flavors(entries, _V2Flavor, _v2_offer)
 
 
-def v2_pool_feed(pool: str, card_name: str | None) -> Feed:
-    """A dedicated pool has fixed flavours that no call lists, and a CPU pool has none."""
-    plain = Offer(source_id="cpu", kinds=_TRAINING, queue=pool, accelerator=cards.CPU)
+def v2_pool_spec_list(pool: str, card_name: str | None) -> Feed:
+    """Return the specs of a dedicated pool.
+
+    A pool with cards has a fixed set of flavours, which no call lists. A CPU pool has no flavours,
+    so its one spec is sent without one.
+    """
+    cpu_offer = Offer(source_id="cpu", kinds=_TRAINING, queue=pool, accelerator=cards.CPU)
     if card_name is None:
-        return Feed((replace(plain, detail={"flavor": ""}),))
+        return Feed((replace(cpu_offer, detail={"flavor": ""}),))
     return Feed(
         tuple(
-            _with_cards(replace(plain, source_id=f"modelarts.pool.visual.{size}"), count, card_name)
+            _with_cards(
+                replace(cpu_offer, source_id=f"modelarts.pool.visual.{size}"), count, card_name
+            )
             for count, size in _POOL_FLAVORS.items()
         )
     )
 
 
-def v1_feed(entries: Sequence[Any], pool: str | None, card_name: str | None) -> Feed:
-    feed = _feed(entries, _V1Spec, _v1_offer)
+def v1_spec_list(entries: Sequence[Any], pool: str | None, card_name: str | None) -> Feed:
+    spec_list = _parse_flavors(entries, _V1Spec, _v1_offer)
     card = cards.identify_card(card_name).name if card_name else None
-    offers = (replace(each, queue=pool or "") for each in feed.offers if card in (None, each.card))
-    return replace(feed, offers=tuple(offers))
+    offers = (
+        replace(each, queue=pool or "") for each in spec_list.offers if card in (None, each.card)
+    )
+    return replace(spec_list, offers=tuple(offers))
 
 
-def with_notebooks(feed: Feed, flavors: Sequence[NotebookFlavor]) -> Feed:
-    """No call lists the flavours of notebooks. Those that are configured replace the guess."""
+def with_notebooks(spec_list: Feed, flavors: Sequence[NotebookFlavor]) -> Feed:
+    """Add the notebook flavours from the settings.
+
+    No call lists the flavours of notebooks, so by default each training flavour is assumed to
+    serve. If the settings list any, only those are offered for notebooks.
+    """
     if not flavors:
-        return feed
-    offers = {each.key: replace(each, kinds=_TRAINING) for each in feed.offers}
+        return spec_list
+    offers = {each.key: replace(each, kinds=_TRAINING) for each in spec_list.offers}
     for flavor in flavors:
         offer = replace(flavor.offer([Kind.NOTEBOOK]), source_id=flavor.flavor)
         listed = offers.get(offer.key, offer)
         offers[offer.key] = replace(listed, kinds=listed.kinds | offer.kinds)
-    return replace(feed, offers=tuple(offers.values()))
+    return replace(spec_list, offers=tuple(offers.values()))
 
 
-def _feed(
+def _parse_flavors(
     entries: Sequence[Any], shape: type[Shape], offer_of: Callable[[Shape], Offer | None]
 ) -> Feed:
     offers, set_aside = [], []
@@ -123,10 +138,10 @@ def _v2_offer(flavor: _V2Flavor) -> Offer | None:
         memory_bytes=_bytes(f"{sizes.memory.size}{sizes.memory.unit}") if sizes.memory else None,
         max_nodes=flavor.max_num or sizes.max_num or None,
     )
-    for accelerator, fitted in ((cards.GPU, sizes.gpu), (cards.NPU, sizes.npu)):
-        if fitted and fitted.unit_num:
-            offer = _with_cards(offer, fitted.unit_num, fitted.product_name)
-            memory = _bytes(fitted.memory) or offer.card_memory_bytes
+    for accelerator, installed in ((cards.GPU, sizes.gpu), (cards.NPU, sizes.npu)):
+        if installed and installed.unit_num:
+            offer = _with_cards(offer, installed.unit_num, installed.product_name)
+            memory = _bytes(installed.memory) or offer.card_memory_bytes
             return replace(offer, accelerator=accelerator, card_memory_bytes=memory)
     return offer if flavor.flavor_type in (None, "CPU") else None
 
@@ -156,6 +171,6 @@ def _with_cards(offer: Offer, count: int, name: str | None) -> Offer:
 
 
 def _bytes(text: str | None) -> int | None:
-    """The platform writes GB for memory, which comes in GiB."""
+    """Parse a size, or return None. ModelArts writes GB where it means GiB, so units are binary."""
     size = _SIZE.fullmatch(text or "")
     return (int(float(size[1]) * _UNITS[size[2].upper()]) or None) if size else None

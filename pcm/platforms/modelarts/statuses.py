@@ -1,4 +1,4 @@
-"""Every status that ModelArts has. None leaves an attempt's state as it is."""
+"""Maps every ModelArts status to an attempt's state. None leaves the state as it is."""
 
 from pcm.domain.states import AttemptState
 
@@ -11,7 +11,8 @@ V2: Table = {
     "Terminating": None,
     "Completed": AttemptState.SUCCEEDED,
     "Failed": AttemptState.FAILED,
-    # It cannot be terminated. Should it recover, the search for strays stops it.
+    # ModelArts cannot terminate a job in this status, so it counts as failed. If it recovers, the
+    # stray check stops it.
     "Abnormal": AttemptState.FAILED,
     "Terminated": AttemptState.STOPPED,
 }
@@ -60,7 +61,7 @@ NOTEBOOK: Table = {
     "START_FAILED": AttemptState.FAILED,
     "DELETE_FAILED": AttemptState.FAILED,
     "ERROR": AttemptState.FAILED,
-    # In these it may still hold its cards.
+    # In these statuses a notebook may still be using its cards, so it does not count as ended.
     "STOPPING": None,
     "DELETING": None,
     "FROZEN": None,

@@ -1,6 +1,6 @@
 import pytest
 
-from pcm.platforms.c2net.specs import read_feed
+from pcm.platforms.c2net.specs import read_spec_list
 
 GIB = 2**30
 
@@ -11,14 +11,14 @@ def spec(id="s1", centers=({"id": "east"},), **info):
 
 
 def offer(**info):
-    (only,) = read_feed([spec(**info)]).offers
+    (only,) = read_spec_list([spec(**info)]).offers
     return only
 
 
 def test_a_spec_is_offered_at_each_centre_and_pool():
     pools = [{"id": "17", "isNetAccess": "1"}, {"id": "18", "isNetAccess": "2"}, {"id": "19"}]
     centres = [{"id": "east", "resourceSpec": pools}, {"id": "west", "resourceSpec": None}]
-    offers = read_feed([spec(centers=centres)]).offers
+    offers = read_spec_list([spec(centers=centres)]).offers
     assert [(each.centre, each.queue, each.internet) for each in offers] == [
         ("east", "17", True),
         ("east", "18", False),
@@ -65,8 +65,8 @@ def test_the_device_kind_names_the_accelerator(kind, accelerator, cards):
         (None, "entry 2"),
     ],
 )
-def test_a_bad_spec_is_set_aside_and_spoils_no_other(bad, reason):
-    feed = read_feed([spec(), bad, spec("s3")])
-    assert [(each.source_id, each.cards) for each in feed.offers] == [("s1", 1), ("s3", 1)]
-    (why,) = feed.set_aside
+def test_a_bad_spec_is_set_aside_without_affecting_others(bad, reason):
+    spec_list = read_spec_list([spec(), bad, spec("s3")])
+    assert [(each.source_id, each.cards) for each in spec_list.offers] == [("s1", 1), ("s3", 1)]
+    (why,) = spec_list.set_aside
     assert reason in why

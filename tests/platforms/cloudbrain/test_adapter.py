@@ -50,7 +50,7 @@ def test_a_reference_must_be_a_plain_absolute_path(rig, path):
 
 
 @pytest.mark.parametrize(
-    ("code", "words", "error"),
+    ("code", "message", "error"),
     [
         ("S410", "Resources overload", NoCapacity),
         ("S202", "over the resource Limit", NoCapacity),
@@ -59,14 +59,14 @@ def test_a_reference_must_be_a_plain_absolute_path(rig, path):
         *((code, "over the limit", OutcomeUnknown) for code in ("S100", "S409", "S500", "S505")),
     ],
 )
-def test_only_a_failed_check_means_that_nothing_was_created(rig, code, words, error):
-    answer(rig, "create", code=code, msg=words)
-    with pytest.raises(error, match=words):
+def test_only_a_failed_check_means_that_nothing_was_created(rig, code, message, error):
+    answer(rig, "create", code=code, msg=message)
+    with pytest.raises(error, match=message):
         rig.create()
 
 
 @pytest.mark.parametrize("quirk", ["cluster_refuses", "omits_job_id"])
-def test_a_create_that_gives_no_id_is_in_doubt_and_then_found(rig, quirk):
+def test_a_create_that_gives_no_id_has_an_unknown_outcome_and_is_then_found(rig, quirk):
     setattr(rig.emulator, quirk, True)
     launch = rig.launch()
     with pytest.raises(OutcomeUnknown):
@@ -81,8 +81,8 @@ def test_a_server_that_ignores_the_name_filter_is_read_back_to_the_send(rig):
     job = rig.plant("running")
     for _ in range(50):
         rig.plant("running")
-    twin = rig.emulator.add_job(job.name)
-    assert [each.id for each in rig.adapter.find(job)] == [job.id, twin.id]
+    duplicate = rig.emulator.add_job(job.name)
+    assert [each.id for each in rig.adapter.find(job)] == [job.id, duplicate.id]
     assert rig.emulator.calls["list"] <= 4
 
 
@@ -179,7 +179,7 @@ def test_an_images_reference_is_its_address(rig):
     assert [(a.reference, a.name) for a in rig.adapter.assets("images")] == [(WORK.image, "torch")]
 
 
-def test_a_sweep_asks_by_id_for_a_job_deep_in_the_history_and_survives_a_refusal(rig):
+def test_the_stray_check_asks_by_id_for_a_job_far_down_the_list_and_survives_a_refusal(rig):
     old = rig.plant("running", datetime.now(UTC) - timedelta(days=9))
     for _ in range(100):
         rig.plant("succeeded", datetime.now(UTC) - timedelta(days=3))

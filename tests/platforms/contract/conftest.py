@@ -1,4 +1,4 @@
-"""Runs each case against every subject that has the features which the case `needs`."""
+"""Runs each test against every platform ("subject") that has the features which it `needs`."""
 
 import logging
 import runpy
@@ -23,24 +23,24 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     needs = {each for mark in metafunc.definition.iter_markers("needs") for each in mark.args}
     assert needs.union(*(each.features for each in SUBJECTS.values())) <= FEATURES.keys()
-    able = {name: each for name, each in SUBJECTS.items() if needs <= each.features}
+    eligible = {name: each for name, each in SUBJECTS.items() if needs <= each.features}
     if "kind" in metafunc.fixturenames:
-        only = metafunc.definition.get_closest_marker("kinds")
+        kinds_mark = metafunc.definition.get_closest_marker("kinds")
         cases = [
             pytest.param(subject, kind, id=f"{name}-{kind}", marks=subject.marks)
-            for name, subject in able.items()
+            for name, subject in eligible.items()
             for kind in subject.works
-            if only is None or kind in only.args
+            if kinds_mark is None or kind in kinds_mark.args
         ]
         metafunc.parametrize(("subject", "kind"), cases)
     else:
-        cases = [pytest.param(each, id=name, marks=each.marks) for name, each in able.items()]
+        cases = [pytest.param(each, id=name, marks=each.marks) for name, each in eligible.items()]
         metafunc.parametrize("subject", cases)
 
 
 @pytest.fixture
 def connect(subject, tmp_path, request, caplog):
-    """Gives a rig whose adapter has these settings besides the stage's."""
+    """Return a function that builds a rig, whose adapter has these settings and the stage's."""
     caplog.set_level(logging.DEBUG)
     with subject.stage(tmp_path, request) as stage, ExitStack() as stack:
         yield lambda **settings: stack.enter_context(closing(Rig(subject, stage, **settings)))

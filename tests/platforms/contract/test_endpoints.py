@@ -1,4 +1,4 @@
-"""Services and notebooks."""
+"""Tests the addresses and tokens of services and notebooks."""
 
 from urllib.parse import parse_qsl, urlsplit
 
@@ -19,14 +19,14 @@ def started(rig, kind):
 
 
 def endpoint_of(rig, job):
-    def ask():
+    def fetch_endpoint():
         return rig.adapter.status(job).endpoint or rig.adapter.endpoint(job)
 
-    eventually(ask)
-    return ask()
+    eventually(fetch_endpoint)
+    return fetch_endpoint()
 
 
-def test_an_endpoint_is_an_address_with_no_place_for_a_token(rig, kind):
+def test_an_endpoint_is_an_address_without_a_user_query_or_fragment(rig, kind):
     url = urlsplit(endpoint_of(rig, started(rig, kind)))
     assert url.scheme in ("http", "https")
     assert url.hostname
@@ -46,12 +46,12 @@ def test_a_notebooks_token_comes_on_request_and_nowhere_else(rig, kind, caplog):
         assert not [value for value in values if value in shown]
 
 
-def test_one_is_polled_and_swept_beside_a_train_job(rig, kind):
+def test_it_is_polled_and_listed_as_active_beside_a_train_job(rig, kind):
     job, other = started(rig, kind), rig.running()
     expected = {job.id: kind, other.id: Kind.TRAIN}
     assert {each.id: each.kind for each in rig.poll([job, other]).values()} == expected
-    swept = {each.id: each.kind for each in rig.adapter.active()}
-    assert swept == (expected if rig.subject.lists_kinds else dict.fromkeys(expected, Kind.TRAIN))
+    listed = {each.id: each.kind for each in rig.adapter.active()}
+    assert listed == (expected if rig.subject.lists_kinds else dict.fromkeys(expected, Kind.TRAIN))
 
 
 @pytest.mark.needs("emulator")

@@ -14,19 +14,19 @@ from pcm.platforms import (
 )
 from tests.support.leaks import error_text, log_text
 
-SPOILT_REPLIES = {
+BROKEN_REPLIES = {
     "dropped": DropReply(),
     "html-502": HttpError(502, after=True),
     "truncated": Truncated(),
     "garbage": Garbage(),
     "empty-object": Garbage(b"{}"),
 }
-spoilt_replies = pytest.mark.parametrize(
-    "fault", list(SPOILT_REPLIES.values()), ids=list(SPOILT_REPLIES)
+broken_replies = pytest.mark.parametrize(
+    "fault", list(BROKEN_REPLIES.values()), ids=list(BROKEN_REPLIES)
 )
 
 
-def reads(adapter, job):
+def read_calls(adapter, job):
     return [
         adapter.probe,
         adapter.specs,
@@ -37,15 +37,15 @@ def reads(adapter, job):
     ]
 
 
-def failure(call):
+def error_from(call):
     with pytest.raises(PlatformError) as caught:
         call()
     return caught.value
 
 
 @pytest.mark.needs("faults")
-@spoilt_replies
-def test_a_create_whose_reply_is_spoilt_is_in_doubt_and_then_found(rig, fault):
+@broken_replies
+def test_a_create_whose_reply_is_broken_has_an_unknown_outcome_and_is_then_found(rig, fault):
     launch = rig.launch()
     rig.faults.inject(fault, on="create")
     with pytest.raises(OutcomeUnknown):
@@ -55,7 +55,7 @@ def test_a_create_whose_reply_is_spoilt_is_in_doubt_and_then_found(rig, fault):
 
 
 @pytest.mark.needs("faults")
-def test_a_create_that_times_out_is_in_doubt_and_then_found(connect):
+def test_a_create_that_times_out_has_an_unknown_outcome_and_is_then_found(connect):
     rig = connect(request_timeout="1s")
     launch = rig.launch()
     rig.faults.inject(Stall(), on="create")
@@ -65,18 +65,18 @@ def test_a_create_that_times_out_is_in_doubt_and_then_found(connect):
 
 
 @pytest.mark.needs("faults")
-@spoilt_replies
-def test_a_spoilt_reply_is_never_taken_for_an_answer(rig, fault):
+@broken_replies
+def test_a_broken_reply_is_never_taken_for_an_answer(rig, fault):
     job = rig.create()
     rig.faults.inject(fault, on=None, times=None)
-    assert {type(failure(read)) for read in reads(rig.adapter, job)} == {Unreachable}
+    assert {type(error_from(read)) for read in read_calls(rig.adapter, job)} == {Unreachable}
 
 
 @pytest.mark.needs("faults")
 def test_a_proxys_404_is_not_a_missing_job(rig):
     job = rig.create()
     rig.faults.inject(HttpError(404), on=None, times=None)
-    assert {type(failure(read)) for read in reads(rig.adapter, job)} == {Unreachable}
+    assert {type(error_from(read)) for read in read_calls(rig.adapter, job)} == {Unreachable}
 
 
 @pytest.mark.needs("faults")
@@ -95,19 +95,23 @@ def test_an_error_page_is_not_a_log(rig, subject):
 def test_429_is_throttled_and_creates_nothing(rig):
     job, launch = rig.create(), rig.launch()
     rig.faults.inject(Throttle(7), on=None, times=None)
-    for call in (*reads(rig.adapter, job), lambda: rig.create(launch)):
-        error = failure(call)
+    for call in (*read_calls(rig.adapter, job), lambda: rig.create(launch)):
+        error = error_from(call)
         assert (type(error), error.retry_after) == (Throttled, 7)
     rig.faults.clear()
     assert not rig.adapter.find(rig.name_of(launch))
 
 
 @pytest.mark.needs("faults")
-def test_an_outage_is_unreachable_and_passes(rig):
+def test_an_outage_is_unreachable_until_it_ends(rig):
     job, launch = rig.running(), rig.launch()
     rig.faults.outage = True
-    calls = [lambda: rig.create(launch), lambda: rig.adapter.stop(job), *reads(rig.adapter, job)]
-    assert {type(failure(call)) for call in calls} == {Unreachable}
+    calls = [
+        lambda: rig.create(launch),
+        lambda: rig.adapter.stop(job),
+        *read_calls(rig.adapter, job),
+    ]
+    assert {type(error_from(call)) for call in calls} == {Unreachable}
     rig.faults.outage = False
     assert rig.adapter.status(job).state == AttemptState.RUNNING
     assert rig.create(launch).id != job.id
@@ -138,9 +142,9 @@ def test_a_create_that_meets_an_expired_token_makes_one_job(rig):
 
 
 @pytest.mark.needs("secret")
-def test_a_wrong_secret_is_bad_credentials_until_it_is_mended(rig, caplog):
+def test_a_wrong_secret_is_bad_credentials_until_it_is_corrected(rig, caplog):
     rig.secret_file.write_text("wrong-secret-1")
-    errors = [failure(call) for call in (rig.adapter.probe, rig.adapter.active)]
+    errors = [error_from(call) for call in (rig.adapter.probe, rig.adapter.active)]
     assert {type(error) for error in errors} == {BadCredentials}
     assert "wrong-secret-1" not in "".join(map(error_text, errors)) + log_text(caplog)
     rig.secret_file.write_text(rig.secret)
@@ -152,22 +156,22 @@ def test_a_changed_password_is_tried_once_and_fails_no_job(rig):
     job, launch = rig.create(), rig.launch()
     rig.emulator.change_secret("another-secret")
     rig.emulator.expire_tokens()
-    calls = [lambda: rig.create(launch), *reads(rig.adapter, job)]
-    assert {type(failure(call)) for call in calls} == {BadCredentials}
+    calls = [lambda: rig.create(launch), *read_calls(rig.adapter, job)]
+    assert {type(error_from(call)) for call in calls} == {BadCredentials}
     assert rig.emulator.calls["login"] == 2
     rig.secret_file.write_text("another-secret")
     assert rig.create(launch).id != job.id
 
 
 @pytest.mark.needs("faults", "secret")
-def test_no_error_or_log_record_holds_the_secret(rig, caplog):
+def test_no_error_or_log_record_contains_the_secret(rig, caplog):
     echo = Garbage(f'{{"message": "bad secret {rig.secret}"'.encode())
     rig.faults.inject(echo, on=None)
-    errors = [failure(rig.adapter.probe)]
+    errors = [error_from(rig.adapter.probe)]
     job, launch = rig.create(), rig.launch()
-    for fault in (echo, Throttle(1), *SPOILT_REPLIES.values()):
+    for fault in (echo, Throttle(1), *BROKEN_REPLIES.values()):
         rig.faults.inject(fault, on=None, times=None)
-        errors += map(failure, [*reads(rig.adapter, job), lambda: rig.create(launch)])
+        errors += map(error_from, [*read_calls(rig.adapter, job), lambda: rig.create(launch)])
         rig.faults.clear()
     assert rig.secret not in "".join(map(error_text, errors)) + log_text(caplog)
     assert max(len(str(error)) for error in errors) <= 400

@@ -29,10 +29,10 @@ def test_building_an_adapter_makes_no_call_and_a_probe_creates_nothing(rig):
 
 
 def test_offers_are_distinct_and_cover_every_kind(rig, subject):
-    feed = rig.adapter.specs()
-    assert len({offer.key for offer in feed.offers}) == len(feed.offers)
-    assert {kind for offer in feed.offers for kind in offer.kinds} == subject.works.keys()
-    assert feed.set_aside == ()
+    spec_list = rig.adapter.specs()
+    assert len({offer.key for offer in spec_list.offers}) == len(spec_list.offers)
+    assert {kind for offer in spec_list.offers for kind in offer.kinds} == subject.works.keys()
+    assert spec_list.set_aside == ()
 
 
 def test_a_job_is_followed_from_create_to_its_end(rig, subject, kind):
@@ -128,7 +128,7 @@ def test_a_job_that_never_existed_is_no_such_job(rig, subject):
 
 
 @pytest.mark.needs("emulator")
-def test_a_deleted_job_is_no_such_job_and_spoils_no_other(rig):
+def test_a_deleted_job_is_no_such_job_and_affects_no_other(rig):
     job, other = rig.running(), rig.running()
     rig.emulator.forget(job.id)
     with pytest.raises(NoSuchJob):

@@ -10,7 +10,7 @@ def ago(**span):
     return datetime.now(UTC) - timedelta(**span)
 
 
-def cost(rig, call):
+def count_requests(rig, call):
     rig.adapter.probe()
     before = len(rig.announced)
     call()
@@ -53,7 +53,7 @@ def test_lists_go_past_one_page(rig, subject):
 
 
 @pytest.mark.needs("emulator")
-def test_the_cost_of_a_poll_does_not_grow_with_history(rig, subject):
+def test_the_cost_of_a_poll_does_not_grow_with_the_number_of_old_jobs(rig, subject):
     jobs = [rig.plant("running", ago(days=90))]
     costs = []
     for days, pages in ((60, 2), (30, 8)):
@@ -62,7 +62,9 @@ def test_the_cost_of_a_poll_does_not_grow_with_history(rig, subject):
         jobs[1:] = [rig.plant("running", ago(days=days - 1)) for _ in range(20)]
         if not subject.lists_by_status:
             rig.adapter.active()
-        costs.append((cost(rig, lambda: rig.poll(jobs)), cost(rig, rig.adapter.active)))
+        costs.append(
+            (count_requests(rig, lambda: rig.poll(jobs)), count_requests(rig, rig.adapter.active))
+        )
         for job in jobs[1:]:
             rig.stage.finish(job, "succeeded")
     assert costs[0] == costs[1]

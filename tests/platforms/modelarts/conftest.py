@@ -8,7 +8,7 @@ from tests.support.modelarts import subject
 
 @pytest.fixture
 def connect(tmp_path, request):
-    """Gives a rig with these settings on a new emulator, or on that of the rig `beside`."""
+    """Return a function that builds a rig, on a new emulator or on that of the rig `beside`."""
     with ExitStack() as stack:
 
         def connect(api="v2", auth="token", beside=None, **settings):

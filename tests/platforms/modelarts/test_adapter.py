@@ -14,7 +14,7 @@ from pcm.platforms import (
     Unavailable,
     Unreachable,
 )
-from pcm.platforms.modelarts.log_pages import GAP
+from pcm.platforms.modelarts.log_pages import GAP_NOTICE
 from tests.support.modelarts import NOTEBOOK
 
 GIB = 2**30
@@ -34,8 +34,8 @@ def test_a_flavour_with_unreadable_cards_is_set_aside(connect):
     rig = connect()
     rig.emulator.specs[0]["flavor_info"]["gpu"]["unit_num"] = "many"
     del rig.emulator.specs[1]["flavor_info"]["gpu"]
-    feed = rig.adapter.specs()
-    assert (len(feed.offers), len(feed.set_aside)) == (3, 2)
+    spec_list = rig.adapter.specs()
+    assert (len(spec_list.offers), len(spec_list.set_aside)) == (3, 2)
 
 
 def test_changing_the_api_strands_no_job(connect, api):
@@ -46,7 +46,7 @@ def test_changing_the_api_strands_no_job(connect, api):
     assert changed.stop(job).state == AttemptState.STOPPED
 
 
-def test_a_create_first_sent_to_v1_is_not_repeated_on_the_strength_of_v2s_names(connect):
+def test_a_create_first_sent_to_v1_is_not_resent_after_the_api_changes_to_v2(connect):
     rig = connect("v1")
     with pytest.raises(Unavailable):
         connect("v2", beside=rig).create(rig.launch())
@@ -115,7 +115,7 @@ def test_a_refused_v1_stop_of_a_running_job_is_reported(connect):
         rig.adapter.stop(job)
 
 
-def test_a_failure_brings_its_exit_code_and_words(connect):
+def test_a_failure_brings_its_exit_code_and_message(connect):
     rig = connect()
     job = rig.running()
     rig.emulator.finish(job.id, "failed", exit_code=137, message="out of memory")
@@ -159,15 +159,15 @@ def test_an_older_site_gives_its_log_by_the_tail(connect):
         cursor = page.cursor
 
 
-def test_what_a_tail_no_longer_holds_is_marked(connect):
+def test_what_a_tail_no_longer_contains_is_marked(connect):
     rig = connect()
     rig.emulator.older_site = True
     job = rig.running()
     rig.stage.write_log(job, b"0123456\n" * 2**20)
-    assert rig.adapter.logs(job, None).data.startswith(GAP)
+    assert rig.adapter.logs(job, None).data.startswith(GAP_NOTICE)
 
 
-def test_a_stray_v1_job_is_noticed_between_recounts(connect):
+def test_a_stray_v1_job_is_noticed_between_full_listings(connect):
     rig = connect("v1")
     for _ in range(3):
         rig.plant("succeeded")

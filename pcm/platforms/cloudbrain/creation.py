@@ -1,4 +1,4 @@
-"""What each kind of job can carry, and how it is asked for."""
+"""Says which fields each kind of job may use on CloudBrain, and builds its create request."""
 
 import shlex
 from collections.abc import Iterator
@@ -44,19 +44,19 @@ _BATCH = _NOTEBOOK.model_copy(
 ABILITIES = Abilities(
     kinds={**dict.fromkeys(BATCH_KINDS, _BATCH), Kind.NOTEBOOK: _NOTEBOOK},
     extras=frozenset({"load", "images", "notebook_token"}),
-    # A line must be shipped and indexed before a search finds it.
+    # A log line has to be shipped and indexed before a search finds it.
     log_lag=timedelta(seconds=10),
 )
 
 
 def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
-    """The request, or `Rejected` if something in the job would not be honoured."""
+    """Return the request. Raises `Rejected` if CloudBrain would not honour something in the job."""
     work, offer = launch.work, launch.offer
     if objection := ABILITIES.objection(work):
         raise Rejected(objection)
     if not (offer.queue and offer.cpu and offer.memory_bytes):
         raise Rejected("the spec must give a queue, cores and memory")
-    shared = offer.shared_memory_bytes or min(_DEFAULT_SHARED_MEMORY, offer.memory_bytes)
+    shared_memory = offer.shared_memory_bytes or min(_DEFAULT_SHARED_MEMORY, offer.memory_bytes)
     role = {
         "name": ROLE,
         "taskNumber": 1,
@@ -65,7 +65,7 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
         "cpuNumber": ceil(offer.cpu),
         "gpuNumber": offer.cards,
         "memoryMB": ceil(offer.memory_bytes / _MIB),
-        "shmMB": ceil(shared / _MIB),
+        "shmMB": ceil(shared_memory / _MIB),
         "command": _command(launch, notebook_command),
         "needIBDevice": False,
         "isMainRole": False,
@@ -75,7 +75,7 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
         "jobName": launch.name,
         "image": work.image,
         "gpuType": offer.queue,
-        # Retries are the job document's to ask for.
+        # CloudBrain must not retry. PCM makes each retry itself, as a new attempt.
         "retryCount": 0,
         "taskRoles": [role],
         "volumes": list(_volumes(work)),
@@ -83,9 +83,10 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
 
 
 def _command(launch: Launch, notebook_command: str) -> str:
-    """There is no field for variables or parameters, so the shell line carries them.
+    """Return the shell line, which also carries the variables and parameters.
 
-    The program comes last, because the server appends a notebook's base URL to the line.
+    CloudBrain has no field for either. The program comes last, because the server appends a
+    notebook's base URL to the line.
     """
     work = launch.work
     environment = launch.environment(
@@ -94,10 +95,10 @@ def _command(launch: Launch, notebook_command: str) -> str:
         output=_FOLDERS["output"] if work.output else None,
     )
     export = shlex.join(["export", *(f"{name}={value}" for name, value in environment.items())])
-    enter = f"cd {_FOLDERS['code']} || exit; " if work.code else ""
+    change_folder = f"cd {_FOLDERS['code']} || exit; " if work.code else ""
     is_notebook = work.kind is Kind.NOTEBOOK
-    program = notebooks.guarded(notebook_command) if is_notebook else work.shell_line()
-    return f"{enter}{export}; {program}"
+    program = notebooks.with_new_token(notebook_command) if is_notebook else work.shell_line()
+    return f"{change_folder}{export}; {program}"
 
 
 def _volumes(work: Work) -> Iterator[dict[str, object]]:
@@ -105,6 +106,6 @@ def _volumes(work: Work) -> Iterator[dict[str, object]]:
     for field, folder in _FOLDERS.items():
         paths = references.get(field, ())
         for index, path in enumerate(paths):
-            place = f"{folder}/{index}" if len(paths) > 1 else folder
+            mount_path = f"{folder}/{index}" if len(paths) > 1 else folder
             read_only = field in ("dataset", "model")
-            yield {"hostPath": {"path": path, "mountPath": place, "readOnly": read_only}}
+            yield {"hostPath": {"path": path, "mountPath": mount_path, "readOnly": read_only}}

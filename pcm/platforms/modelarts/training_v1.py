@@ -1,7 +1,7 @@
-"""Training jobs through the legacy v1 API.
+"""Runs training jobs through the legacy v1 API.
 
-A job there has versions, each a run of its own. PCM's run is always the first, so the job's id
-is enough to name it, and a version that someone adds in the console is not PCM's.
+A v1 job has versions, and each is a separate run. PCM's run is always the first version, so the
+job's id is enough to identify it. A version that someone adds in the console is ignored.
 """
 
 from collections.abc import Iterator, Sequence
@@ -31,20 +31,20 @@ from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
-from pcm.platforms.modelarts.family import still_there
+from pcm.platforms.modelarts.error_codes import ABOUT_V1_JOB, NoLog
+from pcm.platforms.modelarts.job_api import current_statuses
 from pcm.platforms.modelarts.payloads import (
     Payload,
+    StatusText,
     V1Reply,
-    Word,
-    end_of,
-    moment,
-    seconds,
+    end_time,
+    to_datetime,
+    to_seconds,
 )
-from pcm.platforms.modelarts.refusals import ABOUT_V1_JOB, NoLog
 from pcm.platforms.modelarts.settings import DEFAULT_WORKSPACE, ModelArtsSettings
 
 PAGE_SIZE = 1000
-_REMEMBERED_VERSIONS = 100_000
+_MAX_CACHED_VERSIONS = 100_000
 _KILLING = "9"
 
 
@@ -54,7 +54,7 @@ class _Created(V1Reply):
 
 class _Run(Payload):
     job_name: str
-    status: Word
+    status: StatusText
     start_time: Milliseconds = None
     duration: Milliseconds = None
 
@@ -103,13 +103,15 @@ class V1Training:
         is_default = workspace == DEFAULT_WORKSPACE
         self._workspace = {} if is_default else {settings.v1_workspace_key: workspace}
         self._versions: dict[str, int] = {}
-        self._census = Census(prefix, self._census_pages, partial(still_there, self.status))
-        self._counted: set[str] = set()
+        self._census = Census(
+            prefix, self._pages_for_stray_check, partial(current_statuses, self.status)
+        )
+        self._seen_ids: set[str] = set()
 
     def specs(self) -> Feed:
         reply = self._api.send(Request("GET", self._api.path("v1", "/job/resource-specs")))
         entries = reply.parse(_Specs).specs
-        return specs.v1_feed(entries, self._settings.pool, self._settings.pool_card)
+        return specs.v1_spec_list(entries, self._settings.pool, self._settings.pool_card)
 
     def create(self, launch: Launch) -> str:
         if not launch.offer.queue and "spec_id" not in launch.offer.detail:
@@ -123,15 +125,18 @@ class V1Training:
         return [self.status(job.id) if job.over else job for job in found]
 
     def status(self, job_id: str) -> Sighting:
-        return _sighting(job_id, self._about("GET", job_id).parse(_Run))
+        return _sighting(job_id, self._call_on_first_version("GET", job_id).parse(_Run))
 
     def footprint(self, job_id: str) -> Footprint:
-        config = self._about("GET", job_id).parse(_Config)
+        config = self._call_on_first_version("GET", job_id).parse(_Config)
         code = config.flavor.code if config.flavor else None
         return Footprint(source_id=code, queue=config.pool_id)
 
-    def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
-        """Ended jobs are left to be asked for by id, since the list has no times."""
+    def find_listed(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        """Return the active jobs among these.
+
+        The list has no times, so ended jobs are left out, and are then asked for by id.
+        """
         unseen, seen = {job.id for job in jobs}, []
         for page in self._pages(self._prefix):
             shown = [row.sighting for row in page.rows if row.sighting.id in unseen]
@@ -149,11 +154,12 @@ class V1Training:
 
     def stop(self, job_id: str) -> None:
         try:
-            self._about("POST", job_id, "/stop").parse(V1Reply)
+            self._call_on_first_version("POST", job_id, "/stop").parse(V1Reply)
         except (BadCredentials, Throttled, NoSuchJob):
             raise
         except PlatformError:
-            # The code for stopping an ended job is not documented.
+            # The code for stopping a job that has already ended is not documented. So the error is
+            # ignored if the job turns out to have ended or to be stopping.
             job = self.status(job_id)
             if not job.over and job.word != _KILLING:
                 raise
@@ -167,28 +173,34 @@ class V1Training:
     def _read_log(self, job_id: str, cursor: str | None) -> LogPage:
         def fetch(file: str, order: str, line: str) -> log_pages.Lines:
             query = {"log_file": file, "base_line": line, "order": order}
-            reply = self._about(
+            reply = self._call_on_first_version(
                 "GET", job_id, "/aom-log", lines=log_pages.LINES_PER_REQUEST, **query
             )
             return reply.parse(log_pages.Lines)
 
         forward = self._settings.v1_log_forward
-        if cursor and (place := log_pages.Place.model_validate_json(cursor)).line:
-            return log_pages.read_on(place, partial(fetch, place.source, forward))
-        files = self._about("GET", job_id, "/log/file-names").parse(_LogFiles).log_file_list
+        if cursor and (position := log_pages.LogCursor.model_validate_json(cursor)).line:
+            return log_pages.read_forward(position, partial(fetch, position.source, forward))
+        files = (
+            self._call_on_first_version("GET", job_id, "/log/file-names")
+            .parse(_LogFiles)
+            .log_file_list
+        )
         if not files:
             return LogPage(b"", cursor)
-        back = "asc" if forward == "desc" else "desc"
-        return log_pages.rewind(min(files), partial(fetch, min(files), back))
+        backward = "asc" if forward == "desc" else "desc"
+        return log_pages.read_first_page(min(files), partial(fetch, min(files), backward))
 
     def _with_spec_id(self, launch: Launch) -> Launch:
-        """For a spec that was synced while `api` was v2."""
+        """Add v1's `spec_id` to a spec that lacks it, because it was synced while `api` was v2."""
         for offer in self.specs().offers:
             if offer.source_id == launch.offer.source_id:
                 return replace(launch, offer=replace(launch.offer, detail=offer.detail))
         raise Rejected(f"the v1 API does not offer {launch.offer.source_id}; sync the specs")
 
-    def _about(self, method: str, job_id: str, route: str = "", **query: str | int) -> Reply:
+    def _call_on_first_version(
+        self, method: str, job_id: str, route: str = "", **query: str | int
+    ) -> Reply:
         template = "/training-jobs/{}/versions/{}" + route
         path = self._api.path("v1", template, job_id, str(self._first_version(job_id)))
         return self._api.send(Request(method, path, query), ABOUT_V1_JOB)
@@ -201,24 +213,28 @@ class V1Training:
         versions = self._api.send(request, ABOUT_V1_JOB).parse(_Versions).versions
         if not versions:
             raise Unreachable(f"job {job_id} is listed with no version")
-        return self._remember(job_id, min(each.version_id for each in versions))
+        return self._cache_version(job_id, min(each.version_id for each in versions))
 
-    def _remember(self, job_id: str, version: int) -> int:
-        if len(self._versions) >= _REMEMBERED_VERSIONS:
+    def _cache_version(self, job_id: str, version: int) -> int:
+        if len(self._versions) >= _MAX_CACHED_VERSIONS:
             self._versions.clear()
         self._versions[job_id] = version
         return version
 
-    def _census_pages(self, whole: bool) -> Iterator[Page]:
-        """The list has no times, so it is old from a page of ended jobs that were read before."""
-        counted: set[str] = set()
+    def _pages_for_stray_check(self, whole: bool) -> Iterator[Page]:
+        """Yield the pages of this installation's jobs.
+
+        The list has no times that show where the old jobs begin. So unless the whole list is
+        wanted, reading stops at a page whose jobs have all ended and were all seen the last time.
+        """
+        seen_ids: set[str] = set()
         for page in self._pages(self._prefix):
             jobs = [row.sighting for row in page.rows]
-            counted.update(job.id for job in jobs)
+            seen_ids.update(job.id for job in jobs)
             yield page
-            if not whole and all(job.over and job.id in self._counted for job in jobs):
+            if not whole and all(job.over and job.id in self._seen_ids for job in jobs):
                 break
-        self._counted = counted
+        self._seen_ids = seen_ids
 
     def _pages(self, name: str) -> Iterator[Page]:
         path = self._api.path("v1", "/training-jobs")
@@ -236,26 +252,29 @@ class V1Training:
         job = read(_Listed, entry)
         if job is None:
             return None
-        # The list shows a job's latest version.
-        rerun = (job.version_count or 1) > 1
-        sighting = self.status(str(job.job_id)) if rerun else _sighting(str(job.job_id), job)
+        # The list shows only a job's latest version, so the first version of a job with several is
+        # fetched by id.
+        has_later_versions = (job.version_count or 1) > 1
+        sighting = (
+            self.status(str(job.job_id)) if has_later_versions else _sighting(str(job.job_id), job)
+        )
         if job.version_count == 1 and job.version_id and not sighting.over:
-            self._remember(sighting.id, job.version_id)
+            self._cache_version(sighting.id, job.version_id)
         return Row(sighting, created=None)
 
 
 def _sighting(job_id: str, run: _Run) -> Sighting:
     state = statuses.V1.get(run.status)
     over = state is not None and state.final
-    needs_words = state in (AttemptState.PENDING, AttemptState.FAILED)
+    needs_message = state in (AttemptState.PENDING, AttemptState.FAILED)
     return Sighting(
         id=job_id,
         name=run.job_name,
         kind=Kind.TRAIN,
         state=state,
         word=run.status,
-        message=statuses.V1_NAMES[run.status] if needs_words else None,
-        started_at=moment(run.start_time),
-        ended_at=end_of(run.start_time, run.duration) if over else None,
-        run_seconds=seconds(run.duration) if run.start_time else None,
+        message=statuses.V1_NAMES[run.status] if needs_message else None,
+        started_at=to_datetime(run.start_time),
+        ended_at=end_time(run.start_time, run.duration) if over else None,
+        run_seconds=to_seconds(run.duration) if run.start_time else None,
     )

@@ -1,4 +1,4 @@
-"""ModelArts is three APIs in one project: v2 training, v1 training and notebooks."""
+"""Defines what the adapter needs from ModelArts's APIs: v2 training, v1 training, notebooks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -11,11 +11,11 @@ from pcm.platforms.contract import Launch, LogPage
 from pcm.platforms.errors import NoSuchJob
 
 
-class Family(Protocol):
+class JobApi(Protocol):
     """The jobs of one API in one workspace. Training jobs are all reported as `train`."""
 
     def create(self, launch: Launch) -> str:
-        """The new job's id."""
+        """Create the job and return its id."""
 
     def named(self, name: str) -> Sequence[Sighting]: ...
 
@@ -23,8 +23,8 @@ class Family(Protocol):
 
     def footprint(self, job_id: str) -> Footprint: ...
 
-    def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
-        """What a few list calls show, which may be more or less than these jobs."""
+    def find_listed(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        """Return what a few list calls show, which may omit some of these jobs or add others."""
 
     def active(self) -> Sequence[Sighting]: ...
 
@@ -35,11 +35,14 @@ class Family(Protocol):
     def logs(self, job_id: str, cursor: str | None) -> LogPage: ...
 
 
-class Training(Family, Protocol):
+class TrainingApi(JobApi, Protocol):
     def specs(self) -> Feed: ...
 
 
-def still_there(status: Callable[[str], Sighting], jobs: Sequence[Sighting]) -> Iterator[Sighting]:
+def current_statuses(
+    status: Callable[[str], Sighting], jobs: Sequence[Sighting]
+) -> Iterator[Sighting]:
+    """Yield the current status of each of these jobs that still exists."""
     for job in jobs:
         with suppress(NoSuchJob):
             yield status(job.id)

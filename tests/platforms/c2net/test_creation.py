@@ -6,7 +6,7 @@ import pytest
 from pcm.emulators.faults import Garbage
 from pcm.platforms import Kind, NoCapacity, OutcomeUnknown, Rejected, Unreachable, Work
 
-UNHEARD_OF = Garbage(b'{"errorCode":7777,"errorMsg":"busy"}')
+UNKNOWN_ERROR = Garbage(b'{"errorCode":7777,"errorMsg":"busy"}')
 WORK = Work(image="registry.example.test/ml/torch:2.1", script="train.py")
 
 
@@ -20,7 +20,7 @@ def task(rig, **fields):
     return rig.emulator.job(rig.create(launch(rig, **fields)).id).request["tasks"][0]
 
 
-def places(mounts):
+def locations(mounts):
     return [(each["bucket"], each["objectKey"], each["containerPath"]) for each in mounts]
 
 
@@ -38,7 +38,7 @@ def test_references_become_mounts(rig):
         models=("s3://zoo/bert",),
         output="s3://out/run1/",
     )
-    assert places([sent["code"], *sent["datasets"], *sent["models"], sent["output"]]) == [
+    assert locations([sent["code"], *sent["datasets"], *sent["models"], sent["output"]]) == [
         ("src", "j/master.zip", "/tmp/code/master.zip"),
         ("data", "猫 狗/", "/tmp/dataset/0"),
         ("data", "b", "/tmp/dataset/1"),
@@ -104,8 +104,8 @@ def test_an_image_id_is_sent_where_the_image_is(rig):
     assert (sent["imageId"], sent["imageUrl"]) == ("img-east", "")
 
 
-def test_a_failed_image_check_leaves_no_doubt(rig):
-    rig.faults.inject(UNHEARD_OF, on="images")
+def test_a_failed_image_check_sends_no_create(rig):
+    rig.faults.inject(UNKNOWN_ERROR, on="images")
     with pytest.raises(Unreachable):
         rig.create(launch(rig, image="img1"))
     assert rig.emulator.calls["create"] == 0

@@ -1,4 +1,4 @@
-"""Training jobs through the v2 API."""
+"""Runs training jobs through the v2 API."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,12 +18,18 @@ from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
-from pcm.platforms.modelarts.payloads import Payload, Word, end_of, moment, seconds
-from pcm.platforms.modelarts.refusals import ABOUT_V2_JOB, ABOUT_V2_LOG, NoLog, NoRoute, WrongState
+from pcm.platforms.modelarts.error_codes import (
+    ABOUT_V2_JOB,
+    ABOUT_V2_LOG,
+    NoLog,
+    NoRoute,
+    WrongState,
+)
+from pcm.platforms.modelarts.payloads import Payload, StatusText, end_time, to_datetime, to_seconds
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 
 PAGE_SIZE = 50
-# A tail is up to 5 MB, and JSON may spell a byte with six.
+# A log's tail is up to 5 MB, and JSON's escapes can turn one byte into six.
 _MAX_REPLY_BYTES = 32 * 2**20
 _ACTIVE_PHASES = [word for word, state in statuses.V2.items() if not (state and state.final)]
 
@@ -40,7 +46,7 @@ class _TaskStatus(Payload):
 
 
 class _Status(Payload):
-    phase: Word
+    phase: StatusText
     secondary_phase: Maybe[str] = None
     start_time: Milliseconds = None
     duration: Milliseconds = None
@@ -83,12 +89,12 @@ class V2Training:
         self._workspace = workspace
 
     def specs(self) -> Feed:
-        # Asked for even with a pool, since this is the probe too.
+        # The flavours are fetched even when a pool is set, because this call is also the probe.
         reply = self._api.send(Request("GET", self._api.path("v2", "/training-job-flavors")))
         flavors = reply.parse(_Flavors).flavors
         if self._settings.pool:
-            return specs.v2_pool_feed(self._settings.pool, self._settings.pool_card)
-        return specs.v2_feed(flavors)
+            return specs.v2_pool_spec_list(self._settings.pool, self._settings.pool_card)
+        return specs.v2_spec_list(flavors)
 
     def create(self, launch: Launch) -> str:
         body = creation.v2_body(launch, self._settings, self._workspace)
@@ -99,14 +105,14 @@ class V2Training:
         return job_lists.named(name, list(self._search(name)), newest_first=True)
 
     def status(self, job_id: str) -> Sighting:
-        return self._sighting(self._show(job_id))
+        return self._sighting(self._get(job_id))
 
     def footprint(self, job_id: str) -> Footprint:
-        spec = self._show(job_id).spec
+        spec = self._get(job_id).spec
         resource = spec.resource if spec else _Resource()
         return Footprint(source_id=resource.flavor_id, queue=resource.pool_id)
 
-    def among(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+    def find_listed(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         return self.active()
 
     def active(self) -> Sequence[Sighting]:
@@ -124,30 +130,30 @@ class V2Training:
 
     def logs(self, job_id: str, cursor: str | None) -> LogPage:
         if cursor:
-            place = log_pages.Place.model_validate_json(cursor)
-        elif tasks := self._show(job_id).status.tasks:
-            place = log_pages.Place(source=tasks[0])
+            position = log_pages.LogCursor.model_validate_json(cursor)
+        elif tasks := self._get(job_id).status.tasks:
+            position = log_pages.LogCursor(source=tasks[0])
         else:
             return LogPage(b"", None)
         try:
-            return self._read_log(job_id, place)
+            return self._read_log(job_id, position)
         except NoLog:
-            return place.page(b"")
+            return position.page(b"")
 
-    def _read_log(self, job_id: str, place: log_pages.Place) -> LogPage:
-        def newer(line: str) -> log_pages.Lines:
+    def _read_log(self, job_id: str, position: log_pages.LogCursor) -> LogPage:
+        def fetch_newer(line: str) -> log_pages.Lines:
             query: dict[str, str | int] = {"lines": log_pages.LINES_PER_REQUEST, "order": "asc"}
             query |= {"base_line": line} if line else {}
-            return self._log("/logs/{}", job_id, place.source, query).parse(log_pages.Lines)
+            return self._log("/logs/{}", job_id, position.source, query).parse(log_pages.Lines)
 
-        if place.line:
-            return log_pages.read_on(place, newer)
-        if not place.offset:
-            # Older sites serve only the tail.
+        if position.line:
+            return log_pages.read_forward(position, fetch_newer)
+        if not position.offset:
+            # Older sites lack this route and serve only the log's tail, which is read below.
             with suppress(NoRoute):
-                return log_pages.read_on(place, newer)
-        reply = self._log("/tasks/{}/logs/preview", job_id, place.source, {})
-        return log_pages.from_tail(place, reply.parse(log_pages.Tail))
+                return log_pages.read_forward(position, fetch_newer)
+        reply = self._log("/tasks/{}/logs/preview", job_id, position.source, {})
+        return log_pages.from_tail(position, reply.parse(log_pages.Tail))
 
     def _log(self, route: str, job_id: str, task: str, query: dict[str, str | int]) -> Reply:
         path = self._api.path("v2", "/training-jobs/{}" + route, job_id, task)
@@ -157,7 +163,7 @@ class V2Training:
             raise NoLog("the log is not ready")
         return reply
 
-    def _show(self, job_id: str) -> _Job:
+    def _get(self, job_id: str) -> _Job:
         request = Request("GET", self._api.path("v2", "/training-jobs/{}", job_id))
         return self._api.send(request, ABOUT_V2_JOB).parse(_Job)
 
@@ -168,7 +174,8 @@ class V2Training:
         path = self._api.path("v2", "/training-job-searches")
 
         def fetch(number: int, listed: int) -> Page:
-            # `offset` counts pages, and the reply's `total` ignores the filters.
+            # `offset` counts pages and not jobs. The reply's `total` ignores the filters, so the
+            # end of the list is recognised by a short page.
             paging = {"offset": number - 1, "limit": PAGE_SIZE}
             body = {**paging, "workspace_id": self._workspace, "filters": filters}
             items = self._api.send(Request("POST", path, json=body)).parse(_Search).items
@@ -181,7 +188,7 @@ class V2Training:
         job = read(_Job, entry)
         if job is None or not job.metadata.name:
             return None
-        return Row(self._sighting(job), seconds(job.metadata.create_time))
+        return Row(self._sighting(job), to_seconds(job.metadata.create_time))
 
     def _sighting(self, job: _Job) -> Sighting:
         status, state = job.status, statuses.V2.get(job.status.phase)
@@ -189,16 +196,16 @@ class V2Training:
         tasks = status.task_statuses or [_TaskStatus()]
         task = next((each for each in tasks if each.exit_code), tasks[0])
         stage = status.secondary_phase if status.secondary_phase != status.phase else None
-        ran_out = state in (AttemptState.SUCCEEDED, AttemptState.FAILED)
+        has_exit_code = state in (AttemptState.SUCCEEDED, AttemptState.FAILED)
         return Sighting(
             id=job.metadata.id,
             name=job.metadata.name,
             kind=Kind.TRAIN,
             state=state,
             word=status.phase,
-            message=self._api.words(task.message or stage),
-            started_at=moment(status.start_time),
-            ended_at=end_of(status.start_time, status.duration) if over else None,
-            run_seconds=seconds(status.duration) if status.start_time else None,
-            exit_code=task.exit_code if ran_out else None,
+            message=self._api.clean(task.message or stage),
+            started_at=to_datetime(status.start_time),
+            ended_at=end_time(status.start_time, status.duration) if over else None,
+            run_seconds=to_seconds(status.duration) if status.start_time else None,
+            exit_code=task.exit_code if has_exit_code else None,
         )

@@ -1,4 +1,4 @@
-"""What each kind of job can carry, and how it is asked for."""
+"""Says which fields each kind of job may use on C2Net, and builds the request that creates it."""
 
 import shlex
 from collections.abc import Sequence
@@ -13,20 +13,20 @@ from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 
-_STORED = Syntax(pattern=r"s3://[A-Za-z0-9][\w.-]*/[^\x00-\x1f]+", description="s3://bucket/key")
+_S3_SYNTAX = Syntax(pattern=r"s3://[A-Za-z0-9][\w.-]*/[^\x00-\x1f]+", description="s3://bucket/key")
 _SYNTAX: dict[Field, Syntax] = {
     "image": Syntax(pattern=r"\S+", description="an image's id or URL"),
-    "code": _STORED,
-    "dataset": _STORED,
-    "model": _STORED,
-    "output": _STORED,
+    "code": _S3_SYNTAX,
+    "dataset": _S3_SYNTAX,
+    "model": _S3_SYNTAX,
+    "output": _S3_SYNTAX,
 }
 
 
-def _kind(*more: Field, runs_program: bool = True) -> KindAbilities:
+def _kind_abilities(*extra_fields: Field, runs_program: bool = True) -> KindAbilities:
     program: tuple[Field, ...] = ("script", "command", "params") if runs_program else ()
     return KindAbilities(
-        carries=frozenset({*_SYNTAX, "env", "resources.internet", *program, *more}),
+        carries=frozenset({*_SYNTAX, "env", "resources.internet", *program, *extra_fields}),
         needs=(("image",), ("script", "command")) if runs_program else (("image",),),
         several=frozenset({"dataset", "model"}),
         syntax=_SYNTAX,
@@ -36,14 +36,14 @@ def _kind(*more: Field, runs_program: bool = True) -> KindAbilities:
 
 ABILITIES = Abilities(
     kinds={
-        **dict.fromkeys(BATCH_KINDS, _kind("resources.nodes")),
-        Kind.SERVICE: _kind("service.port"),
-        Kind.NOTEBOOK: _kind(runs_program=False),
+        **dict.fromkeys(BATCH_KINDS, _kind_abilities("resources.nodes")),
+        Kind.SERVICE: _kind_abilities("service.port"),
+        Kind.NOTEBOOK: _kind_abilities(runs_program=False),
     },
     extras=frozenset({"load", "images", "notebook_token"}),
 )
 
-# The `c2net` package reads these inside the container.
+# C2Net sets these for the `c2net` package inside the container, so a job may not set them.
 RESERVED_VARIABLES = frozenset(
     {
         *(f"{each}_URL" for each in ("CODE", "DATASET", "PRETRAIN_MODEL", "OUTPUT")),
@@ -53,21 +53,22 @@ RESERVED_VARIABLES = frozenset(
         "DATA_DOWNLOAD_METHOD",
     }
 )
-# PCM's own stop should come first, so that the job ends with the true reason.
+# C2Net's timer is set to go off this long after PCM's, so that PCM stops the job first and records
+# the true reason.
 AUTO_STOP_MARGIN = timedelta(minutes=10)
 _NEVER = -1
 _MILLISECOND = timedelta(milliseconds=1)
 
 
 def create_body(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
-    """The request, or `Rejected` if something in the job would not be honoured."""
-    _check(launch)
+    """Return the request. Raises `Rejected` if C2Net would not honour something in the job."""
+    _check_launch(launch)
     work, offer = launch.work, launch.offer
     root = "/cache" if offer.accelerator == cards.NPU and work.kind in BATCH_KINDS else "/tmp"
     code, dataset, model, output = (
         f"{root}/{folder}" for folder in ("code", "dataset", "pretrainmodel", "output")
     )
-    store = settings.storage_endpoint or ""
+    endpoint = settings.storage_endpoint or ""
     by_id = is_image_id(work.image or "")
     task: dict[str, object] = {
         "name": launch.name,
@@ -80,16 +81,18 @@ def create_body(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
             model=model if work.models else None,
             output=output,
         ),
-        "code": _input(work.code, code, store) | {"readOnly": False} if work.code else None,
-        "datasets": _inputs(work.datasets, dataset, store),
-        "models": _inputs(work.models, model, store),
+        "code": _input_mount(work.code, code, endpoint) | {"readOnly": False}
+        if work.code
+        else None,
+        "datasets": _input_mounts(work.datasets, dataset, endpoint),
+        "models": _input_mounts(work.models, model, endpoint),
         "output": {
-            **(_location(work.output, store) if work.output else {}),
+            **(_location(work.output, endpoint) if work.output else {}),
             "containerPath": output,
-            "getBackEndpoint": store,
+            "getBackEndpoint": endpoint,
         },
-        **_program(work, code, settings),
-        **_lifetime(launch, settings),
+        **_program_fields(work, code, settings),
+        **_kind_fields(launch, settings),
     }
     return {"name": launch.name, "tasks": [task]}
 
@@ -98,7 +101,7 @@ def is_image_id(image: str) -> bool:
     return "/" not in image and ":" not in image
 
 
-def _check(launch: Launch) -> None:
+def _check_launch(launch: Launch) -> None:
     work = launch.work
     if objection := ABILITIES.objection(work):
         raise Rejected(objection)
@@ -110,21 +113,22 @@ def _check(launch: Launch) -> None:
         raise Rejected(f"C2Net sets {', '.join(taken)} itself, so it cannot be given in env")
 
 
-def _program(work: Work, folder: str, settings: C2NetSettings) -> dict[str, object]:
-    """A boot file or a command. How C2Net combines the two is not known, so never both."""
+def _program_fields(work: Work, folder: str, settings: C2NetSettings) -> dict[str, object]:
+    """Return either a boot file or a command. How C2Net would combine the two is not known."""
     if work.kind is Kind.NOTEBOOK:
         return {"command": ""}
     is_batch = work.kind in BATCH_KINDS
-    boots = settings.script_as == "boot_file" and work.code and not work.command
-    # A service has no `runParams`.
-    if boots and (is_batch or not work.params):
+    uses_boot_file = settings.script_as == "boot_file" and work.code and not work.command
+    # A service has no `runParams` field, so one with parameters is sent as a command.
+    if uses_boot_file and (is_batch or not work.params):
         params = {"runParams": dict(work.params)} if is_batch else {}
         return {"command": "", "bootFile": work.script, **params}
-    enter = f"cd {shlex.quote(folder)} || exit; " if work.code else ""
-    return {"command": f"{enter}{work.shell_line()}", "bootFile": ""}
+    change_folder = f"cd {shlex.quote(folder)} || exit; " if work.code else ""
+    return {"command": f"{change_folder}{work.shell_line()}", "bootFile": ""}
 
 
-def _lifetime(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
+def _kind_fields(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
+    """Return the fields that depend on the kind: the nodes, or the time limits, disk and port."""
     work = launch.work
     if work.kind in BATCH_KINDS:
         return {"replicaNum": 1, "nodeCount": work.nodes}
@@ -137,23 +141,25 @@ def _lifetime(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
     return {**shared, "noActAutoShutDownTimeout": idle // _MILLISECOND}
 
 
-def _inputs(references: Sequence[str], folder: str, store: str) -> list[dict[str, object]]:
+def _input_mounts(references: Sequence[str], folder: str, endpoint: str) -> list[dict[str, object]]:
     if len(references) == 1:
-        return [_input(references[0], folder, store)]
-    return [_input(each, f"{folder}/{index}", store) for index, each in enumerate(references)]
+        return [_input_mount(references[0], folder, endpoint)]
+    return [
+        _input_mount(each, f"{folder}/{index}", endpoint) for index, each in enumerate(references)
+    ]
 
 
-def _input(reference: str, folder: str, store: str) -> dict[str, object]:
+def _input_mount(reference: str, folder: str, endpoint: str) -> dict[str, object]:
     archive = reference.lower().endswith(".zip")
     return {
-        **_location(reference, store),
+        **_location(reference, endpoint),
         "containerPath": f"{folder}/{basename(reference)}" if archive else folder,
         "isNeedUnzip": archive,
         "readOnly": True,
     }
 
 
-def _location(reference: str, store: str) -> dict[str, object]:
+def _location(reference: str, endpoint: str) -> dict[str, object]:
     bucket, _, key = reference.removeprefix("s3://").partition("/")
     name = basename(key.rstrip("/")) or bucket
-    return {"name": name, "bucket": bucket, "endPoint": store, "objectKey": key}
+    return {"name": name, "bucket": bucket, "endPoint": endpoint, "objectKey": key}

@@ -9,7 +9,7 @@ from pcm.emulators.faults import Garbage
 from pcm.platforms import Asset, AttemptState, Kind, Load, NoSuchJob, PlatformError, Work
 from tests.support.waiting import eventually
 
-UNHEARD_OF = Garbage(b'{"errorCode":7777,"errorMsg":"busy"}')
+UNKNOWN_ERROR = Garbage(b'{"errorCode":7777,"errorMsg":"busy"}')
 
 
 def answer(rig, operation, **reply):
@@ -24,9 +24,9 @@ def test_statuses_cost_one_call_for_twenty_jobs(rig):
 
 def test_an_error_of_unknown_meaning_does_not_lose_a_listed_job(rig):
     job = rig.running()
-    rig.faults.inject(UNHEARD_OF, on="get", times=None)
+    rig.faults.inject(UNKNOWN_ERROR, on="get", times=None)
     assert rig.adapter.status(job).state == AttemptState.RUNNING
-    rig.faults.inject(UNHEARD_OF, on="list", times=None)
+    rig.faults.inject(UNKNOWN_ERROR, on="list", times=None)
     with pytest.raises(PlatformError) as caught:
         rig.adapter.status(job)
     assert caught.type is not NoSuchJob
@@ -38,7 +38,7 @@ def test_with_codes_for_an_unknown_job_no_other_code_means_it(connect):
     rig.emulator.forget(job.id)
     with pytest.raises(NoSuchJob):
         rig.adapter.status(job)
-    rig.faults.inject(UNHEARD_OF, on="get")
+    rig.faults.inject(UNKNOWN_ERROR, on="get")
     with pytest.raises(PlatformError, match="7777") as caught:
         rig.adapter.status(job)
     assert caught.type is not NoSuchJob
@@ -94,7 +94,7 @@ def test_a_notebooks_tokens_are_kept_out_of_why_it_failed(rig):
     assert rig.adapter.status(job).message == "jupyter --token=*** *** exited"
 
 
-def test_a_later_sweep_sees_new_jobs_and_ends_without_reading_the_history(rig):
+def test_a_later_stray_check_sees_new_and_ended_jobs_without_reading_old_ones(rig):
     def ago(days):
         return datetime.now(UTC) - timedelta(days=days)
 
