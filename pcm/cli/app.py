@@ -1,4 +1,4 @@
-"""The tree of commands. A module's `commands` joins it here, and gains `--config` and `--json`."""
+"""Builds the tree of commands, gives each `--config` and `--json`, and runs the one named."""
 
 from typing import Annotated, Any
 
@@ -33,9 +33,11 @@ from pcm.cli.commands import (
 )
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
+from pcm.cli.root_group import RootGroup
 from pcm.domain.errors import InvalidInput
 
 app = typer.Typer(
+    cls=RootGroup,
     add_completion=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -67,30 +69,33 @@ app.add_typer(db.commands, name="db")
 
 
 def dispatch(arguments: list[str], invocation: Invocation) -> int:
-    """Run the command that the arguments name. A command returns its status, or None for 0."""
+    """Run the command that the arguments name, and return its exit status.
+
+    A command returns a `Status`, or None for 0. A usage error is raised as `InvalidInput`.
+    """
     root = typer.main.get_command(app)
-    _share([each for each in root.params if each.name in ("config", "json")], root)
+    _add_to_subcommands([each for each in root.params if each.name in ("config", "json")], root)
     try:
         with root.make_context("pcm", arguments, obj=invocation) as ctx:
             return int(root.invoke(ctx) or Status.DONE)
-    except typer.Exit as early:
-        return early.exit_code
+    except typer.Exit as early_exit:
+        return early_exit.exit_code
     except typer.TyperException as error:
-        # Parsing may have stopped short of the option.
+        # Parsing may have failed before it reached --json, and the error must still be JSON.
         invocation.output.json |= "--json" in arguments
         command = getattr(getattr(error, "ctx", None), "command_path", "pcm")
         raise InvalidInput(f"{error.format_message()} (see `{command} --help`)") from None
 
 
-def _share(options: list[Any], group: object) -> None:
+def _add_to_subcommands(options: list[Any], group: object) -> None:
     for command in group.commands.values() if isinstance(group, TyperGroup) else ():
         command.params.extend(options)
-        _share(options, command)
+        _add_to_subcommands(options, command)
 
 
 def _use_config(ctx: typer.Context, path: str | None) -> None:
     if path == "":
-        raise InvalidInput("--config: expected a file's name")
+        raise InvalidInput("--config: expected a file name")
     if path is not None:
         Invocation.of(ctx).config_path = path
 
@@ -107,7 +112,7 @@ def _root(
         typer.Option(
             "--config",
             metavar="FILE",
-            help="The configuration. Default: PCM_CONFIG, else ./pcm.yaml.",
+            help="The configuration file. Default: the one that PCM_CONFIG names, or ./pcm.yaml.",
             callback=_use_config,
             expose_value=False,
         ),
@@ -116,7 +121,7 @@ def _root(
         bool,
         typer.Option(
             "--json",
-            help="Print one JSON value and nothing else.",
+            help="Print the result as one JSON value.",
             callback=_use_json,
             expose_value=False,
             is_eager=True,

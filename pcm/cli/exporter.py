@@ -1,42 +1,44 @@
-"""The HTTP server behind `pcm metrics --serve`."""
+"""Serves the metrics over HTTP, for `pcm metrics --serve`.
+
+prometheus_client's `MetricsHandler` writes the replies. Its `start_http_server` is not used,
+because that server runs a scrape for every path instead of answering 404, keeps a thread for ever
+for a client that sends nothing, and prints a traceback when a request fails.
+"""
 
 import socket
 import sys
 import threading
 from collections.abc import Callable
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
-from pcm.client import Client
+from prometheus_client import Metric, MetricsHandler
+
+from pcm.config import Config
 from pcm.domain.errors import InvalidInput, PcmError
 from pcm.services.monitoring import metrics
+from pcm.services.shared.context import Context
 
 
-class Exporter(ThreadingTCPServer):
-    """It answers even without a database, so that an alert can tell which of the two is down."""
+class DatabaseCollector:
+    """Reads the metrics from the database for each scrape.
 
-    allow_reuse_address = True
-    daemon_threads = True
+    While the database cannot be read it still reports `pcm_database_up 0`, so that an alert can
+    tell whether the database or the exporter is down.
+    """
 
-    def __init__(self, host: str, port: int, client: Client, note: Callable[[str], None]) -> None:
-        self._client, self._note = client, note
-        self._turn = threading.Lock()
+    def __init__(self, config: Config, note: Callable[[str], None]) -> None:
+        self._config, self._note = config, note
+        self._context: Context | None = None
+        self._lock = threading.Lock()
         self._failing = False
-        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        shown = f"[{host}]" if ":" in host else host
-        try:
-            super().__init__((host, port), _Handler)
-        except OSError as error:
-            why = error.strerror
-            raise InvalidInput(f"--serve: cannot listen on {shown}:{port}: {why}") from None
-        self.url = f"http://{shown}:{self.server_address[1]}/metrics"
 
-    def scrape(self) -> str:
-        """One at a time, so that any number of scrapers take one connection to the database."""
-        with self._turn:
+    def collect(self) -> list[Metric]:
+        # Scrapes run one at a time, so that any number of scrapers use one database connection.
+        with self._lock:
             try:
-                text = self._client.metrics()
+                self._context = self._context or Context.open(self._config, None)
+                families = metrics.collect(self._context)
             except PcmError as error:
                 if not self._failing:
                     self._note(f"{error}; still serving")
@@ -45,27 +47,45 @@ class Exporter(ThreadingTCPServer):
             if self._failing:
                 self._note("the database is back")
             self._failing = False
-            return text
+            return families
+
+    def close(self) -> None:
+        if self._context:
+            self._context.close()
+
+
+class Exporter(ThreadingTCPServer):
+    """The HTTP server. It listens as soon as it is made, and `url` says where."""
+
+    allow_reuse_address = True
+    daemon_threads = True
+
+    def __init__(
+        self, host: str, port: int, collector: DatabaseCollector, note: Callable[[str], None]
+    ) -> None:
+        self._note = note
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        url_host = f"[{host}]" if ":" in host else host
+        try:
+            super().__init__((host, port), _Handler.factory(collector))
+        except OSError as error:
+            cause = error.strerror
+            raise InvalidInput(f"--serve: cannot listen on {url_host}:{port}: {cause}") from None
+        self.url = f"http://{url_host}:{self.server_address[1]}/metrics"
 
     def handle_error(self, *_: object) -> None:
+        """Report a failed request in one line. An OSError only means that the client left."""
         if not isinstance(error := sys.exception(), OSError):
             self._note(f"a scrape failed with {type(error).__name__}: {error}")
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: Exporter
+class _Handler(MetricsHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        if self.path.partition("?")[0] != "/metrics":
+        # The query is dropped, because the library's `name[]` filter fails on a plain collector.
+        self.path = self.path.partition("?")[0]
+        if self.path == "/metrics":
+            super().do_GET()
+        else:
             self.send_error(HTTPStatus.NOT_FOUND, explain="The metrics are at /metrics")
-            return
-        body = self.server.scrape().encode()
-        self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: object) -> None:
-        pass

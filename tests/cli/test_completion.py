@@ -10,6 +10,15 @@ import pytest
 from pcm.cli.main import main
 from tests.support.waiting import eventually
 
+# What the first release printed. Users have saved it, so this copy must never change.
+SAVED_SCRIPT = r"""
+_pcm() {
+    local IFS=$'\n'
+    COMPREPLY=($(command pcm completion bash -- "${COMP_WORDS[@]:0:COMP_CWORD+1}" 2>/dev/null))
+}
+complete -o default -F _pcm pcm
+"""
+
 
 @pytest.mark.parametrize(
     ("line", "expected"),
@@ -23,6 +32,10 @@ from tests.support.waiting import eventually
         ("--config ", []),
         ("run ", []),
         ("nonsense ", []),
+        ("up --log-level = deb", ["debug"]),
+        ("quota set --keep", ["--keep-running"]),
+        ("--help --version doc", ["doctor"]),
+        ("--config  doc", ["doctor"]),
     ],
 )
 def test_what_may_come_next(line, expected, capsys):
@@ -30,9 +43,12 @@ def test_what_may_come_next(line, expected, capsys):
     assert capsys.readouterr().out.split() == expected
 
 
-def test_tab_in_a_real_bash_completes_commands_options_and_files():
+@pytest.mark.parametrize(
+    "setup", ['eval "$(pcm completion bash)"', SAVED_SCRIPT], ids=["new", "saved"]
+)
+def test_tab_in_a_real_bash_completes_commands_options_and_files(setup):
     Path("training.yaml").touch()
-    Path("rc").write_text('eval "$(pcm completion bash)"; pcm() { echo "<$*>"; }; PS1="ready "')
+    Path("rc").write_text(setup + '\npcm() { echo "<$*>"; }; PS1="ready "')
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     ours, theirs = pty.openpty()
     screen = bytearray()
@@ -52,10 +68,10 @@ def test_tab_in_a_real_bash_completes_commands_options_and_files():
     ) as bash:
         try:
             eventually(lambda: shows(b"ready "))
-            os.write(ours, b"pcm subm\t--js\ttrai\t\n")
+            os.write(ours, b"pcm --config=a.yaml subm\t--js\ttrai\t\n")
             eventually(lambda: shows(b">"))
         finally:
             bash.kill()
             os.close(ours)
             os.close(theirs)
-    assert b"<submit --json training.yaml>" in screen
+    assert b"<--config=a.yaml submit --json training.yaml>" in screen

@@ -1,19 +1,22 @@
 import json
 import signal
 import socket
+from contextlib import closing
 
 import pytest
 import requests
+from prometheus_client.openmetrics import parser as openmetrics
 
 from pcm.cli.commands import metrics
 from pcm.cli.main import main
 from tests.support.scrapes import Scrape
+from tests.support.servers import Postgres
 
 
-def get(url):
+def get(url, **headers):
     with requests.Session() as session:
         session.trust_env = False
-        return session.get(url, timeout=60)
+        return session.get(url, headers=headers, timeout=60)
 
 
 def test_it_prints_once_as_text_or_as_json(client, capsys):
@@ -44,6 +47,38 @@ def test_the_exporter_says_when_the_database_is_away_and_ends_on_sigterm(pcm, ow
         exporter.process.send_signal(signal.SIGTERM)
         assert exporter.finish() == 0
         assert "the database is back" in exporter.stderr
+
+
+def test_every_format_and_query_gets_the_metrics_that_the_command_prints(pcm, rig):
+    rig.client.set_quota(user="张三", jobs=1)
+    rig.running()
+    exporter = pcm.start("metrics", "--serve=127.0.0.1:0", "--json", f"--config={rig.config_file}")
+    exporter.expect('"url"')
+    address = json.loads(exporter.stdout)["url"]
+
+    def series(samples):
+        return [(each.name, each.labels) for each in samples]
+
+    plain = get(f"{address}?name[]=pcm_jobs")
+    negotiated = get(address, Accept="application/openmetrics-text;version=1.0.0")
+
+    printed = series(Scrape(rig.client.metrics()).samples)
+    assert plain.headers["Content-Type"] == "text/plain; version=0.0.4; charset=utf-8"
+    assert series(Scrape(plain.text).samples) == printed
+    families = openmetrics.text_string_to_metric_families(negotiated.text)
+    assert series(sample for family in families for sample in family.samples) == printed
+
+
+def test_the_exporter_starts_without_a_database(pcm):
+    with closing(Postgres()) as never_started:
+        pcm.configure(database_url=never_started.url)
+        exporter = pcm.start("metrics", "--serve", "127.0.0.1:0", "--json")
+        exporter.expect('"url"')
+
+        replies = [get(json.loads(exporter.stdout)["url"]) for _ in range(2)]
+
+    assert [(x.status_code, Scrape(x.text)("pcm_database_up")) for x in replies] == [(200, 0)] * 2
+    assert exporter.stderr.count("still serving") == 1
 
 
 @pytest.mark.parametrize(

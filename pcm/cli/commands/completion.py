@@ -1,16 +1,23 @@
-"""`pcm completion`: scripts that ask this program what may come next, and so never go stale."""
+"""`pcm completion`: prints a shell's completion script, and answers that script's questions.
+
+On Tab, a script runs `pcm completion SHELL -- WORD...` and offers the lines that it prints. Users
+keep saved copies of the scripts, so that call must go on working.
+
+Typer works out the candidates, but its own scripts are not used. Its bash script completes no
+command or choice after `--option=`, and its fish script starts `pcm` twice for each Tab.
+"""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
-from typer.core import TyperGroup, TyperOption
 
 from pcm.cli.invocation import Invocation
+from pcm.cli.output import Output
 
 commands = typer.Typer()
 
-# Each offers files' names where there is no candidate.
+# Each script offers file names when there is no candidate.
 _SCRIPTS = {
     "bash": """\
 _pcm() {
@@ -50,7 +57,7 @@ def completion(
     ],
     words: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="WORD")] = None,
 ) -> None:
-    """Print the script that completes commands and options.
+    """Print a script that sets up Tab completion in your shell.
 
     \b
     In ~/.bashrc:                 eval "$(pcm completion bash)"
@@ -69,33 +76,15 @@ def completion(
         output.log(text)
 
 
-def _candidates(ctx: typer.Context, before: Sequence[str], begun: str) -> list[str]:
-    """The commands, options or choices that start with `begun`."""
-    command: Any = ctx.find_root().command
-    awaiting = None
-    # Bash makes three words of --option=value.
-    for word in (each for each in before if each != "="):
-        if awaiting:
-            awaiting = None
-        elif word.startswith("-"):
-            awaiting = next(
-                (x for x in _options(command) if word in x.opts and not x.is_flag), None
-            )
-        elif isinstance(command, TyperGroup):
-            if word not in command.commands:
-                return []
-            command = command.commands[word]
-    if awaiting:
-        offered = [each.value for each in awaiting.shell_complete(ctx, begun)]
-    elif begun.startswith("-"):
-        offered = ["--help", *(name for each in _options(command) for name in each.opts)]
-    elif isinstance(command, TyperGroup):
-        offered = [name for name, each in command.commands.items() if not each.hidden]
-    else:
-        arguments = [each for each in command.params if not isinstance(each, TyperOption)]
-        offered = [item.value for each in arguments for item in each.shell_complete(ctx, begun)]
-    return sorted({each for each in offered if each.startswith(begun)})
+def _candidates(ctx: typer.Context, before: Sequence[str], incomplete: str) -> list[str]:
+    """Return the commands, options or choices that can follow `before` and match `incomplete`."""
+    # Typer has no public call that returns candidates. This one is imported here so that a change
+    # in Typer can break only completion. Its answers are the same for every shell.
+    from typer._completion_classes import BashComplete
 
-
-def _options(command: Any) -> list[TyperOption]:
-    return [each for each in command.params if isinstance(each, TyperOption) and not each.hidden]
+    # Parsing the line runs the options' callbacks, so a --json in it must not reach our output.
+    settings = {"obj": Invocation(Output())}
+    completer = BashComplete(ctx.find_root().command, settings, "pcm", complete_var="")
+    # Bash splits --option=value into three words.
+    arguments = [word for word in before if word != "="]
+    return sorted(item.value for item in completer.get_completions(arguments, incomplete))

@@ -1,4 +1,4 @@
-"""The installation as Prometheus metrics. All come from the database, so any process can tell."""
+"""Builds the Prometheus metrics. All come from the database, so any process can report them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,77 +21,96 @@ Sample = tuple[Sequence[str], SupportsFloat]
 
 
 def scrape(context: Context) -> str:
-    """In Prometheus's text format."""
-    now, totals = snapshots.snapshot(context, failures=0), snapshots.totals(context)
-    names = [each.platform.name for each in now.platforms]
-    gauges = [_database_up(True), *_jobs(now), *_platforms(now), *_money(now)]
-    return _text([*gauges, *_ends(totals, names), *_calls(totals)])
+    """Return every metric in Prometheus's text format."""
+    return generate_latest(_FixedCollector(collect(context))).decode()
 
 
-def without_database() -> str:
-    """All that can be said while the database cannot be read."""
-    return _text([_database_up(False)])
+def collect(context: Context) -> list[Metric]:
+    """Read every metric from the database."""
+    snapshot, totals = snapshots.snapshot(context, failures=0), snapshots.totals(context)
+    names = [each.platform.name for each in snapshot.platforms]
+    gauges = [*_job_gauges(snapshot), *_platform_gauges(snapshot), *_billing_gauges(snapshot)]
+    return [_database_up(True), *gauges, *_job_totals(totals, names), *_call_totals(totals)]
+
+
+def without_database() -> list[Metric]:
+    """Return the one metric that is reported while the database cannot be read."""
+    return [_database_up(False)]
 
 
 def _database_up(up: bool) -> Metric:
     return _gauge("database_up", "Whether the database could be read.", [], [((), up)])
 
 
-def _jobs(now: Snapshot) -> Iterator[Metric]:
-    active = (([state], count) for state, count in now.jobs.items() if not state.final)
+def _job_gauges(snapshot: Snapshot) -> Iterator[Metric]:
+    active = (([state], count) for state, count in snapshot.jobs.items() if not state.final)
     yield _gauge("jobs", "Active jobs.", ["state"], active)
     waiting: Counter[str] = Counter()
-    for wait in now.waits:
+    for wait in snapshot.waits:
         waiting[wait.reason.code if wait.reason else "unexamined"] += wait.jobs
     reasons = (([code], count) for code, count in waiting.items())
     yield _gauge("waiting_jobs", "Jobs that wait for a platform.", ["reason"], reasons)
-    oldest = [((), _seconds(now.oldest_queued))]
-    yield _gauge("oldest_queued_job_age_seconds", "Since it was accepted.", [], oldest)
-    worked = {CONTROL: now.ticked_at} | {
-        x.platform.name: x.platform.worked_at for x in now.platforms
+    oldest = [((), _seconds(snapshot.oldest_queued))]
+    yield _gauge("oldest_queued_job_age_seconds", "Time since the job was accepted.", [], oldest)
+    worked = {CONTROL: snapshot.ticked_at} | {
+        each.platform.name: each.platform.worked_at for each in snapshot.platforms
     }
     yield _gauge(
         "queue_last_work_timestamp_seconds",
-        "When a queue last did work, or 0.",
+        "When the queue last did work, or 0 if it never has.",
         ["queue"],
         (([queue_name(name)], _timestamp(at)) for name, at in worked.items()),
     )
 
 
-def _platforms(now: Snapshot) -> Iterator[Metric]:
-    def each(name: str, about: str, values: Iterable[SupportsFloat | None]) -> Metric:
-        pairs = zip(platforms, values, strict=True)
-        return _gauge(name, about, ["platform"], (([p.name], x) for p, x in pairs if x is not None))
+def _platform_gauges(snapshot: Snapshot) -> Iterator[Metric]:
+    platforms = [each.platform for each in snapshot.platforms]
 
-    platforms = [x.platform for x in now.platforms]
+    def per_platform(name: str, help_text: str, values: Iterable[SupportsFloat | None]) -> Metric:
+        """Pair the values with the platforms. A platform whose value is None gets no sample."""
+        pairs = zip(platforms, values, strict=True)
+        samples = (([platform.name], value) for platform, value in pairs if value is not None)
+        return _gauge(name, help_text, ["platform"], samples)
+
     healths = (([x.name, health], x.health is health) for x in platforms for health in Health)
-    yield _gauge("platform_health", "1 for its present health.", ["platform", "health"], healths)
-    yield each("platform_served", "Whether it has a worker.", (x.served for x in platforms))
-    yield each("platform_cordoned", "Whether it is cordoned.", (bool(x.cordon) for x in platforms))
-    yield each("platform_max_active", "Its limit on attempts.", (x.max_active for x in platforms))
-    yield each("platform_balance", "What is left in its account.", (x.balance for x in platforms))
+    yield _gauge(
+        "platform_health", "1 for the platform's current health.", ["platform", "health"], healths
+    )
+    served = (x.served for x in platforms)
+    yield per_platform("platform_served", "Whether the platform has a worker.", served)
+    cordoned = (bool(x.cordon) for x in platforms)
+    yield per_platform("platform_cordoned", "Whether the platform is cordoned.", cordoned)
+    limits = (x.max_active for x in platforms)
+    yield per_platform("platform_max_active", "The platform's limit on live attempts.", limits)
+    balances = (x.balance for x in platforms)
+    yield per_platform("platform_balance", "What is left in the platform's account.", balances)
     failed = (bool(x.last_sync and x.last_sync.error) for x in platforms)
-    yield each("platform_sync_failed", "Whether its last spec sync failed.", failed)
-    ages = (_seconds(x.status_age) for x in now.platforms)
-    yield each("status_age_seconds", "The age of its stalest job status.", ages)
+    yield per_platform("platform_sync_failed", "Whether the last spec sync failed.", failed)
+    ages = (_seconds(x.status_age) for x in snapshot.platforms)
+    yield per_platform("status_age_seconds", "The age of the platform's oldest job status.", ages)
     strays = (len(x.strays) for x in platforms)
-    yield each("strays", "Remote jobs that no live attempt accounts for.", strays)
-    live = (([x.platform.name, k], n) for x in now.platforms for k, n in x.attempts.items())
+    yield per_platform("strays", "Remote jobs that no live attempt accounts for.", strays)
+    live = (
+        ([each.platform.name, state], count)
+        for each in snapshot.platforms
+        for state, count in each.attempts.items()
+    )
     yield _gauge("attempts", "Live attempts.", ["platform", "state"], live)
 
 
-def _money(now: Snapshot) -> Iterator[Metric]:
+def _billing_gauges(snapshot: Snapshot) -> Iterator[Metric]:
     labels = ["scope", "subject", "measure", "kinds", "platforms", "accelerators"]
-    used = ((_quota_labels(each), each.used) for each in now.quotas)
+    used = ((_quota_labels(each), each.used) for each in snapshot.quotas)
     yield _gauge("quota_used", "Jobs, cards, or money spent or reserved.", labels, used)
-    limits = ((_quota_labels(each), each.limit.amount) for each in now.quotas)
-    yield _gauge("quota_limit", "The limit in force.", labels, limits)
-    spend = (([each.platform, each.org or ""], each.amount) for each in now.spend)
-    yield _gauge("month_spend", "This month, running jobs included.", ["platform", "org"], spend)
+    limits = ((_quota_labels(each), each.limit.amount) for each in snapshot.quotas)
+    yield _gauge("quota_limit", "The quota limit that is in force.", labels, limits)
+    spend = (([each.platform, each.org or ""], each.amount) for each in snapshot.spend)
+    yield _gauge("month_spend", "Cost this month, with running jobs.", ["platform", "org"], spend)
 
 
-def _ends(totals: Mapping[Key, float], names: Sequence[str]) -> Iterator[Metric]:
-    # A series that began at 1 would hide its first job from `increase`, so each begins at 0.
+def _job_totals(totals: Mapping[Key, float], names: Sequence[str]) -> Iterator[Metric]:
+    # Every series is reported from 0. If one first appeared at 1, Prometheus's `increase` would
+    # miss that job.
     counted = (key.platform for key in totals if key.metric in (ENDED, QUEUE_WAIT.metric))
     ended = CounterMetricFamily("pcm_jobs_ended", "Jobs that ended.", labels=["platform", "state"])
     waits = HistogramMetricFamily(
@@ -105,11 +124,11 @@ def _ends(totals: Mapping[Key, float], names: Sequence[str]) -> Iterator[Metric]
     yield from (ended, waits)
 
 
-def _calls(totals: Mapping[Key, float]) -> Iterator[Metric]:
+def _call_totals(totals: Mapping[Key, float]) -> Iterator[Metric]:
     labels = ["platform", "operation"]
     calls = CounterMetricFamily("pcm_calls", "Calls to platforms.", labels=[*labels, "outcome"])
     times = HistogramMetricFamily(
-        "pcm_call_duration_seconds", "Without waits for the rate limit.", labels=labels
+        "pcm_call_duration_seconds", "Duration of calls, less rate-limit waits.", labels=labels
     )
     made = sorted(key for key in totals if key.metric == CALLS)
     for key in made:
@@ -125,8 +144,8 @@ def _quota_labels(use: QuotaUse) -> list[str]:
     return [limit.scope, limit.subject or "", limit.measure, *map(",".join, parts)]
 
 
-def _gauge(name: str, about: str, labels: Sequence[str], samples: Iterable[Sample]) -> Metric:
-    family = GaugeMetricFamily(f"pcm_{name}", about, labels=labels)
+def _gauge(name: str, help_text: str, labels: Sequence[str], samples: Iterable[Sample]) -> Metric:
+    family = GaugeMetricFamily(f"pcm_{name}", help_text, labels=labels)
     for values, value in samples:
         family.add_metric([str(each) for each in values], float(value))
     return family
@@ -141,12 +160,10 @@ def _timestamp(moment: datetime | None) -> float:
 
 
 @dataclass(frozen=True)
-class _Collected:
+class _FixedCollector:
+    """Gives metrics that have been read already the interface that `generate_latest` needs."""
+
     families: Sequence[Metric]
 
     def collect(self) -> Iterable[Metric]:
         return self.families
-
-
-def _text(families: Sequence[Metric]) -> str:
-    return generate_latest(_Collected(families)).decode()
