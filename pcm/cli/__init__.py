@@ -1,1 +1,1 @@
-"""The `pcm` command: parsing and printing only."""
+"""The `pcm` command. It parses arguments and prints results, and contains no rules of its own."""

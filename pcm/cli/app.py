@@ -12,7 +12,6 @@ from pcm.cli.commands import (
     db,
     demo,
     doctor,
-    explaining,
     health,
     imported_jobs,
     init,
@@ -21,6 +20,7 @@ from pcm.cli.commands import (
     logs_and_events,
     metrics,
     orgs,
+    plan_and_why,
     platforms,
     quota,
     run,
@@ -51,7 +51,7 @@ app.add_typer(health.commands)
 app.add_typer(completion.commands)
 app.add_typer(jobs.commands)
 app.add_typer(logs_and_events.commands)
-app.add_typer(explaining.commands)
+app.add_typer(plan_and_why.commands)
 app.add_typer(sweeps.commands, name="sweep")
 app.add_typer(data.commands, name="data")
 app.add_typer(imported_jobs.commands)
@@ -140,5 +140,5 @@ def _root(
     if ctx.invoked_subcommand is None:
         if output.json:
             ctx.fail("Missing command.")
-        output.log(ctx.get_help() + "\n", aside=True)
+        output.log(ctx.get_help() + "\n", to_stderr=True)
         raise typer.Exit(Status.BAD_INPUT)

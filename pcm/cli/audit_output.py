@@ -1,11 +1,11 @@
-"""Printing the audit trail."""
+"""Prints audit entries, for `pcm audit` and the `history` commands."""
 
 import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pcm.cli import options
-from pcm.cli.cells import Column
+from pcm.cli.formatting import Column
 from pcm.cli.output import Output
 
 if TYPE_CHECKING:
@@ -18,28 +18,32 @@ _COLUMNS: Sequence[Column["AuditEntry"]] = (
     _TOPIC,
     Column("subject", lambda change: change.subject, wrap=True),
     Column("action", lambda change: change.action),
-    Column("change", lambda change: _describe(change), wrap=True),
+    Column("change", lambda change: _describe_change(change), wrap=True),
     Column("reason", lambda change: change.reason, wrap=True),
 )
 
 
 def show(
-    output: Output, changes: Sequence["AuditEntry"], limit: int, *, topics: bool = False
+    output: Output, changes: Sequence["AuditEntry"], limit: int, *, with_topic: bool = False
 ) -> None:
-    columns = [each for each in _COLUMNS if topics or each is not _TOPIC]
+    columns = [each for each in _COLUMNS if with_topic or each is not _TOPIC]
     output.table(changes, columns, empty="no changes")
     options.note_limit(output, len(changes), limit)
 
 
-def _describe(change: "AuditEntry") -> str:
+def _describe_change(change: "AuditEntry") -> str:
+    """Return the fields that changed, or all that are set if the subject was added or removed."""
     old, new = change.old or {}, change.new or {}
     if not (old and new):
-        return "; ".join(f"{k} {_value(v)}" for k, v in (old or new).items() if v not in (None, {}))
+        fields = ((name, value) for name, value in (old or new).items() if value not in (None, {}))
+        return "; ".join(f"{name} {_format_field(value)}" for name, value in fields)
     names = (name for name in {**old, **new} if old.get(name) != new.get(name))
-    return "; ".join(f"{x} {_value(old.get(x))} -> {_value(new.get(x))}" for x in names)
+    return "; ".join(
+        f"{name} {_format_field(old.get(name))} -> {_format_field(new.get(name))}" for name in names
+    )
 
 
-def _value(value: object) -> str:
+def _format_field(value: object) -> str:
     if isinstance(value, list):
         return ",".join(map(str, value)) or "none"
     if value is None or isinstance(value, str):

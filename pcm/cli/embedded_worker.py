@@ -1,20 +1,24 @@
-"""The workers of `pcm run`, which it runs only while no other process does."""
+"""Starts workers for `pcm run` when there is no broker and no other process runs them."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from pcm import lockfile
-from pcm.cli.cells import counted
+from pcm.cli.formatting import format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.worker_process import WorkerProcess
 from pcm.domain.errors import PcmError
 from pcm.domain.states import JobState
 
-_MOST_RESTARTS = 3
+_MAX_RESTARTS = 3
 
 
 class EmbeddedWorker:
-    """`lock` is None where there is a broker, whose workers are the operator's to start."""
+    """The worker process of one `pcm run`, which exists only while that run owns the file lock.
+
+    `lock` is None when there is a broker. The operator starts the workers then, and this class
+    does nothing.
+    """
 
     def __init__(self, pcm: Invocation, lock: Path | None) -> None:
         self._pcm, self._lock = pcm, lock
@@ -22,14 +26,14 @@ class EmbeddedWorker:
         self._restarts = 0
 
     @property
-    def on_stage(self) -> bool:
+    def running(self) -> bool:
         return self._process is not None and self._process.alive
 
-    def step_in(self) -> bool:
-        """Start the workers if none run, and say whether it did."""
-        if self._lock is None or self.on_stage:
+    def start_if_needed(self) -> bool:
+        """Start the workers unless some process already runs them. Return True if they started."""
+        if self._lock is None or self.running:
             return False
-        self._bury()
+        self._reap_dead_process()
         lock = lockfile.try_lock(self._lock)
         if lock is None:
             return False
@@ -39,36 +43,38 @@ class EmbeddedWorker:
         self._process.wait_until_ready()
         return True
 
-    def leave(self, *, wait: bool) -> None:
-        if self.on_stage:
-            self._mention_active_jobs()
+    def stop(self, *, wait: bool) -> None:
+        """Ask the workers to end and, with `wait`, wait until they have."""
+        if self.running:
+            self._warn_of_active_jobs()
         if self._process and wait:
             self._process.stop()
         elif self._process:
-            self._process.dismiss()
+            self._process.request_stop()
 
-    def _mention_active_jobs(self) -> None:
+    def _warn_of_active_jobs(self) -> None:
         with suppress(PcmError):
             active = [state for state in JobState if not state.final]
             if count := len(self._pcm.client.list(state=active, limit=None)):
                 self._pcm.output.note(
-                    f"ending the workers with {counted(count, 'job')} still active;"
-                    " unless another `pcm run` is waiting, start `pcm up` to carry on"
+                    f"ending the workers with {format_count(count, 'job')} still active;"
+                    " unless another `pcm run` takes over, run `pcm up` to keep jobs moving"
                 )
 
-    def _bury(self) -> None:
+    def _reap_dead_process(self) -> None:
+        """Report why the previous process died, and raise if it has died too many times."""
         process, self._process = self._process, None
         if process is None:
             return
-        process.dismiss()
+        process.request_stop()
         if process.ready:
             failure = process.wait_for_failure()
             self._restarts += 1
-            if self._restarts > _MOST_RESTARTS:
+            if self._restarts > _MAX_RESTARTS:
                 raise failure
             self._pcm.output.note(str(failure))
 
     def _echo(self, line: str) -> None:
-        # What it says before it is ready is summed up in the error, if there is one.
+        # Lines logged during start-up are not shown. If the start fails, its error gives the cause.
         if self._process and self._process.ready:
             self._pcm.output.note(line)

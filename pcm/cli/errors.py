@@ -1,4 +1,4 @@
-"""Exit statuses, and the errors that only the command line has."""
+"""Defines the exit statuses, and the errors that only the command line raises."""
 
 from enum import IntEnum
 
@@ -10,7 +10,7 @@ class Status(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     UNAVAILABLE = 3
-    # What a shell reports for a program that SIGINT or SIGPIPE ended.
+    # A shell reports these two for a program that was ended by SIGINT or SIGPIPE.
     INTERRUPTED = 130
     PIPE_CLOSED = 141
 
@@ -23,7 +23,7 @@ class OutputFailed(PcmError):
     code = "output_failed"
 
 
-def status_of(error: PcmError) -> Status:
+def exit_status(error: PcmError) -> Status:
     match error:
         case InvalidInput():
             return Status.BAD_INPUT

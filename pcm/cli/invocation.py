@@ -1,4 +1,4 @@
-"""What every command works with.
+"""Gives each command its output, its configuration and its client.
 
 The configuration and the client are imported on first use, so that `--help` does not wait for them.
 """
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Invocation:
+    """One run of the `pcm` command. A command gets it with `Invocation.of(ctx)`."""
+
     def __init__(self, output: Output) -> None:
         self.output = output
         self.config_path: str | None = None

@@ -1,11 +1,11 @@
-"""The entry point. Whatever happens becomes one message and an exit status."""
+"""The entry point of `pcm`. It turns every error into one message and an exit status."""
 
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import closing
 
-from pcm.cli.errors import Interrupted, Status, status_of
+from pcm.cli.errors import Interrupted, Status, exit_status
 from pcm.cli.output import Output, OutputClosed
 from pcm.domain.errors import PcmError, Unexpected
 from pcm.startup import starting
@@ -24,7 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("PCM_DEBUG"):
             raise
-        message = f"unexpected {type(error).__name__}: {error} (PCM_DEBUG=1 shows where)"
+        message = (
+            f"unexpected {type(error).__name__}: {error} (set PCM_DEBUG=1 to see the traceback)"
+        )
         return _fail(Unexpected(message), output)
     finally:
         output.close()
@@ -42,4 +44,4 @@ def _dispatch(arguments: list[str], output: Output) -> int:
 
 def _fail(error: PcmError, output: Output) -> int:
     output.error(error)
-    return status_of(error)
+    return exit_status(error)

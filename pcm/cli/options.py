@@ -1,4 +1,4 @@
-"""Arguments and options that several commands take."""
+"""Declares and parses the arguments and options that several commands share."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated
@@ -14,23 +14,27 @@ from pcm.domain.quantities import parse_duration
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
 
-_Listing = Callable[[typer.Context], None]
+_ListCommand = Callable[[typer.Context], None]
 
 JobFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
 ]
 JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id.")]
-JobOrSweep = Annotated[str, typer.Argument(metavar="ID", help="A job's or a sweep's id.")]
-JobIds = Annotated[list[str], typer.Argument(metavar="ID...", help="Jobs' or sweeps' ids.")]
-Limit = Annotated[int, typer.Option(metavar="N", min=0, help="Only the newest N; 0 for all.")]
-OnPlatform = Annotated[str | None, typer.Option(metavar="NAME", help="Only on this platform.")]
+JobOrSweep = Annotated[str, typer.Argument(metavar="ID", help="The id of a job or a sweep.")]
+JobIds = Annotated[list[str], typer.Argument(metavar="ID...", help="The ids of jobs or sweeps.")]
+Limit = Annotated[
+    int, typer.Option(metavar="N", min=0, help="Show only the newest N, or all with 0.")
+]
+OnPlatform = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Show only those on this platform.")
+]
 Timeout = Annotated[
-    str | None, typer.Option(metavar="DURATION", help="Give up after this long, such as 90s.")
+    str | None, typer.Option(metavar="DURATION", help="Stop waiting after this long, such as 90s.")
 ]
 
 
-def document(file: str) -> "JobSpec":
-    """The job in a `JobFile`. It belongs to whoever is logged in, unless it names a user."""
+def read_document(file: str) -> "JobSpec":
+    """Read the job document in a `JobFile`. Its user defaults to the login name."""
     from pcm.client.connection import login_name
     from pcm.files import read_job
 
@@ -41,8 +45,8 @@ def is_sweep(given_id: str) -> bool:
     return given_id.strip().lower().startswith(SWEEP_PREFIX)
 
 
-def pairs(option: str, form: str, entries: Iterable[str]) -> dict[str, str]:
-    """The values of a repeatable option whose `form` is like KEY=VALUE."""
+def parse_pairs(option: str, form: str, entries: Iterable[str]) -> dict[str, str]:
+    """Parse a repeatable option's KEY=VALUE entries. `option` and `form` are for error messages."""
     found: dict[str, str] = {}
     for entry in entries:
         key, _, value = entry.partition("=")
@@ -53,19 +57,19 @@ def pairs(option: str, form: str, entries: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def seconds(timeout: str | None) -> float | None:
+def timeout_seconds(timeout: str | None) -> float | None:
     try:
         return None if timeout is None else parse_duration(timeout).total_seconds()
     except ValueError as error:
         raise InvalidInput(f"--timeout: {error}") from None
 
 
-def listing(group: typer.Typer) -> Callable[[_Listing], _Listing]:
-    """Make a function the group's `list` command, and what the group does when given none."""
+def list_command(group: typer.Typer) -> Callable[[_ListCommand], _ListCommand]:
+    """Register a function as the group's `list` command, which also runs if none is named."""
 
-    def register(command: _Listing) -> _Listing:
+    def register(command: _ListCommand) -> _ListCommand:
         @group.callback(invoke_without_command=True)
-        def bare(ctx: typer.Context) -> None:
+        def list_by_default(ctx: typer.Context) -> None:
             if not ctx.invoked_subcommand:
                 command(ctx)
 
@@ -75,5 +79,6 @@ def listing(group: typer.Typer) -> Callable[[_Listing], _Listing]:
 
 
 def note_limit(output: Output, found: int, limit: int) -> None:
+    """Tell the user if --limit may have cut the list short."""
     if limit and found == limit:
-        output.note(f"these are the newest {limit}; --limit 0 lists all")
+        output.note(f"showing only the newest {limit}; use --limit 0 to list all")

@@ -1,4 +1,4 @@
-"""All that a command prints: results on standard output, messages on standard error.
+"""Prints everything for a command: results on standard output, messages on standard error.
 
 A result takes one of three forms: JSON, a table on a terminal, or tab-separated lines in a pipe.
 Rich is imported only for a terminal.
@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TextIO, TypeVar
 
-from pcm.cli.cells import Column, cell, inert
 from pcm.cli.errors import OutputFailed
+from pcm.cli.formatting import Column, escape_controls, format_value
 from pcm.domain.errors import PcmError
 
 _ERASE_LINE = "\r\x1b[2K"
@@ -27,34 +27,37 @@ Row = TypeVar("Row", bound=Record)
 
 
 class OutputClosed(Exception):
-    """Whoever was reading standard output has gone."""
+    """The program that was reading standard output has closed the pipe."""
 
 
 class Output:
     def __init__(self) -> None:
         self.json = False
-        self._answered = False
+        self._result_printed = False
         self._bar_shown = False
-        self._stdout, self._stderr = _lenient(sys.stdout), _lenient(sys.stderr)
+        self._stdout, self._stderr = _with_escapes(sys.stdout), _with_escapes(sys.stderr)
 
     @property
     def screen(self) -> TextIO | None:
-        """Standard output, if a person is reading it."""
+        """Standard output if it is a terminal and --json is off, and otherwise None."""
         return self._stdout if self._stdout.isatty() and not self.json else None
 
     def result(self, value: object, line: str | None = None) -> None:
-        """`value` as JSON, or else the line, if there is one."""
+        """With --json, print `value`. Otherwise print `line`, if there is one."""
         if self.json:
-            self._answered = True
+            self._result_printed = True
             indent = 2 if self._stdout.isatty() else None
             self._print(json.dumps(value, indent=indent) + "\n")
         elif line is not None:
-            self._print(inert(line) + "\n")
+            self._print(escape_controls(line) + "\n")
 
     def table(
         self, rows: Sequence[Row], columns: Sequence[Column[Row]], *, empty: str = ""
     ) -> None:
-        """Records, as a JSON list or one to a row. On a terminal, `empty` stands in for none."""
+        """Print records as a JSON list, or one to a row.
+
+        If there are none, a terminal gets the message `empty`.
+        """
         if self.json:
             self.result([row.to_json() for row in rows])
         elif not self._stdout.isatty():
@@ -67,21 +70,21 @@ class Output:
             self.note(empty)
 
     def stream(self, rows: Sequence[Row], columns: Sequence[Column[Row]]) -> None:
-        """More of a list that has no known end: a line for each record, in JSON too."""
+        """Print the next records of an open-ended list, one to a line even with --json."""
         if self.json:
             self._print("".join(json.dumps(row.to_json()) + "\n" for row in rows))
         else:
             self._print_lines([[column.read(row) for column in columns] for row in rows])
 
     def row(self, record: Row, columns: Sequence[Column[Row]]) -> None:
-        """A table of one record, which in JSON is not a list."""
+        """Print one record as a table, or with --json as an object."""
         if self.json:
             self.result(record.to_json())
         else:
             self.table([record], columns)
 
     def details(self, record: Record, fields: Sequence[tuple[str, object]]) -> None:
-        """One record, a field to a line. A terminal leaves out the fields that have no value."""
+        """Print one record, a field to a line. On a terminal, empty fields are left out."""
         if self.json:
             self.result(record.to_json())
         elif self._stdout.isatty():
@@ -92,7 +95,10 @@ class Output:
             self._print_lines(fields)
 
     def section(self, name: str, rows: Sequence[Row], columns: Sequence[Column[Row]]) -> None:
-        """A table after `details`, whose JSON holds it. In a pipe, lines start with `name`."""
+        """Print a table below `details`. In a pipe, each line starts with `name`.
+
+        With --json nothing is printed, because the record's JSON already contains the rows.
+        """
         if self.json or not rows:
             return
         if self._stdout.isatty():
@@ -101,29 +107,30 @@ class Output:
         else:
             self._print_lines([[name, *(column.read(row) for column in columns)] for row in rows])
 
-    def log(self, text: str, *, aside: bool = False) -> None:
-        """A job's output as it is, in UTF-8 whatever the locale. `aside` is standard error."""
-        if aside:
+    def log(self, text: str, *, to_stderr: bool = False) -> None:
+        """Print text, such as a job's log, without escapes and in UTF-8 whatever the locale."""
+        if to_stderr:
             with suppress(OSError):
                 _write(self._stderr, text.encode())
         else:
             self._print(text.encode())
 
     def note(self, message: str) -> None:
-        """A message for whoever is watching. It cannot fail."""
-        line = f"{_ERASE_LINE if self._bar_shown else ''}pcm: {inert(message)}\n"
+        """Print a one-line message on standard error. A failure to write it is ignored."""
+        line = f"{_ERASE_LINE if self._bar_shown else ''}pcm: {escape_controls(message)}\n"
         with suppress(OSError):
             _write(self._stderr, line)
 
     def error(self, error: PcmError) -> None:
+        """Print the error's message. With --json it is also the result, unless one was printed."""
         self.note(str(error))
-        if not self._answered:
+        if not self._result_printed:
             with suppress(OutputClosed, OutputFailed):
                 self.result(error.to_json())
 
     @contextmanager
     def progress(self, text: str) -> Iterator[Callable[[str], None]]:
-        """A spinner, if standard error is a terminal. Yields a function that changes its text."""
+        """Show a spinner if standard error is a terminal. Yield a function that sets its text."""
         if self._stderr.isatty():
             from pcm.cli import terminal
 
@@ -134,7 +141,10 @@ class Output:
 
     @contextmanager
     def bar(self) -> Iterator[Callable[[int, int, str], None]]:
-        """As `progress`, with a bar. The function takes the number done, the total and a text."""
+        """Show a progress bar if standard error is a terminal.
+
+        Yield a function that takes the number done, the total and a text.
+        """
         if self._stderr.isatty():
             from pcm.cli import terminal
 
@@ -153,7 +163,7 @@ class Output:
                 _write(stream, "")
 
     def _print_lines(self, lines: Sequence[Sequence[object]]) -> None:
-        self._print("".join("\t".join(map(cell, line)) + "\n" for line in lines))
+        self._print("".join("\t".join(map(format_value, line)) + "\n" for line in lines))
 
     def _print(self, data: str | bytes) -> None:
         try:
@@ -164,8 +174,11 @@ class Output:
             raise OutputFailed(f"cannot write to standard output: {error.strerror}") from None
 
 
-def _lenient(stream: TextIO | None) -> TextIO:
-    """The stream, writing escapes for what its encoding lacks. None is one that was closed."""
+def _with_escapes(stream: TextIO | None) -> TextIO:
+    """Return the stream, set to write escapes for characters that its encoding lacks.
+
+    Python gives None for a stream that was closed at start-up, and a dummy then takes its place.
+    """
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="backslashreplace")
     return stream or io.TextIOWrapper(io.BytesIO(), errors="backslashreplace")
@@ -181,8 +194,8 @@ def _write(stream: TextIO, data: str | bytes) -> None:
             rest = rest[stream.buffer.write(rest) :]
         stream.flush()
     except OSError:
-        # Python would try the buffer again at exit, and complain.
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(nowhere, stream.fileno())
-        os.close(nowhere)
+        # At exit Python would flush the buffer again and print an error, so send it to /dev/null.
+        devnull = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(devnull, stream.fileno())
+        os.close(devnull)
         raise

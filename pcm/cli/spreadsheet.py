@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens correctly."""
+"""Writes CSV that a spreadsheet opens correctly."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 
-from pcm.cli.cells import Column, Row, cell
+from pcm.cli.formatting import Column, Row, format_value
 
 # Without a byte-order mark, Excel reads the file in the system's legacy encoding.
 _BOM = "\ufeff"
@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def as_csv(rows: Iterable[Row], columns: Sequence[Column[Row]]) -> str:
-    """A header and a line for each row. Print it with `Output.log`, which writes UTF-8."""
+    """Return a header and a line for each row. Print it with `Output.log`, which writes UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_field(column.title) for column in columns)
@@ -25,8 +25,8 @@ def as_csv(rows: Iterable[Row], columns: Sequence[Column[Row]]) -> str:
 
 
 def _field(value: object) -> str:
-    """What a spreadsheet would run as a formula gets the apostrophe that marks text."""
+    """Format one field. If a spreadsheet would run it as a formula, prefix an apostrophe."""
     if value is None:
         return ""
-    text = cell(value) if isinstance(value, bool | datetime | Decimal) else str(value)
+    text = format_value(value) if isinstance(value, bool | datetime | Decimal) else str(value)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

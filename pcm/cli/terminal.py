@@ -1,4 +1,7 @@
-"""Tables and progress for a terminal. Text reaches Rich only as `Text`, which is never markup."""
+"""Draws tables and progress on a terminal.
+
+Strings are always passed to Rich as `Text`, so that Rich never reads them as markup.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +15,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from pcm.cli.cells import Column, Row, cell
+from pcm.cli.formatting import Column, Row, format_value
 
 _STYLES = {
     **dict.fromkeys(("succeeded", "ok", "on_shelf"), "green"),
@@ -23,12 +26,16 @@ _STYLES = {
     "running": "cyan",
 }
 _GAP = 2
-_BAR = 24
-_NARROWEST_WRAP = 12
+_BAR_WIDTH = 24
+_MIN_WRAPPED_WIDTH = 12
 
 
 def table(rows: Sequence[Row], columns: Sequence[Column[Row]], stream: TextIO) -> str:
-    """Nothing is cut: empty columns go, free text wraps, and failing that records are stacked."""
+    """Return the rows as a table, without cutting any value.
+
+    Empty columns are left out and free text is wrapped. If the table is still too wide, each record
+    is shown with a field to a line instead.
+    """
     console = Console(file=stream)
     filled = [
         (column, cells)
@@ -36,7 +43,7 @@ def table(rows: Sequence[Row], columns: Sequence[Column[Row]], stream: TextIO) -
         for cells in [[styled(column.read(row)) for row in rows]]
         if any(each.plain != "-" for each in cells)
     ]
-    if sum(_least_width(*each) + _GAP for each in filled) - _GAP > console.width:
+    if sum(_min_width(*each) + _GAP for each in filled) - _GAP > console.width:
         return "\n".join(
             details([(column.title, column.read(row)) for column in columns], stream)
             for row in rows
@@ -72,7 +79,7 @@ def bar(stream: TextIO) -> Iterator[Callable[[int, int, str], None]]:
 
         def update(done: int, total: int, text: str) -> None:
             line = Table.grid(padding=(0, _GAP), expand=True)
-            line.add_column(width=_BAR)
+            line.add_column(width=_BAR_WIDTH)
             line.add_column(no_wrap=True, ratio=1)
             line.add_row(ProgressBar(total, done), styled(f"{done}/{total}  {text}"))
             live.update(line)
@@ -80,9 +87,9 @@ def bar(stream: TextIO) -> Iterator[Callable[[int, int, str], None]]:
         yield update
 
 
-def _least_width(column: Column[Row], cells: Sequence[Text]) -> int:
+def _min_width(column: Column[Row], cells: Sequence[Text]) -> int:
     widest = max(len(column.title), *(each.cell_len for each in cells))
-    return min(widest, _NARROWEST_WRAP) if column.wrap else widest
+    return min(widest, _MIN_WRAPPED_WIDTH) if column.wrap else widest
 
 
 def _render(console: Console, grid: Table) -> str:
@@ -92,11 +99,14 @@ def _render(console: Console, grid: Table) -> str:
 
 
 def styled(value: object) -> Text:
+    """Return the value as Rich text, with times in the local zone and states in colour."""
     if isinstance(value, datetime):
         return Text(_local_time(value))
-    return Text(cell(value), style=_STYLES.get(value.value, "") if isinstance(value, Enum) else "")
+    return Text(
+        format_value(value), style=_STYLES.get(value.value, "") if isinstance(value, Enum) else ""
+    )
 
 
-def _local_time(moment: datetime) -> str:
-    local, today = moment.astimezone(), datetime.now(UTC).astimezone().date()
+def _local_time(time: datetime) -> str:
+    local, today = time.astimezone(), datetime.now(UTC).astimezone().date()
     return f"{local:%H:%M:%S}" if local.date() == today else f"{local:%Y-%m-%d %H:%M}"

@@ -1,4 +1,4 @@
-"""The child process that runs every queue's worker: `python -m workers`."""
+"""Starts and supervises `python -m workers`, the child process that serves every queue."""
 
 import os
 import subprocess
@@ -14,14 +14,17 @@ from pcm.domain.errors import DatabaseUnavailable, InvalidInput, PcmError, Worke
 if TYPE_CHECKING:
     from pcm.config import Config
 
-_ERRORS = {int(Status.BAD_INPUT): InvalidInput, int(Status.UNAVAILABLE): DatabaseUnavailable}
+_ERROR_BY_STATUS = {
+    int(Status.BAD_INPUT): InvalidInput,
+    int(Status.UNAVAILABLE): DatabaseUnavailable,
+}
 
 
 class WorkerProcess:
-    """It ends when its standard input closes, so it cannot outlive this process for long.
+    """The child process. It ends when its standard input closes, so it cannot outlive us for long.
 
-    It takes over the descriptor `lock`, so that the lock is free exactly when it has gone.
-    `echo` is given each line that it logs.
+    The child takes over the file descriptor `lock`, so the lock is released exactly when the child
+    ends. `echo` is called with each line that the child logs.
     """
 
     def __init__(
@@ -35,20 +38,21 @@ class WorkerProcess:
         self.flower_port: int | None = None
         self.ready = False
         self._echo = echo
-        self._complaint: str | None = None
+        self._startup_error: str | None = None
         self._last_line = ""
-        self._settled = threading.Event()
-        # Passing on the resolved URLs instead would take away the implicit platform `local`.
-        located = {"PCM_CONFIG": str(config.path)} if config.path else {}
+        self._ready_or_ended = threading.Event()
+        # The child gets the file's path and not the resolved URLs, because setting the URLs would
+        # remove the implicit platform `local`.
+        config_variable = {"PCM_CONFIG": str(config.path)} if config.path else {}
         try:
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-m", "workers", *arguments],
-                env=os.environ | located,
+                env=os.environ | config_variable,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 pass_fds=() if lock is None else (lock,),
-                # The terminal's Ctrl-C must not end the workers that are to stop the job.
+                # Ctrl-C at the terminal must not reach the workers, which have to stop the job.
                 start_new_session=True,
             )
         except OSError as error:
@@ -56,7 +60,7 @@ class WorkerProcess:
         finally:
             if lock is not None:
                 os.close(lock)
-        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader = threading.Thread(target=self._read_output, daemon=True)
         self._reader.start()
 
     @property
@@ -68,53 +72,54 @@ class WorkerProcess:
         return self._child.poll() is None
 
     def wait_until_ready(self) -> None:
-        self._settled.wait()
+        self._ready_or_ended.wait()
         if not self.ready:
             raise self.wait_for_failure()
 
     def wait_for_failure(self) -> PcmError:
-        """Wait until it ends unasked, and say why it did."""
+        """Wait for the child to end by itself, and return an error that says why it did."""
         status = self._child.wait()
         self._reader.join(1)
-        if self._complaint:
-            return _ERRORS.get(status, WorkersFailed)(self._complaint)
+        if self._startup_error:
+            return _ERROR_BY_STATUS.get(status, WorkersFailed)(self._startup_error)
         what = "ended" if self.ready else "did not start"
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
-        words = f": {self._last_line}" if self._last_line and status > 0 else ""
-        return WorkersFailed(f"the workers {what} ({how}){words}")
+        detail = f": {self._last_line}" if self._last_line and status > 0 else ""
+        return WorkersFailed(f"the workers {what} ({how}){detail}")
 
-    def dismiss(self) -> None:
-        """Ask it to finish the calls that it has begun, and end."""
+    def request_stop(self) -> None:
+        """Ask the child to finish the calls that it has begun, and then to end."""
         cast(IO[bytes], self._child.stdin).close()
 
     def stop(self) -> None:
-        """Dismiss it and wait. A Ctrl-C meanwhile kills it, which leases make safe."""
-        self.dismiss()
+        """Ask the child to end, and wait. Ctrl-C kills it, which is safe because leases expire."""
+        self.request_stop()
         with suppress(KeyboardInterrupt):
             self._child.wait()
         self.kill()
 
     def kill(self) -> None:
-        self.dismiss()
+        self.request_stop()
         self._child.kill()
         self._child.wait()
         self._reader.join(1)
 
-    def _read(self) -> None:
+    def _read_output(self) -> None:
         with cast(IO[bytes], self._child.stdout) as lines:
             for line in lines:
-                self._hear(line.decode(errors="replace").rstrip())
-        self._settled.set()
+                self._handle_line(line.decode(errors="replace").rstrip())
+        self._ready_or_ended.set()
 
-    def _hear(self, line: str) -> None:
+    def _handle_line(self, line: str) -> None:
+        """Act on `ready`, `flower PORT` or a start-up error, and echo any other line."""
         match line.split(" ", 1):
             case ["ready"]:
                 self.ready = True
-                self._settled.set()
+                self._ready_or_ended.set()
             case ["flower", port] if port.isdecimal():
                 self.flower_port = int(port)
-            case ["pcm:", complaint] if not self.ready:
-                self._complaint = complaint
+            case ["pcm:", message] if not self.ready:
+                self._startup_error = message
             case _ if line:
                 self._last_line = line
                 self._echo(line)

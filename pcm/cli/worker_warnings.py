@@ -1,4 +1,4 @@
-"""Telling the user when a request has no worker to carry it out."""
+"""Warns the user when a request has no worker to carry it out."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -13,25 +13,25 @@ if TYPE_CHECKING:
 
 
 def warn_if_unserved(invocation: Invocation, platforms: Collection[str] | None = None) -> None:
-    """Say so if any of these platforms (by default, of all) has no worker."""
-    # The request may be stored already, so advice must not make it look as if it failed.
+    """Warn if no platform has a worker, or if one of `platforms` (by default, any) has none."""
+    # The user's request may be stored already, so a database error here must not fail the command.
     with suppress(DatabaseUnavailable):
         served = _served(invocation)
-        idle = [
+        unserved = [
             name for name in (served if platforms is None else platforms) if not served.get(name)
         ]
         if not any(served.values()):
             invocation.output.note("no worker is running; start one with `pcm up`")
-        elif idle:
-            queues = ",".join(map(queue_name, idle))
+        elif unserved:
+            queues = ",".join(map(queue_name, unserved))
             invocation.output.note(
-                f"no worker is running for {', '.join(idle)}; start one with `pcm up`"
+                f"no worker is running for {', '.join(unserved)}; start one with `pcm up`"
                 f" or `celery -A workers worker -Q {queues}`"
             )
 
 
-def warn_if_stranded(invocation: Invocation, jobs: Iterable["Job"]) -> None:
-    """Say so if an active job is where no worker serves, or can go nowhere that one does."""
+def warn_if_jobs_unserved(invocation: Invocation, jobs: Iterable["Job"]) -> None:
+    """Warn if an active job is on a platform with no worker, or has no candidate that has one."""
     active = [job for job in jobs if not job.state.final]
     if not active:
         return

@@ -15,6 +15,6 @@ def pcm(isolated):
 
 @pytest.fixture
 def client(isolated):
-    """For the installation that has no configuration."""
+    """A client of the default installation, which has no configuration file."""
     with Client() as client:
         yield client

@@ -13,7 +13,7 @@ from tests.support.rig import build, east, rig  # noqa: F401
 
 @pytest.fixture
 def pcm(rig, clock, capfdbinary):
-    """The command in this process, where it shares the rig's clock."""
+    """Runs the command in this process, so that it shares the rig's clock."""
     clock.attach(rig)
 
     def run(line, *more, status=0):

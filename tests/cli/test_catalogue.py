@@ -22,7 +22,7 @@ def test_an_operator_keeps_the_catalogue_from_the_command_line(pcm):
     assert f"public: spec {number}" in pcm("scenes", "remove", "own").stderr
 
 
-def test_history_is_imported_and_then_backfilled_by_a_worker(pcm):
+def test_jobs_are_imported_and_then_backfilled_by_a_worker(pcm):
     rows = [{"platform": "local", "cards": 2, "card": "T4", "repo": "x"}, {"platform": "local"}]
     done = pcm("import", "-", input=history_file(*rows).read_text())
     assert done.stdout == "2 jobs added, 0 updated, 0 unchanged\n"

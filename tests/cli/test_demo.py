@@ -40,7 +40,7 @@ def test_ctrl_c_leaves_nothing_behind(pcm, scratch):
 
 
 def test_one_demo_plays_on_a_terminal_while_another_is_kept(pcm, scratch, monkeypatch):
-    """They share a test because each spends most of its time waiting."""
+    """The two demos share a test because each spends most of its time waiting."""
     monkeypatch.setenv("PCM_DATABASE_URL", f"sqlite:///{Path('mine.db').absolute()}")
     kept = pcm.start("demo", "--keep")
 
@@ -53,9 +53,9 @@ def test_one_demo_plays_on_a_terminal_while_another_is_kept(pcm, scratch, monkey
     assert screen.rindex(SHOW_CURSOR) > screen.rindex(HIDE_CURSOR)
 
     kept.expect("pcm run")
-    story, _, advice = kept.stdout.partition("another terminal, try:")
-    assert "\x1b" not in story
-    assert "job yolo-v8 succeeded on c2net" in story
+    transcript, _, advice = kept.stdout.partition("another terminal, try:")
+    assert "\x1b" not in transcript
+    assert "job yolo-v8 succeeded on c2net" in transcript
     unset, export, *commands = map(shlex.split, advice.strip().splitlines())
     monkeypatch.delenv(unset[1])
     monkeypatch.setenv(*export[1].split("=", 1))

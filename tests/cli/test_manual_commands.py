@@ -1,4 +1,4 @@
-"""The manual's `pcm` lines, in blocks and in sentences, are held to the real command tree."""
+"""Checks every `pcm` line in the manual, in code blocks and in sentences, against the commands."""
 
 import re
 from pathlib import Path

@@ -29,7 +29,7 @@ def test_it_prints_once_as_text_or_as_json(client, capsys):
     assert queued in json.loads(capsys.readouterr().out)
 
 
-def test_the_exporter_says_when_the_database_is_away_and_ends_on_sigterm(pcm, own_postgres):
+def test_the_exporter_says_when_the_database_is_down_and_ends_on_sigterm(pcm, own_postgres):
     with own_postgres.database() as url:
         pcm.configure(database_url=url)
         assert main(["db", "upgrade"]) == 0

@@ -5,7 +5,10 @@ from pcm.cli import options
 
 
 def test_a_pair_is_split_at_its_first_equals_sign_and_may_be_repeated():
-    assert options.pairs("--detail", "KEY=VALUE", ["a=b=c", "d=e", "d=e"]) == {"a": "b=c", "d": "e"}
+    assert options.parse_pairs("--detail", "KEY=VALUE", ["a=b=c", "d=e", "d=e"]) == {
+        "a": "b=c",
+        "d": "e",
+    }
 
 
 @pytest.mark.parametrize(
@@ -19,4 +22,4 @@ def test_a_pair_is_split_at_its_first_equals_sign_and_may_be_repeated():
 )
 def test_half_a_pair_or_a_contradiction_is_refused(entries, words):
     with pytest.raises(InvalidInput, match=f"--detail: .*{words}"):
-        options.pairs("--detail", "KEY=VALUE", entries)
+        options.parse_pairs("--detail", "KEY=VALUE", entries)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcm.cli.cells import inert
+from pcm.cli.formatting import escape_controls
 
 MARKUP = "[red]训练[/b] :smile:"
 
@@ -17,10 +17,10 @@ def job(client):
 
 @given(st.text(st.characters()))
 def test_any_text_becomes_one_field_of_one_line(text):
-    shown = inert(text)
+    shown = escape_controls(text)
     assert len(f"<{shown}>".splitlines()) == 1
     assert not re.search("[\x00-\x1f\x7f-\x9f\u202a-\u202e]", shown)
-    assert inert(shown) == shown
+    assert escape_controls(shown) == shown
 
 
 def test_a_pipe_gets_whole_records_one_to_a_line(pcm, job):

@@ -1,4 +1,4 @@
-"""The commands for saved jobs, data, placement and sweeps, with the test as the workers."""
+"""Tests the commands for saved jobs, data, placement and sweeps. The rig does the workers' part."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pcm.cli.cells import Column
+from pcm.cli.formatting import Column
 from pcm.cli.spreadsheet import as_csv
 from tests.support.releases import report, transfer
 from tests.support.rig import JOB, build, east  # noqa: F401
@@ -14,7 +14,7 @@ from tests.support.rig import JOB, build, east  # noqa: F401
 
 @pytest.fixture
 def rig(build, east, monkeypatch):  # noqa: F811
-    # The commands keep real time, however long they take to start.
+    # The commands use the real clock, so leases must outlast however long they take to start.
     rig = build(east=east, lease="10m")
     monkeypatch.setenv("PCM_CONFIG", str(rig.config_file))
     return rig

@@ -1,4 +1,4 @@
-"""Real workers, on the platforms that would accept a second job of the same name."""
+"""Runs real workers against the platforms that accept a second job of the same name."""
 
 import pytest
 
@@ -34,7 +34,7 @@ def submit_to_each(pcm, sites):
 @pytest.mark.parametrize(
     ("fault", "creates"), [(DropReply(), 1), (HttpError(502), 2)], ids=["reply-lost", "not-made"]
 )
-def test_one_document_runs_once_on_each_after_a_create_in_doubt(sites, pcm, fault, creates):
+def test_one_document_runs_once_on_each_after_an_unknown_outcome(sites, pcm, fault, creates):
     for site in sites.values():
         site.faults.inject(fault, on="create")
 
@@ -47,7 +47,7 @@ def test_one_document_runs_once_on_each_after_a_create_in_doubt(sites, pcm, faul
     assert sites["brain"].jobs()[0].command.endswith("python train.py --lr=1e-4")
 
 
-def test_a_twin_that_is_listed_only_after_the_resend_is_stopped(sites, pcm):
+def test_a_duplicate_that_is_listed_only_after_the_resend_is_stopped(sites, pcm):
     def phases():
         return [sorted(job.phase for job in site.jobs()) for site in sites.values()]
 

@@ -23,12 +23,24 @@ def test_the_example_trains_with_no_configuration_and_no_word_of_celery(pcm, cli
     assert not client.platforms()[0].served
 
 
-def test_a_failed_job_exits_1_with_its_whole_log_aside_from_the_json(pcm):
+def test_a_failed_job_exits_1_with_its_whole_log_on_stderr_beside_the_json(pcm):
     done = pcm("run", "-", "--json", input="command: seq 300000; exit 7")
 
     job = json.loads(done.stdout)
     assert (done.returncode, job["state"], job["attempts"][0]["exit_code"]) == (1, "failed", 7)
     assert [line for line in done.stderr.split("\n") if line.isdecimal()][-1] == "300000"
+
+
+def test_a_failure_is_stated_once_by_run_and_by_status(pcm, client):
+    done = pcm("run", pcm.job(command="exit 2"))
+
+    (job,) = client.list()
+    (attempt,) = job.attempts
+    assert done.stderr.splitlines()[-1] == f"pcm: {job.id} failed on local: exit code 2"
+    assert pcm("status", job.id).stdout.splitlines()[-1] == (
+        f"attempt\tfailed on local (local job {attempt.remote_id}): exit code 2;"
+        f" {attempt.spec.describe()}"
+    )
 
 
 def test_the_log_passes_through_unchanged_in_an_ascii_locale(pcm):
@@ -96,7 +108,7 @@ def test_an_interrupt_stops_the_job_and_waits_for_confirmation(pcm, client, how)
     assert "took over" not in run.stderr
 
 
-def test_a_second_interrupt_leaves_and_says_that_the_job_may_still_run(pcm):
+def test_a_second_interrupt_exits_and_says_that_the_job_may_still_run(pcm):
     with OctopusEmulator(run_for=None) as emu:
         pcm.configure(platforms={"east": QUICK | emu.settings()})
         run = pcm.start("run", "--json", pcm.octopus_job())

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from rich.console import Console
 
-from pcm.cli import board
+from pcm.cli import top_screen
 from pcm.cli.main import main
 from tests.support.rig import JOB
 from tests.support.shell import PCM
@@ -32,7 +32,7 @@ def busy(rig, east):
 
 def screen(snapshot, width, height):
     console = Console(file=io.StringIO(), width=width)
-    console.print(board.draw(snapshot, height))
+    console.print(top_screen.draw(snapshot, height))
     return [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
 
 

@@ -1,4 +1,4 @@
-"""The `pcm` command as a user runs it: real processes, in a folder of their own."""
+"""Runs the `pcm` command as a user does: in real processes, in a folder of their own."""
 
 import itertools
 import json
@@ -52,7 +52,7 @@ class Background:
         assert text in self.stdout + self.stderr
 
     def ctrl_c(self):
-        """As a terminal sends it: to the whole process group."""
+        """Send SIGINT to the whole process group, as a terminal does."""
         os.killpg(self.process.pid, signal.SIGINT)
 
     def finish(self):
@@ -62,7 +62,7 @@ class Background:
 
 
 class Shell:
-    """Works in the current folder, which the fixture `isolated` makes empty."""
+    """Runs commands in the current folder, which the fixture `isolated` makes empty."""
 
     def __init__(self):
         # If the tests run as a shell's background job, commands would inherit an ignored Ctrl-C.
@@ -72,7 +72,7 @@ class Shell:
         self._numbers = itertools.count()
 
     def __call__(self, *arguments, input="", env=None, **options):
-        """The process is forked, unless what it is given needs an interpreter started afresh."""
+        """Run a command to its end. It is forked, unless it needs a fresh interpreter."""
         if env or options or not _may_fork():
             done = _spawned(arguments, input, env, options)
         else:
@@ -87,7 +87,7 @@ class Shell:
         return json.loads(done.stdout)
 
     def on_terminal(self, *arguments, columns=120):
-        """All that a terminal receives."""
+        """Run a command on a pseudo-terminal, and return everything that the terminal received."""
         ours, theirs = pty.openpty()
         env = os.environ | {"TERM": "xterm", "COLUMNS": str(columns)}
         with subprocess.Popen([*PCM, *arguments], stdout=theirs, stderr=theirs, env=env):
@@ -122,7 +122,10 @@ class Shell:
         return self.job(command="python train.py", image="img1", resources={"card": "A100"})
 
     def gated_job(self):
-        """A job that prints `begun`, waits for the returned file to exist, and prints `done`."""
+        """Return a job's file and a gate file's path.
+
+        The job prints `begun`, waits for the gate file to exist, and prints `done`.
+        """
         gate = Path(f"gate-{next(self._numbers)}").absolute()
         self._gates.append(gate)
         wait = f"until [ -e {gate.name} ]; do sleep 0.1; done"

@@ -1,1 +1,1 @@
-"""A module for each group of commands."""
+"""The commands of `pcm`, with one module for each group."""

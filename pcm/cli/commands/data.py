@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from pcm.cli import options
-from pcm.cli.cells import Column
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 from pcm.domain.placement.copies import DataCopy
 
-commands = typer.Typer(help="Named data, and the platforms that have copies.")
+commands = typer.Typer(help="Record which platforms have copies of named data.")
 
 _TYPES = "dataset, image, code or model."
 _Type = Annotated[str, typer.Argument(metavar="TYPE", help=_TYPES)]
-_Name = Annotated[str, typer.Argument(metavar="NAME", help="What jobs write after the @.")]
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that jobs refer to as @NAME.")]
 
 _COLUMNS: Sequence[Column[DataCopy]] = (
     Column("type", lambda copy: copy.type),
@@ -31,22 +31,27 @@ def add(
     name: _Name,
     on: Annotated[
         list[str],
-        typer.Option(metavar="PLATFORM=REFERENCE", help="Where a copy is. Repeatable."),
+        typer.Option(
+            metavar="PLATFORM=REFERENCE",
+            help="A platform with a copy, and the copy's id or path there. Repeatable.",
+        ),
     ],
 ) -> None:
-    """Record copies, or replace their references."""
+    """Record where data has copies, or change their references."""
     pcm = Invocation.of(ctx)
-    references = options.pairs("--on", "PLATFORM=REFERENCE", on)
+    references = options.parse_pairs("--on", "PLATFORM=REFERENCE", on)
     pcm.output.table(pcm.client.add_data(data_type, name, references), _COLUMNS)
 
 
-@options.listing(commands)
+@options.list_command(commands)
 def list_data(
     ctx: typer.Context,
     data_type: Annotated[str | None, typer.Argument(metavar="[TYPE]", help=_TYPES)] = None,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The data's name. Default: all.")
+    ] = None,
 ) -> None:
-    """List the copies."""
+    """List the recorded copies."""
     pcm = Invocation.of(ctx)
     pcm.output.table(pcm.client.data(data_type, name), _COLUMNS, empty="no copies")
 
@@ -58,7 +63,7 @@ def remove(
     name: _Name,
     on: Annotated[
         list[str] | None,
-        typer.Option(metavar="PLATFORM", help="Only the copy there. Repeatable."),
+        typer.Option(metavar="PLATFORM", help="Forget only the copy on this platform. Repeatable."),
     ] = None,
 ) -> None:
     """Forget copies. The data itself is not touched."""

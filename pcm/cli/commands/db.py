@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli.cells import Column
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.recovery import Survey
 
-commands = typer.Typer(help="The database's schema, and recovery from a restore.")
+commands = typer.Typer(help="Upgrade the database, or recover after restoring a backup.")
 
 _SURVEYS: Sequence[Column["Survey"]] = (
     Column("platform", lambda survey: survey.platform),
@@ -22,39 +22,49 @@ _SURVEYS: Sequence[Column["Survey"]] = (
 
 @commands.command()
 def upgrade(ctx: typer.Context) -> None:
-    """Create the schema, or bring it up to this program's."""
+    """Create the schema, or upgrade it to this version of PCM."""
     from pcm.services.upkeep import installation
 
     pcm = Invocation.of(ctx)
     before, after = installation.upgrade(pcm.config)
     if before == after:
-        line = f"the schema is already {after}"
+        line = f"the schema is already at revision {after}"
+    elif before:
+        line = f"upgraded the schema from revision {before} to {after}"
     else:
-        line = (
-            f"upgraded the schema {before} to {after}" if before else f"created the schema {after}"
-        )
+        line = f"created the schema at revision {after}"
     pcm.output.result({"before": before, "after": after}, line)
 
 
 @commands.command()
 def restored(ctx: typer.Context) -> None:
-    """After restoring a backup and before starting workers: hold work until it is safe."""
+    """Suspend work after a backup has been restored.
+
+    Run this before starting any worker. Work resumes once every platform has listed the jobs that
+    were created since the backup, so that none of them runs twice.
+    """
     pcm = Invocation.of(ctx)
     surveys = pcm.client.mark_restored()
-    pcm.output.table(surveys, _SURVEYS, empty="there is no platform to list")
+    pcm.output.table(surveys, _SURVEYS, empty="there is no platform to wait for")
     if surveys:
-        pcm.output.note("work is held; start the workers, and follow with `pcm db recovery`")
+        pcm.output.note("work is suspended; start the workers, then watch `pcm db recovery`")
 
 
 @commands.command()
 def recovery(ctx: typer.Context) -> None:
-    """Show which platforms the hold after a restore still waits for."""
+    """Show which platforms the recovery is still waiting for."""
     pcm = Invocation.of(ctx)
     pcm.output.table(pcm.client.recovery(), _SURVEYS, empty="no recovery is under way")
 
 
 @commands.command()
-def skip(ctx: typer.Context, platform: Annotated[str, typer.Argument(metavar="PLATFORM")]) -> None:
-    """Recover without a platform. A job that ran there since the backup may run again."""
+def skip(
+    ctx: typer.Context,
+    platform: Annotated[str, typer.Argument(metavar="PLATFORM", help="A platform's name.")],
+) -> None:
+    """Let the recovery go on without waiting for a platform.
+
+    A job that ran there since the backup may run again.
+    """
     pcm = Invocation.of(ctx)
     pcm.output.table(pcm.client.skip_survey(platform), _SURVEYS)

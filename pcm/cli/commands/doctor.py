@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import typer
 
-from pcm.cli.cells import Column, counted
 from pcm.cli.errors import Status
+from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.domain.monitoring.checks import Check, Result
 
@@ -21,9 +21,10 @@ _COLUMNS: Sequence[Column[Check]] = (
 
 @commands.command()
 def doctor(ctx: typer.Context) -> Status:
-    """Check the configuration, the servers, the workers and each platform.
+    """Check the installation, and say how to fix any problem.
 
-    It logs in to the platforms whose secrets are set on this host, and creates no job.
+    The checks cover the configuration, the database, the broker, the workers and each platform.
+    The command logs in to the platforms whose secrets are set on this host. It creates no job.
     """
     from pcm.services.monitoring import diagnosis
 
@@ -32,5 +33,5 @@ def doctor(ctx: typer.Context) -> Status:
         checks = list(diagnosis.diagnose(pcm.config_path))
     pcm.output.table(checks, _COLUMNS)
     if failures := sum(each.result is Result.FAILED for each in checks):
-        pcm.output.note(f"{counted(failures, 'check')} failed")
+        pcm.output.note(f"{format_count(failures, 'check')} failed")
     return Status.FAILED if failures else Status.DONE

@@ -1,12 +1,12 @@
-"""`pcm health`: a quick answer for probes."""
+"""`pcm health`: a quick check of the workers and beat, for liveness and readiness probes."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli.cells import Column
 from pcm.cli.errors import Status
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
@@ -27,16 +27,21 @@ def health(
     ctx: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="beat, or a queue. Default: all."),
+        typer.Argument(
+            metavar="[NAME]...", help="beat, or a queue such as pcm.control. Default: all."
+        ),
     ] = None,
     live: Annotated[
         bool,
-        typer.Option("--live", help="Ask only whether the process behind PCM_PULSE_FILE lives."),
+        typer.Option(
+            "--live", help="Check only that the worker or beat that writes PCM_PULSE_FILE is alive."
+        ),
     ] = False,
 ) -> Status:
-    """Say whether beat and each queue are served, and when they last did work.
+    """Check that Celery beat and each queue's worker are running.
 
-    It exits 0 if all are well. An idle queue is well, and so is one whose platform is down.
+    The output also says when each last did work. The exit status is 0 if all are healthy. A queue
+    counts as healthy even if it is idle or its platform is down.
     """
     pcm = Invocation.of(ctx)
     if live and names:

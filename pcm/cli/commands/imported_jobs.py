@@ -1,4 +1,4 @@
-"""`pcm import` and `pcm specs backfill`: the job history of an earlier system."""
+"""`pcm import` and `pcm specs backfill`: importing the jobs that an earlier system ran."""
 
 import math
 import time
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import options
-from pcm.cli.cells import Column, counted
 from pcm.cli.errors import Status
+from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 
@@ -31,28 +31,36 @@ _UNMATCHED: Sequence[Column["Unmatched"]] = (
 def import_jobs(
     ctx: typer.Context,
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="CSV or JSON Lines, or - for standard input.")
+        str,
+        typer.Argument(metavar="FILE", help="A CSV or JSON Lines file, or - for standard input."),
     ],
     timezone: Annotated[
         str | None,
-        typer.Option(metavar="ZONE", help="For times with no offset. Default: the installation's."),
+        typer.Option(
+            metavar="ZONE",
+            help="The time zone of times that have no offset. Default: the installation's.",
+        ),
     ] = None,
     dates: Annotated[
         str | None, typer.Option(metavar="dmy|mdy", help="How to read a date such as 03/05/2024.")
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="If it is not Unicode, such as gbk.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The file's encoding, such as gbk, if it is not Unicode."
+        ),
     ] = None,
 ) -> None:
-    """Import the ended jobs of an earlier system.
+    """Import the finished jobs that an earlier system ran.
 
-    All of the file is imported or none, and it is safe to repeat. Nothing is charged for them.
+    Either the whole file is imported or none of it, and importing it again is safe. Imported jobs
+    are not charged for.
     """
     pcm = Invocation.of(ctx)
     with pcm.output.progress("importing"):
         report = pcm.client.import_jobs(file, timezone=timezone, dates=dates, encoding=encoding)
     counts = f"{report.updated:,} updated, {report.unchanged:,} unchanged"
-    pcm.output.result(report.to_json(), f"{counted(report.added, 'job')} added, {counts}")
+    pcm.output.result(report.to_json(), f"{format_count(report.added, 'job')} added, {counts}")
     if report.ignored_columns:
         pcm.output.note(f"ignored columns: {', '.join(report.ignored_columns)}"[:1000])
 
@@ -60,40 +68,44 @@ def import_jobs(
 def backfill(
     ctx: typer.Context,
     job_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID...]", help="Default: all imported jobs.")
+        list[str] | None,
+        typer.Argument(metavar="[ID...]", help="The ids of imported jobs. Default: all."),
     ] = None,
     offline: Annotated[
-        bool, typer.Option("--offline", help="Ask no platform: use only what was imported.")
+        bool, typer.Option("--offline", help="Use only the imported data, and ask no platform.")
     ] = False,
     timeout: options.Timeout = None,
 ) -> Status:
-    """Find imported jobs' specs, and list the jobs that have none.
+    """Find the specs that imported jobs ran on.
 
-    Workers carry on if this is interrupted. Run it again to resume, or to retry the unmatched.
+    The output lists the jobs for which no spec was found. If the command is interrupted, the
+    workers carry on. Run it again to go on waiting, or to retry the jobs that have no spec.
     """
-    pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
+    pcm, seconds = Invocation.of(ctx), options.timeout_seconds(timeout)
     with pcm.output.progress("backfilling") as show:
-        watch = _watcher(pcm.output, show)
+        watch = _progress_reporter(pcm.output, show)
         report = pcm.client.backfill(job_ids or None, offline=offline, timeout=seconds, watch=watch)
     pcm.output.result(report.to_json())
     if not pcm.output.json:
         pcm.output.table(report.unmatched, _UNMATCHED)
-    pcm.output.note(f"{report.matched:,} of {counted(report.total, 'imported job')} matched")
+    pcm.output.note(f"{report.matched:,} of {format_count(report.total, 'imported job')} matched")
     return Status.FAILED if report.unmatched else Status.DONE
 
 
-def _watcher(output: Output, show: Callable[[str], None]) -> Callable[["BackfillReport"], None]:
-    """Updates the spinner, and leaves a line now and then for a log or a pipe."""
+def _progress_reporter(
+    output: Output, show: Callable[[str], None]
+) -> Callable[["BackfillReport"], None]:
+    """Return a callback that updates the spinner, and now and then prints a line for logs."""
     noted, noted_at = "", -math.inf
 
     def watch(report: "BackfillReport") -> None:
         nonlocal noted, noted_at
         text = f"{report.total - report.waiting:,} of {report.total:,} done"
         if report.obstacle:
-            text += f"; {report.obstacle}; --offline goes on without it"
+            text += f"; {report.obstacle}; use --offline to go on without the platform"
         show(text)
-        is_news = text != noted and time.monotonic() - noted_at > _SECONDS_BETWEEN_NOTES
-        if report.waiting and is_news:
+        note_is_due = text != noted and time.monotonic() - noted_at > _SECONDS_BETWEEN_NOTES
+        if report.waiting and note_is_due:
             noted, noted_at = text, time.monotonic()
             output.note(text)
 

@@ -1,4 +1,4 @@
-"""`pcm init`: a configuration to start from."""
+"""`pcm init`: writes a configuration file to start from."""
 
 import os
 import secrets
@@ -19,10 +19,14 @@ _STARTER = Path(__file__).with_name("starter.yaml")
 def init(
     ctx: typer.Context,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace the file, keeping a copy of the old one.")
+        bool, typer.Option("--force", help="Replace an existing file, and keep a copy of it.")
     ] = False,
 ) -> None:
-    """Write a commented configuration, where other commands will look for it."""
+    """Write a commented configuration file to start from.
+
+    The file goes where other commands look for it: the path in --config or PCM_CONFIG, or else
+    ./pcm.yaml.
+    """
     from pcm.config import intended_path
 
     pcm = Invocation.of(ctx)
@@ -48,6 +52,6 @@ def _create(path: Path) -> None:
         with file:
             file.write(_STARTER.read_bytes())
     except OSError:
-        # An empty file would load, as an installation with no platform.
+        # An empty file must not remain, because it would load as an installation with no platform.
         path.unlink()
         raise

@@ -1,4 +1,4 @@
-"""Submitting, showing and steering jobs."""
+"""The commands that submit, show, wait for and control jobs."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pcm.cli import options, worker_warnings
-from pcm.cli.cells import Column, cell
 from pcm.cli.commands import sweeps
 from pcm.cli.errors import Status
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
+from pcm.cli.job_text import describe_attempt
 from pcm.cli.output import Output
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 
 if TYPE_CHECKING:
-    from pcm.domain.jobs.views import Attempt, Job
+    from pcm.domain.jobs.views import Job
 
 commands = typer.Typer()
 
@@ -37,9 +38,9 @@ COLUMNS: Sequence[Column["Job"]] = (
 def submit(ctx: typer.Context, file: options.JobFile) -> None:
     """Submit a job, and print its id."""
     pcm = Invocation.of(ctx)
-    job = pcm.client.submit(options.document(file))
+    job = pcm.client.submit(options.read_document(file))
     pcm.output.result(job.to_json(), job.id)
-    worker_warnings.warn_if_stranded(pcm, [job])
+    worker_warnings.warn_if_jobs_unserved(pcm, [job])
 
 
 @commands.command()
@@ -48,16 +49,22 @@ def release(
     job_id: options.JobId,
     data: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="A data service's results, or - for standard input."),
+        typer.Option(
+            metavar="FILE",
+            help="A data service's report of where the job's data is, or - for standard input.",
+        ),
     ] = None,
 ) -> None:
-    """Run a saved job. Repeating the same release does nothing."""
+    """Run a job that was saved with `hold: true`.
+
+    Repeating the same release does nothing.
+    """
     from pcm.files import read_release
 
     pcm = Invocation.of(ctx)
     job = pcm.client.release(job_id, None if data is None else read_release(data))
     pcm.output.row(job, COLUMNS)
-    worker_warnings.warn_if_stranded(pcm, [job])
+    worker_warnings.warn_if_jobs_unserved(pcm, [job])
 
 
 @commands.command()
@@ -68,6 +75,7 @@ def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
         sweeps.show(pcm.output, pcm.client.get_sweep(job_id))
         return
     job = pcm.client.get(job_id)
+    types = {each.name: each.type for each in pcm.client.platforms()} if job.attempts else {}
     pcm.output.details(
         job,
         [
@@ -85,7 +93,7 @@ def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
             ("ended", job.ended_at),
             ("cost", job.cost),
             *(("param", f"{name}={value}") for name, value in job.params.items()),
-            *(("attempt", _describe(attempt)) for attempt in job.attempts),
+            *(("attempt", describe_attempt(x, types.get(x.platform))) for x in job.attempts),
         ],
     )
 
@@ -95,9 +103,11 @@ def list_jobs(
     ctx: typer.Context,
     state: Annotated[
         list[str] | None,
-        typer.Option("--state", metavar="STATE", help="Only in this state. Repeatable."),
+        typer.Option("--state", metavar="STATE", help="Show only jobs in this state. Repeatable."),
     ] = None,
-    user: Annotated[str | None, typer.Option(metavar="NAME", help="Only this user's.")] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Show only this user's jobs.")
+    ] = None,
     platform: options.OnPlatform = None,
     limit: options.Limit = 100,
 ) -> None:
@@ -115,13 +125,19 @@ def wait(
     timeout: options.Timeout = None,
     until: Annotated[
         Literal["ended", "ready"],
-        typer.Option(help="Ready means running, with its endpoint if it has one."),
+        typer.Option(
+            help="What to wait for. A job is ready when it is running and, if it is a"
+            " service or a notebook, has its endpoint."
+        ),
     ] = "ended",
 ) -> Status:
-    """Wait for jobs, and exit by their outcome."""
-    pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
-    worker_warnings.warn_if_stranded(pcm, pcm.client.get_many(job_ids))
-    with _watching(pcm.output, bar=_several(job_ids)) as watch:
+    """Wait for jobs to end.
+
+    The exit status is 0 if every job succeeded or is ready, 3 on a timeout, and otherwise 1.
+    """
+    pcm, seconds = Invocation.of(ctx), options.timeout_seconds(timeout)
+    worker_warnings.warn_if_jobs_unserved(pcm, pcm.client.get_many(job_ids))
+    with _progress_display(pcm.output, bar=_names_several_jobs(job_ids)) as watch:
         jobs = pcm.client.wait_many(job_ids, seconds, until, watch=watch)
     _show(pcm.output, job_ids, jobs)
     return outcome(jobs)
@@ -129,14 +145,15 @@ def wait(
 
 @commands.command()
 def stop(ctx: typer.Context, job_ids: options.JobIds) -> None:
-    """Ask for jobs to be stopped.
+    """Stop jobs.
 
-    Each is `stopping` until its platform confirms, which `pcm wait` waits for.
+    The command returns at once. Each job is `stopping` until its platform confirms the stop; use
+    `pcm wait` to wait for that.
     """
     pcm = Invocation.of(ctx)
     jobs = pcm.client.stop_many(job_ids)
     _show(pcm.output, job_ids, jobs)
-    worker_warnings.warn_if_stranded(pcm, jobs)
+    worker_warnings.warn_if_jobs_unserved(pcm, jobs)
 
 
 @commands.command()
@@ -145,24 +162,31 @@ def restart(
     job_id: options.JobId,
     key: Annotated[
         str | None,
-        typer.Option("--key", metavar="KEY", help="The copy's key: the same key, the same copy."),
+        typer.Option(
+            "--key",
+            metavar="KEY",
+            help="A key for the copy. Repeating a key returns the same copy.",
+        ),
     ] = None,
 ) -> None:
     """Submit a fresh copy of an ended job, and print its id.
 
-    While a copy is active, that one's id is printed and no other is made.
+    If an earlier copy is still active, its id is printed instead, unless --key gives a new key.
     """
     pcm = Invocation.of(ctx)
     job = pcm.client.restart(job_id, key=key)
     pcm.output.result(job.to_json(), job.id)
-    worker_warnings.warn_if_stranded(pcm, [job])
+    worker_warnings.warn_if_jobs_unserved(pcm, [job])
 
 
 @commands.command("open")
 def open_job(ctx: typer.Context, job_id: options.JobId, timeout: options.Timeout = "30s") -> None:
-    """Print a service's address, or a notebook's with its token."""
+    """Print the address of a running service or notebook.
+
+    A notebook's address includes its token, so anyone who has it can run code there.
+    """
     pcm = Invocation.of(ctx)
-    address = pcm.client.address(job_id, timeout=options.seconds(timeout))
+    address = pcm.client.address(job_id, timeout=options.timeout_seconds(timeout))
     pcm.output.result({"url": address}, address)
 
 
@@ -170,66 +194,64 @@ def open_job(ctx: typer.Context, job_id: options.JobId, timeout: options.Timeout
 def abandon(
     ctx: typer.Context,
     job_id: options.JobId,
-    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")] = None,
+    reason: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Why, for the job's events and the audit trail."),
+    ] = None,
 ) -> None:
-    """Fail a job without its platform's word.
+    """Mark a job as failed without waiting for its platform.
 
-    For a platform that is gone for good. If it is not, the job may still be running there.
+    Use this when the platform is gone for good. If it is not, the job may still be running there.
     """
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.abandon(job_id, reason=reason), COLUMNS)
 
 
 def outcome(jobs: Sequence["Job"]) -> Status:
-    well = all(job.state is JobState.SUCCEEDED or job.ready for job in jobs)
-    return Status.DONE if well else Status.FAILED
+    """Return the exit status: 0 if every job has succeeded or is ready, and otherwise 1."""
+    all_good = all(job.state is JobState.SUCCEEDED or job.ready for job in jobs)
+    return Status.DONE if all_good else Status.FAILED
 
 
-def _several(ids: Sequence[str]) -> bool:
+def _names_several_jobs(ids: Sequence[str]) -> bool:
     return len(set(ids)) > 1 or options.is_sweep(ids[0])
 
 
 def _show(output: Output, ids: Sequence[str], jobs: Sequence["Job"]) -> None:
-    if _several(ids):
+    if _names_several_jobs(ids):
         output.table(jobs, COLUMNS)
     else:
         output.row(jobs[0], COLUMNS)
 
 
 @contextmanager
-def _watching(output: Output, *, bar: bool) -> Iterator[Callable[[Sequence["Job"]], None]]:
-    """Shows progress on a terminal. A pause needs a person, so a pipe is told of it too."""
-    told: set[str] = set()
+def _progress_display(output: Output, *, bar: bool) -> Iterator[Callable[[Sequence["Job"]], None]]:
+    """Yield a callback that shows the jobs' progress on a terminal.
+
+    A paused sweep needs a person to resume it, so the pause is reported even without a terminal.
+    """
+    reported_pauses: set[str] = set()
     with ExitStack() as stack:
-        draw = stack.enter_context(output.bar()) if bar else None
-        spin = None if bar else stack.enter_context(output.progress("waiting"))
+        update_bar = stack.enter_context(output.bar()) if bar else None
+        update_spinner = None if bar else stack.enter_context(output.progress("waiting"))
 
         def watch(jobs: Sequence["Job"]) -> None:
-            nonlocal told
+            nonlocal reported_pauses
             reasons = (job.reason for job in jobs if job.reason)
             pauses = {each.message for each in reasons if each.code is Code.SWEEP_PAUSED}
-            for message in sorted(pauses - told):
+            for message in sorted(pauses - reported_pauses):
                 output.note(message)
-            told = pauses
-            if draw:
-                draw(sum(job.state.final for job in jobs), len(jobs), _tally(jobs))
-            if spin:
-                spin(_tally(jobs))
+            reported_pauses = pauses
+            if update_bar:
+                update_bar(sum(job.state.final for job in jobs), len(jobs), _summarise_states(jobs))
+            if update_spinner:
+                update_spinner(_summarise_states(jobs))
 
         yield watch
 
 
-def _tally(jobs: Sequence["Job"]) -> str:
+def _summarise_states(jobs: Sequence["Job"]) -> str:
+    """Return the count of jobs in each state, and the first reason that an active job has."""
     states = ", ".join(f"{n} {state}" for state, n in Counter(job.state for job in jobs).items())
     reasons = (job.reason.message for job in jobs if job.reason and not job.state.final)
     return ": ".join(filter(None, (states, next(reasons, None))))
-
-
-def _describe(attempt: "Attempt") -> str:
-    parts = [
-        f"{attempt.state} on {attempt.platform} as {attempt.remote_id or attempt.remote_name}",
-        attempt.spec and attempt.spec.describe(),
-        attempt.remote_state not in (None, attempt.state) and f"shown as {attempt.remote_state}",
-        attempt.reason and attempt.reason.message,
-    ]
-    return "; ".join(cell(part) for part in parts if part)

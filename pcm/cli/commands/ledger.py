@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import spreadsheet
-from pcm.cli.cells import Column, counted
+from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output, Row
 from pcm.domain.errors import InvalidInput
@@ -18,15 +18,18 @@ if TYPE_CHECKING:
     from pcm.domain.billing.ledger import LedgerLine
 
 commands = typer.Typer()
-_ledger = typer.Typer(help="The lines behind the totals.")
+_ledger = typer.Typer(help="List and correct the charges for jobs.")
 commands.add_typer(_ledger, name="ledger")
 
 Month = Annotated[
-    str | None, typer.Option(metavar="YYYY-MM", help="Such as 2026-12. Default: this month.")
+    str | None,
+    typer.Option(
+        metavar="YYYY-MM", help="The billing month, such as 2026-12. Default: this month."
+    ),
 ]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
 
-_FIGURES: Sequence[Column["UsageTotal"]] = (
+_TOTAL_COLUMNS: Sequence[Column["UsageTotal"]] = (
     Column("paid by", lambda total: total.paid_by),
     Column("jobs", lambda total: total.jobs),
     Column("hours", lambda total: _hours(total.time)),
@@ -38,7 +41,7 @@ _FIGURES: Sequence[Column["UsageTotal"]] = (
     Column("running", lambda total: total.running or None),
     Column("accrued", lambda total: total.accrued if total.running else None),
 )
-_LINE_IN_FULL: Sequence[Column["LedgerLine"]] = (
+_CSV_LINE_COLUMNS: Sequence[Column["LedgerLine"]] = (
     Column("line", lambda line: line.id),
     Column("month", lambda line: line.month),
     Column("type", lambda line: line.type),
@@ -53,17 +56,21 @@ _LINE_IN_FULL: Sequence[Column["LedgerLine"]] = (
     Column("amount", lambda line: line.amount),
     Column("note", lambda line: _note(line), wrap=True),
 )
-_LINE = [each for each in _LINE_IN_FULL if each.title not in ("name", "org", "nodes", "price")]
+_LINE_COLUMNS = [
+    each for each in _CSV_LINE_COLUMNS if each.title not in ("name", "org", "nodes", "price")
+]
 
 
 @commands.command()
 def usage(
     ctx: typer.Context,
     month: Month = None,
-    by: Annotated[str, typer.Option(metavar="user|org|platform|job", help="Its rows.")] = "user",
+    by: Annotated[
+        str, typer.Option(metavar="user|org|platform|job", help="What to group the totals by.")
+    ] = "user",
     csv: Csv = False,
 ) -> None:
-    """Add up a month's use and cost."""
+    """Show a month's total hours and cost."""
     from pcm import arguments
     from pcm.domain.billing.chargeback import Grouping
 
@@ -75,28 +82,35 @@ def usage(
     ]
     if by == "job":
         columns.append(Column("name", lambda total: total.job_name, wrap=True))
-    _print(pcm.output, totals, [*columns, *_FIGURES], csv=csv, empty="nothing was used")
+    _print(pcm.output, totals, [*columns, *_TOTAL_COLUMNS], csv=csv, empty="nothing was used")
     if running := sum(total.running for total in totals):
         pcm.output.note(
-            f"cost leaves out what has accrued on {counted(running, 'running attempt')}"
+            f"the cost leaves out {format_count(running, 'running attempt')}; see `accrued`"
         )
     if any(total.unpriced_time for total in totals):
-        pcm.output.note("some time ran at no known price; `pcm ledger list` shows which")
+        pcm.output.note("some jobs ran at no known price; `pcm ledger list` shows which")
 
 
 @_ledger.command("list")
 def list_lines(
     ctx: typer.Context,
     job_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A job's id, for all of its months.")
+        str | None,
+        typer.Argument(metavar="[ID]", help="A job's id, to list its lines from every month."),
     ] = None,
     month: Month = None,
     csv: Csv = False,
 ) -> None:
-    """List a job's lines or a month's, the oldest first."""
+    """List the ledger lines of a job or a month, the oldest first."""
     pcm = Invocation.of(ctx)
     lines = pcm.client.ledger(job_id, month=month)
-    _print(pcm.output, lines, _LINE_IN_FULL if csv else _LINE, csv=csv, empty="no lines")
+    _print(
+        pcm.output,
+        lines,
+        _CSV_LINE_COLUMNS if csv else _LINE_COLUMNS,
+        csv=csv,
+        empty="no ledger lines",
+    )
 
 
 @_ledger.command()
@@ -104,18 +118,22 @@ def correct(
     ctx: typer.Context,
     job_id: Annotated[str, typer.Argument(metavar="ID", help="The job that was charged.")],
     amount: Annotated[
-        str, typer.Option("--amount", metavar="AMOUNT", help="To add. A refund is negative.")
+        str,
+        typer.Option("--amount", metavar="AMOUNT", help="The amount to add. A refund is negative."),
     ],
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the new ledger line.")],
     line: Annotated[
-        int | None, typer.Option(metavar="N", help="The charge. Default: the job's last.")
+        int | None,
+        typer.Option(
+            metavar="N", help="The ledger line to correct. Default: the job's last charge."
+        ),
     ] = None,
     month: Month = None,
 ) -> None:
-    """Correct a job's cost with a new line."""
+    """Correct a job's cost by adding a ledger line."""
     pcm = Invocation.of(ctx)
     added = pcm.client.correct_charge(job_id, amount, reason=reason, line=line, month=month)
-    pcm.output.row(added, _LINE)
+    pcm.output.row(added, _LINE_COLUMNS)
 
 
 def _print(

@@ -1,4 +1,4 @@
-"""What jobs printed, and what happened to them."""
+"""`pcm logs` and `pcm events`: what jobs printed, and what happened to them."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import options, worker_warnings
-from pcm.cli.cells import Column, inert
-from pcm.cli.following import Follower
+from pcm.cli.formatting import Column, escape_controls
 from pcm.cli.invocation import Invocation
+from pcm.cli.log_follower import LogFollower
 from pcm.domain.errors import DatabaseUnavailable, Refused
 from pcm.domain.events import Event
 from pcm.domain.jobs.log_text import Log
@@ -27,7 +27,7 @@ _COLUMNS: Sequence[Column[Event]] = (
     Column("platform", lambda event: event.platform),
     Column("message", lambda event: event.message, wrap=True),
 )
-# A running job's log has no end, so a piece smaller than this is taken as having caught up.
+# A running job's log keeps growing, so a chunk smaller than this counts as having caught up.
 _BACKLOG_BYTES = 16 * 1024
 _FEED_PAGE = 1000
 _FEED_PAUSE_SECONDS = 0.25
@@ -37,104 +37,121 @@ _FEED_PAUSE_SECONDS = 0.25
 def logs(
     ctx: typer.Context,
     job_id: options.JobOrSweep,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on to the end.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep printing until the job ends.")
+    ] = False,
     replica: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Which replica's. Default: 0, the first.")
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="The replica whose log to print. Default: 0, the first."
+        ),
     ] = None,
 ) -> None:
-    """Print a job's log, or those of a sweep's jobs one after another."""
+    """Print a job's log.
+
+    Given a sweep's id, the command prints the logs of its jobs one after another.
+    """
     pcm = Invocation.of(ctx)
     jobs = pcm.client.get_many([job_id])
     if replica is None and any(each.replica for job in jobs for each in job.attempts):
-        pcm.output.note("this is replica 0; --replica N shows another")
+        pcm.output.note("this is the log of replica 0; use --replica N to see another")
     if not options.is_sweep(job_id):
         log = _print_log(pcm, jobs[0], replica or 0, follow=follow, warn=True)
         pcm.output.result(log.to_json())
         return
-    worker_warnings.warn_if_stranded(pcm, jobs)
-    answers: list[object] = []
+    worker_warnings.warn_if_jobs_unserved(pcm, jobs)
+    results: list[object] = []
     for job in jobs:
         if not pcm.output.json:
             params = "".join(f" {name}={value}" for name, value in job.params.items())
-            pcm.output.log(("\n" if answers else "") + inert(f"==> {job.id}{params} <==") + "\n")
+            pcm.output.log(
+                ("\n" if results else "") + escape_controls(f"==> {job.id}{params} <==") + "\n"
+            )
         log = _print_log(pcm, job, replica or 0, follow=follow, warn=False)
-        answers.append({"job_id": job.id} | log.to_json())
-    pcm.output.result(answers)
+        results.append({"job_id": job.id} | log.to_json())
+    pcm.output.result(results)
 
 
 @commands.command()
 def events(
     ctx: typer.Context,
     job_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A job or a sweep. Default: everything.")
+        str | None,
+        typer.Argument(metavar="[ID]", help="The id of a job or a sweep. Default: all events."),
     ] = None,
     limit: options.Limit = 100,
     after: Annotated[
-        int | None, typer.Option(metavar="CURSOR", min=0, help="From just past this event's id.")
+        int | None,
+        typer.Option(metavar="CURSOR", min=0, help="Start after the event that has this id."),
     ] = None,
     follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Go on until the job ends, or for good.")
+        bool,
+        typer.Option(
+            "--follow", "-f", help="Keep printing new events. With an ID, stop when it has ended."
+        ),
     ] = False,
 ) -> None:
-    """List what happened, the oldest first."""
+    """List what happened to jobs, the oldest event first."""
     pcm = Invocation.of(ctx)
     if follow:
-        _follow(pcm, job_id, _starting_point(pcm, job_id, limit) if after is None else after)
+        _follow_events(
+            pcm, job_id, _starting_cursor(pcm, job_id, limit) if after is None else after
+        )
         return
     found = pcm.client.events(job_id, after=after, limit=limit or None)
     pcm.output.table(found, _COLUMNS, empty="no events")
     if after is None:
         options.note_limit(pcm.output, len(found), limit)
     elif found:
-        pcm.output.note(f"go on with --after {found[-1].id}")
+        pcm.output.note(f"for later events, use --after {found[-1].id}")
 
 
-def _starting_point(pcm: Invocation, job_id: str | None, limit: int) -> int:
-    """The cursor that the newest `limit` events follow."""
+def _starting_cursor(pcm: Invocation, job_id: str | None, limit: int) -> int:
+    """Return the cursor just before the newest `limit` events, or 0 to read from the start."""
     newest = pcm.client.events(job_id, limit=limit + 1) if limit else []
     if len(newest) <= limit:
         return 0
     try:
         pcm.client.events(job_id, after=newest[0].id, limit=1)
     except Refused:
-        # Pruning has come this far, and the feed is whole only from where it stopped.
+        # Events after this cursor have been pruned, so start with the oldest that remain.
         return 0
     return newest[0].id
 
 
-def _follow(pcm: Invocation, job_id: str | None, cursor: int) -> None:
-    """With `--json`, each event is a line of its own, since the list may never end."""
-    away = False
-    # An unreachable database is an error at first, and is waited for once the feed has begun.
+def _follow_events(pcm: Invocation, job_id: str | None, cursor: int) -> None:
+    """Print events as they come. With --json each gets its own line, as the list may never end."""
+    database_down = False
+    # Fail now if the database is down. Once the loop has begun, an outage is waited out.
     pcm.client.events(job_id, limit=0)
     while True:
         try:
             ended = job_id is not None and _has_ended(pcm, job_id)
             found = pcm.client.events(job_id, after=cursor, limit=_FEED_PAGE)
-            cursor, away = found[-1].id if found else cursor, False
+            cursor, database_down = found[-1].id if found else cursor, False
             pcm.output.stream(found, _COLUMNS)
             if ended and all(last.id <= cursor for last in pcm.client.events(job_id, limit=1)):
                 return
         except DatabaseUnavailable as error:
-            if not away:
+            if not database_down:
                 pcm.output.note(f"{error}; still trying")
-            found, away = [], True
+            found, database_down = [], True
         if len(found) < _FEED_PAGE:
             time.sleep(_FEED_PAUSE_SECONDS)
 
 
 def _print_log(pcm: Invocation, job: "Job", replica: int, *, follow: bool, warn: bool) -> Log:
-    """With --json the text is returned instead."""
-    pieces: list[str] = []
-    write: Callable[[str], None] = pieces.append if pcm.output.json else pcm.output.log
+    """Print a job's log. With --json, print nothing and return the text in the result instead."""
+    chunks: list[str] = []
+    write: Callable[[str], None] = chunks.append if pcm.output.json else pcm.output.log
     last = _catch_up(pcm, job, replica, write)
     if warn and not last.complete:
         worker_warnings.warn_if_unserved(pcm, sorted({each.platform for each in job.attempts}))
     if not last.complete and (follow or (job.state.final and not last.problem)):
-        last = Follower(pcm, job, write, replica=replica, offset=last.offset).to_the_end()
+        last = LogFollower(pcm, job, write, replica=replica, offset=last.offset).follow()
     elif last.problem:
         pcm.output.note(f"the log may be incomplete: {last.problem}")
-    return Log("".join(pieces), last.offset, last.complete, last.problem)
+    return Log("".join(chunks), last.offset, last.complete, last.problem)
 
 
 def _has_ended(pcm: Invocation, job_id: str) -> bool:
@@ -144,10 +161,11 @@ def _has_ended(pcm: Invocation, job_id: str) -> bool:
 
 
 def _catch_up(pcm: Invocation, job: "Job", replica: int, write: Callable[[str], None]) -> Log:
+    """Write the log that exists so far, and return its last chunk."""
     offset = 0
     while True:
-        piece = pcm.client.logs(job.id, offset, replica=replica)
-        write(piece.text)
-        if piece.complete or piece.offset - offset < _BACKLOG_BYTES:
-            return piece
-        offset = piece.offset
+        chunk = pcm.client.logs(job.id, offset, replica=replica)
+        write(chunk.text)
+        if chunk.complete or chunk.offset - offset < _BACKLOG_BYTES:
+            return chunk
+        offset = chunk.offset

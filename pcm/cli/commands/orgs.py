@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import audit_output, options
-from pcm.cli.cells import Column
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
     from pcm.domain.catalogue.access import Org
 
-commands = typer.Typer(help="List and change organisations.")
+commands = typer.Typer(help="List and change organisations and their members.")
 
 _Name = Annotated[str, typer.Argument(metavar="ORG", help="An organisation's name.")]
-_Users = Annotated[list[str] | None, typer.Option(metavar="USER", help="Repeatable.")]
+_Users = Annotated[
+    list[str] | None, typer.Option(metavar="USER", help="A user's name. Repeatable.")
+]
 
 _COLUMNS: Sequence[Column["Org"]] = (
     Column("name", lambda org: org.name),
@@ -23,7 +25,7 @@ _COLUMNS: Sequence[Column["Org"]] = (
 )
 
 
-@options.listing(commands)
+@options.list_command(commands)
 def list_orgs(ctx: typer.Context) -> None:
     """List the organisations and their members."""
     pcm = Invocation.of(ctx)
@@ -58,7 +60,9 @@ def remove(ctx: typer.Context, name: _Name) -> None:
 @commands.command()
 def history(
     ctx: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="[ORG]", help="Default: all.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[ORG]", help="An organisation. Default: all.")
+    ] = None,
     limit: options.Limit = 100,
 ) -> None:
     """Show who changed organisations, the oldest change first."""

@@ -1,4 +1,4 @@
-"""`pcm platforms`: how each platform stands, and closing one to new jobs."""
+"""`pcm platforms`: shows each platform's health, and closes a platform to new jobs."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -6,21 +6,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import options
-from pcm.cli.cells import Column
 from pcm.cli.commands import inquiries
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Platform
 
-commands = typer.Typer(help="The platforms, with their health and workers.")
+commands = typer.Typer(help="Inspect platforms, and close or open them to new jobs.")
 commands.add_typer(inquiries.commands)
 
-_Name = Annotated[str, typer.Argument(metavar="NAME", help="A platform.")]
-_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Shown on the jobs that wait.")]
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="A platform's name.")]
+_Reason = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Why. It is shown on the jobs that have to wait.")
+]
 _Duration = Annotated[
     str | None,
-    typer.Option("--for", metavar="DURATION", help="Open it again after this long, such as 2h."),
+    typer.Option(
+        "--for", metavar="DURATION", help="Reopen the platform after this long, such as 2h."
+    ),
 ]
 
 _COLUMNS: Sequence[Column["Platform"]] = (
@@ -36,16 +40,17 @@ _COLUMNS: Sequence[Column["Platform"]] = (
 )
 
 
-@options.listing(commands)
+@options.list_command(commands)
 def list_platforms(ctx: typer.Context) -> None:
     """List the platforms, with their health and workers."""
     pcm = Invocation.of(ctx)
     platforms = pcm.client.platforms()
     pcm.output.table(platforms, _COLUMNS, empty="no platforms")
     for stray in (stray for platform in platforms for stray in platform.strays):
-        origin = f"of the job {stray.job_id}" if stray.job_id else "of no known job, left running"
+        remote = f"{stray.remote_name} (id {stray.remote_id})"
+        origin = f"job {stray.job_id}" if stray.job_id else "no known job, and is left running"
         pcm.output.note(
-            f"{stray.platform} has the stray {stray.remote_name} (id {stray.remote_id}), {origin}"
+            f"{stray.platform} has a stray remote job, {remote}: it belongs to {origin}"
         )
 
 
@@ -53,7 +58,10 @@ def list_platforms(ctx: typer.Context) -> None:
 def cordon(
     ctx: typer.Context, name: _Name, reason: _Reason = None, duration: _Duration = None
 ) -> None:
-    """Place no new jobs on a platform. Those that it has carry on."""
+    """Stop placing new jobs on a platform.
+
+    The jobs that are already there carry on.
+    """
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.cordon(name, reason=reason, duration=duration), _COLUMNS)
 
@@ -62,7 +70,10 @@ def cordon(
 def drain(
     ctx: typer.Context, name: _Name, reason: _Reason = None, duration: _Duration = None
 ) -> None:
-    """Cordon a platform, and take back the jobs in its own queue. Running jobs finish."""
+    """Cordon a platform, and take back the jobs that wait there.
+
+    Those jobs are placed again. Jobs that are already running are left to finish.
+    """
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.cordon(name, reason=reason, duration=duration, drain=True), _COLUMNS)
 
@@ -71,9 +82,11 @@ def drain(
 def uncordon(
     ctx: typer.Context,
     name: _Name,
-    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")] = None,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Why, for the audit trail.")
+    ] = None,
 ) -> None:
-    """End a cordon or a drain."""
+    """Reopen a platform that was cordoned or drained."""
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.uncordon(name, reason=reason), _COLUMNS)
 

@@ -6,29 +6,41 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import options
-from pcm.cli.cells import Column, cell
+from pcm.cli.formatting import Column, format_value
 from pcm.cli.invocation import Invocation
 from pcm.domain.billing.quota import Measure, Quota, whose
 
 if TYPE_CHECKING:
     from pcm.domain.billing.accounts import Account
 
-commands = typer.Typer(help="Limits on jobs, cards and money.")
+commands = typer.Typer(help="Set and show limits on jobs, cards and spending.")
 
-User = Annotated[str | None, typer.Option("--user", metavar="NAME", help="This user.")]
-Org = Annotated[str | None, typer.Option("--org", metavar="NAME", help="This organisation.")]
+User = Annotated[
+    str | None, typer.Option("--user", metavar="NAME", help="The user that the quota applies to.")
+]
+Org = Annotated[
+    str | None,
+    typer.Option("--org", metavar="NAME", help="The organisation that the quota applies to."),
+]
 Each = Annotated[
     str | None,
-    typer.Option(metavar="user|org", help="The default for every user, or every organisation."),
+    typer.Option(
+        metavar="user|org", help="The default quota, which each user or organisation gets."
+    ),
 ]
 Kinds = Annotated[
-    list[str] | None, typer.Option("--kind", metavar="KIND", help="Only such jobs. Repeatable.")
+    list[str] | None,
+    typer.Option("--kind", metavar="KIND", help="Count only jobs of this kind. Repeatable."),
 ]
 Platforms = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Only there. Repeatable.")
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Count only jobs on this platform. Repeatable."),
 ]
 Accelerators = Annotated[
-    list[str] | None, typer.Option(metavar="TYPE", help="Only on these, such as GPU. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        metavar="TYPE", help="Count only jobs on this accelerator, such as GPU. Repeatable."
+    ),
 ]
 
 _QUOTA: Sequence[Column[Quota]] = (
@@ -43,9 +55,9 @@ _QUOTA: Sequence[Column[Quota]] = (
 _ACCOUNT: Sequence[Column["Account"]] = (
     Column("for", lambda each: whose(each.scope, each.subject), wrap=True),
     Column("only", lambda each: each.narrowing.describe(), wrap=True),
-    Column("jobs", lambda each: _of_limit(each, each.jobs, Measure.JOBS)),
-    Column("cards", lambda each: _of_limit(each, each.cards, Measure.CARDS)),
-    Column("spent", lambda each: _of_limit(each, each.spent, Measure.BUDGET)),
+    Column("jobs", lambda each: _used_of_limit(each, each.jobs, Measure.JOBS)),
+    Column("cards", lambda each: _used_of_limit(each, each.cards, Measure.CARDS)),
+    Column("spent", lambda each: _used_of_limit(each, each.spent, Measure.BUDGET)),
     Column("reserved", lambda each: each.subject and each.reserved),
     Column("waiting", lambda each: each.subject and each.waiting),
     Column(
@@ -63,14 +75,22 @@ def set_quota(
     user: User = None,
     org: Org = None,
     each: Each = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Active jobs at once.")] = None,
-    cards: Annotated[int | None, typer.Option(metavar="N", help="Cards at once.")] = None,
-    budget: Annotated[str | None, typer.Option(metavar="AMOUNT", help="For each month.")] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The most jobs on platforms at once. Each replica counts."),
+    ] = None,
+    cards: Annotated[
+        int | None, typer.Option(metavar="N", help="The most cards in use at once.")
+    ] = None,
+    budget: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="The most that may be spent each month.")
+    ] = None,
     stop_running: Annotated[
         bool | None,
         typer.Option(
             "--stop-running/--keep-running",
-            help="What an exhausted budget does to running jobs. At first it keeps them.",
+            help="Whether running jobs are stopped when the budget runs out. Unless this has"
+            " been set, they keep running.",
         ),
     ] = None,
     kind: Kinds = None,
@@ -78,10 +98,17 @@ def set_quota(
     accelerator: Accelerators = None,
     expires: Annotated[
         str | None,
-        typer.Option(metavar="WHEN", help="Such as 7d or 2027-01-31. The lasting quota returns."),
+        typer.Option(
+            metavar="WHEN",
+            help="Make the quota temporary, until a time such as 7d or 2027-01-31. After"
+            " that, the permanent quota applies again.",
+        ),
     ] = None,
 ) -> None:
-    """Set some of a quota's figures, and keep the others."""
+    """Set a quota's limits.
+
+    Say whose quota it is with --user, --org or --each. Limits that you leave out do not change.
+    """
     pcm = Invocation.of(ctx)
     quota = pcm.client.set_quota(
         user=user,
@@ -110,13 +137,16 @@ def remove(
     accelerator: Accelerators = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="jobs|cards|budget", help="Just this figure. Repeatable."),
+        typer.Option(metavar="jobs|cards|budget", help="Remove only this limit. Repeatable."),
     ] = None,
     temporary: Annotated[
-        bool, typer.Option("--temporary", help="Just the quota that expires.")
+        bool, typer.Option("--temporary", help="Remove only the temporary quota.")
     ] = False,
 ) -> None:
-    """Remove a quota, named as it was set, and print it as it was."""
+    """Remove a quota, and print what was removed.
+
+    Identify the quota with the same options that you gave to `pcm quota set`.
+    """
     pcm = Invocation.of(ctx)
     removed = pcm.client.remove_quota(
         user=user,
@@ -131,9 +161,9 @@ def remove(
     pcm.output.table(removed, _QUOTA)
 
 
-@options.listing(commands)
+@options.list_command(commands)
 def list_quotas(ctx: typer.Context) -> None:
-    """List the quotas as they were set."""
+    """List the quotas that have been set."""
     pcm = Invocation.of(ctx)
     pcm.output.table(pcm.client.quotas(), _QUOTA, empty="no quotas")
 
@@ -147,7 +177,7 @@ def show(
     platform: Platforms = None,
     accelerator: Accelerators = None,
 ) -> None:
-    """Show what is in use, and the limits on it."""
+    """Show the jobs, cards and money in use, and their limits."""
     pcm = Invocation.of(ctx)
     accounts = pcm.client.accounts(
         user=user, org=org, kind=kind, platform=platform, accelerator=accelerator
@@ -155,6 +185,7 @@ def show(
     pcm.output.table(accounts, _ACCOUNT, empty="no quotas, and nothing in use")
 
 
-def _of_limit(account: "Account", used: object, measure: Measure) -> str:
-    shown, limit = cell(account.subject and used), account.limits.get(measure)
-    return f"{shown}/{cell(limit.amount)}" if limit else shown
+def _used_of_limit(account: "Account", used: object, measure: Measure) -> str:
+    """Return "USED/LIMIT", or only "USED" if there is no limit. A default quota's use is "-"."""
+    shown, limit = format_value(account.subject and used), account.limits.get(measure)
+    return f"{shown}/{format_value(limit.amount)}" if limit else shown

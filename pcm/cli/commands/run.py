@@ -1,4 +1,4 @@
-"""`pcm run`: one job from its file to its outcome."""
+"""`pcm run`: submits one job and follows it to its end."""
 
 import signal
 import threading
@@ -12,8 +12,9 @@ from pcm.cli import options, worker_warnings
 from pcm.cli.commands import jobs
 from pcm.cli.embedded_worker import EmbeddedWorker
 from pcm.cli.errors import Interrupted, OutputFailed, Status
-from pcm.cli.following import Follower
 from pcm.cli.invocation import Invocation
+from pcm.cli.job_text import describe_state
+from pcm.cli.log_follower import LogFollower
 from pcm.cli.output import OutputClosed
 from pcm.domain.errors import DatabaseUnavailable, PcmError
 
@@ -23,109 +24,116 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-# Every job waits a moment for something. A reason is news once it has lasted this long.
-_SETTLE_SECONDS = 1.5
+# Every job waits briefly for something, so a reason is printed only once it has lasted this long.
+_REASON_DELAY_SECONDS = 1.5
 
 
 @commands.command()
 def run(ctx: typer.Context, file: options.JobFile) -> Status:
-    """Submit a job, stream its log, and exit by its outcome.
+    """Submit a job, and print its log until it ends.
 
-    With no broker it starts the workers, unless they run already. Ctrl-C stops the job.
+    The exit status is 0 if the job succeeds. Ctrl-C stops the job. If no broker is configured and
+    no workers are running, the command runs its own.
     """
     from pcm.services.upkeep import installation
 
-    pcm, document = Invocation.of(ctx), options.document(file)
+    pcm, document = Invocation.of(ctx), options.read_document(file)
     lock = lockfile.lock_path(installation.identify(pcm.config), pcm.config.home)
     workers = EmbeddedWorker(pcm, None if pcm.config.broker_url else lock)
     try:
-        # First, so that workers which cannot start leave no job behind to run another day.
+        # Start the workers before submitting. If they cannot start, no job is left in the queue
+        # to run unexpectedly later.
         with pcm.output.progress("starting"):
-            workers.step_in()
-        job = _Run(pcm, workers, document).to_the_end()
+            workers.start_if_needed()
+        job = _Run(pcm, workers, document).follow()
     except BaseException:
-        workers.leave(wait=False)
+        workers.stop(wait=False)
         raise
-    workers.leave(wait=True)
+    workers.stop(wait=True)
     pcm.output.result(job.to_json())
     return jobs.outcome([job])
 
 
 class _Run:
+    """Submits a job and follows it. A first Ctrl-C stops the job, and a second one exits."""
+
     def __init__(self, pcm: Invocation, workers: EmbeddedWorker, document: "JobSpec") -> None:
         self._pcm, self._workers = pcm, workers
         self._stop_wanted, self._stop_recorded = threading.Event(), threading.Event()
-        self._signalled = False
-        self._told: str | None = None
-        self._seen, self._seen_at = "", 0.0
+        self._exit_on_signal = False
+        self._printed: str | None = None
+        self._current, self._current_since = "", 0.0
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
         job = pcm.client.submit(document)
-        self._follower = Follower(pcm, job, self._write)
+        self._follower = LogFollower(pcm, job, self._write)
 
-    def to_the_end(self) -> "Job":
+    def follow(self) -> "Job":
         job = self._follower.job
-        # On a thread, because this one may be held up by whoever reads the log.
+        # The stop is sent from another thread, because this one may block on writing the log.
         threading.Thread(target=self._stop_when_asked, args=(job.id,), daemon=True).start()
         try:
             if self._pcm.config.broker_url:
-                worker_warnings.warn_if_stranded(self._pcm, [job])
-            self._follower.to_the_end(self._watch)
+                worker_warnings.warn_if_jobs_unserved(self._pcm, [job])
+            self._follower.follow(self._watch)
         except KeyboardInterrupt:
             self._stop_recorded.wait(2)
             if not self._follower.job.state.final:
-                raise Interrupted(f"left before the stop was confirmed; {_may_run(job)}") from None
-            self._pcm.output.note("left before the end of the log")
+                raise Interrupted(
+                    f"exited before the stop was confirmed; {_may_still_run(job)}"
+                ) from None
+            self._pcm.output.note("exited before the end of the log")
         except PcmError as error:
-            raise type(error)(f"{error}; {_may_run(job)}") from None
-        self._signalled = True
-        self._pcm.output.note(_news(self._follower.job))
+            raise type(error)(f"{error}; {_may_still_run(job)}") from None
+        self._exit_on_signal = True
+        self._pcm.output.note(_status_line(self._follower.job))
         return self._follower.job
 
     def _watch(self, job: "Job") -> None:
-        if self._workers.step_in():
+        if self._workers.start_if_needed():
             self._pcm.output.note("took over the workers")
         if not job.state.final:
-            self._narrate(job)
-        elif self._workers_are_coming():
-            self._follower.keep_hoping()
+            self._print_changes(job)
+        elif self._workers_starting_elsewhere():
+            self._follower.restart_timeout()
 
-    def _workers_are_coming(self) -> bool:
-        """Another process was elected, and its workers have yet to start."""
-        if self._pcm.config.broker_url or self._workers.on_stage:
+    def _workers_starting_elsewhere(self) -> bool:
+        """Return whether another process owns the workers' lock and has yet to start them."""
+        if self._pcm.config.broker_url or self._workers.running:
             return False
         return not any(platform.served for platform in self._pcm.client.platforms())
 
-    def _narrate(self, job: "Job") -> None:
-        news, now = _news(job), time.monotonic()
-        if news != self._seen:
-            self._seen, self._seen_at = news, now
-        bare = _news(job, reason=False)
-        if now - self._seen_at < _SETTLE_SECONDS:
-            if self._told and self._told.startswith(bare):
+    def _print_changes(self, job: "Job") -> None:
+        """Print a new state at once, and a new reason once it has lasted for a while."""
+        line, now = _status_line(job), time.monotonic()
+        if line != self._current:
+            self._current, self._current_since = line, now
+        without_reason = _status_line(job, with_reason=False)
+        if now - self._current_since < _REASON_DELAY_SECONDS:
+            if self._printed and self._printed.startswith(without_reason):
                 return
-            news = bare
-        if news != self._told:
-            self._told = news
-            self._pcm.output.note(news)
+            line = without_reason
+        if line != self._printed:
+            self._printed = line
+            self._pcm.output.note(line)
 
     def _write(self, text: str) -> None:
         try:
-            self._pcm.output.log(text, aside=self._pcm.output.json)
+            self._pcm.output.log(text, to_stderr=self._pcm.output.json)
         except (OutputClosed, OutputFailed) as error:
-            # Leaving now would leave the job unattended.
+            # Exiting now would leave the job running with nobody to follow or stop it.
             problem = str(error) or "standard output was closed"
             self._pcm.output.note(f"{problem}; waiting for the job without its log")
 
     def _interrupt(self, *_: object) -> None:
-        if self._signalled:
+        if self._exit_on_signal:
             raise KeyboardInterrupt
-        self._signalled = True
+        self._exit_on_signal = True
         self._stop_wanted.set()
 
     def _stop_when_asked(self, job_id: str) -> None:
         self._stop_wanted.wait()
-        self._pcm.output.note("stopping the job; interrupt again to leave without confirmation")
+        self._pcm.output.note("stopping the job; interrupt again to exit without waiting")
         while not self._stop_recorded.is_set():
             try:
                 self._pcm.client.stop(job_id)
@@ -135,14 +143,14 @@ class _Run:
                 self._stop_recorded.set()
 
 
-def _news(job: "Job", *, reason: bool = True) -> str:
+def _status_line(job: "Job", *, with_reason: bool = True) -> str:
     live = dict.fromkeys(each.platform for each in job.attempts if not each.state.final)
     where = f" on {', '.join(live)}" if live else ""
     if job.ready and job.endpoint:
         where += f" at {job.endpoint} (`pcm open {job.id}` gives the full address)"
-    why = f": {job.reason.message}" if reason and job.reason else ""
-    return f"{job.id} {job.state}{where}{why}"
+    reason = job.reason.message if with_reason and job.reason else None
+    return f"{job.id} {describe_state(job.state, where, reason)}"
 
 
-def _may_run(job: "Job") -> str:
+def _may_still_run(job: "Job") -> str:
     return f"the job may still run: see `pcm status {job.id}`"

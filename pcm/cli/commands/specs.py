@@ -1,4 +1,4 @@
-"""`pcm specs`: the catalogue."""
+"""`pcm specs`: the catalogue of node sizes that platforms offer."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -6,27 +6,29 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import audit_output, options, worker_warnings
-from pcm.cli.cells import Column
 from pcm.cli.commands import imported_jobs
 from pcm.cli.errors import Status
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Queue, Spec
     from pcm.domain.platforms.state import SyncReport
 
-commands = typer.Typer(help="The catalogue of what platforms offer.")
+commands = typer.Typer(help="List, price and offer the node sizes that platforms have.")
 
 _Id = Annotated[int, typer.Argument(metavar="ID", help="A spec's id.")]
-_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")]
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the audit trail.")]
 _Centre = Annotated[str | None, typer.Option(metavar="NAME", help="The platform's centre.")]
 _Queue = Annotated[str | None, typer.Option(metavar="NAME", help="The platform's queue or pool.")]
-_Accelerator = Annotated[str | None, typer.Option(metavar="TYPE", help="Such as GPU.")]
-_Card = Annotated[str | None, typer.Option(metavar="NAME", help="Such as A100.")]
+_Accelerator = Annotated[
+    str | None, typer.Option(metavar="TYPE", help="The type of accelerator, such as GPU.")
+]
+_Card = Annotated[str | None, typer.Option(metavar="NAME", help="The model of card, such as A100.")]
 _Cards = Annotated[int | None, typer.Option(metavar="N", help="Cards in a node.")]
 _Cpu = Annotated[str | None, typer.Option(metavar="N", help="Cores in a node.")]
-_Size = Annotated[str | None, typer.Option(metavar="SIZE", help="Such as 64Gi.")]
-_Internet = Annotated[bool | None, typer.Option(help="Whether its jobs reach the internet.")]
+_Size = Annotated[str | None, typer.Option(metavar="SIZE", help="A size such as 64Gi.")]
+_Internet = Annotated[bool | None, typer.Option(help="Whether jobs can reach the internet.")]
 
 _COLUMNS: Sequence[Column["Spec"]] = (
     Column("id", lambda spec: spec.id),
@@ -60,20 +62,25 @@ _REPORT: Sequence[Column["SyncReport"]] = (
 )
 
 
-@options.listing(commands)
+@options.list_command(commands)
 def list_specs(
     ctx: typer.Context,
     user: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only what this user may use now.")
+        str | None,
+        typer.Option(metavar="NAME", help="Show only the specs that this user may use now."),
     ] = None,
-    kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help="Of job.")] = None,
+    kind: Annotated[
+        str | None, typer.Option("--kind", metavar="KIND", help="A kind of job, such as train.")
+    ] = None,
     platform: options.OnPlatform = None,
     status: Annotated[
         str | None,
         typer.Option("--status", metavar="STATUS", help="unverified, on_shelf or off_shelf."),
     ] = None,
     spec_id: Annotated[int | None, typer.Option("--id", metavar="ID", help="A spec's id.")] = None,
-    source_id: Annotated[str | None, typer.Option(metavar="ID", help="The platform's id.")] = None,
+    source_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="The platform's own id for the spec.")
+    ] = None,
     centre: _Centre = None,
     queue: _Queue = None,
     accelerator: _Accelerator = None,
@@ -85,7 +92,10 @@ def list_specs(
     shared_memory: _Size = None,
     internet: _Internet = None,
 ) -> None:
-    """List specs, of every status unless filtered. Sizes are matched exactly."""
+    """List specs. A spec is one size of node on one platform.
+
+    The options are filters, and sizes must match exactly. By default every spec is listed.
+    """
     pcm = Invocation.of(ctx)
     specs = pcm.client.specs(
         user=user,
@@ -110,7 +120,7 @@ def list_specs(
 
 @commands.command()
 def queues(ctx: typer.Context, platform: options.OnPlatform = None) -> None:
-    """List the queues that specs are on."""
+    """List the platforms' queues, with their numbers of specs."""
     pcm = Invocation.of(ctx)
     pcm.output.table(pcm.client.queues(platform), _QUEUES, empty="no queues")
 
@@ -119,12 +129,12 @@ def queues(ctx: typer.Context, platform: options.OnPlatform = None) -> None:
 def sync(
     ctx: typer.Context,
     platform: Annotated[
-        str | None, typer.Argument(metavar="[PLATFORM]", help="Default: all.")
+        str | None, typer.Argument(metavar="[PLATFORM]", help="A platform's name. Default: all.")
     ] = None,
     timeout: options.Timeout = "60s",
 ) -> Status:
     """Fetch platforms' specs now, and wait for the result."""
-    pcm, seconds = Invocation.of(ctx), options.seconds(timeout)
+    pcm, seconds = Invocation.of(ctx), options.timeout_seconds(timeout)
     if platform is None:
         worker_warnings.warn_if_unserved(pcm)
     elif any(each.name == platform for each in pcm.client.platforms()):
@@ -144,7 +154,11 @@ def add(
     ],
     kind: Annotated[
         list[str] | None,
-        typer.Option("--kind", metavar="KIND", help="Repeatable. Default: all that it runs."),
+        typer.Option(
+            "--kind",
+            metavar="KIND",
+            help="A kind of job that may use it. Repeatable. Default: all that the platform runs.",
+        ),
     ] = None,
     centre: _Centre = None,
     queue: _Queue = None,
@@ -156,17 +170,25 @@ def add(
     card_memory: _Size = None,
     shared_memory: _Size = None,
     internet: _Internet = None,
-    max_nodes: Annotated[int | None, typer.Option(metavar="N", help="In one job.")] = None,
+    max_nodes: Annotated[
+        int | None, typer.Option(metavar="N", help="The most nodes that one job may use.")
+    ] = None,
     detail: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="What else its adapter needs. Repeatable."),
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="An extra value that the platform's adapter needs. Repeatable.",
+        ),
     ] = None,
     price: Annotated[
-        str | None, typer.Option(metavar="AMOUNT", help="For a node and an hour.")
+        str | None, typer.Option(metavar="AMOUNT", help="The price per node-hour.")
     ] = None,
     reason: _Reason = None,
 ) -> None:
-    """Add a size that the platform does not list. It is unverified until it is shelved."""
+    """Add a size that the platform accepts but does not list.
+
+    Jobs cannot use the new spec until you run `pcm specs shelve`.
+    """
     pcm = Invocation.of(ctx)
     spec = pcm.client.add_spec(
         platform,
@@ -183,22 +205,22 @@ def add(
         shared_memory=shared_memory,
         internet=internet,
         max_nodes=max_nodes,
-        detail=options.pairs("--detail", "KEY=VALUE", detail or ()),
+        detail=options.parse_pairs("--detail", "KEY=VALUE", detail or ()),
         price=price,
         reason=reason,
     )
     pcm.output.row(spec, _COLUMNS)
 
 
-# So that a negative price is refused as one, and not as an unknown option.
+# With this setting, a price of -1 is refused for being negative and not as an unknown option.
 @commands.command(context_settings={"ignore_unknown_options": True})
 def price(
     ctx: typer.Context,
     spec_id: _Id,
-    amount: Annotated[str, typer.Argument(metavar="AMOUNT", help="For a node and an hour.")],
+    amount: Annotated[str, typer.Argument(metavar="AMOUNT", help="The price per node-hour.")],
     reason: _Reason = None,
 ) -> None:
-    """Set a spec's price. No sync changes it afterwards."""
+    """Set a spec's price. Later syncs keep this price."""
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.price_spec(spec_id, amount, reason=reason), _COLUMNS)
 
@@ -209,18 +231,21 @@ def shelve(
     spec_id: _Id,
     price: Annotated[
         str | None,
-        typer.Option(metavar="AMOUNT", help="For a node and an hour. Default: the one it has."),
+        typer.Option(metavar="AMOUNT", help="The price per node-hour. Default: the current price."),
     ] = None,
     reason: _Reason = None,
 ) -> None:
-    """Offer a spec to jobs."""
+    """Put a spec on the shelf, so that jobs can use it."""
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.shelve(spec_id, price=price, reason=reason), _COLUMNS)
 
 
 @commands.command()
 def unshelve(ctx: typer.Context, spec_id: _Id, reason: _Reason = None) -> None:
-    """Place no more jobs on a spec. Those that have been placed go on."""
+    """Take a spec off the shelf, so that no new job uses it.
+
+    Jobs that have already been placed on it carry on.
+    """
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.unshelve(spec_id, reason=reason), _COLUMNS)
 
@@ -228,7 +253,9 @@ def unshelve(ctx: typer.Context, spec_id: _Id, reason: _Reason = None) -> None:
 @commands.command()
 def history(
     ctx: typer.Context,
-    spec_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="Default: all.")] = None,
+    spec_id: Annotated[
+        int | None, typer.Argument(metavar="[ID]", help="A spec's id. Default: all.")
+    ] = None,
     limit: options.Limit = 100,
 ) -> None:
     """Show who changed specs and how, the oldest change first."""

@@ -5,13 +5,13 @@
 # ${NAME} is read from the environment, so that this file holds no secret.
 #database_url: postgresql://pcm:${POSTGRES_PASSWORD}@localhost:5432/pcm
 
-# What wakes the workers. Without Redis they all run in one process, `pcm up`.
+# The Redis server that wakes the workers. Without one, they all run in one process, `pcm up`.
 #broker_url: redis://:${REDIS_PASSWORD}@localhost:6379/0
 
-# Where billing months begin. The default is UTC.
+# The time zone in which billing months begin. The default is UTC.
 #timezone: Asia/Shanghai
 
-# How long a dead worker's claims are kept before another takes them over.
+# How long a dead worker's work waits before another worker takes it over.
 #lease: 20s
 
 # Each platform has a name of your choice, and the queue pcm.platform.NAME.
@@ -22,7 +22,7 @@ platforms:
     type: local
     #max_active: 4
 
-  # The keys from auto_shelve on suit every type of platform.
+  # auto_shelve and the keys below it work with every type of platform.
   #east:
   #  type: octopus
   #  url: https://octopus.example.org
@@ -30,7 +30,7 @@ platforms:
   #  password: ${EAST_PASSWORD}  # or password_file, which can change without a restart
   #  auto_shelve: true           # otherwise each spec waits for `pcm specs shelve`
   #  max_active: 50              # the most jobs there at once
-  #  rate_limit: 20/s            # calls, over all workers
+  #  rate_limit: 20/s            # calls to the platform, by all workers together
   #  poll_interval: 10s
 
   #openi:
@@ -52,4 +52,4 @@ platforms:
   #  token_file: /run/secrets/k8s-token
   #  namespace: pcm-jobs
 
-  # docs/platforms in PCM's source has a page for each type, these and the others.
+  # docs/platforms in PCM's source has a page for every type of platform.

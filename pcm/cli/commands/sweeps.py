@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import spreadsheet, worker_warnings
-from pcm.cli.cells import Column, counted
+from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job, Sweep
 
 commands = typer.Typer(
-    help="Many jobs from one grid of parameters. `wait`, `stop`, `logs` and `events` take its id."
+    help="Run one job for each point of a grid of parameters.\n\n"
+    "`pcm wait`, `stop`, `logs` and `events` also accept a sweep's id."
 )
 
 _SweepId = Annotated[str, typer.Argument(metavar="ID", help="A sweep's id.")]
@@ -45,11 +46,11 @@ def submit(
     file: Annotated[
         str,
         typer.Argument(
-            metavar="FILE", help="A job document with `sweep`, or - for standard input."
+            metavar="FILE", help="A job document with a `sweep` section, or - for standard input."
         ),
     ],
 ) -> None:
-    """Submit a job for each point of the grid, and print the sweep's id."""
+    """Submit a job for each grid point, and print the sweep's id."""
     from pcm.client.connection import login_name
     from pcm.files import read_sweep
 
@@ -62,25 +63,25 @@ def submit(
 
 @commands.command()
 def status(ctx: typer.Context, sweep_id: _SweepId) -> None:
-    """Show how many of its jobs are in each state."""
+    """Show how many of a sweep's jobs are in each state."""
     pcm = Invocation.of(ctx)
     show(pcm.output, pcm.client.get_sweep(sweep_id))
 
 
 @commands.command()
 def resume(ctx: typer.Context, sweep_id: _SweepId) -> None:
-    """Carry on after a pause."""
+    """Resume a sweep that has paused after failures."""
     pcm = Invocation.of(ctx)
     show(pcm.output, pcm.client.resume_sweep(sweep_id))
 
 
 @commands.command()
 def retry(ctx: typer.Context, sweep_id: _SweepId) -> None:
-    """Queue a new job for each point whose job failed, and resume."""
+    """Queue a new job for each failed point, and resume the sweep."""
     pcm = Invocation.of(ctx)
     before, sweep = pcm.client.get_sweep(sweep_id), pcm.client.retry_sweep(sweep_id)
     show(pcm.output, sweep)
-    pcm.output.note(f"queued {counted(len(set(sweep.jobs) - set(before.jobs)), 'new job')}")
+    pcm.output.note(f"queued {format_count(len(set(sweep.jobs) - set(before.jobs)), 'new job')}")
 
 
 @commands.command()
@@ -113,11 +114,12 @@ def show(output: Output, sweep: "Sweep") -> None:
 
 
 def _param_column(name: str) -> Column["Job"]:
+    """Return a parameter's column, titled `params.NAME` if a fixed column has the same name."""
     column: Column[Job] = Column(name, lambda job: job.params.get(name))
     taken = any(each.title == name for each in (*_IDENTITY, *_OUTCOME))
     return replace(column, title=f"params.{name}") if taken else column
 
 
 def _platforms(job: "Job") -> list[str]:
-    """Where each replica made its last attempt."""
+    """Return the platforms on which the replicas made their last attempts."""
     return sorted(set({each.replica: each.platform for each in job.attempts}.values()))

@@ -1,4 +1,4 @@
-"""`pcm top`: platforms, the queue, quotas and recent failures, as they change."""
+"""`pcm top`: a live view of platforms, waiting jobs, quotas and recent failures."""
 
 import signal
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli.cells import cell
+from pcm.cli.formatting import format_value
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import InvalidInput
 from pcm.domain.quantities import parse_duration
@@ -17,56 +17,62 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_INTERVALS = (0.1, 3600)
+_MIN_INTERVAL_SECONDS = 0.1
+_MAX_INTERVAL_SECONDS = 3600
 
 
 @commands.command()
 def top(
     ctx: typer.Context,
-    interval: Annotated[str, typer.Option(metavar="DURATION", help="Between updates.")] = "2s",
+    interval: Annotated[
+        str, typer.Option(metavar="DURATION", help="How long to wait between updates.")
+    ] = "2s",
 ) -> None:
-    """Watch platforms, the queue, quotas and failures.
+    """Watch platforms, waiting jobs, quotas and failures.
 
-    In a pipe or with --json, it prints one snapshot.
+    Press q to quit. In a pipe or with --json, the command prints one snapshot and exits.
     """
-    pcm, seconds = Invocation.of(ctx), _seconds(interval)
+    pcm, seconds = Invocation.of(ctx), _parse_interval(interval)
     snapshot = pcm.client.snapshot()
     if screen := pcm.output.screen:
-        from pcm.cli import board
+        from pcm.cli import top_screen
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            board.watch(snapshot, pcm.client.snapshot, screen, seconds)
+            top_screen.watch(snapshot, pcm.client.snapshot, screen, seconds)
     elif pcm.output.json:
         pcm.output.result(snapshot.to_json())
     else:
-        pcm.output.log("".join("\t".join(map(cell, line)) + "\n" for line in _lines(snapshot)))
+        pcm.output.log(
+            "".join("\t".join(map(format_value, line)) + "\n" for line in _pipe_lines(snapshot))
+        )
 
 
-def _seconds(interval: str) -> float:
+def _parse_interval(interval: str) -> float:
     with suppress(ValueError):
-        if _INTERVALS[0] <= (seconds := parse_duration(interval).total_seconds()) <= _INTERVALS[1]:
+        seconds = parse_duration(interval).total_seconds()
+        if _MIN_INTERVAL_SECONDS <= seconds <= _MAX_INTERVAL_SECONDS:
             return seconds
     raise InvalidInput("--interval: expected a duration from 100ms to 1h, such as 5s")
 
 
-def _lines(now: "Snapshot") -> Iterator[tuple[object, ...]]:
-    yield "tick", now.ticked_at
-    for state, count in now.jobs.items():
+def _pipe_lines(snapshot: "Snapshot") -> Iterator[tuple[object, ...]]:
+    yield "tick", snapshot.ticked_at
+    for state, count in snapshot.jobs.items():
         yield "jobs", state, count
-    for each in now.platforms:
-        it, age = each.platform, each.status_age
+    for each in snapshot.platforms:
+        platform, age = each.platform, each.status_age
         seconds = None if age is None else round(age.total_seconds())
-        standing = (it.name, it.health, it.served, *each.attempts.values(), seconds, len(it.strays))
-        yield "platform", *standing, it.reason and it.reason.message
-    for wait in now.waits:
-        why = wait.reason
-        yield "waiting", wait.jobs, why and why.code, why and why.message
-    for use in now.quotas:
+        fields = (platform.name, platform.health, platform.served, *each.attempts.values(), seconds)
+        yield "platform", *fields, len(platform.strays), platform.reason and platform.reason.message
+    for wait in snapshot.waits:
+        reason = wait.reason
+        yield "waiting", wait.jobs, reason and reason.code, reason and reason.message
+    for use in snapshot.quotas:
         limit = use.limit
         only = limit.quota.narrowing.describe()
         yield "quota", limit.scope, limit.subject, only, limit.measure, use.used, limit.amount
-    for spend in now.spend:
+    for spend in snapshot.spend:
         yield "spend", spend.platform, spend.org, spend.amount
-    for job in now.failures:
+    for job in snapshot.failures:
         yield "failure", job.id, job.ended_at, job.name, job.user, job.reason and job.reason.message

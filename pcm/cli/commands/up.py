@@ -1,4 +1,4 @@
-"""`pcm up`: every queue's worker and beat, in the foreground."""
+"""`pcm up`: runs every queue's worker, and beat, in the foreground."""
 
 import signal
 import time
@@ -20,20 +20,23 @@ commands = typer.Typer()
 @commands.command()
 def up(
     ctx: typer.Context,
-    flower: Annotated[bool, typer.Option("--flower", help="Serve Flower too.")] = False,
+    flower: Annotated[
+        bool, typer.Option("--flower", help="Also serve Flower, Celery's web dashboard.")
+    ] = False,
     flower_address: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where Flower listens. It has no login.")
     ] = "127.0.0.1",
     flower_port: Annotated[
-        int, typer.Option(metavar="PORT", min=0, max=65535, help="0 picks a free one.")
+        int,
+        typer.Option(metavar="PORT", min=0, max=65535, help="Flower's port. 0 picks a free one."),
     ] = 5555,
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], typer.Option(help="Of the workers.")
+        Literal["debug", "info", "warning", "error"], typer.Option(help="The workers' log level.")
     ] = "warning",
 ) -> None:
     """Run the workers until Ctrl-C or SIGTERM.
 
-    An empty database gets the schema.
+    If the database is empty, the command creates the schema first.
     """
     if not flower_address.strip():
         ctx.fail("--flower-address: expected an address, such as 127.0.0.1.")
@@ -48,7 +51,7 @@ def up(
 
         found = installation.identify(pcm.config, create_schema=True)
         path = lockfile.lock_path(found, pcm.config.home)
-        lock = None if pcm.config.broker_url else _await_turn(path, pcm.output)
+        lock = None if pcm.config.broker_url else _wait_for_lock(path, pcm.output)
         workers = WorkerProcess(pcm.config, arguments, lock=lock, echo=partial(_echo, pcm.output))
         with pcm.output.progress("starting"):
             workers.wait_until_ready()
@@ -65,16 +68,16 @@ def up(
 
 
 def _echo(output: Output, line: str) -> None:
-    """A line of a JSON log goes on as it is, for whatever collects it."""
+    """Print a line of the workers' log. JSON lines get no prefix, so that they can be parsed."""
     if line.startswith('{"time": '):
-        output.log(line + "\n", aside=True)
+        output.log(line + "\n", to_stderr=True)
     else:
         output.note(line)
 
 
-def _await_turn(path: Path, output: Output) -> int:
+def _wait_for_lock(path: Path, output: Output) -> int:
     if (lock := lockfile.try_lock(path)) is None:
-        output.note("another `pcm up` or `pcm run` has the workers; waiting for it to end")
+        output.note("another `pcm up` or `pcm run` is running the workers; waiting for it to end")
     while lock is None:
         time.sleep(0.1)
         lock = lockfile.try_lock(path)

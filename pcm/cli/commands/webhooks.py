@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcm.cli import options
-from pcm.cli.cells import Column
+from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
     from pcm.domain.webhooks import Delivery, Webhook
 
-commands = typer.Typer(help="Webhooks and their deliveries.")
+commands = typer.Typer(help="List webhooks and their deliveries, and resend deliveries.")
 
 _WEBHOOKS: Sequence[Column["Webhook"]] = (
     Column("name", lambda webhook: webhook.name),
@@ -32,10 +32,12 @@ _DELIVERIES: Sequence[Column["Delivery"]] = (
     Column("next try", lambda delivery: delivery.due_at),
     Column("problem", lambda delivery: delivery.problem, wrap=True),
 )
-_OfWebhook = Annotated[str | None, typer.Option(metavar="NAME", help="Only this webhook's.")]
+_OfWebhook = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only the deliveries to this webhook.")
+]
 
 
-@options.listing(commands)
+@options.list_command(commands)
 def list_webhooks(ctx: typer.Context) -> None:
     """List webhooks, with their backlogs."""
     pcm = Invocation.of(ctx)
@@ -46,7 +48,9 @@ def list_webhooks(ctx: typer.Context) -> None:
 def deliveries(
     ctx: typer.Context,
     webhook: _OfWebhook = None,
-    job: Annotated[str | None, typer.Option(metavar="ID", help="Only this job's.")] = None,
+    job: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only the deliveries about this job.")
+    ] = None,
     state: Annotated[
         str | None, typer.Option("--state", metavar="STATE", help="pending, delivered or failed.")
     ] = None,
@@ -62,22 +66,34 @@ def deliveries(
 @commands.command()
 def resend(
     ctx: typer.Context,
-    ids: Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="Deliveries.")] = None,
-    failed: Annotated[bool, typer.Option("--failed", help="All that were given up.")] = False,
+    ids: Annotated[
+        list[int] | None, typer.Argument(metavar="[ID]...", help="The ids of deliveries.")
+    ] = None,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="Resend every delivery that has failed.")
+    ] = False,
     webhook: _OfWebhook = None,
 ) -> None:
     """Send deliveries again."""
     pcm = Invocation.of(ctx)
     if bool(ids) == failed or (webhook and not failed):
-        raise InvalidInput("give either deliveries' ids, or --failed with an optional --webhook")
+        raise InvalidInput(
+            "give either the ids of deliveries, or --failed with an optional --webhook"
+        )
     if not ids:
         ids = [x.id for x in pcm.client.deliveries(webhook=webhook, state="failed", limit=None)]
     pcm.output.table(pcm.client.resend_deliveries(ids), _DELIVERIES, empty="no delivery has failed")
 
 
 @commands.command()
-def forget(ctx: typer.Context, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
-    """Drop a webhook that is no longer configured, with its deliveries."""
+def forget(
+    ctx: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A webhook's name.")],
+) -> None:
+    """Delete a webhook that is no longer configured.
+
+    Its deliveries are deleted too.
+    """
     pcm = Invocation.of(ctx)
     pcm.client.forget_webhook(name)
     pcm.output.result({"forgotten": name}, f"forgot the webhook {name}")

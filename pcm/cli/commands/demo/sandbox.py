@@ -1,4 +1,4 @@
-"""A throwaway installation: five emulators, a temporary home and the usual worker process."""
+"""Sets up the demo's installation: five emulators, a temporary home and the worker process."""
 
 import os
 import tempfile
@@ -21,8 +21,8 @@ from pcm.emulators.octopus import OctopusEmulator
 from pcm.emulators.openi import OpenIEmulator
 from pcm.services.upkeep import installation
 
-OVERRIDES = ("PCM_DATABASE_URL", "PCM_BROKER_URL")
-"""The variables that would win over the demo's configuration file."""
+OVERRIDING_VARIABLES = ("PCM_DATABASE_URL", "PCM_BROKER_URL")
+"""The variables that would override the demo's configuration file."""
 
 _IMAGE = "registry.example.org/ml/torch:2.1"
 TRAINING = {
@@ -43,9 +43,9 @@ TRAINING = {
     "script": "train.py",
     "resources": {"card": "A100"},
 }
-"""A job that each of the five accepts."""
+"""A job document that all five platforms accept."""
 
-_BRISK = {"auto_shelve": True, "poll_interval": "500ms", "request_timeout": "10s"}
+_FAST_SETTINGS = {"auto_shelve": True, "poll_interval": "500ms", "request_timeout": "10s"}
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,19 @@ class Sandbox:
     config_file: Path
     job_file: Path
 
-    def require_workers(self) -> None:
+    def raise_if_workers_died(self) -> None:
         if not self.workers.alive:
             raise self.workers.wait_for_failure()
 
 
 @contextmanager
-def opened() -> Iterator[Sandbox]:
-    """The workers may not be ready yet."""
+def open_sandbox() -> Iterator[Sandbox]:
+    """Start the installation, and remove it on exit. The workers may not be ready yet."""
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pcm-demo-")))
-        stack.enter_context(_at_home(home))
+        stack.enter_context(_isolated_environment(home))
         emulators = {name: stack.enter_context(each) for name, each in _emulators().items()}
-        platforms = {name: each.settings() | _BRISK for name, each in emulators.items()}
+        platforms = {name: each.settings() | _FAST_SETTINGS for name, each in emulators.items()}
         config_file, job_file = home / "pcm.yaml", home / "job.yaml"
         settings = {"database_url": "sqlite:///pcm.db", "platforms": platforms}
         config_file.write_text(yaml.safe_dump(settings, sort_keys=False))
@@ -76,7 +76,7 @@ def opened() -> Iterator[Sandbox]:
 
         config = load_config(config_file)
         found = installation.identify(config, create_schema=True)
-        # With the lock held, a `pcm run` in another terminal starts no workers of its own.
+        # These workers own the lock, so a `pcm run` in another terminal starts none of its own.
         lock = lockfile.try_lock(lockfile.lock_path(found, home))
         workers = WorkerProcess(config, ["--log-level=error"], lock=lock, echo=lambda _: None)
         stack.callback(workers.kill)
@@ -95,7 +95,7 @@ def _emulators() -> dict[str, Emulator]:
 
 
 @contextmanager
-def _at_home(home: Path) -> Iterator[None]:
+def _isolated_environment(home: Path) -> Iterator[None]:
     """Hide the user's own installation from this process and the workers that it starts."""
     hidden = {k: os.environ.pop(k) for k in list(os.environ) if k.startswith(("PCM_", "CELERY_"))}
     os.environ["PCM_HOME"] = str(home)

@@ -1,4 +1,4 @@
-"""The demo as a live board on a terminal, and as a line for each change anywhere else."""
+"""Shows the demo: as a live screen on a terminal, and otherwise as a line for each change."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from pcm.cli.cells import cell, inert
+from pcm.cli.formatting import escape_controls, format_value
+from pcm.cli.job_text import describe_state
 from pcm.cli.output import Output
 from pcm.cli.terminal import styled
 from pcm.domain.jobs.views import Job, Platform
@@ -20,68 +21,73 @@ _CAPTIONS_SHOWN = 3
 
 
 @contextmanager
-def opened(output: Output) -> Iterator["Board | Transcript"]:
+def open_view(output: Output) -> Iterator["LiveView | LineView"]:
     console = Console(file=output.screen) if output.screen else None
     if console is None or not console.is_interactive:
-        yield Transcript(output)
+        yield LineView(output)
         return
     with Live(console=console, auto_refresh=False, vertical_overflow="crop") as live:
-        yield Board(live)
+        yield LiveView(live)
 
 
-class Transcript:
+class LineView:
     def __init__(self, output: Output) -> None:
         self._output, self._began = output, time.monotonic()
-        self._told: dict[str, str] = {}
-        output.log(f"{_TITLE}. {_NOTICE}\n", aside=output.json)
+        self._printed: dict[str, str] = {}
+        output.log(f"{_TITLE}. {_NOTICE}\n", to_stderr=output.json)
 
-    def say(self, caption: str) -> None:
-        line = f"{time.monotonic() - self._began:5.1f}s  {inert(caption)}\n"
-        self._output.log(line, aside=self._output.json)
+    def caption(self, text: str) -> None:
+        line = f"{time.monotonic() - self._began:5.1f}s  {escape_controls(text)}\n"
+        self._output.log(line, to_stderr=self._output.json)
 
     def show(self, platforms: Sequence[Platform], jobs: Sequence[Job]) -> None:
-        news = {f"platform {each.name}": str(each.health) for each in platforms if each.synced_at}
+        statuses = {
+            f"platform {each.name}": str(each.health) for each in platforms if each.synced_at
+        }
         for job in jobs:
             where = f" on {job.attempts[-1].platform}" if job.attempts else ""
-            note = f": {_note(job)}" if _note(job) else ""
-            news[f"job {job.name}"] = f"{job.state}{where}{note}"
-        for subject, words in news.items():
-            if self._told.get(subject) != words:
-                self.say(f"  {subject} {words}")
-        self._told = news
+            statuses[f"job {job.name}"] = describe_state(job.state, where, _note(job))
+        for subject, text in statuses.items():
+            if self._printed.get(subject) != text:
+                self.caption(f"  {subject} {text}")
+        self._printed = statuses
 
 
-class Board:
-    """It fits 80 by 24, and its columns have fixed widths so that nothing jumps."""
+class LiveView:
+    """Fits a terminal of 80 by 24. Columns have fixed widths, so the layout does not shift."""
 
     def __init__(self, live: Live) -> None:
         self._live, self._began = live, time.monotonic()
         self._captions: list[tuple[str, str]] = []
 
-    def say(self, caption: str) -> None:
-        self._captions.append((f"{time.monotonic() - self._began:.0f}s", caption))
+    def caption(self, text: str) -> None:
+        self._captions.append((f"{time.monotonic() - self._began:.0f}s", text))
 
     def show(self, platforms: Sequence[Platform], jobs: Sequence[Job]) -> None:
-        sites = _grid(("platform", 10), ("health", 11), ("active", 6))
+        platform_table = _grid(("platform", 10), ("health", 11), ("active", 6))
         for each in platforms:
-            trouble = each.reason.message if each.reason and each.held_since else None
-            sites.add_row(*map(styled, (each.name, each.health, each.active)), _aside(trouble))
-        work = _grid(("job", 10), ("state", 11), ("kind", 9), ("platform", 10))
+            problem = each.reason.message if each.reason and each.held_since else None
+            platform_table.add_row(
+                *map(styled, (each.name, each.health, each.active)), _dim(problem)
+            )
+        job_table = _grid(("job", 10), ("state", 11), ("kind", 9), ("platform", 10))
         for job in jobs:
             where = job.attempts[-1].platform if job.attempts else None
-            work.add_row(*map(styled, (job.name, job.state, job.kind, where)), _aside(_note(job)))
+            job_table.add_row(
+                *map(styled, (job.name, job.state, job.kind, where)), _dim(_note(job))
+            )
         captions = Table.grid(padding=(0, 1))
         captions.add_column(style="dim", justify="right", min_width=3)
         for caption in self._captions[-_CAPTIONS_SHOWN:]:
             style = "bold" if caption is self._captions[-1] else "dim"
             captions.add_row(caption[0], Text(caption[1], style))
         title = Text.assemble((_TITLE, "bold"), "  ", (_NOTICE, "yellow"))
-        tables = Group(sites, "", work) if jobs else sites
+        tables = Group(platform_table, "", job_table) if jobs else platform_table
         self._live.update(Group(title, "", tables, "", captions), refresh=True)
 
 
 def _grid(*columns: tuple[str, int]) -> Table:
-    """These columns, and a last one that takes the rest of the line."""
+    """Return a table of these (title, width) columns, plus one that takes the rest of the line."""
     grid = Table(box=None, pad_edge=False, header_style="bold", expand=True)
     for title, width in columns:
         grid.add_column(title.upper(), width=width, no_wrap=True)
@@ -89,8 +95,8 @@ def _grid(*columns: tuple[str, int]) -> Table:
     return grid
 
 
-def _aside(words: str | None) -> Text:
-    return Text(cell(words) if words else "", "dim")
+def _dim(text: str | None) -> Text:
+    return Text(format_value(text) if text else "", "dim")
 
 
 def _note(job: Job) -> str | None:

@@ -1,4 +1,4 @@
-"""`pcm plan` and `pcm why`."""
+"""`pcm plan` and `pcm why`: where a job would run, and why it is waiting or has ended."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from pcm.cli import options
-from pcm.cli.cells import cell
 from pcm.cli.errors import Status
+from pcm.cli.formatting import format_value
 from pcm.cli.invocation import Invocation
 
 if TYPE_CHECKING:
@@ -18,16 +18,17 @@ commands = typer.Typer()
 
 @commands.command()
 def plan(ctx: typer.Context, file: options.JobFile) -> Status:
-    """Show where a job would run and at what price, and each other platform's objection.
+    """Show where a job would run and at what price.
 
-    Nothing is stored. It exits 1 if the job would be refused.
+    For each other platform, the output says why the job would not run there. The job is not
+    submitted. The exit status is 1 if it would be refused.
     """
     pcm = Invocation.of(ctx)
-    answer = pcm.client.plan(options.document(file))
+    answer = pcm.client.plan(options.read_document(file))
     pcm.output.details(
         answer,
         [
-            *(("run", _describe(each)) for each in answer.assignments),
+            *(("run", _describe_assignment(each)) for each in answer.assignments),
             ("worst case", answer.worst_case_cost),
             ("refused" if answer.refused else "waits", answer.reason and answer.reason.message),
             *_objections(answer.objections),
@@ -38,7 +39,7 @@ def plan(ctx: typer.Context, file: options.JobFile) -> Status:
 
 @commands.command()
 def why(ctx: typer.Context, job_id: options.JobId) -> None:
-    """Say why a job waits or has ended, and what would change it."""
+    """Explain why a job is waiting or has ended, and what to do."""
     pcm = Invocation.of(ctx)
     answer = pcm.client.why(job_id)
     pcm.output.details(
@@ -54,11 +55,13 @@ def why(ctx: typer.Context, job_id: options.JobId) -> None:
     )
 
 
-def _describe(each: "Assignment") -> str:
-    spec = each.spec
-    replicas = f"{each.replicas} replicas " if each.replicas > 1 else ""
-    price = "unpriced" if spec.unit_price is None else f"{cell(spec.unit_price)} a node and hour"
-    return f"{replicas}on {each.platform}, spec {spec.id} ({spec.describe()}), {price}"
+def _describe_assignment(assignment: "Assignment") -> str:
+    spec = assignment.spec
+    replicas = f"{assignment.replicas} replicas " if assignment.replicas > 1 else ""
+    price = (
+        "unpriced" if spec.unit_price is None else f"{format_value(spec.unit_price)} per node-hour"
+    )
+    return f"{replicas}on {assignment.platform}, spec {spec.id} ({spec.describe()}), {price}"
 
 
 def _objections(objections: Iterable["Objection"]) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,58 @@
+"""Formats values as text for people to read.
+
+Text from a user or a platform is escaped, so that it stays on one line and cannot control the
+terminal.
+"""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Generic, TypeVar
+
+from pcm.domain.events import format_time
+from pcm.domain.money import format_amount
+
+Row = TypeVar("Row")
+
+# The Unicode categories of control characters, invisible formatting such as right-to-left
+# overrides, lone surrogates, and line and paragraph breaks.
+_ESCAPED_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+
+
+@dataclass(frozen=True)
+class Column(Generic[Row]):
+    title: str
+    read: Callable[[Row], object]
+    wrap: bool = False
+    """Whether the column contains free text, which may be wrapped on a narrow terminal."""
+
+
+def format_value(value: object) -> str:
+    """Return the value as one field of a table or a line. An empty value becomes `-`."""
+    match value:
+        case None | "":
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case datetime():
+            return str(format_time(value))
+        case Decimal():
+            return format_amount(value)
+    return escape_controls(str(value))
+
+
+def escape_controls(text: str) -> str:
+    """Return the text with an escape in place of each character that a terminal would act on."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(each)[1:-1] if unicodedata.category(each) in _ESCAPED_CATEGORIES else each
+        for each in text
+    )
+
+
+def format_count(number: int, noun: str) -> str:
+    """Return text such as "1 job" or "1,200 jobs"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,46 @@
+"""Describes a job's state, or one of its attempts, in one line."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pcm.domain.jobs.views import Attempt
+
+# The platform types whose names are not simply capitalised.
+_TYPE_NAMES = {
+    "c2net": "C2Net",
+    "cloudbrain": "CloudBrain",
+    "local": "local",
+    "modelarts": "ModelArts",
+    "openi": "OpenI",
+}
+
+
+def describe_state(state: str, where: str, reason: str | None) -> str:
+    """Return text such as "pending on east: no free node". `where` is "" or like " on east".
+
+    A reason that begins with the state, such as "failed on east: exit code 2", is returned alone.
+    """
+    if not reason:
+        return f"{state}{where}"
+    return reason if reason.startswith(f"{state} ") else f"{state}{where}: {reason}"
+
+
+def describe_attempt(attempt: "Attempt", platform_type: str | None) -> str:
+    """Return text such as "failed on hpc (Slurm job 2, FAILED): exit code 2; 4 CPU, 8Gi".
+
+    `platform_type` is None for a platform that is no longer registered.
+    """
+    system = (
+        _TYPE_NAMES.get(platform_type, platform_type.capitalize()) if platform_type else "remote"
+    )
+    # Until the platform has answered a create, the remote job has only the name that PCM chose.
+    remote = (
+        f"{system} job {attempt.remote_id}" if attempt.remote_id else f"named {attempt.remote_name}"
+    )
+    if attempt.remote_state not in (None, attempt.state):
+        remote += f", {attempt.remote_state}"
+    state = f"{attempt.state} on {attempt.platform}"
+    text = f"{state} ({remote})"
+    if attempt.reason and attempt.reason.message != state:
+        text += ": " + attempt.reason.message.removeprefix(f"{state}: ")
+    return f"{text}; {attempt.spec.describe()}" if attempt.spec else text
