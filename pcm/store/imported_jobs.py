@@ -95,18 +95,22 @@ def renew(tx: Transaction, claimed: Iterable[ImportRecord], until: datetime) -> 
 
 def progress(tx: Transaction, job_ids: Sequence[str] | None) -> list[Progress]:
     """Return the backfill's progress on each platform, sorted by platform."""
-    c, count = imported.c, sa.func.count
-    statement = sa.select(c.platform, count(), count(c.spec), count(c.due_at))
-    statement = statement.where(_job_filter(job_ids)).group_by(c.platform).order_by(c.platform)
+    columns, count = imported.c, sa.func.count
+    statement = sa.select(columns.platform, count(), count(columns.spec), count(columns.due_at))
+    statement = (
+        statement.where(_job_filter(job_ids)).group_by(columns.platform).order_by(columns.platform)
+    )
     return [Progress(*row) for row in tx.run(statement)]
 
 
 def unmatched(tx: Transaction, job_ids: Sequence[str] | None) -> list[Unmatched]:
     """Return the jobs for which the last backfill found no spec, each with the reason."""
-    c = imported.c
-    statement = sa.select(c.job_id, c.platform, c.earlier_id, c.problem)
-    statement = statement.where(_job_filter(job_ids), c.problem.is_not(None))
-    return [Unmatched(*row) for row in tx.run(statement.order_by(c.platform, c.earlier_id))]
+    columns = imported.c
+    statement = sa.select(columns.job_id, columns.platform, columns.earlier_id, columns.problem)
+    statement = statement.where(_job_filter(job_ids), columns.problem.is_not(None))
+    return [
+        Unmatched(*row) for row in tx.run(statement.order_by(columns.platform, columns.earlier_id))
+    ]
 
 
 def _job_filter(job_ids: Sequence[str] | None) -> sa.ColumnElement[bool]:

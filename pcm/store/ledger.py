@@ -52,9 +52,9 @@ def lines(
 
 def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
     """Return the sum of the corrections to each of these jobs that has any."""
-    c = ledger.c
-    statement = sa.select(c.job_id, _sum(c.amount, Money)).group_by(c.job_id)
-    statement = statement.where(among(c.job_id, job_ids), c.type == LineType.CORRECTION)
+    columns = ledger.c
+    statement = sa.select(columns.job_id, _sum(columns.amount, Money)).group_by(columns.job_id)
+    statement = statement.where(among(columns.job_id, job_ids), columns.type == LineType.CORRECTION)
     return dict(tx.run(statement).all()) if job_ids else {}
 
 
@@ -63,23 +63,31 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
 
     When grouping by user or organisation, the operator has a single total with no subject.
     """
-    c = ledger.c
+    columns = ledger.c
     figures = (
-        sa.func.count(c.job_id.distinct()).label("jobs"),
-        _sum(c.run_time, Interval).label("time"),
-        _sum(sa.type_coerce(c.run_time, sa.BigInteger) * c.cards, Interval).label("card_time"),
-        _sum(c.amount, Money).label("cost"),
-        _sum(sa.case((c.type == LineType.CORRECTION, c.amount)), Money).label("corrections"),
-        _sum(sa.case((c.estimated, c.run_time)), Interval).label("estimated_time"),
-        _sum(sa.case((c.amount.is_(None), c.run_time)), Interval).label("unpriced_time"),
+        sa.func.count(columns.job_id.distinct()).label("jobs"),
+        _sum(columns.run_time, Interval).label("time"),
+        _sum(sa.type_coerce(columns.run_time, sa.BigInteger) * columns.cards, Interval).label(
+            "card_time"
+        ),
+        _sum(columns.amount, Money).label("cost"),
+        _sum(sa.case((columns.type == LineType.CORRECTION, columns.amount)), Money).label(
+            "corrections"
+        ),
+        _sum(sa.case((columns.estimated, columns.run_time)), Interval).label("estimated_time"),
+        _sum(sa.case((columns.amount.is_(None), columns.run_time)), Interval).label(
+            "unpriced_time"
+        ),
     )
-    keys = [c[by.field].label("subject"), *([c.job_name] if by is Grouping.JOB else [])]
+    keys = [columns[by.field].label("subject"), *([columns.job_name] if by is Grouping.JOB else [])]
     no_subject: dict[str, Any] = {"subject": None}
     found = []
     for operator in (False, True):
         groups = [] if operator and by.pays else keys
-        paid_by = c.type == LineType.TWIN if operator else c.type != LineType.TWIN
-        statement = sa.select(*groups, *figures).where(c.month == month, paid_by).group_by(*groups)
+        paid_by = columns.type == LineType.TWIN if operator else columns.type != LineType.TWIN
+        statement = (
+            sa.select(*groups, *figures).where(columns.month == month, paid_by).group_by(*groups)
+        )
         found += [
             UsageTotal(month=month, group_by=by, operator=operator, **(no_subject | dict(row)))
             for row in tx.run(statement).mappings()

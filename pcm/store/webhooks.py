@@ -83,13 +83,13 @@ def enqueue(tx: Transaction, name: str, new: Sequence[Delivery]) -> None:
 
 def claim(tx: Transaction, name: str, *, lease: str, until: datetime, limit: int) -> list[Delivery]:
     """Lease and return up to `limit` of the webhook's deliveries that have been due longest."""
-    columns = deliveries.c
-    due = _DELIVERIES.where(columns.webhook == name, columns.due_at <= tx.now).order_by(
-        columns.due_at, columns.id
+    delivery = deliveries.c
+    due = _DELIVERIES.where(delivery.webhook == name, delivery.due_at <= tx.now).order_by(
+        delivery.due_at, delivery.id
     )
     claimed = rows.fetch(tx, due.limit(limit), Delivery)
     if claimed:
-        these = among(columns.id, [each.id for each in claimed])
+        these = among(delivery.id, [each.id for each in claimed])
         tx.run(deliveries.update().where(these).values(lease=lease, due_at=until))
     return claimed
 
@@ -113,9 +113,9 @@ def settle(tx: Transaction, name: str, tried: Sequence[tuple[Delivery, str]]) ->
 
 def requeue(tx: Transaction, name: str, resent: Sequence[Delivery]) -> None:
     """Make ended deliveries pending again, and make those that wait for a retry due now."""
-    columns = deliveries.c
-    these = deliveries.update().where(among(columns.id, [each.id for each in resent]))
-    tx.run(these.where(columns.due_at > tx.now, columns.lease.is_(None)).values(due_at=tx.now))
+    delivery = deliveries.c
+    these = deliveries.update().where(among(delivery.id, [each.id for each in resent]))
+    tx.run(these.where(delivery.due_at > tx.now, delivery.lease.is_(None)).values(due_at=tx.now))
     reset = {"state": DeliveryState.PENDING, "tries": 0, "queued_at": tx.now, "ended_at": None}
     tx.run(these.where(~_PENDING).values(reset))
     _schedule_next_deliveries(tx, name, resent)
@@ -132,7 +132,7 @@ def search(tx: Transaction, limit: int | None, **equal: object) -> list[Delivery
 
     A value of None matches anything.
     """
-    statement = _DELIVERIES.filter_by(**{column: v for column, v in equal.items() if v is not None})
+    statement = _DELIVERIES.filter_by(**{k: v for k, v in equal.items() if v is not None})
     return rows.fetch(tx, statement.order_by(deliveries.c.id.desc()).limit(limit), Delivery)[::-1]
 
 
@@ -142,17 +142,17 @@ def _schedule_next_deliveries(tx: Transaction, name: str, changed: Sequence[Deli
     Only the jobs of the `changed` deliveries are considered. Scheduling one delivery at a time
     keeps a job's events in order. Events with no job are ordered among themselves in the same way.
     """
-    columns = deliveries.c
+    delivery = deliveries.c
     job_ids = {each.job_id for each in changed}
-    job_filters = [among(columns.job_id, list(filter(None, job_ids)))] if any(job_ids) else []
-    job_filters += [columns.job_id.is_(None)] if None in job_ids else []
+    job_filters = [among(delivery.job_id, list(filter(None, job_ids)))] if any(job_ids) else []
+    job_filters += [delivery.job_id.is_(None)] if None in job_ids else []
     for job_filter in job_filters:
-        earliest = sa.select(sa.func.min(columns.id)).where(
-            columns.webhook == name, _PENDING, job_filter
+        earliest = sa.select(sa.func.min(delivery.id)).where(
+            delivery.webhook == name, _PENDING, job_filter
         )
-        unscheduled = earliest.group_by(columns.job_id).having(sa.func.count(columns.due_at) == 0)
+        unscheduled = earliest.group_by(delivery.job_id).having(sa.func.count(delivery.due_at) == 0)
         tx.run(
             deliveries.update()
-            .where(columns.id.in_(unscheduled.correlate(None)))
+            .where(delivery.id.in_(unscheduled.correlate(None)))
             .values(due_at=tx.now)
         )

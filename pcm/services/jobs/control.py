@@ -98,4 +98,4 @@ def _record_stops(context: Context, job_ids: Sequence[str], by: str) -> list[str
 def _raise_if_any_failed(failed: Sequence[str]) -> None:
     if failed:
         what = f"could not record the stop of {', '.join(failed)}"
-        raise Unexpected(f"{what}; try again. Any other jobs in the request are stopping")
+        raise Unexpected(f"{what}; ask again. Any other jobs in the request are stopping")

@@ -70,7 +70,8 @@ def _ready_survey_or_reschedule(tx: Transaction, handle: PlatformHandle) -> Surv
     """Return the platform's survey if it can run now. Otherwise reschedule it and return None.
 
     A survey can run once a create that was sent just before the restore would appear in the
-    platform's list. If no survey is waiting, the duty is unscheduled.
+    platform's list. If no survey is waiting, the duty is unscheduled. This takes the placement
+    lock.
     """
     tx.lock(Lock.PLACEMENT)
     survey, wake_up = recovery.every(tx).get(handle.name), handle.wake_up(Duty.SURVEY)
@@ -174,9 +175,10 @@ def _why_inconclusive(
     )
     if not may_have_run:
         return None
+    shown = ", ".join(may_have_run[:10])
     return (
-        f"it may forget ended jobs after {format_duration(forgets_after)}, so {len(may_have_run)}"
-        f" job(s) that it does not list may have run there ({', '.join(may_have_run[:10])});"
+        f"it may forget ended jobs after {format_duration(forgets_after)}, so jobs that it does not"
+        f" list may have run there ({len(may_have_run)} in all, including {shown});"
         f" stop any that did, then run `pcm db skip {handle.name}`"
     )
 

@@ -142,6 +142,7 @@ imported = Table(
     required("tries", Integer),
     # When a worker should look for its spec. Under a lease, when the lease runs out.
     Column("due_at", UtcDateTime),
+    # A random token that identifies a worker's claim. See `pcm.store.leases`.
     Column("lease", Text),
     UniqueConstraint("platform", "earlier_id"),
     partial_index("imported_due", "platform", "due_at", where="due_at IS NOT NULL"),
