@@ -19,10 +19,14 @@ def describe_state(state: str, where: str, reason: str | None) -> str:
     """Return text such as "pending on east: no free node". `where` is "" or like " on east".
 
     A reason that begins with the state, such as "failed on east: exit code 2", is returned alone.
+    One that begins with the platform, such as "east: no free node", loses that prefix.
     """
     if not reason:
         return f"{state}{where}"
-    return reason if reason.startswith(f"{state} ") else f"{state}{where}: {reason}"
+    if reason.startswith(f"{state} "):
+        return reason
+    platform = where.removeprefix(" on ")
+    return f"{state}{where}: {reason.removeprefix(f'{platform}: ')}"
 
 
 def describe_attempt(attempt: "Attempt", platform_type: str | None) -> str:
@@ -42,5 +46,6 @@ def describe_attempt(attempt: "Attempt", platform_type: str | None) -> str:
     state = f"{attempt.state} on {attempt.platform}"
     text = f"{state} ({remote})"
     if attempt.reason and attempt.reason.message != state:
-        text += ": " + attempt.reason.message.removeprefix(f"{state}: ")
+        detail = attempt.reason.message.removeprefix(f"{state}: ")
+        text += ": " + detail.removeprefix(f"{attempt.platform}: ")
     return f"{text}; {attempt.spec.describe()}" if attempt.spec else text

@@ -21,7 +21,7 @@ JobFile = Annotated[
 ]
 JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id.")]
 JobOrSweep = Annotated[str, typer.Argument(metavar="ID", help="The id of a job or a sweep.")]
-JobIds = Annotated[list[str], typer.Argument(metavar="ID...", help="The ids of jobs or sweeps.")]
+JobIds = Annotated[list[str], typer.Argument(metavar="ID", help="The ids of jobs or sweeps.")]
 Limit = Annotated[
     int, typer.Option(metavar="N", min=0, help="Show only the newest N, or all with 0.")
 ]

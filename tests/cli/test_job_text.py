@@ -29,6 +29,7 @@ def failed(message):
         (SUCCEEDED, "slurm", "succeeded on hpc (Slurm job 2, COMPLETED)"),
         (SUCCEEDED, None, "succeeded on hpc (remote job 2, COMPLETED)"),
         (failed("failed on hpc: no memory"), "openi", "failed on hpc (OpenI job 2): no memory"),
+        (failed("hpc: node lost"), "slurm", "failed on hpc (Slurm job 2): node lost"),
         (failed("failed on hpc"), "slurm", "failed on hpc (Slurm job 2)"),
         (
             replace(SUCCEEDED, state=AttemptState.SUBMITTING, remote_id=None, remote_state=None),
@@ -45,10 +46,11 @@ def test_an_attempt_names_its_remote_job(attempt, platform_type, text):
     ("state", "where", "reason", "text"),
     [
         ("running", " on east", None, "running on east"),
+        ("pending", " on east", "east: no free node", "pending on east: no free node"),
         ("stopped", "", "stopped by alice", "stopped by alice"),
         ("stopping", " on east", "stopped by alice", "stopping on east: stopped by alice"),
         ("queued", "", "failed on east: exit code 2", "queued: failed on east: exit code 2"),
     ],
 )
-def test_a_state_is_not_repeated_by_its_reason(state, where, reason, text):
+def test_a_reason_repeats_neither_the_state_nor_the_platform(state, where, reason, text):
     assert describe_state(state, where, reason) == text

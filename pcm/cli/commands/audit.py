@@ -18,10 +18,10 @@ _TOPICS = (
 @commands.command("audit")
 def list_entries(
     ctx: typer.Context,
-    topic: Annotated[str | None, typer.Argument(metavar="[TOPIC]", help=_TOPICS)] = None,
+    topic: Annotated[str | None, typer.Argument(metavar="TOPIC", help=_TOPICS)] = None,
     subject: Annotated[
         str | None,
-        typer.Argument(metavar="[SUBJECT]", help="A name or id within the topic. Default: all."),
+        typer.Argument(metavar="SUBJECT", help="A name or id within the topic. Default: all."),
     ] = None,
     limit: options.Limit = 100,
 ) -> None:

@@ -46,9 +46,9 @@ def add(
 @options.list_command(commands)
 def list_data(
     ctx: typer.Context,
-    data_type: Annotated[str | None, typer.Argument(metavar="[TYPE]", help=_TYPES)] = None,
+    data_type: Annotated[str | None, typer.Argument(metavar="TYPE", help=_TYPES)] = None,
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="The data's name. Default: all.")
+        str | None, typer.Argument(metavar="NAME", help="The data's name. Default: all.")
     ] = None,
 ) -> None:
     """List the recorded copies."""

@@ -69,7 +69,7 @@ def backfill(
     ctx: typer.Context,
     job_ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ID...]", help="The ids of imported jobs. Default: all."),
+        typer.Argument(metavar="ID", help="The ids of imported jobs. Default: all."),
     ] = None,
     offline: Annotated[
         bool, typer.Option("--offline", help="Use only the imported data, and ask no platform.")

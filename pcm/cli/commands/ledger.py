@@ -96,7 +96,7 @@ def list_lines(
     ctx: typer.Context,
     job_id: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="A job's id, to list its lines from every month."),
+        typer.Argument(metavar="ID", help="A job's id, to list its lines from every month."),
     ] = None,
     month: Month = None,
     csv: Csv = False,

@@ -77,7 +77,7 @@ def events(
     ctx: typer.Context,
     job_id: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="The id of a job or a sweep. Default: all events."),
+        typer.Argument(metavar="ID", help="The id of a job or a sweep. Default: all events."),
     ] = None,
     limit: options.Limit = 100,
     after: Annotated[

@@ -61,7 +61,7 @@ def remove(ctx: typer.Context, name: _Name) -> None:
 def history(
     ctx: typer.Context,
     name: Annotated[
-        str | None, typer.Argument(metavar="[ORG]", help="An organisation. Default: all.")
+        str | None, typer.Argument(metavar="ORG", help="An organisation. Default: all.")
     ] = None,
     limit: options.Limit = 100,
 ) -> None:

@@ -95,7 +95,7 @@ def remove(ctx: typer.Context, name: _Name) -> None:
 def history(
     ctx: typer.Context,
     name: Annotated[
-        str | None, typer.Argument(metavar="[SCENE]", help="A scene. Default: all.")
+        str | None, typer.Argument(metavar="SCENE", help="A scene. Default: all.")
     ] = None,
     limit: options.Limit = 100,
 ) -> None:

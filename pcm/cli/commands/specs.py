@@ -19,7 +19,9 @@ commands = typer.Typer(help="List, price and offer the node sizes that platforms
 
 _Id = Annotated[int, typer.Argument(metavar="ID", help="A spec's id.")]
 _Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the audit trail.")]
-_Centre = Annotated[str | None, typer.Option(metavar="NAME", help="The platform's centre.")]
+_Centre = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The platform's computing centre.")
+]
 _Queue = Annotated[str | None, typer.Option(metavar="NAME", help="The platform's queue or pool.")]
 _Accelerator = Annotated[
     str | None, typer.Option(metavar="TYPE", help="The type of accelerator, such as GPU.")
@@ -27,7 +29,11 @@ _Accelerator = Annotated[
 _Card = Annotated[str | None, typer.Option(metavar="NAME", help="The model of card, such as A100.")]
 _Cards = Annotated[int | None, typer.Option(metavar="N", help="Cards in a node.")]
 _Cpu = Annotated[str | None, typer.Option(metavar="N", help="Cores in a node.")]
-_Size = Annotated[str | None, typer.Option(metavar="SIZE", help="A size such as 64Gi.")]
+_Memory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Memory in a node, such as 64Gi.")
+]
+_CardMemory = Annotated[str | None, typer.Option(metavar="SIZE", help="Memory on each card.")]
+_SharedMemory = Annotated[str | None, typer.Option(metavar="SIZE", help="Shared memory in a node.")]
 _Internet = Annotated[bool | None, typer.Option(help="Whether jobs can reach the internet.")]
 
 _COLUMNS: Sequence[Column["Spec"]] = (
@@ -87,9 +93,9 @@ def list_specs(
     card: _Card = None,
     cards: _Cards = None,
     cpu: _Cpu = None,
-    memory: _Size = None,
-    card_memory: _Size = None,
-    shared_memory: _Size = None,
+    memory: _Memory = None,
+    card_memory: _CardMemory = None,
+    shared_memory: _SharedMemory = None,
     internet: _Internet = None,
 ) -> None:
     """List specs. A spec is one size of node on one platform.
@@ -129,7 +135,7 @@ def queues(ctx: typer.Context, platform: options.OnPlatform = None) -> None:
 def sync(
     ctx: typer.Context,
     platform: Annotated[
-        str | None, typer.Argument(metavar="[PLATFORM]", help="A platform's name. Default: all.")
+        str | None, typer.Argument(metavar="PLATFORM", help="A platform's name. Default: all.")
     ] = None,
     timeout: options.Timeout = "60s",
 ) -> Status:
@@ -166,9 +172,9 @@ def add(
     card: _Card = None,
     cards: _Cards = None,
     cpu: _Cpu = None,
-    memory: _Size = None,
-    card_memory: _Size = None,
-    shared_memory: _Size = None,
+    memory: _Memory = None,
+    card_memory: _CardMemory = None,
+    shared_memory: _SharedMemory = None,
     internet: _Internet = None,
     max_nodes: Annotated[
         int | None, typer.Option(metavar="N", help="The most nodes that one job may use.")
@@ -254,7 +260,7 @@ def unshelve(ctx: typer.Context, spec_id: _Id, reason: _Reason = None) -> None:
 def history(
     ctx: typer.Context,
     spec_id: Annotated[
-        int | None, typer.Argument(metavar="[ID]", help="A spec's id. Default: all.")
+        int | None, typer.Argument(metavar="ID", help="A spec's id. Default: all.")
     ] = None,
     limit: options.Limit = 100,
 ) -> None:

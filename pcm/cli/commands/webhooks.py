@@ -67,7 +67,7 @@ def deliveries(
 def resend(
     ctx: typer.Context,
     ids: Annotated[
-        list[int] | None, typer.Argument(metavar="[ID]...", help="The ids of deliveries.")
+        list[int] | None, typer.Argument(metavar="ID", help="The ids of deliveries.")
     ] = None,
     failed: Annotated[
         bool, typer.Option("--failed", help="Resend every delivery that has failed.")

@@ -14,6 +14,7 @@ from pcm.cli.job_text import describe_state
 from pcm.cli.output import Output
 from pcm.cli.terminal import styled
 from pcm.domain.jobs.views import Job, Platform
+from pcm.domain.states import JobState
 
 _TITLE = "PCM demo"
 _NOTICE = "The five platforms are emulated on this machine; no real job runs."
@@ -45,7 +46,8 @@ class LineView:
             f"platform {each.name}": str(each.health) for each in platforms if each.synced_at
         }
         for job in jobs:
-            where = f" on {job.attempts[-1].platform}" if job.attempts else ""
+            placed = job.attempts and job.state is not JobState.QUEUED
+            where = f" on {job.attempts[-1].platform}" if placed else ""
             statuses[f"job {job.name}"] = describe_state(job.state, where, _note(job))
         for subject, text in statuses.items():
             if self._printed.get(subject) != text:
