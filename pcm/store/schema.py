@@ -1,26 +1,44 @@
-"""Checking and upgrading the schema's version."""
+"""Checks the revision of a database's schema, and runs the migrations."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from pcm.domain.errors import SchemaMismatch
+from pcm.domain.errors import DatabaseUnavailable, SchemaMismatch
 from pcm.store import tables
 from pcm.store.database import Database, Lock, Transaction
 from pcm.store.tables.upkeep import installation
 
-# Listed here because importing Alembic to ask would double a command's start-up time.
+# The revisions are listed here because importing Alembic would double a command's start-up time.
 REVISIONS = ("0001",)
 MIGRATIONS = Path(__file__).with_name("migrations")
 
+_VERSION = sa.table("alembic_version", sa.column("version_num", sa.Text))
+STORED_REVISION = sa.select(_VERSION.c.version_num)
+
+
+class UpgradedSinceStart(SchemaMismatch, DatabaseUnavailable):
+    """A newer release has upgraded the database, and this process cannot handle what it stored.
+
+    It is also a `DatabaseUnavailable`, because workers respond to that error by leaving their work
+    untouched. After any other error they would blame the job.
+    """
+
+    def __init__(self, revision: str) -> None:
+        super().__init__(
+            f"the database was upgraded to schema {revision} after this program started, and has"
+            f" jobs that a program for schema {REVISIONS[-1]} cannot handle; they are left as they"
+            " are: upgrade PCM here and restart it"
+        )
+
 
 def require_current(database: Database, *, create: bool = False) -> str:
-    """Refuse a schema that is not this program's, and return the installation's id.
+    """Return the installation's id, or raise `SchemaMismatch` if the schema is not this program's.
 
     An empty database gets the schema if it is a SQLite file or if `create` is set.
     """
-    with database.read() as tx:
-        revision = _revision(tx, database)
+    revision = revision_of(database)
     if revision is None and (create or database.embedded):
         upgrade(database)
     elif revision != REVISIONS[-1]:
@@ -30,8 +48,26 @@ def require_current(database: Database, *, create: bool = False) -> str:
         return str(tx.run(sa.select(installation.c.id)).scalar_one())
 
 
-def upgrade(database: Database) -> tuple[str | None, str]:
-    """Migrate in one transaction. Returns the revisions before and after."""
+def revision_of(database: Database) -> str | None:
+    """Return the schema's revision, or None if the database is empty.
+
+    Raises `SchemaMismatch` if the database belongs to a newer release or to another program.
+    """
+    with database.read() as tx:
+        return _read_revision(tx, database)
+
+
+def is_newer(revision: str) -> bool:
+    return revision not in REVISIONS
+
+
+def upgrade(
+    database: Database, *, prepare: Callable[[], object] = lambda: None
+) -> tuple[str | None, str]:
+    """Run the missing migrations in one transaction, and return the revisions before and after.
+
+    `prepare` is called before the first migration. On SQLite, nothing else can write by then.
+    """
     from alembic import command
     from alembic.config import Config
 
@@ -39,23 +75,24 @@ def upgrade(database: Database) -> tuple[str | None, str]:
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with database.write() as tx:
         tx.lock(Lock.MIGRATION)
-        before = _revision(tx, database)
+        before = _read_revision(tx, database)
+        prepare()
         config.attributes["connection"] = tx.connection
         command.upgrade(config, "head")
     return before, REVISIONS[-1]
 
 
-def _revision(tx: Transaction, database: Database) -> str | None:
+def _read_revision(tx: Transaction, database: Database) -> str | None:
     inspector = sa.inspect(tx.connection)
     revision: str | None = None
-    if inspector.has_table("alembic_version"):
-        revision = tx.run(sa.text("SELECT version_num FROM alembic_version")).scalar()
+    if inspector.has_table(_VERSION.name):
+        revision = tx.run(STORED_REVISION).scalar()
     if revision is None and (taken := tables.metadata.tables.keys() & inspector.get_table_names()):
         raise SchemaMismatch(
             f"the database {database} has another program's table {min(taken)};"
             " give PCM a database of its own"
         )
-    if revision is not None and revision not in REVISIONS:
+    if revision is not None and is_newer(revision):
         raise SchemaMismatch(
             f"the database {database} has the schema {revision}, which is newer than this"
             f" program knows ({REVISIONS[-1]}): upgrade PCM here"

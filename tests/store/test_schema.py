@@ -1,3 +1,5 @@
+"""The migrations build the declared schema, and a database with another schema is refused."""
+
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -27,7 +29,7 @@ def db(database_url):
 
 
 def layout(tx):
-    """What the database itself says of each table, down to its indexes' conditions."""
+    """Return the database's own description of its tables and indexes, with their conditions."""
     inspector = sa.inspect(tx.connection)
     if tx.postgres:
         indexes = "SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema()"
@@ -63,7 +65,7 @@ def test_every_json_column_has_its_check():
         assert wanted <= {constraint.name for constraint in table.constraints}
 
 
-def test_the_listed_revisions_are_alembics():
+def test_the_listed_revisions_match_the_migration_files():
     newest_first = ScriptDirectory(str(schema.MIGRATIONS)).walk_revisions()
 
     assert tuple(script.revision for script in newest_first)[::-1] == schema.REVISIONS

@@ -1,4 +1,4 @@
-"""What every use case works with."""
+"""Defines `Context`, which gives every service its settings, database and broker."""
 
 import threading
 from collections.abc import Iterable
@@ -11,12 +11,13 @@ from pcm.broker import Broker
 from pcm.config import Config
 from pcm.domain.duties import WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.services.shared import upgrading
 from pcm.services.shared.measurements import Measurements
-from pcm.store import duties, schema
+from pcm.store import duties
 from pcm.store.database import Database
 
-# A wake-up that no worker has taken up by then may have been lost, and is sent again.
-_WAKE_UP_PATIENCE = timedelta(seconds=2)
+# A wake-up that no worker has received after this long may have been lost, and is sent again.
+_RESEND_WAKE_UP_AFTER = timedelta(seconds=2)
 
 
 @dataclass(frozen=True)
@@ -24,30 +25,39 @@ class Context:
     config: Config
     db: Database
     installation: str
+    """The installation's id, which is part of the name of every remote job."""
     broker: Broker | None
-    """None outside the process that runs the embedded broker, whose tick finds the work."""
+    """None if the broker is embedded in another process. That process's tick finds the work."""
     measurements: Measurements = field(default_factory=Measurements)
     enforcing: threading.Lock = field(default_factory=threading.Lock)
-    """Held by the one tick of this process that is changing jobs."""
+    """Lets only one tick of this process change jobs at a time."""
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:
+        """Connect to the database, and raise `SchemaMismatch` unless its schema is this program's.
+
+        A SQLite file is first created or upgraded as needed. An empty PostgreSQL database gets the
+        schema only with `create_schema`.
+        """
         db = Database(config.database_url, lease=config.lease)
         try:
-            installation = schema.require_current(db, create=create_schema)
+            installation = upgrading.ensure_current(db, create=create_schema)
         except BaseException:
             db.close()
             raise
         return cls(config, db, installation, Broker(broker_url) if broker_url else None)
 
     def wake(self, work: Iterable[WakeUp]) -> None:
-        """Call this after the commit. It cannot fail, because the work is already safe."""
+        """Tell workers of work that has been committed.
+
+        An outage raises no error here, because the work is stored and a later tick will find it.
+        """
         wanted = set(work)
         if not wanted or self.broker is None or self.broker.resting:
             return
         with suppress(DatabaseUnavailable):
             with self.db.write() as tx:
-                needed = duties.mark_woken(tx, wanted, _WAKE_UP_PATIENCE)
+                needed = duties.mark_woken(tx, wanted, _RESEND_WAKE_UP_AFTER)
             if needed:
                 self.broker.send(needed)
 

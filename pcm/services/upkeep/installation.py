@@ -1,4 +1,4 @@
-"""Setting up the database, which no ordinary request does."""
+"""Identifies an installation, and sets up its schema and its time zone."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pcm.config import Config
 from pcm.domain.audit import AuditEntry
-from pcm.store import audit, ledger, schema
+from pcm.services.shared import upgrading
+from pcm.store import audit, ledger
 from pcm.store.database import Database, Transaction
 
 
@@ -14,30 +15,36 @@ from pcm.store.database import Database, Transaction
 class Installation:
     id: str
     database: str
-    """Its address, without the password."""
+    """The database's URL, without the password."""
     file: Path | None
-    """The database itself, if it is SQLite."""
+    """The database's file, or None if the database is PostgreSQL."""
 
 
 def identify(config: Config, *, create_schema: bool = False) -> Installation:
-    """Refuses a database that cannot be reached or whose schema is not this program's."""
+    """Return the installation that the configuration names, after upgrading a SQLite file.
+
+    Raises `DatabaseUnavailable` or `SchemaMismatch` if the database cannot be used. Call this
+    before taking the workers' lock, because an upgrade needs that lock to be free.
+    """
     with closing(Database(config.database_url)) as db:
-        installation = schema.require_current(db, create=create_schema)
-        file = Path(db.url.database or "").resolve() if db.embedded else None
-        return Installation(installation, str(db), file)
+        installation_id = upgrading.ensure_current(db, create=create_schema)
+        return Installation(installation_id, str(db), upgrading.sqlite_file(db))
 
 
 def upgrade(config: Config) -> tuple[str | None, str]:
-    """Returns the schema's revisions before and after."""
+    """Upgrade the schema and store the time zone. Return the revisions before and after."""
     with closing(Database(config.database_url)) as db:
-        revisions = schema.upgrade(db)
+        revisions = upgrading.upgrade(db)
         with db.write() as tx:
             store_timezone(tx, config)
         return revisions
 
 
 def store_timezone(tx: Transaction, config: Config) -> None:
-    """Producers charge and report too, and they may have no configuration file."""
+    """Store the configured time zone, if there is one.
+
+    Producers need it too, to charge and to report, and they may have no configuration file.
+    """
     old, new = str(ledger.zone(tx)), config.timezone
     if new and new != old:
         ledger.set_zone(tx, new)
