@@ -1,8 +1,14 @@
-"""Jobs and their documents."""
+"""Reads and writes jobs and their documents.
+
+A value that cannot be read is normally damage, and may fail its job. If a newer release has
+upgraded the database since this process started, the value may simply be new. `lock`, `documents`
+and `quarantine` then raise `UpgradedSinceStart`, so that the job is left for a newer worker.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,7 +17,8 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.domain.states import JobState
-from pcm.store import bulk, rows
+from pcm.store import bulk, rows, schema
+from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.catalogue import imported
@@ -19,9 +26,11 @@ from pcm.store.tables.jobs import attempts, jobs
 
 _RECORDS = rows.select_records(jobs, JobRecord)
 _BY_ID = _RECORDS.where(among(jobs.c.id))
-_LOCKED = _BY_ID.order_by(jobs.c.id).with_for_update(key_share=True)
+# The schema's revision is read as an extra column, so that checking it costs no statement.
+_REVISION = schema.STORED_REVISION.scalar_subquery().label("revision")
+_LOCKED = _BY_ID.add_columns(_REVISION).order_by(jobs.c.id).with_for_update(key_share=True)
 _DOCUMENTS, _SUBMITTED = (
-    sa.select(jobs.c.id, document, jobs.c.folder).where(among(jobs.c.id))
+    sa.select(jobs.c.id, document, jobs.c.folder, _REVISION).where(among(jobs.c.id))
     for document in (jobs.c.document, sa.func.coalesce(jobs.c.submitted, jobs.c.document))
 )
 
@@ -36,21 +45,24 @@ def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
     if not new:
         return set()
     if sum(job.key is not None for job, _ in new) > 1:
-        # Two batches with the same keys in different orders would each wait for the other.
+        # Two batches with the same keys in different orders would deadlock.
         tx.lock(Lock.MANY_KEYS)
     values = [vars(job) | {"document": doc.to_json(), "folder": doc.folder} for job, doc in new]
     return bulk.insert_new(tx, jobs, values, unique=("user", "key"), key="id")
 
 
 def ids_by_key(tx: Transaction, keys: Iterable[UserKey]) -> dict[UserKey, str]:
+    """Return the id of the job that has each key. A key that no job has is left out."""
     by_user: dict[str, list[str]] = {}
     for user, key in keys:
         by_user.setdefault(user, []).append(key)
     return {
         UserKey(user, key): job_id
-        for user, own in by_user.items()
+        for user, user_keys in by_user.items()
         for key, job_id in tx.run(
-            sa.select(jobs.c.key, jobs.c.id).where(jobs.c.user == user, among(jobs.c.key, own))
+            sa.select(jobs.c.key, jobs.c.id)
+            .filter_by(user=user)
+            .where(among(jobs.c.key, user_keys))
         )
     }
 
@@ -60,27 +72,40 @@ def get(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
 
 
 def lock(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
-    """Every writer locks jobs in this order and before their attempts, so none deadlock."""
-    return _fetch(tx, _LOCKED, among=ids)
+    """Lock the jobs in the order of their ids, and return them.
+
+    Every writer locks jobs in this order and before their attempts, which prevents deadlocks.
+    """
+    found = tx.run(_LOCKED, among=ids).all()
+    if found and schema.is_newer(found[0].revision):
+        _require_readable(tx, ids, found[0].revision)
+    return [rows.assembled(row, JobRecord) for row in found]
 
 
 def save(tx: Transaction, pairs: Iterable[tuple[JobRecord, JobRecord]]) -> None:
+    """Write the differences between each old record and its new one."""
     rows.update_changed(tx, jobs, "id", pairs)
 
 
 def documents(
     tx: Transaction, ids: Sequence[str], *, as_submitted: bool = False
 ) -> dict[str, JobSpec]:
-    """A document that cannot be read is left out, so that it does not spoil its batch."""
-    statement = _SUBMITTED if as_submitted else _DOCUMENTS
+    """Return each job's document, by job id. With `as_submitted`, a release's changes are ignored.
+
+    A damaged document is left out, so that it does not fail the other jobs in its batch.
+    """
+    stored = tx.run(_SUBMITTED if as_submitted else _DOCUMENTS, among=ids).all() if ids else []
+    if stored and schema.is_newer(stored[0].revision):
+        _require_readable(tx, ids, stored[0].revision)
     found = {}
-    for job_id, document, folder in tx.run(statement, among=ids).all() if ids else ():
+    for job_id, document, folder, _ in stored:
         with suppress(InvalidInput):
             found[job_id] = JobSpec.from_stored(document).with_defaults(folder=folder)
     return found
 
 
 def rewrite(tx: Transaction, job_id: str, document: JobSpec) -> None:
+    """Replace a job's document, and keep the previous one as the document that was submitted."""
     statement = jobs.update().where(jobs.c.id == job_id)
     tx.run(statement.values(submitted=jobs.c.document, document=document.to_json()))
 
@@ -93,7 +118,7 @@ def search(
     platform: str | None,
     limit: int | None,
 ) -> list[JobRecord]:
-    """The newest first."""
+    """Return the jobs that match every filter that is given, the newest first."""
     statement = _RECORDS.order_by(jobs.c.seq.desc()).limit(limit)
     if states:
         statement = statement.where(jobs.c.state.in_(states))
@@ -101,25 +126,48 @@ def search(
         statement = statement.where(jobs.c.user == user)
     if platform is not None:
         tried = sa.exists().where(attempts.c.job_id == jobs.c.id, attempts.c.platform == platform)
-        past = sa.exists().where(imported.c.job_id == jobs.c.id, imported.c.platform == platform)
-        statement = statement.where(tried | past)
+        ran = sa.exists().where(imported.c.job_id == jobs.c.id, imported.c.platform == platform)
+        statement = statement.where(tried | ran)
     return _fetch(tx, statement)
 
 
 def alarmed(tx: Transaction, limit: int) -> list[str]:
-    """The jobs with a time limit to look at."""
+    """Return the ids of the jobs whose time limit or quarantine is due to be looked at."""
     statement = sa.select(jobs.c.id).where(jobs.c.alarm_at <= tx.now).order_by(jobs.c.alarm_at)
     return list(tx.run(statement.limit(limit)).scalars())
 
 
 def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
-    """Take a job out of the queue without reading it. At the alarm it is judged afresh."""
+    """Take a job out of the queue without reading it. It is evaluated again by `until`."""
+    if schema.is_newer(revision := tx.run(schema.STORED_REVISION).scalar_one()):
+        raise schema.UpgradedSinceStart(revision)
     statement = jobs.update().where(jobs.c.id == job_id, jobs.c.ended_at.is_(None))
     alarm = jobs.c.alarm_at
-    # An earlier alarm stands, unless it has rung for a job that is out of the queue already.
-    stands = sa.and_(alarm < until, sa.or_(alarm > tx.now, jobs.c.unplaced > 0))
-    next_alarm = sa.case((stands, alarm), else_=sa.literal(until, alarm.type))
+    # An earlier alarm is kept, so that a time limit is not put off. The exception is an overdue
+    # alarm of a job that is already out of the queue, which would come up again on every tick.
+    keep_alarm = sa.and_(alarm < until, sa.or_(alarm > tx.now, jobs.c.unplaced > 0))
+    next_alarm = sa.case((keep_alarm, alarm), else_=sa.literal(until, alarm.type))
     tx.run(statement.values(unplaced=0, alarm_at=next_alarm, reason=QUARANTINED))
+
+
+def _require_readable(tx: Transaction, ids: Sequence[str], revision: str) -> None:
+    """Raise `UpgradedSinceStart` unless every value of these jobs and their attempts is read."""
+    try:
+        for table, job_id in ((jobs, jobs.c.id), (attempts, attempts.c.job_id)):
+            tx.run(sa.select(*map(_without_fallback, table.c)).where(among(job_id, ids))).all()
+        both = sa.select(jobs.c.document, jobs.c.submitted).where(among(jobs.c.id, ids))
+        # An imported job's document is empty.
+        for document in filter(None, chain.from_iterable(tx.run(both).all())):
+            JobSpec.from_stored(document)
+    except (ValueError, InvalidInput) as error:
+        raise schema.UpgradedSinceStart(revision) from error
+
+
+def _without_fallback(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """Return the column in a form that raises on an unreadable value, and substitutes nothing."""
+    if isinstance(column.type, TypedJson):
+        return sa.type_coerce(column, TypedJson(column.type.value_type))
+    return column
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:
