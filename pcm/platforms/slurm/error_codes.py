@@ -26,7 +26,7 @@ _NOT_AUTHENTICATED = {1007, 9008}
 _COMMUNICATION_ERRORS = {*range(1000, 2000), 5003, 5004, 5005}
 _NO_CAPACITY = {
     11: "the controller says to try again",
-    2007: "the controller holds as many jobs as it may",
+    2007: "the controller has as many jobs as it may",
     2016: "the nodes are busy",
     2050: "a limit of the account or QOS",
     2068: "the nodes are down or drained",

@@ -83,10 +83,13 @@ def test_time_limits_are_in_milliseconds(connect):
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
-        ({"code": "/home/me/src"}, "its code is s3://bucket/key"),
-        ({"kind": Kind.SERVICE, "nodes": 2}, "cannot carry resources.nodes"),
-        ({"kind": Kind.SERVICE, "framework": "triton"}, "cannot carry service.framework"),
-        ({"kind": Kind.NOTEBOOK}, "cannot carry script"),
+        ({"code": "/home/me/src"}, 'code must look like s3://bucket/key, not "/home/me/src"'),
+        ({"kind": Kind.SERVICE, "nodes": 2}, "does not run more than one node for service jobs"),
+        (
+            {"kind": Kind.SERVICE, "framework": "triton"},
+            "does not let you choose a serving framework",
+        ),
+        ({"kind": Kind.NOTEBOOK}, "does not run a script for notebook jobs"),
         ({"env": (("CODE_URL", "x"),)}, "sets CODE_URL itself"),
         ({"internet": True, "centre": "west"}, "internet"),
         ({"image": "img-east", "centre": "west"}, "not at west pool 21 .* only at east pool 18"),

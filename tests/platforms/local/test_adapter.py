@@ -193,10 +193,13 @@ def test_the_one_size_has_no_cards_and_no_price_until_one_is_set(host):
     ("work", "objection"),
     [
         ({"internet": True, "datasets": ("~/data",)}, None),
-        ({"image": "torch"}, "it cannot carry image"),
-        ({"nodes": 2}, "it cannot carry resources.nodes"),
-        ({"kind": Kind.NOTEBOOK}, "it runs no notebook jobs"),
-        ({"output": "s3://bucket/key"}, "its output is a path on the worker's host"),
+        ({"image": "torch"}, "the platform does not run container images"),
+        ({"nodes": 2}, "the platform does not run more than one node"),
+        ({"kind": Kind.NOTEBOOK}, "the platform does not run notebook jobs"),
+        (
+            {"output": "s3://bucket/key"},
+            'output must look like a path on the worker\'s host, not "s3://bucket/key"',
+        ),
     ],
 )
 def test_work_that_it_cannot_honour_is_ruled_out(host, work, objection):

@@ -90,15 +90,19 @@ def test_v1_hands_the_job_its_addresses_in_obs(connect):
 @pytest.mark.parametrize(
     ("api", "work", "words"),
     [
-        ("v2", replace(TRAINING, internet=True), "cannot carry resources.internet"),
+        ("v2", replace(TRAINING, internet=True), "does not guarantee internet access"),
         ("v2", replace(TRAINING, code="algo:V1"), "an OBS path"),
         ("v2", replace(TRAINING, code="/bucket/a/.."), "an OBS path"),
         ("v2", replace(TRAINING, env=(("A", "x" * 4097),)), "over 4096"),
         ("v2", replace(TRAINING, env=tuple((f"V{n}", "") for n in range(99))), "at most 100"),
         ("v2", replace(TRAINING, output="/b1/o", env=(("PCM_OUTPUT", "x"),)), "PCM_OUTPUT"),
-        ("v2", replace(NOTEBOOK, env=(("A", "1"),)), "cannot carry env"),
+        (
+            "v2",
+            replace(NOTEBOOK, env=(("A", "1"),)),
+            "does not set environment variables for notebook jobs",
+        ),
         ("v1", Work(image="a/b:1", code="/b1/code", command="make"), "only with a script"),
-        ("v1", replace(TRAINING, models=("/b1/m",)), "cannot carry model"),
+        ("v1", replace(TRAINING, models=("/b1/m",)), "does not attach models"),
         ("v1", replace(TRAINING, datasets=("/b1/d", "/b1/e")), "only one dataset"),
     ],
 )
