@@ -1,1 +1,1 @@
-"""Pure rules: no I/O and no clock."""
+"""PCM's records and rules. Nothing here does I/O or reads the clock; callers pass in the time."""

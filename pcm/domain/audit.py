@@ -1,4 +1,4 @@
-"""The record of who changed what."""
+"""The audit trail: a record of who changed what."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,19 +10,23 @@ from pcm.domain.events import format_time
 
 @dataclass(frozen=True, kw_only=True)
 class AuditEntry:
-    """One change by an operator or a sync, written in the transaction that makes it."""
+    """One change by an operator or a spec sync. It is stored in the same transaction."""
 
     at: datetime
     actor: str
+    """Who made the change."""
     topic: str
     """What kind of thing changed, such as `spec` or `quota`."""
     subject: str
-    """Which one."""
+    """Which thing of that kind changed, such as `user alice` for a quota."""
     action: str
     old: Mapping[str, Any] | None = None
+    """The values before the change, if there were any."""
     new: Mapping[str, Any] | None = None
+    """The values after the change, if there are any."""
     reason: str | None = None
     id: int = 0
+    """The entry's number, which is 0 until it is stored."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"at": format_time(self.at)}

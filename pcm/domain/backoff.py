@@ -6,6 +6,10 @@ LONGEST = timedelta(seconds=15)
 
 
 def backoff(failures: int, jitter: float = 1.0) -> timedelta:
-    """Doubles from half a second up to `LONGEST`. A `jitter` below 1 takes off up to half."""
+    """Return the pause after this many failures in a row.
+
+    It starts at half a second and doubles up to `LONGEST`. `jitter` is from 0 to 1: at 1 the pause
+    is whole, and at 0 it is halved.
+    """
     full: timedelta = min(timedelta(seconds=0.5) * 2 ** min(max(failures - 1, 0), 8), LONGEST)
     return full * (0.5 + jitter / 2)

@@ -1,4 +1,7 @@
-"""Accelerator cards, matched through a table of names and never by substring."""
+"""Identifies accelerator cards by name.
+
+Names are matched whole against a table and never by substring, so `A10` is not `A100`.
+"""
 
 import difflib
 import re
@@ -14,15 +17,17 @@ ACCELERATORS = (GPU, NPU, GCU, MLU, DCU, ILUVATAR, METAX, BIREN, CPU)
 
 @dataclass(frozen=True)
 class Card:
-    """What a card's name tells. A card sold in several sizes has no `memory_bytes`."""
+    """What is known about a card from its name."""
 
     name: str
     accelerator: str | None = None
+    """The card's family, one of `ACCELERATORS`, or None for a card that is not in the table."""
     memory_bytes: int | None = None
+    """The card's memory, if its name gives a size or the model is sold in only one size."""
 
 
-# Model, accelerator, GiB where the model has one size only, and other spellings.
-_TABLE: tuple[tuple[str, str, int | None, tuple[str, ...]], ...] = (
+# Each row has the model, its accelerator, its GiB if it has only one size, and other spellings.
+_KNOWN_CARDS: tuple[tuple[str, str, int | None, tuple[str, ...]], ...] = (
     ("A10", GPU, 24, ()),
     ("A30", GPU, 24, ()),
     ("A40", GPU, 48, ()),
@@ -60,7 +65,7 @@ _TABLE: tuple[tuple[str, str, int | None, tuple[str, ...]], ...] = (
     ("MXC500", METAX, None, ("C500",)),
 )
 
-# Words around a model that name its maker or its form factor, and never another card.
+# These words name a card's maker or form factor. They never change which model is meant.
 _MAKERS = {
     **dict.fromkeys(("nvidia", "tesla", "geforce"), GPU),
     "huawei": NPU,
@@ -78,13 +83,16 @@ def _words(text: str) -> list[str]:
 
 _BY_SPELLING = {
     "".join(_words(spelling)): Card(name, accelerator, gib and gib * GIB)
-    for name, accelerator, gib, aliases in _TABLE
+    for name, accelerator, gib, aliases in _KNOWN_CARDS
     for spelling in (name, *aliases)
 }
 
 
 def known_card(text: str) -> Card | None:
-    """The table's card for `A100`, `nvidia-a100-80g` or `Tesla-V100-SXM2-32GB`, if it has one."""
+    """Return the table's card for a name, or None if the table does not have it.
+
+    The name may be written like `A100`, `nvidia-a100-80g` or `Tesla-V100-SXM2-32GB`.
+    """
     words = [word for word in _words(text) if not _FORM_FACTOR.fullmatch(word)]
     makers = {_MAKERS[word] for word in words if word in _MAKERS}
     words = [word for word in words if word not in _MAKERS]
@@ -96,26 +104,33 @@ def known_card(text: str) -> Card | None:
 
 
 def identify_card(text: str) -> Card:
-    """The table's card, or else one under the name that was given."""
+    """Return the table's card for a name. An unknown card gets that name in upper case."""
     return known_card(text) or Card(text.strip().upper())
 
 
 def memory_in_name(text: str | None) -> int | None:
-    """The size that `A100-80G` names. `T4` names none, though the table knows it."""
+    """Return the size in a name such as `A100-80G`, or None if the name adds no size.
+
+    `T4` gives None, although the table knows how much memory a T4 has.
+    """
     card = identify_card(text or "")
     return None if card == identify_card(card.name) else card.memory_bytes
 
 
 def memory_asked_for(card: Card) -> int | None:
-    """The size in a name such as `A100-80G`. A model that has only one size asks for nothing."""
+    """Return the least card memory that a job asks for by naming this card, or None.
+
+    `A100-80G` asks for 80 GiB. A model that is sold in only one size asks for no minimum.
+    """
     return None if card == known_card(card.name) else card.memory_bytes
 
 
 def identify_accelerator(text: str) -> str:
+    """Return an accelerator's name as PCM spells it. OpenI's `CPU/GPU` becomes `GPU`."""
     name = text.strip().upper().replace("_", "-")
     return GPU if name == "CPU/GPU" else name
 
 
 def similar_cards(name: str, offered: Iterable[str]) -> list[str]:
-    """Offered cards whose names are close to a misspelt one, the closest first."""
+    """Return up to three offered cards with names close to a misspelt one, the closest first."""
     return difflib.get_close_matches(name.upper(), sorted(set(offered)), n=3, cutoff=0.5)

@@ -55,18 +55,18 @@ class SchemaMismatch(PcmError):
 
 
 class WorkersFailed(PcmError):
-    """The worker process did not start, or ended unasked."""
+    """The worker process did not start, or exited when it had not been told to."""
 
     code = "workers_failed"
 
 
 class WaitTimeout(PcmError, TimeoutError):
-    """What was waited for has not happened yet. The work itself goes on."""
+    """The wait ran out of time. The work that was being waited for goes on."""
 
     code = "timeout"
 
 
 class Unexpected(PcmError):
-    """A fault in PCM itself."""
+    """PCM failed because of an internal error."""
 
     code = "unexpected"

@@ -1,4 +1,4 @@
-"""The record of what happened to jobs and platforms."""
+"""Events: the record of what happened to jobs and platforms."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,8 +11,11 @@ from pcm.domain.states import JobState
 class EventType(StrEnum):
     ACCEPTED = "accepted"
     STATE = "state"
+    """The job's state changed."""
     IN_DOUBT = "in_doubt"
+    """A create's outcome is unknown, so PCM is looking for the remote job."""
     ADOPTED = "adopted"
+    """A look-up found the remote job, and the attempt now follows it."""
     REMOTE_STATE = "remote_state"
     CALL_FAILED = "call_failed"
     ENDPOINT = "endpoint"
@@ -21,7 +24,9 @@ class EventType(StrEnum):
     MOVING = "moving"
     SWEEP_PAUSED = "sweep_paused"
     STRAY = "stray"
+    """A remote job was found that no active attempt accounts for."""
     PLATFORM_HELD = "platform_held"
+    """A platform was put on hold: it is unreachable or throttled, or it rejected the login."""
     PLATFORM_RESUMED = "platform_resumed"
     SYNC_FAILED = "sync_failed"
     RESTORED = "restored"
@@ -40,6 +45,7 @@ class Event:
     """The job's state after the change."""
     platform: str | None = None
     id: int = 0
+    """The event's position in the event feed, which is 0 until it is stored."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -54,7 +60,7 @@ class Event:
 
 
 def format_time(moment: datetime | None) -> str | None:
-    """RFC 3339, in UTC, to the millisecond."""
+    """Return a time in RFC 3339 form, in UTC and to the millisecond. None stays None."""
     if moment is None:
         return None
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

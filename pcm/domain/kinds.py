@@ -17,7 +17,7 @@ class Kind(StrEnum):
 
 BATCH_KINDS = (Kind.TRAIN, Kind.INFERENCE, Kind.BENCHMARK)
 
-# OpenI's names for the same things.
+# These are the names that OpenI uses for the same kinds of job.
 KIND_ALIASES = {
     "debug": Kind.NOTEBOOK,
     "onlineinference": Kind.SERVICE,

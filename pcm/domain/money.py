@@ -1,4 +1,4 @@
-"""Exact amounts, to a millionth of the installation's unit."""
+"""Amounts of money, which are exact to a millionth of the installation's unit."""
 
 import re
 from decimal import ROUND_HALF_EVEN, Decimal
@@ -10,7 +10,7 @@ MAX_AMOUNT = Decimal(10**12)
 
 
 def parse_amount(text: str) -> Decimal:
-    """Read an amount that a person typed. Raises `ValueError` rather than round it."""
+    """Parse an amount that a person typed. Raise `ValueError` instead of rounding it."""
     if not re.fullmatch(r"[+-]?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})", text.strip()):
         raise ValueError(f"{quoted(text)} is not an amount such as 6 or 0.25")
     amount = Decimal(text.strip())
@@ -24,10 +24,11 @@ def parse_amount(text: str) -> Decimal:
 
 
 def rounded(amount: Decimal) -> Decimal:
+    """Return the amount rounded to a millionth, with halves going to the even digit."""
     return amount.quantize(MILLIONTH, ROUND_HALF_EVEN)
 
 
 def format_amount(amount: Decimal) -> str:
-    """Two decimal places, or as many more as the amount has."""
+    """Return the amount with at least two decimal places, and up to six if it needs them."""
     whole, _, places = f"{rounded(amount):f}".partition(".")
     return f"{whole}.{places.rstrip('0').ljust(2, '0')}"

@@ -17,46 +17,54 @@ _REMOTE_NAME = re.compile(
 
 
 class NameParts(NamedTuple):
+    """The job id, replica number and attempt number that a remote name encodes."""
+
     job: str
     replica: int
     attempt: int
 
 
 def job_id(entropy: int) -> str:
-    """An id from at least 64 random bits. It starts with a letter, so nothing reads a number."""
+    """Return a job id made from at least 64 random bits.
+
+    It starts with a letter, so that no program mistakes it for a number.
+    """
     rest, first = divmod(entropy, 26)
-    return ALPHABET[10 + first] + _digits(rest, JOB_ID_LENGTH - 1)
+    return ALPHABET[10 + first] + _base36(rest, JOB_ID_LENGTH - 1)
 
 
 def sweep_id(entropy: int) -> str:
-    return SWEEP_PREFIX + _digits(entropy, JOB_ID_LENGTH)
+    return SWEEP_PREFIX + _base36(entropy, JOB_ID_LENGTH)
 
 
 def installation_id(entropy: int) -> str:
-    return _digits(entropy, INSTALLATION_ID_LENGTH)
+    return _base36(entropy, INSTALLATION_ID_LENGTH)
 
 
 def remote_prefix(installation: str) -> str:
+    """Return the prefix that all of this installation's remote names start with."""
     return f"pcm{installation}"
 
 
 def remote_name(installation: str, job: str, replica: int, attempt: int) -> str:
-    """25 lower-case letters and digits, which every platform accepts.
+    """Return the name of an attempt's remote job.
 
-    All parts have a fixed width, so no name is a substring of another: platforms search loosely.
+    It is 25 lower-case letters and digits, which every platform accepts. Every part has a fixed
+    width, so no name is a substring of another. That matters because platforms search by substring.
     """
     if replica >= MAX_REPLICAS or attempt >= MAX_ATTEMPTS:
         raise ValueError(f"replica {replica}, attempt {attempt} does not fit in a remote name")
-    suffix = _digits(replica * MAX_ATTEMPTS + attempt, _SUFFIX_DIGITS)
+    suffix = _base36(replica * MAX_ATTEMPTS + attempt, _SUFFIX_DIGITS)
     return remote_prefix(installation) + job + suffix
 
 
 def parse(name: str) -> NameParts | None:
-    """What `remote_name` was given, if this is one of its names."""
+    """Return the parts of a name that `remote_name` made, or None for any other name."""
     match = _REMOTE_NAME.fullmatch(name)
     return match and NameParts(match[1], *divmod(int(match[2], len(ALPHABET)), MAX_ATTEMPTS))
 
 
-def _digits(number: int, width: int) -> str:
+def _base36(number: int, width: int) -> str:
+    """Return the lowest `width` digits of the number in base 36."""
     base = len(ALPHABET)
     return "".join(ALPHABET[number // base**place % base] for place in reversed(range(width)))

@@ -1,4 +1,7 @@
-"""Sizes, cores, durations and rates, read exactly. Every parser raises `ValueError`."""
+"""Parses and formats sizes, cores, durations and rates, using exact arithmetic.
+
+Every parser raises `ValueError` for bad text.
+"""
 
 import math
 import re
@@ -20,23 +23,24 @@ _BYTE_UNITS = {"": 1} | {
     for binary in ("", "i")
 }
 
-_SECONDS = {
+_SECONDS_IN_UNIT = {
     **dict.fromkeys(("ms",), Fraction(1, 1000)),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), Fraction(1)),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), Fraction(60)),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Fraction(3600)),
     **dict.fromkeys(("d", "day", "days"), Fraction(86400)),
 }
-_SPAN = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
+_NUMBER_WITH_TIME_UNIT = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
 _MAX_DURATION_LENGTH = 100
 _CLOCK = re.compile(r"(?:([0-9]{1,4})-)?([0-9]{1,6}):([0-5][0-9]):([0-5][0-9])")
 
 
 def parse_bytes(text: str, *, bare: bool = False) -> int:
-    """Read `64Gi`, `64GiB` or `500M`. `G` is 1000**3 and `Gi` is 1024**3.
+    """Parse a size such as `64Gi`, `64GiB` or `500M`. `G` is 1000**3 and `Gi` is 1024**3.
 
-    `bare` reads a platform's Kubernetes quantity: a number with no unit is bytes, and `m` is
-    a thousandth. A person who types `64` does not mean bytes, so otherwise it is refused.
+    A number with no unit is refused, because a person who types `64` does not mean bytes. With
+    `bare`, the text is a Kubernetes quantity from a platform: a number with no unit is bytes, and
+    `m` means a thousandth.
     """
     match = _QUANTITY.fullmatch(text.strip())
     scale = match and _BYTE_UNITS.get(match[2].lower().removesuffix("b"))
@@ -44,14 +48,14 @@ def parse_bytes(text: str, *, bare: bool = False) -> int:
         raise ValueError(f"{quoted(text)} is not a size such as 64Gi or 512Mi")
     if not match[2] and not bare:
         raise ValueError(f"{quoted(text)} needs a unit, such as {match[1]}Gi")
-    size = _scaled_up(match[1], Fraction(1, 1000) if bare and match[2] == "m" else scale)
+    size = _multiply_rounding_up(match[1], Fraction(1, 1000) if bare and match[2] == "m" else scale)
     if size > MAX_BYTES:
         raise ValueError(f"{quoted(text)} is too large a size")
     return size
 
 
 def format_bytes(size: int) -> str:
-    """The shortest exact spelling, which `parse_bytes` reads back."""
+    """Return the shortest exact spelling of a size. `parse_bytes` can read it back."""
     spellings = [
         f"{size // scale}{unit.capitalize() or 'B'}"
         for unit, scale in _BYTE_UNITS.items()
@@ -61,7 +65,7 @@ def format_bytes(size: int) -> str:
 
 
 def describe_bytes(size: int) -> str:
-    """For people: exact where that is short, and else to a tenth of a GiB."""
+    """Return a size for people to read: exact if that is short, or else to a tenth of a GiB."""
     exact = format_bytes(size)
     return exact if len(exact) <= 6 or size < 2**30 else f"{size / 2**30:.1f}Gi"
 
@@ -71,7 +75,7 @@ def parse_cores(text: str) -> float:
     match = _QUANTITY.fullmatch(text.strip())
     if not match or match[2] not in ("", "m"):
         raise ValueError(f"{quoted(text)} is not a number of cores such as 8, 0.5 or 500m")
-    thousandths = _scaled_up(match[1], 1 if match[2] else 1000)
+    thousandths = _multiply_rounding_up(match[1], 1 if match[2] else 1000)
     if thousandths > MAX_CORES * 1000:
         raise ValueError(f"{quoted(text)} is too many cores")
     return thousandths // 1000 if thousandths % 1000 == 0 else thousandths / 1000
@@ -88,21 +92,29 @@ def parse_duration(text: str) -> timedelta:
         days, hours, minutes, rest = (int(part or 0) for part in clock.groups())
         seconds = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + rest)
     else:
-        spans = _SPAN.findall(lowered) if len(lowered) <= _MAX_DURATION_LENGTH else []
-        if not spans or _SPAN.sub("", lowered) or any(unit not in _SECONDS for _, unit in spans):
+        spans = (
+            _NUMBER_WITH_TIME_UNIT.findall(lowered) if len(lowered) <= _MAX_DURATION_LENGTH else []
+        )
+        if (
+            not spans
+            or _NUMBER_WITH_TIME_UNIT.sub("", lowered)
+            or any(unit not in _SECONDS_IN_UNIT for _, unit in spans)
+        ):
             raise ValueError(f"{quoted(text)} is not a duration such as 12h, 1h30m or 12:00:00")
-        seconds = sum((Fraction(number) * _SECONDS[unit] for number, unit in spans), Fraction())
+        seconds = sum(
+            (Fraction(number) * _SECONDS_IN_UNIT[unit] for number, unit in spans), Fraction()
+        )
     if seconds > MAX_DURATION.total_seconds():
         raise ValueError(f"{quoted(text)} is longer than ten years")
     return timedelta(milliseconds=math.ceil(seconds * 1000))
 
 
 def format_duration(duration: timedelta) -> str:
-    """A spelling such as `1h30m`, exact to the millisecond, which `parse_duration` reads back."""
+    """Return text such as `1h30m`, exact to the millisecond. `parse_duration` can read it back."""
     rest = duration // timedelta(milliseconds=1)
     text = ""
     for unit in ("d", "h", "m", "s", "ms"):
-        count, rest = divmod(rest, int(_SECONDS[unit] * 1000))
+        count, rest = divmod(rest, int(_SECONDS_IN_UNIT[unit] * 1000))
         if count:
             text += f"{count}{unit}"
     return text or "0s"
@@ -111,12 +123,13 @@ def format_duration(duration: timedelta) -> str:
 def parse_rate(text: str) -> float:
     """Read `20/s` or `600/min` as calls a second."""
     match = re.fullmatch(rf"({_NUMBER})\s*/\s*([a-z]+)", text.strip().lower())
-    if not match or match[2] not in _SECONDS or not Decimal(match[1]):
+    if not match or match[2] not in _SECONDS_IN_UNIT or not Decimal(match[1]):
         raise ValueError(f"{quoted(text)} is not a rate such as 20/s or 600/min")
-    return float(Fraction(match[1]) / _SECONDS[match[2]])
+    return float(Fraction(match[1]) / _SECONDS_IN_UNIT[match[2]])
 
 
-def _scaled_up(number: str, factor: int | Fraction) -> int:
-    """The exact product, rounded up. Building a `Fraction` from text is several times slower."""
+def _multiply_rounding_up(number: str, factor: int | Fraction) -> int:
+    """Return the exact product, rounded up to a whole number."""
+    # Going through Decimal is several times faster than building a Fraction from the text.
     numerator, denominator = Decimal(number).as_integer_ratio()
     return -(-numerator * factor // denominator)

@@ -5,22 +5,24 @@ from enum import StrEnum
 
 
 class Code(StrEnum):
+    """The stable code of a `Reason`. docs/integrating.md gives the meaning of each."""
+
     # A platform could never run the job.
     NOT_A_CANDIDATE = "not_a_candidate"
     UNSUPPORTED = "unsupported"
     NO_MATCHING_SPEC = "no_matching_spec"
     REJECTED = "rejected"
 
-    # It is refused at submit. A job that was accepted earlier waits for an operator instead.
+    # A new job is refused for these. A job that was accepted earlier waits for an operator instead.
     NOT_ALLOWED = "not_allowed"
     OVER_LIMIT = "over_limit"
 
-    # It is not in the queue yet.
+    # The job is not in the queue yet.
     SAVED = "saved"
     DEPENDENCY = "dependency"
     RESTORING = "restoring"
 
-    # A platform cannot take it yet.
+    # A platform cannot take the job yet.
     QUOTA = "quota"
     BUDGET = "budget"
     UNPRICED = "unpriced"
@@ -42,12 +44,12 @@ class Code(StrEnum):
     IN_LINE = "in_line"
     OUTRANKED = "outranked"
 
-    # It is with a platform.
+    # The job is with a platform.
     OUTCOME_UNKNOWN = "outcome_unknown"
     PLATFORM_QUEUE = "platform_queue"
     CALL_FAILED = "call_failed"
 
-    # It ended, or is ending.
+    # The job has ended, or is ending.
     UNPLACEABLE = "unplaceable"
     JOB_FAILED = "job_failed"
     MAX_RUNTIME = "max_runtime"
@@ -60,12 +62,14 @@ class Code(StrEnum):
     STOPPED_BY_PLATFORM = "stopped_by_platform"
     IMPORTED = "imported"
 
-    # At any stage: a fault in PCM, or in what is stored.
+    # At any stage, PCM hit an internal error or a damaged stored value.
     INTERNAL_ERROR = "internal_error"
 
 
 @dataclass(frozen=True)
 class Reason:
+    """A code for programs, and a message for people."""
+
     code: Code
     message: str
 
@@ -73,5 +77,5 @@ class Reason:
         return {"code": self.code.value, "message": self.message}
 
 
-# Its public name: outside this module's context, `Code` could as well be a job's.
+# `pcm` exports the class under this name, because `Code` alone could mean a job's source code.
 ReasonCode = Code

@@ -1,4 +1,4 @@
-"""Webhooks: where each has got to, its deliveries, and how they are signed and retried."""
+"""The records of webhooks and their deliveries, and the rules for signing and retrying."""
 
 import base64
 import hmac
@@ -12,8 +12,8 @@ from pcm.domain.backoff import backoff
 from pcm.domain.jobs.views import fields_as_json
 
 WIDTH = 8
-"""How many calls to one receiver may be in flight."""
-_SHORTEST_KEY = 24
+"""The most calls to one receiver that may be in flight at once."""
+_MIN_KEY_BYTES = 24
 _FIRST_PAUSE = timedelta(seconds=1)
 _LONGEST_PAUSE = timedelta(minutes=5)
 _SECRET = re.compile(r"(?:whsec_)?([A-Za-z0-9+/]+)={0,2}")
@@ -37,16 +37,26 @@ class Delivery:
     state: DeliveryState = DeliveryState.PENDING
     tries: int = 0
     problem: str | None = None
+    """Why the last try failed."""
     queued_at: datetime
     due_at: datetime | None = None
-    """Set for at most one delivery of each job to each webhook, which keeps them in order."""
+    """When to try next.
+
+    For each job and webhook at most one delivery has this set, which keeps a job's events in order.
+    """
     ended_at: datetime | None = None
 
     def delivered(self, now: datetime) -> Self:
+        """Return the delivery after a try that succeeded."""
         state, tries = DeliveryState.DELIVERED, self.tries + 1
         return replace(self, state=state, tries=tries, problem=None, due_at=None, ended_at=now)
 
     def bounced(self, problem: str, now: datetime, patience: timedelta, jitter: float) -> Self:
+        """Return the delivery after a try that failed.
+
+        It is tried again after a growing pause, or fails for good if it was queued at least
+        `patience` ago.
+        """
         tried = replace(self, tries=self.tries + 1, problem=problem)
         if now >= self.queued_at + patience:
             return replace(tried, state=DeliveryState.FAILED, due_at=None, ended_at=now)
@@ -59,24 +69,32 @@ class Delivery:
 
 @dataclass(frozen=True, kw_only=True)
 class WebhookRecord:
+    """A webhook's stored position in the event feed, and the health of its receiver."""
+
     name: str
     cursor: int
     """Every event up to this id has been put in the outbox."""
     failures: int = 0
-    """Failed calls since the last that succeeded."""
+    """How many calls have failed since the last one that succeeded."""
     paused_until: datetime | None = None
     problem: str | None = None
+    """Why the last call failed."""
 
     def width(self, now: datetime) -> int:
-        """A receiver that fails every call is tried with one delivery, not the whole backlog."""
+        """Return how many calls to the receiver may be in flight now.
+
+        A receiver that keeps failing is tried with one delivery at a time, not the whole backlog.
+        """
         if self.paused_until and now < self.paused_until:
             return 0
         return WIDTH if self.failures < WIDTH else 1
 
     def answered(self) -> Self:
+        """Return the record after a call that succeeded."""
         return replace(self, failures=0, problem=None)
 
     def failed(self, problem: str, now: datetime, asked: timedelta) -> Self:
+        """Return the record after a failed call. `asked` is the pause that the receiver wants."""
         failures = self.failures + 1
         pause = max(asked, backoff(failures - WIDTH) if failures >= WIDTH else timedelta(0))
         until = max(now + pause, self.paused_until or now)
@@ -85,28 +103,36 @@ class WebhookRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Webhook:
-    """A webhook as callers see it. Its address is not stored, since that may hold a token."""
+    """A webhook as callers see it. Its address is not stored, because it may contain a token."""
 
     name: str
     pending: int
+    """How many deliveries are waiting to be sent."""
     failed: int
+    """How many deliveries PCM has given up on."""
     oldest_pending_at: datetime | None
     problem: str | None
+    """Why the last call failed, if it did."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)
 
 
 def signature(secrets: str, message_id: str, timestamp: int, body: bytes) -> str:
-    """The Standard Webhooks header, with one signature for each of the space-separated secrets."""
+    """Return the Standard Webhooks signature header. It has one signature for each secret.
+
+    `secrets` are separated by spaces. Raise `ValueError` if one is malformed.
+    """
     signed = f"{message_id}.{timestamp}.".encode() + body
-    digests = (hmac.digest(_key(each), signed, "sha256") for each in secrets.split() or [""])
+    digests = (
+        hmac.digest(_decode_secret(each), signed, "sha256") for each in secrets.split() or [""]
+    )
     return " ".join(f"v1,{base64.b64encode(digest).decode()}" for digest in digests)
 
 
-def _key(secret: str) -> bytes:
+def _decode_secret(secret: str) -> bytes:
     match = _SECRET.fullmatch(secret)
     key = base64.b64decode(match[1] + "==") if match and len(match[1]) % 4 != 1 else b""
-    if len(key) < _SHORTEST_KEY:
-        raise ValueError(f"the secret must be whsec_ and {_SHORTEST_KEY} or more bytes in base64")
+    if len(key) < _MIN_KEY_BYTES:
+        raise ValueError(f"the secret must be whsec_ and {_MIN_KEY_BYTES} or more bytes in base64")
     return key

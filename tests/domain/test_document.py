@@ -177,7 +177,7 @@ def test_only_a_notebook_needs_nothing_to_run():
     assert refusal(read, "# nothing") == "job.yaml: the document is empty"
 
 
-def test_limits_hold_for_mappings():
+def test_size_limits_apply_to_mappings():
     cycle = {}
     cycle["params"] = cycle
     shared = ["x"]

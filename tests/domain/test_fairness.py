@@ -8,7 +8,7 @@ ANN, AL, BO = Payer("vision", "ann"), Payer("vision", "al"), Payer("speech", "bo
 
 
 def turns(waiting, use=None):
-    """The users in the order served, each job taking one card."""
+    """Return the users in the order in which they are served, when each job takes one card."""
     seq = count()
     queue, served = FairQueue([Ticket(0, next(seq), "", "", x) for x in waiting], use or {}), []
     for ticket in queue:

@@ -38,7 +38,7 @@ FORMS = {
     "json lines": f"\n{LINE}\r\n\n",
     "json nulls": LINE.replace("{", '{"org": NaN, "card": null, "name": "", '),
 }
-FAULTS = {
+BAD_FILES = {
     "": "f: the file is empty",
     "a,b\n1,2\n": "f:1: expected a CSV header",
     CSV.replace("user", "usr"): "f:2: column 'usr': unknown; did you mean user?",
@@ -90,13 +90,13 @@ def test_a_name_on_two_lines_is_put_on_one():
 
 
 def test_columns_that_pcm_has_no_use_for_are_named():
-    history = read(f"{HEADER},updated_at,Repo\n{ROW},x,y")
+    parsed = read(f"{HEADER},updated_at,Repo\n{ROW},x,y")
 
-    assert (history.entries[0].job, history.ignored_columns) == (JOB, ["updated_at", "Repo"])
+    assert (parsed.entries[0].job, parsed.ignored_columns) == (JOB, ["updated_at", "Repo"])
 
 
-@pytest.mark.parametrize(("content", "words"), FAULTS.items(), ids=range(len(FAULTS)))
-def test_a_fault_is_refused_with_its_place(content, words):
+@pytest.mark.parametrize(("content", "words"), BAD_FILES.items(), ids=range(len(BAD_FILES)))
+def test_a_bad_file_is_refused_with_the_line_and_cause(content, words):
     with pytest.raises(InvalidInput) as refusal:
         read(content)
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from pcm.domain.billing.ledger import by_month, charges, stray_run
+from pcm.domain.billing.ledger import charges, split_by_month, stray_run
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
@@ -45,7 +45,7 @@ def lines(price, started_at, run_time):
 def test_months_are_as_long_as_the_time_zone_makes_them():
     start = datetime(2027, 2, 28, 22, tzinfo=UTC)
 
-    assert list(by_month(start, 745 * HOUR, ZoneInfo("Europe/Berlin"))) == [
+    assert list(split_by_month(start, 745 * HOUR, ZoneInfo("Europe/Berlin"))) == [
         ("2027-02", HOUR),
         ("2027-03", 743 * HOUR),
         ("2027-04", HOUR),

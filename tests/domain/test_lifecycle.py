@@ -1,4 +1,4 @@
-"""The state rules, under any order of events."""
+"""Checks the rules for the states of jobs and attempts under any order of events."""
 
 from collections import Counter
 from dataclasses import replace
@@ -22,19 +22,19 @@ MINUTE = timedelta(minutes=1)
 SPEC = Spec(id=1, platform="east", source_id="s", kinds=frozenset(Kind), status=Shelf.ON)
 STOP = Reason(Code.STOPPED_BY_USER, "stopped by alice")
 FULL = Reason(Code.NO_CAPACITY, "east is full")
-EVIDENCE = unknown_outcome.LookupReliability(
+RELIABILITY = unknown_outcome.LookupReliability(
     grace=MINUTE, unique_names=True, forgets_after=10 * MINUTE
 )
 REPORTS = ("pending", "running", "succeeded", "failed", "stopped", "unknown")
 
 
-def new_life(**fields):
+def new_lifecycle(**fields):
     job = JobRecord(id="j" * 12, user="u", kind=Kind.TRAIN, created_at=START, shape="", **fields)
     return Lifecycle(replace(job, wait_until=job.max_wait and START + job.max_wait), [], START)
 
 
-def happen(lifecycle, event, choice=0):
-    """Apply an event as a worker would, if it can happen now, and settle."""
+def apply_event(lifecycle, event, choice=0):
+    """Apply an event as a worker would, if it can happen now, and update the job's state."""
     live = lifecycle.live()
     if event == "wait":
         lifecycle.now += MINUTE * (1 + choice)
@@ -47,19 +47,19 @@ def happen(lifecycle, event, choice=0):
         for replica in lifecycle.unplaced():
             lifecycle.place(replica, SPEC, "abcde")
     elif live:
-        _befall(lifecycle, live[choice % len(live)], event)
+        _apply_to_attempt(lifecycle, live[choice % len(live)], event)
     lifecycle.enforce_time_limits()
     return lifecycle.settle()
 
 
-def _befall(lifecycle, attempt, event):
+def _apply_to_attempt(lifecycle, attempt, event):
     now = lifecycle.now
     if attempt.unsent and event == "refuse":
         lifecycle.refuse(attempt, FULL)
     elif attempt.unsent and event in ("send", *REPORTS):
         lifecycle.update(replace(attempt, sent_at=now, doubt_until=now + MINUTE))
     elif attempt.doubt_until and event == "absent":
-        lifecycle.update(unknown_outcome.after_empty_lookup(attempt, now, now, EVIDENCE))
+        lifecycle.update(unknown_outcome.after_empty_lookup(attempt, now, now, RELIABILITY))
     elif attempt.doubt_until and event == "refuse":
         lifecycle.update(unknown_outcome.after_unclear_answer(attempt, "no reply", now))
     elif attempt.remote_id and event == "absent":
@@ -86,21 +86,21 @@ _ROUTINE = ("place", "place", "send", "refuse", "absent", "absent", "wait", "fai
 
 
 @st.composite
-def histories(draw):
-    """Mostly routine events, so that a job gets somewhere before anyone ends it."""
+def event_sequences(draw):
+    """Draw mostly routine events, so that a job makes progress before anyone ends it."""
     rng = draw(st.randoms(use_true_random=True))
     events = [*_ROUTINE * 3, "stop", "abandon"]
     return [(rng.choice(events), rng.randrange(3)) for _ in range(draw(st.integers(10, 80)))]
 
 
 @settings(max_examples=300)
-@given(jobs, histories())
-def test_the_rules_hold_after_every_event(fields, history):
-    lifecycle = new_life(**fields)
-    for event, choice in history:
+@given(jobs, event_sequences())
+def test_the_invariants_are_true_after_every_event(fields, steps):
+    lifecycle = new_lifecycle(**fields)
+    for event, choice in steps:
         job, ended = lifecycle.job, {n: a for n, a in lifecycle.attempts.items() if not a.active}
 
-        events = happen(lifecycle, event, choice)
+        events = apply_event(lifecycle, event, choice)
 
         attempts, live = lifecycle.attempts.values(), lifecycle.live()
         assert not job.state.final or lifecycle.job == job
@@ -117,11 +117,11 @@ def test_the_rules_hold_after_every_event(fields, history):
 
 
 @settings(max_examples=300)
-@given(jobs, histories())
-def test_only_the_jobs_own_failures_spend_retries(fields, history):
-    lifecycle = new_life(**fields)
-    for event, choice in history:
-        happen(lifecycle, event, choice)
+@given(jobs, event_sequences())
+def test_only_the_jobs_own_failures_spend_retries(fields, steps):
+    lifecycle = new_lifecycle(**fields)
+    for event, choice in steps:
+        apply_event(lifecycle, event, choice)
 
     attempts = lifecycle.attempts.values()
     failures = Counter(a.replica for a in attempts if a.state == "failed")
@@ -131,17 +131,17 @@ def test_only_the_jobs_own_failures_spend_retries(fields, history):
         assert max(failures.values()) == fields["retries"] + 1
 
 
-@given(jobs, histories())
-def test_a_stop_always_ends_the_job_once_the_platform_confirms(fields, history):
-    lifecycle = new_life(**fields)
-    for event, choice in [*history, ("stop", 0), *[("stopped", 0)] * fields["replicas"]]:
-        happen(lifecycle, event, choice)
+@given(jobs, event_sequences())
+def test_a_stop_always_ends_the_job_once_the_platform_confirms(fields, steps):
+    lifecycle = new_lifecycle(**fields)
+    for event, choice in [*steps, ("stop", 0), *[("stopped", 0)] * fields["replicas"]]:
+        apply_event(lifecycle, event, choice)
 
     assert lifecycle.job.state.final
 
 
 @pytest.mark.parametrize(
-    ("fields", "story", "state", "code"),
+    ("fields", "sequence", "state", "code"),
     [
         ({}, "send succeeded", "succeeded", None),
         ({}, "send running stop succeeded", "succeeded", None),
@@ -172,11 +172,11 @@ def test_a_stop_always_ends_the_job_once_the_platform_confirms(fields, history):
         ({"replicas": 2}, "send failed", "failed", "job_failed"),
     ],
 )
-def test_what_happened_decides_the_verdict(fields, story, state, code):
-    lifecycle = new_life(**fields)
+def test_what_happened_decides_the_jobs_state(fields, sequence, state, code):
+    lifecycle = new_lifecycle(**fields)
 
-    for event in ["place", *story.split()]:
-        happen(lifecycle, event)
+    for event in ["place", *sequence.split()]:
+        apply_event(lifecycle, event)
 
     assert (lifecycle.job.state, lifecycle.job.reason and lifecycle.job.reason.code) == (
         state,
@@ -185,24 +185,24 @@ def test_what_happened_decides_the_verdict(fields, story, state, code):
 
 
 def test_a_replica_that_fails_for_good_has_the_others_stopped_first():
-    lifecycle = new_life(replicas=2)
+    lifecycle = new_lifecycle(replicas=2)
     for step in [("place", 0), ("send", 0), ("send", 1), ("running", 0), ("failed", 1)]:
-        happen(lifecycle, *step)
+        apply_event(lifecycle, *step)
     assert lifecycle.job.state == "stopping"
 
-    happen(lifecycle, "stopped")
+    apply_event(lifecycle, "stopped")
 
     assert (lifecycle.job.state, lifecycle.job.reason.code) == ("failed", "job_failed")
 
 
 def test_a_second_live_attempt_and_a_change_to_an_ended_one_are_refused():
-    lifecycle = new_life()
-    happen(lifecycle, "place")
+    lifecycle = new_lifecycle()
+    apply_event(lifecycle, "place")
     (attempt,) = lifecycle.live()
     with pytest.raises(ValueError, match="needs no attempt"):
         lifecycle.place(0, SPEC, "abcde")
 
-    happen(lifecycle, "refuse")
+    apply_event(lifecycle, "refuse")
 
     with pytest.raises(ValueError, match="cannot go from refused"):
         lifecycle.update(attempt)

@@ -18,7 +18,7 @@ from pcm.domain.placement.decisions import Placement, QueuedJob
 from pcm.domain.placement.fit import Request
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
-from pcm.domain.platforms.state import PlatformRecord
+from pcm.domain.platforms.state import INITIAL_WINDOW, PlatformRecord
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 FIELDS = frozenset(get_args(Field))
@@ -228,3 +228,12 @@ def test_least_loaded_says_when_the_price_broke_a_tie():
     assert objections(east, west, strategy="least-loaded") == [
         "west: spec 2 fits, but the loads are equal, and east is cheaper"
     ]
+
+
+def test_a_platform_whose_replica_waits_behind_a_backlog_is_not_said_to_have_lost_by_weight():
+    east, west = platform("east", spec(1, 1)), platform("west", spec(2, 1))
+    west.unanswered[Kind.TRAIN] = INITIAL_WINDOW
+
+    found = objections(east, west, strategy="weighted", weights={"east": 1, "west": 1}, replicas=2)
+
+    assert found == ["west: spec 2 fits, but earlier jobs are still being sent there"]

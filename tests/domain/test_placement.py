@@ -45,7 +45,7 @@ def any_spec(rng, platform, number):
     )
 
 
-def any_venue(rng, name):
+def any_capacity(rng, name):
     platform = PlatformRecord(
         name=name,
         type="octopus",
@@ -61,7 +61,7 @@ def any_venue(rng, name):
     return PlatformCapacity(platform, specs, copies, active=rng.randrange(3))
 
 
-def world(capacities):
+def placement_over(capacities):
     by_name = {capacity.platform.name: capacity for capacity in capacities}
     return Placement(by_name, Access([]), QuotaChecker([], {}, NOW), NOW)
 
@@ -107,10 +107,15 @@ def is_allowed(request, capacity, spec):
 @settings(max_examples=200)
 @given(st.randoms(use_true_random=True))
 def test_a_job_gets_the_cheapest_spec_that_breaks_no_constraint_or_else_waits(rng):
-    request, capacities = any_request(rng), [any_venue(rng, name) for name in NAMES]
-    allowed = [spec for v in capacities for spec in v.specs if is_allowed(request, v, spec)]
+    request, capacities = any_request(rng), [any_capacity(rng, name) for name in NAMES]
+    allowed = [
+        spec
+        for capacity in capacities
+        for spec in capacity.specs
+        if is_allowed(request, capacity, spec)
+    ]
 
-    placement = world(capacities)
+    placement = placement_over(capacities)
     candidates = placement.candidates(request)
     decision = placement.admit(candidates, QueuedJob("job"))
 
@@ -125,13 +130,15 @@ def test_a_job_gets_the_cheapest_spec_that_breaks_no_constraint_or_else_waits(rn
 
 
 @given(st.randoms(use_true_random=True))
-def test_a_platform_that_has_not_synced_keeps_a_job_from_being_hopeless(rng):
-    request, capacities = any_request(rng), [any_venue(rng, name) for name in NAMES]
+def test_a_platform_that_has_not_synced_keeps_a_job_from_being_unschedulable(rng):
+    request, capacities = any_request(rng), [any_capacity(rng, name) for name in NAMES]
     for capacity in capacities:
         capacity.platform, capacity.specs = replace(capacity.platform, synced_at=None), ()
     untried = set(request.document.platforms) - set(request.rejections)
 
-    assert (world(capacities).candidates(request).unschedulable_reason() is None) == bool(untried)
+    assert (placement_over(capacities).candidates(request).unschedulable_reason() is None) == bool(
+        untried
+    )
 
 
 def test_jobs_share_a_shape_unless_placement_could_tell_them_apart():
@@ -154,8 +161,8 @@ def test_jobs_share_a_shape_unless_placement_could_tell_them_apart():
     assert len({shape(), *(shape(**fields) for fields in others)}) == 10
 
 
-def open_venues(**active):
-    """One spec on each platform, the first named being the cheapest."""
+def open_platforms(**active):
+    """Return platforms with these active counts and one spec each. The first is the cheapest."""
     return [
         PlatformCapacity(
             PlatformRecord(name=name, type="x", cluster_id=name, synced_at=NOW, served_until=LATER),
@@ -176,6 +183,7 @@ def open_venues(**active):
 
 
 def spread(placement, **fields):
+    """Place one job, and return how many of its replicas each platform got."""
     document = JobSpec(command="true", **fields)
     candidates = placement.candidates(fit.Request(document=document, user="alice"))
     decision = placement.admit(candidates, QueuedJob("job", range(document.replica_count)))
@@ -198,11 +206,11 @@ def spread(placement, **fields):
     ],
 )
 def test_replicas_go_where_the_strategy_says(fields, expected):
-    assert spread(world(open_venues(east=3, west=2, north=0)), **fields) == expected
+    assert spread(placement_over(open_platforms(east=3, west=2, north=0)), **fields) == expected
 
 
 def test_single_jobs_keep_to_the_weights_between_them():
-    placement, weights = world(open_venues(east=0, west=0)), {"east": 1, "west": 3}
+    placement, weights = placement_over(open_platforms(east=0, west=0)), {"east": 1, "west": 3}
 
     each = (spread(placement, strategy="weighted", weights=weights) for _ in range(12))
 
@@ -210,11 +218,11 @@ def test_single_jobs_keep_to_the_weights_between_them():
 
 
 def test_a_closed_platforms_weight_is_divided_among_the_rest():
-    capacities = open_venues(east=0, west=0, north=0)
+    capacities = open_platforms(east=0, west=0, north=0)
     capacities[0].platform = replace(capacities[0].platform, cordon=Cordon(actor="op"))
     weights = {"east": 5, "west": 1, "north": 2}
 
-    found = spread(world(capacities), strategy="weighted", weights=weights, replicas=6)
+    found = spread(placement_over(capacities), strategy="weighted", weights=weights, replicas=6)
 
     assert found == {"west": 2, "north": 4}
 

@@ -23,7 +23,7 @@ def placed(unit_price):
     return AttemptRecord(**where, kind=Kind.TRAIN, nodes=2, spec=spec, created_at=START)
 
 
-def see(attempt, state, hours, **times):
+def after_report_of(attempt, state, hours, **times):
     report = Sighting(
         id="r", name="n", kind=Kind.TRAIN, state=AttemptState(state), word=state, **times
     )
@@ -40,13 +40,15 @@ def see(attempt, state, hours, **times):
     ],
 )
 def test_time_is_charged_by_the_best_evidence(times, hours, estimated):
-    attempt = see(see(placed(Decimal(10)), "running", 1), "running", 2)
+    attempt = after_report_of(after_report_of(placed(Decimal(10)), "running", 1), "running", 2)
 
-    attempt = see(attempt, "succeeded", 9, **times)
+    attempt = after_report_of(attempt, "succeeded", 9, **times)
 
     assert (price.attempt_cost(attempt), attempt.estimated) == (2 * 10 * Decimal(hours), estimated)
 
 
 def test_an_unknown_price_is_no_cost_only_for_a_job_that_never_ran():
-    assert price.job_cost([see(placed(None), "stopped", 1)], None) == 0
-    assert price.job_cost([see(placed(None), "succeeded", 1, run_seconds=5)], None) is None
+    assert price.job_cost([after_report_of(placed(None), "stopped", 1)], None) == 0
+    assert (
+        price.job_cost([after_report_of(placed(None), "succeeded", 1, run_seconds=5)], None) is None
+    )

@@ -14,14 +14,17 @@ from pcm.domain.money import format_amount
 
 @dataclass
 class Usage:
+    """The totals that quotas are checked against, for some set of attempts."""
+
     jobs: int = 0
+    """The number of active attempts."""
     cards: int = 0
     spent: Decimal = Decimal(0)
-    """This month's ledger, and what live attempts have cost in it so far."""
+    """This month's total in the ledger, plus what active attempts have cost this month so far."""
     reserved: Decimal = Decimal(0)
-    """What live attempts may yet cost before their `max_runtime`."""
+    """What active attempts may still cost before they reach their `max_runtime`."""
     holders: list[str] = field(default_factory=list)
-    """The job of each live attempt."""
+    """The job id of each active attempt."""
 
     def add(self, other: "Usage") -> None:
         self.jobs += other.jobs
@@ -31,6 +34,7 @@ class Usage:
         self.holders += other.holders
 
     def of(self, measure: Measure) -> int | Decimal:
+        """Return the amount that counts against a limit on this measure."""
         if measure is Measure.BUDGET:
             return self.spent + self.reserved
         return self.jobs if measure is Measure.JOBS else self.cards
@@ -38,25 +42,33 @@ class Usage:
 
 @dataclass(frozen=True)
 class Demand:
-    """What one more attempt would take."""
+    """What one more attempt would add to the usage."""
 
     use: Use
     cards: int
+    """The number of cards over all of the attempt's nodes."""
     unit_price: Decimal | None
     worst_case: Decimal | None
-    """None without a price or without a `max_runtime`."""
+    """The cost of running until `max_runtime`, or None without a price or a `max_runtime`."""
 
     @classmethod
     def on(cls, use: Use, spec: Spec, nodes: int, max_runtime: timedelta | None) -> Self:
+        """Return the demand of an attempt on this spec."""
         worst_case = price.worst_case(spec, nodes, max_runtime)
         return cls(use, spec.cards * nodes, spec.unit_price, worst_case)
 
     def of(self, measure: Measure) -> int | Decimal:
+        """Return how much of this measure the attempt would use. An unknown cost counts as 0."""
         if measure is Measure.BUDGET:
             return self.worst_case or Decimal(0)
         return 1 if measure is Measure.JOBS else self.cards
 
     def exceeds(self, measure: Measure, room: int | Decimal) -> bool:
+        """Return whether the attempt needs more of this measure than the `room` that is left.
+
+        A priced attempt with no `max_runtime` has no known cost, so it needs only that some budget
+        is left. An attempt that needs none of the measure fits even if `room` is negative.
+        """
         if measure is Measure.BUDGET and self.unit_price and self.worst_case is None:
             return room <= 0
         return bool(self.of(measure)) and self.of(measure) > room
@@ -64,21 +76,28 @@ class Demand:
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
-    """What one user or organisation uses within one narrowing, and the limits on just that."""
+    """The usage and the limits of one user or organisation, for the attempts in `narrowing`."""
 
     scope: Scope
     subject: str | None
-    """None stands for the default, which has limits and no use."""
+    """The user's or organisation's name. None stands for the default, which has only limits."""
     narrowing: Narrowing
     jobs: int
-    """Live attempts, which is what a limit on jobs counts."""
+    """The number of active attempts, which is what a limit on jobs counts."""
     cards: int
     spent: Decimal
+    """This month's cost so far, including that of active attempts."""
     reserved: Decimal
+    """What active attempts may still cost before they reach their `max_runtime`."""
     holders: tuple[str, ...]
+    """The ids of the jobs that have the active attempts."""
     waiting: int
-    """Saved and queued jobs of these kinds. They have no platform or accelerator yet."""
+    """The number of saved and queued jobs of the kinds in `narrowing`.
+
+    Such jobs have no platform or accelerator yet, so those parts of `narrowing` do not apply.
+    """
     limits: Mapping[Measure, Limit]
+    """The limits that are set for exactly this `narrowing`."""
 
     def to_json(self) -> dict[str, Any]:
         return {

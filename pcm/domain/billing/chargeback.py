@@ -1,4 +1,4 @@
-"""A month's ledger, added up for an invoice."""
+"""A month's ledger lines, added up for an invoice."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,6 +11,8 @@ from pcm.domain.money import format_amount
 
 
 class Grouping(StrEnum):
+    """What the ledger's lines are grouped by."""
+
     USER = "user"
     ORG = "org"
     PLATFORM = "platform"
@@ -18,37 +20,47 @@ class Grouping(StrEnum):
 
     @property
     def field(self) -> str:
-        """Of a ledger's line."""
+        """The name of the `LedgerLine` field that this groups by."""
         return "job_id" if self is Grouping.JOB else self.value
 
     @property
     def pays(self) -> bool:
+        """Whether each group is a payer: a user or an organisation."""
         return self in (Grouping.USER, Grouping.ORG)
 
 
 @dataclass(frozen=True, kw_only=True)
 class UsageTotal:
-    """One month of one user, organisation, platform or job."""
+    """The totals for one user, organisation, platform or job in one month."""
 
     month: str
     group_by: Grouping
     subject: str | None
-    """None for jobs of no organisation, and for the operator among users or organisations."""
+    """The name of the user, organisation or platform, or the job's id.
+
+    It is None in the row for jobs that have no organisation, and in the operator's row when the
+    totals are by user or by organisation.
+    """
     job_name: str | None = None
     operator: bool = False
-    """It is twins' time, which no user pays for."""
+    """Whether this row is the time of duplicate remote jobs, which the operator pays for."""
     jobs: int = 0
     time: timedelta = timedelta(0)
+    """The run time, not multiplied by nodes or cards."""
     card_time: timedelta = timedelta(0)
+    """The run time multiplied by the number of cards."""
     cost: Decimal = Decimal(0)
+    """The charges and corrections: the amount to invoice."""
     corrections: Decimal = Decimal(0)
     """The part of `cost` that is corrections."""
     estimated_time: timedelta = timedelta(0)
+    """The part of `time` that PCM measured itself, because the platform did not report it."""
     unpriced_time: timedelta = timedelta(0)
+    """The part of `time` that has no price, and so is not in `cost`."""
     running: int = 0
-    """Attempts that ran in the month and have not ended, so that the ledger lacks them."""
+    """How many attempts ran in the month and have not ended. They are not in the ledger yet."""
     accrued: Decimal = Decimal(0)
-    """What those have cost in the month so far."""
+    """What those running attempts have cost in the month so far."""
 
     @property
     def paid_by(self) -> str:

@@ -1,4 +1,4 @@
-"""The ledger's lines, and how an ended attempt is split into them."""
+"""Defines the ledger's lines, and splits an ended attempt's cost into one line for each month."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,27 +18,33 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.domain.quantities import MAX_DURATION
 from pcm.domain.states import AttemptState
 
-# A start that is further than this from the attempt's life is no clock's error, but nonsense.
-_CREDIBLE = timedelta(days=366)
+# A platform's clock may be wrong, but a start time that is further than this outside the attempt's
+# life is nonsense, and is ignored.
+_MAX_CLOCK_ERROR = timedelta(days=366)
 
 
 class LineType(StrEnum):
     CHARGE = "charge"
+    """The cost of an attempt."""
     CORRECTION = "correction"
+    """An operator's change to a job's cost."""
     TWIN = "twin"
-    """A remote job ran that no attempt accounts for. The operator pays, and never the user."""
+    """The cost of a remote job that no attempt accounts for. The operator pays, never the user."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LedgerLine:
-    """One line, which never changes once it is written."""
+    """One line of the ledger. It never changes once it is written."""
 
     at: datetime
+    """When the line was written."""
     type: LineType
     month: str
+    """The month that the line is billed in, such as `2027-01`."""
     job_id: str
     job_name: str | None
     attempt: str
+    """The attempt's remote name."""
     remote_id: str | None
     user: str
     org: str | None
@@ -46,16 +52,22 @@ class LedgerLine:
     platform: str
     accelerator: str | None
     cards: int
-    """Over all of its nodes."""
+    """The number of cards over all of the attempt's nodes."""
     nodes: int
     unit_price: Decimal | None
+    """The price for one node and one hour when the attempt was placed."""
     run_time: timedelta
+    """The part of the run that fell in `month`."""
     amount: Decimal | None
-    """None for time that ran at an unknown price."""
+    """The cost, or None if the price is unknown or the cost is too large to store."""
     estimated: bool
+    """Whether PCM measured the time itself, because the platform did not report it."""
     reason: str | None = None
+    """For a correction, why it was made."""
     actor: str | None = None
+    """For a correction, who made it."""
     id: int = 0
+    """The line's number, which is 0 until it is stored."""
 
     @property
     def use(self) -> Use:
@@ -84,7 +96,7 @@ class Run:
     estimated: bool
 
     def less(self, counted: timedelta) -> "Run":
-        """What remains after the part that the ledger already has."""
+        """Return the run without its first `counted` of time, which the ledger already has."""
         time = max(self.time - counted, timedelta(0))
         return Run(self.remote_id, self.start and self.start + counted, time, self.estimated)
 
@@ -92,13 +104,16 @@ class Run:
 def charges(
     job: JobRecord, attempt: AttemptRecord, zone: tzinfo, now: datetime
 ) -> Iterator[LedgerLine]:
-    """A line for each month in which an attempt ran. They add up to its cost exactly."""
+    """Return a charge for each month in which the attempt ran. They add up to its exact cost."""
     run = Run(attempt.remote_id, attempt.started_at, price.run_time(attempt), attempt.estimated)
     return lines_for(LineType.CHARGE, run, job, attempt, zone, now)
 
 
 def stray_run(last: Sighting, found_at: datetime, now: datetime) -> Run:
-    """How long a remote job that has just been ended ran, by the last that was seen of it."""
+    """Return the run of a stray that has just ended, as far as its `last` status report shows.
+
+    If it was running and the platform gives no times, it counts from `found_at`.
+    """
     start, estimated = last.started_at, not last.over
     if last.run_seconds:
         seconds = last.run_seconds
@@ -108,7 +123,9 @@ def stray_run(last: Sighting, found_at: datetime, now: datetime) -> Run:
         seconds = ((last.ended_at or now) - start).total_seconds() if start else 0
         estimated = last.ended_at is None
     time = timedelta(seconds=min(max(0, seconds), MAX_DURATION.total_seconds()))
-    return Run(last.id, start if start and start < now + _CREDIBLE else now - time, time, estimated)
+    return Run(
+        last.id, start if start and start < now + _MAX_CLOCK_ERROR else now - time, time, estimated
+    )
 
 
 def lines_for(
@@ -119,11 +136,13 @@ def lines_for(
     zone: tzinfo,
     now: datetime,
 ) -> Iterator[LedgerLine]:
+    """Yield a line for each month of a run, at the attempt's price."""
     start, priced = run.start, price.charge(attempt, run.time) is not None
-    if start is None or not attempt.created_at - _CREDIBLE < start < now + _CREDIBLE:
+    if start is None or not attempt.created_at - _MAX_CLOCK_ERROR < start < now + _MAX_CLOCK_ERROR:
         start = now - run.time
+    # Each amount is the difference between two running totals, so that rounding loses nothing.
     so_far, charged = timedelta(0), Decimal(0)
-    for month, time in by_month(start, run.time, zone):
+    for month, time in split_by_month(start, run.time, zone):
         so_far += time
         amount = price.charge(attempt, so_far) if priced else None
         if amount is not None:
@@ -151,15 +170,19 @@ def lines_for(
 
 
 def hours(time: timedelta) -> Decimal:
+    """Return a duration in hours, to six decimal places."""
     return money.rounded(Decimal(time // timedelta(microseconds=1)) / 3_600_000_000)
 
 
-def by_month(start: datetime, time: timedelta, zone: tzinfo) -> Iterator[tuple[str, timedelta]]:
+def split_by_month(
+    start: datetime, time: timedelta, zone: tzinfo
+) -> Iterator[tuple[str, timedelta]]:
+    """Yield each month that the period touches in `zone`, with the time that falls in it."""
     end = start + time
     while start < end:
-        cut = min(end, month_start(month_start(start, zone) + timedelta(days=32), zone))
-        yield month_of(start, zone), cut - start
-        start = cut
+        month_end = min(end, month_start(month_start(start, zone) + timedelta(days=32), zone))
+        yield month_of(start, zone), month_end - start
+        start = month_end
 
 
 def month_of(moment: datetime, zone: tzinfo) -> str:
@@ -167,5 +190,6 @@ def month_of(moment: datetime, zone: tzinfo) -> str:
 
 
 def month_start(moment: datetime, zone: tzinfo) -> datetime:
+    """Return, in UTC, the start of the month in `zone` that contains `moment`."""
     local = moment.astimezone(zone)
     return datetime(local.year, local.month, 1, tzinfo=zone).astimezone(UTC)

@@ -1,4 +1,23 @@
-"""Quotas as operators set them, and the limits that they put on one user or organisation."""
+"""Defines quotas, and works out the limits that they put on one user or organisation.
+
+A `Quota` is what an operator sets. A `Limit` is one of its figures (jobs, cards or budget) as it
+applies to one user or organisation. `quota_check.py` checks attempts against the limits.
+
+Up to four quotas can apply to a user with the same `Narrowing`, that is, for the same kinds,
+platforms and accelerators. Each figure, and `stop_running`, comes from the first one that sets it:
+
+1. The user's own temporary quota (one with `expires_at`).
+2. The user's own permanent quota.
+3. The temporary default quota for each user.
+4. The permanent default quota for each user.
+
+For example, suppose that the permanent default allows 2 jobs and 4 cards, Alice's permanent quota
+allows 8 cards, and her temporary quota allows 16 cards until Friday. Alice may use 2 jobs and 16
+cards until Friday, and 2 jobs and 8 cards afterwards.
+
+An organisation's quotas take precedence over one another in the same way. Quotas with different
+narrowings all apply, and so do both a user's limits and those of the organisation that pays.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,20 +33,25 @@ from pcm.domain.money import format_amount
 
 
 class Scope(StrEnum):
+    """Whether a quota is for a user or for an organisation."""
+
     USER = "user"
     ORG = "org"
 
 
 class Measure(StrEnum):
+    """What a limit counts. Each value is also the name of a field of `Quota`."""
+
     JOBS = "jobs"
-    """Live attempts, so each replica counts."""
+    """Active attempts, so each replica counts as one."""
     CARDS = "cards"
+    """The cards that active attempts use, over all of their nodes."""
     BUDGET = "budget"
-    """For the calendar month, in the installation's time zone."""
+    """Money for the calendar month, in the installation's time zone."""
 
 
 class Use(NamedTuple):
-    """All that decides which limits an attempt counts against."""
+    """The facts about an attempt that decide which limits it counts against."""
 
     user: str
     org: str | None
@@ -36,18 +60,23 @@ class Use(NamedTuple):
     accelerator: str | None
 
     def subjects(self) -> list[tuple[Scope, str]]:
+        """Return the user and, if there is one, the organisation that pays."""
         return [(Scope.USER, self.user), *([(Scope.ORG, self.org)] if self.org else [])]
 
 
 @dataclass(frozen=True)
 class Narrowing:
-    """Which attempts a quota counts. Each part is sorted, and an empty one means all."""
+    """A filter that says which attempts a quota counts.
+
+    Each field is sorted, so that equal filters compare equal. An empty field matches everything.
+    """
 
     kinds: tuple[Kind, ...] = ()
     platforms: tuple[str, ...] = ()
     accelerators: tuple[str, ...] = ()
 
     def covers(self, use: Use) -> bool:
+        """Return whether such an attempt is counted. One with no accelerator counts as CPU."""
         return (
             (not self.kinds or use.kind in self.kinds)
             and (not self.platforms or use.platform in self.platforms)
@@ -55,11 +84,12 @@ class Narrowing:
         )
 
     def overlaps(self, other: "Narrowing") -> bool:
+        """Return whether some attempt could match both filters."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return all(not ours or not theirs or set(ours) & set(theirs) for ours, theirs in pairs)
 
     def describe(self) -> str:
-        """Such as `train; east, west`, or nothing."""
+        """Return text such as `train; east, west`, which is empty if everything matches."""
         parts = (self.kinds, self.platforms, self.accelerators)
         return "; ".join(", ".join(part) for part in parts if part)
 
@@ -69,19 +99,29 @@ class Narrowing:
 
 @dataclass(frozen=True, kw_only=True)
 class Quota:
-    """What it leaves as None comes from the quota beneath it, if there is one."""
+    """The limits that an operator has set for a user, an organisation, or each of them.
+
+    A figure that is None is taken from the next quota in order of precedence, if there is one: own
+    temporary, own permanent, default temporary, default permanent.
+    """
 
     scope: Scope
     subject: str | None
-    """None sets the default, which every user or organisation has to itself."""
+    """The user's or organisation's name, or None for the default.
+
+    A default applies to each user or organisation separately. It is not a shared pool.
+    """
     narrowing: Narrowing = Narrowing()
     jobs: int | None = None
+    """The most active attempts at once."""
     cards: int | None = None
+    """The most cards in use at once."""
     budget: Decimal | None = None
+    """The most money in a calendar month."""
     stop_running: bool | None = None
-    """An exhausted budget stops running jobs, besides holding new ones."""
+    """Whether an exhausted budget also stops running jobs. It always blocks new ones."""
     expires_at: datetime | None = None
-    """A quota that expires lies over the lasting one of the same narrowing until then."""
+    """When a temporary quota ends. Until then it overrides the permanent one like it."""
 
     @property
     def temporary(self) -> bool:
@@ -89,6 +129,7 @@ class Quota:
 
     @property
     def empty(self) -> bool:
+        """Whether the quota sets nothing."""
         return all(each is None for each in (self.jobs, self.cards, self.budget, self.stop_running))
 
     def in_force(self, now: datetime) -> bool:
@@ -116,11 +157,17 @@ class Limit:
     measure: Measure
     amount: int | Decimal
     quota: Quota
+    """The quota that the figure comes from."""
     ceiling: int | Decimal | None
-    """The most that it allows now or after an expiry. None if it will lapse altogether."""
+    """The most that will be allowed, now or after temporary quotas have expired.
+
+    It is None if no limit will be left then. A job that needs more than this can never run.
+    """
     stop_running: bool
+    """Whether this is a budget that stops running jobs when it is exhausted."""
 
     def describe(self) -> str:
+        """Return text such as `user alice's limit of 8 cards (train; east)`."""
         if isinstance(self.amount, Decimal):
             figure = f"monthly budget of {format_amount(self.amount)}"
         else:
@@ -140,34 +187,38 @@ class Limit:
 
 
 def whose(scope: Scope, subject: str | None) -> str:
+    """Return text such as `user alice`, or `each user` for a default."""
     return f"each {scope}" if subject is None else f"{scope} {subject}"
 
 
 def limits_of(
     scope: Scope, subject: str | None, quotas: Iterable[Quota], now: datetime
 ) -> list[Limit]:
-    """For each narrowing and measure, one's own quota wins over the default.
+    """Return the limits on one user or organisation: at most one for each narrowing and measure.
 
-    Quotas with different narrowings all apply.
+    The module's docstring gives the order of precedence.
     """
     applying = [
         quota
         for quota in quotas
         if quota.scope is scope and quota.subject in (None, subject) and quota.in_force(now)
     ]
+    # The lowest precedence comes first, so that each quota overwrites those that it overrides.
     applying.sort(key=lambda quota: (quota.subject is not None, quota.temporary))
-    stops = {x.narrowing: x.stop_running for x in applying if x.stop_running is not None}
-    winners: dict[tuple[Narrowing, Measure], Limit] = {}
+    stop_running = {
+        quota.narrowing: quota.stop_running for quota in applying if quota.stop_running is not None
+    }
+    limits: dict[tuple[Narrowing, Measure], Limit] = {}
     for quota in applying:
         for measure in Measure:
             if (amount := getattr(quota, measure.value)) is None:
                 continue
             ceiling = amount
             if quota.temporary:
-                beneath = winners.get((quota.narrowing, measure))
-                later = beneath.ceiling if beneath else None
-                ceiling = None if later is None else max(amount, later)
-            stop = measure is Measure.BUDGET and stops.get(quota.narrowing, False)
+                overridden = limits.get((quota.narrowing, measure))
+                after_expiry = overridden.ceiling if overridden else None
+                ceiling = None if after_expiry is None else max(amount, after_expiry)
+            stop = measure is Measure.BUDGET and stop_running.get(quota.narrowing, False)
             limit = Limit(scope, subject, measure, amount, quota, ceiling, stop)
-            winners[quota.narrowing, measure] = limit
-    return list(winners.values())
+            limits[quota.narrowing, measure] = limit
+    return list(limits.values())

@@ -9,10 +9,15 @@ from pcm.domain.billing.quota import Limit, Measure, Narrowing, Quota, Scope, Us
 from pcm.domain.money import format_amount
 from pcm.domain.reasons import Code, Reason
 
-_HOLDERS_NAMED = 5
+_MAX_JOBS_NAMED = 5
 
 
 class QuotaChecker:
+    """Answers whether an attempt fits its quotas, given the usage at one moment.
+
+    `admit` and `reserve_cards` change only this object, for the rest of one placing pass.
+    """
+
     def __init__(self, quotas: Iterable[Quota], usage: Mapping[Use, Usage], now: datetime) -> None:
         self._now = now
         self._quotas: dict[str | None, list[Quota]] = {}
@@ -24,24 +29,30 @@ class QuotaChecker:
                 self._usage.setdefault(subject, []).append((use, amounts))
         self._limits: dict[tuple[Scope, str | None], list[Limit]] = {}
         self._totals: dict[tuple[Scope, str | None, Narrowing], Usage] = {}
-        self._kept_for: dict[Limit, str] = {}
+        self._cards_reserved_for: dict[Limit, str] = {}
 
     def subjects(self) -> set[tuple[Scope, str | None]]:
-        """All who have a quota or use anything."""
-        named = {(x.scope, x.subject) for own in self._quotas.values() for x in own}
+        """Return every user and organisation that has a quota or any usage. None is a default."""
+        named = {(quota.scope, quota.subject) for own in self._quotas.values() for quota in own}
         return named | self._usage.keys()
 
     def limits(self, scope: Scope, subject: str | None) -> list[Limit]:
+        """Return all the limits on one user or organisation."""
         if (scope, subject) not in self._limits:
             quotas = self._quotas.get(None, []) + self._quotas.get(subject, [])
             self._limits[scope, subject] = limits_of(scope, subject, quotas, self._now)
         return self._limits[scope, subject]
 
     def limits_on(self, use: Use) -> list[Limit]:
+        """Return the user's and the organisation's limits that such an attempt counts against."""
         every = (limit for subject in use.subjects() for limit in self.limits(*subject))
         return [limit for limit in every if limit.quota.narrowing.covers(use)]
 
     def used(self, scope: Scope, subject: str | None, narrowing: Narrowing) -> Usage:
+        """Return a user's or organisation's total usage within `narrowing`.
+
+        The total is cached, and `admit` adds to that same object.
+        """
         if (scope, subject, narrowing) not in self._totals:
             total = self._totals[scope, subject, narrowing] = Usage()
             for use, amounts in self._usage.get((scope, subject), ()):
@@ -50,10 +61,11 @@ class QuotaChecker:
         return self._totals[scope, subject, narrowing]
 
     def against(self, limit: Limit) -> Usage:
+        """Return the usage that counts against a limit."""
         return self.used(limit.scope, limit.subject, limit.quota.narrowing)
 
     def check_alone(self, demand: Demand) -> Reason | None:
-        """Why the attempt would not be admitted even if nothing else were running."""
+        """Return why the attempt would be blocked even if nothing else were running, or None."""
         for limit in self.limits_on(demand.use):
             if limit.measure is Measure.BUDGET and demand.unit_price is None:
                 message = (
@@ -66,52 +78,63 @@ class QuotaChecker:
         return None
 
     def check(self, demand: Demand) -> Reason | None:
-        if full := self._full(demand):
-            return self._explain(full[0])
-        for limit in self.limits_on(demand.use) if self._kept_for and demand.cards else ():
-            if limit in self._kept_for:
-                message = f"{limit.describe()} is kept for the larger job {self._kept_for[limit]}"
+        """Return why a quota blocks the attempt now, or None if it fits."""
+        if exceeded := self._exceeded_limits(demand):
+            return self._over_limit_reason(exceeded[0])
+        for limit in (
+            self.limits_on(demand.use) if self._cards_reserved_for and demand.cards else ()
+        ):
+            if limit in self._cards_reserved_for:
+                job_id = self._cards_reserved_for[limit]
+                message = f"{limit.describe()} is kept for the larger job {job_id}"
                 return Reason(Code.QUOTA, f"{message}, which is ahead of this one")
         return None
 
-    def fits_instead_of(self, demand: Demand, held: Demand) -> bool:
-        """Whether it would be admitted once an attempt of the same job has given up `held`."""
+    def fits_instead_of(self, demand: Demand, replaced: Demand) -> bool:
+        """Return whether `demand` would fit once the job's `replaced` attempt has ended.
+
+        This is for moving a job, whose present attempt still counts against the limits.
+        """
         return all(
-            limit.quota.narrowing.covers(held.use)
-            and not demand.exceeds(limit.measure, self._room(limit) + held.of(limit.measure))
-            for limit in self._full(demand)
+            limit.quota.narrowing.covers(replaced.use)
+            and not demand.exceeds(limit.measure, self._room(limit) + replaced.of(limit.measure))
+            for limit in self._exceeded_limits(demand)
         )
 
     def reserve_cards(self, demand: Demand, job_id: str) -> None:
-        """Let the cards that come free add up for this job, so that small ones cannot starve it.
+        """Keep the cards that come free for this job, so that smaller jobs cannot starve it.
 
-        Nothing is kept for a job that waits for more than cards, and an organisation's cards are
-        not kept for one whose own user has none to spare.
+        For the rest of the pass, `check` blocks other jobs that need cards under the same limits.
+        Nothing is reserved if the job is also blocked by a limit on jobs or a budget, or needs more
+        cards than a limit allows in all. If the user's own limit blocks the job, only that limit is
+        reserved, so that the organisation's other members are not blocked.
         """
-        full = self._full(demand)
-        if all(each.measure is Measure.CARDS and demand.cards <= each.amount for each in full):
-            for limit in [each for each in full if each.scope is Scope.USER] or full:
-                self._kept_for.setdefault(limit, job_id)
+        exceeded = self._exceeded_limits(demand)
+        if all(each.measure is Measure.CARDS and demand.cards <= each.amount for each in exceeded):
+            for limit in [each for each in exceeded if each.scope is Scope.USER] or exceeded:
+                self._cards_reserved_for.setdefault(limit, job_id)
 
     def admit(self, demand: Demand, job_id: str) -> None:
+        """Count a newly placed attempt against every limit that applies to it."""
         taken = Usage(1, demand.cards, reserved=demand.worst_case or Decimal(0), holders=[job_id])
         counted = {(x.scope, x.subject, x.quota.narrowing) for x in self.limits_on(demand.use)}
         totals = [self.used(*each) for each in counted]
         for total in totals:
             total.add(taken)
 
-    def _full(self, demand: Demand) -> list[Limit]:
+    def _exceeded_limits(self, demand: Demand) -> list[Limit]:
         return [x for x in self.limits_on(demand.use) if demand.exceeds(x.measure, self._room(x))]
 
     def _room(self, limit: Limit) -> int | Decimal:
+        """Return how much of the limit is left, which is negative if usage is already over it."""
         return limit.amount - self.against(limit).of(limit.measure)
 
-    def _explain(self, limit: Limit) -> Reason:
+    def _over_limit_reason(self, limit: Limit) -> Reason:
         used = self.against(limit)
-        holders = sorted(set(used.holders))
-        names = ", ".join(holders[:_HOLDERS_NAMED])
-        if len(holders) > _HOLDERS_NAMED:
-            names += f" and {len(holders) - _HOLDERS_NAMED} more"
+        job_ids = sorted(set(used.holders))
+        names = ", ".join(job_ids[:_MAX_JOBS_NAMED])
+        if len(job_ids) > _MAX_JOBS_NAMED:
+            names += f" and {len(job_ids) - _MAX_JOBS_NAMED} more"
         if limit.measure is Measure.BUDGET:
             taken = f"{format_amount(used.spent + used.reserved)} is spent or reserved"
             active = f"; active jobs: {names}" if names else ""

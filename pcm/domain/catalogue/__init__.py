@@ -1,1 +1,1 @@
-"""Specs, who may use them, and the past jobs that ran on them."""
+"""The catalogue of specs, who may use them, and the matching of imported jobs to them."""

@@ -1,4 +1,8 @@
-"""Who may use which specs. A spec in no scene is public; one in a scene is offered only there."""
+"""Decides who may use which specs.
+
+A spec that is in no scene is open to everyone. A spec that is in any scene may be used only as its
+scenes allow.
+"""
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
@@ -9,6 +13,8 @@ from pcm.domain.kinds import Kind
 
 @dataclass(frozen=True)
 class Org:
+    """An organisation: a group of users that can pay for jobs and have quotas and scenes."""
+
     name: str
     members: frozenset[str] = frozenset()
 
@@ -18,12 +24,12 @@ class Org:
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
-    """Offers specs for one kind of job, to everyone or only to members of `orgs`."""
+    """Offers specs for one kind of job, to the members of `orgs`, or to everyone if it has none."""
 
     name: str
     kind: Kind
     specs: frozenset[int]
-    """Their ids."""
+    """The ids of the specs."""
     orgs: frozenset[str] = frozenset()
 
     @property
@@ -41,6 +47,8 @@ class Scene:
 
 
 class Access:
+    """The scenes, indexed by spec."""
+
     def __init__(self, scenes: Iterable[Scene] = ()) -> None:
         self._by_spec: dict[int, list[Scene]] = {}
         for scene in scenes:
@@ -48,6 +56,7 @@ class Access:
                 self._by_spec.setdefault(spec_id, []).append(scene)
 
     def allows(self, spec_id: int, kind: Kind, memberships: Set[str]) -> bool:
+        """Return whether a member of these organisations may use the spec for this kind of job."""
         return spec_id not in self._by_spec or any(
             scene.kind is kind and (scene.public or not scene.orgs.isdisjoint(memberships))
             for scene in self._by_spec[spec_id]

@@ -1,4 +1,8 @@
-"""Jobs that ran under an earlier system. They have no attempt, so no worker ever acts on one."""
+"""Imported jobs: jobs that an earlier system ran.
+
+They have no attempts, so no worker ever submits, polls or stops one. A *backfill* finds the spec
+that each of them ran on.
+"""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,6 +17,7 @@ from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 
 IMPORTED = Reason(Code.IMPORTED, "imported from an earlier system")
+"""The reason of every imported job. Stored reasons are compared with it, so its text is fixed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +26,7 @@ class ImportedJob:
 
     platform: str
     id: str
-    """The earlier system's id, or else the platform's. It is unique on its platform."""
+    """The earlier system's id for the job, or else the platform's. It is unique on its platform."""
     user: str
     state: JobState
     created_at: datetime
@@ -32,9 +37,12 @@ class ImportedJob:
     kind: Kind = Kind.TRAIN
     nodes: int = 1
     remote_id: str | None = None
+    """The platform's id for the job, if the file gives it."""
     footprint: Footprint = field(default_factory=Footprint)
+    """What the file says about the machine that the job ran on."""
 
     def record(self, job_id: str) -> JobRecord:
+        """Return the job's row, under the id that PCM gives it."""
         return JobRecord(
             id=job_id,
             user=self.user,
@@ -51,6 +59,7 @@ class ImportedJob:
         )
 
     def remote(self) -> RemoteJob | None:
+        """Return what an adapter needs to ask about the job, or None if it has no remote id."""
         if self.remote_id is None:
             return None
         return RemoteJob(
@@ -64,20 +73,26 @@ class ImportedJob:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportRecord:
-    """A past job as it is stored, and where its backfill stands."""
+    """An imported job as it is stored, with the progress of its backfill."""
 
     job_id: str
     past: ImportedJob
+    """The job as the imported file described it."""
     spec: Spec | None = None
+    """A copy of the spec that the backfill found, or None if it has found none."""
     problem: str | None = None
     """Why the last backfill found no spec."""
     tries: int = 0
     due_at: datetime | None = None
-    """When a worker should look for its spec; under a lease, when that runs out."""
+    """When a worker should look for the spec. While it is leased, when the lease expires."""
     lease: str | None = None
 
     def settled(self, found: Spec | str) -> "ImportRecord":
-        """A snapshot has no price: today's says nothing of what the job cost then."""
+        """Return the record after a backfill that found this spec, or failed with this message.
+
+        The spec is kept without its price, because today's price says nothing about what the job
+        cost.
+        """
         idle = replace(self, problem=None, tries=0, due_at=None, lease=None)
         if isinstance(found, str):
             return replace(idle, problem=found)
@@ -87,9 +102,11 @@ class ImportRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportReport:
+    """How many of a file's jobs an import added, updated and left unchanged."""
+
     added: int
     updated: int
-    """Jobs with no snapshot yet, whose flavour or size the file corrected."""
+    """How many jobs that had no spec yet had their flavour or size corrected by the file."""
     unchanged: int
     ignored_columns: tuple[str, ...]
 
@@ -99,9 +116,12 @@ class ImportReport:
 
 @dataclass(frozen=True)
 class Unmatched:
+    """An imported job for which the backfill found no spec."""
+
     job_id: str
     platform: str
     earlier_id: str
+    """The id that the job had in the imported file."""
     problem: str
 
     def to_json(self) -> dict[str, Any]:
@@ -110,15 +130,15 @@ class Unmatched:
 
 @dataclass(frozen=True, kw_only=True)
 class BackfillReport:
-    """Counts of the imported jobs that were asked about, those matched earlier included."""
+    """The progress of a backfill. The counts include requested jobs that were matched earlier."""
 
     total: int
     matched: int
     waiting: int
     obstacle: str | None = None
-    """What holds up those that wait."""
+    """What is delaying the jobs that are still waiting, if anything is."""
     unmatched: tuple[Unmatched, ...] = ()
-    """Listed once none waits."""
+    """The jobs for which no spec was found. It is filled in once no job is waiting."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"unmatched": [each.to_json() for each in self.unmatched]}

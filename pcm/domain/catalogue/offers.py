@@ -8,6 +8,8 @@ from pcm.domain.kinds import Kind
 
 
 class OfferKey(NamedTuple):
+    """Identifies an offer on its platform, from one sync to the next."""
+
     centre: str
     queue: str
     source_id: str
@@ -15,27 +17,39 @@ class OfferKey(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Offer:
-    """One size on one queue, as the platform describes it. What it does not say is None."""
+    """One size of machine on one queue, as the platform describes it.
+
+    Sizes are for one node. A value that the platform does not report is None.
+    """
 
     source_id: str
+    """The platform's own id for this size."""
     kinds: frozenset[Kind]
+    """The kinds of job that can run on it."""
     centre: str = ""
+    """The computing centre, or empty if the platform has no centres."""
     queue: str = ""
+    """The platform's queue, pool or partition, or empty if it has none."""
     accelerator: str | None = None
-    """One of `cards.ACCELERATORS` where it is known, and `CPU` for a size with no cards."""
+    """One of `cards.ACCELERATORS` if it is known. A size with no cards has `CPU`."""
     card: str | None = None
-    """The name that `cards.identify_card` gives."""
+    """The card's model, as `cards.identify_card` names it."""
     cards: int = 0
     cpu: float | None = None
     memory_bytes: int | None = None
     card_memory_bytes: int | None = None
     shared_memory_bytes: int | None = None
     internet: bool | None = None
+    """Whether jobs on it can reach the internet."""
     max_nodes: int | None = None
+    """The most nodes that one job may have, or None if there is no known limit."""
     price: Decimal | None = None
-    """For one node and one hour, in the platform's own unit."""
+    """The price for one node and one hour, in the platform's own unit."""
     detail: dict[str, str] = field(default_factory=dict)
-    """Whatever else the adapter needs to ask for this size. It is stored, so no secrets."""
+    """Anything else that the adapter needs to ask for this size.
+
+    It is stored, so put no secret here.
+    """
 
     @property
     def key(self) -> OfferKey:
@@ -44,8 +58,15 @@ class Offer:
 
 @dataclass(frozen=True)
 class Feed:
-    """Everything that a platform offers. A feed that could be read only in part is an error."""
+    """A platform's spec list: everything that it offers.
+
+    An adapter that could fetch only part of the list must raise an error instead, because a sync
+    withdraws the specs that are missing from it.
+    """
 
     offers: tuple[Offer, ...]
     set_aside: tuple[str, ...] = ()
-    """For each entry that made no sense, which it was and why. A spec whose id it names is kept."""
+    """A note on each entry that could not be read, which says which entry it was and why.
+
+    A stored spec whose `source_id` appears in a note is not withdrawn.
+    """

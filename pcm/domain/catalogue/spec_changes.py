@@ -1,4 +1,4 @@
-"""How a platform's feed changes its specs."""
+"""Compares a platform's spec list with the catalogue, to find what a sync must change."""
 
 import re
 from collections.abc import Sequence
@@ -12,21 +12,30 @@ from pcm.domain.catalogue.specs import Shelf, Spec, flaw_in
 
 @dataclass(frozen=True)
 class SpecChanges:
-    """What a feed changes. Added specs have the id 0 until they are stored."""
+    """The changes that one sync makes. Added specs have the id 0 until they are stored."""
 
     set_aside: list[str]
+    """A note on each entry that was skipped because it could not be read or made no sense."""
     offered: int = 0
+    """How many usable offers the spec list had."""
     added: list[Spec] = field(default_factory=list)
     changed: list[Spec] = field(default_factory=list)
     withdrawn: list[Spec] = field(default_factory=list)
+    """The specs that the platform no longer lists, marked as unavailable."""
     error: str | None = None
-    """Why the feed is not believed, in which case it changes nothing."""
+    """Why the spec list is not trusted. If this is set, nothing is changed."""
 
 
 def compare_specs(
     platform: str, known: Sequence[Spec], feed: Feed, *, auto_shelve: bool, price_factor: Decimal
 ) -> SpecChanges:
-    """Bring one platform's specs in line with its feed, keeping what operators decided."""
+    """Return the changes that bring the `known` specs in line with the platform's spec list.
+
+    An operator's prices are kept, and a spec that was taken off the shelf stays off. With
+    `auto_shelve`, new and unverified specs go on the shelf. Without it, new specs are unverified,
+    and so is a shelved spec whose size has changed. `price_factor` converts the platform's prices
+    to the installation's unit.
+    """
     offers, set_aside = [], list(feed.set_aside)
     for offer in {offer.key: offer for offer in feed.offers}.values():
         if flaw := flaw_in(offer, price_factor):
@@ -38,18 +47,19 @@ def compare_specs(
             set_aside, error="none of its specs could be read, so nothing was changed"
         )
     if not offers and {spec.synced for spec in known if spec.available} != {False}:
-        # Taken at its word, it would withdraw every spec and fail the jobs that wait for a sync.
+        # An empty list is not trusted unless every available spec was added by an operator. It
+        # would withdraw every synced spec, and fail the jobs that are waiting for a sync.
         return SpecChanges(set_aside, error="it offered no specs at all, so nothing was changed")
 
-    revision = SpecChanges(set_aside, len(offers))
-    unseen = {spec.key: spec for spec in known}
+    changes = SpecChanges(set_aside, len(offers))
+    unlisted = {spec.key: spec for spec in known}
     for offer in offers:
         offered = {each.name: getattr(offer, each.name) for each in fields(Offer)}
         price = None if offer.price is None else money.rounded(offer.price * price_factor)
-        old = unseen.pop(offer.key, None)
+        old = unlisted.pop(offer.key, None)
         if old is None:
             status = Shelf.ON if auto_shelve else Shelf.UNVERIFIED
-            revision.added.append(
+            changes.added.append(
                 Spec(id=0, platform=platform, status=status, unit_price=price, **offered)
             )
             continue
@@ -61,16 +71,16 @@ def compare_specs(
         elif not auto_shelve and old.status is Shelf.ON and new.size != old.size:
             new = replace(new, status=Shelf.UNVERIFIED)
         if new != old:
-            revision.changed.append(new)
-    revision.withdrawn.extend(
+            changes.changed.append(new)
+    changes.withdrawn.extend(
         replace(spec, available=False)
-        for spec in unseen.values()
-        if spec.available and spec.synced and not _is_named(spec, set_aside)
+        for spec in unlisted.values()
+        if spec.available and spec.synced and not _is_mentioned(spec, set_aside)
     )
-    return revision
+    return changes
 
 
-def _is_named(spec: Spec, set_aside: Sequence[str]) -> bool:
-    """An entry that could not be read has not vanished."""
+def _is_mentioned(spec: Spec, set_aside: Sequence[str]) -> bool:
+    """Return whether a note names the spec. If one does, the spec is unreadable but not gone."""
     word = re.compile(rf"(?<![\w.-]){re.escape(spec.source_id)}(?![\w.-])")
     return any(word.search(note) for note in set_aside)

@@ -1,4 +1,4 @@
-"""A spec as an operator describes it, in order to add it or to search for it."""
+"""Validates an operator's description of a spec, for adding one or for searching."""
 
 from typing import Annotated, Any, Self
 
@@ -12,10 +12,12 @@ from pcm.domain.parsing.field_errors import FieldError
 from pcm.domain.parsing.fields import Amount, Cores, Count, Flag, Form, Label, Size, one_of
 
 _JobKind = Annotated[Kind, one_of({kind.value: kind for kind in Kind} | KIND_ALIASES)]
-_SHELVES = {name: each for each in Shelf for name in (each.value, each.value.replace("_", "-"))}
+_SHELF_SPELLINGS = {
+    name: each for each in Shelf for name in (each.value, each.value.replace("_", "-"))
+}
 
 
-class _Described(Form):
+class _SpecDescription(Form):
     centre: Label | None = None
     queue: Label | None = None
     accelerator: Annotated[Label, AfterValidator(card_table.identify_accelerator)] | None = None
@@ -28,9 +30,9 @@ class _Described(Form):
     internet: Flag | None = None
 
     def columns(self) -> dict[str, Any]:
-        """What was given, under the names of a `Spec`'s fields."""
+        """Return the values that were given, under the names of the fields of `Spec`."""
         card = card_table.identify_card(self.card) if self.card else None
-        named = card_table.memory_in_name(self.card)
+        memory_in_name = card_table.memory_in_name(self.card)
         values = {
             "centre": self.centre,
             "queue": self.queue,
@@ -39,29 +41,32 @@ class _Described(Form):
             "cards": self.cards,
             "cpu": self.cpu,
             "memory_bytes": self.memory,
-            "card_memory_bytes": named if self.card_memory is None else self.card_memory,
+            "card_memory_bytes": memory_in_name if self.card_memory is None else self.card_memory,
             "shared_memory_bytes": self.shared_memory,
             "internet": self.internet,
         }
         return {name: value for name, value in values.items() if value is not None}
 
 
-class SpecFilter(_Described):
-    """Every filter is an equality, and 0 is a value like any other."""
+class SpecFilter(_SpecDescription):
+    """A search for specs. Each field that is given must match exactly, even if it is 0."""
 
     platform: Label | None = None
     source_id: Label | None = None
     id: Annotated[Count, Field(ge=0)] | None = None
-    status: Annotated[Shelf, one_of(_SHELVES)] | None = None
+    status: Annotated[Shelf, one_of(_SHELF_SPELLINGS)] | None = None
     kind: _JobKind | None = None
     user: Label | None = None
+    """Finds the specs that this user may use."""
 
     def columns(self) -> dict[str, Any]:
         own = ("platform", "source_id", "id", "status")
         return super().columns() | {name: getattr(self, name) for name in own}
 
 
-class NewSpec(_Described):
+class NewSpec(_SpecDescription):
+    """A spec that an operator adds by hand."""
+
     platform: Label
     source_id: Label
     kinds: Annotated[
@@ -69,9 +74,11 @@ class NewSpec(_Described):
     ] = frozenset()
     max_nodes: Annotated[Count, Field(ge=1, le=MAX_NODES)] | None = None
     price: Amount | None = None
+    """The price for one node and one hour, in the installation's unit."""
     detail: dict[Label, Label] = Field(default_factory=dict, max_length=32)
 
     def spec(self, default_kinds: frozenset[Kind]) -> Spec:
+        """Return the unverified spec to store. It has `default_kinds` if none were given."""
         card = card_table.identify_card(self.card) if self.card else None
         implied: dict[str, Any] = {
             "cards": int(self._has_cards()),
@@ -96,7 +103,7 @@ class NewSpec(_Described):
         return bool(self.card or self.accelerator not in (None, card_table.CPU))
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         if self.accelerator not in (None, *card_table.ACCELERATORS):
             raise FieldError(f"expected one of {', '.join(card_table.ACCELERATORS)}", "accelerator")
         if self.cards == 0 and self._has_cards():

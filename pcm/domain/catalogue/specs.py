@@ -1,4 +1,4 @@
-"""The catalogue's queues and specs."""
+"""The catalogue's records: specs, and the queues that group them."""
 
 import re
 from dataclasses import dataclass
@@ -13,34 +13,47 @@ from pcm.domain.quantities import MAX_BYTES, describe_bytes
 _BYTE_FIELDS = ("memory_bytes", "card_memory_bytes", "shared_memory_bytes")
 SIZE_FIELDS = ("accelerator", "card", "cards", "cpu", *_BYTE_FIELDS)
 
-_LONGEST_NAME = 255
+_MAX_NAME_LENGTH = 255
 
 
 class Shelf(StrEnum):
+    """Whether jobs may be placed on a spec. Only specs that are on the shelf are used."""
+
     UNVERIFIED = "unverified"
+    """The spec is new or has changed size, and is waiting for an operator to look at it."""
     ON = "on_shelf"
     OFF = "off_shelf"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spec(Offer):
-    """An offer in the catalogue. Jobs are placed on it while it is on the shelf and available."""
+    """An offer that is stored in the catalogue, with the operator's decisions about it.
+
+    Jobs are placed on it while it is on the shelf and available.
+    """
 
     id: int
     platform: str
     status: Shelf
     available: bool = True
+    """Whether the platform still offers it."""
     unit_price: Decimal | None = None
-    """For one node and one hour, in the installation's unit. None is unknown, not free."""
+    """The price for one node and one hour, in the installation's unit.
+
+    None means that the price is unknown, not that the spec is free.
+    """
     priced_by_operator: bool = False
+    """Whether an operator set `unit_price`. A sync then leaves the price alone."""
     synced: bool = True
-    """It comes from the platform's feed. No sync withdraws one that does not."""
+    """Whether the spec comes from the platform's spec list. A sync withdraws only such specs."""
 
     @property
     def size(self) -> tuple[object, ...]:
+        """The values of `SIZE_FIELDS`, for comparing the hardware of two specs."""
         return tuple(getattr(self, name) for name in SIZE_FIELDS)
 
     def describe(self) -> str:
+        """Return text such as `1 x A100, 8 CPU, 64Gi`."""
         parts = [
             f"{self.cards} x {self.card or self.accelerator or 'card'}" if self.cards else None,
             None if self.cpu is None else f"{self.cpu:g} CPU",
@@ -71,21 +84,24 @@ class Spec(Offer):
         }
 
     def facts(self) -> dict[str, Any]:
-        """All that can change, as the audit trail records it."""
+        """Return every value that can change, as the audit trail records it."""
         unlisted = ("detail", "priced_by_operator", "synced")
         facts = self.to_json() | {name: getattr(self, name) for name in unlisted}
         del facts["id"]
-        quoted = None if self.price is None else money.format_amount(self.price)
-        return facts | {"platform_price": quoted}
+        platform_price = None if self.price is None else money.format_amount(self.price)
+        return facts | {"platform_price": platform_price}
 
 
 UNKNOWN_SPEC = Spec(id=0, platform="", source_id="unknown", kinds=frozenset(), status=Shelf.OFF)
-"""For an attempt whose real spec cannot be told. Its time is reported as unpriced."""
+"""Stands in for an attempt's spec if the real one is not known. The time is then unpriced."""
 
 
 @dataclass(frozen=True)
 class Queue:
-    """One pool of one card at one centre. A name that its platform does not have is empty."""
+    """The specs of one platform that share a centre, a queue, an accelerator and a card.
+
+    A name that the platform does not have is an empty string.
+    """
 
     id: int
     platform: str
@@ -94,7 +110,9 @@ class Queue:
     accelerator: str
     card: str
     specs: int
+    """How many specs the queue has."""
     available: int
+    """How many of them the platform still offers."""
     on_shelf: int
     """How many of its available specs are on the shelf."""
 
@@ -103,7 +121,7 @@ class Queue:
 
 
 def flaw_in(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:
-    """Why the catalogue cannot hold an offer."""
+    """Return why the offer cannot be stored in the catalogue, or None if it can."""
     price = offer.price
     if price is not None and not (
         price.is_finite() and price >= 0 and max(price, price * price_factor) <= money.MAX_AMOUNT
@@ -117,9 +135,9 @@ def flaw_in(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:
     if not all(isinstance(each, str) for pair in offer.detail.items() for each in pair):
         return "its detail contains something other than text"
     names = (*offer.key, offer.accelerator or "", offer.card or "")
-    # Such a name would be changed in the storing, and then not be recognised in the next feed.
+    # Storing such a name would change it, and the next sync would not recognise the spec.
     if re.search(r"[\x00\ud800-\udfff]", "".join(names)):
         return "one of its names contains NUL or invalid Unicode"
-    if max(map(len, names)) > _LONGEST_NAME:
-        return f"one of its names is longer than {_LONGEST_NAME} characters"
+    if max(map(len, names)) > _MAX_NAME_LENGTH:
+        return f"one of its names is longer than {_MAX_NAME_LENGTH} characters"
     return None

@@ -1,1 +1,1 @@
-"""A job: its document, its attempts, and how they change."""
+"""A job: its document, its attempts, and the rules by which they change."""

@@ -1,4 +1,7 @@
-"""The job document: what a user asks for."""
+"""Defines and validates the job document, in which a user says what to run and on what.
+
+docs/job-document.md describes every field for users.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
@@ -43,36 +46,41 @@ MAX_NODES = 10_000
 MAX_RETRIES = 100
 MAX_PRIORITY = 1_000_000
 
-_REFERENCES = ("image", "code", "dataset", "model", "output")
-_BY_PLATFORM = (*_REFERENCES, "script", "command")
+_REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
+_BY_PLATFORM_FIELDS = (*_REFERENCE_FIELDS, "script", "command")
 _KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
 _NO_FILE = Origin()
 # No platform has this name, so it stands for all those that the document's maps leave out.
-_ANY_OTHER = ""
+_ANY_OTHER_PLATFORM = ""
 
 
 class Resources(Form):
-    """The size of one node. `cards` is exact; `cpu`, `memory` and `card_memory` are minimums."""
+    """What a job needs on each node. `cards` is exact, and the other sizes are minimums."""
 
     card: Label | None = None
+    """The model of card, such as `A100`."""
     accelerator: Annotated[str, one_of({name: name for name in ACCELERATORS})] | None = None
+    """The family of card, such as `GPU` or `NPU`, or `CPU` for no cards."""
     spec: Annotated[Count, Field(ge=1)] | None = None
+    """The id of the one spec in the catalogue that the job must use."""
     cards: Annotated[Count, Field(ge=0, le=MAX_CARDS)] | None = None
     cpu: Annotated[Cores, Field(gt=0)] | None = None
     memory: Annotated[Size, Field(gt=0)] | None = None
     card_memory: Annotated[Size, Field(gt=0)] | None = None
     nodes: Annotated[Count, Field(ge=1, le=MAX_NODES)] = 1
     internet: Flag | None = None
+    """True if the job must reach the internet. None asks for it wherever there is a choice."""
 
     @property
     def card_count(self) -> int:
+        """The cards on each node: `cards`, or else 1 if another field asks for a card, or 0."""
         return int(self._wants_card()) if self.cards is None else self.cards
 
     def meaning(self) -> tuple[object, ...]:
-        """A value that is equal for two spellings of one request."""
+        """Return a value that is equal for two ways of writing the same request."""
         card = identify_card(self.card) if self.card else None
         accelerator = self.accelerator or (card and card.accelerator)
-        # A spec brings its own count, so beside one the default does not apply.
+        # A spec has its own number of cards, so the default count does not apply with one.
         cards = self.cards if self.spec else self.card_count
         minimums = (self.cpu, self.memory, self.card_memory)
         return (card, accelerator, self.spec, cards, minimums, self.nodes, self.internet)
@@ -81,7 +89,7 @@ class Resources(Form):
         return bool(self.card or self.card_memory or self.accelerator not in (None, CPU))
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         if self.cards == 0 and self._wants_card():
             raise FieldError(
                 "cannot be 0 when card, card_memory or accelerator asks for a card", "cards"
@@ -98,6 +106,8 @@ class Resources(Form):
 
 
 class Service(Form):
+    """The settings that only a job of kind `service` has."""
+
     port: Annotated[Count, Field(ge=1, le=65535)] | None = None
     framework: Label | None = None
 
@@ -107,10 +117,15 @@ _NO_SERVICE = Service()
 
 
 class JobSpec(Form):
-    """A checked job document. Every way of making one raises `InvalidInput` for a bad one."""
+    """A validated job document. Every way of making one raises `InvalidInput` if it is invalid.
+
+    The fields from `image` to `command` take either one value or a map from platform name to value.
+    A platform that such a map leaves out cannot run the job.
+    """
 
     name: Label | None = None
     key: Label | None = None
+    """An idempotency key: the user's second submit with this key returns the first job."""
     user: Label | None = None
     kind: Annotated[Kind, one_of(_KINDS)] = Kind.TRAIN
     resources: Resources = Field(default_factory=lambda: _NO_RESOURCES)
@@ -120,31 +135,44 @@ class JobSpec(Form):
     model: References | None = None
     output: Reference | None = None
     script: Reference | None = None
+    """A file in `code` to run. `command` is the alternative: a shell line."""
     command: Command | None = None
     params: Params = ()
+    """Pairs of name and value, which reach the program in order as `--name=value`."""
     env: Variables = Field(default=(), repr=False)
     service: Service | None = None
     platforms: PlatformNames | None = None
+    """The only platforms that may run the job, or None for all."""
     retries: Annotated[Count, Field(ge=0, le=MAX_RETRIES)] = 0
+    """How many new attempts a replica gets after the job itself has failed on a platform."""
     max_runtime: Duration | None = None
+    """The longest that each attempt may run."""
     max_wait: Duration | None = None
+    """The longest that the job may wait before it runs."""
     org: Label | None = None
+    """The organisation that pays."""
     strategy: Annotated[Strategy, one_of(STRATEGIES)] = Strategy.CHEAPEST
     weights: Weights | None = None
+    """Each platform's share under the `weighted` strategy."""
     replicas: Replicas = 1
+    """How many full copies of the work to run: a number, or a number for each platform."""
     priority: Annotated[Count, Field(ge=-MAX_PRIORITY, le=MAX_PRIORITY)] = 0
+    """Orders one user's jobs, the highest first."""
     move_after: Duration | None = None
+    """How long the job may wait in a platform's own queue before PCM tries another platform."""
     hold: Flag = False
+    """Whether the job is saved, and is not queued until it is released."""
     after: JobIds = ()
+    """The ids of the jobs and sweeps that must succeed first."""
 
     _folder: str | None = None
 
     def __init__(self, /, **fields: Any) -> None:
-        self._fill(fields, _NO_FILE, limited=True)
+        self._validate_into_self(fields, _NO_FILE, check_size=True)
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any]) -> Self:
-        return cls.__new__(cls)._fill(mapping, _NO_FILE, limited=True)
+        return cls.__new__(cls)._validate_into_self(mapping, _NO_FILE, check_size=True)
 
     @classmethod
     def from_bytes(cls, data: bytes, *, source: str, folder: str | None = None) -> Self:
@@ -153,27 +181,30 @@ class JobSpec(Form):
         origin = Origin(source, tree)
         if tree is None:
             raise origin.refusal(ValueError("the document is empty"))
-        spec = cls.__new__(cls)._fill(tree, origin)
+        spec = cls.__new__(cls)._validate_into_self(tree, origin)
         spec._folder = folder
         return spec
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        """Read back what `to_json` gave."""
-        return cls.__new__(cls)._fill(stored, _NO_FILE)
+        """Rebuild a document from the result of `to_json`, without the limits on its size."""
+        return cls.__new__(cls)._validate_into_self(stored, _NO_FILE)
 
     def to_json(self) -> dict[str, Any]:
-        """The supplied fields. `params` and `env` are pairs, since JSON objects have no order."""
+        """Return the fields that were supplied.
+
+        `params` and `env` are lists of pairs, because JSON objects do not keep their order.
+        """
         return self.model_dump(mode="json", exclude_unset=True)
 
     @property
     def folder(self) -> str | None:
-        """Where the job was submitted from. It is no part of the document."""
-        # Through the attribute, pydantic takes twenty times as long.
+        """The folder that the job was submitted from. It is not part of the document."""
+        # Reading `self._folder` through pydantic takes twenty times as long.
         return (self.__pydantic_private__ or {}).get("_folder")
 
     def with_defaults(self, *, user: str | None = None, folder: str | None = None) -> Self:
-        """A copy with these in place of whatever is missing."""
+        """Return a copy that has this user and this folder, wherever the document has none."""
         update = {}
         if self.user is None and user is not None:
             try:
@@ -185,24 +216,30 @@ class JobSpec(Form):
         return spec
 
     def differences(self, other: "JobSpec") -> list[str]:
-        """The fields that mean something else in `other`, however each is spelt."""
+        """Return the names of the fields that differ in meaning, and not only in spelling."""
         return [
-            name for name in type(self).model_fields if self._meaning(name) != other._meaning(name)
+            name
+            for name in type(self).model_fields
+            if self._normalised(name) != other._normalised(name)
         ]
 
     def missing_on(self, platform: str, *, data: bool = True) -> str | None:
-        """The field whose map leaves it out. `data` includes those that a release can fill."""
-        for name in _REFERENCES if data else ("output",):
+        """Return the first field whose map leaves this platform out, or None if none does.
+
+        With `data=False`, the fields that a release can fill in are not checked: `image`, `code`,
+        `dataset` and `model`.
+        """
+        for name in _REFERENCE_FIELDS if data else ("output",):
             value = getattr(self, name)
             if isinstance(value, dict) and platform not in value:
                 return name
-        if (self.script or self.command) and not self._programs_on(platform):
+        if (self.script or self.command) and not self._program_fields_on(platform):
             return "script" if self.script else "command"
         return None
 
     @property
     def pinned(self) -> tuple[str, ...]:
-        """Each replica's platform, where `replicas` is given by platform."""
+        """Each replica's platform if `replicas` is a map by platform. Otherwise it is empty."""
         counts = self.replicas if isinstance(self.replicas, dict) else {}
         return tuple(name for name, count in counts.items() for _ in range(count))
 
@@ -211,28 +248,32 @@ class JobSpec(Form):
         return self.replicas if isinstance(self.replicas, int) else len(self.pinned)
 
     def chosen_platforms(self) -> tuple[str, ...] | None:
-        """The only candidates, in the user's order. None means all."""
+        """Return the only platforms that the job allows, in the user's order, or None for all."""
         counts = self.replicas if isinstance(self.replicas, dict) else self.weights
         return tuple(name for name in counts if counts[name]) if counts else self.platforms
 
     def copies_needed(self, platform: str) -> list[str]:
-        """The keys of the registered data that the job's `@names` stand for there."""
+        """Return the `DataCopy.key` of each `@name` that the job uses on this platform."""
         return [
             key
             for name in DATA_TYPES
-            for reference in _listed(on_platform(getattr(self, name), platform))
+            for reference in _as_tuple(on_platform(getattr(self, name), platform))
             if (key := copy_key(name, reference))
         ]
 
     def work_on(self, platform: str, copies: Mapping[str, str] | None = None) -> Work:
-        """`copies` gives the platform's references for `copies_needed`."""
+        """Return what the job would run on one platform.
+
+        `copies` maps the keys from `copies_needed` to the platform's references. An `@name` that
+        has no copy is left as it is.
+        """
 
         def resolved(name: str) -> tuple[str, ...]:
-            given = _listed(on_platform(getattr(self, name), platform))
+            given = _as_tuple(on_platform(getattr(self, name), platform))
             return tuple(copies.get(copy_key(name, x) or "", x) for x in given) if copies else given
 
         code, script = next(iter(resolved("code")), None), on_platform(self.script, platform)
-        if code and code.endswith(".py") and not self._names_program(platform):
+        if code and code.endswith(".py") and not self._has_script_or_command(platform):
             folder, slash, script = code.rpartition("/")
             code = folder or slash or None
         service = self.service or _NO_SERVICE
@@ -257,12 +298,15 @@ class JobSpec(Form):
         )
 
     def __eq__(self, other: object) -> bool:
-        # pydantic's own would compare `folder` too.
+        # pydantic's own `__eq__` would compare `folder` too.
         return self.__dict__ == other.__dict__ if isinstance(other, JobSpec) else NotImplemented
 
-    def _fill(self, data: object, origin: Origin, *, limited: bool = False) -> Self:
+    def _validate_into_self(
+        self, data: object, origin: Origin, *, check_size: bool = False
+    ) -> Self:
+        """Validate `data` and set this object's fields from it, or raise `InvalidInput`."""
         try:
-            if limited:
+            if check_size:
                 check_limits(data)
             fields = data.to_json() if isinstance(data, JobSpec) else data
             if type(self) is JobSpec and isinstance(fields, Mapping) and "sweep" in fields:
@@ -274,7 +318,8 @@ class JobSpec(Form):
             raise origin.refusal(error) from None
         return self
 
-    def _meaning(self, name: str) -> object:
+    def _normalised(self, name: str) -> object:
+        """Return a field's value in a form that is equal for two spellings of the same thing."""
         value = getattr(self, name)
         match name:
             case "resources":
@@ -286,20 +331,20 @@ class JobSpec(Form):
             case "service":
                 return dict(self.service or _NO_SERVICE)
             case "dataset" | "model" if isinstance(value, dict):
-                return {platform: _listed(each) for platform, each in value.items()}
+                return {platform: _as_tuple(each) for platform, each in value.items()}
             case "dataset" | "model":
-                return _listed(value)
+                return _as_tuple(value)
         return value
 
-    def _mapped_platforms(self) -> set[str]:
-        values = [getattr(self, name) for name in _BY_PLATFORM]
+    def _platforms_in_maps(self) -> set[str]:
+        values = [getattr(self, name) for name in _BY_PLATFORM_FIELDS]
         return {platform for value in values if isinstance(value, dict) for platform in value}
 
-    def _names_program(self, platform: str) -> bool:
+    def _has_script_or_command(self, platform: str) -> bool:
         return bool(on_platform(self.script, platform) or on_platform(self.command, platform))
 
-    def _programs_on(self, platform: str) -> list[str]:
-        """The fields that say what to run there."""
+    def _program_fields_on(self, platform: str) -> list[str]:
+        """Return the fields that name a program to run on this platform. At most one may."""
         given = {
             "code": (on_platform(self.code, platform) or "").endswith(".py"),
             "script": on_platform(self.script, platform),
@@ -308,14 +353,14 @@ class JobSpec(Form):
         return [name for name, value in given.items() if value]
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         runs_something = self.script or self.command or self.code or self.model
         if not runs_something and self.kind is not Kind.NOTEBOOK and not self.hold:
             raise FieldError("a job needs one of script, command, code or model")
         if self.service and self.kind is not Kind.SERVICE:
             raise FieldError(f"is only for kind service, and this job is {self.kind}", "service")
-        for platform in (_ANY_OTHER, *sorted(self._mapped_platforms())):
-            programs = self._programs_on(platform)
+        for platform in (_ANY_OTHER_PLATFORM, *sorted(self._platforms_in_maps())):
+            programs = self._program_fields_on(platform)
             if len(programs) > 1:
                 first = "code that ends in .py" if programs[0] == "code" else programs[0]
                 where = f" for {field_name((platform,))}" if platform else ""
@@ -323,7 +368,7 @@ class JobSpec(Form):
         return self
 
     @model_validator(mode="after")
-    def _can_be_spread(self) -> Self:
+    def _check_placement_fields(self) -> Self:
         if (self.strategy is Strategy.WEIGHTED) != (self.weights is not None):
             raise FieldError("give both weights and `strategy: weighted`, or neither", "weights")
         if self.strategy is Strategy.ORDERED and not self.platforms:
@@ -342,5 +387,5 @@ class JobSpec(Form):
         return self
 
 
-def _listed(references: str | Sequence[str] | None) -> tuple[str, ...]:
+def _as_tuple(references: str | Sequence[str] | None) -> tuple[str, ...]:
     return (references,) if isinstance(references, str) else tuple(references or ())

@@ -1,4 +1,4 @@
-"""The job document's compound values: maps by platform, references, parameters and variables."""
+"""Validates the job document's compound values, such as maps by platform, `params` and `env`."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -18,10 +18,12 @@ _PARAM_NAME = re.compile(r"[^\s=-][^\s=]*")
 
 
 def on_platform(value: T | Mapping[str, T] | None, platform: str) -> T | None:
+    """Return a field's value for one platform: its entry in a map, or else the single value."""
     return value.get(platform) if isinstance(value, Mapping) else value
 
 
-def at(step: str | int, read: Callable[[object], T], value: object) -> T:
+def read_at(step: str | int, read: Callable[[object], T], value: object) -> T:
+    """Return `read(value)`. If that fails, put `step`, a key or index, in the error's path."""
     try:
         return read(value)
     except ValueError as error:
@@ -30,13 +32,15 @@ def at(step: str | int, read: Callable[[object], T], value: object) -> T:
 
 
 def _by_platform(read: Callable[[object], T]) -> BeforeValidator:
+    """Return a validator for either one value or a map from platform name to value."""
+
     def read_each(value: object) -> T | dict[str, T]:
         if isinstance(value, str) or not isinstance(value, Mapping):
             return read(value)
         if not value:
             raise ValueError("must not be empty")
         entries = as_mapping(value).items()
-        each = {at(key, as_label, key): at(key, read, entry) for key, entry in entries}
+        each = {read_at(key, as_label, key): read_at(key, read, entry) for key, entry in entries}
         if len(each) < len(value):
             raise ValueError("names a platform twice")
         return each
@@ -44,29 +48,32 @@ def _by_platform(read: Callable[[object], T]) -> BeforeValidator:
     return BeforeValidator(read_each)
 
 
-def _one_or_more(value: object) -> tuple[str, ...]:
+def _as_lines(value: object) -> tuple[str, ...]:
     if not isinstance(value, list | tuple):
         return (as_line(value),)
     if not value:
         raise ValueError("must not be empty")
-    return tuple(at(index, as_line, item) for index, item in enumerate(value))
+    return tuple(read_at(index, as_line, item) for index, item in enumerate(value))
 
 
-def _references(value: object) -> str | tuple[str, ...]:
-    return _one_or_more(value) if isinstance(value, list | tuple) else as_line(value)
+def _as_references(value: object) -> str | tuple[str, ...]:
+    return _as_lines(value) if isinstance(value, list | tuple) else as_line(value)
 
 
-def _platform_names(value: object) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_one_or_more(value)))
+def _as_platform_names(value: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_as_lines(value)))
 
 
-def _job_ids(value: object) -> tuple[str, ...]:
-    ids = () if value in ([], ()) else _one_or_more(value)
+def _as_job_ids(value: object) -> tuple[str, ...]:
+    ids = () if value in ([], ()) else _as_lines(value)
     return tuple(dict.fromkeys(job_id.lower() for job_id in ids))
 
 
-def _counts(value: object) -> dict[str, int]:
-    counts = {at(k, as_label, k): at(k, as_count, v) for k, v in as_mapping(value).items()}
+def _as_counts(value: object) -> dict[str, int]:
+    counts = {
+        read_at(name, as_label, name): read_at(name, as_count, count)
+        for name, count in as_mapping(value).items()
+    }
     for name, count in counts.items():
         if count < 0:
             raise FieldError("must be at least 0", name)
@@ -75,15 +82,15 @@ def _counts(value: object) -> dict[str, int]:
     return counts
 
 
-def _replicas(value: object) -> int | dict[str, int]:
-    replicas = _counts(value) if isinstance(value, Mapping) else as_count(value)
+def _as_replicas(value: object) -> int | dict[str, int]:
+    replicas = _as_counts(value) if isinstance(value, Mapping) else as_count(value)
     total = replicas if isinstance(replicas, int) else sum(replicas.values())
     if not 1 <= total <= MAX_REPLICAS:
         raise ValueError(f"the total must be between 1 and {MAX_REPLICAS}")
     return replicas
 
 
-def _command(value: object) -> str:
+def _as_command(value: object) -> str:
     if isinstance(value, bool | list | tuple):
         raise ValueError("expected a shell line written as text, such as: python train.py")
     text = as_text(value)
@@ -92,20 +99,23 @@ def _command(value: object) -> str:
     return text
 
 
-def _pairs(read_name: Callable[[object], str]) -> BeforeValidator:
+def _ordered_pairs(read_name: Callable[[object], str]) -> BeforeValidator:
+    """Return a validator for a mapping, or a list of pairs, that keeps the entries' order."""
+
     def read_pairs(value: object) -> Pairs:
         pairs: dict[str, str] = {}
         for step, key, entry in _entries(value):
-            name = at(step, read_name, key)
+            name = read_at(step, read_name, key)
             if name in pairs:
                 raise FieldError(f"the name {name} is repeated", step)
-            pairs[name] = at(step, as_text, entry)
+            pairs[name] = read_at(step, as_text, entry)
         return tuple(pairs.items())
 
     return BeforeValidator(read_pairs)
 
 
 def _entries(value: object) -> Iterable[tuple[str | int, object, object]]:
+    """Return the position (for errors), name and value of each entry of a mapping or list."""
     if not isinstance(value, list | tuple):
         return [(key, key, entry) for key, entry in as_mapping(value).items()]
     for index, pair in enumerate(value):
@@ -125,7 +135,7 @@ def as_param_name(value: object) -> str:
     return name
 
 
-def _variable_name(value: object) -> str:
+def _as_variable_name(value: object) -> str:
     name = as_label(value)
     if not _VARIABLE_NAME.fullmatch(name):
         raise ValueError(
@@ -136,12 +146,12 @@ def _variable_name(value: object) -> str:
 
 Reference = Annotated[str | dict[str, str], _by_platform(as_line)]
 References = Annotated[
-    str | tuple[str, ...] | dict[str, str | tuple[str, ...]], _by_platform(_references)
+    str | tuple[str, ...] | dict[str, str | tuple[str, ...]], _by_platform(_as_references)
 ]
-Command = Annotated[str | dict[str, str], _by_platform(_command)]
-PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_platform_names)]
-Params = Annotated[Pairs, _pairs(as_param_name)]
-Variables = Annotated[Pairs, _pairs(_variable_name)]
-JobIds = Annotated[tuple[str, ...], BeforeValidator(_job_ids)]
-Weights = Annotated[dict[str, int], BeforeValidator(_counts)]
-Replicas = Annotated[int | dict[str, int], BeforeValidator(_replicas)]
+Command = Annotated[str | dict[str, str], _by_platform(_as_command)]
+PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_as_platform_names)]
+Params = Annotated[Pairs, _ordered_pairs(as_param_name)]
+Variables = Annotated[Pairs, _ordered_pairs(_as_variable_name)]
+JobIds = Annotated[tuple[str, ...], BeforeValidator(_as_job_ids)]
+Weights = Annotated[dict[str, int], BeforeValidator(_as_counts)]
+Replicas = Annotated[int | dict[str, int], BeforeValidator(_as_replicas)]

@@ -1,4 +1,4 @@
-"""Logs as text. Offsets count bytes, so a reader can always carry on where it left off."""
+"""Turns a log's bytes into text. Offsets count bytes, so a reader can resume where it stopped."""
 
 import codecs
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Log:
-    """A piece of a job's log, in which its attempts follow one another."""
+    """A piece of a job's log. The log has the output of the job's attempts, one after another."""
 
     text: str
     offset: int
-    """Where the next piece starts."""
+    """The byte offset at which the next piece starts."""
     complete: bool
-    """The job has ended and there is no more."""
+    """Whether the job has ended and this is the end of its log."""
     problem: str | None = None
     """Why the platform's latest output could not be fetched, if it could not."""
 
@@ -23,8 +23,8 @@ class Log:
 
 
 def decode(data: bytes, *, last: bool) -> tuple[str, int]:
-    """The text, with bad bytes replaced, and the number of bytes used.
+    """Return the text, with invalid bytes replaced, and the number of bytes that were used.
 
-    A character that is cut off at the end is left for the next piece, unless this is the last.
+    A character that is cut off at the end is left for the next piece, unless this is the `last`.
     """
     return codecs.utf_8_decode(data, "replace", last)

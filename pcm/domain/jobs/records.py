@@ -1,4 +1,7 @@
-"""Jobs and attempts as they are stored. Callers see the forms in `views` instead."""
+"""Jobs and attempts as they are stored. Callers of the client get the classes in `views.py`.
+
+The field names are the names of database columns.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,23 +15,28 @@ from pcm.domain.states import AttemptState, JobState
 
 UNREADABLE = "its stored document cannot be read"
 QUARANTINED = Reason(Code.INTERNAL_ERROR, "PCM failed on this job, and tries it again each minute")
+"""The reason of a job that was taken out of the queue after an internal error."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class JobRecord:
+    """A job's row: its state, and the fields of its document that PCM needs most often."""
+
     id: str
     user: str
     kind: Kind
     created_at: datetime
     shape: str
-    """Equal for jobs that placement cannot tell apart."""
+    """A digest that is equal for jobs that placement cannot tell apart. See `fit.shape_of`."""
     key: str | None = None
+    """The idempotency key, which is unique among one user's jobs."""
     name: str | None = None
     org: str | None = None
+    """The organisation that pays."""
     priority: int = 0
     sweep_id: str | None = None
     point: int | None = None
-    """Its place in the sweep's grid."""
+    """The index of the job's combination of parameters in its sweep's grid."""
     replicas: int = 1
     nodes: int = 1
     retries: int = 0
@@ -36,36 +44,43 @@ class JobRecord:
     max_wait: timedelta | None = None
     move_after: timedelta | None = None
     candidates: tuple[str, ...] | None = None
-    """For a saved job: the platforms that could run it, given its data."""
+    """For a saved job, the platforms that could run it once its data is there."""
 
     state: JobState = JobState.QUEUED
     reason: Reason | None = None
+    """Why the job is in this state. For a job in the queue, also see the reason of its shape."""
     ended_at: datetime | None = None
     unplaced: int = 1
-    """How many replicas wait for a platform."""
+    """How many replicas are waiting for a platform. The job is in the queue while this is not 0."""
     rejections: Mapping[str, str] = field(default_factory=dict)
-    """The platforms that refused the job as written, and their words."""
+    """The platforms that rejected the job as written, each with its message."""
     left: tuple[str, ...] = ()
-    """The platforms that it was moved away from, the latest last."""
+    """The platforms that the job was moved away from, the most recent last."""
     saved: bool = False
+    """Whether the job was submitted with `hold: true` and has not been released yet."""
     release: str | None = None
-    """A digest of the release that ran it."""
+    """The `Release.digest` of the release that queued the job, so that a repeat is recognised."""
     blockers: int = 0
-    """How many of the jobs in its `after` have yet to succeed."""
+    """How many of the jobs and sweeps in its `after` list have yet to succeed."""
     halt: Reason | None = None
-    """Why the job must end. Once set, its attempts are stopped and no more are made."""
+    """Why the job must end. Once this is set, its attempts are stopped and no more are made."""
     wait_until: datetime | None = None
-    """When `max_wait` passes. None once the job runs."""
+    """When `max_wait` runs out. It is None while the job runs, or if it has no `max_wait`."""
     alarm_at: datetime | None = None
-    """When a time limit next needs looking at."""
+    """When the tick must next look at the job, to enforce a time limit or end a quarantine."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class AttemptRecord:
+    """One try at running one replica on one platform. It creates at most one remote job."""
+
     remote_name: str
+    """The name of the remote job, which also identifies the attempt. See `names.remote_name`."""
     job_id: str
     replica: int
+    """The replica's number, from 0."""
     number: int
+    """The attempt's number among those of its replica, from 0."""
     platform: str
     kind: Kind
     nodes: int
@@ -73,49 +88,64 @@ class AttemptRecord:
     """The spec and its price as they were at placement."""
     created_at: datetime
     copies: Mapping[str, str] = field(default_factory=dict)
-    """What the job's `@names` stood for at placement."""
+    """The references that the job's `@names` stood for at placement, by `DataCopy.key`."""
 
     state: AttemptState = AttemptState.SUBMITTING
     reason: Reason | None = None
     remote_id: str | None = None
+    """The platform's id for the job, or None until the job is known to exist."""
     remote_state: str | None = None
+    """The platform's own word for the job's status."""
     exit_code: int | None = None
     endpoint: str | None = None
+    """The address of a running service or notebook."""
     started_at: datetime | None = None
     ended_at: datetime | None = None
-    """Set exactly when the state is final."""
+    """When the attempt ended. It is set if, and only if, the state is final."""
     seen_at: datetime | None = None
+    """When the platform last reported on the job. See also `listed`."""
     run_time: timedelta | None = None
+    """How long the remote job ran, which is what is charged. It is set when the attempt ends."""
     estimated: bool = False
-    """The times are PCM's own observations, because the platform gave none."""
+    """Whether the times are PCM's own observations, because the platform gave none."""
     deadline: datetime | None = None
-    """When `max_runtime` passes."""
+    """When `max_runtime` runs out. It is set when the attempt starts to run."""
     move_at: datetime | None = None
-    """When to consider taking it out of its platform's queue."""
+    """When to consider moving the job, if it is still waiting in the platform's own queue."""
     moving: str | None = None
-    """Why it is being stopped in order to be placed again."""
+    """Why the attempt is being stopped so that the job can be placed again, or None."""
 
     scope: Mapping[str, str] = field(default_factory=dict)
+    """Where on the platform the job was sent, as `Adapter.scope` gave it at the time."""
     sent_at: datetime | None = None
-    """The first send that may have got through."""
+    """The time of the first create that may have reached the platform."""
     doubt_until: datetime | None = None
-    """While a create's outcome is unknown: the deadline of the last send."""
+    """The deadline of the last create. It is set only while that create's outcome is unknown."""
     resend: bool = False
-    """Though in doubt, send again: the platform refuses a second job of this name."""
+    """Whether to send the create again although its outcome is unknown.
+
+    That is safe only on a platform that refuses a second job with the same name.
+    """
     stopping: bool = False
+    """Whether PCM wants the remote job stopped."""
     stop_sent: bool = False
+    """Whether the platform has accepted a stop for the job."""
     listed: bool = False
-    """The last polling pass saw it, so that pass's time stands for `seen_at`."""
+    """Whether the last polling pass saw the job.
+
+    If it did, the platform's `polled_at` counts as `seen_at`, so an unchanged job needs no write.
+    """
     misses: int = 0
     """How many times in a row the platform said that there is no such job."""
     tries: int = 0
-    """Calls in a row that settled nothing, for backing off."""
+    """How many calls in a row have had no clear result. It sets the pause before the next."""
     trouble: str | None = None
     """Why the last call about this attempt failed."""
 
     due_at: datetime | None = None
-    """When a worker should next call the platform; under a lease, when that runs out."""
+    """When a worker should next call the platform. While it is leased, when the lease expires."""
     lease: str | None = None
+    """The token of the worker's claim on the attempt, or None if no worker owns it."""
 
     @property
     def active(self) -> bool:
@@ -123,10 +153,11 @@ class AttemptRecord:
 
     @property
     def unsent(self) -> bool:
-        """Nothing exists on the platform, and nothing is on its way there."""
+        """Whether the attempt is active and no remote job exists, or may exist, for it."""
         return self.active and self.remote_id is None and self.doubt_until is None
 
     def by_name(self) -> RemoteName:
+        """Return what an adapter needs to look the remote job up by its name."""
         return RemoteName(
             name=self.remote_name,
             kind=self.kind,
@@ -136,6 +167,10 @@ class AttemptRecord:
         )
 
     def by_id(self, remote_id: str | None = None) -> RemoteJob:
+        """Return what an adapter needs to address the remote job, or another job of its name.
+
+        Raise `ValueError` if `remote_id` is not given and the attempt has none.
+        """
         remote_id = remote_id or self.remote_id
         if remote_id is None:
             raise ValueError(f"{self.remote_name} has no remote id")
@@ -144,13 +179,14 @@ class AttemptRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Stray:
-    """A remote job under this installation's prefix that no live attempt accounts for."""
+    """A remote job with this installation's name prefix that no active attempt accounts for."""
 
     platform: str
     remote_id: str
     remote_name: str
     kind: Kind
     job_id: str | None
-    """None if it has no attempt at all. Such a job is reported, and left running."""
+    """None if no attempt ever had this name. Such a job is reported, and is left running."""
     found_at: datetime
     gone_at: datetime | None = None
+    """When the remote job was found to have ended or disappeared."""

@@ -1,4 +1,4 @@
-"""Catching a job's restored rows up with the attempts that it made after the backup."""
+"""After a restore from a backup, rebuilds the attempts that a job made since that backup."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -34,14 +34,15 @@ class SurveyState(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
-    """The listing of one platform that a restore calls for."""
+    """The task of listing one platform's jobs after a restore, and how far it has got."""
 
     platform: str
     began_at: datetime
     since: datetime
-    """Every attempt that the backup may know too little of was made after this."""
+    """Jobs created after this time are listed, because the backup may be out of date on them."""
     state: SurveyState = SurveyState.WAITING
     problem: str | None = None
+    """Why the platform has not been listed yet."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)
@@ -49,32 +50,44 @@ class Survey:
 
 @dataclass(frozen=True, kw_only=True)
 class RecoveredJob:
-    """A remote job, of a job that the backup has."""
+    """A remote job that a survey found, and whose name belongs to a job in the backup."""
 
     job_id: str
     platform: str
     sighting: Sighting
+    """The platform's status report on the remote job."""
     scope: Mapping[str, str]
+    """Where on the platform it was found. See `Adapter.scope`."""
 
 
 def catch_up(
-    lifecycle: Lifecycle, findings: Sequence[RecoveredJob], spec_on: Callable[[str], Spec]
+    lifecycle: Lifecycle, found_jobs: Sequence[RecoveredJob], spec_on: Callable[[str], Spec]
 ) -> list[RecoveredJob]:
-    """Adopt what was found. Returns the live remote jobs that belong to no attempt."""
+    """Update or create the job's attempts from the remote jobs that were found.
+
+    `spec_on` gives the spec to record for a new attempt on a platform. Return the remote jobs that
+    are still active and belong to no active attempt: they are strays.
+    """
     by_name: defaultdict[str, list[RecoveredJob]] = defaultdict(list)
-    for finding in findings:
-        by_name[finding.sighting.name].append(finding)
-    # Names sort by replica and then by number, which is the order in which they were made.
+    for recovered in found_jobs:
+        by_name[recovered.sighting.name].append(recovered)
+    # Names sort by replica and then by attempt number, so each replica's are taken in order.
     for name in sorted(by_name) if not lifecycle.job.state.final else ():
         _adopt(lifecycle, name, by_name[name], spec_on)
-    kept = {each.remote_name: each.remote_id for each in lifecycle.live()}
-    live = (each for each in findings if not each.sighting.over)
-    return [x for x in live if kept.get(x.sighting.name, "") not in (None, x.sighting.id)]
+    remote_ids = {each.remote_name: each.remote_id for each in lifecycle.live()}
+    active = (each for each in found_jobs if not each.sighting.over)
+    # The default of "" matches no id, so a remote job with no active attempt is a stray.
+    return [
+        each
+        for each in active
+        if remote_ids.get(each.sighting.name, "") not in (None, each.sighting.id)
+    ]
 
 
 def _adopt(
     lifecycle: Lifecycle, name: str, found: Sequence[RecoveredJob], spec_on: Callable[[str], Spec]
 ) -> None:
+    """Attach the best of the remote jobs with this name to its attempt, creating that if needed."""
     attempt = lifecycle.attempts.get(name)
     if attempt:
         own = [x for x in found if x.platform == attempt.platform]
@@ -94,14 +107,20 @@ def _adopt(
     elif not best.sighting.over:
         return
     attempt = replace(attempt, lease=None, tries=0, trouble=None, due_at=lifecycle.now)
-    # The listing may be old by now, so a job that it shows waiting is asked about afresh.
+    # The listing may be old by now. Treating it as a create's reply leaves a pending job marked as
+    # not yet seen, so the platform is asked about it again.
     lifecycle.update(status_updates.after_create(attempt, best.sighting, lifecycle.now))
 
 
 def _new_attempt(
-    lifecycle: Lifecycle, finding: RecoveredJob, spec_on: Callable[[str], Spec]
+    lifecycle: Lifecycle, recovered: RecoveredJob, spec_on: Callable[[str], Spec]
 ) -> AttemptRecord | None:
-    job, parts = lifecycle.job, names.parse(finding.sighting.name)
+    """Add an attempt for a remote job that the backup does not know, and return it.
+
+    Return None if the name is not that of one of the job's replicas, or if that replica has already
+    succeeded or has a later attempt.
+    """
+    job, parts = lifecycle.job, names.parse(recovered.sighting.name)
     if parts is None or parts.replica >= job.replicas:
         return None
     earlier = [each for each in lifecycle.attempts.values() if each.replica == parts.replica]
@@ -111,24 +130,30 @@ def _new_attempt(
             return None
         _supersede(lifecycle, last)
     lifecycle.job = replace(lifecycle.job, blockers=0)
-    # Budgets and the ledger disbelieve a start that comes before its attempt was made.
-    made_at = min(max(finding.sighting.started_at or lifecycle.now, job.created_at), lifecycle.now)
-    attempt = lifecycle.attempts[finding.sighting.name] = AttemptRecord(
-        remote_name=finding.sighting.name,
+    # Budgets and the ledger distrust a start time that is earlier than the attempt's creation, so
+    # the attempt is dated from the remote job's start.
+    made_at = min(
+        max(recovered.sighting.started_at or lifecycle.now, job.created_at), lifecycle.now
+    )
+    attempt = lifecycle.attempts[recovered.sighting.name] = AttemptRecord(
+        remote_name=recovered.sighting.name,
         job_id=job.id,
         replica=parts.replica,
         number=parts.attempt,
-        platform=finding.platform,
+        platform=recovered.platform,
         kind=job.kind,
         nodes=job.nodes,
-        spec=spec_on(finding.platform),
+        spec=spec_on(recovered.platform),
         created_at=made_at,
     )
     return attempt
 
 
 def _supersede(lifecycle: Lifecycle, attempt: AttemptRecord) -> None:
-    """PCM made a later attempt, so it had seen this one end."""
+    """Record the end of an attempt that has a successor.
+
+    PCM made the later attempt, so it must have seen this one end before the database was lost.
+    """
     if attempt.active and attempt.remote_id is None:
         lifecycle.refuse(attempt, Reason(Code.RESTORING, _SUPERSEDED))
     elif attempt.active:

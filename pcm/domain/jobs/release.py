@@ -1,4 +1,4 @@
-"""Releasing a saved job with the results of a data service's transfers."""
+"""Releases a saved job, using a data service's report of what it copied to each platform."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from pcm.domain.errors import InvalidInput, Unplaceable
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.job_fields import at, on_platform
+from pcm.domain.jobs.job_fields import on_platform, read_at
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import as_flag, as_line, as_mapping, is_null
 from pcm.domain.parsing.tree import check_limits
@@ -19,49 +19,63 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Delivery:
+class Transfer:
+    """One type of data that was successfully copied to one platform."""
+
     data_type: str
     cluster_id: str
     json_data: str
+    """The text of a JSON object, whose `id` is the data's reference on that platform."""
 
 
 @dataclass(frozen=True)
 class Release:
-    """A data service's report. Its keys may be in any case, and those not read here are its own."""
+    """A data service's report of its transfers for one saved job."""
 
     data_types: frozenset[str] = frozenset()
-    """Every type that it names, whether or not its transfers succeeded."""
-    deliveries: tuple[Delivery, ...] = ()
+    """Every type of data that the report names, whether or not its transfers succeeded."""
+    deliveries: tuple[Transfer, ...] = ()
+    """The transfers that succeeded, in the report's order."""
 
     @classmethod
     def read(cls, data: object, origin: Origin | None = None) -> Self:
+        """Parse a report, or raise `InvalidInput`.
+
+        Keys may be in any letter case, and unknown keys are ignored. `origin` gives errors a file
+        and a line.
+        """
         try:
             check_limits(data)
-            fields = _fields(data)
+            fields = _with_normalised_keys(data)
             if fields and "scheduleddatas" not in fields:
                 raise FieldError("is required", "scheduledDatas")
-            reports = _each(fields, "scheduledDatas", _report)
+            reports = _read_list(fields, "scheduledDatas", _read_scheduled_data)
         except ValueError as error:
             raise (origin or Origin()).refusal(error) from None
         deliveries = tuple(each for _, delivered in reports for each in delivered)
         return cls(frozenset(data_type for data_type, _ in reports), deliveries)
 
     def apply(self, job_id: str, document: JobSpec, cluster_ids: Mapping[str, str]) -> JobSpec:
-        """The document to run. `cluster_ids` has the job's candidates.
+        """Return the job's document with the transferred references, and with `hold` turned off.
 
-        A platform that lacks a type of data is left out of that type's map, which rules it out.
+        `cluster_ids` maps each of the job's candidate platforms to its cluster id. A platform that
+        lacks a type of data is left out of that type's map, which rules the platform out. If no
+        platform has everything, or a platform with pinned replicas lacks something, this raises
+        `Unplaceable`.
         """
         needed = [name for name in DATA_TYPES if name in self.data_types or getattr(document, name)]
         maps = {
             name: dict(self._references(job_id, document, name, cluster_ids)) for name in needed
         }
-        gaps = {
+        missing_types = {
             platform: missing
             for platform in cluster_ids
             if (missing := [name for name in needed if platform not in maps[name]])
         }
-        if gaps and (document.pinned or len(gaps) == len(cluster_ids)):
-            causes = "; ".join(f"{name} has no {' or '.join(gaps[name])}" for name in gaps)
+        if missing_types and (document.pinned or len(missing_types) == len(cluster_ids)):
+            causes = "; ".join(
+                f"{name} has no {' or '.join(missing_types[name])}" for name in missing_types
+            )
             raise Unplaceable(f"the job {job_id} stays saved: {causes}")
         changed = {name: maps[name] for name in self.data_types}
         try:
@@ -71,7 +85,7 @@ class Release:
         return merged.with_defaults(folder=document.folder)
 
     def digest(self) -> str:
-        """Equal for two reports that say the same."""
+        """Return a digest that is equal for two reports that say the same thing."""
         latest = {f"{each.data_type} {each.cluster_id}": each.json_data for each in self.deliveries}
         text = json.dumps([sorted(self.data_types), latest], sort_keys=True)
         return hashlib.blake2s(text.encode()).hexdigest()[:32]
@@ -79,18 +93,23 @@ class Release:
     def _references(
         self, job_id: str, document: JobSpec, data_type: str, cluster_ids: Mapping[str, str]
     ) -> Iterator[tuple[str, Any]]:
+        """Yield each platform's reference: the last one transferred, or else the job's own."""
         for platform, cluster_id in cluster_ids.items():
             reference = on_platform(getattr(document, data_type), platform)
             for each in self.deliveries:
                 if (each.data_type, each.cluster_id) == (data_type, cluster_id):
-                    reference = _reference(each, f"job {job_id}, platform {platform}, {data_type}")
+                    reference = _reference_in(
+                        each, f"job {job_id}, platform {platform}, {data_type}"
+                    )
             if reference:
                 yield platform, reference
 
 
-def _reference(delivery: Delivery, where: str) -> str:
+def _reference_in(delivery: Transfer, where: str) -> str:
     try:
-        fields = _fields(json.loads(delivery.json_data, parse_int=str, parse_float=str))
+        fields = _with_normalised_keys(
+            json.loads(delivery.json_data, parse_int=str, parse_float=str)
+        )
     except (ValueError, RecursionError):
         raise InvalidInput(f"{where}: jsonData is not the text of a JSON object") from None
     try:
@@ -99,46 +118,52 @@ def _reference(delivery: Delivery, where: str) -> str:
         raise InvalidInput(f"{where}: jsonData has no usable id") from None
 
 
-def _report(value: object) -> tuple[str, list[Delivery]]:
-    fields = _fields(value)
-    data_type = at("dataType", as_line, fields.get("datatype")).lower()
+def _read_scheduled_data(value: object) -> tuple[str, list[Transfer]]:
+    """Return the data type and the successful transfers of one entry of `scheduledDatas`."""
+    fields = _with_normalised_keys(value)
+    data_type = read_at("dataType", as_line, fields.get("datatype")).lower()
     if data_type not in DATA_TYPES:
         advice = suggestion(data_type, DATA_TYPES)
         raise FieldError(f"{quoted(data_type)} is unknown; {advice}", "dataType")
-    delivered = (each for result in _each(fields, "results", _result) for each in result)
-    return data_type, [Delivery(data_type, *each) for each in delivered if each[1]]
+    delivered = (each for result in _read_list(fields, "results", _read_result) for each in result)
+    return data_type, [Transfer(data_type, *each) for each in delivered if each[1]]
 
 
-def _result(value: object) -> list[tuple[str, str]]:
-    fields = _fields(value)
-    # Go leaves out a false `status`.
+def _read_result(value: object) -> list[tuple[str, str]]:
+    """Return the cluster ids and `jsonData` of one result, or nothing if it failed."""
+    fields = _with_normalised_keys(value)
+    # A service written in Go leaves `status` out when it is false.
     status = fields.get("status")
-    succeeded = not is_null(status) and at("status", as_flag, status)
-    return _each(fields, "clusters", _cluster) if succeeded else []
+    succeeded = not is_null(status) and read_at("status", as_flag, status)
+    return _read_list(fields, "clusters", _read_cluster) if succeeded else []
 
 
-def _cluster(value: object) -> tuple[str, str]:
-    fields = _fields(value)
+def _read_cluster(value: object) -> tuple[str, str]:
+    fields = _with_normalised_keys(value)
     data = fields.get("jsondata")
-    # Anything but text is carried as text, so that its error can name the job and the platform.
+    # A value that is not text is turned into text here and checked in `apply`, where an error can
+    # name the job and the platform.
     text = "" if is_null(data) else data if isinstance(data, str) else json.dumps(data, default=str)
-    return at("clusterID", as_line, fields.get("clusterid")), text.strip()
+    return read_at("clusterID", as_line, fields.get("clusterid")), text.strip()
 
 
-def _fields(value: object) -> dict[str, object]:
+def _with_normalised_keys(value: object) -> dict[str, object]:
+    """Return a mapping with its keys in lower case and without underscores."""
     fields: dict[str, object] = {}
     for key, entry in () if value is None else as_mapping(value).items():
-        if (plain := key.lower().replace("_", "")) in fields:
+        if (normalised := key.lower().replace("_", "")) in fields:
             raise FieldError("is repeated, in another letter case", key)
-        fields[plain] = entry
+        fields[normalised] = entry
     return fields
 
 
-def _each(fields: Mapping[str, object], key: str, read: Callable[[object], T]) -> list[T]:
+def _read_list(fields: Mapping[str, object], key: str, read: Callable[[object], T]) -> list[T]:
+    """Read each item of the list under `key`. A missing list counts as empty."""
+
     def read_all(items: object) -> list[T]:
         if not isinstance(items, list | tuple):
             raise ValueError("expected a list")
-        return [at(index, read, item) for index, item in enumerate(items)]
+        return [read_at(index, read, item) for index, item in enumerate(items)]
 
     items = fields.get(key.lower())
-    return [] if is_null(items) else at(key, read_all, items)
+    return [] if is_null(items) else read_at(key, read_all, items)

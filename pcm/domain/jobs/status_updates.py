@@ -1,4 +1,4 @@
-"""What an attempt becomes when its platform is heard from."""
+"""Updates an attempt from what its platform says. Each function returns a changed copy."""
 
 from datetime import datetime, timedelta
 
@@ -9,11 +9,15 @@ from pcm.domain.quantities import MAX_DURATION
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState
 
-MISSES_TO_BELIEVE = 3
+_MISSES_TO_CONFIRM = 3
 
 
 def after_report(attempt: AttemptRecord, sighting: Sighting, now: datetime) -> AttemptRecord:
-    """The attempt after a report. A status that the adapter does not know changes no state."""
+    """Return the attempt after a status report.
+
+    A status that the adapter does not know leaves the state as it is, except that a submitting
+    attempt becomes pending, since the job evidently exists.
+    """
     state = sighting.state or attempt.state
     if state is AttemptState.SUBMITTING:
         state = AttemptState.PENDING
@@ -45,7 +49,11 @@ def after_report(attempt: AttemptRecord, sighting: Sighting, now: datetime) -> A
 
 
 def after_create(attempt: AttemptRecord, reply: Sighting, now: datetime) -> AttemptRecord:
-    """As `sighted`, except that a create's reply does not show that the job can be looked up."""
+    """Return the attempt after the reply to its create.
+
+    This is like `after_report`, but a pending job does not count as seen, because the reply does
+    not show that the job can be looked up yet.
+    """
     attempt = after_report(attempt, reply, now)
     return copy_with(attempt, seen_at=None) if attempt.state is AttemptState.PENDING else attempt
 
@@ -53,15 +61,18 @@ def after_create(attempt: AttemptRecord, reply: Sighting, now: datetime) -> Atte
 def after_not_found(
     attempt: AttemptRecord, now: datetime, grace: timedelta, memory: timedelta | None = None
 ) -> AttemptRecord:
-    """The attempt after a definite "no such job".
+    """Return the attempt after the platform has said definitely that there is no such job.
 
-    A platform can be slow to show a job that it has just made, so for `grace` after the send
-    that is believed only of a job that has been seen, and never the first time. Where ended jobs
-    are forgotten after `memory`, one unseen for that long may have ended before our stop.
+    The answer is believed only the third time in a row. A platform can be slow to show a new job,
+    so a job that has never been seen is also given until `grace` after its create was sent.
+
+    Once the answer is believed, the attempt is stopped if PCM had sent a stop, and otherwise lost.
+    `memory` is how long the platform remembers ended jobs. A job that has not been seen for that
+    long is lost even after a stop, because it may have ended by itself first.
     """
     attempt = copy_with(attempt, misses=attempt.misses + 1)
     too_soon = attempt.seen_at is None and now < attempt.by_name().sent_at + grace
-    if too_soon or attempt.misses < MISSES_TO_BELIEVE:
+    if too_soon or attempt.misses < _MISSES_TO_CONFIRM:
         return attempt
     unseen = now - (attempt.seen_at or attempt.by_name().sent_at)
     if attempt.stop_sent and (memory is None or unseen < memory):
@@ -73,7 +84,7 @@ def after_not_found(
 def ended(
     attempt: AttemptRecord, state: AttemptState, reason: Reason | None, now: datetime
 ) -> AttemptRecord:
-    """The attempt in a final state, having run for as long as it was seen to."""
+    """Return the attempt in a final state, with the run time that PCM observed."""
     return copy_with(
         attempt,
         state=state,
@@ -93,30 +104,39 @@ def ended(
 
 
 def keep_first(sighting: Sighting) -> tuple[bool, bool, bool]:
-    """Orders twins, with the one to keep first."""
+    """Return a sort key for duplicate remote jobs that puts the one to keep first.
+
+    The order is: succeeded, running, any other that has not ended, and then the rest.
+    """
     state = sighting.state
     return (state is not AttemptState.SUCCEEDED, state is not AttemptState.RUNNING, sighting.over)
 
 
 def observed_run_time(attempt: AttemptRecord) -> timedelta:
+    """Return the time from the attempt's start to its last status report."""
     if attempt.started_at is None or attempt.seen_at is None:
         return timedelta(0)
-    return _plausible((attempt.seen_at - attempt.started_at).total_seconds())
+    return _clamped_duration((attempt.seen_at - attempt.started_at).total_seconds())
 
 
 def _ended_as_reported(
     attempt: AttemptRecord, state: AttemptState, sighting: Sighting, now: datetime
 ) -> AttemptRecord:
-    over = ended(attempt, state, _end_reason(attempt, state, sighting), sighting.ended_at or now)
-    over = copy_with(over, exit_code=sighting.exit_code)
+    """Return the ended attempt, with the best run time that is known.
+
+    That is the platform's own count of seconds, or else the time from the start to the reported
+    end, or else what PCM observed.
+    """
+    final = ended(attempt, state, _end_reason(attempt, state, sighting), sighting.ended_at or now)
+    final = copy_with(final, exit_code=sighting.exit_code)
     if sighting.run_seconds:
-        run_time = _plausible(sighting.run_seconds)
+        run_time = _clamped_duration(sighting.run_seconds)
         started_at = attempt.started_at or (sighting.ended_at or now) - run_time
-        return copy_with(over, run_time=run_time, started_at=started_at, estimated=False)
+        return copy_with(final, run_time=run_time, started_at=started_at, estimated=False)
     if attempt.started_at and sighting.ended_at:
-        run_time = _plausible((sighting.ended_at - attempt.started_at).total_seconds())
-        return copy_with(over, run_time=run_time, estimated=attempt.estimated)
-    return over
+        run_time = _clamped_duration((sighting.ended_at - attempt.started_at).total_seconds())
+        return copy_with(final, run_time=run_time, estimated=attempt.estimated)
+    return final
 
 
 def _end_reason(attempt: AttemptRecord, state: AttemptState, sighting: Sighting) -> Reason | None:
@@ -129,5 +149,5 @@ def _end_reason(attempt: AttemptRecord, state: AttemptState, sighting: Sighting)
     return None
 
 
-def _plausible(seconds: float) -> timedelta:
+def _clamped_duration(seconds: float) -> timedelta:
     return timedelta(seconds=min(max(0, seconds), MAX_DURATION.total_seconds()))

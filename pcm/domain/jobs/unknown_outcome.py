@@ -1,6 +1,6 @@
-"""What becomes of an attempt whose create may or may not have got through.
+"""Decides what happens to an attempt whose create may or may not have reached the platform.
 
-Only a look-up ends the doubt. An error on a resend says nothing about the first send.
+Only a look-up by name can settle that. An error from a second create says nothing about the first.
 """
 
 from dataclasses import dataclass
@@ -16,15 +16,18 @@ from pcm.domain.states import AttemptState
 
 @dataclass(frozen=True)
 class LookupReliability:
-    """What a look-up that finds nothing is worth on one platform."""
+    """How far a look-up that finds nothing can be trusted on one platform."""
 
     grace: timedelta
+    """How long after a create's deadline the platform may take to show the job."""
     unique_names: bool
+    """Whether the platform refuses a second job with the same name, so that a resend is safe."""
     forgets_after: timedelta | None
+    """How long the platform is sure to remember an ended job, or None if it does not forget."""
 
 
 def after_unclear_answer(attempt: AttemptRecord, why: str, now: datetime) -> AttemptRecord:
-    """The attempt after a call that settled nothing. Its next step is a look-up."""
+    """Return the attempt after a call that left the outcome unknown. A look-up comes next."""
     message = f"{attempt.platform} may or may not have created the job ({why}); looking it up"
     return copy_with(
         attempt,
@@ -35,20 +38,29 @@ def after_unclear_answer(attempt: AttemptRecord, why: str, now: datetime) -> Att
 
 
 def after_empty_lookup(
-    attempt: AttemptRecord, asked_at: datetime, now: datetime, evidence: LookupReliability
+    attempt: AttemptRecord, asked_at: datetime, now: datetime, reliability: LookupReliability
 ) -> AttemptRecord:
-    """The attempt after a look-up, begun at `asked_at`, that found nothing."""
-    absent_at = (attempt.doubt_until or now) + evidence.grace
-    memory = evidence.forgets_after
-    if memory is not None and now > attempt.by_name().sent_at + memory:
+    """Return the attempt after a look-up, begun at `asked_at`, that found nothing.
+
+    The first of these that applies decides:
+
+    1. If the platform may have forgotten the job by now, the attempt is lost.
+    2. If the look-up began after the grace period, nothing was created. The attempt is unsent
+       again.
+    3. If names are unique and no stop is wanted, the create is sent again at once.
+    4. Otherwise the look-up is repeated after a pause.
+    """
+    conclusive_at = (attempt.doubt_until or now) + reliability.grace
+    forgets_after = reliability.forgets_after
+    if forgets_after is not None and now > attempt.by_name().sent_at + forgets_after:
         message = (
             f"{attempt.platform} has no record of the job, but may have run it:"
             " the platform forgets ended jobs"
         )
         return ended(attempt, AttemptState.LOST, Reason(Code.LOST, message), now)
-    if asked_at >= absent_at:
+    if asked_at >= conclusive_at:
         return copy_with(attempt, doubt_until=None, sent_at=None, reason=None, tries=0, due_at=now)
-    if evidence.unique_names and not attempt.stopping:
+    if reliability.unique_names and not attempt.stopping:
         return copy_with(attempt, resend=True, due_at=now)
     tries = attempt.tries + 1
-    return copy_with(attempt, tries=tries, due_at=min(now + backoff(tries), absent_at))
+    return copy_with(attempt, tries=tries, due_at=min(now + backoff(tries), conclusive_at))

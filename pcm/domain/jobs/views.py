@@ -1,4 +1,4 @@
-"""Jobs and platforms as callers see them."""
+"""Jobs, sweeps and platforms as the client returns them, built from the stored records."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,8 +24,11 @@ from pcm.domain.states import AttemptState, JobState
 
 @dataclass(frozen=True)
 class Candidate:
+    """A platform that may run a job."""
+
     platform: str
     cluster_id: str
+    """The id by which a data service knows the platform."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,18 +36,23 @@ class Attempt:
     """One try of one replica on one platform."""
 
     replica: int
+    """The replica's number, from 0."""
     platform: str
     remote_name: str
+    """The name that PCM gave the job on the platform."""
     remote_id: str | None
+    """The platform's id for the job, or None until the job is known to exist."""
     state: AttemptState
     remote_state: str | None
+    """The platform's own word for the job's status."""
     reason: Reason | None
     exit_code: int | None
     started_at: datetime | None
     ended_at: datetime | None
     seen_at: datetime | None
+    """When the platform last reported on the job."""
     spec: Spec | None
-    """None only for an imported job that no backfill has matched."""
+    """The spec as it was at placement. It is None only for an imported job with no known spec."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)
@@ -57,23 +65,32 @@ class Job:
     id: str
     name: str | None
     key: str | None
+    """The idempotency key that the job was submitted with."""
     user: str
     org: str | None
+    """The organisation that pays."""
     sweep_id: str | None
     kind: Kind
     state: JobState
     reason: Reason | None
+    """Why the job is waiting or has ended, if there is anything to say."""
     params: dict[str, str]
     endpoint: str | None
+    """The address of a running service or notebook."""
     created_at: datetime
     ended_at: datetime | None
     cost: Decimal | None
+    """The cost so far, with corrections.
+
+    It is None for an imported job, and for a job with unpriced time and no correction.
+    """
     candidates: tuple[Candidate, ...]
+    """The platforms that the job's document allows."""
     attempts: tuple[Attempt, ...]
 
     @property
     def ready(self) -> bool:
-        """It runs and, if it is a service or a notebook, has its endpoint."""
+        """Whether the job is running and, if it is a service or a notebook, has its endpoint."""
         return self.state is JobState.RUNNING and bool(self.endpoint or not self.kind.has_endpoint)
 
     def to_json(self) -> dict[str, Any]:
@@ -86,24 +103,32 @@ class Platform:
 
     name: str
     type: str
+    """The name of the adapter, such as `slurm`."""
     cluster_id: str
+    """The id by which a data service knows the platform."""
     health: Health
     served: bool
-    """A worker is serving its queue."""
+    """Whether a worker is serving the platform's queue."""
     reason: Reason | None
-    """Why its work is held up."""
+    """Why the platform takes no new jobs, or None if it takes them."""
     held_since: datetime | None
+    """When the platform was put on hold, if it is on hold."""
     cordon: Cordon | None
     active: int
+    """How many of PCM's attempts are active on the platform."""
     max_active: int | None
     balance: Decimal | None
+    """The account's balance on the platform, if the platform reports one."""
     worked_at: datetime | None
-    """When its queue last finished a piece of work."""
+    """When a worker last finished a task from the platform's queue."""
     polled_at: datetime | None
+    """When the statuses of the platform's jobs were last listed."""
     synced_at: datetime | None
+    """When the platform's specs were last synced successfully."""
     last_sync: SyncReport | None
     strays: tuple[Stray, ...]
     abilities: Abilities | None
+    """What the platform can run, or None until its worker has started once."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self) | {
@@ -124,10 +149,11 @@ class Sweep:
     created_at: datetime
     max_parallel: int | None
     paused: bool
+    """Whether the sweep has stopped starting jobs, after too many failures in a row."""
     jobs: tuple[str, ...]
-    """The latest job of each point of the grid, in the grid's order."""
+    """The id of the latest job for each point of the grid, in the grid's order."""
     counts: dict[str, int]
-    """How many of them are in each state."""
+    """How many of those jobs are in each state."""
 
     @property
     def ended(self) -> bool:
@@ -147,9 +173,15 @@ def view_job(
     now: datetime,
     corrections: Decimal | None = None,
 ) -> Job:
-    """`waiting` is what placement last said of jobs like this one."""
+    """Build the caller's view of a job.
+
+    `waiting` is the reason that the last placing pass gave for jobs of this shape. `document` is
+    None if the job has no readable document.
+    """
     live = [attempt for attempt in attempts if attempt.active]
-    delay = next(filter(None, (_delay(each, platforms[each.platform], now) for each in live)), None)
+    delay = next(
+        filter(None, (_why_delayed(each, platforms[each.platform], now) for each in live)), None
+    )
     if job.halt:
         reason = job.reason
         if reason and delay:
@@ -184,21 +216,24 @@ def view_job(
 
 
 def with_import(job: Job, imported: ImportRecord | None) -> Job:
-    """An imported job shows its run as one attempt, and has no cost."""
+    """Return the view with an imported job's run as its one attempt, and with no cost.
+
+    If `imported` is None, the job was not imported, and is returned unchanged.
+    """
     if imported is None:
         return job
-    past = imported.past
+    imported_job = imported.past
     attempt = Attempt(
         replica=0,
-        platform=past.platform,
-        remote_name=past.id,
-        remote_id=past.remote_id,
-        state=AttemptState(past.state),
+        platform=imported_job.platform,
+        remote_name=imported_job.id,
+        remote_id=imported_job.remote_id,
+        state=AttemptState(imported_job.state),
         remote_state=None,
         reason=Reason(Code.NO_MATCHING_SPEC, imported.problem) if imported.problem else None,
         exit_code=None,
-        started_at=past.started_at,
-        ended_at=past.ended_at,
+        started_at=imported_job.started_at,
+        ended_at=imported_job.ended_at,
         seen_at=None,
         spec=imported.spec,
     )
@@ -213,16 +248,18 @@ def _may_run_on(job: JobRecord, document: JobSpec, platform: PlatformRecord) -> 
     )
 
 
-def _delay(attempt: AttemptRecord, platform: PlatformRecord, now: datetime) -> Reason | None:
+def _why_delayed(attempt: AttemptRecord, platform: PlatformRecord, now: datetime) -> Reason | None:
+    """Return why calls about the attempt are not being made or are failing, or None."""
     trouble = attempt.trouble and Reason(Code.CALL_FAILED, f"{platform.name}: {attempt.trouble}")
     return platform.obstacle(now) or trouble or None
 
 
 def fields_as_json(view: object) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in vars(view).items()}
+    """Return a dataclass's fields as JSON values."""
+    return {name: _as_json(value) for name, value in vars(view).items()}
 
 
-def _plain(value: object) -> object:
+def _as_json(value: object) -> object:
     match value:
         case datetime():
             return format_time(value)
@@ -231,5 +268,5 @@ def _plain(value: object) -> object:
         case str():
             return str(value)
         case tuple():
-            return [_plain(each) for each in value]
+            return [_as_json(each) for each in value]
     return value.to_json() if hasattr(value, "to_json") else value

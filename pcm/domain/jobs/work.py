@@ -22,13 +22,15 @@ Field = Literal[
     "service.port",
     "service.framework",
 ]
+"""The fields of a job document that a platform may or may not support."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
-    """What to run, with every by-platform map resolved.
+    """What to run on one platform, with each map by platform reduced to that platform's value.
 
-    A `code` that ended in `.py` arrives split at its last slash, into `code` and `script`.
+    If the document's `code` ended in `.py`, it has been split at its last slash into `code` and
+    `script`.
     """
 
     kind: Kind = Kind.TRAIN
@@ -43,17 +45,18 @@ class Work:
     env: tuple[tuple[str, str], ...] = ()
     nodes: int = 1
     cpu: float | None = None
-    """The least that the job asked for, for platforms that take sizes rather than specs."""
+    """The job's minimum of cores on each node, for platforms that take sizes and not specs."""
     memory_bytes: int | None = None
+    """The job's minimum of memory on each node, for the same platforms."""
     internet: bool | None = None
-    """True: required. None: wanted where the platform offers the choice. False: not needed."""
+    """True if it is required, False if it is not needed, and None if it is wanted where offered."""
     port: int | None = None
     framework: str | None = None
     max_runtime: timedelta | None = None
     """PCM enforces this itself. An adapter may also pass it on, as a second guard."""
 
     def references(self) -> dict[Field, tuple[str, ...]]:
-        """The fields that name something on the platform."""
+        """Return the values of the fields that are set and that name something on the platform."""
         single: dict[Field, str | None] = {
             "image": self.image,
             "code": self.code,
@@ -66,7 +69,7 @@ class Work:
         return {field: values for field, values in lists.items() if values}
 
     def fields(self) -> frozenset[Field]:
-        """Every field that the platform would have to honour."""
+        """Return every field that is set, and that the platform would therefore have to support."""
         others: dict[Field, object] = {
             "command": self.command,
             "params": self.params,
@@ -78,7 +81,10 @@ class Work:
         return frozenset(self.references()) | {field for field, used in others.items() if used}
 
     def shell_line(self) -> str | None:
-        """`command`, or `python script`, followed by the quoted parameters."""
+        """Return `command` or `python script`, followed by the quoted parameters.
+
+        Return None if the work has neither a command nor a script.
+        """
         if self.command:
             program = self.command.rstrip()
         elif self.script:

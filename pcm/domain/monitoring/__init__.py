@@ -1,1 +1,1 @@
-"""What operators are shown of an installation."""
+"""The records that show operators how an installation is doing."""

@@ -1,4 +1,4 @@
-"""What `pcm doctor` reports."""
+"""The results that `pcm doctor` reports."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,10 +15,11 @@ class Result(StrEnum):
 @dataclass(frozen=True)
 class Check:
     check: str
+    """The name of the check, such as `east login`."""
     result: Result
     detail: str
     advice: str | None = None
-    """What to do. Every warning and failure has some."""
+    """What the operator should do. Every warning and every failure has advice."""
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))

@@ -1,4 +1,4 @@
-"""Running totals, which every process adds to and the database keeps."""
+"""Counters and histograms for the metrics. Every process adds to totals in the database."""
 
 from bisect import bisect_left
 from collections.abc import Mapping
@@ -6,31 +6,37 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 CALLS = "calls"
-"""By operation and outcome."""
+"""The counter of calls to platforms, by operation and outcome."""
 ENDED = "ended"
-"""By final state."""
-_SUM, _ENDLESS = "sum", "+Inf"
+"""The counter of jobs that have ended, by final state."""
+_SUM, _INFINITY = "sum", "+Inf"
 
 
 class Key(NamedTuple):
-    """A name that is absent is empty."""
+    """Identifies one stored total. A field that does not apply is an empty string."""
 
     metric: str
     platform: str
     operation: str
     part: str
+    """A counter's outcome or state, or a histogram's bucket or `sum`."""
 
 
 @dataclass(frozen=True)
 class Histogram:
-    """Stored as a count for each bucket alone, so that an observation adds to two totals."""
+    """A histogram of durations in seconds.
+
+    The stored buckets are not cumulative, so an observation changes only two totals: its own bucket
+    and the sum.
+    """
 
     metric: str
     bounds: tuple[float, ...]
 
     def observe(self, platform: str, operation: str, seconds: float) -> dict[Key, float]:
+        """Return the amounts to add to the totals for one observation."""
         index = bisect_left(self.bounds, seconds)
-        bucket = str(self.bounds[index]) if index < len(self.bounds) else _ENDLESS
+        bucket = str(self.bounds[index]) if index < len(self.bounds) else _INFINITY
         return {
             Key(self.metric, platform, operation, bucket): 1,
             Key(self.metric, platform, operation, _SUM): seconds,
@@ -39,11 +45,11 @@ class Histogram:
     def read(
         self, totals: Mapping[Key, float], platform: str, operation: str
     ) -> tuple[list[tuple[str, float]], float]:
-        """How many observations were within each bound, and their sum."""
-        buckets, within = [], 0.0
-        for bucket in (*map(str, self.bounds), _ENDLESS):
-            within += totals.get(Key(self.metric, platform, operation, bucket), 0)
-            buckets.append((bucket, within))
+        """Return the cumulative count for each upper bound, and the sum of all observations."""
+        buckets, cumulative = [], 0.0
+        for bucket in (*map(str, self.bounds), _INFINITY):
+            cumulative += totals.get(Key(self.metric, platform, operation, bucket), 0)
+            buckets.append((bucket, cumulative))
         return buckets, totals.get(Key(self.metric, platform, operation, _SUM), 0)
 
 

@@ -1,4 +1,7 @@
-"""Whether beat and each queue's worker are doing their part. A platform's outage is not theirs."""
+"""Decides whether Celery beat and each queue's worker are healthy.
+
+A platform's outage does not make its worker unhealthy.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,25 +13,29 @@ from pcm.domain.events import format_time
 from pcm.domain.platforms.state import PlatformRecord
 
 BEAT = "beat"
-# A tick leaves its mark every five seconds.
-LONGEST_SILENCE = timedelta(seconds=30)
+MAX_TIME_WITHOUT_TICK = timedelta(seconds=30)
+"""Beat counts as down after this long. The time of the last tick is stored every five seconds."""
 LONGEST_DELAY = timedelta(seconds=60)
+"""A worker counts as stalled once work has been due for this long."""
 
 
 class Condition(StrEnum):
     OK = "ok"
     DOWN = "down"
     STALLED = "stalled"
-    """Its worker is there, and takes no messages."""
+    """The queue has a worker, but that worker is not taking messages."""
     UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
 class ComponentHealth:
+    """The health of beat, or of one queue's workers."""
+
     name: str
-    """A queue's, or `BEAT`."""
+    """The queue's name, or `BEAT`."""
     condition: Condition
     worked_at: datetime | None
+    """When the component last did some work."""
     detail: str | None = None
 
     @property
@@ -42,18 +49,22 @@ class ComponentHealth:
 def of_control(
     served_until: datetime | None, worked_at: datetime | None, now: datetime
 ) -> ComponentHealth:
+    """Return the health of the control queue's workers."""
     if served_until is None or served_until <= now:
         return _unserved(CONTROL_QUEUE, worked_at)
     return ComponentHealth(CONTROL_QUEUE, Condition.OK, worked_at)
 
 
 def of_beat(ticked_at: datetime | None, control: ComponentHealth, now: datetime) -> ComponentHealth:
-    """Beat keeps no state, so it is known only by the ticks that a control worker carries out."""
+    """Return beat's health.
+
+    Beat stores nothing, so the only sign of it is the ticks that a control worker carries out.
+    """
     if not control.healthy:
         return ComponentHealth(
             BEAT, Condition.UNKNOWN, ticked_at, "no control worker takes its ticks"
         )
-    if ticked_at is None or now - ticked_at > LONGEST_SILENCE:
+    if ticked_at is None or now - ticked_at > MAX_TIME_WITHOUT_TICK:
         return ComponentHealth(
             BEAT, Condition.DOWN, ticked_at, "no tick reaches the control worker"
         )
@@ -67,12 +78,17 @@ def of_platform(
     beat: ComponentHealth,
     now: datetime,
 ) -> ComponentHealth:
+    """Return the health of a platform's workers.
+
+    `unanswered_since` is when the oldest work that no worker has taken up became due.
+    """
     queue = queue_name(platform.name)
     if not platform.served(now):
         return _unserved(queue, worked_at)
     if hold := platform.obstacle(now):
         return ComponentHealth(queue, Condition.OK, worked_at, hold.message)
-    # Only ticks repeat a lost wake-up, so without them the worker is not to blame.
+    # A lost wake-up is repeated only by a tick, so while beat is down a delay does not show that
+    # the worker has stalled.
     if beat.healthy and unanswered_since and now - unanswered_since > LONGEST_DELAY:
         detail = f"its worker has not taken up work due at {format_time(unanswered_since)}"
         return ComponentHealth(queue, Condition.STALLED, worked_at, detail)

@@ -16,11 +16,13 @@ from pcm.domain.states import AttemptState, JobState
 
 @dataclass(frozen=True, kw_only=True)
 class Activity:
+    """A platform with the counts of its active attempts."""
+
     platform: Platform
     attempts: Mapping[AttemptState, int]
-    """The live ones, with every state that is not final."""
+    """The number of attempts in each state that is not final, even if that is 0."""
     status_age: timedelta | None
-    """Since the platform last spoke of the remote job that it has been silent about longest."""
+    """The age of the oldest status among the platform's active remote jobs."""
 
     def to_json(self) -> dict[str, Any]:
         return self.platform.to_json() | {
@@ -31,10 +33,10 @@ class Activity:
 
 @dataclass(frozen=True)
 class Wait:
-    """The jobs that have no platform for one reason."""
+    """How many jobs are waiting for a platform for one reason."""
 
     reason: Reason | None
-    """None until a placing pass has looked at them."""
+    """The reason, or None for jobs that no placing pass has looked at yet."""
     jobs: int
 
     def to_json(self) -> dict[str, Any]:
@@ -43,13 +45,15 @@ class Wait:
 
 @dataclass(frozen=True)
 class QuotaUse:
+    """How much of one limit is in use."""
+
     limit: Limit
     used: int | Decimal
-    """Of a budget, what is spent or reserved."""
+    """The jobs or cards in use. For a budget, the amount that is spent or reserved."""
 
     @property
     def share(self) -> float:
-        """A limit of nothing is full."""
+        """The fraction of the limit that is used. A limit of 0 counts as full."""
         return float(self.used / self.limit.amount) if self.limit.amount else 1.0
 
     def to_json(self) -> dict[str, Any]:
@@ -58,14 +62,14 @@ class QuotaUse:
             "subject": self.limit.subject,
             **self.limit.quota.narrowing.to_json(),
             "measure": self.limit.measure.value,
-            "used": _figure(self.used),
-            "limit": _figure(self.limit.amount),
+            "used": _amount_as_json(self.used),
+            "limit": _amount_as_json(self.limit.amount),
         }
 
 
 @dataclass(frozen=True)
 class Spend:
-    """This month's, with what running jobs have cost so far."""
+    """This month's cost for one platform and organisation, including running jobs so far."""
 
     platform: str
     org: str | None
@@ -77,20 +81,26 @@ class Spend:
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
+    """The state of the whole installation at the time `at`."""
+
     at: datetime
     ticked_at: datetime | None
     """When the control queue last did work."""
     jobs: Mapping[JobState, int]
-    """Every state. A final one counts all that ever ended so, except imported jobs."""
+    """The number of jobs in each state.
+
+    A final state counts every job that ever ended in it, except imported jobs.
+    """
     oldest_queued: timedelta | None
+    """How long ago the oldest queued job was accepted, or None if no job is queued."""
     platforms: tuple[Activity, ...]
     waits: tuple[Wait, ...]
-    """The most jobs first."""
+    """The reasons for which jobs are waiting, the one with the most jobs first."""
     quotas: tuple[QuotaUse, ...]
-    """The fullest first."""
+    """The limits and their use, the fullest first."""
     spend: tuple[Spend, ...]
     failures: tuple[Job, ...]
-    """The latest first."""
+    """Jobs that failed recently, the latest first."""
 
     def to_json(self) -> dict[str, Any]:
         lists = ("platforms", "waits", "quotas", "spend", "failures")
@@ -103,7 +113,7 @@ class Snapshot:
         }
 
 
-def _figure(value: int | Decimal) -> int | str:
+def _amount_as_json(value: int | Decimal) -> int | str:
     return format_amount(value) if isinstance(value, Decimal) else value
 
 

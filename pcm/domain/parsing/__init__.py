@@ -1,1 +1,1 @@
-"""Reading what people write, and saying where it is wrong."""
+"""Parses the files and values that people write, with errors that say where the mistake is."""

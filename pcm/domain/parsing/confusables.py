@@ -1,10 +1,13 @@
-"""Characters that input methods and word processors put where syntax was meant."""
+"""Recognises characters that look like YAML or JSON syntax but are not.
+
+Input methods and word processors often put them in place of quotes, colons and spaces.
+"""
 
 CURLY_QUOTES = "“”‘’„"
 ODD_SPACES = "\u00a0\u2002\u2003\u2009\u202f\u3000"
 INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 
-_SLIPS = {
+_ADVICE = {
     "：": "there is a full-width colon (：); type : and a space",
     ODD_SPACES: "there is a no-break or full-width space; type an ordinary one",
     INVISIBLE: "there is an invisible zero-width character; retype the line",
@@ -14,8 +17,8 @@ _SLIPS = {
 
 
 def describe_confusable(text: str) -> str | None:
-    """What is wrong and how to mend it, if the text has such a character."""
-    for characters, advice in _SLIPS.items():
+    """Return what is wrong and how to fix it, or None if the text has no such character."""
+    for characters, advice in _ADVICE.items():
         if any(character in text for character in characters):
             return advice
     return None

@@ -1,4 +1,4 @@
-"""Times as databases and spreadsheets write them. What could mean two times is refused."""
+"""Parses times as databases and spreadsheets write them. An ambiguous time is refused."""
 
 import re
 from datetime import UTC, datetime, tzinfo
@@ -21,34 +21,39 @@ _NAMED_MONTH = (
     re.compile(rf"(?P<day>\d\d?)[- ]{_MONTH_NAME}[- ]{_YEAR_AND_REST}", re.ASCII),
     re.compile(rf"{_MONTH_NAME} (?P<day>\d\d?),? {_YEAR_AND_REST}", re.ASCII),
 )
-_SERIAL = re.compile(r"\d{5}([.,]\d+)?", re.ASCII)
+_SPREADSHEET_DAY_NUMBER = re.compile(r"\d{5}([.,]\d+)?", re.ASCII)
 _YEARS = range(1971, 3000)
 
 
 class DateOrder(StrEnum):
+    """Whether a date that ends with its year starts with the day or with the month."""
+
     DMY = "dmy"
     MDY = "mdy"
 
 
 def parse_datetime(text: str, zone: tzinfo, order: DateOrder | None) -> datetime:
-    """`zone` is for a time with no offset, and `order` for a date that ends in its year."""
-    tidy = " ".join(text.upper().split())
-    if unix := _UNIX.fullmatch(tidy):
-        return datetime.fromtimestamp(float(tidy) / (1000 if unix[2] else 1), UTC)
-    if _SERIAL.fullmatch(tidy):
+    """Return the time in UTC, or raise `ValueError`.
+
+    `zone` applies to a time that has no offset, and `order` to a date that ends with its year.
+    """
+    normalised = " ".join(text.upper().split())
+    if unix := _UNIX.fullmatch(normalised):
+        return datetime.fromtimestamp(float(normalised) / (1000 if unix[2] else 1), UTC)
+    if _SPREADSHEET_DAY_NUMBER.fullmatch(normalised):
         # Spreadsheets count days from 1900 or from 1904, and the file does not say which.
         raise ValueError(
             f"{quoted(text)} is a spreadsheet's day number; format the column as dates"
         )
-    if date := _NAMED_MONTH[0].fullmatch(tidy) or _NAMED_MONTH[1].fullmatch(tidy):
+    if date := _NAMED_MONTH[0].fullmatch(normalised) or _NAMED_MONTH[1].fullmatch(normalised):
         year, day, rest = date.group("year", "day", "rest")
         month = str(_MONTHS.index(date["month"]) + 1)
-    elif date := _YEAR_FIRST.fullmatch(tidy):
+    elif date := _YEAR_FIRST.fullmatch(normalised):
         year, month, day, rest = date.groups()
-    elif date := _YEAR_LAST.fullmatch(tidy):
-        day, mark, month, year, rest = date.groups()
-        # Whoever writes dots puts the day first.
-        if order is None and mark != ".":
+    elif date := _YEAR_LAST.fullmatch(normalised):
+        day, separator, month, year, rest = date.groups()
+        # By convention, a date that is written with dots starts with the day.
+        if order is None and separator != ".":
             remedy = "say which with --dates dmy or --dates mdy"
             raise ValueError(
                 f"dates like {quoted(text)} could start with the day or the month; {remedy}"
@@ -68,9 +73,9 @@ def parse_datetime(text: str, zone: tzinfo, order: DateOrder | None) -> datetime
 
 
 def _iso_clock(clock: re.Match[str]) -> str:
-    hour, minute, second, fraction, half, offset = clock.groups()
+    hour, minute, second, fraction, am_or_pm, offset = clock.groups()
     hours = int(hour or 0)
-    if half and hours <= 12:
-        hours = hours % 12 + (12 if half == "PM" else 0)
+    if am_or_pm and hours <= 12:
+        hours = hours % 12 + (12 if am_or_pm == "PM" else 0)
     offset = "Z" if offset in ("UTC", "GMT") else offset or ""
     return f"{hours:02}:{minute or '00'}:{second or '00'}{fraction or ''}{offset}"

@@ -1,4 +1,4 @@
-"""From a file's bytes to a tree whose scalars are the text that was typed."""
+"""Parses a YAML or JSON file into a tree in which every scalar is the text that was typed."""
 
 import codecs
 import json
@@ -10,15 +10,15 @@ from pcm.domain.parsing.tree import (
     MAX_BYTES,
     TOO_DEEP,
     TOO_LARGE,
-    Items,
+    ListWithLines,
+    MalformedFile,
     Null,
     Table,
     TreeBuilder,
-    Unreadable,
 )
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
+# UTF-32's little-endian mark starts with UTF-16's, so it must be tried first.
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -30,12 +30,15 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 
 
 def read_tree(data: bytes, source: str) -> object:
-    """Read YAML or JSON, or raise `InvalidInput`. A file with nothing in it gives None."""
+    """Parse YAML or JSON, or raise `InvalidInput`. An empty file gives None.
+
+    `source` names the file in errors, and its extension helps to tell JSON from YAML.
+    """
     try:
         if len(data) > MAX_BYTES:
-            raise Unreadable(TOO_LARGE)
+            raise MalformedFile(TOO_LARGE)
         return _parse(_decode(data), source.lower())
-    except Unreadable as error:
+    except MalformedFile as error:
         place = f"{source}:{error.line}" if error.line else source
         raise InvalidInput(f"{place}: {error}") from None
 
@@ -48,20 +51,21 @@ def _decode(data: bytes) -> str:
         line = data[: error.start].decode(encoding).count("\n") + 1
         guess = " (it may be GBK or another Windows encoding)" if encoding == "utf-8" else ""
         message = f"this is not {encoding.upper()} text{guess}; save the file as UTF-8"
-        raise Unreadable(message, line) from None
-    # Ctrl-Z is how Windows' `copy` ends a text file.
+        raise MalformedFile(message, line) from None
+    # The `copy` command of Windows ends a text file with Ctrl-Z.
     text = re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
-        raise Unreadable(f"the control character U+{ord(control[0]):04X} is not allowed", line)
+        raise MalformedFile(f"the control character U+{ord(control[0]):04X} is not allowed", line)
     return text
 
 
 def encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
+    """Return the encoding that the first bytes indicate. The default is UTF-8."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding
-    # With no mark, UTF-16 shows in the zero half of a first character that is ASCII.
+    # Without a byte-order mark, UTF-16 shows as a zero byte beside an ASCII first character.
     if len(data) % 2 == 0 and data[:2].count(0) == 1:
         return "utf-16-be" if data[0] == 0 else "utf-16-le"
     return "utf-8"
@@ -70,17 +74,20 @@ def encoding_of(data: bytes) -> str:
 def _parse(text: str, name: str) -> object:
     if text.lstrip().startswith("```"):
         line = text.count("\n", 0, text.index("```")) + 1
-        raise Unreadable("remove the Markdown fence (```) around the document", line)
+        raise MalformedFile("remove the Markdown fence (```) around the document", line)
     try:
         json.loads(text, parse_int=str, parse_float=str)
     except RecursionError:
-        raise Unreadable(TOO_DEEP) from None
+        raise MalformedFile(TOO_DEEP) from None
     except json.JSONDecodeError as error:
-        # Broken JSON is often valid YAML with another meaning: `1 // note` is one value there.
+        # Broken JSON is often valid YAML with another meaning: YAML reads `1 // note` as one value.
+        # So a file that was meant as JSON is not tried as YAML.
         meant_json = name.endswith(".json") or _JSON_START.match(text)
         if meant_json and not name.endswith((".yaml", ".yml")) and text.strip():
-            raise Unreadable(f"not valid JSON: {_json_cause(error)}", error.lineno) from None
-        # Imported here because most producers never read a file.
+            raise MalformedFile(
+                f"not valid JSON: {_describe_json_error(error)}", error.lineno
+            ) from None
+        # This is imported late to save start-up time, because most clients never read a file.
         from pcm.domain.parsing.yaml_parser import read_yaml
 
         return read_yaml(text)
@@ -88,14 +95,14 @@ def _parse(text: str, name: str) -> object:
 
 
 def _read_json(text: str) -> object:
-    """Walk JSON that is known to be valid, for the lines and spellings that `json` drops."""
+    """Build the tree of valid JSON, with the line numbers and spellings that `json` drops."""
     builder = TreeBuilder()
     line = 1
     for token in _JSON_TOKEN.findall(text):
         if token == "\n":
             line += 1
         elif token in ("{", "["):
-            builder.open(Table() if token == "{" else Items(), line)
+            builder.open(Table() if token == "{" else ListWithLines(), line)
         elif token in ("}", "]"):
             builder.close()
         elif token.startswith('"'):
@@ -105,7 +112,7 @@ def _read_json(text: str) -> object:
     return builder.root
 
 
-def _json_cause(error: json.JSONDecodeError) -> str:
+def _describe_json_error(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if not rest.strip():
         return "the file ends too soon"

@@ -1,27 +1,28 @@
-"""Mistakes in what a person wrote, and the words that point at them."""
+"""Errors in one field of a document, and helpers for wording their messages."""
 
 import difflib
 import re
 from collections.abc import Iterable
 
-Trail = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
 _MAX_SHOWN = 60
-# What follows one of these in a key is probably a value, and may be a secret: `TOKEN=abc`.
+# In a key such as `TOKEN=abc`, what follows the separator is probably a value. It may be a secret,
+# so messages leave it out.
 _AFTER_SEPARATOR = re.compile(r"(?<=[:=：\s]).+", re.DOTALL)
 
 
 class FieldError(ValueError):
-    """A fault in the value being checked, or at the end of `trail` inside it."""
+    """An error in the value being checked. `trail` is the path from that value to the mistake."""
 
     def __init__(self, message: str, *trail: str | int) -> None:
         super().__init__(message)
-        self.trail: Trail = trail
+        self.trail: FieldPath = trail
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """`did you mean memory?`, or else all the choices."""
+    """Return text such as `did you mean memory?`, or a list of the choices if none is close."""
     by_spelling = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(word[:_MAX_SHOWN].casefold(), by_spelling, n=1, cutoff=0.65)
     if close:
@@ -30,15 +31,15 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def quoted(text: str) -> str:
-    """A value as a message shows it: short, and with nothing that a terminal would obey."""
+    """Return a value in quotes for a message, cut short and with control characters escaped."""
     return repr(text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}...")
 
 
-def field_name(trail: Trail) -> str:
-    """`resources.memory` or `dataset.east[1]`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{_key(step)}" for step in trail)
+def field_name(trail: FieldPath) -> str:
+    """Return a path as text, such as `resources.memory` or `dataset.east[1]`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{_shown_key(step)}" for step in trail)
     return "".join(steps).removeprefix(".")
 
 
-def _key(key: str) -> str:
+def _shown_key(key: str) -> str:
     return quoted(_AFTER_SEPARATOR.sub("...", key))[1:-1] or '""'

@@ -1,7 +1,8 @@
-"""The types of value in the files that people write.
+"""The pydantic types for values in job documents, configuration files and other input.
 
-A file's scalars arrive as the text that was typed, and a mapping's as Python values.
-Each type here takes both. Those that may hold a secret never repeat it in an error.
+Scalars from a file arrive as the text that was typed, and scalars from a Python mapping arrive as
+Python values. Each type here accepts both. The types that may contain a secret never repeat the
+value in an error.
 """
 
 import re
@@ -43,7 +44,10 @@ _FLAGS = {
 
 
 class Form(BaseModel):
-    """A mapping that a person wrote. An unknown key is a mistake, and null means not given."""
+    """The base class for a mapping that a person wrote.
+
+    An unknown key is an error, and a null value counts as not given.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
@@ -55,7 +59,7 @@ class Form(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _given_keys(cls, data: Any) -> Any:
+    def _check_keys_and_drop_nulls(cls, data: Any) -> Any:
         if type(data) is not dict and isinstance(data, cls):
             return data
         known = _key_names(cls)
@@ -74,11 +78,12 @@ def _key_names(form: type[Form]) -> frozenset[str]:
 
 
 def is_null(value: object) -> bool:
+    """Return whether the value is None, or an unquoted `null` or `~` from a file."""
     return value is None or type(value) is Null
 
 
 def as_mapping(value: object) -> Mapping[str, object]:
-    """A mapping with text keys. A heading with nothing under it is an empty one."""
+    """Return the value as a mapping with text keys. A YAML key with nothing under it gives `{}`."""
     if isinstance(value, str) and not value:
         return {}
     if not isinstance(value, dict | Mapping):
@@ -90,7 +95,7 @@ def as_mapping(value: object) -> Mapping[str, object]:
 
 
 def as_text(value: object) -> str:
-    """One value exactly as it was typed, or as Python prints it."""
+    """Return a single value as text: exactly as it was typed, or as Python prints it."""
     if isinstance(value, str | PurePath):
         text = str(value)
         if (not text.isascii() or "\0" in text) and _UNSTORABLE.search(text):
@@ -100,14 +105,14 @@ def as_text(value: object) -> str:
         if value.bit_length() > 1024:
             raise ValueError("is too large a number")
     elif not isinstance(value, float | Decimal):
-        raise ValueError(f"expected a single value, not {_described(value)}")
+        raise ValueError(f"expected a single value, not {_describe_type(value)}")
     elif not Decimal(value).is_finite():
         raise ValueError("must be a finite number")
     return str(value)
 
 
 def as_line(value: object) -> str:
-    """One line of text that is not empty, without the spaces around it."""
+    """Return one line of text that is not empty, without the spaces around it."""
     if isinstance(value, bool):
         raise ValueError("expected text, not true or false")
     text = as_text(value).strip()
@@ -119,6 +124,7 @@ def as_line(value: object) -> str:
 
 
 def as_label(value: object) -> str:
+    """Return one line of text that is short enough to be a name."""
     text = as_line(value)
     if len(text) > MAX_LABEL_LENGTH:
         raise ValueError(f"is longer than {MAX_LABEL_LENGTH} characters")
@@ -126,18 +132,19 @@ def as_label(value: object) -> str:
 
 
 def parsed_by(parse: Callable[[str], T]) -> BeforeValidator:
+    """Return a validator that passes the value's text to `parse`."""
     return BeforeValidator(lambda value: parse(as_text(value)))
 
 
 @dataclass(frozen=True)
 class OneOf(BeforeValidator):
-    """Keeps its spellings, for the JSON Schema."""
+    """The validator that `one_of` makes. It keeps the allowed spellings for the JSON Schema."""
 
     spellings: tuple[str, ...] = ()
 
 
 def one_of(choices: Mapping[str, T]) -> BeforeValidator:
-    """An enumerated value, in any letter case."""
+    """Return a validator that maps a key of `choices`, in any letter case, to its value."""
     by_spelling = {spelling.casefold(): choice for spelling, choice in choices.items()}
 
     def choose(value: object) -> T:
@@ -150,7 +157,10 @@ def one_of(choices: Mapping[str, T]) -> BeforeValidator:
 
 
 def beside_file(path: str, info: ValidationInfo) -> Path:
-    """A path in a file is relative to that file's folder, given as the context's `folder`."""
+    """Resolve a path against the folder of the file that contains it.
+
+    That folder is `folder` in the validation context.
+    """
     try:
         return Path((info.context or {}).get("folder", "."), Path(path).expanduser())
     except RuntimeError:
@@ -158,7 +168,7 @@ def beside_file(path: str, info: ValidationInfo) -> Path:
 
 
 def split_url(text: str) -> SplitResult:
-    """`urlsplit`, whose own errors would quote a password."""
+    """Call `urlsplit`, but raise errors that do not quote the URL, which may contain a password."""
     try:
         parts = urlsplit(text)
         _ = parts.port
@@ -169,7 +179,7 @@ def split_url(text: str) -> SplitResult:
     return parts
 
 
-def _described(value: object) -> str:
+def _describe_type(value: object) -> str:
     if isinstance(value, Mapping | list | tuple):
         shape = "a mapping" if isinstance(value, Mapping) else "a list"
         return f"{shape}; put it in quotes if it is text"
@@ -204,7 +214,7 @@ def as_duration(value: object) -> timedelta:
     return duration
 
 
-def _url(value: object) -> str:
+def _as_url(value: object) -> str:
     text = as_line(value)
     parts = split_url(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or " " in text:
@@ -218,7 +228,7 @@ Text = Annotated[str, BeforeValidator(as_line)]
 Label = Annotated[str, BeforeValidator(as_label)]
 Flag = Annotated[bool, BeforeValidator(as_flag)]
 Count = Annotated[int, BeforeValidator(as_count)]
-Url = Annotated[str, BeforeValidator(_url)]
+Url = Annotated[str, BeforeValidator(_as_url)]
 FilePath = Annotated[Path, BeforeValidator(lambda value, info: beside_file(as_line(value), info))]
 Amount = Annotated[Decimal, parsed_by(money.parse_amount)]
 Cores = Annotated[float, parsed_by(quantities.parse_cores)]

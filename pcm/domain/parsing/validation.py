@@ -1,11 +1,11 @@
-"""One clear message for whatever is wrong with a form: file, line, field and cause."""
+"""Turns a validation error into one message that gives the file, line, field and cause."""
 
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.parsing.field_errors import FieldError, Trail, field_name
+from pcm.domain.parsing.field_errors import FieldError, FieldPath, field_name
 from pcm.domain.parsing.tree import line_of
 
 _WORDING = {
@@ -22,30 +22,34 @@ _WORDING = {
 
 @dataclass(frozen=True)
 class Origin:
-    """Where values came from: a file's name and its tree, or neither for a Python mapping."""
+    """Where the values being validated came from, so that errors can point there.
+
+    For a file it has the name and the parsed tree. For a Python mapping it has neither.
+    """
 
     source: str | None = None
     tree: object = None
 
     def refusal(self, error: ValueError, *trail: str | int) -> InvalidInput:
-        """The error to raise for a fault in the value at `trail`."""
-        inner, cause = _first_fault(error)
+        """Return the `InvalidInput` to raise for an error in the value at the path `trail`."""
+        inner, cause = _first_error(error)
         trail += inner
         line = line_of(self.tree, trail)
         place = f"{self.source}:{line}" if line else self.source
         return InvalidInput(": ".join(filter(None, (place, field_name(trail), cause))))
 
 
-def _first_fault(error: ValueError) -> tuple[Trail, str]:
+def _first_error(error: ValueError) -> tuple[FieldPath, str]:
+    """Return the path and the message of the first error, looking inside pydantic's errors."""
     if isinstance(error, FieldError):
         return error.trail, str(error)
     if not isinstance(error, ValidationError):
         return (), str(error)
-    fault = error.errors(include_url=False, include_input=False)[0]
-    context = fault.get("ctx", {})
+    first = error.errors(include_url=False, include_input=False)[0]
+    context = first.get("ctx", {})
     if isinstance(context.get("error"), ValueError):
-        inner, cause = _first_fault(context["error"])
-        return (*fault["loc"], *inner), cause
-    if wording := _WORDING.get(fault["type"]):
-        return fault["loc"], wording.format(**context)
-    return fault["loc"], fault["msg"].replace("Input should", "must")
+        inner, cause = _first_error(context["error"])
+        return (*first["loc"], *inner), cause
+    if wording := _WORDING.get(first["type"]):
+        return first["loc"], wording.format(**context)
+    return first["loc"], first["msg"].replace("Input should", "must")

@@ -1,4 +1,4 @@
-"""Named data, and where its copies are."""
+"""Registered data: a name such as `@imagenet`, and its copy on each platform."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +11,15 @@ class DataCopy:
     """What `@name` stands for on one platform."""
 
     type: str
+    """One of `DATA_TYPES`."""
     name: str
     platform: str
     reference: str
+    """The value that replaces `@name` in a job that is sent to this platform."""
 
     @property
     def key(self) -> str:
+        """The type and the name, such as `dataset imagenet`. Placement finds copies by this."""
         return f"{self.type} {self.name}"
 
     def to_json(self) -> dict[str, Any]:
@@ -24,5 +27,5 @@ class DataCopy:
 
 
 def copy_key(data_type: str, reference: str) -> str | None:
-    """The key of the copies that a reference such as `@imagenet` names, if it names any."""
+    """Return the `DataCopy.key` for a reference such as `@imagenet`, or None if it has no `@`."""
     return f"{data_type} {reference[1:]}" if reference.startswith("@") else None

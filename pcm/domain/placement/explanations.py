@@ -1,4 +1,4 @@
-"""The answers of `plan` and `why`."""
+"""Builds the answers of `pcm plan` and `pcm why` from placement's decisions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,6 +47,8 @@ _REMEDIES = {
 
 @dataclass(frozen=True)
 class Objection:
+    """Why one platform does not get the job."""
+
     platform: str
     code: Code
     message: str
@@ -57,6 +59,8 @@ class Objection:
 
 @dataclass(frozen=True, kw_only=True)
 class Assignment:
+    """How many of a job's replicas would run on one spec."""
+
     platform: str
     spec: Spec
     replicas: int
@@ -70,15 +74,21 @@ class Plan:
     """What would happen to a job if it were submitted now."""
 
     platform: str | None
-    """With `spec` and `unit_price`: where its first replica would go."""
+    """Where the first replica would go, or None if none could be placed now."""
     spec: Spec | None
+    """The spec that the first replica would use."""
     unit_price: Decimal | None
+    """That spec's price for one node and one hour."""
     worst_case_cost: Decimal | None
-    """Every replica and retry running to `max_runtime`. None without that, or without a price."""
+    """The cost if every replica and every retry ran until `max_runtime`.
+
+    It is None if the job has no `max_runtime` or a spec has no price.
+    """
     assignments: tuple[Assignment, ...]
     refused: bool
+    """Whether submitting the job would be refused."""
     reason: Reason | None
-    """Why it would be refused, or would wait."""
+    """Why the job would be refused or would wait, or None if it would be placed at once."""
     objections: tuple[Objection, ...]
 
     def to_json(self) -> dict[str, Any]:
@@ -93,12 +103,12 @@ class Explanation:
     state: JobState
     reason: Reason | None
     position: int | None = None
-    """Its place among its user's waiting jobs of the same request, from 1."""
+    """The job's place, from 1, among its user's waiting jobs that ask for the same things."""
     objections: tuple[Objection, ...] = ()
 
     @property
     def remedy(self) -> str | None:
-        """What would change it."""
+        """What would let the job go on, or None if it has ended or there is no advice."""
         return _REMEDIES.get(self.reason.code) if self.reason and not self.state.final else None
 
     def to_json(self) -> dict[str, Any]:
@@ -108,9 +118,12 @@ class Explanation:
 def objections(
     candidates: Candidates, decision: Decision, platforms: Iterable[str] = ()
 ) -> tuple[Objection, ...]:
-    """For each candidate that got no replica, and each other one of `platforms`, why not."""
+    """Return why each candidate platform got no replica, in order of platform name.
+
+    Any of `platforms` that the job's own list of platforms leaves out is reported too.
+    """
     named = candidates.request.document.chosen_platforms()
-    unnamed = {
+    not_named = {
         name: Reason(Code.NOT_A_CANDIDATE, f"{name} is not among the job's platforms")
         for name in platforms
         if named and name not in named
@@ -127,7 +140,7 @@ def objections(
         for name, option in best.items()
         if chosen and name not in chosen and name not in decision.obstacles
     }
-    reasons = {**unnamed, **outranked, **decision.obstacles, **candidates.objections}
+    reasons = {**not_named, **outranked, **decision.obstacles, **candidates.objections}
     return tuple(
         Objection(name, reason.code, reason.message)
         for name, reason in sorted(reasons.items())
@@ -139,6 +152,9 @@ def _why_outranked(loser: Option, request: Request, decision: Decision) -> str:
     """Say why a platform that could have taken the job got none of the placed replicas."""
     document, winner = request.document, next(iter(decision.placed.values()))
     chosen = " and ".join(dict.fromkeys(option.platform for option in decision.placed.values()))
+    waits_in_line = decision.waiting is not None and decision.waiting.code is Code.IN_LINE
+    if waits_in_line and loser.capacity.is_backlogged(document.kind):
+        return "earlier jobs are still being sent there"
     if document.pinned:
         return f"the replicas being placed are pinned to {chosen}"
     if loser.platform in request.left:

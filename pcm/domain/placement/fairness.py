@@ -1,7 +1,8 @@
-"""The order in which waiting jobs are considered.
+"""Fair share: the order in which waiting jobs are considered.
 
-Organisations take turns by least recent use, and so do the users within one. Priority, and then
-arrival, orders one user's jobs. A user who names no organisation ranks beside the organisations.
+The organisation with the least recent use goes first, and within it the user with the least. One
+user's jobs are ordered by priority, and then by arrival. A user who has no organisation competes
+with the organisations, as if they were one.
 """
 
 import heapq
@@ -11,19 +12,25 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 HALF_LIFE = timedelta(days=7)
-# Even a job that ends at once has had a turn.
+"""The time after which past use counts half as much."""
 LEAST_USE = timedelta(seconds=1)
+"""The least run time that an attempt is counted for, so that a very short job uses a turn."""
 MEMORY = HALF_LIFE * 4
-# A live attempt counts as this much use, so that turns alternate before anything has ended.
-_LIVE_SECONDS = 3600
+"""How far back use is counted."""
+# An active attempt counts as this many seconds of use, so that payers take turns even before any of
+# their attempts has ended.
+_ACTIVE_ATTEMPT_SECONDS = 3600
 
 
 class Payer(NamedTuple):
+    """The user of a job, and the organisation that pays for it, if any."""
+
     org: str | None
     user: str
 
     @property
     def group(self) -> str:
+        """The name under which the payer competes: the organisation's, or else the user's."""
         return f"org {self.org}" if self.org else f"user {self.user}"
 
 
@@ -31,31 +38,41 @@ class Ticket(NamedTuple):
     """A waiting job. Tickets sort in the order in which one user's jobs are served."""
 
     urgency: int
+    """The job's priority, negated so that the highest sorts first."""
     seq: int
+    """The job's number in order of arrival."""
     job_id: str
     shape: str
     payer: Payer
 
 
 def weight(cards: int, nodes: int) -> int:
-    """An attempt's size: its cards, or its nodes if it has no cards."""
+    """Return an attempt's size for fair share: its cards, or its nodes if it has no cards."""
     return cards or nodes
 
 
 def recent_use(
     days: Iterable[tuple[Payer, date, float]], live: Iterable[tuple[Payer, int]], today: date
 ) -> dict[Payer, float]:
-    """From each day's weighted seconds, and the weights of live attempts."""
+    """Return each payer's recent use, in seconds multiplied by `weight`.
+
+    `days` gives the use of ended attempts for each day, which counts less as it gets older. `live`
+    gives the weights of active attempts.
+    """
     use: dict[Payer, float] = {}
     for payer, day, seconds in days:
         use[payer] = use.get(payer, 0) + seconds * 0.5 ** ((today - day) / HALF_LIFE)
     for payer, size in live:
-        use[payer] = use.get(payer, 0) + size * _LIVE_SECONDS
+        use[payer] = use.get(payer, 0) + size * _ACTIVE_ATTEMPT_SECONDS
     return use
 
 
 class FairQueue:
-    """Yields tickets in turn. Between two, the caller may `charge` and `push` for that payer."""
+    """Yields tickets in fair-share order.
+
+    After receiving a ticket, the caller may call `charge` and `push` for that ticket's payer, and
+    the order of the remaining tickets takes those calls into account.
+    """
 
     def __init__(self, tickets: Iterable[Ticket], use: dict[Payer, float]) -> None:
         self._use: Counter[Payer | str] = Counter()
@@ -69,23 +86,27 @@ class FairQueue:
         heapq.heappush(self._tickets.setdefault(ticket.payer, []), ticket)
 
     def charge(self, payer: Payer, size: int) -> None:
-        self._add_use(payer, size * _LIVE_SECONDS)
+        """Count a new attempt against the payer. `size` is the attempt's `weight`."""
+        self._add_use(payer, size * _ACTIVE_ATTEMPT_SECONDS)
 
     def __iter__(self) -> Iterator[Ticket]:
         users: dict[str, list[tuple[int, int, Payer]]] = {}
         for payer in self._tickets:
-            heapq.heappush(users.setdefault(payer.group, []), self._rank(payer))
-        groups = sorted((self._use[group], line[0][1], group) for group, line in users.items())
+            heapq.heappush(users.setdefault(payer.group, []), self._sort_key(payer))
+        groups = sorted(
+            (self._use[group], members[0][1], group) for group, members in users.items()
+        )
         while groups:
             group = heapq.heappop(groups)[2]
             payer = heapq.heappop(users[group])[2]
             yield heapq.heappop(self._tickets[payer])
             if self._tickets[payer]:
-                heapq.heappush(users[group], self._rank(payer))
+                heapq.heappush(users[group], self._sort_key(payer))
             if users[group]:
                 heapq.heappush(groups, (self._use[group], users[group][0][1], group))
 
-    def _rank(self, payer: Payer) -> tuple[int, int, Payer]:
+    def _sort_key(self, payer: Payer) -> tuple[int, int, Payer]:
+        """Order payers by use, and then by the arrival of their next job."""
         return self._use[payer], self._tickets[payer][0].seq, payer
 
     def _add_use(self, payer: Payer, seconds: int) -> None:

@@ -1,4 +1,4 @@
-"""Which of a platform's specs suit a job, whatever is going on there at the moment."""
+"""Finds the specs of a platform that fit a job, without regard to how busy the platform is."""
 
 import hashlib
 import json
@@ -17,22 +17,32 @@ from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.quantities import format_bytes
 from pcm.domain.reasons import Code, Reason
 
-_IRRELEVANT = ("name", "key", "retries", "max_wait", "move_after", "after")
+_FIELDS_NOT_IN_SHAPE = ("name", "key", "retries", "max_wait", "move_after", "after")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """What placement needs to know about a job. It is the same for all jobs of one shape."""
+
     document: JobSpec
     user: str
     org: str | None = None
+    """The organisation that pays."""
     memberships: Set[str] = frozenset()
+    """All of the user's organisations, which decide the scenes that the user may use."""
     rejections: Mapping[str, str] = field(default_factory=dict)
+    """The platforms that have rejected the job, each with its message."""
     left: Sequence[str] = ()
+    """The platforms that the job was moved away from, the most recent last."""
 
 
 def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
-    """A digest of all that placement reads, so that a queue of like jobs is judged once."""
-    shape = {k: v for k, v in document.to_json().items() if k not in _IRRELEVANT}
+    """Return the job's shape: a digest of everything about the job that placement reads.
+
+    Jobs of one shape get the same answer, so the scheduler evaluates only the oldest. Shapes are
+    stored, so a change to this digest separates new jobs from equal ones that are already queued.
+    """
+    shape = {k: v for k, v in document.to_json().items() if k not in _FIELDS_NOT_IN_SHAPE}
     for name in ("params", "env"):
         shape[name] = bool(shape.get(name))
     command = shape.get("command")
@@ -42,6 +52,7 @@ def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
 
 
 def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
+    """Return whether the job allows this platform, and the platform is not retired."""
     chosen = document.chosen_platforms()
     return (chosen is None or platform.name in chosen) and not platform.retired
 
@@ -49,7 +60,10 @@ def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
 def suitable_specs(
     request: Request, capacity: PlatformCapacity, access: Access
 ) -> list[Spec] | Reason:
-    """The specs on a platform's shelf that suit the job, the best first, or the objection."""
+    """Return the platform's usable specs for the job, the best first, or else its objection.
+
+    A spec is usable if it fits, the user may use it, and it is available and on the shelf.
+    """
     document, platform = request.document, capacity.platform
     name = platform.name
     if name in request.rejections:
@@ -62,17 +76,23 @@ def suitable_specs(
         return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
 
     offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
-    fitting = sorted((spec for spec in offered if _suits(spec, document.resources)), key=rank)
+    fitting = sorted((spec for spec in offered if _fits(spec, document.resources)), key=rank)
     if not fitting:
         return Reason(Code.NO_MATCHING_SPEC, _describe_mismatch(name, document, offered))
-    allowed = [x for x in fitting if access.allows(x.id, document.kind, request.memberships)]
+    allowed = [
+        spec for spec in fitting if access.allows(spec.id, document.kind, request.memberships)
+    ]
     if not allowed:
         message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
         return Reason(Code.NOT_ALLOWED, f"{name}: {message}")
-    return _on_the_shelf(name, allowed)
+    return _shelved_specs(name, allowed)
 
 
 def missing_copy(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
+    """Return a reason if the platform has no copy of one of the job's `@names`, or else None.
+
+    A saved job needs no copies yet.
+    """
     name = capacity.platform.name
     for key in () if document.hold else document.copies_needed(name):
         if key not in capacity.copies:
@@ -116,7 +136,8 @@ def _document_objection(document: JobSpec, capacity: PlatformCapacity) -> Reason
     return Reason(Code.UNSUPPORTED, message) if message else None
 
 
-def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
+def _shelved_specs(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
+    """Return the specs that are available and on the shelf, or the reason why none is."""
     available = [spec for spec in specs if spec.available]
     if not available:
         return Reason(Code.SPEC_UNAVAILABLE, f"{name} no longer offers spec {specs[0].id}")
@@ -127,12 +148,12 @@ def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
     )
 
 
-def _suits(spec: Spec, wanted: Resources) -> bool:
+def _fits(spec: Spec, wanted: Resources) -> bool:
     card = cards.identify_card(wanted.card) if wanted.card else None
-    any_count = wanted.spec is not None and wanted.cards is None
+    any_card_count = wanted.spec is not None and wanted.cards is None
     return (
         wanted.spec in (None, spec.id)
-        and (any_count or spec.cards == wanted.card_count)
+        and (any_card_count or spec.cards == wanted.card_count)
         and (card is None or card.name == spec.card)
         and wanted.accelerator in (None, spec.accelerator if spec.cards else cards.CPU)
         and _at_least(spec.cpu, wanted.cpu)
@@ -145,7 +166,7 @@ def _suits(spec: Spec, wanted: Resources) -> bool:
 
 
 def _at_least(offered: float | None, wanted: float | None) -> bool:
-    """An unknown size satisfies no minimum."""
+    """Return whether a minimum is met. An unknown size meets no minimum."""
     return not wanted or (offered is not None and offered >= wanted)
 
 
@@ -161,7 +182,7 @@ def _describe_mismatch(platform: str, document: JobSpec, offered: Sequence[Spec]
             return f"{no_card}; did you mean {' or '.join(similar)}?"
         return f"{no_card}, only {', '.join(names)}" if names else no_card
     one_node = wanted.model_copy(update={"nodes": 1})
-    if node_limits := [spec.max_nodes or 0 for spec in offered if _suits(spec, one_node)]:
+    if node_limits := [spec.max_nodes or 0 for spec in offered if _fits(spec, one_node)]:
         most = max(node_limits)
         others_have_more = any((spec.max_nodes or math.inf) > most for spec in offered)
         largest = "largest size that fits the job" if others_have_more else "largest size"

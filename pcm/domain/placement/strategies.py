@@ -15,9 +15,12 @@ STRATEGIES = {strategy.value: strategy for strategy in Strategy}
 
 
 def apportion(count: int, weights: Mapping[str, int]) -> dict[str, int]:
-    """Divide by largest remainder. Ties go to the heavier weight, and then to the first named."""
+    """Divide `count` among the names in proportion to their weights, by largest remainder.
+
+    Equal remainders are settled in favour of the heavier weight, and then of the first name.
+    """
     total = sum(weights.values())
-    exact = {name: divmod(count * weight, total) for name, weight in weights.items()}
-    spare = count - sum(whole for whole, _ in exact.values())
-    lucky = sorted(weights, key=lambda name: (-exact[name][1], -weights[name]))[:spare]
-    return {name: whole + (name in lucky) for name, (whole, _) in exact.items()}
+    quotients = {name: divmod(count * weight, total) for name, weight in weights.items()}
+    left_over = count - sum(whole for whole, _ in quotients.values())
+    rounded_up = sorted(weights, key=lambda name: (-quotients[name][1], -weights[name]))[:left_over]
+    return {name: whole + (name in rounded_up) for name, (whole, _) in quotients.items()}

@@ -1,1 +1,1 @@
-"""What PCM knows of a platform, and of the jobs there."""
+"""What PCM knows about a platform, and about the jobs there."""

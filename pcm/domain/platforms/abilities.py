@@ -1,4 +1,8 @@
-"""What a platform can do, as plain data that its worker publishes for producers and placement."""
+"""What a platform can do, and the check of a job against that.
+
+Abilities are plain data. A platform's worker stores them, so that clients and placement can check a
+job without loading the adapter.
+"""
 
 import re
 from datetime import timedelta
@@ -11,6 +15,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.parsing.field_errors import quoted
 
 Extra = Literal["balance", "load", "images", "datasets", "algorithms", "notebook_token"]
+"""The optional things that an adapter can be asked for."""
 
 _UNNAMED = "the platform"
 # What to say, after a platform's name, about each field that the platform does not support.
@@ -34,29 +39,34 @@ _URL_QUERY = re.compile(r"\?.+")
 
 
 class Syntax(BaseModel):
-    """The form that a field's value must have: a regular expression, and the same in words."""
+    """The form that a field's value must have."""
 
     model_config = ConfigDict(frozen=True)
 
     pattern: str
+    """A regular expression that must match the whole value."""
     description: str
+    """The same in words, to complete the sentence "code must look like ..."."""
 
 
 class KindAbilities(BaseModel):
-    """What one kind of job needs and can carry on a platform."""
+    """The fields that a platform requires and supports for one kind of job."""
 
     model_config = ConfigDict(frozen=True)
 
     carries: frozenset[Field]
-    """The fields that are honoured. A job with any other is ruled out."""
+    """The fields that the platform supports. A job that sets any other cannot run there."""
     needs: tuple[tuple[Field, ...], ...] = ()
-    """The job must have at least one field of each group."""
+    """Groups of required fields. The job must set at least one field of each group."""
     several: frozenset[Field] = frozenset()
     """Which of `dataset` and `model` may be a list of more than one."""
     syntax: dict[Field, Syntax] = {}
-    """Forms for `image`, `code`, `script`, `dataset`, `model`, `output` and `service.framework`."""
+    """The required form of each field that has one.
+
+    It applies to `image`, `code`, `script`, `dataset`, `model`, `output` and `service.framework`.
+    """
     unique_names: bool = False
-    """The platform refuses a second job of the same name, so a create is safe to repeat."""
+    """Whether the platform refuses a second job of the same name, so a create is safe to repeat."""
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
         """Return why this work cannot run here as written, or None if it can.
@@ -68,15 +78,20 @@ class KindAbilities(BaseModel):
 
 
 class Abilities(BaseModel):
+    """The kinds of job that a platform runs, and the facts about it that PCM must allow for."""
+
     model_config = ConfigDict(frozen=True)
 
     kinds: dict[Kind, KindAbilities]
     extras: frozenset[Extra] = frozenset()
-    """The adapter's optional methods that work."""
+    """Which of the adapter's optional methods are implemented."""
     serial_creates: bool = False
-    """Creates must not overlap, even from different workers."""
+    """Whether creates must be sent one at a time, even across workers."""
     forgets_after: timedelta | None = None
-    """How long an ended job is sure to stay listed. Past that, absence proves nothing."""
+    """How long an ended job is sure to stay listed, or None if the platform does not forget.
+
+    After that time, a job's absence does not prove that it never existed.
+    """
     log_lag: timedelta = timedelta(seconds=2)
     """How long after a job's end its log may still grow."""
 

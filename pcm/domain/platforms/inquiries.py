@@ -1,4 +1,4 @@
-"""What can be asked of a platform on request, and what it answers."""
+"""Inquiries: questions that a caller has a worker put to a platform, and their answers."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,7 +12,7 @@ Listing = Literal["images", "datasets", "algorithms"]
 
 @dataclass(frozen=True, kw_only=True)
 class Load:
-    """How busy one queue or centre is. What the platform does not say is None."""
+    """How busy one queue or centre is. A value that the platform does not report is None."""
 
     centre: str = ""
     queue: str = ""
@@ -29,7 +29,7 @@ class Load:
 
 @dataclass(frozen=True)
 class Asset:
-    """An image, dataset or algorithm. `reference` is what a job document would say."""
+    """An image, dataset or algorithm on a platform. A job document names it by `reference`."""
 
     reference: str
     name: str
@@ -40,16 +40,18 @@ class Asset:
 
 @dataclass(frozen=True, kw_only=True)
 class Inquiry:
+    """One question for a platform. It is stored, so that the platform's worker can find it."""
+
     id: str
     platform: str
     topic: Extra
     attempt: str | None = None
-    """The notebook whose token is wanted."""
+    """For the topic `notebook_token`, the remote name of the notebook's attempt."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """It has the field for its inquiry's topic, or else the problem."""
+    """The answer to an inquiry. It has either the field for the inquiry's topic or `problem`."""
 
     token: str | None = field(default=None, repr=False)
     assets: tuple[Asset, ...] = ()
@@ -59,6 +61,6 @@ class Answer:
 
 
 def with_token(endpoint: str, token: str | None) -> str:
-    """`token` is a query string, which joins any that the endpoint has."""
+    """Return the endpoint with `token`, a query string, added to any query that it has."""
     parts = urlsplit(endpoint)
     return parts._replace(query="&".join(filter(None, (parts.query, token)))).geturl()

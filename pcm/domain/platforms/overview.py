@@ -1,4 +1,4 @@
-"""One platform in full: how it stands, what it offers and how busy it is."""
+"""An overview of one platform: its state, what it offers and how busy it is."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,12 +14,13 @@ from pcm.domain.platforms.inquiries import Load
 class Overview:
     platform: Platform
     running: int
-    """This installation's own attempts. `load` counts everyone's."""
+    """How many of this installation's attempts are running. `load` counts everyone's jobs."""
     resources: tuple[Spec, ...]
+    """The largest spec on offer for each card and kind of job."""
     load: tuple[Load, ...] | None
-    """None if the platform does not report it, or did not answer."""
+    """How busy the platform is, or None if it does not report that or did not answer."""
     problem: str | None
-    """Why the balance may be an older one, or the load is missing."""
+    """Why the balance may be out of date or the load is missing, if either is so."""
 
     def to_json(self) -> dict[str, Any]:
         return self.platform.to_json() | {
@@ -31,17 +32,18 @@ class Overview:
 
 
 def largest(specs: Iterable[Spec]) -> tuple[Spec, ...]:
-    """For each card and kind of job, the largest size on offer.
+    """Return the largest available spec for each card and kind of job.
 
-    Each is a real spec: the most cards of one and the most memory of another could not be had.
+    Each result is a real spec. Combining the most cards of one spec with the most memory of another
+    would show a size that no job could get.
     """
     best: dict[tuple[str | None, str | None, int | None, Kind], Spec] = {}
-    for spec in sorted(specs, key=_size):
+    for spec in sorted(specs, key=_size_order):
         for kind in spec.kinds if spec.available else ():
             best[spec.accelerator, spec.card, spec.card_memory_bytes, kind] = spec
     distinct = {spec.id: spec for spec in best.values()}.values()
-    return tuple(sorted(distinct, key=lambda spec: (spec.card or "", _size(spec))))
+    return tuple(sorted(distinct, key=lambda spec: (spec.card or "", _size_order(spec))))
 
 
-def _size(spec: Spec) -> tuple[float, ...]:
+def _size_order(spec: Spec) -> tuple[float, ...]:
     return spec.cards, spec.cpu or 0, spec.memory_bytes or 0, -spec.id

@@ -1,4 +1,4 @@
-"""How a platform stands: what its worker published, its health, and how fast it takes new jobs."""
+"""A platform's stored state: its abilities, its health, and how fast it may be sent new jobs."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,11 +13,13 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.reasons import Code, Reason
 
-FIRST_WINDOW = 32
-WIDEST_WINDOW = 512
+INITIAL_WINDOW = 32
+MAX_WINDOW = 512
 
 
 class Health(StrEnum):
+    """The result of PCM's latest calls to a platform. The last three values put it on hold."""
+
     UNKNOWN = "unknown"
     OK = "ok"
     UNREACHABLE = "unreachable"
@@ -25,16 +27,17 @@ class Health(StrEnum):
     CREDENTIALS_REJECTED = "credentials_rejected"
 
 
-HOLDS = {
+_HOLD_REASONS = {
     Health.UNREACHABLE: (Code.PLATFORM_UNREACHABLE, "cannot be reached"),
     Health.THROTTLED: (Code.PLATFORM_THROTTLED, "asked for a pause"),
     Health.CREDENTIALS_REJECTED: (Code.CREDENTIALS_REJECTED, "cannot be logged in to"),
 }
 
 
-def hold_reason(platform: str, health: Health, words: str | None) -> Reason:
-    code, phrase = HOLDS[health]
-    return Reason(code, f"{platform} {phrase}: {words}")
+def hold_reason(platform: str, health: Health, message: str | None) -> Reason:
+    """Return the reason to show for a platform that is on hold. `message` describes the error."""
+    code, phrase = _HOLD_REASONS[health]
+    return Reason(code, f"{platform} {phrase}: {message}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +46,17 @@ class SyncReport:
 
     platform: str
     at: datetime
-    """When it began."""
+    """When the sync began."""
     error: str | None = None
+    """Why the sync failed, or None if it succeeded."""
     offered: int = 0
+    """How many usable specs the platform listed."""
     added: int = 0
     changed: int = 0
     withdrawn: int = 0
+    """How many specs became unavailable, because the platform no longer lists them."""
     set_aside: tuple[str, ...] = ()
+    """A note on each entry that was skipped because it could not be read or made no sense."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"at": format_time(self.at), "set_aside": list(self.set_aside)}
@@ -60,10 +67,12 @@ class Cordon:
     """An operator's order that a platform take no new jobs."""
 
     actor: str
+    """Who gave the order."""
     reason: str | None = None
     until: datetime | None = None
+    """When the cordon ends by itself, or None if it lasts until it is lifted."""
     drain: bool = False
-    """Jobs in the platform's own queue are also taken back. Running ones finish."""
+    """Whether jobs waiting in the platform's own queue are also moved. Running jobs finish."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"until": format_time(self.until)}
@@ -71,51 +80,63 @@ class Cordon:
 
 @dataclass(frozen=True, kw_only=True)
 class PlatformRecord:
+    """A platform as it is stored."""
+
     name: str
     type: str
+    """The name of the adapter, such as `slurm`."""
     cluster_id: str
+    """The id by which a data service knows the platform."""
     abilities: Abilities | None = None
-    """None until its worker has started once."""
+    """What the platform can run, or None until its worker has started once."""
     max_active: int | None = None
+    """The most attempts that PCM may have active there, or None for no limit."""
     retired: bool = False
-    """It was taken out of the configuration, so it is no candidate."""
+    """Whether the platform was removed from the configuration. It then gets no new jobs."""
     served_until: datetime | None = None
-    """Its workers keep pushing this forward."""
+    """The platform counts as having a worker until this time, which its workers keep extending."""
     health: Health = Health.UNKNOWN
     health_message: str | None = None
+    """The error that put the platform on hold."""
     held_since: datetime | None = None
     failures: int = 0
+    """How many times in a row the platform has failed to answer, for backing off."""
     polled_at: datetime | None = None
+    """When the statuses of the platform's jobs were last listed."""
     synced_at: datetime | None = None
+    """When the specs were last synced successfully. `last_sync` may be a later failure."""
     last_sync: SyncReport | None = None
     balance: Decimal | None = None
     cordon: Cordon | None = None
 
     @property
     def held(self) -> bool:
-        return self.health in HOLDS
+        """Whether the platform is on hold: unreachable, throttled, or rejecting the login."""
+        return self.health in _HOLD_REASONS
 
     def served(self, now: datetime) -> bool:
+        """Return whether a worker is serving the platform's queue."""
         return self.served_until is not None and now < self.served_until
 
     def obstacle(self, now: datetime) -> Reason | None:
-        """Why no call is being made to this platform, if none is."""
+        """Return why no calls are being made to the platform, or None if they are."""
         if not self.served(now):
             return Reason(Code.NO_WORKER, f"no worker serves the queue {queue_name(self.name)}")
         return hold_reason(self.name, self.health, self.health_message) if self.held else None
 
     def cordon_at(self, now: datetime) -> Cordon | None:
+        """Return the cordon that is in force at this time, or None."""
         expired = self.cordon and self.cordon.until and self.cordon.until <= now
         return None if expired else self.cordon
 
     def closed(self, now: datetime) -> Reason | None:
-        """Why it takes no new job, if it takes none."""
+        """Return why the platform takes no new jobs, or None if it takes them."""
         if (cordon := self.cordon_at(now)) is None:
             return self.obstacle(now)
         until = f" until {format_time(cordon.until)}" if cordon.until else ""
         why = f": {cordon.reason}" if cordon.reason else ""
-        closed = "being drained" if cordon.drain else "cordoned"
-        return Reason(Code.CORDONED, f"{self.name} is {closed} by {cordon.actor}{until}{why}")
+        status = "being drained" if cordon.drain else "cordoned"
+        return Reason(Code.CORDONED, f"{self.name} is {status} by {cordon.actor}{until}{why}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,24 +150,31 @@ class Gate:
 
     platform: str
     kind: Kind
-    window: int = FIRST_WINDOW
-    """How many attempts may be waiting for their first answer."""
+    window: int = INITIAL_WINDOW
+    """How many attempts may be waiting for the answer to their first create."""
     refusals: int = 0
+    """How many times the gate has closed since a job was last accepted, for backing off."""
     closed_until: datetime | None = None
     reason: Reason | None = None
+    """The refusal that closed the gate."""
 
     def obstacle(self, now: datetime) -> Reason | None:
+        """Return why the gate is closed, or None if it is open."""
         return self.reason if self.closed_until and now < self.closed_until else None
 
     def widened(self, accepted: int) -> "Gate":
-        window = min(self.window + accepted, WIDEST_WINDOW)
+        """Return the gate after the platform has accepted this many jobs: open, and wider by as
+        many.
+        """
+        window = min(self.window + accepted, MAX_WINDOW)
         return Gate(platform=self.platform, kind=self.kind, window=window)
 
     def closed(self, reason: Reason, now: datetime, jitter: float) -> "Gate":
+        """Return the gate after a refusal. A gate that is already closed does not change."""
         if self.obstacle(now):
             return self
         refusals = self.refusals + 1
         until = now + backoff(refusals, jitter)
         outage = reason.code is Code.PLATFORM_UNREACHABLE
-        window = min(self.window, FIRST_WINDOW) if outage else 1
+        window = min(self.window, INITIAL_WINDOW) if outage else 1
         return replace(self, window=window, refusals=refusals, closed_until=until, reason=reason)
