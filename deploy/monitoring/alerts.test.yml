@@ -35,7 +35,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: PCM cannot read its database. Running jobs carry on unwatched.
+              summary: PCM cannot read its database. Jobs keep running, but PCM cannot follow or stop them.
 
   - name: a silent control queue, but not an idle platform
     interval: 1m
@@ -51,7 +51,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, queue: pcm.control}
             exp_annotations:
-              summary: Beat, the broker or the control worker is down. No time limit is enforced.
+              summary: Beat, the broker or the control worker is down, so time limits are not enforced.
 
   - name: a worker that is gone, but not one that restarts
     interval: 1m
@@ -101,7 +101,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, platform: east}
             exp_annotations:
-              summary: Work for east is held, as it is unreachable or throttling.
+              summary: The platform east is on hold, because it is unreachable or is throttling PCM.
 
   - name: a stale status, unless the platform is held
     interval: 1m
@@ -125,7 +125,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, platform: east}
             exp_annotations:
-              summary: A job on east has had no status for over 10 minutes.
+              summary: A job on east has had no status report for over 10 minutes.
 
   - name: calls that fail, but not the refusals of a full platform
     interval: 1m
@@ -148,7 +148,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, platform: east}
             exp_annotations:
-              summary: Over a fifth of the calls to east fail.
+              summary: Over 20% of the calls to east are failing.
 
   - name: a failing sync, unless the platform is held
     interval: 1m
@@ -205,7 +205,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, platform: east}
             exp_annotations:
-              summary: Most jobs fail on east.
+              summary: More jobs are failing than succeeding on east.
 
   - name: a wait that will not end by itself
     interval: 1m
@@ -220,7 +220,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, reason: spec_not_shelved}
             exp_annotations:
-              summary: Jobs wait for an operator (spec_not_shelved).
+              summary: Jobs are waiting for an operator to act (spec_not_shelved).
 
   - name: a job that is queued for hours
     interval: 1m
@@ -234,7 +234,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info}
             exp_annotations:
-              summary: A job that was accepted over 6 hours ago is queued.
+              summary: A job that was accepted over 6 hours ago is still queued.
 
   - name: a budget near its end, but not a full quota of jobs or a budget of nothing
     interval: 1m
@@ -257,4 +257,4 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, scope: user, subject: alice, measure: budget}
             exp_annotations:
-              summary: The user alice has under a tenth of a budget left.
+              summary: The user alice has spent or reserved over 90% of a monthly budget.

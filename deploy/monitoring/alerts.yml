@@ -15,14 +15,14 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: PCM cannot read its database. Running jobs carry on unwatched.
+          summary: PCM cannot read its database. Jobs keep running, but PCM cannot follow or stop them.
 
       - alert: PcmNotTicking
         expr: time() - pcm_queue_last_work_timestamp_seconds{queue="pcm.control"} > 60
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: Beat, the broker or the control worker is down. No time limit is enforced.
+          summary: Beat, the broker or the control worker is down, so time limits are not enforced.
 
       - alert: PcmPlatformUnserved
         expr: pcm_platform_served == 0
@@ -44,7 +44,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Work for {{ $labels.platform }} is held, as it is unreachable or throttling.
+          summary: The platform {{ $labels.platform }} is on hold, because it is unreachable or is throttling PCM.
 
       # A platform that is on hold or has no worker has an alert of its own.
       - alert: PcmStatusStale
@@ -55,7 +55,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: A job on {{ $labels.platform }} has had no status for over 10 minutes.
+          summary: A job on {{ $labels.platform }} has had no status report for over 10 minutes.
 
       - alert: PcmCallsFailing
         expr: >
@@ -65,7 +65,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Over a fifth of the calls to {{ $labels.platform }} fail.
+          summary: Over 20% of the calls to {{ $labels.platform }} are failing.
 
       - alert: PcmSyncFailing
         expr: pcm_platform_sync_failed == 1 and ignoring (health) pcm_platform_health{health="ok"} == 1
@@ -89,7 +89,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Most jobs fail {{ with $labels.platform }}on {{ . }}{{ else }}unplaced{{ end }}.
+          summary: More jobs are failing than succeeding {{ with $labels.platform }}on {{ . }}{{ else }}before they reach a platform{{ end }}.
 
       - alert: PcmJobsNeedOperator
         expr: >
@@ -97,18 +97,18 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: Jobs wait for an operator ({{ $labels.reason }}).
+          summary: Jobs are waiting for an operator to act ({{ $labels.reason }}).
 
       - alert: PcmQueueSlow
         expr: pcm_oldest_queued_job_age_seconds > 6 * 3600
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: A job that was accepted over 6 hours ago is queued.
+          summary: A job that was accepted over 6 hours ago is still queued.
 
       - alert: PcmBudgetNearlySpent
         expr: pcm_quota_used{measure="budget"} / (pcm_quota_limit > 0) > 0.9
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: The {{ $labels.scope }} {{ $labels.subject }} has under a tenth of a budget left.
+          summary: The {{ $labels.scope }} {{ $labels.subject }} has spent or reserved over 90% of a monthly budget.
