@@ -1,11 +1,10 @@
-"""What the harness adds to a worker: a tripwire, a journal of its creates, and any sabotage."""
+"""Instruments a worker for the fault run: it can pause creates, journal them, and be sabotaged."""
 
 import math
 import os
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from ctypes import c_int
 from enum import StrEnum
 from multiprocessing.sharedctypes import RawValue
@@ -23,21 +22,21 @@ _AIM_SECONDS = 3
 
 
 class Sabotage(StrEnum):
-    """A safeguard to take out, in order to see the judge object."""
+    """A safeguard to remove on purpose, in order to show that the judge notices."""
 
     LOOKUP = "lookup"
     LEASE = "lease"
 
 
 class Tripwire:
-    """Memory shared with one worker, which holds a create at a chosen moment."""
+    """Pauses one worker's creates at a chosen moment, through memory shared with that worker."""
 
     def __init__(self) -> None:
         self._moment, self._reached = RawValue(c_int), RawValue(c_int)
 
     @contextmanager
     def holding(self, moment: Moment) -> Iterator[bool]:
-        """Enters once a create waits at that moment or, with False, if none comes soon."""
+        """Give True once a create is paused at that moment, or False if none gets there soon."""
         self._reached.value, self._moment.value = False, moment
         give_up_at = time.monotonic() + _AIM_SECONDS
         while moment and not self._reached.value and time.monotonic() < give_up_at:
@@ -54,57 +53,50 @@ class Tripwire:
 
 
 def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
-    """Patch this process for good. Call it before the worker starts."""
+    """Patch this process permanently. Call it before the worker starts."""
     journal = (folder / f"{os.getpid()}.sends").open("ab", buffering=0)
-    sending = threading.local()
-    open_link, permitted_by = PlatformHandle.__init__, PlatformHandle.permitted_by
+    open_handle, create = PlatformHandle.__init__, PlatformHandle.create
 
-    def note(step: str) -> None:
-        journal.write(f"{step} {sending.name} {time.time()}\n".encode())
+    def open_without_lookups(handle: PlatformHandle, *arguments: Any, **options: Any) -> None:
+        open_handle(handle, *arguments, **options)
+        mock.patch.object(handle.adapter, "find", return_value=[]).start()
 
-    def open_wired(handle: PlatformHandle, *arguments: Any, **options: Any) -> None:
-        open_link(handle, *arguments, **options)
-        create = handle.adapter.create
+    def create_with_journal(
+        handle: PlatformHandle, launch: Launch, owns_lease: Callable[[], bool]
+    ) -> Sighting:
+        def record(step: str) -> None:
+            journal.write(f"{step} {launch.name} {time.time()}\n".encode())
 
-        def create_wired(launch: Launch) -> Sighting:
-            sending.name = launch.name
-            step = "answered"
-            try:
-                return create(launch)
-            except OutcomeUnknown:
-                step = "unanswered"
-                raise
-            finally:
-                note(step)
-                tripwire.cross(Moment.AFTER_REPLY)
-
-        mock.patch.object(handle.adapter, "create", create_wired).start()
-        if sabotage is Sabotage.LOOKUP:
-            mock.patch.object(handle.adapter, "find", return_value=[]).start()
-
-    def permitted_wired(
-        handle: PlatformHandle, may_send: Callable[[], bool]
-    ) -> AbstractContextManager[None]:
-        def check() -> bool:
+        def check_lease() -> bool:
             tripwire.cross(Moment.BEFORE_LEASE_CHECK)
-            note("checked")
-            allowed = sabotage is Sabotage.LEASE or may_send()
+            record("checked")
+            allowed = sabotage is Sabotage.LEASE or owns_lease()
             if allowed:
                 tripwire.cross(Moment.BEFORE_SEND)
             else:
-                note("withheld")
+                record("withheld")
             return allowed
 
-        return permitted_by(handle, check)
+        last_step = "answered"
+        try:
+            return create(handle, launch, check_lease)
+        except OutcomeUnknown:
+            last_step = "unanswered"
+            raise
+        finally:
+            record(last_step)
+            tripwire.cross(Moment.AFTER_REPLY)
 
-    mock.patch.multiple(PlatformHandle, __init__=open_wired, permitted_by=permitted_wired).start()
+    mock.patch.object(PlatformHandle, "create", create_with_journal).start()
+    if sabotage is Sabotage.LOOKUP:
+        mock.patch.object(PlatformHandle, "__init__", open_without_lookups).start()
 
 
 def read_sends(folder: Path) -> Iterator[Send]:
     for journal in folder.glob("*.sends"):
         pid, checked = int(journal.stem), dict[str, float]()
         for step, name, at in map(str.split, journal.read_text().splitlines()):
-            # A second check follows a new login, and so an answer to the first try.
+            # A second check follows a new login, which means that the first try was answered.
             if (checked_at := checked.pop(name, None)) and step != "withheld":
                 yield Send(name, pid, checked_at, float(at), step == "unanswered")
             if step == "checked":

@@ -49,7 +49,7 @@ def apply_event(lifecycle, event, choice=0):
     elif live:
         _apply_to_attempt(lifecycle, live[choice % len(live)], event)
     lifecycle.enforce_time_limits()
-    return lifecycle.settle()
+    return lifecycle.update_job_state()
 
 
 def _apply_to_attempt(lifecycle, attempt, event):

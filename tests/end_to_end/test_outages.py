@@ -27,8 +27,8 @@ def shared_site(tmp_path_factory):
 def submit_promptly(site):
     """From a client that was connected already, and from a new one."""
     ids = []
-    with Client(config=site.cluster.config) as dry_run_job:
-        for client in (site.client, site.client, dry_run_job):
+    with Client(config=site.cluster.config) as new_client:
+        for client in (site.client, site.client, new_client):
             began = time.monotonic()
             ids.append(client.submit(document()).id)
             assert time.monotonic() - began < 2

@@ -38,14 +38,14 @@ def damage(rig, job_id, *damaged):
 @pytest.fixture
 def poisoned(monkeypatch):
     """The ids of jobs that cannot be stored after any change."""
-    ids, settle = set(), Lifecycle.settle
+    ids, update = set(), Lifecycle.update_job_state
 
-    def settle_or_fail(lifecycle):
+    def update_or_fail(lifecycle):
         if lifecycle.job.id in ids:
             raise OverflowError("a fault in PCM")
-        return settle(lifecycle)
+        return update(lifecycle)
 
-    monkeypatch.setattr(Lifecycle, "settle", settle_or_fail)
+    monkeypatch.setattr(Lifecycle, "update_job_state", update_or_fail)
     return ids
 
 
@@ -209,7 +209,7 @@ def test_a_job_that_keeps_failing_is_tried_once_a_minute(rig, poisoned, caplog):
 
     rig.run_for(150, pace=5)
 
-    assert caplog.text.count("is set aside") == 3
+    assert caplog.text.count("is quarantined") == 3
 
 
 def test_the_log_names_a_job_whose_row_cannot_be_read(rig, caplog):

@@ -39,7 +39,7 @@ def test_why_names_the_limit_and_who_holds_it_and_not_a_cordon_that_is_no_cause(
     why = pair.client.why(pair.submit())
 
     assert (why.reason.code, why.position) == ("quota", 1)
-    assert f"held by {holder}" in why.reason.message
+    assert f"in use by {holder}" in why.reason.message
     assert "pcm quota set" in why.remedy
 
 

@@ -136,10 +136,10 @@ def test_a_job_placed_on_a_platform_whose_worker_died_waits_for_the_next(rig, ea
 
 def test_a_job_accepted_before_the_first_sync_fails_if_nothing_fits(build, east):
     rig = build(east=east, started=False)
-    fitting, unschedulable_reason = rig.submit(), rig.submit(resources={"card": "H100"})
+    fitting, impossible = rig.submit(), rig.submit(resources={"card": "H100"})
 
     rig.add_worker()
     rig.reach(fitting, "running")
 
-    job = rig.client.get(unschedulable_reason)
+    job = rig.client.get(impossible)
     assert (job.state, job.reason.code) == ("failed", "unplaceable")

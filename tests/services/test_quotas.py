@@ -75,7 +75,7 @@ def test_a_job_over_quota_names_the_limit_and_its_holder_and_runs_once_it_is_rai
 
     job = waits(rig)
     assert job.reason.code == "quota"
-    assert f"user alice's limit of 1 active job: 1 in use, held by {holder}" in job.reason.message
+    assert f"user alice's limit of 1 active job: 1 in use by {holder}" in job.reason.message
 
     rig.client.set_quota(user="alice", jobs=2)
     assert list(rig.mailbox) == [WakeUp(Duty.PLACE)]
@@ -219,7 +219,8 @@ def test_a_budget_reserves_the_worst_case_and_frees_what_was_not_used(rig, east,
     rig.client.set_quota(user="alice", budget=10)
     first, remote_id = rig.running(resources=ONE_CARD, max_runtime="4h")
     second = waits(rig, max_runtime="2h")
-    assert f"budget of 10.00: 8.00 is spent or reserved, held by {first}" in second.reason.message
+    expected = f"budget of 10.00: 8.00 is spent or reserved; active jobs: {first}"
+    assert expected in second.reason.message
     with pytest.raises(Unplaceable, match="alone exceeds"):
         rig.submit(resources=ONE_CARD, max_runtime="5h1s")
 

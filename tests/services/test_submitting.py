@@ -161,7 +161,7 @@ def test_another_worker_adopts_the_job_of_one_that_lost_its_lease(sql_rig, east)
 def test_a_worker_that_lost_its_lease_does_not_send(sql_rig, east, monkeypatch):
     rig, adapter = sql_rig, sql_rig.adapter("east")
     other, create = rig.add_worker(), adapter.create
-    monkeypatch.setattr("pcm.services.remote.submitting._PROMPT", timedelta(0))
+    monkeypatch.setattr("pcm.services.remote.submitting._FRESH_CLAIM", timedelta(0))
     job_id = rig.submit()
     rig.run(Duty.PLACE)
 

@@ -101,33 +101,31 @@ class FaultProxy:
             from_server, to_server = await asyncio.open_connection(
                 HOST, self._upstream, ssl=self._as_client
             )
-            unschedulable = asyncio.Event()
-            requests = asyncio.create_task(
-                self._pass_requests(from_client, to_server, unschedulable)
-            )
+            doomed = asyncio.Event()
+            requests = asyncio.create_task(self._pass_requests(from_client, to_server, doomed))
             try:
-                await self._pass_replies(from_server, to_client, unschedulable)
+                await self._pass_replies(from_server, to_client, doomed)
             finally:
                 requests.cancel()
                 to_server.transport.abort()
             to_client.close()
             await to_client.wait_closed()
 
-    async def _pass_requests(self, from_client, to_server, unschedulable):
+    async def _pass_requests(self, from_client, to_server, doomed):
         with suppress(OSError):
             while chunk := await from_client.read(65536):
                 head = chunk.partition(b"\r\n\r\n")[0]
                 self._heads.append(head)
                 if match := next((each for each in self._to_lose if each in head), None):
                     self._to_lose.remove(match)
-                    unschedulable.set()
+                    doomed.set()
                 to_server.write(chunk)
                 await to_server.drain()
         to_server.close()
 
-    async def _pass_replies(self, from_server, to_client, unschedulable):
+    async def _pass_replies(self, from_server, to_client, doomed):
         while chunk := await from_server.read(65536):
-            if unschedulable.is_set():
+            if doomed.is_set():
                 self.lost_replies += 1
                 return
             to_client.write(chunk)

@@ -16,30 +16,33 @@ from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
 
-# A job at the head of a full platform's queue is refused every few seconds, perhaps for days.
+# The first job in line for a full platform is refused every few seconds, perhaps for days. So only
+# its latest refused attempts are kept.
 REFUSALS_KEPT = 10
-_RECHECK = timedelta(seconds=2)
+_RECHECK_AFTER = timedelta(seconds=2)
 
 
 class Lifecycle:
-    """Collects changes in memory. `settle` then draws their consequences for the job."""
+    """Collects changes in memory. `update_job_state` then works out what they mean for the job."""
 
     def __init__(self, job: JobRecord, attempts: Iterable[AttemptRecord], now: datetime) -> None:
         self.job = job
         self.attempts = {attempt.remote_name: attempt for attempt in attempts}
         self.now = now
-        self._notes: list[tuple[EventType, str, str | None]] = []
+        self._pending_events: list[tuple[EventType, str, str | None]] = []
         self._last_changed: AttemptRecord | None = None
 
     def live(self) -> list[AttemptRecord]:
         return [attempt for attempt in self.attempts.values() if attempt.active]
 
     def unplaced(self) -> tuple[int, ...]:
+        """Return the replicas that need a new attempt."""
         return derive_state(self.job, list(self.attempts.values())).unplaced
 
     def place(
         self, replica: int, spec: Spec, installation: str, copies: Mapping[str, str] | None = None
     ) -> None:
+        """Give a replica a new attempt on this spec. It is due to be sent at once."""
         if replica not in self.unplaced():
             raise ValueError(f"replica {replica} of {self.job.id} needs no attempt")
         earlier = [attempt for attempt in self.attempts.values() if attempt.replica == replica]
@@ -66,13 +69,13 @@ class Lifecycle:
         self.attempts[attempt.remote_name] = self._last_changed = attempt
 
     def update(self, attempt: AttemptRecord) -> None:
-        """Take an attempt's new value, if the table of transitions allows it."""
+        """Replace an attempt. Raise `ValueError` if it has ended or may not enter the new state."""
         old = self.attempts[attempt.remote_name]
         if not old.active or not (
             old.state is attempt.state or old.state.may_become(attempt.state)
         ):
             raise ValueError(f"{old.remote_name} cannot go from {old.state} to {attempt.state}")
-        attempt = self._track_move(old, attempt)
+        attempt = self._apply_move_rules(old, attempt)
         if attempt.state is AttemptState.RUNNING and attempt.deadline is None:
             attempt = copy_with(attempt, deadline=self._deadline(attempt))
         if attempt.state is AttemptState.RUNNING:
@@ -85,10 +88,10 @@ class Lifecycle:
         """End an attempt for which nothing was created."""
         self.update(status_updates.ended(attempt, AttemptState.REFUSED, reason, self.now))
 
-    def reject(self, attempt: AttemptRecord, words: str) -> None:
-        """As `refuse`, and never offer the job to that platform again."""
-        self.refuse(attempt, Reason(Code.REJECTED, f"{attempt.platform} rejected it: {words}"))
-        self._reshape(rejections={**self.job.rejections, attempt.platform: words})
+    def reject(self, attempt: AttemptRecord, message: str) -> None:
+        """End an attempt as `refuse` does, and never offer the job to that platform again."""
+        self.refuse(attempt, Reason(Code.REJECTED, f"{attempt.platform} rejected it: {message}"))
+        self._change_shape(rejections={**self.job.rejections, attempt.platform: message})
 
     def move(self, attempt: AttemptRecord, why: str) -> None:
         """Stop an attempt that waits in its platform's queue, and queue the job once it has."""
@@ -96,6 +99,7 @@ class Lifecycle:
         self._make_due(copy_with(attempt, moving=why, stopping=True, move_at=None))
 
     def release(self, digest: str, shape: str) -> None:
+        """Let a saved job enter the queue. Its `max_wait` starts now."""
         runs = any(attempt.state is AttemptState.RUNNING for attempt in self.live())
         wait_until = self.now + self.job.max_wait if self.job.max_wait and not runs else None
         self.job = copy_with(
@@ -108,16 +112,16 @@ class Lifecycle:
         )
 
     def unblock(self) -> None:
-        """One of the jobs that it comes after has succeeded."""
+        """Record that one of the job's dependencies has succeeded."""
         self.job = copy_with(self.job, blockers=self.job.blockers - 1)
 
     def request_end(self, reason: Reason) -> None:
-        """Ask for the job to end. The first reason stands, and an ended job stays as it is."""
+        """Ask for the job to end. This does nothing if it has ended or has been asked before."""
         if self.job.halt is None and not self.job.state.final:
             self.job = copy_with(self.job, halt=reason)
 
     def abandon(self, operator: str, why: str | None) -> None:
-        """Give up on the job without the platform's word."""
+        """End the job now, without waiting for its platform to confirm that it has stopped."""
         message = f"abandoned by {operator}" + (f": {why}" if why else "")
         reason = Reason(Code.ABANDONED, message)
         self.request_end(reason)
@@ -127,10 +131,41 @@ class Lifecycle:
                 self.update(status_updates.ended(attempt, AttemptState.LOST, reason, self.now))
 
     def note(self, event: EventType, message: str, platform: str | None = None) -> None:
-        self._notes.append((event, message, platform))
+        """Add an event. `update_job_state` returns it, with the state that the job then has."""
+        self._pending_events.append((event, message, platform))
 
-    def settle(self) -> list[Event]:
-        """Enforce time limits, pass a halt on to the attempts, and set the job's state."""
+    def enforce_time_limits(self) -> None:
+        """Ask for the job to end if it is past its `max_runtime` or its `max_wait`."""
+        if self.job.state.final:
+            return
+        job, live = self.job, self.live()
+        if job.max_runtime and any(a.deadline and a.deadline <= self.now for a in live):
+            limit = format_duration(job.max_runtime)
+            self.request_end(
+                Reason(Code.MAX_RUNTIME, f"ran longer than its max_runtime of {limit}")
+            )
+        if job.max_wait and job.wait_until and job.wait_until <= self.now:
+            # The job may have started since it was last seen, so its platform is asked first.
+            not_seen_since = [
+                attempt
+                for attempt in live
+                if not attempt.unsent and (attempt.seen_at or job.created_at) < job.wait_until
+            ]
+            for attempt in not_seen_since:
+                # Without a pause, a check that fails would be repeated in a tight loop.
+                asked = attempt.trouble or attempt.misses
+                self._make_due(attempt, _RECHECK_AFTER if asked else timedelta(0))
+            if not not_seen_since:
+                limit = format_duration(job.max_wait)
+                self.request_end(
+                    Reason(Code.MAX_WAIT, f"did not start within its max_wait of {limit}")
+                )
+
+    def update_job_state(self) -> list[Event]:
+        """Derive the job's state, and return the events to store.
+
+        If the job must end, this also marks its live attempts to be stopped.
+        """
         before = self.job.state
         if not before.final:
             derived = derive_state(self.job, list(self.attempts.values()))
@@ -144,35 +179,36 @@ class Lifecycle:
                 reason=derived.reason,
                 unplaced=len(derived.unplaced),
                 ended_at=self.now if derived.state.final else None,
-                alarm_at=None if derived.halt or derived.state.final else self._next_alarm(),
+                alarm_at=None if derived.halt or derived.state.final else self._next_time_limit(),
             )
         if self.job.state is not before:
             platform = self._last_changed.platform if self._last_changed else None
-            self.note(EventType.STATE, self._describe(), platform)
-        notes, self._notes = self._notes, []
+            self.note(EventType.STATE, self._describe_state(), platform)
+        pending, self._pending_events = self._pending_events, []
         job, state = self.job.id, self.job.state
         return [
             Event(at=self.now, job_id=job, platform=where, type=event, state=state, message=message)
-            for event, message, where in notes
+            for event, message, where in pending
         ]
 
-    def _reshape(self, **changes: Any) -> None:
-        """Change what placement reads of the job, which takes it out of its line of like jobs."""
+    def _change_shape(self, **changes: Any) -> None:
+        """Change fields that placing reads, and so give the job a different shape."""
         shape = hashlib.blake2s(f"{self.job.shape} {changes!r}".encode()).hexdigest()[:32]
         self.job = copy_with(self.job, shape=shape, **changes)
 
-    def _track_move(self, old: AttemptRecord, attempt: AttemptRecord) -> AttemptRecord:
+    def _apply_move_rules(self, old: AttemptRecord, attempt: AttemptRecord) -> AttemptRecord:
+        """Return the attempt with its move completed, cancelled or scheduled, as its state says."""
         if attempt.moving and attempt.state is AttemptState.STOPPED:
             if attempt.run_time and not attempt.stop_sent:
-                # It ran unseen and the stop was not ours, so it must not run again.
+                # It ran between two polls and PCM did not stop it, so it must not run again.
                 reason = Reason(Code.STOPPED_BY_PLATFORM, f"stopped by {attempt.platform}")
                 return copy_with(attempt, moving=None, reason=reason)
             others = (name for name in self.job.left if name != attempt.platform)
-            self._reshape(left=(*others, attempt.platform))
+            self._change_shape(left=(*others, attempt.platform))
             return copy_with(attempt, reason=Reason(Code.MOVED, attempt.moving))
         if attempt.state is AttemptState.RUNNING:
             if attempt.moving and not attempt.stop_sent and attempt.lease is None:
-                # It has started after all, which is what the move was for.
+                # It has started before the stop was sent, so the move is no longer needed.
                 attempt = copy_with(attempt, moving=None, stopping=False)
             return copy_with(attempt, move_at=None)
         if old.state is AttemptState.SUBMITTING and attempt.state is AttemptState.PENDING:
@@ -183,40 +219,15 @@ class Lifecycle:
     def _deadline(self, attempt: AttemptRecord) -> datetime | None:
         if self.job.max_runtime is None:
             return None
-        # The start is by the platform's clock, so it is held within what PCM knows to be true.
+        # The platform's clock may be wrong, so the start is clamped between the send and now.
         started_at = max(attempt.started_at or self.now, attempt.by_name().sent_at)
         return min(started_at, self.now) + self.job.max_runtime
 
-    def enforce_time_limits(self) -> None:
-        if self.job.state.final:
-            return
-        job, live = self.job, self.live()
-        if job.max_runtime and any(a.deadline and a.deadline <= self.now for a in live):
-            limit = format_duration(job.max_runtime)
-            self.request_end(
-                Reason(Code.MAX_RUNTIME, f"ran longer than its max_runtime of {limit}")
-            )
-        if job.max_wait and job.wait_until and job.wait_until <= self.now:
-            # The job may have started since it was last seen, so its platform is asked first.
-            unheard = [
-                attempt
-                for attempt in live
-                if not attempt.unsent and (attempt.seen_at or job.created_at) < job.wait_until
-            ]
-            for attempt in unheard:
-                # Without a pause, each call that brings no news would cause the next.
-                asked = attempt.trouble or attempt.misses
-                self._make_due(attempt, _RECHECK if asked else timedelta(0))
-            if not unheard:
-                limit = format_duration(job.max_wait)
-                self.request_end(
-                    Reason(Code.MAX_WAIT, f"did not start within its max_wait of {limit}")
-                )
-
-    def _next_alarm(self) -> datetime | None:
+    def _next_time_limit(self) -> datetime | None:
+        """Return when a tick must next enforce this job's time limits, if it has any."""
         limits = [self.job.wait_until, *(attempt.deadline for attempt in self.live())]
         soonest = min(filter(None, limits), default=None)
-        return self.now + _RECHECK if soonest and soonest <= self.now else soonest
+        return self.now + _RECHECK_AFTER if soonest and soonest <= self.now else soonest
 
     def _stop_attempts(self) -> None:
         for attempt in self.live():
@@ -232,7 +243,7 @@ class Lifecycle:
         due_at = attempt.due_at or self.now + pause
         self.attempts[attempt.remote_name] = copy_with(attempt, due_at=due_at)
 
-    def _describe(self) -> str:
+    def _describe_state(self) -> str:
         attempt = self._last_changed
         if self.job.reason:
             return self.job.reason.message

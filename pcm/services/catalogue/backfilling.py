@@ -11,8 +11,8 @@ from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.imported_jobs import ImportRecord
 from pcm.platforms import PlatformError, Unavailable, Unreachable
 from pcm.services.catalogue import backfill_requests
-from pcm.services.worker.call_metrics import Withheld
 from pcm.services.worker.claim_loop import ClaimLoop
+from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import imported_jobs, platforms
 from pcm.store.database import Transaction

@@ -147,5 +147,5 @@ def _change_jobs(context: Context, work: _DueWork) -> None:
 
 def _enforce_time_limits(context: Context, job_ids: Sequence[str]) -> None:
     with changing(context) as changes:
-        for lifecycle in changes.open(job_ids).values():
-            lifecycle.enforce_time_limits()
+        changes.open(job_ids)
+        changes.enforce_time_limits()

@@ -1,4 +1,4 @@
-"""`plan` and `why`. Both run a round of placement and throw its decisions away."""
+"""Answers `plan` and `why`. Both run the scheduler and store none of its decisions."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,21 +16,21 @@ from pcm.domain.placement.explanations import Assignment, Explanation, Objection
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
 from pcm.services.jobs.admission import Admission
-from pcm.services.placement import snapshot
-from pcm.services.placement.scheduler import DryRunJob, Round
+from pcm.services.placement import scheduler, snapshot
 from pcm.services.shared import lookups, queries
 from pcm.services.shared.context import Context
 from pcm.store import dependencies, duties, queue, recovery
 from pcm.store.database import Transaction
 
 _TICK_OVERDUE = timedelta(seconds=15)
-_NAMED = 5
+_MAX_IDS_SHOWN = 5
 
 
 def plan(context: Context, document: JobSpec) -> Plan:
+    """Return where a job would run and what it could cost, if it were submitted now."""
     with context.db.read() as tx:
-        at_rest = snapshot.without_usage(tx, context.config)
-        draft = Admission(tx, at_rest, [document]).draft(document)
+        placement = snapshot.without_usage(tx, context.config)
+        draft = Admission(tx, placement, [document]).draft(document)
         job, candidates, decision = draft.job, draft.candidates, Decision()
         refusal = candidates.unschedulable_reason(REFUSING_OBJECTIONS)
         if draft.problem and not refusal:
@@ -38,32 +38,35 @@ def plan(context: Context, document: JobSpec) -> Plan:
         if not refusal and recovery.underway(tx):
             decision = Decision(waiting=SUSPENDED_FOR_RECOVERY)
         elif not refusal:
-            dry_run_job = DryRunJob(job, candidates.request)
-            candidates, decision = Round(tx, context.config, dry_run_job).foresee(dry_run_job)
-    others = [
-        name for name, capacity in at_rest.capacities.items() if not capacity.platform.retired
+            dry_run = scheduler.DryRunJob(job, candidates.request)
+            candidates, decision = scheduler.predict(tx, context.config, dry_run)
+    platform_names = [
+        name for name, capacity in placement.capacities.items() if not capacity.platform.retired
     ]
 
     placed = list(decision.placed.values())
     specs = {option.spec.id: option.spec for option in placed}
-    worst = [option.demand.worst_case for option in placed]
-    known = len(placed) == job.replicas and None not in worst
+    worst_cases = [option.demand.worst_case for option in placed]
+    cost_is_known = len(placed) == job.replicas and None not in worst_cases
     return Plan(
         platform=placed[0].platform if placed else None,
         spec=placed[0].spec if placed else None,
         unit_price=placed[0].spec.unit_price if placed else None,
-        worst_case_cost=sum(filter(None, worst), Decimal(0)) * (job.retries + 1) if known else None,
+        worst_case_cost=sum(filter(None, worst_cases), Decimal(0)) * (job.retries + 1)
+        if cost_is_known
+        else None,
         assignments=tuple(
             Assignment(platform=specs[spec_id].platform, spec=specs[spec_id], replicas=count)
             for spec_id, count in Counter(option.spec.id for option in placed).items()
         ),
         refused=refusal is not None,
         reason=refusal or decision.waiting or job.reason,
-        objections=explanations.objections(candidates, decision, others),
+        objections=explanations.objections(candidates, decision, platform_names),
     )
 
 
 def why(context: Context, job_id: str) -> Explanation:
+    """Return why a job is in its state and, if it is queued, what each platform objects to."""
     with context.db.read() as tx:
         (record,) = lookups.require_jobs(tx, [job_id])
         (job,) = queries.view(context.config, tx, [record])
@@ -75,7 +78,7 @@ def why(context: Context, job_id: str) -> Explanation:
             position = queue.position(tx, job.id, record.shape)
             answer = replace(answer, reason=reason, objections=objections, position=position)
         elif job.reason and job.reason.code is Code.DEPENDENCY:
-            answer = replace(answer, reason=_awaited(dependencies.of_job(tx, job.id)))
+            answer = replace(answer, reason=_dependency_reason(dependencies.of_job(tx, job.id)))
         stalled = _control_stalled(tx)
 
     code = answer.reason.code if answer.reason else None
@@ -95,25 +98,26 @@ def why(context: Context, job_id: str) -> Explanation:
 def _why_unplaced(
     context: Context, tx: Transaction, job: JobRecord
 ) -> tuple[Reason, tuple[Objection, ...]]:
-    decided = Round(tx, context.config)
-    own = decided.admitted.get(job.id)
-    if job.id in decided.unschedulable:
-        return decided.unschedulable[job.id], ()
-    if job.id in decided.faults:
+    schedule = scheduler.schedule(tx, context.config)
+    own = schedule.admitted.get(job.id)
+    if job.id in schedule.unschedulable:
+        return schedule.unschedulable[job.id], ()
+    if job.id in schedule.errors:
         return QUARANTINED, ()
     if own and not own.waiting:
         return Reason(Code.IN_LINE, "the next placing pass will admit it"), ()
-    candidates, decision = decided.blocked.get(job.shape, (None, Decision()))
+    candidates, decision = schedule.blocked.get(job.shape, (None, Decision()))
     reason = decision.waiting or Reason(Code.IN_LINE, "other jobs are being placed first")
     return reason, explanations.objections(candidates, decision) if candidates else ()
 
 
-def _awaited(ids: Sequence[str]) -> Reason:
-    more = f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else ""
-    return Reason(Code.DEPENDENCY, f"it comes after {', '.join(ids[:_NAMED])}{more}")
+def _dependency_reason(ids: Sequence[str]) -> Reason:
+    more = f" and {len(ids) - _MAX_IDS_SHOWN} more" if len(ids) > _MAX_IDS_SHOWN else ""
+    return Reason(Code.DEPENDENCY, f"it comes after {', '.join(ids[:_MAX_IDS_SHOWN])}{more}")
 
 
 def _control_stalled(tx: Transaction) -> Reason | None:
+    """Return a reason if the control queue has done nothing lately, not even a tick."""
     ticked_at = duties.last_done(tx).get(CONTROL)
     if ticked_at and tx.now - ticked_at < _TICK_OVERDUE:
         return None

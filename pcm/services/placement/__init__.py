@@ -1,1 +1,1 @@
-"""Giving jobs their platforms, and explaining the choice."""
+"""Decides which platform each queued job goes to, and gives the job its attempt there."""

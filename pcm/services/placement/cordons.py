@@ -1,4 +1,4 @@
-"""Closing a platform to new jobs, and opening it again."""
+"""Closes a platform to new jobs, and opens it again."""
 
 from datetime import timedelta
 
@@ -13,18 +13,26 @@ from pcm.store.database import Lock, Transaction
 
 
 def cordon(
-    context: Context, name: str, by: str, why: str | None, lasts: timedelta | None, *, drain: bool
+    context: Context,
+    name: str,
+    by: str,
+    why: str | None,
+    duration: timedelta | None,
+    *,
+    drain: bool,
 ) -> Platform:
     with context.db.write() as tx:
-        new = Cordon(actor=by, reason=why, until=tx.now + lasts if lasts else None, drain=drain)
-        _set(context, tx, name, by, why, new)
+        new = Cordon(
+            actor=by, reason=why, until=tx.now + duration if duration else None, drain=drain
+        )
+        _store_cordon(context, tx, name, by, why, new)
     context.wake([WakeUp(Duty.TICK)])
     return _view(context, name)
 
 
 def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
     with context.db.write() as tx:
-        _set(context, tx, name, by, why, None)
+        _store_cordon(context, tx, name, by, why, None)
     context.wake([WakeUp(Duty.PLACE)])
     return _view(context, name)
 
@@ -33,10 +41,10 @@ def _view(context: Context, name: str) -> Platform:
     return next(x for x in queries.list_platforms(context, retired=True) if x.name == name)
 
 
-def _set(
+def _store_cordon(
     context: Context, tx: Transaction, name: str, by: str, why: str | None, new: Cordon | None
 ) -> None:
-    # Once this returns, no placing pass that began before it can still admit a job there.
+    # The lock waits for a placing pass that is under way, so no job is admitted after the cordon.
     tx.lock(Lock.PLACEMENT)
     platforms.register(tx, [lookups.require_platform(context, tx, name)])
     old = platforms.get(tx, name, lock=True).cordon_at(tx.now)

@@ -1,4 +1,4 @@
-"""Recording where named datasets, images, code and models have copies."""
+"""Records which platforms have a copy of a named dataset, image, code or model."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""Taking jobs out of a platform's own queue: after `move_after`, or when it is drained."""
+"""Takes jobs back from a platform's own queue, after `move_after` or when it is drained."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.store import jobs, sweeps, usage
 
-_LOOK_AGAIN = timedelta(seconds=15)
+_RETRY_MOVE_AFTER = timedelta(seconds=15)
 
 
 def move(context: Context, job_ids: Sequence[str]) -> None:
@@ -29,18 +29,20 @@ def move(context: Context, job_ids: Sequence[str]) -> None:
         sweep_ids = list({job.sweep_id for job, _ in pairs if job.sweep_id})
         paused = {each.id for each in sweeps.get(tx, sweep_ids).values() if each.paused}
         for lifecycle in (lifecycles[job_id] for job_id in lifecycles.keys() - documents.keys()):
-            # No other platform could be sent it, so it keeps its place.
+            # Its document cannot be read, so it could not be sent elsewhere and stays where it is.
             for attempt in lifecycle.live():
                 lifecycle.update(replace(attempt, move_at=None))
         for (job, _), request in zip(pairs, snapshot.requests(tx, pairs), strict=True):
-            # After a restore, a job with an attempt may be saved, for want of its release's data.
+            # After a restore, a job can have an attempt and yet be saved, if its release was lost.
             placeable = not job.saved and job.sweep_id not in paused
             for attempt in lifecycles[job.id].live():
                 if not attempt.stopping:
-                    _consider(lifecycles[job.id], attempt, request, placement, placeable=placeable)
+                    _move_if_due(
+                        lifecycles[job.id], attempt, request, placement, placeable=placeable
+                    )
 
 
-def _consider(
+def _move_if_due(
     lifecycle: Lifecycle,
     attempt: AttemptRecord,
     request: Request,
@@ -48,31 +50,40 @@ def _consider(
     *,
     placeable: bool,
 ) -> None:
-    name, wait = attempt.platform, lifecycle.job.move_after
+    name, move_after = attempt.platform, lifecycle.job.move_after
     cordon = placement.capacities[name].platform.cordon_at(lifecycle.now)
     if attempt.state is not AttemptState.PENDING or attempt.started_at:
         lifecycle.update(replace(attempt, move_at=None))
     elif cordon and cordon.drain:
         lifecycle.move(attempt, f"taken back from {name}, which is being drained")
-    elif wait and attempt.move_at and attempt.move_at <= lifecycle.now:
-        if placeable and _claim_room_elsewhere(attempt, request, placement):
-            lifecycle.move(attempt, f"moved after {format_duration(wait)} in the queue of {name}")
+    elif move_after and attempt.move_at and attempt.move_at <= lifecycle.now:
+        if placeable and _reserve_elsewhere(attempt, request, placement):
+            lifecycle.move(
+                attempt, f"moved after {format_duration(move_after)} in the queue of {name}"
+            )
         else:
-            lifecycle.update(replace(attempt, move_at=lifecycle.now + min(wait, _LOOK_AGAIN)))
+            lifecycle.update(
+                replace(attempt, move_at=lifecycle.now + min(move_after, _RETRY_MOVE_AFTER))
+            )
 
 
-def _claim_room_elsewhere(attempt: AttemptRecord, request: Request, placement: Placement) -> bool:
-    """A job gives up its place only if another platform could take it now."""
+def _reserve_elsewhere(attempt: AttemptRecord, request: Request, placement: Placement) -> bool:
+    """Return whether another platform could take the job now, and if so count it there.
+
+    A job gives up its place in a platform's queue only when this is true.
+    """
     for option in placement.candidates(request).options:
-        if option.platform == attempt.platform or option.capacity.obstacle(
-            attempt.kind, placement.now
-        ):
+        if option.platform == attempt.platform:
             continue
-        here = option.demand.use._replace(
+        if option.capacity.obstacle(attempt.kind, placement.now):
+            continue
+        current_use = option.demand.use._replace(
             platform=attempt.platform, accelerator=attempt.spec.accelerator
         )
-        held = Demand.on(here, attempt.spec, attempt.nodes, request.document.max_runtime)
-        if placement.quota_checker.fits_instead_of(option.demand, held):
+        current_demand = Demand.on(
+            current_use, attempt.spec, attempt.nodes, request.document.max_runtime
+        )
+        if placement.quota_checker.fits_instead_of(option.demand, current_demand):
             option.capacity.admit(attempt.kind)
             return True
     return False

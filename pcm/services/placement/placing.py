@@ -1,4 +1,7 @@
-"""Giving queued jobs their attempts. One pass runs at a time, so limits hold exactly."""
+"""The placing pass: runs the scheduler, and gives each job that it admits an attempt.
+
+Passes take one lock and so never overlap, which is why quotas and limits are never exceeded.
+"""
 
 import logging
 from collections import Counter
@@ -8,7 +11,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.kinds import Kind
 from pcm.domain.reasons import Reason
-from pcm.services.placement.scheduler import Round
+from pcm.services.placement import scheduler
 from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.services.shared.error_isolation import (
@@ -23,15 +26,16 @@ log = logging.getLogger(__name__)
 
 
 def place_due(context: Context) -> Counter[str]:
+    """Run a placing pass. If storing it fails, find and quarantine the jobs that cause that."""
     try:
         return _place(context)
     except DatabaseUnavailable:
         raise
     except Exception:
         log.exception("could not place the jobs together, and will place them in smaller groups")
-    # Any part of a round keeps to the limits, so each part is a pass of its own.
+    # Any subset of the admitted jobs is within the limits too, so each group gets its own pass.
     with context.db.read() as tx:
-        job_ids = Round(tx, context.config).job_ids
+        job_ids = scheduler.schedule(tx, context.config).job_ids
     counts: Counter[str] = Counter()
     change_or_quarantine(context, lambda part: counts.update(_place(context, set(part))), job_ids)
     return counts
@@ -40,7 +44,7 @@ def place_due(context: Context) -> Counter[str]:
 def withdraw_unsent(
     context: Context, platform: str, reason: Reason, kind: Kind | None = None
 ) -> None:
-    """Queue again the jobs that a platform cannot be sent now, so that another may take them."""
+    """Requeue the jobs that have yet to be sent to this platform, so that another can take them."""
 
     def withdraw(job_ids: Sequence[str]) -> None:
         with changing(context) as changes:
@@ -55,6 +59,7 @@ def withdraw_unsent(
 
 
 def _place(context: Context, only: Container[str] | None = None) -> Counter[str]:
+    """Run one pass. With `only`, carry out the decisions for just those jobs."""
     counts: Counter[str] = Counter()
     with changing(context) as changes:
         tx = changes.tx
@@ -64,25 +69,25 @@ def _place(context: Context, only: Container[str] | None = None) -> Counter[str]
             return counts
         if recovery.underway(tx):
             return counts
-        decided = Round(tx, context.config)
-        waits = {
-            shape: each.waiting for shape, (_, each) in decided.blocked.items() if each.waiting
+        schedule = scheduler.schedule(tx, context.config)
+        wait_reasons = {
+            shape: each.waiting for shape, (_, each) in schedule.blocked.items() if each.waiting
         }
-        queue.set_reasons(tx, waits)
-        chosen = (each for each in decided.job_ids if only is None or each in only)
+        queue.set_reasons(tx, wait_reasons)
+        chosen = (each for each in schedule.job_ids if only is None or each in only)
         for job_id, lifecycle in changes.open(chosen).items():
-            if job_id in decided.unschedulable:
-                lifecycle.request_end(decided.unschedulable[job_id])
+            if job_id in schedule.unschedulable:
+                lifecycle.request_end(schedule.unschedulable[job_id])
                 counts["failed"] += 1
                 continue
-            # The job may have been stopped since the round read it.
-            for replica, option in decided.admitted[job_id].placed.items():
+            # The job may have been stopped since the scheduler read it.
+            for replica, option in schedule.admitted[job_id].placed.items():
                 if replica in lifecycle.unplaced():
                     lifecycle.place(replica, option.spec, context.installation, option.copies)
                     counts["placed"] += 1
-        if decided.full:
+        if schedule.full:
             changes.wake_ups.add(WakeUp(Duty.PLACE))
-    for job_id, error in decided.faults.items():
-        log.error("could not judge the job %s", job_id, exc_info=error, extra={"job_id": job_id})
-    quarantine(context, decided.faults)
+    for job_id, error in schedule.errors.items():
+        log.error("could not evaluate the job %s", job_id, exc_info=error, extra={"job_id": job_id})
+    quarantine(context, schedule.errors)
     return counts

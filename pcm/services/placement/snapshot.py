@@ -1,4 +1,4 @@
-"""Gathering the world that placement decides on."""
+"""Reads what placing decides on: platforms, specs, data copies, scenes, quotas and usage."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,18 +19,18 @@ from pcm.store.usage import ActiveUsage
 
 
 def without_usage(tx: Transaction, config: Config) -> Placement:
-    """As if nothing were running: enough to tell what could ever run."""
+    """Return the installation as if nothing were running, to tell whether a job could ever run."""
     quota_checker = QuotaChecker(quotas.every(tx), {}, tx.now)
     return Placement(_capacities(tx, config), Access(access.all_scenes(tx)), quota_checker, tx.now)
 
 
 def with_usage(tx: Transaction, config: Config, active_usage: Sequence[ActiveUsage]) -> Placement:
-    """With what is running: enough to tell what can run now."""
+    """Return the installation with what is running, to tell whether a job can start now."""
     capacities = _capacities(tx, config)
-    for holding in active_usage:
-        capacity = capacities[holding.use.platform]
-        capacity.active += holding.attempts
-        capacity.unanswered[holding.use.kind] += holding.unanswered
+    for used in active_usage:
+        capacity = capacities[used.use.platform]
+        capacity.active += used.attempts
+        capacity.unanswered[used.use.kind] += used.unanswered
     gates = platforms.all_gates(tx)
     for name, capacity in capacities.items():
         capacity.gates = {gate.kind: gate for gate in gates if gate.platform == name}
@@ -39,6 +39,7 @@ def with_usage(tx: Transaction, config: Config, active_usage: Sequence[ActiveUsa
 
 
 def requests(tx: Transaction, jobs: Sequence[tuple[JobRecord, JobSpec]]) -> list[Request]:
+    """Return what placing needs to know of each job, in the same order."""
     memberships = access.memberships(tx, (job.user for job, _ in jobs))
     return [
         Request(
@@ -54,14 +55,16 @@ def requests(tx: Transaction, jobs: Sequence[tuple[JobRecord, JobSpec]]) -> list
 
 
 def _capacities(tx: Transaction, config: Config) -> dict[str, PlatformCapacity]:
-    # Platforms first: if a sync commits between the reads, none may seem synced and yet bare.
+    # Platforms are read before specs. In the other order, a first sync that committed between the
+    # two reads would make its platform look synced but without specs, and jobs would be refused.
     records = lookups.known_platforms(tx, config)
-    offered: defaultdict[str, list[Spec]] = defaultdict(list)
+    specs_on: defaultdict[str, list[Spec]] = defaultdict(list)
     for spec in specs.search(tx):
-        offered[spec.platform].append(spec)
-    held: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        specs_on[spec.platform].append(spec)
+    copies_on: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for copy in copies.every(tx):
-        held[copy.platform][copy.key] = copy.reference
+        copies_on[copy.platform][copy.key] = copy.reference
     return {
-        name: PlatformCapacity(each, offered[name], held[name]) for name, each in records.items()
+        name: PlatformCapacity(each, specs_on[name], copies_on[name])
+        for name, each in records.items()
     }

@@ -1,1 +1,1 @@
-"""Making remote jobs and following them to their end, on a platform's queue."""
+"""The duties that call a platform about its jobs: they create, follow and stop remote jobs."""

@@ -1,4 +1,4 @@
-"""Calls about one job: stopping it, and asking by id for one that no list showed."""
+"""Checks single remote jobs by id: those that are being stopped, and those that no list showed."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +11,10 @@ from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord
-from pcm.domain.platforms.remote import Sighting
+from pcm.domain.platforms.remote import RemoteJob, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms import BadCredentials, NoSuchJob, PlatformError, Throttled
+from pcm.platforms import NoSuchJob, PlatformError
+from pcm.services.remote.stopping import StopResult, send_stop
 from pcm.services.shared.changes import changing
 from pcm.services.worker.claim_loop import ClaimLoop
 from pcm.services.worker.platform_handle import PlatformHandle
@@ -22,116 +23,123 @@ from pcm.store.database import Transaction
 
 
 def check_due(handle: PlatformHandle) -> Counter[str]:
+    """Send the stops that are due, and ask for the status of each attempt that is due."""
     return _Checker(handle).run(handle.width)
 
 
-def note_news(lifecycle: Lifecycle, attempt: AttemptRecord, sighting: Sighting) -> None:
-    """Record what a sighting brings that changes no state."""
+def add_status_events(lifecycle: Lifecycle, attempt: AttemptRecord, sighting: Sighting) -> None:
+    """Add events for what a report says besides the state: an unknown word, or an endpoint."""
     if sighting.state is None and sighting.word not in (None, attempt.remote_state):
-        message = f"{attempt.platform} reports {sighting.word}, which changes nothing"
+        message = (
+            f"{attempt.platform} reports the status {sighting.word},"
+            " which leaves the job's state as it is"
+        )
         lifecycle.note(EventType.REMOTE_STATE, message, attempt.platform)
     if sighting.endpoint and not attempt.endpoint and sighting.state is AttemptState.RUNNING:
         lifecycle.note(EventType.ENDPOINT, f"ready at {sighting.endpoint}", attempt.platform)
 
 
 @dataclass(frozen=True)
-class _Errand:
+class _Claim:
     attempt: AttemptRecord
+    """The attempt as it was before the claim."""
     lease: str
 
 
 @dataclass(frozen=True)
-class _Finding:
+class _Result:
     sighting: Sighting | None
     stop_sent: bool = False
     trouble: str | None = None
+    """Why one of the calls failed."""
     absent: bool = False
     """The platform said that it has no such job."""
 
 
-class _Checker(ClaimLoop[_Errand, _Finding]):
-    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
+class _Checker(ClaimLoop[_Claim, _Result]):
+    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
         claimed = attempts.claim(
             tx, self.handle.name, created=True, lease=lease, until=until, limit=limit
         )
-        return [_Errand(attempt, lease) for attempt in claimed]
+        return [_Claim(attempt, lease) for attempt in claimed]
 
-    def renew(self, tx: Transaction, items: Sequence[_Errand], until: datetime) -> None:
-        attempts.renew(tx, {item.attempt.remote_name: item.lease for item in items}, until)
+    def renew(self, tx: Transaction, claims: Sequence[_Claim], until: datetime) -> None:
+        attempts.renew(tx, {claim.attempt.remote_name: claim.lease for claim in claims}, until)
 
-    def call(self, item: _Errand) -> _Finding:
-        attempt, adapter, remote = item.attempt, self.handle.adapter, item.attempt.by_id()
+    def call(self, claim: _Claim) -> _Result:
+        attempt, remote = claim.attempt, claim.attempt.by_id()
         if attempt.moving and not attempt.stop_sent:
-            # Only a job that is seen to wait is taken back: any other may have run.
+            # A move stops only a job that is seen to be waiting. Any other job may have run.
             try:
-                latest = copy_with(adapter.status(remote), id=remote.id)
+                latest = self._status(remote)
             except NoSuchJob:
-                return _Finding(None, absent=True)
+                return _Result(None, absent=True)
             if latest.state is not AttemptState.PENDING:
-                return _Finding(latest)
-        refusal = self.handle.call(lambda: adapter.stop(remote)) if attempt.stopping else None
-        if isinstance(refusal, BadCredentials | Throttled):
-            raise refusal
-        # A refused stop is no reason not to look: the job may have ended by itself.
-        stop_failed = refusal is not None and not isinstance(refusal, NoSuchJob)
-        trouble = f"the stop failed: {refusal}" if stop_failed else None
-        stop_sent = attempt.stopping and not stop_failed
-        sighting = self.handle.call(lambda: copy_with(adapter.status(remote), id=remote.id))
+                return _Result(latest)
+        stop = send_stop(self.handle, remote) if attempt.stopping else StopResult(sent=False)
+        # The status is read even after a failed stop, because the job may have ended by itself.
+        sighting = self.handle.call(lambda: self._status(remote))
         if isinstance(sighting, NoSuchJob):
-            return _Finding(None, stop_sent, trouble, absent=True)
+            return _Result(None, stop.sent, stop.trouble, absent=True)
         if isinstance(sighting, PlatformError):
-            if stop_sent and not attempt.stop_sent:
-                # What the platform says next is read in the light of that stop, so it is kept.
-                return _Finding(None, stop_sent, str(sighting))
+            if stop.sent and not attempt.stop_sent:
+                # The first stop must be stored, since it explains why the job later ends.
+                return _Result(None, stop.sent, str(sighting))
             raise sighting
         running = sighting.state is AttemptState.RUNNING
         if running and attempt.kind.has_endpoint and not (attempt.endpoint or sighting.endpoint):
-            endpoint = self.handle.call(lambda: adapter.endpoint(remote))
+            endpoint = self.handle.call(lambda: self.handle.adapter.endpoint(remote))
             if isinstance(endpoint, PlatformError):
-                return _Finding(sighting, stop_sent, f"no endpoint yet: {endpoint}")
+                return _Result(sighting, stop.sent, f"no endpoint yet: {endpoint}")
             sighting = copy_with(sighting, endpoint=endpoint)
-        return _Finding(sighting, stop_sent, trouble)
+        return _Result(sighting, stop.sent, stop.trouble)
 
-    def write_back(self, results: Sequence[tuple[_Errand, _Finding | PlatformError]]) -> None:
+    def write_back(self, results: Sequence[tuple[_Claim, _Result | PlatformError]]) -> None:
         counts: Counter[str] = Counter()
         with changing(self.context) as changes:
-            lifecycles = changes.open(errand.attempt.job_id for errand, _ in results)
-            for errand, finding in results:
-                lifecycle = lifecycles[errand.attempt.job_id]
-                attempt = lifecycle.attempts[errand.attempt.remote_name]
-                if attempt.lease == errand.lease:
-                    attempt = self._after(
-                        lifecycle, _released(attempt, errand, lifecycle.now), finding
-                    )
+            lifecycles = changes.open(claim.attempt.job_id for claim, _ in results)
+            for claim, result in results:
+                lifecycle = lifecycles[claim.attempt.job_id]
+                attempt = lifecycle.attempts[claim.attempt.remote_name]
+                if attempt.lease == claim.lease:
+                    attempt = _release(attempt, claim, lifecycle.now)
+                    attempt = self._apply_result(lifecycle, attempt, result)
                     lifecycle.update(attempt)
                     counts["flagged" if attempt.trouble else attempt.state] += 1
         self.counts += counts
 
-    def _after(
-        self, lifecycle: Lifecycle, attempt: AttemptRecord, finding: _Finding | PlatformError
+    def _status(self, remote: RemoteJob) -> Sighting:
+        return copy_with(self.handle.adapter.status(remote), id=remote.id)
+
+    def _apply_result(
+        self, lifecycle: Lifecycle, attempt: AttemptRecord, result: _Result | PlatformError
     ) -> AttemptRecord:
-        trouble = str(finding) if isinstance(finding, PlatformError) else finding.trouble
+        """Return the attempt as the result leaves it, and add any events to the lifecycle."""
+        trouble = str(result) if isinstance(result, PlatformError) else result.trouble
         if trouble and not attempt.trouble:
             lifecycle.note(EventType.CALL_FAILED, trouble, attempt.platform)
         attempt = copy_with(attempt, trouble=trouble)
-        if isinstance(finding, PlatformError):
+        if isinstance(result, PlatformError):
             return attempt
-        attempt = copy_with(attempt, stop_sent=attempt.stop_sent or finding.stop_sent)
-        if finding.absent:
-            grace, abilities = self.handle.settings.lookup_grace, self.handle.adapter.abilities
-            return status_updates.after_not_found(
-                attempt, lifecycle.now, grace, abilities.forgets_after
-            )
-        if finding.sighting is None:
+        attempt = copy_with(attempt, stop_sent=attempt.stop_sent or result.stop_sent)
+        if result.absent:
+            grace = self.handle.settings.lookup_grace
+            forgets_after = self.handle.adapter.abilities.forgets_after
+            return status_updates.after_not_found(attempt, lifecycle.now, grace, forgets_after)
+        if result.sighting is None:
             return attempt
-        note_news(lifecycle, attempt, finding.sighting)
-        return status_updates.after_report(attempt, finding.sighting, lifecycle.now)
+        add_status_events(lifecycle, attempt, result.sighting)
+        return status_updates.after_report(attempt, result.sighting, lifecycle.now)
 
 
-def _released(attempt: AttemptRecord, errand: _Errand, now: datetime) -> AttemptRecord:
-    """A stop is repeated until the job ends. For all else, the polling pass says when."""
-    if not errand.attempt.stopping:
-        # A stop or a move may have been asked for during the call.
+def _release(attempt: AttemptRecord, claim: _Claim, now: datetime) -> AttemptRecord:
+    """Return the attempt without its lease, and with the time of its next check.
+
+    A stop is repeated with backoff until the job ends. Any other attempt is checked again only
+    when a polling pass makes it due.
+    """
+    if not claim.attempt.stopping:
+        # A stop or a move may have been requested during the call.
         return copy_with(attempt, lease=None, due_at=now if attempt.stopping else None, tries=0)
     tries = attempt.tries + 1
     return copy_with(attempt, lease=None, due_at=now + backoff(tries), tries=tries)

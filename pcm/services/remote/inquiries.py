@@ -1,4 +1,4 @@
-"""Putting users' questions to a platform. `asking` is the other end."""
+"""Puts inquiries to a platform and stores the answers. `jobs/inquiries.py` is the caller's side."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,53 +14,58 @@ from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, inquiries, platforms
 from pcm.store.database import Transaction
 
-_WIDEST = 8
-# An asker looks twice a second, so one that has not come by then has died.
-_UNREAD_FOR = timedelta(seconds=10)
+_MAX_CONCURRENCY = 8
+# A caller looks for its answer twice a second. One that has not read it by then has died.
+_KEEP_UNREAD_FOR = timedelta(seconds=10)
 
 
 def answer_due(handle: PlatformHandle) -> Counter[str]:
-    return _Answerer(handle).run(min(handle.width, _WIDEST))
+    return _InquiryLoop(handle).run(min(handle.width, _MAX_CONCURRENCY))
 
 
 @dataclass(frozen=True)
-class _Errand:
+class _Claim:
     inquiry: Inquiry
     attempt: AttemptRecord | None
+    """The notebook whose token is wanted, if the inquiry is about one."""
     lease: str
 
 
-class _Answerer(ClaimLoop[_Errand, Answer]):
-    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
+class _InquiryLoop(ClaimLoop[_Claim, Answer]):
+    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
         claimed = inquiries.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
         names = [each.attempt for each in claimed if each.attempt]
         known = attempts.named(tx, names) if names else {}
-        return [_Errand(each, known.get(each.attempt or ""), lease) for each in claimed]
+        return [_Claim(each, known.get(each.attempt or ""), lease) for each in claimed]
 
-    def renew(self, tx: Transaction, items: Sequence[_Errand], until: datetime) -> None:
-        inquiries.renew(tx, {item.inquiry.id: item.lease for item in items}, until)
+    def renew(self, tx: Transaction, claims: Sequence[_Claim], until: datetime) -> None:
+        inquiries.renew(tx, {claim.inquiry.id: claim.lease for claim in claims}, until)
 
-    def call(self, item: _Errand) -> Answer:
+    def call(self, claim: _Claim) -> Answer:
         adapter = self.handle.adapter
-        match item.inquiry.topic:
+        match claim.inquiry.topic:
             case "notebook_token":
-                if item.attempt is None:
+                if claim.attempt is None:
                     raise PlatformError("the notebook is no longer on record")
-                return Answer(token=adapter.notebook_token(item.attempt.by_id()))
+                return Answer(token=adapter.notebook_token(claim.attempt.by_id()))
             case "balance":
-                theirs, factor = adapter.balance(), self.handle.settings.price_factor
-                return Answer(balance=None if theirs is None else money.rounded(theirs * factor))
+                balance_there, factor = adapter.balance(), self.handle.settings.price_factor
+                return Answer(
+                    balance=None if balance_there is None else money.rounded(balance_there * factor)
+                )
             case "load":
                 return Answer(load=tuple(adapter.load()))
             case listing:
                 return Answer(assets=tuple(adapter.assets(listing)))
 
-    def write_back(self, results: Sequence[tuple[_Errand, Answer | PlatformError]]) -> None:
+    def write_back(self, results: Sequence[tuple[_Claim, Answer | PlatformError]]) -> None:
         with self.context.db.write() as tx:
             for _, result in results:
                 if isinstance(result, Answer) and result.balance is not None:
                     platforms.update(tx, self.handle.name, balance=result.balance)
-            for errand, result in sorted(results, key=lambda each: each[0].inquiry.id):
+            for claim, result in sorted(results, key=lambda each: each[0].inquiry.id):
                 answer = result if isinstance(result, Answer) else Answer(problem=str(result))
-                inquiries.answer(tx, errand.inquiry.id, errand.lease, answer, tx.now + _UNREAD_FOR)
+                inquiries.answer(
+                    tx, claim.inquiry.id, claim.lease, answer, tx.now + _KEEP_UNREAD_FOR
+                )
         self.counts.update("answered" if isinstance(x, Answer) else "failed" for _, x in results)

@@ -1,4 +1,4 @@
-"""Copying logs from a platform into the store, as far as readers ask for them."""
+"""Fetches logs from a platform into the database, but only as far as readers have asked for."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,17 +14,17 @@ from pcm.store import attempts, logs
 from pcm.store.database import Transaction
 from pcm.store.logs import StoredLog
 
-_WIDEST = 8
-
-_PATIENCE = timedelta(minutes=1)
+_MAX_CONCURRENCY = 8
+# How long after an attempt was last seen its unreadable log may block a later attempt's log.
+_GIVE_UP_AFTER = timedelta(minutes=1)
 
 
 def fetch_due(handle: PlatformHandle) -> Counter[str]:
-    return _Fetcher(handle).run(min(handle.width, _WIDEST))
+    return _LogFetcher(handle).run(min(handle.width, _MAX_CONCURRENCY))
 
 
 @dataclass(frozen=True)
-class _Errand:
+class _Claim:
     log: StoredLog
     attempt: AttemptRecord
     lease: str
@@ -32,61 +32,67 @@ class _Errand:
 
 
 @dataclass(frozen=True)
-class _Haul:
+class _Result:
     page: LogPage
     reached_end: bool
 
 
-class _Fetcher(ClaimLoop[_Errand, _Haul]):
-    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
+class _LogFetcher(ClaimLoop[_Claim, _Result]):
+    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
         claimed = logs.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
         known = attempts.named(tx, [log.attempt for log in claimed]) if claimed else {}
-        return [_Errand(log, known[log.attempt], lease, tx.now) for log in claimed]
+        return [_Claim(log, known[log.attempt], lease, tx.now) for log in claimed]
 
-    def renew(self, tx: Transaction, items: Sequence[_Errand], until: datetime) -> None:
-        logs.renew(tx, {item.log.attempt: item.lease for item in items}, until)
+    def renew(self, tx: Transaction, claims: Sequence[_Claim], until: datetime) -> None:
+        logs.renew(tx, {claim.log.attempt: claim.lease for claim in claims}, until)
 
-    def call(self, item: _Errand) -> _Haul:
-        data, cursor = b"", item.log.cursor
+    def call(self, claim: _Claim) -> _Result:
+        data, cursor = b"", claim.log.cursor
         while len(data) < LOG_PAGE_BYTES:
             try:
-                page = self.handle.adapter.logs(item.attempt.by_id(), cursor)
+                page = self.handle.adapter.logs(claim.attempt.by_id(), cursor)
             except NoSuchJob:
                 page = LogPage(b"", cursor)
             data, cursor = data + page.data, page.cursor or cursor
-            if not page.data or item.attempt.active:
-                return _Haul(LogPage(data, cursor), reached_end=not page.data)
-        return _Haul(LogPage(data, cursor), reached_end=False)
+            if not page.data or claim.attempt.active:
+                return _Result(LogPage(data, cursor), reached_end=not page.data)
+        return _Result(LogPage(data, cursor), reached_end=False)
 
-    def write_back(self, results: Sequence[tuple[_Errand, _Haul | PlatformError]]) -> None:
+    def write_back(self, results: Sequence[tuple[_Claim, _Result | PlatformError]]) -> None:
         with self.context.db.write() as tx:
-            for errand, haul in sorted(results, key=lambda result: result[0].log.attempt):
-                log = replace(errand.log, fetched_at=errand.claimed_at, problem=None)
-                if isinstance(haul, PlatformError):
-                    _note_failure(tx, errand, replace(log, problem=str(haul)), haul)
+            for claim, fetched in sorted(results, key=lambda result: result[0].log.attempt):
+                log = replace(claim.log, fetched_at=claim.claimed_at, problem=None)
+                if isinstance(fetched, PlatformError):
+                    _record_failure(tx, claim, replace(log, problem=str(fetched)), fetched)
                     continue
-                settled_at = self._settled_at(errand.attempt) if haul.reached_end else None
-                complete = settled_at is not None and settled_at <= errand.claimed_at
-                data, cursor = haul.page.data, haul.page.cursor
+                final_at = self._stops_growing_at(claim.attempt) if fetched.reached_end else None
+                complete = final_at is not None and final_at <= claim.claimed_at
+                data, cursor = fetched.page.data, fetched.page.cursor
                 log = replace(log, cursor=cursor, size=log.size + len(data), complete=complete)
-                logs.append(tx, log, data, errand.lease, None if complete else settled_at)
+                logs.append(tx, log, data, claim.lease, None if complete else final_at)
                 self.counts["bytes"] += len(data)
 
-    def _settled_at(self, attempt: AttemptRecord) -> datetime | None:
-        """When the log of an ended attempt can no longer grow."""
+    def _stops_growing_at(self, attempt: AttemptRecord) -> datetime | None:
+        """Return when the log can no longer grow, or None while the attempt is active."""
         if attempt.active:
             return None
         return (attempt.seen_at or attempt.created_at) + self.handle.adapter.abilities.log_lag
 
 
-def _note_failure(tx: Transaction, errand: _Errand, log: StoredLog, error: PlatformError) -> None:
-    """A log that stays unreadable is closed with the reason, if it hides a later attempt's."""
-    attempt, data = errand.attempt, b""
-    lasting = errand.log.problem and not isinstance(error, Unavailable)
-    if lasting and tx.now - (attempt.seen_at or attempt.created_at) > _PATIENCE:
-        made = attempts.of_jobs(tx, [attempt.job_id])[attempt.job_id]
-        own = (each for each in made if each.replica == attempt.replica and each.remote_id)
-        if any(each.number > attempt.number for each in own):
+def _record_failure(tx: Transaction, claim: _Claim, log: StoredLog, error: PlatformError) -> None:
+    """Store why a fetch failed.
+
+    A replica's logs are read in order, so one that stays unreadable would hide the logs of later
+    attempts. In that case it is closed, with a last line that gives the reason.
+    """
+    attempt, data = claim.attempt, b""
+    failed_before = claim.log.problem and not isinstance(error, Unavailable)
+    if failed_before and tx.now - (attempt.seen_at or attempt.created_at) > _GIVE_UP_AFTER:
+        its_attempts = attempts.of_jobs(tx, [attempt.job_id])[attempt.job_id]
+        same_replica = (
+            each for each in its_attempts if each.replica == attempt.replica and each.remote_id
+        )
+        if any(each.number > attempt.number for each in same_replica):
             data = f"pcm: the rest of this attempt's log cannot be read: {error}\n".encode()
             log = replace(log, size=log.size + len(data), complete=True, problem=None)
-    logs.append(tx, log, data, errand.lease, None)
+    logs.append(tx, log, data, claim.lease, None)

@@ -1,4 +1,7 @@
-"""The polling pass: many statuses from a few list calls, and only the changes written."""
+"""Polls a platform: reads many statuses with a few list calls, and writes only those that changed.
+
+A job that the lists do not show is left to `checking`, which asks for it by id.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +21,7 @@ from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, platforms, recovery
 from pcm.store.attempts import Watched
 
-_BATCH = 500
+_JOBS_PER_TRANSACTION = 500
 
 
 def poll_due(handle: PlatformHandle) -> Counter[str]:
@@ -27,9 +30,9 @@ def poll_due(handle: PlatformHandle) -> Counter[str]:
         if lease is None:
             return Counter()
         with handle.context.db.read() as tx:
-            on_hold = platforms.is_held(tx, handle.name) or recovery.underway(tx)
-            watched = [] if on_hold else attempts.watched(tx, handle.name)
-        listing = _list(handle, watched) if watched else None
+            must_wait = platforms.is_held(tx, handle.name) or recovery.underway(tx)
+            watched = [] if must_wait else attempts.watched(tx, handle.name)
+        listing = _list_statuses(handle, watched) if watched else None
         if listing is None:
             return Counter()
 
@@ -37,41 +40,43 @@ def poll_due(handle: PlatformHandle) -> Counter[str]:
         changed = [
             (each, seen[each.remote.id])
             for each in watched
-            if each.remote.id in seen and _differs(each, seen[each.remote.id])
+            if each.remote.id in seen and _has_changed(each, seen[each.remote.id])
         ]
         batches = iter(changed)
-        while batch := list(islice(batches, _BATCH)):
+        while batch := list(islice(batches, _JOBS_PER_TRANSACTION)):
             write_bisecting(lambda part: _write_changes(handle, lease, part), batch)
-        missing = _close_pass(handle, lease, watched, seen)
+        missing = _finish_pass(handle, lease, watched, seen)
         return Counter({"polled": len(watched), "changed": len(changed), "to ask by id": missing})
 
 
-def _list(handle: PlatformHandle, watched: Sequence[Watched]) -> Sequence[Sighting] | None:
-    """None if the platform had to be held."""
+def _list_statuses(handle: PlatformHandle, watched: Sequence[Watched]) -> Sequence[Sighting] | None:
+    """Return the statuses that the platform lists, or None if it had to be put on hold."""
 
     def statuses() -> Sequence[Sighting]:
         return handle.adapter.statuses([each.remote for each in watched])
 
-    answer = handle.call(statuses)
-    if not isinstance(answer, PlatformError):
-        return answer
-    certain = isinstance(answer, BadCredentials | Throttled)
-    if error := answer if certain else handle.call(handle.adapter.probe):
+    result = handle.call(statuses)
+    if not isinstance(result, PlatformError):
+        return result
+    needs_no_probe = isinstance(result, BadCredentials | Throttled)
+    if error := result if needs_no_probe else handle.call(handle.adapter.probe):
         platform_health.hold(handle, error)
         return None
-    # The platform is up. If only its list is broken, each job can still be asked for by id.
-    answer = handle.call(statuses)
-    return () if isinstance(answer, PlatformError) else answer
+    # The platform is up, so try once more. If only its list is broken, an empty result has
+    # every job asked for by id.
+    result = handle.call(statuses)
+    return () if isinstance(result, PlatformError) else result
 
 
-def _differs(known: Watched, sighting: Sighting) -> bool:
-    waits_why = sighting.message if sighting.state is AttemptState.PENDING else None
+def _has_changed(stored: Watched, sighting: Sighting) -> bool:
+    """Whether the report differs from what is stored, or clears an earlier failed check."""
+    wait_reason = sighting.message if sighting.state is AttemptState.PENDING else None
     return (
-        known.flagged
-        or sighting.word != known.remote_state
-        or sighting.state not in (None, known.state)
-        or bool(waits_why and not (known.reason and known.reason.message.endswith(waits_why)))
-        or bool(sighting.endpoint and not known.endpoint and known.state is AttemptState.RUNNING)
+        stored.flagged
+        or sighting.word != stored.remote_state
+        or sighting.state not in (None, stored.state)
+        or bool(wait_reason and not (stored.reason and stored.reason.message.endswith(wait_reason)))
+        or bool(sighting.endpoint and not stored.endpoint and stored.state is AttemptState.RUNNING)
     )
 
 
@@ -81,44 +86,50 @@ def _write_changes(
     changed: Sequence[tuple[Watched, Sighting]],
 ) -> None:
     with changing(handle.context) as changes:
-        lifecycles = changes.open(known.job_id for known, _ in changed)
+        lifecycles = changes.open(stored.job_id for stored, _ in changed)
         if not lease.still_owned(changes.tx):
             return
-        for known, sighting in changed:
-            lifecycle = lifecycles[known.job_id]
-            attempt = lifecycle.attempts[known.remote.name]
+        for stored, sighting in changed:
+            lifecycle = lifecycles[stored.job_id]
+            attempt = lifecycle.attempts[stored.remote.name]
             if attempt.active:
                 trouble = attempt.trouble if attempt.stopping else None
                 attempt = copy_with(attempt, listed=True, trouble=trouble)
-                checking.note_news(lifecycle, attempt, sighting)
+                checking.add_status_events(lifecycle, attempt, sighting)
                 lifecycle.update(status_updates.after_report(attempt, sighting, lifecycle.now))
 
 
-def _close_pass(
+def _finish_pass(
     handle: PlatformHandle,
     lease: task_leases.TaskLease,
     watched: Sequence[Watched],
     seen: dict[str, Sighting],
 ) -> int:
-    """Stamp the pass's time once for all that it saw, and hand the rest to `checking`."""
-    joined, missing = [], []
+    """Record which attempts were listed, make the others due for a check, and count those.
+
+    The time of the pass is stored once, on the platform. It serves as `seen_at` for every listed
+    attempt, so an unchanged attempt costs no write.
+    """
+    newly_listed, missing = [], []
     for each in watched:
         sighting = seen.get(each.remote.id)
         if sighting is None or _lacks_endpoint(each, sighting):
             missing.append(each.remote.name)
-        elif not each.listed and not _differs(each, sighting):
-            joined.append(each.remote.name)
+        elif not each.listed and not _has_changed(each, sighting):
+            newly_listed.append(each.remote.name)
     with handle.context.db.write() as tx:
         platform = platforms.get(tx, handle.name, lock=True)
         if not lease.still_owned(tx):
             return 0
         attempts.mark_missing(tx, missing, platform.polled_at)
-        attempts.mark_listed(tx, joined)
+        attempts.mark_listed(tx, newly_listed)
         platforms.update(tx, handle.name, polled_at=lease.began_at)
     handle.context.wake([handle.wake_up(Duty.CHECK)] if missing else [])
     return len(missing)
 
 
-def _lacks_endpoint(known: Watched, sighting: Sighting) -> bool:
+def _lacks_endpoint(stored: Watched, sighting: Sighting) -> bool:
     running = sighting.state is AttemptState.RUNNING
-    return running and known.remote.kind.has_endpoint and not (known.endpoint or sighting.endpoint)
+    return (
+        running and stored.remote.kind.has_endpoint and not (stored.endpoint or sighting.endpoint)
+    )

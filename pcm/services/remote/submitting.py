@@ -1,4 +1,8 @@
-"""Creating remote jobs, at most one for each attempt."""
+"""Creates remote jobs, at most one for each attempt.
+
+The claim records that the create is about to be sent. From then on the attempt's outcome is
+unknown, until the platform clearly answers the create or a look-up by name settles it.
+"""
 
 import random
 import time
@@ -24,70 +28,119 @@ from pcm.services.remote import strays
 from pcm.services.shared import metering
 from pcm.services.shared.changes import Changes, changing
 from pcm.services.worker import platform_health, task_leases
-from pcm.services.worker.call_metrics import Withheld
 from pcm.services.worker.claim_loop import ClaimLoop
+from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, duties, jobs, platforms, queue
 from pcm.store.database import Transaction
 
-# A create that starts this soon after its claim cannot have lost its lease, which is 1 s at least.
-_PROMPT = timedelta(seconds=0.5)
+# A lease lasts at least 1 s. So a create that leaves this soon after its claim still has its
+# lease, and the check need not ask the database.
+_FRESH_CLAIM = timedelta(seconds=0.5)
 
 
 def submit_due(handle: PlatformHandle) -> Counter[str]:
     """Send the attempts that are due, and look up those whose outcome is unknown."""
     if not handle.adapter.abilities.serial_creates:
         return _Submitter(handle).run(handle.width)
+    # This platform's creates must not overlap, even between workers, so the whole duty is leased.
+    wake_up = handle.wake_up(Duty.SUBMIT)
     with handle.context.db.write() as tx:
-        duties.schedule_by(tx, handle.wake_up(Duty.SUBMIT), tx.now)
-    with task_leases.acquire(handle.context, handle.wake_up(Duty.SUBMIT), every=None) as held:
-        return _Submitter(handle, held).run(1) if held else Counter()
+        duties.schedule_by(tx, wake_up, tx.now)
+    with task_leases.acquire(handle.context, wake_up, every=None) as task_lease:
+        return _Submitter(handle, task_lease).run(1) if task_lease else Counter()
 
 
 @dataclass(frozen=True)
-class _Errand:
+class _Claim:
     attempt: AttemptRecord
-    """As it was before the claim."""
+    """The attempt as it was before the claim."""
     document: JobSpec | None
+    """None if the attempt is only to be looked up, or if the document cannot be read."""
     lease: str
     claimed_at: datetime
-    prompt_until: float
+    fresh_until: float
+    """Until this time, by `time.monotonic`, the lease is sure to be valid."""
 
     @property
-    def was_in_doubt(self) -> bool:
+    def had_unknown_outcome(self) -> bool:
+        """Whether an earlier create for this attempt may have got through."""
         return self.attempt.doubt_until is not None
 
 
-class _Submitter(ClaimLoop[_Errand, Sequence[Sighting]]):
-    def __init__(self, handle: PlatformHandle, turn: task_leases.TaskLease | None = None) -> None:
+class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
+    """A call's result is the remote jobs that have the attempt's name: created, or found."""
+
+    def __init__(
+        self, handle: PlatformHandle, task_lease: task_leases.TaskLease | None = None
+    ) -> None:
         super().__init__(handle)
-        self._turn = turn
+        self._task_lease = task_lease
 
     def may_claim(self) -> bool:
-        return super().may_claim() and not (self._turn and self._turn.over.is_set())
+        return super().may_claim() and not (self._task_lease and self._task_lease.ended.is_set())
 
-    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Errand]:
+    def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
         claimed = attempts.lock_due(tx, self.handle.name, created=False, limit=limit)
-        sending = [attempt for attempt in claimed if _is_to_be_sent(attempt)]
-        names, scope = [attempt.remote_name for attempt in sending], self.handle.adapter.scope()
-        attempts.lease_for_sending(tx, names, lease, until, self._deadline(tx), scope)
-        sought = [attempt.remote_name for attempt in claimed if not _is_to_be_sent(attempt)]
-        attempts.lease_out(tx, sought, lease, until)
-        documents = jobs.documents(tx, [attempt.job_id for attempt in sending])
-        prompt_until = tx.began + _PROMPT.total_seconds()
+        to_send = [attempt for attempt in claimed if _needs_sending(attempt)]
+        names, scope = [attempt.remote_name for attempt in to_send], self.handle.adapter.scope()
+        attempts.lease_for_sending(tx, names, lease, until, self._send_deadline(tx), scope)
+        to_look_up = [attempt.remote_name for attempt in claimed if not _needs_sending(attempt)]
+        attempts.lease_out(tx, to_look_up, lease, until)
+        documents = jobs.documents(tx, [attempt.job_id for attempt in to_send])
+        fresh_until = tx.began + _FRESH_CLAIM.total_seconds()
         return [
-            _Errand(attempt, documents.get(attempt.job_id), lease, tx.now, prompt_until)
+            _Claim(attempt, documents.get(attempt.job_id), lease, tx.now, fresh_until)
             for attempt in claimed
         ]
 
-    def renew(self, tx: Transaction, items: Sequence[_Errand], until: datetime) -> None:
-        attempts.renew(tx, {item.attempt.remote_name: item.lease for item in items}, until)
+    def renew(self, tx: Transaction, claims: Sequence[_Claim], until: datetime) -> None:
+        attempts.renew(tx, {claim.attempt.remote_name: claim.lease for claim in claims}, until)
 
-    def call(self, item: _Errand) -> Sequence[Sighting]:
-        attempt, adapter = item.attempt, self.handle.adapter
-        if not _is_to_be_sent(attempt):
-            return adapter.find(attempt.by_name())
-        if item.document is None:
+    def call(self, claim: _Claim) -> Sequence[Sighting]:
+        if not _needs_sending(claim.attempt):
+            return self.handle.adapter.find(claim.attempt.by_name())
+        launch = self._build_launch(claim)
+        return [self.handle.create(launch, owns_lease=lambda: self._owns_lease(claim))]
+
+    def write_back(
+        self, results: Sequence[tuple[_Claim, Sequence[Sighting] | PlatformError]]
+    ) -> None:
+        counts: Counter[str] = Counter()
+        accepted: Counter[Kind] = Counter()
+        refusals: dict[Kind, Reason] = {}
+        with changing(self.context) as changes:
+            tx = changes.tx
+            lifecycles = changes.open(claim.attempt.job_id for claim, _ in results)
+            for claim, result in results:
+                lifecycle = lifecycles[claim.attempt.job_id]
+                attempt = lifecycle.attempts.get(claim.attempt.remote_name)
+                if result and not isinstance(result, PlatformError):
+                    counts[self._record_remote_jobs(changes, lifecycle, claim, result)] += 1
+                    accepted[claim.attempt.kind] += 1
+                elif attempt is None or attempt.lease != claim.lease:
+                    counts["overtaken"] += 1
+                    if isinstance(result, OutcomeUnknown):
+                        # The create may have made a job that no attempt is looking for any more.
+                        duties.schedule_by(tx, self.handle.wake_up(Duty.STRAYS), tx.now)
+                elif isinstance(result, PlatformError):
+                    counts[self._record_error(lifecycle, claim, result, refusals)] += 1
+                else:
+                    self._record_empty_lookup(lifecycle, claim)
+                    counts["not found yet"] += 1
+            self._update_gates(tx, accepted, refusals)
+            # Placing is woken only once few attempts are left to send, so that each of its passes
+            # admits many jobs.
+            if accepted and not queue.is_empty(tx) and self._few_left_to_send(tx):
+                changes.wake_ups.add(WakeUp(Duty.PLACE))
+        self.counts += counts
+        for kind, reason in refusals.items():
+            placing.withdraw_unsent(self.context, self.handle.name, reason, kind)
+
+    def _build_launch(self, claim: _Claim) -> Launch:
+        """Return what the adapter needs for the create. Raise `Rejected` if it cannot be sent."""
+        attempt, adapter = claim.attempt, self.handle.adapter
+        if claim.document is None:
             raise Rejected(UNREADABLE)
         if attempt.spec == UNKNOWN_SPEC:
             raise Rejected("its stored spec cannot be read")
@@ -95,147 +148,123 @@ class _Submitter(ClaimLoop[_Errand, Sequence[Sighting]]):
             name=attempt.remote_name,
             job_id=attempt.job_id,
             replica=attempt.replica,
-            work=item.document.work_on(attempt.platform, attempt.copies),
+            work=claim.document.work_on(attempt.platform, attempt.copies),
             offer=attempt.spec,
-            folder=item.document.folder,
-            scope=attempt.scope if item.was_in_doubt else adapter.scope(),
+            folder=claim.document.folder,
+            # A resend goes where the first send went, even if the settings have changed since.
+            scope=attempt.scope if claim.had_unknown_outcome else adapter.scope(),
         )
         if objection := adapter.abilities.objection(launch.work):
             raise Rejected(objection)
-        with self.handle.permitted_by(lambda: self._may_send(item)):
-            return [adapter.create(launch)]
+        return launch
 
-    def write_back(
-        self, results: Sequence[tuple[_Errand, Sequence[Sighting] | PlatformError]]
-    ) -> None:
-        counts: Counter[str] = Counter()
-        accepted: Counter[Kind] = Counter()
-        refusals: dict[Kind, Reason] = {}
-        with changing(self.context) as changes:
-            lifecycles = changes.open(errand.attempt.job_id for errand, _ in results)
-            for errand, answer in results:
-                lifecycle, kind = lifecycles[errand.attempt.job_id], errand.attempt.kind
-                attempt = lifecycle.attempts.get(errand.attempt.remote_name)
-                if answer and not isinstance(answer, PlatformError):
-                    counts[self._record(changes, lifecycle, errand, answer)] += 1
-                    accepted[kind] += 1
-                elif attempt is None or attempt.lease != errand.lease:
-                    counts["overtaken"] += 1
-                    if isinstance(answer, OutcomeUnknown):
-                        # It may have made a job that nobody is looking for any more.
-                        duties.schedule_by(
-                            changes.tx, self.handle.wake_up(Duty.STRAYS), changes.tx.now
-                        )
-                elif isinstance(answer, PlatformError):
-                    counts[self._fail(lifecycle, errand, answer, refusals)] += 1
-                else:
-                    evidence = self._evidence(kind)
-                    attempt = copy_with(attempt, lease=None)
-                    lifecycle.update(
-                        unknown_outcome.after_empty_lookup(
-                            attempt, errand.claimed_at, lifecycle.now, evidence
-                        )
-                    )
-                    counts["not found yet"] += 1
-            self._pace(changes.tx, accepted, refusals)
-            # Placing waits until the backlog is short, so that it admits many jobs in one pass.
-            if accepted and not queue.is_empty(changes.tx) and self._running_short(changes.tx):
-                changes.wake_ups.add(WakeUp(Duty.PLACE))
-        self.counts += counts
-        for kind, reason in refusals.items():
-            placing.withdraw_unsent(self.context, self.handle.name, reason, kind)
-
-    def _running_short(self, tx: Transaction) -> bool:
-        return attempts.count_unsent(tx, self.handle.name) <= 2 * self.handle.width
-
-    def _deadline(self, tx: Transaction) -> datetime:
-        return tx.now + _PROMPT + self.handle.settings.request_timeout
-
-    def _may_send(self, errand: _Errand) -> bool:
-        if time.monotonic() < errand.prompt_until:
+    def _owns_lease(self, claim: _Claim) -> bool:
+        """Whether the create may leave now. If it is late, this also stores its new deadline."""
+        if time.monotonic() < claim.fresh_until:
             return True
         with self.context.db.write() as tx:
-            name = errand.attempt.remote_name
-            return attempts.confirm_sending(tx, name, errand.lease, self._deadline(tx))
+            name = claim.attempt.remote_name
+            return attempts.confirm_sending(tx, name, claim.lease, self._send_deadline(tx))
 
-    def _evidence(self, kind: Kind) -> unknown_outcome.LookupReliability:
-        abilities = self.handle.adapter.abilities
-        unique = kind in abilities.kinds and abilities.kinds[kind].unique_names
-        return unknown_outcome.LookupReliability(
-            self.handle.settings.lookup_grace, unique, abilities.forgets_after
-        )
+    def _send_deadline(self, tx: Transaction) -> datetime:
+        """Return the time by which a create that leaves now has been answered or has timed out."""
+        return tx.now + _FRESH_CLAIM + self.handle.settings.request_timeout
 
-    def _record(
-        self, changes: Changes, lifecycle: Lifecycle, errand: _Errand, found: Sequence[Sighting]
+    def _few_left_to_send(self, tx: Transaction) -> bool:
+        return attempts.count_unsent(tx, self.handle.name) <= 2 * self.handle.width
+
+    def _record_remote_jobs(
+        self, changes: Changes, lifecycle: Lifecycle, claim: _Claim, found: Sequence[Sighting]
     ) -> str:
-        """Keep one remote job and have the others stopped. An id is never dropped, lease or not."""
-        attempt = lifecycle.attempts.get(errand.attempt.remote_name)
-        outcome, kept = "overtaken", attempt.remote_id if attempt else None
-        if attempt and attempt.active and kept is None:
-            best = min(found, key=status_updates.keep_first)
-            kept = best.id
+        """Give the attempt one of these jobs, have the others stopped, and return what to count.
+
+        This runs even if the lease is lost, because a remote job's id must never be dropped.
+        """
+        attempt = lifecycle.attempts.get(claim.attempt.remote_name)
+        outcome, kept_id = "overtaken", attempt.remote_id if attempt else None
+        if attempt and attempt.active and kept_id is None:
+            kept = min(found, key=status_updates.keep_first)
+            kept_id = kept.id
             attempt = copy_with(attempt, lease=None, due_at=None, tries=0, trouble=None)
-            if _is_to_be_sent(errand.attempt):
+            if _needs_sending(claim.attempt):
                 outcome = "submitted"
-                lifecycle.update(status_updates.after_create(attempt, best, lifecycle.now))
+                lifecycle.update(status_updates.after_create(attempt, kept, lifecycle.now))
             else:
                 outcome = "adopted"
-                lifecycle.note(EventType.ADOPTED, f"found by name as {kept}", self.handle.name)
-                lifecycle.update(status_updates.after_report(attempt, best, lifecycle.now))
-        for twin in found:
-            if twin.id != kept and not twin.over:
-                strays.record_stray(changes.tx, self.handle.name, twin, lifecycle.job.id)
+                lifecycle.note(EventType.ADOPTED, f"found by name as {kept_id}", self.handle.name)
+                lifecycle.update(status_updates.after_report(attempt, kept, lifecycle.now))
+        for duplicate in (sighting for sighting in found if sighting.id != kept_id):
+            if not duplicate.over:
+                strays.record_stray(changes.tx, self.handle.name, duplicate, lifecycle.job.id)
                 changes.wake_ups.add(self.handle.wake_up(Duty.STRAYS))
-            elif twin.id != kept and attempt:
-                metering.charge_twin(changes.tx, lifecycle.job, attempt, twin, lifecycle.now)
+            elif attempt:
+                metering.charge_twin(changes.tx, lifecycle.job, attempt, duplicate, lifecycle.now)
         return outcome
 
-    def _fail(
+    def _record_error(
         self,
         lifecycle: Lifecycle,
-        errand: _Errand,
+        claim: _Claim,
         error: PlatformError,
         refusals: dict[Kind, Reason],
     ) -> str:
-        attempt = copy_with(lifecycle.attempts[errand.attempt.remote_name], lease=None)
-        nothing_made = isinstance(error, Rejected | NoCapacity | Unavailable)
-        if errand.was_in_doubt or not nothing_made:
-            if nothing_made:
-                attempt = copy_with(attempt, doubt_until=errand.attempt.doubt_until)
+        """Apply a failed create or look-up, and return what to count.
+
+        A refusal that concerns the platform, and not just this job, is added to `refusals`.
+        """
+        attempt = copy_with(lifecycle.attempts[claim.attempt.remote_name], lease=None)
+        nothing_created = isinstance(error, Rejected | NoCapacity | Unavailable)
+        # An error on a resend or a look-up says nothing about what the first send did.
+        if claim.had_unknown_outcome or not nothing_created:
+            if nothing_created:
+                attempt = copy_with(attempt, doubt_until=claim.attempt.doubt_until)
             if attempt.reason is None:
                 lifecycle.note(EventType.IN_DOUBT, f"no clear answer: {error}", self.handle.name)
-            lifecycle.update(
-                unknown_outcome.after_unclear_answer(attempt, str(error), lifecycle.now)
-            )
-            return "in doubt"
+            attempt = unknown_outcome.after_unclear_answer(attempt, str(error), lifecycle.now)
+            lifecycle.update(attempt)
+            return "outcome unknown"
         if isinstance(error, Withheld):
-            lifecycle.update(
-                copy_with(attempt, doubt_until=None, sent_at=None, due_at=lifecycle.now)
-            )
+            unsent = copy_with(attempt, doubt_until=None, sent_at=None, due_at=lifecycle.now)
+            lifecycle.update(unsent)
             return "withheld"
         if isinstance(error, Rejected):
             lifecycle.reject(attempt, str(error))
             return "rejected"
-        full = Reason(Code.NO_CAPACITY, f"{self.handle.name} has no capacity: {error}")
-        reason = (
-            full
-            if isinstance(error, NoCapacity)
-            else platform_health.reason_for(self.handle, error)
-        )
+        if isinstance(error, NoCapacity):
+            reason = Reason(Code.NO_CAPACITY, f"{self.handle.name} has no capacity: {error}")
+        else:
+            reason = platform_health.reason_for(self.handle, error)
         lifecycle.refuse(attempt, reason)
         refusals[attempt.kind] = reason
         return "queued again"
 
-    def _pace(self, tx: Transaction, accepted: Counter[Kind], refusals: dict[Kind, Reason]) -> None:
+    def _record_empty_lookup(self, lifecycle: Lifecycle, claim: _Claim) -> None:
+        attempt = copy_with(lifecycle.attempts[claim.attempt.remote_name], lease=None)
+        abilities = self.handle.adapter.abilities
+        unique_names = (
+            attempt.kind in abilities.kinds and abilities.kinds[attempt.kind].unique_names
+        )
+        lookups = unknown_outcome.LookupReliability(
+            self.handle.settings.lookup_grace, unique_names, abilities.forgets_after
+        )
+        lifecycle.update(
+            unknown_outcome.after_empty_lookup(attempt, claim.claimed_at, lifecycle.now, lookups)
+        )
+
+    def _update_gates(
+        self, tx: Transaction, accepted: Counter[Kind], refusals: dict[Kind, Reason]
+    ) -> None:
+        """Close the gate of each kind of job that was refused, and widen those of the others."""
         for kind in sorted(accepted.keys() | refusals.keys()):
             gate = platforms.gate(tx, self.handle.name, kind)
             if kind in refusals:
-                paced = gate.closed(refusals[kind], tx.now, random.random())
+                updated = gate.closed(refusals[kind], tx.now, random.random())
             else:
-                paced = gate if gate.obstacle(tx.now) else gate.widened(accepted[kind])
-            if paced != gate:
-                platforms.save_gate(tx, paced)
+                updated = gate if gate.obstacle(tx.now) else gate.widened(accepted[kind])
+            if updated != gate:
+                platforms.save_gate(tx, updated)
 
 
-def _is_to_be_sent(attempt: AttemptRecord) -> bool:
+def _needs_sending(attempt: AttemptRecord) -> bool:
+    """Whether the attempt's next call is a create. Otherwise it is a look-up by name."""
     return attempt.unsent or attempt.resend

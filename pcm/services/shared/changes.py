@@ -1,4 +1,9 @@
-"""The one way in which jobs change: lock them, apply the rules, store them with their events."""
+"""The one way in which jobs change: lock them, apply the rules, and store them with their events.
+
+with changing(context) as changes:
+    for lifecycle in changes.open(job_ids).values():
+        lifecycle.request_end(reason)
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,23 +21,30 @@ from pcm.store.database import Transaction
 
 @contextmanager
 def changing(context: Context) -> Iterator["Changes"]:
-    """A transaction. Once it has committed, the queues that it gave work to are woken."""
+    """Open a transaction for changing jobs. When the block ends without an error, this:
+
+    1. enforces the time limits of the opened jobs, so that a late tick cannot let one of them
+       start or run on past its limit;
+    2. derives each job's state, and stores the changes with their events and charges;
+    3. commits, and wakes the duties that now have work.
+    """
     with context.db.write() as tx:
         changes = Changes(tx)
         try:
             yield changes
-            for lifecycle in changes.lifecycles.values():
-                lifecycle.enforce_time_limits()
+            changes.enforce_time_limits()
             changes.save()
         except Exception as error:
             if len(changes.job_ids) == 1:
                 error.add_note(f"while changing the job {changes.job_ids[0]}")
             raise
     context.wake(changes.wake_ups)
-    changes.announce(context)
+    changes.report(context)
 
 
 class Changes:
+    """The jobs that one transaction has locked, and what they were before it changed them."""
+
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
         self.wake_ups: set[WakeUp] = set()
@@ -42,48 +54,56 @@ class Changes:
         self._old_attempts: dict[str, AttemptRecord] = {}
 
     def open(self, job_ids: Iterable[str]) -> dict[str, Lifecycle]:
-        """Lock jobs for changing. Call it once: only a single call keeps to the lock order."""
+        """Lock jobs and their attempts, and return them by id. Unknown ids are left out.
+
+        Call this only once, since a second call could take locks out of order and deadlock.
+        """
         ids = self.job_ids = list(set(job_ids))
         locked = jobs.lock(self.tx, ids) if ids else []
-        made = attempts.of_jobs(self.tx, ids, lock=True) if locked else {}
+        attempts_of = attempts.of_jobs(self.tx, ids, lock=True) if locked else {}
         for job in locked:
-            self.lifecycles[job.id] = Lifecycle(job, made[job.id], self.tx.now)
+            self.lifecycles[job.id] = Lifecycle(job, attempts_of[job.id], self.tx.now)
             self._old_jobs[job.id] = job
             self._old_attempts.update(self.lifecycles[job.id].attempts)
         return self.lifecycles
 
+    def enforce_time_limits(self) -> None:
+        """Ask each opened job to end if it is past its `max_runtime` or `max_wait`."""
+        for lifecycle in self.lifecycles.values():
+            lifecycle.enforce_time_limits()
+
     def save(self) -> None:
+        """Derive each opened job's state, and write what has changed."""
         lifecycles = self.lifecycles.values()
-        new_events = [event for lifecycle in lifecycles for event in lifecycle.settle()]
+        new_events = [event for lifecycle in lifecycles for event in lifecycle.update_job_state()]
         new_attempts = {
             name: each for lifecycle in lifecycles for name, each in lifecycle.attempts.items()
         }
         records = {lifecycle.job.id: lifecycle.job for lifecycle in lifecycles}
-        jobs.save(
-            self.tx, [(self._old_jobs[lifecycle.job.id], lifecycle.job) for lifecycle in lifecycles]
-        )
+        jobs.save(self.tx, [(self._old_jobs[job.id], job) for job in records.values()])
         attempts.save(self.tx, self._old_attempts, new_attempts, records)
-        was_over = {name for name, old in self._old_attempts.items() if not old.active}
-        ended = [x for name, x in new_attempts.items() if not x.active and name not in was_over]
-        # Submitting has locked its gates by now, so every writer takes them before what follows.
-        self._notice_work(new_attempts.values())
+        ended_before = {name for name, old in self._old_attempts.items() if not old.active}
+        ended = [x for name, x in new_attempts.items() if not x.active and name not in ended_before]
+        # This may lock gates. Submitting locks them before it gets here, so to avoid deadlocks
+        # every writer must lock gates before sweeps, the ledger and the counters.
+        self._collect_wake_ups(new_attempts.values())
         new_events += self._count_in_sweeps()
         metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)
-        job_metrics.count_ends(self.tx, self._in_new_states())
+        job_metrics.count_ends(self.tx, self._with_new_state())
 
-    def announce(self, context: Context) -> None:
-        """After the commit, so that nothing is told that did not happen."""
+    def report(self, context: Context) -> None:
+        """Update the metrics and the log. Call it after the commit, when the changes are real."""
         job_metrics.measure_waits(
             context.measurements, self.lifecycles.values(), self._old_attempts
         )
-        job_metrics.log_states(self._in_new_states())
+        job_metrics.log_states(self._with_new_state())
 
-    def _in_new_states(self) -> list[Lifecycle]:
+    def _with_new_state(self) -> list[Lifecycle]:
         return [x for k, x in self.lifecycles.items() if x.job.state is not self._old_jobs[k].state]
 
     def _count_in_sweeps(self) -> list[Event]:
-        """Tell sweeps of their jobs that have just ended, which may pause them."""
+        """Count newly ended jobs in their sweeps, and return an event for each sweep paused."""
         ended = [
             lifecycle
             for job_id, lifecycle in self.lifecycles.items()
@@ -93,7 +113,7 @@ class Changes:
         ]
         before = sweeps.get(self.tx, list({x.job.sweep_id or "" for x in ended}), lock=True)
         after, pauses = dict(before), []
-        for job in (lifecycle.job for lifecycle in sorted(ended, key=_last_end)):
+        for job in (lifecycle.job for lifecycle in sorted(ended, key=_latest_end)):
             old = after[job.sweep_id or ""]
             new = after[old.id] = old.after(job.state)
             if not old.paused and new.paused and (reason := new.obstacle({})):
@@ -105,24 +125,25 @@ class Changes:
             for job, message in pauses
         ]
 
-    def _notice_work(self, new_attempts: Iterable[AttemptRecord]) -> None:
-        made_room, freed = False, set()
+    def _collect_wake_ups(self, new_attempts: Iterable[AttemptRecord]) -> None:
+        """Note the duties that now have work. A remote job that has ended reopens its gate."""
+        any_ended, freed = False, set()
         for attempt in new_attempts:
             old = self._old_attempts.get(attempt.remote_name)
             if attempt.due_at and attempt.due_at <= self.tx.now:
                 duty = Duty.CHECK if attempt.remote_id else Duty.SUBMIT
                 self.wake_ups.add(WakeUp(duty, attempt.platform))
             if old and old.state is not attempt.state:
-                made_room |= not attempt.active
+                any_ended |= not attempt.active
                 if attempt.remote_id and not attempt.active:
                     freed.add((attempt.platform, attempt.kind))
-        if made_room and not queue.is_empty(self.tx):
+        if any_ended and not queue.is_empty(self.tx):
             platforms.reopen_gates(self.tx, list(freed))
             self.wake_ups.add(WakeUp(Duty.PLACE))
 
 
-def _last_end(lifecycle: Lifecycle) -> datetime:
-    """One polling pass reports many ends, and only their own times give their order."""
+def _latest_end(lifecycle: Lifecycle) -> datetime:
+    """Return when the job's last attempt ended, to order the jobs that one poll saw end."""
     return max(
         (each.ended_at or lifecycle.now for each in lifecycle.attempts.values()),
         default=lifecycle.now,

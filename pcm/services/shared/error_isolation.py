@@ -51,7 +51,7 @@ def change_or_quarantine(
 def quarantine(context: Context, job_ids: Iterable[str]) -> None:
     """Take jobs out of the queue for a minute. A tick then gives them their old place back."""
     for job_id in job_ids:
-        log.error("the job %s is set aside for a minute", job_id, extra={"job_id": job_id})
+        log.error("the job %s is quarantined for a minute", job_id, extra={"job_id": job_id})
         with context.db.write() as tx:
             jobs.quarantine(tx, job_id, tx.now + _QUARANTINE_PERIOD)
 

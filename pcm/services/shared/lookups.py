@@ -1,4 +1,4 @@
-"""Finding what a request names. Each raises `NotFound`."""
+"""Finds the jobs, sweeps and platforms that a request names. An unknown name raises `NotFound`."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from pcm.store.database import Transaction
 
 
 def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
-    """The ids of existing jobs, without repeats. A sweep's id stands for its jobs."""
+    """Return these job ids without repeats, with each sweep's id replaced by its jobs' ids."""
     require_jobs(tx, [each for each in ids if not each.startswith(SWEEP_PREFIX)])
     found: list[str] = []
     for each in ids:
@@ -28,7 +28,7 @@ def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
 
 
 def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
-    """The jobs, in the order asked for."""
+    """Return the jobs in the order in which they were asked for."""
     found = {job.id: job for job in jobs.get(tx, job_ids)}
     for job_id in job_ids:
         if not_a_sweep(job_id) not in found:
@@ -37,8 +37,9 @@ def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
 
 
 def not_a_sweep(job_id: str) -> str:
+    """Return the id unchanged, unless it is a sweep's."""
     if job_id.startswith(SWEEP_PREFIX):
-        raise NotFound(f"{quoted(job_id)} is a sweep's id, and this needs one job's")
+        raise NotFound(f"{quoted(job_id)} is the id of a sweep, but this needs the id of one job")
     return job_id
 
 
@@ -51,7 +52,7 @@ def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRe
 
 
 def known_platforms(tx: Transaction, config: Config) -> dict[str, PlatformRecord]:
-    """The stored platforms, and configured ones whose workers have yet to say anything."""
+    """Return the stored platforms, and the configured ones that no worker has registered yet."""
     stored = platforms.every(tx)
     fresh = {
         each.name: each

@@ -11,7 +11,7 @@ from pcm.store.database import Database
 
 
 class Measurements:
-    """Kept in memory, so that measuring costs a job no statement."""
+    """Totals that are kept in memory, so that measuring adds no SQL statement to a job's path."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -23,7 +23,7 @@ class Measurements:
                 self._amounts[key] += amount
 
     def flush(self, db: Database) -> None:
-        """While the database is away, they are kept for the next time."""
+        """Add the totals to the database. During an outage, keep them for the next flush."""
         with self._lock:
             amounts, self._amounts = self._amounts, defaultdict(float)
         if amounts:

@@ -1,4 +1,4 @@
-"""Measuring use: what is held now, and the charges when an attempt ends."""
+"""Measures what live attempts use, and charges for each attempt when it ends."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ from pcm.store.usage import ActiveUsage
 def quota_checker(
     tx: Transaction, quotas: Sequence[Quota], active_usage: Sequence[ActiveUsage]
 ) -> QuotaChecker:
-    """Only what these quotas limit is measured."""
+    """Return a checker for these quotas. To save queries, only what they limit is measured."""
     budgeted = any(quota.budget is not None for quota in quotas)
     return QuotaChecker(quotas, measure(tx, active_usage if quotas else (), money=budgeted), tx.now)
 
@@ -29,28 +29,33 @@ def quota_checker(
 def measure(
     tx: Transaction, active_usage: Sequence[ActiveUsage], *, money: bool
 ) -> dict[Use, Usage]:
+    """Return the jobs and cards in use and, with `money`, this month's spending too."""
     used: defaultdict[Use, Usage] = defaultdict(Usage)
     for each in active_usage:
         used[each.use] = Usage(each.attempts, each.cards, holders=each.job_ids.split())
     if money:
-        _add_money(tx, used)
+        _add_spending(tx, used)
     return used
 
 
 def recent_use(tx: Transaction, active_usage: Sequence[ActiveUsage]) -> dict[Payer, float]:
+    """Return each payer's recent use, by which fair share orders the queue."""
     today = tx.now.date()
     live = [(Payer(each.use.org, each.use.user), each.weight) for each in active_usage]
     return fairness.recent_use(usage.shares_since(tx, today - fairness.MEMORY), live, today)
 
 
 def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, JobRecord]) -> None:
-    """Call this in the transaction that ends the attempts, so that each is charged exactly once."""
-    made = [(jobs[attempt.job_id], attempt) for attempt in ended if attempt.remote_id]
-    if ran := [(job, attempt) for job, attempt in made if attempt.run_time]:
+    """Add ended attempts to the ledger and to their payers' fair-share use.
+
+    Call this in the transaction that ends the attempts, so that each is charged exactly once.
+    """
+    created = [(jobs[attempt.job_id], attempt) for attempt in ended if attempt.remote_id]
+    if ran := [(job, attempt) for job, attempt in created if attempt.run_time]:
         zone = ledger.zone(tx)
         ledger.add(tx, [line for job, each in ran for line in charges(job, each, zone, tx.now)])
     seconds: defaultdict[Payer, float] = defaultdict(float)
-    for job, attempt in made:
+    for job, attempt in created:
         size = fairness.weight(attempt.spec.cards * attempt.nodes, attempt.nodes)
         time = max(price.run_time(attempt), fairness.LEAST_USE)
         seconds[Payer(job.org, job.user)] += size * time.total_seconds()
@@ -60,29 +65,32 @@ def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, J
 def charge_twin(
     tx: Transaction, job: JobRecord, attempt: AttemptRecord, last: Sighting, found_at: datetime
 ) -> None:
-    """Book a stray's time to the operator, less what the ledger has for that remote job already.
+    """Charge the operator for a stray's time, less what the ledger already has for that job.
 
-    The caller holds the job's lock, so that two workers cannot both book it.
+    The caller must have locked the job, so that two workers cannot both charge for the stray.
     """
     own = [line for line in ledger.lines(tx, job_id=job.id) if line.attempt == attempt.remote_name]
-    counted = sum((line.run_time for line in own if line.remote_id == last.id), timedelta(0))
-    run = stray_run(last, found_at, tx.now).less(counted)
+    already_charged = sum(
+        (line.run_time for line in own if line.remote_id == last.id), timedelta(0)
+    )
+    run = stray_run(last, found_at, tx.now).less(already_charged)
     ledger.add(tx, list(lines_for(LineType.TWIN, run, job, attempt, ledger.zone(tx), tx.now)))
 
 
-def _add_money(tx: Transaction, used: defaultdict[Use, Usage]) -> None:
+def _add_spending(tx: Transaction, used: defaultdict[Use, Usage]) -> None:
     zone = ledger.zone(tx)
-    first = month_start(tx.now, zone)
-    # Live attempts first: one that ends between the two reads is counted twice, and not missed.
+    month_began = month_start(tx.now, zone)
+    # Live attempts are read before the ledger. An attempt that ends between the two reads is then
+    # counted twice, which is safer than missing it.
     for meter in usage.meters(tx):
         # A platform's wrong clock must not exhaust a budget.
         started_at = min(max(meter.started_at or tx.now, meter.created_at), tx.now)
-        this_month = tx.now - max(started_at, first)
-        to_go = max((meter.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))
+        this_month = tx.now - max(started_at, month_began)
+        time_left = max((meter.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))
         so_far = price.cost(meter.unit_price, meter.nodes, this_month)
         used[meter.use].spent += so_far
         used[meter.use].reserved += (
-            price.cost(meter.unit_price, meter.nodes, this_month + to_go) - so_far
+            price.cost(meter.unit_price, meter.nodes, this_month + time_left) - so_far
         )
     for use, amount in ledger.spent(tx, month_of(tx.now, zone)).items():
         used[use].spent += amount

@@ -1,4 +1,4 @@
-"""Reading jobs, events and platforms."""
+"""Reads jobs, events and platforms, in the forms that callers see."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,7 @@ from pcm.store.database import Transaction
 
 
 def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -> list[Job]:
+    """Return the jobs with these ids. With `of_sweeps`, a sweep's id gives all of its jobs."""
     with context.db.read() as tx:
         if of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids):
             ids = lookups.expand(tx, ids)
@@ -47,11 +48,11 @@ def list_events(context: Context, job_id: str | None, limit: int | None) -> list
 
 
 def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
-    """Unless asked for, a retired platform is shown only while it still has jobs."""
+    """Return the platforms. Without `retired`, a retired one is included only while it has jobs."""
     with context.db.read() as tx:
         live = usage.by_platform(tx)
         worked_at = duties.last_done(tx)
-        not_gone = strays.not_gone(tx)
+        live_strays = strays.not_gone(tx)
         return [
             Platform(
                 name=name,
@@ -69,7 +70,7 @@ def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]
                 polled_at=each.polled_at,
                 synced_at=each.synced_at,
                 last_sync=each.last_sync,
-                strays=tuple(stray for stray in not_gone if stray.platform == name),
+                strays=tuple(stray for stray in live_strays if stray.platform == name),
                 abilities=each.abilities,
             )
             for name, each in lookups.known_platforms(tx, context.config).items()
@@ -78,24 +79,27 @@ def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]
 
 
 def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
+    """Turn stored jobs into what callers see, with the same few queries for any number of jobs."""
     ids = [job.id for job in records]
-    made, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
+    attempts_of, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
     waiting = queue.reasons(tx, list({job.shape for job in records if job.unplaced}))
     known = lookups.known_platforms(tx, config)
-    corrected = ledger.corrections(tx, [k for k in ids if any(x.run_time for x in made[k])])
-    past = imported_jobs.of_jobs(
-        tx, [job.id for job in records if job.state.final and not made[job.id]]
+    corrections_of = ledger.corrections(
+        tx, [k for k in ids if any(x.run_time for x in attempts_of[k])]
+    )
+    imports = imported_jobs.of_jobs(
+        tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
     views = [
         view_job(
             job,
             documents.get(job.id),
-            made[job.id],
+            attempts_of[job.id],
             waiting=waiting.get(job.shape),
             platforms=known,
             now=tx.now,
-            corrections=corrected.get(job.id),
+            corrections=corrections_of.get(job.id),
         )
         for job in records
     ]
-    return [with_import(job, past.get(job.id)) for job in views]
+    return [with_import(job, imports.get(job.id)) for job in views]

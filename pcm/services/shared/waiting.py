@@ -1,4 +1,4 @@
-"""Waiting for another process to change the database."""
+"""Waits for another process to change the database."""
 
 import time
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""What every duty of a worker stands on: turns, leases and the link to a platform."""
+"""What duties are built from: a handle on each platform, leases, and the claim loop."""

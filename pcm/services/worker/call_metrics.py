@@ -1,4 +1,4 @@
-"""Counting and timing the calls that a worker makes to an adapter."""
+"""Counts and times the calls that a worker makes to an adapter."""
 
 import threading
 import time
@@ -9,8 +9,9 @@ from typing import Any
 from pcm import platforms
 from pcm.domain.monitoring.counters import CALL_TIME, CALLS, Key
 from pcm.services.shared.measurements import Measurements
+from pcm.services.worker.lease_check import Withheld
 
-# The first that fits. The others, and an adapter's own faults, are `error`.
+# The `outcome` label of a failed call is the first entry that matches its error, or else `error`.
 OUTCOMES = {
     platforms.Rejected: "rejected",
     platforms.NoCapacity: "no_capacity",
@@ -21,15 +22,12 @@ OUTCOMES = {
     platforms.BadCredentials: "credentials_rejected",
     platforms.Unavailable: "unreachable",
 }
-_LOCAL = ("close", "scope")
-
-
-class Withheld(platforms.Unreachable):
-    """PCM itself kept a request from leaving. It says nothing about the platform."""
+# These never call the platform.
+_UNTIMED_METHODS = ("close", "scope")
 
 
 class Stopwatch(threading.local):
-    """Each thread's own clock, which stands still while the rate limit holds that thread back."""
+    """A clock for each thread that leaves out the time spent waiting for the rate limit."""
 
     _paused = 0.0
 
@@ -42,7 +40,7 @@ class Stopwatch(threading.local):
 
 
 class TimedAdapter:
-    """Stands in for an adapter. Each of its methods is an operation in the metrics."""
+    """A proxy for an adapter. It times each call, with the method's name as the `operation`."""
 
     def __init__(
         self, adapter: object, platform: str, stopwatch: Stopwatch, measurements: Measurements
@@ -51,8 +49,12 @@ class TimedAdapter:
         self._stopwatch, self._measurements = stopwatch, measurements
 
     def __getattr__(self, name: str) -> Any:
-        found = getattr(self._adapter, name)
-        return partial(self._time, name, found) if callable(found) and name not in _LOCAL else found
+        attribute = getattr(self._adapter, name)
+        return (
+            partial(self._time, name, attribute)
+            if callable(attribute) and name not in _UNTIMED_METHODS
+            else attribute
+        )
 
     def _time(self, operation: str, method: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
         began = self._stopwatch.read()
@@ -61,8 +63,8 @@ class TimedAdapter:
         except Withheld:
             raise
         except Exception as error:
-            fitting = (word for kind, word in OUTCOMES.items() if isinstance(error, kind))
-            self._count(operation, next(fitting, "error"), began)
+            matching = (word for kind, word in OUTCOMES.items() if isinstance(error, kind))
+            self._count(operation, next(matching, "error"), began)
             raise
         self._count(operation, "ok", began)
         return answer

@@ -1,40 +1,44 @@
-"""A worker's hold on one platform: its adapter, its rate limit and its secrets."""
+"""A worker's way to one platform: the adapter, with its rate limit, metrics and redaction."""
 
 import logging
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar, cast
 
 from pcm.domain import names
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.platforms import Adapter, BadCredentials, PlatformError, Site
+from pcm.platforms import Adapter, BadCredentials, Launch, PlatformError, Sighting, Site
 from pcm.services.shared.context import Context
-from pcm.services.worker.call_metrics import Stopwatch, TimedAdapter, Withheld
+from pcm.services.worker.call_metrics import Stopwatch, TimedAdapter
+from pcm.services.worker.lease_check import LeaseCheck, Withheld
 from pcm.store import platforms
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_WIDEST = 32
-_LONGEST_MESSAGE = 1000
+_MAX_CONCURRENCY = 32
+_MAX_MESSAGE_LENGTH = 1000
 
 
 class PlatformHandle:
+    """All threads of a worker process share one handle for each platform."""
+
     def __init__(self, context: Context, name: str, closing: threading.Event) -> None:
         self.context = context
         self.name = name
         self.closing = closing
+        """Set when the worker begins to shut down."""
         self.settings = context.config.platforms[name]
         self.prefix = names.remote_prefix(context.installation)
-        self._thread = threading.local()
+        self._lease_check = LeaseCheck()
+        self._stopwatch = Stopwatch()
         home = context.config.home / "platforms" / name
         site = Site(name=name, prefix=self.prefix, home=home, before_request=self._before_request)
-        self._stopwatch = Stopwatch()
         adapter = self.settings.connect(site)
         self.adapter = cast(
             Adapter, TimedAdapter(adapter, name, self._stopwatch, context.measurements)
@@ -42,52 +46,61 @@ class PlatformHandle:
 
     @property
     def width(self) -> int:
-        """How many calls of one duty may be in flight: no more than a second's worth."""
-        return max(1, min(_WIDEST, int(self.settings.rate_limit or _WIDEST)))
+        """How many calls one duty may have in flight: at most what `rate_limit` allows a second."""
+        return max(1, min(_MAX_CONCURRENCY, int(self.settings.rate_limit or _MAX_CONCURRENCY)))
 
     def wake_up(self, duty: Duty) -> WakeUp:
         return WakeUp(duty, self.name)
 
     def call(self, method: Callable[[], T]) -> T | PlatformError:
-        """Call the adapter. Whatever goes wrong comes back as a value that is safe to store."""
+        """Run a function that calls the adapter, and return its result or its error.
+
+        The error is returned and not raised. Its message has no secrets, so it may be stored.
+        """
         try:
             return method()
         except PlatformError as error:
-            error.args = (self.scrub(str(error))[:_LONGEST_MESSAGE],)
+            error.args = (self.scrub(str(error))[:_MAX_MESSAGE_LENGTH],)
             return error
         except Exception as error:
             trace = self.scrub(traceback.format_exc())
             log.error("the adapter failed\n%s", trace, extra={"platform": self.name})
             return PlatformError(f"the adapter failed with {type(error).__name__}")
 
-    @contextmanager
-    def permitted_by(self, may_send: Callable[[], bool]) -> Iterator[None]:
-        """Within this, the calling thread's creates leave only if `may_send` agrees."""
-        self._thread.may_send = may_send
-        try:
-            yield
-        finally:
-            del self._thread.may_send
+    def create(self, launch: Launch, owns_lease: Callable[[], bool]) -> Sighting:
+        """Create a remote job, asking `owns_lease` at the last moment before the request leaves.
+
+        If it says no, nothing is sent and this raises `Withheld`. `lease_check` has the steps.
+        """
+        with self._lease_check.applying(owns_lease):
+            return self.adapter.create(launch)
 
     def revealed_secrets(self) -> list[str]:
-        found = []
+        """Return the current values of the platform's secrets, except any that cannot be read."""
+        values = []
         for secret in self.settings.secrets():
             with suppress(BadCredentials):
-                found.append(secret.reveal())
-        return found
+                values.append(secret.reveal())
+        return values
 
     def scrub(self, text: str) -> str:
+        """Return the text without secrets, and without characters that a database would refuse."""
         for secret in self.revealed_secrets():
             text = text.replace(secret, "***")
         return text.replace("\0", "").encode(errors="replace").decode()
 
     def _before_request(self, creating: bool) -> None:
+        """The adapter calls this as `Site.before_request`, just before each of its requests."""
         try:
-            if rate := self.settings.rate_limit:
-                with self.context.db.write() as tx:
-                    wait = platforms.reserve_call(tx, self.name, timedelta(seconds=1 / rate))
-                self._stopwatch.pause(wait.total_seconds())
-            if creating and not self._thread.may_send():
-                raise Withheld("the worker may no longer send this job")
+            self._wait_for_rate_limit()
+            if creating:
+                self._lease_check.require()
         except DatabaseUnavailable:
             raise Withheld("the database cannot be reached") from None
+
+    def _wait_for_rate_limit(self) -> None:
+        """The limit is kept in the database, because all workers of a platform share it."""
+        if rate := self.settings.rate_limit:
+            with self.context.db.write() as tx:
+                wait = platforms.reserve_call(tx, self.name, timedelta(seconds=1 / rate))
+            self._stopwatch.pause(wait.total_seconds())

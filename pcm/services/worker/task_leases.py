@@ -1,4 +1,7 @@
-"""Leases for duties that cover a whole platform in one pass, such as polling."""
+"""Leases on a whole duty, so that only one worker at a time runs, say, a platform's poll.
+
+Duties that work row by row lease each row instead: see `claim_loop`.
+"""
 
 import secrets
 import threading
@@ -17,43 +20,51 @@ from pcm.store.database import Transaction
 @dataclass(frozen=True)
 class TaskLease:
     context: Context
-    work: WakeUp
-    lease: str
+    wake_up: WakeUp
+    token: str
     began_at: datetime
-    over: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
+    """Set when the run has finished, or when a renewal finds that the lease is lost."""
 
     def still_owned(self, tx: Transaction) -> bool:
-        """If so, nobody can take it over before this transaction ends."""
-        return duties.renew(tx, self.work, self.lease, tx.now + self.context.config.lease)
+        """Renew the lease, or return False if it is lost.
+
+        After True, no other worker can take the lease before this transaction ends.
+        """
+        return duties.renew(tx, self.wake_up, self.token, tx.now + self.context.config.lease)
 
 
 @contextmanager
 def acquire(
-    context: Context, work: WakeUp, *, every: timedelta | None
+    context: Context, wake_up: WakeUp, *, every: timedelta | None
 ) -> Iterator[TaskLease | None]:
-    """The pass, kept alive while the block runs; or None if it is not due or another has it."""
-    lease = secrets.token_hex(8)
+    """Lease a duty, and keep renewing the lease while the block runs.
+
+    The block gets None if the duty is not due or another worker has leased it. The duty is next
+    due `every` from now or, with None, only when something schedules it.
+    """
+    token = secrets.token_hex(8)
     with context.db.write() as tx:
-        then = None if every is None else tx.now + every
-        taken = duties.take(tx, work, lease, tx.now + context.config.lease, then=then)
+        next_due = None if every is None else tx.now + every
+        taken = duties.take(tx, wake_up, token, tx.now + context.config.lease, then=next_due)
     if not taken:
         yield None
         return
-    held = TaskLease(context, work, lease, tx.now)
-    renewer = threading.Thread(target=_keep_alive, args=(held,), daemon=True)
+    lease = TaskLease(context, wake_up, token, tx.now)
+    renewer = threading.Thread(target=_keep_renewing, args=(lease,), daemon=True)
     renewer.start()
     try:
-        yield held
+        yield lease
     finally:
-        held.over.set()
+        lease.ended.set()
         renewer.join()
-    # After an error the lease is left to run out, which makes the duty due again.
+    # This is skipped if the block raised. The lease then runs out, which makes the duty due again.
     with context.db.write() as tx:
-        duties.release(tx, work, lease)
+        duties.release(tx, wake_up, token)
 
 
-def _keep_alive(held: TaskLease) -> None:
-    while not held.over.wait(held.context.config.lease.total_seconds() / 4):
-        with suppress(DatabaseUnavailable), held.context.db.write() as tx:
-            if not held.still_owned(tx):
-                held.over.set()
+def _keep_renewing(lease: TaskLease) -> None:
+    while not lease.ended.wait(lease.context.config.lease.total_seconds() / 4):
+        with suppress(DatabaseUnavailable), lease.context.db.write() as tx:
+            if not lease.still_owned(tx):
+                lease.ended.set()
