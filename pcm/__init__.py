@@ -1,4 +1,7 @@
-"""PCM runs AI jobs across compute platforms. What is not exported here is private."""
+"""PCM runs AI jobs across compute platforms.
+
+The public Python interface is what this package and `pcm.platforms` export. Start with `Client`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -59,8 +62,9 @@ if TYPE_CHECKING:
     from pcm.files import read_release as read_release
     from pcm.files import read_sweep as read_sweep
 
-# Loaded on first use, so that `pcm --help` and the emulators do not wait for SQLAlchemy.
-_HOMES = {
+# Each name maps to the module that defines it. That module is imported when the name is first used,
+# so that `pcm --help` and the emulators do not wait for SQLAlchemy.
+_LAZY_EXPORTS = {
     "Account": "pcm.domain.billing.accounts",
     "Asset": "pcm.domain.platforms.inquiries",
     "Attempt": "pcm.domain.jobs.views",
@@ -116,10 +120,10 @@ __all__ = [
     "Unplaceable",
     "WaitTimeout",
 ]
-__all__ += list(_HOMES)
+__all__ += list(_LAZY_EXPORTS)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _LAZY_EXPORTS:
         raise AttributeError(f"module 'pcm' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_LAZY_EXPORTS[name]), name)

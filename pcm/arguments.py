@@ -1,4 +1,8 @@
-"""Checks on the arguments of `Client` and of the public tasks. Each raises `InvalidInput`."""
+"""Checks the arguments of `Client` and of the public tasks.
+
+Each function returns its value in the form that PCM stores, or raises `InvalidInput`. Where it
+takes a `name`, that is the argument's name, which starts the message.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -22,7 +26,7 @@ Member = TypeVar("Member", bound=StrEnum)
 def job_id(value: object) -> str:
     if not isinstance(value, str):
         raise InvalidInput("job_id: expected a job's id, as text")
-    return _checked("job_id", as_label, value).lower()
+    return _parse_argument("job_id", as_label, value).lower()
 
 
 def job_ids(values: Iterable[object]) -> list[str]:
@@ -32,15 +36,16 @@ def job_ids(values: Iterable[object]) -> list[str]:
 
 
 def label(name: str, value: object) -> str:
-    return _checked(name, as_label, value)
+    """Return one line of text of up to 255 characters, such as a name or a key."""
+    return _parse_argument(name, as_label, value)
 
 
 def optional_label(name: str, value: object) -> str | None:
-    return None if value is None else _checked(name, as_label, value)
+    return None if value is None else _parse_argument(name, as_label, value)
 
 
 def labels(name: str, given: str | Iterable[str] | None) -> list[str]:
-    """None, one or several."""
+    """Return a list of labels, from None, one label or several."""
     if given is None:
         return []
     several = isinstance(given, Iterable) and not isinstance(given, str)
@@ -63,11 +68,11 @@ def seconds(name: str, value: object) -> float | None:
 
 def amount(name: str, value: object) -> Decimal:
     text = f"{value:f}" if isinstance(value, Decimal) else str(value)
-    return _checked(name, money.parse_amount, text)
+    return _parse_argument(name, money.parse_amount, text)
 
 
 def duration(name: str, value: object) -> timedelta:
-    return _checked(name, as_duration, value)
+    return _parse_argument(name, as_duration, value)
 
 
 def data_type(value: object) -> str:
@@ -77,11 +82,15 @@ def data_type(value: object) -> str:
 
 
 def data_name(value: object) -> str:
-    return _checked("name", as_label, value.removeprefix("@") if isinstance(value, str) else value)
+    """Return the name of registered data, without the `@` that a job document puts before it."""
+    return _parse_argument(
+        "name", as_label, value.removeprefix("@") if isinstance(value, str) else value
+    )
 
 
 def reference(name: str, value: object) -> str:
-    if (text := _checked(name, as_line, value)).startswith("@"):
+    """Return a platform's own reference to some data, such as a path or an id."""
+    if (text := _parse_argument(name, as_line, value)).startswith("@"):
         raise InvalidInput(f"{name}: expected the platform's own reference, not another @name")
     return text
 
@@ -91,6 +100,7 @@ def job_kind(value: object) -> Kind:
 
 
 def member(name: str, value: object, members: type[Member]) -> Member:
+    """Return the enumeration's member with this value, in any letter case and with `-` for `_`."""
     text = str(value).strip().lower().replace("-", "_")
     try:
         return members(text)
@@ -99,7 +109,7 @@ def member(name: str, value: object, members: type[Member]) -> Member:
         raise InvalidInput(f"{name}: {quoted(str(value))} is unknown; {advice}") from None
 
 
-def _checked(name: str, parse: Callable[[Given], T], value: Given) -> T:
+def _parse_argument(name: str, parse: Callable[[Given], T], value: Given) -> T:
     try:
         return parse(value)
     except ValueError as error:

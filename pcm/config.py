@@ -1,4 +1,4 @@
-"""An installation's settings, from arguments, the environment and `pcm.yaml`, in that order."""
+"""Loads an installation's settings. Arguments override variables, which override `pcm.yaml`."""
 
 import difflib
 import os
@@ -39,7 +39,7 @@ _SQLITE = ("sqlite", "sqlite+pysqlite")
 
 
 class Retention(Form):
-    """How long things are kept once they are over. None is for good."""
+    """How long events, webhook deliveries and logs are kept. None means for ever."""
 
     events: Duration | None = None
     deliveries: Duration = timedelta(days=7)
@@ -60,7 +60,7 @@ class Config:
     webhooks: Mapping[str, WebhookSettings] = field(default_factory=dict)
     retention: Retention = field(default_factory=Retention)
     timezone: str | None = None
-    """Where billing months begin. None leaves the stored zone as it is, at first UTC."""
+    """The time zone of billing months. None keeps the stored zone, which is UTC at first."""
 
 
 def load_config(
@@ -70,43 +70,46 @@ def load_config(
     broker_url: str | None = None,
 ) -> Config:
     """Find, read and check the configuration, or raise `InvalidInput`."""
-    found = _find(path)
+    found = _find_file(path)
     origin = Origin(str(found), read_tree(read_bounded(found), str(found))) if found else Origin()
     folder = found.parent.resolve() if found else Path()
     try:
         file = ConfigFile.model_validate(origin.tree or {}, context={"folder": folder})
     except ValueError as error:
         raise origin.refusal(error) from None
-    home = _home()
-    database = _choose("database_url", database_url, file.database_url, origin, folder)
-    broker = _choose("broker_url", broker_url, file.broker_url, origin, folder)
-    # `local` runs commands on this host, so it is implied only where nobody else can submit.
+    home = _home_folder()
+    database = _choose_url("database_url", database_url, file.database_url, origin, folder)
+    broker = _choose_url("broker_url", broker_url, file.broker_url, origin, folder)
+    # The platform `local` runs commands on this host. It is implied only when there is no file and
+    # no URL, because then nobody else can submit jobs.
     entries = file.platforms if found or database or broker else {"local": {"type": "local"}}
     return Config(
         path=folder / found.name if found else None,
         home=home,
-        database_url=database.read(_database_url) if database else _sqlite_url(home / "pcm.db"),
-        broker_url=broker.read(_broker_url) if broker else None,
+        database_url=database.read(_parse_database_url)
+        if database
+        else _sqlite_url(home / "pcm.db"),
+        broker_url=broker.read(_parse_broker_url) if broker else None,
         lease=file.lease,
         timezone=file.timezone,
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
-        platforms=MappingProxyType(_platforms(entries, origin, folder)),
+        platforms=MappingProxyType(_parse_platforms(entries, origin, folder)),
     )
 
 
 def intended_path(path: str | Path | None = None) -> Path:
-    """Where `load_config` would look for the file."""
-    return _find(path) or Path(DEFAULT_FILE)
+    """Return the path at which `load_config` would look for the file, which may not exist."""
+    return _find_file(path) or Path(DEFAULT_FILE)
 
 
-def _long_enough(lease: timedelta) -> timedelta:
+def _check_lease(lease: timedelta) -> timedelta:
     if lease < MIN_LEASE:
         raise ValueError("must be at least 1s")
     return lease
 
 
-def _timezone(name: str) -> str:
+def _check_timezone(name: str) -> str:
     with suppress(KeyError, ValueError, OSError):
         return zoneinfo.ZoneInfo(name).key
     close = difflib.get_close_matches(name.title(), zoneinfo.available_timezones(), n=1)
@@ -114,7 +117,7 @@ def _timezone(name: str) -> str:
     raise ValueError(f"{quoted(name)} is not a time zone; {advice}")
 
 
-def _webhook_names(value: object) -> Mapping[str, object]:
+def _check_webhook_names(value: object) -> Mapping[str, object]:
     entries = as_mapping(value)
     for name in entries:
         if not _PLATFORM_NAME.fullmatch(name):
@@ -123,23 +126,27 @@ def _webhook_names(value: object) -> Mapping[str, object]:
 
 
 class ConfigFile(Form):
-    timezone: Annotated[Text, AfterValidator(_timezone)] | None = None
+    """The keys of `pcm.yaml`. Each platform's entry is checked later, by its type's settings."""
+
+    timezone: Annotated[Text, AfterValidator(_check_timezone)] | None = None
     database_url: Text | None = None
     broker_url: Text | None = None
-    lease: Annotated[Duration, AfterValidator(_long_enough)] = DEFAULT_LEASE
+    lease: Annotated[Duration, AfterValidator(_check_lease)] = DEFAULT_LEASE
     platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
-    webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_webhook_names)] = {}
+    webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
     retention: Retention = Retention()
 
 
-def _find(path: str | Path | None) -> Path | None:
+def _find_file(path: str | Path | None) -> Path | None:
+    """Return the configuration file to read, or None if none is named and there is no default."""
     if named := path or os.environ.get("PCM_CONFIG"):
         return _expand_home(named)
-    # A broken link is reported, because going on without it would use another database.
+    # A broken symbolic link counts as a file, so that reading it fails. Ignoring it would silently
+    # switch to the default database.
     return Path(DEFAULT_FILE) if os.path.lexists(DEFAULT_FILE) else None
 
 
-def _home() -> Path:
+def _home_folder() -> Path:
     return _expand_home(os.environ.get("PCM_HOME") or platformdirs.user_data_dir("pcm")).absolute()
 
 
@@ -150,11 +157,11 @@ def _expand_home(path: str | Path) -> Path:
         raise InvalidInput(f"{path}: the home folder that ~ stands for is unknown") from None
 
 
-def _platforms(
+def _parse_platforms(
     entries: Mapping[str, object], origin: Origin, folder: Path
 ) -> dict[str, PlatformSettings]:
     platforms = {}
-    folded: dict[str, str] = {}
+    by_folded_name: dict[str, str] = {}
     for name, entry in entries.items():
         try:
             if not _PLATFORM_NAME.fullmatch(name):
@@ -163,15 +170,15 @@ def _platforms(
                     "and starts with neither - nor ."
                 )
             # Each platform has a folder, and some file systems ignore case.
-            if (first := folded.setdefault(name.casefold(), name)) != name:
+            if (first := by_folded_name.setdefault(name.casefold(), name)) != name:
                 raise ValueError(f"differs from {first} only in letter case")
-            platforms[name] = _platform(as_mapping(entry), folder)
+            platforms[name] = _parse_platform(as_mapping(entry), folder)
         except ValueError as error:
             raise origin.refusal(error, "platforms", name) from None
     return platforms
 
 
-def _platform(entry: Mapping[str, object], folder: Path) -> PlatformSettings:
+def _parse_platform(entry: Mapping[str, object], folder: Path) -> PlatformSettings:
     if is_null(entry.get("type")):
         raise FieldError(f"is required; expected one of {', '.join(registry.type_names())}", "type")
     try:
@@ -187,6 +194,8 @@ def _platform(entry: Mapping[str, object], folder: Path) -> PlatformSettings:
 
 @dataclass(frozen=True)
 class _GivenUrl:
+    """A URL that has not been parsed yet, and where it was given, for error messages."""
+
     text: str = field(repr=False)
     name: str
     origin: Origin = field(repr=False)
@@ -194,14 +203,17 @@ class _GivenUrl:
 
     def read(self, parse: Callable[[str, Path], T]) -> T:
         try:
-            return parse(as_line(VARIABLE.sub(_variable, as_line(self.text))), self.folder)
+            return parse(
+                as_line(VARIABLE.sub(_substitute_variable, as_line(self.text))), self.folder
+            )
         except ValueError as error:
             raise self.origin.refusal(error, self.name) from None
 
 
-def _choose(
+def _choose_url(
     name: str, argument: str | None, in_file: str | None, origin: Origin, folder: Path
 ) -> _GivenUrl | None:
+    """Return the URL from the argument, else its variable, else the file, or None if unset."""
     variable = f"PCM_{name.upper()}"
     if argument:
         return _GivenUrl(argument, name, Origin(), Path())
@@ -210,7 +222,8 @@ def _choose(
     return _GivenUrl(in_file, name, origin, folder) if in_file else None
 
 
-def _variable(match: re.Match[str]) -> str:
+def _substitute_variable(match: re.Match[str]) -> str:
+    """Return the value of a `${VARIABLE}` in a URL, percent-encoded if it is the whole password."""
     value = os.environ.get(match[1], "").strip("\r\n")
     if not value:
         raise ValueError(f"the variable {match[1]} is not set")
@@ -219,7 +232,8 @@ def _variable(match: re.Match[str]) -> str:
     return quote(as_line(value), safe="%") if is_password else value
 
 
-def _database_url(url: str, folder: Path) -> str:
+def _parse_database_url(url: str, folder: Path) -> str:
+    """Return the URL as SQLAlchemy needs it. A relative SQLite path starts from `folder`."""
     scheme, separator, rest = url.partition("://")
     if separator and scheme.lower() in _POSTGRESQL:
         _check_postgresql(rest)
@@ -236,7 +250,7 @@ def _database_url(url: str, folder: Path) -> str:
 
 
 def _check_postgresql(rest: str) -> None:
-    """Refuse what the driver would misread, since its error would show part of the password."""
+    """Refuse a URL that the driver would misread, because its error would show the password."""
     address = split_url(f"//{rest}")
     if (address.netloc + address.path).count("@") > 1:
         raise ValueError("in a user or password, write @ as %40")
@@ -246,7 +260,8 @@ def _sqlite_url(path: Path) -> str:
     return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
 
 
-def _broker_url(url: str, _folder: Path) -> str | None:
+def _parse_broker_url(url: str, _folder: Path) -> str | None:
+    """Return a Redis URL, or None for the embedded broker."""
     parts = split_url(url)
     if parts.scheme == "memory":
         return None

@@ -1,4 +1,4 @@
-"""Reading the files that people write, never more of one than its limit."""
+"""Reads job documents and other files that people write, up to a limit on their size."""
 
 import sys
 from pathlib import Path
@@ -15,17 +15,22 @@ STANDARD_INPUT = "-"
 
 
 def read_job(path: str | Path) -> JobSpec:
-    """Read a job document from a file, or from standard input for `-`."""
+    """Return the job document in a file, or on standard input if `path` is `-`.
+
+    Raises `InvalidInput` if the file cannot be read or the document is malformed.
+    """
     data, source, folder = _read_document(path)
     return JobSpec.from_bytes(data, source=source, folder=folder)
 
 
 def read_sweep(path: str | Path) -> SweepSpec:
+    """Return the sweep document in a file. It reads and raises as `read_job` does."""
     data, source, folder = _read_document(path)
     return SweepSpec.from_bytes(data, source=source, folder=folder)
 
 
 def read_release(path: str | Path) -> Release:
+    """Return the data service's report in a file. It reads and raises as `read_job` does."""
     data, source, _ = _read_document(path)
     origin = Origin(source, read_tree(data, source))
     if origin.tree is None:
@@ -34,14 +39,14 @@ def read_release(path: str | Path) -> Release:
 
 
 def read_source(path: str | Path, limit: int = MAX_BYTES) -> tuple[bytes, str]:
-    """The bytes of a file, or of standard input for `-`, and its name for messages."""
+    """Return the bytes of a file, or of standard input for `-`, and a name for it in messages."""
     if str(path) == STANDARD_INPUT:
         return _read_standard_input(limit), "<stdin>"
     return read_bounded(path, limit), str(path)
 
 
 def read_bounded(path: str | Path, limit: int = MAX_BYTES) -> bytes:
-    """A file's bytes, up to one past the limit, which is enough for the reader to refuse it."""
+    """Return a file's bytes, up to one past the limit so that the caller can tell it is over."""
     try:
         with Path(path).open("rb") as file:
             return file.read(limit + 1)
@@ -52,7 +57,7 @@ def read_bounded(path: str | Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def _read_document(path: str | Path) -> tuple[bytes, str, str]:
-    """Its bytes, its name for messages, and its folder."""
+    """Return a document's bytes, a name for it in messages, and its folder."""
     # The folder of `-` is the current one.
     return *read_source(path), str(Path(path).parent.resolve())
 

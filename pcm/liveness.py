@@ -1,6 +1,7 @@
-"""A file that a worker or beat keeps touching, for liveness probes.
+"""Keeps and checks the file that a worker or beat touches for liveness probes.
 
-It speaks of one process and needs no server, so an outage elsewhere restarts nothing.
+The file describes one process, and checking it needs no server. An outage of the database or the
+broker therefore does not make a supervisor restart healthy processes.
 """
 
 import logging
@@ -20,8 +21,9 @@ INTERVAL_SECONDS = 2
 
 
 def check() -> ComponentHealth:
+    """Return the health of the process whose file `PCM_PULSE_FILE` names."""
     if not (name := os.environ.get(VARIABLE)):
-        raise InvalidInput(f"{VARIABLE} is not set; give this command and the worker the same")
+        raise InvalidInput(f"{VARIABLE} is not set; give this command the same value as the worker")
     try:
         touched_at = datetime.fromtimestamp(Path(name).stat().st_mtime, UTC)
     except OSError as error:
@@ -36,28 +38,32 @@ def check() -> ComponentHealth:
 
 
 class LivenessFile:
-    """It goes on while the process's main loop turns, or is waiting for the broker."""
+    """Touches the file for as long as the process's main loop runs or waits for the broker."""
 
     def __init__(self) -> None:
-        self._turned = threading.Event()
-        self._waiting = True
+        self._loop_ran = threading.Event()
+        self._waiting_for_broker = True
 
     def start(self) -> None:
+        """Start the thread that touches the file, unless `PCM_PULSE_FILE` is unset."""
         if name := os.environ.get(VARIABLE):
             threading.Thread(
-                target=self._run, args=(Path(name),), name="pulse", daemon=True
+                target=self._run, args=(Path(name),), name="liveness", daemon=True
             ).start()
 
     def turn(self) -> None:
-        self._waiting = False
-        self._turned.set()
+        """Record that the main loop has run once more."""
+        self._waiting_for_broker = False
+        self._loop_ran.set()
 
     def wait_for_broker(self) -> None:
-        self._waiting = True
+        """Record that the main loop is waiting for the broker, and so is not stuck."""
+        self._waiting_for_broker = True
 
     def touch(self, path: Path) -> None:
-        if self._waiting or self._turned.is_set():
-            self._turned.clear()
+        """Touch the file if the loop has run since the last call, or is waiting for the broker."""
+        if self._waiting_for_broker or self._loop_ran.is_set():
+            self._loop_ran.clear()
             path.touch()
 
     def _run(self, path: Path) -> None:

@@ -1,7 +1,7 @@
-"""JSON Schemas for editors: `python -m pcm.schemas FOLDER` writes them.
+"""Generates JSON Schemas for editors. `python -m pcm.schemas FOLDER` writes them.
 
-Pydantic's own would describe the values after parsing, such as bytes as a number. These describe
-what people type. They check keys and shapes, and leave the finer rules to PCM.
+Pydantic's own schemas would describe the values after parsing, such as a size as a number of bytes.
+These describe what people type. They check keys and shapes, and leave the finer rules to PCM.
 """
 
 import json
@@ -24,7 +24,8 @@ Schema = dict[str, Any]
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
-# PCM reads every scalar as text, where an editor takes `1e-4` for a number and `no` for false.
+# PCM reads every scalar as text, but an editor takes `1e-4` for a number and `no` for false. The
+# schemas therefore allow those types too.
 _TEXT: Schema = {"type": ["string", "number"]}
 _SCALAR: Schema = {"type": ["string", "number", "boolean", "null"]}
 _NAMES: Schema = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
@@ -50,8 +51,8 @@ _SIMPLE: dict[object, Schema] = {
 
 
 def job_schema() -> Schema:
-    schema = _form(SweepSpec)
-    schema["properties"]["sweep"]["properties"]["grid"] = _pairs(
+    schema = _form_schema(SweepSpec)
+    schema["properties"]["sweep"]["properties"]["grid"] = _mapping_or_pairs(
         {"type": "array", "items": _SCALAR}
     )
     del schema["required"]
@@ -59,11 +60,11 @@ def job_schema() -> Schema:
 
 
 def config_schema() -> Schema:
-    """A type of platform that a plug-in adds is known only if that is installed here."""
+    """Return the configuration's schema. It covers a plug-in's platform only if it is installed."""
     cases = [
         {
             "if": {"properties": {"type": _one_of([name])}, "required": ["type"]},
-            "then": _form(settings),
+            "then": _form_schema(settings),
         }
         for name in registry.type_names()
         if (settings := registry.settings_class(name))
@@ -74,17 +75,18 @@ def config_schema() -> Schema:
         "properties": {"type": {"type": "string", "examples": registry.type_names()}},
         "allOf": cases,
     }
-    schema = _form(ConfigFile)
+    schema = _form_schema(ConfigFile)
     schema["properties"]["platforms"]["additionalProperties"] = platform
     return {"$schema": _DIALECT, "title": "PCM configuration", **_nullable(schema)}
 
 
 def files() -> dict[str, str]:
+    """Return the text of each schema, by its file's name."""
     schemas = {"job.json": job_schema(), "config.json": config_schema()}
     return {name: json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
 
 
-def _form(form: type[fields.Form]) -> Schema:
+def _form_schema(form: type[fields.Form]) -> Schema:
     secrets = form.secret_names() if issubclass(form, FormWithSecrets) else []
     properties, required = {}, []
     for name, field in form.model_fields.items():
@@ -94,40 +96,45 @@ def _form(form: type[fields.Form]) -> Schema:
             properties[f"{key}_file"] = _nullable(_TEXT | {"description": f"A file with the {key}"})
         # A platform may work out a setting that is left out, as Kubernetes does its url.
         elif field.is_required() and key != "url":
-            properties[key] = _value(field.annotation, field.metadata)
+            properties[key] = _value_schema(field.annotation, field.metadata)
             required.append(key)
         else:
-            properties[key] = _nullable(_value(field.annotation, field.metadata))
+            properties[key] = _nullable(_value_schema(field.annotation, field.metadata))
     schema = {"type": "object", "properties": properties, "additionalProperties": False}
     return schema | ({"required": required} if required else {})
 
 
-def _value(annotation: Any, marks: Sequence[Any] = ()) -> Schema:
+def _value_schema(annotation: Any, metadata: Sequence[Any] = ()) -> Schema:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return _value(arguments[0], [*marks, *arguments[1:]])
-    if marked := _marked(marks):
-        return marked
+        return _value_schema(arguments[0], [*metadata, *arguments[1:]])
+    if custom := _custom_schema(metadata):
+        return custom
     if origin in (Union, UnionType):
-        choices = [_value(each, marks) for each in arguments if each is not NoneType]
+        choices = [_value_schema(each, metadata) for each in arguments if each is not NoneType]
         return choices[0] if len(choices) == 1 else {"anyOf": choices}
     if origin in (dict, Mapping):
-        return {"type": "object", "additionalProperties": _value(arguments[1])}
+        return {"type": "object", "additionalProperties": _value_schema(arguments[1])}
     if origin in (tuple, list, frozenset):
-        return {"type": "array", "items": _value(arguments[0])}
+        return {"type": "array", "items": _value_schema(arguments[0])}
     if isinstance(annotation, type) and issubclass(annotation, fields.Form):
-        return _form(annotation)
-    limits = [limit for mark in marks for limit in getattr(mark, "metadata", [mark])]
-    bounds = {v: getattr(x, k) for x in limits for k, v in _BOUNDS.items() if hasattr(x, k)}
+        return _form_schema(annotation)
+    limits = [limit for item in metadata for limit in getattr(item, "metadata", [item])]
+    bounds = {
+        keyword: getattr(limit, attribute)
+        for limit in limits
+        for attribute, keyword in _BOUNDS.items()
+        if hasattr(limit, attribute)
+    }
     return _SIMPLE.get(annotation, {}) | bounds
 
 
-def _marked(marks: Sequence[Any]) -> Schema | None:
-    """The schema of a value that is typed in another shape than the one it is parsed into."""
+def _custom_schema(metadata: Sequence[Any]) -> Schema | None:
+    """Return the schema of a type that is written in one shape and parsed into another, or None."""
     special = (
         (fields.Size, _SIZE),
-        (job_fields.Params, _pairs(_SCALAR)),
-        (job_fields.Variables, _pairs(_SCALAR)),
+        (job_fields.Params, _mapping_or_pairs(_SCALAR)),
+        (job_fields.Variables, _mapping_or_pairs(_SCALAR)),
         (job_fields.PlatformNames, _NAMES),
         (job_fields.JobIds, _NAMES),
         (
@@ -135,31 +142,32 @@ def _marked(marks: Sequence[Any]) -> Schema | None:
             {"anyOf": [_SCALAR, {"type": "object", "additionalProperties": _SCALAR}]},
         ),
     )
-    for mark in marks:
-        if isinstance(mark, fields.OneOf):
-            return _one_of(mark.spellings)
+    for item in metadata:
+        if isinstance(item, fields.OneOf):
+            return _one_of(item.spellings)
         for alias, schema in special:
-            if mark is get_args(alias)[1]:
+            if item is get_args(alias)[1]:
                 return schema
     return None
 
 
-def _pairs(value: Schema) -> Schema:
+def _mapping_or_pairs(value: Schema) -> Schema:
     pair = {"type": "array", "items": [{"type": "string"}, value], "minItems": 2, "maxItems": 2}
     return {"type": ["object", "array"], "additionalProperties": value, "items": pair}
 
 
 def _one_of(spellings: Sequence[str]) -> Schema:
-    """The list is what an editor offers, and the pattern allows any letter case."""
-    loose = (
-        "".join(f"[{c.upper()}{c.lower()}]" if c.isalpha() else c for c in x) for x in spellings
+    """Return the schema of a choice. An editor offers the list, and the pattern allows any case."""
+    any_case = (
+        "".join(f"[{c.upper()}{c.lower()}]" if c.isalpha() else c for c in word)
+        for word in spellings
     )
-    pattern = f"^({'|'.join(loose)})$"
+    pattern = f"^({'|'.join(any_case)})$"
     return {"anyOf": [{"enum": list(spellings)}, {"type": "string", "pattern": pattern}]}
 
 
 def _nullable(schema: Schema) -> Schema:
-    """Null counts as not given."""
+    """Return the schema with null allowed too, because PCM treats null as not given."""
     if "anyOf" in schema:
         return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
     if "type" not in schema:

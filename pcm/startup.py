@@ -1,4 +1,4 @@
-"""Starting PCM's own processes quickly. A program that imports `pcm` is left alone."""
+"""Speeds up the start of PCM's own processes. A program that only imports `pcm` is not affected."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,11 @@ from contextlib import contextmanager
 
 @contextmanager
 def starting() -> Iterator[None]:
-    """For imports. What they make lasts for good, so the garbage collector need never visit it."""
+    """Pause the garbage collector during a block of imports.
+
+    The objects that imports create live as long as the process, so they are then frozen, which
+    keeps later collections from scanning them.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,5 @@
 import inspect
+import re
 import typing
 from decimal import Decimal
 
@@ -102,7 +103,7 @@ def test_an_ended_job_is_left_as_it_is(rig):
         rig.client.abandon(stopped.id)
 
 
-def test_shelving_a_spec_releases_the_jobs_that_wait_for_it(build, east):
+def test_shelving_a_spec_lets_the_jobs_that_wait_for_it_run(build, east):
     rig = build(east=(east, {"auto_shelve": False}))
     job_id = rig.submit(resources={"card": "BI-V100"})
     rig.step()
@@ -165,14 +166,34 @@ def test_a_url_beside_a_loaded_configuration_is_refused(name):
         Client(config=load_config(None), **{name: "sqlite:///other.db"})
 
 
-def test_every_type_in_the_clients_signatures_is_exported():
-    def parts(hint):
-        inner = hint if isinstance(hint, list) else typing.get_args(hint)
-        return [part for each in inner for part in parts(each)] if inner else [hint]
+PUBLIC_METHODS = {name: x for name, x in inspect.getmembers(Client) if not name.startswith("_")}
 
-    methods = [x for name, x in inspect.getmembers(Client) if not name.startswith("_")]
-    used = {x for each in methods for x in parts(list(typing.get_type_hints(each).values()))}
-    ours = {x for x in used if getattr(x, "__module__", "").startswith("pcm.")}
+
+def own_types(hint):
+    """Return PCM's own types in an annotation, or in a list of annotations."""
+    if inner := hint if isinstance(hint, list) else typing.get_args(hint):
+        return {part for each in inner for part in own_types(each)}
+    return {hint} if getattr(hint, "__module__", "").startswith("pcm.") else set()
+
+
+@pytest.mark.parametrize("name", PUBLIC_METHODS)
+def test_a_public_method_says_what_it_returns_and_raises(name):
+    method = PUBLIC_METHODS[name]
+    text = " ".join((method.__doc__ or "").split())
+    named = set(re.findall(r"`([A-Z]\w+)`", text))
+    errors = {
+        each for each in named & set(pcm.__all__) if issubclass(getattr(pcm, each), Exception)
+    }
+
+    assert re.search(r"\b[Rr]eturns?\b", text)
+    assert {each.__name__ for each in own_types(typing.get_type_hints(method)["return"])} <= named
+    assert re.search("Raises " if errors else "Raises (nothing|only the errors that every)", text)
+    assert named <= set(pcm.__all__)
+
+
+def test_every_type_in_the_clients_signatures_is_exported():
+    hints = (typing.get_type_hints(method).values() for method in PUBLIC_METHODS.values())
+    ours = own_types([hint for each in hints for hint in each])
 
     assert pcm.Snapshot in ours
     assert ours - {getattr(pcm, name) for name in pcm.__all__} == set()

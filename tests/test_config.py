@@ -90,7 +90,7 @@ def test_paths_in_a_file_are_relative_to_it(folder, name):
     assert config.platforms["east"].password.file == folder / name / "pw"
 
 
-def test_a_password_from_a_variable_may_hold_any_character(monkeypatch):
+def test_a_password_from_a_variable_may_contain_any_character(monkeypatch):
     monkeypatch.setenv("PCM_TEST_SECRET", "hunter2@/#?:")
     config = load_config(write("database_url: postgresql://pcm:${PCM_TEST_SECRET}@db/pcm"))
     url = make_url(config.database_url)

@@ -1,4 +1,4 @@
-"""One thing has one key, in whichever result it appears."""
+"""A value has the same JSON key in every result that it appears in."""
 
 from tests.support.metering import clock, run_job  # noqa: F401
 from tests.support.rig import build, east, rig  # noqa: F401

@@ -6,22 +6,22 @@ import pytest
 from pcm import InvalidInput, liveness
 
 
-def test_the_pulse_stops_with_the_loop_but_not_for_a_lost_broker(tmp_path):
-    path, process = tmp_path / "pulse", liveness.LivenessFile()
+def test_the_file_is_touched_while_the_loop_runs_or_waits_for_the_broker(tmp_path):
+    path, liveness_file = tmp_path / "pulse", liveness.LivenessFile()
 
     def touches():
         path.unlink(missing_ok=True)
-        process.touch(path)
+        liveness_file.touch(path)
         return path.exists()
 
     assert touches()
-    process.turn()
+    liveness_file.turn()
     assert [touches(), touches()] == [True, False]
-    process.wait_for_broker()
+    liveness_file.wait_for_broker()
     assert [touches(), touches()] == [True, True]
 
 
-def test_a_pulse_counts_for_a_minute(tmp_path, monkeypatch):
+def test_a_touch_counts_for_a_minute(tmp_path, monkeypatch):
     with pytest.raises(InvalidInput, match="PCM_PULSE_FILE"):
         liveness.check()
     path = tmp_path / "pulse"

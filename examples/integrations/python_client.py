@@ -2,7 +2,7 @@
 
     python python_client.py order-1234 'echo hello'
 
-It finds the database as the `pcm` command does. Running it again with the same key runs nothing.
+It finds the database as the `pcm` command does. A second run with the same key starts no new job.
 """
 
 import sys

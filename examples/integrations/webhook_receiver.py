@@ -28,7 +28,7 @@ class Receiver(BaseHTTPRequestHandler):
             self.send_error(401)
             return
         event, job = data["event"], data["job"]
-        # A delivery may be repeated, and the ids of a job's events only rise.
+        # A delivery may be repeated. A job's event ids only rise, so a repeat has no higher id.
         if job and event["id"] > last_event.get(job["id"], 0):
             last_event[job["id"]] = event["id"]
             print(job["id"], job["key"], event["state"], sep="\t", flush=True)

@@ -24,7 +24,7 @@ class Network:
         ]
 
     def forward(self, point):
-        """The input of each layer, and the probability that the point is on spiral 1."""
+        """Return the input of each layer, and the probability that the point is on spiral 1."""
         inputs = [[*point, 1.0]]
         for layer in self.layers[:-1]:
             inputs.append([*(math.tanh(dot(unit, inputs[-1])) for unit in layer), 1.0])
@@ -54,7 +54,7 @@ def dot(left, right):
 
 
 def spirals(count, rng):
-    """Noisy points on two interleaved spirals, each with its spiral's number."""
+    """Return noisy points on two interleaved spirals, each with its spiral's number."""
     examples = []
     for index in range(count):
         label, along = index % 2, rng.uniform(0.1, 1)

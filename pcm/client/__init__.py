@@ -1,9 +1,13 @@
-"""The producer: writes requests to the database, and sends a wake-up where it can."""
+"""Defines `Client`, which joins one class of methods for each subject.
+
+A client stores each request in the database, and then sends the workers a wake-up if it can reach
+the broker. It never calls a platform itself.
+"""
 
 from pcm.client.access import Organisations
 from pcm.client.billing import Billing
 from pcm.client.catalogue import Catalogue
-from pcm.client.imported_jobs import Past
+from pcm.client.imported_jobs import ImportedJobs
 from pcm.client.inquiries import Inquiries
 from pcm.client.jobs import Jobs
 from pcm.client.monitoring import Monitoring
@@ -18,7 +22,7 @@ class Client(
     Sweeps,
     Catalogue,
     Organisations,
-    Past,
+    ImportedJobs,
     Billing,
     Platforms,
     Inquiries,
@@ -26,7 +30,24 @@ class Client(
     Recovery,
     Monitoring,
 ):
-    """Submits and follows jobs. It is safe to share between threads, and connects on first use.
+    """Submits and follows jobs, and administers an installation.
 
-    With no arguments it finds its settings as the `pcm` command does.
+    With no arguments, a client finds its settings as the `pcm` command does. `config` names a
+    configuration file, and `database_url` and `broker_url` override that file. Malformed settings
+    raise `InvalidInput` at once. The client connects on first use, and threads may share it.
+
+    Every method but `close` can raise these errors, besides those in its own docstring:
+
+    - `InvalidInput`, if an argument is malformed. An argument that is not of its annotated type
+      may raise Python's own `TypeError` or `AttributeError` instead.
+    - `DatabaseUnavailable`, if the database cannot be reached, or cannot be written to. A change
+      may or may not have been stored.
+    - `SchemaMismatch`, if the database needs `pcm db upgrade`, is newer than this program, or
+      belongs to another program.
+
+    All of PCM's errors derive from `PcmError`. An unreachable broker is not an error: the workers
+    find the request once the broker is back.
+
+    `by` says who makes a change, for events and the audit trail, and defaults to the login name.
+    `reason` is recorded with it. A `timeout` is in seconds, and a `limit` of None means no limit.
     """

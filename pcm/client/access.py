@@ -1,4 +1,4 @@
-"""Organisations, and the scenes that offer specs to them."""
+"""The client's methods for organisations, and for the scenes that offer specs to them."""
 
 from collections.abc import Iterable
 
@@ -12,12 +12,24 @@ from pcm.services.catalogue import access
 
 class Organisations(Connection):
     def orgs(self) -> list[Org]:
+        """Return an `Org` for each organisation, sorted by name.
+
+        Raises only the errors that every method can raise.
+        """
         return access.list_orgs(self._context)
 
     def get_org(self, name: str) -> Org:
+        """Return the `Org` of this name, with its members.
+
+        Raises `NotFound` if there is no such organisation.
+        """
         return access.get_org(self._context, arguments.label("org", name))
 
     def add_org(self, name: str, members: Iterable[str] = (), *, by: str | None = None) -> Org:
+        """Create an organisation with these members, and return its `Org`.
+
+        Raises `Refused` if the name is taken, in any letter case.
+        """
         org = Org(arguments.label("org", name), frozenset(arguments.labels("members", members)))
         return access.add_org(self._context, org, actor(by))
 
@@ -29,7 +41,13 @@ class Organisations(Connection):
         remove: Iterable[str] = (),
         by: str | None = None,
     ) -> Org:
-        """Jobs that were accepted earlier keep their payer."""
+        """Add and remove an organisation's members, and return the changed `Org`.
+
+        A job that was accepted earlier is still charged to the same organisation.
+
+        Raises `NotFound` if there is no such organisation, or if a user in `remove` is not a
+        member. Raises `InvalidInput` if a user is in both lists.
+        """
         join = frozenset(arguments.labels("add", add))
         leave = frozenset(arguments.labels("remove", remove))
         if both := join & leave:
@@ -38,10 +56,18 @@ class Organisations(Connection):
         return access.change_members(self._context, name, join, leave, actor(by))
 
     def remove_org(self, name: str, *, by: str | None = None) -> Org:
-        """Refused while a scene names it or it has active jobs."""
+        """Delete an organisation, and return the `Org` as it was.
+
+        Raises `NotFound` if there is no such organisation, and `Refused` while a scene names it or
+        it pays for an active job.
+        """
         return access.remove_org(self._context, arguments.label("org", name), actor(by))
 
     def scenes(self) -> list[Scene]:
+        """Return every `Scene`, sorted by name.
+
+        Raises only the errors that every method can raise.
+        """
         return access.list_scenes(self._context)
 
     def add_scene(
@@ -53,7 +79,13 @@ class Organisations(Connection):
         orgs: Iterable[str] = (),
         by: str | None = None,
     ) -> Scene:
-        """Offer specs for one kind of job to these organisations or, with none, to everyone."""
+        """Offer specs for one kind of job to some organisations, and return the new `Scene`.
+
+        With no `orgs`, the specs are offered to everyone.
+
+        Raises `Refused` if the name is taken, in any letter case; `NotFound` if a spec or an
+        organisation is unknown; and `InvalidInput` if `specs` is empty.
+        """
         scene = Scene(
             name=arguments.label("scene", name),
             kind=arguments.job_kind(kind),
@@ -70,7 +102,13 @@ class Organisations(Connection):
         orgs: Iterable[str] | None = None,
         by: str | None = None,
     ) -> Scene:
-        """Replace the lists that are given. An empty `orgs` makes the scene public."""
+        """Replace a scene's specs, its organisations or both, and return the changed `Scene`.
+
+        A list that is left out stays as it is. An empty `orgs` makes the scene public.
+
+        Raises `NotFound` if the scene, a spec or an organisation is unknown, and `InvalidInput` if
+        `specs` is empty.
+        """
         return access.edit_scene(
             self._context,
             arguments.label("scene", name),
@@ -80,7 +118,12 @@ class Organisations(Connection):
         )
 
     def remove_scene(self, name: str, *, by: str | None = None) -> Scene:
-        """Its specs become public, unless they are in another scene."""
+        """Delete a scene, and return the `Scene` as it was.
+
+        Its specs become public, unless they are in another scene.
+
+        Raises `NotFound` if there is no such scene.
+        """
         return access.remove_scene(self._context, arguments.label("scene", name), actor(by))
 
 

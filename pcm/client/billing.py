@@ -1,4 +1,4 @@
-"""Quotas, the ledger and chargeback."""
+"""The client's methods for quotas, the ledger and monthly totals."""
 
 import re
 from collections.abc import Iterable
@@ -39,11 +39,20 @@ class Billing(Connection):
         expires: timedelta | datetime | str | None = None,
         by: str | None = None,
     ) -> Quota:
-        """Set these figures and keep the others. `each="user"` or `"org"` sets the default."""
+        """Set some figures of a quota, keep its others, and return the resulting `Quota`.
+
+        Name exactly one of `user`, `org` and `each`. `each="user"` or `each="org"` sets the default
+        for all users or all organisations. `kind`, `platform` and `accelerator` narrow the quota to
+        some jobs. With `expires`, a duration or a time, this sets a temporary quota and leaves the
+        permanent one as it is.
+
+        Raises `InvalidInput` if no figure is given or `expires` has passed, and `NotFound` if the
+        organisation, a platform or an accelerator is unknown.
+        """
         if not isinstance(stop_running, bool | None):
             raise InvalidInput("stop_running: expected true or false")
         given = replace(
-            _which(user, org, each, _narrowing(kind, platform, accelerator)),
+            _empty_quota(user, org, each, _narrowing(kind, platform, accelerator)),
             jobs=None if jobs is None else arguments.count("jobs", jobs),
             cards=None if cards is None else arguments.count("cards", cards),
             budget=None if budget is None else arguments.amount("budget", budget),
@@ -51,8 +60,8 @@ class Billing(Connection):
         )
         if given.empty:
             raise InvalidInput("give a limit: jobs, cards or a budget")
-        ends = None if expires is None else _expiry(expires)
-        return quotas.set_quota(self._context, given, ends, actor(by))
+        expiry = None if expires is None else _expiry(expires)
+        return quotas.set_quota(self._context, given, expiry, actor(by))
 
     def remove_quota(
         self,
@@ -67,18 +76,25 @@ class Billing(Connection):
         temporary: bool = False,
         by: str | None = None,
     ) -> list[Quota]:
-        """Remove a quota, or `only` its jobs, cards or budget. Returns it as it was.
+        """Remove a quota, or `only` its `jobs`, `cards` or `budget`.
 
-        A temporary quota over it goes too. With `temporary`, that alone goes.
+        The quota is named as in `set_quota`. The temporary quota of the same subject and narrowing
+        is removed too. With `temporary`, only that one is.
+
+        Returns each changed `Quota` as it was before. Raises `NotFound` if there is nothing to
+        remove.
         """
-        which = _which(user, org, each, _narrowing(kind, platform, accelerator))
+        quota = _empty_quota(user, org, each, _narrowing(kind, platform, accelerator))
         measures = [
             arguments.member("only", name, Measure) for name in arguments.labels("only", only)
         ]
-        return quotas.remove(self._context, which, measures, actor(by), temporary=temporary)
+        return quotas.remove(self._context, quota, measures, actor(by), temporary=temporary)
 
     def quotas(self) -> list[Quota]:
-        """As they were set, less those that have expired."""
+        """Return every `Quota` as it was set, except those that have expired.
+
+        Raises only the errors that every method can raise.
+        """
         return quotas.list_quotas(self._context)
 
     def accounts(
@@ -90,12 +106,20 @@ class Billing(Connection):
         platform: Names = None,
         accelerator: Names = None,
     ) -> list[Account]:
-        """Limits with their use, for one user or organisation or for everyone."""
+        """Return what is in use and the limits on it, for a user, an organisation or everyone.
+
+        Each subject gets one `Account` for the jobs that `kind`, `platform` and `accelerator`
+        select, and another for each overlapping narrowing that it has a limit on. A user is
+        followed by those of their organisations that have limits.
+
+        Raises `NotFound` if the organisation, a platform or an accelerator is unknown, and
+        `InvalidInput` if both `user` and `org` are given.
+        """
         narrowing = _narrowing(kind, platform, accelerator)
         if user is None and org is None:
             return quotas.show(self._context, None, narrowing)
-        which = _which(user, org, None, narrowing)
-        return quotas.show(self._context, (which.scope, which.subject), narrowing)
+        quota = _empty_quota(user, org, None, narrowing)
+        return quotas.show(self._context, (quota.scope, quota.subject), narrowing)
 
     def account(
         self,
@@ -106,7 +130,13 @@ class Billing(Connection):
         platform: Names = None,
         accelerator: Names = None,
     ) -> Account:
-        """One user's or organisation's counts, whether or not a quota is set."""
+        """Return the `Account` of one user or organisation, whether or not it has a quota.
+
+        `kind`, `platform` and `accelerator` select the jobs that are counted.
+
+        Raises `NotFound` if the organisation, a platform or an accelerator is unknown, and
+        `InvalidInput` unless exactly one of `user` and `org` is given.
+        """
         if user is None and org is None:
             raise InvalidInput("name a user or an org")
         return self.accounts(
@@ -114,13 +144,24 @@ class Billing(Connection):
         )[0]
 
     def usage(self, month: str | None = None, *, group_by: str = "user") -> list[UsageTotal]:
-        """A month's totals by user, org, platform or job. By default this month's."""
+        """Return a month's `UsageTotal` for each user, org, platform or job, as `group_by` says.
+
+        `month` is like `2026-12`, and defaults to the current one. The totals are sorted by name,
+        and those that the operator pays come last.
+
+        Raises only the errors that every method can raise.
+        """
         return bookkeeping.totals(
             self._context, _month(month), arguments.member("group_by", group_by, Grouping)
         )
 
     def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[LedgerLine]:
-        """A job's lines, or else a month's, the oldest first."""
+        """Return each `LedgerLine` of a job, of a month, or of a job in a month, oldest first.
+
+        With neither, it returns the current month's.
+
+        Raises `NotFound` if there is no such job.
+        """
         job = None if job_id is None else arguments.job_id(job_id)
         return bookkeeping.lines(self._context, job, _month(month))
 
@@ -134,11 +175,20 @@ class Billing(Connection):
         month: str | None = None,
         by: str | None = None,
     ) -> LedgerLine:
-        """Add a line that corrects a charge, by default the job's last. A refund is negative."""
+        """Add a line to the ledger that corrects a job's charge, and return that `LedgerLine`.
+
+        A refund is a negative `amount`. `line` is the id of the charge, by default the job's
+        latest. `month` is where the correction is booked, by default the current month.
+
+        Raises `NotFound` if there is no such job, or if `line` is not one of its charges. Raises
+        `Refused` if the job has no charge, if its cost would become negative or too large, if
+        `amount` is 0 and all its time is priced, or if `month` is in the future or before its first
+        charge.
+        """
         return bookkeeping.correct(
             self._context,
             arguments.job_id(job_id),
-            _signed(amount),
+            _signed_amount(amount),
             arguments.label("reason", reason),
             actor(by),
             line_id=None if line is None else arguments.count("line", line),
@@ -146,7 +196,10 @@ class Billing(Connection):
         )
 
 
-def _which(user: str | None, org: str | None, each: str | None, narrowing: Narrowing) -> Quota:
+def _empty_quota(
+    user: str | None, org: str | None, each: str | None, narrowing: Narrowing
+) -> Quota:
+    """Return a quota with no figures, which only identifies whose it is and what it covers."""
     if (user, org, each).count(None) != 2:
         raise InvalidInput("name just one user or org, or use `each` to mean the default for all")
     if each is not None:
@@ -170,6 +223,7 @@ def _narrowing(kind: Names, platform: Names, accelerator: Names) -> Narrowing:
 
 
 def _expiry(value: timedelta | datetime | str) -> timedelta | datetime:
+    """Read `expires` as a time if it starts with a year, and otherwise as a duration."""
     text = value.isoformat() if isinstance(value, datetime) else value
     if not (isinstance(text, str) and re.match(r"\s*\d{4}-", text)):
         return arguments.duration("expires", text)
@@ -180,6 +234,7 @@ def _expiry(value: timedelta | datetime | str) -> timedelta | datetime:
 
 
 def _month(value: str | None) -> str | None:
+    """Return the month as YYYY-MM, or None if none is given."""
     if value is None:
         return None
     if not (found := re.fullmatch(r"([0-9]{4})-(0?[1-9]|1[0-2])", str(value).strip())):
@@ -187,7 +242,7 @@ def _month(value: str | None) -> str | None:
     return f"{found[1]}-{found[2]:0>2}"
 
 
-def _signed(value: Amount) -> Decimal:
+def _signed_amount(value: Amount) -> Decimal:
     text = f"{value:f}" if isinstance(value, Decimal) else str(value).strip()
     if re.match(r"-[0-9.]", text):
         return 0 - arguments.amount("amount", text[1:])

@@ -1,4 +1,4 @@
-"""The catalogue of specs."""
+"""The client's methods for the catalogue of specs, and for the audit trail."""
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -14,7 +14,7 @@ from pcm.domain.parsing.validation import Origin
 from pcm.domain.platforms.state import SyncReport
 from pcm.services.catalogue import admin
 
-F = TypeVar("F", bound=Form)
+AnyForm = TypeVar("AnyForm", bound=Form)
 Price = Decimal | str | int
 
 
@@ -39,16 +39,33 @@ class Catalogue(Connection):
         shared_memory: str | None = None,
         internet: bool | None = None,
     ) -> list[Spec]:
-        """The specs that have all these values. `user` keeps only what that user may use now."""
-        return admin.list_specs(self._context, _form(SpecFilter, locals()))
+        """Return each `Spec` that has all of the given values, in the order of their ids.
+
+        With `user`, it returns only the specs that this user may use now, ordered by card and size.
+        If a platform offers the same size in several queues, it then keeps only the one that
+        placement prefers.
+
+        Raises `NotFound` if there is no such platform.
+        """
+        return admin.list_specs(self._context, _fill_form(SpecFilter, locals()))
 
     def queues(self, platform: str | None = None) -> list[Queue]:
+        """Return each `Queue` of one platform or of all, with counts of its specs.
+
+        Raises `NotFound` if there is no such platform.
+        """
         return admin.list_queues(self._context, platform)
 
     def sync_specs(
         self, platform: str | None = None, *, timeout: float | None = 60
     ) -> list[SyncReport]:
-        """Sync one platform's specs or everyone's, and wait for the reports."""
+        """Have the workers sync one platform's specs or all, and return each `SyncReport`.
+
+        A sync that fails is not an error here: its report has the `error`.
+
+        Raises `NotFound` if there is no such platform, and `WaitTimeout` if a sync has not ended
+        after `timeout` seconds.
+        """
         return admin.sync(self._context, platform, arguments.seconds("timeout", timeout))
 
     def add_spec(
@@ -73,15 +90,28 @@ class Catalogue(Connection):
         reason: str | None = None,
         by: str | None = None,
     ) -> Spec:
-        """Add a size that the platform's feed lacks. It is unverified until it is shelved."""
+        """Add a size that the platform's spec list lacks, and return the new `Spec`.
+
+        It is unverified, and gets no jobs, until it is shelved. `kinds` defaults to all that the
+        platform runs.
+
+        Raises `NotFound` if there is no such platform, and `InvalidInput` if the values contradict
+        one another. Raises `Refused` if the platform does not run one of the kinds, or if the queue
+        has this `source_id` already.
+        """
         price = None if price is None else f"{arguments.amount('price', price):f}"
-        form = _form(NewSpec, locals())
+        form = _fill_form(NewSpec, locals())
         return admin.add(self._context, form, actor(by), _reason(reason))
 
     def price_spec(
         self, spec_id: int, price: Price, *, reason: str | None = None, by: str | None = None
     ) -> Spec:
-        """Set the price of a node for an hour. Attempts placed earlier keep theirs."""
+        """Set the price of one node for an hour, and return the changed `Spec`.
+
+        Attempts that were placed earlier keep their price.
+
+        Raises `NotFound` if there is no such spec.
+        """
         number, amount = arguments.count("spec", spec_id), arguments.amount("price", price)
         return admin.set_price(self._context, number, amount, actor(by), _reason(reason))
 
@@ -93,20 +123,36 @@ class Catalogue(Connection):
         reason: str | None = None,
         by: str | None = None,
     ) -> Spec:
-        """Offer a spec to jobs, at this price or else at the one that it has."""
+        """Offer a spec to jobs, and return the changed `Spec`.
+
+        Without a `price`, it keeps the one that it has.
+
+        Raises `NotFound` if there is no such spec, and `Refused` if its platform no longer offers
+        it.
+        """
         number = arguments.count("spec", spec_id)
         amount = None if price is None else arguments.amount("price", price)
         return admin.shelve(self._context, number, amount, actor(by), _reason(reason))
 
     def unshelve(self, spec_id: int, *, reason: str | None = None, by: str | None = None) -> Spec:
-        """Place no more jobs on a spec. Those that have been placed go on."""
+        """Place no more jobs on a spec, and return the changed `Spec`.
+
+        Jobs that have been placed on it go on.
+
+        Raises `NotFound` if there is no such spec.
+        """
         number = arguments.count("spec", spec_id)
         return admin.unshelve(self._context, number, actor(by), _reason(reason))
 
     def spec_history(
         self, spec_id: int | None = None, *, limit: int | None = None
     ) -> list[AuditEntry]:
-        """The last `limit` changes of one spec or of all, the oldest first."""
+        """Return an `AuditEntry` for each of the last `limit` changes to specs, oldest first.
+
+        `spec_id` selects one spec's changes.
+
+        Raises `NotFound` if there is no such spec.
+        """
         if spec_id is not None:
             admin.get(self._context, arguments.count("spec", spec_id))
         return self.audit("spec", None if spec_id is None else str(spec_id), limit=limit)
@@ -114,7 +160,13 @@ class Catalogue(Connection):
     def audit(
         self, topic: str | None = None, subject: str | None = None, *, limit: int | None = None
     ) -> list[AuditEntry]:
-        """The last `limit` changes, the oldest first. Topics include `spec`, `org` and `scene`."""
+        """Return an `AuditEntry` for each of the last `limit` changes of any kind, oldest first.
+
+        `topic`, such as `spec`, `org` or `quota`, and `subject` must match exactly. An unknown one
+        gives an empty list.
+
+        Raises only the errors that every method can raise.
+        """
         return admin.history(
             self._context,
             arguments.optional_label("topic", topic),
@@ -123,8 +175,8 @@ class Catalogue(Connection):
         )
 
 
-def _form(form: type[F], given: Mapping[str, object]) -> F:
-    """Check the arguments that have the names of the form's keys."""
+def _fill_form(form: type[AnyForm], given: Mapping[str, object]) -> AnyForm:
+    """Build a form from the arguments that are named like its keys, or raise `InvalidInput`."""
     try:
         return form.model_validate({name: given[name] for name in form.key_names()})
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""What every part of `Client` shares."""
+"""Loads a client's settings, and opens its database and broker on first use."""
 
 import getpass
 import os
@@ -32,6 +32,10 @@ class Connection:
         self._opened: Context | None = None
 
     def close(self) -> None:
+        """Close the connections to the database and the broker. The next call opens new ones.
+
+        Returns None. Raises nothing, even if the client is closed already.
+        """
         with self._opening:
             context, self._opened = self._opened, None
         if context:
@@ -60,10 +64,12 @@ def login_name() -> str:
 
 
 def actor(by: str | None) -> str:
+    """Return who a change is recorded under: `by`, or else the login name."""
     return arguments.optional_label("by", by) or login_name()
 
 
 def current_folder() -> str | None:
+    """Return the working directory, or None if it has been deleted or cannot be read."""
     try:
         return str(Path.cwd())
     except OSError:

@@ -1,4 +1,4 @@
-"""The job history of an earlier system."""
+"""The client's methods for importing the jobs that an earlier system ran."""
 
 from collections.abc import Callable, Iterable
 from datetime import tzinfo
@@ -15,7 +15,7 @@ from pcm.domain.parsing.field_errors import quoted
 from pcm.services.catalogue import backfill_requests, imported_jobs
 
 
-class Past(Connection):
+class ImportedJobs(Connection):
     def import_jobs(
         self,
         path: str | Path,
@@ -25,8 +25,16 @@ class Past(Connection):
         encoding: str | None = None,
         by: str | None = None,
     ) -> ImportReport:
-        """Import all the ended jobs in a CSV or JSON Lines file, or none. It is safe to repeat."""
-        zone = _zone(arguments.optional_label("timezone", timezone) or self._config.timezone)
+        """Import all the jobs in a CSV or JSON Lines file or none, and return an `ImportReport`.
+
+        The jobs are ones that an earlier system ran, and must have ended. Importing a file again
+        adds only its new rows. `timezone` is for times with no offset, `dates` is `dmy` or `mdy`,
+        and `encoding` is for a file that is not Unicode. The path `-` is standard input.
+
+        Raises `InvalidInput` if the file cannot be read or a row is malformed, and `Refused` if a
+        row differs from its stored job in a field that may not be corrected.
+        """
+        zone = _time_zone(arguments.optional_label("timezone", timezone) or self._config.timezone)
         order = None if dates is None else arguments.member("dates", dates, DateOrder)
         data, source = files.read_source(path, tabular.MAX_BYTES)
         return imported_jobs.import_jobs(
@@ -47,9 +55,14 @@ class Past(Connection):
         timeout: float | None = None,
         watch: Callable[[BackfillReport], None] | None = None,
     ) -> BackfillReport:
-        """Give imported jobs (by default, all) a snapshot of their spec, and wait for that.
+        """Find the spec that each imported job ran on, and then return a `BackfillReport`.
 
-        `offline` asks no platform and needs no worker. `watch` is told of the progress.
+        Without `job_ids`, it covers all imported jobs. With `offline`, it calls no platform and
+        needs no worker. `watch` is called with each interim report. A job whose spec cannot be
+        found is not an error: the report lists it as unmatched.
+
+        Raises `NotFound` if an id names no job, `Refused` if a job was not imported, and
+        `WaitTimeout` after `timeout` seconds. The workers go on after a time-out.
         """
         return backfill_requests.request(
             self._context,
@@ -60,7 +73,7 @@ class Past(Connection):
         )
 
 
-def _zone(name: str | None) -> tzinfo | None:
+def _time_zone(name: str | None) -> tzinfo | None:
     try:
         return None if name is None else ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):

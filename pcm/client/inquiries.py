@@ -1,4 +1,4 @@
-"""What only a platform knows. Each method waits for that platform's worker to ask it."""
+"""The client's methods that have a platform's worker ask the platform, and wait for its answer."""
 
 from pcm import arguments
 from pcm.client.connection import Connection
@@ -9,28 +9,70 @@ from pcm.services.jobs import inquiries
 
 class Inquiries(Connection):
     def address(self, job_id: str, *, timeout: float | None = 30) -> str:
-        """Where a running service or notebook opens. A notebook's includes its secret token."""
+        """Return the URL of a running service or notebook.
+
+        A notebook's URL includes its secret token, which the platform's worker has to fetch. The
+        wait for that lasts `timeout` seconds, and never more than 10 minutes.
+
+        Raises `NotFound` if there is no such job, and `WaitTimeout` if the token does not come in
+        time. Raises `Refused` if the job is of another kind, has no address yet, is stopping or has
+        ended, or if the token cannot be fetched.
+        """
         seconds = arguments.seconds("timeout", timeout)
         return inquiries.address(self._context, arguments.job_id(job_id), seconds)
 
     def overview(self, platform: str, *, timeout: float | None = 10) -> Overview:
-        """One platform in full. If it does not answer, what is stored, and the `problem`."""
+        """Return an `Overview` of one platform, with its current balance and load.
+
+        If the platform cannot be asked, or does not answer within `timeout` seconds, the overview
+        has what is stored and its `problem` says why.
+
+        Raises `NotFound` if there is no such platform, or if it has left the configuration and has
+        no active job.
+        """
         seconds = arguments.seconds("timeout", timeout)
-        return inquiries.get_overview(self._context, _name(platform), seconds)
+        return inquiries.get_overview(self._context, _platform_name(platform), seconds)
 
     def images(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
+        """Return an `Asset` for each image that a platform lists.
+
+        The platform's worker fetches the list. The wait lasts `timeout` seconds, and never more
+        than 10 minutes.
+
+        Raises `NotFound` if there is no such platform, and `WaitTimeout` if no answer comes in
+        time. Raises `Refused` if the platform has no such list, is on hold or has no worker, or if
+        the call to it fails.
+        """
         return self._assets(platform, "images", timeout)
 
     def datasets(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
+        """Return an `Asset` for each dataset that a platform lists.
+
+        The platform's worker fetches the list. The wait lasts `timeout` seconds, and never more
+        than 10 minutes.
+
+        Raises `NotFound` if there is no such platform, and `WaitTimeout` if no answer comes in
+        time. Raises `Refused` if the platform has no such list, is on hold or has no worker, or if
+        the call to it fails.
+        """
         return self._assets(platform, "datasets", timeout)
 
     def algorithms(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
+        """Return an `Asset` for each algorithm that a platform lists.
+
+        The platform's worker fetches the list. The wait lasts `timeout` seconds, and never more
+        than 10 minutes.
+
+        Raises `NotFound` if there is no such platform, and `WaitTimeout` if no answer comes in
+        time. Raises `Refused` if the platform has no such list, is on hold or has no worker, or if
+        the call to it fails.
+        """
         return self._assets(platform, "algorithms", timeout)
 
     def _assets(self, platform: str, listing: Listing, timeout: float | None) -> list[Asset]:
         seconds = arguments.seconds("timeout", timeout)
-        return inquiries.assets(self._context, _name(platform), listing, seconds)
+        return inquiries.assets(self._context, _platform_name(platform), listing, seconds)
 
 
-def _name(platform: object) -> str:
+def _platform_name(platform: object) -> str:
     return arguments.optional_label("platform", platform) or ""

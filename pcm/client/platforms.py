@@ -1,4 +1,4 @@
-"""Platforms, and the data that they hold."""
+"""The client's methods for listing and cordoning platforms, and recording the data they have."""
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
@@ -14,6 +14,12 @@ from pcm.services.shared import queries
 
 class Platforms(Connection):
     def platforms(self) -> list[Platform]:
+        """Return each `Platform` as its workers last reported it, sorted by name.
+
+        One that has left the configuration is listed only while it has active attempts.
+
+        Raises only the errors that every method can raise.
+        """
         return queries.list_platforms(self._context)
 
     def cordon(
@@ -25,28 +31,51 @@ class Platforms(Connection):
         drain: bool = False,
         by: str | None = None,
     ) -> Platform:
-        """Place no new jobs there. `drain` also takes back those in the platform's own queue."""
+        """Place no new jobs on a platform, and return the changed `Platform`.
+
+        The cordon length for `duration`, or else until `uncordon`. With `drain`, jobs that wait in
+        the platform's own queue are also taken back, to be placed again.
+
+        Raises `NotFound` if there is no such platform.
+        """
         why = arguments.optional_label("reason", reason)
-        lasts = None if duration is None else arguments.duration("duration", duration)
-        return cordons.cordon(self._context, platform, actor(by), why, lasts, drain=drain)
+        length = None if duration is None else arguments.duration("duration", duration)
+        return cordons.cordon(self._context, platform, actor(by), why, length, drain=drain)
 
     def uncordon(
         self, platform: str, *, reason: str | None = None, by: str | None = None
     ) -> Platform:
+        """End a platform's cordon or drain, if it has one, and return the `Platform`.
+
+        Raises `NotFound` if there is no such platform.
+        """
         why = arguments.optional_label("reason", reason)
         return cordons.uncordon(self._context, platform, actor(by), why)
 
     def add_data(
         self, data_type: str, name: str, on: Mapping[str, str], *, by: str | None = None
     ) -> list[DataCopy]:
-        """Record what `@name` stands for on each of these platforms."""
-        references = {k: arguments.reference(k, reference) for k, reference in on.items()}
+        """Record what `@name` stands for on some platforms.
+
+        `on` maps each platform to its own reference for the data, and replaces any earlier
+        reference there.
+
+        Returns every `DataCopy` that the data now has. Raises `NotFound` if a platform is unknown,
+        and `InvalidInput` if `on` is empty.
+        """
+        references = {
+            platform: arguments.reference(platform, reference) for platform, reference in on.items()
+        }
         if not references:
             raise InvalidInput("on: name at least one platform")
         named = arguments.data_type(data_type), arguments.data_name(name)
         return data_copies.add(self._context, *named, references, actor(by))
 
     def data(self, data_type: str | None = None, name: str | None = None) -> list[DataCopy]:
+        """Return each `DataCopy` of this type and name, sorted by type, name and platform.
+
+        Raises only the errors that every method can raise.
+        """
         return data_copies.search(
             self._context,
             None if data_type is None else arguments.data_type(data_type),
@@ -56,7 +85,11 @@ class Platforms(Connection):
     def remove_data(
         self, data_type: str, name: str, on: Iterable[str] = (), *, by: str | None = None
     ) -> list[DataCopy]:
-        """Forget its copies on these platforms, or all of them. The data itself is untouched."""
+        """Forget the copies of some data on these platforms, or on all. No data is deleted.
+
+        Returns each `DataCopy` that was forgotten. Raises `NotFound` if no copy is recorded, or
+        none on one of the platforms.
+        """
         named = arguments.data_type(data_type), arguments.data_name(name)
         return data_copies.remove(
             self._context, *named, [on] if isinstance(on, str) else [*on], actor(by)

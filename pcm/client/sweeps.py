@@ -1,4 +1,7 @@
-"""Sweeps. `get_many`, `wait_many`, `stop_many` and `events` take a sweep's id too."""
+"""The client's methods for parameter sweeps.
+
+`get_many`, `wait_many`, `stop_many` and `events`, which are in `jobs`, take a sweep's id too.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,16 +15,38 @@ from pcm.services.jobs import sweeps
 
 class Sweeps(Connection):
     def submit_sweep(self, document: SweepSpec | Mapping[str, Any]) -> Sweep:
-        """Accept a job for each point of the document's grid, or none."""
+        """Accept a job for each point of the document's grid, or none, and return the `Sweep`.
+
+        If the user has sent the same document under the same `key` before, the first sweep is
+        returned.
+
+        Raises `InvalidInput` if the document is malformed, and `KeyConflict` if its key names a
+        different sweep. Raises `Unplaceable` and `Refused` as `submit` does.
+        """
         spec = document if isinstance(document, SweepSpec) else SweepSpec.from_mapping(document)
         return sweeps.submit(self._context, spec.with_defaults(folder=current_folder()))
 
     def get_sweep(self, sweep_id: str) -> Sweep:
+        """Return a `Sweep`, with its jobs' ids and how many are in each state.
+
+        Raises `NotFound` if there is no such sweep.
+        """
         return sweeps.get(self._context, arguments.job_id(sweep_id))
 
     def resume_sweep(self, sweep_id: str) -> Sweep:
+        """End a sweep's pause, if it has one, and return the `Sweep`.
+
+        Its count of failures in a row starts again from 0.
+
+        Raises `NotFound` if there is no such sweep.
+        """
         return sweeps.resume(self._context, arguments.job_id(sweep_id))
 
     def retry_sweep(self, sweep_id: str) -> Sweep:
-        """Queue a new job for each point whose job failed, and resume."""
+        """Queue a new job for each point whose job failed, end any pause, and return the `Sweep`.
+
+        Raises `NotFound` if there is no such sweep, and `Refused` if a dependency of the jobs can
+        no longer succeed. The new jobs are checked like any others, so `Unplaceable` and `Refused`
+        also arise as in `submit`.
+        """
         return sweeps.resume(self._context, arguments.job_id(sweep_id), retry=True)

@@ -1,4 +1,4 @@
-"""Webhooks and their deliveries."""
+"""The client's methods for webhooks and their deliveries."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,10 @@ from pcm.services.notifications import outbox
 
 class Webhooks(Connection):
     def webhooks(self) -> list[Webhook]:
+        """Return each `Webhook` that a control worker has registered, with its backlog.
+
+        Raises only the errors that every method can raise.
+        """
         return outbox.list_webhooks(self._context)
 
     def deliveries(
@@ -21,7 +25,12 @@ class Webhooks(Connection):
         state: str | None = None,
         limit: int | None = 100,
     ) -> list[Delivery]:
-        """The last `limit` deliveries, the oldest first."""
+        """Return a `Delivery` for each of the last `limit` that match, oldest first.
+
+        `state` is `pending`, `delivered` or `failed`.
+
+        Raises `NotFound` if there is no such webhook or job.
+        """
         return outbox.list_deliveries(
             self._context,
             arguments.optional_label("webhook", webhook),
@@ -31,12 +40,21 @@ class Webhooks(Connection):
         )
 
     def resend_deliveries(self, delivery_ids: Iterable[int]) -> list[Delivery]:
-        """Send these again, with the same message ids and bodies."""
+        """Queue these deliveries again, and return each `Delivery` without waiting.
+
+        They keep their message ids and bodies. Any pause of their webhooks ends.
+
+        Raises `NotFound` if an id names no delivery, and then queues none.
+        """
         if isinstance(delivery_ids, str) or not isinstance(delivery_ids, Iterable):
             raise InvalidInput("delivery_ids: expected a list of ids")
         ids = [arguments.count("delivery_ids", each) for each in delivery_ids]
         return outbox.resend(self._context, ids)
 
     def forget_webhook(self, name: str, *, by: str | None = None) -> None:
-        """Drop the deliveries of a webhook that is no longer configured, sent or not."""
+        """Delete a webhook that is no longer configured, with its sent and unsent deliveries.
+
+        Returns None. Raises `Refused` if this client's configuration still has the webhook, and
+        `NotFound` if no control worker has registered it.
+        """
         outbox.forget(self._context, arguments.label("name", name), actor(by))
