@@ -15,12 +15,13 @@ broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
 broker_channel_error_retry = True
 broker_transport_options = (
-    # Nothing can block on the in-memory transport, so it is polled.
+    # The in-memory transport has no blocking read, so the worker polls it.
     {"polling_interval": 0.05}
     if _embedded
     else {
         # The message of a public task is the only copy until it is answered. If its worker
-        # dies, another gets it after this long, looking every second and not every hundred.
+        # dies, another worker gets it after 15 s. Workers look for such messages every second,
+        # where the default is every 100 s.
         "visibility_timeout": 15,
         "unacked_restore_interval": 1,
         "unacked_restore_throttle": 1,
@@ -31,7 +32,7 @@ broker_transport_options = (
     }
 )
 
-# Only the public tasks answer. What the others did is in the database, and in Flower.
+# Only the public tasks store a result. What a duty did is in the database, and in Flower.
 result_backend = pcm_config.broker_url
 result_expires = 3600
 redis_socket_timeout = 5
@@ -43,20 +44,22 @@ accept_content = result_accept_content = ["json"]
 task_serializer = result_serializer = event_serializer = "json"
 
 task_default_queue = CONTROL_QUEUE
-# Left to Celery, all would share the control queue's exchange and key, and get copies of its tasks.
+# Each queue gets its own exchange and routing key. By default they would all share those of the
+# control queue, and so receive copies of its tasks.
 task_queues = [
     Queue(name, Exchange(name), routing_key=name)
     for name in map(queue_name, (CONTROL, *pcm_config.platforms))
 ]
 task_routes = ("workers.routing.route",)
 
-# The work is waiting on sockets, so threads serve; for more speed, run a process per core.
-# That pool ignores Celery's time limits, which is why every call has a time-out of its own.
+# The work is mostly waiting on sockets, which suits threads. For speed, run a process per core.
+# The threads pool ignores Celery's time limits, which is why every call has a time-out of its own.
 worker_pool = "threads"
 # Each duty of each platform uses one thread at most, so these never run out.
 worker_concurrency = 16 + len(DUTIES.platform) * len(pcm_config.platforms)
 worker_prefetch_multiplier = 1
-# Duties are safe to repeat and their leases say who works, so none is cancelled on a lost link.
+# Duties are safe to repeat and leases decide who does the work, so a running task can go on when
+# the connection to the broker is lost.
 worker_cancel_long_running_tasks_on_connection_loss = False
 worker_disable_rate_limits = True
 worker_send_task_events = True

@@ -12,7 +12,7 @@ import pytest
 import redis
 
 from pcm import Client
-from pcm.broker import Broker
+from pcm.broker import Broker, ping
 from pcm.config import load_config
 from pcm.domain.duties import Duty, WakeUp
 from pcm.services.shared.context import Context
@@ -40,8 +40,8 @@ def queues(url):
 
 @pytest.fixture
 def broker(url, monkeypatch):
-    # So that each message has arrived when `send` returns, however busy the machine is.
-    monkeypatch.setattr("pcm.broker._PATIENCE_SECONDS", 60)
+    # With this wait, each message has arrived when `send` returns, however busy the machine is.
+    monkeypatch.setattr("pcm.broker._MAX_WAIT_SECONDS", 60)
     broker = Broker(url)
     yield broker
     broker.close()
@@ -49,7 +49,7 @@ def broker(url, monkeypatch):
 
 @pytest.fixture
 def context(url, broker):
-    """As a control worker leaves the database."""
+    """A context on a database in which a control worker has registered the placing duty."""
     context = Context.open(load_config(broker_url=url), None)
     with context.db.write() as tx:
         duties.register(tx, [WakeUp(Duty.PLACE)])
@@ -79,14 +79,22 @@ def test_a_long_queue_gets_no_more_wake_ups(broker, queues):
     assert (queues.llen("pcm.control"), queues.llen("pcm.platform.east")) == (100, 1)
 
 
+def test_a_ping_reaches_the_broker_and_writes_nothing(redis_server):
+    assert ping(redis_server.url) is None
+    with redis.Redis.from_url(redis_server.url) as connection:
+        assert connection.dbsize() == 0
+    redis_server.stop()
+    assert "refused" in ping(redis_server.url)
+
+
 def test_submits_share_one_wake_up_until_a_worker_takes_it(url, context, queues, monkeypatch):
-    monkeypatch.setattr("pcm.services.shared.context._WAKE_UP_PATIENCE", context.config.lease * 10)
+    monkeypatch.setattr("pcm.services.shared.context.", context.config.lease * 10)
     with Client(broker_url=url) as client:
         for _ in range(5):
             client.submit(JOB)
         assert calls(queues, "pcm.control") == [("pcm.place", [[], {}, {}])]
         with context.db.write() as tx:
-            duties.mark_awake(tx, WakeUp(Duty.PLACE))
+            duties.clear_wake_up(tx, WakeUp(Duty.PLACE))
         client.submit(JOB)
     assert queues.llen("pcm.control") == 2
 

@@ -9,7 +9,8 @@ with starting():
 
     app.loader.import_default_modules()
 
-# A batch makes thousands of records that it frees itself. At 700, each would be visited twice.
+# A batch builds thousands of records, and reference counting frees them all. With CPython's
+# default threshold of 700, the collector would scan each record twice.
 gc.set_threshold(20_000)
 
 __all__ = ["app"]

@@ -1,6 +1,6 @@
-"""Every queue's worker, beat and perhaps Flower, as threads of one process.
+"""Runs a worker for every queue, beat and optionally Flower, as threads of one process.
 
-`pcm up` and `pcm run` start this as their child. It ends when its standard input does,
+`pcm up` and `pcm run` start this as their child. It exits when its standard input closes,
 so that it never outlives them.
 """
 
@@ -22,7 +22,8 @@ from celery.exceptions import SecurityWarning
 
 from workers.app import app
 
-# Longer than any ordinary call to a platform. Leases cover whatever is cut short.
+# This is longer than any ordinary call to a platform. If a call is cut short, its lease expires
+# and the next worker takes the work over.
 _SHUTDOWN_SECONDS = 90
 
 
@@ -32,11 +33,11 @@ def main() -> None:
     parser.add_argument("--flower", metavar="ADDRESS:PORT")
     options = parser.parse_args()
 
-    # Its advice to root is an option of `celery worker`, which this program does not have.
+    # Celery's warning about running as root recommends an option that this program does not have.
     warnings.simplefilter("ignore", SecurityWarning)
     if options.flower:
         _start_flower(*options.flower.rsplit(":", 1))
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     signals.worker_ready.connect(_start_beat)
     worker = app.Worker(
         hostname=f"pcm-{os.getpid()}@{socket.gethostname()}",
@@ -52,18 +53,22 @@ def main() -> None:
 def _start_beat(**_: object) -> None:
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=beat.start, name="beat", daemon=True).start()
-    _tell("ready")
-    # Celery announces a shutdown here even when quiet, and trips if the parent has gone.
+    _tell_parent("ready")
+    # Celery prints a shutdown notice even when it is quiet, which fails if the parent has exited.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _start_flower(address: str, port: str) -> None:
-    """The in-memory broker cannot be reached from outside, so Flower has to run in here."""
+    """Run Flower in a thread, because no other process can reach the in-memory broker.
+
+    Flower has no public way to do so. This relies on its `Flower` class, its default options and
+    its URL settings, which is why `pyproject.toml` allows only one minor version of it.
+    """
     from flower.app import Flower
     from flower.options import default_options
     from flower.urls import settings
 
-    # An open page asks for news every few seconds.
+    # An open page polls every few seconds, and each request would be logged.
     logging.getLogger("tornado.access").setLevel(logging.WARNING)
     listening: Future[int] = Future()
     ready = threading.Event()
@@ -79,28 +84,28 @@ def _start_flower(address: str, port: str) -> None:
         except OSError as error:
             listening.set_exception(error)
         else:
-            # It begins by asking the workers about themselves, and waits only a second.
+            # Flower starts by inspecting the workers, and waits only a second for their replies.
             ready.wait()
             flower.start()
 
     threading.Thread(target=serve, name="flower", daemon=True).start()
     try:
-        _tell(f"flower {listening.result()}")
+        _tell_parent(f"flower {listening.result()}")
     except OSError as error:
         print(f"pcm: Flower cannot listen on {address}:{port}: {error.strerror}", file=sys.stderr)
         sys.exit(2)
 
 
-def _tell(line: str) -> None:
-    """In one write, since other threads log to the same pipe and the parent reads whole lines."""
+def _tell_parent(line: str) -> None:
+    """Send a line to the parent in one write, because other threads log to the same pipe."""
     os.write(sys.stdout.fileno(), f"{line}\n".encode())
 
 
-def _end_with_parent() -> None:
+def _exit_with_parent() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
-    # Hanging on would keep the lock that the next worker process is waiting for.
+    # If the shutdown hangs, exit anyway: the next worker process is waiting for this one's lock.
     time.sleep(_SHUTDOWN_SECONDS)
     os._exit(1)
 

@@ -1,4 +1,4 @@
-"""The app itself. Its settings are in `celeryconfig`."""
+"""Builds the Celery app. Its settings are in `celeryconfig`."""
 
 import os
 import sys
@@ -6,9 +6,9 @@ import sys
 from celery import Celery
 
 from pcm import PcmError
-from workers import logs
+from workers import celery_hooks, logs
 from workers.liveness import Liveness
-from workers.message_filter import Screening
+from workers.message_filter import MessageFilter
 
 try:
     import celeryconfig
@@ -18,21 +18,24 @@ except PcmError as error:
     print(f"pcm: {error}", file=sys.stderr)
     sys.exit(2)
 
-# Celery would prefer these to its settings, and answer where no sender is listening.
+celery_hooks.hide_message_bodies()
+
+# These variables would override Celery's settings, so the worker would use a different broker or
+# result store from the one that PCM's senders use.
 for variable in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
     os.environ.pop(f"CELERY_{variable}", None)
-# Flower would listen on every interface.
+# By default, Flower listens on every interface.
 os.environ.setdefault("FLOWER_ADDRESS", "127.0.0.1")
-# Its own columns leave out what a task did, and on which queue. It sorts by `received`.
+# Flower's default columns omit a task's result and queue. It needs `received` to sort by.
 os.environ.setdefault("FLOWER_TASKS_COLUMNS", "name,routing_key,result,state,received,runtime")
 
 config = celeryconfig.pcm_config
 app = Celery(
     "pcm",
-    include=["workers.duties", "workers.requests"],
-    task_cls="workers.redaction:DiscreetTask",
-    amqp="workers.reconnecting:Messaging",
+    include=["workers.duties", "workers.public_tasks"],
+    task_cls="workers.celery_hooks:RedactedTask",
+    amqp="workers.celery_hooks:Messaging",
 )
 app.config_from_object(celeryconfig)
-app.steps["consumer"].add(Screening)
+app.steps["consumer"].add(MessageFilter)
 app.steps["consumer"].add(Liveness)

@@ -9,8 +9,8 @@ import logging
 from pcm.domain.duties import CONTROL, Duty
 from pcm.services.dispatch.duty_table import DUTIES
 from workers.app import app
-from workers.event_filter import DutyTask
-from workers.process import runtime
+from workers.celery_hooks import DutyTask
+from workers.lifecycle import runtime
 
 log = logging.getLogger(__name__)
 

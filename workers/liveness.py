@@ -1,4 +1,4 @@
-"""Ties a worker's pulse to the loop that takes its messages."""
+"""Keeps a worker's liveness file fresh for as long as its message loop runs."""
 
 from typing import Any
 
@@ -15,17 +15,17 @@ class Liveness(bootsteps.StartStopStep):
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent, **options)
         self._timer: Any = None
-        self._pulse = LivenessFile()
-        self._pulse.start()
+        self._liveness = LivenessFile()
+        self._liveness.start()
 
     def start(self, parent: Any) -> None:
-        self._pulse.turn()
-        self._timer = parent.timer.call_repeatedly(INTERVAL_SECONDS, self._pulse.turn)
+        self._liveness.turn()
+        self._timer = parent.timer.call_repeatedly(INTERVAL_SECONDS, self._liveness.turn)
 
     def stop(self, parent: Any) -> None:
         if self._timer:
             self._timer.cancel()
-        self._pulse.wait_for_broker()
+        self._liveness.wait_for_broker()
 
     def shutdown(self, parent: Any) -> None:
         self.stop(parent)

@@ -1,48 +1,22 @@
-"""Keeps the values of jobs' variables out of task events, logs and Flower, whoever sent them."""
+"""Decides what task events, the log and Flower may show of a task's arguments.
 
-import logging
+The values of a job's variables may be secrets. `celery_hooks.RedactedRequest` applies this rule.
+"""
+
 import re
-from typing import TYPE_CHECKING, Any
 
-from celery import Task
-from celery.utils.saferepr import saferepr
-from celery.worker.request import Request
-
-_SHOWN = ("name", "key", "user", "kind")
-_WORD = re.compile(r"[\w.-]{1,63}")
-_LONGEST = 256
-
-# At the debug level it prints each message's body.
-logging.getLogger("celery.pool").setLevel(logging.INFO)
+_SAFE_FIELDS = ("name", "key", "user", "kind")
+_IDENTIFIER = re.compile(r"[\w.-]{1,63}")
 
 
-class DiscreetRequest(Request):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        given = [self._summary(value) for value in self.args]
-        named = {name: self._summary(value) for name, value in self.kwargs.items()}
-        self._argsrepr, self._kwargsrepr = saferepr(given, _LONGEST), saferepr(named, _LONGEST)
-        self.request_dict.update(argsrepr=self._argsrepr, kwargsrepr=self._kwargsrepr)
+def safe_summary(task_name: str, argument: object) -> object:
+    """Return the parts of an argument that are known to be harmless, or "..." if there are none.
 
-    def send_event(self, type: str, **fields: Any) -> None:
-        super().send_event(type, routing_key=self.queue, **fields)
-
-    @property
-    def queue(self) -> str | None:
-        """Celery's own events leave it out."""
-        return (self.delivery_info or {}).get("routing_key")
-
-    def info(self, safe: bool = False) -> Any:
-        """What `celery inspect active` and Flower's worker page show."""
-        return super().info(safe=True)
-
-    def _summary(self, value: object) -> object:
-        """Only what is known to be harmless: a misspelt or misdirected document has secrets too."""
-        if isinstance(value, dict):
-            return {name: value[name] for name in _SHOWN if isinstance(value.get(name), str)}
-        plain = isinstance(value, int) or (isinstance(value, str) and _WORD.fullmatch(value))
-        return value if plain and not self.name.startswith("pcm.schedule") else "..."
-
-
-class DiscreetTask(Task[Any, Any] if TYPE_CHECKING else Task):  # type: ignore[misc]
-    Request = DiscreetRequest
+    This lists what is safe instead of what is secret, because a document may have a misspelt
+    field or be sent to the wrong task, and still contain secrets.
+    """
+    if isinstance(argument, dict):
+        return {key: argument[key] for key in _SAFE_FIELDS if isinstance(argument.get(key), str)}
+    is_identifier = isinstance(argument, str) and _IDENTIFIER.fullmatch(argument)
+    is_simple = is_identifier or isinstance(argument, int)
+    return argument if is_simple and not task_name.startswith("pcm.schedule") else "..."

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-# In a process of its own, because importing `workers` makes its app the current one.
+# This runs in its own process, because importing `workers` makes its app the current one.
 PROGRAM = """
 import json, redis, sys
 from workers import app

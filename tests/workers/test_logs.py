@@ -73,7 +73,7 @@ def test_an_unknown_format_is_refused():
     assert "PCM_LOG_FORMAT: expected text or json" in done.stderr
 
 
-def test_in_text_a_platforms_words_cannot_pass_for_a_line_or_drive_a_terminal():
+def test_in_text_a_platforms_message_cannot_imitate_a_log_line_or_control_a_terminal():
     words, fields = "down\n2027 INFO fine\x1b[2J", {"platform": "east"}
     done = python(
         "-c",

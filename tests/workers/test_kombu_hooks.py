@@ -1,12 +1,18 @@
+"""Each hook in `workers.kombu_hooks` has its effect through the real kombu, on a real Redis."""
+
 import json
 import subprocess
 import sys
 
 import pytest
+import redis
 
+from tests.end_to_end.manual import RawSender, message
+from tests.support.cluster import Cluster
 from tests.support.servers import Redis
+from tests.support.waiting import eventually
 
-# In a process of its own, because importing `workers` makes its app the current one.
+# This runs in its own process, because importing `workers` makes its app the current one.
 PROGRAM = """
 import contextlib, json, kombu, kombu.exceptions, kombu.utils.functional, redis
 from workers import app
@@ -55,3 +61,19 @@ def test_a_broken_connection_is_closed_and_its_messages_settled_without_error(af
 
 def test_however_long_the_broker_is_away_it_is_tried_every_three_seconds(after_redis_ends):
     assert after_redis_ends["pauses"] == [1, 2, *[3] * 18] * 2
+
+
+def test_a_worker_drops_what_is_not_json_and_answers_a_malformed_message(tmp_path, redis_server):
+    with (
+        Cluster(tmp_path, None, redis_server.url, {}) as cluster,
+        redis.Redis.from_url(redis_server.url) as connection,
+    ):
+        worker, sender = cluster.worker("pcm.control"), RawSender(connection)
+        malformed = message([[], {}, {}]) | {"body": None}
+        sender.push(b"not JSON")
+        sender.push(malformed)
+        eventually(lambda: "refused a message" in cluster.log(worker) or worker.poll() is not None)
+
+        assert "dropped a message that is not JSON" in cluster.log(worker)
+        assert worker.poll() is None
+        assert sender.answer(malformed)["error"]["message"] == "body: is required, as text"

@@ -1,4 +1,4 @@
-"""Opens this process's station when its worker starts, and closes it at the end."""
+"""Opens this process's `WorkerRuntime` when the worker starts, and closes it at shutdown."""
 
 import sys
 from typing import Any
@@ -9,34 +9,33 @@ from pcm import DatabaseUnavailable, InvalidInput, PcmError
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.services.dispatch.worker_runtime import WorkerRuntime
 from pcm.services.shared.context import Context
+from workers import celery_hooks
 from workers.app import app, config
 
 _runtime: WorkerRuntime | None = None
 
 
 def runtime() -> WorkerRuntime:
+    """Return the runtime that all of this worker's tasks share."""
     if _runtime is None:
-        raise RuntimeError("tasks run in a worker with the threads pool")
+        raise RuntimeError("PCM's tasks can run only in a worker that uses the threads pool")
     return _runtime
 
 
 @signals.worker_init.connect
 def _open(sender: Any, **_: object) -> None:
     global _runtime
-    # These have no setting. PCM revokes no tasks and elects nobody, and gossip would have each
-    # worker read every other's heartbeats.
-    sender.options.update(without_gossip=True, without_mingle=True)
-    sender.options["heartbeat_interval"] = sender.options.get("heartbeat_interval") or 5
-    queues = list(app.amqp.queues.consume_from)
+    celery_hooks.reduce_worker_traffic(sender)
+    queues = celery_hooks.consumed_queues(sender)
     try:
-        served = _platforms(queues)
+        served = _served_platforms(queues)
         _check_setup(sender)
         context = Context.open(config, app.conf.broker_url, create_schema=True)
         _runtime = WorkerRuntime(context, served, control=CONTROL_QUEUE in queues)
         _runtime.open()
     except PcmError as error:
         print(f"pcm: {error}", file=sys.stderr)
-        # Celery logs a signal handler's ordinary errors and carries on.
+        # Raising would not stop the worker: Celery logs a signal handler's error and carries on.
         sys.exit(3 if isinstance(error, DatabaseUnavailable) else 2)
 
 
@@ -52,7 +51,8 @@ def _close(**_: object) -> None:
         _runtime.close()
 
 
-def _platforms(queues: list[str]) -> list[str]:
+def _served_platforms(queues: list[str]) -> list[str]:
+    """Return the platforms that these queues belong to. An unknown queue is `InvalidInput`."""
     known = [CONTROL_QUEUE, *map(queue_name, config.platforms)]
     for queue in queues:
         if queue not in known:
@@ -64,8 +64,7 @@ def _platforms(queues: list[str]) -> list[str]:
 
 
 def _check_setup(worker: Any) -> None:
-    if config.broker_url is None and not worker.options.get("one_process"):
+    if config.broker_url is None and not celery_hooks.is_one_process(worker):
         raise InvalidInput("separate workers need a broker_url; without one, run `pcm up`")
-    pool = worker.pool_cls if isinstance(worker.pool_cls, str) else worker.pool_cls.__module__
-    if "thread" not in pool:
+    if not celery_hooks.uses_threads(worker):
         raise InvalidInput("PCM's workers need the threads pool; leave out --pool")

@@ -1,4 +1,7 @@
-"""The public tasks, for senders that have only the broker. Each answers, and is safe to repeat."""
+"""The public tasks, for senders that can reach only the broker.
+
+Each task returns a JSON answer, and is safe to repeat.
+"""
 
 import inspect
 import logging
@@ -13,16 +16,17 @@ from pcm.services.jobs import control, intake, log_reading, releasing, sweeps
 from pcm.services.shared import queries
 from workers import messages
 from workers.app import app
-from workers.process import runtime
+from workers.lifecycle import runtime
 
 log = logging.getLogger(__name__)
 
 Document = TypeVar("Document", bound=JobSpec)
 
-# Enough for a job's id and name, or an error's code, in Flower and the log.
-_SHOWN_OF_ANSWER = 60
+# Flower and the log show this much of an answer: a job's id and name, or an error's code.
+_SHOWN_ANSWER_CHARACTERS = 60
 _LOG_WAIT_SECONDS = 5
-# Readers beyond these get what is stored without waiting, so they cannot starve the tick.
+# Only this many `pcm.logs` tasks wait for a fetch at once. Any others return what is already
+# stored, so that readers cannot take all the threads and starve the tick.
 _log_readers = threading.Semaphore(8)
 
 
@@ -31,9 +35,8 @@ class Answer(Protocol):
 
 
 def public(name: str, **options: Any) -> Callable[[Callable[..., Answer]], Any]:
-    """A task whose errors, wrong arguments among them, are answers too."""
-
-    options.setdefault("resultrepr_maxsize", _SHOWN_OF_ANSWER)
+    """Register a public task. A `PcmError` or wrong arguments become its answer, not a failure."""
+    options.setdefault("resultrepr_maxsize", _SHOWN_ANSWER_CHARACTERS)
 
     def register(handler: Callable[..., Answer]) -> Any:
         signature = inspect.signature(handler)
@@ -57,30 +60,30 @@ def public(name: str, **options: Any) -> Callable[[Callable[..., Answer]], Any]:
 
 @public("pcm.schedule")
 def schedule(document: Any) -> Answer:
-    return intake.accept(runtime().context, [_keyed(JobSpec.from_mapping(document))])[0]
+    return intake.accept(runtime().context, [_require_key(JobSpec.from_mapping(document))])[0]
 
 
 @public("pcm.schedule_sweep")
 def schedule_sweep(document: Any) -> Answer:
-    return sweeps.submit(runtime().context, _keyed(SweepSpec.from_mapping(document)))
+    return sweeps.submit(runtime().context, _require_key(SweepSpec.from_mapping(document)))
 
 
 @public("pcm.release")
 def release(job_id: object, data: object = None) -> Answer:
     releasing.release(runtime().context, arguments.job_id(job_id), Release.read(data))
-    return _current(arguments.job_id(job_id))
+    return _job_or_sweep(arguments.job_id(job_id))
 
 
 @public("pcm.status")
 def status(job_id: object) -> Answer:
-    return _current(arguments.job_id(job_id))
+    return _job_or_sweep(arguments.job_id(job_id))
 
 
 @public("pcm.stop")
 def stop(job_id: object, by: object = None) -> Answer:
     actor = arguments.optional_label("by", by) or "a service"
     control.stop_all(runtime().context, [arguments.job_id(job_id)], actor)
-    return _current(arguments.job_id(job_id))
+    return _job_or_sweep(arguments.job_id(job_id))
 
 
 # A job may print its variables, so its log is cut from the result that events and logs show.
@@ -106,13 +109,13 @@ def refuse(why: object) -> Answer:
     return error
 
 
-def _keyed(spec: Document) -> Document:
+def _require_key(spec: Document) -> Document:
     if spec.key is None:
         raise InvalidInput("key: is required here, because a message may arrive more than once")
     return spec
 
 
-def _current(job_or_sweep: str) -> Answer:
-    if job_or_sweep.startswith(SWEEP_PREFIX):
-        return sweeps.get(runtime().context, job_or_sweep)
-    return queries.get_jobs(runtime().context, [job_or_sweep])[0]
+def _job_or_sweep(identifier: str) -> Answer:
+    if identifier.startswith(SWEEP_PREFIX):
+        return sweeps.get(runtime().context, identifier)
+    return queries.get_jobs(runtime().context, [identifier])[0]
