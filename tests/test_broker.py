@@ -88,7 +88,9 @@ def test_a_ping_reaches_the_broker_and_writes_nothing(redis_server):
 
 
 def test_submits_share_one_wake_up_until_a_worker_takes_it(url, context, queues, monkeypatch):
-    monkeypatch.setattr("pcm.services.shared.context.", context.config.lease * 10)
+    monkeypatch.setattr(
+        "pcm.services.shared.context._RESEND_WAKE_UP_AFTER", context.config.lease * 10
+    )
     with Client(broker_url=url) as client:
         for _ in range(5):
             client.submit(JOB)
