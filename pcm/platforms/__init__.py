@@ -1,4 +1,4 @@
-"""What an adapter is written against. Importing this loads no adapter."""
+"""Everything that an adapter needs from PCM. Importing this package loads no adapter."""
 
 from typing import TYPE_CHECKING
 
@@ -86,7 +86,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # Producers import this package for its settings, and should not wait for an HTTP library.
+    # `HttpClient` is loaded on first use. Producers import this package only for its settings,
+    # and should not have to wait for an HTTP library to load.
     if name != "HttpClient":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from pcm.platforms.http import HttpClient

@@ -1,4 +1,4 @@
-"""Sizes that an operator writes down, for a platform that lists none."""
+"""Specs that an operator lists in `pcm.yaml`, for a platform that has no list of its own."""
 
 from collections.abc import Iterable
 from typing import Annotated, Self
@@ -24,7 +24,7 @@ class ConfiguredSpec(Form):
 
     @property
     def source_id(self) -> str:
-        """It follows the size and not the entry's place, so reordering the list changes nothing."""
+        """An id built from the size, so that reordering the list changes no spec's id."""
         card = f"{self.cards}x{self.card.upper()}-" if self.card else ""
         shared = f"-shm{format_bytes(self.shared_memory)}" if self.shared_memory else ""
         return f"{card}{self.cpu:g}cpu-{format_bytes(self.memory)}{shared}"
@@ -47,7 +47,7 @@ class ConfiguredSpec(Form):
         )
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_consistency(self) -> Self:
         if self.cards and not self.card:
             raise FieldError("needs a card beside it, such as A100", "cards")
         if self.card and not self.cards:
@@ -57,7 +57,7 @@ class ConfiguredSpec(Form):
         return self
 
 
-def _distinct(specs: tuple[ConfiguredSpec, ...]) -> tuple[ConfiguredSpec, ...]:
+def _refuse_duplicates(specs: tuple[ConfiguredSpec, ...]) -> tuple[ConfiguredSpec, ...]:
     seen = set()
     for position, spec in enumerate(specs):
         if (spec.queue, spec.source_id) in seen:
@@ -66,4 +66,4 @@ def _distinct(specs: tuple[ConfiguredSpec, ...]) -> tuple[ConfiguredSpec, ...]:
     return specs
 
 
-ConfiguredSpecs = Annotated[tuple[ConfiguredSpec, ...], AfterValidator(_distinct)]
+ConfiguredSpecs = Annotated[tuple[ConfiguredSpec, ...], AfterValidator(_refuse_duplicates)]

@@ -1,4 +1,8 @@
-"""The adapter contract. An adapter translates: no database, no Celery, no waiting."""
+"""The contract between PCM and an adapter.
+
+An adapter only translates calls. It uses neither the database nor Celery, and it never waits for
+a job: PCM does the retrying, polling and recording.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -24,14 +28,24 @@ class Site:
     """What the worker gives an adapter besides its settings."""
 
     name: str
+    """The platform's name in `pcm.yaml`."""
     prefix: str
-    """How every remote name of this installation starts."""
+    """The start of the name of every remote job that this installation creates."""
     home: Path
     """A folder for this platform's own files. It may not exist yet."""
     before_request: Callable[[bool], None] = lambda creating: None
-    """Call this last thing before each request, with True if the request may create a job.
+    """Call this immediately before each request, with True if the request may create a job.
 
-    It keeps the rate limit, and raises `Unreachable` if the worker may no longer send the create.
+    `HttpClient.send` does so. An adapter that reaches its platform another way must do it itself.
+
+    The call waits for the platform's rate limit. For a create, it is then where the worker checks,
+    for the last time, that it still owns the attempt's lease (see `PlatformHandle.create`). If the
+    worker does not, another worker may have taken the attempt over, so the call raises
+    `Unreachable` and the request must not be sent. It also raises that if it needs the database
+    and cannot reach it.
+
+    Call it from the thread that PCM called `Adapter.create` in, after anything slow such as a
+    login. A delay between this check and the send is what can produce a duplicate job.
     """
 
 
@@ -40,6 +54,7 @@ class Launch:
     """One attempt, ready to be created."""
 
     name: str
+    """The name to give the remote job. It is the same each time that this attempt is sent."""
     job_id: str
     replica: int
     work: Work
@@ -47,9 +62,13 @@ class Launch:
     folder: str | None = None
     """Where the job was submitted from, for platforms that read relative paths."""
     scope: Mapping[str, str] = field(default_factory=dict)
+    """Where to create the job: what `Adapter.scope` returned for this attempt."""
 
     def environment(self, **paths: str | None) -> dict[str, str]:
-        """The job's variables and PCM's own. `dataset="/data"` adds `PCM_DATASET=/data`."""
+        """Return the variables to set in the job: PCM's own, overridden by the job's.
+
+        Each argument that is not None adds one: `dataset="/data"` adds `PCM_DATASET=/data`.
+        """
         own = {"job_id": self.job_id, "replica": str(self.replica), **paths}
         added = {f"PCM_{name.upper()}": value for name, value in own.items() if value is not None}
         return added | dict(self.work.env)
@@ -61,93 +80,152 @@ class LogPage:
 
     data: bytes
     cursor: str | None
-    """Where the next page starts. It is stored, and handed back unchanged."""
+    """Where the next page starts. PCM stores it, and passes it back unchanged."""
 
 
 class Adapter(ABC):
-    """One configured platform. Its methods are called from many threads at once.
+    """Translates between PCM and one configured platform.
 
-    Building one makes no call and reads no secret. Methods raise the errors of
-    `pcm.platforms.errors`, whose messages are stored and shown, and so never hold a secret.
+    Its methods are called from many threads at once. Building an adapter must make no call and
+    read no secret.
+
+    Methods raise the errors of `pcm.platforms.errors`. Their messages are stored and shown to
+    users, so they must never contain a secret. Any method that calls the platform may raise
+    `Unreachable`, `Throttled` or `BadCredentials` when the platform cannot be used. Each method's
+    docstring names its other errors.
     """
 
     abilities: Abilities
+    """The kinds of job and the job fields that the adapter supports. Placement reads this."""
 
     @abstractmethod
     def probe(self) -> None:
-        """Make one cheap call that works only if the platform is up and accepts the secret."""
+        """Make one cheap call, and return only if the platform is up and accepts the secret."""
 
     @abstractmethod
     def specs(self) -> Feed:
-        """Every size on offer."""
+        """Return the platform's spec list: every size that it offers.
+
+        Raise instead of returning a partial list, because PCM withdraws a spec that is missing.
+        """
 
     @abstractmethod
     def create(self, launch: Launch) -> Sighting:
-        """Create the job, sending it once. Raise `OutcomeUnknown` unless sure that none exists."""
+        """Create a job named `launch.name`, and return its first status report.
+
+        Send the job once. A second send is allowed only if the platform certainly did nothing
+        with the first, as when it refuses an expired token.
+
+        After `Rejected`, `NoCapacity` or any `Unavailable`, PCM may run the job elsewhere, so raise
+        those only with proof that no job was created. In particular, do not let the `Unreachable`
+        of a request that follows the create escape from this method.
+
+        Raises:
+            Rejected: The job cannot run on this platform as it is written.
+            NoCapacity: A limit is full or the balance is empty.
+            Unavailable: The platform cannot be used, and the create was not sent or was refused.
+            NameTaken: A job of this name exists. PCM then adopts it through `find`.
+            OutcomeUnknown: A job may have been created. Any other exception counts as this one.
+        """
 
     @abstractmethod
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
-        """Every job of exactly this name, ended ones too, the oldest first."""
+        """Return every job of exactly this name, including ended ones, the oldest first.
+
+        PCM takes an empty result as evidence that a create did not get through, and may send the
+        job again. If the search may have missed a job, raise `Unreachable` instead.
+        """
 
     @abstractmethod
     def status(self, job: RemoteJob) -> Sighting:
-        """One job, by id."""
+        """Return the status report of one job, by its id.
+
+        Raises:
+            NoSuchJob: The platform itself says that it has no such job. A proxy's 404 is not that.
+            PlatformError: The call failed for another reason that concerns only this job.
+        """
 
     @abstractmethod
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
-        """As many of these jobs as a few list calls show; the rest are asked for by id.
+        """Return the status reports of as many of these jobs as a few list calls show.
 
-        The cost must follow the number of active jobs, and not the account's history.
+        PCM calls `status` for each job that is left out. The cost must depend on the number of
+        active jobs, and not on how many jobs the account has ever run.
         """
 
     @abstractmethod
     def active(self) -> Sequence[Sighting]:
-        """Every job under the site's prefix that has not ended, whether PCM knows it or not."""
+        """Return every job under `Site.prefix` that has not ended, whether or not PCM knows it."""
 
     @abstractmethod
     def stop(self, job: RemoteJob) -> None:
-        """Ask for a stop. It is repeated until the job ends, and is harmless after that."""
+        """Ask the platform to stop a job, without waiting for the job to end.
+
+        PCM repeats the call until it sees the job end, so it must be harmless for an ended job.
+
+        Raises:
+            NoSuchJob: The platform itself says that it has no such job.
+            PlatformError: The call failed for another reason that concerns only this job.
+        """
 
     @abstractmethod
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
-        """About `LOG_PAGE_BYTES` at most, from the cursor or else from the start."""
+        """Return the next page of a job's log, of at most about `LOG_PAGE_BYTES`.
+
+        `cursor` comes from the previous page, and is None for the start of the log.
+
+        Raises:
+            NoSuchJob: The platform itself says that it has no such job.
+            PlatformError: The call failed for another reason that concerns only this job.
+        """
 
     def history(self, since: datetime) -> Sequence[Sighting] | None:
-        """Every job under the site's prefix made since then, ended ones too. Older ones may come.
+        """Return every job under `Site.prefix` created since that time, including ended ones.
 
-        It is called only after a restore, so it may be slow, but it must raise rather than leave
-        a job out. With None, PCM instead calls `find` for each job's next few names.
+        The result may include older jobs too. PCM calls this only after a restore, so it may be
+        slow, but it must raise rather than leave a job out.
+
+        The default returns None, and PCM then calls `find` for each job's next few names.
         """
         return None
 
     def scope(self) -> Mapping[str, str]:
-        """Settings that say where jobs live, such as a namespace.
+        """Return the settings that say where new jobs go, such as a namespace. Make no call.
 
-        They are stored with each attempt, so that editing them later strands no job.
+        PCM stores them with each attempt and passes them back as the job's `scope`, so that the
+        job can still be found after an operator edits the settings.
         """
         return {}
 
     def endpoint(self, job: RemoteJob) -> str | None:
-        """Where a running service or notebook answers, if its status does not say."""
+        """Return the address of a running service or notebook, or None if it has none yet.
+
+        This is needed only if status reports lack the address. It must not contain a token.
+        """
         return None
 
     def notebook_token(self, job: RemoteJob) -> str | None:
-        """The query string that opens a notebook, such as `token=abc`."""
+        """Return the query string that opens a notebook, such as `token=abc`, or None if none."""
         return None
 
     def footprint(self, job: RemoteJob) -> Footprint | None:
-        """The flavour or size that a job ran on. An earlier system may have created it."""
+        """Return the flavour or size that a job ran on, or None if the platform does not say.
+
+        The job may be an imported one, which an earlier system created.
+        """
         return None
 
     def balance(self) -> Decimal | None:
-        """What the account has left, in the platform's own unit."""
+        """Return what the account has left, in the platform's own unit, or None if unknown."""
         return None
 
     def load(self) -> Sequence[Load]:
+        """Return how busy each of the platform's queues or centres is."""
         return ()
 
     def assets(self, listing: Listing) -> Sequence[Asset]:
+        """Return the images, datasets or algorithms that the account can use."""
         return ()
 
     def close(self) -> None:  # noqa: B027
-        """Release connections."""
+        """Close the adapter's connections. PCM calls this when the worker shuts down."""

@@ -1,4 +1,8 @@
-"""What an adapter may raise. The services decide what each one means for a job."""
+"""The errors that an adapter may raise. The services decide what each one means for a job.
+
+Where a class says "nothing was created", PCM believes it and may run the job on another platform.
+`Adapter.create` must have proof before it raises one of those.
+"""
 
 
 class PlatformError(Exception):
@@ -41,7 +45,7 @@ class Unavailable(PlatformError):
 
 
 class Unreachable(Unavailable):
-    """There was no answer, or none that made sense."""
+    """The platform gave no answer, or none that made sense."""
 
 
 class BadCredentials(Unavailable):

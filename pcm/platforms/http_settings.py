@@ -6,6 +6,6 @@ from pcm.platforms.settings import PlatformSettings
 
 class HttpSettings(PlatformSettings):
     url: Url
-    """The site's root."""
+    """The root URL of the site. Each request's path is appended to it."""
     ca_file: FilePath | None = None
-    """PEM certificates to trust in place of the usual ones."""
+    """PEM certificates to trust instead of the default certificate authorities."""

@@ -1,4 +1,4 @@
-"""Reading a list of jobs that has no filter by status, and in which names may repeat."""
+"""Reads a platform's paged list of jobs, where names may repeat and status cannot be filtered."""
 
 import threading
 import time
@@ -9,15 +9,18 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.platforms.errors import Unreachable
 
 MAX_PAGES = 5000
-RECOUNT_SECONDS = 3600
+FULL_READ_SECONDS = 3600
 LATE_LISTING_SECONDS = 900
+"""A job may appear in the list this long after a job that was created later."""
 
 
 @dataclass(frozen=True)
 class Row:
+    """One job in a list."""
+
     sighting: Sighting
     created: float | None
-    """In Unix seconds, by the platform's clock."""
+    """When the job was created, in Unix seconds by the platform's clock."""
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,22 @@ class Page:
     entries: Sequence[Row | None]
     """None stands for an entry that could not be read."""
     total: int | None
+    """The length of the whole list, if the platform states it."""
 
     @property
     def rows(self) -> list[Row]:
         return [row for row in self.entries if row]
 
     def predates(self, moment: float) -> bool:
+        """Return whether every entry is known to have been created before this Unix time."""
         return all(row and row.created and row.created < moment for row in self.entries)
 
 
 def walk(fetch: Callable[[int, int], Page]) -> Iterator[Page]:
-    """Every page, whatever size the server cuts them to.
+    """Yield every page of a list, whatever page size the server chooses.
 
-    `fetch` takes the page's number, from 1, and how many entries came before it.
+    `fetch` takes the page's number, from 1, and how many entries came before it. This raises
+    `Unreachable` if the list repeats a page, ends before its stated length or never ends.
     """
     listed = 0
     previous: set[str] = set()
@@ -56,11 +62,15 @@ def walk(fetch: Callable[[int, int], Page]) -> Iterator[Page]:
 
 
 def named(name: str, pages: Sequence[Page], *, newest_first: bool = False) -> list[Sighting]:
-    """The jobs of exactly this name, oldest first. None is an answer only if none was missed."""
+    """Return the jobs of exactly this name, the oldest first.
+
+    An empty result says that no such job exists. If none is found but one may have been missed,
+    this raises `Unreachable` instead. `newest_first` describes the order of `pages`.
+    """
     rows = {row.sighting.id: row for page in pages for row in page.rows}
     found = [row for row in rows.values() if row.sighting.name == name]
     if not found and any(None in page.entries for page in pages):
-        raise Unreachable(f"the search for {name} met a job that could not be read")
+        raise Unreachable(f"the search for {name} found an entry that could not be read")
     if not found and (pages[-1].total or 0) < (pages[0].total or 0):
         raise Unreachable(f"the list of jobs shrank during the search for {name}")
     if newest_first:
@@ -69,7 +79,7 @@ def named(name: str, pages: Sequence[Page], *, newest_first: bool = False) -> li
 
 
 def prefixed(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
-    """Every job under a prefix, or an error if one may have been missed."""
+    """Return every job under a prefix, or raise `Unreachable` if one may have been missed."""
     unreadable = any(None in page.entries for page in pages)
     if unreadable or (pages[-1].total or 0) < (pages[0].total or 0):
         raise Unreachable("the list of jobs shrank, or had a job that could not be read")
@@ -78,10 +88,10 @@ def prefixed(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
 
 
 class Census:
-    """The active jobs under a prefix.
+    """Tracks the active jobs under a prefix, for a platform that cannot list only active jobs.
 
-    Only the whole history shows them all, so that is read at first and then hourly. An ended job
-    stays ended, so in between it is enough to read the new jobs and those that were active.
+    Only the full list shows them all, so it is read on the first call and then hourly. An ended
+    job stays ended, so in between it is enough to read the new jobs and those that were active.
     """
 
     def __init__(
@@ -91,36 +101,41 @@ class Census:
         look_up: Callable[[Sequence[Sighting]], Iterable[Sighting]],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`pages(True)` is to be read whole; `pages(False)` should start with the newest jobs."""
+        """`pages(True)` will be read to its end. `pages(False)` should start with the newest jobs.
+
+        `look_up` returns fresh reports for jobs that were active and that the pages did not show.
+        """
         self._prefix = prefix
         self._pages = pages
         self._look_up = look_up
         self._clock = clock
         self._lock = threading.Lock()
-        self._recount_at: float | None = None
-        self._newest = 0.0
+        self._full_read_due_at: float | None = None
+        self._newest_created = 0.0
         self._active: dict[str, Sighting] = {}
 
     def active(self) -> list[Sighting]:
         with self._lock:
-            whole = self._recount_at is None or self._clock() >= self._recount_at
+            whole = self._full_read_due_at is None or self._clock() >= self._full_read_due_at
             rows = list(self._rows(whole))
             seen = {row.sighting.id: row.sighting for row in rows}
             unseen = [job for job in self._active.values() if job.id not in seen]
             seen.update((job.id, job) for job in self._look_up(unseen))
             ours = (job for job in seen.values() if job.name.startswith(self._prefix))
             self._active = {job.id: job for job in ours if not job.over}
-            self._newest = max((row.created or 0 for row in rows), default=0)
+            self._newest_created = max((row.created or 0 for row in rows), default=0)
             if whole:
-                self._recount_at = self._clock() + RECOUNT_SECONDS
+                self._full_read_due_at = self._clock() + FULL_READ_SECONDS
             return list(self._active.values())
 
     def history(self) -> list[Sighting]:
+        """Return every job under the prefix, including ended ones."""
         return prefixed(self._prefix, list(self._pages(True)))
 
     def _rows(self, whole: bool) -> Iterator[Row]:
+        """Yield the list's rows. Unless `whole`, stop after a page of old jobs, none active."""
         for page in self._pages(whole):
             yield from page.rows
-            stale = page.predates(self._newest - LATE_LISTING_SECONDS)
+            stale = page.predates(self._newest_created - LATE_LISTING_SECONDS)
             if not whole and stale and not any(r.sighting.id in self._active for r in page.rows):
                 return

@@ -1,6 +1,6 @@
 """Types for replies whose shape is known only in part.
 
-A detail that makes no sense reads as absent, so that it cannot hide a job or its status.
+An invalid detail is read as absent, so that it cannot hide a job or the job's status.
 """
 
 from datetime import UTC, datetime
@@ -31,6 +31,7 @@ class Record(BaseModel):
 
 
 def read(shape: type[R], entry: object) -> R | None:
+    """Return the entry as this model, or None if it is not valid."""
     try:
         return shape.model_validate(entry)
     except ValidationError:
@@ -38,7 +39,7 @@ def read(shape: type[R], entry: object) -> R | None:
 
 
 def moment(seconds: float | None) -> datetime | None:
-    """Platforms give 0 for what has not happened."""
+    """Return a Unix time as a datetime, or None for 0, which platforms use for "not yet"."""
     return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
 
@@ -51,9 +52,10 @@ def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 Identifier = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 Maybe = Annotated[T | None, WrapValidator(_or_none)]
+"""A value that is read as None if it is invalid."""
 Many = Annotated[list[T], BeforeValidator(lambda value: [] if value is None else value)]
 """A list that comes as null when it is empty."""
 TextOrEmpty = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
 Seconds = Maybe[Annotated[int, Field(gt=0, lt=YEAR_3000)]]
 Milliseconds = Maybe[Annotated[int, Field(gt=0, lt=1000 * YEAR_3000)]]
-"""Either is a Unix time or a duration. A platform's 0, for not yet, reads as None."""
+"""Both types are for a Unix time or a duration. A 0, which means "not yet", is read as None."""

@@ -41,17 +41,26 @@ class Login:
         self._rejections: dict[bytes, tuple[float, str]] = {}
 
     def call(self, send: Callable[[str], T]) -> T:
-        """Call `send` with a token, and once more with a new one if it raises `TokenExpired`."""
+        """Return what `send(token)` returns, logging in first if there is no token.
+
+        If `send` raises `TokenExpired`, it is called once more with a new token. That may repeat
+        a create, so `send` must raise it only when the platform certainly did nothing.
+
+        This raises the error of `send`, or that of the login, such as `BadCredentials`.
+        """
         session = self._session(expired=None)
-        token = _token(session)
+        token = _await_token(session)
         try:
             return send(token)
         except TokenExpired:
             pass
-        return send(_token(self._session(expired=session)))
+        return send(_await_token(self._session(expired=session)))
 
     def _session(self, expired: Future[str] | None) -> Future[str]:
-        """The login that is current or under way. Those who wait for one share its failure too."""
+        """Return the login that is current or under way, or else log in.
+
+        All the threads that wait for one login get its result, even if that is an error.
+        """
         with self._lock:
             latest = self._latest
             if latest and latest is not expired and not (latest.done() and latest.exception()):
@@ -78,9 +87,9 @@ class Login:
             raise
 
 
-def _token(session: Future[str]) -> str:
+def _await_token(session: Future[str]) -> str:
     error = session.exception()
     if isinstance(error, PlatformError):
-        # One exception raised in many threads would gather all their tracebacks.
+        # Each thread raises a copy, because one shared exception would collect every traceback.
         raise copy.copy(error)
     return session.result()

@@ -18,7 +18,10 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def path(template: str, *segments: str) -> str:
-    """Fill each `{}` of a path with a value, which stays one segment whatever it holds."""
+    """Return the path with each `{}` replaced by a value, quoted so that it stays one segment.
+
+    This raises `PlatformError` for an empty value, `.` or `..`, which would name another route.
+    """
     if any(segment in ("", ".", "..") for segment in segments):
         raise PlatformError("an id in a path cannot be empty, . or ..")
     return template.format(*(quote(each, safe="", errors="replace") for each in segments))
@@ -34,33 +37,44 @@ class Part:
 
 @dataclass(frozen=True)
 class Request:
+    """An HTTP request for `HttpClient.send`."""
+
     method: str
     path: str
-    """From the site's root. Build it with `path` if any of it comes from a user or a platform."""
+    """Relative to the site's root. Build it with `path` if a user or a platform supplies a part."""
     query: Mapping[str, str | int] = field(default_factory=dict, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     json: object = field(default=None, repr=False)
     """The body. With None there is no body, and no `Content-Type`."""
     creating: bool = False
-    """It may create a job, so it is never sent twice, and a failure may be `OutcomeUnknown`."""
+    """Set this on every request that may create a job.
+
+    The worker then checks its lease before sending, the request is never sent twice, and a failure
+    is `OutcomeUnknown` unless the request is proved unsent. Without it, a lost reply would be
+    `Unreachable`, and PCM could run the job on a second platform.
+    """
     part: Part | None = None
     """Return only this part of a successful reply, whether or not the server honours `Range`."""
     expected: frozenset[int] = frozenset()
-    """Statuses of 3xx and 5xx that mean something here, and are returned rather than raised."""
+    """Statuses of 3xx and 5xx that the adapter wants to read. They are returned, not raised."""
     max_bytes: int = MAX_REPLY_BYTES
+    """A reply that is larger than this after decompression counts as no reply."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
-    """Values in this request that no message may hold."""
+    """Values in this request that the client's redactor must remove from messages."""
 
     def with_secret_header(self, name: str, secret: str, *, scheme: str = "") -> Self:
+        """Return a copy with the secret in a header. Raise `BadCredentials` if it cannot be."""
         if not re.fullmatch(r"[!-~]+", secret):
             raise BadCredentials("the token has a space or a character that is not ASCII")
         headers = {**self.headers, name: f"{scheme} {secret}".lstrip()}
         return replace(self, headers=headers, secrets=(*self.secrets, secret))
 
     def with_bearer(self, token: str) -> Self:
+        """Return a copy with the header `Authorization: Bearer <token>`."""
         return self.with_secret_header("Authorization", token, scheme="Bearer")
 
     def with_secret_query(self, name: str, secret: str) -> Self:
+        """Return a copy with the secret as a query parameter."""
         return replace(self, query={**self.query, name: secret}, secrets=(*self.secrets, secret))
 
 
@@ -75,11 +89,16 @@ class Prepared:
 
 
 Signer = Callable[[Prepared], Mapping[str, str]]
-"""Gives the headers to add to a request."""
+"""A function that returns the headers to add to a request."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A complete HTTP reply.
+
+    For a body that they cannot read, `parse`, `json` and `check` raise the error from `garbled`.
+    """
+
     request: Request
     status: int
     headers: Mapping[str, str] = field(repr=False)
@@ -87,19 +106,20 @@ class Reply:
     body: bytes = field(repr=False)
 
     def parse(self, shape: type[Shape]) -> Shape:
+        """Return the JSON body as this model."""
         return self.check(shape, self.json())
 
     def json(self) -> Any:
-        """The body, with fractions as exact `Decimal`s."""
+        """Return the body as JSON, with fractions as exact `Decimal`s."""
         try:
             return json.loads(self.body, parse_float=Decimal)
         except (ValueError, ArithmeticError, RecursionError):
             pass
-        # Raised out here so that the error does not carry the body along as its context.
+        # This is outside the `except`, so that the error's context does not contain the body.
         raise self.garbled(f"HTTP {self.status} with a body that is not JSON")
 
     def check(self, shape: type[Shape], data: object) -> Shape:
-        """Read something out of this reply, such as the payload of an envelope."""
+        """Return data from this reply, such as the payload of an envelope, as this model."""
         try:
             return shape.model_validate(data)
         except ValidationError as error:
@@ -107,6 +127,10 @@ class Reply:
         raise self.garbled(f"the reply has no valid {where}")
 
     def garbled(self, why: str) -> PlatformError:
-        """The error for a reply that settles nothing. Clean any of the platform's words first."""
+        """Return the error to raise when this reply does not say what happened.
+
+        That is `OutcomeUnknown` for a create, and `Unreachable` otherwise. If `why` quotes the
+        platform, pass it through the client's `redactor.clean` first.
+        """
         error = OutcomeUnknown if self.request.creating else Unreachable
         return error(f"{self.request.method} {self.request.path[:120]}: {why}")

@@ -1,4 +1,4 @@
-"""The settings of a webhook's receiver, which is reached and trusted as a platform is."""
+"""The settings of a webhook's receiver, which PCM calls with the platforms' HTTP client."""
 
 from datetime import timedelta
 from typing import Annotated
@@ -10,8 +10,8 @@ from pcm.domain.parsing.fields import Duration, FilePath, as_line, one_of, split
 from pcm.platforms.settings import FormWithSecrets, SecretSetting
 
 
-def _address(value: object) -> str:
-    """Unlike a site's root, it is used exactly as written: a last slash or a query may matter."""
+def _receiver_url(value: object) -> str:
+    """Check the URL and return it as written, because a trailing slash or a query may matter."""
     text = as_line(value)
     parts = split_url(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or " " in text:
@@ -25,10 +25,10 @@ _Type = Annotated[EventType, one_of({each.value: each for each in EventType})]
 
 
 class WebhookSettings(FormWithSecrets):
-    url: Annotated[str, BeforeValidator(_address), Field(repr=False)]
+    url: Annotated[str, BeforeValidator(_receiver_url), Field(repr=False)]
     secret: SecretSetting
     events: Annotated[tuple[_Type, ...], Field(min_length=1)] | None = None
-    """By default all of them."""
+    """The types of event to send. By default, all are sent."""
     request_timeout: Duration = timedelta(seconds=15)
     give_up_after: Duration = timedelta(days=3)
     ca_file: FilePath | None = None

@@ -1,4 +1,4 @@
-"""The types of platform, by name."""
+"""Finds the settings class for each type of platform, whether built in or a plug-in."""
 
 from pkgutil import resolve_name
 
@@ -19,8 +19,11 @@ _BUILT_IN = {
 
 
 def settings_class(type_name: str) -> type[PlatformSettings] | None:
-    """The class for a type in any letter case. Raises `ValueError` for a broken plug-in."""
-    target = _BUILT_IN.get(type_name.lower()) or _installed().get(type_name.lower())
+    """Return the settings class for a type, in any letter case, or None if there is no such type.
+
+    This raises `ValueError` for a plug-in that cannot be loaded.
+    """
+    target = _BUILT_IN.get(type_name.lower()) or _plug_ins().get(type_name.lower())
     if target is None:
         return None
     try:
@@ -33,11 +36,11 @@ def settings_class(type_name: str) -> type[PlatformSettings] | None:
 
 
 def type_names() -> list[str]:
-    return sorted(_BUILT_IN.keys() | _installed().keys())
+    return sorted(_BUILT_IN.keys() | _plug_ins().keys())
 
 
-def _installed() -> dict[str, str]:
-    # Imported here because scanning for plug-ins would slow every command's start.
+def _plug_ins() -> dict[str, str]:
+    # This is imported here because scanning for plug-ins would slow every command's start.
     from importlib.metadata import entry_points
 
     return {entry.name.lower(): entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}

@@ -30,13 +30,16 @@ SecretSetting = InstanceOf[Secret]
 
 
 class FormWithSecrets(Form):
-    """A form whose `SecretSetting`s are kept unresolved."""
+    """Settings whose secrets are not read until they are used."""
 
     def secrets(self) -> list[Secret]:
+        """Return the secrets that are set, without reading them."""
         return [value for _, value in self if isinstance(value, Secret)]
 
     @classmethod
     def secret_names(cls) -> list[str]:
+        """Return the names of the settings whose type is `SecretSetting`."""
+
         def mentions_secret(annotation: object) -> bool:
             return annotation is Secret or any(map(mentions_secret, get_args(annotation)))
 
@@ -85,7 +88,7 @@ class PlatformSettings(FormWithSecrets):
 
     @abstractmethod
     def connect(self, site: Site) -> Adapter:
-        """Build the adapter."""
+        """Return the adapter for these settings, without making a call or reading a secret."""
 
 
 def _secret_text(value: object) -> str:

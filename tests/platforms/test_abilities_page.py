@@ -11,7 +11,7 @@ from pcm.platforms import Kind, Site
 from pcm.platforms.registry import settings_class, type_names
 
 DOCS = Path(__file__).parents[2] / "docs"
-# Building an adapter makes no call, so nothing need listen here.
+# Building an adapter makes no call, so nothing has to listen at this address.
 URL = "http://127.0.0.1:1"
 REQUIRED = {"url": URL, "addr": URL, "work_dir": "/work", "access_key": "a", "secret_key": "b"}
 VARIANT_KEYS = ("dialect", "api")
@@ -33,7 +33,7 @@ def variants(type_name):
 
 
 def rows(label, abilities):
-    """One for each set of kinds that are alike. The first also speaks for the platform."""
+    """Yield a row for each set of kinds that are alike. The first also describes the platform."""
     alike = {}
     for kind in (kind for kind in Kind if kind in abilities.kinds):
         able = abilities.kinds[kind]

@@ -380,7 +380,7 @@ def test_other_users_of_urllib3_keep_their_log(caplog):
     assert caplog.messages == ["theirs"]
 
 
-def test_a_platforms_words_become_one_short_line_without_secrets(connect):
+def test_a_platforms_message_becomes_one_short_line_without_secrets(connect):
     client = connect()
     client.send(READ.with_bearer(TOKEN))
     words = f"bad {TOKEN}\n\x1b or {quote(TOKEN, safe='')} at /a?key=other"

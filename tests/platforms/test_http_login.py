@@ -52,7 +52,7 @@ def test_ten_expiries_with_50_calls_in_flight_cost_ten_logins(platform):
 
 
 @pytest.mark.parametrize(("error", "sends"), [(TokenExpired, 2), (OutcomeUnknown, 1)])
-def test_only_an_expired_token_earns_a_second_send(platform, error, sends):
+def test_only_an_expired_token_is_sent_a_second_time(platform, error, sends):
     sent = []
 
     def send(token):
@@ -64,7 +64,7 @@ def test_only_an_expired_token_earns_a_second_send(platform, error, sends):
     assert len(sent) == sends
 
 
-def test_a_rejected_secret_rests_for_ten_minutes(platform):
+def test_a_rejected_secret_is_not_tried_for_ten_minutes(platform):
     platform.file.write_text("wrong")
     for platform.now, logins in [(0, 1), (1, 1), (599, 1), (600, 2), (601, 2)]:
         with pytest.raises(BadCredentials, match="wrong password"):
