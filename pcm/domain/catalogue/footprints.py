@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pcm.domain.cards import CPU, identify_accelerator, identify_card, memory_in_name
-from pcm.domain.catalogue.specs import SIZE_FIELDS, Shelf, Spec, flaw_in
+from pcm.domain.catalogue.specs import SIZE_FIELDS, Shelf, Spec, why_unstorable
 from pcm.domain.parsing.field_errors import quoted
 
 _MAX_IDS_SHOWN = 5
@@ -135,4 +135,4 @@ def _placeholder_spec(platform: str, wanted: Footprint, known: Sequence[Spec]) -
     if not spec.source_id or any(each.key == spec.key for each in known):
         digest = hashlib.blake2s(repr(spec.size).encode(), digest_size=6).hexdigest()
         spec = replace(spec, source_id=f"{spec.source_id or 'past'}-{digest}")
-    return flaw_in(spec) or next((each for each in known if each.key == spec.key), spec)
+    return why_unstorable(spec) or next((each for each in known if each.key == spec.key), spec)

@@ -94,7 +94,7 @@ def read_history(
     except MalformedFile as error:
         raise InvalidInput(f"{source}{f':{error.line}' if error.line else ''}: {error}") from None
     except FieldError as error:
-        raise InvalidInput(f"{source}:{line}: column {error.trail[0]}: {error}") from None
+        raise InvalidInput(f"{source}:{line}: column {error.path[0]}: {error}") from None
     parsed.entries.extend(seen.values())
     parsed.ignored_columns.extend(ignored)
     return parsed

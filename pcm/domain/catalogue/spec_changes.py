@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from pcm.domain import money
 from pcm.domain.catalogue.offers import Feed, Offer
-from pcm.domain.catalogue.specs import Shelf, Spec, flaw_in
+from pcm.domain.catalogue.specs import Shelf, Spec, why_unstorable
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def compare_specs(
     """
     offers, set_aside = [], list(feed.set_aside)
     for offer in {offer.key: offer for offer in feed.offers}.values():
-        if flaw := flaw_in(offer, price_factor):
-            set_aside.append(f"{offer.source_id}: {flaw}")
+        if problem := why_unstorable(offer, price_factor):
+            set_aside.append(f"{offer.source_id}: {problem}")
         else:
             offers.append(offer)
     if not offers and set_aside:

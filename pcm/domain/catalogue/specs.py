@@ -120,7 +120,7 @@ class Queue:
         return {name: None if value == "" else value for name, value in vars(self).items()}
 
 
-def flaw_in(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:
+def why_unstorable(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:
     """Return why the offer cannot be stored in the catalogue, or None if it can."""
     price = offer.price
     if price is not None and not (

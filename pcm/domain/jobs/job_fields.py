@@ -27,7 +27,7 @@ def read_at(step: str | int, read: Callable[[object], T], value: object) -> T:
     try:
         return read(value)
     except ValueError as error:
-        inner = error.trail if isinstance(error, FieldError) else ()
+        inner = error.path if isinstance(error, FieldError) else ()
         raise FieldError(str(error), step, *inner) from None
 
 

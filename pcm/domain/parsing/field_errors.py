@@ -14,11 +14,11 @@ _AFTER_SEPARATOR = re.compile(r"(?<=[:=：\s]).+", re.DOTALL)
 
 
 class FieldError(ValueError):
-    """An error in the value being checked. `trail` is the path from that value to the mistake."""
+    """An error in the value being checked. `path` leads from that value to the mistake."""
 
-    def __init__(self, message: str, *trail: str | int) -> None:
+    def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
-        self.trail: FieldPath = trail
+        self.path: FieldPath = path
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -35,9 +35,9 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]}...")
 
 
-def field_name(trail: FieldPath) -> str:
+def field_name(path: FieldPath) -> str:
     """Return a path as text, such as `resources.memory` or `dataset.east[1]`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{_shown_key(step)}" for step in trail)
+    steps = (f"[{step}]" if isinstance(step, int) else f".{_shown_key(step)}" for step in path)
     return "".join(steps).removeprefix(".")
 
 

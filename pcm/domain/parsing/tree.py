@@ -45,10 +45,10 @@ class MalformedFile(ValueError):
         self.line = line
 
 
-def line_of(tree: object, trail: FieldPath) -> int | None:
-    """Return the line of the value at the path `trail`, or of its nearest parent in the file."""
+def line_of(tree: object, path: FieldPath) -> int | None:
+    """Return the line of the value at `path`, or of its nearest parent in the file."""
     line = None
-    for step in trail:
+    for step in path:
         if isinstance(tree, Table) and isinstance(step, str) and step in tree:
             line, tree = tree.lines[step], tree[step]
             continue

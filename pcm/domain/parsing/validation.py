@@ -30,19 +30,19 @@ class Origin:
     source: str | None = None
     tree: object = None
 
-    def refusal(self, error: ValueError, *trail: str | int) -> InvalidInput:
-        """Return the `InvalidInput` to raise for an error in the value at the path `trail`."""
+    def refusal(self, error: ValueError, *path: str | int) -> InvalidInput:
+        """Return the `InvalidInput` to raise for an error in the value at `path`."""
         inner, cause = _first_error(error)
-        trail += inner
-        line = line_of(self.tree, trail)
+        path += inner
+        line = line_of(self.tree, path)
         place = f"{self.source}:{line}" if line else self.source
-        return InvalidInput(": ".join(filter(None, (place, field_name(trail), cause))))
+        return InvalidInput(": ".join(filter(None, (place, field_name(path), cause))))
 
 
 def _first_error(error: ValueError) -> tuple[FieldPath, str]:
     """Return the path and the message of the first error, looking inside pydantic's errors."""
     if isinstance(error, FieldError):
-        return error.trail, str(error)
+        return error.path, str(error)
     if not isinstance(error, ValidationError):
         return (), str(error)
     first = error.errors(include_url=False, include_input=False)[0]

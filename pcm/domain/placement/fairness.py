@@ -37,7 +37,7 @@ class Payer(NamedTuple):
 class Ticket(NamedTuple):
     """A waiting job. Tickets sort in the order in which one user's jobs are served."""
 
-    urgency: int
+    negated_priority: int
     """The job's priority, negated so that the highest sorts first."""
     seq: int
     """The job's number in order of arrival."""
