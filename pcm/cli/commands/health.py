@@ -27,9 +27,7 @@ def health(
     ctx: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[NAME]...", help="beat, or a queue such as pcm.control. Default: all."
-        ),
+        typer.Argument(metavar="NAME", help="beat, or a queue such as pcm.control. Default: all."),
     ] = None,
     live: Annotated[
         bool,
