@@ -2,7 +2,13 @@
 
 from enum import IntEnum
 
-from pcm.domain.errors import DatabaseUnavailable, InvalidInput, PcmError, WaitTimeout
+from pcm.domain.errors import (
+    DatabaseUnavailable,
+    InvalidInput,
+    PcmError,
+    SchemaMismatch,
+    WaitTimeout,
+)
 
 
 class Status(IntEnum):
@@ -27,6 +33,9 @@ def exit_status(error: PcmError) -> Status:
     match error:
         case InvalidInput():
             return Status.BAD_INPUT
+        # This case comes first, because one kind of mismatch is also a `DatabaseUnavailable`.
+        case SchemaMismatch():
+            return Status.FAILED
         case DatabaseUnavailable() | WaitTimeout():
             return Status.UNAVAILABLE
         case Interrupted():

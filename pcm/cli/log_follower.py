@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pcm.cli.invocation import Invocation
-from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.errors import DatabaseUnavailable, SchemaMismatch
 from pcm.domain.jobs.log_text import Log
 
 if TYPE_CHECKING:
@@ -45,6 +45,9 @@ class LogFollower:
                 self.job = self._client.get(self.job.id)
                 watch(self.job)
                 self._fetch()
+            except SchemaMismatch:
+                # An upgrade under a running program is also raised as an outage, but never passes.
+                raise
             except DatabaseUnavailable as error:
                 self._wait_for_database(error)
                 continue

@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -148,6 +150,24 @@ def test_a_run_outlasts_a_restart_of_the_database(pcm, own_postgres):
     own_postgres.start()
 
     assert (run.finish(), run.stdout) == (0, "begun\ndone\n")
+
+
+def test_following_ends_when_a_newer_release_makes_the_job_unreadable(pcm, client):
+    run = pcm.start("run", pcm.gated_job()[0])
+    run.expect("begun")
+    (job,) = client.list()
+    logs, events = (pcm.start(command, "-f", job.id) for command in ("logs", "events"))
+    logs.expect("begun")
+    events.expect("running")
+
+    with closing(sqlite3.connect(Path(os.environ["PCM_HOME"], "pcm.db"), 60)) as db, db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+        db.execute("UPDATE jobs SET document = json_set(document, '$.colour', 'red')")
+
+    for command in (run, logs, events):
+        assert command.finish() == 1
+        assert command.stderr.count("pcm: the database was upgraded to schema 9999 ") == 1
+    assert run.stderr.endswith(f"; the job may still run: see `pcm status {job.id}`\n")
 
 
 def test_workers_that_die_at_start_give_one_message_and_leave_no_job(pcm, client, tmp_path):

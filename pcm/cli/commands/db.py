@@ -22,7 +22,10 @@ _SURVEYS: Sequence[Column["Survey"]] = (
 
 @commands.command()
 def upgrade(ctx: typer.Context) -> None:
-    """Create the schema, or upgrade it to this version of PCM."""
+    """Create the schema, or upgrade it to this version of PCM.
+
+    Only PostgreSQL needs this. A SQLite database upgrades itself on first use, after saving a copy.
+    """
     from pcm.services.upkeep import installation
 
     pcm = Invocation.of(ctx)

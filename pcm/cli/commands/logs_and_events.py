@@ -10,7 +10,7 @@ from pcm.cli import options, worker_warnings
 from pcm.cli.formatting import Column, escape_controls
 from pcm.cli.invocation import Invocation
 from pcm.cli.log_follower import LogFollower
-from pcm.domain.errors import DatabaseUnavailable, Refused
+from pcm.domain.errors import DatabaseUnavailable, Refused, SchemaMismatch
 from pcm.domain.events import Event
 from pcm.domain.jobs.log_text import Log
 
@@ -132,6 +132,9 @@ def _follow_events(pcm: Invocation, job_id: str | None, cursor: int) -> None:
             pcm.output.stream(found, _COLUMNS)
             if ended and all(last.id <= cursor for last in pcm.client.events(job_id, limit=1)):
                 return
+        except SchemaMismatch:
+            # An upgrade under a running program is also raised as an outage, but never passes.
+            raise
         except DatabaseUnavailable as error:
             if not database_down:
                 pcm.output.note(f"{error}; still trying")

@@ -84,7 +84,8 @@ class _Run:
                 ) from None
             self._pcm.output.note("exited before the end of the log")
         except PcmError as error:
-            raise type(error)(f"{error}; {_may_still_run(job)}") from None
+            error.args = (f"{error}; {_may_still_run(job)}",)
+            raise
         self._exit_on_signal = True
         self._pcm.output.note(_status_line(self._follower.job))
         return self._follower.job
