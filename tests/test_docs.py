@@ -57,6 +57,13 @@ def test_every_yaml_sample_is_a_valid_job_sweep_or_configuration(page, tmp_path,
 
 
 @pages(PAGES)
+def test_every_source_file_that_a_page_names_exists(page):
+    named = re.findall(r"`((?:pcm|workers|tests|benchmarks)/[\w/.]+)`", page.read_text())
+
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+@pages(PAGES)
 def test_every_link_leads_to_a_file_and_a_heading(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     for path, _, anchor in (x.partition("#") for x in re.findall(r"\]\((?!http)(\S+?)\)", prose)):
