@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.monitoring.health import LONGEST_DELAY, ComponentHealth, Condition
+from pcm.domain.monitoring.health import STALLED_AFTER, ComponentHealth, Condition
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def check() -> ComponentHealth:
         return ComponentHealth(
             "pulse", Condition.DOWN, None, f"cannot read {name}: {error.strerror}"
         )
-    if datetime.now(UTC) - touched_at > LONGEST_DELAY:
+    if datetime.now(UTC) - touched_at > STALLED_AFTER:
         return ComponentHealth(
             "pulse", Condition.DOWN, touched_at, "the process has ended or is stuck"
         )

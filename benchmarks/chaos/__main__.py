@@ -19,7 +19,7 @@ from benchmarks.chaos.checker import Rule, check_run
 from benchmarks.chaos.report import report
 from benchmarks.chaos.run import RunOptions, run_with_faults
 from benchmarks.chaos.supervisor import ENDING_SIGNALS
-from benchmarks.chaos.wiring import Sabotage
+from benchmarks.chaos.worker_hooks import Sabotage
 
 
 def main() -> int:

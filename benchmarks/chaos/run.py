@@ -25,7 +25,7 @@ from benchmarks.chaos.fault_injection import FaultInjector
 from benchmarks.chaos.load import PLATFORMS, Quota, plan_jobs, plan_quotas
 from benchmarks.chaos.senders import ClientSender, MessageSender
 from benchmarks.chaos.supervisor import Supervisor, start_fork_server
-from benchmarks.chaos.wiring import Sabotage, read_sends
+from benchmarks.chaos.worker_hooks import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.billing.ledger import LineType
 from pcm.domain.states import JobState

@@ -20,7 +20,7 @@ from typing import NamedTuple
 from celery.__main__ import main as celery
 
 from benchmarks.chaos.schedule import CONTROL, QUEUES, WORKERS_PER_QUEUE, Moment
-from benchmarks.chaos.wiring import Sabotage, Tripwire, wire
+from benchmarks.chaos.worker_hooks import Breakpoint, Sabotage, install_hooks
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
 
 BEAT = "beat"
@@ -56,7 +56,7 @@ class SupervisedProcess:
     def __init__(self, supervisor: "Supervisor", name: str, arguments: list[str]) -> None:
         self.name = name
         self._fleet, self._arguments = supervisor, arguments
-        self._tripwire = Tripwire()
+        self._tripwire = Breakpoint()
         self._fault_lock = threading.Lock()
         self._start()
 
@@ -64,7 +64,7 @@ class SupervisedProcess:
     def killed(self, moment: Moment) -> Iterator[AffectedProcess]:
         with self._fault_lock:
             self._restart_if_ended()
-            with self._tripwire.holding(moment) as hit_create:
+            with self._tripwire.pause_at(moment) as hit_create:
                 self.end()
             try:
                 yield AffectedProcess(self._process.pid, hit_create)
@@ -75,7 +75,7 @@ class SupervisedProcess:
     def frozen(self, moment: Moment) -> Iterator[AffectedProcess]:
         with self._fault_lock:
             self._restart_if_ended()
-            with self._tripwire.holding(moment) as hit_create:
+            with self._tripwire.pause_at(moment) as hit_create:
                 self._signal(signal.SIGSTOP)
             try:
                 yield AffectedProcess(self._process.pid, hit_create)
@@ -140,7 +140,11 @@ class Supervisor:
 
 
 def _run_celery(
-    folder: Path, name: str, arguments: list[str], tripwire: Tripwire, sabotage: Sabotage | None
+    folder: Path,
+    name: str,
+    arguments: list[str],
+    create_breakpoint: Breakpoint,
+    sabotage: Sabotage | None,
 ) -> None:
     # Leave the harness's process group, so that Ctrl-C reaches only the harness. The harness then
     # ends each process by its id.
@@ -150,7 +154,7 @@ def _run_celery(
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
     print(f"--- process {os.getpid()} at {time.strftime('%X')}", flush=True)
-    wire(folder, tripwire, sabotage)
+    install_hooks(folder, create_breakpoint, sabotage)
     sys.argv = ["celery", "--quiet", "-A", "workers", *arguments]
     celery()
 

@@ -12,7 +12,7 @@ from pcm.client.connection import Connection, actor
 from pcm.domain.billing.accounts import Account
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine
-from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope
+from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope
 from pcm.domain.cards import identify_accelerator
 from pcm.domain.errors import InvalidInput
 from pcm.domain.parsing.field_errors import quoted
@@ -197,7 +197,7 @@ class Billing(Connection):
 
 
 def _empty_quota(
-    user: str | None, org: str | None, each: str | None, narrowing: Narrowing
+    user: str | None, org: str | None, each: str | None, narrowing: QuotaFilter
 ) -> Quota:
     """Return a quota with no figures, which only identifies whose it is and what it covers."""
     if (user, org, each).count(None) != 2:
@@ -208,14 +208,14 @@ def _empty_quota(
     return Quota(scope=scope, subject=arguments.label(scope, name), narrowing=narrowing)
 
 
-def _narrowing(kind: Names, platform: Names, accelerator: Names) -> Narrowing:
+def _narrowing(kind: Names, platform: Names, accelerator: Names) -> QuotaFilter:
     # OpenI's `CPU/GPU` counts the jobs that have no card together with those that have GPUs.
     accelerators = [
         identify_accelerator(part)
         for name in arguments.labels("accelerator", accelerator)
         for part in (("CPU", "GPU") if name.upper() == "CPU/GPU" else (name,))
     ]
-    return Narrowing(
+    return QuotaFilter(
         kinds=tuple(sorted({arguments.job_kind(name) for name in arguments.labels("kind", kind)})),
         platforms=tuple(sorted(set(arguments.labels("platform", platform)))),
         accelerators=tuple(sorted(set(accelerators))),

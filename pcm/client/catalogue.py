@@ -167,7 +167,7 @@ class Catalogue(Connection):
 
         Raises only the errors that every method can raise.
         """
-        return admin.history(
+        return admin.audit_entries(
             self._context,
             arguments.optional_label("topic", topic),
             arguments.optional_label("subject", subject),

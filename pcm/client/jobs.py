@@ -59,7 +59,7 @@ class Jobs(Connection):
             try:
                 checked.append(_job_spec(each, folder))
             except InvalidInput as error:
-                raise intake.numbered(error, number, len(given)) from None
+                raise intake.with_job_number(error, number, len(given)) from None
         return intake.accept(self._context, checked)
 
     def get(self, job_id: str) -> Job:

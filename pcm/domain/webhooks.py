@@ -11,7 +11,7 @@ from typing import Any, Self
 from pcm.domain.backoff import backoff
 from pcm.domain.jobs.views import fields_as_json
 
-WIDTH = 8
+MAX_CALLS_IN_FLIGHT = 8
 """The most calls to one receiver that may be in flight at once."""
 _MIN_KEY_BYTES = 24
 _FIRST_PAUSE = timedelta(seconds=1)
@@ -80,14 +80,14 @@ class WebhookRecord:
     problem: str | None = None
     """Why the last call failed."""
 
-    def width(self, now: datetime) -> int:
+    def calls_allowed(self, now: datetime) -> int:
         """Return how many calls to the receiver may be in flight now.
 
         A receiver that keeps failing is tried with one delivery at a time, not the whole backlog.
         """
         if self.paused_until and now < self.paused_until:
             return 0
-        return WIDTH if self.failures < WIDTH else 1
+        return MAX_CALLS_IN_FLIGHT if self.failures < MAX_CALLS_IN_FLIGHT else 1
 
     def answered(self) -> Self:
         """Return the record after a call that succeeded."""
@@ -96,7 +96,12 @@ class WebhookRecord:
     def failed(self, problem: str, now: datetime, asked: timedelta) -> Self:
         """Return the record after a failed call. `asked` is the pause that the receiver wants."""
         failures = self.failures + 1
-        pause = max(asked, backoff(failures - WIDTH) if failures >= WIDTH else timedelta(0))
+        pause = max(
+            asked,
+            backoff(failures - MAX_CALLS_IN_FLIGHT)
+            if failures >= MAX_CALLS_IN_FLIGHT
+            else timedelta(0),
+        )
         until = max(now + pause, self.paused_until or now)
         return replace(self, failures=failures, problem=problem, paused_until=until)
 

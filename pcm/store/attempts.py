@@ -57,7 +57,7 @@ _RECORD_SEND = (
 )
 
 
-class Watched(NamedTuple):
+class PolledAttempt(NamedTuple):
     """The fields that a polling pass needs in order to tell whether an attempt has changed."""
 
     remote: RemoteJob
@@ -113,7 +113,7 @@ def claim(
 ) -> list[AttemptRecord]:
     """Lock and lease due attempts as `lock_due` finds them. Return them as they were before."""
     claimed = lock_due(tx, platform, created=created, limit=limit)
-    lease_out(tx, [attempt.remote_name for attempt in claimed], lease, until)
+    set_lease(tx, [attempt.remote_name for attempt in claimed], lease, until)
     return claimed
 
 
@@ -126,7 +126,7 @@ def lock_due(tx: Transaction, platform: str, *, created: bool, limit: int) -> li
     return _fetch(tx, _DUE[created], name=platform, now=tx.now, limit=limit)
 
 
-def lease_out(tx: Transaction, names: Sequence[str], lease: str, until: datetime) -> None:
+def set_lease(tx: Transaction, names: Sequence[str], lease: str, until: datetime) -> None:
     """Lease attempts that the caller has locked. They become due again at `until`."""
     _update(tx, names, lease=lease, due_at=until)
 
@@ -172,7 +172,7 @@ def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
     _update(tx, _lock_available(tx, list(leases), still_owned), due_at=until)
 
 
-def watched(tx: Transaction, platform: str) -> list[Watched]:
+def live_on_platform(tx: Transaction, platform: str) -> list[PolledAttempt]:
     """Return the platform's live attempts that have a remote id."""
     columns = attempts.c
     flagged = sa.or_(columns.misses > 0, sa.and_(columns.trouble.is_not(None), ~columns.stopping))
@@ -199,7 +199,7 @@ def watched(tx: Transaction, platform: str) -> list[Watched]:
         ),
     ).where(columns.platform == platform, LIVE, CREATED)
     return [
-        Watched(
+        PolledAttempt(
             RemoteJob(id=id_, name=name, kind=kind, sent_at=at, nodes=nodes, scope=scope), *rest
         )
         for id_, name, kind, at, nodes, scope, *rest in tx.run(statement).all()
@@ -287,7 +287,7 @@ def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list
     """
     found = []
     for row in tx.run(statement, **parameters).all():
-        attempt, polled_at = rows.assembled(row, AttemptRecord), row[-1]
+        attempt, polled_at = rows.record_from_row(row, AttemptRecord), row[-1]
         if attempt.listed and polled_at:
             attempt = copy_with(attempt, seen_at=max(polled_at, attempt.seen_at or polled_at))
         found.append(attempt)

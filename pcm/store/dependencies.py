@@ -32,7 +32,7 @@ def of_job(tx: Transaction, job_id: str) -> list[str]:
     return sorted(tx.run(statement).scalars())
 
 
-def decided(tx: Transaction, limit: int) -> list[Outcome]:
+def ended_outcomes(tx: Transaction, limit: int) -> list[Outcome]:
     """Return up to `limit` dependencies on jobs or sweeps that have ended."""
     awaited = tx.run(sa.select(dependencies.c.after_id).distinct()).scalars().all()
     if not awaited:
@@ -47,7 +47,7 @@ def decided(tx: Transaction, limit: int) -> list[Outcome]:
     return [Outcome(row.job_id, row.after_id, states[row.after_id]) for row in found]
 
 
-def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
+def remove_for_jobs(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
     """Delete these jobs' dependencies on `after_id`, and return the jobs that still had one.
 
     Only one transaction can delete a row, so each outcome is applied once. The caller must have
@@ -59,6 +59,6 @@ def take(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
     )
 
 
-def drop(tx: Transaction, job_id: str) -> None:
+def remove_all_of_job(tx: Transaction, job_id: str) -> None:
     """Delete all of a job's dependencies."""
     tx.run(dependencies.delete().where(dependencies.c.job_id == job_id))

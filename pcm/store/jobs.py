@@ -79,7 +79,7 @@ def lock(tx: Transaction, ids: Sequence[str]) -> list[JobRecord]:
     found = tx.run(_LOCKED, among=ids).all()
     if found and schema.is_newer(found[0].revision):
         _require_readable(tx, ids, found[0].revision)
-    return [rows.assembled(row, JobRecord) for row in found]
+    return [rows.record_from_row(row, JobRecord) for row in found]
 
 
 def save(tx: Transaction, pairs: Iterable[tuple[JobRecord, JobRecord]]) -> None:
@@ -131,7 +131,7 @@ def search(
     return _fetch(tx, statement)
 
 
-def alarmed(tx: Transaction, limit: int) -> list[str]:
+def with_alarm_due(tx: Transaction, limit: int) -> list[str]:
     """Return the ids of the jobs whose time limit or quarantine is due to be looked at."""
     statement = sa.select(jobs.c.id).where(jobs.c.alarm_at <= tx.now).order_by(jobs.c.alarm_at)
     return list(tx.run(statement.limit(limit)).scalars())
@@ -171,4 +171,4 @@ def _without_fallback(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[JobRecord]:
-    return [rows.assembled(row, JobRecord) for row in tx.run(statement, **parameters).all()]
+    return [rows.record_from_row(row, JobRecord) for row in tx.run(statement, **parameters).all()]

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine, LineType
-from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota import UsageKey
 from pcm.domain.money import MAX_AMOUNT
 from pcm.store import rows
 from pcm.store.columns import Interval, Money
@@ -83,7 +83,7 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
     no_subject: dict[str, Any] = {"subject": None}
     found = []
     for operator in (False, True):
-        groups = [] if operator and by.pays else keys
+        groups = [] if operator and by.is_payer else keys
         paid_by = columns.type == LineType.TWIN if operator else columns.type != LineType.TWIN
         statement = (
             sa.select(*groups, *figures).where(columns.month == month, paid_by).group_by(*groups)
@@ -96,11 +96,11 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
     return found
 
 
-def spent(tx: Transaction, month: str) -> dict[Use, Decimal]:
+def spent(tx: Transaction, month: str) -> dict[UsageKey, Decimal]:
     """Return a month's spending by user, organisation, kind, platform and accelerator."""
     found = tx.run(sa.select(spending).where(spending.c.month == month))
     return {
-        Use(user, org or None, kind, platform, accelerator or None): amount
+        UsageKey(user, org or None, kind, platform, accelerator or None): amount
         for _, user, org, kind, platform, accelerator, amount in found
     }
 

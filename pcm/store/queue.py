@@ -60,7 +60,7 @@ def heads(tx: Transaction) -> list[Waiting]:
     return [Waiting(*row) for row in tx.run(_HEADS)]
 
 
-def behind(tx: Transaction, job: Waiting, limit: int) -> list[Waiting]:
+def next_of_shape(tx: Transaction, job: Waiting, limit: int) -> list[Waiting]:
     """Return the next `limit` waiting jobs of the same shape as `job`, oldest first."""
     return [
         Waiting(*row) for row in tx.run(_NEXT_OF_SHAPE, shape=job.shape, seq=job.seq, limit=limit)

@@ -63,13 +63,13 @@ def oldest_active(tx: Transaction) -> datetime | None:
     return oldest
 
 
-def keep(tx: Transaction, platform: str, found: Sequence[RecoveredJob]) -> None:
+def replace_findings(tx: Transaction, platform: str, found: Sequence[RecoveredJob]) -> None:
     """Replace a platform's findings with these."""
     tx.run(findings.delete().filter_by(platform=platform))
     bulk.insert(tx, findings, [vars(each) for each in found])
 
 
-def take(tx: Transaction, limit: int) -> dict[str, list[RecoveredJob]]:
+def pop_findings(tx: Transaction, limit: int) -> dict[str, list[RecoveredJob]]:
     """Delete and return all the findings for up to `limit` jobs, by job id."""
     ids = tx.run(sa.select(findings.c.job_id).distinct().limit(limit)).scalars().all()
     these = among(findings.c.job_id, ids)

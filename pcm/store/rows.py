@@ -26,7 +26,7 @@ def fetch(
     return [record(**dict(zip(names, row, strict=True))) for row in result.all()]
 
 
-def assembled(row: Sequence[Any], record: Any) -> Any:
+def record_from_row(row: Sequence[Any], record: Any) -> Any:
     """Return the record for a row that starts with the columns of `select_records`.
 
     This is faster than `fetch`, because it does not call the record's constructor.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota import UsageKey
 from pcm.domain.kinds import Kind
 from pcm.domain.placement.fairness import Payer
 from pcm.domain.states import JobState
@@ -22,7 +22,7 @@ from pcm.store.parameters import among
 from pcm.store.tables.billing import shares
 from pcm.store.tables.jobs import attempts, jobs
 
-_USE = tuple(attempts.c[name] for name in Use._fields)
+_USE = tuple(attempts.c[name] for name in UsageKey._fields)
 _WEIGHT = sa.case((attempts.c.cards > 0, attempts.c.cards), else_=attempts.c.nodes)
 _ACTIVE_USAGE = (
     sa.select(
@@ -39,9 +39,9 @@ _ACTIVE_USAGE = (
 
 
 class ActiveUsage(NamedTuple):
-    """The totals of the live attempts that have the same `Use`."""
+    """The totals of the live attempts that have the same `UsageKey`."""
 
-    use: Use
+    use: UsageKey
     attempts: int
     cards: int
     weight: int
@@ -52,10 +52,10 @@ class ActiveUsage(NamedTuple):
     """The job id of each attempt, separated by spaces."""
 
 
-class Meter(NamedTuple):
+class PricedAttempt(NamedTuple):
     """One live attempt with a price, and what is needed to work out its cost so far."""
 
-    use: Use
+    use: UsageKey
     job_id: str
     unit_price: Decimal
     nodes: int
@@ -68,14 +68,14 @@ class Meter(NamedTuple):
 def active_usage(tx: Transaction) -> list[ActiveUsage]:
     """Return the live attempts' totals by user, organisation, kind, platform and accelerator."""
     found = tx.run(_ACTIVE_USAGE)
-    return [ActiveUsage(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
+    return [ActiveUsage(UsageKey(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
 
 
-def meters(tx: Transaction) -> list[Meter]:
-    """Return a `Meter` for each live attempt whose price is above zero."""
-    other_columns = (attempts.c[name] for name in Meter._fields[1:])
+def priced_attempts(tx: Transaction) -> list[PricedAttempt]:
+    """Return a `PricedAttempt` for each live attempt whose price is above zero."""
+    other_columns = (attempts.c[name] for name in PricedAttempt._fields[1:])
     found = tx.run(sa.select(*_USE, *other_columns).where(LIVE, attempts.c.unit_price > Decimal(0)))
-    return [Meter(Use(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
+    return [PricedAttempt(UsageKey(*row[: len(_USE)]), *row[len(_USE) :]) for row in found]
 
 
 def started_jobs(tx: Transaction) -> list[str]:

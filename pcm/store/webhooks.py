@@ -42,14 +42,14 @@ def remove(tx: Transaction, name: str) -> None:
     tx.run(webhooks.delete().filter_by(name=name))
 
 
-def behind(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
+def with_unread_events(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
     """Return the cursor of each of these webhooks that has yet to read the newest event."""
     newest = sa.select(sa.func.max(events.c.id)).scalar_subquery()
     statement = sa.select(webhooks.c.name, webhooks.c.cursor).where(webhooks.c.cursor < newest)
     return dict(tx.run(statement.where(webhooks.c.name.in_(names))).all())
 
 
-def ready(tx: Transaction, names: Sequence[str]) -> list[str]:
+def with_due_deliveries(tx: Transaction, names: Sequence[str]) -> list[str]:
     """Return the names of those webhooks that have a delivery due and are not paused."""
     webhook, delivery = webhooks.c, deliveries.c
     due = sa.exists().where(delivery.webhook == webhook.name, delivery.due_at <= tx.now)
@@ -94,7 +94,7 @@ def claim(tx: Transaction, name: str, *, lease: str, until: datetime, limit: int
     return claimed
 
 
-def settle(tx: Transaction, name: str, tried: Sequence[tuple[Delivery, str]]) -> None:
+def save_results(tx: Transaction, name: str, tried: Sequence[tuple[Delivery, str]]) -> None:
     """Store the results of (delivery, lease) pairs, and make each job's next delivery due.
 
     A result whose lease has been lost is ignored. A delivery that is to be retried stays ahead of

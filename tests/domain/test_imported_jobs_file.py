@@ -6,7 +6,7 @@ import pytest
 from pcm import InvalidInput
 from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.imported_jobs import ImportedJob
-from pcm.domain.catalogue.imported_jobs_file import read_history
+from pcm.domain.catalogue.imported_jobs_file import read_imported_file
 from pcm.domain.parsing import tabular
 from pcm.domain.parsing.datetimes import DateOrder, parse_datetime
 
@@ -71,7 +71,7 @@ BAD_FILES = {
 
 def read(content, **options):
     data = content.encode() if isinstance(content, str) else content
-    return read_history(data, "f", platforms=["east"], zone=UTC, **options)
+    return read_imported_file(data, "f", platforms=["east"], zone=UTC, **options)
 
 
 @pytest.mark.parametrize("form", FORMS)

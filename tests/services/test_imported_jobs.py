@@ -7,7 +7,7 @@ from pcm import InvalidInput, Refused
 from pcm.store.tables.billing import ledger, shares
 from pcm.store.tables.jobs import attempts
 from pcm.store.tables.platforms import strays
-from tests.support.imported_jobs import history_file, imported
+from tests.support.imported_jobs import imported, imported_jobs_file
 
 
 def counts(report):
@@ -58,12 +58,12 @@ def test_an_imported_job_is_never_charged_polled_stopped_or_taken_for_a_stray(sq
 
 
 def test_an_import_is_safe_to_repeat_even_at_the_same_moment(sql_rig):
-    file = history_file(*[{}] * 30)
+    file = imported_jobs_file(*[{}] * 30)
 
     races = [sql_rig.spawn(sql_rig.client.import_jobs, file, by="ada") for _ in range(3)]
 
     assert sorted(counts(race.result(60)) for race in races) == [(0, 0, 30), (0, 0, 30), (30, 0, 0)]
-    assert counts(sql_rig.client.import_jobs(history_file(*[{}] * 32))) == (2, 0, 30)
+    assert counts(sql_rig.client.import_jobs(imported_jobs_file(*[{}] * 32))) == (2, 0, 30)
     assert len(sql_rig.client.list()) == 32
     first, _ = sql_rig.client.audit("import")
     assert (first.actor, first.new["added"]) == ("ada", 30)
@@ -75,9 +75,9 @@ def test_a_fault_anywhere_stores_nothing(sql_rig, monkeypatch):
     before = sql_rig.dump()
 
     with pytest.raises(InvalidInput, match=r"history.jsonl:2: column platform: .*mean east"):
-        sql_rig.client.import_jobs(history_file({}, {"platform": "eats"}))
+        sql_rig.client.import_jobs(imported_jobs_file({}, {"platform": "eats"}))
     with pytest.raises(Refused, match=f"history.jsonl:2: 'x' .* {job_id}, which differs in user"):
-        sql_rig.client.import_jobs(history_file({}, {"id": "x", "user": "bob"}))
+        sql_rig.client.import_jobs(imported_jobs_file({}, {"id": "x", "user": "bob"}))
 
     assert sql_rig.dump() == before
 
@@ -86,18 +86,22 @@ def test_a_size_may_be_corrected_until_the_job_has_its_snapshot(sql_rig):
     (job_id,) = imported(sql_rig, {"flavour": "typo"})
     assert sql_rig.client.backfill(offline=True).unmatched
 
-    assert counts(sql_rig.client.import_jobs(history_file({"flavour": "a100-2"}))) == (0, 1, 0)
+    assert counts(sql_rig.client.import_jobs(imported_jobs_file({"flavour": "a100-2"}))) == (
+        0,
+        1,
+        0,
+    )
 
     assert not sql_rig.client.backfill(offline=True).unmatched
     assert sql_rig.client.get(job_id).attempts[0].spec.cards == 2
     with pytest.raises(Refused, match="differs in flavour or size"):
-        sql_rig.client.import_jobs(history_file({"flavour": "a100-1"}))
+        sql_rig.client.import_jobs(imported_jobs_file({"flavour": "a100-1"}))
 
 
 def test_times_with_no_offset_are_in_the_zone_that_is_given(rig):
     with pytest.raises(InvalidInput, match="not a time zone"):
-        rig.client.import_jobs(history_file({}), timezone="../Shanghai")
+        rig.client.import_jobs(imported_jobs_file({}), timezone="../Shanghai")
 
-    rig.client.import_jobs(history_file({}), timezone="Asia/Shanghai")
+    rig.client.import_jobs(imported_jobs_file({}), timezone="Asia/Shanghai")
 
     assert rig.client.list()[0].created_at == datetime(2024, 3, 4, 16, tzinfo=UTC)

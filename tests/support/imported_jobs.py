@@ -6,7 +6,7 @@ from pathlib import Path
 PAST = {"user": "alice", "platform": "east", "state": "succeeded", "created_at": "2024-03-05"}
 
 
-def history_file(*rows):
+def imported_jobs_file(*rows):
     """Rows are numbered from 1, unless they have an id."""
     path = Path("history.jsonl")
     lines = (json.dumps(PAST | {"id": number} | row) for number, row in enumerate(rows, 1))
@@ -16,7 +16,7 @@ def history_file(*rows):
 
 def imported(rig, *rows):
     """Import the rows, and return their jobs' ids."""
-    rig.client.import_jobs(history_file(*rows))
+    rig.client.import_jobs(imported_jobs_file(*rows))
     ids = {
         job.attempts[0].remote_name: job.id for job in rig.client.list(limit=None) if job.attempts
     }

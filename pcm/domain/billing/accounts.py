@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Self
 
 from pcm.domain.billing import price
-from pcm.domain.billing.quota import Limit, Measure, Narrowing, Scope, Use
+from pcm.domain.billing.quota import Limit, Measure, QuotaFilter, Scope, UsageKey
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.money import format_amount
 
@@ -33,7 +33,7 @@ class Usage:
         self.reserved += other.reserved
         self.holders += other.holders
 
-    def of(self, measure: Measure) -> int | Decimal:
+    def amount_of(self, measure: Measure) -> int | Decimal:
         """Return the amount that counts against a limit on this measure."""
         if measure is Measure.BUDGET:
             return self.spent + self.reserved
@@ -44,7 +44,7 @@ class Usage:
 class Demand:
     """What one more attempt would add to the usage."""
 
-    use: Use
+    use: UsageKey
     cards: int
     """The number of cards over all of the attempt's nodes."""
     unit_price: Decimal | None
@@ -52,12 +52,12 @@ class Demand:
     """The cost of running until `max_runtime`, or None without a price or a `max_runtime`."""
 
     @classmethod
-    def on(cls, use: Use, spec: Spec, nodes: int, max_runtime: timedelta | None) -> Self:
+    def for_spec(cls, use: UsageKey, spec: Spec, nodes: int, max_runtime: timedelta | None) -> Self:
         """Return the demand of an attempt on this spec."""
         worst_case = price.worst_case(spec, nodes, max_runtime)
         return cls(use, spec.cards * nodes, spec.unit_price, worst_case)
 
-    def of(self, measure: Measure) -> int | Decimal:
+    def amount_of(self, measure: Measure) -> int | Decimal:
         """Return how much of this measure the attempt would use. An unknown cost counts as 0."""
         if measure is Measure.BUDGET:
             return self.worst_case or Decimal(0)
@@ -71,7 +71,7 @@ class Demand:
         """
         if measure is Measure.BUDGET and self.unit_price and self.worst_case is None:
             return room <= 0
-        return bool(self.of(measure)) and self.of(measure) > room
+        return bool(self.amount_of(measure)) and self.amount_of(measure) > room
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +81,7 @@ class Account:
     scope: Scope
     subject: str | None
     """The user's or organisation's name. None stands for the default, which has only limits."""
-    narrowing: Narrowing
+    narrowing: QuotaFilter
     jobs: int
     """The number of active attempts, which is what a limit on jobs counts."""
     cards: int

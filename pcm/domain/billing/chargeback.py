@@ -24,7 +24,7 @@ class Grouping(StrEnum):
         return "job_id" if self is Grouping.JOB else self.value
 
     @property
-    def pays(self) -> bool:
+    def is_payer(self) -> bool:
         """Whether each group is a payer: a user or an organisation."""
         return self in (Grouping.USER, Grouping.ORG)
 

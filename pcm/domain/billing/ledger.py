@@ -9,7 +9,7 @@ from typing import Any
 
 from pcm.domain import money
 from pcm.domain.billing import price
-from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota import UsageKey
 from pcm.domain.events import format_time
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
@@ -70,8 +70,8 @@ class LedgerLine:
     """The line's number, which is 0 until it is stored."""
 
     @property
-    def use(self) -> Use:
-        return Use(self.user, self.org, self.kind, self.platform, self.accelerator)
+    def use(self) -> UsageKey:
+        return UsageKey(self.user, self.org, self.kind, self.platform, self.accelerator)
 
     def to_json(self) -> dict[str, Any]:
         fields = {
@@ -95,7 +95,7 @@ class Run:
     time: timedelta
     estimated: bool
 
-    def less(self, counted: timedelta) -> "Run":
+    def without_first(self, counted: timedelta) -> "Run":
         """Return the run without its first `counted` of time, which the ledger already has."""
         time = max(self.time - counted, timedelta(0))
         return Run(self.remote_id, self.start and self.start + counted, time, self.estimated)

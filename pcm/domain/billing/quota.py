@@ -3,7 +3,7 @@
 A `Quota` is what an operator sets. A `Limit` is one of its figures (jobs, cards or budget) as it
 applies to one user or organisation. `quota_check.py` checks attempts against the limits.
 
-Up to four quotas can apply to a user with the same `Narrowing`, that is, for the same kinds,
+Up to four quotas can apply to a user with the same `QuotaFilter`, that is, for the same kinds,
 platforms and accelerators. Each figure, and `stop_running`, comes from the first one that sets it:
 
 1. The user's own temporary quota (one with `expires_at`).
@@ -50,7 +50,7 @@ class Measure(StrEnum):
     """Money for the calendar month, in the installation's time zone."""
 
 
-class Use(NamedTuple):
+class UsageKey(NamedTuple):
     """The facts about an attempt that decide which limits it counts against."""
 
     user: str
@@ -65,7 +65,7 @@ class Use(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Narrowing:
+class QuotaFilter:
     """A filter that says which attempts a quota counts.
 
     Each field is sorted, so that equal filters compare equal. An empty field matches everything.
@@ -75,7 +75,7 @@ class Narrowing:
     platforms: tuple[str, ...] = ()
     accelerators: tuple[str, ...] = ()
 
-    def covers(self, use: Use) -> bool:
+    def covers(self, use: UsageKey) -> bool:
         """Return whether such an attempt is counted. One with no accelerator counts as CPU."""
         return (
             (not self.kinds or use.kind in self.kinds)
@@ -83,7 +83,7 @@ class Narrowing:
             and (not self.accelerators or (use.accelerator or CPU) in self.accelerators)
         )
 
-    def overlaps(self, other: "Narrowing") -> bool:
+    def overlaps(self, other: "QuotaFilter") -> bool:
         """Return whether some attempt could match both filters."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return all(not ours or not theirs or set(ours) & set(theirs) for ours, theirs in pairs)
@@ -111,7 +111,7 @@ class Quota:
 
     A default applies to each user or organisation separately. It is not a shared pool.
     """
-    narrowing: Narrowing = Narrowing()
+    narrowing: QuotaFilter = QuotaFilter()
     jobs: int | None = None
     """The most active attempts at once."""
     cards: int | None = None
@@ -208,7 +208,7 @@ def limits_of(
     stop_running = {
         quota.narrowing: quota.stop_running for quota in applying if quota.stop_running is not None
     }
-    limits: dict[tuple[Narrowing, Measure], Limit] = {}
+    limits: dict[tuple[QuotaFilter, Measure], Limit] = {}
     for quota in applying:
         for measure in Measure:
             if (amount := getattr(quota, measure.value)) is None:

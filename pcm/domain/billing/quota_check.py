@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from pcm.domain.billing.accounts import Demand, Usage
-from pcm.domain.billing.quota import Limit, Measure, Narrowing, Quota, Scope, Use, limits_of
+from pcm.domain.billing.quota import Limit, Measure, Quota, QuotaFilter, Scope, UsageKey, limits_of
 from pcm.domain.money import format_amount
 from pcm.domain.reasons import Code, Reason
 
@@ -18,17 +18,19 @@ class QuotaChecker:
     `admit` and `reserve_cards` change only this object, for the rest of one placing pass.
     """
 
-    def __init__(self, quotas: Iterable[Quota], usage: Mapping[Use, Usage], now: datetime) -> None:
+    def __init__(
+        self, quotas: Iterable[Quota], usage: Mapping[UsageKey, Usage], now: datetime
+    ) -> None:
         self._now = now
         self._quotas: dict[str | None, list[Quota]] = {}
         for quota in quotas:
             self._quotas.setdefault(quota.subject, []).append(quota)
-        self._usage: dict[tuple[Scope, str | None], list[tuple[Use, Usage]]] = {}
+        self._usage: dict[tuple[Scope, str | None], list[tuple[UsageKey, Usage]]] = {}
         for use, amounts in usage.items():
             for subject in use.subjects():
                 self._usage.setdefault(subject, []).append((use, amounts))
         self._limits: dict[tuple[Scope, str | None], list[Limit]] = {}
-        self._totals: dict[tuple[Scope, str | None, Narrowing], Usage] = {}
+        self._totals: dict[tuple[Scope, str | None, QuotaFilter], Usage] = {}
         self._cards_reserved_for: dict[Limit, str] = {}
 
     def subjects(self) -> set[tuple[Scope, str | None]]:
@@ -43,12 +45,12 @@ class QuotaChecker:
             self._limits[scope, subject] = limits_of(scope, subject, quotas, self._now)
         return self._limits[scope, subject]
 
-    def limits_on(self, use: Use) -> list[Limit]:
+    def limits_on(self, use: UsageKey) -> list[Limit]:
         """Return the user's and the organisation's limits that such an attempt counts against."""
         every = (limit for subject in use.subjects() for limit in self.limits(*subject))
         return [limit for limit in every if limit.quota.narrowing.covers(use)]
 
-    def used(self, scope: Scope, subject: str | None, narrowing: Narrowing) -> Usage:
+    def used(self, scope: Scope, subject: str | None, narrowing: QuotaFilter) -> Usage:
         """Return a user's or organisation's total usage within `narrowing`.
 
         The total is cached, and `admit` adds to that same object.
@@ -60,7 +62,7 @@ class QuotaChecker:
                     total.add(amounts)
         return self._totals[scope, subject, narrowing]
 
-    def against(self, limit: Limit) -> Usage:
+    def usage_against(self, limit: Limit) -> Usage:
         """Return the usage that counts against a limit."""
         return self.used(limit.scope, limit.subject, limit.quota.narrowing)
 
@@ -97,7 +99,9 @@ class QuotaChecker:
         """
         return all(
             limit.quota.narrowing.covers(replaced.use)
-            and not demand.exceeds(limit.measure, self._room(limit) + replaced.of(limit.measure))
+            and not demand.exceeds(
+                limit.measure, self._room(limit) + replaced.amount_of(limit.measure)
+            )
             for limit in self._exceeded_limits(demand)
         )
 
@@ -127,10 +131,10 @@ class QuotaChecker:
 
     def _room(self, limit: Limit) -> int | Decimal:
         """Return how much of the limit is left, which is negative if usage is already over it."""
-        return limit.amount - self.against(limit).of(limit.measure)
+        return limit.amount - self.usage_against(limit).amount_of(limit.measure)
 
     def _over_limit_reason(self, limit: Limit) -> Reason:
-        used = self.against(limit)
+        used = self.usage_against(limit)
         job_ids = sorted(set(used.holders))
         names = ", ".join(job_ids[:_MAX_JOBS_NAMED])
         if len(job_ids) > _MAX_JOBS_NAMED:
@@ -139,5 +143,5 @@ class QuotaChecker:
             taken = f"{format_amount(used.spent + used.reserved)} is spent or reserved"
             active = f"; active jobs: {names}" if names else ""
             return Reason(Code.BUDGET, f"over {limit.describe()}: {taken}{active}")
-        taken = f"{used.of(limit.measure)} in use" + (f" by {names}" if names else "")
+        taken = f"{used.amount_of(limit.measure)} in use" + (f" by {names}" if names else "")
         return Reason(Code.QUOTA, f"over {limit.describe()}: {taken}")

@@ -87,7 +87,7 @@ class ImportRecord:
     """When a worker should look for the spec. While it is leased, when the lease expires."""
     lease: str | None = None
 
-    def settled(self, found: Spec | str) -> "ImportRecord":
+    def after_backfill(self, found: Spec | str) -> "ImportRecord":
         """Return the record after a backfill that found this spec, or failed with this message.
 
         The spec is kept without its price, because today's price says nothing about what the job

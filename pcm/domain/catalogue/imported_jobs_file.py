@@ -48,7 +48,7 @@ _ROUNDED_NUMBER = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]+", re.IGNORECASE)
 _KEPT_AS_TEXT = re.compile(r'="(.*)"')
 
 
-class Entry(NamedTuple):
+class ImportedRow(NamedTuple):
     """One job, and the line of the file on which it first appears."""
 
     line: int
@@ -56,17 +56,17 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class History:
+class ImportedFile:
     """The contents of a file of imported jobs."""
 
     source: str
     """The file's name, for error messages."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ImportedRow] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
     """The headings of the columns that PCM has no use for."""
 
 
-def read_history(
+def read_imported_file(
     data: bytes,
     source: str,
     *,
@@ -74,21 +74,21 @@ def read_history(
     zone: tzinfo,
     dates: DateOrder | None = None,
     encoding: str | None = None,
-) -> History:
+) -> ImportedFile:
     """Return the file's jobs. A job that is repeated exactly is returned once.
 
     Raise `InvalidInput` with the line and column of the first error. `platforms` are the names that
     a row may use, and `zone` and `dates` are passed to `parse_datetime`.
     """
     parsers = _column_parsers(platforms, partial(parse_datetime, zone=zone, order=dates))
-    parsed, line = History(source), None
-    seen: dict[tuple[str, str], Entry] = {}
+    parsed, line = ImportedFile(source), None
+    seen: dict[tuple[str, str], ImportedRow] = {}
     ignored: dict[str, None] = {}
     try:
         for row in read_rows(data, encoding, _is_header):
             line = row.line
             job = _build_job(_parse_row(row, parsers, ignored))
-            first = seen.setdefault((job.platform, job.id), Entry(line, job))
+            first = seen.setdefault((job.platform, job.id), ImportedRow(line, job))
             if first.job != job:
                 raise FieldError(f"line {first.line} has another job with this id", "id")
     except MalformedFile as error:

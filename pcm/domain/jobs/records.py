@@ -13,7 +13,7 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
 
-UNREADABLE = "its stored document cannot be read"
+UNREADABLE_DOCUMENT = "its stored document cannot be read"
 QUARANTINED = Reason(Code.INTERNAL_ERROR, "PCM failed on this job, and tries it again each minute")
 """The reason of a job that was taken out of the queue after an internal error."""
 

@@ -60,7 +60,7 @@ class RecoveredJob:
     """Where on the platform it was found. See `Adapter.scope`."""
 
 
-def catch_up(
+def rebuild_attempts(
     lifecycle: Lifecycle, found_jobs: Sequence[RecoveredJob], spec_on: Callable[[str], Spec]
 ) -> list[RecoveredJob]:
     """Update or create the job's attempts from the remote jobs that were found.
@@ -94,7 +94,7 @@ def _adopt(
         found = [x for x in own if attempt.active and attempt.remote_id in (None, x.sighting.id)]
     if not found:
         return
-    best = min(found, key=lambda each: status_updates.keep_first(each.sighting))
+    best = min(found, key=lambda each: status_updates.duplicate_rank(each.sighting))
     attempt = attempt or _new_attempt(lifecycle, best, spec_on)
     if attempt is None:
         return

@@ -103,7 +103,7 @@ def ended(
     )
 
 
-def keep_first(sighting: Sighting) -> tuple[bool, bool, bool]:
+def duplicate_rank(sighting: Sighting) -> tuple[bool, bool, bool]:
     """Return a sort key for duplicate remote jobs that puts the one to keep first.
 
     The order is: succeeded, running, any other that has not ended, and then the rest.

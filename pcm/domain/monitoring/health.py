@@ -15,7 +15,7 @@ from pcm.domain.platforms.state import PlatformRecord
 BEAT = "beat"
 MAX_TIME_WITHOUT_TICK = timedelta(seconds=30)
 """Beat counts as down after this long. The time of the last tick is stored every five seconds."""
-LONGEST_DELAY = timedelta(seconds=60)
+STALLED_AFTER = timedelta(seconds=60)
 """A worker counts as stalled once work has been due for this long."""
 
 
@@ -89,7 +89,7 @@ def of_platform(
         return ComponentHealth(queue, Condition.OK, worked_at, hold.message)
     # A lost wake-up is repeated only by a tick, so while beat is down a delay does not show that
     # the worker has stalled.
-    if beat.healthy and unanswered_since and now - unanswered_since > LONGEST_DELAY:
+    if beat.healthy and unanswered_since and now - unanswered_since > STALLED_AFTER:
         detail = f"its worker has not taken up work due at {format_time(unanswered_since)}"
         return ComponentHealth(queue, Condition.STALLED, worked_at, detail)
     return ComponentHealth(queue, Condition.OK, worked_at)

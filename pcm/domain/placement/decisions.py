@@ -15,7 +15,7 @@ from datetime import datetime
 from fractions import Fraction
 
 from pcm.domain.billing.accounts import Demand
-from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota import UsageKey
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Spec
@@ -195,8 +195,8 @@ class Placement:
         objections = []
         for spec in specs:
             if spec.accelerator not in best_by_accelerator:
-                use = Use(request.user, request.org, document.kind, name, spec.accelerator)
-                demand = Demand.on(use, spec, document.resources.nodes, document.max_runtime)
+                use = UsageKey(request.user, request.org, document.kind, name, spec.accelerator)
+                demand = Demand.for_spec(use, spec, document.resources.nodes, document.max_runtime)
                 if objection := self.quota_checker.check_alone(demand):
                     objections.append(objection)
                 else:

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 HALF_LIFE = timedelta(days=7)
 """The time after which past use counts half as much."""
-LEAST_USE = timedelta(seconds=1)
+MIN_RUN_TIME = timedelta(seconds=1)
 """The least run time that an attempt is counted for, so that a very short job uses a turn."""
-MEMORY = HALF_LIFE * 4
+USE_WINDOW = HALF_LIFE * 4
 """How far back use is counted."""
 # An active attempt counts as this many seconds of use, so that payers take turns even before any of
 # their attempts has ended.

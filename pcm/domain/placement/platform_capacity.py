@@ -29,7 +29,7 @@ class PlatformCapacity:
     def obstacle(self, kind: Kind, now: datetime) -> Reason | None:
         """Return why the platform takes no job of this kind at the moment, or None if it does."""
         name, limit = self.platform.name, self.platform.max_active
-        if reason := self.platform.closed(now) or self._gate(kind).obstacle(now):
+        if reason := self.platform.why_closed(now) or self._gate(kind).obstacle(now):
             return reason
         if limit is not None and self.active >= limit:
             return Reason(Code.MAX_ACTIVE, f"{name} is at its max_active of {limit}")

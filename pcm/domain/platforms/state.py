@@ -129,7 +129,7 @@ class PlatformRecord:
         expired = self.cordon and self.cordon.until and self.cordon.until <= now
         return None if expired else self.cordon
 
-    def closed(self, now: datetime) -> Reason | None:
+    def why_closed(self, now: datetime) -> Reason | None:
         """Return why the platform takes no new jobs, or None if it takes them."""
         if (cordon := self.cordon_at(now)) is None:
             return self.obstacle(now)
@@ -162,14 +162,14 @@ class Gate:
         """Return why the gate is closed, or None if it is open."""
         return self.reason if self.closed_until and now < self.closed_until else None
 
-    def widened(self, accepted: int) -> "Gate":
+    def after_accepted(self, accepted: int) -> "Gate":
         """Return the gate after the platform has accepted this many jobs: open, and wider by as
         many.
         """
         window = min(self.window + accepted, MAX_WINDOW)
         return Gate(platform=self.platform, kind=self.kind, window=window)
 
-    def closed(self, reason: Reason, now: datetime, jitter: float) -> "Gate":
+    def after_refusal(self, reason: Reason, now: datetime, jitter: float) -> "Gate":
         """Return the gate after a refusal. A gate that is already closed does not change."""
         if self.obstacle(now):
             return self

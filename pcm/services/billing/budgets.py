@@ -37,8 +37,8 @@ def _jobs_over_budget(tx: Transaction, all_quotas: list[Quota]) -> dict[str, Rea
     quota_checker = metering.quota_checker(tx, all_quotas, ())
     return {
         meter.job_id: Reason(Code.BUDGET_EXHAUSTED, f"{limit.describe()} is exhausted")
-        for meter in usage.meters(tx)
+        for meter in usage.priced_attempts(tx)
         if not meter.stopping
         for limit in quota_checker.limits_on(meter.use)
-        if limit.stop_running and quota_checker.against(limit).spent >= limit.amount
+        if limit.stop_running and quota_checker.usage_against(limit).spent >= limit.amount
     }

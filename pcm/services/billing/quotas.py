@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from pcm.domain.audit import AuditEntry
 from pcm.domain.billing.accounts import Account
-from pcm.domain.billing.quota import Measure, Narrowing, Quota, Scope, whose
+from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope, whose
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.cards import ACCELERATORS
 from pcm.domain.duties import Duty, WakeUp
@@ -78,7 +78,7 @@ def list_quotas(context: Context) -> list[Quota]:
         return quotas.every(tx)
 
 
-def show(context: Context, subject: Subject | None, narrowing: Narrowing) -> list[Account]:
+def show(context: Context, subject: Subject | None, narrowing: QuotaFilter) -> list[Account]:
     """Return the usage and limits of one subject, or of every subject if `subject` is None.
 
     Each subject gets an account for `narrowing`, and then one for each of its limits whose
@@ -108,7 +108,7 @@ def show(context: Context, subject: Subject | None, narrowing: Narrowing) -> lis
 
 
 def _accounts_of(
-    subject: Subject, requested: Narrowing, quota_checker: QuotaChecker, waiting: Counter[Kind]
+    subject: Subject, requested: QuotaFilter, quota_checker: QuotaChecker, waiting: Counter[Kind]
 ) -> Iterator[Account]:
     limits = quota_checker.limits(*subject)
     overlapping = (x.quota.narrowing for x in limits if x.quota.narrowing.overlaps(requested))
@@ -139,7 +139,7 @@ def _waiting_jobs(tx: Transaction) -> dict[Subject, Counter[Kind]]:
 
 
 def _check_names(
-    context: Context, tx: Transaction, subject: Subject | None, narrowing: Narrowing
+    context: Context, tx: Transaction, subject: Subject | None, narrowing: QuotaFilter
 ) -> None:
     """Raise `NotFound` for an unknown organisation, platform or accelerator.
 

@@ -51,7 +51,7 @@ def list_queues(context: Context, platform: str | None) -> list[Queue]:
         return specs.list_queues(tx, platform)
 
 
-def history(
+def audit_entries(
     context: Context, topic: str | None, subject: str | None, limit: int | None
 ) -> list[AuditEntry]:
     """Return the last `limit` audit entries, oldest first. A filter of None matches anything."""

@@ -109,7 +109,7 @@ def match_and_save(
         match_cache[footprint] = found
         if isinstance(found, str) and platform_error:
             found = f"{found}; {job.past.platform}: {platform_error}"
-        pairs.append((job, job.settled(found)))
+        pairs.append((job, job.after_backfill(found)))
     imported_jobs.save(tx, pairs)
     return Counter("matched" if new.spec else "unmatched" for _, new in pairs)
 

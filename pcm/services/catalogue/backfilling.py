@@ -35,7 +35,7 @@ def backfill_due(handle: PlatformHandle) -> Counter[str]:
     counts = backfill_requests.match_from_imported_data(
         handle.context, handle.name, None, offline=False
     )
-    return counts + _FootprintLoop(handle).run(min(handle.width, _MAX_CONCURRENT_CALLS))
+    return counts + _FootprintLoop(handle).run(min(handle.concurrency, _MAX_CONCURRENT_CALLS))
 
 
 class _FootprintLoop(ClaimLoop[ImportRecord, Footprint | None]):

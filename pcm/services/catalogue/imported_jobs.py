@@ -9,7 +9,7 @@ from datetime import tzinfo
 from pcm.domain import names
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.imported_jobs import ImportedJob, ImportRecord, ImportReport
-from pcm.domain.catalogue.imported_jobs_file import Entry, History, read_history
+from pcm.domain.catalogue.imported_jobs_file import ImportedFile, ImportedRow, read_imported_file
 from pcm.domain.errors import Refused
 from pcm.domain.parsing.datetimes import DateOrder
 from pcm.domain.parsing.field_errors import quoted
@@ -35,7 +35,7 @@ def import_jobs(
     """Store the file's new jobs, apply its corrections to known ones, and return the counts."""
     with context.db.read() as tx:
         known, stored_zone = lookups.known_platforms(tx, context.config), ledger.zone(tx)
-    parsed = read_history(
+    parsed = read_imported_file(
         data, source, platforms=known, zone=zone or stored_zone, dates=dates, encoding=encoding
     )
     entries = sorted(parsed.entries, key=lambda entry: entry.job.created_at, reverse=True)
@@ -63,7 +63,7 @@ def import_jobs(
 
 
 def _new_and_corrected(
-    tx: Transaction, parsed: History, entries: Sequence[Entry]
+    tx: Transaction, parsed: ImportedFile, entries: Sequence[ImportedRow]
 ) -> tuple[list[ImportRecord], list[tuple[ImportRecord, ImportRecord]]]:
     """Return the records to add, and the (old, new) pairs of those that the file corrects.
 

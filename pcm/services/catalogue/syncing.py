@@ -49,7 +49,7 @@ def sync_due(handle: PlatformHandle) -> Counter[str]:
                 converted = money.rounded(balance * handle.settings.price_factor)
                 platforms.update(tx, handle.name, balance=converted)
             if report.error:
-                duties.schedule_by(tx, lease.wake_up, tx.now + backoff.LONGEST)
+                duties.schedule_by(tx, lease.wake_up, tx.now + backoff.MAX_BACKOFF)
                 # Report each new error once. An outage is reported by its own event.
                 repeated = before.last_sync is not None and before.last_sync.error == report.error
                 if not repeated and not isinstance(spec_list, Unavailable):

@@ -31,7 +31,10 @@ def _place(context: Context, _closing: threading.Event) -> Counter[str]:
 
 def _has_webhook_work(context: Context, tx: Transaction) -> bool:
     names = list(context.config.webhooks)
-    return bool(names and (webhooks.behind(tx, names) or webhooks.ready(tx, names)))
+    return bool(
+        names
+        and (webhooks.with_unread_events(tx, names) or webhooks.with_due_deliveries(tx, names))
+    )
 
 
 def _has_anything_to_prune(config: Config) -> bool:

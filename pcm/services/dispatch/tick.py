@@ -64,7 +64,7 @@ def run(context: Context, table: DutyTable) -> Counter[str]:
         _record_tick(context, work)
         if work.recovering:
             # Time limits, moves and dependencies would all be decided on out-of-date rows.
-            return restoring.conclude(context)
+            return restoring.finish_if_ready(context)
         _change_jobs(context, work)
         return placing.place_due(context) if work.has_queued_jobs else Counter()
     finally:
@@ -96,7 +96,7 @@ def _find_due_work(context: Context, tx: Transaction, table: DutyTable) -> _DueW
             if (declared.scheduled and WakeUp(duty) in due_duties)
             or (declared.has_work and declared.has_work(context, tx))
         ],
-        jobs_at_a_time_limit=jobs.alarmed(tx, _JOBS_PER_TICK),
+        jobs_at_a_time_limit=jobs.with_alarm_due(tx, _JOBS_PER_TICK),
         jobs_to_move=attempts.to_move(tx, draining, _JOBS_PER_TICK),
         expired_inquiries=inquiries.expired(tx),
         has_queued_jobs=not queue.is_empty(tx),
@@ -137,12 +137,14 @@ def _change_jobs(context: Context, work: _DueWork) -> None:
     """Run each step even if an earlier one fails, unless the database itself is unavailable."""
     change_or_quarantine(context, partial(_enforce_time_limits, context), work.jobs_at_a_time_limit)
     for name, platform in work.platforms.items():
-        if UNSENT_ATTEMPTS in work.backlogs[name] and (reason := platform.closed(work.now)):
+        if UNSENT_ATTEMPTS in work.backlogs[name] and (reason := platform.why_closed(work.now)):
             withdraw = partial(placing.withdraw_unsent, context, name, reason)
             log_errors("withdraw unsent attempts", withdraw)
     write_bisecting(partial(moving.move, context), work.jobs_to_move)
     log_errors("enforce budgets", lambda: budgets.enforce(context))
-    log_errors("pass outcomes on to dependants", lambda: dependencies.pass_on_outcomes(context))
+    log_errors(
+        "pass outcomes on to dependants", lambda: dependencies.apply_ended_dependencies(context)
+    )
 
 
 def _enforce_time_limits(context: Context, job_ids: Sequence[str]) -> None:

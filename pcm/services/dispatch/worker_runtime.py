@@ -67,7 +67,7 @@ class WorkerRuntime:
                     platforms.update(tx, name, retired=name not in config.platforms)
             if self._serves_control:
                 self._start_control_queue(tx)
-        restoring.enlist(self.context)
+        restoring.add_missing_surveys(self.context)
         self._mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())
         self._heartbeat_thread.start()

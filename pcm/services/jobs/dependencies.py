@@ -16,7 +16,7 @@ from pcm.store.dependencies import Outcome
 _BATCH_SIZE = 1000
 
 
-def pass_on_outcomes(context: Context) -> None:
+def apply_ended_dependencies(context: Context) -> None:
     """Apply the outcome of each ended job or sweep to the jobs that wait for it.
 
     This repeats until no progress is made, because a job that fails on account of its dependency
@@ -24,7 +24,7 @@ def pass_on_outcomes(context: Context) -> None:
     """
     while True:
         with context.db.read() as tx:
-            outcomes = dependencies.decided(tx, _BATCH_SIZE)
+            outcomes = dependencies.ended_outcomes(tx, _BATCH_SIZE)
         failed = write_bisecting(partial(_apply_outcomes, context), outcomes)
         if len(failed) == len(outcomes):
             # There were no outcomes left, or none of them could be stored.
@@ -39,7 +39,7 @@ def _apply_outcomes(context: Context, outcomes: Sequence[Outcome]) -> None:
         lifecycles = changes.open(outcome.job_id for outcome in outcomes)
         for (after_id, state), job_ids in dependants.items():
             failure = Reason(Code.DEPENDENCY_FAILED, f"its dependency {after_id} ended as {state}")
-            for job_id in dependencies.take(changes.tx, after_id, job_ids):
+            for job_id in dependencies.remove_for_jobs(changes.tx, after_id, job_ids):
                 if state is JobState.SUCCEEDED:
                     lifecycles[job_id].unblock()
                 else:

@@ -77,7 +77,9 @@ def get_overview(context: Context, name: str, timeout: float | None) -> Overview
     with context.db.read() as tx:
         return Overview(
             platform=platform,
-            running=sum(x.state is AttemptState.RUNNING for x in attempts.watched(tx, name)),
+            running=sum(
+                x.state is AttemptState.RUNNING for x in attempts.live_on_platform(tx, name)
+            ),
             resources=overview.largest(specs.search(tx, platform=name)),
             load=load.load if load and load.problem is None else None,
             problem=next(filter(None, problems), None),

@@ -62,7 +62,7 @@ def enqueue(
             view, original = existing[_user_key(job)]
             problem = conflict(draft.document, original, f"job {view.id}")
         if problem:
-            raise numbered(problem, number, 1 if sweep_id else len(drafts))
+            raise with_job_number(problem, number, 1 if sweep_id else len(drafts))
         accepted.append(view)
 
     new_drafts = [draft for draft in drafts if draft.job.id in added]
@@ -71,7 +71,7 @@ def enqueue(
     return accepted
 
 
-def numbered(error: PcmError, number: int, count: int) -> PcmError:
+def with_job_number(error: PcmError, number: int, count: int) -> PcmError:
     """Return the error prefixed with "job N of M", or unchanged if there is only one job."""
     return type(error)(f"job {number} of {count}: {error}") if count > 1 else error
 

@@ -2,7 +2,7 @@
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused, Unplaceable
-from pcm.domain.jobs.records import UNREADABLE
+from pcm.domain.jobs.records import UNREADABLE_DOCUMENT
 from pcm.domain.jobs.release import Release
 from pcm.domain.placement import fit
 from pcm.services.jobs import admission
@@ -29,7 +29,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
             raise Refused(f"the job {job_id} is {job.state}, not saved")
         saved = jobs.documents(tx, [job_id]).get(job_id)
         if saved is None:
-            raise Refused(f"the job {job_id} stays saved: {UNREADABLE}")
+            raise Refused(f"the job {job_id} stays saved: {UNREADABLE_DOCUMENT}")
 
         placement = snapshot.without_usage(tx, context.config)
         cluster_ids = {

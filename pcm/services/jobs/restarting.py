@@ -10,7 +10,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import KeyConflict, Refused
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.records import UNREADABLE, JobRecord
+from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
@@ -51,7 +51,7 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
                 f"the job {active} is already active for the same point of the sweep {job.sweep_id}"
             )
         if (document := documents_again(tx, [job], key).get(job_id)) is None:
-            raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE}")
+            raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE_DOCUMENT}")
         points = [] if job.point is None else [job.point]
         (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points)
         restarts.add(tx, {copy.id: job_id})

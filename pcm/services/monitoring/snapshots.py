@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from pcm.domain.billing.accounts import Usage
-from pcm.domain.billing.quota import Use
+from pcm.domain.billing.quota import UsageKey
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.duties import CONTROL
 from pcm.domain.jobs.views import Platform
@@ -81,14 +81,14 @@ def _wait_reasons(tx: Transaction) -> tuple[Wait, ...]:
     return tuple(Wait(reason, count) for reason, count in counts.most_common())
 
 
-def _quota_usage(tx: Transaction, used: Mapping[Use, Usage]) -> Iterator[QuotaUse]:
+def _quota_usage(tx: Transaction, used: Mapping[UsageKey, Usage]) -> Iterator[QuotaUse]:
     quota_checker = QuotaChecker(quotas.every(tx), used, tx.now)
     for subject in sorted((scope, name) for scope, name in quota_checker.subjects() if name):
         for limit in quota_checker.limits(*subject):
-            yield QuotaUse(limit, quota_checker.against(limit).of(limit.measure))
+            yield QuotaUse(limit, quota_checker.usage_against(limit).amount_of(limit.measure))
 
 
-def _spending(used: Mapping[Use, Usage]) -> tuple[Spend, ...]:
+def _spending(used: Mapping[UsageKey, Usage]) -> tuple[Spend, ...]:
     """Return this month's spending for each pair of platform and organisation."""
     sums: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for use, amounts in used.items():

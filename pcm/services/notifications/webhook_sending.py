@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from datetime import timedelta
 
-from pcm.domain.webhooks import WIDTH, Delivery, signature
+from pcm.domain.webhooks import MAX_CALLS_IN_FLIGHT, Delivery, signature
 from pcm.platforms import BadCredentials, PlatformError, Site, Throttled
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import Prepared, Request
@@ -52,7 +52,10 @@ def notify_due(context: Context, shutting_down: threading.Event) -> Counter[str]
 def _send_and_fill_outboxes(context: Context, senders: dict[str, "_Sender"]) -> bool:
     """Start the deliveries that are due, and queue new events. Return whether any were read."""
     with context.db.read() as tx:
-        behind, ready = webhooks.behind(tx, list(senders)), webhooks.ready(tx, list(senders))
+        behind, ready = (
+            webhooks.with_unread_events(tx, list(senders)),
+            webhooks.with_due_deliveries(tx, list(senders)),
+        )
     for name in ready:
         senders[name].claim_and_send()
     filled = [name for name, cursor in behind.items() if outbox.fill(context, name, cursor)]
@@ -60,7 +63,7 @@ def _send_and_fill_outboxes(context: Context, senders: dict[str, "_Sender"]) -> 
 
 
 class _Sender:
-    """Sends the deliveries of one webhook, at most `WIDTH` at a time."""
+    """Sends the deliveries of one webhook, at most `MAX_CALLS_IN_FLIGHT` at a time."""
 
     def __init__(self, context: Context, name: str) -> None:
         self.in_flight: dict[Future[PlatformError | None], tuple[Delivery, str]] = {}
@@ -69,16 +72,20 @@ class _Sender:
         self._settings = context.config.webhooks[name]
         site = Site(name=name, prefix="", home=context.config.home)
         self._http = HttpClient(self._settings, site, sign=self._sign)
-        self._threads = ThreadPoolExecutor(WIDTH, thread_name_prefix=f"pcm-webhook-{name}")
+        self._threads = ThreadPoolExecutor(
+            MAX_CALLS_IN_FLIGHT, thread_name_prefix=f"pcm-webhook-{name}"
+        )
 
     def claim_and_send(self) -> None:
         """Lease as many due deliveries as there is room for, and start a call for each."""
-        if len(self.in_flight) == WIDTH:
+        if len(self.in_flight) == MAX_CALLS_IN_FLIGHT:
             return
         lease = secrets.token_hex(8)
         with self._context.db.write() as tx:
             webhook = webhooks.lock(tx, self._name)
-            free_slots = max(webhook.width(tx.now) - len(self.in_flight), 0) if webhook else 0
+            free_slots = (
+                max(webhook.calls_allowed(tx.now) - len(self.in_flight), 0) if webhook else 0
+            )
             # The lease is longer than the request time-out, so it never needs renewing.
             until = tx.now + self._settings.request_timeout + self._context.config.lease
             claimed = webhooks.claim(tx, self._name, lease=lease, until=until, limit=free_slots)
@@ -106,7 +113,7 @@ class _Sender:
                     webhook = webhook.failed(problem, tx.now, timedelta(seconds=retry_after or 0))
                     updated = delivery.bounced(problem, tx.now, give_up_after, random.random())
                 tried.append((updated, lease))
-            webhooks.settle(tx, self._name, tried)
+            webhooks.save_results(tx, self._name, tried)
             webhooks.save(tx, old, webhook)
         if webhook.problem and not old.problem:
             log.warning("the webhook %s is failing: %s", self._name, webhook.problem)

@@ -80,7 +80,7 @@ def _reserve_elsewhere(attempt: AttemptRecord, request: Request, placement: Plac
         current_use = option.demand.use._replace(
             platform=attempt.platform, accelerator=attempt.spec.accelerator
         )
-        current_demand = Demand.on(
+        current_demand = Demand.for_spec(
             current_use, attempt.spec, attempt.nodes, request.document.max_runtime
         )
         if placement.quota_checker.fits_instead_of(option.demand, current_demand):

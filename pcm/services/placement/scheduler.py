@@ -16,7 +16,7 @@ from itertools import chain
 
 from pcm.config import Config
 from pcm.domain.jobs.job_state import derive_state
-from pcm.domain.jobs.records import UNREADABLE, JobRecord
+from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.jobs.sweeps import SweepRecord
 from pcm.domain.placement import fairness
 from pcm.domain.placement.decisions import Candidates, Decision, Placement, QueuedJob
@@ -187,7 +187,9 @@ class _Scheduler:
         """Decide on one job. Unless it must wait, give the next job of its shape a turn."""
         shape_queue = self._queues[ticket.shape]
         if shape_queue.candidates is None:
-            self._schedule.unschedulable[ticket.job_id] = Reason(Code.UNPLACEABLE, UNREADABLE)
+            self._schedule.unschedulable[ticket.job_id] = Reason(
+                Code.UNPLACEABLE, UNREADABLE_DOCUMENT
+            )
             return
         if reason := shape_queue.candidates.unschedulable_reason():
             self._schedule.unschedulable[ticket.job_id] = reason
@@ -236,7 +238,7 @@ class _Scheduler:
 
 def _jobs_behind(tx: Transaction, job: Waiting) -> Iterator[Waiting]:
     """Yield the later jobs of the same shape. They are read a page at a time, when needed."""
-    while page := queue.behind(tx, job, _PAGE_SIZE):
+    while page := queue.next_of_shape(tx, job, _PAGE_SIZE):
         yield from page
         if len(page) < _PAGE_SIZE:
             return

@@ -24,7 +24,7 @@ from pcm.store.database import Transaction
 
 def check_due(handle: PlatformHandle) -> Counter[str]:
     """Send the stops that are due, and ask for the status of each attempt that is due."""
-    return _Checker(handle).run(handle.width)
+    return _Checker(handle).run(handle.concurrency)
 
 
 def add_status_events(lifecycle: Lifecycle, attempt: AttemptRecord, sighting: Sighting) -> None:

@@ -20,7 +20,7 @@ _KEEP_UNREAD_FOR = timedelta(seconds=10)
 
 
 def answer_due(handle: PlatformHandle) -> Counter[str]:
-    return _InquiryLoop(handle).run(min(handle.width, _MAX_CONCURRENCY))
+    return _InquiryLoop(handle).run(min(handle.concurrency, _MAX_CONCURRENCY))
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _GIVE_UP_AFTER = timedelta(minutes=1)
 
 
 def fetch_due(handle: PlatformHandle) -> Counter[str]:
-    return _LogFetcher(handle).run(min(handle.width, _MAX_CONCURRENCY))
+    return _LogFetcher(handle).run(min(handle.concurrency, _MAX_CONCURRENCY))
 
 
 @dataclass(frozen=True)

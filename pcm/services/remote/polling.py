@@ -19,7 +19,7 @@ from pcm.services.shared.error_isolation import write_bisecting
 from pcm.services.worker import platform_health, task_leases
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, platforms, recovery
-from pcm.store.attempts import Watched
+from pcm.store.attempts import PolledAttempt
 
 _JOBS_PER_TRANSACTION = 500
 
@@ -31,29 +31,31 @@ def poll_due(handle: PlatformHandle) -> Counter[str]:
             return Counter()
         with handle.context.db.read() as tx:
             must_wait = platforms.is_held(tx, handle.name) or recovery.underway(tx)
-            watched = [] if must_wait else attempts.watched(tx, handle.name)
-        listing = _list_statuses(handle, watched) if watched else None
+            live = [] if must_wait else attempts.live_on_platform(tx, handle.name)
+        listing = _list_statuses(handle, live) if live else None
         if listing is None:
             return Counter()
 
         seen = {sighting.id: sighting for sighting in listing}
         changed = [
             (each, seen[each.remote.id])
-            for each in watched
+            for each in live
             if each.remote.id in seen and _has_changed(each, seen[each.remote.id])
         ]
         batches = iter(changed)
         while batch := list(islice(batches, _JOBS_PER_TRANSACTION)):
             write_bisecting(lambda part: _write_changes(handle, lease, part), batch)
-        missing = _finish_pass(handle, lease, watched, seen)
-        return Counter({"polled": len(watched), "changed": len(changed), "to ask by id": missing})
+        missing = _finish_pass(handle, lease, live, seen)
+        return Counter({"polled": len(live), "changed": len(changed), "to ask by id": missing})
 
 
-def _list_statuses(handle: PlatformHandle, watched: Sequence[Watched]) -> Sequence[Sighting] | None:
+def _list_statuses(
+    handle: PlatformHandle, live: Sequence[PolledAttempt]
+) -> Sequence[Sighting] | None:
     """Return the statuses that the platform lists, or None if it had to be put on hold."""
 
     def statuses() -> Sequence[Sighting]:
-        return handle.adapter.statuses([each.remote for each in watched])
+        return handle.adapter.statuses([each.remote for each in live])
 
     result = handle.call(statuses)
     if not isinstance(result, PlatformError):
@@ -68,7 +70,7 @@ def _list_statuses(handle: PlatformHandle, watched: Sequence[Watched]) -> Sequen
     return () if isinstance(result, PlatformError) else result
 
 
-def _has_changed(stored: Watched, sighting: Sighting) -> bool:
+def _has_changed(stored: PolledAttempt, sighting: Sighting) -> bool:
     """Whether the report differs from what is stored, or clears an earlier failed check."""
     wait_reason = sighting.message if sighting.state is AttemptState.PENDING else None
     return (
@@ -83,7 +85,7 @@ def _has_changed(stored: Watched, sighting: Sighting) -> bool:
 def _write_changes(
     handle: PlatformHandle,
     lease: task_leases.TaskLease,
-    changed: Sequence[tuple[Watched, Sighting]],
+    changed: Sequence[tuple[PolledAttempt, Sighting]],
 ) -> None:
     with changing(handle.context) as changes:
         lifecycles = changes.open(stored.job_id for stored, _ in changed)
@@ -102,7 +104,7 @@ def _write_changes(
 def _finish_pass(
     handle: PlatformHandle,
     lease: task_leases.TaskLease,
-    watched: Sequence[Watched],
+    live: Sequence[PolledAttempt],
     seen: dict[str, Sighting],
 ) -> int:
     """Record which attempts were listed, make the others due for a check, and count those.
@@ -111,7 +113,7 @@ def _finish_pass(
     attempt, so an unchanged attempt costs no write.
     """
     newly_listed, missing = [], []
-    for each in watched:
+    for each in live:
         sighting = seen.get(each.remote.id)
         if sighting is None or _lacks_endpoint(each, sighting):
             missing.append(each.remote.name)
@@ -128,7 +130,7 @@ def _finish_pass(
     return len(missing)
 
 
-def _lacks_endpoint(stored: Watched, sighting: Sighting) -> bool:
+def _lacks_endpoint(stored: PolledAttempt, sighting: Sighting) -> bool:
     running = sighting.state is AttemptState.RUNNING
     return (
         running and stored.remote.kind.has_endpoint and not (stored.endpoint or sighting.endpoint)

@@ -18,7 +18,7 @@ from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates, unknown_outcome
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.lifecycle import Lifecycle
-from pcm.domain.jobs.records import UNREADABLE, AttemptRecord
+from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.reasons import Code, Reason
@@ -42,7 +42,7 @@ _FRESH_CLAIM = timedelta(seconds=0.5)
 def submit_due(handle: PlatformHandle) -> Counter[str]:
     """Send the attempts that are due, and look up those whose outcome is unknown."""
     if not handle.adapter.abilities.serial_creates:
-        return _Submitter(handle).run(handle.width)
+        return _Submitter(handle).run(handle.concurrency)
     # This platform's creates must not overlap, even between workers, so the whole duty is leased.
     wake_up = handle.wake_up(Duty.SUBMIT)
     with handle.context.db.write() as tx:
@@ -86,7 +86,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         names, scope = [attempt.remote_name for attempt in to_send], self.handle.adapter.scope()
         attempts.lease_for_sending(tx, names, lease, until, self._send_deadline(tx), scope)
         to_look_up = [attempt.remote_name for attempt in claimed if not _needs_sending(attempt)]
-        attempts.lease_out(tx, to_look_up, lease, until)
+        attempts.set_lease(tx, to_look_up, lease, until)
         documents = jobs.documents(tx, [attempt.job_id for attempt in to_send])
         fresh_until = tx.began + _FRESH_CLAIM.total_seconds()
         return [
@@ -141,7 +141,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         """Return what the adapter needs for the create. Raise `Rejected` if it cannot be sent."""
         attempt, adapter = claim.attempt, self.handle.adapter
         if claim.document is None:
-            raise Rejected(UNREADABLE)
+            raise Rejected(UNREADABLE_DOCUMENT)
         if attempt.spec == UNKNOWN_SPEC:
             raise Rejected("its stored spec cannot be read")
         launch = Launch(
@@ -171,7 +171,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         return tx.now + _FRESH_CLAIM + self.handle.settings.request_timeout
 
     def _few_left_to_send(self, tx: Transaction) -> bool:
-        return attempts.count_unsent(tx, self.handle.name) <= 2 * self.handle.width
+        return attempts.count_unsent(tx, self.handle.name) <= 2 * self.handle.concurrency
 
     def _record_remote_jobs(
         self, changes: Changes, lifecycle: Lifecycle, claim: _Claim, found: Sequence[Sighting]
@@ -183,7 +183,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         attempt = lifecycle.attempts.get(claim.attempt.remote_name)
         outcome, kept_id = "overtaken", attempt.remote_id if attempt else None
         if attempt and attempt.active and kept_id is None:
-            kept = min(found, key=status_updates.keep_first)
+            kept = min(found, key=status_updates.duplicate_rank)
             kept_id = kept.id
             attempt = copy_with(attempt, lease=None, due_at=None, tries=0, trouble=None)
             if _needs_sending(claim.attempt):
@@ -258,9 +258,9 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         for kind in sorted(accepted.keys() | refusals.keys()):
             gate = platforms.gate(tx, self.handle.name, kind)
             if kind in refusals:
-                updated = gate.closed(refusals[kind], tx.now, random.random())
+                updated = gate.after_refusal(refusals[kind], tx.now, random.random())
             else:
-                updated = gate if gate.obstacle(tx.now) else gate.widened(accepted[kind])
+                updated = gate if gate.obstacle(tx.now) else gate.after_accepted(accepted[kind])
             if updated != gate:
                 platforms.save_gate(tx, updated)
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pcm.domain.billing import price
 from pcm.domain.billing.accounts import Usage
 from pcm.domain.billing.ledger import LineType, charges, lines_for, month_of, month_start, stray_run
-from pcm.domain.billing.quota import Quota, Use
+from pcm.domain.billing.quota import Quota, UsageKey
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.placement import fairness
@@ -28,9 +28,9 @@ def quota_checker(
 
 def measure(
     tx: Transaction, active_usage: Sequence[ActiveUsage], *, money: bool
-) -> dict[Use, Usage]:
+) -> dict[UsageKey, Usage]:
     """Return the jobs and cards in use and, with `money`, this month's spending too."""
-    used: defaultdict[Use, Usage] = defaultdict(Usage)
+    used: defaultdict[UsageKey, Usage] = defaultdict(Usage)
     for each in active_usage:
         used[each.use] = Usage(each.attempts, each.cards, holders=each.job_ids.split())
     if money:
@@ -42,7 +42,7 @@ def recent_use(tx: Transaction, active_usage: Sequence[ActiveUsage]) -> dict[Pay
     """Return each payer's recent use, by which fair share orders the queue."""
     today = tx.now.date()
     live = [(Payer(each.use.org, each.use.user), each.weight) for each in active_usage]
-    return fairness.recent_use(usage.shares_since(tx, today - fairness.MEMORY), live, today)
+    return fairness.recent_use(usage.shares_since(tx, today - fairness.USE_WINDOW), live, today)
 
 
 def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, JobRecord]) -> None:
@@ -57,7 +57,7 @@ def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, J
     seconds: defaultdict[Payer, float] = defaultdict(float)
     for job, attempt in created:
         size = fairness.weight(attempt.spec.cards * attempt.nodes, attempt.nodes)
-        time = max(price.run_time(attempt), fairness.LEAST_USE)
+        time = max(price.run_time(attempt), fairness.MIN_RUN_TIME)
         seconds[Payer(job.org, job.user)] += size * time.total_seconds()
     usage.add_shares(tx, seconds)
 
@@ -73,24 +73,24 @@ def charge_twin(
     already_charged = sum(
         (line.run_time for line in own if line.remote_id == last.id), timedelta(0)
     )
-    run = stray_run(last, found_at, tx.now).less(already_charged)
+    run = stray_run(last, found_at, tx.now).without_first(already_charged)
     ledger.add(tx, list(lines_for(LineType.TWIN, run, job, attempt, ledger.zone(tx), tx.now)))
 
 
-def _add_spending(tx: Transaction, used: defaultdict[Use, Usage]) -> None:
+def _add_spending(tx: Transaction, used: defaultdict[UsageKey, Usage]) -> None:
     zone = ledger.zone(tx)
     month_began = month_start(tx.now, zone)
     # Live attempts are read before the ledger. An attempt that ends between the two reads is then
     # counted twice, which is safer than missing it.
-    for meter in usage.meters(tx):
+    for attempt in usage.priced_attempts(tx):
         # A platform's wrong clock must not exhaust a budget.
-        started_at = min(max(meter.started_at or tx.now, meter.created_at), tx.now)
+        started_at = min(max(attempt.started_at or tx.now, attempt.created_at), tx.now)
         this_month = tx.now - max(started_at, month_began)
-        time_left = max((meter.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))
-        so_far = price.cost(meter.unit_price, meter.nodes, this_month)
-        used[meter.use].spent += so_far
-        used[meter.use].reserved += (
-            price.cost(meter.unit_price, meter.nodes, this_month + time_left) - so_far
+        time_left = max((attempt.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))
+        so_far = price.cost(attempt.unit_price, attempt.nodes, this_month)
+        used[attempt.use].spent += so_far
+        used[attempt.use].reserved += (
+            price.cost(attempt.unit_price, attempt.nodes, this_month + time_left) - so_far
         )
     for use, amount in ledger.spent(tx, month_of(tx.now, zone)).items():
         used[use].spent += amount

@@ -21,7 +21,7 @@ from pcm.domain.jobs.recovery import (
     RecoveredJob,
     Survey,
     SurveyState,
-    catch_up,
+    rebuild_attempts,
 )
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.placement import fit
@@ -75,7 +75,7 @@ def begin(context: Context, by: str) -> list[Survey]:
     return progress(context)
 
 
-def enlist(context: Context) -> None:
+def add_missing_surveys(context: Context) -> None:
     """During a recovery, start a survey of each configured platform that has none.
 
     Workers call this when they start, because a platform that was added after the backup may be
@@ -126,7 +126,7 @@ def skip(context: Context, name: str, by: str) -> list[Survey]:
     return progress(context)
 
 
-def conclude(context: Context) -> Counter[str]:
+def finish_if_ready(context: Context) -> Counter[str]:
     """If no survey is still waiting, adopt the remote jobs that were found and resume work.
 
     Otherwise, only mark the queued jobs as suspended. Return the number of jobs recovered.
@@ -144,7 +144,7 @@ def conclude(context: Context) -> Counter[str]:
             if any(each.state is SurveyState.WAITING for each in surveys):
                 _mark_queue_suspended(tx)
                 return counts
-            if found := recovery.take(tx, _JOBS_AT_ONCE):
+            if found := recovery.pop_findings(tx, _JOBS_AT_ONCE):
                 _adopt_remote_jobs(context, changes, found)
                 counts["recovered"] += len(found)
                 continue
@@ -195,10 +195,12 @@ def _adopt_remote_jobs(
     for job_id, lifecycle in lifecycles.items():
         request, was_blocked = requests.get(job_id), lifecycle.job.blockers
         findings = _candidates_first(found[job_id], request, placement)
-        for stray in catch_up(lifecycle, findings, partial(_likely_spec, request, placement)):
+        for stray in rebuild_attempts(
+            lifecycle, findings, partial(_likely_spec, request, placement)
+        ):
             strays.record_stray(tx, stray.platform, stray.sighting, job_id)
         if was_blocked and not lifecycle.job.blockers:
-            dependencies.drop(tx, job_id)
+            dependencies.remove_all_of_job(tx, job_id)
 
 
 def _candidates_first(

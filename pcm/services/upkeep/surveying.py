@@ -155,7 +155,7 @@ def _record_findings(
             # The job was stopped or abandoned while work was suspended, before this attempt was
             # known.
             strays.record_stray(tx, handle.name, report, job_id)
-    recovery.keep(tx, handle.name, found)
+    recovery.replace_findings(tx, handle.name, found)
 
 
 def _why_inconclusive(

@@ -45,7 +45,7 @@ class PlatformHandle:
         )
 
     @property
-    def width(self) -> int:
+    def concurrency(self) -> int:
         """How many calls one duty may have in flight: at most what `rate_limit` allows a second."""
         return max(1, min(_MAX_CONCURRENCY, int(self.settings.rate_limit or _MAX_CONCURRENCY)))
 

@@ -13,7 +13,7 @@ from sqlalchemy import (
 )
 
 from pcm.domain.billing.ledger import LineType
-from pcm.domain.billing.quota import Narrowing, Scope
+from pcm.domain.billing.quota import QuotaFilter, Scope
 from pcm.domain.kinds import Kind
 from pcm.store.columns import Choice, Interval, Money, SafeText, Serial, TypedJson, UtcDateTime
 from pcm.store.tables.base import metadata, partial_index, required
@@ -27,7 +27,7 @@ quotas = Table(
     # The user's or organisation's name, or "" for the scope's default quota.
     Column("subject", Text, primary_key=True),
     # The kinds, platforms and accelerators that the quota applies to.
-    Column("narrowing", TypedJson(Narrowing), primary_key=True),
+    Column("narrowing", TypedJson(QuotaFilter), primary_key=True),
     # True if `expires_at` is set. A temporary quota can exist beside a permanent one.
     Column("temporary", Boolean, primary_key=True),
     Column("jobs", BigInteger),

@@ -22,20 +22,20 @@ _AIM_SECONDS = 3
 
 
 class Sabotage(StrEnum):
-    """A safeguard to remove on purpose, in order to show that the judge notices."""
+    """A safeguard to remove on purpose, in order to show that the checker notices."""
 
     LOOKUP = "lookup"
     LEASE = "lease"
 
 
-class Tripwire:
+class Breakpoint:
     """Pauses one worker's creates at a chosen moment, through memory shared with that worker."""
 
     def __init__(self) -> None:
         self._moment, self._reached = RawValue(c_int), RawValue(c_int)
 
     @contextmanager
-    def holding(self, moment: Moment) -> Iterator[bool]:
+    def pause_at(self, moment: Moment) -> Iterator[bool]:
         """Give True once a create is paused at that moment, or False if none gets there soon."""
         self._reached.value, self._moment.value = False, moment
         give_up_at = time.monotonic() + _AIM_SECONDS
@@ -46,13 +46,13 @@ class Tripwire:
         finally:
             self._moment.value = Moment.ANY
 
-    def cross(self, moment: Moment) -> None:
+    def reach(self, moment: Moment) -> None:
         while self._moment.value == moment:
             self._reached.value = True
             time.sleep(0.01)
 
 
-def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
+def install_hooks(folder: Path, create_breakpoint: Breakpoint, sabotage: Sabotage | None) -> None:
     """Patch this process permanently. Call it before the worker starts."""
     journal = (folder / f"{os.getpid()}.sends").open("ab", buffering=0)
     open_handle, create = PlatformHandle.__init__, PlatformHandle.create
@@ -68,11 +68,11 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
             journal.write(f"{step} {launch.name} {time.time()}\n".encode())
 
         def check_lease() -> bool:
-            tripwire.cross(Moment.BEFORE_LEASE_CHECK)
+            create_breakpoint.reach(Moment.BEFORE_LEASE_CHECK)
             record("checked")
             allowed = sabotage is Sabotage.LEASE or owns_lease()
             if allowed:
-                tripwire.cross(Moment.BEFORE_SEND)
+                create_breakpoint.reach(Moment.BEFORE_SEND)
             else:
                 record("withheld")
             return allowed
@@ -85,7 +85,7 @@ def wire(folder: Path, tripwire: Tripwire, sabotage: Sabotage | None) -> None:
             raise
         finally:
             record(last_step)
-            tripwire.cross(Moment.AFTER_REPLY)
+            create_breakpoint.reach(Moment.AFTER_REPLY)
 
     mock.patch.object(PlatformHandle, "create", create_with_journal).start()
     if sabotage is Sabotage.LOOKUP:
