@@ -38,7 +38,7 @@ class Broker:
         self._backoff_until = 0.0
 
     @property
-    def resting(self) -> bool:
+    def backing_off(self) -> bool:
         """Whether the last message failed so recently that the caller should not send another."""
         return time.monotonic() < self._backoff_until
 

@@ -51,12 +51,12 @@ class LivenessFile:
                 target=self._run, args=(Path(name),), name="liveness", daemon=True
             ).start()
 
-    def turn(self) -> None:
+    def record_loop(self) -> None:
         """Record that the main loop has run once more."""
         self._waiting_for_broker = False
         self._loop_ran.set()
 
-    def wait_for_broker(self) -> None:
+    def record_waiting_for_broker(self) -> None:
         """Record that the main loop is waiting for the broker, and so is not stuck."""
         self._waiting_for_broker = True
 

@@ -15,9 +15,9 @@ def test_the_file_is_touched_while_the_loop_runs_or_waits_for_the_broker(tmp_pat
         return path.exists()
 
     assert touches()
-    liveness_file.turn()
+    liveness_file.record_loop()
     assert [touches(), touches()] == [True, False]
-    liveness_file.wait_for_broker()
+    liveness_file.record_waiting_for_broker()
     assert [touches(), touches()] == [True, True]
 
 

@@ -37,8 +37,8 @@ class Ticker(BeatScheduler):
             if not self._failing:
                 log.warning("cannot reach the broker, and will keep trying: %s", error)
             self._failing = True
-            self._liveness.wait_for_broker()
+            self._liveness.record_waiting_for_broker()
             self.discard_connection(producer)
         else:
             self._failing = False
-            self._liveness.turn()
+            self._liveness.record_loop()

@@ -19,13 +19,13 @@ class Liveness(bootsteps.StartStopStep):
         self._liveness.start()
 
     def start(self, parent: Any) -> None:
-        self._liveness.turn()
-        self._timer = parent.timer.call_repeatedly(INTERVAL_SECONDS, self._liveness.turn)
+        self._liveness.record_loop()
+        self._timer = parent.timer.call_repeatedly(INTERVAL_SECONDS, self._liveness.record_loop)
 
     def stop(self, parent: Any) -> None:
         if self._timer:
             self._timer.cancel()
-        self._liveness.wait_for_broker()
+        self._liveness.record_waiting_for_broker()
 
     def shutdown(self, parent: Any) -> None:
         self.stop(parent)

@@ -61,7 +61,7 @@ def walk(fetch: Callable[[int, int], Page]) -> Iterator[Page]:
     raise Unreachable(f"the list of jobs goes on past {MAX_PAGES} pages")
 
 
-def named(name: str, pages: Sequence[Page], *, newest_first: bool = False) -> list[Sighting]:
+def jobs_named(name: str, pages: Sequence[Page], *, newest_first: bool = False) -> list[Sighting]:
     """Return the jobs of exactly this name, the oldest first.
 
     An empty result says that no such job exists. If none is found but one may have been missed,
@@ -78,7 +78,7 @@ def named(name: str, pages: Sequence[Page], *, newest_first: bool = False) -> li
     return [row.sighting for row in sorted(found, key=lambda row: row.created or 0)]
 
 
-def prefixed(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
+def jobs_with_prefix(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
     """Return every job under a prefix, or raise `Unreachable` if one may have been missed."""
     unreadable = any(None in page.entries for page in pages)
     if unreadable or (pages[-1].total or 0) < (pages[0].total or 0):
@@ -87,7 +87,7 @@ def prefixed(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
     return [job for job in found.values() if job.name.startswith(prefix)]
 
 
-class Census:
+class ActiveJobTracker:
     """Tracks the active jobs under a prefix, for a platform that cannot list only active jobs.
 
     Only the full list shows them all, so it is read on the first call and then hourly. An ended
@@ -130,7 +130,7 @@ class Census:
 
     def history(self) -> list[Sighting]:
         """Return every job under the prefix, including ended ones."""
-        return prefixed(self._prefix, list(self._pages(True)))
+        return jobs_with_prefix(self._prefix, list(self._pages(True)))
 
     def _rows(self, whole: bool) -> Iterator[Row]:
         """Yield the list's rows. Unless `whole`, stop after a page of old jobs, none active."""

@@ -19,8 +19,8 @@ from pcm.domain.parsing.fields import (
     Text,
     as_line,
     as_text,
-    beside_file,
     is_null,
+    resolve_relative_to_file,
 )
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.secrets import Secret
@@ -61,7 +61,7 @@ class FormWithSecrets(Form):
                 if not is_null(file):
                     if not is_null(text):
                         raise ValueError(f"give {name} or {name}_file, not both")
-                    data[name] = Secret(file=beside_file(as_line(file), info))
+                    data[name] = Secret(file=resolve_relative_to_file(as_line(file), info))
                 elif not is_null(text) and not isinstance(text, Secret):
                     data[name] = Secret(_secret_text(text))
             except ValueError as error:

@@ -1,7 +1,7 @@
 import pytest
 
 from pcm.platforms import AttemptState, Kind, Sighting, Unreachable
-from pcm.platforms.job_lists import FULL_READ_SECONDS, Census, Page, Row, named, walk
+from pcm.platforms.job_lists import FULL_READ_SECONDS, ActiveJobTracker, Page, Row, named, walk
 
 
 def row(id, created=1, state=AttemptState.SUCCEEDED):
@@ -33,9 +33,9 @@ def test_a_search_that_may_have_missed_the_job_does_not_say_absent(pages, reason
 
 def test_a_job_that_appears_deep_in_the_list_is_seen_at_the_next_full_read():
     now, pages = [0], [Page([row("new", 90_000)], 3), Page([row("old", 500)], 3)]
-    census = Census("pcm", lambda whole: pages, lambda jobs: (), clock=lambda: now[0])
-    assert census.active() == []
+    tracker = ActiveJobTracker("pcm", lambda whole: pages, lambda jobs: (), clock=lambda: now[0])
+    assert tracker.active() == []
     pages.append(Page([row("late", 400, AttemptState.RUNNING)], 3))
-    assert census.active() == []
+    assert tracker.active() == []
     now[0] = FULL_READ_SECONDS
-    assert [each.id for each in census.active()] == ["late"]
+    assert [each.id for each in tracker.active()] == ["late"]

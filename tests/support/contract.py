@@ -91,7 +91,7 @@ class Rig:
         return self.stage.emulator
 
     def launch(self, work=None):
-        work = work or self.stage.held(self.subject.works[Kind.TRAIN])
+        work = work or self.stage.long_running(self.subject.works[Kind.TRAIN])
         self._offers = self._offers or self.adapter.specs().offers
         job_id = names.job_id(secrets.randbits(64))
         return Launch(

@@ -57,7 +57,7 @@ _COMPILED = _SharedStatements()
 class Mailbox(deque):
     """Takes the broker's place: it keeps wake-ups until a step. Clear it to lose them."""
 
-    resting = False
+    backing_off = False
     send = deque.extend
 
     def close(self):

@@ -33,7 +33,7 @@ class Stage(ABC):
     def settings(self):
         """The platform's entry in the configuration."""
 
-    def held(self, work):
+    def long_running(self, work):
         """The work, changed if need be so that it runs until `finish`."""
         return work
 
@@ -90,7 +90,7 @@ class EmulatedStage(Stage):
 class ShellStage(Stage):
     """For a platform that really runs commands on this host. Files steer its jobs."""
 
-    def held(self, work):
+    def long_running(self, work):
         # The loop is bounded, so that no job outlives a test run that was killed.
         command = f"""
             at={shlex.quote(str(self.folder))}/$PCM_JOB_ID; turn=0

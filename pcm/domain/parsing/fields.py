@@ -156,7 +156,7 @@ def one_of(choices: Mapping[str, T]) -> BeforeValidator:
     return OneOf(choose, spellings=tuple(choices))
 
 
-def beside_file(path: str, info: ValidationInfo) -> Path:
+def resolve_relative_to_file(path: str, info: ValidationInfo) -> Path:
     """Resolve a path against the folder of the file that contains it.
 
     That folder is `folder` in the validation context.
@@ -229,7 +229,9 @@ Label = Annotated[str, BeforeValidator(as_label)]
 Flag = Annotated[bool, BeforeValidator(as_flag)]
 Count = Annotated[int, BeforeValidator(as_count)]
 Url = Annotated[str, BeforeValidator(_as_url)]
-FilePath = Annotated[Path, BeforeValidator(lambda value, info: beside_file(as_line(value), info))]
+FilePath = Annotated[
+    Path, BeforeValidator(lambda value, info: resolve_relative_to_file(as_line(value), info))
+]
 Amount = Annotated[Decimal, parsed_by(money.parse_amount)]
 Cores = Annotated[float, parsed_by(quantities.parse_cores)]
 Rate = Annotated[float, parsed_by(quantities.parse_rate)]

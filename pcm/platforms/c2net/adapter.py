@@ -94,10 +94,10 @@ class C2NetAdapter(Adapter):
         ]
 
     def active(self) -> Sequence[Sighting]:
-        return self._job_list.census.active()
+        return self._job_list.tracker.active()
 
     def history(self, since: datetime) -> Sequence[Sighting]:
-        return self._job_list.census.history()
+        return self._job_list.tracker.history()
 
     def stop(self, job: RemoteJob) -> None:
         is_service = job.kind is Kind.SERVICE

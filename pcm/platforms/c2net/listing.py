@@ -8,7 +8,7 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.platforms import job_lists
 from pcm.platforms.c2net.api import Api
 from pcm.platforms.c2net.jobs import Job, ListReply
-from pcm.platforms.job_lists import Census, Page, Row
+from pcm.platforms.job_lists import ActiveJobTracker, Page, Row
 from pcm.platforms.lenient import read
 
 PAGE_SIZE = 100
@@ -19,7 +19,7 @@ class JobList:
         self._api = api
         self._prefix = prefix
         self._ids_per_call = ids_per_call
-        self.census = Census(prefix, self._pages_under_prefix, self._refresh)
+        self.tracker = ActiveJobTracker(prefix, self._pages_under_prefix, self._refresh)
 
     def by_ids(self, ids: Sequence[str]) -> Iterator[Job]:
         """Yield those of these jobs that the server lists. One that it omits may still exist."""
@@ -31,7 +31,7 @@ class JobList:
 
     def named(self, name: str, kind: Kind | None = None) -> list[Sighting]:
         pages = job_lists.walk(lambda number, _: self._page(name, number, kind))
-        return job_lists.named(name, list(pages))
+        return job_lists.jobs_named(name, list(pages))
 
     def _pages_under_prefix(self, whole: bool) -> Iterator[Page]:
         """Yield the pages of this installation's jobs.

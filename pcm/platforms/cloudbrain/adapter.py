@@ -27,7 +27,7 @@ from pcm.platforms.errors import (
     PlatformError,
     Rejected,
 )
-from pcm.platforms.job_lists import Census
+from pcm.platforms.job_lists import ActiveJobTracker
 from pcm.platforms.lenient import Record
 from pcm.platforms.messages import Request, path
 
@@ -45,7 +45,9 @@ class CloudBrainAdapter(Adapter):
         self._settings = settings
         self._api = Api(settings, site)
         self._job_list = JobList(self._api, settings.username, settings.page_size)
-        self._census = Census(site.prefix, lambda whole: self._job_list.pages(), self._refresh)
+        self._tracker = ActiveJobTracker(
+            site.prefix, lambda whole: self._job_list.pages(), self._refresh
+        )
 
     def probe(self) -> None:
         self._job_list.page(0)
@@ -94,10 +96,10 @@ class CloudBrainAdapter(Adapter):
         return [sighting for sighting in self._job_list.find_listed(jobs) if not sighting.over]
 
     def active(self) -> Sequence[Sighting]:
-        return self._census.active()
+        return self._tracker.active()
 
     def history(self, since: datetime) -> Sequence[Sighting]:
-        return self._census.history()
+        return self._tracker.history()
 
     def stop(self, job: RemoteJob) -> None:
         try:

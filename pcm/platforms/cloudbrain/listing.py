@@ -38,7 +38,7 @@ class JobList:
             newest_first = len(set(times)) > 1 and times == sorted(times, reverse=True)
             if newest_first and page.predates(cutoff):
                 break
-        return job_lists.named(wanted.name, pages, newest_first=True)
+        return job_lists.jobs_named(wanted.name, pages, newest_first=True)
 
     def find_listed(self, wanted: Sequence[RemoteJob]) -> Iterator[Sighting]:
         """Yield those of the wanted jobs that are cheap to find in the list.

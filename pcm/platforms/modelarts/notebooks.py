@@ -14,7 +14,7 @@ from pcm.domain.platforms.remote import RemoteJob, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage
-from pcm.platforms.job_lists import Census, Page, Row
+from pcm.platforms.job_lists import ActiveJobTracker, Page, Row
 from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Request
 from pcm.platforms.modelarts import creation, statuses
@@ -57,7 +57,7 @@ class Notebooks:
         self._settings = settings
         self._prefix = prefix
         self._workspace = workspace
-        self._census = Census(
+        self._tracker = ActiveJobTracker(
             prefix, lambda whole: self._pages(name=prefix), partial(current_statuses, self.status)
         )
 
@@ -67,7 +67,7 @@ class Notebooks:
         return self._api.send(request).parse(_Created).id
 
     def named(self, name: str) -> Sequence[Sighting]:
-        return job_lists.named(name, list(self._pages(name=name)), newest_first=True)
+        return job_lists.jobs_named(name, list(self._pages(name=name)), newest_first=True)
 
     def status(self, job_id: str) -> Sighting:
         return self._sighting(self._get(job_id))
@@ -80,10 +80,10 @@ class Notebooks:
         return [row.sighting for page in pages for row in page.rows]
 
     def active(self) -> Sequence[Sighting]:
-        return self._census.active()
+        return self._tracker.active()
 
     def history(self) -> Sequence[Sighting]:
-        return self._census.history()
+        return self._tracker.history()
 
     def stop(self, job_id: str) -> None:
         request = Request("POST", self._api.path("v1", "/notebooks/{}/stop", job_id))

@@ -26,7 +26,7 @@ from pcm.platforms.errors import (
     Throttled,
     Unreachable,
 )
-from pcm.platforms.job_lists import Census, Page, Row
+from pcm.platforms.job_lists import ActiveJobTracker, Page, Row
 from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
@@ -103,7 +103,7 @@ class V1Training:
         is_default = workspace == DEFAULT_WORKSPACE
         self._workspace = {} if is_default else {settings.v1_workspace_key: workspace}
         self._versions: dict[str, int] = {}
-        self._census = Census(
+        self._tracker = ActiveJobTracker(
             prefix, self._pages_for_stray_check, partial(current_statuses, self.status)
         )
         self._seen_ids: set[str] = set()
@@ -121,7 +121,7 @@ class V1Training:
         return str(self._api.send(request).parse(_Created).job_id)
 
     def named(self, name: str) -> Sequence[Sighting]:
-        found = job_lists.named(name, list(self._pages(name)), newest_first=True)
+        found = job_lists.jobs_named(name, list(self._pages(name)), newest_first=True)
         return [self.status(job.id) if job.over else job for job in found]
 
     def status(self, job_id: str) -> Sighting:
@@ -147,10 +147,10 @@ class V1Training:
         return seen
 
     def active(self) -> Sequence[Sighting]:
-        return self._census.active()
+        return self._tracker.active()
 
     def history(self) -> Sequence[Sighting]:
-        return self._census.history()
+        return self._tracker.history()
 
     def stop(self, job_id: str) -> None:
         try:

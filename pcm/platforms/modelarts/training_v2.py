@@ -102,7 +102,7 @@ class V2Training:
         return self._api.send(request).parse(_Created).metadata.id
 
     def named(self, name: str) -> Sequence[Sighting]:
-        return job_lists.named(name, list(self._search(name)), newest_first=True)
+        return job_lists.jobs_named(name, list(self._search(name)), newest_first=True)
 
     def status(self, job_id: str) -> Sighting:
         return self._sighting(self._get(job_id))
@@ -120,7 +120,7 @@ class V2Training:
         return [row.sighting for page in pages for row in page.rows]
 
     def history(self) -> Sequence[Sighting]:
-        return job_lists.prefixed(self._prefix, list(self._search(self._prefix)))
+        return job_lists.jobs_with_prefix(self._prefix, list(self._search(self._prefix)))
 
     def stop(self, job_id: str) -> None:
         path = self._api.path("v2", "/training-jobs/{}/actions", job_id)

@@ -12,6 +12,7 @@ from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.monitoring.health import BEAT, ComponentHealth, Condition
 from pcm.services.monitoring import health, platform_diagnosis
 from pcm.services.monitoring.platform_diagnosis import StoredPlatformState
+from pcm.services.shared import upgrading
 from pcm.store import platforms, schema, specs
 from pcm.store.database import Database
 
@@ -77,7 +78,7 @@ def _check_database(config: Config) -> tuple[list[Check], _StoredState]:
 
 
 def _read_stored_state(db: Database, config: Config) -> _StoredState:
-    schema.require_current(db)
+    upgrading.ensure_current(db)
     with db.read() as tx:
         platform_states = {
             name: StoredPlatformState(

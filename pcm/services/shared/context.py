@@ -53,7 +53,7 @@ class Context:
         An outage raises no error here, because the work is stored and a later tick will find it.
         """
         wanted = set(work)
-        if not wanted or self.broker is None or self.broker.resting:
+        if not wanted or self.broker is None or self.broker.backing_off:
             return
         with suppress(DatabaseUnavailable):
             with self.db.write() as tx:

@@ -57,7 +57,11 @@ def test_a_success_that_is_purged_during_an_outage_is_lost_unless_slurmdbd_has_i
         database_url = f"sqlite:///{stage.folder}/pcm.db"
         with Cluster(stage.folder, database_url, None, platforms) as pcm:
             pcm.start_together()
-            document = {"user": "alice", "command": stage.held(Work()).command, "retries": 1}
+            document = {
+                "user": "alice",
+                "command": stage.long_running(Work()).command,
+                "retries": 1,
+            }
             ids = [pcm.client.submit(document | {"platforms": name}).id for name in proxies]
             eventually(lambda: all(job.state == "running" for job in pcm.client.get_many(ids)))
             names = [job.attempts[0].remote_name for job in pcm.client.get_many(ids)]

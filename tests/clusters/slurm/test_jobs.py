@@ -41,7 +41,7 @@ def test_each_partition_offers_no_cards_and_each_count_of_them(connect):
 
 def test_a_job_takes_only_what_it_asks_for_and_the_load_shows_it(rig, slurm):
     work = Work(cpu=1.5, memory_bytes=GIB, max_runtime=timedelta(minutes=5))
-    job = rig.create(launch_on(rig, rig.stage.held(work), cards=1))
+    job = rig.create(launch_on(rig, rig.stage.long_running(work), cards=1))
     rig.wait_for(job, AttemptState.RUNNING)
 
     record = slurm.job(job.id)
@@ -56,7 +56,7 @@ def test_a_job_takes_only_what_it_asks_for_and_the_load_shows_it(rig, slurm):
 
 def test_a_job_that_waits_for_cards_says_why_and_can_be_stopped_unstarted(rig):
     # Its max_runtime is beyond the partition's limit, which must not be what keeps it waiting.
-    work = rig.stage.held(Work(max_runtime=timedelta(hours=1)))
+    work = rig.stage.long_running(Work(max_runtime=timedelta(hours=1)))
     first, second = (rig.create(launch_on(rig, work, cards=2, queue="short")) for _ in range(2))
     rig.wait_for(first, AttemptState.RUNNING)
     eventually(lambda: rig.poll([second])[second.id].message == "Resources")

@@ -87,7 +87,7 @@ def test_a_lost_submit_reply_leaves_one_slurm_job(site):
 
 def test_an_expired_token_holds_the_platform_until_the_file_has_a_new_one(site):
     client, slurm = site.pcm.client, site.stage.slurm
-    running = site.submit(site.stage.held(Work()).command)
+    running = site.submit(site.stage.long_running(Work()).command)
     eventually(lambda: client.get(running).state == "running")
 
     site.token_file.write_text(slurm.token(lifespan=1))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.kinds(Kind.SERVICE, Kind.NOTEBOOK)
 
 
 def started(rig, kind):
-    job = rig.create(rig.launch(rig.stage.held(rig.subject.works[kind])))
+    job = rig.create(rig.launch(rig.stage.long_running(rig.subject.works[kind])))
     rig.stage.start(job)
     rig.wait_for(job, AttemptState.RUNNING)
     return job

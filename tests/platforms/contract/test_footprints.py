@@ -17,7 +17,7 @@ def test_the_footprint_of_a_job_leads_back_to_the_offer_that_it_ran_on(rig, subj
         Spec(id=number, platform="east", status=Shelf.ON, **_fields(offer))
         for number, offer in enumerate(offers, 1)
     ]
-    job = rig.create(rig.launch(rig.stage.held(subject.works[kind])))
+    job = rig.create(rig.launch(rig.stage.long_running(subject.works[kind])))
     rig.stage.start(job)
 
     # An imported job has no scope, and its name means nothing to PCM.

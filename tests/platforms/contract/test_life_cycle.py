@@ -36,7 +36,7 @@ def test_offers_are_distinct_and_cover_every_kind(rig, subject):
 
 
 def test_a_job_is_followed_from_create_to_its_end(rig, subject, kind):
-    launch = rig.launch(rig.stage.held(subject.works[kind]))
+    launch = rig.launch(rig.stage.long_running(subject.works[kind]))
     job = rig.create(launch)
     assert rig.announced.count(True) == 1
     if "queue" in subject.features:
@@ -76,7 +76,7 @@ def test_every_status_has_its_meaning_and_an_unknown_one_has_none(rig, subject, 
 
 
 def test_a_second_create_under_one_name_does_what_unique_names_says(rig, subject, kind):
-    launch = rig.launch(rig.stage.held(subject.works[kind]))
+    launch = rig.launch(rig.stage.long_running(subject.works[kind]))
     ids = [rig.create(launch).id]
     if rig.adapter.abilities.kinds[kind].unique_names:
         with pytest.raises(NameTaken):
