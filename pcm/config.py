@@ -20,7 +20,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
-from pcm.domain.parsing.validation import Origin
+from pcm.domain.parsing.validation import InputSource
 from pcm.files import read_bounded
 from pcm.platforms import registry
 from pcm.platforms.receivers import WebhookSettings
@@ -71,12 +71,16 @@ def load_config(
 ) -> Config:
     """Find, read and check the configuration, or raise `InvalidInput`."""
     found = _find_file(path)
-    origin = Origin(str(found), read_tree(read_bounded(found), str(found))) if found else Origin()
+    origin = (
+        InputSource(str(found), read_tree(read_bounded(found), str(found)))
+        if found
+        else InputSource()
+    )
     folder = found.parent.resolve() if found else Path()
     try:
         file = ConfigFile.model_validate(origin.tree or {}, context={"folder": folder})
     except ValueError as error:
-        raise origin.refusal(error) from None
+        raise origin.invalid_input(error) from None
     home = _home_folder()
     database = _choose_url("database_url", database_url, file.database_url, origin, folder)
     broker = _choose_url("broker_url", broker_url, file.broker_url, origin, folder)
@@ -158,7 +162,7 @@ def _expand_home(path: str | Path) -> Path:
 
 
 def _parse_platforms(
-    entries: Mapping[str, object], origin: Origin, folder: Path
+    entries: Mapping[str, object], origin: InputSource, folder: Path
 ) -> dict[str, PlatformSettings]:
     platforms = {}
     by_folded_name: dict[str, str] = {}
@@ -174,7 +178,7 @@ def _parse_platforms(
                 raise ValueError(f"differs from {first} only in letter case")
             platforms[name] = _parse_platform(as_mapping(entry), folder)
         except ValueError as error:
-            raise origin.refusal(error, "platforms", name) from None
+            raise origin.invalid_input(error, "platforms", name) from None
     return platforms
 
 
@@ -198,7 +202,7 @@ class _GivenUrl:
 
     text: str = field(repr=False)
     name: str
-    origin: Origin = field(repr=False)
+    origin: InputSource = field(repr=False)
     folder: Path
 
     def read(self, parse: Callable[[str, Path], T]) -> T:
@@ -207,18 +211,18 @@ class _GivenUrl:
                 as_line(VARIABLE.sub(_substitute_variable, as_line(self.text))), self.folder
             )
         except ValueError as error:
-            raise self.origin.refusal(error, self.name) from None
+            raise self.origin.invalid_input(error, self.name) from None
 
 
 def _choose_url(
-    name: str, argument: str | None, in_file: str | None, origin: Origin, folder: Path
+    name: str, argument: str | None, in_file: str | None, origin: InputSource, folder: Path
 ) -> _GivenUrl | None:
     """Return the URL from the argument, else its variable, else the file, or None if unset."""
     variable = f"PCM_{name.upper()}"
     if argument:
-        return _GivenUrl(argument, name, Origin(), Path())
+        return _GivenUrl(argument, name, InputSource(), Path())
     if exported := os.environ.get(variable):
-        return _GivenUrl(exported, variable, Origin(), Path())
+        return _GivenUrl(exported, variable, InputSource(), Path())
     return _GivenUrl(in_file, name, origin, folder) if in_file else None
 
 

@@ -9,7 +9,7 @@ from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.tree import MAX_BYTES
-from pcm.domain.parsing.validation import Origin
+from pcm.domain.parsing.validation import InputSource
 
 STANDARD_INPUT = "-"
 
@@ -32,9 +32,9 @@ def read_sweep(path: str | Path) -> SweepSpec:
 def read_release(path: str | Path) -> Release:
     """Return the data service's report in a file. It reads and raises as `read_job` does."""
     data, source, _ = _read_document(path)
-    origin = Origin(source, read_tree(data, source))
+    origin = InputSource(source, read_tree(data, source))
     if origin.tree is None:
-        raise origin.refusal(ValueError("the document is empty"))
+        raise origin.invalid_input(ValueError("the document is empty"))
     return Release.read(origin.tree, origin)
 
 

@@ -41,7 +41,7 @@ def specifier(lines, library):
     return next(each for each in map(Requirement, lines) if each.name == library).specifier
 
 
-@pytest.mark.parametrize("library", ["celery", "kombu", "requests", "urllib3", "flower"])
+@pytest.mark.parametrize("library", ["celery", "kombu", "requests", "urllib3", "flower", "typer"])
 def test_a_library_with_hooks_is_bound_to_the_minor_series_that_is_tested(library):
     (pin,) = specifier((ROOT / "constraints.txt").read_text().splitlines(), library)
     major, minor = Version(pin.version).release[:2]

@@ -10,7 +10,7 @@ from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Spec
 from pcm.domain.parsing.fields import Form
-from pcm.domain.parsing.validation import Origin
+from pcm.domain.parsing.validation import InputSource
 from pcm.domain.platforms.state import SyncReport
 from pcm.services.catalogue import admin
 
@@ -180,7 +180,7 @@ def _fill_form(form: type[AnyForm], given: Mapping[str, object]) -> AnyForm:
     try:
         return form.model_validate({name: given[name] for name in form.key_names()})
     except ValueError as error:
-        raise Origin().refusal(error) from None
+        raise InputSource().invalid_input(error) from None
 
 
 def _reason(text: str | None) -> str | None:

@@ -2,12 +2,11 @@
 
 import builtins
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from typing import Any, Literal
 
 from pcm import arguments
 from pcm.client.connection import Connection, actor, current_folder
-from pcm.domain.errors import DatabaseUnavailable, InvalidInput, WaitTimeout
+from pcm.domain.errors import DatabaseUnavailable, InvalidInput, SchemaMismatch, WaitTimeout
 from pcm.domain.events import Event
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.log_text import Log
@@ -141,11 +140,15 @@ class Jobs(Connection):
             return [job for job in active if not (until == "ready" and job.ready)]
 
         for _ in poll_until(arguments.seconds("timeout", timeout)):
-            with suppress(DatabaseUnavailable):
+            try:
                 jobs |= {job.id: job for job in self.get_many(job.id for job in still_waiting())}
                 # A retry may have replaced some of a sweep's jobs.
                 if not still_waiting() and any(each.startswith(SWEEP_PREFIX) for each in given):
                     jobs = {job.id: job for job in self.get_many(given)}
+            except DatabaseUnavailable as error:
+                # The wait outlasts an outage, but an upgrade under this program will never pass.
+                if isinstance(error, SchemaMismatch):
+                    raise
             if watch:
                 watch(builtins.list(jobs.values()))
             if not still_waiting():

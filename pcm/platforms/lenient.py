@@ -38,7 +38,7 @@ def read(shape: type[R], entry: object) -> R | None:
         return None
 
 
-def moment(seconds: float | None) -> datetime | None:
+def to_datetime(seconds: float | None) -> datetime | None:
     """Return a Unix time as a datetime, or None for 0, which platforms use for "not yet"."""
     return datetime.fromtimestamp(seconds, UTC) if seconds else None
 

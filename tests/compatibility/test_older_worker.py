@@ -102,6 +102,17 @@ def test_a_job_with_a_newer_value_waits_for_a_newer_worker(
     assert job.cost is not None
 
 
+def test_a_wait_ends_when_its_job_becomes_unreadable(sql_rig):
+    job_id = sql_rig.submit()
+
+    def upgrade(_jobs):
+        set_revision(sql_rig, NEWER)
+        write(sql_rig, "jobs", "document", job_id, json.dumps({"colour": "red"}))
+
+    with pytest.raises(SchemaMismatch, match="upgrade PCM here"):
+        sql_rig.client.wait_many([job_id], timeout=30, watch=upgrade)
+
+
 def test_a_statement_that_the_newer_schema_refuses_quarantines_no_job(sql_rig, caplog):
     job_id = sql_rig.submit()
     set_revision(sql_rig, NEWER)

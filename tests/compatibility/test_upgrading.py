@@ -16,6 +16,7 @@ import pytest
 import pcm as package
 from pcm import Client, SchemaMismatch, lockfile
 from pcm.config import load_config
+from pcm.services.monitoring import diagnosis
 from pcm.services.shared import upgrading
 from pcm.services.upkeep import installation
 from pcm.store import duties, platforms, schema
@@ -140,6 +141,14 @@ def test_a_configured_file_is_upgraded_too_and_keeps_every_view(tmp_path, instal
         assert changed_views(stage.client, record) == []
 
     assert revision(tmp_path / "own.db") == NEXT
+
+
+def test_the_doctor_counts_as_a_first_use(db, file, install_next):
+    install_next()
+
+    checks = {check.name: check.result for check in diagnosis.diagnose(load_config())}
+
+    assert (checks["schema"], revision(file), len(copies(file))) == ("ok", schema.REVISIONS[-1], 1)
 
 
 def test_programs_that_start_together_upgrade_once(db, file, install_next):

@@ -8,7 +8,7 @@ import typer
 from pcm.cli import options
 from pcm.cli.formatting import Column, format_value
 from pcm.cli.invocation import Invocation
-from pcm.domain.billing.quota import Measure, Quota, whose
+from pcm.domain.billing.quota import Measure, Quota, describe_subject
 
 if TYPE_CHECKING:
     from pcm.domain.billing.accounts import Account
@@ -44,7 +44,7 @@ Accelerators = Annotated[
 ]
 
 _QUOTA: Sequence[Column[Quota]] = (
-    Column("for", lambda quota: whose(quota.scope, quota.subject), wrap=True),
+    Column("for", lambda quota: describe_subject(quota.scope, quota.subject), wrap=True),
     Column("only", lambda quota: quota.narrowing.describe(), wrap=True),
     Column("jobs", lambda quota: quota.jobs),
     Column("cards", lambda quota: quota.cards),
@@ -53,7 +53,7 @@ _QUOTA: Sequence[Column[Quota]] = (
     Column("expires", lambda quota: quota.expires_at),
 )
 _ACCOUNT: Sequence[Column["Account"]] = (
-    Column("for", lambda each: whose(each.scope, each.subject), wrap=True),
+    Column("for", lambda each: describe_subject(each.scope, each.subject), wrap=True),
     Column("only", lambda each: each.narrowing.describe(), wrap=True),
     Column("jobs", lambda each: _used_of_limit(each, each.jobs, Measure.JOBS)),
     Column("cards", lambda each: _used_of_limit(each, each.cards, Measure.CARDS)),

@@ -186,7 +186,7 @@ class Limit:
         }
 
 
-def whose(scope: Scope, subject: str | None) -> str:
+def describe_subject(scope: Scope, subject: str | None) -> str:
     """Return text such as `user alice`, or `each user` for a default."""
     return f"each {scope}" if subject is None else f"{scope} {subject}"
 

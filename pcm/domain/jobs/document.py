@@ -37,7 +37,7 @@ from pcm.domain.parsing.fields import (
     one_of,
 )
 from pcm.domain.parsing.tree import check_limits
-from pcm.domain.parsing.validation import Origin
+from pcm.domain.parsing.validation import InputSource
 from pcm.domain.placement.copies import DATA_TYPES, copy_key
 from pcm.domain.placement.strategies import STRATEGIES, Strategy
 
@@ -49,7 +49,7 @@ MAX_PRIORITY = 1_000_000
 _REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
 _BY_PLATFORM_FIELDS = (*_REFERENCE_FIELDS, "script", "command")
 _KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
-_NO_FILE = Origin()
+_NO_FILE = InputSource()
 # No platform has this name, so it stands for all those that the document's maps leave out.
 _ANY_OTHER_PLATFORM = ""
 
@@ -178,9 +178,9 @@ class JobSpec(Form):
     def from_bytes(cls, data: bytes, *, source: str, folder: str | None = None) -> Self:
         """Read YAML or JSON. `source` names the file in errors."""
         tree = read_tree(data, source)
-        origin = Origin(source, tree)
+        origin = InputSource(source, tree)
         if tree is None:
-            raise origin.refusal(ValueError("the document is empty"))
+            raise origin.invalid_input(ValueError("the document is empty"))
         spec = cls.__new__(cls)._validate_into_self(tree, origin)
         spec._folder = folder
         return spec
@@ -210,7 +210,7 @@ class JobSpec(Form):
             try:
                 update["user"] = as_label(user)
             except ValueError as error:
-                raise _NO_FILE.refusal(error, "user") from None
+                raise _NO_FILE.invalid_input(error, "user") from None
         spec = self.model_copy(update=update)
         spec._folder = self.folder or folder
         return spec
@@ -302,7 +302,7 @@ class JobSpec(Form):
         return self.__dict__ == other.__dict__ if isinstance(other, JobSpec) else NotImplemented
 
     def _validate_into_self(
-        self, data: object, origin: Origin, *, check_size: bool = False
+        self, data: object, origin: InputSource, *, check_size: bool = False
     ) -> Self:
         """Validate `data` and set this object's fields from it, or raise `InvalidInput`."""
         try:
@@ -315,7 +315,7 @@ class JobSpec(Form):
                 )
             self.__pydantic_validator__.validate_python(fields, self_instance=self)
         except ValueError as error:
-            raise origin.refusal(error) from None
+            raise origin.invalid_input(error) from None
         return self
 
     def _normalised(self, name: str) -> object:

@@ -12,7 +12,7 @@ from pcm.domain.jobs.job_fields import on_platform, read_at
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import as_flag, as_line, as_mapping, is_null
 from pcm.domain.parsing.tree import check_limits
-from pcm.domain.parsing.validation import Origin
+from pcm.domain.parsing.validation import InputSource
 from pcm.domain.placement.copies import DATA_TYPES
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Release:
     """The transfers that succeeded, in the report's order."""
 
     @classmethod
-    def read(cls, data: object, origin: Origin | None = None) -> Self:
+    def read(cls, data: object, origin: InputSource | None = None) -> Self:
         """Parse a report, or raise `InvalidInput`.
 
         Keys may be in any letter case, and unknown keys are ignored. `origin` gives errors a file
@@ -51,7 +51,7 @@ class Release:
                 raise FieldError("is required", "scheduledDatas")
             reports = _read_list(fields, "scheduledDatas", _read_scheduled_data)
         except ValueError as error:
-            raise (origin or Origin()).refusal(error) from None
+            raise (origin or InputSource()).invalid_input(error) from None
         deliveries = tuple(each for _, delivered in reports for each in delivered)
         return cls(frozenset(data_type for data_type, _ in reports), deliveries)
 

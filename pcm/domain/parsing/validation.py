@@ -21,7 +21,7 @@ _WORDING = {
 
 
 @dataclass(frozen=True)
-class Origin:
+class InputSource:
     """Where the values being validated came from, so that errors can point there.
 
     For a file it has the name and the parsed tree. For a Python mapping it has neither.
@@ -30,7 +30,7 @@ class Origin:
     source: str | None = None
     tree: object = None
 
-    def refusal(self, error: ValueError, *path: str | int) -> InvalidInput:
+    def invalid_input(self, error: ValueError, *path: str | int) -> InvalidInput:
         """Return the `InvalidInput` to raise for an error in the value at `path`."""
         inner, cause = _first_error(error)
         path += inner

@@ -10,7 +10,7 @@ from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.lenient import Identifier, Many, Maybe, Record, Seconds, moment
+from pcm.platforms.lenient import Identifier, Many, Maybe, Record, Seconds, to_datetime
 
 STATES = {
     "pending": AttemptState.PENDING,
@@ -107,8 +107,8 @@ class Job(Record):
             state=state,
             word=self.status or None,
             message=detail[:100] if is_informative and detail.isprintable() else None,
-            started_at=moment(self.started_at),
-            ended_at=moment(self.completed_at) if state and state.final else None,
+            started_at=to_datetime(self.started_at),
+            ended_at=to_datetime(self.completed_at) if state and state.final else None,
             run_seconds=self.run_sec,
             endpoint=_without_credentials(self.task.url) if kind is Kind.NOTEBOOK else None,
         )

@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
-from pcm.platforms.lenient import YEAR_3000, TextOrEmpty, moment
+from pcm.platforms.lenient import YEAR_3000, TextOrEmpty, to_datetime
 from pcm.platforms.octopus.job_types import JOB_TYPE_OF
 from pcm.platforms.octopus.payloads import Id, Payload
 from pcm.platforms.redaction import public_address
@@ -49,8 +49,8 @@ class JobRecord(Payload):
             state=job_type.states.get(self.status),
             word=self.status,
             message=clean(self.exit_msg) if over and self.exit_msg else None,
-            started_at=moment(self.started_at),
-            ended_at=moment(self.ended_at) if over else None,
+            started_at=to_datetime(self.started_at),
+            ended_at=to_datetime(self.ended_at) if over else None,
             run_seconds=self.run_sec or None,
             endpoint=self._endpoint(site_url) if kind.has_endpoint and not over else None,
         )

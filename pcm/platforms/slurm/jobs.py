@@ -10,7 +10,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
-from pcm.platforms.lenient import moment
+from pcm.platforms.lenient import to_datetime
 from pcm.platforms.slurm.payloads import Number, Payload, StringList, Text
 
 COMMENT_PREFIX = "pcm:"
@@ -97,8 +97,8 @@ class Job(Payload):
             state=state,
             word=",".join(self.state_words) or None,
             message=self._message(signal),
-            started_at=moment(self.start) if ran else None,
-            ended_at=moment(self.end) if over else None,
+            started_at=to_datetime(self.start) if ran else None,
+            ended_at=to_datetime(self.end) if over else None,
             # Slurm may give 0 for a cancelled job, and v0.0.38 of slurmdbd's API gives it for every
             # job. So 0 is believed only of a job that succeeded.
             exit_code=code if state is AttemptState.SUCCEEDED else code or None,

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from pcm.domain.audit import AuditEntry
 from pcm.domain.billing.accounts import Account
-from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope, whose
+from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope, describe_subject
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.cards import ACCELERATORS
 from pcm.domain.duties import Duty, WakeUp
@@ -65,7 +65,7 @@ def remove(
         pairs = [(old, replace(old, **cleared)) for old in found]  # type: ignore[arg-type]
         changed = [(old, new) for old, new in pairs if old != new]
         if not changed:
-            who = whose(which.scope, which.subject)
+            who = describe_subject(which.scope, which.subject)
             raise NotFound(f"no such quota is set for {who}; `pcm quota list` shows those that are")
         for old, new in changed:
             _save_and_audit(tx, "remove", old, new, by)
@@ -187,7 +187,7 @@ def _save_and_audit(tx: Transaction, action: str, old: Quota | None, new: Quota,
         at=tx.now,
         actor=by,
         topic="quota",
-        subject=whose(new.scope, new.subject),
+        subject=describe_subject(new.scope, new.subject),
         action=action,
         old=old.to_json() if old else None,
         new=None if new.empty else new.to_json(),

@@ -54,11 +54,11 @@ def diagnose(config_path: str | None) -> Iterator[Check]:
 
 
 def _check_configuration(config: Config) -> Check:
-    source = str(config.path or "no file")
+    source = str(config.path or "no configuration file")
     if not config.platforms:
         advice = "to check or serve platforms from this host, list them under `platforms`"
-        return Check("configuration", Result.WARNING, f"{source}, with no platforms", advice)
-    return Check("configuration", Result.OK, f"{source}, with {', '.join(config.platforms)}")
+        return Check("configuration", Result.WARNING, f"{source}; no platforms", advice)
+    return Check("configuration", Result.OK, f"{source}; platforms: {', '.join(config.platforms)}")
 
 
 def _check_database(config: Config) -> tuple[list[Check], _StoredState]:
