@@ -42,7 +42,7 @@ def job(**fields):
     return JobSpec.from_mapping({"command": "true", **fields})
 
 
-def invalid_input(make, *args, **fields):
+def refusal(make, *args, **fields):
     with pytest.raises(InvalidInput) as caught:
         make(*args, **fields)
     return str(caught.value)

@@ -25,7 +25,7 @@ def read(text, source="f.yaml"):
     return read_tree(text.encode() if isinstance(text, str) else text, source)
 
 
-def invalid_input(text, source="f.yaml"):
+def refusal(text, source="f.yaml"):
     with pytest.raises(InvalidInput) as caught:
         read(text, source)
     return str(caught.value)
