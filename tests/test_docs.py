@@ -58,7 +58,8 @@ def test_every_yaml_sample_is_a_valid_job_sweep_or_configuration(page, tmp_path,
 
 @pages(PAGES)
 def test_every_source_file_that_a_page_names_exists(page):
-    named = re.findall(r"`((?:pcm|workers|tests|benchmarks)/[\w/.]+)`", page.read_text())
+    named = set(re.findall(r"`((?:pcm|workers|tests|benchmarks)/[\w/.]+)`", page.read_text()))
+    named.discard("pcm/stopped")  # This is a Kubernetes annotation.
 
     assert [path for path in named if not (ROOT / path).exists()] == []
 

@@ -6,14 +6,14 @@ import sys
 from celery import Celery
 
 from pcm import PcmError
-from workers import celery_hooks, logs
+from workers import celery_hooks, log_format
 from workers.liveness import Liveness
 from workers.message_filter import MessageFilter
 
 try:
     import celeryconfig
 
-    logs.install()
+    log_format.install()
 except PcmError as error:
     print(f"pcm: {error}", file=sys.stderr)
     sys.exit(2)

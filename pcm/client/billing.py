@@ -16,7 +16,7 @@ from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope
 from pcm.domain.cards import identify_accelerator
 from pcm.domain.errors import InvalidInput
 from pcm.domain.parsing.field_errors import quoted
-from pcm.services.billing import bookkeeping, quotas
+from pcm.services.billing import bookkeeping, quota_admin
 
 Names = str | Iterable[str] | None
 Amount = Decimal | str | int
@@ -61,7 +61,7 @@ class Billing(Connection):
         if given.empty:
             raise InvalidInput("give a limit: jobs, cards or a budget")
         expiry = None if expires is None else _expiry(expires)
-        return quotas.set_quota(self._context, given, expiry, actor(by))
+        return quota_admin.set_quota(self._context, given, expiry, actor(by))
 
     def remove_quota(
         self,
@@ -88,14 +88,14 @@ class Billing(Connection):
         measures = [
             arguments.member("only", name, Measure) for name in arguments.labels("only", only)
         ]
-        return quotas.remove(self._context, quota, measures, actor(by), temporary=temporary)
+        return quota_admin.remove(self._context, quota, measures, actor(by), temporary=temporary)
 
     def quotas(self) -> list[Quota]:
         """Return every `Quota` as it was set, except those that have expired.
 
         Raises only the errors that every method can raise.
         """
-        return quotas.list_quotas(self._context)
+        return quota_admin.list_quotas(self._context)
 
     def accounts(
         self,
@@ -117,9 +117,9 @@ class Billing(Connection):
         """
         narrowing = _narrowing(kind, platform, accelerator)
         if user is None and org is None:
-            return quotas.show(self._context, None, narrowing)
+            return quota_admin.show(self._context, None, narrowing)
         quota = _empty_quota(user, org, None, narrowing)
-        return quotas.show(self._context, (quota.scope, quota.subject), narrowing)
+        return quota_admin.show(self._context, (quota.scope, quota.subject), narrowing)
 
     def account(
         self,

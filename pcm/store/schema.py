@@ -95,6 +95,7 @@ def _read_revision(tx: Transaction, database: Database) -> str | None:
     if revision is not None and is_newer(revision):
         raise SchemaMismatch(
             f"the database {database} has the schema {revision}, which is newer than this"
-            f" program knows ({REVISIONS[-1]}): upgrade PCM here"
+            f" program knows ({REVISIONS[-1]}): upgrade PCM here, or restore a backup from before"
+            " the database was upgraded"
         )
     return revision

@@ -1,4 +1,4 @@
-from tests.support.imported_jobs import history_file
+from tests.support.imported_jobs import imported_jobs_file
 
 
 def test_an_operator_keeps_the_catalogue_from_the_command_line(pcm):
@@ -24,7 +24,7 @@ def test_an_operator_keeps_the_catalogue_from_the_command_line(pcm):
 
 def test_jobs_are_imported_and_then_backfilled_by_a_worker(pcm):
     rows = [{"platform": "local", "cards": 2, "card": "T4", "repo": "x"}, {"platform": "local"}]
-    done = pcm("import", "-", input=history_file(*rows).read_text())
+    done = pcm("import", "-", input=imported_jobs_file(*rows).read_text())
     assert done.stdout == "2 jobs added, 0 updated, 0 unchanged\n"
     assert "ignored columns: repo" in done.stderr
     waited = pcm("specs", "backfill", "--timeout", "1ms")

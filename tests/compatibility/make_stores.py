@@ -65,6 +65,7 @@ def main():
     target.mkdir()
     for name, text in files.items():
         (target / name).write_text(text, encoding="utf-8")
+    print(f"wrote {target}")
 
 
 def _json_text(record):

@@ -102,15 +102,55 @@ def test_a_job_with_a_newer_value_waits_for_a_newer_worker(
     assert job.cost is not None
 
 
+def make_unreadable(rig, job_id):
+    """Upgrade the database, and give this job a field from the newer release."""
+    document = json.loads(read(rig, "jobs", "document", job_id))
+    set_revision(rig, NEWER)
+    write(rig, "jobs", "document", job_id, json.dumps(document | {"colour": "red"}))
+
+
+def test_an_unreadable_job_does_not_let_another_run_past_its_limit(sql_rig, east):
+    unreadable, _ = sql_rig.running(max_runtime="1m")
+    readable, remote_id = sql_rig.running(max_runtime="2m")
+    make_unreadable(sql_rig, unreadable)
+
+    sql_rig.run_for(180, pace=30)
+
+    assert (sql_rig.state(readable), east.job(remote_id).phase) == ("failed", "stopped")
+    assert read(sql_rig, "jobs", "state", unreadable) == "running"
+
+
+def test_an_unreadable_job_does_not_keep_another_from_ending(sql_rig, east):
+    (unreadable, first), (readable, second) = sql_rig.running(), sql_rig.running()
+    dependants = [sql_rig.submit(after=[readable], hold=True) for _ in range(2)]
+    make_unreadable(sql_rig, unreadable)
+    make_unreadable(sql_rig, dependants[0])
+    east.finish(first)
+    east.finish(second, "failed")
+
+    sql_rig.run_for(30, pace=10)
+
+    states = [read(sql_rig, "jobs", "state", each) for each in (unreadable, readable, *dependants)]
+    assert states == ["running", "failed", "saved", "failed"]
+
+
+def test_a_stop_covers_the_readable_jobs_and_names_the_upgrade_for_the_others(sql_rig):
+    unreadable, readable = sql_rig.submit(), sql_rig.submit()
+    make_unreadable(sql_rig, unreadable)
+
+    with pytest.raises(SchemaMismatch, match="upgrade PCM here"):
+        sql_rig.client.stop_many([unreadable, readable])
+
+    assert sql_rig.state(readable) == "stopped"
+
+
 def test_a_wait_ends_when_its_job_becomes_unreadable(sql_rig):
     job_id = sql_rig.submit()
 
-    def upgrade(_jobs):
-        set_revision(sql_rig, NEWER)
-        write(sql_rig, "jobs", "document", job_id, json.dumps({"colour": "red"}))
-
     with pytest.raises(SchemaMismatch, match="upgrade PCM here"):
-        sql_rig.client.wait_many([job_id], timeout=30, watch=upgrade)
+        sql_rig.client.wait_many(
+            [job_id], timeout=30, watch=lambda _: make_unreadable(sql_rig, job_id)
+        )
 
 
 def test_a_statement_that_the_newer_schema_refuses_quarantines_no_job(sql_rig, caplog):

@@ -146,7 +146,7 @@ def test_a_configured_file_is_upgraded_too_and_keeps_every_view(tmp_path, instal
 def test_the_doctor_counts_as_a_first_use(db, file, install_next):
     install_next()
 
-    checks = {check.name: check.result for check in diagnosis.diagnose(load_config())}
+    checks = {each.check: each.result for each in diagnosis.diagnose(None)}
 
     assert (checks["schema"], revision(file), len(copies(file))) == ("ok", schema.REVISIONS[-1], 1)
 

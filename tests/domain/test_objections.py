@@ -115,7 +115,16 @@ def test_every_unsupported_field_is_named_with_the_kind_if_another_kind_supports
         ),
         (
             {"code": "https://example.org/a?user=me@home&token=hunter2"},
-            'c2net: code must look like s3://bucket/key, not "https://example.org/a?..."',
+            'c2net: code must look like s3://bucket/key, not "https://..."',
+        ),
+        *(
+            ({"code": given}, f'c2net: code must look like s3://bucket/key, not "{shown}"')
+            for given, shown in [
+                ("oauth2:hunter2@git.example/r.git", "...@git.example/r.git"),
+                ("files.example/a.zip?token=hunter2", "files.example/a.zip?..."),
+                ("https://example.org/a#token=hunter2", "https://example.org/a#..."),
+                ("https://me:hunter2?x@example.org/r", "https://..."),
+            ]
         ),
         ({"code": "x" * 999}, f'c2net: code must look like s3://bucket/key, not "{"x" * 60}..."'),
         ({}, "c2net needs the job to set code or image"),

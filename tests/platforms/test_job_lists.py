@@ -1,7 +1,7 @@
 import pytest
 
 from pcm.platforms import AttemptState, Kind, Sighting, Unreachable
-from pcm.platforms.job_lists import FULL_READ_SECONDS, ActiveJobTracker, Page, Row, named, walk
+from pcm.platforms.job_lists import FULL_READ_SECONDS, ActiveJobTracker, Page, Row, jobs_named, walk
 
 
 def row(id, created=1, state=AttemptState.SUCCEEDED):
@@ -9,7 +9,7 @@ def row(id, created=1, state=AttemptState.SUCCEEDED):
 
 
 def search(pages):
-    return named("pcmx", list(walk(lambda number, _: pages[number - 1])))
+    return jobs_named("pcmx", list(walk(lambda number, _: pages[number - 1])))
 
 
 def test_a_list_with_no_total_is_read_to_an_empty_page():

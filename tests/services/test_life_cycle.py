@@ -157,6 +157,17 @@ def test_max_wait_stops_a_job_that_is_still_in_the_platforms_queue(rig, east):
     assert [remote.phase for remote in east.jobs()] == ["stopped"]
 
 
+def test_a_job_past_its_max_wait_is_not_started_even_if_the_tick_is_late(rig, east):
+    job_id = rig.submit(max_wait="10m")
+    rig.advance(601)
+
+    rig.run(Duty.PLACE)
+    rig.run(Duty.SUBMIT)
+
+    job = rig.client.get(job_id)
+    assert (job.state, job.reason.code, east.jobs()) == ("failed", "max_wait", [])
+
+
 def test_max_wait_fails_a_job_that_an_outage_kept_from_being_sent(rig, east):
     east.faults.outage = True
 

@@ -96,7 +96,7 @@ def test_the_stored_members_change_only_with_the_revision():
     pinned = {name: set(members.split()) for name, members in MEMBERS.items()}
 
     assert schema.REVISIONS[-1] == REVISION, "pin the new revision's members here"
-    assert stored_members() == pinned, "this needs a migration, even an empty one"
+    assert stored_members() == pinned, "add a migration if this change has none, and update MEMBERS"
 
 
 def fields(node, path, definitions):

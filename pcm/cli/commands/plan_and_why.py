@@ -65,4 +65,4 @@ def _describe_assignment(assignment: "Assignment") -> str:
 
 
 def _objections(objections: Iterable["Objection"]) -> Iterator[tuple[str, str]]:
-    return ((f"not {each.platform}", f"{each.message} ({each.code})") for each in objections)
+    return ((f"not on {each.platform}", f"{each.message} ({each.code})") for each in objections)

@@ -16,7 +16,7 @@ from pcm.cli.invocation import Invocation
 from pcm.cli.job_text import describe_state
 from pcm.cli.log_follower import LogFollower
 from pcm.cli.output import OutputClosed
-from pcm.domain.errors import DatabaseUnavailable, PcmError
+from pcm.domain.errors import DatabaseUnavailable, PcmError, SchemaMismatch
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
@@ -138,6 +138,9 @@ class _Run:
         while not self._stop_recorded.is_set():
             try:
                 self._pcm.client.stop(job_id)
+            except SchemaMismatch:
+                # Trying again cannot help. The main thread meets the same error, and reports it.
+                return
             except DatabaseUnavailable:
                 time.sleep(0.5)
             else:

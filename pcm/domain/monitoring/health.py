@@ -62,7 +62,7 @@ def of_beat(ticked_at: datetime | None, control: ComponentHealth, now: datetime)
     """
     if not control.healthy:
         return ComponentHealth(
-            BEAT, Condition.UNKNOWN, ticked_at, "no control worker takes its ticks"
+            BEAT, Condition.UNKNOWN, ticked_at, "it cannot be checked until a control worker runs"
         )
     if ticked_at is None or now - ticked_at > MAX_TIME_WITHOUT_TICK:
         return ComponentHealth(

@@ -291,7 +291,6 @@ def _choose_by_weight(
     if replicas == 1:
         # A single replica cannot be divided, so the platforms' counts of active attempts are kept
         # in proportion instead. The job goes where (active + 1/2) / weight is lowest.
-        # in proportion instead. The measure is (active + 1/2) / weight, doubled.
         fullness = {
             name: Fraction(2 * by_name[name].capacity.active + 1, usable[name]) for name in usable
         }

@@ -34,8 +34,8 @@ _UNSUPPORTED: dict[Field, str] = {
     "service.port": "does not let you choose a port",
     "service.framework": "does not let you choose a serving framework",
 }
-_URL_LOGIN = re.compile(r"://.*@")
-_URL_QUERY = re.compile(r"\?.+")
+# A scheme, a login up to the last "@", the address, and a query or fragment. All are optional.
+_URL_PARTS = re.compile(r"(\w+://)?(.+@)?([^?#]*)(.*)", re.DOTALL)
 
 
 class Syntax(BaseModel):
@@ -148,7 +148,15 @@ def _objection(
 
 
 def _shown(reference: str) -> str:
-    """Return a reference in double quotes, without the parts of a URL that may be secret."""
-    if "://" in reference:
-        reference = _URL_LOGIN.sub("://...@", _URL_QUERY.sub("?...", reference))
-    return f'"{quoted(reference)[1:-1]}"'
+    """Return a reference in double quotes, without the parts of a URL that may be secret.
+
+    The message is stored in an event, and so reaches webhooks. The reference need not be a valid
+    URL, so this hides whatever could be a login, a query or a fragment.
+    """
+    ((scheme, login, address, query), *_) = _URL_PARTS.findall(reference)
+    if "?" in login or "#" in login:
+        # The "@" may be in a query, or the "?" in a password, so neither side is safe to show.
+        safe = f"{scheme}..."
+    else:
+        safe = f"{scheme}{login and '...@'}{address}{query and query[0] + '...'}"
+    return f'"{quoted(safe)[1:-1]}"'

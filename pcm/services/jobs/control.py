@@ -16,7 +16,7 @@ from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.services.shared.error_isolation import write_bisecting
 from pcm.services.shared.waiting import poll_until
-from pcm.store import audit, sweeps
+from pcm.store import audit, schema, sweeps
 
 
 def stop(context: Context, job_id: str, by: str) -> None:
@@ -26,7 +26,7 @@ def stop(context: Context, job_id: str, by: str) -> None:
     """
     with context.db.read() as tx:
         lookups.require_jobs(tx, [job_id])
-    _raise_if_any_failed(_record_stops(context, [job_id], by))
+    _raise_if_any_failed(context, _record_stops(context, [job_id], by))
 
 
 def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
@@ -43,7 +43,7 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
             sweeps.get(tx, ids, lock=True)
             job_ids = lookups.expand(tx, ids)
         if not (untried := [each for each in job_ids if each not in tried]):
-            _raise_if_any_failed(failed)
+            _raise_if_any_failed(context, failed)
             return job_ids
         failed += _record_stops(context, untried, by)
         tried.update(untried)
@@ -95,7 +95,9 @@ def _record_stops(context: Context, job_ids: Sequence[str], by: str) -> list[str
     return write_bisecting(request_stops, job_ids)
 
 
-def _raise_if_any_failed(failed: Sequence[str]) -> None:
+def _raise_if_any_failed(context: Context, failed: Sequence[str]) -> None:
     if failed:
+        # If the database has been upgraded since this program started, report that as the cause.
+        schema.require_current(context.db)
         what = f"could not record the stop of {', '.join(failed)}"
         raise Unexpected(f"{what}; ask again. Any other jobs in the request are stopping")

@@ -2,6 +2,7 @@
 
 A request to stop a job only marks its attempts as `stopping`. `checking` claims those, sends the
 stop from here, and repeats it until the platform reports that the remote job has ended.
+A remote job with no live attempt, such as a duplicate, is stopped by `strays` instead.
 """
 
 from typing import NamedTuple

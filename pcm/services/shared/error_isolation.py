@@ -1,6 +1,6 @@
 """Keeps an error in one row or one step from failing the work around it.
 
-Nothing here catches `DatabaseUnavailable`, because during an outage every row would fail alike.
+An outage of the database is always raised to the caller, because every row would fail alike.
 """
 
 import logging
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
-from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.errors import DatabaseUnavailable, SchemaMismatch
 from pcm.services.shared.context import Context
 from pcm.store import jobs
 
@@ -28,6 +28,12 @@ def write_bisecting(write: Callable[[Sequence[T]], object], items: Sequence[T]) 
         if items:
             write(items)
         return []
+    except SchemaMismatch as error:
+        # Only the jobs that a newer release has written are beyond this worker. It must still
+        # stop and finish the others.
+        if len(items) == 1:
+            log.warning("%s", error)
+            return list(items)
     except DatabaseUnavailable:
         raise
     except Exception:
@@ -51,9 +57,14 @@ def change_or_quarantine(
 def quarantine(context: Context, job_ids: Iterable[str]) -> None:
     """Take jobs out of the queue for a minute. A tick then gives them their old place back."""
     for job_id in job_ids:
-        log.error("the job %s is quarantined for a minute", job_id, extra={"job_id": job_id})
-        with context.db.write() as tx:
-            jobs.quarantine(tx, job_id, tx.now + _QUARANTINE_PERIOD)
+        try:
+            with context.db.write() as tx:
+                jobs.quarantine(tx, job_id, tx.now + _QUARANTINE_PERIOD)
+        except SchemaMismatch as error:
+            # This worker is out of date, so the job is not to blame.
+            log.warning("%s", error, extra={"job_id": job_id})
+        else:
+            log.error("the job %s is quarantined for a minute", job_id, extra={"job_id": job_id})
 
 
 def log_errors(description: str, step: Callable[[], object]) -> None:
