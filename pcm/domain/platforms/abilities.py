@@ -5,6 +5,7 @@ job without loading the adapter.
 """
 
 import re
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Literal
 
@@ -74,7 +75,7 @@ class KindAbilities(BaseModel):
         Pass `complete=False` for work whose references are not final, such as an unresolved
         `@name`. Then the only check is that the platform supports each field that is used.
         """
-        return _objection(self, work, complete, platform=None, supported_for_some_kind=frozenset())
+        return _objection(self, work, complete, platform=None, all_kinds=())
 
 
 class Abilities(BaseModel):
@@ -112,8 +113,8 @@ def objection_to(
     """
     if work.kind not in abilities.kinds:
         return f"{platform or _UNNAMED} does not run {work.kind} jobs"
-    supported = frozenset(field for kind in abilities.kinds.values() for field in kind.carries)
-    return _objection(abilities.kinds[work.kind], work, complete, platform, supported)
+    kinds = abilities.kinds
+    return _objection(kinds[work.kind], work, complete, platform, kinds.values())
 
 
 def _objection(
@@ -121,10 +122,11 @@ def _objection(
     work: Work,
     complete: bool,
     platform: str | None,
-    supported_for_some_kind: frozenset[Field],
+    all_kinds: Collection[KindAbilities],
 ) -> str | None:
     given, subject = work.fields(), platform or _UNNAMED
     if unsupported := sorted(given - abilities.carries):
+        supported_for_some_kind = {field for kind in all_kinds for field in kind.carries}
         for_this_kind = f" for {work.kind} jobs"
         clauses = (
             _UNSUPPORTED[field] + (for_this_kind if field in supported_for_some_kind else "")
