@@ -22,6 +22,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from urllib.parse import quote, urlencode, urlsplit
 
 import requests
@@ -216,12 +217,26 @@ def _encode(url: str, request: Request) -> requests.PreparedRequest:
     # `prepare` would also handle cookies, hooks and authentication, which doubles its cost.
     prepared = requests.PreparedRequest()
     prepared.prepare_method(request.method)
-    prepared.prepare_url(url + request.path, urlencode(request.query, quote_via=quote))
+    query = urlencode(request.query, quote_via=quote)
+    prepared.url, host = _full_url_and_host(url + request.path, query)
     prepared.prepare_headers({**headers, **request.headers})
     prepared.body = body
     prepared.prepare_content_length(body)
-    prepared.headers.setdefault("Host", urlsplit(str(prepared.url)).netloc)
+    prepared.headers.setdefault("Host", host)
     return prepared
+
+
+@lru_cache(maxsize=128)
+def _full_url_and_host(url: str, query: str) -> tuple[str, str]:
+    """Return the URL as it is sent, and its `Host` header.
+
+    Checking and quoting a URL is slow, and a site's creates mostly go to one URL, so the results
+    are cached.
+    """
+    prepared = requests.PreparedRequest()
+    prepared.prepare_url(url, query)
+    full_url = str(prepared.url)
+    return full_url, urlsplit(full_url).netloc
 
 
 def _is_failure(request: Request, status: int) -> bool:
