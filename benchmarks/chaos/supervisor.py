@@ -55,8 +55,8 @@ class SupervisedProcess:
 
     def __init__(self, supervisor: "Supervisor", name: str, arguments: list[str]) -> None:
         self.name = name
-        self._fleet, self._arguments = supervisor, arguments
-        self._tripwire = Breakpoint()
+        self._supervisor, self._arguments = supervisor, arguments
+        self._breakpoint = Breakpoint()
         self._fault_lock = threading.Lock()
         self._start()
 
@@ -64,7 +64,7 @@ class SupervisedProcess:
     def killed(self, moment: Moment) -> Iterator[AffectedProcess]:
         with self._fault_lock:
             self._restart_if_ended()
-            with self._tripwire.pause_at(moment) as hit_create:
+            with self._breakpoint.pause_at(moment) as hit_create:
                 self.end()
             try:
                 yield AffectedProcess(self._process.pid, hit_create)
@@ -75,7 +75,7 @@ class SupervisedProcess:
     def frozen(self, moment: Moment) -> Iterator[AffectedProcess]:
         with self._fault_lock:
             self._restart_if_ended()
-            with self._tripwire.pause_at(moment) as hit_create:
+            with self._breakpoint.pause_at(moment) as hit_create:
                 self._signal(signal.SIGSTOP)
             try:
                 yield AffectedProcess(self._process.pid, hit_create)
@@ -101,16 +101,16 @@ class SupervisedProcess:
     def _restart_if_ended(self) -> None:
         if (code := self._process.exitcode) is not None:
             if code != _NO_DATABASE_EXIT_CODE:
-                self._fleet.crashes.append(f"{self.name} ended with status {code}")
+                self._supervisor.crashes.append(f"{self.name} ended with status {code}")
             self._start()
 
     def _start(self) -> None:
-        supervisor = self._fleet
+        supervisor = self._supervisor
         run_arguments = (
             supervisor.folder,
             self.name,
             self._arguments,
-            self._tripwire,
+            self._breakpoint,
             supervisor.sabotage,
         )
         self._process = supervisor.forks.Process(target=_run_celery, args=run_arguments)
