@@ -1,6 +1,5 @@
 """Calls the API server, and maps its error replies to PCM's errors."""
 
-import os
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
@@ -16,9 +15,10 @@ from pcm.platforms.errors import (
     Rejected,
     Unreachable,
 )
-from pcm.platforms.http import HttpClient
-from pcm.platforms.kubernetes.objects import CONTAINER, Event, Job, Node, Page, Pod, Status
-from pcm.platforms.kubernetes.settings import IN_CLUSTER_URL, KubernetesSettings
+from pcm.platforms.kubernetes.connection import Connection
+from pcm.platforms.kubernetes.nodes import Node
+from pcm.platforms.kubernetes.objects import CONTAINER, Event, Job, Page, Pod, Status
+from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.messages import Reply, Request, Shape, path
 
 PAGE_SIZE = 100
@@ -49,9 +49,8 @@ class _ContinueExpired(Unreachable):
 
 class Api:
     def __init__(self, settings: KubernetesSettings, site: Site) -> None:
-        self._token = settings.token
-        self._http = HttpClient(settings, site, url=server_url(settings.url, os.environ))
-        self.clean = self._http.redactor.clean
+        self._connection = Connection(settings, site)
+        self.clean = self._connection.clean
 
     def probe(self, namespace: str) -> None:
         self._send(Request("GET", path(_JOBS, namespace), query={"limit": 1})).parse(Page)
@@ -99,7 +98,7 @@ class Api:
         # The server may exceed `limitBytes` a little. A 500 here concerns this pod's node and not
         # the cluster, so it is handled below.
         request = Request("GET", route, query, expected=frozenset({500}), max_bytes=2 * limit)
-        reply = self._send_with_token(request)
+        reply = self._connection.send(request)
         if reply.status in (200, 204):
             if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
                 raise reply.garbled("the reply is not a log")
@@ -112,7 +111,7 @@ class Api:
         raise self._error_for(reply)
 
     def close(self) -> None:
-        self._http.close()
+        self._connection.close()
 
     def _list(self, route: str, shape: type[Shape], labels: str, fields: str) -> list[Shape]:
         selectors = {"labelSelector": labels, "fieldSelector": fields}
@@ -146,14 +145,10 @@ class Api:
             return None
 
     def _send(self, request: Request) -> Reply:
-        reply = self._send_with_token(request)
+        reply = self._connection.send(request)
         if reply.status >= 400:
             raise self._error_for(reply)
         return reply
-
-    def _send_with_token(self, request: Request) -> Reply:
-        # The token is read for each request, because the kubelet replaces it before it expires.
-        return self._http.send(request.with_bearer(self._token.reveal()))
 
     def _error_for(self, reply: Reply) -> PlatformError:
         if reply.status == 401:
@@ -165,19 +160,6 @@ class Api:
         return error_type_for(reply.status, status)(
             self.clean(status.message or f"HTTP {reply.status}")
         )
-
-
-def server_url(configured: str, environment: Mapping[str, str]) -> str:
-    """Return the API server's URL.
-
-    In a pod, the default URL is replaced by the address in the pod's variables, which needs no DNS
-    and is in every API server's certificate.
-    """
-    host = environment.get("KUBERNETES_SERVICE_HOST")
-    if configured != IN_CLUSTER_URL or not host:
-        return configured
-    port = environment.get("KUBERNETES_SERVICE_PORT", "443")
-    return f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
 
 
 def _parse_status(reply: Reply) -> Status | None:

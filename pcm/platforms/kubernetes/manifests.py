@@ -11,8 +11,9 @@ from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.kubernetes import objects
+from pcm.platforms.kubernetes.names import OBJECT_NAME
 from pcm.platforms.kubernetes.objects import Job, Pod
-from pcm.platforms.kubernetes.settings import OBJECT_NAME, KubernetesSettings
+from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.kubernetes.specs import NodeTarget
 
 DEFAULT_CPU = 1

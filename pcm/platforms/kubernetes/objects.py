@@ -185,22 +185,3 @@ class Event(Shape):
     involved_object: Reference
     message: str = ""
     last_timestamp: Timestamp = None
-
-
-class Taint(Shape):
-    key: str
-    effect: str
-
-
-class NodeSpec(Shape):
-    taints: list[Taint] = []
-
-
-class NodeStatus(Shape):
-    allocatable: dict[str, str] = {}
-
-
-class Node(Shape):
-    metadata: Metadata
-    spec: NodeSpec = NodeSpec()
-    status: NodeStatus = NodeStatus()

@@ -1,14 +1,13 @@
 """Defines the settings of `type: kubernetes`."""
 
-import re
 from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from pcm.domain.parsing.field_errors import FieldError, quoted
+from pcm.domain.parsing.field_errors import FieldError
 from pcm.domain.parsing.fields import (
     Amount,
     Cores,
@@ -20,36 +19,16 @@ from pcm.domain.parsing.fields import (
     Size,
     as_text,
     is_null,
-    parsed_by,
 )
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.kubernetes.names import Key, Namespace, Resource, Value
+from pcm.platforms.kubernetes.pod_settings import PodSettings
 from pcm.platforms.settings import SecretSetting
 
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
 ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 SHORTEST_KEEP = timedelta(hours=1)
-
-OBJECT_NAME = r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?"
-_LABEL_TEXT = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
-
-
-def _matching(pattern: str, what: str) -> BeforeValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text.strip()):
-            raise ValueError(f"{quoted(text)} is not {what}")
-        return text.strip()
-
-    return parsed_by(check)
-
-
-Namespace = Annotated[str, _matching(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "a namespace's name")]
-ObjectName = Annotated[str, _matching(OBJECT_NAME, "a Kubernetes name")]
-Key = Annotated[str, _matching(rf"({OBJECT_NAME}/)?{_LABEL_TEXT}", "the key of a label or taint")]
-Value = Annotated[str, _matching(rf"({_LABEL_TEXT})?", "a label's value")]
-Resource = Annotated[
-    str, _matching(rf"{OBJECT_NAME}/{_LABEL_TEXT}", "a resource such as nvidia.com/gpu")
-]
 
 
 class SpecSetting(Form):
@@ -73,7 +52,7 @@ class SpecSetting(Form):
         return self
 
 
-class KubernetesSettings(HttpSettings):
+class KubernetesSettings(PodSettings, HttpSettings):
     token: SecretSetting
     namespace: Namespace
     account_dir: FilePath = ACCOUNT_DIR
@@ -86,8 +65,6 @@ class KubernetesSettings(HttpSettings):
     """The site's own node label that names a node's card."""
     node_selector: dict[Key, Value] = Field(default_factory=dict)
     tolerations: tuple[Key, ...] = ()
-    image_pull_secrets: tuple[ObjectName, ...] = ()
-    runtime_class: ObjectName | None = None
     keep_ended: Duration | None = None
     """How long an ended Job, with its outcome and log, is kept. By default it is kept for ever."""
 

@@ -10,7 +10,7 @@ from pcm.domain import cards, quantities
 from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.platforms.kubernetes.devices import card_for, plugin_for
-from pcm.platforms.kubernetes.objects import Node
+from pcm.platforms.kubernetes.nodes import Node
 from pcm.platforms.kubernetes.settings import KubernetesSettings, SpecSetting
 
 MAX_CARDS_PER_NODE = 64

@@ -3,7 +3,7 @@ import yaml
 
 from pcm import PcmError
 from pcm.config import load_config
-from pcm.platforms.kubernetes.api import server_url
+from pcm.platforms.kubernetes.connection import server_url
 from pcm.platforms.kubernetes.settings import IN_CLUSTER_URL
 
 REMOTE = {"url": "https://k8s.example.org", "token": "t", "namespace": "jobs"}

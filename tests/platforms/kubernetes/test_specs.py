@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from pcm.platforms.kubernetes.objects import Node
+from pcm.platforms.kubernetes.nodes import Node
 from pcm.platforms.kubernetes.specs import NodeTarget, configured_specs, specs_from_nodes
 
 GIB = 2**30
