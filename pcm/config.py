@@ -19,7 +19,16 @@ from pydantic import AfterValidator, BeforeValidator
 from pcm.domain.errors import InvalidInput
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
-from pcm.domain.parsing.fields import Duration, Form, Text, as_line, as_mapping, is_null, split_url
+from pcm.domain.parsing.fields import (
+    Duration,
+    Flag,
+    Form,
+    Text,
+    as_line,
+    as_mapping,
+    is_null,
+    split_url,
+)
 from pcm.domain.parsing.validation import InputSource
 from pcm.files import read_bounded
 from pcm.platforms import registry
@@ -61,6 +70,8 @@ class Config:
     retention: Retention = field(default_factory=Retention)
     timezone: str | None = None
     """The time zone of billing months. None keeps the stored zone, which is UTC at first."""
+    require_org: bool = False
+    """Whether to refuse a job that no organisation pays for."""
 
 
 def load_config(
@@ -96,6 +107,7 @@ def load_config(
         broker_url=broker.read(_parse_broker_url) if broker else None,
         lease=file.lease,
         timezone=file.timezone,
+        require_org=file.require_org,
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
         platforms=MappingProxyType(_parse_platforms(entries, origin, folder)),
@@ -139,6 +151,7 @@ class ConfigFile(Form):
     platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
     retention: Retention = Retention()
+    require_org: Flag = False
 
 
 def _find_file(path: str | Path | None) -> Path | None:

@@ -74,6 +74,7 @@ _MAKERS = {
     "metax": METAX,
 }
 _FORM_FACTOR = re.compile(r"sxm[0-9]?|pcie|hbm[0-9]e?|nvl")
+_SHARE = re.compile(r"([0-9]+c\.)?[0-9]+g\.[0-9]+gb([+.].*)?|mig|shared?|shard|mps|vgpu|vir[0-9]+")
 _SIZE = re.compile(r"([0-9]{1,3})gi?b?")
 
 
@@ -106,6 +107,11 @@ def known_card(text: str) -> Card | None:
 def identify_card(text: str) -> Card:
     """Return the table's card for a name. An unknown card gets that name in upper case."""
     return known_card(text) or Card(text.strip().upper())
+
+
+def is_share(name: str | None) -> bool:
+    """Return whether a name is that of a part of a card, such as a MIG slice or a time slice."""
+    return any(_SHARE.fullmatch(word) for word in _words(name or ""))
 
 
 def memory_in_name(text: str | None) -> int | None:

@@ -47,6 +47,11 @@ class Site:
     Call it from the thread that PCM called `Adapter.create` in, after anything slow such as a
     login. A delay between this check and the send is what can produce a duplicate job.
     """
+    report_clock: Callable[[datetime], None] = lambda platform_time: None
+    """Call this with the platform's current time whenever a reply gives it, as `HttpClient` does.
+
+    `pcm doctor` then reports a clock that is wrong.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,8 +24,16 @@ class Rejected(PlatformError):
     """This job cannot run here as written. Nothing was created."""
 
 
+class QueueRejected(Rejected):
+    """The spec's queue will never take this job, but another queue may. Nothing was created."""
+
+
 class NoCapacity(PlatformError):
     """A limit is full or the balance is empty. Nothing was created."""
+
+
+class QueueFull(NoCapacity):
+    """The spec's queue is full or closed for now, but others may not be. Nothing was created."""
 
 
 class NameTaken(PlatformError):

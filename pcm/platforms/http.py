@@ -122,6 +122,8 @@ class HttpClient:
             raise error(self._describe(request, outcome.reason))
         if log.isEnabledFor(logging.DEBUG):
             log.debug("%s: %s", self._site.name, self._describe(request, f"HTTP {outcome.status}"))
+        if platform_time := _parse_date(outcome.headers.get("Date", "")):
+            self._site.report_clock(platform_time)
         if _is_failure(request, outcome.status):
             raise self._error_for(outcome)
         if request.creating and outcome.status == 413:

@@ -1,6 +1,7 @@
 """The sizes of machine that a platform offers."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -43,6 +44,16 @@ class Offer:
     """Whether jobs on it can reach the internet."""
     max_nodes: int | None = None
     """The most nodes that one job may have, or None if there is no known limit."""
+    max_runtime: timedelta | None = None
+    """The longest that the queue lets a job run, or None if there is no known limit."""
+    default_cpu: float | None = None
+    """The cores of a job that names none, if a job gets only what it asks for.
+
+    `cpu` and `memory_bytes` are then the most that a job may ask for. None means that every job
+    gets the whole size.
+    """
+    default_memory_bytes: int | None = None
+    """The memory of a job that names none, if `default_cpu` is set and the amount is known."""
     price: Decimal | None = None
     """The price for one node and one hour, in the platform's own unit."""
     detail: dict[str, str] = field(default_factory=dict)

@@ -52,6 +52,11 @@ class Spec(Offer):
         """The values of `SIZE_FIELDS`, for comparing the hardware of two specs."""
         return tuple(getattr(self, name) for name in SIZE_FIELDS)
 
+    @property
+    def queue_key(self) -> str:
+        """Identifies the spec's queue among all platforms'. No platform's name has a slash."""
+        return f"{self.platform}/{self.centre}/{self.queue}"
+
     def describe(self) -> str:
         """Return text such as `1 x A100, 8 CPU, 64Gi`."""
         parts = [

@@ -21,7 +21,7 @@ from pcm.domain.jobs.job_fields import (
     Weights,
     on_platform,
 )
-from pcm.domain.jobs.work import Work
+from pcm.domain.jobs.work import Shell, Work
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, field_name
@@ -137,6 +137,8 @@ class JobSpec(Form):
     script: Reference | None = None
     """A file in `code` to run. `command` is the alternative: a shell line."""
     command: Command | None = None
+    shell: Annotated[Shell, one_of({"sh": "sh", "bash": "bash"})] | None = None
+    """The shell that runs `command`. Without it, each platform uses its usual one."""
     params: Params = ()
     """Pairs of name and value, which reach the program in order as `--name=value`."""
     env: Variables = Field(default=(), repr=False)
@@ -283,6 +285,7 @@ class JobSpec(Form):
             code=code,
             script=script,
             command=on_platform(self.command, platform),
+            shell=self.shell,
             datasets=resolved("dataset"),
             models=resolved("model"),
             output=on_platform(self.output, platform),

@@ -139,6 +139,8 @@ class AttemptRecord:
     """How many times in a row the platform said that there is no such job."""
     tries: int = 0
     """How many calls in a row have had no clear result. It sets the pause before the next."""
+    fruitless_creates: int = 0
+    """How many creates had an unclear answer, and were then shown to have made nothing."""
     trouble: str | None = None
     """Why the last call about this attempt failed."""
 

@@ -12,6 +12,7 @@ Field = Literal[
     "code",
     "script",
     "command",
+    "shell",
     "dataset",
     "model",
     "output",
@@ -23,6 +24,8 @@ Field = Literal[
     "service.framework",
 ]
 """The fields of a job document that a platform may or may not support."""
+
+Shell = Literal["sh", "bash"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,8 @@ class Work:
     code: str | None = None
     script: str | None = None
     command: str | None = None
+    shell: Shell | None = None
+    """The shell that must run `command`, or None for the platform's usual one."""
     datasets: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     output: str | None = None
@@ -72,6 +77,7 @@ class Work:
         """Return every field that is set, and that the platform would therefore have to support."""
         others: dict[Field, object] = {
             "command": self.command,
+            "shell": self.command and self.shell,
             "params": self.params,
             "env": self.env,
             "resources.nodes": self.nodes > 1,
@@ -81,9 +87,18 @@ class Work:
         return frozenset(self.references()) | {field for field, used in others.items() if used}
 
     def shell_line(self) -> str | None:
-        """Return `command` or `python script`, followed by the quoted parameters.
+        """Return a line that runs the work when it is given to any POSIX shell.
 
-        Return None if the work has neither a command nor a script.
+        It is `shell_text`, passed on to `shell` if the job names one.
+        """
+        text = self.shell_text()
+        return f"{self.shell} -c {shlex.quote(text)}" if text and "shell" in self.fields() else text
+
+    def shell_text(self) -> str | None:
+        """Return `command` or `python script` with its parameters, for `shell` to run.
+
+        The text may have several commands and lines, and may end in a comment. Return None if the
+        work has neither a command nor a script.
         """
         if self.command:
             program = self.command.rstrip()

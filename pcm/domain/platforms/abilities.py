@@ -25,6 +25,7 @@ _UNSUPPORTED: dict[Field, str] = {
     "code": "does not load code",
     "script": "does not run a script",
     "command": "does not run a shell command",
+    "shell": "does not let you choose a shell",
     "dataset": "does not attach datasets",
     "model": "does not attach models",
     "output": "does not let you choose an output location",

@@ -18,7 +18,7 @@ from sqlalchemy import (
 from pcm.domain.catalogue.imported_jobs import ImportedJob
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.kinds import Kind
-from pcm.store.columns import Choice, Money, SafeText, Serial, TypedJson, UtcDateTime
+from pcm.store.columns import Choice, Interval, Money, SafeText, Serial, TypedJson, UtcDateTime
 from pcm.store.tables.base import json_objects, metadata, partial_index, required
 
 # A platform's own queues (not Celery's): one pool of one card at one centre. A missing name is
@@ -71,6 +71,11 @@ specs = Table(
     # True if it comes from the platform's spec list. A sync withdraws only such specs.
     required("synced", Boolean),
     required("queue_id", ForeignKey("queues.id")),
+    # The longest that its queue lets a job run.
+    Column("max_runtime", Interval),
+    # What a job gets if it names no size. They are null if every job gets the whole spec.
+    Column("default_cpu", Double),
+    Column("default_memory_bytes", BigInteger),
     *json_objects("detail"),
     UniqueConstraint("platform", "centre", "queue", "source_id"),
 )

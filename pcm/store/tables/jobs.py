@@ -223,6 +223,8 @@ attempts = Table(
     Column("due_at", UtcDateTime),
     # A random token that identifies the claim of the worker that is making the call.
     Column("lease", Text),
+    # How many creates had an unclear answer, and were then shown to have made nothing.
+    Column("fruitless_creates", Integer, nullable=False, server_default="0"),
     one_of("kind", Kind),
     one_of("state", AttemptState),
     *json_objects("copies", "scope"),
