@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from pcm.domain.platforms.remote import Sighting
 from pcm.platforms.errors import Unreachable
@@ -29,10 +30,19 @@ class Page:
     """None stands for an entry that could not be read."""
     total: int | None
     """The length of the whole list, if the platform states it."""
+    names: Sequence[str | None] = ()
+    """The name in each entry, from `lenient.name_in`, whether or not the entry could be read."""
 
     @property
     def rows(self) -> list[Row]:
         return [row for row in self.entries if row]
+
+    def may_hide(self, is_wanted: Callable[[str], bool]) -> bool:
+        """Return whether an entry that could not be read has a wanted name, or an unknown one."""
+        return any(
+            row is None and (name is None or is_wanted(name))
+            for row, name in zip_longest(self.entries, self.names)
+        )
 
     def predates(self, moment: float) -> bool:
         """Return whether every entry is known to have been created before this Unix time."""
@@ -69,7 +79,7 @@ def jobs_named(name: str, pages: Sequence[Page], *, newest_first: bool = False) 
     """
     rows = {row.sighting.id: row for page in pages for row in page.rows}
     found = [row for row in rows.values() if row.sighting.name == name]
-    if not found and any(None in page.entries for page in pages):
+    if not found and any(page.may_hide(lambda each: each == name) for page in pages):
         raise Unreachable(f"the search for {name} found an entry that could not be read")
     if not found and (pages[-1].total or 0) < (pages[0].total or 0):
         raise Unreachable(f"the list of jobs shrank during the search for {name}")
@@ -80,7 +90,7 @@ def jobs_named(name: str, pages: Sequence[Page], *, newest_first: bool = False) 
 
 def jobs_with_prefix(prefix: str, pages: Sequence[Page]) -> list[Sighting]:
     """Return every job under a prefix, or raise `Unreachable` if one may have been missed."""
-    unreadable = any(None in page.entries for page in pages)
+    unreadable = any(page.may_hide(lambda name: name.startswith(prefix)) for page in pages)
     if unreadable or (pages[-1].total or 0) < (pages[0].total or 0):
         raise Unreachable("the list of jobs shrank, or had a job that could not be read")
     found = {row.sighting.id: row.sighting for page in pages for row in page.rows}

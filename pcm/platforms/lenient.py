@@ -38,6 +38,16 @@ def read(shape: type[R], entry: object) -> R | None:
         return None
 
 
+def name_in(entry: object, *keys: str) -> str | None:
+    """Return the name under these nested keys of an entry, or None if there is no name there.
+
+    An entry that is otherwise invalid may still show by its name that it is someone else's job.
+    """
+    for key in keys:
+        entry = entry.get(key) if isinstance(entry, dict) else None
+    return entry if isinstance(entry, str) and entry else None
+
+
 def to_datetime(seconds: float | None) -> datetime | None:
     """Return a Unix time as a datetime, or None for 0, which platforms use for "not yet"."""
     return datetime.fromtimestamp(seconds, UTC) if seconds else None

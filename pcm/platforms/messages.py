@@ -16,6 +16,26 @@ MAX_REPLY_BYTES = 16 * 2**20
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+# An escaped backslash and a whole surrogate pair are matched only so that they are passed over.
+_ESCAPES = re.compile(
+    r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>\\ud[89a-f][0-9a-f]{2})",
+    re.IGNORECASE,
+)
+
+
+def decode_json(body: bytes) -> Any:
+    """Return a JSON document, with fractions as exact `Decimal`s.
+
+    A list may hold other people's text, which some servers pass on unchecked. So that it cannot
+    spoil the whole reply, control characters are allowed in strings, and bytes that are not UTF-8
+    and halves of surrogate pairs are read as U+FFFD.
+    """
+    text = body.decode("utf-8-sig", errors="replace")
+    if _SURROGATE_ESCAPE.search(text):
+        text = _ESCAPES.sub(lambda match: "\ufffd" if match["half"] else match[0], text)
+    return json.loads(text, parse_float=Decimal, strict=False)
+
 
 def path(template: str, *segments: str) -> str:
     """Return the path with each `{}` replaced by a value, quoted so that it stays one segment.
@@ -110,9 +130,9 @@ class Reply:
         return self.check(shape, self.json())
 
     def json(self) -> Any:
-        """Return the body as JSON, with fractions as exact `Decimal`s."""
+        """Return the body as JSON, read as `decode_json` reads it."""
         try:
-            return json.loads(self.body, parse_float=Decimal)
+            return decode_json(self.body)
         except (ValueError, ArithmeticError, RecursionError):
             pass
         # This is outside the `except`, so that the error's context does not contain the body.
