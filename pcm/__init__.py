@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pcm.domain.catalogue.access import Scene as Scene
     from pcm.domain.catalogue.imported_jobs import BackfillReport as BackfillReport
     from pcm.domain.catalogue.imported_jobs import ImportReport as ImportReport
+    from pcm.domain.catalogue.specs import Allocation as Allocation
     from pcm.domain.catalogue.specs import Queue as Queue
     from pcm.domain.catalogue.specs import Spec as Spec
     from pcm.domain.events import Event as Event
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job as Job
     from pcm.domain.jobs.views import Platform as Platform
     from pcm.domain.jobs.views import Sweep as Sweep
+    from pcm.domain.jobs.warnings import JobWarning as JobWarning
+    from pcm.domain.jobs.warnings import WarningCode as WarningCode
     from pcm.domain.kinds import Kind as Kind
     from pcm.domain.monitoring.snapshot import Snapshot as Snapshot
     from pcm.domain.placement.copies import DataCopy as DataCopy
@@ -52,6 +55,7 @@ if TYPE_CHECKING:
     from pcm.domain.platforms.overview import Overview as Overview
     from pcm.domain.platforms.state import Health as Health
     from pcm.domain.platforms.state import SyncReport as SyncReport
+    from pcm.domain.reasons import Objection as Objection
     from pcm.domain.reasons import Reason as Reason
     from pcm.domain.reasons import ReasonCode as ReasonCode
     from pcm.domain.states import AttemptState as AttemptState
@@ -66,6 +70,7 @@ if TYPE_CHECKING:
 # so that `pcm --help` and the emulators do not wait for SQLAlchemy.
 _LAZY_EXPORTS = {
     "Account": "pcm.domain.billing.accounts",
+    "Allocation": "pcm.domain.catalogue.specs",
     "Asset": "pcm.domain.platforms.inquiries",
     "Attempt": "pcm.domain.jobs.views",
     "AttemptState": "pcm.domain.states",
@@ -82,9 +87,11 @@ _LAZY_EXPORTS = {
     "Job": "pcm.domain.jobs.views",
     "JobSpec": "pcm.domain.jobs.document",
     "JobState": "pcm.domain.states",
+    "JobWarning": "pcm.domain.jobs.warnings",
     "Kind": "pcm.domain.kinds",
     "LedgerLine": "pcm.domain.billing.ledger",
     "Log": "pcm.domain.jobs.log_text",
+    "Objection": "pcm.domain.reasons",
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
     "Plan": "pcm.domain.placement.explanations",
@@ -102,6 +109,7 @@ _LAZY_EXPORTS = {
     "SweepSpec": "pcm.domain.jobs.sweeps",
     "SyncReport": "pcm.domain.platforms.state",
     "UsageTotal": "pcm.domain.billing.chargeback",
+    "WarningCode": "pcm.domain.jobs.warnings",
     "Webhook": "pcm.domain.webhooks",
     "read_job": "pcm.files",
     "read_release": "pcm.files",

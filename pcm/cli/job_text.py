@@ -1,8 +1,10 @@
-"""Describes a job's state, or one of its attempts, in one line."""
+"""Describes a job's state, one of its attempts, or what it gets, in one line."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pcm.domain.catalogue.specs import Allocation, Spec
     from pcm.domain.jobs.views import Attempt
 
 # The platform types whose names are not simply capitalised.
@@ -48,4 +50,16 @@ def describe_attempt(attempt: "Attempt", platform_type: str | None) -> str:
     if attempt.reason and attempt.reason.message != state:
         detail = attempt.reason.message.removeprefix(f"{state}: ")
         text += ": " + detail.removeprefix(f"{attempt.platform}: ")
-    return f"{text}; {attempt.spec.describe()}" if attempt.spec else text
+    if attempt.spec is None:
+        return text
+    return f"{text}; {describe_allocation(attempt.spec, attempt.allocation, platform_type)}"
+
+
+def describe_allocation(
+    spec: "Spec", allocation: "Allocation | None", platform_type: str | None
+) -> str:
+    """Return text such as "1 x A100, 4 CPU, 8Gi, partition gpu"."""
+    if allocation:
+        spec = replace(spec, cpu=allocation.cpu, memory_bytes=allocation.memory_bytes)
+    queue = "partition" if platform_type == "slurm" else "queue"
+    return f"{spec.describe()}, {queue} {spec.queue}" if spec.queue else spec.describe()

@@ -8,13 +8,16 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Protocol, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeVar
 
 from pcm.cli.errors import OutputFailed
 from pcm.cli.formatting import Column, escape_controls, format_value
 from pcm.domain.errors import PcmError
+
+if TYPE_CHECKING:
+    from pcm.domain.jobs.warnings import JobWarning
 
 _ERASE_LINE = "\r\x1b[2K"
 
@@ -120,6 +123,11 @@ class Output:
         line = f"{_ERASE_LINE if self._bar_shown else ''}pcm: {escape_controls(message)}\n"
         with suppress(OSError):
             _write(self._stderr, line)
+
+    def warn(self, warnings: "Iterable[JobWarning]") -> None:
+        """Print each warning on standard error, with --json too."""
+        for warning in warnings:
+            self.note(f"warning: {warning.message} ({warning.code})")
 
     def error(self, error: PcmError) -> None:
         """Print the error's message. With --json it is also the result, unless one was printed."""

@@ -37,13 +37,14 @@ class Jobs(Connection):
         """Accept a job, and return its `Job`.
 
         The job is stored when this returns, whether or not the broker is up. If the user has sent
-        the same document under the same `key` before, the first job is returned and nothing new is
-        stored. The document must name its `user`.
+        the same document under the same `key` before, the first job is returned, with `repeated`
+        set, and nothing new is stored. The document must name its `user`. The job's `warnings` say
+        what is valid but probably not meant.
 
         Raises `InvalidInput` if the document is malformed or is a sweep, `KeyConflict` if its key
         names a different job, and `Unplaceable` if no platform could ever run it for this user.
         Raises `Refused` if `after` names an unknown job, if the user is not a member of `org`, or
-        if the user must name an `org` and has not.
+        if the job must have an `org` and has none.
         """
         return self.submit_many([document])[0]
 

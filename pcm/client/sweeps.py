@@ -18,7 +18,7 @@ class Sweeps(Connection):
         """Accept a job for each point of the document's grid, or none, and return the `Sweep`.
 
         If the user has sent the same document under the same `key` before, the first sweep is
-        returned.
+        returned, with `repeated` set. The sweep's `warnings` are those of all its jobs.
 
         Raises `InvalidInput` if the document is malformed, and `KeyConflict` if its key names a
         different sweep. Raises `Unplaceable` and `Refused` as `submit` does.

@@ -1,12 +1,14 @@
 """Identifies accelerator cards by name.
 
-Names are matched whole against a table and never by substring, so `A10` is not `A100`.
+Words that give a maker, a form factor or a memory size are dropped by rule, and the rest is the
+model. Models are matched whole and never by substring, so `A10` is not `A100`.
 """
 
 import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 GIB = 2**30
 
@@ -21,7 +23,7 @@ class Card:
 
     name: str
     accelerator: str | None = None
-    """The card's family, one of `ACCELERATORS`, or None for a card that is not in the table."""
+    """The card's family, one of `ACCELERATORS`, or None if the name does not tell."""
     memory_bytes: int | None = None
     """The card's memory, if its name gives a size or the model is sold in only one size."""
 
@@ -67,14 +69,23 @@ _KNOWN_CARDS: tuple[tuple[str, str, int | None, tuple[str, ...]], ...] = (
 
 # These words name a card's maker or form factor. They never change which model is meant.
 _MAKERS = {
-    **dict.fromkeys(("nvidia", "tesla", "geforce"), GPU),
+    **dict.fromkeys(("nvidia", "tesla", "geforce", "quadro", "amd", "radeon", "instinct"), GPU),
     "huawei": NPU,
     "cambricon": MLU,
     "iluvatar": ILUVATAR,
     "metax": METAX,
+    "enflame": GCU,
+    "hygon": DCU,
+    "biren": BIREN,
 }
-_FORM_FACTOR = re.compile(r"sxm[0-9]?|pcie|hbm[0-9]e?|nvl")
-_SHARE = re.compile(r"([0-9]+c\.)?[0-9]+g\.[0-9]+gb([+.].*)?|mig|shared?|shard|mps|vgpu|vir[0-9]+")
+_FORM_FACTOR = re.compile(
+    r"sxm[0-9]?|pcie|hbm[0-9]?e?|nvl|nvlink|oam|fhhl|dgxs|generation|server|workstation|edition"
+)
+# NVIDIA writes RTX before these models, and most people leave it out.
+_RTX_BEFORE_LETTER = re.compile(r"^rtx(?=a[0-9]{4}$)")
+_SERIES = re.compile(r"^(rtx|gtx)(?=[0-9]|pro)")
+_MIG_PROFILE = re.compile(r"([0-9]+c\.)?[0-9]+g\.[0-9]+gb([+.].*)?")
+_SHARE = re.compile(rf"{_MIG_PROFILE.pattern}|mig|shared?|shard|mps|vgpu|vir[0-9]+")
 _SIZE = re.compile(r"([0-9]{1,3})gi?b?")
 
 
@@ -94,21 +105,55 @@ def known_card(text: str) -> Card | None:
 
     The name may be written like `A100`, `nvidia-a100-80g` or `Tesla-V100-SXM2-32GB`.
     """
-    words = [word for word in _words(text) if not _FORM_FACTOR.fullmatch(word)]
-    makers = {_MAKERS[word] for word in words if word in _MAKERS}
-    words = [word for word in words if word not in _MAKERS]
-    size = _SIZE.fullmatch(words[-1]) if words else None
-    card = _BY_SPELLING.get("".join(words[:-1] if size else words))
-    if card is None or makers - {card.accelerator}:
-        return None
-    return Card(card.name, card.accelerator, int(size[1]) * GIB) if size else card
+    card = identify_card(text)
+    return card if card.accelerator and "".join(_words(card.name)) in _BY_SPELLING else None
 
 
+@lru_cache(maxsize=4096)
 def identify_card(text: str) -> Card:
-    """Return the table's card for a name. An unknown card gets that name in upper case."""
-    return known_card(text) or Card(text.strip().upper())
+    """Return the card that a name means. `NVIDIA-RTX-A6000` and `a6000` both give `A6000`.
+
+    A card that the table lacks keeps its name in upper case, less the words that are dropped.
+    """
+    as_written, all_words = Card(text.strip().upper()), _words(text)
+    families = {_MAKERS[word] for word in all_words if word in _MAKERS}
+    words = [word for word in all_words if not (word in _MAKERS or _FORM_FACTOR.fullmatch(word))]
+    size = _SIZE.fullmatch(words[-1]) if len(words) > 1 else None
+    words = words[:-1] if size else words
+    if not words or len(families) > 1:
+        return as_written
+    model = "".join(words)
+    if card := _BY_SPELLING.get(model):
+        # Iluvatar's V100 is not NVIDIA's.
+        if families - {card.accelerator}:
+            return as_written
+    elif not is_share(text) and (_RTX_BEFORE_LETTER.match(model) or _SERIES.match(model)):
+        card = Card(_RTX_BEFORE_LETTER.sub("", model).upper(), GPU)
+    else:
+        name = as_written.name if words == all_words else "-".join(words).upper()
+        card = Card(name, next(iter(families), None))
+    return replace(card, memory_bytes=int(size[1]) * GIB) if size else card
 
 
+@lru_cache(maxsize=4096)
+def is_match(wanted: str, offered: str | None) -> bool:
+    """Return whether a job that asks for the card `wanted` may be given the card `offered`.
+
+    A MIG profile on its own, such as `1g.10gb`, matches that slice of any card.
+    """
+    if offered is None:
+        return False
+    model, offered_model = _model_words(wanted), _model_words(offered)
+    if len(model) == 1 and _MIG_PROFILE.fullmatch(model[0]):
+        return model[0] in offered_model
+    return _SERIES.sub("", "".join(model)) == _SERIES.sub("", "".join(offered_model))
+
+
+def _model_words(text: str) -> list[str]:
+    return [word for word in _words(identify_card(text).name) if word != "mig"]
+
+
+@lru_cache(maxsize=4096)
 def is_share(name: str | None) -> bool:
     """Return whether a name is that of a part of a card, such as a MIG slice or a time slice."""
     return any(_SHARE.fullmatch(word) for word in _words(name or ""))

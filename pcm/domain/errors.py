@@ -1,6 +1,9 @@
 """The errors that PCM's callers see. Each has a stable `code` for JSON answers."""
 
-from typing import ClassVar
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+from pcm.domain.reasons import Objection
 
 
 class PcmError(Exception):
@@ -8,8 +11,14 @@ class PcmError(Exception):
 
     code: ClassVar[str] = "error"
 
-    def to_json(self) -> dict[str, dict[str, str]]:
+    def to_json(self) -> dict[str, dict[str, Any]]:
         return {"error": {"code": self.code, "message": str(self)}}
+
+    def prefixed(self, context: str) -> Self:
+        """Return a copy of the error whose message begins with `context`."""
+        error = type(self)(f"{context}: {self}")
+        vars(error).update(vars(self))
+        return error
 
 
 class InvalidInput(PcmError):
@@ -34,6 +43,15 @@ class Unplaceable(Refused):
     """No candidate platform could ever run this job."""
 
     code = "unplaceable"
+
+    def __init__(self, *args: object, objections: Iterable[Objection] = ()) -> None:
+        super().__init__(*args)
+        self.objections = tuple(objections)
+        """Each candidate platform's objection, with its code."""
+
+    def to_json(self) -> dict[str, dict[str, Any]]:
+        objections = [each.to_json() for each in self.objections]
+        return {"error": super().to_json()["error"] | {"objections": objections}}
 
 
 class NotFound(PcmError):

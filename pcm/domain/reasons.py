@@ -77,5 +77,17 @@ class Reason:
         return {"code": self.code.value, "message": self.message}
 
 
+@dataclass(frozen=True)
+class Objection:
+    """Why one platform does not get the job."""
+
+    platform: str
+    code: Code
+    message: str
+
+    def to_json(self) -> dict[str, str]:
+        return {"platform": self.platform, "code": self.code.value, "message": self.message}
+
+
 # `pcm` exports the class under this name, because `Code` alone could mean a job's source code.
 ReasonCode = Code

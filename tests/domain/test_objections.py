@@ -28,6 +28,7 @@ UNSUPPORTED = {
     "code": ({"code": "src"}, "does not load code"),
     "script": ({"script": "a.py", "command": None}, "does not run a script"),
     "command": ({}, "does not run a shell command"),
+    "shell": ({"shell": "bash"}, "does not let you choose a shell"),
     "dataset": ({"dataset": "d"}, "does not attach datasets"),
     "model": ({"model": "m"}, "does not attach models"),
     "output": ({"output": "o"}, "does not let you choose an output location"),

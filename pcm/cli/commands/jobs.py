@@ -14,6 +14,7 @@ from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
 from pcm.cli.job_text import describe_attempt
 from pcm.cli.output import Output
+from pcm.cli.submit_notes import print_notes
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 
@@ -40,6 +41,7 @@ def submit(ctx: typer.Context, file: options.JobFile) -> None:
     pcm = Invocation.of(ctx)
     job = pcm.client.submit(options.read_document(file))
     pcm.output.result(job.to_json(), job.id)
+    print_notes(pcm.output, job)
     worker_warnings.warn_if_jobs_unserved(pcm, [job])
 
 

@@ -9,9 +9,11 @@ from pcm.cli import options
 from pcm.cli.errors import Status
 from pcm.cli.formatting import format_value
 from pcm.cli.invocation import Invocation
+from pcm.cli.job_text import describe_allocation
 
 if TYPE_CHECKING:
-    from pcm.domain.placement.explanations import Assignment, Objection
+    from pcm.domain.placement.explanations import Assignment
+    from pcm.domain.reasons import Objection
 
 commands = typer.Typer()
 
@@ -25,10 +27,15 @@ def plan(ctx: typer.Context, file: options.JobFile) -> Status:
     """
     pcm = Invocation.of(ctx)
     answer = pcm.client.plan(options.read_document(file))
+    types = {each.name: each.type for each in pcm.client.platforms()} if answer.platform else {}
+    pcm.output.warn(answer.warnings)
     pcm.output.details(
         answer,
         [
-            *(("run", _describe_assignment(each)) for each in answer.assignments),
+            *(
+                ("run", _describe_assignment(each, types.get(each.platform)))
+                for each in answer.assignments
+            ),
             ("worst case", answer.worst_case_cost),
             ("refused" if answer.refused else "waits", answer.reason and answer.reason.message),
             *_objections(answer.objections),
@@ -55,13 +62,14 @@ def why(ctx: typer.Context, job_id: options.JobId) -> None:
     )
 
 
-def _describe_assignment(assignment: "Assignment") -> str:
+def _describe_assignment(assignment: "Assignment", platform_type: str | None) -> str:
     spec = assignment.spec
+    size = describe_allocation(spec, assignment.allocation, platform_type)
     replicas = f"{assignment.replicas} replicas " if assignment.replicas > 1 else ""
     price = (
         "unpriced" if spec.unit_price is None else f"{format_value(spec.unit_price)} per node-hour"
     )
-    return f"{replicas}on {assignment.platform}, spec {spec.id} ({spec.describe()}), {price}"
+    return f"{replicas}on {assignment.platform}, spec {spec.id} ({size}), {price}"
 
 
 def _objections(objections: Iterable["Objection"]) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import typer
@@ -16,6 +17,7 @@ from pcm.cli.invocation import Invocation
 from pcm.cli.job_text import describe_state
 from pcm.cli.log_follower import LogFollower
 from pcm.cli.output import OutputClosed
+from pcm.cli.submit_notes import print_notes
 from pcm.domain.errors import DatabaseUnavailable, PcmError, SchemaMismatch
 
 if TYPE_CHECKING:
@@ -66,6 +68,8 @@ class _Run:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
         job = pcm.client.submit(document)
+        print_notes(pcm.output, job)
+        self._warnings = job.warnings
         self._follower = LogFollower(pcm, job, self._write)
 
     def follow(self) -> "Job":
@@ -88,7 +92,7 @@ class _Run:
             raise
         self._exit_on_signal = True
         self._pcm.output.note(_status_line(self._follower.job))
-        return self._follower.job
+        return replace(self._follower.job, warnings=self._warnings)
 
     def _watch(self, job: "Job") -> None:
         if self._workers.start_if_needed():

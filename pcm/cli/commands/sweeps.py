@@ -10,6 +10,7 @@ from pcm.cli import spreadsheet, worker_warnings
 from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
+from pcm.cli.submit_notes import print_notes
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job, Sweep
@@ -57,6 +58,7 @@ def submit(
     pcm = Invocation.of(ctx)
     sweep = pcm.client.submit_sweep(read_sweep(file).with_defaults(user=login_name()))
     pcm.output.result(sweep.to_json(), sweep.id)
+    print_notes(pcm.output, sweep)
     if not sweep.ended:
         worker_warnings.warn_if_unserved(pcm, [])
 

@@ -2,18 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
 from pcm.domain import money
+from pcm.domain.cards import identify_card
 from pcm.domain.catalogue.offers import Offer
-from pcm.domain.quantities import MAX_BYTES, describe_bytes
+from pcm.domain.quantities import MAX_BYTES, describe_bytes, format_duration
 
 _BYTE_FIELDS = ("memory_bytes", "card_memory_bytes", "shared_memory_bytes")
 SIZE_FIELDS = ("accelerator", "card", "cards", "cpu", *_BYTE_FIELDS)
 
 _MAX_NAME_LENGTH = 255
+# This is more than the 2**32 minutes that Slurm can express, and fits the column.
+_LONGEST_LIMIT = timedelta(days=10_000 * 365)
 
 
 class Shelf(StrEnum):
@@ -49,8 +53,18 @@ class Spec(Offer):
 
     @property
     def size(self) -> tuple[object, ...]:
-        """The values of `SIZE_FIELDS`, for comparing the hardware of two specs."""
-        return tuple(getattr(self, name) for name in SIZE_FIELDS)
+        """The values of `SIZE_FIELDS`, for comparing the hardware of two specs.
+
+        The card is identified again, because an earlier release may have stored it under a longer
+        name. A spec must not leave the shelf because only that name has changed.
+        """
+        values = {name: getattr(self, name) for name in SIZE_FIELDS}
+        if self.card:
+            card = identify_card(self.card)
+            values["card"] = card.name
+            values["accelerator"] = self.accelerator or card.accelerator
+            values["card_memory_bytes"] = self.card_memory_bytes or card.memory_bytes
+        return tuple(values.values())
 
     @property
     def queue_key(self) -> str:
@@ -66,6 +80,12 @@ class Spec(Offer):
         ]
         return ", ".join(filter(None, parts)) or self.source_id
 
+    def allocation(self, cpu: float | None, memory_bytes: int | None) -> "Allocation":
+        """Return what a job that asks for these cores and this memory gets on each node."""
+        if self.default_cpu is None:
+            return Allocation(self.cpu, self.memory_bytes)
+        return Allocation(cpu or self.default_cpu, memory_bytes or self.default_memory_bytes)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -77,12 +97,15 @@ class Spec(Offer):
             "accelerator": self.accelerator,
             "card": self.card,
             "cards": self.cards,
-            "cpu": int(self.cpu) if self.cpu and self.cpu % 1 == 0 else self.cpu,
+            "cpu": _whole_if_possible(self.cpu),
             "memory_bytes": self.memory_bytes,
             "card_memory_bytes": self.card_memory_bytes,
             "shared_memory_bytes": self.shared_memory_bytes,
             "internet": self.internet,
             "max_nodes": self.max_nodes,
+            "max_runtime": self.max_runtime and format_duration(self.max_runtime),
+            "default_cpu": _whole_if_possible(self.default_cpu),
+            "default_memory_bytes": self.default_memory_bytes,
             "unit_price": None if self.unit_price is None else money.format_amount(self.unit_price),
             "status": self.status.value,
             "available": self.available,
@@ -95,6 +118,24 @@ class Spec(Offer):
         del facts["id"]
         platform_price = None if self.price is None else money.format_amount(self.price)
         return facts | {"platform_price": platform_price}
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """The cores and memory that are set aside for one job on each node. None means unknown.
+
+    Some platforms give a job its whole spec. Slurm and Kubernetes give it what it asks for.
+    """
+
+    cpu: float | None
+    memory_bytes: int | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"cpu": _whole_if_possible(self.cpu), "memory_bytes": self.memory_bytes}
+
+
+def _whole_if_possible(cores: float | None) -> float | None:
+    return int(cores) if cores and cores % 1 == 0 else cores
 
 
 UNKNOWN_SPEC = Spec(id=0, platform="", source_id="unknown", kinds=frozenset(), status=Shelf.OFF)
@@ -134,7 +175,10 @@ def why_unstorable(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | No
         return f"its price of {price} makes no sense"
     if not 0 <= offer.cards <= 1_000_000:
         return f"its count of {offer.cards} cards makes no sense"
-    for size in (getattr(offer, name) for name in ("cpu", "max_nodes", *_BYTE_FIELDS)):
+    if offer.max_runtime is not None and not timedelta(0) < offer.max_runtime <= _LONGEST_LIMIT:
+        return f"its time limit of {offer.max_runtime} makes no sense"
+    sizes = ("cpu", "max_nodes", "default_cpu", "default_memory_bytes", *_BYTE_FIELDS)
+    for size in (getattr(offer, name) for name in sizes):
         if size is not None and not 0 <= size <= MAX_BYTES:
             return f"its size of {size} makes no sense"
     if not all(isinstance(each, str) for pair in offer.detail.items() for each in pair):

@@ -17,6 +17,7 @@ from pcm.domain.jobs.job_fields import (
     Reference,
     References,
     Replicas,
+    Script,
     Variables,
     Weights,
     on_platform,
@@ -46,8 +47,8 @@ MAX_NODES = 10_000
 MAX_RETRIES = 100
 MAX_PRIORITY = 1_000_000
 
-_REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
-_BY_PLATFORM_FIELDS = (*_REFERENCE_FIELDS, "script", "command")
+REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
+_BY_PLATFORM_FIELDS = (*REFERENCE_FIELDS, "script", "command")
 _KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
 _NO_FILE = InputSource()
 # No platform has this name, so it stands for all those that the document's maps leave out.
@@ -120,7 +121,8 @@ class JobSpec(Form):
     """A validated job document. Every way of making one raises `InvalidInput` if it is invalid.
 
     The fields from `image` to `command` take either one value or a map from platform name to value.
-    A platform that such a map leaves out cannot run the job.
+    A platform that such a map leaves out cannot run the job. In the maps from `image` to `output`,
+    None lets the job run on that platform without the field.
     """
 
     name: Label | None = None
@@ -134,7 +136,7 @@ class JobSpec(Form):
     dataset: References | None = None
     model: References | None = None
     output: Reference | None = None
-    script: Reference | None = None
+    script: Script | None = None
     """A file in `code` to run. `command` is the alternative: a shell line."""
     command: Command | None = None
     shell: Annotated[Shell, one_of({"sh": "sh", "bash": "bash"})] | None = None
@@ -231,7 +233,7 @@ class JobSpec(Form):
         With `data=False`, the fields that a release can fill in are not checked: `image`, `code`,
         `dataset` and `model`.
         """
-        for name in _REFERENCE_FIELDS if data else ("output",):
+        for name in REFERENCE_FIELDS if data else ("output",):
             value = getattr(self, name)
             if isinstance(value, dict) and platform not in value:
                 return name
@@ -357,7 +359,10 @@ class JobSpec(Form):
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
-        runs_something = self.script or self.command or self.code or self.model
+        runs_something = any(
+            any(value.values()) if isinstance(value, dict) else value
+            for value in (self.script, self.command, self.code, self.model)
+        )
         if not runs_something and self.kind is not Kind.NOTEBOOK and not self.hold:
             raise FieldError("a job needs one of script, command, code or model")
         if self.service and self.kind is not Kind.SERVICE:

@@ -17,7 +17,7 @@ _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _PARAM_NAME = re.compile(r"[^\s=-][^\s=]*")
 
 
-def on_platform(value: T | Mapping[str, T] | None, platform: str) -> T | None:
+def on_platform(value: T | Mapping[str, T | None] | None, platform: str) -> T | None:
     """Return a field's value for one platform: its entry in a map, or else the single value."""
     return value.get(platform) if isinstance(value, Mapping) else value
 
@@ -31,16 +31,24 @@ def read_at(step: str | int, read: Callable[[object], T], value: object) -> T:
         raise FieldError(str(error), step, *inner) from None
 
 
-def _by_platform(read: Callable[[object], T]) -> BeforeValidator:
-    """Return a validator for either one value or a map from platform name to value."""
+def _by_platform(read: Callable[[object], T], *, nullable: bool = False) -> BeforeValidator:
+    """Return a validator for either one value or a map from platform name to value.
 
-    def read_each(value: object) -> T | dict[str, T]:
+    With `nullable`, an entry may be null, which means that the job needs no value there.
+    """
+
+    def read_entry(value: object) -> T | None:
+        return None if nullable and is_null(value) else read(value)
+
+    def read_each(value: object) -> T | dict[str, T | None]:
         if isinstance(value, str) or not isinstance(value, Mapping):
             return read(value)
         if not value:
             raise ValueError("must not be empty")
         entries = as_mapping(value).items()
-        each = {read_at(key, as_label, key): read_at(key, read, entry) for key, entry in entries}
+        each = {
+            read_at(key, as_label, key): read_at(key, read_entry, entry) for key, entry in entries
+        }
         if len(each) < len(value):
             raise ValueError("names a platform twice")
         return each
@@ -144,10 +152,12 @@ def _as_variable_name(value: object) -> str:
     return name
 
 
-Reference = Annotated[str | dict[str, str], _by_platform(as_line)]
+Reference = Annotated[str | dict[str, str | None], _by_platform(as_line, nullable=True)]
 References = Annotated[
-    str | tuple[str, ...] | dict[str, str | tuple[str, ...]], _by_platform(_as_references)
+    str | tuple[str, ...] | dict[str, str | tuple[str, ...] | None],
+    _by_platform(_as_references, nullable=True),
 ]
+Script = Annotated[str | dict[str, str], _by_platform(as_line)]
 Command = Annotated[str | dict[str, str], _by_platform(_as_command)]
 PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_as_platform_names)]
 Params = Annotated[Pairs, _ordered_pairs(as_param_name)]

@@ -93,9 +93,16 @@ class Release:
     def _references(
         self, job_id: str, document: JobSpec, data_type: str, cluster_ids: Mapping[str, str]
     ) -> Iterator[tuple[str, Any]]:
-        """Yield each platform's reference: the last one transferred, or else the job's own."""
+        """Yield each platform's reference: the last one transferred, or else the job's own.
+
+        The reference is None where the job says that it needs none, whatever was transferred.
+        """
+        own = getattr(document, data_type)
         for platform, cluster_id in cluster_ids.items():
-            reference = on_platform(getattr(document, data_type), platform)
+            reference = on_platform(own, platform)
+            if reference is None and isinstance(own, dict) and platform in own:
+                yield platform, None
+                continue
             for each in self.deliveries:
                 if (each.data_type, each.cluster_id) == (data_type, cluster_id):
                     reference = _reference_in(

@@ -1,18 +1,19 @@
 """Jobs, sweeps and platforms as the client returns them, built from the stored records."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from pcm.domain.billing import price
 from pcm.domain.catalogue.imported_jobs import ImportRecord
-from pcm.domain.catalogue.specs import Spec
+from pcm.domain.catalogue.specs import Allocation, Spec
 from pcm.domain.duties import queue_name
 from pcm.domain.events import format_time
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord, Stray
+from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.kinds import Kind
 from pcm.domain.money import format_amount
 from pcm.domain.placement.fit import is_candidate
@@ -53,6 +54,8 @@ class Attempt:
     """When the platform last reported on the job."""
     spec: Spec | None
     """The spec as it was at placement. It is None only for an imported job with no known spec."""
+    allocation: Allocation | None = None
+    """What the attempt gets on each node, which may be less than its spec. None if unknown."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)
@@ -87,6 +90,10 @@ class Job:
     candidates: tuple[Candidate, ...]
     """The platforms that the job's document allows."""
     attempts: tuple[Attempt, ...]
+    warnings: tuple[JobWarning, ...] = field(default=(), compare=False)
+    """What is probably not as the job's author meant it. Only the answer to a submit has any."""
+    repeated: bool = field(default=False, compare=False)
+    """Whether this answers a submit whose key named an earlier job, so nothing new was stored."""
 
     @property
     def ready(self) -> bool:
@@ -94,7 +101,8 @@ class Job:
         return self.state is JobState.RUNNING and bool(self.endpoint or not self.kind.has_endpoint)
 
     def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self) | {"candidates": [dict(vars(each)) for each in self.candidates]}
+        candidates = [dict(vars(each)) for each in self.candidates]
+        return _answer_as_json(self) | {"candidates": candidates}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,13 +162,17 @@ class Sweep:
     """The id of the latest job for each point of the grid, in the grid's order."""
     counts: dict[str, int]
     """How many of those jobs are in each state."""
+    warnings: tuple[JobWarning, ...] = field(default=(), compare=False)
+    """What is probably not as the sweep's author meant it. Only the answer to a submit has any."""
+    repeated: bool = field(default=False, compare=False)
+    """Whether this answers a submit whose key named an earlier sweep, so nothing new was stored."""
 
     @property
     def ended(self) -> bool:
         return all(JobState(state).final for state in self.counts)
 
     def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self) | {"ended": self.ended}
+        return _answer_as_json(self) | {"ended": self.ended}
 
 
 def view_job(
@@ -208,10 +220,7 @@ def view_job(
             for platform in platforms.values()
             if document and _may_run_on(job, document, platform)
         ),
-        attempts=tuple(
-            Attempt(**{name: getattr(attempt, name) for name in Attempt.__dataclass_fields__})
-            for attempt in attempts
-        ),
+        attempts=tuple(_view_attempt(attempt, document) for attempt in attempts),
     )
 
 
@@ -240,6 +249,15 @@ def with_import(job: Job, imported: ImportRecord | None) -> Job:
     return replace(job, cost=None, attempts=(attempt,))
 
 
+def _view_attempt(attempt: AttemptRecord, document: JobSpec | None) -> Attempt:
+    stored = Attempt.__dataclass_fields__.keys() - {"allocation"}
+    wanted = document.resources if document else None
+    return Attempt(
+        **{name: getattr(attempt, name) for name in stored},
+        allocation=attempt.spec.allocation(wanted.cpu, wanted.memory) if wanted else None,
+    )
+
+
 def _may_run_on(job: JobRecord, document: JobSpec, platform: PlatformRecord) -> bool:
     if job.candidates is not None and platform.name not in job.candidates:
         return False
@@ -257,6 +275,11 @@ def _why_delayed(attempt: AttemptRecord, platform: PlatformRecord, now: datetime
 def fields_as_json(view: object) -> dict[str, Any]:
     """Return a dataclass's fields as JSON values."""
     return {name: _as_json(value) for name, value in vars(view).items()}
+
+
+def _answer_as_json(view: Job | Sweep) -> dict[str, Any]:
+    """Return the fields without `repeated`, so that a repeated message gets the same answer."""
+    return {name: value for name, value in fields_as_json(view).items() if name != "repeated"}
 
 
 def _as_json(value: object) -> object:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
+from pcm.domain.jobs.shell_outline import outline
 from pcm.domain.kinds import Kind
 
 Field = Literal[
@@ -100,11 +101,26 @@ class Work:
         The text may have several commands and lines, and may end in a comment. Return None if the
         work has neither a command nor a script.
         """
+        arguments = "".join(f" {shlex.quote(f'--{name}={value}')}" for name, value in self.params)
         if self.command:
-            program = self.command.rstrip()
-        elif self.script:
+            return _with_arguments(self.command, arguments)
+        if self.script:
             path = f"./{self.script}" if self.script.startswith("-") else self.script
-            program = f"python {shlex.quote(path)}"
-        else:
-            return None
-        return " ".join([program, *(shlex.quote(f"--{k}={v}") for k, v in self.params)])
+            return f"python {shlex.quote(path)}{arguments}"
+        return None
+
+
+def _with_arguments(command: str, arguments: str) -> str:
+    """Give the arguments to the command's `"$@"`, or else add them after its last word."""
+    command = _without_trailing_space(command)
+    parsed = outline(command)
+    if parsed.places_parameters:
+        return f"set --{arguments}; {command}"
+    end = parsed.end_of_arguments or len(command)
+    return command[:end] + arguments + command[end:]
+
+
+def _without_trailing_space(command: str) -> str:
+    """Strip the end, except for a character that a backslash escapes, such as a last newline."""
+    stripped = command.rstrip()
+    return command[: len(stripped) + 1] if stripped.endswith("\\") else stripped

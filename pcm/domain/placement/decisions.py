@@ -11,7 +11,7 @@ The scheduler, `pcm plan` and `pcm why` all use the same two steps:
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from fractions import Fraction
 
 from pcm.domain.billing.accounts import Demand
@@ -24,6 +24,7 @@ from pcm.domain.placement import fit
 from pcm.domain.placement.fit import Request
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.placement.strategies import Strategy, apportion
+from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 
 PERMANENT_OBJECTIONS = (
@@ -136,6 +137,9 @@ class Placement:
                     objections[name] = found
                 else:
                     options += found
+        if not request.document.pinned:
+            options, too_short = _without_shorter_limits(options, request.document.max_runtime)
+            objections |= too_short
         return Candidates(
             request, sorted(options, key=lambda option: fit.rank(option.spec)), objections
         )
@@ -251,6 +255,28 @@ class Placement:
         if not reasons:
             return Reason(Code.NO_PLATFORM, "no worker has registered a platform for this job yet")
         return Reason(reasons[0].code, _join_messages(reasons))
+
+
+def _without_shorter_limits(
+    options: list[Option], max_runtime: timedelta | None
+) -> tuple[list[Option], dict[str, Reason]]:
+    """Drop the options whose queues would cut the job short, unless that is all of them.
+
+    Return the options that are left, and an objection for each platform that has none.
+    """
+    kept = [option for option in options if fit.allows_runtime(option.spec, max_runtime)]
+    if max_runtime is None or not kept:
+        return options, {}
+    kept_platforms = {option.platform for option in kept}
+    return kept, {
+        option.platform: Reason(
+            Code.NO_MATCHING_SPEC,
+            f"{option.platform} ends a job after {format_duration(limit)},"
+            f" before its max_runtime of {format_duration(max_runtime)}",
+        )
+        for option in options
+        if option.platform not in kept_platforms and (limit := option.spec.max_runtime)
+    }
 
 
 def _choose_by_strategy(

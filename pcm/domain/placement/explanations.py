@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from pcm.domain.catalogue.specs import Spec
+from pcm.domain.catalogue.specs import Allocation, Spec
 from pcm.domain.jobs.views import fields_as_json
+from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.placement.decisions import Candidates, Decision, Option
 from pcm.domain.placement.fit import Request, size_rank
 from pcm.domain.placement.strategies import Strategy
-from pcm.domain.reasons import Code, Reason
+from pcm.domain.reasons import Code, Objection, Reason
 from pcm.domain.states import JobState
 
 _REMEDIES = {
@@ -45,18 +46,6 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class Objection:
-    """Why one platform does not get the job."""
-
-    platform: str
-    code: Code
-    message: str
-
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Assignment:
     """How many of a job's replicas would run on one spec."""
@@ -64,6 +53,8 @@ class Assignment:
     platform: str
     spec: Spec
     replicas: int
+    allocation: Allocation | None = None
+    """What each replica would get on each node."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)
@@ -90,6 +81,8 @@ class Plan:
     reason: Reason | None
     """Why the job would be refused or would wait, or None if it would be placed at once."""
     objections: tuple[Objection, ...]
+    warnings: tuple[JobWarning, ...] = ()
+    """What is probably not as the job's author meant it."""
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self)

@@ -5,16 +5,16 @@ import json
 import math
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from datetime import timedelta
 from decimal import Decimal
 
-from pcm.domain import cards
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs.document import JobSpec, Resources
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.placement.matching import describe_mismatch, fits
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.platforms.abilities import objection_to
-from pcm.domain.platforms.state import PlatformRecord
-from pcm.domain.quantities import format_bytes
+from pcm.domain.platforms.state import PlatformRecord, hold_reason
 from pcm.domain.reasons import Code, Reason
 
 _FIELDS_NOT_IN_SHAPE = ("name", "key", "retries", "max_wait", "move_after", "after")
@@ -31,9 +31,12 @@ class Request:
     memberships: Set[str] = frozenset()
     """All of the user's organisations, which decide the scenes that the user may use."""
     rejections: Mapping[str, str] = field(default_factory=dict)
-    """The platforms that have rejected the job, each with its message."""
+    """The platforms and queues that have rejected the job, each with its message.
+
+    A queue is named by its `Spec.queue_key`, here and in `left`.
+    """
     left: Sequence[str] = ()
-    """The platforms that the job was moved away from, the most recent last."""
+    """The platforms that the job was moved from and the queues that were full, the latest last."""
 
 
 def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
@@ -62,7 +65,8 @@ def suitable_specs(
 ) -> list[Spec] | Reason:
     """Return the platform's usable specs for the job, the best first, or else its objection.
 
-    A spec is usable if it fits, the user may use it, and it is available and on the shelf.
+    A spec is usable if it fits, the user may use it, it is available and on the shelf, and its
+    queue has not rejected the job.
     """
     document, platform = request.document, capacity.platform
     name = platform.name
@@ -70,22 +74,30 @@ def suitable_specs(
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
     if objection := _document_objection(document, capacity):
         return objection
+    if platform.synced_at is None and platform.held:
+        return hold_reason(name, platform.health, platform.health_message)
     if platform.synced_at is None:
         failure = platform.last_sync and platform.last_sync.error
         detail = f" ({failure})" if failure else ""
         return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
 
     offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
-    fitting = sorted((spec for spec in offered if _fits(spec, document.resources)), key=rank)
+    fitting = sorted((spec for spec in offered if fits(spec, document.resources)), key=rank)
     if not fitting:
-        return Reason(Code.NO_MATCHING_SPEC, _describe_mismatch(name, document, offered))
+        return Reason(Code.NO_MATCHING_SPEC, describe_mismatch(platform, document, offered))
     allowed = [
         spec for spec in fitting if access.allows(spec.id, document.kind, request.memberships)
     ]
     if not allowed:
         message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
         return Reason(Code.NOT_ALLOWED, f"{name}: {message}")
-    return _shelved_specs(name, allowed)
+    shelved = _shelved_specs(name, allowed)
+    return shelved if isinstance(shelved, Reason) else _by_queue(name, request, shelved)
+
+
+def allows_runtime(spec: Spec, max_runtime: timedelta | None) -> bool:
+    """Return whether the spec's queue would let a job run for the whole of its `max_runtime`."""
+    return max_runtime is None or spec.max_runtime is None or max_runtime <= spec.max_runtime
 
 
 def missing_copy(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
@@ -148,62 +160,28 @@ def _shelved_specs(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
     )
 
 
-def _fits(spec: Spec, wanted: Resources) -> bool:
-    card = cards.identify_card(wanted.card) if wanted.card else None
-    any_card_count = wanted.spec is not None and wanted.cards is None
-    return (
-        wanted.spec in (None, spec.id)
-        and (any_card_count or spec.cards == wanted.card_count)
-        and (card is None or card.name == spec.card)
-        and wanted.accelerator in (None, spec.accelerator if spec.cards else cards.CPU)
-        and _at_least(spec.cpu, wanted.cpu)
-        and _at_least(spec.memory_bytes, wanted.memory)
-        and _at_least(spec.card_memory_bytes, wanted.card_memory)
-        and _at_least(spec.card_memory_bytes, cards.memory_asked_for(card) if card else None)
-        and wanted.nodes <= (spec.max_nodes or wanted.nodes)
-        and not (wanted.internet and spec.internet is False)
-    )
+def _by_queue(name: str, request: Request, specs: Sequence[Spec]) -> list[Spec] | Reason:
+    """Apply what is known of the specs' queues: their refusals of this job, and their time limits.
+
+    If no queue allows the job's `max_runtime`, the queues that allow the most are used.
+    """
+    max_runtime = request.document.max_runtime
+    willing = [spec for spec in specs if spec.queue_key not in request.rejections]
+    if not willing:
+        messages = dict.fromkeys(request.rejections[spec.queue_key] for spec in specs)
+        return Reason(Code.REJECTED, f"{name} rejected it: {'; '.join(messages)}")
+    longest = max(map(_time_limit, willing))
+    usable = [x for x in willing if allows_runtime(x, max_runtime) or _time_limit(x) == longest]
+    last_full = {key: number for number, key in enumerate(request.left, 1)}
+
+    def order(spec: Spec) -> tuple[Decimal | float, ...]:
+        # A job with no limit of its own may run for any time, so the longest limit breaks a tie.
+        *price_and_size, spec_id = rank(spec)
+        tie_break = 0 if max_runtime else -_time_limit(spec)
+        return (last_full.get(spec.queue_key, 0), *price_and_size, tie_break, spec_id)
+
+    return sorted(usable, key=order)
 
 
-def _at_least(offered: float | None, wanted: float | None) -> bool:
-    """Return whether a minimum is met. An unknown size meets no minimum."""
-    return not wanted or (offered is not None and offered >= wanted)
-
-
-def _describe_mismatch(platform: str, document: JobSpec, offered: Sequence[Spec]) -> str:
-    """Say why none of `offered`, the platform's specs for this kind of job, fits the job."""
-    wanted = document.resources
-    if not offered:
-        return f"{platform} has no specs for {document.kind} jobs"
-    names = sorted({spec.card for spec in offered if spec.card})
-    if wanted.card and cards.identify_card(wanted.card).name not in names:
-        no_card = f"{platform} has no card {wanted.card}"
-        if similar := cards.similar_cards(wanted.card, names):
-            return f"{no_card}; did you mean {' or '.join(similar)}?"
-        return f"{no_card}, only {', '.join(names)}" if names else no_card
-    one_node = wanted.model_copy(update={"nodes": 1})
-    if node_limits := [spec.max_nodes or 0 for spec in offered if _fits(spec, one_node)]:
-        most = max(node_limits)
-        others_have_more = any((spec.max_nodes or math.inf) > most for spec in offered)
-        largest = "largest size that fits the job" if others_have_more else "largest size"
-        return f"{platform} cannot run {wanted.nodes} nodes: its {largest} has {most}"
-    return f"{platform} has no {_describe_wanted_spec(document)}"
-
-
-def _describe_wanted_spec(document: JobSpec) -> str:
-    """Return words such as `train spec with 2 x A100 and at least 8 CPU`."""
-    wanted = document.resources
-    card = wanted.card or wanted.accelerator or "any card"
-    cpu_only = not wanted.card_count and (wanted.spec is None or wanted.cards == 0)
-    needs = [
-        wanted.spec is not None and f"the id {wanted.spec}",
-        wanted.card_count and f"{wanted.card_count} x {card}",
-        wanted.cpu and f"at least {wanted.cpu:g} CPU",
-        wanted.memory and f"at least {format_bytes(wanted.memory)} of memory",
-        wanted.card_memory and f"at least {format_bytes(wanted.card_memory)} of card memory",
-        wanted.nodes > 1 and f"room for {wanted.nodes} nodes",
-        wanted.internet and "internet access",
-    ]
-    spec = f"CPU-only {document.kind} spec" if cpu_only else f"{document.kind} spec"
-    listed = " and ".join(str(need) for need in needs if need)
-    return f"{spec} with {listed}" if listed else spec
+def _time_limit(spec: Spec) -> float:
+    return spec.max_runtime.total_seconds() if spec.max_runtime else math.inf

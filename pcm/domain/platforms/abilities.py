@@ -11,7 +11,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from pcm.domain.jobs.work import Field, Work
+from pcm.domain.jobs.work import Field, Shell, Work
 from pcm.domain.kinds import Kind
 from pcm.domain.parsing.field_errors import quoted
 
@@ -96,6 +96,8 @@ class Abilities(BaseModel):
     """
     log_lag: timedelta = timedelta(seconds=2)
     """How long after a job's end its log may still grow."""
+    usual_shell: Shell | None = None
+    """The shell that runs the command of a job that names none, if that is certain."""
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
         """Return why this work cannot run here as written, or None if it can.

@@ -1,18 +1,23 @@
 """Turns job documents into job records, and finds any reason to refuse them."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
+from pcm.config import Config
 from pcm.domain import names
 from pcm.domain.billing.quota import Scope
 from pcm.domain.errors import InvalidInput, NotFound, PcmError, Refused, Unplaceable
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted, suggestion
-from pcm.domain.placement import fit
-from pcm.domain.placement.decisions import REFUSING_OBJECTIONS, Candidates, Placement
+from pcm.domain.placement import explanations, fit, review
+from pcm.domain.placement.decisions import REFUSING_OBJECTIONS, Candidates, Decision, Placement
+from pcm.domain.platforms.abilities import Abilities
 from pcm.services.shared import lookups
 from pcm.store import access
 from pcm.store.database import Transaction
@@ -28,6 +33,7 @@ class Draft:
     document: JobSpec
     candidates: Candidates
     problem: PcmError | None
+    warnings: tuple[JobWarning, ...]
 
 
 def owner(document: JobSpec) -> str:
@@ -50,17 +56,36 @@ def unplaceable(candidates: Candidates, placement: Placement) -> Unplaceable | N
         if known and name not in known:
             return Unplaceable(f"there is no platform {quoted(name)}; {suggestion(name, known)}")
     reason = candidates.unschedulable_reason(REFUSING_OBJECTIONS)
-    return Unplaceable(reason.message) if reason else None
+    if reason is None:
+        return None
+    return Unplaceable(reason.message, objections=explanations.objections(candidates, Decision()))
+
+
+def requires_org(tx: Transaction, config: Config) -> bool:
+    """Return whether every job must have an organisation that pays for it."""
+    return config.require_org
+
+
+class _Evaluation(NamedTuple):
+    """What is the same for all jobs of one shape."""
+
+    candidates: Candidates
+    problem: PcmError | None
+    platforms: Mapping[str, Abilities | None]
+    """The platforms that could run such a job, now or after a wait."""
 
 
 class Admission:
     """Drafts the jobs of one request. Documents of the same shape are evaluated only once."""
 
-    def __init__(self, tx: Transaction, placement: Placement, documents: Sequence[JobSpec]) -> None:
+    def __init__(
+        self, tx: Transaction, config: Config, placement: Placement, documents: Sequence[JobSpec]
+    ) -> None:
         self._tx = tx
+        self._config = config
         self._placement = placement
         self._memberships = access.memberships(tx, map(owner, documents))
-        self._results_by_shape: dict[str, tuple[Candidates, PcmError | None]] = {}
+        self._results_by_shape: dict[str, _Evaluation] = {}
         self._known_dependencies: set[str] = set()
         self._dependency_count = 0
 
@@ -77,7 +102,7 @@ class Admission:
         org = document.org or (min(memberships) if len(memberships) == 1 else None)
         self._check_dependencies(document.after)
         shape = fit.shape_of(document, org, sweep_id)
-        candidates, problem = self._evaluate(shape, document, org)
+        candidates, problem, platforms = self._evaluate(shape, document, org)
         wait_until = now + document.max_wait if document.max_wait and not document.hold else None
         job = JobRecord(
             id=names.job_id(secrets.randbits(64)),
@@ -98,7 +123,7 @@ class Admission:
             max_wait=document.max_wait,
             move_after=document.move_after,
             saved=document.hold,
-            candidates=_candidate_platforms(candidates) if document.hold else None,
+            candidates=(tuple(platforms) or None) if document.hold else None,
             blockers=len(document.after),
             wait_until=wait_until,
             alarm_at=wait_until,
@@ -107,19 +132,21 @@ class Admission:
         if job.saved or job.blockers:
             derived = derive_state(job, ())
             job = replace(job, state=derived.state, reason=derived.reason, unplaced=0)
-        return Draft(job, document, candidates, problem)
+        warnings = review.warnings_for(document, candidates, platforms, in_sweep=bool(sweep_id))
+        return Draft(job, document, candidates, problem, warnings)
 
-    def _evaluate(
-        self, shape: str, document: JobSpec, org: str | None
-    ) -> tuple[Candidates, PcmError | None]:
-        """Return where jobs of this shape could run, and the reason to refuse them, if any."""
+    def _evaluate(self, shape: str, document: JobSpec, org: str | None) -> _Evaluation:
         if shape not in self._results_by_shape:
             user = owner(document)
             memberships = self._memberships[user]
             request = fit.Request(document=document, user=user, org=org, memberships=memberships)
             candidates = self._placement.candidates(request)
             problem = self._org_problem(user, org) or unplaceable(candidates, self._placement)
-            self._results_by_shape[shape] = candidates, problem
+            platforms = {
+                name: self._placement.capacities[name].platform.abilities
+                for name in _candidate_platforms(candidates)
+            }
+            self._results_by_shape[shape] = _Evaluation(candidates, problem, platforms)
         return self._results_by_shape[shape]
 
     def _org_problem(self, user: str, org: str | None) -> Refused | None:
@@ -127,12 +154,24 @@ class Admission:
         memberships = self._memberships[user]
         if org and org not in memberships:
             return Refused(f"org: {quoted(user)} is not a member of {quoted(org)}")
+        if org:
+            return None
         # Without this check, a user could avoid their organisations' quotas by naming none.
-        if not org and any(self._placement.quota_checker.limits(Scope.ORG, x) for x in memberships):
+        limited = any(self._placement.quota_checker.limits(Scope.ORG, x) for x in memberships)
+        if memberships and (limited or self._org_required):
             choice = " or ".join(map(quoted, sorted(memberships)))
             advice = f"submit the job with the one that pays: {choice}"
             return Refused(f"org: is required for {quoted(user)}; {advice}")
+        if self._org_required:
+            return Refused(
+                f"org: {quoted(user)} belongs to no organisation, and require_org is set; check"
+                " the user's name, or ask an operator to run `pcm orgs members ORG --add USER`"
+            )
         return None
+
+    @cached_property
+    def _org_required(self) -> bool:
+        return requires_org(self._tx, self._config)
 
     def _check_dependencies(self, after: tuple[str, ...]) -> None:
         self._dependency_count += len(after)
@@ -146,11 +185,11 @@ class Admission:
             self._known_dependencies.update(unchecked)
 
 
-def _candidate_platforms(candidates: Candidates) -> tuple[str, ...] | None:
-    """Return the platforms that could run a saved job, now or after a wait, or None if none."""
+def _candidate_platforms(candidates: Candidates) -> list[str]:
+    """Return the platforms that could run the job, now or after a wait."""
     waiting = [
         platform
         for platform, objection in candidates.objections.items()
         if objection.code not in REFUSING_OBJECTIONS
     ]
-    return tuple(sorted({*waiting, *(option.platform for option in candidates.options)})) or None
+    return sorted({*waiting, *(option.platform for option in candidates.options)})

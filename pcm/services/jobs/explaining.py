@@ -12,8 +12,8 @@ from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.domain.jobs.recovery import SUSPENDED_FOR_RECOVERY
 from pcm.domain.placement import explanations
 from pcm.domain.placement.decisions import REFUSING_OBJECTIONS, Decision
-from pcm.domain.placement.explanations import Assignment, Explanation, Objection, Plan
-from pcm.domain.reasons import Code, Reason
+from pcm.domain.placement.explanations import Assignment, Explanation, Plan
+from pcm.domain.reasons import Code, Objection, Reason
 from pcm.domain.states import JobState
 from pcm.services.jobs.admission import Admission
 from pcm.services.placement import scheduler, snapshot
@@ -30,7 +30,7 @@ def plan(context: Context, document: JobSpec) -> Plan:
     """Return where a job would run and what it could cost, if it were submitted now."""
     with context.db.read() as tx:
         placement = snapshot.without_usage(tx, context.config)
-        draft = Admission(tx, placement, [document]).draft(document)
+        draft = Admission(tx, context.config, placement, [document]).draft(document)
         job, candidates, decision = draft.job, draft.candidates, Decision()
         refusal = candidates.unschedulable_reason(REFUSING_OBJECTIONS)
         if draft.problem and not refusal:
@@ -46,6 +46,7 @@ def plan(context: Context, document: JobSpec) -> Plan:
 
     placed = list(decision.placed.values())
     specs = {option.spec.id: option.spec for option in placed}
+    wanted = document.resources
     worst_cases = [option.demand.worst_case for option in placed]
     cost_is_known = len(placed) == job.replicas and None not in worst_cases
     return Plan(
@@ -56,12 +57,18 @@ def plan(context: Context, document: JobSpec) -> Plan:
         if cost_is_known
         else None,
         assignments=tuple(
-            Assignment(platform=specs[spec_id].platform, spec=specs[spec_id], replicas=count)
+            Assignment(
+                platform=specs[spec_id].platform,
+                spec=specs[spec_id],
+                replicas=count,
+                allocation=specs[spec_id].allocation(wanted.cpu, wanted.memory),
+            )
             for spec_id, count in Counter(option.spec.id for option in placed).items()
         ),
         refused=refusal is not None,
         reason=refusal or decision.waiting or job.reason,
         objections=explanations.objections(candidates, decision, platform_names),
+        warnings=draft.warnings,
     )
 
 

@@ -1,6 +1,7 @@
 """Accepts submitted jobs, and stores them with their dependencies and first events."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pcm.config import Config
 from pcm.domain.duties import Duty, WakeUp
@@ -9,6 +10,7 @@ from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, view_job
+from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.jobs.admission import Admission, Draft
 from pcm.services.placement import snapshot
@@ -42,7 +44,7 @@ def enqueue(
     For the jobs of a sweep, `points` gives each document's position in the sweep's grid.
     """
     placement = snapshot.without_usage(tx, config)
-    admission = Admission(tx, placement, documents)
+    admission = Admission(tx, config, placement, documents)
     drafts = [
         admission.draft(document, sweep_id, points[index] if sweep_id else None)
         for index, document in enumerate(documents)
@@ -63,6 +65,8 @@ def enqueue(
             problem = conflict(draft.document, original, f"job {view.id}")
         if problem:
             raise with_job_number(problem, number, 1 if sweep_id else len(drafts))
+        if draft.warnings or job.id not in added:
+            view = replace(view, warnings=draft.warnings, repeated=job.id not in added)
         accepted.append(view)
 
     new_drafts = [draft for draft in drafts if draft.job.id in added]
@@ -71,9 +75,18 @@ def enqueue(
     return accepted
 
 
+def warnings_of(
+    tx: Transaction, config: Config, points: Sequence[JobSpec], sweep_id: str
+) -> tuple[JobWarning, ...]:
+    """Return the warnings that enqueuing a sweep's jobs would give, each once. Store nothing."""
+    admission = Admission(tx, config, snapshot.without_usage(tx, config), points)
+    drafts = (admission.draft(point, sweep_id) for point in points)
+    return tuple(dict.fromkeys(warning for draft in drafts for warning in draft.warnings))
+
+
 def with_job_number(error: PcmError, number: int, count: int) -> PcmError:
     """Return the error prefixed with "job N of M", or unchanged if there is only one job."""
-    return type(error)(f"job {number} of {count}: {error}") if count > 1 else error
+    return error.prefixed(f"job {number} of {count}") if count > 1 else error
 
 
 def conflict(document: JobSpec, original: JobSpec | None, key_owner: str) -> KeyConflict | None:

@@ -1,7 +1,7 @@
 """Releases a saved job (one submitted with `hold: true`) so that it can run."""
 
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.errors import Refused, Unplaceable
+from pcm.domain.errors import Refused
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT
 from pcm.domain.jobs.release import Release
 from pcm.domain.placement import fit
@@ -27,6 +27,9 @@ def release(context: Context, job_id: str, data: Release) -> None:
             return
         if not job.saved or job.halt or job.state.final:
             raise Refused(f"the job {job_id} is {job.state}, not saved")
+        if job.org is None and admission.requires_org(tx, context.config):
+            cause = "no organisation pays for it, and require_org is set"
+            raise Refused(f"the job {job_id} stays saved: {cause}; submit it again with an org")
         saved = jobs.documents(tx, [job_id]).get(job_id)
         if saved is None:
             raise Refused(f"the job {job_id} stays saved: {UNREADABLE_DOCUMENT}")
@@ -40,7 +43,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
         document = data.apply(job_id, saved, cluster_ids)
         (request,) = snapshot.requests(tx, [(job, document)])
         if problem := admission.unplaceable(placement.candidates(request), placement):
-            raise Unplaceable(f"the job {job_id} stays saved: {problem}")
+            raise problem.prefixed(f"the job {job_id} stays saved")
         jobs.rewrite(tx, job_id, document)
         lifecycle.release(data.digest(), fit.shape_of(document, job.org, job.sweep_id))
         changes.wake_ups.add(WakeUp(Duty.PLACE))

@@ -34,14 +34,16 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
             max_parallel=document.sweep.max_parallel,
             pause_after_failures=document.sweep.pause_after_failures,
         )
-        if sweeps.add(tx, record, document):
-            intake.enqueue(tx, context.config, points, sweep_id, range(len(points)))
+        if added := sweeps.add(tx, record, document):
+            accepted = intake.enqueue(tx, context.config, points, sweep_id, range(len(points)))
+            warnings = tuple(dict.fromkeys(each for job in accepted for each in job.warnings))
         else:
             sweep_id, original = sweeps.with_key(tx, user, document.key)
             if problem := intake.conflict(document, original, f"sweep {sweep_id}"):
                 raise problem
+            warnings = intake.warnings_of(tx, context.config, points, sweep_id)
     context.wake([WakeUp(Duty.PLACE)])
-    return get(context, sweep_id)
+    return replace(get(context, sweep_id), warnings=warnings, repeated=not added)
 
 
 def get(context: Context, sweep_id: str) -> Sweep:

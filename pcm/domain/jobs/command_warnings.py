@@ -1,0 +1,124 @@
+"""Finds the ways in which a job's command may succeed without doing what was asked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from pcm.domain.jobs.shell_outline import Outline, SimpleCommand, outline
+from pcm.domain.jobs.warnings import JobWarning, WarningCode
+
+# Nothing is lost if one of these fails. The empty name is a command that only sets variables.
+_HARMLESS = frozenset({"", ":", "date", "echo", "export", "printf", "set", "trap", "true", "unset"})
+# These prepare for a job's program, and are never that program themselves.
+_PREPARATION = _HARMLESS | {
+    *("cd", ".", "source", "module", "ml", "eval", "ulimit", "umask", "mkdir", "cp", "ln", "tar"),
+    *("unzip", "git", "pip", "pip3", "apt-get", "nvidia-smi", "npu-smi", "hostname", "pwd", "ls"),
+}
+_ENVIRONMENT_COMMANDS = frozenset({"activate", "install", "pip", "sync"})
+_FILTERS = frozenset({"awk", "cat", "grep", "head", "sed", "tail", "tee", "ts"})
+_BASH_PROGRAMS = frozenset({"source", "[[", "pushd", "popd", "declare", "shopt", "mapfile", "let"})
+_BASH_REDIRECTIONS = ("&>", "&>>", "<<<", "|&")
+_BASH_WORD = re.compile(r"[<>]\(|\$'|\w+=\(|[\w./-]*\{[0-9]+\.\.[0-9]+\}|function$")
+_BASH_FIRST_LINE = re.compile(r"#![^\n]*\bbash\b")
+_EXIT_ON_ERROR = re.compile(r"-[a-zA-Z]*e[a-zA-Z]*|errexit")
+
+
+@lru_cache(maxsize=256)
+def command_warnings(command: str, *, has_params: bool, in_bash: bool) -> tuple[JobWarning, ...]:
+    """Return the warnings about a command. `in_bash` says that bash is sure to run it."""
+    return tuple(_find_warnings(command, outline(command), has_params, in_bash))
+
+
+def _find_warnings(
+    command: str, parsed: Outline, has_params: bool, in_bash: bool
+) -> Iterator[JobWarning]:
+    commands = parsed.commands
+    if "\r\n" in command.rstrip():
+        yield JobWarning(
+            WarningCode.CARRIAGE_RETURN,
+            "command has Windows line ends, and the shell takes each carriage return as part of a"
+            " word; end its lines with a newline alone",
+        )
+    if not commands:
+        return
+    if has_params and not parsed.places_parameters and _last_may_not_be_the_program(parsed):
+        yield JobWarning(
+            WarningCode.PARAMS_MISPLACED,
+            "params are added at the end of command, which may not be the program that needs them;"
+            ' write "$@", with the quotes, where they belong',
+        )
+    if _ignores_a_failed_line(commands):
+        yield JobWarning(
+            WarningCode.FAILURE_IGNORED,
+            "command has several lines, and the job succeeds if only the last one does;"
+            " begin with `set -e` to fail at the first error",
+        )
+    if _pipe_hides_failure(commands):
+        yield JobWarning(
+            WarningCode.FAILURE_IGNORED,
+            f"command ends in a pipe to {commands[-1].program}, so the job succeeds even if its"
+            " program fails; set `shell: bash` and begin with `set -o pipefail`",
+        )
+    if commands[-1].followed_by == "&":
+        yield JobWarning(
+            WarningCode.LEFT_IN_BACKGROUND,
+            "command ends in &, so the job ends at once and its program is killed;"
+            " remove the &, or add `wait` after it",
+        )
+    if not in_bash and (feature := _bash_feature(command, parsed)):
+        yield JobWarning(
+            WarningCode.NEEDS_BASH,
+            f"command uses {feature}, which needs bash, but may be run by sh; set `shell: bash`",
+        )
+
+
+def _last_may_not_be_the_program(parsed: Outline) -> bool:
+    *earlier, last = parsed.commands
+    if parsed.ends_in_block:
+        return True
+    return bool(earlier) and (_prepares(last) or not all(map(_prepares, earlier)))
+
+
+def _prepares(command: SimpleCommand) -> bool:
+    """Return whether the command is like `cd src`, `conda activate x` or `python -m pip ...`."""
+    return command.program in _PREPARATION or not _ENVIRONMENT_COMMANDS.isdisjoint(
+        command.words[1:3]
+    )
+
+
+def _ignores_a_failed_line(commands: Sequence[SimpleCommand]) -> bool:
+    previous = ""
+    for command in commands[:-1]:
+        if command.program == "set" and any(map(_EXIT_ON_ERROR.fullmatch, command.words)):
+            return False
+        # The author of `a || b` has said what happens if `a` fails.
+        handled = previous == "||" or command.nested or command.program in _HARMLESS
+        if command.followed_by == "\n" and not handled:
+            return True
+        previous = command.followed_by
+    return False
+
+
+def _pipe_hides_failure(commands: Sequence[SimpleCommand]) -> bool:
+    if len(commands) < 2 or any("pipefail" in command.words for command in commands):
+        return False
+    source, last = commands[-2:]
+    piped = source.followed_by in ("|", "|&") and last.program in _FILTERS
+    return piped and not _prepares(source)
+
+
+def _bash_feature(command: str, parsed: Outline) -> str | None:
+    """Return the first thing in the command that plain `sh` lacks, in words, or None."""
+    if _BASH_FIRST_LINE.match(command):
+        return "a #! line"
+    for each in parsed.commands:
+        if each.program in _BASH_PROGRAMS:
+            return f"`{each.program}`"
+        if each.program == "set" and "pipefail" in each.words:
+            return "`pipefail`"
+    for token in parsed.tokens:
+        if token.text in _BASH_REDIRECTIONS:
+            return f"`{token.text}`"
+        if match := _BASH_WORD.match(token.text):
+            return f"`{match[0]:.40}`"
+    return None

@@ -1,0 +1,29 @@
+"""Warnings: a job is valid and is accepted, but is probably not what its author meant."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class WarningCode(StrEnum):
+    """The stable code of a `JobWarning`. docs/job-document.md gives the meaning of each."""
+
+    PARAMS_MISPLACED = "params_misplaced"
+    FAILURE_IGNORED = "failure_ignored"
+    LEFT_IN_BACKGROUND = "left_in_background"
+    NEEDS_BASH = "needs_bash"
+    SHELL_UNUSED = "shell_unused"
+    CARRIAGE_RETURN = "carriage_return"
+    NOT_EXPANDED = "not_expanded"
+    SHARED_OUTPUT = "shared_output"
+    RUNTIME_CUT = "runtime_cut"
+
+
+@dataclass(frozen=True)
+class JobWarning:
+    """A code for programs, and a message that names the field and the remedy."""
+
+    code: WarningCode
+    message: str
+
+    def to_json(self) -> dict[str, str]:
+        return {"code": self.code.value, "message": self.message}

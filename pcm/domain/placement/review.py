@@ -1,0 +1,114 @@
+"""Reviews a job that is about to be accepted, and gathers its warnings."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from pcm.domain.jobs.command_warnings import command_warnings
+from pcm.domain.jobs.document import REFERENCE_FIELDS, JobSpec
+from pcm.domain.jobs.job_fields import on_platform
+from pcm.domain.jobs.warnings import JobWarning, WarningCode
+from pcm.domain.parsing.field_errors import field_name
+from pcm.domain.placement import fit
+from pcm.domain.placement.decisions import Candidates
+from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.quantities import format_duration
+
+# A `$` in the middle of a word is more likely to be part of a password than a variable.
+_VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*[:}]|(?<![^\s:/=_-])\$(?:[A-Z_][A-Z0-9_]+\b|\()")
+_MAX_FIELDS_NAMED = 5
+
+
+def warnings_for(
+    document: JobSpec,
+    candidates: Candidates,
+    platforms: Mapping[str, Abilities | None],
+    *,
+    in_sweep: bool = False,
+) -> tuple[JobWarning, ...]:
+    """Return the job's warnings, each once. `platforms` has those that may run the job."""
+    found = (
+        *_about_commands(document, platforms),
+        *_about_variables(document),
+        *_about_output(document, in_sweep),
+        *_about_time_limits(document, candidates),
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def _about_commands(
+    document: JobSpec, platforms: Mapping[str, Abilities | None]
+) -> Iterator[JobWarning]:
+    if document.shell and not document.command:
+        yield JobWarning(
+            WarningCode.SHELL_UNUSED,
+            "shell has no effect, because it runs only a command; remove it, or give a command",
+        )
+    # Before any worker has started there are no platforms, but a single command can be reviewed.
+    for name, abilities in (platforms or {"": None}).items():
+        if command := on_platform(document.command, name):
+            shell = document.shell or (abilities and abilities.usual_shell)
+            yield from command_warnings(
+                command, has_params=bool(document.params), in_bash=shell == "bash"
+            )
+
+
+def _about_variables(document: JobSpec) -> Iterator[JobWarning]:
+    """Warn of values that look like shell variables. Values may be secret, so none is shown."""
+    fields = [
+        field_name((section, name))
+        for section, pairs in (("env", document.env), ("params", document.params))
+        for name, value in pairs
+        if _VARIABLE.search(value) or value.startswith("~/")
+    ]
+    fields += [
+        name
+        for name in (*REFERENCE_FIELDS, "script")
+        if any(map(_VARIABLE.search, _texts(getattr(document, name))))
+    ]
+    if fields:
+        more = len(fields) - _MAX_FIELDS_NAMED
+        named = ", ".join(fields[:_MAX_FIELDS_NAMED]) + (f" and {more} more" if more > 0 else "")
+        yield JobWarning(
+            WarningCode.NOT_EXPANDED,
+            f"{named} will arrive exactly as typed, because variables and ~ are expanded only in"
+            " command; write the value itself, or use the variable in command",
+        )
+
+
+def _about_output(document: JobSpec, in_sweep: bool) -> Iterator[JobWarning]:
+    if not any(_texts(document.output)):
+        return
+    pinned = document.pinned
+    share_a_platform = len(set(pinned)) < len(pinned) if pinned else document.replica_count > 1
+    for shared, who, variable in (
+        (in_sweep, "point of the sweep", "PCM_JOB_ID"),
+        (share_a_platform, "replica", "PCM_REPLICA"),
+    ):
+        if shared and not any(variable in command for command in _texts(document.command)):
+            yield JobWarning(
+                WarningCode.SHARED_OUTPUT,
+                f"output is the same folder for every {who}, so one may load or overwrite"
+                f' another\'s files; have the program write to "$PCM_OUTPUT/${variable}"',
+            )
+
+
+def _about_time_limits(document: JobSpec, candidates: Candidates) -> Iterator[JobWarning]:
+    if document.max_runtime is None:
+        return
+    for spec in (option.spec for option in candidates.options):
+        if spec.max_runtime and not fit.allows_runtime(spec, document.max_runtime):
+            yield JobWarning(
+                WarningCode.RUNTIME_CUT,
+                f"max_runtime is {format_duration(document.max_runtime)}, but {spec.platform} ends"
+                f" a job of this size after {format_duration(spec.max_runtime)};"
+                " lower max_runtime, or make the job save its progress",
+            )
+
+
+def _texts(value: object) -> Iterator[str]:
+    """Yield the texts of a field, which may be a list or a map by platform."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
