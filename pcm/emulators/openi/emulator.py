@@ -13,6 +13,7 @@ from pcm.emulators.openi.codes import Code, Refused
 from pcm.emulators.openi.creation import Creation
 from pcm.emulators.openi.forms import CLUSTER, KINDS, CreateForm
 from pcm.emulators.openi.gateway import Gateway, KeyStyle, RequestFormat
+from pcm.emulators.openi.logs import Logs, Move
 from pcm.emulators.openi.native import NativeApi
 from pcm.emulators.openi.records import Task
 from pcm.emulators.openi.tasks import Tasks
@@ -67,6 +68,10 @@ class OpenIEmulator(Emulator):
         self.bad_images: set[str] = set()
         self.saving_image: set[str] = set()
         self.loading: set[str] = set()
+        self.moves: dict[str, Move] = {}
+        self.unfetchable_logs: set[str] = set()
+        self.trims_logs = False
+        self.logs = Logs(self)
         self.catalogue = Catalogue(self)
         self.tasks = Tasks(self)
         self.creation = Creation(self)

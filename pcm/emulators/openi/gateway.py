@@ -57,14 +57,14 @@ class Gateway(Dialect):
         self._format = request_format
 
     def routes(self) -> list[Route]:
-        tasks, task, route = self._site.tasks, self._task, self._route
+        tasks, logs, task, route = self._site.tasks, self._site.logs, self._task, self._route
         return [
             route("specs", "GET /task/creationRequired", self._creation_required),
             route("create", "POST /task/create", self._create),
             route("get", "GET /task/detail", lambda r: task(r).detail()),
             route("list", "GET /task/list", lambda r: tasks.repository_list(self._repository(r))),
             route("stop", "POST /task/stop", lambda r: tasks.stop(task(r))),
-            route("logs", "GET /task/log", lambda r: tasks.log(task(r), 0), two_envelopes=False),
+            route("logs", "GET /task/log", lambda r: logs.text(task(r), 0), two_envelopes=False),
             route("endpoint", "GET /task/onlineInferUrl", self._service_url, two_envelopes=False),
             route("repos", "GET /user/repos", self._repos, two_envelopes=False),
         ]

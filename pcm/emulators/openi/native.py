@@ -42,7 +42,8 @@ class NativeApi(Dialect):
             ("logs", "GET", "/log", self._log),
             ("logs", "GET", "/log/download", self._download),
             ("endpoint", "GET", "/self_endpoint_url", self._service_url),
-            ("endpoint", "GET", "/debug_url", lambda r: {"url": tasks.debug_url(task(r))}),
+            ("endpoint", "GET", "/debug_url", lambda r: tasks.debug_address(task(r))),
+            ("output", "GET", "/output", lambda r: {"output": site.logs.output(task(r))}),
         ]
         return [
             self._route("create", "POST", "/{owner}/{repo}/ai_task/create", self._create),
@@ -111,7 +112,7 @@ class NativeApi(Dialect):
     def _log(self, request: Request) -> object:
         task = self._task(request)
         return {
-            "content": self._site.tasks.log(task, int_or_zero(request.query.get("node_id"))),
+            "content": self._site.logs.text(task, int_or_zero(request.query.get("node_id"))),
             "can_log_download": task.on_cluster,
             "start_line": "",
             "end_line": "",
@@ -120,8 +121,9 @@ class NativeApi(Dialect):
 
     def _download(self, request: Request) -> Response:
         task, node = self._task(request), int_or_zero(request.query.get("node_id"))
-        require(task.on_cluster and 0 <= node < task.job.nodes, Code.NOT_FOUND)
-        return Response(200, task.job.log, {"Content-Type": "text/plain"})
+        require(task.on_cluster, Code.NOT_FOUND)
+        content = self._site.logs.content(task, node)
+        return Response(200, content, {"Content-Type": "application/octet-stream"})
 
     def _delete_batch(self, request: Request) -> None:
         tasks, failed = self._site.tasks, []

@@ -116,18 +116,6 @@ class Task:
         flags = {"can_modify": True, "can_delete": status in FINAL}
         return {"task": task, "early_version_list": None, **flags}
 
-    def log_text(self, node: int) -> str:
-        job = self.job
-        if job.kind == "service" and self.status not in FINAL:
-            return "The log of an inference job can be read once it has ended."
-        if not self.on_cluster or not 0 <= node < job.nodes:
-            return ""
-        text = job.log.decode(errors="replace")
-        if job.kind != "train":
-            return text
-        exit_note = f"exit code {job.exit_code}" if job.phase == "failed" else ""
-        return f"{text}\n{job.message or exit_note}"
-
     def _common_fields(self, status: str) -> dict[str, Any]:
         job = self.job
         handed_over = status not in NOT_HANDED_OVER and not self.hand_over_failed

@@ -94,22 +94,20 @@ class Tasks:
         require(task.status in FINAL, Code.FAILED)
         self._site.forget(task.job.id)
 
-    def log(self, task: Task, node: int) -> str:
-        require(task.job.kind != "notebook", Code.SYSTEM_ERROR)
-        return task.log_text(node)
-
     def service_url(self, task: Task) -> str:
         """Return a service's URL, which the site gives out even while the job is still waiting."""
         require(task.job.kind == "service" and task.on_cluster, Code.SYSTEM_ERROR)
         require(task.job.active and task.job.id not in self._site.loading, Code.FAILED)
         return f"https://svc.example.test/{task.form.end_point or task.job.id}"
 
-    def debug_url(self, task: Task) -> str:
+    def debug_address(self, task: Task) -> dict[str, str]:
+        """Return a notebook's URL, which has one token in it, and the other token beside it."""
         ready = task.status == "RUNNING" and task.job.id not in self._site.loading
         if task.job.kind != "notebook" or not ready:
-            return ""
+            return {"url": ""}
         token = task.access_token
-        return f"https://nb.example.test/{task.job.id}/lab?token={token}&ptoken={token[::-1]}"
+        url = f"https://nb.example.test/{task.job.id}/lab?token={token}"
+        return {"url": url, "ptoken": token[::-1]}
 
     def _listable(self) -> list[Task]:
         """Return the jobs that a list may show, newest first."""

@@ -12,23 +12,13 @@ from pcm.domain.parsing.fields import split_url
 from pcm.domain.platforms.abilities import Abilities, Extra
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.contract import (
-    LOG_PAGE_BYTES,
-    Adapter,
-    Asset,
-    Launch,
-    Listing,
-    Load,
-    LogPage,
-    Site,
-)
+from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
 from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
 from pcm.platforms.lenient import read
-from pcm.platforms.messages import Part
-from pcm.platforms.openi import creation
+from pcm.platforms.openi import creation, logs
 from pcm.platforms.openi.error_codes import AccessDenied, NotOffered, NotReady
 from pcm.platforms.openi.listing import TaskList
-from pcm.platforms.openi.payloads import Image
+from pcm.platforms.openi.payloads import Address, Image
 from pcm.platforms.openi.settings import OpenISettings
 from pcm.platforms.openi.specs import SpecGroup, read_footprint, read_spec_list
 from pcm.platforms.openi.tasks import JOB_TYPES, Task
@@ -149,22 +139,21 @@ class OpenIAdapter(Adapter):
             # Jupyter prints its token in the log, and PCM stores logs, so a notebook's log is not
             # read.
             return LogPage(b"", cursor)
-        offset = int(cursor or 0)
-        # Until a service ends, OpenI returns a placeholder instead of its log, so the log is not
-        # read before then.
-        if job.kind is Kind.SERVICE and not self.status(job).over:
-            return LogPage(b"", str(offset))
+        read_page = logs.service_page if job.kind is Kind.SERVICE else logs.train_page
+        ended = self.status(job).over
         with self._explain_denial(job):
-            part = Part(offset, LOG_PAGE_BYTES)
-            data = self._transport.log(job.id, part, lambda: self.status(job).over)
-        return LogPage(data, str(offset + len(data)))
+            return read_page(self._transport, job.id, cursor, ended=ended)
 
     def endpoint(self, job: RemoteJob) -> str | None:
-        return public_address(self._url(job))
+        return public_address(self._address(job).url)
 
     def notebook_token(self, job: RemoteJob) -> str | None:
-        url = self._url(job) if job.kind is Kind.NOTEBOOK else ""
-        return split_url(url).query or None
+        if job.kind is not Kind.NOTEBOOK:
+            return None
+        # OpenI leaves `token` in the URL, but cuts `ptoken` out and sends it as a field.
+        address = self._address(job)
+        ptoken = f"ptoken={address.ptoken}" if address.url and address.ptoken else ""
+        return "&".join(filter(None, (split_url(address.url).query, ptoken))) or None
 
     def close(self) -> None:
         self._transport.close()
@@ -181,15 +170,15 @@ class OpenIAdapter(Adapter):
     def _sighting(self, task: Task, kind: Kind) -> Sighting:
         return task.sighting(kind, self._transport.redactor.clean)
 
-    def _url(self, job: RemoteJob) -> str:
-        """Return the job's address, including any token, or an empty string if it has none yet."""
-        url = ""
+    def _address(self, job: RemoteJob) -> Address:
+        """Return the job's address, including any tokens. Its URL is empty if it has none yet."""
+        address = Address(url="")
         if job.kind.has_endpoint:
             with suppress(NotReady), self._explain_denial(job):
-                url = self._transport.url(job.id, job.kind)
-        if url and not public_address(url):
+                address = self._transport.address(job.id, job.kind)
+        if address.url and not public_address(address.url):
             raise PlatformError(f"the address of job {job.id} is not a URL")
-        return url
+        return address
 
     @contextmanager
     def _explain_denial(self, job: RemoteJob) -> Iterator[None]:

@@ -8,6 +8,7 @@ from pcm.platforms.errors import (
     NoCapacity,
     OutcomeUnknown,
     PlatformError,
+    QueueRejected,
     Rejected,
     Unreachable,
 )
@@ -41,8 +42,8 @@ class CallType(Enum):
 
 _Table = dict[int, type[PlatformError]]
 
-# 99, 2010 and 9009 are left out, so that they mean an unknown outcome. OpenI can send each of them
-# after it has recorded the job.
+# Each of these codes comes from a check that OpenI makes before it records the job. Its general
+# codes, 99, 2010 and 9009, name no such check, so they are left out and mean an unknown outcome.
 _ON_CREATE: _Table = {
     # In order: a limit is reached, the account has no points, it has too many notebooks, a model is
     # in use, and the account is not linked to WeChat.
@@ -50,9 +51,16 @@ _ON_CREATE: _Table = {
     # A custom endpoint is named after its job, so a taken endpoint name also means that the job
     # exists.
     **dict.fromkeys((2005, 2029), NameTaken),
-    **dict.fromkeys((9001, 9003, 2003, 2014, 2015, 2016, 2020, 2024, 2027), Rejected),
+    # The job is at fault: a field or a right, its files, its boot file, its branch or its image.
+    **dict.fromkeys((9001, 9003, 2009, 2014, 2015, 2020, 2027), Rejected),
+    # Its endpoint or port.
     **dict.fromkeys((2030, 2031, 2032, 2033), Rejected),
-    **dict.fromkeys((2007, 2013, 2022, 2037, 2008, 2026, 2025, 2038), Rejected),
+    # Its datasets, and then its models.
+    **dict.fromkeys((2007, 2013, 2022, 2037), Rejected),
+    **dict.fromkeys((2008, 2025, 2026, 2038), Rejected),
+    # Only this spec is at fault: it is not on offer, it may not have that many nodes, or no centre
+    # has it.
+    **dict.fromkeys((2003, 2016, 2024), QueueRejected),
 }
 # For each type of call: the codes with a known meaning, and the error for any other code.
 _CODES: dict[CallType, tuple[_Table, type[PlatformError]]] = {

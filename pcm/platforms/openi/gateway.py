@@ -4,7 +4,7 @@ Every call about a job must name a repository, but the job need not belong to it
 will do. Lists are by repository, so listing jobs has to go through them all.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from pydantic.alias_generators import to_camel
@@ -45,7 +45,8 @@ class GatewayTransport:
         return self._unwrap_inner(reply, CreationOptions, CallType.CREATION_OPTIONS)
 
     def create(self, repository: Repository, fields: Mapping[str, object]) -> int:
-        if str(repository).lower() not in (str(each).lower() for each in self._repositories()):
+        listed = {str(each).lower() for each in self._repositories() if each}
+        if str(repository).lower() not in listed:
             # If the reply were lost, a job in an unlisted repository could not be found by name.
             raise Rejected(
                 f"the gateway does not list the repository {repository}; "
@@ -64,42 +65,50 @@ class GatewayTransport:
         return self._unwrap_inner(reply, Detail, CallType.JOB)
 
     def lists(self, name_part: str, *, active: bool) -> Iterator[PageFetcher]:
-        return (partial(self._page, repository) for repository in self._repositories())
+        for repository in self._repositories():
+            yield partial(self._page, repository) if repository else _unreadable_page
 
     def stop(self, job_id: str) -> None:
         reply = self._send_with_any_repository("POST", "stop", {"id": job_id}, CallType.JOB)
         self._unwrap_inner(reply, payloads.Payload, CallType.JOB)
 
-    def log(self, job_id: str, part: Part, has_ended: Callable[[], bool]) -> bytes:
-        complete = has_ended()
+    def log(self, job_id: str, part: Part) -> bytes:
         reply = self._send_with_any_repository("GET", "log", {"id": job_id}, CallType.JOB)
         text = reply.parse(payloads.LogText).data or ""
-        if not complete:
-            # OpenI appends a newline to the log, and sends half a character as U+FFFD. More output
-            # would replace both, so they are left out until the job has ended.
-            text = text.removesuffix("\n").rstrip("\ufffd")
-        return text.encode(errors="replace")[part.offset : part.offset + part.size]
+        return text.encode()[part.offset : part.offset + part.size]
 
-    def url(self, job_id: str, kind: Kind) -> str:
+    def is_moving_files(self, job_id: str) -> bool:
+        """Return False, because the gateway has no route that could say."""
+        return False
+
+    def address(self, job_id: str, kind: Kind) -> payloads.Address:
         reply = self._send_with_any_repository(
             "GET", "onlineInferUrl", {"id": job_id}, CallType.ADDRESS
         )
-        return reply.check(payloads.Address, reply.parse(Envelope).data).url
+        return reply.check(payloads.Address, reply.parse(Envelope).data)
 
     def close(self) -> None:
         self._http.close()
 
-    def _repositories(self) -> list[Repository]:
-        """Fetch the account's repositories, add those in the settings, and remember the result."""
+    def _repositories(self) -> list[Repository | None]:
+        """Fetch the account's repositories, add those in the settings, and remember the result.
+
+        None stands for an entry that could not be read.
+        """
         owner = self._settings.username
         listed = self._send("GET", "user/repos", None, CallType.ACCOUNT).parse(
             payloads.Repositories
         )
-        found = [Repository(owner, name) for name in self._settings.repositories] + [
-            Repository(each.owner.login if each.owner else owner, each.name) for each in listed.data
+        found: list[Repository | None] = [
+            *(Repository(owner, name) for name in self._settings.repositories),
+            *(
+                Repository(each.owner.login if each.owner else owner, each.name) if each else None
+                for each in listed.data
+            ),
         ]
-        self._known_repositories = known = list(dict.fromkeys(found))
-        return known
+        found = list(dict.fromkeys(found))
+        self._known_repositories = [each for each in found if each]
+        return found
 
     def _page(self, repository: Repository, number: int) -> TaskPage:
         body = self._repository_fields(repository) | self._in_key_style({"page_size": PAGE_SIZE})
@@ -111,7 +120,7 @@ class GatewayTransport:
     def _send_with_any_repository(
         self, method: str, action: str, fields: Mapping[str, object], call_type: CallType
     ) -> Reply:
-        known = self._known_repositories or self._repositories()
+        known = self._known_repositories or [each for each in self._repositories() if each]
         if not known:
             raise Unreachable("the gateway needs a repository, and the account has none")
         try:
@@ -164,3 +173,8 @@ class GatewayTransport:
         return error_codes.unwrap(
             reply, reply.parse(Envelope).data, shape, call_type, self.redactor
         )
+
+
+def _unreadable_page(number: int) -> TaskPage:
+    """Stand in for the jobs of a repository whose name is unknown, any of which may be ours."""
+    return TaskPage(tasks=[None])

@@ -1,25 +1,32 @@
 """Finds jobs through OpenI's lists, which are newest first and have no filter by id."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pcm.domain.platforms.remote import RemoteJob, RemoteName
 from pcm.platforms.errors import Unreachable
-from pcm.platforms.lenient import read
+from pcm.platforms.lenient import name_in, read
 from pcm.platforms.openi.payloads import Detail
 from pcm.platforms.openi.tasks import Task
 from pcm.platforms.openi.transport import PageFetcher, Transport
 
 MAX_PAGES = 1000
-CLOCK_SKEW = timedelta(minutes=15)
+CLOCK_SKEW = timedelta(days=1)
+"""A search reads this far back beyond a time on PCM's clock, in case OpenI's clock is behind."""
 
 
 @dataclass(frozen=True)
 class _Page:
     tasks: list[Task]
     incomplete: bool
-    """A job may be missing: an entry could not be read, or the list shrank or ended early here."""
+    """A job may be missing, because the list shrank or ended early here."""
+    unreadable: Sequence[str | None] = ()
+    """The name in each entry that could not be read, or None where that is unknown too."""
+
+    def may_hide(self, is_wanted: Callable[[str], bool]) -> bool:
+        """Return whether a job with a wanted name may be missing from `tasks`."""
+        return self.incomplete or any(name is None or is_wanted(name) for name in self.unreadable)
 
     def reaches_before(self, cutoff: datetime) -> bool:
         """Return whether the page is newest first and ends before `cutoff`."""
@@ -42,7 +49,7 @@ class TaskList:
         for fetch_page in self.transport.lists(wanted.name, active=False):
             for page in _pages(fetch_page):
                 found += [task for task in page.tasks if task.display_job_name == wanted.name]
-                incomplete |= page.incomplete
+                incomplete |= page.may_hide(lambda name: name == wanted.name)
                 if page.reaches_before(wanted.sent_at - CLOCK_SKEW):
                     break
         if incomplete and not found:
@@ -54,7 +61,7 @@ class TaskList:
         found: dict[int, Task] = {}
         for fetch_page in self.transport.lists(self.prefix, active=False):
             for page in _pages(fetch_page):
-                if page.incomplete:
+                if page.may_hide(lambda name: name.startswith(self.prefix)):
                     raise Unreachable("a list of jobs could not be read to its end")
                 found |= {task.id: task for task in page.tasks}
                 if page.reaches_before(cutoff - CLOCK_SKEW):
@@ -88,8 +95,12 @@ def _pages(fetch_page: PageFetcher) -> Iterator[_Page]:
     listed, stated_total, seen = 0, 0, set[int]()
     for number in range(1, MAX_PAGES + 1):
         page = fetch_page(number)
-        details = [read(Detail, entry) for entry in page.tasks]
-        tasks = [task for each in details if each and (task := read(Task, each.task))]
+        tasks, unreadable = [], []
+        for entry in page.tasks:
+            if (detail := read(Detail, entry)) and (task := read(Task, detail.task)):
+                tasks.append(task)
+            else:
+                unreadable.append(name_in(entry, "task", "display_job_name"))
         if tasks and seen.issuperset(task.id for task in tasks):
             # This page repeats earlier ones, so the server ignored the page number.
             yield _Page([], incomplete=True)
@@ -98,7 +109,7 @@ def _pages(fetch_page: PageFetcher) -> Iterator[_Page]:
         # is missed.
         shrank, stated_total = (page.total or 0) < stated_total, page.total or 0
         cut_short = not page.tasks and listed < stated_total
-        yield _Page(tasks, incomplete=shrank or cut_short or len(tasks) < len(page.tasks))
+        yield _Page(tasks, incomplete=shrank or cut_short, unreadable=unreadable)
         seen.update(task.id for task in tasks)
         listed += len(page.tasks)
         if not page.tasks or listed >= stated_total:

@@ -1,6 +1,6 @@
 """Calls OpenI's own API, where only a create has to name a repository."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pcm.domain.kinds import Kind
@@ -14,6 +14,7 @@ from pcm.platforms.openi.payloads import (
     Created,
     CreationOptions,
     Detail,
+    OutputReply,
     Payload,
     TaskPage,
     User,
@@ -21,6 +22,8 @@ from pcm.platforms.openi.payloads import (
 from pcm.platforms.openi.settings import OpenISettings
 from pcm.platforms.openi.tasks import FINAL_STATUSES
 from pcm.platforms.openi.transport import CLUSTER, PAGE_SIZE, PageFetcher, Repository
+
+_MOVING, _WAITING = 1, 3
 
 
 class NativeTransport:
@@ -70,7 +73,7 @@ class NativeTransport:
     def stop(self, job_id: str) -> None:
         self._call(Request("POST", "/ai_task/stop", {"id": job_id}), Payload, CallType.JOB)
 
-    def log(self, job_id: str, part: Part, has_ended: Callable[[], bool]) -> bytes:
+    def log(self, job_id: str, part: Part) -> bytes:
         # The download route is used because the other log route wraps the text in JSON, which
         # corrupts bytes that are not UTF-8.
         reply = self._send(Request("GET", "/ai_task/log/download", {"id": job_id}, part=part))
@@ -82,9 +85,13 @@ class NativeTransport:
             raise reply.garbled("the reply is not a log")
         return reply.body
 
-    def url(self, job_id: str, kind: Kind) -> str:
+    def is_moving_files(self, job_id: str) -> bool:
+        request = Request("GET", "/ai_task/output", {"id": job_id})
+        return self._call(request, OutputReply, CallType.JOB).output.status in (_MOVING, _WAITING)
+
+    def address(self, job_id: str, kind: Kind) -> Address:
         route = "/ai_task/debug_url" if kind is Kind.NOTEBOOK else "/ai_task/self_endpoint_url"
-        return self._call(Request("GET", route, {"id": job_id}), Address, CallType.ADDRESS).url
+        return self._call(Request("GET", route, {"id": job_id}), Address, CallType.ADDRESS)
 
     def close(self) -> None:
         self._http.close()

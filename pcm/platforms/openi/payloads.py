@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from pcm.platforms.lenient import Many, TextOrEmpty
+from pcm.platforms.lenient import Many, Maybe, TextOrEmpty
 
 Id = Annotated[StrictInt, Field(gt=0)]
 
@@ -35,7 +35,7 @@ class Repository(Payload):
 
 
 class Repositories(Payload):
-    data: Many[Repository]
+    data: Many[Maybe[Repository]]
 
 
 class SpecLists(Payload):
@@ -78,6 +78,17 @@ class TaskPage(Payload):
 
 class Address(Payload):
     url: Annotated[str, Field(repr=False)]
+    ptoken: Annotated[TextOrEmpty, Field(repr=False)] = ""
+    """A notebook's second token, spelt as it was in the URL that OpenI cut it from."""
+
+
+class Output(Payload):
+    status: int
+    """How far OpenI is with moving the job's files from its centre."""
+
+
+class OutputReply(Payload):
+    output: Output
 
 
 class LogText(Payload):

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from pcm.domain.kinds import Kind
 from pcm.platforms.messages import Part
-from pcm.platforms.openi.payloads import CreationOptions, Detail, TaskPage
+from pcm.platforms.openi.payloads import Address, CreationOptions, Detail, TaskPage
 from pcm.platforms.redaction import Redactor
 
 CLUSTER = "C2Net"
@@ -45,10 +45,13 @@ class Transport(Protocol):
 
     def stop(self, job_id: str) -> None: ...
 
-    def log(self, job_id: str, part: Part, has_ended: Callable[[], bool]) -> bytes:
-        """Return part of the first node's log, or nothing if there is no log yet."""
+    def log(self, job_id: str, part: Part) -> bytes:
+        """Return part of the text that OpenI serves as the first node's log, which may be empty."""
 
-    def url(self, job_id: str, kind: Kind) -> str:
-        """Return the address of a service or notebook, including any token. It may be empty."""
+    def is_moving_files(self, job_id: str) -> bool:
+        """Return whether an ended job's files are known to be still on their way to OpenI."""
+
+    def address(self, job_id: str, kind: Kind) -> Address:
+        """Return the address of a service or notebook, including any tokens. It may be empty."""
 
     def close(self) -> None: ...

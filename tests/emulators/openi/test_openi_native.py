@@ -196,7 +196,7 @@ def test_the_log_ends_with_a_newline_and_the_diagnostics(emu, api):
     assert api.data("GET", "/ai_task/log", id=id)["content"] == "epoch 1\n\n"
     emu.finish(id, "failed", message="OOMKilled")
     assert api.data("GET", "/ai_task/log", id=id)["content"] == "epoch 1\n\nOOMKilled"
-    assert api.send("GET", "/ai_task/log/download", id=id).content == b"epoch 1\n"
+    assert api.send("GET", "/ai_task/log/download", id=id).content == b"epoch 1\n\nOOMKilled"
 
 
 def test_a_service_has_its_url_while_it_still_waits(emu, api):

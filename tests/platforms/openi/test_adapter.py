@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -105,6 +105,36 @@ def test_a_list_that_is_malformed_or_ignores_paging_proves_no_absence(rig, answe
         rig.adapter.find(other)
 
 
+def test_an_unreadable_job_under_another_name_spoils_no_look_up(rig, answer):
+    wanted = rig.name_of(rig.launch())
+    answer("list", {"tasks": [{"task": {"id": None, "display_job_name": "bobs"}}], "total": 1})
+    assert rig.adapter.find(wanted) == rig.adapter.history(wanted.sent_at) == []
+    rig.faults.clear()
+    answer("list", {"tasks": [{"task": {"id": None, "display_job_name": wanted.name}}], "total": 1})
+    with pytest.raises(Unreachable):
+        rig.adapter.find(wanted)
+    with pytest.raises(Unreachable):
+        rig.adapter.history(wanted.sent_at)
+
+
+@gateway_only
+def test_an_unreadable_repository_stops_no_job_and_proves_no_absence(rig):
+    repositories = [None, {"name": "demo", "owner": {"login": "alice"}}]
+    body = json.dumps({"code": 200, "data": repositories}).encode()
+    rig.faults.inject(Garbage(body), on="repos", times=None)
+    job = rig.create()
+    assert [each.id for each in (*rig.adapter.find(job), *rig.adapter.active())] == [job.id] * 2
+    with pytest.raises(Unreachable):
+        rig.adapter.find(rig.name_of(rig.launch()))
+
+
+@native_only
+def test_a_job_deep_in_the_list_is_not_missed_where_the_clock_is_hours_behind(rig):
+    now = datetime.now(UTC)
+    jobs = [rig.plant("succeeded", now - timedelta(hours=8)) for _ in range(150)]
+    assert len(rig.adapter.history(now)) == len(jobs)
+
+
 def test_a_list_that_ends_before_its_stated_length_proves_no_absence(rig, answer):
     job = rig.create()
     answer("list", {"total": 1, "tasks": None})
@@ -164,10 +194,12 @@ def test_a_log_split_inside_a_character_loses_and_repeats_nothing(rig):
 
 
 @native_only
-def test_a_notebooks_token_is_the_one_that_opens_it(rig):
+def test_a_notebooks_token_and_ptoken_open_it_and_stay_out_of_its_endpoint(rig):
     job = rig.create(rig.launch(rig.subject.works[Kind.NOTEBOOK]))
     rig.stage.start(job)
-    assert f"token={rig.emulator.access_token(job.id)}" in rig.adapter.notebook_token(job)
+    token = rig.emulator.access_token(job.id)
+    assert rig.adapter.notebook_token(job) == f"token={token}&ptoken={token[::-1]}"
+    assert rig.adapter.endpoint(job) == f"https://nb.example.test/{job.id}/lab"
 
 
 def test_balance_load_and_images_are_reported(rig):

@@ -5,7 +5,15 @@ import pytest
 
 from pcm.domain.jobs.document import JobSpec
 from pcm.emulators.faults import ErrorReply
-from pcm.platforms import BadCredentials, Kind, NameTaken, NoCapacity, OutcomeUnknown, Rejected
+from pcm.platforms import (
+    BadCredentials,
+    Kind,
+    NameTaken,
+    NoCapacity,
+    OutcomeUnknown,
+    QueueRejected,
+    Rejected,
+)
 
 native_only = pytest.mark.parametrize("dialect", ["native"])
 
@@ -144,6 +152,9 @@ def test_a_full_limit_and_an_empty_balance_are_no_capacity(rig):
         (2029, NameTaken),
         (2023, NoCapacity),
         (9002, NoCapacity),
+        (2003, QueueRejected),
+        (2016, QueueRejected),
+        (2009, Rejected),
         (2014, Rejected),
         (9001, Rejected),
         (403, Rejected),
@@ -153,6 +164,7 @@ def test_a_full_limit_and_an_empty_balance_are_no_capacity(rig):
 )
 def test_a_refused_create_is_read_by_its_code(rig, code, error):
     rig.faults.inject(ErrorReply(code))
-    with pytest.raises(error, match=str(code)):
+    with pytest.raises(error, match=str(code)) as caught:
         rig.create()
+    assert type(caught.value) is error
     assert rig.emulator.calls["create"] == 1
