@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pcm.emulators.messages import Request
-from pcm.emulators.octopus.api import NoFields, endpoint
+from pcm.emulators.octopus.api import DEFAULT_WORKSPACE, NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, Refused, require
 from pcm.emulators.routing import Route
 
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from pcm.emulators.octopus.emulator import OctopusEmulator
 
 USER_ID = "u5b0e7c1d9a34f6e8b2c4d6f8a0b1c3e"
+
+_WORKSPACES = "/v1/usermanage/user/{user}/workspace"
+_WORKSPACE_BALANCE = "/v1/billingmanage/workspace"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Account:
             endpoint("specs", "GET /v1/resourcemanage/resourcespec", SpecsForm, self.specs, tokens),
             endpoint("user", "GET /v1/usermanage/user", NoFields, self._user, tokens),
             endpoint("balance", "GET /v1/billingmanage/user", NoFields, self._balance, tokens),
+            endpoint("balance", f"GET {_WORKSPACE_BALANCE}", NoFields, self._space_balance, tokens),
+            endpoint("workspaces", f"GET {_WORKSPACES}", NoFields, self._workspaces, tokens),
         ]
 
     def specs(self, form: SpecsForm, request: Request) -> object:
@@ -52,6 +57,18 @@ class Account:
             if spec.get("id") == id:
                 return dict(spec)
         raise Refused(Error.SPEC_LOOKUP_FAILED)
+
+    def pools_in(self, workspace: str) -> list[str]:
+        """Return the pools that a job may name: the user's own, or else the workspace's one."""
+        site = self._site
+        if workspace == DEFAULT_WORKSPACE:
+            return site.pools
+        pool = site.workspace_pools.get(workspace)
+        return [pool] if pool else site.pools[:1]
+
+    def balance_in(self, workspace: str) -> float:
+        """Return the balance that pays for a job: the user's own, or else the workspace's."""
+        return self._site.workspace_balances.get(workspace, self._site.balance)
 
     def _login(self, form: LoginForm, request: Request) -> object:
         site = self._site
@@ -67,9 +84,21 @@ class Account:
             "user": {"id": USER_ID, "email": site.username, "resourcePools": site.pools or None}
         }
 
+    def _workspaces(self, form: NoFields, request: Request) -> object:
+        require(request.path_values["user"] == USER_ID, Error.NOT_THIS_USER)
+        ids = [*self._site.workspace_pools, DEFAULT_WORKSPACE]
+        return {"workspaces": [{"id": id, "resourcePools": self.pools_in(id)} for id in ids]}
+
     def _balance(self, form: NoFields, request: Request) -> object:
-        times = {"createdAt": self._created_at, "updatedAt": self._created_at}
-        return {"billingUser": {"amount": self._site.balance, **times}}
+        return {"billingUser": self._billing(self._site.balance)}
+
+    def _space_balance(self, form: NoFields, request: Request) -> object:
+        workspace = workspace_of(request)
+        require(workspace != DEFAULT_WORKSPACE, Error.RECORD_NOT_FOUND)
+        return {"billingSpace": self._billing(self.balance_in(workspace))}
+
+    def _billing(self, amount: float) -> dict[str, float]:
+        return {"amount": amount, "createdAt": self._created_at, "updatedAt": self._created_at}
 
 
 def default_specs() -> list[dict[str, Any]]:

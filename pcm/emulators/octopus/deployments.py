@@ -56,9 +56,13 @@ class Deployment:
     preparing_for: float
     workspace: str
     user_id: str = USER_ID
+    removed: bool = False
+    """Whether a stop has removed it from the cluster. A failure alone leaves it there."""
 
     @property
     def status(self) -> str:
+        if self.removed and self.job.raw_status is None:
+            return "Stopped"
         status = status_of(self.job, self.preparing_for)
         return _STATUSES[status] if self.job.raw_status is None else status
 
@@ -107,12 +111,14 @@ class Deployments:
     def _create(self, form: DeploymentForm, request: Request) -> object:
         site, workspace = self._site, workspace_of(request)
         form.validate()
-        require(site.balance > 0, Error.BALANCE_NOT_ENOUGH)
-        require(form.resource_pool in site.pools, Error.DEPLOYMENT_POOL_NOT_ALLOWED)
-        require(form.model_frame in ("pytorch", "tensorflow"), Error.MODEL_FRAME_NOT_SERVED)
-        site.library.require_model(form.model_id, form.model_version)
-        site.account.spec(form.resource_spec_id)
         require(not self._index.name_taken(workspace, form.name), Error.NAME_TAKEN)
+        require(site.account.balance_in(workspace) > 0, Error.BALANCE_NOT_ENOUGH)
+        pools = site.account.pools_in(workspace)
+        require(form.resource_pool in pools, Error.DEPLOYMENT_POOL_NOT_ALLOWED)
+        require(form.model_frame in ("pytorch", "tensorflow"), Error.MODEL_FRAME_NOT_SERVED)
+        site.library.require_servable(form.model_id, form.model_version)
+        site.account.spec(form.resource_spec_id)
+        require(form.model_id not in site.not_ready, Error.MODEL_NOT_READY)
         job = site.create_job(
             form.name,
             endless=True,
@@ -131,9 +137,10 @@ class Deployments:
         return self._index.page(form, workspace_of(request), "depInfos")
 
     def _stop(self, form: NoFields, request: Request) -> object:
-        job = self._index.require_own(request.path_values["id"]).job
-        job.stop_requests += 1
-        job.stop()
+        deployment = self._index.require_own(request.path_values["id"])
+        deployment.job.stop_requests += 1
+        deployment.job.stop()
+        deployment.removed = True
         return {"stoppedAt": int(time.time())}
 
     def _delete(self, form: DeleteForm, request: Request) -> object:

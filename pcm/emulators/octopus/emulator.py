@@ -11,6 +11,7 @@ from pcm.emulators.base import Emulator
 from pcm.emulators.binding import BindingError, from_json
 from pcm.emulators.jobs import Job, Kind, Phase
 from pcm.emulators.messages import Request, Response
+from pcm.emulators.octopus import pods
 from pcm.emulators.octopus.account import USER_ID, Account, default_specs
 from pcm.emulators.octopus.api import DEFAULT_WORKSPACE
 from pcm.emulators.octopus.deployments import Deployments
@@ -19,6 +20,7 @@ from pcm.emulators.octopus.forms import DeleteForm
 from pcm.emulators.octopus.gateway import PREFIX, Gateway, is_for_gateway
 from pcm.emulators.octopus.library import Library
 from pcm.emulators.octopus.notebooks import Notebooks
+from pcm.emulators.octopus.outputs import Outputs
 from pcm.emulators.octopus.training import Training
 from pcm.emulators.routing import Route
 
@@ -52,6 +54,8 @@ class OctopusEmulator(Emulator):
         self.nfs_allowed = False
         self.preparing_for = 1.0
         self.pools = [POOL]
+        self.workspace_pools: dict[str, str] = {}
+        self.workspace_balances: dict[str, float] = {}
         self.specs = default_specs()
         self.images = {"img1"}
         self.datasets = {"ds-19c2": ["V3"]}
@@ -63,6 +67,7 @@ class OctopusEmulator(Emulator):
         self.shared: set[str] = set()
         self.account = Account(self)
         self.library = Library(self)
+        self.outputs = Outputs(self)
         self.training = Training(self)
         self._kinds: dict[Kind, Training | Notebooks | Deployments] = {
             "train": self.training,
@@ -114,6 +119,29 @@ class OctopusEmulator(Emulator):
                 raise ValueError(f"job {id} has no replica {replica} of role {role}")
             logs = record.replica_logs
             logs[role, replica] = logs.get((role, replica), b"") + data
+
+    def replica_environment(self, id: str, role: int = 0, replica: int = 0) -> dict[str, str]:
+        """Return the variables of one replica of a train job, including those that Volcano adds."""
+        roles = self.training.index.records[id].form.config
+        counts = [each.task_number for each in roles]
+        added = pods.volcano_variables(id, role, replica, counts)
+        return pods.expand_variables(roles[role].envs) | added
+
+    def fail_pod(self, id: str, role: int = 0) -> None:
+        """Fail a pod of a running train job, which then fails or goes back to the queue."""
+        with self.lock:
+            record = self.training.index.records[id]
+            pods.fail_pod(record.job, of_main_role=record.form.config[role].is_main_role)
+
+    def write_output(self, id: str) -> None:
+        """Have an active train job leave something in `/model`."""
+        with self.lock:
+            self.outputs.write(self.training.index.records[id])
+
+    def filed_as(self, id: str) -> str | None:
+        """Return the `model:version` that an ended job's output became, or None if none."""
+        with self.lock:
+            return self.outputs.filed_as(id)
 
     def routes(self) -> list[Route]:
         routes = [*self.account.routes(), *self.library.routes()]

@@ -37,11 +37,11 @@ class Role:
     def shell_line(self, has_algorithm: bool) -> str:
         """Return the command with its parameters appended, as Octopus builds it.
 
-        Nothing is quoted, and a space precedes the first parameter only if the job has an
-        algorithm.
+        Nothing is quoted. A space follows the command if the job has an algorithm, whether or not
+        there are parameters. The commands that then come first, to copy the code, are left out.
         """
         arguments = "".join(f"--{each.key}={each.value} " for each in self.kept_parameters)
-        return self.command + (" " if has_algorithm and arguments else "") + arguments
+        return self.command + (" " if has_algorithm else "") + arguments
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,15 @@ class Library:
         _require_stored(self._site.algorithms, id, version)
 
     def require_model(self, id: str, version: str) -> None:
+        self._site.outputs.catch_up()
         _require_stored(self._site.models, id, version)
+
+    def require_servable(self, id: str, version: str) -> None:
+        """Refuse a missing model as well as a forbidden one with the code for a lack of rights."""
+        site = self._site
+        site.outputs.catch_up()
+        is_stored = version in site.models.get(id, ())
+        require(is_stored and id not in site.forbidden, Error.NO_RIGHT_TO_MODEL)
 
     def require_usable(self, id: str, forbidden: Error, not_ready: Error) -> None:
         require(id not in self._site.forbidden, forbidden)

@@ -1,11 +1,13 @@
 """Handles the calls about notebooks."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from pcm.emulators.binding import parse_json, to_json
 from pcm.emulators.jobs import Job
 from pcm.emulators.messages import Request
+from pcm.emulators.octopus import pods
 from pcm.emulators.octopus.account import USER_ID
 from pcm.emulators.octopus.api import NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 DEFAULT_AUTO_STOP = 7200
 
 _NOTEBOOKS = "/v1/developmanage/notebook"
+_QUANTITY = re.compile(r"[+-]?[0-9.]+([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Notebooks:
         workspace = workspace_of(request)
         form.validate()
         require(not self._index.name_taken(workspace, form.name), Error.NOTEBOOK_NAME_TAKEN)
-        job = self._start_run(form, parse_json(request.body))
+        job = self._start_run(form, workspace, parse_json(request.body))
         self._index.store(Notebook(job, job, form, self._site.preparing_for, workspace))
         return {"id": job.id}
 
@@ -129,7 +132,8 @@ class Notebooks:
         notebook = self._require_own(request)
         require(not notebook.run.active, Error.NOTEBOOK_IN_WRONG_STATE)
         again = replace(notebook.form, auto_stop_duration=form.auto_stop_duration)
-        notebook.run, notebook.form = self._start_run(again, notebook.job.request), again
+        notebook.run = self._start_run(again, notebook.workspace, notebook.job.request)
+        notebook.form = again
         return {"id": notebook.job.id}
 
     def _delete(self, form: NoFields, request: Request) -> object:
@@ -141,24 +145,27 @@ class Notebooks:
     def _require_own(self, request: Request) -> Notebook:
         return self._index.require_own(request.path_values["id"])
 
-    def _start_run(self, form: NotebookForm, body: dict[str, Any]) -> Job:
-        self._check(form)
+    def _start_run(self, form: NotebookForm, workspace: str, body: dict[str, Any]) -> Job:
+        self._check(form, workspace)
+        variables = pods.expand_variables(form.envs)
         seconds = form.auto_stop_duration or DEFAULT_AUTO_STOP
         return self._site.create_job(
             form.name,
             endless=True,
             kind="notebook",
-            command=form.command,
-            env=dict(form.envs),
+            command=pods.expand(form.command, variables),
+            env=variables,
             nodes=form.task_number,
             spec_id=form.resource_spec_id,
             request=body,
             time_limit=seconds if seconds > 0 else None,
         )
 
-    def _check(self, form: NotebookForm) -> None:
+    def _check(self, form: NotebookForm, workspace: str) -> None:
         site, library = self._site, self._site.library
-        require(form.resource_pool in site.pools, Error.NOTEBOOK_POOL_NOT_ALLOWED)
+        require(
+            form.resource_pool in site.account.pools_in(workspace), Error.NOTEBOOK_POOL_NOT_ALLOWED
+        )
         library.require_image(form.image_id)
         library.require_usable(
             form.image_id, Error.NOTEBOOK_NO_RIGHT_TO_IMAGE, Error.NOTEBOOK_IMAGE_NOT_READY
@@ -173,7 +180,12 @@ class Notebooks:
         library.require_usable(
             form.dataset_id, Error.NOTEBOOK_NO_RIGHT_TO_DATASET, Error.NOTEBOOK_DATASET_NOT_READY
         )
-        require(site.balance > 0, Error.NOTEBOOK_BALANCE_NOT_ENOUGH)
-        site.account.spec(form.resource_spec_id)
+        spec = site.account.spec(form.resource_spec_id)
+        can_pay = not spec.get("price") or site.account.balance_in(workspace) > 0
+        require(can_pay, Error.NOTEBOOK_BALANCE_NOT_ENOUGH)
+        amounts = spec.get("resourceQuantity", {}).values()
+        require(
+            all(_QUANTITY.fullmatch(str(each)) for each in amounts), Error.NOTEBOOK_SPEC_MALFORMED
+        )
         uses_nfs = any(mount.uses_nfs for mount in form.mounts)
         require(site.nfs_allowed or not uses_nfs, Error.NOTEBOOK_NFS_NOT_ALLOWED)

@@ -40,6 +40,10 @@ class TrainJob:
     def status(self) -> str:
         return status_of(self.job, self.preparing_for)
 
+    @property
+    def algorithm(self) -> tuple[str, str]:
+        return self.form.algorithm_id, self.form.algorithm_version
+
     def has_replica(self, role: int, replica: int) -> bool:
         config = self.form.config
         return 0 <= role < len(config) and 0 <= replica < config[role].task_number

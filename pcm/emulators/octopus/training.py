@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pcm.emulators.binding import parse_json
 from pcm.emulators.jobs import Job
 from pcm.emulators.messages import Request, Response, error_page, file_response
+from pcm.emulators.octopus import pods
 from pcm.emulators.octopus.api import BASE_PATH, NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.octopus.forms import DeleteForm, EventsForm, ListForm, Role, TrainJobForm
@@ -60,16 +61,17 @@ class Training:
         site, workspace = self._site, workspace_of(request)
         form.validate()
         form = form.as_stored()
-        require(site.balance > 0, Error.BALANCE_NOT_ENOUGH)
-        require(form.resource_pool in site.pools, Error.POOL_NOT_ALLOWED)
+        require(not self.index.name_taken(workspace, form.name), Error.NAME_TAKEN)
+        require(site.account.balance_in(workspace) > 0, Error.BALANCE_NOT_ENOUGH)
+        require(form.resource_pool in site.account.pools_in(workspace), Error.POOL_NOT_ALLOWED)
         self._check_inputs(form)
         specs = [site.account.spec(role.resource_spec_id) for role in form.config]
-        require(not self.index.name_taken(workspace, form.name), Error.NAME_TAKEN)
         role = form.main_role
+        variables = pods.expand_variables(role.envs)
         job = site.create_job(
             form.name,
-            command=role.shell_line(has_algorithm=bool(form.algorithm_id)),
-            env=dict(role.envs),
+            command=pods.expand(role.shell_line(has_algorithm=bool(form.algorithm_id)), variables),
+            env=variables,
             params={each.key: each.value for each in role.kept_parameters},
             nodes=sum(each.task_number for each in form.config),
             spec_id=role.resource_spec_id,

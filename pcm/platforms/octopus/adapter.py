@@ -13,18 +13,31 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Asset, Launch, Listing, LogPage, Site
-from pcm.platforms.errors import PlatformError, Rejected
+from pcm.platforms.errors import PlatformError, Rejected, Unreachable
 from pcm.platforms.lenient import read
 from pcm.platforms.messages import Part
 from pcm.platforms.octopus import assets, creation, payloads
 from pcm.platforms.octopus.error_codes import AlreadyEnded
 from pcm.platforms.octopus.footprints import read_footprint
-from pcm.platforms.octopus.job_types import JOB_TYPE_OF, JOB_TYPES, JobType
+from pcm.platforms.octopus.job_types import (
+    DEPLOYMENTS,
+    FAILED_DEPLOYMENT,
+    JOB_TYPE_OF,
+    JOB_TYPES,
+    JobType,
+)
 from pcm.platforms.octopus.jobs import JobRecord
 from pcm.platforms.octopus.listing import JobList
-from pcm.platforms.octopus.settings import OctopusSettings
+from pcm.platforms.octopus.settings import DEFAULT_WORKSPACE, OctopusSettings
 from pcm.platforms.octopus.specs import SpecLists, read_spec_list
-from pcm.platforms.octopus.transport import BALANCE, SPECS, USER, Transport
+from pcm.platforms.octopus.transport import (
+    BALANCE,
+    SPECS,
+    USER,
+    WORKSPACE_BALANCE,
+    Transport,
+    workspaces_of,
+)
 
 
 class OctopusAdapter(Adapter):
@@ -44,15 +57,16 @@ class OctopusAdapter(Adapter):
         self._user()
 
     def specs(self) -> Feed:
-        pools = [self._settings.pool] if self._settings.pool else self._user().resource_pools
+        pools = [self._settings.pool] if self._settings.pool else self._pools()
         return read_spec_list(
             {pool: self._spec_lists(pool) for pool in pools}, self._settings.cards
         )
 
     def balance(self) -> Decimal:
         workspace = self._settings.workspace
-        reply = self._transport.call(BALANCE, payloads.BalanceReply, workspace=workspace)
-        return reply.billing_user.amount
+        route = BALANCE if workspace == DEFAULT_WORKSPACE else WORKSPACE_BALANCE
+        reply = self._transport.call(route, payloads.BalanceReply, workspace=workspace)
+        return reply.account.amount
 
     def assets(self, listing: Listing) -> Sequence[Asset]:
         return assets.list_assets(self._transport, self._settings.workspace, listing)
@@ -78,23 +92,14 @@ class OctopusAdapter(Adapter):
         )
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
-        jobs = self._job_list(JOB_TYPE_OF[wanted.kind], self._workspace(wanted.scope)).named(
-            wanted.name
-        )
-        return [self._sighting(job, wanted.kind) for job in jobs]
+        job_list = self._job_list(JOB_TYPE_OF[wanted.kind], self._workspace(wanted.scope))
+        return [self._report(record, wanted) for record in job_list.named(wanted.name)]
 
     def status(self, job: RemoteJob) -> Sighting:
-        route, workspace = JOB_TYPE_OF[job.kind].get, self._workspace(job.scope)
-        reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
-        found = read(JobRecord, reply.record)
-        if found is None or found.id != job.id:
-            raise PlatformError(f"the record of job {job.id} is malformed")
-        return self._sighting(found, job.kind)
+        return self._report(self._record(job), job)
 
     def footprint(self, job: RemoteJob) -> Footprint | None:
-        route, workspace = JOB_TYPE_OF[job.kind].get, self._workspace(job.scope)
-        reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
-        return read_footprint(reply.record)
+        return read_footprint(self._get(job))
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
         kinds = {job.id: job.kind for job in jobs}
@@ -105,6 +110,8 @@ class OctopusAdapter(Adapter):
             self._sighting(found, kinds[found.id])
             for (job_type, workspace), wanted in lists.items()
             for found in self._job_list(job_type, workspace).find_listed(wanted)
+            # A failed deployment is left to `status`, where an error affects only that job.
+            if found.status != FAILED_DEPLOYMENT
         ]
 
     def active(self) -> Sequence[Sighting]:
@@ -122,9 +129,9 @@ class OctopusAdapter(Adapter):
         ]
 
     def stop(self, job: RemoteJob) -> None:
-        route, workspace = JOB_TYPE_OF[job.kind].stop, self._workspace(job.scope)
-        with suppress(AlreadyEnded):
-            self._transport.call(route, payloads.Payload, workspace=workspace, job_id=job.id)
+        # A stop would overwrite the status of a deployment that has ended.
+        if job.kind is not Kind.SERVICE or not DEPLOYMENTS.is_final(self._record(job).status):
+            self._stop(job.id, job)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         if job.kind.has_endpoint:
@@ -143,12 +150,51 @@ class OctopusAdapter(Adapter):
     def _job_list(self, job_type: JobType, workspace: str) -> JobList:
         return JobList(self._transport, job_type, workspace, self._site.prefix)
 
+    def _get(self, job: RemoteJob) -> object:
+        route, workspace = JOB_TYPE_OF[job.kind].get, self._workspace(job.scope)
+        reply = self._transport.call(route, payloads.JobReply, workspace=workspace, job_id=job.id)
+        return reply.record
+
+    def _record(self, job: RemoteJob) -> JobRecord:
+        record = read(JobRecord, self._get(job))
+        if record is None or record.id != job.id:
+            raise PlatformError(f"the record of job {job.id} is malformed")
+        return record
+
+    def _stop(self, job_id: str, job: RemoteName) -> None:
+        route, workspace = JOB_TYPE_OF[job.kind].stop, self._workspace(job.scope)
+        with suppress(AlreadyEnded):
+            self._transport.call(route, payloads.Payload, workspace=workspace, job_id=job_id)
+
+    def _report(self, record: JobRecord, job: RemoteName) -> Sighting:
+        """Return the status of one of PCM's jobs, which has freed its cards if it has ended.
+
+        Octopus leaves a failed deployment on the cluster, where it holds its cards and may recover.
+        PCM would never stop a job that it had seen fail, so the deployment is stopped first.
+        """
+        if record.status == FAILED_DEPLOYMENT:
+            self._stop(record.id, job)
+        return self._sighting(record, job.kind)
+
     def _sighting(self, record: JobRecord, kind: Kind) -> Sighting:
         return record.sighting(kind, self._settings.site_url, self._transport.redactor.clean)
 
     def _user(self) -> payloads.User:
         workspace = self._settings.workspace
         return self._transport.call(USER, payloads.UserReply, workspace=workspace).user
+
+    def _pools(self) -> list[str]:
+        """Return the pools that Octopus accepts: the user's own, or else the workspace's."""
+        user, workspace = self._user(), self._settings.workspace
+        if workspace == DEFAULT_WORKSPACE:
+            return user.resource_pools
+        route = workspaces_of(user.id)
+        reply = self._transport.call(route, payloads.WorkspacesReply, workspace=workspace)
+        pools = {each.id: each.resource_pools for each in reply.workspaces if each}
+        if workspace not in pools:
+            known = self._transport.redactor.clean(", ".join(pools))
+            raise Unreachable(f"the account has no workspace {workspace}; it has {known}")
+        return pools[workspace]
 
     def _spec_lists(self, pool: str) -> SpecLists:
         workspace, query = self._settings.workspace, {"resourcePool": pool}

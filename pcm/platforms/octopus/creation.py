@@ -1,12 +1,12 @@
 """Says which fields each kind of job may use on Octopus, and builds the request to create it."""
 
-import shlex
 from datetime import timedelta
 
 from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
+from pcm.platforms.octopus.containers import container_for
 
 # Octopus's own timer is only a fallback, so it is set to go off this long after PCM's.
 _AUTO_STOP_MARGIN = timedelta(minutes=5)
@@ -17,7 +17,7 @@ _VERSIONED = Syntax(pattern=r"[^\s:/]+:[^\s:/]+", description="id:version")
 _TRAIN_JOB = KindAbilities(
     carries=frozenset(
         {"image", "code", "script", "command", "dataset", "model", "params", "env"}
-        | {"resources.nodes"}
+        | {"shell", "resources.nodes"}
     ),
     needs=(("image",), ("script", "command")),
     syntax={
@@ -45,7 +45,7 @@ ABILITIES = {
         unique_names=True,
     ),
     Kind.NOTEBOOK: KindAbilities(
-        carries=frozenset({"image", "code", "command", "dataset", "env"}),
+        carries=frozenset({"image", "code", "command", "shell", "dataset", "env"}),
         needs=(("image",),),
         syntax={"image": _IMAGE, "code": _VERSIONED, "dataset": _VERSIONED},
         unique_names=True,
@@ -68,23 +68,23 @@ def create_body(launch: Launch, pool: str, site_url: str) -> dict[str, object]:
 def _train_job_fields(launch: Launch) -> dict[str, object]:
     work = launch.work
     algorithm, _, folder = (work.code or "").partition("/")
+    paths = {
+        "dataset": "/dataset" if work.datasets else None,
+        "model": "/pretrainmodel" if work.models else None,
+        "output": "/model",
+    }
+    container = container_for(launch, paths, folder)
     # Octopus appends its `parameters` field to the command without quoting. So that field is not
-    # used, and the parameters go into the command, quoted.
-    command = work.shell_line()
-    if folder:
-        command = f"cd {shlex.quote(f'./{folder}')} || exit; {command}"
-    environment = launch.environment(
-        dataset="/dataset" if work.datasets else None,
-        model="/pretrainmodel" if work.models else None,
-        output="/model",
-    )
+    # used, and the parameters are in the command, quoted.
     role = {
-        "command": command,
+        "command": container.command,
         "resourceSpecId": launch.offer.source_id,
         "taskNumber": work.nodes,
         "minFailedTaskCount": 1,
         "minSucceededTaskCount": work.nodes,
-        "envs": environment,
+        "envs": container.variables,
+        # Without this, Octopus answers a failed pod by running the whole job again.
+        "isMainRole": True,
     }
     return {
         **_image_fields(work),
@@ -98,16 +98,17 @@ def _train_job_fields(launch: Launch) -> dict[str, object]:
 
 def _notebook_fields(launch: Launch) -> dict[str, object]:
     work = launch.work
+    container = container_for(launch, {"dataset": "/dataset" if work.datasets else None})
     fields: dict[str, object] = {
         **_image_fields(work),
         **_versioned_fields("algorithm", work.code),
         **_versioned_fields("dataset", *work.datasets),
         "resourceSpecId": launch.offer.source_id,
         "taskNumber": 1,
-        "envs": launch.environment(dataset="/dataset" if work.datasets else None),
+        "envs": container.variables,
     }
-    if work.command:
-        fields["command"] = work.command
+    if container.command:
+        fields["command"] = container.command
     if work.max_runtime:
         fields["autoStopDuration"] = int((work.max_runtime + _AUTO_STOP_MARGIN).total_seconds())
     return fields

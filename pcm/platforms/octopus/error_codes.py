@@ -7,6 +7,7 @@ from pcm.platforms.errors import (
     NoSuchJob,
     OutcomeUnknown,
     PlatformError,
+    QueueRejected,
     Rejected,
     Unreachable,
 )
@@ -30,13 +31,26 @@ _ALWAYS: _Table = {
 # user's, so it is not in `_ON_JOB`.
 _ON_ACCOUNT: _Table = {**_ALWAYS, 16001: BadCredentials}
 _ON_JOB: _Table = {**_ALWAYS, 10054: NoSuchJob, 14001: AlreadyEnded, 15007: AlreadyEnded}
+# Each of these subcodes is from a check that Octopus makes before it sends the job to Kubernetes.
+# Any other means an unknown outcome. That includes 25002, 10057, 10070 and 10072, which come later,
+# and 10001, which Octopus gives for any error that has no subcode.
 _ON_CREATE: _Table = {
     **_ON_ACCOUNT,
     **dict.fromkeys((14004, 15006), NoCapacity),
     **dict.fromkeys((14008, 15011), NameTaken),
+    # The pool is not the user's, or not the workspace's.
+    **dict.fromkeys((14013, 15023, 25006), QueueRejected),
+    # A field is invalid, or names something that does not exist.
     **dict.fromkeys((10003, 10024, 10054, 11014, 13004), Rejected),
-    **dict.fromkeys((15001, 15002, 15003, 15008, 15009, 15022, 15023, 15024), Rejected),
-    **dict.fromkeys((14013, 25001, 25002, 25006), Rejected),
+    # A train job's image, dataset or algorithm is forbidden or not ready, or its roles or mounts
+    # are not allowed.
+    **dict.fromkeys((15001, 15002, 15003, 15008, 15009, 15022, 15024), Rejected),
+    # The same for a notebook, and a spec that cannot be parsed.
+    **dict.fromkeys((14002, 14003, 14006, 14007, 14009, 14010, 14014, 14005), Rejected),
+    # A deployment's framework is not served, or its model is missing, forbidden or not ready.
+    **dict.fromkeys((25001, 25005, 18004), Rejected),
+    # Octopus could not read its own database.
+    **dict.fromkeys((10051, 10052, 10053, 11012), Unreachable),
 }
 
 

@@ -28,7 +28,8 @@ MAX_LOG_BYTES = 64 * 2**20
 _PATHS = {TRAIN_JOBS.create: "job/create", TRAIN_JOBS.get: "job/detail", SPECS: "resource/specs"}
 _LOG_PATH = "job/log"
 _NO_LOG = re.compile(r"\s*(404 Not Found|<html>.*404 Not Found.*</html>)\s*", re.DOTALL)
-_LONGEST_404_PAGE = 2000
+_ERROR_PAGE = re.compile(r"\s*<html>\s*<head><title>([45]\d\d) .*</html>\s*", re.DOTALL)
+_LONGEST_ERROR_PAGE = 2000
 # The keys inside these objects are chosen by users and administrators, so they are never renamed.
 _VERBATIM_KEYS = ("envs", "resourceQuantity")
 _MAX_RENAME_DEPTH = 6
@@ -91,11 +92,17 @@ class GatewayTransport:
             reply, text = self._send("GET", _LOG_PATH, {"jobId": job_id})
         if not isinstance(text, str | None):
             raise reply.garbled("the reply is not a log")
-        if not text or (len(text) <= _LONGEST_404_PAGE and _NO_LOG.fullmatch(text)):
+        if not text:
             return b""
+        # The gateway passes on whatever the log server sent, without its status.
+        if len(text) <= _LONGEST_ERROR_PAGE:
+            if _NO_LOG.fullmatch(text):
+                return b""
+            if page := _ERROR_PAGE.fullmatch(text):
+                raise reply.garbled(f"the log server answered HTTP {page[1]}")
         # The gateway sends half a character as U+FFFD. It is left out until the rest of the
         # character has been written.
-        return text.rstrip("\ufffd").encode(errors="replace")[part.offset :][: part.size]
+        return text.rstrip("\ufffd").encode()[part.offset :][: part.size]
 
     def close(self) -> None:
         self._http.close()

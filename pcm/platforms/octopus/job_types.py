@@ -53,11 +53,12 @@ _JOB_STATES = {
     "failed": AttemptState.FAILED,
     "stopped": AttemptState.STOPPED,
 }
+FAILED_DEPLOYMENT = "Failed"
 _DEPLOYMENT_STATES = {
     "Preparing": AttemptState.PENDING,
     "Creating": AttemptState.PENDING,
     "Available": AttemptState.RUNNING,
-    "Failed": AttemptState.FAILED,
+    FAILED_DEPLOYMENT: AttemptState.FAILED,
     "Stopped": AttemptState.STOPPED,
 }
 

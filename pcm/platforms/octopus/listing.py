@@ -1,12 +1,12 @@
 """Finds jobs through Octopus's lists, which are newest first and have no filter by id."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.platforms.errors import Unreachable
-from pcm.platforms.lenient import read
+from pcm.platforms.lenient import name_in, read
 from pcm.platforms.octopus.job_types import JobType
 from pcm.platforms.octopus.jobs import JobRecord
 from pcm.platforms.octopus.payloads import Page
@@ -14,13 +14,18 @@ from pcm.platforms.octopus.transport import Route, Transport
 
 PAGE_SIZE = 100
 MAX_PAGES = 1000
-CLOCK_SKEW = timedelta(minutes=15)
+USUAL_CLOCK_SKEW = timedelta(minutes=15)
+"""Allowed for in a poll, where a job that a list leaves out costs only another request."""
+MAX_CLOCK_SKEW = timedelta(days=1)
+"""Allowed for where no job may be missed."""
 
 
 @dataclass(frozen=True)
 class _Page:
     jobs: list[JobRecord]
     total: int
+    unreadable: list[str | None]
+    """The name in each entry that could not be read, or None where that is unknown too."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,8 @@ class JobList:
         pages = list(self._pages(searchKey=name))
         jobs = {job.id: job for page in pages for job in page.jobs}
         found = [job for job in jobs.values() if job.name == name]
-        if not found and len(jobs) < pages[-1].total:
-            raise Unreachable(f"the search for {name} matched a job that could not be read")
+        if not found and _may_hide(pages, lambda each: each == name):
+            raise Unreachable(f"the search for {name} changed, or had an unreadable job")
         return sorted(found, key=lambda job: job.created_at)
 
     def active(self) -> list[JobRecord]:
@@ -61,50 +66,71 @@ class JobList:
 
     def since(self, cutoff: datetime) -> list[JobRecord]:
         """Return the jobs under the prefix back to `cutoff`. Raises if one may have been missed."""
-        earliest = max(0, int((cutoff - CLOCK_SKEW).timestamp()))
+        earliest = max(0, int((cutoff - MAX_CLOCK_SKEW).timestamp()))
         pages = list(self._pages(searchKey=self.prefix, createdAtGte=earliest))
         jobs = {job.id: job for page in pages for job in page.jobs}
-        if len(jobs) < pages[0].total:
+        if _may_hide(pages, lambda name: name.startswith(self.prefix)):
             raise Unreachable("the list of jobs shrank, or had a job that could not be read")
         return [job for job in jobs.values() if job.name.startswith(self.prefix)]
 
     def find_listed(self, wanted: Sequence[RemoteJob]) -> list[JobRecord]:
         """Return those of the wanted jobs that can be listed without paging through old jobs.
 
-        The newest jobs are read first. Any that are still missing are sought under each active
-        status.
+        1. The newest jobs are read in any status, for as long as at least half of them are wanted.
+        2. Any that are still missing are sought under each active status.
+        3. The rest have ended, and may lie behind jobs that were sent after the poll began. So the
+           first list is read further, for as long as that is cheaper than asking for them by id.
         """
-        ids = {job.id for job in wanted}
-        seen = {job.id: job for job in self._recent(wanted)}
-        filters: dict[str, str | int] = {"searchKey": self.prefix}
-        if oldest := min((job.created_at for job in seen.values()), default=0):
-            filters["createdAtLt"] = oldest + 1
-        for status in filter(self.job_type.states.get, self._active_statuses()):
-            if ids <= seen.keys():
-                break
-            for page in self._pages(status=status, **filters):
-                seen.update((job.id, job) for job in page.jobs)
-        return [job for job in seen.values() if job.id in ids]
-
-    def _recent(self, wanted: Sequence[RemoteJob]) -> Iterator[JobRecord]:
-        """Yield the newest jobs in any status, for as long as at least half of them are wanted."""
         missing = {job.id for job in wanted}
-        since = max(0, int((min(job.sent_at for job in wanted) - CLOCK_SKEW).timestamp()))
-        for page in self._pages(searchKey=self.prefix, createdAtGte=since):
-            yield from page.jobs
-            found = missing.intersection(job.id for job in page.jobs)
-            missing -= found
-            worthwhile = page.total <= 2 * len(wanted) or len(found) >= PAGE_SIZE / 2
+        found: list[JobRecord] = []
+
+        def take(page: _Page) -> int:
+            """Keep the page's wanted jobs, and return how many of them are new."""
+            new = {job.id: job for job in page.jobs if job.id in missing}
+            found.extend(new.values())
+            missing.difference_update(new)
+            return len(new)
+
+        since = max(0, int((min(job.sent_at for job in wanted) - USUAL_CLOCK_SKEW).timestamp()))
+        newest = self._pages(searchKey=self.prefix, createdAtGte=since)
+        filters: dict[str, str | int] = {"searchKey": self.prefix}
+        for page in newest:
+            worthwhile = take(page) >= PAGE_SIZE / 2 or page.total <= 2 * len(wanted)
+            if oldest := min((job.created_at for job in page.jobs), default=0):
+                filters["createdAtLt"] = oldest + 1
             if not missing or not worthwhile:
-                return
+                break
+        for status in filter(self.job_type.states.get, self._active_statuses()):
+            if missing:
+                for page in self._pages(status=status, **filters):
+                    take(page)
+        fruitless_pages = 0
+        while fruitless_pages < len(missing) // 2 and (further := next(newest, None)):
+            if not take(further):
+                fruitless_pages += 1
+        return found
 
     def _active_statuses(self) -> list[str]:
         return [status for status in self.job_type.states if not self.job_type.is_final(status)]
 
     def _pages(self, **filters: str | int) -> Iterator[_Page]:
         for page in pages(self.transport, self.job_type.list, self.workspace, filters):
-            jobs = (read(JobRecord, entry) for entry in page.entries)
-            yield _Page([job for job in jobs if job], page.total_size)
+            jobs, unreadable = [], []
+            for entry in page.entries:
+                if job := read(JobRecord, entry):
+                    jobs.append(job)
+                else:
+                    unreadable.append(name_in(entry, "name"))
+            yield _Page(jobs, page.total_size, unreadable)
+
+
+def _may_hide(pages: Sequence[_Page], is_wanted: Callable[[str], bool]) -> bool:
+    """Return whether a job with a wanted name may be missing from the pages of a whole list."""
+    unreadable = [name for page in pages for name in page.unreadable]
+    listed = len({job.id for page in pages for job in page.jobs}) + len(unreadable)
+    if listed < max(page.total for page in pages):
+        return True
+    return any(name is None or is_wanted(name) for name in unreadable)
 
 
 def pages(

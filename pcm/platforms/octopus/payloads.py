@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
 from pydantic.alias_generators import to_camel
 
-from pcm.platforms.lenient import Many
+from pcm.platforms.lenient import Many, Maybe, TextOrEmpty
 
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 
@@ -37,6 +37,7 @@ class Token(Payload):
 
 
 class User(Payload):
+    id: TextOrEmpty = ""
     resource_pools: Many[str]
 
 
@@ -44,12 +45,21 @@ class UserReply(Payload):
     user: User
 
 
+class Workspace(Payload):
+    id: str
+    resource_pools: Many[str]
+
+
+class WorkspacesReply(Payload):
+    workspaces: Many[Maybe[Workspace]]
+
+
 class Account(Payload):
     amount: Decimal
 
 
 class BalanceReply(Payload):
-    billing_user: Account
+    account: Account = Field(validation_alias=AliasChoices("billingUser", "billingSpace"))
 
 
 class SpecList(Payload):

@@ -40,7 +40,7 @@ class OctopusSettings(HttpSettings):
     username: Name
     password: SecretSetting
     pool: Name | None = None
-    """The only resource pool to use. By default each of the user's pools is used, as a queue."""
+    """The only resource pool to use. By default each pool that may be used is a queue."""
     workspace: Annotated[str, parsed_by(_workspace)] = DEFAULT_WORKSPACE
     base_path: Annotated[str, parsed_by(_base_path)] = "/openaiserver"
     cards: dict[Name, Name] = Field(default_factory=dict)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from pcm.platforms.messages import Part, Shape
+from pcm.platforms.messages import Part, Shape, path
 from pcm.platforms.redaction import Redactor
 
 
@@ -19,7 +19,12 @@ class Route:
 
 USER = Route("GET", "/v1/usermanage/user")
 BALANCE = Route("GET", "/v1/billingmanage/user")
+WORKSPACE_BALANCE = Route("GET", "/v1/billingmanage/workspace")
 SPECS = Route("GET", "/v1/resourcemanage/resourcespec")
+
+
+def workspaces_of(user_id: str) -> Route:
+    return Route("GET", path("/v1/usermanage/user/{}/workspace", user_id))
 
 
 class Transport(Protocol):

@@ -263,3 +263,26 @@ def test_a_replica_of_a_distributed_job_can_have_its_own_log(emu, api):
     logs = [api.send("GET", f"{api.JOBS}/{id}/task/task0/replica/{n}/log") for n in range(3)]
     assert [log.content for log in logs[:2]] == [b"rank 0", b"rank 1"]
     assert logs[2].status_code == 404
+
+
+def test_without_a_main_role_a_failed_pod_runs_the_job_three_times(emu, api):
+    id, phases = api.create(), []
+    for _ in range(3):
+        emu.start_job(id)
+        emu.fail_pod(id)
+        phases.append(emu.job(id).phase)
+    assert phases == ["pending", "pending", "failed"]
+
+
+def test_output_with_no_algorithm_is_filed_under_the_newest_model_or_not_at_all(emu, api):
+    def filed(name, **fields):
+        id = api.create(name=name, **fields)
+        emu.write_output(id)
+        emu.finish(id, "failed")
+        return emu.filed_as(id)
+
+    assert filed("a") == "m1:V2"
+    emu.models.clear()
+    assert filed("b") is None
+    model, version = filed("c", **ALGORITHM).split(":")
+    assert (version, filed("d", **ALGORITHM), filed("e")) == ("V1", f"{model}:V2", f"{model}:V3")

@@ -144,6 +144,12 @@ def test_a_malformed_entry_affects_no_other_and_proves_no_absence(rig):
         rig.adapter.find(other)
 
 
+def test_a_malformed_entry_under_another_name_spoils_no_look_up(rig):
+    wanted = rig.name_of(rig.launch())
+    answer(rig, "list", {"totalSize": 1, "trainJobs": [{"name": f"copy-of-{wanted.name}"}]})
+    assert rig.adapter.find(wanted) == rig.adapter.history(wanted.sent_at) == []
+
+
 def test_times_are_read_as_utc(rig):
     job = rig.create()
     times = {"startedAt": 1767225630, "completedAt": 1767225690}
@@ -162,6 +168,30 @@ def test_ended_jobs_come_in_bulk_beside_one_very_old_job(rig):
     assert {each.id for each in rig.adapter.statuses(jobs)} == {job.id for job in jobs}
     # The calls are three full pages, the page where the old jobs begin, and three active statuses.
     assert rig.emulator.calls["list"] == 3 + 1 + 3
+
+
+@pytest.mark.parametrize("newer_phase", ["pending", "succeeded"])
+def test_ended_jobs_come_in_bulk_from_behind_jobs_newer_than_the_poll(rig, newer_phase):
+    jobs = [rig.plant("succeeded") for _ in range(200)]
+    for _ in range(250):
+        rig.plant(newer_phase)
+    assert rig.poll(jobs).keys() == {job.id for job in jobs}
+    assert rig.emulator.calls["get"] == 0
+    assert rig.emulator.calls["list"] <= 5 + 3 + 2
+
+
+def test_a_few_ended_jobs_are_not_sought_through_a_long_list(rig):
+    jobs = [rig.plant("succeeded") for _ in range(2)]
+    for _ in range(1000):
+        rig.plant("succeeded")
+    assert rig.poll(jobs).keys() == {job.id for job in jobs}
+    assert rig.emulator.calls["list"] <= 1 + 3 + 1
+
+
+def test_history_reaches_back_far_enough_for_a_clock_that_is_hours_behind(rig):
+    now = datetime.now(UTC)
+    job = rig.plant("succeeded", now - timedelta(hours=8))
+    assert [each.id for each in rig.adapter.history(now)] == [job.id]
 
 
 def test_a_job_is_still_found_after_the_workspace_setting_changes(connect):

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from pcm.platforms import Kind, NoCapacity, Rejected
+from pcm.emulators.faults import ErrorReply
+from pcm.platforms import AttemptState, Kind, NoCapacity, PlatformError, Rejected
 from tests.support.octopus import WORKS
 
 
@@ -58,3 +59,19 @@ def test_an_empty_balance_is_no_capacity(rig, kind):
     rig.emulator.balance = 0
     with pytest.raises(NoCapacity):
         create(rig, kind)
+
+
+@pytest.mark.parametrize(
+    "see",
+    [lambda rig, job: rig.poll([job])[job.id], lambda rig, job: rig.adapter.find(job)[0]],
+    ids=["poll", "find"],
+)
+def test_a_failed_deployment_is_removed_before_it_is_reported_as_ended(rig, see):
+    job = rig.create(rig.launch(rig.subject.works[Kind.SERVICE]))
+    rig.stage.start(job)
+    rig.stage.finish(job, "failed")
+    rig.faults.inject(ErrorReply(10001), on="stop")
+    with pytest.raises(PlatformError, match="10001"):
+        see(rig, job)
+    assert see(rig, job).state == AttemptState.FAILED
+    assert rig.emulator.job(job.id).stop_requests == 1

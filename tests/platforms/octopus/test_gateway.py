@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from pcm.emulators.faults import Garbage
-from pcm.platforms import AttemptState, Kind, NoSuchJob, OutcomeUnknown, Rejected, Work
+from pcm.emulators.messages import error_page
+from pcm.platforms import AttemptState, Kind, NoSuchJob, OutcomeUnknown, Rejected, Unreachable, Work
 from tests.support.scripted_server import ScriptedServer, reply
 
 WORK = Work(image="registry.example.org/ml/torch:2.1", script="train.py")
@@ -70,6 +71,14 @@ def test_a_log_that_mentions_a_404_or_ends_inside_a_character_is_intact(rig):
         page = rig.adapter.logs(job, cursor)
         read, cursor = read + page.data, page.cursor
     assert read == b"".join(pieces)
+
+
+def test_an_error_page_that_the_gateway_passes_on_is_not_a_log(rig):
+    job = rig.running()
+    body = json.dumps({"code": 200, "data": error_page(502).body.decode()}).encode()
+    rig.faults.inject(Garbage(body), on="logs")
+    with pytest.raises(Unreachable, match="502"):
+        rig.adapter.logs(job, None)
 
 
 def test_inferred_keys_can_be_respelt_and_a_users_own_are_left_alone(rig, connect):
