@@ -46,7 +46,7 @@ class Catalogue:
             endpoint("pools", "GET resourceSpecPool", self._pools, tokens),
             endpoint("centres", "GET sharescreen/aicenter", self._centres, tokens),
             endpoint("images", "GET image", lambda r: _images(site.images, r), tokens),
-            endpoint("images", "GET listUserImage", lambda r: _images(site.user_images, r), tokens),
+            endpoint("images", "GET listUserImage", self._user_images, tokens),
         ]
 
     def place(self, task: Task, kind: Kind) -> Placement:
@@ -80,6 +80,10 @@ class Catalogue:
         found = [image for image in images if (image["id"], image["trainType"]) == key]
         require(found, Error.IMAGE_NOT_FOUND)
         return found[0]["aiCenterImages"] or []
+
+    def _user_images(self, request: Request) -> dict[str, object]:
+        require(self._site.lists_user_images, Error.NOT_PERMITTED)
+        return _images(self._site.user_images, request)
 
     def _specs(self, request: Request) -> dict[str, object]:
         return {"resourceSpecs": _matching(self._site.specs, request, "processorType") or None}

@@ -6,7 +6,7 @@ from typing import Any
 
 from pcm.emulators.base import Emulator
 from pcm.emulators.binding import from_json
-from pcm.emulators.c2net import catalogue
+from pcm.emulators.c2net import catalogue, container
 from pcm.emulators.c2net.api import Error, endpoint, failure, require
 from pcm.emulators.c2net.forms import Task
 from pcm.emulators.c2net.job_routes import JobRoutes
@@ -38,6 +38,9 @@ class C2NetEmulator(Emulator):
         self.centres = catalogue.default_centres()
         self.images = catalogue.default_images()
         self.user_images: list[dict[str, Any]] = []
+        self.lists_user_images = True
+        self.without_output: set[str] = set()
+        self.moving_for = 0.1
         self.unpullable: set[str] = set()
         self.saving_image: set[str] = set()
         self._catalogue = catalogue.Catalogue(self)
@@ -67,6 +70,17 @@ class C2NetEmulator(Emulator):
     def access_token(self, id: str) -> str:
         """Return the token that opens a notebook."""
         return self._job_routes.records[id].token
+
+    def prepared_inputs(self, id: str, copied: bool = False) -> dict[str, str]:
+        """Return the object key at each path, once the job has called the `c2net` package.
+
+        `copied` describes a centre that copies inputs instead of mounting them. This raises
+        `OSError` if the package would fail.
+        """
+        record = self._job_routes.records[id]
+        spec = next(each for each in self.specs if each["id"] == record.job.spec_id)
+        trains_on_npu = spec["processorType"] == catalogue.NPU and record.job.kind == "train"
+        return container.prepared_inputs(record.task, "/cache" if trains_on_npu else "/tmp", copied)
 
     def create_stuck_job(self, name: str, **fields: Any) -> Job:
         """Record a job as `create_job` does, but keep it pending until `start_job` is called."""

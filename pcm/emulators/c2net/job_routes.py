@@ -8,6 +8,7 @@ from time import time
 from typing import TYPE_CHECKING, Any
 
 from pcm.emulators.binding import from_json, from_query, parse_json
+from pcm.emulators.c2net import transfers
 from pcm.emulators.c2net.api import Error, Page, endpoint, failure, require
 from pcm.emulators.c2net.catalogue import Catalogue
 from pcm.emulators.c2net.forms import JobForm, Task
@@ -42,6 +43,7 @@ class JobRoutes:
         self._site = site
         self._catalogue = catalogue
         self.records: dict[str, Record] = {}
+        self._transfers: dict[str, transfers.Transfer] = {}
 
     def routes(self) -> list[Route]:
         return [
@@ -62,6 +64,12 @@ class JobRoutes:
             self._job_route("delete", "DELETE inference/{id}", _delete, "service"),
             self._job_route("events", "GET trainjob/{id}/events", _events, "train"),
             self._job_route("events", "GET notebook/{id}/events", _events, "notebook", "service"),
+            self._job_route(
+                "transfer", "GET trainjob/{id}/modelMigrateInfo", self._transfer, "train", "service"
+            ),
+            self._job_route(
+                "transfer", "POST trainjob/{id}/modelMigrate", self._move, "train", "service"
+            ),
             self._route("logs", f"GET {_REPLICA}/log", self._log),
             self._route("logs", f"GET {_REPLICA}/log/node/{{node}}", self._log),
             self._route("metrics", f"GET {_REPLICA}/metrics", _metrics),
@@ -147,6 +155,16 @@ class JobRoutes:
         task = replace(record.task, auto_stop_duration=duration)
         copy = self._create_job(job.name, job.kind, task, job.request)
         return {"newId": copy.job.id, "status": copy.status}
+
+    def _transfer(self, record: Record, request: Request) -> _Reply:
+        return transfers.describe(record, self._transfers.get(record.job.id))
+
+    def _move(self, record: Record, request: Request) -> _Reply:
+        site, job = self._site, record.job
+        require(not job.active, Error.JOB_IS_ACTIVE)
+        has_files = bool(job.started_at) and job.id not in site.without_output
+        self._transfers[job.id] = transfers.Transfer(time() + site.moving_for, has_files)
+        return {}
 
     def _log(self, request: Request) -> Response:
         job = self._site.find_job(request.path_values["id"])

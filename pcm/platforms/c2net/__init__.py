@@ -1,8 +1,9 @@
 """The adapter for C2Net, which schedules jobs across AI centres.
 
 - `adapter.py` implements the adapter contract, and `settings.py` defines the settings.
-- `api.py` logs in, makes the calls and reads logs.
-- `creation.py` builds the request for a new job, and `images.py` checks and lists images.
+- `api.py` logs in and makes the calls, and `logs.py` pages through a log.
+- `creation.py` builds the request for a new job, and `mounts.py` lays out its files.
+- `images.py` checks and lists images.
 - `jobs.py` reads a job's status, and `listing.py` finds jobs in the list.
 - `specs.py` builds the spec list, and `centres.py` reads each centre's load.
 """

@@ -12,6 +12,7 @@ from pcm.domain.states import AttemptState
 from pcm.platforms.c2net import centres, creation, images, jobs
 from pcm.platforms.c2net.api import BASE, Api
 from pcm.platforms.c2net.listing import JobList
+from pcm.platforms.c2net.logs import read_log
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.c2net.specs import SpecsReply, read_spec_list
 from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
@@ -21,6 +22,8 @@ from pcm.platforms.errors import (
     NoSuchJob,
     OutcomeUnknown,
     PlatformError,
+    QueueFull,
+    QueueRejected,
     Rejected,
 )
 from pcm.platforms.messages import Request, path
@@ -118,17 +121,7 @@ class C2NetAdapter(Adapter):
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         if job.kind.has_endpoint:
             return LogPage(b"", cursor)
-        offset = int(cursor or 0)
-        route = path("trainjob/{}/task/0/replica/0/log", job.id)
-        try:
-            data = self._api.log(f"{route}/node/0" if job.nodes > 1 else route, offset)
-        except CodedError:
-            # C2Net also answers with an error while a log does not exist yet, and the code for that
-            # is not known. So an error counts as an empty log until some of the log has been read.
-            if offset:
-                raise
-            data = b""
-        return LogPage(data, str(offset + len(data)))
+        return read_log(self._api, job, cursor)
 
     def endpoint(self, job: RemoteJob) -> str | None:
         if job.kind is Kind.SERVICE:
@@ -155,10 +148,15 @@ class C2NetAdapter(Adapter):
         C2Net's codes are not known in advance. Only a code that the settings list proves that
         nothing was created, and any other leaves the outcome unknown.
         """
-        if error.code in self._settings.rejected_codes:
-            return Rejected(str(error))
-        if error.code in self._settings.no_capacity_codes:
-            return NoCapacity(str(error))
+        settings = self._settings
+        for codes, refusal in (
+            (settings.rejected_codes, Rejected),
+            (settings.no_capacity_codes, NoCapacity),
+            (settings.queue_rejected_codes, QueueRejected),
+            (settings.queue_full_codes, QueueFull),
+        ):
+            if error.code in codes:
+                return refusal(str(error))
         return OutcomeUnknown(str(error))
 
     def _get(self, route: str, job: RemoteJob) -> jobs.JobReply:

@@ -1,17 +1,17 @@
 """Logs in to C2Net, makes calls and reads logs. An error comes as fields of the reply itself."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pcm.platforms.c2net.settings import C2NetSettings
-from pcm.platforms.contract import LOG_PAGE_BYTES, Site
+from pcm.platforms.contract import Site
 from pcm.platforms.errors import BadCredentials, CodedError, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.login import Login, TokenExpired
-from pcm.platforms.messages import Part, Reply, Request, Shape
+from pcm.platforms.messages import Part, Reply, Request, Shape, decode_json
 
 BASE = "/openapi/v1/"
 TOKEN_EXPIRED = 1005
@@ -41,33 +41,37 @@ class Api:
         except CodedError as error:
             raise Unreachable(f"GET {route}: {error}") from None
 
-    def call(self, request: Request, shape: type[Shape]) -> Shape:
-        """Send a request with the token, and parse the reply. An error code raises `CodedError`."""
+    def call(self, request: Request, shape: type[Shape], refusals: Container[int] = ()) -> Shape:
+        """Send a request with the token, and parse the reply.
+
+        An error code raises `CodedError`, as does an HTTP status that is among `refusals`.
+        """
 
         def send(token: str) -> Shape:
             reply = self._http.send(request.with_bearer(token))
+            if reply.status in refusals:
+                raise CodedError(f"HTTP {reply.status}", reply.status)
             self._raise_if_failed(reply)
             return reply.parse(shape)
 
         return self._login.call(send)
 
-    def log(self, route: str, offset: int) -> bytes:
-        """Return a page of the log from `offset`.
+    def log(self, route: str, part: Part) -> bytes:
+        """Return this part of a log.
 
         C2Net may send an error in place of the log, under HTTP 200. An error can be recognised only
         from the start of the body, so a small offset is read from the start.
         """
 
         def read(token: str) -> bytes:
-            if offset <= _LONGEST_ERROR_BYTES:
-                return self._log_part(route, token, Part(0, offset + LOG_PAGE_BYTES))[offset:]
-            # The request overlaps by one byte what has been read, so a real log never comes back
-            # empty. An empty reply means a body too short to be this log, so its start is read to
-            # find the error.
-            data = self._log_part(route, token, Part(offset - 1, 1 + LOG_PAGE_BYTES))
+            if part.offset <= _LONGEST_ERROR_BYTES:
+                return self._log_part(route, token, Part(0, part.offset + part.size))[part.offset :]
+            # An empty reply means a body that ends before the offset, so its start is read in case
+            # it is an error.
+            data = self._log_part(route, token, part)
             if not data:
                 self._log_part(route, token, Part(0, _LONGEST_ERROR_BYTES))
-            return data[1:]
+            return data
 
         return self._login.call(read)
 
@@ -117,6 +121,6 @@ class Api:
 def _error_fields_in(body: bytes) -> _ErrorFields:
     """Return the error fields of a body. They are empty if it is a log or a proxy's page."""
     try:
-        return _ErrorFields.model_validate_json(body[:_LONGEST_ERROR_BYTES])
-    except ValidationError:
+        return _ErrorFields.model_validate(decode_json(body[:_LONGEST_ERROR_BYTES]))
+    except (ValueError, ArithmeticError, RecursionError):
         return _ErrorFields()

@@ -1,17 +1,17 @@
 """Says which fields each kind of job may use on C2Net, and builds the request that creates it."""
 
 import shlex
-from collections.abc import Sequence
 from datetime import timedelta
-from posixpath import basename
 
 from pcm.domain import cards
 from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
+from pcm.platforms import node_variables
+from pcm.platforms.c2net import mounts
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.contract import Launch
-from pcm.platforms.errors import Rejected
+from pcm.platforms.errors import QueueRejected, Rejected
 
 _S3_SYNTAX = Syntax(pattern=r"s3://[A-Za-z0-9][\w.-]*/[^\x00-\x1f]+", description="s3://bucket/key")
 _SYNTAX: dict[Field, Syntax] = {
@@ -24,7 +24,7 @@ _SYNTAX: dict[Field, Syntax] = {
 
 
 def _kind_abilities(*extra_fields: Field, runs_program: bool = True) -> KindAbilities:
-    program: tuple[Field, ...] = ("script", "command", "params") if runs_program else ()
+    program: tuple[Field, ...] = ("script", "command", "shell", "params") if runs_program else ()
     return KindAbilities(
         carries=frozenset({*_SYNTAX, "env", "resources.internet", *program, *extra_fields}),
         needs=(("image",), ("script", "command")) if runs_program else (("image",),),
@@ -77,20 +77,15 @@ def create_body(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
         "imageId": work.image if by_id else "",
         "imageUrl": "" if by_id else work.image,
         "envVariables": launch.environment(
-            dataset=dataset if work.datasets else None,
-            model=model if work.models else None,
+            dataset=mounts.path_of_inputs(work.datasets, dataset),
+            model=mounts.path_of_inputs(work.models, model),
             output=output,
+            **node_variables.known_in_advance(launch),
         ),
-        "code": _input_mount(work.code, code, endpoint) | {"readOnly": False}
-        if work.code
-        else None,
-        "datasets": _input_mounts(work.datasets, dataset, endpoint),
-        "models": _input_mounts(work.models, model, endpoint),
-        "output": {
-            **(_location(work.output, endpoint) if work.output else {}),
-            "containerPath": output,
-            "getBackEndpoint": endpoint,
-        },
+        "code": mounts.code(work.code, code, endpoint) if work.code else None,
+        "datasets": mounts.inputs(work.datasets, dataset, endpoint),
+        "models": mounts.inputs(work.models, model, endpoint),
+        "output": mounts.output(work.output, output, endpoint),
         **_program_fields(work, code, settings),
         **_kind_fields(launch, settings),
     }
@@ -105,12 +100,12 @@ def _check_launch(launch: Launch) -> None:
     work = launch.work
     if objection := ABILITIES.objection(work):
         raise Rejected(objection)
-    if not launch.offer.centre:
-        raise Rejected("the spec names no centre")
-    if work.internet and not launch.offer.internet:
-        raise Rejected("the spec's pool is not known to reach the internet")
     if taken := sorted(RESERVED_VARIABLES.intersection(dict(work.env))):
         raise Rejected(f"C2Net sets {', '.join(taken)} itself, so it cannot be given in env")
+    if not launch.offer.centre:
+        raise QueueRejected("the spec names no centre")
+    if work.internet and not launch.offer.internet:
+        raise QueueRejected("the spec's pool is not known to reach the internet")
 
 
 def _program_fields(work: Work, folder: str, settings: C2NetSettings) -> dict[str, object]:
@@ -139,27 +134,3 @@ def _kind_fields(launch: Launch, settings: C2NetSettings) -> dict[str, object]:
         return {**shared, "endpoints": ports}
     idle = settings.notebook_idle_limit or timedelta(0)
     return {**shared, "noActAutoShutDownTimeout": idle // _MILLISECOND}
-
-
-def _input_mounts(references: Sequence[str], folder: str, endpoint: str) -> list[dict[str, object]]:
-    if len(references) == 1:
-        return [_input_mount(references[0], folder, endpoint)]
-    return [
-        _input_mount(each, f"{folder}/{index}", endpoint) for index, each in enumerate(references)
-    ]
-
-
-def _input_mount(reference: str, folder: str, endpoint: str) -> dict[str, object]:
-    archive = reference.lower().endswith(".zip")
-    return {
-        **_location(reference, endpoint),
-        "containerPath": f"{folder}/{basename(reference)}" if archive else folder,
-        "isNeedUnzip": archive,
-        "readOnly": True,
-    }
-
-
-def _location(reference: str, endpoint: str) -> dict[str, object]:
-    bucket, _, key = reference.removeprefix("s3://").partition("/")
-    name = basename(key.rstrip("/")) or bucket
-    return {"name": name, "bucket": bucket, "endPoint": endpoint, "objectKey": key}

@@ -1,6 +1,6 @@
 """Lists C2Net's images, and checks that a pool has the image that a job names by id."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import Field
@@ -8,12 +8,12 @@ from pydantic import Field
 from pcm.domain import cards
 from pcm.domain.catalogue.offers import Offer
 from pcm.domain.kinds import Kind
-from pcm.platforms.c2net.api import Api
+from pcm.platforms.c2net.api import BASE, Api
 from pcm.platforms.contract import Asset
-from pcm.platforms.errors import Rejected
+from pcm.platforms.errors import CodedError, QueueRejected, Rejected
 from pcm.platforms.lenient import Identifier, Many, Maybe, Record, read
+from pcm.platforms.messages import Request
 
-_LIST_ROUTES = ("image", "listUserImage")
 _TRAINING, _NOTEBOOK = "TrainJob", "Notebook"
 
 
@@ -47,31 +47,57 @@ class _Image(Record):
 class _ImagesReply(Record):
     images: Many[Any]
 
+    def readable(self) -> list[_Image]:
+        return [image for entry in self.images if (image := read(_Image, entry))]
+
 
 def list_images(api: Api) -> list[Asset]:
-    images = (image for train_type in (_TRAINING, _NOTEBOOK) for image in _images(api, train_type))
+    """Return the public images, and the account's own if C2Net agrees to list them."""
+    images = []
+    for train_type in (_TRAINING, _NOTEBOOK):
+        images += _public_images(api, train_type)
+        with suppress(CodedError):
+            images += _own_images(api, train_type)
     return list({image.id: Asset(image.id, image.name or image.id) for image in images}.values())
 
 
 def require_at_pool(api: Api, image_id: str, kind: Kind, offer: Offer) -> None:
-    """Raise `Rejected` unless the offer's centre and pool have the image.
+    """Raise `QueueRejected` if only other pools have the image, and `Rejected` if none has.
 
     C2Net accepts a job at a pool that lacks its image, and then leaves it queued for ever.
     """
-    elsewhere: list[_ImageCopy] = []
-    for image in _images(api, _NOTEBOOK if kind.has_endpoint else _TRAINING):
-        if image.id == image_id:
-            if any(copy.serves(offer) for copy in image.ai_center_images):
-                return
-            elsewhere += image.ai_center_images
-    if not elsewhere:
-        raise Rejected(api.clean(f"C2Net lists no image {image_id} for {kind} jobs"))
-    here = f"{offer.centre} pool {offer.queue}" if offer.queue else offer.centre
-    places = ", ".join(map(str, elsewhere))
-    raise Rejected(api.clean(f"image {image_id} is not at {here} for this spec, only at {places}"))
+    train_type = _NOTEBOOK if kind.has_endpoint else _TRAINING
+    copies = _copies(image_id, _public_images(api, train_type))
+    if any(copy.serves(offer) for copy in copies):
+        return
+    missing = f"C2Net lists no image {image_id} for {kind} jobs"
+    try:
+        copies += _copies(image_id, _own_images(api, train_type))
+    except CodedError as refusal:
+        missing += f" among the public ones, and would not list the account's own: {refusal}"
+    if not copies:
+        raise Rejected(api.clean(missing))
+    if not any(copy.serves(offer) for copy in copies):
+        here = f"{offer.centre} pool {offer.queue}" if offer.queue else offer.centre
+        places = ", ".join(map(str, copies))
+        raise QueueRejected(
+            api.clean(f"image {image_id} is not at {here} for this spec, only at {places}")
+        )
 
 
-def _images(api: Api, train_type: str) -> Iterator[_Image]:
-    for route in _LIST_ROUTES:
-        reply = api.get(route, _ImagesReply, {"processorType": "", "trainType": train_type})
-        yield from filter(None, (read(_Image, entry) for entry in reply.images))
+def _public_images(api: Api, train_type: str) -> list[_Image]:
+    return api.get("image", _ImagesReply, _query(train_type)).readable()
+
+
+def _own_images(api: Api, train_type: str) -> list[_Image]:
+    """Return the account's images, or raise `CodedError` if C2Net refuses to list them."""
+    request = Request("GET", f"{BASE}listUserImage", _query(train_type))
+    return api.call(request, _ImagesReply, refusals=(403, 404)).readable()
+
+
+def _query(train_type: str) -> dict[str, str]:
+    return {"processorType": "", "trainType": train_type}
+
+
+def _copies(image_id: str, images: list[_Image]) -> list[_ImageCopy]:
+    return [copy for image in images if image.id == image_id for copy in image.ai_center_images]

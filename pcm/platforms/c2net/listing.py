@@ -9,7 +9,7 @@ from pcm.platforms import job_lists
 from pcm.platforms.c2net.api import Api
 from pcm.platforms.c2net.jobs import Job, ListReply
 from pcm.platforms.job_lists import ActiveJobTracker, Page, Row
-from pcm.platforms.lenient import read
+from pcm.platforms.lenient import name_in, read
 
 PAGE_SIZE = 100
 
@@ -64,4 +64,4 @@ class JobList:
         reply = self._api.get("trainjob", ListReply, query | {"searchKey": search})
         jobs = (read(Job, entry) for entry in reply.ot_jobs)
         rows = [Row(job.sighting(kind), job.created_at) if job else None for job in jobs]
-        return Page(rows, reply.total_size)
+        return Page(rows, reply.total_size, [name_in(entry, "name") for entry in reply.ot_jobs])

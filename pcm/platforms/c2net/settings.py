@@ -1,5 +1,6 @@
 """Defines the settings of `type: c2net`."""
 
+from itertools import combinations
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -16,6 +17,8 @@ StopRoute = Annotated[
     Literal["trainjob", "notebook"], one_of({"trainjob": "trainjob", "notebook": "notebook"})
 ]
 
+_CREATE_CODES = ("rejected_codes", "no_capacity_codes", "queue_rejected_codes", "queue_full_codes")
+
 
 class C2NetSettings(HttpSettings):
     username: Text
@@ -30,6 +33,8 @@ class C2NetSettings(HttpSettings):
     unknown_job_codes: frozenset[Count] = frozenset()
     rejected_codes: frozenset[Count] = frozenset()
     no_capacity_codes: frozenset[Count] = frozenset()
+    queue_rejected_codes: frozenset[Count] = frozenset()
+    queue_full_codes: frozenset[Count] = frozenset()
 
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.c2net.adapter import C2NetAdapter
@@ -38,6 +43,7 @@ class C2NetSettings(HttpSettings):
 
     @model_validator(mode="after")
     def _check_codes_are_distinct(self) -> Self:
-        if both := self.rejected_codes & self.no_capacity_codes:
-            raise ValueError(f"{min(both)} is in both rejected_codes and no_capacity_codes")
+        for one, other in combinations(_CREATE_CODES, 2):
+            if both := getattr(self, one) & getattr(self, other):
+                raise ValueError(f"{min(both)} is in both {one} and {other}")
         return self

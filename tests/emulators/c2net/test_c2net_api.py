@@ -169,3 +169,37 @@ def test_a_fault_can_aim_at_one_of_many_ids(emu, api):
     emu.faults.inject(ErrorReply(9000), on="list", job=id)
     assert api.call("GET", "trainjob?ids=other")["errorCode"] == 0
     assert api.call("GET", f"trainjob?ids=other,{id}")["errorCode"] == 9000
+
+
+def test_files_stay_at_the_centre_until_they_are_asked_for_and_then_land_elsewhere(emu, api):
+    output = CODE | {"containerPath": "/tmp/output", "getBackEndpoint": "s3.example.test"}
+    id = api.create(output=output)
+    info, move = f"trainjob/{id}/modelMigrateInfo", f"trainjob/{id}/modelMigrate"
+    assert api.call("POST", move)["errorCode"]
+    emu.finish(id, "succeeded")
+    assert api.call("GET", info)["status"] == 0
+    emu.moving_for = 3600
+    api.call("POST", move)
+    assert api.call("GET", info)["status"] == 3
+    emu.moving_for = 0
+    api.call("POST", move)
+    done = api.call("GET", info)
+    assert (done["status"], done["destEndpoint"]) == (1, "s3.example.test")
+    assert done["destBucket"] not in ("", output["bucket"])
+
+
+def test_the_transfer_of_a_job_that_wrote_nothing_fails_with_a_404(emu, api):
+    id = emu.add_job("quiet", "succeeded").id
+    emu.moving_for = 0
+    emu.without_output.add(id)
+    api.call("POST", f"trainjob/{id}/modelMigrate")
+    failed = api.call("GET", f"trainjob/{id}/modelMigrateInfo")
+    assert (failed["status"], "404" in failed["failedReason"]) == (2, True)
+
+
+def test_the_package_unpacks_only_master_zip_and_needs_to_write_beside_the_datasets(emu, api):
+    archive = CODE | {"containerPath": "/tmp/code/v2.zip", "isNeedUnzip": True}
+    assert emu.prepared_inputs(api.create(code=archive)) == {"/tmp/code/v2.zip": "k"}
+    id = api.create(datasets=[CODE | {"containerPath": "/tmp/dataset", "readOnly": True}])
+    with pytest.raises(OSError, match="Read-only"):
+        emu.prepared_inputs(id)

@@ -128,3 +128,44 @@ def test_each_image_is_listed_once(rig):
         Asset("img-east", "torch2-east"),
         Asset("img-npu", "mindspore2"),
     ]
+
+
+def test_a_refused_list_of_own_images_leaves_the_public_ones(rig):
+    rig.emulator.lists_user_images = False
+    assert [each.reference for each in rig.adapter.assets("images")] == [
+        "img1",
+        "img-east",
+        "img-npu",
+    ]
+
+
+def test_someone_elses_unreadable_job_does_not_spoil_a_search(rig):
+    wanted = rig.name_of(rig.launch())
+    answer(rig, "list", totalSize=1, otJobs=[{"id": "", "name": f"copy-of-{wanted.name}"}])
+    assert rig.adapter.find(wanted) == rig.adapter.history(wanted.sent_at) == []
+
+
+def test_an_unreadable_job_of_the_wanted_name_is_not_taken_for_absent(rig):
+    wanted = rig.name_of(rig.launch())
+    answer(rig, "list", totalSize=1, otJobs=[{"id": "", "name": wanted.name}])
+    with pytest.raises(PlatformError, match="could not be read"):
+        rig.adapter.find(wanted)
+
+
+def test_an_error_in_another_encoding_is_not_taken_for_the_log(rig):
+    job = rig.running()
+    error = '{"errorCode":7777,"errorMsg":"日志不存在"}'.encode("gbk")
+    rig.faults.inject(Garbage(error), on="logs")
+    assert rig.adapter.logs(job, None).data == b""
+
+
+@pytest.mark.parametrize("lines", [1, 1000])
+def test_a_log_that_has_been_replaced_is_not_spliced_onto_the_old_one(rig, lines):
+    job = rig.running()
+    rig.emulator.write_log(job.id, b"first run\n" * lines)
+    cursor = rig.adapter.logs(job, None).cursor
+    replacement = b"the second run\n" * lines
+    rig.faults.inject(Garbage(replacement), on="logs", times=None)
+    page = rig.adapter.logs(job, cursor)
+    assert page.data == b"\n[C2Net replaced the log, which starts again here]\n" + replacement
+    assert rig.adapter.logs(job, page.cursor).data == b""

@@ -1,3 +1,4 @@
+import subprocess
 from dataclasses import replace
 from datetime import timedelta
 
@@ -5,6 +6,7 @@ import pytest
 
 from pcm.emulators.faults import Garbage
 from pcm.platforms import Kind, NoCapacity, OutcomeUnknown, Rejected, Unreachable, Work
+from pcm.platforms.errors import QueueFull, QueueRejected
 
 UNKNOWN_ERROR = Garbage(b'{"errorCode":7777,"errorMsg":"busy"}')
 WORK = Work(image="registry.example.test/ml/torch:2.1", script="train.py")
@@ -42,7 +44,7 @@ def test_references_become_mounts(rig):
         ("src", "j/master.zip", "/tmp/code/master.zip"),
         ("data", "猫 狗/", "/tmp/dataset/0"),
         ("data", "b", "/tmp/dataset/1"),
-        ("zoo", "bert", "/tmp/pretrainmodel"),
+        ("zoo", "bert", "/tmp/pretrainmodel/bert"),
         ("out", "run1/", "/tmp/output"),
     ]
     assert (sent["code"]["isNeedUnzip"], sent["models"][0]["isNeedUnzip"]) == (True, False)
@@ -115,10 +117,95 @@ def test_a_failed_image_check_sends_no_create(rig):
 
 
 @pytest.mark.parametrize(
-    ("code", "error"), [(7001, Rejected), (7002, NoCapacity), (7003, OutcomeUnknown)]
+    ("code", "error"),
+    [
+        (7001, Rejected),
+        (7002, NoCapacity),
+        (7003, QueueRejected),
+        (7004, QueueFull),
+        (7005, OutcomeUnknown),
+    ],
 )
 def test_only_a_configured_code_means_that_nothing_was_created(connect, code, error):
-    rig = connect(rejected_codes=["7001"], no_capacity_codes=[7002])
+    rig = connect(
+        rejected_codes=["7001"],
+        no_capacity_codes=[7002],
+        queue_rejected_codes=[7003],
+        queue_full_codes=[7004],
+    )
     rig.faults.inject(Garbage(b'{"errorCode":%d}' % code), on="create")
-    with pytest.raises(error, match=f"C2Net error {code}"):
+    with pytest.raises(error, match=f"C2Net error {code}") as caught:
         rig.create()
+    assert caught.type is error
+
+
+def test_a_code_cannot_have_two_meanings(connect):
+    with pytest.raises(ValueError, match="7001 is in both rejected_codes and queue_full_codes"):
+        connect(rejected_codes=[7001], queue_full_codes=[7001])
+
+
+@pytest.mark.parametrize("fields", [{"image": "img-east"}, {"internet": True}])
+def test_what_only_this_pool_lacks_leaves_the_other_pools_open(rig, fields):
+    with pytest.raises(QueueRejected):
+        rig.create(launch(rig, centre="west", **fields))
+    assert rig.create(launch(rig, centre="east", **fields))
+
+
+def test_a_refused_list_of_own_images_does_not_leave_a_job_waiting(rig):
+    rig.emulator.lists_user_images = False
+    with pytest.raises(QueueRejected, match="only at east"):
+        rig.create(launch(rig, centre="west", image="img-east"))
+    with pytest.raises(Rejected, match=r"no image mine .* public ones, .* 9010"):
+        rig.create(launch(rig, image="mine"))
+
+
+@pytest.mark.parametrize("copied", [False, True])
+@pytest.mark.parametrize(("spec", "root"), [("a100-1", "/tmp"), ("ascend910-1", "/cache")])
+@pytest.mark.parametrize(
+    ("key", "name"), [("sets/猫 狗/", "猫 狗"), ("sets/mnist.ZIP", "mnist"), ("sets/..", "0")]
+)
+def test_the_c2net_package_finds_the_inputs_where_the_variables_say(
+    rig, copied, spec, root, key, name
+):
+    inputs = {"code": "s3://b/v2.zip", "datasets": (f"s3://b/{key}",), "models": ("s3://b/bert",)}
+    job = rig.create(launch(rig, spec, "west", **inputs))
+    found = rig.emulator.prepared_inputs(job.id, copied)
+    variables = rig.emulator.job(job.id).env
+    assert variables["PCM_DATASET"] == f"{root}/dataset/{name}"
+    assert found == {
+        f"{root}/code": "v2.zip",
+        variables["PCM_DATASET"]: key,
+        variables["PCM_MODEL"]: "bert",
+    }
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_several_datasets_keep_their_numbers_for_the_c2net_package(rig, copied):
+    job = rig.create(launch(rig, datasets=("s3://a/train.zip", "s3://b/train.zip", "s3://c/x")))
+    assert rig.emulator.job(job.id).env["PCM_DATASET"] == "/tmp/dataset"
+    found = rig.emulator.prepared_inputs(job.id, copied)
+    assert list(found) == ["/tmp/dataset/0", "/tmp/dataset/1", "/tmp/dataset/2"]
+
+
+def test_the_files_of_an_ended_job_are_left_at_its_centre(rig):
+    job = rig.create(launch(rig, output="s3://out/run1/"))
+    rig.stage.start(job)
+    rig.stage.finish(job, "succeeded")
+    assert rig.poll([job])[job.id].over
+    assert rig.emulator.calls["transfer"] == 0
+
+
+@pytest.mark.parametrize("kind", [Kind.TRAIN, Kind.SERVICE])
+def test_a_command_runs_in_the_shell_that_it_names(rig, kind):
+    command = "words=(a b)  # an array\necho ${words[1]}\nexit 7"
+    line = task(rig, kind=kind, script=None, command=command, shell="bash")["command"]
+    done = subprocess.run(["sh", "-c", line], capture_output=True, check=False)
+    assert (done.stdout, done.returncode) == (b"b\n", 7)
+
+
+def test_only_a_job_of_one_node_is_told_its_rank_and_master(rig):
+    one, several = task(rig)["envVariables"], task(rig, nodes=2)["envVariables"]
+    names = ("PCM_NUM_NODES", "PCM_NODE_RANK", "PCM_MASTER_ADDR")
+    assert [one[name] for name in names] == ["1", "0", "127.0.0.1"]
+    assert [several.get(name) for name in names] == ["2", None, None]
+    assert 1024 < int(one["PCM_MASTER_PORT"]) < 32768
