@@ -28,7 +28,11 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [events]
-    verbs: [list] # events explain why a Job has no pod
+    verbs: [list] # events explain why a pod is refused, does not start or was preempted
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [pcm-nodes]
+    verbs: [get] # a job with several nodes is refused if this Service is missing
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -43,6 +47,18 @@ subjects:
   - kind: ServiceAccount
     name: pcm-job-runner
     namespace: pcm-jobs
+---
+# The pods of a job with several nodes find each other by DNS names under this Service. All such jobs share it.
+apiVersion: v1
+kind: Service
+metadata:
+  name: pcm-nodes
+  namespace: pcm-jobs
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    pcm/service: pcm-nodes
 ---
 # The rest is optional: it lets PCM read sizes from the nodes. Without it, configure `specs`.
 # To leave it out: kubectl apply -l '!pcm/optional' -f job-runner-role.yaml

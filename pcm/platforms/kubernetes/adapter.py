@@ -1,12 +1,11 @@
 """Implements the adapter contract for Kubernetes.
 
-Each attempt is one batch Job with one pod. A remote job's id is the Job's uid.
+Each attempt is one batch Job with a pod for each node. A remote job's id is the Job's uid.
 """
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -14,19 +13,20 @@ from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
-from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
+from pcm.platforms.contract import Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import BadCredentials, NoSuchJob, PlatformError, Rejected
 from pcm.platforms.kubernetes import manifests, specs
 from pcm.platforms.kubernetes.api import Api, Forbidden
-from pcm.platforms.kubernetes.logs import MAX_LOG_BYTES, LogPosition, SavedLogs, page_after
-from pcm.platforms.kubernetes.objects import INSTALLATION_LABEL, NAME_LABEL, Job, Pod
+from pcm.platforms.kubernetes.explanations import Explainer
+from pcm.platforms.kubernetes.job_logs import JobLogs
+from pcm.platforms.kubernetes.logs import SavedLogs
+from pcm.platforms.kubernetes.objects import INSTALLATION_LABEL, NAME_LABEL, NODES_SERVICE, Job, Pod
+from pcm.platforms.kubernetes.outcomes import job_outcome
 from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.kubernetes.status import JobWithPods, orphan_sighting
 
 # This many names keep a URL well under the 8 KiB that proxies allow.
 NAMES_PER_SELECTOR = 200
-
-log = logging.getLogger(__name__)
 
 
 class KubernetesAdapter(Adapter):
@@ -38,7 +38,8 @@ class KubernetesAdapter(Adapter):
         self._settings = settings
         self._site = site
         self._api = Api(settings, site)
-        self._saved_logs = SavedLogs(site.home / "logs", settings.keep_ended)
+        saved_logs = SavedLogs(site.home / "logs", settings.keep_ended)
+        self._logs = JobLogs(self._api, saved_logs, site.name)
 
     def scope(self) -> Mapping[str, str]:
         return {"namespace": self._settings.namespace}
@@ -63,22 +64,40 @@ class KubernetesAdapter(Adapter):
     def create(self, launch: Launch) -> Sighting:
         if objection := self.abilities.objection(launch.work):
             raise Rejected(objection)
+        namespace = self._namespace(launch.scope)
         manifest = manifests.job_manifest(launch, self._settings, self._site.prefix)
-        return JobWithPods(self._api.create_job(self._namespace(launch.scope), manifest)).sighting()
+        if launch.work.nodes > 1:
+            self._require_nodes_service(namespace)
+        return JobWithPods(self._api.create_job(namespace, manifest)).sighting()
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
         namespace = self._namespace(wanted.scope)
         job = self._api.job(namespace, wanted.name)
         pods = self._api.pods(namespace, f"{NAME_LABEL}={wanted.name}")
-        return self._sightings(namespace, [job] if job else [], pods)
+        runs, orphans = _with_pods([job] if job else [], pods)
+        return self._sightings(self._explained(namespace, runs), orphans)
 
     def status(self, job: RemoteJob) -> Sighting:
-        for sighting in self.find(job):
-            if sighting.id == job.id:
-                return sighting
+        """Return the status, and end the Job if its outcome is decided but it would not end.
+
+        That is so when an injected container outlives the job's own, when one of several nodes has
+        failed, and when the cluster will never start the pod. The status is final only once the
+        pods are gone, so their cards are free by then.
+        """
+        namespace = self._namespace(job.scope)
+        found, pods = self._job_and_pods(job)
+        runs, orphans = _with_pods([found] if found else [], pods)
+        runs = self._explained(namespace, runs)
+        if any(run.outcome_to_enforce for run in runs):
+            self._end(job, runs[0])
+        elif orphans and job_outcome(pods, job.nodes):
+            self._delete_pods(job, orphans)
+        for sighting in self._sightings(runs, orphans):
+            return sighting
         raise NoSuchJob(f"there is no Job {job.name} with the uid {job.id}, and no pod of it")
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
+        """Return the statuses, except of jobs that have to be ended, which `status` does."""
         names = defaultdict(list)
         for job in jobs:
             names[self._namespace(job.scope)].append(job.name)
@@ -97,52 +116,31 @@ class KubernetesAdapter(Adapter):
         namespace, selector = self._settings.namespace, f"{INSTALLATION_LABEL}={self._site.prefix}"
         with _forbidden_as_bad_credentials():
             # A field selector can leave out the Jobs that succeeded, but not those that failed. The
-            # failed ones are dropped below.
+            # failed ones are dropped below. It also leaves out a Job of which only some nodes have
+            # succeeded, but that one is found by its other pods.
             jobs = self._api.jobs(namespace, selector, "status.successful=0")
             pods = self._api.pods(
                 namespace, selector, "status.phase!=Succeeded,status.phase!=Failed"
             )
-        return [each for each in self._sightings(namespace, jobs, pods) if not each.over]
+        return [each for each in self._sightings(*_with_pods(jobs, pods)) if not each.over]
 
     def history(self, since: datetime) -> Sequence[Sighting]:
         namespace, selector = self._settings.namespace, f"{INSTALLATION_LABEL}={self._site.prefix}"
         with _forbidden_as_bad_credentials():
             jobs, pods = self._api.jobs(namespace, selector), self._api.pods(namespace, selector)
-        return self._sightings(namespace, jobs, pods)
+        return self._sightings(*_with_pods(jobs, pods))
 
     def stop(self, job: RemoteJob) -> None:
-        namespace = self._namespace(job.scope)
-        found = self._api.job(namespace, job.name)
-        found = found if found and found.metadata.uid == job.id else None
-        pods = self._pods_of(job)
-        unfinished = [pod for pod in pods if not pod.finished]
-        if pods and not unfinished:
+        found, pods = self._job_and_pods(job)
+        if found is None:
+            self._delete_pods(job, [pod for pod in pods if not pod.finished])
             return
-        for pod in unfinished:
-            self._save_log(job, pod)
-        if found and not found.final_condition and not found.metadata.deletion_timestamp:
-            self._api.patch_job(namespace, job.name, manifests.stop_patch(found, pods))
-            return
-        # The Job has ended or been deleted, so its controller cannot be asked to remove these pods.
-        # They are deleted directly.
-        for pod in unfinished:
-            if not pod.metadata.deletion_timestamp:
-                self._api.delete_pod(namespace, pod.metadata.name)
+        run = JobWithPods(found, pods)
+        if run.unfinished or not job_outcome(pods, found.nodes):
+            self._end(job, run)
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
-        position = LogPosition.from_cursor(cursor)
-        page = page_after(position, self._saved_logs.read(job.id))
-        if page.data or not (pods := self._pods_of(job)):
-            return page
-        namespace, pod = self._namespace(job.scope), pods[0].metadata.name
-        for limit in (position.offset + 2 * LOG_PAGE_BYTES, MAX_LOG_BYTES):
-            stamped = self._api.log(namespace, pod, position.since, limit)
-            page = page_after(position, stamped)
-            # If the reply reached the limit and has nothing new, the end of an earlier long line
-            # filled it. The read is then repeated with the larger limit.
-            if page.data or len(stamped) < limit:
-                break
-        return page
+        return self._logs.read(self._namespace(job.scope), job, cursor, lambda: self._pods_of(job))
 
     def close(self) -> None:
         self._api.close()
@@ -150,67 +148,82 @@ class KubernetesAdapter(Adapter):
     def _namespace(self, scope: Mapping[str, str]) -> str:
         return scope.get("namespace", self._settings.namespace)
 
+    def _require_nodes_service(self, namespace: str) -> None:
+        """Raise `Rejected` unless the Service exists through which a job's pods find each other.
+
+        All jobs share it, so a create makes only the Job, and a crash can leave nothing behind.
+        """
+        with suppress(Forbidden):
+            if self._api.has_service(namespace, NODES_SERVICE):
+                return
+        raise Rejected(
+            f"a job with several nodes needs the Service {NODES_SERVICE} in {namespace} and the"
+            " right to read it; apply deploy/kubernetes/job-runner-role.yaml"
+        )
+
+    def _job_and_pods(self, job: RemoteJob) -> tuple[Job | None, list[Pod]]:
+        found = self._api.job(self._namespace(job.scope), job.name)
+        return found if found and found.metadata.uid == job.id else None, self._pods_of(job)
+
     def _pods_of(self, job: RemoteJob) -> list[Pod]:
         pods = self._api.pods(self._namespace(job.scope), f"{NAME_LABEL}={job.name}")
         return [pod for pod in pods if pod.job_id == job.id]
 
+    def _end(self, job: RemoteJob, run: JobWithPods) -> None:
+        """Save the logs of the unfinished pods, and have those pods deleted."""
+        if run.job.final_condition or run.job.metadata.deletion_timestamp:
+            # The Job's controller can no longer be asked to remove the pods.
+            self._delete_pods(job, run.unfinished)
+            return
+        namespace = self._namespace(job.scope)
+        for pod in run.unfinished:
+            self._logs.save(namespace, job, pod)
+        patch = manifests.stop_patch(run.job, run.pods, run.outcome_to_enforce)
+        self._api.patch_job(namespace, job.name, patch)
+
+    def _delete_pods(self, job: RemoteJob, pods: Sequence[Pod]) -> None:
+        namespace = self._namespace(job.scope)
+        for pod in pods:
+            self._logs.save(namespace, job, pod)
+            if not pod.metadata.deletion_timestamp:
+                self._api.delete_pod(namespace, pod.metadata.name)
+
     def _sightings_by_name(self, namespace: str, names: Sequence[str]) -> list[Sighting]:
         labels = f"{NAME_LABEL} in ({','.join(names)})"
         jobs = self._api.jobs(namespace, labels)
-        return self._sightings(namespace, jobs, self._api.pods(namespace, labels))
-
-    def _sightings(
-        self, namespace: str, jobs: Sequence[Job], pods: Sequence[Pod]
-    ) -> list[Sighting]:
-        """Return a status for each Job, and for each unfinished pod whose Job is not among them."""
-        by_job = defaultdict(list)
-        for pod in pods:
-            by_job[pod.job_id].append(pod)
-        with_pods = [JobWithPods(job, by_job.pop(job.metadata.uid, [])) for job in jobs]
-        creation_errors = self._pod_creation_errors(
-            namespace, [each.job for each in with_pods if each.awaits_pod]
+        runs, orphans = _with_pods(jobs, self._api.pods(namespace, labels))
+        return self._sightings(
+            [run for run in self._explained(namespace, runs) if not run.outcome_to_enforce],
+            [pod for pod in orphans if not pod.held_open],
         )
-        orphans = {pod.job_id: pod for rest in by_job.values() for pod in rest if not pod.finished}
+
+    def _explained(self, namespace: str, runs: Sequence[JobWithPods]) -> list[JobWithPods]:
+        return Explainer(self._api, namespace, self._settings).explain(runs)
+
+    def _sightings(self, runs: Sequence[JobWithPods], orphans: Sequence[Pod]) -> list[Sighting]:
+        """Return a status for each Job, and for each deleted Job that has left pods."""
         sightings = [
-            *map(orphan_sighting, orphans.values()),
-            *(each.sighting(creation_errors.get(each.job.metadata.uid)) for each in with_pods),
+            *map(orphan_sighting, _by_job(orphans).values()),
+            *(run.sighting() for run in runs),
         ]
         return [
             replace(each, message=self._api.clean(each.message)) if each.message else each
             for each in sightings
         ]
 
-    def _pod_creation_errors(self, namespace: str, jobs: Sequence[Job]) -> dict[str, str]:
-        """Return why each of these Jobs has no pod, by uid.
 
-        Kubernetes reports a full quota or a pod policy only in events, so the latest event is used.
-        """
-        if not jobs:
-            return {}
-        fields = "involvedObject.kind=Job,reason=FailedCreate"
-        if len(jobs) == 1:
-            fields += f",involvedObject.uid={jobs[0].metadata.uid}"
-        try:
-            events = self._api.events(namespace, fields)
-        except Forbidden:
-            return {}
-        events.sort(key=lambda each: each.last_timestamp.timestamp() if each.last_timestamp else 0)
-        return {event.involved_object.uid: event.message for event in events}
+def _with_pods(jobs: Sequence[Job], pods: Sequence[Pod]) -> tuple[list[JobWithPods], list[Pod]]:
+    """Return each Job with its pods, and the unfinished pods whose Job is not among them."""
+    by_job = _by_job(pods)
+    runs = [JobWithPods(job, by_job.pop(job.metadata.uid, [])) for job in jobs]
+    return runs, [pod for rest in by_job.values() for pod in rest if not pod.finished]
 
-    def _save_log(self, job: RemoteJob, pod: Pod) -> None:
-        """Copy a pod's log before a stop, because Kubernetes deletes the log with the pod.
 
-        A failure is only logged, so that the pod is still stopped.
-        """
-        if pod.status.phase == "Pending":
-            return
-        try:
-            stamped = self._api.log(
-                self._namespace(job.scope), pod.metadata.name, None, MAX_LOG_BYTES
-            )
-            self._saved_logs.save(job.id, stamped)
-        except (PlatformError, OSError) as error:
-            log.warning("%s: the log of %s was not saved: %s", self._site.name, job.name, error)
+def _by_job(pods: Sequence[Pod]) -> dict[str, list[Pod]]:
+    by_job = defaultdict(list)
+    for pod in pods:
+        by_job[pod.job_id].append(pod)
+    return by_job
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Calls the API server, and maps its error replies to PCM's errors."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
@@ -17,7 +18,8 @@ from pcm.platforms.errors import (
 )
 from pcm.platforms.kubernetes.connection import Connection
 from pcm.platforms.kubernetes.nodes import Node
-from pcm.platforms.kubernetes.objects import CONTAINER, Event, Job, Page, Pod, Status
+from pcm.platforms.kubernetes.objects import Event, Job, Page, Pod, Status
+from pcm.platforms.kubernetes.refusals import exceeds_whole_quota
 from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.messages import Reply, Request, Shape, path
 
@@ -25,10 +27,12 @@ PAGE_SIZE = 100
 MAX_PAGES = 1000
 # A page must fit a hundred of the largest Jobs that PCM makes, or their pods, which are as large.
 _MAX_PAGE_BYTES = 64 * 2**20
+_NO_TIME = datetime.fromtimestamp(0, UTC)
 
 _JOBS = "/apis/batch/v1/namespaces/{}/jobs"
 _PODS = "/api/v1/namespaces/{}/pods"
 _EVENTS = "/api/v1/namespaces/{}/events"
+_SERVICE = "/api/v1/namespaces/{}/services/{}"
 
 
 class Forbidden(PlatformError):
@@ -40,7 +44,7 @@ class Forbidden(PlatformError):
 
 
 class _NotFound(Unreachable):
-    """The API server has no such Job or pod. Unless a caller expects that, it is `Unreachable`."""
+    """The API server has no such object. Unless a caller expects that, it is `Unreachable`."""
 
 
 class _ContinueExpired(Unreachable):
@@ -49,7 +53,14 @@ class _ContinueExpired(Unreachable):
 
 class Api:
     def __init__(self, settings: KubernetesSettings, site: Site) -> None:
-        self._connection = Connection(settings, site)
+        self.server_time: datetime | None = None
+        """The API server's time at its latest reply. Objects' ages are measured against it."""
+
+        def note_time(server_time: datetime) -> None:
+            self.server_time = server_time
+            site.report_clock(server_time)
+
+        self._connection = Connection(settings, replace(site, report_clock=note_time))
         self.clean = self._connection.clean
 
     def probe(self, namespace: str) -> None:
@@ -74,23 +85,32 @@ class Api:
     def delete_pod(self, namespace: str, name: str) -> None:
         self._send_if_present(Request("DELETE", path(_PODS + "/{}", namespace, name)))
 
+    def has_service(self, namespace: str, name: str) -> bool:
+        return self._send_if_present(Request("GET", path(_SERVICE, namespace, name))) is not None
+
     def jobs(self, namespace: str, labels: str, fields: str = "") -> list[Job]:
-        return self._list(path(_JOBS, namespace), Job, labels, fields)
+        listed = self._list(path(_JOBS, namespace), Job, labels, fields)
+        return [job for job in listed if job.is_pcms]
 
     def pods(self, namespace: str, labels: str, fields: str = "") -> list[Pod]:
-        return self._list(path(_PODS, namespace), Pod, labels, fields)
+        listed = self._list(path(_PODS, namespace), Pod, labels, fields)
+        return [pod for pod in listed if pod.is_pcms]
 
     def events(self, namespace: str, fields: str) -> list[Event]:
-        return self._list(path(_EVENTS, namespace), Event, "", fields)
+        """Return the events that match, the oldest first."""
+        events = self._list(path(_EVENTS, namespace), Event, "", fields)
+        return sorted(events, key=lambda each: each.last_timestamp or _NO_TIME)
 
     def nodes(self, labels: str) -> list[Node]:
         return self._list("/api/v1/nodes", Node, labels, "")
 
-    def log(self, namespace: str, pod: str, since: datetime | None, limit: int) -> bytes:
+    def log(
+        self, namespace: str, pod: str, container: str, since: datetime | None, limit: int
+    ) -> bytes:
         """Return log lines that start with a time stamp, or nothing if the container has not
         started.
         """
-        query: dict[str, str | int] = {"container": CONTAINER, "timestamps": "true"}
+        query: dict[str, str | int] = {"container": container, "timestamps": "true"}
         query["limitBytes"] = limit
         if since:
             query["sinceTime"] = since.isoformat()
@@ -138,7 +158,7 @@ class Api:
         raise Unreachable(f"GET {route}: the list goes on past {MAX_PAGES} pages")
 
     def _send_if_present(self, request: Request) -> Reply | None:
-        """Return the reply, or None if the Job or pod does not exist."""
+        """Return the reply, or None if the object does not exist."""
         try:
             return self._send(request)
         except _NotFound:
@@ -171,11 +191,14 @@ def _parse_status(reply: Reply) -> Status | None:
 
 def _error_type(code: int, status: Status) -> type[PlatformError]:
     if code == 404:
-        return _NotFound if status.details.kind in ("jobs", "pods") else Unreachable
+        return _NotFound if status.details.kind in ("jobs", "pods", "services") else Unreachable
     return {403: Forbidden, 410: _ContinueExpired}.get(code, PlatformError)
 
 
 def _create_error_type(code: int, status: Status) -> type[PlatformError]:
+    if "denied the request" in status.message and " quota" not in status.message:
+        # An admission webhook chooses its own status code.
+        return Rejected
     if code == 409:
         # A conflict other than `AlreadyExists` means that two creates updated a quota's count at
         # once. Nothing was created, so the job can be sent again later.
@@ -183,7 +206,7 @@ def _create_error_type(code: int, status: Status) -> type[PlatformError]:
     if code == 404 or (code == 403 and "is being terminated" in status.message):
         return Unreachable
     if code == 403 and " quota" in status.message:
-        return NoCapacity
+        return Rejected if exceeds_whole_quota(status.message) else NoCapacity
     if code == 403 and "cannot create resource" in status.message:
         return BadCredentials
     return Rejected if code in (400, 403, 422) else OutcomeUnknown

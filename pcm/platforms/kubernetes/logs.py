@@ -1,4 +1,4 @@
-"""Pages through a pod's log, and keeps a copy of the log of a pod that is stopped.
+"""Pages through a pod's log, and keeps a copy of the log of a pod that is deleted.
 
 The API cannot read from a byte offset, only from a time in whole seconds, and the node rotates the
 file. So a position in the log is a line's time stamp and a count of bytes from that line on.
@@ -21,6 +21,7 @@ from urllib.parse import quote
 from pcm.platforms.contract import LOG_PAGE_BYTES, LogPage
 
 MAX_LOG_BYTES = 64 * 2**20
+GAP_MARK = b"\npcm: the node rotated the log here, so lines may be missing\n"
 
 _STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.\d{1,9})?(Z|[+-]\d\d:\d\d) ")
 
@@ -47,22 +48,24 @@ class LogPosition:
         return _parse_second(*match.groups()) if match else None
 
 
-def page_after(position: LogPosition, stamped: bytes) -> LogPage:
-    """Return the page that follows `position`, without time stamps.
+def page_after(position: LogPosition, stamped: bytes, size: int | None = None) -> LogPage:
+    """Return up to `size` bytes that follow `position`, without time stamps.
 
     `stamped` is the log with its time stamps, and must start no later than `position.since`.
     """
-    data, skip = bytearray(), None
+    size = size or LOG_PAGE_BYTES
+    data, skip, rotated = bytearray(), None, False
     anchor, latest, offset = position.stamp, position.since, position.offset
     for stamp, second, text in _stamped_lines(stamped, position.since):
         if skip is None:
             # If the first line is not the expected one, the file was rotated and all of it is new,
-            # so nothing is skipped.
+            # so nothing is skipped. What the old file got after the last read cannot be had.
+            rotated = bool(anchor) and stamp != anchor
             skip = offset if stamp == anchor else 0
             anchor, latest, offset = stamp, second, 0
         seen = max(0, skip - len(stamp))
         skip = max(0, seen - len(text))
-        text = text[: seen + LOG_PAGE_BYTES - len(data)]
+        text = text[: seen + size - len(data)]
         data += text[seen:]
         if latest is None or second > latest:
             anchor, latest, offset = stamp, second, 0
@@ -70,9 +73,11 @@ def page_after(position: LogPosition, stamped: bytes) -> LogPage:
         # one before it. The next read will not include such a line, so it is not counted.
         if second == latest:
             offset += len(stamp) + len(text)
-        if len(data) == LOG_PAGE_BYTES:
+        if len(data) == size:
             break
-    return LogPage(bytes(data), (LogPosition(anchor, offset) if data else position).cursor)
+    if not data:
+        return LogPage(b"", position.cursor)
+    return LogPage((GAP_MARK if rotated else b"") + data, LogPosition(anchor, offset).cursor)
 
 
 def _stamped_lines(

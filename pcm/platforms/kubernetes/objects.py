@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    Json,
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
@@ -15,12 +16,20 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 CONTAINER = "main"
+CHECK_CONTAINER = "check-folders"
+NODES_SERVICE = "pcm-nodes"
+"""The headless Service that gives the pods of a job with several nodes their DNS names."""
 
 INSTALLATION_LABEL = "pcm/installation"
 NAME_LABEL = "pcm/name"
 KIND_LABEL = "pcm/kind"
+SERVICE_LABEL = "pcm/service"
 STOP_ANNOTATION = "pcm/stopped"
 STARTED_ANNOTATION = "pcm/started-at"
+OUTCOME_ANNOTATION = "pcm/outcome"
+RANK_ANNOTATION = "batch.kubernetes.io/job-completion-index"
+
+_NEVER_RAN = "ContainerStatusUnknown"
 
 
 def _timestamp_or_none(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
@@ -33,6 +42,14 @@ def _timestamp_or_none(value: object, parse: ValidatorFunctionWrapHandler) -> da
     except ValidationError:
         return None
     return timestamp if timestamp and timestamp.year > 1970 else None
+
+
+def _none_if_invalid(value: object, parse: ValidatorFunctionWrapHandler) -> object:
+    """Parse an annotation, or return None if someone has edited it into something else."""
+    try:
+        return parse(value)
+    except ValidationError:
+        return None
 
 
 Timestamp = Annotated[AwareDatetime | None, WrapValidator(_timestamp_or_none)]
@@ -64,9 +81,27 @@ class Page(Shape):
     items: list[Any] | None
 
 
+class Outcome(BaseModel):
+    """How a job's work ended. PCM stores it on a Job whose pods it then has deleted."""
+
+    model_config = ConfigDict(frozen=True)
+
+    succeeded: bool
+    message: str | None = None
+    exit_code: int | None = None
+    started_at: Timestamp = None
+    ended_at: Timestamp = None
+
+
 class Annotations(Shape):
     stopped: str | None = Field(None, alias=STOP_ANNOTATION)
     started_at: Timestamp = Field(None, alias=STARTED_ANNOTATION)
+    outcome: Annotated[Json[Outcome] | None, WrapValidator(_none_if_invalid)] = Field(
+        None, alias=OUTCOME_ANNOTATION
+    )
+    rank: Annotated[int | None, WrapValidator(_none_if_invalid)] = Field(
+        None, alias=RANK_ANNOTATION
+    )
 
 
 class Metadata(Shape):
@@ -74,6 +109,7 @@ class Metadata(Shape):
     uid: str
     labels: dict[str, str] = {}
     annotations: Annotations = Annotations.model_validate({})
+    creation_timestamp: Timestamp = None
     deletion_timestamp: Timestamp = None
 
 
@@ -87,6 +123,7 @@ class Condition(Shape):
 
 class JobSpec(Shape):
     suspend: bool = False
+    completions: int | None = None
 
 
 class JobStatus(Shape):
@@ -111,7 +148,17 @@ class Job(Shape):
 
     @property
     def stop_requested(self) -> bool:
+        """Whether PCM has asked the controller to delete the pods and end the Job."""
         return self.metadata.annotations.stopped is not None
+
+    @property
+    def nodes(self) -> int:
+        return self.spec.completions or 1
+
+    @property
+    def is_pcms(self) -> bool:
+        """Whether PCM made it. A copy that someone made has PCM's labels, but another name."""
+        return self.metadata.labels.get(NAME_LABEL) == self.metadata.name
 
 
 class StateDetails(Shape):
@@ -140,11 +187,18 @@ class PodStatus(Shape):
     reason: str = ""
     message: str = ""
     conditions: list[Condition] = []
+    start_time: Timestamp = None
+    init_container_statuses: list[ContainerStatus] = []
     container_statuses: list[ContainerStatus] = []
+
+
+class PodSpec(Shape):
+    active_deadline_seconds: int | None = None
 
 
 class Pod(Shape):
     metadata: Metadata
+    spec: PodSpec = PodSpec()
     status: PodStatus = PodStatus()
 
     @property
@@ -158,6 +212,21 @@ class Pod(Shape):
         return labels.get("batch.kubernetes.io/controller-uid") or labels.get("controller-uid", "")
 
     @property
+    def is_pcms(self) -> bool:
+        """Whether it belongs to a Job that PCM made, and is not a copy that has PCM's labels."""
+        labels = self.metadata.labels
+        job_name = labels.get("batch.kubernetes.io/job-name") or labels.get("job-name", "")
+        return bool(self.job_id) and job_name == labels.get(NAME_LABEL)
+
+    @property
+    def rank(self) -> int:
+        """Which of its job's nodes the pod is, from 0."""
+        return self.metadata.annotations.rank or 0
+
+    def condition(self, type: str) -> Condition | None:
+        return next((each for each in self.status.conditions if each.type == type), None)
+
+    @property
     def container(self) -> ContainerState:
         """The state of the job's own container. A site may inject other containers."""
         states = (each.state for each in self.status.container_statuses if each.name == CONTAINER)
@@ -167,6 +236,29 @@ class Pod(Shape):
     def started_at(self) -> datetime | None:
         details = self.container.running or self.container.terminated
         return details.started_at if details else None
+
+    @property
+    def held_open(self) -> bool:
+        """Whether the job's own container has ended, but an injected one keeps the pod alive.
+
+        The kubelet ends a native sidecar itself, and those are listed with the init containers.
+        """
+        states = (each.state for each in self.status.container_statuses)
+        return bool(self.container.terminated) and not all(each.terminated for each in states)
+
+    @property
+    def failed_init_container(self) -> ContainerStatus | None:
+        """The init container whose failure kept the job's own container from starting.
+
+        Init containers start in order, so it is the last one that ran. Any before it that have an
+        exit code are native sidecars, which the kubelet killed.
+        """
+        ran = [
+            each
+            for each in self.status.init_container_statuses
+            if (end := each.state.terminated) and end.exit_code and end.reason != _NEVER_RAN
+        ]
+        return ran[-1] if ran and not self.started_at else None
 
     @property
     def finished(self) -> bool:
@@ -183,5 +275,6 @@ class Reference(Shape):
 
 class Event(Shape):
     involved_object: Reference
+    reason: str = ""
     message: str = ""
     last_timestamp: Timestamp = None

@@ -1,5 +1,6 @@
 """Derives a status from a Job's conditions and its pods, since a Job has no state field."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,13 +13,16 @@ from pcm.platforms.kubernetes.objects import (
     Condition,
     Job,
     Metadata,
+    Outcome,
     Pod,
-    StateDetails,
 )
+from pcm.platforms.kubernetes.outcomes import disruption_message, first_start, job_outcome
+from pcm.platforms.kubernetes.refusals import Obstacle
 
 # The final phases are left out: an ended pod does not change the state until its Job has ended too.
 PHASES = {"Pending": AttemptState.PENDING, "Running": AttemptState.RUNNING}
-_NODE_DISRUPTION = ("DisruptionTarget", "True", "TerminationByKubelet")
+# This is how the Job controller reports a match of the `podFailurePolicy` that PCM gives each Job.
+_DISRUPTED = re.compile(r"Pod \S+/(\S+) has condition DisruptionTarget")
 
 
 @dataclass(frozen=True)
@@ -31,67 +35,104 @@ class JobWithPods:
 
     job: Job
     pods: Sequence[Pod] = ()
+    obstacle: Obstacle | None = None
+    """What keeps one of its pods from being created or from starting."""
+    eviction: str | None = None
+    """What the events say about `evicted_pod`."""
+
+    @property
+    def unfinished(self) -> list[Pod]:
+        return [pod for pod in self.pods if not pod.finished]
+
+    @property
+    def is_ending(self) -> bool:
+        ending = self.job.condition("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
+        return bool(ending or self.job.stop_requested)
 
     @property
     def awaits_pod(self) -> bool:
-        """Whether the Job has no pod yet, and is still expected to get one."""
-        job = self.job
-        is_ending = job.condition("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
-        return not (self.pods or is_ending or job.stop_requested)
+        """Whether the Job lacks a pod, and is still expected to get it."""
+        return len(self.pods) < self.job.nodes and not self.is_ending
 
-    def sighting(self, creation_error: str | None = None) -> Sighting:
-        """Return the status. `creation_error` says why no pod could be created."""
+    @property
+    def evicted_pod(self) -> str | None:
+        """The name of the pod whose eviction or preemption failed the Job, if that pod is gone."""
+        failure = self.job.condition("Failed", "FailureTarget")
+        match = _DISRUPTED.match(failure.message) if failure else None
+        if match and all(pod.metadata.name != match[1] for pod in self.pods):
+            return match[1]
+        return None
+
+    @property
+    def outcome_to_enforce(self) -> Outcome | None:
+        """The outcome, if it is decided but the Job has pods left or would wait for ever.
+
+        PCM then stores the outcome on the Job, and ends the Job as it does for a stop.
+        """
+        if self.job.stop_requested:
+            return self.job.metadata.annotations.outcome if self.unfinished else None
+        if outcome := self._outcome_of_pods():
+            return outcome if self.unfinished else None
+        if self.obstacle and self.obstacle.permanent and not self.is_ending:
+            return Outcome(succeeded=False, message=self.obstacle.message)
+        return None
+
+    def sighting(self) -> Sighting:
         job = self.job
-        report = _report_without_state(job.metadata.uid, job.metadata.name, job.metadata)
-        report = replace(report, started_at=job.metadata.annotations.started_at)
-        if unfinished := [pod for pod in self.pods if not pod.finished]:
-            return _unfinished_report(report, unfinished[0])
+        report = replace(
+            _report_without_state(job.metadata.uid, job.metadata.name, job.metadata),
+            started_at=first_start(self.pods, job.metadata.annotations.started_at),
+        )
+        waiting_for = self.obstacle.message if self.obstacle else None
+        if self.unfinished:
+            return _unfinished_report(report, self.pods, job.nodes, waiting_for)
         if final_condition := job.final_condition:
             return self._ended_report(report, final_condition)
-        if job.stop_requested and job.spec.suspend and job.condition("Suspended"):
+        if job.stop_requested and job.spec.suspend and (suspended := job.condition("Suspended")):
             # The deadline set by a stop does not run while a Job is suspended, so the Job never
             # ends. But the stop also means that it can never have a pod again, so it counts as
-            # stopped.
-            return replace(report, state=AttemptState.STOPPED, word="Suspended")
+            # ended.
+            return self._ended_report(report, suspended)
         if not self.awaits_pod:
             return replace(report, word="Ending")
         if job.spec.suspend:
             message = "the Job is suspended"
             return replace(report, state=AttemptState.PENDING, word="Suspended", message=message)
-        return replace(report, state=AttemptState.PENDING, word="Pending", message=creation_error)
+        state = AttemptState.RUNNING if report.started_at else AttemptState.PENDING
+        return replace(report, state=state, word="Pending", message=waiting_for)
 
-    def _ended_report(self, report: Sighting, final_condition: Condition) -> Sighting:
-        report = replace(
-            report, word=final_condition.type, ended_at=final_condition.last_transition_time
-        )
-        complete = final_condition.type == "Complete"
-        if not self.pods:
-            if complete:
-                return replace(report, state=AttemptState.SUCCEEDED)
-            if self.job.stop_requested:
-                return replace(report, state=AttemptState.STOPPED)
-            message = f"the pod was deleted ({final_condition.reason})"
-            return replace(report, state=AttemptState.FAILED, message=message)
-        # A stop deletes the pod. So a pod that is still there ended by itself and decides the
+    def _outcome_of_pods(self) -> Outcome | None:
+        if self.evicted_pod:
+            # Any other pod that failed did so because it lost this one.
+            return Outcome(succeeded=False, message=self.eviction or disruption_message("", ""))
+        return job_outcome(self.pods, self.job.nodes)
+
+    def _ended_report(self, report: Sighting, condition: Condition) -> Sighting:
+        report = replace(report, word=condition.type, ended_at=condition.last_transition_time)
+        # A stop deletes the pods. So a pod that is still there ended by itself and decides the
         # outcome, even if a late stop then failed the Job.
-        pod = max(self.pods, key=lambda pod: pod.status.phase == "Succeeded")
-        termination = pod.container.terminated or StateDetails()
-        interrupted = termination.reason == "OOMKilled" or _node_disruption(pod)
-        succeeded = pod.status.phase == "Succeeded" and not interrupted
-        return replace(
-            report,
-            state=AttemptState.SUCCEEDED if succeeded else AttemptState.FAILED,
-            message=None if succeeded else _why_failed(pod, termination),
-            started_at=pod.started_at,
-            ended_at=termination.finished_at or report.ended_at,
-            exit_code=termination.exit_code,
-        )
+        if outcome := self.job.metadata.annotations.outcome or self._outcome_of_pods():
+            return replace(
+                report,
+                state=AttemptState.SUCCEEDED if outcome.succeeded else AttemptState.FAILED,
+                message=outcome.message,
+                started_at=outcome.started_at or report.started_at,
+                ended_at=outcome.ended_at or report.ended_at,
+                exit_code=outcome.exit_code,
+            )
+        if condition.type == "Complete":
+            return replace(report, state=AttemptState.SUCCEEDED)
+        if self.job.stop_requested:
+            return replace(report, state=AttemptState.STOPPED)
+        message = f"the pod was deleted ({condition.reason})"
+        return replace(report, state=AttemptState.FAILED, message=message)
 
 
-def orphan_sighting(pod: Pod) -> Sighting:
-    """Return the status of a pod whose Job was deleted. Such a pod still uses its cards."""
-    name = pod.metadata.labels.get(NAME_LABEL, "")
-    return _unfinished_report(_report_without_state(pod.job_id, name, pod.metadata), pod)
+def orphan_sighting(pods: Sequence[Pod]) -> Sighting:
+    """Return the status of the unfinished pods of a deleted Job. They still use their cards."""
+    pod = pods[0]
+    report = _report_without_state(pod.job_id, pod.metadata.labels[NAME_LABEL], pod.metadata)
+    return _unfinished_report(replace(report, started_at=first_start(pods)), pods, len(pods), None)
 
 
 def _report_without_state(job_id: str, name: str, metadata: Metadata) -> Sighting:
@@ -100,47 +141,25 @@ def _report_without_state(job_id: str, name: str, metadata: Metadata) -> Sightin
     return Sighting(id=job_id, name=name, kind=kind, state=None, word=None)
 
 
-def _unfinished_report(report: Sighting, pod: Pod) -> Sighting:
-    state = PHASES.get(pod.status.phase)
+def _unfinished_report(
+    report: Sighting, pods: Sequence[Pod], nodes: int, waiting_for: str | None
+) -> Sighting:
+    """Return the status of a job that has an unfinished pod.
+
+    The job runs as soon as its own container has started in any pod. A pod's phase stays `Pending`
+    while an injected container cannot start, and `Running` while only an injected one has.
+    """
+    pod = next(pod for pod in pods if not pod.finished)
+    state, word = PHASES.get(pod.status.phase), pod.status.phase
+    if state and report.started_at:
+        started = sum(1 for each in pods if each.started_at)
+        state = AttemptState.RUNNING
+        word = f"Running on {started} of {nodes} nodes" if started < nodes else "Running"
+    elif state and pod.container.waiting:
+        state = AttemptState.PENDING
     return replace(
         report,
         state=state,
-        word="Terminating" if pod.metadata.deletion_timestamp else pod.status.phase,
-        message=_why_waiting(pod) if state is AttemptState.PENDING else None,
-        started_at=pod.started_at or report.started_at,
+        word="Terminating" if pod.metadata.deletion_timestamp else word,
+        message=waiting_for if state is AttemptState.PENDING else None,
     )
-
-
-def _why_waiting(pod: Pod) -> str | None:
-    for condition in pod.status.conditions:
-        if condition.type == "PodScheduled" and condition.status == "False":
-            return _join_reason(condition.reason, condition.message)
-    waiting = pod.container.waiting
-    return _join_reason(waiting.reason, waiting.message) if waiting else None
-
-
-def _why_failed(pod: Pod, termination: StateDetails) -> str | None:
-    """Return why the pod failed, or None if there is nothing to add to its exit code."""
-    if pod.status.reason:
-        return _join_reason(pod.status.reason, pod.status.message)
-    if disruption := _node_disruption(pod):
-        return _join_reason(disruption.reason, disruption.message)
-    if termination.reason in ("Error", "Completed"):
-        return None
-    return _join_reason(termination.reason, termination.message)
-
-
-def _node_disruption(pod: Pod) -> Condition | None:
-    """Return the condition which says that the node ended the pod, or None.
-
-    When a node shuts down, a pod that exits with 0 on SIGTERM is marked `Succeeded` although it did
-    not finish. Only this condition reveals that.
-    """
-    for each in pod.status.conditions:
-        if (each.type, each.status, each.reason) == _NODE_DISRUPTION:
-            return each
-    return None
-
-
-def _join_reason(reason: str, message: str) -> str | None:
-    return ": ".join(filter(None, (reason, message))) or None

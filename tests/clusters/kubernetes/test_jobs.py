@@ -80,13 +80,14 @@ def test_the_server_accepts_every_field_and_a_missing_claim_is_a_reason_to_wait(
 
 def test_a_full_quota_holds_back_the_pod_and_then_refuses_the_job(rig, stage):
     quotas = f"/api/v1/namespaces/{NAMESPACE}/resourcequotas"
-    hard = {"requests.nvidia.com/gpu": "1", "count/jobs.batch": "1"}
+    hard = {"requests.nvidia.com/gpu": "1", "count/jobs.batch": "2"}
     stage.plane.call("POST", quotas, {"metadata": {"name": "small"}, "spec": {"hard": hard}})
     try:
         eventually(
             lambda: len(stage.plane.call("GET", f"{quotas}/small")["status"].get("used", ())) == 2
         )
-        assert "exceeded quota: small" in why_it_waits(rig, on_card(rig, "T4", 2))
+        stage.kubelet.placed(on_card(rig, "T4").name)
+        assert "exceeded quota: small" in why_it_waits(rig, on_card(rig, "T4"))
         with pytest.raises(NoCapacity, match="exceeded quota: small"):
             rig.create()
     finally:

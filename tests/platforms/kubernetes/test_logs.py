@@ -2,6 +2,7 @@ import os
 from datetime import UTC, datetime, timedelta, timezone
 from unittest.mock import patch
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -62,13 +63,28 @@ def test_reading_goes_on_from_the_latest_second_and_not_from_the_start():
     ).since == NOON.replace(minute=2)
 
 
-def test_a_file_rotated_within_one_second_is_read_from_its_start():
+@pytest.mark.parametrize("pause", [0.5, 60])
+def test_a_log_that_rotates_between_two_reads_has_its_gap_marked_once(pause):
     reader = Reader(log := ContainerLog())
-    log.write(b"before\n", at=NOON)
-    assert reader.drain() == b"before\n"
+    log.write(b"epoch 1 loss 0.", at=NOON)
+    read = reader.drain()
+    log.write(b"5\nepoch 2 loss 0.", at=NOON)
     log.rotate()
-    log.write(b"after\n", at=NOON + timedelta(seconds=0.5))
-    assert reader.drain() == b"after\n"
+    assert reader.drain() == b""
+    for text in (b"4\n", b"epoch 3\n"):
+        log.write(text, at=NOON + timedelta(seconds=pause))
+        read += reader.drain()
+    assert read.decode().splitlines() == [
+        "epoch 1 loss 0.",
+        "pcm: the node rotated the log here, so lines may be missing",
+        "4",
+        "epoch 3",
+    ]
+
+
+def test_a_cursor_that_an_earlier_release_stored_goes_on_where_it_was():
+    position = LogPosition.from_cursor("2026-03-01T12:00:00.000000000Z |37")
+    assert page_after(position, STAMPED).data == b"1\n"
 
 
 def test_a_line_stamped_before_its_predecessor_is_read_once():

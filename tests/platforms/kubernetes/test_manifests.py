@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pcm.platforms import Kind, Launch, Offer, Rejected, Work
 from pcm.platforms.kubernetes.manifests import ABILITIES, job_manifest
+from pcm.platforms.kubernetes.scripts import job_command
 from pcm.platforms.kubernetes.specs import NodeTarget
 from tests.support.kubelet_rules import started_with
 
@@ -28,7 +29,9 @@ def test_the_kubelets_expansion_gives_back_the_users_text(settings):
     def check(text):
         (container,) = pod(settings(), command=f"echo{text}", env=(("V", text),))["containers"]
         command, variables = started_with(container)
-        assert (command, variables["V"]) == (["/bin/sh", "-c", f"echo{text}"], text)
+        assert command == job_command(replace(WORK, command=f"echo{text}"))
+        assert command[-1].endswith(f"echo{text}")
+        assert variables["V"] == text
 
     check()
 

@@ -1,0 +1,84 @@
+"""Turns a job's `code`, `dataset`, `model` and `output` into volumes and mounts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pcm.domain.jobs.work import Work
+
+_WHOLE_CLAIMS = "/pcm"
+
+
+@dataclass(frozen=True)
+class _Mount:
+    field: str
+    claim: str
+    folder: str
+    path: str
+
+
+class Mounts:
+    def __init__(self, work: Work) -> None:
+        self._mounts = list(_mounts(work))
+        # The kubelet never starts a pod that names a claim twice, so each claim gets one volume.
+        claims = dict.fromkeys(mount.claim for mount in self._mounts)
+        self._volumes = {claim: f"claim-{index}" for index, claim in enumerate(claims)}
+
+    def volumes(self) -> list[dict[str, object]]:
+        return [
+            {"name": name, "persistentVolumeClaim": {"claimName": claim}}
+            for claim, name in self._volumes.items()
+        ]
+
+    def for_job(self) -> list[dict[str, object]]:
+        """Return the mounts of the job's own container, which sees only the folders it names."""
+        return [
+            {
+                "name": self._volumes[mount.claim],
+                "subPath": mount.folder,
+                "mountPath": mount.path,
+                "readOnly": mount.field in ("dataset", "model"),
+            }
+            for mount in self._mounts
+        ]
+
+    def for_check(self) -> list[dict[str, object]]:
+        """Return the mounts of the container that checks the folders.
+
+        It gets whole claims, because the kubelet creates a missing folder that it is to mount.
+        """
+        names = dict.fromkeys(self._volumes[mount.claim] for mount in self._must_exist())
+        return [
+            {"name": name, "mountPath": f"{_WHOLE_CLAIMS}/{name}", "readOnly": True}
+            for name in names
+        ]
+
+    def complaints(self) -> dict[str, str]:
+        """Return the paths that the check looks for, each with what to say if it is missing."""
+        return {
+            f"{_WHOLE_CLAIMS}/{self._volumes[mount.claim]}/{mount.folder}": (
+                f"{mount.field} {mount.claim}/{mount.folder} does not exist"
+            )
+            for mount in self._must_exist()
+        }
+
+    def _must_exist(self) -> list[_Mount]:
+        """Return the inputs that name a folder.
+
+        The output's folder is created, so a job that resumes from it may also name it as an input.
+        """
+        outputs = {(each.claim, each.folder) for each in self._mounts if each.field == "output"}
+        return [
+            each
+            for each in self._mounts
+            if each.folder and (each.claim, each.folder) not in outputs
+        ]
+
+
+def _mounts(work: Work) -> Iterator[_Mount]:
+    references = work.references()
+    for field in ("code", "dataset", "model", "output"):
+        values = references.get(field, ())
+        for index, reference in enumerate(values):
+            claim, _, folder = reference.partition("/")
+            path = f"/{field}/{index}" if len(values) > 1 else f"/{field}"
+            yield _Mount(field, claim, folder.rstrip("/"), path)

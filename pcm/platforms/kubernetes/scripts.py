@@ -1,0 +1,87 @@
+"""The shell scripts that PCM runs in a job's image, which is sure to have only `/bin/sh`."""
+
+from pcm.domain.jobs.work import Work
+
+# The arguments are a shell and the text for it to run.
+#
+# A container's first process is the only one that gets SIGTERM, and the others are killed when it
+# exits. A shell does not pass the signal on. So this script stays as the first process, signals
+# the others, and waits for all of them.
+#
+# - Where a pod shares its process ids, the script is not process 1. It then takes only the
+#   processes of its own session, which leaves out those of other containers.
+# - A filter at the end of a pipe is spared, or the program would die of a broken pipe as it saves.
+# - A program that saves and exits with 0 has not finished its work. Kubernetes would call that a
+#   success, so the code becomes 143, as for a program that SIGTERM killed.
+_SUPERVISOR = r"""
+trap 'pcm_signalled=1' TERM INT QUIT
+if ! pcm_shell=$(PATH=$PATH:/usr/local/bin:/usr/bin:/bin; command -v "$1"); then
+  echo "pcm: the job has shell: $1, but its image has no $1" >&2
+  exit 127
+fi
+{ trap - INT QUIT; exec "$pcm_shell" -c "$2"; } &
+child=$!
+set +efu
+unset IFS
+[ "$pcm_signalled" ] || wait $child
+code=$?
+[ "$pcm_signalled" ] || exit $code
+
+trap '' TERM INT QUIT
+list_processes() {
+  processes=
+  for folder in /proc/[0-9]*; do
+    read -r stat < $folder/stat || continue
+    set -- ${stat%% *} ${stat##*) }
+    if [ $1 != $$ ] && [ $2 != Z ] && { [ $$ = 1 ] || [ $5 = $$ ]; }; then
+      processes="$processes $1"
+    fi
+  done 2>/dev/null
+}
+kill -TERM $child 2>/dev/null
+list_processes
+for process in $processes; do
+  read -r name < /proc/$process/comm
+  case $name in tee | cat | grep | sed | awk) [ -p /proc/$process/fd/0 ] && continue ;; esac
+  [ $process = $child ] || kill -TERM $process
+done 2>/dev/null
+wait $child
+code=$?
+while list_processes; [ "$processes" ]; do /bin/sleep 1; done 2>/dev/null
+exit $((code ? code : 143))
+"""
+
+# A shell runs a trap only once its current command has ended. So with this in front of the job's
+# text, it waits for the program, keeps the program's exit code, and starts no further command.
+_EXIT_AFTER_CURRENT_COMMAND = "trap 'exit $?' TERM; "
+
+# The arguments come in pairs: a path, and what to say if it is missing. Below a folder that this
+# user may not search, nothing can be known, and the kubelet may still be able to mount the path.
+_FOLDER_CHECK = r"""
+missing=
+while [ $# -gt 0 ]; do
+  parent=${1%/*}
+  until [ -e "$parent" ] || [ -L "$parent" ]; do parent=${parent%/*}; done
+  if [ ! -e "$1" ] && [ ! -L "$1" ] && { [ -x "$parent" ] || [ -f "$parent" ]; }; then
+    missing="${missing:+$missing; }$2"
+  fi
+  shift 2
+done
+[ "$missing" ] || exit 0
+printf 'pcm: %s\n' "$missing" >&2
+printf %s "$missing" > /dev/termination-log
+exit 1
+"""
+
+
+def job_command(work: Work) -> list[str]:
+    """Return the command of the job's own container. Its last word has the job's text."""
+    shell = "bash" if work.command and work.shell == "bash" else "/bin/sh"
+    text = _EXIT_AFTER_CURRENT_COMMAND + (work.shell_text() or "")
+    return ["/bin/sh", "-c", _SUPERVISOR, "pcm", shell, text]
+
+
+def folder_check_command(complaints: dict[str, str]) -> list[str]:
+    """Return a command that fails with the complaint of each of these paths that is missing."""
+    pairs = (word for pair in complaints.items() for word in pair)
+    return ["/bin/sh", "-c", _FOLDER_CHECK, "pcm", *pairs]
