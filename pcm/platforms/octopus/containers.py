@@ -47,7 +47,9 @@ def container_for(launch: Launch, paths: Mapping[str, str | None], folder: str =
         # with which Octopus copies the code.
         if (path := variables.pop("PATH", None)) is not None:
             steps.append(f"export PATH={shlex.quote(path)}")
-        command = _literal(_in_its_shell(work, "; ".join([*steps, text])))
+        # A stop signals only the container's first process, so a script takes the shell's place.
+        steps.append(text if work.command else f"exec {text}")
+        command = _literal(_in_its_shell(work, "; ".join(steps)))
     return Container(command, {name: _literal(value) for name, value in variables.items()})
 
 

@@ -78,6 +78,12 @@ def test_a_script_is_run_by_the_python_on_the_jobs_path(output, tmp_path):
     assert output(script="train.py", env=(("PATH", str(tmp_path)),)) == "trained\n"
 
 
+def test_a_script_takes_the_shells_place_so_that_a_stop_signals_it(output, tmp_path):
+    (tmp_path / "python").symlink_to(sys.executable)
+    (tmp_path / "train.py").write_text("import os; print(os.getppid())")
+    assert output(script="train.py", env=(("PATH", str(tmp_path)),)) == f"{os.getpid()}\n"
+
+
 @pytest.mark.parametrize("kind", [Kind.TRAIN, Kind.NOTEBOOK])
 def test_one_node_is_its_own_master(output, kind):
     assert output(kind=kind, command=PRINT_NODES) == "1 0 127.0.0.1 29500\n"
