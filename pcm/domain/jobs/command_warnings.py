@@ -20,10 +20,10 @@ _BASH_PROGRAMS = frozenset({"source", "[[", "pushd", "popd", "declare", "shopt",
 _BASH_REDIRECTIONS = ("&>", "&>>", "<<<", "|&")
 _BASH_WORD = re.compile(r"[<>]\(|\$'|\w+=\(|[\w./-]*\{[0-9]+\.\.[0-9]+\}|function$")
 _BASH_FIRST_LINE = re.compile(r"#![^\n]*\bbash\b")
-_EXIT_ON_ERROR = re.compile(r"-[a-zA-Z]*e[a-zA-Z]*|errexit")
+_EXIT_ON_ERROR = re.compile(r"-[a-df-zA-Z]*e[a-zA-Z]*|errexit")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def command_warnings(command: str, *, has_params: bool, in_bash: bool) -> tuple[JobWarning, ...]:
     """Return the warnings about a command. `in_bash` says that bash is sure to run it."""
     return tuple(_find_warnings(command, outline(command), has_params, in_bash))

@@ -56,7 +56,8 @@ class Outline:
         return next((word.end for word in words), None)
 
 
-@lru_cache(maxsize=256)
+# The jobs of a sweep share one command. The cache is small because an outline can be large.
+@lru_cache(maxsize=4)
 def outline(command: str) -> Outline:
     """Return the command's outline. It is empty for a command that no shell could run."""
     try:
