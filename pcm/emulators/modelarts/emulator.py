@@ -8,7 +8,11 @@ from pcm.emulators.base import Emulator
 from pcm.emulators.jobs import Job, Kind, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.modelarts.errors import Error, Refused, require
-from pcm.emulators.modelarts.flavors import default_flavors, default_legacy_specs
+from pcm.emulators.modelarts.flavors import (
+    default_flavors,
+    default_legacy_specs,
+    default_notebook_flavors,
+)
 from pcm.emulators.modelarts.gateway import IAM_PATH, Gateway
 from pcm.emulators.modelarts.legacy import LegacyTraining, version_id
 from pcm.emulators.modelarts.notebooks import Notebooks
@@ -40,13 +44,17 @@ class ModelArtsEmulator(Emulator):
         self.access_key = "EXAMPLEAK"
         self.expired_token_code = "APIGW.0307"
         self.older_site = False
+        self.logs_open_at_end = True
+        self.counts_all_jobs = True
+        self.refuses_legacy_duplicates = False
         self.name_race = 0.0
         self.creating_for = 1.0
         self.stopping_for: float | None = 0.1
         self.specs = default_flavors() if api == "v2" else default_legacy_specs()
         self.workspaces = {"0"}
         self.pools = {"pool0001": "Ascend", "pool-cpu": "CPU"}
-        self.notebook_flavors = {"modelarts.vm.cpu.2u"}
+        self.notebook_flavors = default_notebook_flavors()
+        self.sold_out: set[str] = set()
         self.notebook_images = {"img1", "7c1d0000-1111-4222-8333-444455556666"}
         self.missing_images: set[str] = set()
         self.cleared_logs: set[str] = set()
@@ -62,6 +70,8 @@ class ModelArtsEmulator(Emulator):
             "project_id": self.project_id,
             "api": self.api,
         }
+        if self.api == "v1":
+            site["v1_placeholder"] = "/pcm/placeholder/empty.py"
         if self.auth == "aksk":
             return site | {"access_key": self.access_key, "secret_key": self.secret}
         return site | {

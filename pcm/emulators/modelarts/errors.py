@@ -17,9 +17,13 @@ class Error(Enum):
     GATEWAY_THROTTLED = "APIGW.0308", 429
     INTERNAL_ERROR = "ModelArts.0010", 500
     NOT_FOUND = "ModelArts.0102", 400
+    JOB_NAME_IS_EXISTED = "ModelArts.0103", 400
+    NOTEBOOK_QUOTA_EXHAUSTED = "ModelArts.0113", 400
     QUOTA_EXCEEDED = "ModelArts.0118", 400
     TOKEN_EXPIRED = "ModelArts.0202", 401
     TOKEN_INVALID = "ModelArts.0203", 403
+    PROJECT_DOES_NOT_MATCH = "ModelArts.0210", 403
+    AGENCY_LOOKUP_FAILED = "ModelArts.0420", 400
     DUPLICATE_TRAINING_JOB = "ModelArts.2751", 400
     FLAVOR_INVALID = "ModelArts.2763", 400
     NO_SUCH_TRAINING_JOB = "ModelArts.2775", 400
@@ -31,6 +35,7 @@ class Error(Enum):
     BAD_JSON = "ModelArts.2787", 400
     BAD_PARAMETER = "ModelArts.2788", 400
     BAD_OBS_PATH = "ModelArts.2791", 400
+    TOO_MANY_NODES = "ModelArts.2793", 400
     CANNOT_TERMINATE = "ModelArts.2796", 409
     THROTTLED = "ModelArts.2799", 429
     COMMAND_OR_IMAGE_MISSING = "ModelArts.2806", 400
@@ -41,11 +46,24 @@ class Error(Enum):
     JOB_QUOTA_EXCEEDED = "ModelArts.2815", 400
     LOG_NOT_WRITTEN = "ModelArts.2818", 400
     LOG_CLEARED = "ModelArts.2819", 400
+    FREE_FLAVOR_QUOTA_EXCEEDED = "ModelArts.2833", 400
+    ACCOUNT_FROZEN = "ModelArts.2837", 400
+    JOB_STATUS_CHANGED = "ModelArts.2878", 409
+    NOT_A_TRAINING_POOL = "ModelArts.2886", 400
+    POOL_NOT_RUNNING = "ModelArts.2887", 400
+    POOL_NOT_FOUND = "ModelArts.2890", 404
+    NOTEBOOK_EXISTS = "ModelArts.6301", 400
+    TOO_MANY_NOTEBOOKS = "ModelArts.6302", 400
+    NOTEBOOK_ALREADY_STOPPED = "ModelArts.6307", 400
+    NOTEBOOK_STOPPING = "ModelArts.6308", 400
     NO_SUCH_NOTEBOOK = "ModelArts.6309", 400
+    NOTEBOOK_FLAVOR_NOT_SUPPORTED = "ModelArts.6323", 400
     NOTEBOOK_BUSY = "ModelArts.6357", 400
+    NOTEBOOK_SERVICE_FAILED = "ModelArts.6361", 400
     NOTEBOOK_TOKEN_REJECTED = "ModelArts.6401", 400
     NOTEBOOK_NOT_FOUND = "ModelArts.6404", 404
     NOTEBOOK_FORBIDDEN = "ModelArts.6407", 403
+    FLAVOR_SOLD_OUT = "ModelArts.6716", 400
 
     @classmethod
     def with_code(cls, code: int | str) -> Self:

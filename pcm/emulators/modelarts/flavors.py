@@ -11,6 +11,31 @@ _SIZES = (
     ("modelarts.example.cpu", "CPU", "", 0, "", 4, 16),
 )
 _MAX_NODES = 8
+_SMALL_NOTEBOOK = "modelarts.vm.cpu.2u"
+
+
+def default_notebook_flavors() -> set[str]:
+    return {_SMALL_NOTEBOOK, *(code for code, _, _, cards, *_ in _SIZES if cards == 1)}
+
+
+def describe_notebook_flavor(code: str, sold_out: bool) -> dict[str, Any]:
+    """Return a flavor as the list for notebooks has it. An unknown code has 2 cores and no card."""
+    sizes = {size[0]: size[1:] for size in _SIZES}
+    kind, card, cards, card_memory, cores, memory = sizes.get(code, ("CPU", "", 0, "", 2, 8))
+    flavor: dict[str, Any] = {
+        "id": code,
+        "category": kind.upper(),
+        "feature": "NOTEBOOK",
+        "vcpus": cores,
+        "memory": memory * 2**20,  # In KiB.
+        "sold_out": sold_out,
+        "storages": ["EVS", "EFS"],
+    }
+    if kind == "GPU":
+        flavor["gpu"] = {"gpu": cards, "gpu_memory": card_memory, "type": card}
+    if kind == "Ascend":
+        flavor["ascend"] = {"npu": cards, "npu_memory": card_memory, "type": card}
+    return flavor
 
 
 def default_flavors() -> list[dict[str, Any]]:

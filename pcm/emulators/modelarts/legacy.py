@@ -9,6 +9,7 @@ from pcm.emulators.binding import SnakeCase, from_query, parse_json
 from pcm.emulators.jobs import Job
 from pcm.emulators.like import like
 from pcm.emulators.messages import Request
+from pcm.emulators.modelarts import run_train
 from pcm.emulators.modelarts.errors import Error, require
 from pcm.emulators.modelarts.forms import JOB_NAME, require_code, require_obs_paths, shell_line
 from pcm.emulators.modelarts.gateway import Gateway, read_body
@@ -57,6 +58,7 @@ class _Config(SnakeCase):
             require(self.boot_file_url and not self.user_image_url)
         else:
             require(self.user_image_url and self.user_command, Error.COMMAND_OR_IMAGE_MISSING)
+        require(self.app_url and self.boot_file_url and self.data_url)
         require_code(self.app_url, self.boot_file_url)
         require_obs_paths(self.data_url, self.train_url, self.log_url)
         require(all(each.label for each in self.parameter))
@@ -78,6 +80,7 @@ class _Search(SnakeCase):
     search_content: str = ""
     sort_by: str = field(default="job_name", metadata={"key": "sortBy"})
     order: str = "asc"
+    workspace_id: str = "0"
 
 
 class LegacyTraining:
@@ -117,16 +120,25 @@ class LegacyTraining:
         spec = self._spec(config)
         require(1 <= config.worker_server_num <= spec["max_num"])
         require(config.user_image_url not in site.missing_images, Error.IMAGE_LOOKUP_FAILED)
-        pairs = [(each.label, each.value) for each in config.parameter]
+        if site.refuses_legacy_duplicates:
+            names = {job.name for job in site.jobs() if job.kind == "train" and not job.deleted}
+            require(form.job_name not in names, Error.JOB_NAME_IS_EXISTED)
+        # A custom image gets the parameters as variables, and a preset engine as arguments.
+        given = {each.label: each.value for each in config.parameter}
+        variables, params = (given, {}) if config.user_image_url else ({}, given)
         job = site.create_job(
             form.job_name,
             id=site.new_number(),
-            command=shell_line(config.user_command, config.boot_file_url, pairs),
-            params=dict(pairs),
+            command=shell_line(config.user_command, config.boot_file_url, list(params.items())),
+            env=variables,
+            params=params,
             nodes=config.worker_server_num,
             spec_id=spec["spec_code"],
             request=parse_json(request.body),
         )
+        is_ascend = "ascend" in spec["gpu_type"].lower()
+        if is_ascend and run_train.fails_on_ascend(config.user_command, config.app_url):
+            site.finish(job.id, "failed", message="run_train.sh could not download the code")
         return self._identity_fields(job)
 
     def _spec(self, config: _Config) -> dict[str, Any]:
@@ -153,7 +165,12 @@ class LegacyTraining:
         require(form.page >= 1 and 1 <= form.per_page <= 1000)
         require(form.sort_by in ("job_name", "create_time") and form.order in ("asc", "desc"))
         matches = like(form.search_content)
-        jobs = [job for job in self._site.listing() if job.kind == "train" and matches(job.name)]
+        everything = [
+            job
+            for job in self._site.listing()
+            if job.kind == "train" and job.request.get("workspace_id", "0") == form.workspace_id
+        ]
+        jobs = [job for job in everything if matches(job.name)]
         if form.sort_by == "job_name":
             jobs.sort(key=lambda job: job.name)
         if form.order == "desc":
@@ -166,10 +183,13 @@ class LegacyTraining:
                 "version_id": version_id(job.id),
                 "version_count": 1,
                 "status": self._status(job),
+                "create_time": milliseconds(job.created_at),
+                "duration": milliseconds(run_time(job)),
             }
             for job in jobs[(form.page - 1) * form.per_page : form.page * form.per_page]
         ]
-        return {"job_total_count": len(jobs), "jobs": rows or None}
+        counted = everything if self._site.counts_all_jobs else jobs
+        return {"job_total_count": len(counted), "jobs": rows or None}
 
     def _versions(self, request: Request) -> _Reply:
         return {"version_count": 1, "versions": [self._version(self._find(request))]}

@@ -11,6 +11,7 @@ from pcm.emulators.jobs import Job
 from pcm.emulators.like import like
 from pcm.emulators.messages import Request
 from pcm.emulators.modelarts.errors import Error, require
+from pcm.emulators.modelarts.flavors import describe_notebook_flavor
 from pcm.emulators.modelarts.gateway import Gateway, read_body
 from pcm.emulators.routing import Route
 from pcm.emulators.times import milliseconds
@@ -66,6 +67,7 @@ class Notebooks:
         one, route = _NOTEBOOKS + "/{id}", gateway.route
         return [
             route("create", f"POST {_NOTEBOOKS}", self._create),
+            route("specs", f"GET {_NOTEBOOKS}/flavors", self._flavors),
             route("get", f"GET {one}", lambda request: self._describe(self._find(request))),
             route("list", f"GET {_NOTEBOOKS}", self._list),
             route("stop", f"POST {one}/stop", self._stop),
@@ -79,8 +81,11 @@ class Notebooks:
         site, form = self._site, read_body(_NotebookForm, request)
         form.validate()
         site.require_workspace_and_balance(form.workspace_id)
-        flavors = {spec.get("flavor_id") or spec["spec_code"] for spec in site.specs}
-        require(form.flavor in flavors | site.notebook_flavors, Error.FLAVOR_INVALID)
+        flavors = set(site.notebook_flavors)
+        if site.older_site:
+            flavors.update(spec.get("flavor_id") or spec["spec_code"] for spec in site.specs)
+        require(form.flavor in flavors, Error.NOTEBOOK_FLAVOR_NOT_SUPPORTED)
+        require(form.flavor not in site.sold_out, Error.FLAVOR_SOLD_OUT)
         require(form.image_id in site.notebook_images, Error.IMAGE_LOOKUP_FAILED)
         require(not form.pool_id or form.pool_id in site.pools)
         job = site.create_job(
@@ -92,16 +97,26 @@ class Notebooks:
         )
         return self._describe(job)
 
+    def _flavors(self, request: Request) -> object:
+        site = self._site
+        require(not site.older_site, Error.NO_SUCH_API)
+        require(request.query.get("type") in (None, "MANAGED", "DEDICATED"))
+        codes = sorted(site.notebook_flavors)
+        data = [describe_notebook_flavor(code, code in site.sold_out) for code in codes]
+        return {"current": 1, "pages": 1, "size": len(data), "total": len(data), "data": data}
+
     def _list(self, request: Request) -> object:
         form = from_query(_Search, request.query)
         require(
             form.offset >= 0 and form.limit in (10, 20, 50) and form.sort_dir in ("ASC", "DESC")
         )
         matches = like(form.name)
+        workspace = request.query.get("workspaceId" if self._site.older_site else "workspace_id")
         jobs = [
             job
             for job in self._site.listing()
             if job.kind == "notebook"
+            and job.request.get("workspace_id", "0") == (workspace or "0")
             and matches(job.name)
             and form.id in ("", job.id)
             and (not form.status or form.status == self._status(job))

@@ -105,7 +105,8 @@ class Training:
     def _check_resource(self, resource: Resource) -> None:
         site = self._site
         if resource.pool_id:
-            require(resource.pool_id in site.pools and resource.node_count <= POOL_NODES)
+            require(resource.pool_id in site.pools, Error.POOL_NOT_FOUND)
+            require(resource.node_count <= POOL_NODES)
             allowed = {""} if site.pools[resource.pool_id] == "CPU" else _POOL_FLAVORS
             require(resource.flavor_id in allowed, Error.FLAVOR_INVALID)
         else:
@@ -181,8 +182,9 @@ class Training:
     def _log_page(self, request: Request) -> object:
         require(not self._site.older_site, Error.NO_SUCH_API)
         page = from_query(LogPage, request.query)
-        forwards = page.order == "asc"
-        return page.of(self._job_with_log(request).log_lines, forwards, newest_first=not forwards)
+        ascending = page.order == "asc"
+        forwards = ascending and bool(page.base_line or not self._site.logs_open_at_end)
+        return page.of(self._job_with_log(request).log_lines, forwards, newest_first=not ascending)
 
     def _flavors(self, request: Request) -> object:
         kind = request.query.get("flavor_type", "")

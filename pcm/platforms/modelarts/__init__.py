@@ -4,7 +4,7 @@
 - `job_api.py` defines what the adapter needs from each of three APIs, which `training_v2.py`,
   `training_v1.py` and `notebooks.py` implement.
 - `api.py` makes the calls, under a token or under a signature from `signing.py`.
-- `payloads.py`, `statuses.py` and `error_codes.py` say what the replies mean.
-- `creation.py` builds the requests for new jobs.
-- `specs.py` builds the spec list, and `log_pages.py` pages through logs.
+- `payloads.py`, `statuses.py`, `error_codes.py` and `refusals.py` say what the replies mean.
+- `creation.py` builds the requests for new jobs, with `commands.py` and `obs_paths.py`.
+- `specs.py` and `notebook_specs.py` build the spec list, and `log_pages.py` pages through logs.
 """

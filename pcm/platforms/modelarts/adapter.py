@@ -17,7 +17,7 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import Rejected, Unavailable
-from pcm.platforms.modelarts import creation, specs
+from pcm.platforms.modelarts import creation, notebook_specs
 from pcm.platforms.modelarts.api import Api
 from pcm.platforms.modelarts.job_api import JobApi, TrainingApi
 from pcm.platforms.modelarts.notebooks import Notebooks
@@ -45,7 +45,7 @@ class ModelArtsAdapter(Adapter):
         self._training({}).specs()
 
     def specs(self) -> Feed:
-        return specs.with_notebooks(self._training({}).specs(), self._settings.notebook_flavors)
+        return notebook_specs.add_to(self._training({}).specs(), self._api, self._settings)
 
     def create(self, launch: Launch) -> Sighting:
         kind = launch.work.kind

@@ -1,12 +1,7 @@
-"""Says which fields each kind of job may use on ModelArts, and builds its create request.
-
-ModelArts does not document how it joins its own list of parameters to the command. So that list is
-left empty, and the parameters go into the command, quoted.
-"""
+"""Says which fields each kind of job may use on ModelArts, and builds its create request."""
 
 import math
 import posixpath
-import shlex
 from collections.abc import Mapping
 from datetime import timedelta
 
@@ -15,6 +10,8 @@ from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
+from pcm.platforms.modelarts import commands, obs_paths
+from pcm.platforms.modelarts.obs_paths import boot_file, downloaded_to, obs_folder, obs_path
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 
 MAX_VARIABLES = 100
@@ -24,17 +21,18 @@ MAX_VARIABLE_LENGTH = 4096
 _AUTO_STOP_MARGIN = timedelta(minutes=5)
 _SHORTEST_LEASE, _LONGEST_LEASE = timedelta(hours=1), timedelta(hours=72)
 _V2_CODE_ROOT = "/home/ma-user/modelarts/user-job-dir"
-_V1_CODE_ROOT = "/home/work/user-job-dir"
+# v1 writes the table of Ascend cards only if it is given this variable itself, as a parameter.
+_RANK_TABLE = "RANK_TABLE_FILE"
 
 _IMAGE = Syntax(pattern=r"\S+", description="an SWR image such as team/name:tag")
 _OBS = Syntax(
-    pattern=r"(s3:/|obs:/)?/[a-z0-9][a-z0-9.-]*(/(?!\.\.?(/|$))[^/]+)*/?",
+    pattern=obs_paths.PATTERN,
     description="an OBS path (s3://bucket/key, obs://bucket/key or /bucket/key)",
 )
 _V1_JOB = KindAbilities(
     carries=frozenset(
         {"image", "code", "script", "command", "dataset", "output", "params", "env"}
-        | {"resources.nodes"}
+        | {"shell", "resources.nodes"}
     ),
     needs=(("image",), ("script", "command")),
     syntax={"image": _IMAGE, "code": _OBS, "dataset": _OBS, "output": _OBS},
@@ -65,21 +63,20 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
     algorithm: dict[str, object] = {"engine": {"image_url": work.image}}
     inputs = _numbered_variables("PCM_DATASET", work.datasets)
     inputs |= _numbered_variables("PCM_MODEL", work.models)
-    outputs = {"PCM_OUTPUT": _obs_folder(work.output)} if work.output else {}
-    command, code_folder = work.shell_line(), None
+    outputs = {"PCM_OUTPUT": obs_folder(work.output)} if work.output else {}
+    code_folder = None
     if work.code:
-        command = f'cd "$PCM_CODE" || exit; {command}'
-        if boot_file := _boot_file(work):
-            algorithm |= {"code_dir": _obs_folder(work.code), "boot_file": boot_file}
-            code_folder = _code_folder(work.code, settings.code_root or _V2_CODE_ROOT)
+        if script := boot_file(work):
+            algorithm |= {"code_dir": obs_folder(work.code), "boot_file": script}
+            code_folder = downloaded_to(work.code, settings.code_root or _V2_CODE_ROOT)
         else:
             # ModelArts accepts `code_dir` only with a boot file, so the code is sent as an input
             # instead.
-            inputs["PCM_CODE"] = _obs_folder(work.code)
+            inputs["PCM_CODE"] = obs_folder(work.code)
     environment = launch.environment(code=code_folder)
     _check_variables(work, environment, reserved={*inputs, *outputs, "PCM_CODE"})
     algorithm |= {
-        "command": command,
+        "command": commands.v2_command(launch),
         "environments": environment,
         "inputs": _channels(inputs),
         "outputs": _channels(outputs),
@@ -95,25 +92,18 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
 
 def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
     work, offer = launch.work, launch.offer
-    if work.code and not _boot_file(work):
-        raise Rejected("the v1 API accepts code only with a script that is inside that code")
-    dataset = _obs_path(work.datasets[0]) if work.datasets else None
-    output = _obs_folder(work.output) if work.output else None
-    code = _code_folder(work.code, settings.code_root or _V1_CODE_ROOT) if work.code else None
-    environment = launch.environment(
-        code=code, dataset=dataset and f"s3:/{dataset}", output=output and f"s3:/{output}"
-    )
-    steps = [f"{settings.v1_code_fetch} && cd {shlex.quote(code)} || exit"] if code else []
-    # v1 has no field for variables, so the command exports them.
-    steps += [f"export {name}={shlex.quote(value)}" for name, value in environment.items()]
+    code, script = _v1_code_and_boot_file(work, settings)
+    rank_table = dict(work.env).get(_RANK_TABLE)
     config: dict[str, object] = {
         "worker_server_num": work.nodes,
         "user_image_url": work.image,
-        "user_command": "; ".join([*steps, work.shell_line() or ""]),
-        "app_url": work.code and _obs_folder(work.code),
-        "boot_file_url": _boot_file(work),
-        "data_url": dataset,
-        "train_url": output,
+        "user_command": commands.v1_command(launch, settings),
+        "app_url": code,
+        "boot_file_url": script,
+        # v1 requires a data source but does not download it, so any folder that exists will do.
+        "data_url": obs_path(work.datasets[0]) if work.datasets else code,
+        "train_url": work.output and obs_folder(work.output),
+        "parameter": rank_table and [{"label": _RANK_TABLE, "value": rank_table}],
         "create_version": True,
     }
     if offer.queue:
@@ -145,6 +135,21 @@ def notebook_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -
     )
 
 
+def _v1_code_and_boot_file(work: Work, settings: ModelArtsSettings) -> tuple[str, str]:
+    """Return the OBS paths of the code and the boot file, which v1 requires of every job."""
+    if work.code:
+        if script := boot_file(work):
+            return obs_folder(work.code), script
+        raise Rejected("the v1 API accepts code only with a script that is inside that code")
+    if not settings.v1_placeholder:
+        raise Rejected(
+            "the v1 API requires code; give the job code and a script,"
+            " or set the platform's v1_placeholder"
+        )
+    placeholder = obs_path(settings.v1_placeholder)
+    return obs_folder(posixpath.dirname(placeholder)), placeholder
+
+
 def _check_variables(work: Work, environment: dict[str, str], reserved: set[str]) -> None:
     if taken := sorted(reserved & dict(work.env).keys()):
         raise Rejected(f"env cannot set {taken[0]}, which PCM sets to the path of a folder")
@@ -158,7 +163,7 @@ def _check_variables(work: Work, environment: dict[str, str], reserved: set[str]
 def _numbered_variables(variable: str, references: tuple[str, ...]) -> dict[str, str]:
     """Return each reference's OBS path, under `VARIABLE`, `VARIABLE_2` and so on."""
     return {
-        variable if number == 1 else f"{variable}_{number}": _obs_path(reference)
+        variable if number == 1 else f"{variable}_{number}": obs_path(reference)
         for number, reference in enumerate(references, 1)
     }
 
@@ -173,28 +178,6 @@ def _channels(paths: dict[str, str]) -> list[dict[str, object]]:
         {"name": name, "access_method": "env", "remote": {"obs": {"obs_url": path}}}
         for name, path in paths.items()
     ]
-
-
-def _boot_file(work: Work) -> str | None:
-    """Return the script's OBS path, or None if the script is not inside the code."""
-    script = posixpath.normpath(work.script or ".")
-    if not work.code or script.split("/")[0] in ("", ".", ".."):
-        return None
-    return _obs_folder(work.code) + script
-
-
-def _code_folder(code: str, root: str) -> str:
-    """Return the folder in the container that ModelArts downloads the code to."""
-    return posixpath.join(root, posixpath.basename(code.rstrip("/")))
-
-
-def _obs_path(reference: str) -> str:
-    bucket, _, key = reference.removeprefix("s3:/").removeprefix("obs:/")[1:].partition("/")
-    return f"/{bucket}/{key}"
-
-
-def _obs_folder(reference: str) -> str:
-    return _obs_path(reference).rstrip("/") + "/"
 
 
 def _without_empty(fields: Mapping[str, object]) -> dict[str, object]:

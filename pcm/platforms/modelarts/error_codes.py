@@ -1,21 +1,19 @@
 """Maps ModelArts's error codes and HTTP statuses to PCM's errors."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from pcm.platforms.errors import (
     BadCredentials,
     NameTaken,
-    NoCapacity,
     NoSuchJob,
     PlatformError,
-    Rejected,
     Throttled,
     Unreachable,
 )
 from pcm.platforms.login import TokenExpired
 from pcm.platforms.messages import Reply
+from pcm.platforms.modelarts.refusals import ON_CREATE
 
 
 class WrongState(PlatformError):
@@ -30,30 +28,34 @@ class NoRoute(Unreachable):
     """The site does not serve this path."""
 
 
+class NotListed(PlatformError):
+    """The site has no list of notebook flavours, or does not show it to this account."""
+
+
 ErrorTable = Mapping[str, type[PlatformError]]
 
 ABOUT_V2_JOB: ErrorTable = {
     "ModelArts.2775": NoSuchJob,
-    "ModelArts.2796": WrongState,
+    **dict.fromkeys(("ModelArts.2796", "ModelArts.2878"), WrongState),
     **dict.fromkeys(("ModelArts.2776", "ModelArts.2818", "ModelArts.2819"), NoLog),
 }
-_NOT_FOUND = "HTTP 404"
+_FORBIDDEN, _NOT_FOUND = "HTTP 403", "HTTP 404"
 ABOUT_V2_LOG: ErrorTable = {**ABOUT_V2_JOB, _NOT_FOUND: NoRoute}
 # 0102 means a missing job only on a v1 call about one job. Elsewhere it means an unknown workspace.
 ABOUT_V1_JOB: ErrorTable = {**ABOUT_V2_JOB, "ModelArts.0102": NoSuchJob}
 ABOUT_NOTEBOOK: ErrorTable = {
     "ModelArts.6309": NoSuchJob,
     "ModelArts.6404": NoSuchJob,
-    "ModelArts.6357": WrongState,
+    **dict.fromkeys(("ModelArts.6307", "ModelArts.6308", "ModelArts.6357"), WrongState),
 }
-_ON_CREATE: ErrorTable = {
-    "ModelArts.2751": NameTaken,
-    "ModelArts.0118": NoCapacity,
-    "ModelArts.2815": NoCapacity,
-}
+# A site without the list may take the path for that of a notebook whose id is `flavors`.
+ABOUT_NOTEBOOK_FLAVORS: ErrorTable = dict.fromkeys(
+    (_FORBIDDEN, _NOT_FOUND, "ModelArts.6309", "ModelArts.6400", "ModelArts.6404"), NotListed
+)
 _ON_ANY_CALL: ErrorTable = {
     **dict.fromkeys(("APIGW.0301", "APIGW.0307"), TokenExpired),
     **dict.fromkeys(("ModelArts.0202", "ModelArts.0203"), TokenExpired),
+    **dict.fromkeys(("ModelArts.0204", "ModelArts.0206", "ModelArts.0210"), TokenExpired),
     **dict.fromkeys(("ModelArts.2784", "ModelArts.6401"), TokenExpired),
     **dict.fromkeys(("ModelArts.2785", "ModelArts.2786"), BadCredentials),
     **dict.fromkeys(("ModelArts.2799", "APIGW.0308"), Throttled),
@@ -62,6 +64,8 @@ _UNKNOWN_OUTCOME_CODES = ("ModelArts.0010", "APIGW.0201")
 # After a time-out (408) the job may exist. A conflict (409) may be with this very job, under a code
 # that differs between sites.
 _UNKNOWN_OUTCOME_STATUSES = (408, 409)
+# v1 gives this code for a name that is taken, but also for other failures.
+_V1_FAILURE = "ModelArts.0103"
 
 
 @dataclass(frozen=True)
@@ -76,11 +80,13 @@ def error_for(
     """Return the error for a reply that is not a success."""
     detail, creating = read_error_detail(reply), reply.request.creating
     message = clean(describe(reply))
-    table = {**_ON_ANY_CALL, **(_ON_CREATE if creating else about_job or {})}
+    table = {**_ON_ANY_CALL, **(ON_CREATE if creating else about_job or {})}
     if detail and detail.code in table:
         return table[detail.code](message)
     if reply.status == 401:
         return TokenExpired(message)
+    if reply.status == 403 and _FORBIDDEN in table:
+        return table[_FORBIDDEN](message)
     from_gateway = detail is not None and detail.code.startswith("APIGW.")
     if reply.status == 404 and (from_gateway or not creating):
         error = table.get(_NOT_FOUND, Unreachable)
@@ -92,9 +98,8 @@ def error_for(
     if from_gateway:
         return Unreachable(message)
     if creating:
-        # A code that is not ModelArts's own comes from a proxy, which may have passed the request
-        # on. So it leaves the outcome unknown.
-        return Rejected(message) if detail.code.startswith("ModelArts.") else reply.garbled(message)
+        is_duplicate = detail.code == _V1_FAILURE and "is existed" in detail.message
+        return NameTaken(message) if is_duplicate else reply.garbled(message)
     return PlatformError(message) if about_job else Unreachable(message)
 
 
@@ -126,8 +131,8 @@ def read_error_detail(reply: Reply) -> ErrorDetail | None:
 
 def _json_object(reply: Reply) -> dict[str, object]:
     try:
-        body = json.loads(reply.body)
-    except (ValueError, RecursionError):
+        body = reply.json()
+    except PlatformError:
         return {}
     return body if isinstance(body, dict) else {}
 

@@ -37,11 +37,29 @@ class Lines(Payload):
         data = (self.content or "").encode(errors="replace")
         return data + b"\n" if data and not data.endswith(b"\n") else data
 
+    def reversed(self) -> "Lines":
+        lines = self.data.decode().split("\n")[:-1]
+        content = "".join(f"{line}\n" for line in reversed(lines))
+        return Lines(content=content, start_line=self.end_line, end_line=self.start_line)
+
 
 class Tail(Payload):
     # Sites from before March 2022 misspell the key as `context`.
     content: str | None = Field(validation_alias=AliasChoices("content", "context"))
     full_size: int
+    current_size: int | None = None
+
+    @property
+    def data(self) -> bytes:
+        """The tail, in as many bytes as it has in the log, since positions are counted in those.
+
+        A byte that is not UTF-8 arrives as U+FFFD, which would take three, so it becomes `?`.
+        """
+        content = self.content or ""
+        data = content.encode(errors="replace")
+        if len(data) > (self.current_size or self.full_size):
+            return content.replace("\ufffd", "?").encode(errors="replace")
+        return data
 
 
 Fetch = Callable[[str], Lines]
@@ -58,14 +76,16 @@ def read_forward(position: LogCursor, fetch_newer: Fetch) -> LogPage:
         lines = fetch_newer(line)
         if not lines.data or not lines.end_line or lines.end_line == line:
             break
-        if data and len(data) + len(lines.data) > LOG_PAGE_BYTES:
+        # It is not documented whether a page includes its base line.
+        unread = lines.data.partition(b"\n")[2] if lines.start_line == line else lines.data
+        if data and len(data) + len(unread) > LOG_PAGE_BYTES:
             break
-        data, line = data + lines.data, lines.end_line
+        data, line = data + unread, lines.end_line
     return LogCursor(source=position.source, line=line).page(data)
 
 
 def read_first_page(source: str, fetch_older: Fetch) -> LogPage:
-    """Return the first page of a log that can be opened only at its end, by paging backwards.
+    """Return the first page of a log that may open at its end, by paging backwards.
 
     If the start is too far back to reach, the page begins with `GAP_NOTICE`.
     """
@@ -82,7 +102,7 @@ def read_first_page(source: str, fetch_older: Fetch) -> LogPage:
 def from_tail(position: LogCursor, tail: Tail) -> LogPage:
     """Return the unread part of a log's tail, after `GAP_NOTICE` if some output was missed."""
     unread = tail.full_size - position.offset
-    data = (tail.content or "").encode(errors="replace")[-unread:] if unread > 0 else b""
+    data = tail.data[-unread:] if unread > 0 else b""
     if not data:
         return position.page(b"")
     offset = tail.full_size - len(data[LOG_PAGE_BYTES:])

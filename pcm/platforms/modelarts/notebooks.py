@@ -15,7 +15,7 @@ from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage
 from pcm.platforms.job_lists import ActiveJobTracker, Page, Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, name_in, read
 from pcm.platforms.messages import Request
 from pcm.platforms.modelarts import creation, statuses
 from pcm.platforms.modelarts.api import Api
@@ -104,14 +104,17 @@ class Notebooks:
 
     def _pages(self, **filters: str) -> Iterator[Page]:
         if self._workspace != DEFAULT_WORKSPACE:
-            filters[self._settings.notebook_workspace_key] = self._workspace
+            # Huawei's SDK and the reference spell this key differently, so both are sent.
+            for key in ("workspace_id", self._settings.notebook_workspace_key):
+                filters[key] = self._workspace
         path = self._api.path("v1", "/notebooks")
 
         def fetch(number: int, listed: int) -> Page:
             paging = {"offset": listed, "limit": PAGE_SIZE}
             request = Request("GET", path, {**filters, **paging, "sort_dir": "DESC"})
             reply = self._api.send(request).parse(_Listing)
-            return Page([self._row(entry) for entry in reply.data], reply.total)
+            names = [name_in(entry, "name") for entry in reply.data]
+            return Page([self._row(entry) for entry in reply.data], reply.total, names)
 
         return job_lists.walk(fetch)
 

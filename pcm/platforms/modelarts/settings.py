@@ -1,14 +1,16 @@
 """Defines the settings of `type: modelarts`."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from pcm.domain.parsing.field_errors import FieldError
 from pcm.domain.parsing.fields import Count, Label, Text, Url, one_of
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.modelarts import obs_paths
 from pcm.platforms.settings import SecretSetting
 
 DEFAULT_WORKSPACE = "0"
@@ -56,17 +58,33 @@ class ModelArtsSettings(HttpSettings):
     ] = "X-Auth-Token"
     code_root: Annotated[Text, Field(pattern=r"^/")] | None = None
     """The folder in the container under which ModelArts puts the code's folder."""
-    v1_code_fetch: Text = "bash /home/work/run_train.sh true"
-    """The shell line that downloads the code. v1 does not download it for a custom image."""
+    v1_placeholder: Text | None = None
+    """A file in OBS to name as the boot file of a v1 job that has no code. It is never run."""
+    v1_run_train: (
+        Annotated[Literal["boot_file", "command"], _choice("boot_file", "command")] | None
+    ) = None
+    """What the images' `run_train.sh` takes. By default, a boot file on NPUs and else a command."""
+    v1_code_fetch: Text | None = None
+    """A shell line that downloads the code, for images that have no `run_train.sh`."""
     v1_log_forward: Annotated[Literal["desc", "asc"], _choice("desc", "asc")] = "desc"
     """The `order` that pages towards newer lines."""
     v1_workspace_key: Identifier = "workspace_id"
     notebook_workspace_key: Identifier = "workspaceId"
+    """A key for the workspace in the list of notebooks, which is sent beside `workspace_id`."""
 
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.modelarts.adapter import ModelArtsAdapter
 
         return ModelArtsAdapter(self, site)
+
+    @field_validator("v1_placeholder")
+    @classmethod
+    def _check_placeholder(cls, file: str | None) -> str | None:
+        if file and (
+            not re.fullmatch(obs_paths.PATTERN, file) or obs_paths.obs_path(file)[-1] == "/"
+        ):
+            raise ValueError("must be a file in OBS, such as obs://bucket/pcm/empty.py")
+        return file
 
     @model_validator(mode="after")
     def _check_credentials_and_pool(self) -> Self:

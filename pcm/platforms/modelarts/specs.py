@@ -1,4 +1,4 @@
-"""Builds the spec list from ModelArts's flavours.
+"""Builds the spec list from ModelArts's flavours for training.
 
 An offer's `source_id` is the flavour, and its `queue` is a dedicated pool.
 """
@@ -16,7 +16,6 @@ from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.platforms.lenient import Identifier, Maybe, read
 from pcm.platforms.messages import Shape
 from pcm.platforms.modelarts.payloads import Payload
-from pcm.platforms.modelarts.settings import NotebookFlavor
 
 _TRAINING = frozenset(BATCH_KINDS)
 _POOL_FLAVORS = {1: "xlarge", 2: "2xlarge", 4: "4xlarge", 8: "8xlarge"}
@@ -82,7 +81,7 @@ def v2_pool_spec_list(pool: str, card_name: str | None) -> Feed:
         return Feed((replace(cpu_offer, detail={"flavor": ""}),))
     return Feed(
         tuple(
-            _with_cards(
+            with_cards(
                 replace(cpu_offer, source_id=f"modelarts.pool.visual.{size}"), count, card_name
             )
             for count, size in _POOL_FLAVORS.items()
@@ -97,22 +96,6 @@ def v1_spec_list(entries: Sequence[Any], pool: str | None, card_name: str | None
         replace(each, queue=pool or "") for each in spec_list.offers if card in (None, each.card)
     )
     return replace(spec_list, offers=tuple(offers))
-
-
-def with_notebooks(spec_list: Feed, flavors: Sequence[NotebookFlavor]) -> Feed:
-    """Add the notebook flavours from the settings.
-
-    No call lists the flavours of notebooks, so by default each training flavour is assumed to
-    serve. If the settings list any, only those are offered for notebooks.
-    """
-    if not flavors:
-        return spec_list
-    offers = {each.key: replace(each, kinds=_TRAINING) for each in spec_list.offers}
-    for flavor in flavors:
-        offer = replace(flavor.offer([Kind.NOTEBOOK]), source_id=flavor.flavor)
-        listed = offers.get(offer.key, offer)
-        offers[offer.key] = replace(listed, kinds=listed.kinds | offer.kinds)
-    return replace(spec_list, offers=tuple(offers.values()))
 
 
 def _parse_flavors(
@@ -135,13 +118,15 @@ def _v2_offer(flavor: _V2Flavor) -> Offer | None:
         kinds=_TRAINING | {Kind.NOTEBOOK},
         accelerator=cards.CPU,
         cpu=(sizes.cpu.core_num or None) if sizes.cpu else None,
-        memory_bytes=_bytes(f"{sizes.memory.size}{sizes.memory.unit}") if sizes.memory else None,
+        memory_bytes=parse_size(f"{sizes.memory.size}{sizes.memory.unit}")
+        if sizes.memory
+        else None,
         max_nodes=flavor.max_num or sizes.max_num or None,
     )
     for accelerator, installed in ((cards.GPU, sizes.gpu), (cards.NPU, sizes.npu)):
         if installed and installed.unit_num:
-            offer = _with_cards(offer, installed.unit_num, installed.product_name)
-            memory = _bytes(installed.memory) or offer.card_memory_bytes
+            offer = with_cards(offer, installed.unit_num, installed.product_name)
+            memory = parse_size(installed.memory) or offer.card_memory_bytes
             return replace(offer, accelerator=accelerator, card_memory_bytes=memory)
     return offer if flavor.flavor_type in (None, "CPU") else None
 
@@ -152,14 +137,14 @@ def _v1_offer(spec: _V1Spec) -> Offer:
         kinds=_TRAINING | {Kind.NOTEBOOK},
         accelerator=cards.CPU,
         cpu=spec.core or None,
-        memory_bytes=_bytes(spec.memory),
+        memory_bytes=parse_size(spec.memory),
         max_nodes=spec.max_num or None,
         detail={"spec_id": str(spec.spec_id)},
     )
-    return _with_cards(offer, spec.gpu_num, spec.gpu_type) if spec.gpu_num else offer
+    return with_cards(offer, spec.gpu_num, spec.gpu_type) if spec.gpu_num else offer
 
 
-def _with_cards(offer: Offer, count: int, name: str | None) -> Offer:
+def with_cards(offer: Offer, count: int, name: str | None) -> Offer:
     card = cards.identify_card(name or "")
     return replace(
         offer,
@@ -170,7 +155,7 @@ def _with_cards(offer: Offer, count: int, name: str | None) -> Offer:
     )
 
 
-def _bytes(text: str | None) -> int | None:
+def parse_size(text: str | None) -> int | None:
     """Parse a size, or return None. ModelArts writes GB where it means GiB, so units are binary."""
     size = _SIZE.fullmatch(text or "")
     return (int(float(size[1]) * _UNITS[size[2].upper()]) or None) if size else None

@@ -22,12 +22,12 @@ from pcm.platforms.errors import (
     BadCredentials,
     NoSuchJob,
     PlatformError,
-    Rejected,
+    QueueRejected,
     Throttled,
     Unreachable,
 )
 from pcm.platforms.job_lists import ActiveJobTracker, Page, Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, name_in, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
@@ -196,7 +196,7 @@ class V1Training:
         for offer in self.specs().offers:
             if offer.source_id == launch.offer.source_id:
                 return replace(launch, offer=replace(launch.offer, detail=offer.detail))
-        raise Rejected(f"the v1 API does not offer {launch.offer.source_id}; sync the specs")
+        raise QueueRejected(f"the v1 API does not offer {launch.offer.source_id}; sync the specs")
 
     def _call_on_first_version(
         self, method: str, job_id: str, route: str = "", **query: str | int
@@ -239,12 +239,20 @@ class V1Training:
     def _pages(self, name: str) -> Iterator[Page]:
         path = self._api.path("v1", "/training-jobs")
         search = {"search_content": name, "sortBy": "create_time", "order": "desc"}
+        counts: list[int] = []
 
         def fetch(number: int, listed: int) -> Page:
             paging = {"page": number, "per_page": PAGE_SIZE}
             request = Request("GET", path, {**search, **self._workspace, **paging})
             reply = self._api.send(request).parse(_Jobs)
-            return Page([self._row(entry) for entry in reply.jobs], reply.job_total_count)
+            counts.append(reply.job_total_count)
+            if counts[-1] < counts[0]:
+                raise Unreachable("the list of jobs shrank while it was being read")
+            # The count may ignore the search, so the end of the list is recognised by a short page.
+            is_last = len(reply.jobs) < PAGE_SIZE or listed + len(reply.jobs) >= counts[-1]
+            total = listed + len(reply.jobs) if is_last else None
+            names = [name_in(entry, "job_name") for entry in reply.jobs]
+            return Page([self._row(entry) for entry in reply.jobs], total, names)
 
         return job_lists.walk(fetch)
 
@@ -252,9 +260,9 @@ class V1Training:
         job = read(_Listed, entry)
         if job is None:
             return None
-        # The list shows only a job's latest version, so the first version of a job with several is
-        # fetched by id.
-        has_later_versions = (job.version_count or 1) > 1
+        # The list shows only a job's latest version, so if one of this installation's jobs has
+        # several, its first is fetched by id.
+        has_later_versions = (job.version_count or 1) > 1 and job.job_name.startswith(self._prefix)
         sighting = (
             self.status(str(job.job_id)) if has_later_versions else _sighting(str(job.job_id), job)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -14,7 +15,7 @@ from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
 from pcm.platforms.contract import Launch, LogPage
 from pcm.platforms.job_lists import Page, Row
-from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, read
+from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, name_in, read
 from pcm.platforms.messages import Reply, Request
 from pcm.platforms.modelarts import creation, log_pages, specs, statuses
 from pcm.platforms.modelarts.api import Api
@@ -141,17 +142,22 @@ class V2Training:
             return position.page(b"")
 
     def _read_log(self, job_id: str, position: log_pages.LogCursor) -> LogPage:
-        def fetch_newer(line: str) -> log_pages.Lines:
-            query: dict[str, str | int] = {"lines": log_pages.LINES_PER_REQUEST, "order": "asc"}
+        def fetch(order: str, line: str) -> log_pages.Lines:
+            query: dict[str, str | int] = {"lines": log_pages.LINES_PER_REQUEST, "order": order}
             query |= {"base_line": line} if line else {}
             return self._log("/logs/{}", job_id, position.source, query).parse(log_pages.Lines)
 
+        def fetch_older(line: str) -> log_pages.Lines:
+            # Without a base line, a site may give either the first lines or the latest. Paging
+            # back from them reaches the start in both cases.
+            return fetch("desc", line).reversed() if line else fetch("asc", line)
+
         if position.line:
-            return log_pages.read_forward(position, fetch_newer)
+            return log_pages.read_forward(position, partial(fetch, "asc"))
         if not position.offset:
             # Older sites lack this route and serve only the log's tail, which is read below.
             with suppress(NoRoute):
-                return log_pages.read_forward(position, fetch_newer)
+                return log_pages.read_first_page(position.source, fetch_older)
         reply = self._log("/tasks/{}/logs/preview", job_id, position.source, {})
         return log_pages.from_tail(position, reply.parse(log_pages.Tail))
 
@@ -180,7 +186,8 @@ class V2Training:
             body = {**paging, "workspace_id": self._workspace, "filters": filters}
             items = self._api.send(Request("POST", path, json=body)).parse(_Search).items
             total = listed + len(items) if len(items) < PAGE_SIZE else None
-            return Page([self._row(item) for item in items], total)
+            names = [name_in(item, "metadata", "name") for item in items]
+            return Page([self._row(item) for item in items], total, names)
 
         return job_lists.walk(fetch)
 

@@ -45,6 +45,9 @@ class Client(requests.Session):
             "user_image_url": "i",
             "user_command": "run",
             "spec_id": 1,
+            "app_url": "/b/code/",
+            "boot_file_url": "/b/code/train.py",
+            "data_url": "/b/data/",
         }
         return self.call("POST", LEGACY, json={"job_name": name, "config": config | fields})
 
@@ -155,6 +158,8 @@ def test_a_log_is_not_ready_then_not_written_then_paged(emu, api):
     assert refusal(api.call("GET", preview)) == (400, "2818")
     emu.write_log(id, "一\nb\nc\n".encode())
     assert api.read(preview) == {"content": "一\nb\nc\n", "current_size": 8, "full_size": 8}
+    assert api.read(pages, order="asc", lines=2)["content"] == "b\nc\n"
+    emu.logs_open_at_end = False
     first = api.read(pages, order="asc", lines=2)
     rest = api.read(pages, order="asc", base_line=first["end_line"])
     assert (first["content"], rest["content"]) == ("一\nb\n", "c\n")
@@ -220,3 +225,38 @@ def test_notebook_names_repeat_and_a_busy_notebook_cannot_be_stopped(emu, api):
 def test_a_gateway_error_can_follow_a_create_that_worked(emu, api):
     emu.faults.inject(ErrorReply("APIGW.0201", after=True))
     assert (refusal(api.submit()), len(emu.jobs())) == ((502, "APIGW.0201"), 1)
+
+
+@site(api="v1")
+@pytest.mark.parametrize("keys", [["app_url", "boot_file_url"], ["data_url"]])
+def test_a_legacy_job_needs_code_and_data(api, keys):
+    assert refusal(api.submit_legacy(**dict.fromkeys(keys, ""))) == (400, "2788")
+
+
+@site(api="v1")
+@pytest.mark.parametrize(
+    ("spec_id", "arguments", "status"),
+    [(1, "true", 8), (3, "true", 11), (3, "s3:///b/code/ code/train.py /tmp/log/train.log", 8)],
+)
+def test_an_ascend_images_launcher_takes_the_code_and_not_a_command(
+    api, spec_id, arguments, status
+):
+    command = f"bash /home/work/run_train.sh {arguments}"
+    assert api.submit_legacy(spec_id=spec_id, user_command=command).json()["status"] == status
+
+
+@site(api="v1")
+def test_a_legacy_total_ignores_the_search(emu, api):
+    emu.add_job("other")
+    found = api.read(LEGACY, search_content="pcm")
+    assert (found["job_total_count"], found["jobs"]) == (1, None)
+
+
+def test_notebooks_have_flavours_of_their_own_and_are_listed_by_workspace(emu, api):
+    small = api.read(f"{NOTEBOOKS}/flavors")["data"][-1]
+    assert (small["id"], small["memory"]) == ("modelarts.vm.cpu.2u", 8388608)
+    assert refusal(api.submit_notebook(flavor="modelarts.example.8npu")) == (400, "6323")
+    emu.workspaces.add("w1")
+    api.submit_notebook(workspace_id="w1")
+    totals = [api.read(NOTEBOOKS, **{k: "w1"})["total"] for k in ("workspace_id", "workspaceId")]
+    assert totals == [1, 0]

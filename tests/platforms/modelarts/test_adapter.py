@@ -6,6 +6,8 @@ from pcm.emulators.faults import ErrorReply
 from pcm.platforms import (
     AttemptState,
     BadCredentials,
+    Kind,
+    NameTaken,
     NoCapacity,
     OutcomeUnknown,
     PlatformError,
@@ -14,6 +16,7 @@ from pcm.platforms import (
     Unavailable,
     Unreachable,
 )
+from pcm.platforms.errors import QueueFull, QueueRejected
 from pcm.platforms.modelarts.log_pages import GAP_NOTICE
 from tests.support.modelarts import NOTEBOOK
 
@@ -35,7 +38,8 @@ def test_a_flavour_with_unreadable_cards_is_set_aside(connect):
     rig.emulator.specs[0]["flavor_info"]["gpu"]["unit_num"] = "many"
     del rig.emulator.specs[1]["flavor_info"]["gpu"]
     spec_list = rig.adapter.specs()
-    assert (len(spec_list.offers), len(spec_list.set_aside)) == (3, 2)
+    training = [each for each in spec_list.offers if Kind.TRAIN in each.kinds]
+    assert (len(training), len(spec_list.set_aside)) == (3, 2)
 
 
 def test_changing_the_api_strands_no_job(connect, api):
@@ -91,7 +95,22 @@ def test_a_403_for_an_expired_token_leads_to_a_login(connect):
     [
         ("ModelArts.0118", NoCapacity),
         ("ModelArts.2815", NoCapacity),
+        ("ModelArts.0113", NoCapacity),
+        ("ModelArts.6302", NoCapacity),
+        ("ModelArts.2837", NoCapacity),
+        ("ModelArts.2833", QueueFull),
+        ("ModelArts.2887", QueueFull),
+        ("ModelArts.6716", QueueFull),
+        ("ModelArts.2763", QueueRejected),
+        ("ModelArts.2793", QueueRejected),
+        ("ModelArts.2886", QueueRejected),
+        ("ModelArts.2890", QueueRejected),
+        ("ModelArts.6323", QueueRejected),
+        ("ModelArts.6301", NameTaken),
+        ("ModelArts.0102", Rejected),
         ("ModelArts.2810", Rejected),
+        ("ModelArts.0420", OutcomeUnknown),
+        ("ModelArts.6361", OutcomeUnknown),
         ("ModelArts.2785", BadCredentials),
         ("ModelArts.2786", BadCredentials),
         ("ModelArts.2799", Throttled),
@@ -174,3 +193,99 @@ def test_a_stray_v1_job_is_noticed_between_full_listings(connect):
     assert not rig.adapter.active()
     stray = rig.plant("running")
     assert [each.id for each in rig.adapter.active()] == [stray.id]
+
+
+def notebook_offers(rig):
+    offers = rig.adapter.specs().offers
+    return {each.source_id: each for each in offers if Kind.NOTEBOOK in each.kinds}
+
+
+def test_notebooks_are_offered_the_flavours_that_the_site_lists_for_them(connect, api):
+    rig = connect(api)
+    offers = notebook_offers(rig)
+    assert offers.keys() == rig.emulator.notebook_flavors
+    small = offers["modelarts.vm.cpu.2u"]
+    assert (small.kinds, small.cpu, small.memory_bytes) == ({Kind.NOTEBOOK}, 2, 8 * GIB)
+    for offer in offers.values():
+        rig.create(replace(rig.launch(NOTEBOOK), offer=offer))
+
+
+def test_a_pool_offers_notebooks_only_the_flavours_of_its_card(connect):
+    (offer,) = notebook_offers(connect(pool="pool0001", pool_card="910")).values()
+    assert (offer.queue, offer.card, offer.cards) == ("pool0001", "ASCEND910", 1)
+    assert offer.card_memory_bytes == 32 * GIB
+    assert list(notebook_offers(connect(pool="pool-cpu"))) == ["modelarts.vm.cpu.2u"]
+
+
+def test_a_site_that_lists_no_flavours_for_notebooks_is_offered_those_of_training(connect, api):
+    rig = connect(api)
+    rig.emulator.older_site = True
+    assert "modelarts.example.8npu" in notebook_offers(rig)
+
+
+@pytest.mark.parametrize("older_site", [False, True])
+def test_a_job_in_a_workspace_is_found_under_either_spelling(connect, api, older_site):
+    rig = connect(api, workspace="w1")
+    rig.emulator.workspaces.add("w1")
+    rig.emulator.older_site = older_site
+    for job in (rig.create(rig.launch(NOTEBOOK)), rig.create()):
+        assert [each.id for each in rig.adapter.find(job)] == [job.id]
+
+
+@pytest.mark.parametrize("opens_at_end", [True, False])
+@pytest.mark.parametrize("lines", [1, 500, 501, 1300])
+def test_a_v2_log_is_read_from_its_first_line_wherever_it_opens(connect, opens_at_end, lines):
+    rig = connect()
+    rig.emulator.logs_open_at_end = opens_at_end
+    job, written = rig.running(), b"".join(b"%d\n" % number for number in range(lines))
+    rig.stage.write_log(job, written)
+    read, page = b"", rig.adapter.logs(job, None)
+    while page.data:
+        read += page.data
+        page = rig.adapter.logs(job, page.cursor)
+    assert read == written
+
+
+def test_a_byte_that_is_not_utf_8_does_not_push_others_out_of_a_tail(connect):
+    rig = connect()
+    rig.emulator.older_site = True
+    job, cursor = rig.running(), None
+    for written in (b"loss \xff 1\n", "损失 2\n".encode()):
+        rig.stage.write_log(job, written)
+        page = rig.adapter.logs(job, cursor)
+        assert page.data == written.replace(b"\xff", b"?")
+        cursor = page.cursor
+
+
+@pytest.mark.parametrize("counts_all_jobs", [True, False])
+def test_a_v1_search_ends_whatever_its_total_counts(connect, counts_all_jobs):
+    rig = connect("v1")
+    rig.emulator.counts_all_jobs = counts_all_jobs
+    rig.emulator.add_job("someone-elses")
+    assert rig.adapter.find(rig.name_of(rig.launch())) == []
+    job = rig.running()
+    assert [each.id for each in rig.adapter.active()] == [job.id]
+
+
+def test_a_v1_site_that_refuses_a_duplicate_name_has_the_job_already(connect):
+    rig = connect("v1")
+    rig.emulator.refuses_legacy_duplicates = True
+    launch = rig.launch()
+    rig.create(launch)
+    with pytest.raises(NameTaken):
+        rig.create(launch)
+
+
+@pytest.mark.parametrize("code", ["ModelArts.6307", "ModelArts.6308"])
+def test_stopping_a_notebook_again_is_harmless(connect, code):
+    rig = connect()
+    job = rig.create(rig.launch(NOTEBOOK))
+    rig.faults.inject(ErrorReply(code), on="stop")
+    rig.adapter.stop(job)
+    assert rig.emulator.calls["stop"] == 1
+
+
+@pytest.mark.parametrize("file", ["empty.py", "obs://bucket", "/bucket/folder/"])
+def test_the_placeholder_must_be_a_file_in_obs(connect, file):
+    with pytest.raises(ValueError, match="must be a file in OBS"):
+        connect("v1", v1_placeholder=file)

@@ -74,7 +74,7 @@ def test_v2_names_each_input_and_output_in_a_variable(connect):
     inputs = {"PCM_DATASET": "/b1/d", "PCM_DATASET_2": "/b2/", "PCM_MODEL": "/b1/m.ckpt"}
     assert urls(algorithm["inputs"]) == inputs
     assert urls(algorithm["outputs"]) == {"PCM_OUTPUT": "/b1/out/"}
-    assert (record.command, record.nodes) == ("python train.py", 2)
+    assert (record.command.split("; ")[-1], record.nodes) == ("python train.py", 2)
 
 
 def test_v1_hands_the_job_its_addresses_in_obs(connect):

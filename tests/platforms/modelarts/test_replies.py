@@ -57,6 +57,9 @@ def test_an_error_is_read_in_each_spelling(server, tmp_path, body):
     ("status", "body", "error"),
     [
         (400, {"error_code": "ModelArts.2788"}, Rejected),
+        (400, {"error_code": "ModelArts.7777"}, OutcomeUnknown),
+        (400, {"error_code": "ModelArts.0103", "error_message": "failed"}, OutcomeUnknown),
+        (200, {"is_success": False, "error_code": "ModelArts.2952"}, OutcomeUnknown),
         (409, {"error_code": "ModelArts.7777"}, OutcomeUnknown),
         (408, {"error_code": "APIGW.7777"}, OutcomeUnknown),
         (408, {"code": 408, "message": "timed out"}, OutcomeUnknown),
@@ -116,3 +119,63 @@ def test_a_token_in_a_notebooks_address_is_left_out(server, tmp_path):
     server.answer_in_turn(reply({"id": "7", "name": "pcmx", "status": "RUNNING", "url": url}))
     with connected(server, tmp_path, **KEYS) as adapter:
         assert adapter.endpoint(job(Kind.NOTEBOOK)) == "https://nb.example.test/lab"
+
+
+@pytest.mark.parametrize("api", ["v2", "v1"])
+@pytest.mark.parametrize("kind", [Kind.TRAIN, Kind.NOTEBOOK])
+def test_someone_elses_odd_job_does_not_spoil_a_search(server, tmp_path, api, kind):
+    unreadable = {"name": "my-pcmx", "job_name": "my-pcmx", "metadata": {"name": "my-pcmx"}}
+    with_versions = {"job_id": 8, "job_name": "my-pcmx", "version_count": 2, "status": 8}
+    lists = {"jobs": [unreadable, with_versions], "data": [unreadable], "items": [unreadable]}
+    server.answer = lambda _: reply({"is_success": True, "job_total_count": 2, "total": 1, **lists})
+    with connected(server, tmp_path, **KEYS, api=api) as adapter:
+        assert adapter.find(job(kind)) == adapter.history(datetime.now(UTC)) == []
+
+
+def test_a_v1_list_that_shrinks_between_pages_proves_no_absence(server, tmp_path):
+    jobs = [{"job_id": n, "job_name": f"pcmx{n}", "status": 10} for n in range(1000)]
+    server.answer_in_turn(
+        reply({"is_success": True, "job_total_count": 1001, "jobs": jobs}),
+        reply({"is_success": True, "job_total_count": 1000, "jobs": []}),
+    )
+    shrank = pytest.raises(Unreachable, match="shrank")
+    with connected(server, tmp_path, **KEYS, api="v1") as adapter, shrank:
+        adapter.find(job())
+
+
+def test_a_log_page_that_includes_its_base_line_does_not_repeat_it(server, tmp_path):
+    server.answer_in_turn(
+        reply({"content": "one\ntwo\n", "start_line": "1", "end_line": "2"}),
+        reply({"content": "two\n", "start_line": "2", "end_line": "2"}),
+    )
+    with connected(server, tmp_path, **KEYS) as adapter:
+        assert adapter.logs(job(), '{"source":"worker-0","line":"1"}').data == b"two\n"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        reply({"error_code": "ModelArts.0010"}, 500),
+        reply({"total": 2, "data": [{"id": "small", "category": "CPU"}]}),
+    ],
+)
+def test_a_failed_list_of_notebook_flavours_withdraws_none(server, tmp_path, answer):
+    server.answer = lambda received: (
+        answer if "notebooks" in received.path else reply({"flavors": []})
+    )
+    with connected(server, tmp_path, **KEYS) as adapter, pytest.raises(Unreachable):
+        adapter.specs()
+
+
+def test_notebook_flavours_that_cannot_be_used_are_not_offered(server, tmp_path):
+    flavors = [
+        {"id": "usable", "category": "CPU", "sold_out": True},
+        {"id": "codelab", "category": "CPU", "feature": "DEFAULT"},
+        {"id": "efs-only", "category": "CPU", "storages": ["EFS"]},
+        {"id": "cards-unknown", "category": "GPU"},
+    ]
+    server.answer_in_turn(reply({"flavors": []}), reply({"total": 4, "data": flavors}))
+    with connected(server, tmp_path, **KEYS) as adapter:
+        spec_list = adapter.specs()
+    assert [each.source_id for each in spec_list.offers] == ["usable"]
+    assert ["cards-unknown" in note for note in spec_list.set_aside] == [True]
