@@ -161,3 +161,12 @@ def test_a_job_gets_the_whole_spec_unless_the_platform_gives_what_is_asked_for()
     assert whole.allocation(2, None) == Allocation(8, 4096)
     assert as_asked.allocation(None, None) == Allocation(1, 100)
     assert as_asked.allocation(2, 512) == Allocation(2, 512)
+
+
+def test_a_spec_that_names_no_queue_is_rejected_alone():
+    first, second = (replace(spec(number), source_id=f"s{number}") for number in (1, 2))
+    site = platform("openi", first, second)
+
+    found = candidates(site, rejections={site.specs[0].queue_key: "not on offer"})
+
+    assert [option.spec.id for option in found.options] == [2]

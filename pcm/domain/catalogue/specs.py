@@ -68,8 +68,13 @@ class Spec(Offer):
 
     @property
     def queue_key(self) -> str:
-        """Identifies the spec's queue among all platforms'. No platform's name has a slash."""
-        return f"{self.platform}/{self.centre}/{self.queue}"
+        """Identifies the spec's queue among all platforms'. No platform's name has a slash.
+
+        A spec with neither a centre nor a queue counts as a queue of its own.
+        """
+        if self.centre or self.queue:
+            return f"{self.platform}/{self.centre}/{self.queue}"
+        return f"{self.platform}/{self.source_id}"
 
     def describe(self) -> str:
         """Return text such as `1 x A100, 8 CPU, 64Gi`."""
