@@ -3,9 +3,10 @@
 - `adapter.py` implements the adapter contract, and `settings.py` defines the settings.
 - `start_request.py` checks a job, and builds the request that its supervisor reads.
 - `supervisor.py` is the detached process that runs one job and records how it ended.
+- `command.py` starts and ends the job's command for it, and `log_copier.py` writes the log.
 - `state.py` reads and writes the files in a job's folder, and `status.py` derives a status from
   them.
-- `processes.py` finds and signals a job's processes.
+- `processes.py` finds and signals a job's processes, which `process_table.py` reads from the host.
 
 A job may keep running across an upgrade of PCM, under the supervisor that started it. So the names
 of the state files, their JSON keys and `PCM_REMOTE_NAME` must not change.

@@ -18,14 +18,15 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import (
     NameTaken,
+    NoCapacity,
     NoSuchJob,
     OutcomeUnknown,
     PlatformError,
     Unreachable,
 )
-from pcm.platforms.local import supervisor
+from pcm.platforms.local import process_table, supervisor
 from pcm.platforms.local.settings import LocalSettings
-from pcm.platforms.local.start_request import build_start_request, inherited_variables
+from pcm.platforms.local.start_request import DISK_FULL, build_start_request, inherited_variables
 from pcm.platforms.local.state import JobFolder, active_names
 from pcm.platforms.local.status import check_job, require_host
 
@@ -39,6 +40,7 @@ _BATCH_ABILITIES = KindAbilities(
             "code",
             "script",
             "command",
+            "shell",
             "dataset",
             "model",
             "output",
@@ -72,6 +74,7 @@ class LocalAdapter(Adapter):
 
     def probe(self) -> None:
         with self._operation(Unreachable):
+            process_table.require_own_ids()
             self._make_home()
 
     def specs(self) -> Feed:
@@ -98,9 +101,10 @@ class LocalAdapter(Adapter):
             raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
         request = build_start_request(launch, job, self._host, self._settings)
         with self._operation(Unreachable, creating=True):
+            process_table.require_own_ids()
             self._make_home()
             process = _spawn_supervisor(job.name)
-        # From here on the job may exist, so no error may say that nothing was created.
+        # From here on the job may exist, so only the supervisor may say that nothing was created.
         self._send_to_supervisor(process, request)
         with suppress(OSError):
             if sighting := self._check_job(job):
@@ -192,6 +196,10 @@ class LocalAdapter(Adapter):
                 process.kill()
         if answer == supervisor.TAKEN:
             raise NameTaken(f"a job named {request.name} exists")
+        if answer.startswith(supervisor.FAILED):
+            number = int(answer.removeprefix(supervisor.FAILED))
+            refusal = NoCapacity if number in DISK_FULL else Unreachable
+            raise refusal(f"cannot write to {request.home}: {os.strerror(number)}")
         if answer != supervisor.CLAIMED:
             last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise OutcomeUnknown(f"the job's supervisor died: {last_line or 'it gave no reason'}")

@@ -5,136 +5,129 @@ The supervisor loads this module, so it may import only the standard library.
 
 import os
 import signal
-import subprocess
+from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
+
+from . import process_table
+from .process_table import Process
 
 NAME_VARIABLE = "PCM_REMOTE_NAME"
 """The environment variable that contains the job's name in each of its processes."""
 
-_PROC = Path("/proc")
-_HAS_PROC = (_PROC / "self/stat").exists()
-
 
 class Session(NamedTuple):
-    """A job's POSIX session.
-
-    It covers the job's process group, and any group that a program such as `timeout` splits off.
-    The field names are the keys of `session.json`.
-    """
+    """The POSIX session that a job's shell leads. The fields are the keys of `session.json`."""
 
     leader: int
     birth: str | None
     """When the leader started. This tells it from a later process with the same id."""
+    mark: int | None = None
+    """What the shell's descendants inherit, if the host allows it. See `process_table.MARKS`."""
 
     @classmethod
-    def led_by(cls, pid: int) -> "Session":
-        return cls(pid, _start_time(pid))
+    def led_by(cls, pid: int, mark: int | None = None) -> "Session":
+        leader = process_table.read(pid)
+        return cls(pid, leader.birth if leader else None, mark)
 
-    def members(self) -> list[int]:
-        """Return the ids of the processes that still run.
+    def leader_runs(self) -> bool:
+        leader = process_table.read(self.leader)
+        return leader is not None and leader.birth == self.birth and leader.running
 
-        Zombies are left out, because some hosts never reap them.
-        """
-        # A scan can miss a process that forks and exits during it, so an empty result is checked
-        # again.
-        return self._scan() or self._scan()
 
-    def runs_job(self, name: str) -> bool:
-        """Return whether the job still runs in this session, even if ids have since been reused.
+class JobProcesses:
+    """The processes of one job. A process belongs to the job if any of these is true:
 
-        While the leader lives, its start time decides. After that, one of the remaining processes
-        must have the job's name in its environment.
-        """
-        if not self.members():
-            return False
-        if birth := _start_time(self.leader):
-            return birth == self.birth
-        marker = f"{NAME_VARIABLE}={name}".encode()
-        return any(marker in _environment(pid) for pid in self.members())
+    1. It has the job's mark.
+    2. It is in the job's session.
+    3. It is a child of `adopter`, the supervisor that adopts the job's orphans.
+    4. Its parent belongs to the job, or did when this object last looked.
+    """
+
+    def __init__(self, name: str, session: Session, adopter: int | None = None) -> None:
+        self._name = name
+        self._session = session
+        self._adopter = adopter
+        self._seen: set[tuple[int, str]] = set()
+
+    def any_running(self) -> bool:
+        return any(each.running for each in self._find())
 
     def terminate(self) -> None:
-        self._send_signal(signal.SIGTERM)
         # A suspended process acts on SIGTERM only once it runs again.
-        self._send_signal(signal.SIGCONT)
+        self._send(signal.SIGTERM, signal.SIGCONT)
 
     def kill(self) -> None:
-        self._send_signal(signal.SIGKILL)
+        self._send(signal.SIGKILL)
 
-    def _send_signal(self, number: signal.Signals) -> None:
-        groups = set()
-        for pid in self.members():
-            with suppress(ProcessLookupError):
-                groups.add(os.getpgid(pid))
+    def _send(self, *signals: signal.Signals) -> None:
+        signalled = set()
         # The shell is signalled first. Otherwise it would start its next command when the current
         # one died.
-        for group in sorted(groups, key=lambda group: group != self.leader):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, number)
+        for found in sorted(self._find(), key=lambda each: each.group != self._session.leader):
+            if found.group in signalled:
+                continue
+            # Reading the table took a while, so the id is checked again just before it is used.
+            if (current := found.read_again()) and current.group not in signalled:
+                signalled.add(current.group)
+                for number in signals:
+                    signal_group(current.group, number)
 
-    def _scan(self) -> list[int]:
-        members = []
-        for pid in _all_pids():
-            with suppress(ProcessLookupError, PermissionError):
-                if os.getsid(pid) == self.leader and _is_running(pid):
-                    members.append(pid)
-        return members
+    def _find(self) -> list[Process]:
+        """Return the job's processes, including zombies, whose groups may have live members."""
+        table = process_table.read_all()
+        mark = self._session.mark
+        members = {
+            each.pid: each
+            for each in table
+            if (mark is not None and each.mark == mark)
+            or each.parent == self._adopter
+            or (each.pid, each.birth) in self._seen
+        }
+        members |= {each.pid: each for each in self._in_session(table)}
+        children = defaultdict(list)
+        for each in table:
+            children[each.parent].append(each)
+        parents = list(members.values())
+        while parents:
+            parent = parents.pop()
+            for child in children[parent.pid]:
+                if child.pid not in members and _is_child(child, parent):
+                    members[child.pid] = child
+                    parents.append(child)
+        self._seen = {(each.pid, each.birth) for each in members.values()}
+        return list(members.values())
 
+    def _in_session(self, table: list[Process]) -> list[Process]:
+        """Return the processes in the job's session, or none if its id has been reused.
 
-def _all_pids() -> list[int]:
-    names = (entry.name for entry in _PROC.iterdir()) if _HAS_PROC else _ps("-Ao", "pid=").split()
-    return [int(name) for name in names if name.isdigit()]
-
-
-def _is_running(pid: int) -> bool:
-    if not _HAS_PROC:
-        return _ps("-p", str(pid), "-o", "stat=")[:1] not in (b"", b"Z")
-    stat = _read_stat(pid)
-    # Linux shows a process as a zombie once its first thread has exited, even if other threads
-    # still run.
-    return stat is not None and (stat.state != b"Z" or stat.threads > 1)
-
-
-def _start_time(pid: int) -> str | None:
-    """Return a text that identifies when the process started, or None if it does not exist."""
-    if not _HAS_PROC:
-        return _ps("-p", str(pid), "-o", "lstart=").decode() or None
-    stat = _read_stat(pid)
-    boot = _read_or_empty(_PROC / "sys/kernel/random/boot_id").decode().strip()
-    return f"{boot}+{stat.start_ticks}" if stat else None
-
-
-def _environment(pid: int) -> list[bytes]:
-    """Return the process's `NAME=value` entries. Without /proc, its arguments are among them."""
-    if not _HAS_PROC:
-        return _ps("eww", "-o", "command=", "-p", str(pid)).split()
-    try:
-        return _read_or_empty(_PROC / f"{pid}/environ").split(b"\0")
-    except PermissionError:
-        return []
-
-
-class _Stat(NamedTuple):
-    state: bytes
-    threads: int
-    start_ticks: int
+        While the leader exists, its start time decides. After that, one of the remaining processes
+        must have the job's name in its environment.
+        """
+        found = [each for each in table if each.session == self._session.leader]
+        if leader := process_table.read(self._session.leader):
+            return found if leader.birth == self._session.birth else []
+        entry = f"{NAME_VARIABLE}={self._name}".encode()
+        return found if any(entry in process_table.environment(each.pid) for each in found) else []
 
 
-def _read_stat(pid: int) -> _Stat | None:
-    # These are fields 3, 20 and 22 in proc(5). Field 2 is a name in brackets that may contain any
-    # character, so the split starts after its last bracket.
-    fields = _read_or_empty(_PROC / f"{pid}/stat").rpartition(b")")[2].split()
-    return _Stat(fields[0], int(fields[17]), int(fields[19])) if fields else None
+def signal_group(group: int, number: signal.Signals) -> None:
+    """Signal the process group of one of a job's processes.
+
+    Such a group contains nothing else, because a group lies within one session, and the job or a
+    descendant started that session. Unlike a signal to each process, one to the group also reaches
+    a child that is being forked at that moment.
+    """
+    # To the kernel, group 0 means the caller's own and group 1 means every process.
+    if group > 1 and group != os.getpgrp():
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
 
 
-def _read_or_empty(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except (FileNotFoundError, ProcessLookupError):
-        return b""
+def _is_child(child: Process, parent: Process) -> bool:
+    """Check a link in the table, whose rows were read at different times.
 
-
-def _ps(*arguments: str) -> bytes:
-    environment = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}
-    return subprocess.run(["ps", *arguments], env=environment, capture_output=True).stdout.strip()
+    If the parent still exists after the child is read again, its id was not reused in between.
+    """
+    current = child.read_again()
+    return current is not None and current.parent == parent.pid and parent.read_again() is not None

@@ -1,11 +1,14 @@
 """Turns a launch into the request for its supervisor: a shell line, a folder and variables."""
 
+import errno
 import os
 import re
+import shutil
 from pathlib import Path
 
+from pcm.domain.jobs.work import Work
 from pcm.platforms.contract import Launch
-from pcm.platforms.errors import Rejected
+from pcm.platforms.errors import NoCapacity, Rejected
 from pcm.platforms.local.processes import NAME_VARIABLE
 from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.state import JobFolder
@@ -13,7 +16,10 @@ from pcm.platforms.local.supervisor import StartRequest
 
 # This is Linux's limit on one argument or variable, less the NUL that ends it.
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
+# The supervisor adds `PCM_MASTER_PORT`, because it keeps other jobs off that port.
+_NODE_VARIABLES = {"PCM_NUM_NODES": "1", "PCM_NODE_RANK": "0", "PCM_MASTER_ADDR": "127.0.0.1"}
 _INHERITED_NAMES = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TZ|TMPDIR|LANG|LANGUAGE"
     r"|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME)"
@@ -27,13 +33,14 @@ def build_start_request(
 ) -> StartRequest:
     """Return the request that starts this launch, after making its output folder.
 
-    Raises `Rejected` if the job cannot run on this host.
+    Raises `Rejected` if the job cannot run on this host, and `NoCapacity` if the disk is full.
     """
     work = launch.work
-    line = work.shell_line()
+    line = work.shell_text()
     if line is None:
         raise Rejected("the job needs a script or a command")
     _check_argument("the command", line)
+    shell = _find_shell(work)
     for name, value in work.env:
         if not name or "=" in name:
             raise Rejected("a name in env is empty or contains an equals sign")
@@ -53,12 +60,14 @@ def build_start_request(
             ),
         }
     except OSError as error:
-        raise Rejected(f"cannot use {error.filename}: {error.strerror}") from None
+        refusal = NoCapacity if error.errno in DISK_FULL else Rejected
+        raise refusal(f"cannot use {error.filename}: {error.strerror}") from None
 
     environment = (
         inherited_variables()
         | {name: os.environ[name] for name in settings.pass_env if name in os.environ}
         | {"PYTHONUNBUFFERED": "1"}
+        | _NODE_VARIABLES
         | launch.environment(**paths)
         | {NAME_VARIABLE: job.name}
     )
@@ -68,6 +77,7 @@ def build_start_request(
         name=job.name,
         kind=work.kind,
         host=host,
+        shell=shell,
         line=line,
         folder=str(folder),
         environment=environment,
@@ -78,6 +88,16 @@ def build_start_request(
 def inherited_variables() -> dict[str, str]:
     """Return those of the worker's variables that programs need and that contain no secret."""
     return {name: value for name, value in os.environ.items() if _INHERITED_NAMES.fullmatch(name)}
+
+
+def _find_shell(work: Work) -> str:
+    """Return the shell's path. The job's own `PATH` is not searched, since it may be anything."""
+    if not work.command or work.shell is None or work.shell == "sh":
+        return "/bin/sh"
+    found = shutil.which(work.shell) or shutil.which(work.shell, path=os.defpath)
+    if found is None:
+        raise Rejected(f"shell: {work.shell} is not installed on the worker's host")
+    return str(Path(found).absolute())
 
 
 def _working_folder(launch: Launch, job_folder: Path | None) -> Path | None:

@@ -1,21 +1,24 @@
 """Works out a job's status from its files, and does the work of a supervisor that has died."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
-from pcm.platforms.local.processes import Session
+from pcm.platforms.local.processes import JobProcesses
 from pcm.platforms.local.state import JobFolder, Outcome, StartRecord
+
+_EXIT_CODE_UNKNOWN = Outcome("failed", "the job's supervisor died, so the exit code is unknown")
 
 
 def check_job(job: JobFolder, host: str, stop_grace: timedelta) -> Sighting | None:
     """Return the job's current status, or None if it has no state.
 
-    If the supervisor has died, this also carries out a requested stop, and records the outcome once
-    the job's processes are gone.
+    If the supervisor has died, this also carries out a requested stop, ends what the command left
+    behind, and records the outcome once the job's processes are gone.
     """
     record = job.record()
     if record is None:
@@ -30,16 +33,17 @@ def check_job(job: JobFolder, host: str, stop_grace: timedelta) -> Sighting | No
 
     require_host(record.host, host)
     session = job.session()
-    if session and session.runs_job(job.name):
-        if job.stop_requested():
-            _stop_unsupervised(job, session, stop_grace)
+    if session and (processes := JobProcesses(job.name, session)).any_running():
+        if not session.leader_runs():
+            # A stop that comes after the command's own end does not change the outcome.
+            _end_processes(job, processes, stop_grace, _EXIT_CODE_UNKNOWN)
+        elif job.stop_requested():
+            _end_processes(job, processes, stop_grace, Outcome("stopped"))
         return _running_report(
             job, record, "unsupervised", "the job is running, but its supervisor died"
         )
-    if job.terminated_at() is None:
-        outcome = Outcome("failed", "the job's supervisor died, so the exit code is unknown")
-    else:
-        outcome = Outcome("stopped")
+    # Another worker may have just turned the pending outcome into the final one.
+    outcome = job.pending_outcome() or job.outcome() or _outcome_without_a_note(job)
     job.end(outcome)
     return _ended_report(job, record, outcome)
 
@@ -52,14 +56,25 @@ def require_host(job_host: str, this_host: str) -> None:
         )
 
 
-def _stop_unsupervised(job: JobFolder, session: Session, grace: timedelta) -> None:
+def _outcome_without_a_note(job: JobFolder) -> Outcome:
+    """Return the outcome if the note could not be written, or an earlier release wrote none."""
+    was_stopped = job.stop_requested() and job.terminated_at() is not None
+    return Outcome("stopped") if was_stopped else _EXIT_CODE_UNKNOWN
+
+
+def _end_processes(
+    job: JobFolder, processes: JobProcesses, grace: timedelta, outcome: Outcome
+) -> None:
     """Send SIGTERM on the first call, and SIGKILL on any call after the grace period."""
     terminated_at = job.terminated_at()
     if terminated_at is None:
+        if job.pending_outcome() is None:
+            with suppress(OSError):
+                job.save_pending_outcome(outcome)
         job.mark_terminated()
-        session.terminate()
+        processes.terminate()
     elif time.time() - terminated_at >= grace.total_seconds():
-        session.kill()
+        processes.kill()
 
 
 def _running_report(

@@ -1,29 +1,33 @@
 """The detached process that runs one job and records how it ended.
 
-It reads a `StartRequest` as JSON on standard input, and answers `CLAIMED` or `TAKEN`. It claims the
-job's name itself, so a worker that dies during a create leaves either a whole job or nothing.
+It reads a `StartRequest` as JSON on standard input. It answers `CLAIMED`, `TAKEN`, or `FAILED` and
+the number of the error that kept it from creating anything. It claims the job's name itself, so a
+worker that dies during a create leaves either a whole job or nothing.
 
-It runs outside the `pcm` package, and imports only the standard library, `processes` and `state`.
+It runs outside the `pcm` package, and imports only the standard library and modules beside it.
 """
 
 import json
 import os
-import shlex
 import signal
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .processes import Session
+from . import log_copier
+from .command import POLL_SECONDS, Command
 from .state import JobFolder, Outcome, StartRecord
 
-CLAIMED, TAKEN = b"claimed", b"taken"
+CLAIMED, TAKEN, FAILED = b"claimed", b"taken", b"failed "
 
-_POLL_SECONDS = 0.1
+_LOOPBACK = "127.0.0.1"
+_USUAL_MASTER_PORT = 29500
+_PORT_TRIES = 100
 _LOG_DRAIN_SECONDS = 5
 _SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
 _BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from local.supervisor import main; main()"
@@ -39,6 +43,8 @@ class StartRequest(NamedTuple):
     name: str
     kind: str
     host: str
+    shell: str
+    """The path of the shell that runs `line`."""
     line: str
     folder: str
     environment: dict[str, str]
@@ -59,16 +65,24 @@ def main() -> None:
         os._exit(0)
     signals_received = _catch_signals()
     job = JobFolder(Path(request.home), request.name)
-    claimed = job.claim(StartRecord(request.kind, request.host, time.time()))
+    try:
+        claimed = job.claim(StartRecord(request.kind, request.host, time.time()))
+    except OSError as error:
+        # Another supervisor may have claimed the name, and taken the last of the disk to do so.
+        _answer(TAKEN if job.path.exists() else FAILED + str(error.errno).encode())
+        return
     _answer(CLAIMED if claimed else TAKEN)
     if not claimed:
         return
 
     def must_stop() -> bool:
         # The job also stops if its folder is deleted, because nobody could stop it later.
-        return bool(signals_received) or job.stop_requested() or not job.path.exists()
+        return bool(signals_received) or job.stop_requested() or job.is_deleted()
 
-    job.end(_run(request, job, must_stop)._replace(ended_at=time.time()))
+    with _reserved_port() as port:
+        environment = {"PCM_MASTER_PORT": str(port)} | request.environment
+        outcome = _run(request._replace(environment=environment), job, must_stop)
+    _record_end(job, outcome._replace(ended_at=time.time()))
 
 
 def _catch_signals() -> list[int]:
@@ -94,79 +108,84 @@ def _answer(word: bytes) -> None:
             os.dup2(devnull.fileno(), descriptor)
 
 
+@contextmanager
+def _reserved_port() -> Iterator[int]:
+    """Yield a free TCP port that no other job on this host is given until the block ends.
+
+    The job must be able to bind it, so what supervisors hold is the UDP port of the same number.
+    """
+    for _ in range(_PORT_TRIES):
+        with suppress(OSError), socket.socket() as free:
+            free.bind((_LOOPBACK, 0))
+            reservation = socket.socket(type=socket.SOCK_DGRAM)
+            reservation.bind(free.getsockname())
+            break
+    else:
+        # A worker may have no network at all. Most jobs need no port, so they still run.
+        yield _USUAL_MASTER_PORT
+        return
+    with reservation:
+        yield reservation.getsockname()[1]
+
+
 def _run(request: StartRequest, job: JobFolder, must_stop: Callable[[], bool]) -> Outcome:
     """Run the job until it exits or must stop, then end any processes that are left."""
+    arguments = [request.shell, "-c", "--", request.line]
     try:
-        _prepare_folders(job)
         copier = _start_log_copier(job)
-        shell = _start_shell(request, job, copier)
+        command = Command(job, arguments, request.folder, request.environment, copier.stdin)
     except (OSError, subprocess.SubprocessError) as error:
         return Outcome("failed", f"the command could not be started: {error}")
 
-    session = Session.led_by(shell.pid)
-    while (status := shell.poll()) is None and not must_stop():
-        time.sleep(_POLL_SECONDS)
-    _end_processes(session, request.stop_grace)
-    shell.wait()
-    _drain_log(copier)
-    return Outcome("stopped") if status is None else _outcome_from_status(status)
-
-
-def _prepare_folders(job: JobFolder) -> None:
-    """Make the job's own folders, and a `python` command for hosts that have none on `PATH`."""
-    for folder in (job.scratch, job.output, job.bin_folder):
-        folder.mkdir()
-    # This is a script and not a link, because Python started through a link would lose its virtual
-    # environment.
-    python = job.bin_folder / "python"
-    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
-    python.chmod(0o700)
+    while (status := command.poll()) is None and not must_stop():
+        time.sleep(POLL_SECONDS)
+    outcome = Outcome("stopped") if status is None else _outcome_from_status(status)
+    with suppress(OSError):
+        job.save_pending_outcome(outcome)
+    command.end(request.stop_grace)
+    if cause := _drain_log(copier):
+        notes = (outcome.message, f"part of the log could not be written: {cause}")
+        return outcome._replace(message="; ".join(filter(None, notes)))
+    return outcome
 
 
 def _start_log_copier(job: JobFolder) -> subprocess.Popen[bytes]:
-    """Start a process that copies a pipe to the log, and carries on if the supervisor dies.
+    """Start the log's copier, and return once it has detached itself.
 
     The job is not given the file itself, because `echo > /dev/stderr` would then empty it.
     """
     with job.log.open("ab") as log:
-        return subprocess.Popen(
-            ["cat", "-u"], stdin=subprocess.PIPE, stdout=log, start_new_session=True
+        copier = subprocess.Popen(
+            [sys.executable, "-I", "-S", log_copier.__file__],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
         )
+    if status := copier.wait():
+        raise OSError(f"the log's copier exited with code {status}")
+    return copier
 
 
-def _start_shell(
-    request: StartRequest, job: JobFolder, copier: subprocess.Popen[bytes]
-) -> subprocess.Popen[bytes]:
-    # The child saves its own session before it runs the shell, and shares the job's lock until
-    # then. So no matter when the supervisor dies, a worker can find every command that runs.
-    return subprocess.Popen(
-        ["/bin/sh", "-c", "--", request.line],
-        cwd=request.folder,
-        env=request.environment,
-        stdout=copier.stdin,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-        preexec_fn=lambda: job.save_session(Session.led_by(os.getpid())),
-    )
-
-
-def _end_processes(session: Session, grace: float) -> None:
-    """Send SIGTERM, and SIGKILL after `grace` seconds. Return when every process is gone."""
-    session.terminate()
-    deadline = time.monotonic() + grace
-    while session.members():
-        if time.monotonic() >= deadline:
-            session.kill()
-        time.sleep(_POLL_SECONDS)
-
-
-def _drain_log(copier: subprocess.Popen[bytes]) -> None:
+def _drain_log(copier: subprocess.Popen[bytes]) -> str:
+    """Wait until the log is complete. Return why part of it was lost, or else an empty text."""
     try:
-        copier.communicate(timeout=_LOG_DRAIN_SECONDS)
+        return copier.communicate(timeout=_LOG_DRAIN_SECONDS)[1].decode(errors="replace")
     except subprocess.TimeoutExpired:
-        # A daemon that left the job's session still has the pipe open.
-        copier.kill()
-        copier.wait()
+        # The job passed the pipe to a process that is not its own, such as a shared ssh connection.
+        return ""
+
+
+def _record_end(job: JobFolder, outcome: Outcome) -> None:
+    """Keep trying to write the outcome, since without one the job would fail and run again.
+
+    On a copy-on-write file system that is full, even the reserved file cannot be written.
+    """
+    while not job.is_deleted():
+        with suppress(OSError):
+            job.end(outcome)
+            return
+        time.sleep(POLL_SECONDS)
 
 
 def _outcome_from_status(status: int) -> Outcome:

@@ -1,5 +1,6 @@
 import json
-import shutil
+import os
+import socket
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -76,14 +77,52 @@ def test_a_relative_path_needs_the_jobs_folder(host):
 def test_python_is_the_one_on_the_path_and_else_the_workers_own(host, monkeypatch, tmp_path):
     programs = tmp_path / "bin"
     programs.mkdir()
-    for name in ("cat", "ps"):
-        (programs / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(programs))
     line = "python -c 'import sys; print(sys.prefix)'"
     assert host.output(host.start(line)) == f"{sys.prefix}\n"
     (programs / "python").write_text("#!/bin/sh\necho from the path\n")
     (programs / "python").chmod(0o700)
     assert host.output(host.start(line)) == "from the path\n"
+
+
+def test_bash_runs_the_command_when_the_job_names_it(host):
+    (host.folder / "activate").write_text("names=(a b)")
+    assert host.output(host.start('source ./activate; echo "${names[1]}"', shell="bash")) == "b\n"
+
+
+def test_a_shell_that_the_host_lacks_is_named(host, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(os, "defpath", str(tmp_path))
+    with pytest.raises(Rejected, match="shell: bash is not installed"):
+        host.start("true", shell="bash")
+
+
+@pytest.mark.parametrize("shell", [None, "bash"])
+def test_a_careless_env_does_not_keep_the_command_from_running(host, shell):
+    names = ("PATH", "HOME", "BASH_ENV", "ENV", "PYTHONPATH", "LD_PRELOAD", "PCM_REMOTE_NAME")
+    env = tuple((name, f"${{{name}}}:/nowhere") for name in names)
+    job = host.start("python -c 'print(6 * 7)'; echo $PCM_REMOTE_NAME", env=env, shell=shell)
+    assert host.output(job).endswith(f"42\n{job.id}\n")
+
+
+def test_each_job_is_one_node_with_a_port_of_its_own(host):
+    (host.folder / "meet.py").write_text(
+        "import os, socket, time\n"
+        "address = os.environ['PCM_MASTER_ADDR'], int(os.environ['PCM_MASTER_PORT'])\n"
+        "server = socket.create_server(address)\n"
+        "print(os.environ['PCM_NUM_NODES'], os.environ['PCM_NODE_RANK'], address[1])\n"
+        "time.sleep(120)"
+    )
+    first, second = (host.pids(host.start(script="meet.py")) for _ in range(2))
+    assert first[:2] == second[:2] == [1, 0]
+    assert first[2] != second[2]
+    with socket.create_connection(("127.0.0.1", first[2])):
+        pass
+
+
+def test_a_job_may_choose_its_own_port(host):
+    job = host.start("echo $PCM_MASTER_PORT", env=(("PCM_MASTER_PORT", "1234"),))
+    assert host.output(job) == "1234\n"
 
 
 def test_a_job_gets_only_allowed_variables(host, monkeypatch):

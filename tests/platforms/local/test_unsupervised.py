@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -6,7 +7,7 @@ import subprocess
 import pytest
 
 from pcm.platforms import PlatformError
-from pcm.platforms.local import processes
+from pcm.platforms.local import process_table, processes
 from pcm.platforms.local.state import JobFolder
 from tests.support.local import alive
 from tests.support.waiting import eventually
@@ -40,16 +41,41 @@ def test_an_unsupervised_job_that_ignores_sigterm_can_be_stopped(host):
     assert not any(map(alive, pids))
 
 
-def test_an_unsupervised_job_is_running_while_any_child_is(host):
+def test_what_an_unsupervised_command_leaves_behind_is_ended_before_the_job_ends(host):
+    host.adapter = host.connect(stop_grace="2m")
     job, (shell, child) = start_unsupervised(
-        host, f"sleep 120 >&- 2>&- & echo $PPID $$ $!; {WAIT_FOR_GO}"
+        host, f"trap '' TERM; sleep 120 >&- 2>&- & echo $PPID $$ $!; {WAIT_FOR_GO}"
     )
     (host.folder / "go").touch()
     eventually(lambda: not alive(shell))
     assert host.adapter.status(job).state == "running"
+    host.adapter = host.connect()
+    assert host.end(job).state == "failed"
+    assert not alive(child)
+
+
+def test_an_exit_code_is_kept_if_the_supervisor_dies_while_it_ends_leftovers(host):
+    host.adapter = host.connect(stop_grace="2m")
+    job = host.start("trap '' TERM; sleep 120 & echo $PPID $!")
+    supervisor, child = host.pids(job)
+    eventually(JobFolder(host.home, job.id).pending_outcome)
+    os.kill(supervisor, signal.SIGKILL)
+    host.adapter = host.connect()
+    ended = host.end(job)
+    assert (ended.state, ended.exit_code) == ("succeeded", 0)
+    assert not alive(child)
+
+
+def test_a_job_with_the_files_of_the_first_release_can_be_stopped(host):
+    job, pids = start_unsupervised(host, "trap '' TERM; sleep 120 & echo $PPID $$ $!; wait")
+    folder = JobFolder(host.home, job.id)
+    leader, birth, _ = folder.session()
+    (folder.path / "session.json").write_text(json.dumps({"leader": leader, "birth": birth}))
+    for reserved in folder.path.glob("*.reserved"):
+        reserved.unlink()
     host.adapter.stop(job)
     assert host.end(job).state == "stopped"
-    assert not alive(child)
+    assert not any(map(alive, pids))
 
 
 def test_an_unrelated_process_with_the_jobs_old_id_is_left_alone(host):
@@ -74,9 +100,9 @@ def test_another_host_that_shares_the_state_does_not_end_a_job(host, monkeypatch
     assert host.adapter.status(job).state == "running"
 
 
-@pytest.mark.parametrize("has_proc", sorted({False, processes._HAS_PROC}))
-def test_a_session_without_its_leader_is_recognised_by_its_variable(monkeypatch, has_proc):
-    monkeypatch.setattr(processes, "_HAS_PROC", has_proc)
+@pytest.mark.parametrize("on_linux", sorted({False, process_table.ON_LINUX}))
+def test_a_session_without_its_leader_is_recognised_by_its_variable(monkeypatch, on_linux):
+    monkeypatch.setattr(process_table, "ON_LINUX", on_linux)
     with subprocess.Popen(
         ["sh", "-c", "sleep 120 & read line"],
         env={"PATH": os.defpath, processes.NAME_VARIABLE: "ours"},
@@ -84,11 +110,12 @@ def test_a_session_without_its_leader_is_recognised_by_its_variable(monkeypatch,
         start_new_session=True,
     ) as shell:
         session = processes.Session.led_by(shell.pid)
-        found_with_leader = session.runs_job("ours")
+        found_with_leader = processes.JobProcesses("ours", session).any_running()
+    ours = processes.JobProcesses("ours", session)
     try:
         assert found_with_leader
-        eventually(lambda: session.runs_job("ours"))
-        assert not session.runs_job("another")
+        eventually(ours.any_running)
+        assert not processes.JobProcesses("another", session).any_running()
     finally:
-        session.kill()
-    eventually(lambda: not session.members())
+        ours.kill()
+    eventually(lambda: not ours.any_running())
