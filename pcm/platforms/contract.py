@@ -7,7 +7,7 @@ a job: PCM does the retrying, polling and recording.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from pcm.domain.platforms.inquiries import Load as Load
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 
 LOG_PAGE_BYTES = 2**20
+MAX_CLOCK_SKEW = timedelta(days=1)
+"""How far a platform's clock may be from PCM's, as it is when a time zone is set wrongly."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,7 +129,9 @@ class Adapter(ABC):
 
         Raises:
             Rejected: The job cannot run on this platform as it is written.
+            QueueRejected: It cannot run in the queue of `launch.offer`, but may in another.
             NoCapacity: A limit is full or the balance is empty.
+            QueueFull: The queue of `launch.offer` is full or closed, and others may not be.
             Unavailable: The platform cannot be used, and the create was not sent or was refused.
             NameTaken: A job of this name exists. PCM then adopts it through `find`.
             OutcomeUnknown: A job may have been created. Any other exception counts as this one.
@@ -139,6 +143,8 @@ class Adapter(ABC):
 
         PCM takes an empty result as evidence that a create did not get through, and may send the
         job again. If the search may have missed a job, raise `Unreachable` instead.
+
+        A search that stops at older jobs must go back `MAX_CLOCK_SKEW` before `wanted.sent_at`.
         """
 
     @abstractmethod

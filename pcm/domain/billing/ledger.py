@@ -11,16 +11,13 @@ from pcm.domain import money
 from pcm.domain.billing import price
 from pcm.domain.billing.quota import UsageKey
 from pcm.domain.events import format_time
+from pcm.domain.jobs import run_times
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.money import format_amount
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.quantities import MAX_DURATION
 from pcm.domain.states import AttemptState
-
-# A platform's clock may be wrong, but a start time that is further than this outside the attempt's
-# life is nonsense, and is ignored.
-_MAX_CLOCK_ERROR = timedelta(days=366)
 
 
 class LineType(StrEnum):
@@ -109,23 +106,26 @@ def charges(
     return lines_for(LineType.CHARGE, run, job, attempt, zone, now)
 
 
-def stray_run(last: Sighting, found_at: datetime, now: datetime) -> Run:
+def stray_run(
+    last: Sighting, found_at: datetime, now: datetime, attempt: AttemptRecord | None = None
+) -> Run:
     """Return the run of a stray that has just ended, as far as its `last` status report shows.
 
-    If it was running and the platform gives no times, it counts from `found_at`.
+    `attempt` is the one whose name it has. If the platform gives no run time, the run counts from
+    a start that agrees with PCM's clock, or else from `found_at`.
     """
-    start, estimated = last.started_at, not last.over
-    if last.run_seconds:
-        seconds = last.run_seconds
-    else:
-        if start is None and last.state is AttemptState.RUNNING:
-            start = found_at
-        seconds = ((last.ended_at or now) - start).total_seconds() if start else 0
-        estimated = last.ended_at is None
-    time = timedelta(seconds=min(max(0, seconds), MAX_DURATION.total_seconds()))
-    return Run(
-        last.id, start if start and start < now + _MAX_CLOCK_ERROR else now - time, time, estimated
-    )
+    sent_at = attempt.by_name().sent_at if attempt else now - MAX_DURATION
+    # The job of a lost or abandoned attempt was watched as it started.
+    watched_start = attempt.started_at if attempt and attempt.remote_id == last.id else None
+    start = run_times.confirmed(watched_start or last.started_at, sent_at, now)
+    time = run_times.reported_run_time(last, last.started_at, at_most=now - sent_at)
+    if time is not None:
+        return Run(last.id, start or now - time, time, estimated=not last.over)
+    if start is None and (last.started_at or last.state is AttemptState.RUNNING):
+        start = found_at
+    end = run_times.confirmed(last.ended_at, sent_at, now) or now
+    time = run_times.duration((end - start).total_seconds() if start else 0)
+    return Run(last.id, start, time, estimated=True)
 
 
 def lines_for(
@@ -137,9 +137,8 @@ def lines_for(
     now: datetime,
 ) -> Iterator[LedgerLine]:
     """Yield a line for each month of a run, at the attempt's price."""
-    start, priced = run.start, price.charge(attempt, run.time) is not None
-    if start is None or not attempt.created_at - _MAX_CLOCK_ERROR < start < now + _MAX_CLOCK_ERROR:
-        start = now - run.time
+    start = run_times.confirmed(run.start, job.created_at, now) or now - run.time
+    priced = price.charge(attempt, run.time) is not None
     # Each amount is the difference between two running totals, so that rounding loses nothing.
     so_far, charged = timedelta(0), Decimal(0)
     for month, time in split_by_month(start, run.time, zone):

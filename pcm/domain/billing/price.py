@@ -7,7 +7,7 @@ from decimal import Decimal, localcontext
 from pcm.domain import money
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.records import AttemptRecord
-from pcm.domain.jobs.status_updates import observed_run_time
+from pcm.domain.jobs.run_times import observed_run_time
 
 _MICROSECOND = timedelta(microseconds=1)
 _MICROSECONDS_IN_AN_HOUR = timedelta(hours=1) // _MICROSECOND

@@ -130,11 +130,6 @@ def _new_attempt(
             return None
         _supersede(lifecycle, last)
     lifecycle.job = replace(lifecycle.job, blockers=0)
-    # Budgets and the ledger distrust a start time that is earlier than the attempt's creation, so
-    # the attempt is dated from the remote job's start.
-    made_at = min(
-        max(recovered.sighting.started_at or lifecycle.now, job.created_at), lifecycle.now
-    )
     attempt = lifecycle.attempts[recovered.sighting.name] = AttemptRecord(
         remote_name=recovered.sighting.name,
         job_id=job.id,
@@ -144,7 +139,8 @@ def _new_attempt(
         kind=job.kind,
         nodes=job.nodes,
         spec=spec_on(recovered.platform),
-        created_at=made_at,
+        # When it was made is unknown. The earliest possible time rules out no true start.
+        created_at=job.created_at,
     )
     return attempt
 

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 
 from pcm.domain.fast_records import copy_with
+from pcm.domain.jobs import run_times
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.platforms.remote import Sighting
-from pcm.domain.quantities import MAX_DURATION
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState
 
@@ -21,27 +21,23 @@ def after_report(attempt: AttemptRecord, sighting: Sighting, now: datetime) -> A
     state = sighting.state or attempt.state
     if state is AttemptState.SUBMITTING:
         state = AttemptState.PENDING
-    started_at, estimated = attempt.started_at, attempt.estimated
-    if sighting.started_at and (started_at is None or estimated):
-        started_at, estimated = sighting.started_at, False
-    elif started_at is None and state is AttemptState.RUNNING:
-        started_at, estimated = now, True
     attempt = copy_with(
         attempt,
         remote_id=sighting.id,
         remote_state=sighting.word,
-        started_at=started_at,
-        estimated=estimated,
         doubt_until=None,
         resend=False,
         misses=0,
     )
     if state.final:
         return copy_with(_ended_as_reported(attempt, state, sighting, now), seen_at=now)
+    start = run_times.start_of(attempt, sighting, now, running=state is AttemptState.RUNNING)
     waiting = sighting.message if state is AttemptState.PENDING else None
     return copy_with(
         attempt,
         state=state,
+        started_at=start.at,
+        estimated=start.estimated,
         reason=Reason(Code.PLATFORM_QUEUE, f"{attempt.platform}: {waiting}") if waiting else None,
         endpoint=attempt.endpoint or (sighting.endpoint if state is AttemptState.RUNNING else None),
         seen_at=now,
@@ -90,7 +86,7 @@ def ended(
         state=state,
         reason=reason,
         ended_at=now,
-        run_time=observed_run_time(attempt),
+        run_time=run_times.observed_run_time(attempt),
         estimated=attempt.started_at is not None,
         endpoint=None,
         move_at=None,
@@ -112,31 +108,12 @@ def duplicate_rank(sighting: Sighting) -> tuple[bool, bool, bool]:
     return (state is not AttemptState.SUCCEEDED, state is not AttemptState.RUNNING, sighting.over)
 
 
-def observed_run_time(attempt: AttemptRecord) -> timedelta:
-    """Return the time from the attempt's start to its last status report."""
-    if attempt.started_at is None or attempt.seen_at is None:
-        return timedelta(0)
-    return _clamped_duration((attempt.seen_at - attempt.started_at).total_seconds())
-
-
 def _ended_as_reported(
     attempt: AttemptRecord, state: AttemptState, sighting: Sighting, now: datetime
 ) -> AttemptRecord:
-    """Return the ended attempt, with the best run time that is known.
-
-    That is the platform's own count of seconds, or else the time from the start to the reported
-    end, or else what PCM observed.
-    """
-    final = ended(attempt, state, _end_reason(attempt, state, sighting), sighting.ended_at or now)
-    final = copy_with(final, exit_code=sighting.exit_code)
-    if sighting.run_seconds:
-        run_time = _clamped_duration(sighting.run_seconds)
-        started_at = attempt.started_at or (sighting.ended_at or now) - run_time
-        return copy_with(final, run_time=run_time, started_at=started_at, estimated=False)
-    if attempt.started_at and sighting.ended_at:
-        run_time = _clamped_duration((sighting.ended_at - attempt.started_at).total_seconds())
-        return copy_with(final, run_time=run_time, estimated=attempt.estimated)
-    return final
+    final = ended(attempt, state, _end_reason(attempt, state, sighting), now)
+    run = run_times.ended_run(attempt, sighting, now)
+    return copy_with(final, exit_code=sighting.exit_code, **run._asdict())
 
 
 def _end_reason(attempt: AttemptRecord, state: AttemptState, sighting: Sighting) -> Reason | None:
@@ -147,7 +124,3 @@ def _end_reason(attempt: AttemptRecord, state: AttemptState, sighting: Sighting)
     if state is AttemptState.STOPPED and not attempt.stopping:
         return Reason(Code.STOPPED_BY_PLATFORM, f"stopped by {attempt.platform}{detail}")
     return None
-
-
-def _clamped_duration(seconds: float) -> timedelta:
-    return timedelta(seconds=min(max(0, seconds), MAX_DURATION.total_seconds()))

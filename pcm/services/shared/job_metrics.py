@@ -36,11 +36,7 @@ def measure_waits(
         earlier = (before.get(each.remote_name) for _, each in started)
         if started and not any(each and each.started_at for each in earlier):
             started_at, first = started[0]
-            # The platform's clock may be wrong, so its time is clamped to what PCM has seen.
-            waited = (
-                min(max(started_at, first.created_at), lifecycle.now) - lifecycle.job.created_at
-            )
-            seconds = max(waited.total_seconds(), 0)
+            seconds = max((started_at - lifecycle.job.created_at).total_seconds(), 0)
             measurements.add(QUEUE_WAIT.observe(first.platform, "", seconds))
 
 

@@ -73,7 +73,7 @@ def charge_twin(
     already_charged = sum(
         (line.run_time for line in own if line.remote_id == last.id), timedelta(0)
     )
-    run = stray_run(last, found_at, tx.now).without_first(already_charged)
+    run = stray_run(last, found_at, tx.now, attempt).without_first(already_charged)
     ledger.add(tx, list(lines_for(LineType.TWIN, run, job, attempt, ledger.zone(tx), tx.now)))
 
 
@@ -83,7 +83,7 @@ def _add_spending(tx: Transaction, used: defaultdict[UsageKey, Usage]) -> None:
     # Live attempts are read before the ledger. An attempt that ends between the two reads is then
     # counted twice, which is safer than missing it.
     for attempt in usage.priced_attempts(tx):
-        # A platform's wrong clock must not exhaust a budget.
+        # An earlier release stored the platform's start unchecked, so it is kept within bounds.
         started_at = min(max(attempt.started_at or tx.now, attempt.created_at), tx.now)
         this_month = tx.now - max(started_at, month_began)
         time_left = max((attempt.max_runtime or timedelta(0)) - (tx.now - started_at), timedelta(0))

@@ -15,6 +15,7 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.quantities import format_duration
 from pcm.domain.states import AttemptState
 from pcm.platforms import PlatformError, Unavailable
+from pcm.platforms.contract import MAX_CLOCK_SKEW
 from pcm.services.remote import strays
 from pcm.services.worker import platform_health, task_leases
 from pcm.services.worker.platform_handle import PlatformHandle
@@ -95,7 +96,8 @@ def _list_remote_jobs(
     # Active jobs are listed first, so that a job which ends between the two calls is in the second
     # list.
     found = {each.id: each for each in adapter.active()}
-    recent = adapter.history(survey.since)
+    # Adapters compare the time with the platform's own, whose clock may be behind.
+    recent = adapter.history(survey.since - MAX_CLOCK_SKEW)
     found |= {
         each.id: each for each in (_find_by_name(handle, restored) if recent is None else recent)
     }

@@ -79,6 +79,19 @@ def test_a_clock_that_is_minutes_off_hides_no_job(rig, minutes):
     assert [each.id for each in rig.adapter.statuses([job])] == [job.id]
 
 
+@pytest.mark.needs("emulator")
+@pytest.mark.parametrize("hours", [-8, 8], ids=["behind", "ahead"])
+def test_a_clock_that_is_hours_off_hides_no_job_among_newer_ones(rig, subject, hours):
+    # The emulator keeps real time, so it is PCM's clock that is moved, the other way.
+    job = replace(rig.plant("running", ago(minutes=2)), sent_at=ago(hours=hours, minutes=2))
+    for _ in range(2 * subject.page_size):
+        rig.plant("succeeded", ago(minutes=1))
+
+    assert [each.id for each in rig.adapter.find(job)] == [job.id]
+    assert rig.poll([job])[job.id].state == AttemptState.RUNNING
+    assert [each.id for each in rig.adapter.active()] == [job.id]
+
+
 def test_history_shows_ended_and_active_jobs(rig):
     ended, live = rig.running(), rig.running()
     rig.stage.finish(ended, "succeeded")
