@@ -20,6 +20,8 @@ from pcm.domain.states import AttemptState, JobState
 # its latest refused attempts are kept.
 REFUSALS_KEPT = 10
 _RECHECK_AFTER = timedelta(seconds=2)
+_SHORTEST_PAUSE = timedelta(seconds=0.25)
+_LONGEST_PAUSE = timedelta(minutes=1)
 
 
 class Lifecycle:
@@ -31,6 +33,7 @@ class Lifecycle:
         self.now = now
         self._pending_events: list[tuple[EventType, str, str | None]] = []
         self._last_changed: AttemptRecord | None = None
+        self._paused_until: datetime | None = None
 
     def live(self) -> list[AttemptRecord]:
         return [attempt for attempt in self.attempts.values() if attempt.active]
@@ -76,7 +79,8 @@ class Lifecycle:
         ):
             raise ValueError(f"{old.remote_name} cannot go from {old.state} to {attempt.state}")
         attempt = self._apply_move_rules(old, attempt)
-        if attempt.state is AttemptState.RUNNING and attempt.deadline is None:
+        needs_deadline = attempt.deadline is None or attempt.started_at != old.started_at
+        if attempt.state is AttemptState.RUNNING and needs_deadline:
             attempt = copy_with(attempt, deadline=self._deadline(attempt))
         if attempt.state is AttemptState.RUNNING:
             self.job = copy_with(self.job, wait_until=None)
@@ -88,10 +92,30 @@ class Lifecycle:
         """End an attempt for which nothing was created."""
         self.update(status_updates.ended(attempt, AttemptState.REFUSED, reason, self.now))
 
-    def reject(self, attempt: AttemptRecord, message: str) -> None:
-        """End an attempt as `refuse` does, and never offer the job to that platform again."""
+    def reject(self, attempt: AttemptRecord, message: str, *, queue_only: bool = False) -> None:
+        """End an attempt as `refuse` does, and never offer the job to that platform again.
+
+        With `queue_only`, the platform's other queues may still be offered the job.
+        """
         self.refuse(attempt, Reason(Code.REJECTED, f"{attempt.platform} rejected it: {message}"))
-        self._change_shape(rejections={**self.job.rejections, attempt.platform: message})
+        rejecter = attempt.spec.queue_key if queue_only else attempt.platform
+        self._change_shape(rejections={**self.job.rejections, rejecter: message})
+
+    def leave_full_queue(self, attempt: AttemptRecord, reason: Reason) -> None:
+        """End an attempt as `refuse` does, and have the job prefer other queues from now on."""
+        self.refuse(attempt, reason)
+        self._leave(attempt.spec.queue_key)
+
+    def back_off(self, refused: AttemptRecord) -> None:
+        """Keep the job out of the queue for a while, and have it prefer other platforms after that.
+
+        The pause doubles with each refusal of the replica. The tick then returns the job to its old
+        place, as does any change to the job before then.
+        """
+        own = (each for each in self.attempts.values() if each.replica == refused.replica)
+        refusals = sum(each.state is AttemptState.REFUSED for each in own)
+        self._paused_until = self.now + min(_SHORTEST_PAUSE * 2**refusals, _LONGEST_PAUSE)
+        self._leave(refused.platform)
 
     def move(self, attempt: AttemptRecord, why: str) -> None:
         """Stop an attempt that waits in its platform's queue, and queue the job once it has."""
@@ -177,9 +201,9 @@ class Lifecycle:
                 self.job,
                 state=derived.state,
                 reason=derived.reason,
-                unplaced=len(derived.unplaced),
+                unplaced=0 if self._paused_until else len(derived.unplaced),
                 ended_at=self.now if derived.state.final else None,
-                alarm_at=None if derived.halt or derived.state.final else self._next_time_limit(),
+                alarm_at=None if derived.halt or derived.state.final else self._next_alarm(),
             )
         if self.job.state is not before:
             platform = self._last_changed.platform if self._last_changed else None
@@ -196,6 +220,12 @@ class Lifecycle:
         shape = hashlib.blake2s(f"{self.job.shape} {changes!r}".encode()).hexdigest()[:32]
         self.job = copy_with(self.job, shape=shape, **changes)
 
+    def _leave(self, place: str) -> None:
+        """Record a platform or a queue as the one that the job left most recently."""
+        left = (*(each for each in self.job.left if each != place), place)
+        if left != tuple(self.job.left):
+            self._change_shape(left=left)
+
     def _apply_move_rules(self, old: AttemptRecord, attempt: AttemptRecord) -> AttemptRecord:
         """Return the attempt with its move completed, cancelled or scheduled, as its state says."""
         if attempt.moving and attempt.state is AttemptState.STOPPED:
@@ -203,8 +233,7 @@ class Lifecycle:
                 # It ran between two polls and PCM did not stop it, so it must not run again.
                 reason = Reason(Code.STOPPED_BY_PLATFORM, f"stopped by {attempt.platform}")
                 return copy_with(attempt, moving=None, reason=reason)
-            others = (name for name in self.job.left if name != attempt.platform)
-            self._change_shape(left=(*others, attempt.platform))
+            self._leave(attempt.platform)
             return copy_with(attempt, reason=Reason(Code.MOVED, attempt.moving))
         if attempt.state is AttemptState.RUNNING:
             if attempt.moving and not attempt.stop_sent and attempt.lease is None:
@@ -219,14 +248,14 @@ class Lifecycle:
     def _deadline(self, attempt: AttemptRecord) -> datetime | None:
         if self.job.max_runtime is None:
             return None
-        # The platform's clock may be wrong, so the start is clamped between the send and now.
+        # A start that the platform reported may be a few seconds before the send, or after now.
         started_at = max(attempt.started_at or self.now, attempt.by_name().sent_at)
         return min(started_at, self.now) + self.job.max_runtime
 
-    def _next_time_limit(self) -> datetime | None:
-        """Return when a tick must next enforce this job's time limits, if it has any."""
+    def _next_alarm(self) -> datetime | None:
+        """Return when a tick must next enforce a time limit or end a pause, if there is any."""
         limits = [self.job.wait_until, *(attempt.deadline for attempt in self.live())]
-        soonest = min(filter(None, limits), default=None)
+        soonest = min(filter(None, [*limits, self._paused_until]), default=None)
         return self.now + _RECHECK_AFTER if soonest and soonest <= self.now else soonest
 
     def _stop_attempts(self) -> None:

@@ -53,9 +53,16 @@ class JobRecord:
     unplaced: int = 1
     """How many replicas are waiting for a platform. The job is in the queue while this is not 0."""
     rejections: Mapping[str, str] = field(default_factory=dict)
-    """The platforms that rejected the job as written, each with its message."""
+    """What rejected the job as written, each with its message.
+
+    A key is a platform's name, or a `Spec.queue_key` if only that queue rejected the job.
+    """
     left: tuple[str, ...] = ()
-    """The platforms that the job was moved away from, the most recent last."""
+    """The platforms that the job was moved away from, and the queues that were too full for it.
+
+    The most recent is last. A queue is given by its `Spec.queue_key`. A platform is also listed
+    once all of its queues that suit the job have been full.
+    """
     saved: bool = False
     """Whether the job was submitted with `hold: true` and has not been released yet."""
     release: str | None = None
@@ -67,7 +74,7 @@ class JobRecord:
     wait_until: datetime | None = None
     """When `max_wait` runs out. It is None while the job runs, or if it has no `max_wait`."""
     alarm_at: datetime | None = None
-    """When the tick must next look at the job, to enforce a time limit or end a quarantine."""
+    """When the tick must next look at the job, to enforce a time limit or queue it again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +107,7 @@ class AttemptRecord:
     endpoint: str | None = None
     """The address of a running service or notebook."""
     started_at: datetime | None = None
+    """When the job began to run. This and `ended_at` agree with PCM's clock: see `run_times`."""
     ended_at: datetime | None = None
     """When the attempt ended. It is set if, and only if, the state is final."""
     seen_at: datetime | None = None
@@ -107,7 +115,7 @@ class AttemptRecord:
     run_time: timedelta | None = None
     """How long the remote job ran, which is what is charged. It is set when the attempt ends."""
     estimated: bool = False
-    """Whether the times are PCM's own observations, because the platform gave none."""
+    """Whether `started_at`, or after the end `run_time`, is PCM's own and not the platform's."""
     deadline: datetime | None = None
     """When `max_runtime` runs out. It is set when the attempt starts to run."""
     move_at: datetime | None = None
@@ -140,7 +148,7 @@ class AttemptRecord:
     tries: int = 0
     """How many calls in a row have had no clear result. It sets the pause before the next."""
     fruitless_creates: int = 0
-    """How many creates had an unclear answer, and were then shown to have made nothing."""
+    """How many creates the platform has answered unclearly while it was otherwise working."""
     trouble: str | None = None
     """Why the last call about this attempt failed."""
 

@@ -4,7 +4,6 @@ The claim records that the create is about to be sent. From then on the attempt'
 unknown, until the platform clearly answers the create or a look-up by name settles it.
 """
 
-import random
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -19,24 +18,26 @@ from pcm.domain.jobs import status_updates, unknown_outcome
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord
-from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.reasons import Code, Reason
-from pcm.platforms import Launch, NoCapacity, OutcomeUnknown, PlatformError, Rejected, Unavailable
+from pcm.platforms import Launch, errors
+from pcm.platforms.errors import PlatformError, Rejected
 from pcm.services.placement import placing
 from pcm.services.remote import strays
+from pcm.services.remote.pacing import Pacer
 from pcm.services.shared import metering
 from pcm.services.shared.changes import Changes, changing
 from pcm.services.worker import platform_health, task_leases
 from pcm.services.worker.claim_loop import ClaimLoop
 from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store import attempts, duties, jobs, platforms, queue
+from pcm.store import attempts, duties, jobs, queue
 from pcm.store.database import Transaction
 
 # A lease lasts at least 1 s. So a create that leaves this soon after its claim still has its
 # lease, and the check need not ask the database.
 _FRESH_CLAIM = timedelta(seconds=0.5)
+_NOTHING_CREATED = (Rejected, errors.NoCapacity, errors.Unavailable)
 
 
 def submit_due(handle: PlatformHandle) -> Counter[str]:
@@ -68,6 +69,10 @@ class _Claim:
         return self.attempt.doubt_until is not None
 
 
+class _UnclearRefusal(errors.OutcomeUnknown):
+    """A create got an unclear answer in good time, from a platform that then passed a probe."""
+
+
 class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
     """A call's result is the remote jobs that have the attempt's name: created, or found."""
 
@@ -81,7 +86,11 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         return super().may_claim() and not (self._task_lease and self._task_lease.ended.is_set())
 
     def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
-        claimed = attempts.lock_due(tx, self.handle.name, created=False, limit=limit)
+        grace = self.handle.settings.lookup_grace
+        claimed = [
+            unknown_outcome.without_expired_resend(attempt, tx.now, grace)
+            for attempt in attempts.lock_due(tx, self.handle.name, created=False, limit=limit)
+        ]
         to_send = [attempt for attempt in claimed if _needs_sending(attempt)]
         names, scope = [attempt.remote_name for attempt in to_send], self.handle.adapter.scope()
         attempts.lease_for_sending(tx, names, lease, until, self._send_deadline(tx), scope)
@@ -100,41 +109,46 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
     def call(self, claim: _Claim) -> Sequence[Sighting]:
         if not _needs_sending(claim.attempt):
             return self.handle.adapter.find(claim.attempt.by_name())
-        launch = self._build_launch(claim)
-        return [self.handle.create(launch, owns_lease=lambda: self._owns_lease(claim))]
+        handle, launch, began = self.handle, self._build_launch(claim), time.monotonic()
+        answer = handle.call(lambda: handle.create(launch, lambda: self._owns_lease(claim)))
+        if not isinstance(answer, PlatformError):
+            return [answer]
+        # An outage must not use up the job's tries, so a time-out or a failed probe excuses it.
+        unclear = not isinstance(answer, (*_NOTHING_CREATED, errors.NameTaken))
+        in_time = time.monotonic() - began < handle.settings.request_timeout.total_seconds()
+        if unclear and in_time and handle.call(handle.adapter.probe) is None:
+            raise _UnclearRefusal(str(answer))
+        raise answer
 
     def write_back(
         self, results: Sequence[tuple[_Claim, Sequence[Sighting] | PlatformError]]
     ) -> None:
         counts: Counter[str] = Counter()
-        accepted: Counter[Kind] = Counter()
-        refusals: dict[Kind, Reason] = {}
         with changing(self.context) as changes:
-            tx = changes.tx
+            tx, pacer = changes.tx, Pacer(changes.tx, self.handle.name)
             lifecycles = changes.open(claim.attempt.job_id for claim, _ in results)
             for claim, result in results:
                 lifecycle = lifecycles[claim.attempt.job_id]
                 attempt = lifecycle.attempts.get(claim.attempt.remote_name)
                 if result and not isinstance(result, PlatformError):
                     counts[self._record_remote_jobs(changes, lifecycle, claim, result)] += 1
-                    accepted[claim.attempt.kind] += 1
+                    pacer.accepted[claim.attempt.kind] += 1
                 elif attempt is None or attempt.lease != claim.lease:
                     counts["overtaken"] += 1
-                    if isinstance(result, OutcomeUnknown):
+                    if isinstance(result, errors.OutcomeUnknown):
                         # The create may have made a job that no attempt is looking for any more.
                         duties.schedule_by(tx, self.handle.wake_up(Duty.STRAYS), tx.now)
                 elif isinstance(result, PlatformError):
-                    counts[self._record_error(lifecycle, claim, result, refusals)] += 1
+                    counts[self._record_error(lifecycle, claim, result, pacer)] += 1
                 else:
-                    self._record_empty_lookup(lifecycle, claim)
-                    counts["not found yet"] += 1
-            self._update_gates(tx, accepted, refusals)
+                    counts[self._record_empty_lookup(lifecycle, claim)] += 1
+            to_withdraw = pacer.update_gates()
             # Placing is woken only once few attempts are left to send, so that each of its passes
             # admits many jobs.
-            if accepted and not queue.is_empty(tx) and self._few_left_to_send(tx):
+            if pacer.accepted and not queue.is_empty(tx) and self._few_left_to_send(tx):
                 changes.wake_ups.add(WakeUp(Duty.PLACE))
         self.counts += counts
-        for kind, reason in refusals.items():
+        for kind, reason in to_withdraw.items():
             placing.withdraw_unsent(self.context, self.handle.name, reason, kind)
 
     def _build_launch(self, claim: _Claim) -> Launch:
@@ -202,43 +216,37 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         return outcome
 
     def _record_error(
-        self,
-        lifecycle: Lifecycle,
-        claim: _Claim,
-        error: PlatformError,
-        refusals: dict[Kind, Reason],
+        self, lifecycle: Lifecycle, claim: _Claim, error: PlatformError, pacer: Pacer
     ) -> str:
-        """Apply a failed create or look-up, and return what to count.
-
-        A refusal that concerns the platform, and not just this job, is added to `refusals`.
-        """
+        """Apply a failed create or look-up, and return what to count."""
         attempt = copy_with(lifecycle.attempts[claim.attempt.remote_name], lease=None)
-        nothing_created = isinstance(error, Rejected | NoCapacity | Unavailable)
         # An error on a resend or a look-up says nothing about what the first send did.
-        if claim.had_unknown_outcome or not nothing_created:
-            if nothing_created:
-                attempt = copy_with(attempt, doubt_until=claim.attempt.doubt_until)
+        if claim.had_unknown_outcome or not isinstance(error, _NOTHING_CREATED):
             if attempt.reason is None:
                 lifecycle.note(EventType.IN_DOUBT, f"no clear answer: {error}", self.handle.name)
-            attempt = unknown_outcome.after_unclear_answer(attempt, str(error), lifecycle.now)
-            lifecycle.update(attempt)
+            lifecycle.update(_with_unknown_outcome(attempt, claim, error, lifecycle.now))
             return "outcome unknown"
         if isinstance(error, Withheld):
             unsent = copy_with(attempt, doubt_until=None, sent_at=None, due_at=lifecycle.now)
             lifecycle.update(unsent)
             return "withheld"
         if isinstance(error, Rejected):
-            lifecycle.reject(attempt, str(error))
+            lifecycle.reject(
+                attempt, str(error), queue_only=isinstance(error, errors.QueueRejected)
+            )
             return "rejected"
-        if isinstance(error, NoCapacity):
+        if isinstance(error, errors.NoCapacity):
             reason = Reason(Code.NO_CAPACITY, f"{self.handle.name} has no capacity: {error}")
         else:
             reason = platform_health.reason_for(self.handle, error)
-        lifecycle.refuse(attempt, reason)
-        refusals[attempt.kind] = reason
+        if isinstance(error, errors.QueueFull):
+            pacer.refuse_for_queue(lifecycle, attempt, reason)
+        else:
+            pacer.refuse_for_platform(lifecycle, attempt, reason)
         return "queued again"
 
-    def _record_empty_lookup(self, lifecycle: Lifecycle, claim: _Claim) -> None:
+    def _record_empty_lookup(self, lifecycle: Lifecycle, claim: _Claim) -> str:
+        """Apply a look-up that found nothing, and return what to count."""
         attempt = copy_with(lifecycle.attempts[claim.attempt.remote_name], lease=None)
         abilities = self.handle.adapter.abilities
         unique_names = (
@@ -247,22 +255,28 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         lookups = unknown_outcome.LookupReliability(
             self.handle.settings.lookup_grace, unique_names, abilities.forgets_after
         )
-        lifecycle.update(
-            unknown_outcome.after_empty_lookup(attempt, claim.claimed_at, lifecycle.now, lookups)
+        after = unknown_outcome.after_empty_lookup(
+            attempt, claim.claimed_at, lifecycle.now, lookups
         )
+        if after.unsent and (message := unknown_outcome.rejection(attempt)):
+            lifecycle.reject(after, message)
+            return "rejected"
+        lifecycle.update(after)
+        return "not found yet"
 
-    def _update_gates(
-        self, tx: Transaction, accepted: Counter[Kind], refusals: dict[Kind, Reason]
-    ) -> None:
-        """Close the gate of each kind of job that was refused, and widen those of the others."""
-        for kind in sorted(accepted.keys() | refusals.keys()):
-            gate = platforms.gate(tx, self.handle.name, kind)
-            if kind in refusals:
-                updated = gate.after_refusal(refusals[kind], tx.now, random.random())
-            else:
-                updated = gate if gate.obstacle(tx.now) else gate.after_accepted(accepted[kind])
-            if updated != gate:
-                platforms.save_gate(tx, updated)
+
+def _with_unknown_outcome(
+    attempt: AttemptRecord, claim: _Claim, error: PlatformError, now: datetime
+) -> AttemptRecord:
+    """Return the attempt after an error that leaves it unknown whether its remote job exists."""
+    if isinstance(error, _UnclearRefusal):
+        return unknown_outcome.after_fruitless_create(attempt, str(error), now)
+    if isinstance(error, errors.NameTaken):
+        # An earlier create did make a job, so the job must not be given to another platform.
+        attempt = copy_with(attempt, fruitless_creates=0)
+    elif isinstance(error, _NOTHING_CREATED):
+        attempt = copy_with(attempt, doubt_until=claim.attempt.doubt_until)
+    return unknown_outcome.after_unclear_answer(attempt, str(error), now)
 
 
 def _needs_sending(attempt: AttemptRecord) -> bool:
