@@ -1,5 +1,5 @@
 from pcm.emulators.faults import HttpError
-from pcm.platforms import PlatformError
+from pcm.platforms import NoSuchJob, PlatformError
 
 
 def read(rig, job_id, offset=0):
@@ -73,6 +73,40 @@ def test_a_log_that_cannot_be_fetched_gives_what_is_stored_and_the_reason(rig, e
     assert (piece.text, piece.complete) == ("kept\n", False)
     assert "500" in piece.problem
     assert (rig.state(job_id), rig.platform("east").health) == ("running", "ok")
+
+
+def ended_job_with_log(rig, east, data):
+    job_id, remote_id = rig.running()
+    east.write_log(remote_id, data)
+    east.finish(remote_id, "failed")
+    return rig.reach(job_id, "failed").id
+
+
+def test_one_denial_that_an_ended_job_exists_does_not_close_its_log(rig, east, monkeypatch):
+    job_id, logs = ended_job_with_log(rig, east, b"Traceback\n"), rig.adapter("east").logs
+
+    def deny_once(job, cursor):
+        monkeypatch.setattr(rig.adapter("east"), "logs", logs)
+        raise NoSuchJob("no such job")
+
+    monkeypatch.setattr(rig.adapter("east"), "logs", deny_once)
+
+    assert read_to_the_end(rig, job_id) == "Traceback\n"
+
+
+def test_the_pages_before_one_that_cannot_be_read_are_kept(rig, east, monkeypatch):
+    job_id, logs = ended_job_with_log(rig, east, b"page one\n"), rig.adapter("east").logs
+
+    def only_the_first_page(job, cursor):
+        if cursor:
+            raise PlatformError("the file is damaged")
+        return logs(job, cursor)
+
+    monkeypatch.setattr(rig.adapter("east"), "logs", only_the_first_page)
+
+    piece = read(rig, job_id)
+
+    assert (piece.text, piece.problem) == ("page one\n", "the file is damaged")
 
 
 def test_a_job_that_never_ran_has_an_empty_log(rig):

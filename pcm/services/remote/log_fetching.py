@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -15,6 +16,8 @@ from pcm.store.database import Transaction
 from pcm.store.logs import StoredLog
 
 _MAX_CONCURRENCY = 8
+# An empty page closes the log of an ended attempt for good, so one "no such job" is not enough.
+_MISSES_TO_CONFIRM = 3
 # How long after an attempt was last seen its unreadable log may block a later attempt's log.
 _GIVE_UP_AFTER = timedelta(minutes=1)
 
@@ -50,9 +53,12 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
         data, cursor = b"", claim.log.cursor
         while len(data) < LOG_PAGE_BYTES:
             try:
-                page = self.handle.adapter.logs(claim.attempt.by_id(), cursor)
-            except NoSuchJob:
-                page = LogPage(b"", cursor)
+                page = self._next_page(claim.attempt, cursor)
+            except PlatformError:
+                if not data:
+                    raise
+                # The pages so far are stored. If the error lasts, the next fetch reports it.
+                break
             data, cursor = data + page.data, page.cursor or cursor
             if not page.data or claim.attempt.active:
                 return _Result(LogPage(data, cursor), reached_end=not page.data)
@@ -71,6 +77,13 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
                 log = replace(log, cursor=cursor, size=log.size + len(data), complete=complete)
                 logs.append(tx, log, data, claim.lease, None if complete else final_at)
                 self.counts["bytes"] += len(data)
+
+    def _next_page(self, attempt: AttemptRecord, cursor: str | None) -> LogPage:
+        """Return the page at the cursor, which is empty if the platform has no such job."""
+        for _ in range(1 if attempt.active else _MISSES_TO_CONFIRM):
+            with suppress(NoSuchJob):
+                return self.handle.adapter.logs(attempt.by_id(), cursor)
+        return LogPage(b"", cursor)
 
     def _stops_growing_at(self, attempt: AttemptRecord) -> datetime | None:
         """Return when the log can no longer grow, or None while the attempt is active."""
