@@ -155,4 +155,4 @@ def test_a_restore_finds_an_ended_job_that_the_platform_dates_before_the_backup(
     restore()
     recover(rig)
 
-    assert (rig.state(job_id), len(east.jobs())) == ("succeeded", 1)
+    assert (rig.state(job_id), east.calls["create"]) == ("succeeded", 1)
