@@ -57,10 +57,13 @@ class CloudBrainEmulator(Emulator):
         self.max_page_size = 20
         self.omits_job_id = False
         self.overloaded = False
+        self.job_limits: dict[str, int] = {}
         self.cluster_refuses = False
         self.reports_late_stop = True
         self.volumes_allowed = True
         self.logs_allowed = True
+        self.failed_shards = 0
+        self.ships_lines_twice = False
         self.stopping_for: float | None = 0.1
         self.queues = {"a100": 0, "openidgx": 0, "openidebug": 0}
         self.specs = [dict(zip(_SPEC_KEYS, spec, strict=True)) for spec in _SPECS]

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pcm.emulators.binding import from_json, from_query, parse_json
+from pcm.emulators.binding import from_json, from_query, parse_json, to_json
 from pcm.emulators.cloudbrain.api import Error, endpoint, require
 from pcm.emulators.cloudbrain.forms import JobForm
 from pcm.emulators.cloudbrain.records import Record
@@ -43,10 +43,13 @@ class JobRoutes:
     def _create(self, request: Request) -> object:
         site, form = self._site, from_json(JobForm, request.body)
         form.validate()
+        if over := self._exceeded_limits(form):
+            return json_response({"code": Error.INVALID_PARAMETER.value, "msg": ",".join(over)})
         require(form.gpu_type in site.queues and site.balance > 0)
         require(site.volumes_allowed or not form.volumes, Error.FORBIDDEN)
         require(not site.overloaded, Error.RESOURCES_OVERLOAD)
-        command = form.task_roles[0].command
+        # The command goes to Kubernetes as it is, and the kubelet reads `$$` as an escaped `$`.
+        command = form.task_roles[0].command.replace("$$", "$")
         job = site.create_job(
             form.job_name,
             kind="notebook" if _JUPYTER_LAB.search(command) else "train",
@@ -60,6 +63,14 @@ class JobRoutes:
             job.stop(takes=site.stopping_for)
         require(not site.cluster_refuses, Error.OPERATION_FAILED)
         return {} if site.omits_job_id else {"jobId": job.id}
+
+    def _exceeded_limits(self, form: JobForm) -> list[str]:
+        """Return the keys of the limits that this one job is over. Other jobs do not count."""
+        return [
+            key
+            for key, most in self._site.job_limits.items()
+            if sum(to_json(role)[key] * role.task_number for role in form.task_roles) > most
+        ]
 
     def _get(self, request: Request) -> object:
         job = self._site.find_job(request.path_values["id"])

@@ -92,6 +92,7 @@ class Logs:
 
     def _page(self, id: str, hits: Iterator[_Hit], size: int, keep_for: str | None) -> Response:
         page = {"took": 1, "timed_out": False, "hits": {"hits": list(islice(hits, size))}}
+        page["_shards"] = {"total": 5, "failed": self._site.failed_shards}
         if keep_for:
             self._scrolls[id] = _Scroll(hits, size, time.time() + _seconds(keep_for))
             page["_scroll_id"] = id
@@ -104,7 +105,8 @@ class Logs:
         hits, offset = [], 0
         for line in job.log_lines:
             source = {"message": line.decode(errors="replace")}
-            hits.append({"_id": str(offset), "_source": source, "sort": [offset]})
+            for copy in range(2 if self._site.ships_lines_twice else 1):
+                hits.append({"_id": f"{offset}-{copy}", "_source": source, "sort": [offset]})
             offset += len(line) + 1
         return hits
 

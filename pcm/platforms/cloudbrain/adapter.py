@@ -16,24 +16,19 @@ from pcm.platforms.cloudbrain.api import BASE, Api
 from pcm.platforms.cloudbrain.jobs import CreateReply, Job
 from pcm.platforms.cloudbrain.listing import JobList
 from pcm.platforms.cloudbrain.logs import read_log
+from pcm.platforms.cloudbrain.refusals import ALREADY_STOPPED, NOT_FOUND, error_for_create
 from pcm.platforms.cloudbrain.settings import CloudBrainSettings
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
 from pcm.platforms.errors import (
     CodedError,
-    NoCapacity,
     NoSuchJob,
     OutcomeUnknown,
     PlatformError,
-    Rejected,
 )
 from pcm.platforms.job_lists import ActiveJobTracker
 from pcm.platforms.lenient import Record
 from pcm.platforms.messages import Request, path
-
-MISSING_PARAMETER, INVALID_PARAMETER = "S201", "S202"
-NOT_FOUND, FORBIDDEN = "S400", "S402"
-ALREADY_STOPPED = OVERLOADED = "S410"
 
 _JOB = BASE + "v1/jobs/{}"
 
@@ -64,7 +59,7 @@ class CloudBrainAdapter(Adapter):
         try:
             reply = self._api.call(request, CreateReply)
         except CodedError as error:
-            raise self._create_error(error) from None
+            raise error_for_create(error, self._settings.limit_words) from None
         if reply is None or reply.job_id is None:
             raise OutcomeUnknown("CloudBrain accepted the job without giving its id")
         kind, state = launch.work.kind, AttemptState.PENDING
@@ -135,20 +130,6 @@ class CloudBrainAdapter(Adapter):
         has_notebooks = queues is None or spec.queue in queues
         offer = spec.offer(self.abilities.kinds if has_notebooks else BATCH_KINDS)
         return replace(offer, accelerator=offer.accelerator or cards.GPU)
-
-    def _create_error(self, error: CodedError) -> PlatformError:
-        """Return the error for a refused create.
-
-        CloudBrain writes a job's record before it asks the cluster, so an error can leave a job
-        behind. Only the codes of the checks that come first prove that nothing was created.
-        """
-        message = str(error)
-        at_limit = any(word.casefold() in message.casefold() for word in self._settings.limit_words)
-        if error.code == OVERLOADED or (error.code == INVALID_PARAMETER and at_limit):
-            return NoCapacity(message)
-        if error.code in (MISSING_PARAMETER, INVALID_PARAMETER, FORBIDDEN):
-            return Rejected(message)
-        return OutcomeUnknown(message)
 
     def _refresh(self, jobs: Sequence[Sighting]) -> Iterator[Sighting]:
         """Yield the current status of those of these jobs that can still be read."""

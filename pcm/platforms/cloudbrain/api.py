@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pcm.platforms.cloudbrain.notebooks import without_tokens
 from pcm.platforms.cloudbrain.settings import CloudBrainSettings
@@ -12,10 +12,11 @@ from pcm.platforms.errors import BadCredentials, CodedError, PlatformError, Unre
 from pcm.platforms.http import HttpClient
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.login import Login, TokenExpired
-from pcm.platforms.messages import Reply, Request, Shape
+from pcm.platforms.messages import Reply, Request, Shape, decode_json
 
 BASE = "/rest-server/api/"
 SUCCESS, TOKEN_EXPIRED = "S000", "S401"
+_INACTIVE_ACCOUNT = "S203"
 _BAD_LOGIN = ("S200", "S201", "S202", "S400", "S401", "S402")
 _TOKEN_SECONDS = "604800"
 
@@ -52,6 +53,9 @@ class Api:
         def send(token: str) -> Shape | None:
             reply = self._send_with_token(request, token)
             envelope = _envelope(reply)
+            if envelope.code == _INACTIVE_ACCOUNT:
+                message = self._error_message(envelope)
+                raise BadCredentials(f"the account {self._username} is not active: {message}")
             if envelope.code != SUCCESS:
                 raise CodedError(self._error_message(envelope), envelope.code)
             return None if envelope.payload is None else reply.check(shape, envelope.payload)
@@ -104,6 +108,6 @@ def _envelope(reply: Reply) -> _Envelope:
 def _code_in(body: bytes) -> str | None:
     """Return the code if the body is a short envelope, or else None."""
     try:
-        return _Envelope.model_validate_json(body[:4096]).code
-    except ValidationError:
+        return _Envelope.model_validate(decode_json(body[:4096])).code
+    except (ValueError, ArithmeticError, RecursionError):
         return None

@@ -8,9 +8,10 @@ from math import ceil
 from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
+from pcm.platforms import node_variables
 from pcm.platforms.cloudbrain import notebooks
 from pcm.platforms.contract import Launch
-from pcm.platforms.errors import Rejected
+from pcm.platforms.errors import QueueRejected, Rejected
 
 ROLE = "task1"
 _MIB = 2**20
@@ -37,7 +38,7 @@ _NOTEBOOK = KindAbilities(
 )
 _BATCH = _NOTEBOOK.model_copy(
     update={
-        "carries": _NOTEBOOK.carries | {"script", "command", "params"},
+        "carries": _NOTEBOOK.carries | {"script", "command", "shell", "params"},
         "needs": (("image",), ("script", "command")),
     }
 )
@@ -55,7 +56,7 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
     if objection := ABILITIES.objection(work):
         raise Rejected(objection)
     if not (offer.queue and offer.cpu and offer.memory_bytes):
-        raise Rejected("the spec must give a queue, cores and memory")
+        raise QueueRejected("the spec must give a queue, cores and memory")
     shared_memory = offer.shared_memory_bytes or min(_DEFAULT_SHARED_MEMORY, offer.memory_bytes)
     role = {
         "name": ROLE,
@@ -66,7 +67,8 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
         "gpuNumber": offer.cards,
         "memoryMB": ceil(offer.memory_bytes / _MIB),
         "shmMB": ceil(shared_memory / _MIB),
-        "command": _command(launch, notebook_command),
+        # The kubelet would turn `$$` into `$`.
+        "command": _command(launch, notebook_command).replace("$$", "$$$$"),
         "needIBDevice": False,
         "isMainRole": False,
         "useNNI": False,
@@ -90,15 +92,20 @@ def _command(launch: Launch, notebook_command: str) -> str:
     """
     work = launch.work
     environment = launch.environment(
+        **node_variables.known_in_advance(launch),
         dataset=_FOLDERS["dataset"] if work.datasets else None,
         model=_FOLDERS["model"] if work.models else None,
         output=_FOLDERS["output"] if work.output else None,
     )
     export = shlex.join(["export", *(f"{name}={value}" for name, value in environment.items())])
     change_folder = f"cd {_FOLDERS['code']} || exit; " if work.code else ""
-    is_notebook = work.kind is Kind.NOTEBOOK
-    program = notebooks.with_new_token(notebook_command) if is_notebook else work.shell_line()
-    return f"{change_folder}{export}; {program}"
+    if work.kind is Kind.NOTEBOOK:
+        return f"{change_folder}{export}; {notebooks.with_new_token(notebook_command)}"
+    # A stop signals only the container's first process, so a script takes the shell's place.
+    program = work.shell_text() if work.command else f"exec {work.shell_text()}"
+    text = f"{change_folder}{export}; {program}"
+    # The variables are set inside the named shell, so that the job's PATH cannot hide that shell.
+    return f"exec {work.shell} -c {shlex.quote(text)}" if "shell" in work.fields() else text
 
 
 def _volumes(work: Work) -> Iterator[dict[str, object]]:

@@ -130,6 +130,9 @@ class Job(Record):
         completed = status.completed_time and datetime.fromtimestamp(
             status.completed_time / 1000, UTC
         )
+        # The task's times come from its node, whose clock or zone may differ from the server's.
+        if completed and task.start_at and completed < task.start_at:
+            completed = None
         message = task.exit_diagnostics or _latest_event(status.app_exit_diagnostics or "")
         exit_codes: dict[AttemptState | None, int | None] = {
             AttemptState.SUCCEEDED: status.app_exit_code,

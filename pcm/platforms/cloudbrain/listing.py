@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.platforms import job_lists
 from pcm.platforms.cloudbrain.api import Api
 from pcm.platforms.cloudbrain.jobs import ListedJob, ListReply
+from pcm.platforms.contract import MAX_CLOCK_SKEW
 from pcm.platforms.job_lists import Page
-from pcm.platforms.lenient import read
-
-# A day is enough to cover a server that mistakes its local time for UTC.
-CLOCK_SKEW = timedelta(days=1)
+from pcm.platforms.lenient import name_in, read
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class JobList:
         Some servers ignore the filter by name, so reading stops at a page that is older than the
         send.
         """
-        cutoff = (wanted.sent_at - CLOCK_SKEW).timestamp()
+        cutoff = (wanted.sent_at - MAX_CLOCK_SKEW).timestamp()
         pages: list[Page] = []
         times: list[float] = []
         # The older server spells the filter `job_name`, so both spellings are sent.
@@ -64,4 +61,5 @@ class JobList:
         paging: dict[str, str | int] = {"size": self.page_size, "offset": offset}
         reply = self.api.get("v1/jobs", ListReply, {**paging, "username": self.username, **filters})
         jobs = (read(ListedJob, entry) for entry in reply.jobs)
-        return Page([job.row(kind) if job else None for job in jobs], reply.total)
+        names = [name_in(entry, "name") for entry in reply.jobs]
+        return Page([job.row(kind) if job else None for job in jobs], reply.total, names)

@@ -35,20 +35,27 @@ class _Hits(Record):
     hits: Many[_Hit]
 
 
+class _Shards(Record):
+    failed: int = 0
+
+
 class _Results(Record):
     scroll_id: str | None = Field(None, alias="_scroll_id")
     timed_out: bool = Field(False, alias="timed_out")
+    shards: Maybe[_Shards] = Field(None, alias="_shards")
     hits: _Hits
 
 
 def read_log(api: Api, job_id: str, cursor: str | None, lines_per_call: int) -> LogPage:
     start = last_offset = int(cursor or -1)
-    data = bytearray()
+    data, previous = bytearray(), None
     with closing(_lines(api, job_id, lines_per_call)) as lines:
         for number, hit in enumerate(lines):
             offset = hit.sort[0] if hit.sort else number
-            if offset <= start:
+            # The log's collector may ship a line twice, and both copies then have one offset.
+            if offset <= start or (offset, hit.source) == previous:
                 continue
+            previous = offset, hit.source
             line = without_tokens(hit.source.message or "").removesuffix("\n")
             data += f"{line}\n".encode(errors="replace")
             last_offset = offset
@@ -73,6 +80,8 @@ def _lines(api: Api, job_id: str, lines_per_call: int) -> Generator[_Hit, None, 
             scroll_id = results.scroll_id or scroll_id
             if results.timed_out:
                 raise Unreachable("the log search timed out, and may have left lines out")
+            if results.shards and results.shards.failed:
+                raise Unreachable("part of the log's index failed, and may have left lines out")
             yield from results.hits.hits
             if not results.hits.hits or not scroll_id:
                 return

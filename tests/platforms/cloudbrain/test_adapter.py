@@ -9,13 +9,16 @@ import pytest
 from pcm.emulators.faults import ErrorReply, Garbage
 from pcm.platforms import (
     AttemptState,
+    BadCredentials,
     Kind,
     NoCapacity,
     OutcomeUnknown,
     PlatformError,
     Rejected,
+    Unreachable,
     Work,
 )
+from pcm.platforms.errors import QueueRejected
 
 WORK = Work(image="images.example.test/ml/torch:2.1", script="train.py")
 NOTEBOOK = replace(WORK, kind=Kind.NOTEBOOK, script=None)
@@ -40,7 +43,7 @@ def test_the_spec_and_the_references_land_in_their_fields(rig):
         ("/mnt/out", "/model", False),
     ]
     assert job.command.startswith("cd /code || exit; export ")
-    assert job.command.endswith("PCM_DATASET=/dataset PCM_OUTPUT=/model; python train.py")
+    assert job.command.endswith("PCM_DATASET=/dataset PCM_OUTPUT=/model; exec python train.py")
 
 
 @pytest.mark.parametrize("path", ["src", "/", "/mnt/../etc", "/mnt/..", "s3://bucket/key"])
@@ -54,15 +57,20 @@ def test_a_reference_must_be_a_plain_absolute_path(rig, path):
     [
         ("S410", "Resources overload", NoCapacity),
         ("S202", "over the resource Limit", NoCapacity),
-        ("S202", "no such gpuType", Rejected),
+        ("S202", "no such gpuType", QueueRejected),
+        ("S202", "bad image", Rejected),
+        ("S203", "INCOMPLETE INFO", BadCredentials),
+        ("S400", "Path not found!", Unreachable),
+        ("S402", "handle user policy error when login", Unreachable),
         ("S402", "forbidden", Rejected),
         *((code, "over the limit", OutcomeUnknown) for code in ("S100", "S409", "S500", "S505")),
     ],
 )
 def test_only_a_failed_check_means_that_nothing_was_created(rig, code, message, error):
     answer(rig, "create", code=code, msg=message)
-    with pytest.raises(error, match=message):
+    with pytest.raises(error, match=message) as caught:
         rig.create()
+    assert caught.type is error
 
 
 @pytest.mark.parametrize("quirk", ["cluster_refuses", "omits_job_id"])
@@ -189,3 +197,74 @@ def test_the_stray_check_asks_by_id_for_a_job_far_down_the_list_and_survives_a_r
     assert (rig.emulator.calls["list"], rig.emulator.calls["get"]) == (6 + 2, 1)
     rig.faults.inject(ErrorReply("S505"), on="get")
     assert [each.id for each in rig.adapter.active()] == [new.id]
+
+
+def test_a_size_over_the_limit_for_one_job_is_refused_for_good_and_explained(rig):
+    rig.emulator.job_limits = {"gpuNumber": 8, "cpuNumber": 4, "memoryMB": 1024}
+    with pytest.raises(QueueRejected, match="more than one job may have: cpuNumber,memoryMB"):
+        rig.create()
+
+
+def run(rig, **fields):
+    line = rig.emulator.job(rig.create(rig.launch(replace(WORK, **fields))).id).command
+    return subprocess.run(["sh", "-c", line], capture_output=True, text=True, check=False)
+
+
+def test_a_command_runs_in_the_shell_that_it_names_whatever_env_holds(rig):
+    command = "words=(a b)  # an array\necho ${words[1]}\nexit 7"
+    done = run(rig, command=command, shell="bash", env=(("PATH", "${PATH}"),))
+    assert (done.stdout, done.returncode) == ("b\n", 7)
+
+
+def test_dollar_signs_survive_the_kubelet(rig):
+    done = run(rig, command='echo "$KEY"', env=(("KEY", "a$$b$$$(c)"),), params=(("p", "$$"),))
+    assert done.stdout == "a$$b$$$(c) --p=$$\n"
+
+
+def test_a_job_is_told_that_it_is_its_own_master(rig):
+    done = run(rig, command="echo $PCM_NUM_NODES $PCM_NODE_RANK $PCM_MASTER_ADDR $PCM_MASTER_PORT")
+    *known, port = done.stdout.split()
+    assert (known, 1024 < int(port) < 32768) == (["1", "0", "127.0.0.1"], True)
+
+
+def test_a_line_that_was_shipped_twice_is_read_once(rig):
+    rig.emulator.ships_lines_twice = True
+    job = rig.running()
+    rig.emulator.write_log(job.id, b"same\nsame\nlast\n")
+    assert rig.adapter.logs(job, None).data == b"same\nsame\nlast\n"
+
+
+def test_the_cursor_does_not_pass_the_lines_of_a_failed_shard(rig):
+    rig.emulator.failed_shards = 1
+    job = rig.running()
+    rig.emulator.write_log(job.id, b"from a shard that works\n")
+    with pytest.raises(Unreachable, match="may have left lines out"):
+        rig.adapter.logs(job, None)
+    assert rig.emulator.open_scrolls == 0
+
+
+def test_someone_elses_unreadable_job_does_not_spoil_a_search(rig):
+    wanted = rig.name_of(rig.launch())
+    answer(rig, "list", {"totalSize": 1, "jobs": [{"id": None, "name": "theirs"}]})
+    assert rig.adapter.find(wanted) == rig.adapter.history(wanted.sent_at) == []
+
+
+def test_an_unreadable_job_of_the_wanted_name_is_not_taken_for_absent(rig):
+    wanted = rig.name_of(rig.launch())
+    answer(rig, "list", {"totalSize": 1, "jobs": [{"id": None, "name": wanted.name}]})
+    with pytest.raises(Unreachable, match="could not be read"):
+        rig.adapter.find(wanted)
+
+
+def test_an_expired_token_is_recognised_in_another_encoding(rig):
+    rig.faults.inject(Garbage('{"code":"S401","msg":"令牌无效"}'.encode("gbk")), on="list")
+    rig.adapter.probe()
+    assert rig.emulator.calls["login"] == 2
+
+
+def test_a_start_in_the_wrong_zone_is_not_paired_with_the_servers_end(rig):
+    job = rig.running()
+    status = {"state": "STOPPED", "completedTime": 1767225900000}  # At 00:05 UTC.
+    roles = {"task1": {"taskStatuses": [{"startAt": "2026-01-01T08:00:00Z"}]}}
+    answer(rig, "get", {"id": job.id, "name": job.name, "jobStatus": status, "taskRoles": roles})
+    assert rig.adapter.status(job).ended_at is None
