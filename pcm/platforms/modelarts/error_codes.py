@@ -28,10 +28,6 @@ class NoRoute(Unreachable):
     """The site does not serve this path."""
 
 
-class NotListed(PlatformError):
-    """The site has no list of notebook flavours, or does not show it to this account."""
-
-
 ErrorTable = Mapping[str, type[PlatformError]]
 
 ABOUT_V2_JOB: ErrorTable = {
@@ -48,10 +44,8 @@ ABOUT_NOTEBOOK: ErrorTable = {
     "ModelArts.6404": NoSuchJob,
     **dict.fromkeys(("ModelArts.6307", "ModelArts.6308", "ModelArts.6357"), WrongState),
 }
-# A site without the list may take the path for that of a notebook whose id is `flavors`.
-ABOUT_NOTEBOOK_FLAVORS: ErrorTable = dict.fromkeys(
-    (_FORBIDDEN, _NOT_FOUND, "ModelArts.6309", "ModelArts.6400", "ModelArts.6404"), NotListed
-)
+# A site may lack or forbid this list and still be usable.
+ABOUT_NOTEBOOK_FLAVORS: ErrorTable = {_FORBIDDEN: PlatformError, _NOT_FOUND: PlatformError}
 _ON_ANY_CALL: ErrorTable = {
     **dict.fromkeys(("APIGW.0301", "APIGW.0307"), TokenExpired),
     **dict.fromkeys(("ModelArts.0202", "ModelArts.0203"), TokenExpired),

@@ -9,11 +9,11 @@ from pydantic import AliasChoices, Field
 from pcm.domain import cards
 from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import Kind
-from pcm.platforms.errors import Unreachable
+from pcm.platforms.errors import PlatformError, Unavailable, Unreachable
 from pcm.platforms.lenient import Identifier, Many, Maybe, name_in, read
 from pcm.platforms.messages import Request
 from pcm.platforms.modelarts.api import Api
-from pcm.platforms.modelarts.error_codes import ABOUT_NOTEBOOK_FLAVORS, NotListed
+from pcm.platforms.modelarts.error_codes import ABOUT_NOTEBOOK_FLAVORS
 from pcm.platforms.modelarts.payloads import Payload
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 from pcm.platforms.modelarts.specs import Name, Quantity, parse_size, with_cards
@@ -46,14 +46,16 @@ class _Flavors(Payload):
 def add_to(training: Feed, api: Api, settings: ModelArtsSettings) -> Feed:
     """Add the flavours that the settings give, or else those that the site lists.
 
-    If the site has no such list, each flavour of training stays on offer for notebooks.
+    If the site lacks or refuses that list, each flavour of training stays on offer for notebooks.
     """
     if flavors := settings.notebook_flavors:
         offers = (replace(each.offer(_NOTEBOOK), source_id=each.flavor) for each in flavors)
         return _merged(training, Feed(tuple(offers)))
     try:
         entries = _fetch(api, settings)
-    except NotListed:
+    except Unavailable:
+        raise
+    except PlatformError:
         return training
     return _merged(training, _spec_list(entries, settings))
 
@@ -98,7 +100,7 @@ def _offer(flavor: _Flavor, pool: str) -> Offer | None:
 
 
 def _is_usable(flavor: _Flavor, offer: Offer, settings: ModelArtsSettings) -> bool:
-    """Return whether PCM's notebooks can have the flavour. Being sold out passes, so is ignored."""
+    """Return whether PCM's notebooks can have the flavour. One that is sold out may come back."""
     if flavor.feature not in (None, "NOTEBOOK"):
         return False
     if flavor.storages and settings.notebook_volume not in flavor.storages:

@@ -1,8 +1,9 @@
+import json
 from dataclasses import replace
 
 import pytest
 
-from pcm.emulators.faults import ErrorReply
+from pcm.emulators.faults import ErrorReply, Garbage
 from pcm.platforms import (
     AttemptState,
     BadCredentials,
@@ -289,3 +290,12 @@ def test_stopping_a_notebook_again_is_harmless(connect, code):
 def test_the_placeholder_must_be_a_file_in_obs(connect, file):
     with pytest.raises(ValueError, match="must be a file in OBS"):
         connect("v1", v1_placeholder=file)
+
+
+@pytest.mark.parametrize("code", ["ModelArts.6309", "ModelArts.6407", "ModelArts.2788"])
+def test_a_refused_list_of_notebook_flavours_leaves_those_of_training(connect, code):
+    rig = connect()
+    training = json.dumps({"flavors": rig.emulator.specs}).encode()
+    rig.faults.inject(Garbage(training), on="specs")
+    rig.faults.inject(ErrorReply(code), on="specs")
+    assert "modelarts.example.8npu" in notebook_offers(rig)
