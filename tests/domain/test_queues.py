@@ -12,7 +12,7 @@ from pcm.domain.catalogue.spec_changes import compare_specs
 from pcm.domain.catalogue.specs import Allocation, Shelf
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.placement import review
-from pcm.domain.placement.decisions import Placement
+from pcm.domain.placement.decisions import Placement, QueuedJob
 from pcm.domain.placement.fit import Request
 from pcm.domain.platforms.state import Health, SyncReport
 from tests.domain.test_objections import NOW, platform, spec
@@ -170,3 +170,14 @@ def test_a_spec_that_names_no_queue_is_rejected_alone():
     found = candidates(site, rejections={site.specs[0].queue_key: "not on offer"})
 
     assert [option.spec.id for option in found.options] == [2]
+
+
+def test_a_full_queue_gives_way_to_a_dearer_one_with_another_accelerator():
+    gpu = spec(1, price=1, queue="gpu", cards=1, accelerator="GPU")
+    npu = spec(2, price=2, queue="npu", cards=1, accelerator="NPU")
+    site = platform("hpc", gpu, npu)
+    placement = Placement({"hpc": site}, Access(), QuotaChecker([], {}, NOW), NOW)
+
+    found = candidates(site, left=["hpc//gpu"], resources={"cards": 1})
+
+    assert placement.admit(found, QueuedJob("job")).placed[0].spec.queue == "npu"

@@ -223,14 +223,18 @@ class Placement:
         The obstacles that are found are recorded in `decision`.
         """
         free: dict[str, Option] = {}
-        for option in options:
+        for option in sorted(options, key=lambda each: request.last_found_full(each.spec)):
             if obstacle := self.obstacle(option):
                 decision.obstacles.setdefault(option.platform, obstacle)
             else:
                 free.setdefault(option.platform, option)
-        # A job returns to a platform that it was moved away from only if no other is free. It then
-        # takes the one that it left longest ago.
-        not_yet_left = [option for name, option in free.items() if name not in request.left]
+        # A job returns to a platform that it has left only if no other is free. It then takes the
+        # one that it left longest ago.
+        not_yet_left = [
+            option
+            for option in options
+            if free.get(option.platform) is option and option.platform not in request.left
+        ]
         if not not_yet_left:
             return next((free[name] for name in request.left if name in free), None)
         return _choose_by_strategy(request, not_yet_left, replicas_on, decision)

@@ -153,7 +153,10 @@ def _why_outranked(loser: Option, request: Request, decision: Decision) -> str:
     if loser.platform in request.left:
         more_recently = f" more recently than from {winner.platform}"
         moved_from_both = winner.platform in request.left
-        return f"the job was moved away from there{more_recently if moved_from_both else ''}"
+        when = more_recently if moved_from_both else ""
+        if loser.spec.queue_key in request.left:
+            return f"the job found no room there{when and ' more recently'}"
+        return f"the job was moved away from there{when}"
     match document.strategy:
         case Strategy.CHEAPEST:
             return _why_spec_ranks_first(winner.spec, loser.spec)

@@ -36,7 +36,11 @@ class Request:
     A queue is named by its `Spec.queue_key`, here and in `left`.
     """
     left: Sequence[str] = ()
-    """The platforms that the job was moved from and the queues that were full, the latest last."""
+    """The platforms and queues that the job was moved from or found full, the latest last."""
+
+    def last_found_full(self, spec: Spec) -> int:
+        """Return 0 if the spec's queue was never full for the job, and more the later it was."""
+        return self.left.index(spec.queue_key) + 1 if spec.queue_key in self.left else 0
 
 
 def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
@@ -172,13 +176,12 @@ def _by_queue(name: str, request: Request, specs: Sequence[Spec]) -> list[Spec] 
         return Reason(Code.REJECTED, f"{name} rejected it: {'; '.join(messages)}")
     longest = max(map(_time_limit, willing))
     usable = [x for x in willing if allows_runtime(x, max_runtime) or _time_limit(x) == longest]
-    last_full = {key: number for number, key in enumerate(request.left, 1)}
 
     def order(spec: Spec) -> tuple[Decimal | float, ...]:
         # A job with no limit of its own may run for any time, so the longest limit breaks a tie.
         *price_and_size, spec_id = rank(spec)
         tie_break = 0 if max_runtime else -_time_limit(spec)
-        return (last_full.get(spec.queue_key, 0), *price_and_size, tie_break, spec_id)
+        return (request.last_found_full(spec), *price_and_size, tie_break, spec_id)
 
     return sorted(usable, key=order)
 

@@ -15,7 +15,7 @@ class RemoteName:
     name: str
     kind: Kind
     sent_at: datetime
-    """When the create was first sent, by PCM's clock. The platform's clock may be minutes off."""
+    """When the create was first sent, by PCM's clock. The platform's may be up to a day off."""
     nodes: int = 1
     scope: Mapping[str, str] = field(default_factory=dict)
     """What `Adapter.scope` returned at that time. It is empty for a job that has no attempt."""
