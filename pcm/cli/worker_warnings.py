@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pcm.cli.invocation import Invocation
 from pcm.domain.duties import queue_name
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.platforms.state import is_removal, removal_reason
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job
@@ -16,11 +17,14 @@ def warn_if_unserved(invocation: Invocation, platforms: Collection[str] | None =
     """Warn if no platform has a worker, or if one of `platforms` (by default, any) has none."""
     # The user's request may be stored already, so a database error here must not fail the command.
     with suppress(DatabaseUnavailable):
-        served = _served(invocation)
-        unserved = [
-            name for name in (served if platforms is None else platforms) if not served.get(name)
-        ]
-        if not any(served.values()):
+        known = invocation.client.platforms()
+        served = {each.name: each.served for each in known}
+        wanted = served if platforms is None else platforms
+        removed = [each.name for each in known if each.name in wanted and is_removal(each.reason)]
+        for name in removed:
+            invocation.output.note(removal_reason(name).message)
+        unserved = [name for name in wanted if not served.get(name) and name not in removed]
+        if not any(served.values()) and (unserved or not removed):
             invocation.output.note("no worker is running; start one with `pcm up`")
         elif unserved:
             queues = ",".join(map(queue_name, unserved))
@@ -36,14 +40,10 @@ def warn_if_jobs_unserved(invocation: Invocation, jobs: Iterable["Job"]) -> None
     if not active:
         return
     with suppress(DatabaseUnavailable):
-        served = {name for name, has_worker in _served(invocation).items() if has_worker}
+        served = {each.name for each in invocation.client.platforms() if each.served}
         needed = set()
         for job in active:
             live = {each.platform for each in job.attempts if not each.state.final}
             candidates = {each.platform for each in job.candidates}
             needed |= live or (set() if candidates & served else candidates)
         warn_if_unserved(invocation, sorted(needed))
-
-
-def _served(invocation: Invocation) -> dict[str, bool]:
-    return {platform.name: platform.served for platform in invocation.client.platforms()}

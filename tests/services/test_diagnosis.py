@@ -1,19 +1,15 @@
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
 import pytest
 import yaml
 
-from pcm.emulators.faults import Throttle
-from pcm.services.monitoring import diagnosis
+from pcm import Client
+from pcm.emulators.faults import Fault, Throttle
+from tests.support.doctor import diagnose, not_ok
+from tests.support.rig import JOB, statements
 from tests.support.servers import HOST, reserve_port
-
-
-def diagnose(path):
-    checks = {each.check: each for each in diagnosis.diagnose(str(path))}
-    assert all(x.advice for x in checks.values() if x.result in ("failed", "warning"))
-    return checks
-
-
-def not_ok(checks):
-    return {check: each.result for check, each in checks.items() if each.result != "ok"}
 
 
 @pytest.fixture
@@ -143,3 +139,96 @@ def test_specs_that_nobody_shelved_are_a_warning(build, east):
 def test_a_platform_that_offers_nothing_fails(rig, east):
     east.specs.clear()
     assert not_ok(diagnose(rig.config_file)) == {"east specs": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("password", "outage", "code", "remedy"),
+    [
+        ("wrong", False, "credentials_rejected", "correct its account or secret"),
+        ("${NOT_SET}", False, "credentials_rejected", "correct its account or secret"),
+        (None, True, "platform_unreachable", "check its settings"),
+    ],
+)
+def test_a_failed_first_login_is_named_with_its_remedy(build, east, password, outage, code, remedy):
+    east.faults.outage = outage
+    rig = build(east=(east, {"password": password or east.secret}))
+    job = rig.submit()
+    rig.run_for(2)
+    for reason in (rig.client.why(job).reason, rig.client.plan(JOB).reason):
+        assert reason.code == code
+        assert remedy in reason.message
+    login = diagnose(rig.config_file)["east login"]
+    assert login.result == "failed"
+    assert ("`url`" if outage else "secret") in login.advice
+
+
+def test_a_sync_that_fails_only_for_the_worker_is_a_warning(build, east):
+    offered = list(east.specs)
+    east.specs.clear()
+    rig = build(east=east)
+    east.specs.extend(offered)
+    checks = diagnose(rig.config_file)
+    assert not_ok(checks) == {"east specs": "warning"}
+    assert "last sync failed" in checks["east specs"].detail
+
+
+@dataclass
+class Dated(Fault):
+    """Gives each reply the `Date` of a clock that is this far ahead."""
+
+    ahead: timedelta
+
+    def apply(self, work, error):
+        date = format_datetime(datetime.now(UTC) + self.ahead, usegmt=True)
+        return work().with_headers({"Date": date})
+
+
+@pytest.mark.parametrize("doctor_has_secret", [True, False])
+def test_a_wrong_clock_is_reported_until_it_is_set(rig, east, monkeypatch, doctor_has_secret):
+    def clock_check():
+        with monkeypatch.context() as patch:
+            if not doctor_has_secret:
+                rig.adapter("east").probe()
+                rig.workers[0].heartbeat()
+                patch.delenv("EAST_PASSWORD")
+            return diagnose(rig.config_file).get("east clock")
+
+    clock = east.faults.inject(Dated(timedelta(hours=-8)), on=None, times=None)
+    check = clock_check()
+    assert (check.result, check.detail) == ("warning", "its clock is about 8h behind PCM's")
+    clock.ahead = timedelta(minutes=5)
+    assert clock_check().detail == "its clock is about 5m ahead of PCM's"
+    clock.ahead = timedelta(0)
+    assert clock_check() is None
+
+
+def test_a_reply_with_a_date_costs_no_statement(rig, east):
+    east.faults.inject(Dated(timedelta(hours=1)), on=None, times=None)
+    with statements(rig.workers[0].context.db) as seen:
+        rig.adapter("east").probe()
+    assert rig.workers[0].handles["east"].clock
+    assert seen == []
+
+
+def test_the_default_installation_needs_a_worker_only_while_it_has_jobs():
+    assert not_ok(diagnose(None)) == {"beat": "skipped"}
+    with Client() as client:
+        client.submit({"user": "alice", "command": "true"})
+    checks = diagnose(None)
+    assert checks["pcm.control"].result == "failed"
+    assert "pcm up" in checks["pcm.control"].advice
+
+
+def test_a_local_platform_is_not_told_to_check_its_url(write_config, tmp_path, monkeypatch):
+    (tmp_path / "platforms").touch()
+    monkeypatch.setenv("PCM_HOME", str(tmp_path))
+    login = diagnose(write_config(platforms={"here": {"type": "local"}}))["here login"]
+    assert login.result == "failed"
+    assert "PCM_HOME" in login.advice
+
+
+def test_work_that_a_restore_has_suspended_is_a_warning(rig):
+    rig.kill(rig.workers[0])
+    rig.advance(21)
+    rig.client.mark_restored()
+    assert diagnose(rig.config_file)["restore"].result == "warning"

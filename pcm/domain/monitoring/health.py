@@ -10,7 +10,7 @@ from typing import Any
 
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.domain.events import format_time
-from pcm.domain.platforms.state import PlatformRecord
+from pcm.domain.platforms.state import PlatformRecord, removal_reason
 
 BEAT = "beat"
 MAX_TIME_WITHOUT_TICK = timedelta(seconds=30)
@@ -83,6 +83,9 @@ def of_platform(
     `unanswered_since` is when the oldest work that no worker has taken up became due.
     """
     queue = queue_name(platform.name)
+    if platform.removed(now):
+        detail = removal_reason(platform.name).message
+        return ComponentHealth(queue, Condition.DOWN, worked_at, detail)
     if not platform.served(now):
         return _unserved(queue, worked_at)
     if hold := platform.obstacle(now):

@@ -32,12 +32,34 @@ _HOLD_REASONS = {
     Health.THROTTLED: (Code.PLATFORM_THROTTLED, "asked for a pause"),
     Health.CREDENTIALS_REJECTED: (Code.CREDENTIALS_REJECTED, "cannot be logged in to"),
 }
+_HOLD_REMEDIES = {
+    Health.UNREACHABLE: "; if that lasts, check its settings with `pcm doctor`",
+    Health.CREDENTIALS_REJECTED: (
+        "; correct its account or secret, and restart its worker unless the secret is in a file"
+    ),
+}
+
+REMOVAL = "has left the configuration, so no worker follows or stops its jobs"
+REMOVAL_REMEDY = (
+    "put it back under the same name and restart the workers, or end its jobs on the platform"
+    " and run `pcm abandon ID` for each"
+)
 
 
 def hold_reason(platform: str, health: Health, message: str | None) -> Reason:
     """Return the reason to show for a platform that is on hold. `message` describes the error."""
     code, phrase = _HOLD_REASONS[health]
-    return Reason(code, f"{platform} {phrase}: {message}")
+    return Reason(code, f"{platform} {phrase}: {message}{_HOLD_REMEDIES.get(health, '')}")
+
+
+def removal_reason(platform: str) -> Reason:
+    """Return the reason to show for a platform that was renamed or removed."""
+    return Reason(Code.NO_WORKER, f"{platform} {REMOVAL}; {REMOVAL_REMEDY}")
+
+
+def is_removal(reason: Reason | None) -> bool:
+    """Return whether this is a `removal_reason`, for which starting a worker does not help."""
+    return reason is not None and reason == removal_reason(reason.message.partition(" ")[0])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +130,8 @@ class PlatformRecord:
     last_sync: SyncReport | None = None
     balance: Decimal | None = None
     cordon: Cordon | None = None
+    clock_skew_seconds: float | None = None
+    """How far the platform's clock is ahead of the database's, or None if that is unknown."""
 
     @property
     def held(self) -> bool:
@@ -118,8 +142,14 @@ class PlatformRecord:
         """Return whether a worker is serving the platform's queue."""
         return self.served_until is not None and now < self.served_until
 
+    def removed(self, now: datetime) -> bool:
+        """Return whether it has left the configuration, and its last worker has ended too."""
+        return self.retired and not self.served(now)
+
     def obstacle(self, now: datetime) -> Reason | None:
         """Return why no calls are being made to the platform, or None if they are."""
+        if self.removed(now):
+            return removal_reason(self.name)
         if not self.served(now):
             return Reason(Code.NO_WORKER, f"no worker serves the queue {queue_name(self.name)}")
         return hold_reason(self.name, self.health, self.health_message) if self.held else None
@@ -131,7 +161,7 @@ class PlatformRecord:
 
     def why_closed(self, now: datetime) -> Reason | None:
         """Return why the platform takes no new jobs, or None if it takes them."""
-        if (cordon := self.cordon_at(now)) is None:
+        if (cordon := self.cordon_at(now)) is None or self.removed(now):
             return self.obstacle(now)
         until = f" until {format_time(cordon.until)}" if cordon.until else ""
         why = f": {cordon.reason}" if cordon.reason else ""

@@ -9,18 +9,20 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from pcm.domain.duties import CONTROL, Duty, WakeUp
+from pcm.domain.duties import CONTROL, CONTROL_QUEUE, Duty, WakeUp, queue_name
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.platforms.state import Health, PlatformRecord
 from pcm.services.dispatch.declarations import ControlDuty
 from pcm.services.dispatch.duty_table import DUTIES
 from pcm.services.dispatch.turns import Turns
+from pcm.services.monitoring.settings_in_use import WorkerDescription
 from pcm.services.notifications import outbox
 from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
 from pcm.services.upkeep import installation, restoring
+from pcm.services.worker.platform_clock import ClockReading
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store import duties, platforms
+from pcm.store import duties, platforms, workers
 from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
@@ -44,6 +46,9 @@ class WorkerRuntime:
         """Set when the worker begins to shut down. Duties then claim no more work."""
         self.handles = {name: PlatformHandle(context, name, self.closing) for name in served}
         self._serves_control = control
+        queues = [*map(queue_name, served), *([CONTROL_QUEUE] if control else [])]
+        self._description = WorkerDescription(context.config, queues)
+        self._being_retired: set[str] = set()
         self._turns = Turns(self.closing)
         self._secrets_tried: dict[str, tuple[datetime | None, bytes]] = {}
         lease_seconds = context.config.lease.total_seconds()
@@ -60,13 +65,18 @@ class WorkerRuntime:
             platforms.register(tx, lookups.configured_platforms(config))
             every = [WakeUp(duty, name) for name in config.platforms for duty in DUTIES.platform]
             duties.register(tx, [*every, *map(WakeUp, DUTIES.control)])
-            for name in sorted(platforms.every(tx)):
+            for name, stored in sorted(platforms.every(tx).items()):
                 if name in self.handles:
                     self._start_platform_queue(tx, self.handles[name])
-                elif self._serves_control and config.path and config.platforms:
+                elif self._knows_every_platform():
                     platforms.update(tx, name, retired=name not in config.platforms)
+                    if name not in config.platforms and stored.served(tx.now):
+                        self._being_retired.add(name)
             if self._serves_control:
                 self._start_control_queue(tx)
+            record = self._description.record(tx.now + config.lease)
+            workers.remove_predecessors(tx, record)
+            workers.save(tx, record)
         restoring.add_missing_surveys(self.context)
         self._mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())
@@ -107,8 +117,13 @@ class WorkerRuntime:
         self._mark_control_served(lease)
         for name in sorted(self.handles):
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-                platforms.update(tx, name, served_until=tx.now + lease, retired=False)
+                skew = _clock_skew(tx, self.handles[name])
+                platforms.update(tx, name, served_until=tx.now + lease, retired=False, **skew)
                 self._probe_if_secret_is_new(tx, platforms.get(tx, name))
+        self._finish_retiring()
+        self._description.notice_edits()
+        with suppress(DatabaseUnavailable), self.context.db.write() as tx:
+            workers.save(tx, self._description.record(tx.now + lease))
         self.context.measurements.flush(self.context.db)
 
     def close(self) -> None:
@@ -123,10 +138,34 @@ class WorkerRuntime:
             with suppress(DatabaseUnavailable), self.context.db.write() as tx:
                 for name in sorted(self.handles):
                     platforms.update(tx, name, served_until=tx.now + grace)
+                workers.remove(tx, self._description.id)
             self.context.measurements.flush(self.context.db)
         for handle in self.handles.values():
             handle.adapter.close()
         self.context.close()
+
+    def _knows_every_platform(self) -> bool:
+        """Return whether a platform that this worker's file lacks has left the configuration.
+
+        With a broker, a file that lists no platform may be one that only names the servers.
+        """
+        config = self.context.config
+        is_whole = bool(config.platforms) or config.broker_url is None
+        return self._serves_control and config.path is not None and is_whole
+
+    def _finish_retiring(self) -> None:
+        """Retire each removed platform again once its worker has ended.
+
+        In a rolling restart that worker outlives this one's start, and its heartbeats undo the
+        retirement.
+        """
+        for name in sorted(self._being_retired):
+            with suppress(DatabaseUnavailable):
+                with self.context.db.write() as tx:
+                    if platforms.get(tx, name, lock=True).served(tx.now):
+                        continue
+                    platforms.update(tx, name, retired=True)
+                self._being_retired.discard(name)
 
     def _start_platform_queue(self, tx: Transaction, handle: PlatformHandle) -> None:
         settings = handle.settings
@@ -168,3 +207,10 @@ class WorkerRuntime:
             if self._secrets_tried.get(handle.name) != (platform.held_since, digest):
                 self._secrets_tried[handle.name] = (platform.held_since, digest)
                 duties.schedule_by(tx, handle.wake_up(Duty.PROBE), tx.now)
+
+
+def _clock_skew(tx: Transaction, handle: PlatformHandle) -> dict[str, float]:
+    """Return the column to update, or nothing if the platform has not told this worker its time."""
+    if handle.clock is None:
+        return {}
+    return {"clock_skew_seconds": handle.clock.seconds_ahead_of(ClockReading(tx.now, tx.began))}

@@ -4,18 +4,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
-from pcm import broker
 from pcm.config import Config, load_config
+from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, SchemaMismatch
 from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.monitoring.health import BEAT, ComponentHealth, Condition
-from pcm.services.monitoring import health, platform_diagnosis
+from pcm.domain.monitoring.workers import WorkerRecord
+from pcm.domain.platforms.state import REMOVAL, REMOVAL_REMEDY
+from pcm.domain.states import JobState
+from pcm.services.monitoring import health, platform_diagnosis, server_diagnosis, settings_in_use
 from pcm.services.monitoring.platform_diagnosis import StoredPlatformState
 from pcm.services.shared import upgrading
-from pcm.store import platforms, schema, specs
+from pcm.services.worker.platform_clock import ClockReading
+from pcm.store import platforms, recovery, schema, specs, stats, workers
 from pcm.store.database import Database
 
+_MAX_SETTINGS_SHOWN = 5
 _PLATFORMS_AT_ONCE = 16
 
 
@@ -25,6 +31,12 @@ class _StoredState:
 
     components: Sequence[ComponentHealth] = ()
     platform_states: Mapping[str, StoredPlatformState] = field(default_factory=dict)
+    removed_platforms: Sequence[str] = ()
+    workers: Sequence[WorkerRecord] = ()
+    jobs_need_workers: bool = False
+    restoring: bool = False
+    clock: ClockReading = field(default_factory=lambda: ClockReading.of(datetime.now(UTC)))
+    """The database's clock, or this host's if the database could not be read."""
 
 
 def diagnose(config_path: str | None) -> Iterator[Check]:
@@ -40,13 +52,18 @@ def diagnose(config_path: str | None) -> Iterator[Check]:
     yield _check_configuration(config)
     checks, stored = _check_database(config)
     yield from checks
-    yield _check_broker(config.broker_url)
+    yield server_diagnosis.check_broker(config.broker_url)
     if not stored.components:
         yield Check("workers", Result.SKIPPED, "needs the database and its schema")
-    yield from (_check_component(config, component) for component in stored.components)
+    yield from (_check_component(config, stored, component) for component in stored.components)
+    if stored.restoring:
+        detail = "all work is suspended while the platforms are surveyed after a restore"
+        advice = "`pcm db recovery` shows which platforms are awaited; each needs its worker"
+        yield Check("restore", Result.WARNING, detail, advice)
 
     def check_platform(name: str) -> list[Check]:
-        return platform_diagnosis.check_platform(config, name, stored.platform_states.get(name))
+        state = stored.platform_states.get(name)
+        return platform_diagnosis.check_platform(config, name, state, stored.clock)
 
     with ThreadPoolExecutor(_PLATFORMS_AT_ONCE) as threads:
         for checks in threads.map(check_platform, config.platforms):
@@ -64,17 +81,17 @@ def _check_configuration(config: Config) -> Check:
 def _check_database(config: Config) -> tuple[list[Check], _StoredState]:
     """Return the checks of the database and its schema, and the state that was read from it."""
     with closing(Database(config.database_url)) as db:
-        reached = Check("database", Result.OK, str(db))
         try:
             stored = _read_stored_state(db, config)
         except DatabaseUnavailable as error:
-            advice = "start the database, or correct `database_url` (PCM_DATABASE_URL overrides it)"
-            failed = Check("database", Result.FAILED, str(error), advice)
+            failed = server_diagnosis.database_unreadable(db, error)
             return [failed, Check("schema", Result.SKIPPED, "needs the database")], _StoredState()
         except SchemaMismatch as error:
             advice = "resolve the schema mismatch before starting workers"
+            reached = Check("database", Result.OK, str(db))
             return [reached, Check("schema", Result.FAILED, str(error), advice)], _StoredState()
-    return [reached, Check("schema", Result.OK, schema.REVISIONS[-1])], stored
+        writes = server_diagnosis.check_database_writes(db)
+    return [writes, Check("schema", Result.OK, schema.REVISIONS[-1])], stored
 
 
 def _read_stored_state(db: Database, config: Config) -> _StoredState:
@@ -86,27 +103,40 @@ def _read_stored_state(db: Database, config: Config) -> _StoredState:
             )
             for name, record in platforms.every(tx).items()
         }
-        return _StoredState(health.read(tx, config), platform_states)
+        active = stats.active_jobs(tx)
+        return _StoredState(
+            components=health.read(tx, config),
+            platform_states=platform_states,
+            removed_platforms=[
+                name
+                for name, state in platform_states.items()
+                if state.record.removed(tx.now) and name not in config.platforms
+            ],
+            workers=workers.running(tx),
+            jobs_need_workers=any(active[state] for state in active if state != JobState.SAVED),
+            restoring=recovery.underway(tx),
+            clock=ClockReading(tx.now, tx.began),
+        )
 
 
-def _check_broker(url: str | None) -> Check:
-    if url is None:
-        return Check("broker", Result.OK, "embedded")
-    if problem := broker.ping(url):
-        advice = "start Redis, or correct `broker_url` (PCM_BROKER_URL overrides it)"
-        return Check("broker", Result.FAILED, f"{broker.address(url)}: {problem}", advice)
-    return Check("broker", Result.OK, broker.address(url))
-
-
-def _check_component(config: Config, component: ComponentHealth) -> Check:
+def _check_component(config: Config, stored: _StoredState, component: ComponentHealth) -> Check:
     """Turn the health of beat or of one queue into a check, with advice if it is unhealthy."""
     name, detail = component.name, component.detail or ""
     if component.healthy:
-        return Check(name, Result.OK, "ticking" if name == BEAT else "a worker serves it")
+        healthy = Check(name, Result.OK, "ticking" if name == BEAT else "a worker serves it")
+        return _check_settings(config, stored.workers, name) or healthy
     if component.condition is Condition.UNKNOWN:
         return Check(name, Result.SKIPPED, detail)
+    for platform in stored.removed_platforms:
+        if name == queue_name(platform):
+            return Check(name, Result.FAILED, f"{platform} {REMOVAL}", REMOVAL_REMEDY)
+    control_runs = any(each.name == CONTROL_QUEUE and each.healthy for each in stored.components)
     if component.condition is Condition.STALLED:
         advice = "check that its worker uses this broker and can reach it, then restart the worker"
+    elif config.broker_url is None and control_runs:
+        advice = "restart the `pcm up` or `pcm run` that is running the workers"
+    elif config.broker_url is None and not stored.jobs_need_workers:
+        return Check(name, Result.OK, "no job needs a worker; `pcm run` or `pcm up` starts one")
     elif config.broker_url is None:
         advice = "run `pcm up`; without it, jobs make progress only during a `pcm run`"
     elif name == BEAT:
@@ -114,3 +144,22 @@ def _check_component(config: Config, component: ComponentHealth) -> Check:
     else:
         advice = f"run `celery -A workers worker -Q {name}`, or `pcm up` for every queue"
     return Check(name, Result.FAILED, detail, advice)
+
+
+def _check_settings(config: Config, running: Sequence[WorkerRecord], queue: str) -> Check | None:
+    """Return a warning if any worker of the queue has settings other than the current ones."""
+    current = settings_in_use.summarise(config, queue) if config.path else {}
+    outdated = [
+        (worker.host, differences)
+        for worker in running
+        if queue in worker.queues and (differences := worker.outdated_settings(queue, current))
+    ]
+    if not outdated:
+        return None
+    hosts = ", ".join(dict.fromkeys(host for host, _ in outdated))
+    settings = list(dict.fromkeys(each for _, differences in outdated for each in differences))
+    if (hidden := len(settings) - _MAX_SETTINGS_SHOWN) > 0:
+        settings[_MAX_SETTINGS_SHOWN:] = [f"and {hidden} more"]
+    detail = f"its workers on {hosts} run older settings: {'; '.join(settings)}"
+    advice = "restart the workers, which read the configuration only when they start"
+    return Check(queue, Result.WARNING, detail, advice)

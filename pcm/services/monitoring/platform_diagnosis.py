@@ -1,17 +1,20 @@
-"""Checks one platform's login and specs for `pcm doctor`. It creates no job and changes no row."""
+"""Checks one platform's login, specs and clock for `pcm doctor`. It changes no job and no row."""
 
 import threading
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from pcm.config import Config
 from pcm.domain.catalogue.spec_changes import compare_specs
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.platforms.state import Health, PlatformRecord, SyncReport
+from pcm.domain.quantities import format_duration
 from pcm.platforms import BadCredentials, PlatformError, Throttled
 from pcm.services.shared.context import Context
+from pcm.services.worker.platform_clock import ClockReading
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store.database import Database
 
@@ -23,6 +26,9 @@ _ADVICE = {
     Health.THROTTLED: "wait, and set a lower `rate_limit` if it recurs",
     Health.UNREACHABLE: "check its `url` and `ca_file`, the network, and that the platform is up",
 }
+_LOCAL_ADVICE = "correct that on the worker's host, or set PCM_HOME to a folder that it may use"
+# A reply's time is in whole seconds, and may be as old as the request took.
+_MAX_SKEW_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -42,29 +48,62 @@ class StoredPlatformState:
         return self.served and self.record.held
 
 
-def check_platform(config: Config, name: str, stored: StoredPlatformState | None) -> list[Check]:
-    """Return the login check and the specs check for one platform.
+def check_platform(
+    config: Config, name: str, stored: StoredPlatformState | None, own_clock: ClockReading
+) -> list[Check]:
+    """Return one platform's login check and specs check, and a warning if its clock is wrong.
 
     The platform is called from this host, unless it is throttling PCM or its secret is not
     available here. In those cases the checks report what its worker has stored.
     """
+    skew = stored.record.clock_skew_seconds if stored and stored.served else None
+    if why := _why_not_to_call(config, name, stored):
+        checks = _checks_from_stored_state(name, stored, why)
+    else:
+        handle = _standalone_handle(config, name)
+        with closing(handle.context), closing(handle.adapter):
+            checks = _checks_from_calls(handle, stored)
+        if handle.clock:
+            skew = handle.clock.seconds_ahead_of(own_clock)
+    if skew is not None and abs(skew) > _MAX_SKEW_SECONDS:
+        checks.append(_wrong_clock(name, skew))
+    return checks
+
+
+def _why_not_to_call(config: Config, name: str, stored: StoredPlatformState | None) -> str | None:
     if stored and stored.held and stored.record.health is Health.THROTTLED:
-        return _checks_from_stored_state(name, stored, "the platform asked for a pause")
+        return "the platform asked for a pause"
     try:
         for secret in config.platforms[name].secrets():
             secret.reveal()
     except BadCredentials as error:
         # The error's text is written for a worker, and this process is not one.
-        return _checks_from_stored_state(name, stored, str(error).removesuffix(" for this worker"))
-    handle = _standalone_handle(config, name)
-    with closing(handle.context), closing(handle.adapter):
-        if probe_error := handle.call(handle.adapter.probe):
-            return _checks_after_failed_probe(handle, probe_error, stored)
-        if stored and stored.held:
-            login = _login_on_hold(name, stored.record, "it answers this host")
-        else:
-            login = Check(f"{name} login", Result.OK, "accepted")
-        return [login, _check_live_specs(handle, stored)]
+        return str(error).removesuffix(" for this worker")
+    return None
+
+
+def _checks_from_calls(handle: PlatformHandle, stored: StoredPlatformState | None) -> list[Check]:
+    if probe_error := handle.call(handle.adapter.probe):
+        return _checks_after_failed_probe(handle, probe_error, stored)
+    if stored and stored.held:
+        login = _login_on_hold(handle.name, stored.record, "it answers this host")
+    else:
+        login = Check(f"{handle.name} login", Result.OK, "accepted")
+    return [login, _check_live_specs(handle, stored)]
+
+
+def _wrong_clock(name: str, skew: float) -> Check:
+    amount = format_duration(timedelta(minutes=round(abs(skew) / 60)))
+    detail = f"its clock is about {amount} {'ahead of' if skew > 0 else 'behind'} PCM's"
+    advice = (
+        "set the time and the time zone on the platform's server or on the database's host,"
+        " whichever is wrong; until then the platform's times for its jobs are off by as much"
+    )
+    return Check(f"{name} clock", Result.WARNING, detail, advice)
+
+
+def _advice(platform_type: str, health: Health) -> str:
+    return _LOCAL_ADVICE if platform_type == "local" else _ADVICE[health]
 
 
 def _standalone_handle(config: Config, name: str) -> PlatformHandle:
@@ -95,7 +134,7 @@ def _checks_from_stored_state(
 
 def _login_on_hold(name: str, record: PlatformRecord, note: str) -> Check:
     detail = f"its worker reports: {record.health_message} ({note})"
-    return Check(f"{name} login", Result.FAILED, detail, _ADVICE[record.health])
+    return Check(f"{name} login", Result.FAILED, detail, _advice(record.type, record.health))
 
 
 def _checks_after_failed_probe(
@@ -114,7 +153,7 @@ def _checks_after_failed_probe(
         ]
     else:
         health = Health.THROTTLED if isinstance(error, Throttled) else Health.UNREACHABLE
-    failed = Check(check, Result.FAILED, str(error), _ADVICE[health])
+    failed = Check(check, Result.FAILED, str(error), _advice(handle.settings.type, health))
     return [failed, Check(f"{handle.name} specs", Result.SKIPPED, "needs the login")]
 
 
@@ -131,6 +170,16 @@ def _check_live_specs(handle: PlatformHandle, stored: StoredPlatformState | None
     )
     if changes.error:
         return _specs_failed(handle.name, changes.error)
+    if (
+        stored
+        and stored.served
+        and not stored.held
+        and (sync := stored.record.last_sync)
+        and sync.error
+    ):
+        detail = f"this host can list them, but its worker's last sync failed: {sync.error}"
+        advice = f"run `pcm specs sync {handle.name}`, and `pcm doctor` on that worker's host"
+        return Check(f"{handle.name} specs", Result.WARNING, detail, advice)
     return _check_usable_specs(
         handle.name, changes.offered, [*map(handle.scrub, changes.set_aside)], stored
     )

@@ -5,7 +5,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar, cast
 
 from pcm.domain import names
@@ -15,6 +15,7 @@ from pcm.platforms import Adapter, BadCredentials, Launch, PlatformError, Sighti
 from pcm.services.shared.context import Context
 from pcm.services.worker.call_metrics import Stopwatch, TimedAdapter
 from pcm.services.worker.lease_check import LeaseCheck, Withheld
+from pcm.services.worker.platform_clock import ClockReading
 from pcm.store import platforms
 
 log = logging.getLogger(__name__)
@@ -35,10 +36,18 @@ class PlatformHandle:
         """Set when the worker begins to shut down."""
         self.settings = context.config.platforms[name]
         self.prefix = names.remote_prefix(context.installation)
+        self.clock: ClockReading | None = None
+        """The platform's time in its latest reply, or None if no reply has given it."""
         self._lease_check = LeaseCheck()
         self._stopwatch = Stopwatch()
         home = context.config.home / "platforms" / name
-        site = Site(name=name, prefix=self.prefix, home=home, before_request=self._before_request)
+        site = Site(
+            name=name,
+            prefix=self.prefix,
+            home=home,
+            before_request=self._before_request,
+            report_clock=self._report_clock,
+        )
         adapter = self.settings.connect(site)
         self.adapter = cast(
             Adapter, TimedAdapter(adapter, name, self._stopwatch, context.measurements)
@@ -97,6 +106,10 @@ class PlatformHandle:
                 self._lease_check.require()
         except DatabaseUnavailable:
             raise Withheld("the database cannot be reached") from None
+
+    def _report_clock(self, platform_time: datetime) -> None:
+        """This is called for every reply, so it writes nothing. The heartbeat stores the skew."""
+        self.clock = ClockReading.of(platform_time)
 
     def _wait_for_rate_limit(self) -> None:
         """The limit is kept in the database, because all workers of a platform share it."""

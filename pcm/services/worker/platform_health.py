@@ -81,7 +81,7 @@ def hold(handle: PlatformHandle, error: PlatformError, *, probed: bool = False) 
         )
         if platform.health is not health:
             message = reason_for(handle, error).message
-            log.warning("%s; its work is held", message, extra={"platform": handle.name})
+            log.warning("work is held because %s", message, extra={"platform": handle.name})
             event = Event(
                 at=tx.now, type=EventType.PLATFORM_HELD, platform=handle.name, message=message
             )

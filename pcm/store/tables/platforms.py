@@ -1,4 +1,4 @@
-"""Tables for platforms, and for the work that is due on their queues."""
+"""Tables for platforms, for workers, and for the work that is due on their queues."""
 
 from decimal import Decimal
 
@@ -6,6 +6,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Double,
     ForeignKey,
     Integer,
     Table,
@@ -54,6 +55,20 @@ platforms = Table(
     Column("cordon", TypedJson(Cordon)),
     # The earliest time at which the rate limit allows another call.
     Column("next_call_at", UtcDateTime),
+    # How far its clock was ahead of the database's at its last reply, or null if it gives no time.
+    Column("clock_skew_seconds", Double),
+)
+
+# The running worker processes and their settings, for `pcm doctor`. See `WorkerRecord`.
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("host", SafeText),
+    required("queues", TypedJson(tuple[str, ...])),
+    required("alive_until", UtcDateTime),
+    required("settings", TypedJson(dict[str, dict[str, str]])),
+    required("edited", TypedJson(dict[str, list[str]])),
 )
 
 # Gates pace each kind of job onto each platform. See `Gate` for the rules.

@@ -1,4 +1,4 @@
-"""Queues' time limits and default sizes, and a count of creates that made nothing."""
+"""Queues' time limits and default sizes, creates that made nothing, clock skews and workers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,4 +13,15 @@ def upgrade() -> None:
     op.add_column("specs", sa.Column("default_memory_bytes", sa.BigInteger()))
     op.add_column(
         "attempts", sa.Column("fruitless_creates", sa.Integer(), nullable=False, server_default="0")
+    )
+    op.add_column("platforms", sa.Column("clock_skew_seconds", sa.Double()))
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("queues", sa.Text(), nullable=False),
+        sa.Column("alive_until", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("edited", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("workers_pk")),
     )
