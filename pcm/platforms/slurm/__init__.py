@@ -3,6 +3,9 @@
 - `adapter.py` implements the adapter contract, and `settings.py` defines the settings.
 - `api.py` makes the calls, after `tokens.py` has checked the token.
 - `payloads.py` parses the replies, and `error_codes.py` says what their errors mean.
-- `submission.py` builds the batch script and the request that submits it.
-- `jobs.py` reads a job's status, `logs.py` its log, and `specs.py` the cluster's sizes and load.
+- `submission.py` builds the request that submits a job, and `batch_script.py` its script, from the
+  parts in `scripts`. `launchers.py` decides who starts the tasks on several nodes.
+- `jobs.py` reads a job's status, with `waiting_reasons.py`, and `logs.py` reads its log.
+- `specs.py` gives the cluster's sizes and load, from its nodes and partitions (`resources.py`) and
+  the limits of its accounts (`limits.py`).
 """

@@ -23,6 +23,7 @@ from pcm.platforms.messages import path
 from pcm.platforms.slurm import payloads, submission
 from pcm.platforms.slurm.api import Api
 from pcm.platforms.slurm.jobs import Job, other_owner, read_job, remote_name
+from pcm.platforms.slurm.limits import Associations, Policy, QosList
 from pcm.platforms.slurm.logs import log_path, read_page
 from pcm.platforms.slurm.settings import SlurmSettings
 from pcm.platforms.slurm.specs import Cluster, read_cluster
@@ -38,6 +39,7 @@ class SlurmAdapter(Adapter):
         self._settings = settings
         self._site = site
         self._api = Api(settings, site)
+        self._last_policy = Policy()
         self.abilities = Abilities(
             kinds=dict.fromkeys(BATCH_KINDS, submission.ABILITIES),
             extras=frozenset({"load"}),
@@ -51,7 +53,7 @@ class SlurmAdapter(Adapter):
         self._api.ping()
 
     def specs(self) -> Feed:
-        return self._read_cluster().spec_list()
+        return self._read_cluster().spec_list(self._read_policy())
 
     def load(self) -> Sequence[Load]:
         return self._read_cluster().load()
@@ -61,7 +63,8 @@ class SlurmAdapter(Adapter):
             raise Rejected(objection)
         work_dir = self._setting_from_scope(launch.scope, "work_dir")
         job_id = self._api.submit(
-            lambda version: submission.submit_body(launch, self._settings, work_dir, version)
+            lambda version: submission.submit_body(launch, self._settings, work_dir, version),
+            limit_broken=lambda: self._limit_broken_by(launch),
         )
         kind = launch.work.kind
         return Sighting(
@@ -163,7 +166,28 @@ class SlurmAdapter(Adapter):
     def _read_cluster(self) -> Cluster:
         partitions = self._api.get("partitions", payloads.Partitions).partitions
         nodes = self._api.get("nodes", payloads.Nodes).nodes
-        return read_cluster(partitions, nodes, self._settings.partition)
+        return read_cluster(partitions, nodes, self._settings.partition, self._settings.constraint)
+
+    def _read_policy(self) -> Policy:
+        """Return slurmdbd's limits. Jobs run without slurmdbd, so its last answer will also do."""
+        username = self._settings.username
+        with suppress(PlatformError):
+            if qos := self._api.accounting("qos", {}, QosList):
+                listed = self._api.accounting("associations", {"user": username}, Associations)
+                associations = listed.associations if listed else []
+                self._last_policy = Policy(
+                    all_qos=qos.qos,
+                    associations=[x for x in associations if x.user.lower() == username.lower()],
+                    account=self._settings.account,
+                    qos=self._settings.qos,
+                )
+        return self._last_policy
+
+    def _limit_broken_by(self, launch: Launch) -> str | None:
+        with suppress(PlatformError):
+            if found := self._read_cluster().partitions.get(launch.offer.queue):
+                return self._read_policy().objection(found[0], submission.demand_of(launch))
+        return None
 
     def _controller_records(self) -> Records:
         return self._api.get("jobs", payloads.Jobs).jobs

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pcm.platforms.contract import Site
-from pcm.platforms.errors import BadCredentials, PlatformError, Unreachable
+from pcm.platforms.errors import BadCredentials, PlatformError, QueueRejected, Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import Reply, Request, Shape, path
 from pcm.platforms.slurm import error_codes, payloads
@@ -38,6 +38,8 @@ class _Response:
         error = error_codes.error_for(self.codes, creating=self.reply.request.creating)
         if self.codes == {error_codes.UNSPECIFIED} and not self.reply.request.creating:
             return error(f"{self.message}; slurmctld is down, or does not accept the token")
+        if self.reply.request.creating and (remedy := error_codes.remedy_for(self.codes)):
+            return error(f"{self.message}. {remedy}")
         return error(
             self.message or f"HTTP {self.reply.status}, with neither a result nor an error"
         )
@@ -66,8 +68,14 @@ class Api:
     def get(self, call: str, shape: type[Shape]) -> Shape:
         return self._call(Request("GET", call, max_bytes=MAX_LIST_BYTES)).read(shape)
 
-    def submit(self, body_for: Callable[[int], object]) -> str:
-        """Submit a job and return its id. `body_for` builds the body for a version of the API."""
+    def submit(
+        self, body_for: Callable[[int], object], limit_broken: Callable[[], str | None]
+    ) -> str:
+        """Submit a job and return its id. `body_for` builds the body for a version of the API.
+
+        Slurm has one error for too many jobs, which passes, and for too large a job, which does
+        not. `limit_broken` tells them apart by returning a limit that the job breaks by itself.
+        """
         version = self._negotiate_version()
         request = Request("POST", "job/submit", json=body_for(version), creating=True)
         response = self._call(request, version)
@@ -75,6 +83,8 @@ class Api:
         # means success, whatever else the reply says.
         if job_id := response.reply.check(payloads.Submitted, response.body).job_id:
             return str(job_id)
+        if response.codes == {error_codes.OVER_A_LIMIT} and (limit := limit_broken()):
+            raise QueueRejected(f"the account or QOS will never take this job: {limit}")
         raise response.error()
 
     def job(self, job_id: str) -> list[dict[str, Any]]:
@@ -95,17 +105,22 @@ class Api:
             response.read(payloads.Envelope)
 
     def accounting_records(self, call: str, query: Mapping[str, str]) -> list[dict[str, Any]]:
-        """Return slurmdbd's records, or an empty list if the cluster has no slurmdbd."""
-        request = Request("GET", f"/slurmdb/v0.0.{self._negotiate_version()}/{call}", query)
+        """Return slurmdbd's records of jobs, or an empty list if the cluster has no slurmdbd."""
+        listing = self.accounting(call, query, payloads.Jobs)
+        return listing.jobs if listing else []
+
+    def accounting(self, call: str, query: Mapping[str, str], shape: type[Shape]) -> Shape | None:
+        """Return slurmdbd's answer, or None if the cluster has no slurmdbd."""
+        route = f"/slurmdb/v0.0.{self._negotiate_version()}/{call}"
         try:
-            response = self._send(request)
+            response = self._send(Request("GET", route, query, max_bytes=MAX_LIST_BYTES))
         except _PathNotServed:
-            return []
+            return None
         if response.codes - {error_codes.NOTHING_FOUND}:
             # The controller has just answered, so the platform is up. This is therefore an error
             # about one job, and not `Unreachable`.
             raise PlatformError(f"slurmdbd cannot say how the job ended: {response.message}")
-        return response.read(payloads.Jobs, ignored_code=error_codes.NOTHING_FOUND).jobs
+        return response.read(shape, ignored_code=error_codes.NOTHING_FOUND)
 
     def clean(self, text: str) -> str:
         return self._http.redactor.clean(text)

@@ -11,7 +11,8 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.lenient import to_datetime
-from pcm.platforms.slurm.payloads import Number, Payload, StringList, Text
+from pcm.platforms.slurm.payloads import Number, Payload, StringList, Text, found_at
+from pcm.platforms.slurm.waiting_reasons import explain
 
 COMMENT_PREFIX = "pcm:"
 """A job's comment is this prefix and its remote name. The comment survives a renaming of the job.
@@ -42,11 +43,6 @@ _NO_NODES = ("", "None assigned")
 _UNINFORMATIVE_REASONS = ("", "None", "NonZeroExitCode")
 
 
-def _field_in_either_record(controller: str, *accounting: str) -> Any:
-    """Declare a field by its key in the controller's record and its path in slurmdbd's."""
-    return Field(validation_alias=AliasChoices(controller, AliasPath(*accounting)), default=None)
-
-
 class _ExitCode(Payload):
     status: StringList = Field(default_factory=list)
     return_code: Number = None
@@ -57,15 +53,19 @@ class _ExitCode(Payload):
 
 
 class Job(Payload):
+    """Where a field has two places, the first is the controller's and the second slurmdbd's."""
+
     job_id: int
     name: str
     nodes: Text = ""
     state_words: StringList = Field(
         validation_alias=AliasChoices("job_state", AliasPath("state", "current"))
     )
-    reason: str | None = _field_in_either_record("state_reason", "state", "reason")
-    start: Number = _field_in_either_record("start_time", "time", "start")
-    end: Number = _field_in_either_record("end_time", "time", "end")
+    reason: str | None = found_at("state_reason", "state.reason")
+    start: Number = found_at("start_time", "time.start")
+    end: Number = found_at("end_time", "time.end")
+    minutes_allowed: Number = found_at("time_limit", "time.limit")
+    description: str | None = found_at("state_description")
     exit_code: _ExitCode | int | None = None
 
     @property
@@ -122,9 +122,17 @@ class Job(Payload):
     def _message(self, signal: int | None) -> str | None:
         reason = None if self.reason in _UNINFORMATIVE_REASONS else self.reason
         if self.state is AttemptState.PENDING:
-            return reason
+            # After a failed launch, only the description says that the job is held.
+            if "requeued held" in (self.description or ""):
+                reason = self.description
+            return reason and explain(reason, self.job_id)
         if self.state is not AttemptState.FAILED:
             return None
+        if "TIMEOUT" in self.state_words and self.minutes_allowed:
+            return (
+                f"TIMEOUT: Slurm allowed it {self.minutes_allowed} min. A job gets its max_runtime "
+                "up to the partition's limit, or else the partition's default"
+            )
         if "FAILED" not in self.state_words:
             return self.state_words[0]
         return f"killed by signal {signal}" if signal else reason

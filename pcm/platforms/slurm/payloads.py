@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
 # Slurm uses the two largest 32-bit numbers to mean "not set" and "infinite".
 _NO_VALUE = 2**32 - 2
@@ -26,6 +26,12 @@ def _as_list(value: object) -> object:
 Number = Annotated[int | None, BeforeValidator(_unwrap_number)]
 StringList = Annotated[list[str], BeforeValidator(_as_list)]
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+
+
+def found_at(*places: str) -> Any:
+    """Declare an optional field by the dotted paths at which different records have it."""
+    paths = (AliasPath(*place.split(".")) for place in places)
+    return Field(None, validation_alias=AliasChoices(*paths))
 
 
 class Payload(BaseModel):

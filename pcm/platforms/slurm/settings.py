@@ -34,6 +34,12 @@ class SlurmSettings(HttpSettings):
     partition: Text | None = None
     """The only partition to use. By default every partition is used, each as a queue."""
     account: Text | None = None
+    qos: Text | None = None
+    """The quality of service to ask for. By default it is that of the user's association."""
+    constraint: Text | None = None
+    """The features that a job's nodes must have, written as for `sbatch --constraint`."""
+    reservation: Text | None = None
+    """The reservation that jobs run in."""
     setup: Annotated[str, parsed_by(str)] = ""
     """Shell lines that run before each job, such as `module load python`."""
     min_job_age: Duration = timedelta(seconds=300)

@@ -1,21 +1,20 @@
-"""Turns a launch into a batch script and the request that submits it."""
+"""Turns a launch into the request that submits it."""
 
 import math
 import posixpath
 from collections.abc import Mapping
 from datetime import timedelta
-from shlex import quote
 
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
+from pcm.platforms.slurm.batch_script import batch_script, check_argument, starting_environment
 from pcm.platforms.slurm.jobs import COMMENT_PREFIX
+from pcm.platforms.slurm.limits import Demand
 from pcm.platforms.slurm.logs import log_path
+from pcm.platforms.slurm.resources import parse_gres
 from pcm.platforms.slurm.settings import SlurmSettings
-from pcm.platforms.slurm.specs import MIB
-
-# This is Linux's limit on one argument or variable, less the NUL that ends it.
-MAX_ARGUMENT_BYTES = 128 * 1024 - 1
+from pcm.platforms.slurm.specs import DEFAULT_CPUS, MIB
 
 _PATH_SYNTAX = Syntax(
     pattern=r"(?s)(?![A-Za-z0-9]+://|~).+",
@@ -23,7 +22,7 @@ _PATH_SYNTAX = Syntax(
 )
 ABILITIES = KindAbilities(
     carries=frozenset(
-        {"code", "script", "command", "params", "env"}
+        {"code", "script", "command", "shell", "params", "env"}
         | {"dataset", "model", "output", "resources.nodes"}
     ),
     needs=(("script", "command"),),
@@ -39,16 +38,28 @@ def submit_body(
     Raises `Rejected` for a job that could not start.
     """
     work, gres = launch.work, launch.offer.detail.get("gres")
-    cpus = math.ceil(work.cpu or 1)
-    memory = math.ceil(work.memory_bytes / MIB) if work.memory_bytes else None
-    minutes = _time_limit_minutes(launch)
-    environment = _environment(launch, settings.username, work_dir)
-    script = _batch_script(launch, settings.setup, work_dir, cpus)
+    demand = demand_of(launch)
+    cpus, memory, minutes = demand.per_node["cpu"], demand.per_node.get("mem"), demand.minutes
+    own_folder = posixpath.join(work_dir, launch.name)
+    paths = _paths(launch, own_folder)
+    environment = starting_environment(launch, settings.username, paths)
+    script = batch_script(
+        launch,
+        setup=settings.setup,
+        own_folder=own_folder,
+        code=work.code and _resolve_path("code", work.code, launch),
+        output=paths["output"],
+        cpus=cpus,
+    )
+    excluded = launch.offer.detail.get("excluded_nodes")
     job = {
         "name": launch.name,
         "comment": COMMENT_PREFIX + launch.name,
         "partition": launch.offer.queue or settings.partition,
         "account": settings.account,
+        "qos": settings.qos,
+        "constraints": settings.constraint,
+        "reservation": settings.reservation,
         "tasks": work.nodes,
         "tasks_per_node": 1,
         "cpus_per_task": cpus,
@@ -58,7 +69,7 @@ def submit_body(
     # By default Slurm runs a job again after a node fails. Both forms turn that off, so that the
     # job's `retries` decides.
     if version < 40:
-        job |= {"nodes": work.nodes, "gres": gres, "no_requeue": True}
+        job |= {"nodes": work.nodes, "gres": gres, "exclude_nodes": excluded, "no_requeue": True}
         job |= {"memory_per_node": memory, "time_limit": minutes}
         return {"script": script, "job": _without_none(job) | {"environment": environment}}
     v40_fields = {
@@ -67,11 +78,26 @@ def submit_body(
         "minimum_nodes": work.nodes,
         "maximum_nodes": work.nodes,
         "tres_per_node": gres and f"gres/{gres}",
+        "excluded_nodes": excluded and excluded.split(","),
         "requeue": False,
         "memory_per_node": memory and {"set": True, "number": memory},
         "time_limit": minutes and {"set": True, "number": minutes},
     }
-    return {"job": _without_none(job | v40_fields)}
+    body: dict[str, object] = {"job": _without_none(job | v40_fields)}
+    # Slurm 23.11.0 to 23.11.4 insist on a script at the top level, which v0.0.41 deprecates.
+    return body | {"script": script} if version == 40 else body
+
+
+def demand_of(launch: Launch) -> Demand:
+    work = launch.work
+    per_node = {"cpu": math.ceil(work.cpu or DEFAULT_CPUS)}
+    if work.memory_bytes:
+        per_node["mem"] = math.ceil(work.memory_bytes / MIB)
+    for gres, count in parse_gres(launch.offer.detail.get("gres", "")).items():
+        per_node[f"gres/{gres.name}"] = count
+        if gres.type:
+            per_node[f"gres/{gres.name}:{gres.type}"] = count
+    return Demand(_time_limit_minutes(launch), work.nodes, per_node)
 
 
 def _time_limit_minutes(launch: Launch) -> int | None:
@@ -80,60 +106,20 @@ def _time_limit_minutes(launch: Launch) -> int | None:
     # The limit is a minute longer, so that PCM's own stop comes first. A job that Slurm stopped
     # would count as having failed by itself.
     minutes = math.ceil(launch.work.max_runtime / timedelta(minutes=1)) + 1
-    # Slurm leaves a job waiting for ever if it asks for more time than its partition allows.
+    # Slurm leaves a job waiting for ever if it asks for more time than is allowed. Placement
+    # chooses such a spec only if no other allows the time, and the user is then warned.
     return min(minutes, int(launch.offer.detail.get("max_minutes", minutes)))
 
 
-def _environment(launch: Launch, username: str, work_dir: str) -> dict[str, str]:
+def _paths(launch: Launch, own_folder: str) -> dict[str, str]:
+    """Return the job's output, and its dataset and model if it has them."""
     work = launch.work
-    paths = {
+    given = {"dataset": work.datasets, "model": work.models, "output": (work.output,)}
+    return {"output": posixpath.join(own_folder, "output")} | {
         field: _resolve_path(field, references[0], launch)
-        for field, references in (("dataset", work.datasets), ("model", work.models))
-        if references
+        for field, references in given.items()
+        if references and references[0]
     }
-    # A job submitted through slurmrestd inherits no variables, so the basic ones are set here.
-    environment = {
-        "PATH": "/usr/local/bin:/usr/bin:/bin",
-        "USER": username,
-        "LOGNAME": username,
-        "PYTHONUNBUFFERED": "1",
-        **launch.environment(**paths, output=_output_folder(launch, work_dir)),
-    }
-    for name, value in environment.items():
-        _check_argument(f"the variable {name!r}", f"{name}={value}")
-    return environment
-
-
-def _batch_script(launch: Launch, setup: str, work_dir: str, cpus: int) -> str:
-    work = launch.work
-    line = work.shell_line()
-    if line is None:
-        raise Rejected("the job needs a script or a command")
-    line = f'command -v python >/dev/null || python() {{ python3 "$@"; }}\n{line}'
-    _check_argument("the command", line)
-    if work.code:
-        change_folder = f"cd {quote(_resolve_path('code', work.code, launch))}"
-    else:
-        own_folder = quote(posixpath.join(work_dir, launch.name))
-        change_folder = f"mkdir -p {own_folder} && cd {own_folder}"
-        if launch.folder:
-            change_folder = f"cd {quote(launch.folder)} 2>/dev/null || {{ {change_folder}; }}"
-    srun = f"srun --export=ALL --cpus-per-task={cpus} --kill-on-bad-exit " if work.nodes > 1 else ""
-    lines = (
-        "#!/bin/bash",
-        "export HOME=${HOME:-$(echo ~)}",
-        setup and f"{{ :\n{setup}\n}} || exit",
-        f"mkdir -p {quote(_output_folder(launch, work_dir))} || exit",
-        f"{change_folder} || exit",
-        f"exec {srun}/bin/bash -c {quote(line)}",
-    )
-    return "".join(f"{each}\n" for each in lines if each)
-
-
-def _output_folder(launch: Launch, work_dir: str) -> str:
-    if launch.work.output:
-        return _resolve_path("output", launch.work.output, launch)
-    return posixpath.join(work_dir, launch.name, "output")
 
 
 def _resolve_path(field: str, reference: str, launch: Launch) -> str:
@@ -141,13 +127,8 @@ def _resolve_path(field: str, reference: str, launch: Launch) -> str:
     location = posixpath.join(launch.folder or "", reference)
     if not posixpath.isabs(location):
         raise Rejected(f"{field}: the job has no folder, so {reference} must be an absolute path")
-    _check_argument(field, location)
+    check_argument(field, location)
     return location
-
-
-def _check_argument(what: str, text: str) -> None:
-    if "\0" in text or len(text.encode(errors="replace")) > MAX_ARGUMENT_BYTES:
-        raise Rejected(f"{what} contains a NUL or is longer than {MAX_ARGUMENT_BYTES:,} bytes")
 
 
 def _without_none(fields: Mapping[str, object]) -> dict[str, object]:

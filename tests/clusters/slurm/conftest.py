@@ -2,13 +2,19 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.clusters.slurm.installations import NEWER, SYSTEM
 from tests.clusters.slurm.stage import WORKS, shared_slurm, staged
 from tests.support.contract import Rig, Subject
 
 
+@pytest.fixture(scope="module", params=[SYSTEM, NEWER], ids=["system", "newer"])
+def installation(request):
+    return request.param
+
+
 @pytest.fixture
-def slurm(request):
-    return shared_slurm(request)
+def slurm(request, installation):
+    return shared_slurm(request, installation)
 
 
 @pytest.fixture

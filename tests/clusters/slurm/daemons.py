@@ -1,9 +1,8 @@
 """A private Slurm on loopback: two nodes with pretend cards, whose jobs run as the tests' user."""
 
 import getpass
-import ipaddress
 import os
-import pwd
+import re
 import secrets
 import shutil
 import socket
@@ -12,80 +11,27 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.support.servers import HOST, find_program, reserve_port, unavailable
+from tests.clusters.slurm import templates
+from tests.support.servers import HOST, reserve_port
 from tests.support.waiting import eventually
 
 USER = getpass.getuser()
 NODES = ("n1", "n2")
-
-_PACKAGES = {
-    **dict.fromkeys(("munged", "slurmctld", "slurmd", "scontrol"), "slurm-wlm"),
-    **dict.fromkeys(("scancel", "sinfo", "squeue"), "slurm-wlm"),
-    **dict.fromkeys(("mariadbd", "mariadb-install-db"), "mariadb-server"),
-    "slurmrestd": "slurmrestd slurm-wlm-jwt-plugin",
-    "slurmdbd": "slurmdbd",
-}
-_SECURITY = """
-AuthType=auth/munge
-AuthInfo=socket={folder}/munge.socket
-AuthAltTypes=auth/jwt
-AuthAltParameters=jwt_key={folder}/jwt.key
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-SlurmUser={user}
-"""
-_SLURM = """
-ClusterName=test
-SlurmctldHost={host}({address})
-SlurmctldPort={controller}
-SlurmdUser={user}
-StateSaveLocation={folder}/state
-SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/%n.pid
-SlurmdSpoolDir={folder}/%n
-MpiDefault=none
-MailProg=/bin/true
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
-SelectType=select/cons_tres
-SelectTypeParameters=CR_Core_Memory
-DefMemPerCPU=100
-SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
-ReturnToService=2
-MinJobAge={min_job_age}
-KillWait=2
-GresTypes=gpu
-NodeName=DEFAULT CPUs=8 RealMemory=4096 Gres=gpu:a100:2
-NodeName=n1 NodeHostname={host} NodeAddr={address} Port={n1}
-NodeName=n2 NodeHostname={host} NodeAddr={address} Port={n2}
-PartitionName=main Nodes=n1,n2 Default=YES MaxTime=INFINITE State=UP
-PartitionName=short Nodes=n1 MaxTime=10 State=UP
-"""
-_ACCOUNTING = """
-AccountingStorageType=accounting_storage/slurmdbd
-AccountingStorageHost={address}
-AccountingStoragePort={accounts}
-AccountingStoragePass={folder}/munge.socket
-"""
-_SLURMDBD = """
-DbdHost={host}
-DbdPort={accounts}
-PidFile={folder}/slurmdbd.pid
-StorageType=accounting_storage/mysql
-StorageHost={loopback}
-StoragePort={database}
-StorageUser=slurm
-StoragePass={password}
-"""
 
 
 class Slurm:
     """Use it with `with`. `url` and `port` are slurmrestd's.
 
     With `accounting` there is a slurmdbd, and at `port_without_history` a slurmrestd that lacks it.
+    `gres` has the two cards of each node, and `extra` has more lines for slurm.conf.
     """
 
-    def __init__(self, *, accounting=False, min_job_age=300):
+    def __init__(
+        self, installation, *, accounting=False, min_job_age=300, gres=("gpu:a100:2",) * 2, extra=""
+    ):
+        self.installation = installation
+        self._gres = dict(zip(NODES, gres, strict=True))
+        self._extra = extra
         self._accounting = accounting
         self._min_job_age = min_job_age
         self._commands = {}
@@ -113,14 +59,19 @@ class Slurm:
     def __exit__(self, *exception):
         self._stack.close()
 
+    @property
+    def is_modern(self):
+        """Whether this release has v0.0.40 of the API or a later one."""
+        return self.release >= (23, 11)
+
     def settings(self, work_dir, **changes):
         """The platform's entry in the configuration."""
         entry = {"type": "slurm", "url": self.url, "username": USER}
         secret = {} if "token_file" in changes else {"token": self.token()}
         return entry | secret | {"work_dir": str(work_dir)} | changes
 
-    def token(self, lifespan=3600):
-        line = self.run("scontrol", "token", f"username={USER}", f"lifespan={lifespan}")
+    def token(self, lifespan=3600, user=USER):
+        line = self.run("scontrol", "token", f"username={user}", f"lifespan={lifespan}")
         return line.removeprefix("SLURM_JWT=")
 
     def jobs(self, name):
@@ -134,8 +85,9 @@ class Slurm:
 
     def cancel_all(self):
         def none_left():
-            self.run("scancel", f"--user={USER}")
-            return not self.run("squeue", "-h")
+            if ids := self.run("squeue", "-h", "--format=%A").split():
+                self.run("scancel", "--quiet", *ids)
+            return not ids
 
         eventually(none_left)
 
@@ -149,11 +101,12 @@ class Slurm:
 
     def run(self, program, *arguments):
         done = subprocess.run(
-            [*self._prefix, _program(program), *arguments],
+            [*self.installation.command(program), *arguments],
             env=self._environment,
             cwd=self.folder,
             capture_output=True,
             text=True,
+            errors="replace",
             timeout=60,
         )
         assert done.returncode == 0, f"{program}: {done.stderr}{done.stdout}"
@@ -161,11 +114,13 @@ class Slurm:
 
     def _configure(self):
         folder = self.folder
-        self._prefix, host, self._address = _loopback_host()
+        host, self._address = self.installation.host()
         self._environment = {
             "PATH": f"{os.defpath}:/usr/sbin",
             "SLURM_CONF": f"{folder}/slurm.conf",
         }
+        (folder / "slurm.conf").write_text("ClusterName=test\nSlurmctldHost=localhost\n")
+        self.release = tuple(map(int, re.findall(r"\d+", self.run("slurmd", "-V"))[:2]))
         values = self._ports | {
             "folder": folder,
             "user": USER,
@@ -174,19 +129,21 @@ class Slurm:
             "loopback": HOST,
             "password": secrets.token_hex(16),
             "min_job_age": self._min_job_age,
+            **{f"gres_{node}": gres for node, gres in self._gres.items()},
         }
         for name in ("state", *NODES):
             (folder / name).mkdir()
         for card in ("card0", "card1"):
             (folder / card).symlink_to(os.devnull)
+        accounting = templates.ACCOUNTING if self._accounting else ""
         public = {
-            "slurm.conf": _SECURITY + _SLURM + (_ACCOUNTING if self._accounting else ""),
-            "gres.conf": "Name=gpu Type=a100 File={folder}/card[0-1]\n",
+            "slurm.conf": templates.SECURITY + templates.SLURM + accounting + self._extra,
+            "gres.conf": "".join(_gres_line(node, gres) for node, gres in self._gres.items()),
             # Without this, slurmd exits where no cgroups are mounted, though it uses none.
-            "cgroup.conf": "CgroupPlugin=cgroup/v1\n",
+            "cgroup.conf": f"CgroupPlugin={'disabled' if self.is_modern else 'cgroup/v1'}\n",
         }
         private = {
-            "slurmdbd.conf": _SECURITY + _SLURMDBD,
+            "slurmdbd.conf": templates.SECURITY + templates.SLURMDBD,
             "users.sql": "GRANT ALL ON *.* TO slurm@'{loopback}' IDENTIFIED BY '{password}';\n",
             "munge.key": secrets.token_hex(64),
             "jwt.key": secrets.token_hex(16),
@@ -206,9 +163,10 @@ class Slurm:
         self._start("slurmctld", ["slurmctld", "-D"], self._listens("controller", self._address))
         for node in NODES:
             self._start(node, ["slurmd", "-D", "-N", node], self._listens(node, self._address))
-        plugins = {"rest": "v0.0.38"}
-        if self._accounting:
-            plugins = {"rest": "v0.0.38,dbv0.0.38", "bare": "v0.0.38"}
+        jobs, accounts = ("slurmctld", "slurmdbd") if self.is_modern else ("v0.0.38", "dbv0.0.38")
+        plugins = (
+            {"rest": f"{jobs},{accounts}", "bare": jobs} if self._accounting else {"rest": jobs}
+        )
         for use, names in plugins.items():
             command = ["slurmrestd", "-a", "jwt", "-s", names, f"{HOST}:{self._ports[use]}"]
             self._start(f"slurmrestd-{use}", command, self._listens(use))
@@ -233,14 +191,13 @@ class Slurm:
             # It passes on each caller's token, and refuses to run as root or as Slurm's own user.
             environment = environment | {"SLURM_JWT": "daemon"}
             if os.geteuid() == 0:
-                nobody = pwd.getpwnam("nobody")
-                arguments = ["-u", nobody.pw_name, "-g", str(nobody.pw_gid), *arguments]
+                arguments = ["-u", "daemon", "-g", "daemon", *arguments]
             else:
                 environment["SLURMRESTD_SECURITY"] = "disable_user_check"
         log = self.folder / f"{name}.output"
         with log.open("ab") as output:
             process = self._daemons[name] = subprocess.Popen(
-                [*self._prefix, _program(program), *arguments],
+                [*self.installation.command(program), *arguments],
                 env=environment,
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -278,22 +235,7 @@ class Slurm:
             process.wait()
 
 
-def _program(name):
-    return find_program(name, _PACKAGES[name], ["/usr/sbin"])
-
-
-def _loopback_host():
-    """How to start a daemon, and its host's name and address.
-
-    Slurm listens either everywhere or on the address of the host's name. If that is not a loopback
-    address, each daemon gets a host name of its own.
-    """
-    name = socket.gethostname()
-    hosts = (line.partition("#")[0].split() for line in Path("/etc/hosts").read_text().splitlines())
-    address = next((words[0] for words in hosts if name in words[1:] and "." in words[0]), None)
-    if address and ipaddress.ip_address(address).is_loopback:
-        return [], name.partition(".")[0], address
-    prefix = ["unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$@"', "sh"]
-    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
-        unavailable(f"Slurm would listen beyond loopback: give {name} 127.0.1.1 in /etc/hosts")
-    return prefix, "localhost", HOST
+def _gres_line(node, gres):
+    name, *card_type, _ = gres.split(":")
+    words = [f"NodeName={node}", f"Name={name}", *(f"Type={each}" for each in card_type)]
+    return " ".join([*words, "File={folder}/card[0-1]\n"])

@@ -1,17 +1,21 @@
 """A real Slurm as a stage for the adapter."""
 
+import shlex
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.platforms import Work
 from tests.clusters.slurm.daemons import Slurm
+from tests.support.contract import Subject
+from tests.support.http_relay import HttpRelay
 from tests.support.stages import ShellStage
 
 WORKS = {kind: Work(kind=kind, command="true") for kind in BATCH_KINDS}
 
-_SHARED = pytest.StashKey[Slurm]()
+_SHARED = pytest.StashKey[dict]()
 
 
 class SlurmStage(ShellStage):
@@ -25,6 +29,11 @@ class SlurmStage(ShellStage):
     def settings(self):
         return self.slurm.settings(self.work_dir, url=self.url)
 
+    def reporting(self, work):
+        # A job that runs in another root cannot see the tests' own Python.
+        work = super().reporting(work)
+        return replace(work, command=shlex.join(["python3", *shlex.split(work.command)[1:]]))
+
 
 @contextmanager
 def staged(folder, slurm):
@@ -34,10 +43,29 @@ def staged(folder, slurm):
         slurm.cancel_all()
 
 
-def shared_slurm(request):
-    """The cluster of this test process, started when it is first needed."""
-    stash = request.config.stash
-    if _SHARED not in stash:
-        stash[_SHARED] = Slurm().__enter__()
-        request.config.add_cleanup(stash[_SHARED].__exit__)
-    return stash[_SHARED]
+def shared_slurm(request, installation):
+    """This test process's cluster of that installation, started when it is first needed."""
+    clusters = request.config.stash.setdefault(_SHARED, {})
+    if installation not in clusters:
+        clusters[installation] = Slurm(installation).__enter__()
+        request.config.add_cleanup(clusters[installation].__exit__)
+    return clusters[installation]
+
+
+def contract_subject(installation):
+    """The installation as a subject of the adapter contract, behind a relay that injects faults."""
+
+    @contextmanager
+    def relayed(folder, request):
+        slurm = shared_slurm(request, installation)
+        with staged(folder, slurm) as stage, HttpRelay(slurm.port) as relay:
+            stage.url, stage.faults = relay.url, relay.faults
+            yield stage
+
+    return Subject(
+        stage=relayed,
+        features=frozenset({"faults", "log_files", "secret", "tidy"}),
+        works=WORKS,
+        unused_id="999999",
+        marks=(pytest.mark.cluster,),
+    )

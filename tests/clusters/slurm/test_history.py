@@ -15,8 +15,8 @@ pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture(scope="module")
-def slurm():
-    with Slurm(accounting=True, min_job_age=2) as slurm:
+def slurm(installation):
+    with Slurm(installation, accounting=True, min_job_age=2) as slurm:
         yield slurm
 
 

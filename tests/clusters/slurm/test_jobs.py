@@ -6,26 +6,12 @@ import pytest
 
 from pcm.platforms import AttemptState, NoSuchJob, PlatformError, Rejected, Work
 from tests.clusters.slurm.daemons import USER
+from tests.clusters.slurm.jobs import ending, launch_on, log
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 
 GIB = 2**30
-
-
-def launch_on(rig, work, cards=0, queue="main"):
-    offers = rig.adapter.specs().offers
-    (offer,) = (each for each in offers if (each.queue, each.cards) == (queue, cards))
-    return replace(rig.launch(work), offer=offer)
-
-
-def ending(rig, job):
-    eventually(lambda: rig.adapter.status(job).over)
-    return rig.adapter.status(job)
-
-
-def log(rig, job):
-    return rig.adapter.logs(job, None).data.decode()
 
 
 def test_each_partition_offers_no_cards_and_each_count_of_them(connect):
@@ -46,7 +32,8 @@ def test_a_job_takes_only_what_it_asks_for_and_the_load_shows_it(rig, slurm):
 
     record = slurm.job(job.id)
     fields = ("NumCPUs", "MinMemoryNode", "TresPerNode", "TimeLimit", "Requeue")
-    assert [record[field] for field in fields] == ["2", "1G", "gres:gpu:a100:1", "00:06:00", "0"]
+    gres = "gres/gpu:a100:1" if slurm.is_modern else "gres:gpu:a100:1"
+    assert [record[field] for field in fields] == ["2", "1G", gres, "00:06:00", "0"]
     load = [each for each in rig.adapter.load() if each.queue == "main"]
     assert {each.resource: (each.used, each.capacity) for each in load} == {
         "cpu": (2, 16),
@@ -109,8 +96,42 @@ def test_the_failed_record_of_a_refused_submit_is_not_a_job(rig, slurm):
 
 
 def test_a_submit_that_is_answered_with_an_error_and_an_id_made_a_job(rig, slurm):
-    job = rig.create(rig.launch(Work(command="true", cpu=100)))
+    # This is a spec from before the partition's limit was lowered.
+    launch = launch_on(rig, Work(command="true", max_runtime=timedelta(hours=1)), queue="short")
+    job = rig.create(replace(launch, offer=replace(launch.offer, detail={})))
     assert slurm.jobs(job.name) == {job.id: "PENDING"}
+    eventually(lambda: "shorter max_runtime" in (rig.adapter.status(job).message or ""))
+
+
+def test_a_held_job_says_how_to_release_it(rig, slurm):
+    work = rig.stage.long_running(Work())
+    _, job = (rig.create(launch_on(rig, work, cards=2, queue="short")) for _ in range(2))
+    slurm.run("scontrol", "uhold", job.id)
+    assert f"scontrol release {job.id}" in rig.adapter.status(job).message
+
+
+def test_a_spec_has_its_partitions_time_limit_and_the_size_that_a_job_gets(rig, slurm):
+    offers = {each.queue: each for each in rig.adapter.specs().offers}
+    assert [(x.max_runtime, x.default_cpu, x.default_memory_bytes) for x in offers.values()] == [
+        (None, 1, None),
+        (timedelta(minutes=10), 1, 200 * 2**20),
+    ]
+    job = rig.create(launch_on(rig, rig.stage.long_running(Work()), queue="short"))
+    rig.wait_for(job, AttemptState.RUNNING)
+    assert (slurm.job(job.id)["NumCPUs"], slurm.job(job.id)["MinMemoryCPU"]) == ("1", "200M")
+
+
+def test_other_peoples_text_in_gbk_spoils_no_listing(rig, slurm):
+    text = "训练乗".encode("gbk") + b"\x01"
+    words = (b"--job-name=" + text, b"--comment=" + text, "--chdir=/tmp", "--output=/dev/null")
+    slurm.run("sbatch", "--hold", *words, "--wrap=true")
+    slurm.run("scontrol", "update", "NodeName=n2", b"Comment=" + text)
+    job = rig.running()
+
+    for listed in (rig.adapter.find(job), rig.adapter.statuses([job]), rig.adapter.active()):
+        assert [each.id for each in listed] == [job.id]
+    assert [each.id for each in rig.adapter.history(job.sent_at)] == [job.id]
+    assert not rig.adapter.specs().set_aside
 
 
 def test_a_renamed_job_is_still_found_by_its_mark(rig, slurm):

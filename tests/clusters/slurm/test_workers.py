@@ -9,6 +9,7 @@ import pytest
 from pcm.domain.platforms.state import Health
 from pcm.files import read_job
 from pcm.platforms import Work
+from tests.clusters.slurm.installations import SYSTEM
 from tests.clusters.slurm.stage import SlurmStage, shared_slurm, staged
 from tests.support.cluster import Cluster
 from tests.support.fault_proxy import FaultProxy
@@ -44,7 +45,7 @@ class Installation:
 
 @pytest.fixture(scope="module")
 def site(request, postgres, tmp_path_factory):
-    slurm, folder = shared_slurm(request), tmp_path_factory.mktemp("slurm")
+    slurm, folder = shared_slurm(request, SYSTEM), tmp_path_factory.mktemp("slurm")
     token_file = folder / "token"
     token_file.write_text(slurm.token())
     with (

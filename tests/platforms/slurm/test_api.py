@@ -2,7 +2,7 @@
 
 import json
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -15,9 +15,12 @@ from pcm.platforms import (
     Offer,
     OutcomeUnknown,
     PlatformError,
+    QueueFull,
+    QueueRejected,
     Rejected,
     RemoteJob,
     Site,
+    Throttled,
     Unreachable,
     Work,
 )
@@ -84,10 +87,16 @@ def test_a_submit_with_a_warning_made_a_job(connect, routes, server):
 @pytest.mark.parametrize(
     ("answer", "error"),
     [
-        (refusal(500, 2000), Rejected),
-        (refusal(422, 2014), Rejected),
+        *((refusal(500, code), QueueRejected) for code in (2000, 2002, 2045, 2051, 2066)),
+        (refusal(422, 2014), QueueRejected),
+        *((refusal(500, code), Rejected) for code in (2012, 2029, 2053, 9303)),
         (refusal(400, -1, 9001), Rejected),
-        (refusal(500, 2050), NoCapacity),
+        *((refusal(500, code), QueueFull) for code in (2050, 2068, 2070, 2101, 2118)),
+        *((refusal(500, code), NoCapacity) for code in (11, 2007, 2019, 2056, 2105)),
+        (refusal(500, 1804), Throttled),
+        (refusal(500, 2027), Unreachable),
+        (refusal(500, 6001), BadCredentials),
+        (refusal(500, 2090), OutcomeUnknown),
         (refusal(502, 1800), Unreachable),
         (refusal(511, 1007), BadCredentials),
         (reply(b"Authentication failure", 401), BadCredentials),
@@ -101,8 +110,36 @@ def test_only_a_definite_refusal_of_a_submit_says_that_no_job_exists(
     connect, routes, answer, error
 ):
     routes["/slurm/v0.0.42/job/submit"] = answer
-    with pytest.raises(error):
+    with pytest.raises(PlatformError) as caught:
         connect().create(LAUNCH)
+    assert type(caught.value) is error
+
+
+def test_specs_keep_the_last_known_limits_while_slurmdbd_is_down(connect, routes):
+    partition = {"name": "p", "partition": {"state": ["UP"]}}
+    node = {"name": "n", "partitions": ["p"], "state": ["IDLE"], "cpus": 8, "real_memory": 1024}
+    qos = {"name": "normal", "limits": {"max": {"wall_clock": {"per": {"job": 60}}}}}
+    routes["/slurm/v0.0.42/partitions"] = reply({"errors": [], "partitions": [partition]})
+    routes["/slurm/v0.0.42/nodes"] = reply({"errors": [], "nodes": [node]})
+    adapter, limits = connect(), []
+    for answer in (refusal(502, 7000), reply({"errors": [], "qos": [qos]}), refusal(502, 7000)):
+        routes["/slurmdb/v0.0.42/qos"] = answer
+        limits += [offer.max_runtime for offer in adapter.specs().offers]
+    assert limits == [None, timedelta(hours=1), timedelta(hours=1)]
+
+
+def test_odd_records_of_other_people_spoil_no_listing(connect, routes):
+    ours = {"job_id": 7, "name": "pcm1", "user_name": "pcm", "job_state": ["RUNNING"]}
+    odd = [
+        {},
+        {"job_id": [], "name": {"a": 1}, "comment": 5, "user_name": 0},
+        {"job_id": 8, "name": "pcm2", "user_name": "bob", "job_state": 3},
+        {"job_id": 9, "name": "pcm1", "comment": "pcm:pcm1", "user_name": "bob"},
+    ]
+    routes["/slurm/v0.0.42/jobs"] = reply({"errors": [], "jobs": [*odd, ours]})
+    adapter = connect()
+    for listed in (adapter.find(JOB), adapter.statuses([JOB]), adapter.active()):
+        assert [each.id for each in listed] == ["7"]
 
 
 @pytest.mark.parametrize("changes", [{"lifespan": -1}, {"token": "a.b.c"}, {"token": "密码"}])

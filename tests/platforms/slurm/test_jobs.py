@@ -75,6 +75,40 @@ def test_a_timeout_says_so_rather_than_naming_its_signal():
     assert sighting(job_state="TIMEOUT", exit_code=15).message == "TIMEOUT"
 
 
+def test_a_timeout_names_the_limit_that_slurm_gave():
+    assert "allowed it 60 min" in sighting(job_state="TIMEOUT", time_limit=wrapped(60)).message
+
+
+@pytest.mark.parametrize(
+    ("reason", "remedy"),
+    [
+        ("AssocMaxWallDurationPerJobLimit", "shorter max_runtime"),
+        ("QOSMaxCpuMinutesPerJobLimit", "shorter max_runtime or smaller"),
+        ("QOSMaxGRESPerJob", "smaller resources"),
+        ("QOSMinGRES", "larger resources"),
+        ("PartitionConfig", "smaller resources"),
+        ("PartitionNodeLimit", "resources.nodes"),
+        ("QOSNotAllowed", "the platform's qos"),
+        ("AssocGrpBillingMinutes", "administrator for more"),
+        ("JobHeldAdmin", "scontrol release 7"),
+    ],
+)
+def test_a_job_that_will_not_start_by_itself_names_the_remedy(reason, remedy):
+    message = sighting(job_state="PENDING", state_reason=reason).message
+    assert message.startswith(f"{reason}: ")
+    assert remedy in message
+
+
+@pytest.mark.parametrize("reason", ["Priority", "QOSMaxJobsPerUserLimit", "QOSGrpGRESRunMinutes"])
+def test_a_job_that_only_waits_its_turn_needs_no_remedy(reason):
+    assert sighting(job_state="PENDING", state_reason=reason).message == reason
+
+
+def test_a_job_that_is_held_after_a_failed_launch_says_so():
+    seen = sighting(job_state="PENDING", state_description="launch failed requeued held")
+    assert "scontrol release 7" in seen.message
+
+
 def test_forecast_times_are_left_out():
     running, waiting = sighting(job_state="RUNNING"), sighting(job_state="PENDING")
     assert (running.started_at, running.ended_at, waiting.started_at) == (START, None, None)

@@ -1,5 +1,6 @@
 import pytest
 
+from pcm.domain import cards
 from pcm.platforms import PlatformError
 from pcm.platforms.slurm.specs import read_cluster
 
@@ -80,3 +81,51 @@ def test_a_draining_node_has_no_room_to_spare():
         ("cpu", 3 + 3, 8 + 3),
         ("A100", 2 + 2, 4 + 2),
     ]
+
+
+def test_slices_of_a_card_are_offered_under_names_that_mark_them_as_shares():
+    gres = "gpu:a100:2,gpu:1g.10gb:4,gpu:nvidia_a100_3g.40gb:1,shard:8"
+    whole = [each for each in offers(node(gres=gres)) if not cards.is_share(each.card)]
+    assert [each.detail.get("gres") for each in whole] == [None, "gpu:a100:1", "gpu:a100:2"]
+
+
+def test_a_request_with_no_type_avoids_every_node_that_has_slices():
+    nodes = node(gres="gpu:1"), node(name="mixed", gres="gpu:2,gpu:1g.10gb:4")
+    (untyped,) = (each for each in offers(*nodes) if each.cards and not each.card)
+    assert (untyped.max_nodes, untyped.detail) == (1, {"gres": "gpu:1", "excluded_nodes": "mixed"})
+
+
+def test_a_partitions_limits_on_a_node_bound_the_size_but_leave_the_specs_id():
+    limited = partition()
+    limited["maximums"] |= {"cpus_per_node": 4, "partition_memory_per_node": 2048}
+    (offer,), (unlimited,) = offers(node(), of=limited), offers(node())
+    assert (offer.cpu, offer.memory_bytes, offer.key) == (4, 2 * GIB, unlimited.key)
+
+
+def test_a_job_in_an_exclusive_partition_gets_every_core():
+    exclusive = partition() | {"defaults": {"partition_memory_per_cpu": 1024}}
+    exclusive["maximums"]["shares"] = 0
+    (offer,) = offers(node(), of=exclusive)
+    assert (offer.default_cpu, offer.default_memory_bytes) == (8, 8 * GIB)
+
+
+@pytest.mark.parametrize(("flags", "order"), [([], "abc"), (["DEFAULT"], "cab")])
+def test_the_default_partition_comes_first_and_otherwise_the_name_decides(flags, order):
+    listed = [partition("b"), partition("c") | {"flags": flags}, partition("a")]
+    assert "".join(read_cluster(listed, [], None).partitions) == order
+
+
+@pytest.mark.parametrize(
+    ("constraint", "cpus"),
+    [("ib", [1, 2]), ("ib&amd", [2]), ("amd|arm", [2, 3]), ("[ib*1&arm*1]", [1, 2, 3])],
+)
+def test_only_nodes_that_may_meet_the_constraint_are_offered(constraint, cpus):
+    features = (["ib"], ["ib", "amd"], ["arm"])
+    nodes = [node(cpus=count, features=each) for count, each in enumerate(features, 1)]
+    found = read_cluster([partition()], nodes, None, constraint).spec_list().offers
+    assert [each.cpu for each in found] == cpus
+
+
+def test_a_constraint_that_no_node_meets_is_an_error():
+    with pytest.raises(PlatformError, match="constraint amd"):
+        read_cluster([partition()], [node()], None, "amd")

@@ -44,7 +44,7 @@ def test_a_request_in_v38_has_plain_numbers_and_the_script_at_the_top(configure)
 
 @pytest.mark.parametrize("version", [40, 45])
 def test_a_request_from_v40_has_wrapped_numbers_and_a_list_of_variables(configure, version):
-    (job,) = submit_body(launch(LARGE), configure(account="lab"), "/w", version).values()
+    job = submit_body(launch(LARGE), configure(account="lab"), "/w", version)["job"]
     assert job.pop("script").startswith("#!/bin/bash\n")
     assert "PCM_OUTPUT=/w/pcm1/output" in job.pop("environment")
     assert job == COMMON | {
@@ -55,6 +55,12 @@ def test_a_request_from_v40_has_wrapped_numbers_and_a_list_of_variables(configur
         "time_limit": {"set": True, "number": 3},
         "requeue": False,
     }
+
+
+def test_v40_has_the_script_at_the_top_level_too_as_early_releases_of_23_11_insist(configure):
+    early, later = (submit_body(launch(LARGE), configure(), "/w", each) for each in (40, 41))
+    assert early["script"] == early["job"]["script"]
+    assert list(later) == ["job"]
 
 
 @pytest.mark.parametrize("version", [38, 40])
@@ -83,6 +89,30 @@ def test_awkward_paths_stay_paths(configure, tmp_path):
 def test_a_job_whose_folder_is_not_on_the_cluster_runs_in_one_of_its_own(configure, tmp_path):
     elsewhere = str(tmp_path / "laptop")
     assert run(configure, tmp_path, Work(command="pwd"), elsewhere) == (0, f"{tmp_path}/pcm1\n")
+
+
+@pytest.mark.parametrize(("shell", "program"), [(None, "bash"), ("bash", "bash"), ("sh", "sh")])
+def test_the_command_runs_in_the_shell_that_it_names(configure, tmp_path, shell, program):
+    work = Work(command='echo "$0" "$@" # note', shell=shell, params=(("a", "b c"),))
+    assert ABILITIES.objection(work) is None
+    assert run(configure, tmp_path, work) == (0, f"/bin/{program} --a=b c\n")
+
+
+def test_setup_extends_the_jobs_own_search_paths(configure, tmp_path):
+    env = (("PATH", "/my bin"), ("LD_LIBRARY_PATH", "/my lib"))
+    setup = "set -eu; ls >/dev/null; PATH=/site:$PATH LD_LIBRARY_PATH=/site:$LD_LIBRARY_PATH"
+    work = Work(command='echo "$PATH|$LD_LIBRARY_PATH"', env=env)
+    assert run(configure, tmp_path, work, setup=setup) == (0, "/site:/my bin|/site:/my lib\n")
+
+
+def test_a_function_that_setup_exports_reaches_the_command(configure, tmp_path):
+    setup = "module() { echo loaded; }; export -f module"
+    assert run(configure, tmp_path, Work(command="module"), setup=setup) == (0, "loaded\n")
+
+
+def test_the_jobs_env_may_choose_the_port(configure, tmp_path):
+    work = Work(command="echo $PCM_MASTER_PORT", env=(("PCM_MASTER_PORT", "29500"),))
+    assert run(configure, tmp_path, work) == (0, "29500\n")
 
 
 def test_a_failed_setup_fails_the_job_before_its_command(configure, tmp_path):

@@ -1,0 +1,158 @@
+"""Builds the batch script of a job, and the variables that it starts with.
+
+The script runs the site's `setup`, enters the job's folder, and hands the command to
+`scripts/supervise.sh` on one node or on each.
+
+Some of a job's variables could break those steps, such as `PATH`, `BASH_ENV` or `SLURM_NTASKS`.
+They are held: each travels as `PCM_HELD_<name>`, and gets its own name back for the command.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from shlex import quote
+
+from pcm.platforms.contract import Launch
+from pcm.platforms.errors import Rejected
+from pcm.platforms.slurm.launchers import Layout, layout_of
+
+# This is Linux's limit on one argument or variable, less the NUL that ends it.
+MAX_ARGUMENT_BYTES = 128 * 1024 - 1
+
+_PLAIN_PATH = "/usr/local/bin:/usr/bin:/bin"
+_HELD_PREFIX = "PCM_HELD_"
+# SLURM_MPI_TYPE is not held, because it is how a job chooses the MPI plug-in of PCM's own srun.
+_HELD = re.compile(
+    r"PATH|LD_.*|BASH.*|SHELLOPTS|POSIXLY_CORRECT|FUNCNEST|EXECIGNORE|GLOBIGNORE|GREP_OPTIONS"
+    r"|SRUN_.*|SLURM(?!_MPI_TYPE$).*"
+)
+# Jobs may share a node, so the port depends on the job's id. It is below Linux's ephemeral ports.
+_MASTER_PORT = "$((15000 + ${SLURM_JOB_ID:-0} % 5000))"
+
+
+def starting_environment(launch: Launch, username: str, paths: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables to submit. `paths` has the job's dataset, model and output."""
+    job = launch.environment(**paths, num_nodes=str(launch.work.nodes))
+    # A job submitted through slurmrestd inherits no variables, so the basic ones are set here.
+    environment = {
+        "PATH": _PLAIN_PATH,
+        "USER": username,
+        "LOGNAME": username,
+        "PYTHONUNBUFFERED": "1",
+    }
+    for name, value in job.items():
+        sent_as = _HELD_PREFIX + name if _HELD.fullmatch(name) else name
+        check_argument(f"the variable {name!r}", f"{sent_as}={value}")
+        environment[sent_as] = value
+    return environment
+
+
+def batch_script(
+    launch: Launch, *, setup: str, own_folder: str, code: str | None, output: str, cpus: int
+) -> str:
+    """Return the script. Raise `Rejected` for a command that could not start."""
+    layout = layout_of(launch.work)
+    lines = [
+        "#!/bin/bash",
+        "export HOME=${HOME:-$(echo ~)}",
+        *_run_setup(launch, setup),
+        f"command -p mkdir -p {quote(output)} || exit",
+        f"{_enter_folder(code, launch.folder, own_folder)} || exit",
+        *_find_master(launch.work.nodes),
+    ]
+    if launch.work.nodes > 1:
+        lines += _prepare_for_srun(posixpath.join(own_folder, ".pcm"), layout)
+    # Without --wait=0, a site's WaitTime would end the job soon after its first task has ended.
+    # With --mem=0, the step may use all the job's memory, and so may the command's own steps.
+    srun = f"srun --export=ALL --cpus-per-task={cpus} --kill-on-bad-exit --mem=0 --wait=0 "
+    supervise = f"/bin/bash -c {quote(_script('supervise.sh'))} pcm {quote(launch.name)}"
+    start = supervise if layout is Layout.FIRST_NODE else srun + supervise
+    lines.append(f"exec {start} {_command(launch, layout)}")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def check_argument(what: str, text: str) -> None:
+    if "\0" in text or len(text.encode(errors="replace")) > MAX_ARGUMENT_BYTES:
+        raise Rejected(f"{what} contains a NUL or is longer than {MAX_ARGUMENT_BYTES:,} bytes")
+
+
+def _run_setup(launch: Launch, setup: str) -> Iterator[str]:
+    """Run `setup` with the job's search paths, so that it can extend them, and hold the results."""
+    libraries = [name for name, _ in launch.work.env if name.startswith("LD_")]
+    own_path = "PATH" in dict(launch.work.env)
+    if own_path:
+        yield f"PATH=$PCM_HELD_PATH:{_PLAIN_PATH}"
+    for name in libraries:
+        yield f"export {name}=${_HELD_PREFIX}{name}"
+    if setup:
+        yield f"{{ :\n{setup}\n}} || exit"
+    for name in libraries:
+        yield f"{_HELD_PREFIX}{name}=${{{name}-}}; unset {name}"
+    yield (
+        f"export PCM_HELD_PATH=${{PATH%:{_PLAIN_PATH}}}"
+        if own_path
+        else "export PCM_HELD_PATH=$PATH"
+    )
+
+
+def _enter_folder(code: str | None, job_folder: str | None, own_folder: str) -> str:
+    if code:
+        return f"cd {quote(code)}"
+    enter_own = f"command -p mkdir -p {quote(own_folder)} && cd {quote(own_folder)}"
+    return f"cd {quote(job_folder)} 2>/dev/null || {{ {enter_own}; }}" if job_folder else enter_own
+
+
+def _find_master(nodes: int) -> Iterator[str]:
+    if nodes == 1:
+        yield "pcm_master=127.0.0.1"
+    else:
+        # A node's name need not be a host name, so its address is used where Slurm discloses it.
+        yield "pcm_master=$(scontrol show hostnames | command -p sed -n 1p)"
+        yield '[[ $(scontrol show node "$pcm_master" 2>&1) =~ NodeAddr=([^[:space:]]+) ]] &&'
+        yield "    pcm_master=${BASH_REMATCH[1]}"
+    yield "export PCM_MASTER_ADDR=${PCM_MASTER_ADDR:-$pcm_master}"
+    yield f"export PCM_MASTER_PORT=${{PCM_MASTER_PORT:-{_MASTER_PORT}}}"
+
+
+def _prepare_for_srun(folder: str, layout: Layout) -> Iterator[str]:
+    """Write the helpers for the command's own `srun` to a folder that every node sees."""
+    yield f"pcm_helpers={quote(folder)}"
+    yield 'command -p mkdir -p "$pcm_helpers" || exit'
+    yield from _write_helper("node_rank")
+    # The folder may be on a file system that lets nothing run.
+    yield "[[ ! -x $pcm_helpers/node_rank ]] ||"
+    yield "    " + _default("SLURM_TASK_PROLOG", "$pcm_helpers/node_rank")
+    yield _default("SLURM_KILL_BAD_EXIT", "1")
+    if layout is not Layout.FIRST_NODE:
+        yield from _write_helper("srun")
+        yield "! PATH=$PCM_HELD_PATH type -P srun >/dev/null ||"
+        yield "    PCM_HELD_PATH=$pcm_helpers:$PCM_HELD_PATH"
+        # An srun that is called past the stand-in then fails, and does not wait for ever.
+        yield _default("SLURM_IMMEDIATE", "10")
+
+
+def _write_helper(name: str) -> Iterator[str]:
+    yield f'printf %s {quote(_script(f"{name}.sh"))} >|"$pcm_helpers/{name}" || exit'
+    yield f'command -p chmod +x "$pcm_helpers/{name}"'
+
+
+def _default(name: str, value: str) -> str:
+    """Return a line that gives the command this variable, unless the job's `env` has it."""
+    return f"export {_HELD_PREFIX}{name}=${{{_HELD_PREFIX}{name}-{value}}}"
+
+
+def _command(launch: Launch, layout: Layout) -> str:
+    text = launch.work.shell_text()
+    if text is None:
+        raise Rejected("the job needs a script or a command")
+    definitions = 'command -v python >/dev/null || python() { python3 "$@"; }'
+    if layout is Layout.EACH_NODE_WITHOUT_SRUN:
+        definitions += '; srun() { "$@"; }'
+    text = f"{definitions}\n{text}"
+    check_argument("the command", text)
+    return f"/bin/{launch.work.shell or 'bash'} -c {quote(text)}"
+
+
+def _script(name: str) -> str:
+    return files(__package__).joinpath("scripts", name).read_text(encoding="utf-8")

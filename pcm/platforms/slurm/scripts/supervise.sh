@@ -1,0 +1,70 @@
+# Runs a job's command on one node. The arguments are the job's name and the command's words.
+# The job's variables pass through this shell, so its own have the prefix pcm_.
+
+pcm_task=$1.${SLURM_NODEID:-0}
+shift
+export PCM_NODE_RANK=${PCM_NODE_RANK:-${SLURM_NODEID:-0}}
+
+pcm_variables=("PCM_TASK=$pcm_task" "PCM_SUPERVISOR_PID=$$")
+for pcm_held in "${!PCM_HELD_@}"; do
+    pcm_name=${pcm_held#PCM_HELD_}
+    # What Slurm says about the job takes precedence.
+    [[ $pcm_name == SLURM* && ${!pcm_name+set} ]] || pcm_variables+=("$pcm_name=${!pcm_held}")
+    unset "$pcm_held"
+done
+PATH=/usr/bin:/bin
+
+# The job's id leaves out any other job that the command submitted, which inherits PCM_TASK.
+pcm_processes() {
+    grep -lszxF "PCM_TASK=$pcm_task" /proc/[0-9]*/environ |
+        xargs -r grep -lszxF "SLURM_JOB_ID=$SLURM_JOB_ID" | cut -d/ -f3
+}
+
+# Unless Slurm tracks processes by cgroup, it misses those that leave their parent or their group.
+# This watchdog leaves both, and kills what remains when its input closes, which is when this shell
+# has ended in any way.
+pcm_watch() {
+    trap '' TERM
+    cat
+    for _ in {1..20}; do
+        pcm_left=$(pcm_processes)
+        [[ $pcm_left ]] || break
+        kill -KILL $pcm_left
+    done
+}
+exec {pcm_watchdog}> >(
+    exec &>/dev/null
+    setsid bash -c "$(declare -p pcm_task; declare -f pcm_processes pcm_watch); pcm_watch" <&0 &
+)
+
+# Slurm sends its signals to the command's processes too, so there is no need to pass them on.
+pcm_stopping=
+trap 'pcm_stopping=yes' TERM
+trap : HUP INT USR1 USR2
+# The stand-in for srun sends this when the first node takes the job over.
+trap 'exit 0' RTMIN
+
+# The redirections keep this shell's report of a killed command out of the job's log.
+{
+    (exec env "${pcm_variables[@]}" "PCM_COMMAND_PID=$BASHPID" "$@" 2>&3 3>&- {pcm_watchdog}>&-)
+} 3>&2 2>/dev/null
+pcm_status=$?
+# Slurm signals one process after another, so the command may have had its SIGTERM first.
+[[ $pcm_status != 143 || $pcm_stopping ]] || sleep 1
+
+# A shell ends at once on SIGTERM, and Slurm would then kill a program that is still saving its
+# work. Slurm's KillWait cuts this wait short. The bound is for a SIGTERM that came from elsewhere.
+SECONDS=0
+while [[ $pcm_stopping && $(pcm_processes) ]] && ((SECONDS < 300)); do
+    sleep 0.2
+done
+
+# A shell reports death by signal N as 128 + N. Dying of the same signal lets Slurm record it.
+case $pcm_status in
+132 | 134 | 135 | 136 | 137 | 139 | 143)
+    trap - TERM
+    ulimit -c 0
+    kill "-$((pcm_status - 128))" $$
+    ;;
+esac
+exit "$pcm_status"
