@@ -2,7 +2,7 @@
 
 from kombu import Exchange, Queue
 
-from pcm.broker import EMBEDDED_URL
+from pcm.broker import EMBEDDED_URL, split_tls
 from pcm.config import load_config
 from pcm.domain.duties import CONTROL, CONTROL_QUEUE, Duty, queue_name
 from pcm.services.dispatch.duty_table import DUTIES
@@ -10,7 +10,8 @@ from pcm.services.dispatch.duty_table import DUTIES
 pcm_config = load_config()
 _embedded = pcm_config.broker_url is None
 
-broker_url = pcm_config.broker_url or EMBEDDED_URL
+# Without these TLS options, kombu would accept any certificate. Flower reads them too.
+broker_url, broker_use_ssl = split_tls(pcm_config.broker_url or EMBEDDED_URL)
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
 broker_channel_error_retry = True
@@ -33,7 +34,8 @@ broker_transport_options = (
 )
 
 # Only the public tasks store a result. What a duty did is in the database, and in Flower.
-result_backend = pcm_config.broker_url
+result_backend = None if _embedded else broker_url
+redis_backend_use_ssl = broker_use_ssl
 result_expires = 3600
 redis_socket_timeout = 5
 redis_socket_connect_timeout = 2

@@ -5,15 +5,17 @@ alone.
 """
 
 import logging
+import re
 import threading
 import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pcm.domain.duties import CONTROL, CONTROL_QUEUE, WakeUp, queue_name
+from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
     from kombu import Connection
@@ -26,6 +28,26 @@ _BACKOFF_SECONDS = 1.0
 # A queue this long has no worker or a busy one. In neither case would another wake-up help.
 _MAX_BACKLOG = 100
 _TRANSPORT_OPTIONS = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+# A TLS handshake can outlast a short command, which must still learn of a bad certificate.
+_MAX_TLS_CLOSE_SECONDS = 2.0
+# redis-py raises one type of error for most of these, so they are known by their text.
+_REMEDIES = {
+    "(Hostname|IP address) mismatch": "in broker_url, use a name that Redis's certificate lists",
+    "certificate has expired|certificate is not yet valid": (
+        "renew Redis's certificate, or correct this host's clock"
+    ),
+    "certificate verify failed": (
+        "set broker_ca_file to the certificate of the authority that signed Redis's"
+    ),
+    "alert (certificate required|unknown ca|bad certificate)": (
+        "add a client certificate that Redis trusts to broker_url, as ssl_certfile and ssl_keyfile"
+    ),
+    "No such file or directory|PEM lib": "correct the files that broker_url's ssl_ options name",
+    "invalid username-password|invalid password|Authentication required|already authenticated": (
+        "check the user in broker_url, and give the password as broker_password"
+    ),
+    "no permissions": "give PCM's user the ACL that docs/servers.md in PCM's source lists",
+}
 
 
 class Broker:
@@ -36,6 +58,7 @@ class Broker:
         self._connection: Connection | None = None
         self._lock = threading.Lock()
         self._backoff_until = 0.0
+        self._warned = False
 
     @property
     def backing_off(self) -> bool:
@@ -48,13 +71,10 @@ class Broker:
         This never raises, and returns within half a second even if the broker or its name server
         hangs. The wake-ups are dropped if an earlier send is still in progress.
         """
-        # kombu is imported here so that commands which only read do not pay for it.
-        from kombu import Connection
-
         if not self._lock.acquire(timeout=_MAX_WAIT_SECONDS):
             return
         if self._connection is None:
-            self._connection = Connection(self._url, transport_options=dict(_TRANSPORT_OPTIONS))
+            self._connection = connect(self._url)
         sender = threading.Thread(
             target=self._publish, args=(self._connection, wake_ups), daemon=True
         )
@@ -62,7 +82,8 @@ class Broker:
         sender.join(_MAX_WAIT_SECONDS)
 
     def close(self) -> None:
-        if self._lock.acquire(timeout=_MAX_WAIT_SECONDS):
+        wait = _MAX_TLS_CLOSE_SECONDS if _uses_tls(self._url) else _MAX_WAIT_SECONDS
+        if self._lock.acquire(timeout=wait):
             try:
                 self._disconnect()
             finally:
@@ -77,12 +98,21 @@ class Broker:
                 queue = channel.queue_declare(queue_name(wake_up.platform))
                 if queue.message_count < _MAX_BACKLOG:
                     publish(producer, wake_up)
+            self._warned = False
         except Exception as error:
-            log.info("could not send a wake-up, so the next tick will: %s", type(error).__name__)
+            self._report(error)
             self._backoff_until = time.monotonic() + _BACKOFF_SECONDS
             self._disconnect()
         finally:
             self._lock.release()
+
+    def _report(self, error: Exception) -> None:
+        """Log a failed send. An outage passes by itself, but a wrong setting gets one warning."""
+        if remedy(error) and not self._warned:
+            self._warned = True
+            log.warning("%s", _refusal(self._url, error))
+        else:
+            log.debug("could not send a wake-up, so the next tick will: %s", type(error).__name__)
 
     def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
@@ -102,22 +132,81 @@ def publish(producer: Any, wake_up: WakeUp) -> None:
     )
 
 
-def ping(url: str) -> str | None:
-    """Return why the broker cannot be used, or None if it can."""
+def connect(url: str, **transport_options: object) -> "Connection":
+    """Return a connection that opens on first use. With TLS, it verifies the server."""
+    # kombu is imported here so that commands which only read do not pay for it.
     from kombu import Connection
 
-    options = _TRANSPORT_OPTIONS | {"socket_timeout": 5, "socket_connect_timeout": 5}
-    try:
-        with Connection(url, transport_options=options) as connection:
-            channel: Any = connection.default_channel
-            # On Redis this writes nothing: it only asks for the queue's length.
-            channel.queue_declare(CONTROL_QUEUE)
-    except Exception as error:
-        return str(error) or type(error).__name__
-    return None
+    plain_url, tls = split_tls(url)
+    return Connection(plain_url, ssl=tls, transport_options=_TRANSPORT_OPTIONS | transport_options)
+
+
+def split_tls(url: str) -> tuple[str, dict[str, Any]]:
+    """Return the URL without its `ssl_` options, and redis-py's TLS options, if it uses TLS.
+
+    kombu, Celery's result backend and Flower each read a URL's options differently, or not at
+    all, so they are given these instead. Verification is on unless the URL turns it off.
+    """
+    import ssl
+
+    from kombu.utils.url import parse_url
+
+    if not _uses_tls(url):
+        return url, {}
+    parts = urlsplit(url)
+    others = [pair for pair in parse_qsl(parts.query) if not pair[0].startswith("ssl_")]
+    given: Any = parse_url(url).get("ssl", {})
+    verified = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    return parts._replace(query=urlencode(others)).geturl(), verified | given
+
+
+def ping(url: str) -> str | None:
+    """Return why the broker cannot be used, with the remedy if it is known, or None if it can."""
+    error = _try_broker(url)
+    return explain(error) if error else None
+
+
+def require_usable_settings(url: str) -> None:
+    """Raise `InvalidInput` if a setting keeps PCM from the broker. An outage raises nothing."""
+    error = _try_broker(url)
+    if error and remedy(error):
+        raise InvalidInput(_refusal(url, error))
+
+
+def remedy(error: BaseException) -> str | None:
+    """Return what an operator should do about an error, or None if waiting may be enough."""
+    text = str(error)
+    return next((fix for words, fix in _REMEDIES.items() if re.search(words, text)), None)
+
+
+def explain(error: BaseException) -> str:
+    """Return an error's text, followed by its remedy if it has one."""
+    # Python's ssl module ends its messages with a line number in its own source.
+    text = re.sub(r" \(_ssl\.c:\d+\)", "", str(error)) or type(error).__name__
+    fix = remedy(error)
+    return f"{text.rstrip('.')}; {fix}" if fix else text
 
 
 def address(url: str) -> str:
     """Return the URL without its user, password or query."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _uses_tls(url: str) -> bool:
+    return url.startswith("rediss://")
+
+
+def _try_broker(url: str) -> Exception | None:
+    try:
+        with connect(url, socket_timeout=5, socket_connect_timeout=5) as connection:
+            channel: Any = connection.default_channel
+            # On Redis this writes nothing: it only asks for the queue's length.
+            channel.queue_declare(CONTROL_QUEUE)
+    except Exception as error:
+        return error
+    return None
+
+
+def _refusal(url: str, error: Exception) -> str:
+    return f"cannot use the broker {address(url)}: {explain(error)}"

@@ -4,19 +4,17 @@ import difflib
 import os
 import re
 import zoneinfo
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from types import MappingProxyType
-from typing import Annotated, TypeVar
-from urllib.parse import quote, unquote
+from typing import Annotated
 
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator
 
-from pcm.domain.errors import InvalidInput
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import (
@@ -27,24 +25,20 @@ from pcm.domain.parsing.fields import (
     as_line,
     as_mapping,
     is_null,
-    split_url,
 )
 from pcm.domain.parsing.validation import InputSource
 from pcm.files import read_bounded
 from pcm.platforms import registry
 from pcm.platforms.receivers import WebhookSettings
-from pcm.platforms.secrets import VARIABLE
 from pcm.platforms.settings import PlatformSettings
-
-T = TypeVar("T")
+from pcm.server_settings import EMBEDDED_BROKER, ServerSettings, ServerUrls, expand_home, sqlite_url
 
 DEFAULT_FILE = "pcm.yaml"
 DEFAULT_LEASE = timedelta(seconds=20)
 MIN_LEASE = timedelta(seconds=1)
 
 _PLATFORM_NAME = re.compile(r"\w[\w.-]{0,62}")
-_POSTGRESQL = ("postgres", "postgresql", "postgresql+psycopg")
-_SQLITE = ("sqlite", "sqlite+pysqlite")
+_DEFAULT_DATABASE = "pcm.db"
 
 
 class Retention(Form):
@@ -62,8 +56,9 @@ class Config:
     home: Path
     """The folder for PCM's own files. It may not exist yet."""
     database_url: str = field(repr=False)
+    """It includes `database_password` and `database_pooler`, so it must never be shown."""
     broker_url: str | None = field(repr=False)
-    """None means the embedded broker."""
+    """It includes `broker_password` and `broker_ca_file`. None means the embedded broker."""
     lease: timedelta
     platforms: Mapping[str, PlatformSettings]
     webhooks: Mapping[str, WebhookSettings] = field(default_factory=dict)
@@ -93,18 +88,16 @@ def load_config(
     except ValueError as error:
         raise origin.invalid_input(error) from None
     home = _home_folder()
-    database = _choose_url("database_url", database_url, file.database_url, origin, folder)
-    broker = _choose_url("broker_url", broker_url, file.broker_url, origin, folder)
+    urls = ServerUrls(file, origin, folder)
+    database, broker = urls.database(database_url), urls.broker(broker_url)
     # The platform `local` runs commands on this host. It is implied only when there is no file and
     # no URL, because then nobody else can submit jobs.
     entries = file.platforms if found or database or broker else {"local": {"type": "local"}}
     return Config(
         path=folder / found.name if found else None,
         home=home,
-        database_url=database.read(_parse_database_url)
-        if database
-        else _sqlite_url(home / "pcm.db"),
-        broker_url=broker.read(_parse_broker_url) if broker else None,
+        database_url=database or sqlite_url(home / _DEFAULT_DATABASE),
+        broker_url=None if broker == EMBEDDED_BROKER else broker,
         lease=file.lease,
         timezone=file.timezone,
         require_org=file.require_org,
@@ -117,6 +110,13 @@ def load_config(
 def intended_path(path: str | Path | None = None) -> Path:
     """Return the path at which `load_config` would look for the file, which may not exist."""
     return _find_file(path) or Path(DEFAULT_FILE)
+
+
+def implied_database(path: str | Path | None = None) -> Path | None:
+    """Return the SQLite file that is used for want of a configuration, or None if there is one."""
+    if _find_file(path) or os.environ.get("PCM_DATABASE_URL"):
+        return None
+    return _home_folder() / _DEFAULT_DATABASE
 
 
 def _check_lease(lease: timedelta) -> timedelta:
@@ -141,12 +141,10 @@ def _check_webhook_names(value: object) -> Mapping[str, object]:
     return entries
 
 
-class ConfigFile(Form):
+class ConfigFile(ServerSettings):
     """The keys of `pcm.yaml`. Each platform's entry is checked later, by its type's settings."""
 
     timezone: Annotated[Text, AfterValidator(_check_timezone)] | None = None
-    database_url: Text | None = None
-    broker_url: Text | None = None
     lease: Annotated[Duration, AfterValidator(_check_lease)] = DEFAULT_LEASE
     platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
@@ -157,21 +155,14 @@ class ConfigFile(Form):
 def _find_file(path: str | Path | None) -> Path | None:
     """Return the configuration file to read, or None if none is named and there is no default."""
     if named := path or os.environ.get("PCM_CONFIG"):
-        return _expand_home(named)
+        return expand_home(named)
     # A broken symbolic link counts as a file, so that reading it fails. Ignoring it would silently
     # switch to the default database.
     return Path(DEFAULT_FILE) if os.path.lexists(DEFAULT_FILE) else None
 
 
 def _home_folder() -> Path:
-    return _expand_home(os.environ.get("PCM_HOME") or platformdirs.user_data_dir("pcm")).absolute()
-
-
-def _expand_home(path: str | Path) -> Path:
-    try:
-        return Path(path).expanduser()
-    except (RuntimeError, ValueError):
-        raise InvalidInput(f"{path}: the home folder that ~ stands for is unknown") from None
+    return expand_home(os.environ.get("PCM_HOME") or platformdirs.user_data_dir("pcm")).absolute()
 
 
 def _parse_platforms(
@@ -207,83 +198,3 @@ def _parse_platform(entry: Mapping[str, object], folder: Path) -> PlatformSettin
         advice = suggestion(type_name, registry.type_names())
         raise FieldError(f"{quoted(type_name)} is unknown; {advice}", "type")
     return settings.model_validate({**entry, "type": type_name}, context={"folder": folder})
-
-
-@dataclass(frozen=True)
-class _GivenUrl:
-    """A URL that has not been parsed yet, and where it was given, for error messages."""
-
-    text: str = field(repr=False)
-    name: str
-    origin: InputSource = field(repr=False)
-    folder: Path
-
-    def read(self, parse: Callable[[str, Path], T]) -> T:
-        try:
-            return parse(
-                as_line(VARIABLE.sub(_substitute_variable, as_line(self.text))), self.folder
-            )
-        except ValueError as error:
-            raise self.origin.invalid_input(error, self.name) from None
-
-
-def _choose_url(
-    name: str, argument: str | None, in_file: str | None, origin: InputSource, folder: Path
-) -> _GivenUrl | None:
-    """Return the URL from the argument, else its variable, else the file, or None if unset."""
-    variable = f"PCM_{name.upper()}"
-    if argument:
-        return _GivenUrl(argument, name, InputSource(), Path())
-    if exported := os.environ.get(variable):
-        return _GivenUrl(exported, variable, InputSource(), Path())
-    return _GivenUrl(in_file, name, origin, folder) if in_file else None
-
-
-def _substitute_variable(match: re.Match[str]) -> str:
-    """Return the value of a `${VARIABLE}` in a URL, percent-encoded if it is the whole password."""
-    value = os.environ.get(match[1], "").strip("\r\n")
-    if not value:
-        raise ValueError(f"the variable {match[1]} is not set")
-    before, after = match.string[: match.start()], match.string[match.end() :]
-    is_password = before.endswith(":") and after.startswith("@")
-    return quote(as_line(value), safe="%") if is_password else value
-
-
-def _parse_database_url(url: str, folder: Path) -> str:
-    """Return the URL as SQLAlchemy needs it. A relative SQLite path starts from `folder`."""
-    scheme, separator, rest = url.partition("://")
-    if separator and scheme.lower() in _POSTGRESQL:
-        _check_postgresql(rest)
-        return f"postgresql+psycopg://{rest}"
-    if not separator or scheme.lower() not in _SQLITE:
-        raise ValueError("expected postgresql://USER@HOST/NAME or sqlite:///PATH")
-    path, mark, query = rest.partition("?")
-    name = unquote(path[1:])
-    if path and not path.startswith("/"):
-        raise ValueError("expected sqlite:///PATH, with three slashes before the path")
-    if name in ("", ":memory:") or name.startswith("file:") or "mode=memory" in query:
-        raise ValueError("SQLite needs the path of a file: in memory, jobs would be forgotten")
-    return _sqlite_url((folder / _expand_home(name)).absolute()) + mark + query
-
-
-def _check_postgresql(rest: str) -> None:
-    """Refuse a URL that the driver would misread, because its error would show the password."""
-    address = split_url(f"//{rest}")
-    if (address.netloc + address.path).count("@") > 1:
-        raise ValueError("in a user or password, write @ as %40")
-
-
-def _sqlite_url(path: Path) -> str:
-    return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
-
-
-def _parse_broker_url(url: str, _folder: Path) -> str | None:
-    """Return a Redis URL, or None for the embedded broker."""
-    parts = split_url(url)
-    if parts.scheme == "memory":
-        return None
-    if parts.scheme not in ("redis", "rediss") or not parts.hostname:
-        raise ValueError("expected redis://HOST:PORT/NUMBER, rediss://... or memory://")
-    if not re.fullmatch(r"(/[0-9]{0,9})?", parts.path) or parts.fragment:
-        raise ValueError("what follows the host must be a database's number, such as /0")
-    return parts.scheme + url[len(parts.scheme) :]

@@ -10,6 +10,8 @@ from typing import Any
 
 import kombu
 
+from pcm import broker
+
 log = logging.getLogger(__name__)
 
 _RETRY_PAUSES: dict[str, Any] = {"interval_start": 1, "interval_step": 1, "interval_max": 3}
@@ -29,6 +31,19 @@ class BrokerConnection(kombu.Connection):
         has no setting for them.
         """
         return super().ensure_connection(*args, **_RETRY_PAUSES | options)
+
+    def _establish_connection(self) -> Any:
+        """Add the remedy to an error that a setting causes, such as an untrusted certificate.
+
+        Workers, beat and Flower each log the error's text and try again, with no callback for it.
+        This relies on kombu opening every connection through this method.
+        """
+        try:
+            return super()._establish_connection()
+        except Exception as error:
+            if broker.remedy(error):
+                error.args = (broker.explain(error),)
+            raise
 
     def collect(self, socket_timeout: float | None = None) -> None:
         """Discard a broken connection, and make its channels harmless.

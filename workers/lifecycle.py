@@ -1,16 +1,18 @@
-"""Opens this process's `WorkerRuntime` when the worker starts, and closes it at shutdown."""
+"""Checks the settings when a worker or beat starts, and opens and closes the `WorkerRuntime`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import signals
 
-from pcm import DatabaseUnavailable, InvalidInput, PcmError
+from pcm import DatabaseUnavailable, InvalidInput, PcmError, broker
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.services.dispatch.worker_runtime import WorkerRuntime
 from pcm.services.shared.context import Context
 from workers import celery_hooks
-from workers.app import app, config
+from workers.app import config
 
 _runtime: WorkerRuntime | None = None
 
@@ -27,16 +29,19 @@ def _open(sender: Any, **_: object) -> None:
     global _runtime
     celery_hooks.reduce_worker_traffic(sender)
     queues = celery_hooks.consumed_queues(sender)
-    try:
+    with _exiting_on_error():
         served = _served_platforms(queues)
         _check_setup(sender)
-        context = Context.open(config, app.conf.broker_url, create_schema=True)
+        _check_broker()
+        context = Context.open(config, config.broker_url or broker.EMBEDDED_URL, create_schema=True)
         _runtime = WorkerRuntime(context, served, control=CONTROL_QUEUE in queues)
         _runtime.open()
-    except PcmError as error:
-        print(f"pcm: {error}", file=sys.stderr)
-        # Raising would not stop the worker: Celery logs a signal handler's error and carries on.
-        sys.exit(3 if isinstance(error, DatabaseUnavailable) else 2)
+
+
+@signals.beat_init.connect
+def _check_for_beat(**_: object) -> None:
+    with _exiting_on_error():
+        _check_broker()
 
 
 @signals.worker_shutting_down.connect
@@ -49,6 +54,23 @@ def _stop_claiming(**_: object) -> None:
 def _close(**_: object) -> None:
     if _runtime:
         _runtime.close()
+
+
+@contextmanager
+def _exiting_on_error() -> Iterator[None]:
+    try:
+        yield
+    except PcmError as error:
+        # Beat has turned `sys.stderr` into warnings in its log, which a log level could hide.
+        print(f"pcm: {error}", file=sys.__stderr__)
+        # Raising would not stop the process: Celery logs a signal handler's error and carries on.
+        sys.exit(3 if isinstance(error, DatabaseUnavailable) else 2)
+
+
+def _check_broker() -> None:
+    """Raise if a setting is wrong, because Celery would wait for the broker for ever."""
+    if config.broker_url:
+        broker.require_usable_settings(config.broker_url)
 
 
 def _served_platforms(queues: list[str]) -> list[str]:

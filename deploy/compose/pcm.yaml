@@ -1,6 +1,8 @@
 # Every container reads this file, so it contains no secret. Each platform needs a worker in compose.yaml.
-database_url: postgresql://pcm:${POSTGRES_PASSWORD}@postgres:5432/pcm
-broker_url: redis://:${REDIS_PASSWORD}@redis:6379/0
+database_url: postgresql://pcm@postgres:5432/pcm
+database_password: ${POSTGRES_PASSWORD}
+broker_url: redis://default@redis:6379/0
+broker_password: ${REDIS_PASSWORD}
 platforms:
   east:
     type: octopus

@@ -14,20 +14,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import exc
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.engine import ExceptionContext
 
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.store import postgres, postgres_errors
 
-_CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-# This starts every PostgreSQL transaction. Sequential scans are turned off because workers prepare
-# their statements while a new installation's tables are tiny, when a scan is the best plan, and
-# keep those plans as the tables grow. Each of those statements has an index to use.
-_BEGIN = sa.text("""
-    SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true),
-        set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
-""")
 _LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
-_READ_ONLY_SQLSTATE = "25006"
 
 StatementFailed = exc.DBAPIError
 """The error of a statement that the database failed. Its transaction cannot continue."""
@@ -98,7 +89,7 @@ class Database:
             # and polls.
             self._write_lock = threading.Lock()
         else:
-            self._writes = _postgres_engine(self.url)
+            self._writes = postgres.create_engine(self.url)
             self._reads = self._writes.execution_options(isolation_level="REPEATABLE READ")
             self._write_lock = nullcontext()
 
@@ -116,12 +107,14 @@ class Database:
         self._writes.dispose()
 
     def __str__(self) -> str:
+        if not self.embedded:
+            return postgres.describe(self.url)
         url = self.url.set(drivername=self.url.get_backend_name(), query={})
         return url.render_as_string(hide_password=True)
 
     @contextmanager
     def _transaction(self, engine: sa.Engine, sqlite_begin: str) -> Iterator[Transaction]:
-        """Run a transaction. Connection failures are raised as `DatabaseUnavailable`."""
+        """Run a transaction. A fault of the server or its set-up raises `DatabaseUnavailable`."""
         try:
             with engine.connect() as connection:
                 began = time.monotonic()
@@ -130,11 +123,15 @@ class Database:
         except exc.TimeoutError as error:
             raise DatabaseUnavailable(f"no connection to the database {self} is free") from error
         except exc.DBAPIError as error:
+            cause = postgres_errors.cause(error.orig)
+            if not self.embedded and (remedy := postgres_errors.remedy(error.orig)):
+                raise DatabaseUnavailable(
+                    f"cannot use the database {self}: {cause}; {remedy}"
+                ) from error
             # SQLite raises a plain DatabaseError for a file that is not a database.
             unusable = type(error) in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError)
             if not (unusable or error.connection_invalidated):
                 raise
-            cause = str(error.orig).strip().partition("\n")[0]
             raise DatabaseUnavailable(f"cannot reach the database {self}: {cause}") from error
 
     def _begin(self, connection: sa.Connection, sqlite_begin: str) -> datetime:
@@ -143,46 +140,15 @@ class Database:
             connection.exec_driver_sql(sqlite_begin)
             return datetime.now(UTC)
         try:
-            now: datetime = connection.scalar(_BEGIN, {"limit": self._idle_limit})
+            now: datetime = connection.scalar(postgres.BEGIN, {"limit": self._idle_limit})
         except exc.DBAPIError as error:
             if not error.connection_invalidated:
                 raise
             # The pooled connection died while it was idle. Nothing has been done on it yet, so it
             # is safe to reconnect and try again.
             connection.rollback()
-            now = connection.scalar(_BEGIN, {"limit": self._idle_limit})
+            now = connection.scalar(postgres.BEGIN, {"limit": self._idle_limit})
         return now.astimezone(UTC)
-
-
-def _postgres_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        connect_args={k: v for k, v in _CONNECT_OPTIONS.items() if k not in url.query},
-        pool_size=8,
-        max_overflow=16,
-        # Reuse the most recent connection, which already has the statements prepared.
-        pool_use_lifo=True,
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine, "do_executemany")
-    def execute_without_pipeline(
-        cursor: Any, statement: str, rows: Sequence[Any], _: object
-    ) -> bool:
-        # psycopg's own `executemany` opens a pipeline. PostgreSQL never counts a process in a
-        # pipeline as idle, so one that froze there would keep its locks indefinitely.
-        for row in rows:
-            cursor.execute(statement, row)
-        return True
-
-    @sa.event.listens_for(engine, "handle_error")
-    def disconnect_if_read_only(failure: ExceptionContext) -> None:
-        # A read-only error means that this server became a standby in a failover. Only new
-        # connections can reach the new primary.
-        if getattr(failure.original_exception, "sqlstate", None) == _READ_ONLY_SQLSTATE:
-            failure.is_disconnect = True
-
-    return engine
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:

@@ -6,10 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.events import Event
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.postgres_errors import USE_THE_PRIMARY
 from pcm.store.tables.jobs import jobs
 from pcm.store.tables.notifications import events
 from pcm.store.tables.upkeep import installation
@@ -20,6 +22,7 @@ _WRITERS = sa.text("""
     WHERE relation = 'events'::regclass AND mode = 'RowExclusiveLock' AND granted
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """)
+_IS_STANDBY = sa.text("SELECT pg_is_in_recovery()")
 
 
 def add(tx: Transaction, new: Iterable[Event]) -> None:
@@ -51,8 +54,15 @@ def writers(tx: Transaction) -> set[str]:
     """Return the ids of the open transactions that have written to the events table.
 
     On SQLite the set is always empty, because events there commit in the order of their ids.
+    Raises `DatabaseUnavailable` on a standby, which cannot see the primary's open transactions.
     """
-    return set(tx.run(_WRITERS).scalars()) if tx.postgres else set()
+    if not tx.postgres:
+        return set()
+    if tx.run(_IS_STANDBY).scalar():
+        raise DatabaseUnavailable(
+            f"the database is a standby, where the event feed could skip events; {USE_THE_PRIMARY}"
+        )
+    return set(tx.run(_WRITERS).scalars())
 
 
 def last_before(tx: Transaction, moment: datetime) -> int:

@@ -16,6 +16,8 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 _VERSION = sa.table("alembic_version", sa.column("version_num", sa.Text))
 STORED_REVISION = sa.select(_VERSION.c.version_num)
+# A site's limit is meant for ordinary queries. A migration may rewrite a large table.
+_NO_STATEMENT_TIMEOUT = sa.text("SET LOCAL statement_timeout = 0")
 
 
 class UpgradedSinceStart(SchemaMismatch, DatabaseUnavailable):
@@ -74,6 +76,8 @@ def upgrade(
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with database.write() as tx:
+        if tx.postgres:
+            tx.run(_NO_STATEMENT_TIMEOUT)
         tx.lock(Lock.MIGRATION)
         before = _read_revision(tx, database)
         prepare()

@@ -1,4 +1,4 @@
-"""Private PostgreSQL and Redis servers on loopback. Use them with `with`, or call `close`."""
+"""Private PostgreSQL, PgBouncer and Redis servers on loopback. Use `with`, or call `close`."""
 
 import atexit
 import os
@@ -121,12 +121,13 @@ class Postgres(Server):
     ready_line = "database system is ready to accept connections"
     stop_signal = signal.SIGINT
 
-    def __init__(self) -> None:
+    def __init__(self, **settings: object) -> None:
+        self._settings = settings
         debian = Path("/usr/lib/postgresql").glob("[0-9]*/bin")
         newest_first = sorted(debian, key=lambda path: -float(path.parent.name))
         self._programs = find_program("initdb", "postgresql", newest_first).resolve().parent
         # PostgreSQL refuses to run as root.
-        super().__init__(pwd.getpwnam("nobody") if os.geteuid() == 0 else None)
+        super().__init__(_unprivileged_account())
         self.url = self._url("postgres")
 
     def start(self):
@@ -174,8 +175,43 @@ class Postgres(Server):
             "fsync": "off",
             "full_page_writes": "off",
         }
-        options = [f"--{name}={value}" for name, value in settings.items()]
+        options = [f"--{name}={value}" for name, value in (settings | self._settings).items()]
         return [self._programs / "postgres", "-D", "data", *options]
+
+
+class PgBouncer(Server):
+    """Pools every database of a PostgreSQL server by transaction, for the user `pcm`."""
+
+    ready_line = "process up"
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, postgres, password, **settings):
+        self._program = find_program("pgbouncer", "pgbouncer", ["/usr/sbin"])
+        # PgBouncer refuses to run as root.
+        super().__init__(_unprivileged_account())
+        settings = {
+            "listen_addr": HOST,
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "pool_mode": "transaction",
+            "auth_type": "scram-sha-256",
+            "auth_file": "users.txt",
+            # Successive transactions of a client then seldom get the same connection.
+            "server_round_robin": 1,
+        } | settings
+        lines = [
+            *("[databases]", f"* = host={HOST} port={postgres.port}", "[pgbouncer]"),
+            *(f"{name} = {value}" for name, value in settings.items()),
+        ]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(lines))
+        (self.folder / "users.txt").write_text(f'"pcm" "{password}"\n', encoding="utf-8")
+
+    def url_for(self, database_url):
+        """The URL that leads to the same database through this pooler. It has no password."""
+        return f"postgresql://pcm@{HOST}:{self.port}/{database_url.rpartition('/')[2]}"
+
+    def _command(self):
+        return [self._program, "pgbouncer.ini"]
 
 
 class Redis(Server):
@@ -203,6 +239,38 @@ class Redis(Server):
 
     def _command(self):
         return [self._program, "--bind", HOST, "--port", str(self.port), "--save", ""]
+
+
+class TlsRedis(Redis):
+    """It speaks only TLS, with a certificate for 127.0.0.1 alone. `lines` go in its configuration.
+
+    The certificate is its own authority, and clients may present it too.
+    """
+
+    def __init__(self, *lines):
+        openssl = find_program("openssl", "openssl")
+        super().__init__()
+        self.url = f"rediss://{HOST}:{self.port}/0"
+        self.certificate, self.key = self.folder / "cert.pem", self.folder / "key.pem"
+        request = (
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=redis"
+            f" -addext subjectAltName=IP:{HOST} -keyout key.pem -out cert.pem"
+        )
+        subprocess.run(
+            [openssl, *request.split()], cwd=self.folder, check=True, capture_output=True
+        )
+        settings = (
+            *(f"bind {HOST}", "port 0", f"tls-port {self.port}", 'save ""', "tls-auth-clients no"),
+            *("tls-cert-file cert.pem", "tls-key-file key.pem", "tls-ca-cert-file cert.pem"),
+        )
+        (self.folder / "redis.conf").write_text("\n".join([*settings, *lines]), encoding="utf-8")
+
+    def _command(self):
+        return [self._program, "redis.conf"]
+
+
+def _unprivileged_account():
+    return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
 
 def find_program(name, package, folders=()):

@@ -3,10 +3,17 @@
 
 # Where jobs are kept. The default is a SQLite file in PCM_HOME.
 # ${NAME} is read from the environment, so that this file holds no secret.
-#database_url: postgresql://pcm:${POSTGRES_PASSWORD}@localhost:5432/pcm
+#database_url: postgresql://pcm@localhost:5432/pcm
+#database_password: ${POSTGRES_PASSWORD}  # or database_password_file
+#database_pooler: true                    # only behind PgBouncer in transaction mode
 
 # The Redis server that wakes the workers. Without one, they all run in one process, `pcm up`.
-#broker_url: redis://:${REDIS_PASSWORD}@localhost:6379/0
+# For TLS, write rediss://, and name a private authority's certificate in broker_ca_file.
+#broker_url: redis://localhost:6379/0
+#broker_password: ${REDIS_PASSWORD}  # or broker_password_file
+
+# Refuse a job that no organisation pays for.
+#require_org: true
 
 # The time zone in which billing months begin. The default is UTC.
 #timezone: Asia/Shanghai

@@ -1,0 +1,121 @@
+"""Connects to PostgreSQL, and makes PCM's transactions independent of the server's defaults."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.engine import ExceptionContext
+
+from pcm.domain.errors import DatabaseUnavailable
+from pcm.store.postgres_errors import READ_ONLY_SQLSTATE
+from pcm.store.postgres_url import POOLER_OPTION
+
+log = logging.getLogger(__name__)
+
+_CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+_OPTIONS_THAT_NAME_THE_SERVER = ("service", "host", "hostaddr", "port")
+
+BEGIN = sa.text("""
+    SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true),
+        set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+        set_config('TimeZone', 'UTC', true), set_config('DateStyle', 'ISO', true),
+        set_config('IntervalStyle', 'postgres', true), set_config('extra_float_digits', '1', true),
+        CASE WHEN current_setting('synchronous_commit') = 'off'
+            THEN set_config('synchronous_commit', 'local', true) END
+""")
+"""Starts every transaction. Its settings end with the transaction, so a pooler passes on none.
+
+- Sequential scans are turned off because workers prepare their statements while a new
+  installation's tables are tiny, when a scan is the best plan, and keep those plans as the tables
+  grow. Each of those statements has an index to use.
+- psycopg can read times and intervals in only these styles.
+- A commit must reach the disk. If a crash lost the record of a create, the job would run twice.
+"""
+
+
+def describe(url: sa.URL) -> str:
+    """Return the URL without its password, and with only the options that say where it leads."""
+    shown = url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+    where = [f"{key}={url.query[key]}" for key in _OPTIONS_THAT_NAME_THE_SERVER if key in url.query]
+    return f"{shown}?{'&'.join(where)}" if where else shown
+
+
+def create_engine(url: sa.URL) -> sa.Engine:
+    # The parameters bypass SQLAlchemy's reading of them, which refuses some that libpq allows.
+    parameters = {
+        **_CONNECT_OPTIONS,
+        **url.translate_connect_args(username="user", database="dbname"),
+        **url.query,
+        "client_encoding": "UTF8",
+    }
+    pooler = parameters.pop(POOLER_OPTION, None)
+    if pooler == "true":
+        parameters["prepare_threshold"] = None
+    engine = sa.create_engine(
+        "postgresql+psycopg://",
+        connect_args=parameters,
+        # A write that has waited for a lock must see what the lock's last owner committed.
+        isolation_level="READ COMMITTED",
+        pool_size=8,
+        max_overflow=16,
+        # Reuse the most recent connection, which already has the statements prepared.
+        pool_use_lifo=True,
+        hide_parameters=True,
+    )
+    warned = threading.Event()
+
+    @sa.event.listens_for(engine, "connect", insert=True)
+    def check_server(connection: Any, _: object) -> None:
+        _require_utf8(connection, url)
+        if pooler is None and _is_behind_pooler(connection):
+            # Through a pooler, the name of a prepared statement may be that of another client's.
+            connection.prepare_threshold = None
+            if not warned.is_set():
+                warned.set()
+                log.warning(
+                    "the database %s seems to be behind a pooler such as PgBouncer; set"
+                    " `database_pooler: true` if it pools by transaction, and false if by session",
+                    describe(url),
+                )
+
+    @sa.event.listens_for(engine, "do_executemany")
+    def execute_without_pipeline(
+        cursor: Any, statement: str, rows: Sequence[Any], _: object
+    ) -> bool:
+        # psycopg's own `executemany` opens a pipeline. PostgreSQL never counts a process in a
+        # pipeline as idle, so one that froze there would keep its locks indefinitely.
+        for row in rows:
+            cursor.execute(statement, row)
+        return True
+
+    @sa.event.listens_for(engine, "handle_error")
+    def disconnect_if_read_only(failure: ExceptionContext) -> None:
+        # A read-only error means that this server became a standby in a failover. Only new
+        # connections can reach the new primary.
+        if getattr(failure.original_exception, "sqlstate", None) == READ_ONLY_SQLSTATE:
+            failure.is_disconnect = True
+
+    return engine
+
+
+def _require_utf8(connection: Any, url: sa.URL) -> None:
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding not in ("UTF8", None):
+        connection.close()
+        raise DatabaseUnavailable(
+            f"cannot use the database {describe(url)}: its encoding is {encoding}, and PCM needs"
+            " UTF8; make one with `createdb --encoding UTF8 --locale C --template template0`,"
+            " and move any data there with pg_dump"
+        )
+
+
+def _is_behind_pooler(connection: Any) -> bool:
+    """Return whether the process id that was announced at login is not the server's own.
+
+    A pooler makes one up, because it has yet to choose a connection to the server.
+    """
+    (process_id,) = connection.execute("SELECT pg_backend_pid()").fetchone()
+    connection.rollback()
+    return bool(process_id != connection.info.backend_pid)
