@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 import typer
 
+from pcm.cli import notices
 from pcm.cli.output import Output
 from pcm.startup import starting
 
@@ -24,10 +25,15 @@ class Invocation:
         self.output = output
         self.config_path: str | None = None
         self._opened = ExitStack()
+        self._showing_notices = False
 
     @staticmethod
     def of(ctx: typer.Context) -> "Invocation":
-        return cast(Invocation, ctx.obj)
+        invocation = cast(Invocation, ctx.obj)
+        # Shell completion parses a line but runs no command, and never closes its invocation.
+        if not ctx.resilient_parsing:
+            invocation._show_notices()
+        return invocation
 
     @cached_property
     def config(self) -> "Config":
@@ -45,3 +51,8 @@ class Invocation:
 
     def close(self) -> None:
         self._opened.close()
+
+    def _show_notices(self) -> None:
+        if not self._showing_notices:
+            self._showing_notices = True
+            self._opened.enter_context(notices.shown(self.output, lambda: self.config_path))

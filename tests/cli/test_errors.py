@@ -24,6 +24,8 @@ from tests.support.servers import Postgres
 def test_a_bad_request_gets_one_message_and_stores_nothing(
     pcm, client, command, status, code, words
 ):
+    client.list()
+
     done = pcm(*command.split(), "--json", input="comand: true")
 
     error = json.loads(done.stdout)["error"]
@@ -54,6 +56,7 @@ def test_a_newer_schema_is_refused(pcm):
 
 @pytest.mark.parametrize("command", ["platforms", "--help"])
 def test_a_closed_pipe_ends_a_command_quietly(pcm, command):
+    pcm.configure()
     reading, writing = os.pipe()
     os.close(reading)
     done = pcm(command, stdout=writing)

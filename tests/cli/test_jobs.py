@@ -5,6 +5,7 @@ import pytest
 
 
 def test_a_submitted_job_belongs_to_the_login_name_and_waits_for_a_worker(pcm):
+    pcm.configure()
     done = pcm("submit", pcm.job(command="true", params={"lr": "1e-4"}))
 
     job = pcm.json("status", done.stdout.strip())

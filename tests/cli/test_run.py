@@ -21,7 +21,9 @@ def test_the_example_trains_with_no_configuration_and_no_word_of_celery(pcm, cli
     assert done.returncode == 0
     assert done.stdout.splitlines()[-1].startswith("Saved the weights")
     assert done.stderr.splitlines()[-1] == f"pcm: {job.id} succeeded"
-    assert all(line.startswith(f"pcm: {job.id} ") for line in done.stderr.splitlines())
+    notice, *progress = done.stderr.splitlines()
+    assert "created a private database" in notice
+    assert all(line.startswith(f"pcm: {job.id} ") for line in progress)
     assert not client.platforms()[0].served
 
 
@@ -172,6 +174,7 @@ def test_following_ends_when_a_newer_release_makes_the_job_unreadable(pcm, clien
 
 def test_workers_that_die_at_start_give_one_message_and_leave_no_job(pcm, client, tmp_path):
     (tmp_path / "celeryconfig.py").write_text("raise ImportError('a broken installation')")
+    pcm.configure()
 
     done = pcm("run", pcm.job(command="true"), env={"PYTHONPATH": str(tmp_path)})
 

@@ -20,11 +20,11 @@ _HEARTBEAT_TIMEOUT_SECONDS = 20
 
 
 def ensure_current(db: Database, *, create: bool = False) -> str:
-    """Upgrade a SQLite file if it needs that, and return the installation's id.
+    """Create or upgrade a SQLite file if it needs that, and return the installation's id.
 
     Raises `SchemaMismatch` if the schema is still not this program's.
     """
-    if db.embedded and _older_revision(db):
+    if db.embedded and schema.revision_of(db) != schema.REVISIONS[-1]:
         upgrade(db)
     return schema.require_current(db, create=create)
 
@@ -38,7 +38,10 @@ def upgrade(db: Database) -> tuple[str | None, str]:
         with lockfile.locked(file.with_name(f"{file.name}.upgrade.lock"), wait=True):
             if revision := _older_revision(db):
                 return _upgrade_sqlite(db, file, revision)
-    return schema.upgrade(db)
+    before, after = schema.upgrade(db)
+    if file and before is None:
+        log.info("created the database %s", file, extra={"created_database": file})
+    return before, after
 
 
 def sqlite_file(db: Database) -> Path | None:
