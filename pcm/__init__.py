@@ -55,7 +55,6 @@ if TYPE_CHECKING:
     from pcm.domain.platforms.overview import Overview as Overview
     from pcm.domain.platforms.state import Health as Health
     from pcm.domain.platforms.state import SyncReport as SyncReport
-    from pcm.domain.reasons import Objection as Objection
     from pcm.domain.reasons import Reason as Reason
     from pcm.domain.reasons import ReasonCode as ReasonCode
     from pcm.domain.states import AttemptState as AttemptState
@@ -91,7 +90,6 @@ _LAZY_EXPORTS = {
     "Kind": "pcm.domain.kinds",
     "LedgerLine": "pcm.domain.billing.ledger",
     "Log": "pcm.domain.jobs.log_text",
-    "Objection": "pcm.domain.reasons",
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
     "Plan": "pcm.domain.placement.explanations",

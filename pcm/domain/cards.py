@@ -109,12 +109,16 @@ def known_card(text: str) -> Card | None:
     return card if card.accelerator and "".join(_words(card.name)) in _BY_SPELLING else None
 
 
-@lru_cache(maxsize=4096)
 def identify_card(text: str) -> Card:
     """Return the card that a name means. `NVIDIA-RTX-A6000` and `a6000` both give `A6000`.
 
     A card that the table lacks keeps its name in upper case, less the words that are dropped.
     """
+    return _identify(text)
+
+
+@lru_cache(maxsize=4096)
+def _identify(text: str) -> Card:
     as_written, all_words = Card(text.strip().upper()), _words(text)
     families = {_MAKERS[word] for word in all_words if word in _MAKERS}
     words = [word for word in all_words if not (word in _MAKERS or _FORM_FACTOR.fullmatch(word))]

@@ -86,3 +86,12 @@ def test_no_skew_changes_the_charge_or_moves_the_run_outside_the_jobs_life(
     assert attempt.run_time == attempt.ended_at - attempt.started_at == ran * HOUR
     assert attempt.started_at >= START - run_times.TOLERANCE
     assert attempt.ended_at <= START + (waited + ran + 1) * HOUR + run_times.TOLERANCE
+
+
+def test_an_end_before_the_start_does_not_make_the_run_free():
+    start = START + 0.95 * HOUR
+    attempt = seen_running_from_1_to_2(started_at=start)
+
+    attempt = after_report_of(attempt, "succeeded", 2.1, ended_at=START - 6 * HOUR)
+
+    assert (attempt.run_time, attempt.estimated) == (START + 2 * HOUR - start, True)

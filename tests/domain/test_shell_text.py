@@ -109,6 +109,14 @@ def test_shell_chooses_bash_whatever_shell_the_platform_has(run):
     assert run(command, shell="bash") == DELIVERED
 
 
+def test_the_chosen_shell_is_found_whatever_path_the_job_sets():
+    line = JobSpec(command="echo ok", shell="bash").work_on("any").shell_line()
+
+    done = subprocess.run(["/bin/sh", "-c", line], env={"PATH": "${PATH}"}, capture_output=True)
+
+    assert done.stdout == b"ok\n"
+
+
 def test_an_unknown_shell_is_refused():
     with pytest.raises(InvalidInput, match=r"shell: .*zsh.* is unknown"):
         JobSpec(command="true", shell="zsh")

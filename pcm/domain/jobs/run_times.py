@@ -83,14 +83,16 @@ def reported_run_time(
     """Return the platform's count of seconds, or else the time from its start to its end.
 
     Return None if it gives neither. `at_most` is how long the job has existed. A start and an end
-    that are further apart come from two machines, or from a clock that was reset, and are ignored.
+    that are further apart, or in the wrong order, are ignored: they come from two machines, or from
+    a clock that was reset.
     """
     if report.run_seconds:
         return duration(report.run_seconds)
     if platform_start is None or report.ended_at is None:
         return None
     between = report.ended_at - platform_start
-    return duration(between.total_seconds()) if between <= at_most + TOLERANCE else None
+    plausible = -TOLERANCE <= between <= at_most + TOLERANCE
+    return duration(between.total_seconds()) if plausible else None
 
 
 def observed_run_time(attempt: AttemptRecord) -> timedelta:

@@ -93,7 +93,10 @@ class Work:
         It is `shell_text`, passed on to `shell` if the job names one.
         """
         text = self.shell_text()
-        return f"{self.shell} -c {shlex.quote(text)}" if text and "shell" in self.fields() else text
+        if not (text and self.command and self.shell):
+            return text
+        # `command -p` finds the shell in the system's own folders, whatever PATH the job sets.
+        return f"command -p {self.shell} -c {shlex.quote(text)}"
 
     def shell_text(self) -> str | None:
         """Return `command` or `python script` with its parameters, for `shell` to run.
