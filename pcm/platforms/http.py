@@ -15,7 +15,6 @@ import http.client
 import ipaddress
 import json
 import logging
-import os
 import re
 import ssl
 import time
@@ -35,11 +34,11 @@ from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.messages import Part, Prepared, Reply, Request, Signer
 from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.redaction import Redactor
+from pcm.platforms.tls import Tls, usual_authorities
 from pcm.platforms.urllib3_hooks import Connections, Exchange, before_sending, causes
 
 MAX_RETRY_AFTER_SECONDS = 3600
 _CHUNK_BYTES = 64 * 1024
-_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 _NETWORK_ERRORS = (OSError, ValueError, http.client.HTTPException, urllib3.exceptions.HTTPError)
 
 log = logging.getLogger(__name__)
@@ -69,22 +68,24 @@ class HttpClient:
         url: str | None = None,
         sign: Signer | None = None,
         redactor: Redactor | None = None,
+        tls: Tls | None = None,
+        proxy: str | None = None,
     ) -> None:
         """Build the client, without connecting.
 
         `url` replaces `settings.url`, for a platform's second host such as its login server.
         `sign` returns headers to add to each request. Clients that share a `redactor` hide one
-        another's secrets.
+        another's secrets. `tls` replaces `settings.ca_file`, and `proxy` the proxy variables.
         """
         self.redactor = redactor or Redactor()
         self._url = url or settings.url
         self._site = site
         self._sign = sign
         self._timeout = settings.request_timeout.total_seconds()
-        self._proxy = _proxy_for(self._url)
-        ca_bundles = (settings.ca_file, *map(os.environ.get, _CA_VARIABLES))
-        self._ca_bundle = next((str(each) for each in ca_bundles if each), None)
-        self._connections = Connections()
+        self._proxy = proxy or _proxy_for(self._url)
+        self._ca_bundle = str(settings.ca_file or usual_authorities())
+        self._ca_setting = tls.configured_by if tls else "ca_file"
+        self._connections = Connections(tls)
 
     def send(self, request: Request) -> Reply:
         """Send the request and return its whole reply, within `request_timeout`.
@@ -166,7 +167,7 @@ class HttpClient:
                     prepared,
                     stream=True,
                     timeout=before_sending(exchange.seconds_left),
-                    verify=self._ca_bundle or True,
+                    verify=self._ca_bundle,
                     proxies={"all": self._proxy} if self._proxy else None,
                 ) as response,
             ):
@@ -182,7 +183,8 @@ class HttpClient:
         if exchange.proves_unsent(error):
             if timed_out:
                 return _NoReply(f"no connection in {self._timeout:g}s", proved_unsent=True)
-            reason = f"cannot connect to {urlsplit(self._url).netloc}: {_connect_failure(error)}"
+            cause = _connect_failure(error, self._ca_setting)
+            reason = f"cannot connect to {urlsplit(self._url).netloc}: {cause}"
             return _NoReply(reason, proved_unsent=True)
         if timed_out:
             return _NoReply(f"no reply in {self._timeout:g}s")
@@ -304,11 +306,11 @@ def _parse_date(text: str) -> datetime | None:
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
-def _connect_failure(error: BaseException) -> str:
+def _connect_failure(error: BaseException, ca_setting: str) -> str:
     """Return why no connection was made, in words that contain nothing of the request."""
     for cause in causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted ({cause.verify_message}); see ca_file"
+            return f"its certificate is not trusted ({cause.verify_message}); see {ca_setting}"
         if isinstance(cause, ssl.SSLError):
             return f"TLS failed ({cause.reason})"
         if isinstance(cause, OSError) and cause.errno and cause.strerror:

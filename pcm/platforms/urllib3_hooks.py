@@ -32,6 +32,8 @@ from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+from pcm.platforms.tls import Tls
+
 MAX_THREADS = 32
 # Servers keep an idle connection open for several seconds, so one this recent is still open.
 JUST_ANSWERED_SECONDS = 0.5
@@ -114,8 +116,9 @@ class Connections(HTTPAdapter):
     an argument for a pool class or a connection class.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, tls: Tls | None = None) -> None:
         super().__init__(pool_maxsize=MAX_THREADS, max_retries=0)
+        self._tls = tls
         self.poolmanager.pool_classes_by_scheme = _POOLS
         self._proxy_lock = threading.Lock()
         self._pool: Any = None
@@ -137,12 +140,21 @@ class Connections(HTTPAdapter):
         self._pool = pool
         return pool
 
+    def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
+        """Give the pool the site's own TLS settings, if it has any, in place of `verify`."""
+        host, pool_options = super().build_connection_pool_key_attributes(*args, **options)
+        if tls := self._tls:
+            return host, {"ssl_context": tls.context, "server_hostname": tls.server_name}
+        return host, pool_options
+
     def cert_verify(self, *args: Any, **options: Any) -> None:
         """Record a missing `ca_file` as proof, since requests raises a bare `OSError` for it.
 
-        This relies on `send` calling it before sending.
+        This relies on `send` calling it before sending. A site's own TLS settings verify the server
+        themselves, and requests would add its default authorities to those that they trust.
         """
-        before_sending(super().cert_verify, *args, **options)
+        if not self._tls:
+            before_sending(super().cert_verify, *args, **options)
 
     def build_response(self, req: PreparedRequest, resp: Any) -> Response:
         """Skip the parsing of cookies and the encoding, which PCM never reads.

@@ -77,7 +77,16 @@ class Feed:
 
     offers: tuple[Offer, ...]
     set_aside: tuple[str, ...] = ()
-    """A note on each entry that could not be read, which says which entry it was and why.
+    """A note on each entry that could not be read or used, which says which it was and why.
 
     A stored spec whose `source_id` appears in a note is not withdrawn.
     """
+    dormant: tuple[str, ...] = ()
+    """The starts of the `source_id`s of sizes whose machines may be away for a while.
+
+    A stored spec with such an id is neither withdrawn nor made smaller. An empty string stands for
+    every size, as on a cluster that scales its pools to zero.
+    """
+
+    def may_be_dormant(self, offer: Offer) -> bool:
+        return offer.source_id.startswith(self.dormant)

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 
 from pcm.domain import money
-from pcm.domain.catalogue.offers import Feed, Offer
+from pcm.domain.catalogue.offers import Feed, Offer, OfferKey
 from pcm.domain.catalogue.specs import Shelf, Spec, why_unstorable
+
+# The memory that machines of one type report differs a little from one to the next.
+_SAME_SIZE = 0.99
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,10 @@ def compare_specs(
             set_aside.append(f"{offer.source_id}: {problem}")
         else:
             offers.append(offer)
+    offers = _with_dormant_sizes(offers, known, feed)
     if not offers and set_aside:
-        return SpecChanges(
-            set_aside, error="none of its specs could be read, so nothing was changed"
-        )
+        error = f"none of its specs could be used, so nothing was changed ({set_aside[0]})"
+        return SpecChanges(set_aside, error=error)
     if not offers and {spec.synced for spec in known if spec.available} != {False}:
         # An empty list is not trusted unless every available spec was added by an operator. It
         # would withdraw every synced spec, and fail the jobs that are waiting for a sync.
@@ -78,6 +81,32 @@ def compare_specs(
         if spec.available and spec.synced and not _is_mentioned(spec, set_aside)
     )
     return changes
+
+
+def _with_dormant_sizes(offers: Sequence[Offer], known: Sequence[Spec], feed: Feed) -> list[Offer]:
+    """Return the offers, and what the catalogue remembers of the machines that are away."""
+    sizes: dict[OfferKey, Offer] = {
+        spec.key: spec
+        for spec in known
+        if spec.available and spec.synced and feed.may_be_dormant(spec)
+    }
+    for offer in offers:
+        old = sizes.get(offer.key)
+        if old and not (_covers(old, offer) or _covers(offer, old)):
+            # One has more cores and the other more memory, so both are kept.
+            offer = replace(offer, source_id=f"{offer.source_id}+{offer.cpu or 0:g}cores")
+            old = sizes.get(offer.key)
+        if old and _covers(old, offer):
+            offer = replace(offer, cpu=old.cpu, memory_bytes=old.memory_bytes)
+        if old and old.max_nodes and offer.max_nodes:
+            offer = replace(offer, max_nodes=max(old.max_nodes, offer.max_nodes))
+        sizes[offer.key] = offer
+    return list(sizes.values())
+
+
+def _covers(large: Offer, small: Offer) -> bool:
+    pairs = ((large.cpu, small.cpu), (large.memory_bytes, small.memory_bytes))
+    return all((has or 0) >= (needs or 0) * _SAME_SIZE for has, needs in pairs)
 
 
 def _is_mentioned(spec: Spec, set_aside: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Knows which extended resources count whole cards, and which node labels name the card."""
+"""Knows which extended resources count cards, and which node labels name the card."""
 
 import re
 from dataclasses import dataclass

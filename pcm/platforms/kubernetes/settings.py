@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from pcm.domain.parsing.field_errors import FieldError
 from pcm.domain.parsing.fields import (
@@ -14,16 +14,20 @@ from pcm.domain.parsing.fields import (
     Count,
     Duration,
     FilePath,
+    Flag,
     Form,
     Label,
     Size,
+    Text,
     as_text,
     is_null,
 )
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
+from pcm.platforms.kubernetes.kubeconfig import Kubeconfig, KubeconfigSecret
 from pcm.platforms.kubernetes.names import Key, Namespace, Resource, Value
 from pcm.platforms.kubernetes.pod_settings import PodSettings
+from pcm.platforms.secrets import Secret
 from pcm.platforms.settings import SecretSetting
 
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
@@ -42,6 +46,7 @@ class SpecSetting(Form):
     memory: Annotated[Size, Field(gt=0)]
     node_selector: dict[Key, Value] = Field(default_factory=dict)
     price: Amount | None = None
+    max_nodes: Annotated[Count, Field(ge=1)] | None = None
 
     @model_validator(mode="after")
     def _check_cards_and_resource(self) -> Self:
@@ -53,8 +58,12 @@ class SpecSetting(Form):
 
 
 class KubernetesSettings(PodSettings, HttpSettings):
-    token: SecretSetting
-    namespace: Namespace
+    token: SecretSetting | None = None
+    kubeconfig: FilePath | None = None
+    """A file that gives the server and the credentials. Only the platform's worker reads it."""
+    context: Text | None = None
+    """The kubeconfig's context. By default it is the current one when the worker first reads it."""
+    given_namespace: Namespace | None = Field(None, alias="namespace")
     account_dir: FilePath = ACCOUNT_DIR
     """Where the worker's own pod has its `token` and `ca.crt`."""
     specs: dict[Label, SpecSetting] = Field(default_factory=dict)
@@ -65,13 +74,49 @@ class KubernetesSettings(PodSettings, HttpSettings):
     """The site's own node label that names a node's card."""
     node_selector: dict[Key, Value] = Field(default_factory=dict)
     tolerations: tuple[Key, ...] = ()
+    autoscaling: Flag = False
+    """Whether a size stays on offer while the cluster has none of its nodes."""
     keep_ended: Duration | None = None
     """How long an ended Job, with its outcome and log, is kept. By default it is kept for ever."""
 
+    _kubeconfig_file: Kubeconfig | None = PrivateAttr(None)
+
+    @property
+    def kubeconfig_file(self) -> Kubeconfig | None:
+        return self._kubeconfig_file
+
+    @property
+    def namespace(self) -> str:
+        """Where new jobs go. This raises `BadCredentials` if it needs an unreadable kubeconfig."""
+        if self.given_namespace is None and self.kubeconfig_file:
+            return self.kubeconfig_file.destination().namespace
+        assert self.given_namespace
+        return self.given_namespace
+
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.kubernetes.adapter import KubernetesAdapter
+        from pcm.platforms.kubernetes.kubeconfig_adapter import KubeconfigAdapter
 
+        if self.kubeconfig_file:
+            return KubeconfigAdapter(self, site, self.kubeconfig_file)
         return KubernetesAdapter(self, site)
+
+    def secrets(self) -> list[Secret]:
+        if self.kubeconfig_file:
+            return [KubeconfigSecret(file=self.kubeconfig, kubeconfig=self.kubeconfig_file)]
+        return super().secrets()
+
+    @model_validator(mode="after")
+    def _check_access(self) -> Self:
+        if self.kubeconfig:
+            self._kubeconfig_file = Kubeconfig(self.kubeconfig, self.context)
+        elif self.context:
+            raise FieldError("needs kubeconfig beside it, such as ~/.kube/config", "context")
+        elif not self.token:
+            raise FieldError("is required", "token")
+        elif not self.given_namespace:
+            raise FieldError("is required", "namespace")
+        return self
 
     @field_validator("keep_ended")
     @classmethod
@@ -83,14 +128,20 @@ class KubernetesSettings(PodSettings, HttpSettings):
     @model_validator(mode="before")
     @classmethod
     def _default_to_pod_account(cls, data: Any) -> Any:
-        """Use the worker pod's own service account if neither `url` nor a token is given.
+        """Use the worker pod's own service account if no other way in is given.
 
-        If only one is given, the other gets no default, because that could send a token to the
-        wrong server.
+        If only one of `url` and a token is given, the other gets no default, and a kubeconfig is
+        combined with neither. That could send a token to the wrong server.
         """
         if not isinstance(data, Mapping):
             return data
         given = {key: value for key, value in data.items() if not is_null(value)}
+        if "kubeconfig" in given:
+            for key in ("url", "token", "token_file", "ca_file"):
+                if key in given:
+                    raise FieldError("comes from the kubeconfig; give only one of the two", key)
+            # Every HTTP platform has a `url`. With a kubeconfig it is never used.
+            return {**data, "url": IN_CLUSTER_URL}
         if given.keys() & {"url", "token", "token_file"}:
             return data
         try:

@@ -2,55 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from pcm.domain import cards, quantities
 from pcm.domain.catalogue.offers import Feed, Offer
-from pcm.domain.kinds import BATCH_KINDS
-from pcm.platforms.kubernetes.devices import card_for, plugin_for
+from pcm.platforms.kubernetes import shares
+from pcm.platforms.kubernetes.devices import plugin_for
 from pcm.platforms.kubernetes.nodes import Node
-from pcm.platforms.kubernetes.settings import KubernetesSettings, SpecSetting
+from pcm.platforms.kubernetes.offers import (
+    NodeTarget,
+    card_offer,
+    configured_offer,
+    offer_without_cards,
+)
+from pcm.platforms.kubernetes.settings import KubernetesSettings
+
+__all__ = ["NodeTarget", "configured_specs", "specs_from_nodes"]
 
 MAX_CARDS_PER_NODE = 64
-# Kubernetes puts taints with this prefix on a node that is cordoned or unhealthy. They are
-# temporary and a job can wait, so the node's sizes stay on offer.
-_TEMPORARY_TAINT_PREFIX = "node.kubernetes.io/"
-_LABEL_PREFIX = "label:"
-
-
-@dataclass(frozen=True)
-class NodeTarget:
-    """The resource and node labels by which a pod asks for an offer's cards.
-
-    It is stored in `Offer.detail`.
-    """
-
-    resource: str | None = None
-    labels: Mapping[str, str] = field(default_factory=dict)
-    without: Sequence[str] = ()
-    """Labels that the node must not have, because a node with one of them has some other card."""
-
-    def detail(self) -> dict[str, str]:
-        named = {"resource": self.resource, "without": " ".join(self.without)}
-        labels = {_LABEL_PREFIX + key: value for key, value in self.labels.items()}
-        return {key: value for key, value in named.items() if value} | labels
-
-    @classmethod
-    def from_offer(cls, offer: Offer) -> Self:
-        detail = offer.detail
-        labels = {
-            key.removeprefix(_LABEL_PREFIX): value
-            for key, value in detail.items()
-            if key.startswith(_LABEL_PREFIX)
-        }
-        return cls(detail.get("resource"), labels, detail.get("without", "").split())
+_USUAL_PODS_PER_NODE = 110
 
 
 def configured_specs(settings: KubernetesSettings) -> Feed:
     return Feed(
-        tuple(_configured_offer(name, spec, settings) for name, spec in settings.specs.items())
+        tuple(configured_offer(name, spec, settings) for name, spec in settings.specs.items())
     )
 
 
@@ -59,96 +35,109 @@ def specs_from_nodes(nodes: Sequence[Node], settings: KubernetesSettings) -> Fee
 
     Each size has the cores and memory of the largest node that offers it.
     """
-    candidates: dict[str, list[Offer]] = defaultdict(list)
-    set_aside = []
+    usable: dict[str, list[Offer]] = defaultdict(list)
+    tainted: list[_Supply] = []
+    set_aside: list[str] = []
+    dormant = {""} if settings.autoscaling else set()
     for node in nodes:
         try:
-            for offer in list(_node_offers(node, settings)):
-                candidates[offer.source_id].append(offer)
+            supplies = list(_supplies(node, settings))
         except ValueError as error:
             set_aside.append(f"node {node.metadata.name}: {error!s:.200}")
-    offers = (offer for similar in candidates.values() for offer in _largest_offers(similar))
+            continue
+        for supply in supplies:
+            if supply.taints:
+                tainted.append(supply)
+                continue
+            for offer in supply.offers():
+                usable[offer.source_id].append(offer)
+            if supply.may_grow:
+                dormant.add(supply.id_prefix)
+    offers = (offer for similar in usable.values() for offer in _largest_offers(similar))
+    if settings.autoscaling:
+        offers = (replace(offer, max_nodes=None) for offer in offers)
     ordered = sorted(offers, key=lambda offer: (offer.cards, offer.source_id))
-    return Feed(tuple(ordered), tuple(set_aside))
+    missed = [each for each in tainted if any(o.source_id not in usable for o in each.offers())]
+    return Feed(tuple(ordered), (*set_aside, *_taint_notes(missed)), tuple(sorted(dormant)))
 
 
-def _configured_offer(name: str, spec: SpecSetting, settings: KubernetesSettings) -> Offer:
-    offer = _cpu_offer(name, spec.cpu, spec.memory)
-    if spec.resource:
-        offer = _with_card(offer, spec.resource, spec.card or settings.cards.get(spec.resource))
-    return replace(
-        offer,
-        cards=spec.cards,
-        card_memory_bytes=spec.card_memory or offer.card_memory_bytes,
-        price=spec.price,
-        detail=NodeTarget(spec.resource, spec.node_selector).detail(),
-    )
+@dataclass(frozen=True)
+class _Supply:
+    """What one node has of one resource: cards, or else room for pods that need no card."""
+
+    node: str
+    offer: Offer
+    amount: int
+    taints: tuple[str, ...]
+    """The keys of the lasting taints that keep jobs off it."""
+    resource: str = ""
+    may_grow: bool = False
+    """Whether some of the cards are missing for what is probably a short time."""
+
+    @property
+    def id_prefix(self) -> str:
+        """What its sizes' ids start with. A node that is starting may not name its card yet."""
+        return f"{self.offer.source_id}*" if self.offer.card else self.resource
+
+    def offers(self) -> Iterator[Offer]:
+        """Yield each size. A job's nodes are pods, so several of them may share this machine."""
+        if not self.resource:
+            yield replace(self.offer, max_nodes=self.amount)
+            return
+        for count in range(1, min(self.amount, MAX_CARDS_PER_NODE) + 1):
+            source_id = f"{self.offer.source_id}*{count}"
+            yield replace(
+                self.offer, source_id=source_id, cards=count, max_nodes=self.amount // count
+            )
 
 
-def _node_offers(node: Node, settings: KubernetesSettings) -> Iterator[Offer]:
-    """Yield the offers that one node's taints allow. Raises `ValueError` for an invalid amount."""
-    blocking_taints = {
-        taint.key
-        for taint in node.spec.taints
-        if taint.effect != "PreferNoSchedule" and not taint.key.startswith(_TEMPORARY_TAINT_PREFIX)
-    }.difference(settings.tolerations)
-    amounts = node.status.allocatable
+def _supplies(node: Node, settings: KubernetesSettings) -> Iterator[_Supply]:
+    """Raises `ValueError` if the node cannot be read."""
+    if node.flaw:
+        raise ValueError(node.flaw)
+    name, labels, amounts = node.metadata.name, node.metadata.labels, node.status.allocatable
+    taints = [taint for taint in node.spec.taints if taint.repels]
+    lasting = {taint.key for taint in taints if not taint.passing}.difference(settings.tolerations)
+    resources = [
+        each
+        for each in amounts
+        if each in settings.cards or plugin_for(each) or shares.has_own_resource(each)
+    ]
+    # A job's command needs /bin/sh, which a Windows container lacks.
+    if labels.get("kubernetes.io/os") == "windows" or (lasting and not resources):
+        return
     cpu = quantities.parse_cores(amounts["cpu"]) if "cpu" in amounts else None
     memory = quantities.parse_bytes(amounts["memory"], bare=True) if "memory" in amounts else None
-    cpu_offer = _cpu_offer("cpu", cpu, memory)
-    if not blocking_taints:
-        yield cpu_offer
-    for resource, amount in amounts.items():
-        if (resource in settings.cards or plugin_for(resource)) and blocking_taints <= {resource}:
-            if not re.fullmatch(r"[0-9]{1,3}", amount) or int(amount) > MAX_CARDS_PER_NODE:
-                raise ValueError(f"{amount} of {resource} is not 0 to {MAX_CARDS_PER_NODE} cards")
-            offer = _card_offer(cpu_offer, resource, node.metadata.labels, settings)
-            for count in range(1, int(amount) + 1):
-                yield replace(offer, source_id=f"{offer.source_id}*{count}", cards=count)
+    cpu_offer = offer_without_cards("cpu", cpu, memory)
+    if not lasting:
+        pods = _count(amounts.get("pods", "")) or _USUAL_PODS_PER_NODE
+        yield _Supply(name, cpu_offer, pods, taints=())
+    for resource in resources:
+        offer, amount = card_offer(cpu_offer, resource, node, settings), _count(amounts[resource])
+        if amount is None or (amount > MAX_CARDS_PER_NODE and not cards.is_share(offer.card)):
+            raise ValueError(
+                f"{amounts[resource]} of {resource} is not 0 to {MAX_CARDS_PER_NODE} cards"
+            )
+        unhealthy = amount < (_count(node.status.capacity.get(resource, "")) or 0)
+        may_grow = unhealthy or any(taint.passing for taint in taints)
+        yield _Supply(name, offer, amount, tuple(sorted(lasting - {resource})), resource, may_grow)
 
 
-def _card_offer(
-    cpu_offer: Offer, resource: str, labels: Mapping[str, str], settings: KubernetesSettings
-) -> Offer:
-    """Return an offer for the node's card under this resource, with the labels that select it."""
-    plugin = plugin_for(resource)
-    keys = [key for key in (settings.card_label, plugin and plugin.card_label) if key]
-    key = next((key for key in keys if labels.get(key)), None)
-    name = labels[key] if key else None
-    offer = _with_card(cpu_offer, resource, name or settings.cards.get(resource))
-    selector = {key: labels[key]} if key else {}
-    size_key = plugin.mebibytes_label if plugin and not offer.card_memory_bytes else None
-    if size_key and re.fullmatch(r"[0-9]{1,8}", labels.get(size_key, "")):
-        # Cards of one name can have different amounts of memory, so the selector includes the
-        # memory label too.
-        selector[size_key] = labels[size_key]
-        offer = replace(offer, card_memory_bytes=int(labels[size_key]) * 2**20)
-    return replace(
-        offer,
-        source_id=":".join([resource, *selector.values()]),
-        detail=NodeTarget(resource, selector, without=() if key else keys).detail(),
-    )
+def _count(amount: str) -> int | None:
+    return int(amount) if re.fullmatch(r"[0-9]{1,6}", amount) else None
 
 
-def _cpu_offer(source_id: str, cpu: float | None, memory_bytes: int | None) -> Offer:
-    return Offer(
-        source_id=source_id,
-        kinds=frozenset(BATCH_KINDS),
-        accelerator=cards.CPU,
-        cpu=cpu,
-        memory_bytes=memory_bytes,
-        max_nodes=1,
-    )
-
-
-def _with_card(offer: Offer, resource: str, name: str | None) -> Offer:
-    plugin, card = plugin_for(resource), card_for(resource, name)
-    return replace(
-        offer,
-        accelerator=plugin.accelerator if plugin else card.accelerator if card else None,
-        card=card.name if card else None,
-        card_memory_bytes=card.memory_bytes if card else None,
-    )
+def _taint_notes(supplies: Sequence[_Supply]) -> Iterator[str]:
+    """Yield one note for each card and set of taints, however many nodes have them."""
+    nodes = defaultdict(list)
+    for supply in supplies:
+        nodes[supply.offer.card or supply.resource, supply.taints].append(supply.node)
+    for (card, taints), (first, *others) in nodes.items():
+        where = f"node {first} and {len(others)} more" if others else f"node {first}"
+        yield (
+            f"{card} on {where}: jobs do not tolerate the taint {' or '.join(taints)};"
+            f" add {'them' if len(taints) > 1 else 'it'} to `tolerations`"
+        )
 
 
 def _largest_offers(similar: Sequence[Offer]) -> Iterator[Offer]:
@@ -158,6 +147,7 @@ def _largest_offers(similar: Sequence[Offer]) -> Iterator[Offer]:
     """
     most_cores = max(similar, key=lambda offer: (offer.cpu or 0, offer.memory_bytes or 0))
     most_memory = max(similar, key=lambda offer: (offer.memory_bytes or 0, offer.cpu or 0))
-    yield most_cores
+    max_nodes = sum(offer.max_nodes or 0 for offer in similar)
+    yield replace(most_cores, max_nodes=max_nodes)
     if most_memory.memory_bytes != most_cores.memory_bytes:
-        yield replace(most_memory, source_id=f"{most_memory.source_id}+memory")
+        yield replace(most_memory, source_id=f"{most_memory.source_id}+memory", max_nodes=max_nodes)

@@ -88,7 +88,7 @@ def _apply_spec_list(
     )
     report = replace(report, set_aside=tuple(map(handle.scrub, changes.set_aside)))
     if changes.error:
-        return replace(report, error=changes.error)
+        return replace(report, error=handle.scrub(changes.error))
     by_id = {spec.id: spec for spec in known}
     spec_edits.add(tx, changes.added, _ACTOR)
     for action, revised in (("update", changes.changed), ("withdraw", changes.withdrawn)):

@@ -23,6 +23,11 @@ def test_with_no_url_and_no_token_the_account_is_the_pods_own(tmp_path):
     assert settings.ca_file == tmp_path / "account/ca.crt"
 
 
+def test_a_producer_loads_the_settings_without_having_the_kubeconfig(tmp_path):
+    settings = load(tmp_path, {"kubeconfig": "absent/config", "context": "lab"})
+    assert (settings.kubeconfig, settings.token) == (tmp_path / "absent/config", None)
+
+
 @pytest.mark.parametrize(
     ("configured", "host", "url"),
     [
@@ -47,6 +52,10 @@ def test_a_pods_variables_give_the_address_of_its_own_cluster_only(configured, h
         (REMOTE | {"node_selector": {"pool": "a,b=c"}}, "not a label's value"),
         (REMOTE | {"tolerations": ["two words"]}, "not the key of a label or taint"),
         (REMOTE | {"cards": {"gpu": "A100"}}, "not a resource such as"),
+        ({"url": REMOTE["url"], "token": "t"}, "namespace: is required"),
+        (REMOTE | {"context": "lab"}, "context: needs kubeconfig"),
+        (REMOTE | {"kubeconfig": "config"}, "url: comes from the kubeconfig"),
+        ({"kubeconfig": "config", "token_file": "t"}, "token_file: comes from the kubeconfig"),
         (REMOTE | {"keep_ended": "5m"}, "1h or more"),
         (REMOTE | {"specs": {"big": SIZE | {"cards": 8}}}, "needs a resource"),
         (REMOTE | {"specs": {"big": SIZE | {"card": "A100"}}}, "needs a number of cards"),
