@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 EMBEDDED_URL = "memory://localhost/"
 _MAX_WAIT_SECONDS = 0.25
 _BACKOFF_SECONDS = 1.0
+_PING_SECONDS = 5
 # A queue this long has no worker or a busy one. In neither case would another wake-up help.
 _MAX_BACKLOG = 100
 _TRANSPORT_OPTIONS = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
@@ -46,8 +47,16 @@ _REMEDIES = {
     "invalid username-password|invalid password|Authentication required|already authenticated": (
         "check the user in broker_url, and give the password as broker_password"
     ),
-    "no permissions": "give PCM's user the ACL that docs/servers.md in PCM's source lists",
+    "unexpected keyword argument": "take that option out of broker_url",
+    "DB index is out of range": "end broker_url with the number of a database that Redis has",
+    "[Nn]o permissions": "give PCM's user the ACL that docs/servers.md in PCM's source lists",
 }
+# Redis may also hang up because it is restarting, so this advice is no reason to give up.
+_HUNG_UP = re.compile("EOF occurred in violation|reset by peer|closed by server|Broken pipe")
+_HUNG_UP_ADVICE = (
+    "if this lasts, Redis may want rediss:// in broker_url, or a client certificate as its"
+    " ssl_certfile and ssl_keyfile"
+)
 
 
 class Broker:
@@ -180,10 +189,10 @@ def remedy(error: BaseException) -> str | None:
 
 
 def explain(error: BaseException) -> str:
-    """Return an error's text, followed by its remedy if it has one."""
+    """Return an error's text, followed by its remedy or other advice if there is any."""
     # Python's ssl module ends its messages with a line number in its own source.
     text = re.sub(r" \(_ssl\.c:\d+\)", "", str(error)) or type(error).__name__
-    fix = remedy(error)
+    fix = remedy(error) or (_HUNG_UP.search(text) and _HUNG_UP_ADVICE)
     return f"{text.rstrip('.')}; {fix}" if fix else text
 
 
@@ -199,10 +208,16 @@ def _uses_tls(url: str) -> bool:
 
 def _try_broker(url: str) -> Exception | None:
     try:
-        with connect(url, socket_timeout=5, socket_connect_timeout=5) as connection:
+        with connect(
+            url, socket_timeout=_PING_SECONDS, socket_connect_timeout=_PING_SECONDS
+        ) as connection:
             channel: Any = connection.default_channel
             # On Redis this writes nothing: it only asks for the queue's length.
             channel.queue_declare(CONTROL_QUEUE)
+            # An ACL user has no channels unless they are granted, and every worker needs this one.
+            with channel.client.pubsub() as subscription:
+                subscription.psubscribe(f"{channel.keyprefix_fanout}celery.pidbox")
+                subscription.get_message(timeout=_PING_SECONDS)
     except Exception as error:
         return error
     return None

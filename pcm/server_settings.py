@@ -201,14 +201,15 @@ def _read_password(file: Path) -> str:
     """Return a file's one line. Spaces around it are kept, since a password may have them."""
     try:
         data = read_bounded(file, MAX_SECRET_BYTES)
-        password = data.decode(encoding_of(data)).lstrip("\ufeff").strip("\r\n")
+        text = data.decode(encoding_of(data)).lstrip("\ufeff")
     except InvalidInput as error:
         raise ValueError(str(error)) from None
     except UnicodeError:
         raise ValueError(f"{file} is not UTF-8 text") from None
-    if not password or len(data) > MAX_SECRET_BYTES or re.search(r"[\0\r\n\x1a]", password):
+    lines = [line for line in re.split(r"[\r\n]", text) if line.strip()]
+    if len(lines) != 1 or len(data) > MAX_SECRET_BYTES or re.search(r"[\0\x1a]", text):
         raise ValueError(f"{file} must have the password on one line, and nothing else")
-    return password
+    return lines[0]
 
 
 def _parse_sqlite_url(url: str, folder: Path) -> str:

@@ -41,9 +41,20 @@ class BrokerConnection(kombu.Connection):
         try:
             return super()._establish_connection()
         except Exception as error:
-            if broker.remedy(error):
-                error.args = (broker.explain(error),)
+            if (explained := broker.explain(error)) != str(error):
+                error.args = (explained,)
             raise
+
+    def info(self) -> Any:
+        """Leave out the passphrase of a client certificate's key.
+
+        Celery removes only the broker's password from what `inspect stats` and Flower show. This
+        relies on it getting the connection's details from this method.
+        """
+        details = super().info()
+        if isinstance(tls := details["ssl"], dict):
+            details["ssl"] = {name: value for name, value in tls.items() if name != "ssl_password"}
+        return details
 
     def collect(self, socket_timeout: float | None = None) -> None:
         """Discard a broken connection, and make its channels harmless.

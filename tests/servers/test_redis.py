@@ -23,7 +23,8 @@ def server():
     # The second database makes the client send SELECT.
     user = documented("text").replace(">PASSWORD", f'">{PASSWORD}"').replace("/0.", "/1.")
     disabled = [f'rename-command {name} ""' for name in ("CONFIG", "KEYS", "FLUSHALL", "INFO")]
-    others = ("user default off", "user admin on >admin ~* &* +@all")
+    no_channels = re.sub(r" &\S+", "", user).replace("user pcm", "user no-channels")
+    others = (no_channels, "user default off", "user admin on >admin ~* &* +@all")
     with TlsRedis(user, *others, *disabled) as server:
         server.url = f"rediss://pcm@{HOST}:{server.port}/1"
         yield server
@@ -172,6 +173,32 @@ def test_a_wrong_or_missing_password_names_the_setting(server, password):
         broker_url=server.url, broker_password=password, broker_ca_file=str(server.certificate)
     )
     assert ("broker_password" in problem, "hunter2" in problem) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "remedy"),
+    [
+        ("pcm@", "no-channels@", "the ACL that docs/servers.md"),
+        ("pcm@", "nobody@", "check the user"),
+        ("/1$", "/99", "the number of a database"),
+        ("$", "?ssl_colour=red", "take that option out"),
+        ("$", "?ssl_certfile=absent.pem", "correct the files"),
+    ],
+)
+def test_a_worker_exits_with_one_line_if_a_setting_is_wrong(
+    tmp_path, settings, right, wrong, remedy
+):
+    settings["broker_url"] = re.sub(right, wrong, settings["broker_url"])
+    with cluster_with(tmp_path, f"sqlite:///{tmp_path}/pcm.db", **settings) as cluster:
+        worker = cluster.worker("pcm.control")
+        assert worker.wait(60) == 2
+        log = cluster.log(worker)
+        assert (log.count("pcm: "), "Traceback" in log) == (1, False)
+        assert remedy in log.splitlines()[-1]
+
+
+def test_a_url_without_tls_for_a_server_that_needs_it_gets_advice(server):
+    assert "rediss://" in ping(broker_url=server.url.replace("rediss", "redis"))
 
 
 def test_a_client_certificate_reaches_the_broker_and_the_result_store(tmp_path):

@@ -133,7 +133,7 @@ def test_a_password_takes_the_place_of_the_one_in_the_url(written, monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("ending", ["", "\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\n  \n"])
 def test_a_password_file_loses_only_its_line_ending(encoding, ending):
     Path("secret").write_bytes(f"{PASSWORD}{ending}".encode(encoding))
     config = load(**URLS, database_password_file="secret", broker_password_file="secret")

@@ -9,7 +9,7 @@ import redis
 
 from tests.end_to_end.manual import RawSender, message
 from tests.support.cluster import Cluster
-from tests.support.servers import Redis
+from tests.support.servers import Redis, TlsRedis
 from tests.support.waiting import eventually
 
 # This runs in its own process, because importing `workers` makes its app the current one.
@@ -53,6 +53,33 @@ def after_redis_ends():
         patch.setenv("PCM_BROKER_URL", broker.url)
         output = subprocess.run([sys.executable, "-c", PROGRAM], stdout=subprocess.PIPE, check=True)
     return json.loads(output.stdout)
+
+
+UNTRUSTING_PROGRAM = """
+import json, kombu.exceptions
+from workers import app
+
+connection = app.connection_for_read()
+try:
+    connection.ensure_connection(max_retries=0)
+except kombu.exceptions.OperationalError as error:
+    print(json.dumps({"error": str(error), "details": connection.info()["ssl"]}))
+"""
+
+
+@pytest.fixture(scope="module")
+def with_an_untrusted_certificate():
+    with TlsRedis() as broker, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PCM_BROKER_URL", f"{broker.url}?ssl_password=hunter2")
+        return json.loads(subprocess.check_output([sys.executable, "-c", UNTRUSTING_PROGRAM]))
+
+
+def test_an_error_that_a_setting_causes_has_its_remedy(with_an_untrusted_certificate):
+    assert with_an_untrusted_certificate["error"].count("set broker_ca_file") == 1
+
+
+def test_a_connections_details_omit_the_keys_passphrase(with_an_untrusted_certificate):
+    assert set(with_an_untrusted_certificate["details"]) == {"ssl_cert_reqs", "ssl_check_hostname"}
 
 
 def test_a_broken_connection_is_closed_and_its_messages_settled_without_error(after_redis_ends):
