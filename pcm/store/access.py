@@ -15,7 +15,9 @@ from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.catalogue import members, orgs, scene_orgs, scene_specs, scenes
 from pcm.store.tables.jobs import jobs
+from pcm.store.tables.upkeep import installation
 
+_ORG_REQUIRED = sa.select(installation.c.require_org)
 _SCENES = sa.select(scenes).order_by(scenes.c.name)
 
 
@@ -88,3 +90,12 @@ def _grouped(tx: Transaction, pairs: sa.Executable) -> defaultdict[str, set[Any]
     for key, value in tx.run(pairs):
         groups[key].add(value)
     return groups
+
+
+def org_required(tx: Transaction) -> bool:
+    """Return whether the installation refuses a job that no organisation pays for."""
+    return bool(tx.run(_ORG_REQUIRED).scalar_one())
+
+
+def set_org_required(tx: Transaction, required: bool) -> None:
+    tx.run(installation.update().values(require_org=required))

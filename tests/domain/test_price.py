@@ -35,7 +35,7 @@ def after_report_of(attempt, state, hours, **times):
     [
         ({"run_seconds": 1800, "started_at": START, "ended_at": START + 3 * HOUR}, "0.5", False),
         ({"started_at": START, "ended_at": START + 3 * HOUR}, "3", False),
-        ({"started_at": START, "ended_at": START - HOUR}, "0", False),
+        ({"started_at": START, "ended_at": START - HOUR}, "1", True),
         ({}, "1", True),
     ],
 )

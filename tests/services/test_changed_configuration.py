@@ -144,3 +144,15 @@ def test_a_removal_survives_the_last_heartbeats_of_a_rolling_restart(rig, west):
     rig.advance(1)
     with Client(config=rig.config) as client:
         assert LEFT in client.why(job).reason.message
+
+
+def test_why_gives_the_remedy_for_a_removed_platform_to_running_and_queued_jobs(rig, west):
+    running, _ = rig.running()
+    queued = rig.submit(platforms=["east"])
+    rig.workers.pop().close()
+    rig.restart(platforms={"west": west.settings()})
+    rig.run_for(2)
+    with Client(config=rig.config) as client:
+        for answer in map(client.why, (running, queued)):
+            assert LEFT in answer.reason.message
+            assert answer.remedy.startswith("put it back")

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from pcm import InvalidInput, JobSpec, Unplaceable
+from pcm import Client, InvalidInput, JobSpec, Refused, Unplaceable
 from tests.support.rig import JOB
 
 
@@ -59,3 +59,57 @@ def test_null_is_not_a_program():
         JobSpec(code={"local": None})
     with pytest.raises(InvalidInput, match=r"command\.local"):
         JobSpec(command={"local": None})
+
+
+@pytest.fixture
+def strict(sql_rig):
+    """A rig whose workers have `require_org`. Its own client was made without that setting."""
+    sql_rig.client.add_org("vision", ["alice"])
+    sql_rig.restart(require_org=True)
+    return sql_rig
+
+
+def test_require_org_refuses_a_mistyped_name_and_a_user_who_has_left(strict):
+    paid = strict.client.submit(JOB)
+    strict.client.change_members("vision", remove=["alice"])
+
+    for user in ("alice", "alcie"):
+        for request in (strict.client.submit, strict.client.plan):
+            with pytest.raises(Refused, match=f"'{user}' belongs to no organisation"):
+                request(JOB | {"user": user})
+    with pytest.raises(Refused, match="belongs to no organisation"):
+        strict.client.submit_sweep(JOB | {"sweep": {"grid": {"n": [1]}}})
+    assert [job.id for job in strict.client.list()] == [paid.id]
+    assert strict.reach(paid.id, "running").org == "vision"
+
+
+def test_require_org_makes_a_member_of_two_organisations_choose(strict):
+    strict.client.add_org("speech", ["alice"])
+
+    with pytest.raises(Refused, match="the one that pays: 'speech' or 'vision'"):
+        strict.client.submit(JOB)
+    assert strict.client.submit(JOB | {"org": "speech"}).org == "speech"
+
+
+def test_require_org_covers_releases_and_restarts_but_not_a_repeated_key(rig):
+    saved, ended = rig.submit(hold=True), rig.submit(key="k")
+    rig.client.stop(ended)
+    rig.restart(require_org=True)
+
+    with pytest.raises(Refused, match="stays saved: no organisation pays"):
+        rig.client.release(saved)
+    with pytest.raises(Refused, match="belongs to no organisation"):
+        rig.client.restart(ended)
+    assert rig.submit(key="k") == ended
+
+
+def test_require_org_binds_a_producer_that_has_only_the_database_until_it_is_turned_off(strict):
+    with Client(database_url=strict.config.database_url) as producer:
+        with pytest.raises(Refused, match="require_org"):
+            producer.submit(JOB | {"user": "bob"})
+
+        strict.restart(require_org=False)
+
+        assert producer.submit(JOB | {"user": "bob"}).org is None
+    changes = strict.client.audit("installation", "require_org")
+    assert [each.new for each in changes] == [{"require_org": True}, {"require_org": False}]

@@ -24,6 +24,7 @@ from pcm.domain.placement import fit
 from pcm.domain.placement.fit import Request
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.placement.strategies import Strategy, apportion
+from pcm.domain.platforms.state import removal_reason
 from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 
@@ -257,6 +258,10 @@ class Placement:
             if pinned_to in (None, name) and why.code not in PERMANENT_OBJECTIONS
         ]
         if not reasons:
+            named = [pinned_to] if pinned_to else candidates.request.document.chosen_platforms()
+            for name in named or ():
+                if name in self.capacities and self.capacities[name].platform.removed(self.now):
+                    return removal_reason(name)
             return Reason(Code.NO_PLATFORM, "no worker has registered a platform for this job yet")
         return Reason(reasons[0].code, _join_messages(reasons))
 

@@ -11,6 +11,7 @@ from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.placement.decisions import Candidates, Decision, Option
 from pcm.domain.placement.fit import Request, size_rank
 from pcm.domain.placement.strategies import Strategy
+from pcm.domain.platforms.state import REMOVAL_REMEDY, is_removal
 from pcm.domain.reasons import Code, Objection, Reason
 from pcm.domain.states import JobState
 
@@ -102,7 +103,9 @@ class Explanation:
     @property
     def remedy(self) -> str | None:
         """What would let the job go on, or None if it has ended or there is no advice."""
-        return _REMEDIES.get(self.reason.code) if self.reason and not self.state.final else None
+        if self.reason is None or self.state.final:
+            return None
+        return REMOVAL_REMEDY if is_removal(self.reason) else _REMEDIES.get(self.reason.code)
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self) | {"remedy": self.remedy}

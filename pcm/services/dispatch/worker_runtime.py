@@ -62,6 +62,8 @@ class WorkerRuntime:
         config = self.context.config
         with self.context.db.write() as tx:
             installation.store_timezone(tx, config)
+            if self._knows_every_platform() or config.require_org:
+                installation.store_require_org(tx, config)
             platforms.register(tx, lookups.configured_platforms(config))
             every = [WakeUp(duty, name) for name in config.platforms for duty in DUTIES.platform]
             duties.register(tx, [*every, *map(WakeUp, DUTIES.control)])

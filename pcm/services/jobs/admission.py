@@ -63,7 +63,7 @@ def unplaceable(candidates: Candidates, placement: Placement) -> Unplaceable | N
 
 def requires_org(tx: Transaction, config: Config) -> bool:
     """Return whether every job must have an organisation that pays for it."""
-    return config.require_org
+    return config.require_org or access.org_required(tx)
 
 
 class _Evaluation(NamedTuple):

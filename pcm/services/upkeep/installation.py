@@ -1,4 +1,4 @@
-"""Identifies an installation, and sets up its schema and its time zone."""
+"""Identifies an installation, and sets up its schema and the settings that producers need."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from pathlib import Path
 from pcm.config import Config
 from pcm.domain.audit import AuditEntry
 from pcm.services.shared import upgrading
-from pcm.store import audit, ledger
+from pcm.store import access, audit, ledger
 from pcm.store.database import Database, Transaction
 
 
@@ -48,13 +48,24 @@ def store_timezone(tx: Transaction, config: Config) -> None:
     old, new = str(ledger.zone(tx)), config.timezone
     if new and new != old:
         ledger.set_zone(tx, new)
-        change = AuditEntry(
-            at=tx.now,
-            actor="configuration",
-            topic="installation",
-            subject="timezone",
-            action="set",
-            old={"timezone": old},
-            new={"timezone": new},
-        )
-        audit.add(tx, [change])
+        _audit_setting(tx, "timezone", old, new)
+
+
+def store_require_org(tx: Transaction, config: Config) -> None:
+    """Store `require_org`, so that a producer cannot escape it by having no configuration file."""
+    if (old := access.org_required(tx)) != config.require_org:
+        access.set_org_required(tx, config.require_org)
+        _audit_setting(tx, "require_org", old, config.require_org)
+
+
+def _audit_setting(tx: Transaction, name: str, old: object, new: object) -> None:
+    change = AuditEntry(
+        at=tx.now,
+        actor="configuration",
+        topic="installation",
+        subject=name,
+        action="set",
+        old={name: old},
+        new={name: new},
+    )
+    audit.add(tx, [change])

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     Index,
@@ -26,6 +27,8 @@ installation = Table(
     Column("timezone", Text),
     # The highest id of any pruned event. A reader whose cursor is lower has missed events.
     Column("pruned_to", BigInteger),
+    # The control workers' `require_org`, which also binds producers that have no such setting.
+    Column("require_org", Boolean),
 )
 
 # Running totals for the metrics. A label that does not apply is stored as "".

@@ -1,4 +1,4 @@
-"""Queues' time limits and default sizes, creates that made nothing, clock skews and workers."""
+"""Queues' limits and default sizes, creates that made nothing, clocks, workers and require_org."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,7 @@ def upgrade() -> None:
         "attempts", sa.Column("fruitless_creates", sa.Integer(), nullable=False, server_default="0")
     )
     op.add_column("platforms", sa.Column("clock_skew_seconds", sa.Double()))
+    op.add_column("installation", sa.Column("require_org", sa.Boolean()))
     op.create_table(
         "workers",
         sa.Column("id", sa.Text(), nullable=False),
