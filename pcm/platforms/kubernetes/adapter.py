@@ -92,8 +92,8 @@ class KubernetesAdapter(Adapter):
             self._end(job, runs[0])
         elif orphans and job_outcome(pods, job.nodes):
             self._delete_pods(job, orphans)
-        for sighting in self._sightings(runs, orphans):
-            return sighting
+        if sightings := self._sightings(runs, orphans):
+            return sightings[0]
         raise NoSuchJob(f"there is no Job {job.name} with the uid {job.id}, and no pod of it")
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:

@@ -253,12 +253,15 @@ class Pod(Shape):
         Init containers start in order, so it is the last one that ran. Any before it that have an
         exit code are native sidecars, which the kubelet killed.
         """
+        own = self.container.running or self.container.terminated
+        if own and own.reason != _NEVER_RAN:
+            return None
         ran = [
             each
             for each in self.status.init_container_statuses
             if (end := each.state.terminated) and end.exit_code and end.reason != _NEVER_RAN
         ]
-        return ran[-1] if ran and not self.started_at else None
+        return ran[-1] if ran else None
 
     @property
     def finished(self) -> bool:

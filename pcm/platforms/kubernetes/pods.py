@@ -10,12 +10,10 @@ from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.kubernetes import objects, scripts
 from pcm.platforms.kubernetes.mounts import Mounts
+from pcm.platforms.kubernetes.offers import DEFAULT_CPU, DEFAULT_MEMORY_BYTES, NodeTarget
 from pcm.platforms.kubernetes.pod_patch import merged
 from pcm.platforms.kubernetes.settings import KubernetesSettings
-from pcm.platforms.kubernetes.specs import NodeTarget
 
-DEFAULT_CPU = 1
-DEFAULT_MEMORY_BYTES = 2**30
 # Linux starts no program with a longer argument or variable.
 MAX_TEXT_BYTES = 128 * 1024 - 1
 # A pod's deadline includes the time to pull its image, and `max_runtime` does not, so this is added

@@ -101,6 +101,10 @@ def pod_obstacle(pod: Pod, server_time: datetime | None) -> Obstacle | None:
         waiting = container.state.waiting
         if waiting and waiting.reason not in _STARTING:
             return _container_obstacle(container, waiting, overdue)
+    if (failed := pod.failed_init_container) and (end := failed.state.terminated):
+        # This is a native sidecar, which the kubelet restarts, or the pod is about to fail.
+        message = f"the container {failed.name} exited with code {end.exit_code}"
+        return _permanent_if_overdue(message, overdue)
     if running := [each.name for each in pod.status.init_container_statuses if each.state.running]:
         return Obstacle(f"waiting for the init container {running[-1]}")
     waiting = pod.container.waiting

@@ -8,6 +8,8 @@ from pcm.domain.jobs.work import Work
 # exits. A shell does not pass the signal on. So this script stays as the first process, signals
 # the others, and waits for all of them.
 #
+# - A shell starts a background command with SIGINT and SIGQUIT ignored. `trap -` undoes that in
+#   bash. With other shells GNU's `env` does it, if the image has that.
 # - Where a pod shares its process ids, the script is not process 1. It then takes only the
 #   processes of its own session, which leaves out those of other containers.
 # - A filter at the end of a pipe is spared, or the program would die of a broken pipe as it saves.
@@ -19,7 +21,11 @@ if ! pcm_shell=$(PATH=$PATH:/usr/local/bin:/usr/bin:/bin; command -v "$1"); then
   echo "pcm: the job has shell: $1, but its image has no $1" >&2
   exit 127
 fi
-{ trap - INT QUIT; exec "$pcm_shell" -c "$2"; } &
+set -- "$pcm_shell" -c "$2"
+if /usr/bin/env --default-signal /bin/sh -c : 2>/dev/null; then
+  set -- /usr/bin/env --default-signal=INT,QUIT "$@"
+fi
+{ trap - INT QUIT; exec "$@"; } &
 child=$!
 set +efu
 unset IFS

@@ -13,7 +13,10 @@ from tests.support.waiting import eventually
 
 
 class Kubelet:
-    """Use it with `with`. Pods are known by their Job's name."""
+    """Use it with `with`. Pods are known by their Job's name, and their rank if it has several.
+
+    `logs` has a pod's log under the Job's name, or under `NAME-RANK`.
+    """
 
     def __init__(self, plane):
         self._plane = plane
@@ -47,7 +50,10 @@ class Kubelet:
     def add_node(self, name, resources, labels=None, taints=()):
         amounts = {"pods": "110", **resources}
         node = {
-            "metadata": {"name": name, "labels": labels or {}},
+            "metadata": {
+                "name": name,
+                "labels": {"kubernetes.io/hostname": name, **(labels or {})},
+            },
             "spec": {"taints": [{"key": key, "effect": "NoSchedule"} for key in taints]},
             "status": {
                 "capacity": amounts,
@@ -62,19 +68,21 @@ class Kubelet:
     def pods(self, job):
         return self._plane.call("GET", "/api/v1/pods", labelSelector=f"job-name={job}")["items"]
 
-    def placed(self, job):
-        """The Job's one pod, once the scheduler has given it a node."""
-        (pod,) = eventually(lambda: [pod for pod in self.pods(job) if "nodeName" in pod["spec"]])
+    def placed(self, job, rank=0):
+        """The Job's pod of this rank, once the scheduler has given it a node."""
+        (pod,) = eventually(
+            lambda: [x for x in self.pods(job) if "nodeName" in x["spec"] and _rank(x) == rank]
+        )
         return pod
 
     def hold_up(self, job, reason, message):
         self._report(self.placed(job), "Pending", waiting={"reason": reason, "message": message})
 
-    def start(self, job, at=None):
-        self._report(self.placed(job), "Running", running={"startedAt": _time(at)})
+    def start(self, job, at=None, rank=0):
+        self._report(self.placed(job, rank), "Running", running={"startedAt": _time(at)})
 
-    def finish(self, job, exit_code=0, reason=None, at=None):
-        self._end(self.placed(job), exit_code, reason, at)
+    def finish(self, job, exit_code=0, reason=None, at=None, rank=0):
+        self._end(self.placed(job, rank), exit_code, reason, at)
 
     def _end(self, pod, exit_code, reason=None, at=None):
         states = [each["state"] for each in pod["status"].get("containerStatuses", [])]
@@ -97,7 +105,7 @@ class Kubelet:
         while not self._closing.wait(0.1):
             for pod in self._plane.call("GET", "/api/v1/pods")["items"]:
                 metadata = pod["metadata"]
-                spared = metadata["labels"]["job-name"] in self.slow_to_die
+                spared = metadata["labels"].get("job-name") in self.slow_to_die
                 if metadata.get("deletionGracePeriodSeconds") and not spared:
                     self._end(pod, 137)
                     self._plane.request("DELETE", _route(pod), gracePeriodSeconds=0)
@@ -123,6 +131,11 @@ class _LogHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def _rank(pod):
+    annotations = pod["metadata"].get("annotations", {})
+    return int(annotations.get("batch.kubernetes.io/job-completion-index", 0))
 
 
 def _route(pod):

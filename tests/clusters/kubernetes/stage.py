@@ -1,6 +1,7 @@
 """One cluster for all of a run's tests, set up from the manifest that operators apply."""
 
 import os
+import secrets
 import subprocess
 from contextlib import ExitStack, contextmanager
 
@@ -28,6 +29,7 @@ class KubernetesStage(Stage):
         super().__init__(folder)
         self.plane, self.kubelet = plane, kubelet
         self.url = plane.url
+        self.namespaces = [NAMESPACE]
 
     def settings(self):
         return {
@@ -37,6 +39,19 @@ class KubernetesStage(Stage):
             "namespace": NAMESPACE,
             "ca_file": str(self.plane.certificate),
         }
+
+    def new_namespace(self, labels=None, leave_out=lambda manifest: False):
+        """Make another namespace in which the account has its rights, and return its name."""
+        name = f"test-{secrets.token_hex(4)}"
+        self.plane.call(
+            "POST", "/api/v1/namespaces", {"metadata": {"name": name, "labels": labels}}
+        )
+        self.namespaces.append(name)
+        for manifest in shipped_manifests():
+            if manifest["metadata"].get("namespace") == NAMESPACE and not leave_out(manifest):
+                manifest["metadata"]["namespace"] = name
+                self.plane.create(manifest)
+        return name
 
     def start(self, job):
         self.kubelet.start(job.name)
@@ -66,11 +81,14 @@ def staged(folder, request):
             request.config.add_cleanup(stack.pop_all().close)
         stash[_CLUSTER] = plane, kubelet
     plane, kubelet = stash[_CLUSTER]
+    stage = KubernetesStage(folder, plane, kubelet)
     try:
-        yield KubernetesStage(folder, plane, kubelet)
+        yield stage
     finally:
-        plane.call("DELETE", JOBS, propagationPolicy="Background")
-        plane.call("DELETE", f"/api/v1/namespaces/{NAMESPACE}/pods", gracePeriodSeconds=0)
+        for name in stage.namespaces:
+            jobs = f"/apis/batch/v1/namespaces/{name}/jobs"
+            plane.call("DELETE", jobs, propagationPolicy="Background")
+            plane.call("DELETE", f"/api/v1/namespaces/{name}/pods", gracePeriodSeconds=0)
         kubelet.logs.clear()
 
 

@@ -3,7 +3,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from pcm.platforms import AttemptState, NoCapacity, NoSuchJob, PlatformError, Rejected, Work
+from pcm.platforms import (
+    AttemptState,
+    NoCapacity,
+    NoSuchJob,
+    PlatformError,
+    Rejected,
+    RemoteJob,
+    Work,
+)
 from pcm.platforms.contract import LOG_PAGE_BYTES
 from pcm.platforms.kubernetes import adapter, api
 from tests.clusters.kubernetes.stage import JOBS, NAMESPACE
@@ -207,3 +215,59 @@ def test_lists_go_past_one_page_and_a_poll_reads_only_the_jobs_asked_for(rig, st
     rig.announced.clear()
     assert [each.id for each in rig.adapter.statuses(jobs[:1])] == [jobs[0].id]
     assert len(rig.announced) == 2
+
+
+def test_a_preempted_job_says_so_even_after_its_pod_has_gone(connect, stage):
+    urgent = {"metadata": {"name": "urgent"}, "value": 1000}
+    stage.plane.call("POST", "/apis/scheduling.k8s.io/v1/priorityclasses", urgent)
+    job = on_card(rig := connect(), "ASCEND910")
+    stage.kubelet.start(job.name)
+    on_card(connect(pod_patch={"spec": {"priorityClassName": "urgent"}}), "ASCEND910")
+    eventually(lambda: not stage.kubelet.pods(job.name))
+    assert rig.wait_for(job, AttemptState.FAILED).message.startswith("the pod was preempted")
+
+
+def test_a_job_that_is_seen_during_its_eviction_keeps_its_log(rig, stage):
+    job = rig.running()
+    stage.write_log(job, b"saving\n")
+    stage.kubelet.slow_to_die.add(job.name)
+    name = stage.kubelet.placed(job.name)["metadata"]["name"]
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+    stage.plane.call("POST", f"/api/v1/namespaces/{NAMESPACE}/pods/{name}/eviction", eviction)
+    assert rig.poll([job])[job.id].state == AttemptState.RUNNING
+    stage.kubelet.slow_to_die.remove(job.name)
+    assert rig.wait_for(job, AttemptState.FAILED).message.startswith("the pod was evicted")
+    assert rig.adapter.logs(job, None).data == b"saving\n"
+
+
+def test_other_peoples_copies_of_a_job_and_its_pod_are_neither_listed_nor_stopped(rig, stage):
+    job = rig.running()
+    original = stage.plane.call("GET", f"{JOBS}/{job.name}")
+    metadata = {"name": "my-copy", "labels": original["metadata"]["labels"]}
+    metadata["labels"] = {key: value for key, value in metadata["labels"].items() if "pcm" in key}
+    metadata["annotations"] = {"pcm/outcome": "{", "pcm/started-at": "昨天"}
+    template = {"metadata": metadata, "spec": original["spec"]["template"]["spec"]}
+    stage.plane.call("POST", JOBS, {"metadata": metadata, "spec": {"template": template}})
+    stage.plane.call("POST", f"/api/v1/namespaces/{NAMESPACE}/pods", template)
+    stage.kubelet.placed("my-copy")
+
+    for listing in (rig.adapter.active(), rig.adapter.find(job), rig.adapter.history(START)):
+        assert [each.id for each in listing] == [job.id]
+    rig.stop(job)
+    assert "deletionTimestamp" not in stage.kubelet.placed("my-copy")["metadata"]
+
+
+def test_a_job_that_an_earlier_release_created_is_followed_read_and_stopped(rig, stage):
+    launch = rig.launch(WORK)
+    labels = {"pcm/installation": rig.site.prefix, "pcm/name": launch.name, "pcm/kind": "train"}
+    container = {"name": "main", "image": "torch:2", "command": ["/bin/sh", "-c", "true"]}
+    pod = {"restartPolicy": "Never", "containers": [container]}
+    spec = {"backoffLimit": 0, "template": {"metadata": {"labels": labels}, "spec": pod}}
+    manifest = {"metadata": {"name": launch.name, "labels": labels}, "spec": spec}
+    uid = stage.plane.call("POST", JOBS, manifest)["metadata"]["uid"]
+    job = RemoteJob(id=uid, **vars(rig.name_of(launch)))
+    stage.start(job)
+    stage.write_log(job, b"epoch 1\n")
+    assert [each.state for each in rig.adapter.statuses([job])] == [AttemptState.RUNNING]
+    assert rig.stop(job).state == AttemptState.STOPPED
+    assert rig.adapter.logs(job, None).data == b"epoch 1\n"

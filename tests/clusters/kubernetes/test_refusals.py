@@ -40,3 +40,17 @@ def test_a_job_too_large_for_a_proxy_is_rejected_and_not_in_doubt(connect, relay
     relay.faults.inject(HttpError(413))
     with pytest.raises(Rejected, match="too large"):
         connect(url=relay.url).create()
+
+
+class Denied(Fault):
+    """What the server relays from an admission webhook that chose its own status code."""
+
+    def apply(self, work, error):
+        message = 'admission webhook "policy.example.org" denied the request: no owner label'
+        return json_response({"kind": "Status", "message": message, "code": 406}, 406)
+
+
+def test_a_job_that_a_webhook_denies_is_rejected_whatever_the_status_code(connect, relay):
+    relay.faults.inject(Denied())
+    with pytest.raises(Rejected, match="no owner label"):
+        connect(url=relay.url).create()

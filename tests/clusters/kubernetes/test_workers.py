@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
@@ -16,7 +16,7 @@ def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_out
     stage, tmp_path, postgres_url, redis_server
 ):
     plane, kubelet = stage.plane, stage.kubelet
-    an_hour_ago = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+    starts = {}
     with (
         FaultProxy(plane.port, plane.certificate, plane.key) as proxy,
         Cluster(
@@ -33,7 +33,8 @@ def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_out
             job_id = client.submit(DOCUMENT).id
             eventually(lambda: client.get(job_id).state == "pending")
             name = client.get(job_id).attempts[0].remote_name
-            kubelet.start(name, at=an_hour_ago)
+            starts[name] = datetime.now(UTC).replace(microsecond=0)
+            kubelet.start(name, at=starts[name])
             kubelet.logs[name].write(log)
             eventually(lambda: client.get(job_id).state == "running")
             return job_id, name
@@ -53,8 +54,8 @@ def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_out
 
         assert (ended.state, kubelet.pods(stopped_name)) == ("stopped", [])
         (attempt,) = ended.attempts
-        assert attempt.started_at == an_hour_ago
-        assert attempt.ended_at - attempt.started_at >= timedelta(hours=1)
+        assert attempt.started_at == starts[stopped_name]
+        assert attempt.ended_at > attempt.started_at
         assert client.logs(adopted, timeout=60).text == "损失 0.1\n"
         assert client.logs(stopped, timeout=60).text == "epoch 1\n"
         assert proxy.count(b"POST ") == 2

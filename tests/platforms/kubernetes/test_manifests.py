@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from pcm.platforms import Kind, Launch, Offer, Rejected, Work
 from pcm.platforms.kubernetes.manifests import ABILITIES, job_manifest
+from pcm.platforms.kubernetes.offers import NodeTarget
 from pcm.platforms.kubernetes.scripts import job_command
-from pcm.platforms.kubernetes.specs import NodeTarget
 from tests.support.kubelet_rules import started_with
 
 WORK = Work(image="torch:2", command="true")
@@ -115,3 +115,18 @@ def test_a_job_cannot_see_cards_that_it_was_not_given(settings):
     assert started_with(container)[1]["NVIDIA_VISIBLE_DEVICES"] == "void"
     with pytest.raises(Rejected, match="other jobs' cards"):
         pod(settings(), env=(("NVIDIA_VISIBLE_DEVICES", "all"),))
+
+
+def test_limits_equal_the_requests_only_with_the_setting(settings):
+    def resources(**keys):
+        return pod(settings(**keys), cpu=2)["containers"][0]["resources"]
+
+    assert resources()["limits"] == {}
+    assert resources(limits="true")["limits"] == resources()["requests"]
+
+
+def test_a_job_of_one_node_gets_the_node_variables_too(settings):
+    variables = started_with(pod(settings())["containers"][0])[1]
+    names = ("PCM_NUM_NODES", "PCM_NODE_RANK", "PCM_MASTER_ADDR")
+    assert [variables[name] for name in names] == ["1", "0", "127.0.0.1"]
+    assert 1024 < int(variables["PCM_MASTER_PORT"]) < 30000

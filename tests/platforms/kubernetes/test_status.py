@@ -1,9 +1,9 @@
 import pytest
 
-from pcm.platforms.kubernetes.objects import Job, Pod
+from pcm.platforms.kubernetes.objects import Job, Pod, PodSpec
 from pcm.platforms.kubernetes.status import JobWithPods
 
-NOON = "2026-03-01T12:00:00Z"
+NOON, LATER = "2026-03-01T12:00:00Z", "2026-03-01T13:00:00Z"
 
 
 def job(*conditions, stopped=False, status="True"):
@@ -89,3 +89,30 @@ def test_a_pod_that_exits_cleanly_as_its_node_shuts_down_has_failed():
     sighting = JobWithPods(job("Complete"), [interrupted]).sighting()
 
     assert (sighting.state, sighting.message) == ("failed", "TerminationByKubelet: shutdown")
+
+
+@pytest.mark.parametrize(("finished_at", "state"), [(NOON, "succeeded"), (LATER, "failed")])
+def test_a_drain_or_a_deadline_fails_only_work_that_had_not_finished(finished_at, state):
+    end = {"exitCode": 0, "finishedAt": finished_at}
+    condition = {"type": "DisruptionTarget", "status": "True", "lastTransitionTime": LATER}
+    drained = pod("Running", deleted=True, end=end, conditions=[condition])
+    expired = pod("Failed", end=end, reason="DeadlineExceeded", startTime=NOON)
+    expired = expired.model_copy(update={"spec": PodSpec(activeDeadlineSeconds=3600)})
+
+    assert JobWithPods(job(), [drained]).outcome_to_enforce.succeeded == (state == "succeeded")
+    assert JobWithPods(job("Failed"), [expired]).sighting().state == state
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [pod("Running", end={"exitCode": 0}), pod("Running", deleted=True, end={"exitCode": 0})],
+)
+def test_a_pod_that_is_ending_anyway_is_left_to_the_kubelet(ending):
+    assert JobWithPods(job(), [ending]).outcome_to_enforce is None
+
+
+def test_a_native_sidecar_that_the_kubelet_killed_is_not_blamed_for_a_failed_start():
+    killed = [{"name": "proxy", "state": {"terminated": {"exitCode": 137}}}]
+    end = {"exitCode": 128, "reason": "StartError"}
+    failed = pod("Failed", end=end, initContainerStatuses=killed)
+    assert JobWithPods(job("Failed"), [failed]).sighting().message == "StartError"

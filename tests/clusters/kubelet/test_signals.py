@@ -1,0 +1,71 @@
+"""SIGTERM reaches a job's program in real containers, whatever the image's shell."""
+
+import pytest
+
+from pcm.platforms import AttemptState
+from tests.clusters.kubelet import images
+from tests.clusters.kubelet.jobs import ended, start, start_trainer
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.cluster
+
+COMPOUND = "cd /output && sh train.sh; echo > went-on"
+
+
+@pytest.mark.parametrize(
+    ("image", "command", "fields"),
+    [
+        (images.DASH, COMPOUND, {}),
+        (images.BUSYBOX, "(cd /output; sh train.sh; true) | tee /tmp/log\necho > went-on", {}),
+        (images.BASH_AS_SH, "setsid sh /output/train.sh & wait", {}),
+        (images.BASH, f"[[ 1 ]] && {COMPOUND}", {"shell": "bash", "env": (("BASH_ENV", "/x"),)}),
+    ],
+    ids=["dash", "busybox-pipe", "own-session", "bash"],
+)
+def test_a_stopped_program_gets_sigterm_and_time_to_save(rig, image, command, fields):
+    job, folder = start_trainer(rig, command, image=image, **fields)
+    assert rig.stop(job).state == AttemptState.STOPPED
+    assert (folder / "checkpoint").read_text() == "saved\n"
+    assert not (folder / "went-on").exists()
+
+
+def test_a_program_gets_sigterm_in_a_pod_that_shares_its_process_ids(connect):
+    rig = connect(pod_patch={"spec": {"shareProcessNamespace": True}})
+    job, folder = start_trainer(rig, COMPOUND)
+    assert rig.stop(job).state == AttemptState.STOPPED
+    assert (folder / "checkpoint").exists()
+
+
+def test_an_evicted_job_that_saves_and_exits_with_0_is_failed_and_says_evicted(rig, stage):
+    job, folder = start_trainer(rig)
+    (pod,) = stage.pods(job)
+    name = pod["metadata"]["name"]
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+    stage.node.call("POST", f"/api/v1/namespaces/{stage.namespace}/pods/{name}/eviction", eviction)
+    # PCM does not look until the pod, and the reason on it, have gone.
+    eventually(lambda: not stage.pods(job))
+    seen = ended(rig, job)
+    assert (seen.state, seen.message) == (AttemptState.FAILED, "the pod was evicted")
+    assert (folder / "checkpoint").exists()
+
+
+def test_a_job_that_the_kubelet_evicts_keeps_the_exit_code_of_its_program(connect):
+    limit = {"name": "main", "resources": {"limits": {"ephemeral-storage": "1Mi"}}}
+    rig = connect(pod_patch={"spec": {"containers": [limit]}})
+    job, _ = start_trainer(rig, "head -c 3000000 /dev/zero > /tmp/big; sh /output/train.sh 7")
+    seen = ended(rig, job)
+    assert (seen.state, seen.exit_code) == (AttemptState.FAILED, 7)
+    assert seen.message.startswith("Evicted: ")
+
+
+def test_bash_is_found_whatever_the_jobs_path_and_its_absence_is_named(rig):
+    fields = {"shell": "bash", "env": (("PATH", "${PATH}"),)}
+    found = start(rig, "[[ -n $BASH_VERSION ]] && exit 5", images.BASH, **fields)
+    absent = start(rig, "true", images.DASH, **fields)
+    assert (ended(rig, found).exit_code, ended(rig, absent).exit_code) == (5, 127)
+
+
+def test_an_image_without_a_shell_fails_and_names_it(rig):
+    seen = ended(rig, start(rig, "true", images.NO_SHELL))
+    assert (seen.state, seen.started_at) == (AttemptState.FAILED, None)
+    assert "/bin/sh" in seen.message
