@@ -11,14 +11,11 @@ from pcm.platforms.kubernetes import shares
 from pcm.platforms.kubernetes.devices import plugin_for
 from pcm.platforms.kubernetes.nodes import Node
 from pcm.platforms.kubernetes.offers import (
-    NodeTarget,
     card_offer,
     configured_offer,
     offer_without_cards,
 )
 from pcm.platforms.kubernetes.settings import KubernetesSettings
-
-__all__ = ["NodeTarget", "configured_specs", "specs_from_nodes"]
 
 MAX_CARDS_PER_NODE = 64
 _USUAL_PODS_PER_NODE = 110

@@ -1,6 +1,7 @@
 """A cluster of one real node, as the tests see it from outside its namespaces."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -38,6 +39,8 @@ class Node(ControlPlane):
     def __enter__(self):
         with ExitStack() as stack:
             self.folder = Path(tempfile.mkdtemp(prefix="pcm-test-node-"))
+            # The keeper removes the folder, unless it could not be started.
+            stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
             self.certificate, self.key = self.folder / "tls.crt", self.folder / "tls.key"
             self._make_credentials()
             self._start_keeper(stack)

@@ -4,7 +4,8 @@ import pytest
 
 from pcm.domain import cards
 from pcm.platforms.kubernetes.nodes import Node
-from pcm.platforms.kubernetes.specs import NodeTarget, configured_specs, specs_from_nodes
+from pcm.platforms.kubernetes.offers import NodeTarget
+from pcm.platforms.kubernetes.specs import configured_specs, specs_from_nodes
 
 GIB = 2**30
 GPU, PRODUCT, CHIP = "nvidia.com/gpu", "nvidia.com/gpu.product", "node.kubernetes.io/npu.chip.name"
