@@ -26,7 +26,8 @@ class Tls:
 
 def usual_authorities() -> str:
     """Return the file or folder of the certificates that are trusted if a site names none."""
-    return next(filter(None, map(os.environ.get, _CA_VARIABLES)), DEFAULT_CA_BUNDLE_PATH)
+    named = [path for name in _CA_VARIABLES if (path := os.environ.get(name))]
+    return named[0] if named else DEFAULT_CA_BUNDLE_PATH
 
 
 def trusting(authorities: bytes | None) -> ssl.SSLContext:

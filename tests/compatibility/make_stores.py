@@ -23,12 +23,20 @@ from tests.support.servers import Postgres
 
 def make(scenario, folder, url, postgres):
     """Run a scenario in an empty database, and return its SQL and the record to keep beside it."""
-    # Jobs store the current folder, and the audit trail stores the login name.
+    # Jobs store the current folder, the audit trail the login name, and workers their host's name.
     environment = {"LOGNAME": "operator", "PCM_HOME": str(folder)}
-    with chdir("/"), mock.patch.dict(os.environ, environment), staged(folder, url, START) as stage:
+    with (
+        chdir("/"),
+        mock.patch.dict(os.environ, environment),
+        mock.patch("socket.gethostname", return_value="worker-1"),
+        staged(folder, url, START) as stage,
+    ):
         repeats = SCENARIOS[scenario](stage)
         # Reading a log asks for more of it, so the dump is taken before the views.
         sql = dumps.dump(url, postgres)
+        # Workers also store their platforms' addresses, whose ports differ from run to run.
+        for name, site in stage.sites.items():
+            sql = sql.replace(f'"{site.url}"', f'"https://{name}.example.org"')
         calls = views.calls(stage.client, MONTHS) + repeats
         record = {
             "at": stage.now.isoformat(),
@@ -39,7 +47,7 @@ def make(scenario, folder, url, postgres):
         stage.run_to_the_end()
         record["final_states"] = {job.id: job.state for job in stage.client.list(limit=None)}
         record["final_remote_jobs"] = [remote["fields"] for remote in stage.remote_jobs()]
-    for local in (str(folder), "127.0.0.1"):
+    for local in (str(folder), "127.0.0.1:"):
         assert local not in sql + json.dumps(record), f"the store would contain {local}"
     return sql, record
 

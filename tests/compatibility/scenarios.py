@@ -54,7 +54,8 @@ _EVERY_FIELD = _DETAILED | {
         "nodes": 2,
         "internet": False,
     },
-    "output": "results/run-1",
+    "output": {"east": "results/run-1", "west": None},
+    "shell": "bash",
     "service": {"port": 8080, "framework": "pytorch"},
     "hold": True,
 }

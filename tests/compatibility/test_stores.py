@@ -132,7 +132,8 @@ def test_unfinished_work_is_finished_once_and_charged_once(store, stage):
     ended = client.list(limit=None)
     assert {job.id: job.state for job in ended} == record["final_states"]
     remote_jobs = [remote["fields"] for remote in stage.remote_jobs()]
-    assert work_done(remote_jobs) == work_done(record["final_remote_jobs"])
+    released = record["final_remote_jobs"]
+    assert work_done(without_new_variables(remote_jobs, released)) == work_done(released)
     for job in (job for job in ended if job.cost is not None):
         lines = client.ledger(job.id)
         assert lines[: len(old_lines[job.id])] == old_lines[job.id]
@@ -141,6 +142,19 @@ def test_unfinished_work_is_finished_once_and_charged_once(store, stage):
         assert job.cost == sum(line.amount for line in lines)
     assert bool(pending) == (store in WORKING)
     assert [payload for payload in stage.receiver.payloads() if payload in pending] == pending
+
+
+def without_new_variables(remote_jobs, released):
+    """Leave out the variables that PCM itself has begun to set since the release."""
+    known = {name for each in released for name in each["env"]}
+
+    def is_new(name):
+        return name.startswith("PCM_") and name not in known
+
+    return [
+        each | {"env": {name: value for name, value in each["env"].items() if not is_new(name)}}
+        for each in remote_jobs
+    ]
 
 
 def work_done(remote_jobs):

@@ -247,7 +247,7 @@ def test_with_no_room_for_the_copy_nothing_is_upgraded(db, file, pcm, next_relea
     assert (contents(file), copies(file)) == (before, [])
 
 
-def test_pcm_run_upgrades_silently_once_the_older_pcm_up_has_ended(file, pcm, next_release):
+def test_pcm_run_upgrades_and_says_so_once_the_older_pcm_up_has_ended(file, pcm, next_release):
     job = pcm.job(command="echo hello")
     up = pcm.up()
     earlier = pcm.json("run", job)
@@ -261,7 +261,8 @@ def test_pcm_run_upgrades_silently_once_the_older_pcm_up_has_ended(file, pcm, ne
     done = pcm("run", job, env=next_release)
 
     assert (done.returncode, done.stdout) == (0, "hello\n")
-    assert not any(word in done.stderr for word in ("schema", "upgrade", "took over"))
+    assert done.stderr.count("upgraded the database") == 1
+    assert not any(word in done.stderr for word in ("schema", "took over"))
     _, first = json.loads(pcm("list", "--json", env=next_release).stdout)
     assert first == earlier
     assert [revision(each) for each in (file, *copies(file))] == [NEXT, CURRENT]

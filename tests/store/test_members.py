@@ -16,12 +16,12 @@ from pcm.domain.parsing.fields import OneOf
 from pcm.store import schema, tables
 from pcm.store.columns import Choice, TypedJson
 
-REVISION = "0001"
+REVISION = "0002"
 MEMBERS = {
     "AttemptState": "failed lost pending refused running stopped submitting succeeded",
     "Carries": """
         code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port
+        service.framework service.port shell
     """,
     "Code": """
         abandoned budget budget_exhausted call_failed cordoned credentials_rejected dependency
@@ -50,19 +50,20 @@ MEMBERS = {
     "LineType": "charge correction twin",
     "Needs": """
         code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port
+        service.framework service.port shell
     """,
     "Scope": "org user",
     "Several": """
         code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port
+        service.framework service.port shell
     """,
     "Shelf": "off_shelf on_shelf unverified",
     "SurveyState": "listed skipped waiting",
     "Syntax": """
         code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port
+        service.framework service.port shell
     """,
+    "Usual Shell": "bash sh",
 }
 
 

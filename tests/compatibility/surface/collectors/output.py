@@ -299,7 +299,8 @@ class _Tour:
         self.command("specs backfill", "--offline", statuses=(1,))
         self.objects(client.import_jobs("jobs.jsonl"), client.backfill(offline=True))
 
-        self.command("webhooks resend", client.deliveries(job_id=self.failed)[0].id)
+        # An earlier delivery may have been made before the job had an attempt.
+        self.command("webhooks resend", client.deliveries(job_id=self.failed)[-1].id)
         self.installation.configure()
         self.command("webhooks forget", "orders")
         self.command("db restored")
