@@ -116,20 +116,20 @@ def _find_master(nodes: int) -> Iterator[str]:
 
 
 def _prepare_for_srun(folder: str, layout: Layout) -> Iterator[str]:
-    """Write the helpers for the command's own `srun` to a folder that every node sees."""
+    """Write the prologs of the command's own `srun` to a folder that every node sees."""
+    yield _default("SLURM_KILL_BAD_EXIT", "1")
     yield f"pcm_helpers={quote(folder)}"
     yield 'command -p mkdir -p "$pcm_helpers" || exit'
     yield from _write_helper("node_rank")
+    yield from _write_helper("one_launcher")
     # The folder may be on a file system that lets nothing run.
-    yield "[[ ! -x $pcm_helpers/node_rank ]] ||"
-    yield "    " + _default("SLURM_TASK_PROLOG", "$pcm_helpers/node_rank")
-    yield _default("SLURM_KILL_BAD_EXIT", "1")
+    yield "if [[ -x $pcm_helpers/one_launcher ]]; then"
+    yield _default("SLURM_TASK_PROLOG", "$pcm_helpers/node_rank")
     if layout is not Layout.FIRST_NODE:
-        yield from _write_helper("srun")
-        yield "! PATH=$PCM_HELD_PATH type -P srun >/dev/null ||"
-        yield "    PCM_HELD_PATH=$pcm_helpers:$PCM_HELD_PATH"
-        # An srun that is called past the stand-in then fails, and does not wait for ever.
-        yield _default("SLURM_IMMEDIATE", "10")
+        # Without SLURM_OVERLAP, that srun would wait for ever for the nodes that PCM's occupies.
+        yield _default("SLURM_OVERLAP", "1")
+        yield _default("SLURM_PROLOG", "$pcm_helpers/one_launcher")
+    yield "fi"
 
 
 def _write_helper(name: str) -> Iterator[str]:

@@ -44,9 +44,12 @@ def layout_of(work: Work) -> Layout:
 
 
 def _starts_tasks(command: SimpleCommand) -> bool:
-    # A call inside a condition may be meant for one node, while the others have work of their own.
     words = command.words[1:] if command.program in _PREFIXES else command.words
+    # A call inside a condition may be meant for one node, while the others have work of their own.
     if command.nested or len(words) < 2:
+        return False
+    # An overlapping call for one node is how each copy of the command adds tasks of its own.
+    if "--overlap" in words and any(word.startswith(("-w", "--nodelist")) for word in words):
         return False
     return words[0].rpartition("/")[2] in _LAUNCHERS and words[1] not in _QUESTIONS
 

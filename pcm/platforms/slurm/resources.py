@@ -49,10 +49,11 @@ class Partition(Payload):
     jobs_per_core: Number = found_at("maximums.shares")
     """0 means that each job gets whole nodes."""
     exclusive: str | None = found_at("partition.exclusive")
+    """From v0.0.45 this says so instead, and `jobs_per_core` is always 0."""
 
     @property
     def gives_whole_nodes(self) -> bool:
-        return self.jobs_per_core == 0 or self.exclusive == "NODE"
+        return self.exclusive == "NODE" if self.exclusive else self.jobs_per_core == 0
 
 
 class Node(Payload):

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.cluster
 SITE = """
 AccountingStorageEnforce=limits,qos
 AccountingStorageTRES=gres/gpu
-PartitionName=strict Nodes=n1,n2 AllowQos=long
+PartitionName=strict Nodes=n1,n2
 """
 ACCOUNTS = (
     "add qos long MaxWall=60 MaxTRESPerJob=gres/gpu=1",
@@ -32,6 +32,7 @@ def slurm(installation):
         for line in ACCOUNTS:
             slurm.run("sacctmgr", "--immediate", *line.split())
         eventually(lambda: "Account=lab" in slurm.run("scontrol", "show", "assoc_mgr"))
+        slurm.run("scontrol", "update", "PartitionName=strict", "AllowQos=long")
         yield slurm
 
 
@@ -42,7 +43,7 @@ def launch(rig, work, queue="main", gres=None):
 
 
 @pytest.mark.parametrize(("settings", "minutes"), [({}, 90), ({"qos": "long"}, 60)])
-def test_specs_have_the_time_limit_of_the_association_or_the_qos(connect, slurm, settings, minutes):
+def test_specs_have_the_time_limit_of_the_association_or_the_qos(connect, settings, minutes):
     rig = connect(account="lab", **settings)
     limits = {each.queue: each.max_runtime for each in rig.adapter.specs().offers}
     assert (limits["main"], limits["short"]) == (timedelta(minutes=minutes), timedelta(minutes=10))
@@ -52,7 +53,7 @@ def test_specs_have_the_time_limit_of_the_association_or_the_qos(connect, slurm,
     assert ending(rig, job).state == AttemptState.SUCCEEDED
 
 
-def test_a_partition_that_requires_a_qos_takes_the_job_only_with_it(connect, slurm):
+def test_a_partition_that_requires_a_qos_takes_the_job_with_it(connect):
     rig = connect(account="lab", qos="long")
     job = rig.create(launch(rig, Work(command="echo $SLURM_JOB_QOS"), "strict"))
     assert (ending(rig, job).state, log(rig, job)) == ("succeeded", "long\n")

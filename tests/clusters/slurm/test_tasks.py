@@ -62,7 +62,7 @@ def is_alive(pid):
 
 def test_a_commands_own_srun_runs_one_task_on_each_node(rig, files):
     files(
-        script="srun --label sh task\necho after",
+        script="/usr/bin/srun --label sh task\necho after",
         nested="import subprocess; subprocess.run(['srun', 'sh', 'task'], check=True)",
     )
     labelled = [f"{number}: {line}" for number, line in enumerate(BOTH_TASKS)]
@@ -74,6 +74,7 @@ def test_a_commands_own_srun_runs_one_task_on_each_node(rig, files):
         "cd . && srun echo $PCM_NODE_RANK": ["0", "1"],
         "bash script": [*labelled, "after"],
         "python3 nested": BOTH_TASKS,
+        "for turn in 1 2; do srun sh task; done": sorted(BOTH_TASKS * 2),
     }
     assert run_all(rig, {each: Work(command=each, nodes=2) for each in expected}) == {
         command: ("succeeded", printed) for command, printed in expected.items()
@@ -82,16 +83,19 @@ def test_a_commands_own_srun_runs_one_task_on_each_node(rig, files):
 
 def test_a_commands_own_srun_may_use_one_node_or_several_tasks_on_each(rig, files):
     several = "srun --ntasks=4 --ntasks-per-node=2 --cpus-per-task=1 printenv SLURMD_NODENAME"
+    own = "srun --overlap -N1 -n1 --nodelist=$SLURMD_NODENAME printenv SLURMD_NODENAME"
     files(script=several)
     works = {
         "one node": Work(command="srun printenv PCM_NUM_NODES PCM_NODE_RANK PCM_MASTER_ADDR"),
         "several": Work(command=several, nodes=2, cpu=2),
         "several in a script": Work(command="sh script", nodes=2, cpu=2),
+        "each node its own": Work(command=own, nodes=2),
     }
     assert run_all(rig, works) == {
         "one node": ("succeeded", ["0", "1", "127.0.0.1"]),
         "several": ("succeeded", ["n1", "n1", "n2", "n2"]),
         "several in a script": ("succeeded", ["n1", "n1", "n2", "n2"]),
+        "each node its own": ("succeeded", ["n1", "n2"]),
     }
 
 

@@ -20,6 +20,7 @@ COMMANDS = {
         "python train.py # not srun python",
         "echo 'a; srun b'",
         "cat <<END\nsrun a\nEND",
+        "srun --overlap -N1 -w $SLURMD_NODENAME python train.py",
         "srun --version; python train.py",
         "if [ $SLURM_NODEID = 0 ]; then mpirun ./train; else ./serve; fi",
     ],

@@ -108,6 +108,9 @@ def test_a_job_in_an_exclusive_partition_gets_every_core():
     (offer,) = offers(node(), of=exclusive)
     assert (offer.default_cpu, offer.default_memory_bytes) == (8, 8 * GIB)
 
+    exclusive["partition"]["exclusive"] = "NO"
+    assert offers(node(), of=exclusive)[0].default_cpu == 1
+
 
 @pytest.mark.parametrize(("flags", "order"), [([], "abc"), (["DEFAULT"], "cab")])
 def test_the_default_partition_comes_first_and_otherwise_the_name_decides(flags, order):

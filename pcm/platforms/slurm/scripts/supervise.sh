@@ -13,6 +13,8 @@ for pcm_held in "${!PCM_HELD_@}"; do
     unset "$pcm_held"
 done
 PATH=/usr/bin:/bin
+# These describe this node's cores, so the command's own srun could not apply them on the others.
+unset "${!SLURM_CPU_BIND@}"
 
 # The job's id leaves out any other job that the command submitted, which inherits PCM_TASK.
 pcm_processes() {
@@ -41,7 +43,7 @@ exec {pcm_watchdog}> >(
 pcm_stopping=
 trap 'pcm_stopping=yes' TERM
 trap : HUP INT USR1 USR2
-# The stand-in for srun sends this when the first node takes the job over.
+# one_launcher.sh sends this when the first node takes the job over.
 trap 'exit 0' RTMIN
 
 # The redirections keep this shell's report of a killed command out of the job's log.
