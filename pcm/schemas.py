@@ -114,7 +114,12 @@ def _value_schema(annotation: Any, metadata: Sequence[Any] = ()) -> Schema:
         choices = [_value_schema(each, metadata) for each in arguments if each is not NoneType]
         return choices[0] if len(choices) == 1 else {"anyOf": choices}
     if origin in (dict, Mapping):
-        return {"type": "object", "additionalProperties": _value_schema(arguments[1])}
+        values = _value_schema(arguments[1])
+        may_be_null = NoneType in get_args(arguments[1])
+        return {
+            "type": "object",
+            "additionalProperties": _nullable(values) if may_be_null else values,
+        }
     if origin in (tuple, list, frozenset):
         return {"type": "array", "items": _value_schema(arguments[0])}
     if isinstance(annotation, type) and issubclass(annotation, fields.Form):

@@ -163,7 +163,8 @@ def work_done(remote_jobs):
         (
             each["name"][:20],
             each["nodes"],
-            json.dumps([each["command"], each["env"], each["params"]]),
+            # With `exec`, the same program runs in the shell's place.
+            json.dumps([each["command"].removeprefix("exec "), each["env"], each["params"]]),
         )
         for each in remote_jobs
     )

@@ -14,6 +14,10 @@ DOCS = Path(__file__).parents[2] / "docs"
 # Building an adapter makes no call, so nothing has to listen at this address.
 URL = "http://127.0.0.1:1"
 REQUIRED = {"url": URL, "addr": URL, "work_dir": "/work", "access_key": "a", "secret_key": "b"}
+REQUIRED_UNLESS_REPLACED = {
+    "kubernetes": ("token", "namespace"),
+    "modelarts": ("access_key", "secret_key"),
+}
 VARIANT_KEYS = ("dialect", "api")
 
 
@@ -21,7 +25,7 @@ def variants(type_name):
     """Each dialect of a type: how the table names it, and its settings."""
     form = settings_class(type_name)
     needed = [name for name, field in form.model_fields.items() if field.is_required()]
-    needed += [name for name in ("access_key", "secret_key") if name in form.model_fields]
+    needed += REQUIRED_UNLESS_REPLACED.get(type_name, ())
     entry = {name: REQUIRED.get(name, "x") for name in needed} | {"type": type_name}
     key = next((key for key in VARIANT_KEYS if key in form.model_fields), None)
     if key is None:
