@@ -164,7 +164,7 @@ class SlurmAdapter(Adapter):
         self._api.close()
 
     def _read_cluster(self) -> Cluster:
-        partitions = self._api.get("partitions", payloads.Partitions).partitions
+        partitions = self._api.partitions()
         nodes = self._api.get("nodes", payloads.Nodes).nodes
         return read_cluster(partitions, nodes, self._settings.partition, self._settings.constraint)
 

@@ -68,6 +68,17 @@ class Api:
     def get(self, call: str, shape: type[Shape]) -> Shape:
         return self._call(Request("GET", call, max_bytes=MAX_LIST_BYTES)).read(shape)
 
+    def partitions(self) -> list[dict[str, Any]]:
+        response = self._call(Request("GET", "partitions", max_bytes=MAX_LIST_BYTES))
+        problems = response.reply.check(payloads.Envelope, response.body).errors
+        # While slurmdbd is down, slurmrestd sends the whole list together with this error, which
+        # concerns a field that PCM does not read.
+        harmless = (each.code for each in problems if each.source == "slurmdb_tres_get")
+        partitions = response.read(payloads.Partitions, next(harmless, None)).partitions
+        if problems and not partitions:
+            raise response.error()
+        return partitions
+
     def submit(
         self, body_for: Callable[[int], object], limit_broken: Callable[[], str | None]
     ) -> str:

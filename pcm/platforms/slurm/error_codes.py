@@ -60,6 +60,7 @@ _QUEUE_REJECTED = {
     2004: "the nodes are not in the partition",
     2005: "too many cores",
     2006: "too many or too few nodes",
+    2010: "the user is unknown, or is root in a partition that forbids that",
     2014: "no node is like that",
     2015: "the job is outside the partition's limits",
     2025: "the number of tasks",

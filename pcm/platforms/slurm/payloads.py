@@ -42,6 +42,7 @@ class ErrorEntry(Payload):
     code: int = Field(-1, validation_alias=AliasChoices("error_number", "error_code", "errno"))
     error: Text = ""
     description: Text = ""
+    source: Text = ""
 
 
 class Envelope(Payload):

@@ -107,3 +107,12 @@ def test_jobs_run_on_the_nodes_of_the_constraint_and_in_the_reservation(connect,
     job = rig.create(launch(rig, work))
     assert (ending(rig, job).state, log(rig, job)) == ("succeeded", "n2 course\n")
     slurm.run("scontrol", "delete", "ReservationName=course")
+
+
+def test_jobs_start_and_are_followed_while_slurmdbd_is_down(connect, slurm):
+    rig = connect(account="lab")
+    offers = rig.adapter.specs().offers
+    with slurm.without("slurmdbd"):
+        assert rig.adapter.specs().offers == offers
+        job = rig.running()
+        assert [each.state for each in rig.adapter.statuses([job])] == ["running"]

@@ -87,7 +87,7 @@ def test_a_submit_with_a_warning_made_a_job(connect, routes, server):
 @pytest.mark.parametrize(
     ("answer", "error"),
     [
-        *((refusal(500, code), QueueRejected) for code in (2000, 2002, 2045, 2051, 2066)),
+        *((refusal(500, code), QueueRejected) for code in (2000, 2002, 2010, 2045, 2051, 2066)),
         (refusal(422, 2014), QueueRejected),
         *((refusal(500, code), Rejected) for code in (2012, 2029, 2053, 9303)),
         (refusal(400, -1, 9001), Rejected),
