@@ -45,6 +45,12 @@ class Subject:
     """A list's entries show which kind each job is."""
     text_logs: bool = False
     """Logs travel as JSON text, which has no place for bytes that are not UTF-8."""
+    trims_logs: bool = False
+    """The platform drops white space from both ends of a log, until more text follows it."""
+    trims_params: bool = False
+    """The platform drops white space from both ends of a parameter's value."""
+    refuses_duplicates: frozenset[Kind] = frozenset()
+    """Kinds for which a name that is taken is refused, although the adapter does not rely on it."""
     marks: tuple = ()
     """For each of its cases, such as `pytest.mark.cluster`."""
 

@@ -56,4 +56,5 @@ def subject(api, auth):
         page_size=1000 if api == "v1" else 50,
         lists_by_status=api == "v2",
         text_logs=True,
+        refuses_duplicates=frozenset(BATCH_KINDS if api == "v1" else ()),
     )

@@ -39,4 +39,6 @@ def openi_subject(dialect, **options):
         statuses=dict.fromkeys(works, STATUSES),
         unused_id="999999999",
         text_logs=dialect == "gateway",
+        trims_logs=True,
+        trims_params=True,
     )

@@ -46,7 +46,7 @@ class ModelArtsEmulator(Emulator):
         self.older_site = False
         self.logs_open_at_end = True
         self.counts_all_jobs = True
-        self.refuses_legacy_duplicates = False
+        self.refuses_legacy_duplicates = True
         self.name_race = 0.0
         self.creating_for = 1.0
         self.stopping_for: float | None = 0.1

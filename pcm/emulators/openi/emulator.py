@@ -70,7 +70,6 @@ class OpenIEmulator(Emulator):
         self.loading: set[str] = set()
         self.moves: dict[str, Move] = {}
         self.unfetchable_logs: set[str] = set()
-        self.trims_logs = False
         self.logs = Logs(self)
         self.catalogue = Catalogue(self)
         self.tasks = Tasks(self)

@@ -69,13 +69,14 @@ class CreateForm(GatewayForm):
 
     @property
     def parameters(self) -> list[Parameter]:
-        """The parameters that reach the job. Only a train job gets any."""
+        """The parameters that reach the job, trimmed. Only a train job gets any."""
         if self.job_type != "TRAIN" or not self.params:
             return []
         try:
-            return from_any_case(_Parameters, parse_json(self.params.encode())).parameter
+            given = from_any_case(_Parameters, parse_json(self.params.encode())).parameter
         except (BindingError, UnicodeEncodeError):
             raise Refused(Code.BAD_PARAMETER) from None
+        return [Parameter(each.label.replace(" ", ""), each.value.strip()) for each in given]
 
     def check_required(self) -> None:
         given = (self.job_type, self.compute_source, self.cluster, self.display_job_name)

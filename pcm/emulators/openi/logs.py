@@ -51,4 +51,4 @@ class Logs:
         log = b"" if job.id in site.unfetchable_logs else job.log
         exit_note = f"exit code {job.exit_code}" if job.phase == "failed" else ""
         diagnostics = (job.message or exit_note).encode(errors="replace")
-        return (log.strip() if site.trims_logs else log) + b"\n" + diagnostics
+        return log.strip() + b"\n" + diagnostics

@@ -1,12 +1,9 @@
 """Reads a job's log, and tells it from the text that OpenI serves after it or in its place."""
 
-from dataclasses import dataclass
-from enum import StrEnum, auto
-from typing import Self
-
 from pcm.platforms.contract import LOG_PAGE_BYTES, LogPage
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.messages import Part
+from pcm.platforms.openi.log_cursor import Cursor, Fingerprint, LastRead
 from pcm.platforms.openi.transport import Transport
 
 # This much is read beyond a page, to learn whether the page reaches the end of the log.
@@ -17,40 +14,7 @@ _PLACEHOLDERS = (
     b"The AI task is still running. Please check the logs once it completes.",
     "Hold on! We're moving your log files. This\u2019ll just take a moment!".encode(),
 )
-
-
-class _LastRead(StrEnum):
-    """What the previous page ended with."""
-
-    UNKNOWN = ""
-    """There was no page, or the cursor is a bare offset, which may lie beyond the log's end."""
-    LOG = auto()
-    DIAGNOSTICS = auto()
-    LATE_LOG = auto()
-    """Lines that reached OpenI after the diagnostics had been read."""
-
-
-@dataclass(frozen=True)
-class _Cursor:
-    offset: int
-    """How many bytes of the log itself have been read."""
-    last_read: _LastRead
-
-    @classmethod
-    def parse(cls, cursor: str | None) -> Self:
-        offset, _, last_read = (cursor or "0").partition(":")
-        return cls(int(offset), _LastRead(last_read))
-
-    def page(self, log: bytes, diagnostics: bytes = b"") -> LogPage:
-        """Return the page for this much more of the log, with the diagnostics if they are new."""
-        data, last_read = log, _LastRead.LOG
-        if self.last_read in (_LastRead.DIAGNOSTICS, _LastRead.LATE_LOG):
-            last_read = _LastRead.LATE_LOG
-            if log and self.last_read is _LastRead.DIAGNOSTICS:
-                data = b"\n" + log
-        elif diagnostics:
-            data, last_read = log + b"\n" + diagnostics, _LastRead.DIAGNOSTICS
-        return LogPage(data, f"{self.offset + len(log)}:{last_read if data else self.last_read}")
+_RESTART_NOTICE = b"\n[OpenI changed what had been read of the log, which starts again here]\n"
 
 
 def train_page(transport: Transport, job_id: str, cursor: str | None, *, ended: bool) -> LogPage:
@@ -60,18 +24,32 @@ def train_page(transport: Transport, job_id: str, cursor: str | None, *, ended: 
     place of those two, so the cursor stops before the last newline, and what follows it is passed
     on only after the job has ended.
     """
-    at = _Cursor.parse(cursor)
-    part = Part(at.offset, LOG_PAGE_BYTES + _LOOK_AHEAD_BYTES)
+    before = Cursor.parse(cursor)
+    part = Part(before.start, before.offset - before.start + LOG_PAGE_BYTES + _LOOK_AHEAD_BYTES)
     text = transport.log(job_id, part)
+    at = before.checked_against(text)
+    if before.last_lines and not at.last_lines:
+        start = transport.log(job_id, Part(0, 1))
+        if text and not _has_no_log(start):
+            again = train_page(transport, job_id, None, ended=ended)
+            return LogPage(_RESTART_NOTICE + again.data, again.cursor)
+        if ended:
+            # When OpenI cannot fetch a log, it serves an empty one. An empty page would close it.
+            raise PlatformError(f"OpenI could not fetch the rest of the log of job {job_id}")
+        return LogPage(b"", cursor)
+
+    read, unread = text[: at.offset - at.start], text[at.offset - at.start :]
     if len(text) == part.size:
-        return at.page(text[:LOG_PAGE_BYTES])
-    log, newline, diagnostics = text.rpartition(b"\n")
-    if not ended:
-        return at.page(_without_half_a_character(log))
-    if not newline and at.last_read is not _LastRead.UNKNOWN:
-        # When OpenI cannot fetch a log, it serves an empty one. An empty page would close the log.
-        raise PlatformError(f"OpenI could not fetch the rest of the log of job {job_id}")
-    return at.page(log, diagnostics if newline else b"")
+        log, diagnostics = unread[:LOG_PAGE_BYTES], b""
+    elif ended and at.last_read is LastRead.UNKNOWN and b"\n" not in unread:
+        # A bare offset may already be past the newline, so this is the rest of the diagnostics.
+        return LogPage(unread, str(at.offset + len(unread)))
+    else:
+        log, diagnostics = _split(unread, at)
+        if not ended:
+            log, diagnostics = _without_half_a_character(log), b""
+    data, last_read = _join(log, diagnostics, at.last_read)
+    return LogPage(data, str(at.moved_over(read + log, last_read) if data else before))
 
 
 def service_page(transport: Transport, job_id: str, cursor: str | None, *, ended: bool) -> LogPage:
@@ -94,6 +72,34 @@ def service_page(transport: Transport, job_id: str, cursor: str | None, *, ended
     if awaited or (data and any(data == each[offset:] for each in _PLACEHOLDERS)):
         raise PlatformError(f"OpenI is still moving the log of job {job_id}; try again shortly")
     return LogPage(data, str(offset + len(data)))
+
+
+def _has_no_log(start: bytes) -> bool:
+    """OpenI trims a log, so the text starts with a newline only if the log is empty."""
+    return start[:1] in (b"", b"\n")
+
+
+def _split(unread: bytes, at: Cursor) -> tuple[bytes, bytes]:
+    """Return the log, and the diagnostics with the newline before them."""
+    if not at.offset and _has_no_log(unread):
+        return b"", unread
+    end = max(unread.rfind(b"\n"), 0)
+    while (line := unread.rfind(b"\n", 0, end)) >= 0:
+        if Fingerprint.of(unread[line:end]) not in at.diagnostics:
+            break
+        end = line
+    return unread[:end], unread[end:]
+
+
+def _join(log: bytes, diagnostics: bytes, last_read: LastRead) -> tuple[bytes, LastRead]:
+    """Return a page's data, with the diagnostics only if they are new, and what it ends with."""
+    if last_read is LastRead.DIAGNOSTICS and log and not log.startswith(b"\n"):
+        return b"\n" + log, LastRead.LATE_LOG
+    if last_read in (LastRead.DIAGNOSTICS, LastRead.LATE_LOG):
+        return log, LastRead.LATE_LOG
+    if diagnostics.removeprefix(b"\n"):
+        return log + diagnostics, LastRead.DIAGNOSTICS
+    return log, LastRead.LOG
 
 
 def _without_half_a_character(log: bytes) -> bytes:

@@ -189,9 +189,12 @@ def test_a_legacy_job_has_two_ids_and_integer_statuses(emu, api, eventually):
 
 
 @site(api="v1")
-def test_legacy_names_repeat_and_sort_the_list_by_default(emu, api):
-    for name in ("b", "a", "b"):
+def test_legacy_names_are_unique_and_sort_the_list_by_default(emu, api):
+    for name in ("b", "a"):
         api.submit_legacy(name)
+    assert refusal(api.submit_legacy("b")) == (400, "0103")
+    emu.refuses_legacy_duplicates = False
+    api.submit_legacy("b")
     emu.add_job("ab")
     assert [job["job_name"] for job in api.read(LEGACY)["jobs"]] == ["a", "ab", "b", "b"]
     newest = api.read(LEGACY, sortBy="create_time", order="desc", search_content="a")["jobs"]

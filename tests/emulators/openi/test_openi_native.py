@@ -190,13 +190,13 @@ def test_the_list_lags_until_a_detail_call_refreshes_it(emu, api):
     assert api.names(job_status="SUCCEEDED") == ["pcm-1"]
 
 
-def test_the_log_ends_with_a_newline_and_the_diagnostics(emu, api):
+def test_the_log_is_trimmed_and_ends_with_a_newline_and_the_diagnostics(emu, api):
     id = api.create()
-    emu.write_log(id, b"epoch 1\n")
-    assert api.data("GET", "/ai_task/log", id=id)["content"] == "epoch 1\n\n"
+    emu.write_log(id, b"\n epoch 1\n")
+    assert api.data("GET", "/ai_task/log", id=id)["content"] == "epoch 1\n"
     emu.finish(id, "failed", message="OOMKilled")
-    assert api.data("GET", "/ai_task/log", id=id)["content"] == "epoch 1\n\nOOMKilled"
-    assert api.send("GET", "/ai_task/log/download", id=id).content == b"epoch 1\n\nOOMKilled"
+    assert api.data("GET", "/ai_task/log", id=id)["content"] == "epoch 1\nOOMKilled"
+    assert api.send("GET", "/ai_task/log/download", id=id).content == b"epoch 1\nOOMKilled"
 
 
 def test_a_service_has_its_url_while_it_still_waits(emu, api):

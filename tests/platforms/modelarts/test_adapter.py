@@ -270,7 +270,6 @@ def test_a_v1_search_ends_whatever_its_total_counts(connect, counts_all_jobs):
 
 def test_a_v1_site_that_refuses_a_duplicate_name_has_the_job_already(connect):
     rig = connect("v1")
-    rig.emulator.refuses_legacy_duplicates = True
     launch = rig.launch()
     rig.create(launch)
     with pytest.raises(NameTaken):
