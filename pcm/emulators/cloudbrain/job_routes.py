@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from pcm.emulators import kubelet
 from pcm.emulators.binding import from_json, from_query, parse_json, to_json
 from pcm.emulators.cloudbrain.api import Error, endpoint, require
 from pcm.emulators.cloudbrain.forms import JobForm
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _JOBS = "/rest-server/api/v1/jobs"
 _JUPYTER_LAB = re.compile(r"\bjupyter[ -]lab\b")
+_CLUSTER_VARIABLES = {"KUBERNETES_SERVICE_HOST": "192.0.2.1"}
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,7 @@ class JobRoutes:
         require(form.gpu_type in site.queues and site.balance > 0)
         require(site.volumes_allowed or not form.volumes, Error.FORBIDDEN)
         require(not site.overloaded, Error.RESOURCES_OVERLOAD)
-        # The command goes to Kubernetes as it is, and the kubelet reads `$$` as an escaped `$`.
-        command = form.task_roles[0].command.replace("$$", "$")
+        command = kubelet.expand(form.task_roles[0].command, _CLUSTER_VARIABLES)
         job = site.create_job(
             form.job_name,
             kind="notebook" if _JUPYTER_LAB.search(command) else "train",

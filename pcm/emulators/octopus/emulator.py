@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
+from pcm.emulators import kubelet
 from pcm.emulators.base import Emulator
 from pcm.emulators.binding import BindingError, from_json
 from pcm.emulators.jobs import Job, Kind, Phase
@@ -84,6 +85,8 @@ class OctopusEmulator(Emulator):
             "username": self.username,
             "password": self.secret,
             "pool": POOL,
+            # The emulator has no log collector to wait for.
+            "log_lag": "2s",
         }
         if self.dialect == "gateway":
             entry.update(dialect="gateway", url=self.url + PREFIX, addr=self.url)
@@ -125,7 +128,7 @@ class OctopusEmulator(Emulator):
         roles = self.training.index.records[id].form.config
         counts = [each.task_number for each in roles]
         added = pods.volcano_variables(id, role, replica, counts)
-        return pods.expand_variables(roles[role].envs) | added
+        return kubelet.expand_variables(roles[role].envs) | added
 
     def fail_pod(self, id: str, role: int = 0) -> None:
         """Fail a pod of a running train job, which then fails or goes back to the queue."""

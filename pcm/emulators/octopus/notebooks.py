@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from pcm.emulators import kubelet
 from pcm.emulators.binding import parse_json, to_json
 from pcm.emulators.jobs import Job
 from pcm.emulators.messages import Request
-from pcm.emulators.octopus import pods
 from pcm.emulators.octopus.account import USER_ID
 from pcm.emulators.octopus.api import NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
@@ -147,13 +147,13 @@ class Notebooks:
 
     def _start_run(self, form: NotebookForm, workspace: str, body: dict[str, Any]) -> Job:
         self._check(form, workspace)
-        variables = pods.expand_variables(form.envs)
+        variables = kubelet.expand_variables(form.envs)
         seconds = form.auto_stop_duration or DEFAULT_AUTO_STOP
         return self._site.create_job(
             form.name,
             endless=True,
             kind="notebook",
-            command=pods.expand(form.command, variables),
+            command=kubelet.expand(form.command, variables),
             env=variables,
             nodes=form.task_number,
             spec_id=form.resource_spec_id,

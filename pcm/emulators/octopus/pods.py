@@ -1,29 +1,9 @@
 """What Kubernetes and Volcano do with the containers that Octopus asks for."""
 
-import re
-from collections.abc import Mapping
-
 from pcm.emulators.jobs import Job
 
 MAX_RUNS = 3
 """Volcano fails a job when it would restart it for the third time."""
-
-_REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
-
-
-def expand(text: str, variables: Mapping[str, str]) -> str:
-    """Replace `$(NAME)` with a known variable and `$$` with `$`, as the kubelet does."""
-    return _REFERENCE.sub(
-        lambda match: "$" if match[0] == "$$" else variables.get(match[1], match[0]), text
-    )
-
-
-def expand_variables(given: Mapping[str, str]) -> dict[str, str]:
-    """Return a container's variables, each of which may refer to those before it."""
-    variables: dict[str, str] = {}
-    for name, value in given.items():
-        variables[name] = expand(value, variables)
-    return variables
 
 
 def volcano_variables(job_id: str, role: int, replica: int, counts: list[int]) -> dict[str, str]:

@@ -4,10 +4,10 @@ import re
 import time
 from typing import TYPE_CHECKING
 
+from pcm.emulators import kubelet
 from pcm.emulators.binding import parse_json
 from pcm.emulators.jobs import Job
 from pcm.emulators.messages import Request, Response, error_page, file_response
-from pcm.emulators.octopus import pods
 from pcm.emulators.octopus.api import BASE_PATH, NoFields, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.octopus.forms import DeleteForm, EventsForm, ListForm, Role, TrainJobForm
@@ -67,10 +67,12 @@ class Training:
         self._check_inputs(form)
         specs = [site.account.spec(role.resource_spec_id) for role in form.config]
         role = form.main_role
-        variables = pods.expand_variables(role.envs)
+        variables = kubelet.expand_variables(role.envs)
         job = site.create_job(
             form.name,
-            command=pods.expand(role.shell_line(has_algorithm=bool(form.algorithm_id)), variables),
+            command=kubelet.expand(
+                role.shell_line(has_algorithm=bool(form.algorithm_id)), variables
+            ),
             env=variables,
             params={each.key: each.value for each in role.kept_parameters},
             nodes=sum(each.task_number for each in form.config),

@@ -12,6 +12,7 @@ from pcm.platforms import node_variables
 from pcm.platforms.cloudbrain import notebooks
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import QueueRejected, Rejected
+from pcm.platforms.pod_commands import escape_for_kubelet, stoppable_line
 
 ROLE = "task1"
 _MIB = 2**20
@@ -67,8 +68,7 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
         "gpuNumber": offer.cards,
         "memoryMB": ceil(offer.memory_bytes / _MIB),
         "shmMB": ceil(shared_memory / _MIB),
-        # The kubelet would turn `$$` into `$`.
-        "command": _command(launch, notebook_command).replace("$$", "$$$$"),
+        "command": escape_for_kubelet(_command(launch, notebook_command)),
         "needIBDevice": False,
         "isMainRole": False,
         "useNNI": False,
@@ -98,14 +98,10 @@ def _command(launch: Launch, notebook_command: str) -> str:
         output=_FOLDERS["output"] if work.output else None,
     )
     export = shlex.join(["export", *(f"{name}={value}" for name, value in environment.items())])
-    change_folder = f"cd {_FOLDERS['code']} || exit; " if work.code else ""
+    steps = [f"cd {_FOLDERS['code']} || exit", export] if work.code else [export]
     if work.kind is Kind.NOTEBOOK:
-        return f"{change_folder}{export}; {notebooks.with_new_token(notebook_command)}"
-    # A stop signals only the container's first process, so a script takes the shell's place.
-    program = work.shell_text() if work.command else f"exec {work.shell_text()}"
-    text = f"{change_folder}{export}; {program}"
-    # The variables are set inside the named shell, so that the job's PATH cannot hide that shell.
-    return f"exec {work.shell} -c {shlex.quote(text)}" if "shell" in work.fields() else text
+        return "; ".join([*steps, notebooks.with_new_token(notebook_command)])
+    return stoppable_line(work, steps)
 
 
 def _volumes(work: Work) -> Iterator[dict[str, object]]:

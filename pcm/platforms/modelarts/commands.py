@@ -21,11 +21,8 @@ _RUN_TRAIN = "/bin/bash /home/work/run_train.sh"
 _RUN_TRAIN_LOG = "/tmp/log/train.log"
 
 # These are shell words, which take their values from what ModelArts sets on each node.
-_V2_NODES = {"PCM_NODE_RANK": '"$VC_TASK_INDEX"', "PCM_MASTER_ADDR": '"${VC_WORKER_HOSTS%%,*}"'}
-_V1_NODES = {
-    "PCM_NODE_RANK": '"$DLS_TASK_INDEX"',
-    "PCM_MASTER_ADDR": '"${BATCH_CUSTOM0_HOSTS%%:*}"',
-}
+_V2_NODES = {"node_rank": '"$VC_TASK_INDEX"', "master_addr": '"${VC_WORKER_HOSTS%%,*}"'}
+_V1_NODES = {"node_rank": '"$DLS_TASK_INDEX"', "master_addr": '"${BATCH_CUSTOM0_HOSTS%%:*}"'}
 
 
 def v2_command(launch: Launch) -> str:
@@ -90,8 +87,5 @@ def _v1_exports(launch: Launch, code_folder: str | None) -> list[str]:
 
 
 def _node_exports(launch: Launch, from_platform: Mapping[str, str]) -> list[str]:
-    """Return the commands that set those node variables which the job's `env` leaves unset."""
     known = node_variables.known_in_advance(launch)
-    words = {**from_platform, **{f"PCM_{name.upper()}": value for name, value in known.items()}}
-    given = dict(launch.work.env)
-    return [f"export {name}={word}" for name, word in words.items() if name not in given]
+    return node_variables.exports(launch, {**from_platform, **known})

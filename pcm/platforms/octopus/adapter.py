@@ -41,11 +41,12 @@ from pcm.platforms.octopus.transport import (
 
 
 class OctopusAdapter(Adapter):
-    abilities = Abilities(
-        kinds=creation.ABILITIES, extras=frozenset({"balance", "images", "algorithms", "datasets"})
-    )
-
     def __init__(self, settings: OctopusSettings, site: Site, transport: Transport) -> None:
+        self.abilities = Abilities(
+            kinds=creation.ABILITIES,
+            extras=frozenset({"balance", "images", "algorithms", "datasets"}),
+            log_lag=settings.log_lag,
+        )
         self._settings = settings
         self._site = site
         self._transport = transport

@@ -1,12 +1,13 @@
 """Defines the settings of `type: octopus`."""
 
 import re
+from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from pcm.domain.parsing.field_errors import FieldError
-from pcm.domain.parsing.fields import Text, Url, one_of, parsed_by
+from pcm.domain.parsing.fields import Duration, Text, Url, one_of, parsed_by
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
@@ -45,6 +46,12 @@ class OctopusSettings(HttpSettings):
     base_path: Annotated[str, parsed_by(_base_path)] = "/openaiserver"
     cards: dict[Name, Name] = Field(default_factory=dict)
     """The card behind each of the site's own resource keys, or `none` where it is not a card."""
+    log_lag: Duration = timedelta(seconds=15)
+    """How long after a job's end its log may still grow.
+
+    Octopus's chart keeps the defaults of Filebeat, which looks for new lines every 10 seconds, and
+    of Logstash, which writes them out every 2.
+    """
 
     dialect: Annotated[Literal["native", "gateway"], one_of(_DIALECTS)] = "native"
     addr: Url | None = None

@@ -221,6 +221,11 @@ def test_dollar_signs_survive_the_kubelet(rig):
     assert done.stdout == "a$$b$$$(c) --p=$$\n"
 
 
+def test_the_kubelet_puts_none_of_its_variables_into_a_value(rig):
+    done = run(rig, command='echo "$KEY"', env=(("KEY", "$(KUBERNETES_SERVICE_HOST)"),))
+    assert done.stdout == "$(KUBERNETES_SERVICE_HOST)\n"
+
+
 def test_a_job_is_told_that_it_is_its_own_master(rig):
     done = run(rig, command="echo $PCM_NUM_NODES $PCM_NODE_RANK $PCM_MASTER_ADDR $PCM_MASTER_PORT")
     *known, port = done.stdout.split()

@@ -1,6 +1,7 @@
 """Runs the commands that the emulator builds, as a container would."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -86,12 +87,13 @@ def test_a_script_takes_the_shells_place_so_that_a_stop_signals_it(output, tmp_p
 
 @pytest.mark.parametrize("kind", [Kind.TRAIN, Kind.NOTEBOOK])
 def test_one_node_is_its_own_master(output, kind):
-    assert output(kind=kind, command=PRINT_NODES) == "1 0 127.0.0.1 29500\n"
+    assert re.fullmatch(r"1 0 127\.0\.0\.1 2\d{4}\n", output(kind=kind, command=PRINT_NODES))
 
 
 @pytest.mark.parametrize("replica", [0, 2])
 def test_each_of_several_nodes_knows_its_rank_and_the_master(output, replica):
-    assert output(replica, command=PRINT_NODES, nodes=3) == f"3 {replica} ID-task0-0.ID 29500\n"
+    printed = output(replica, command=PRINT_NODES, nodes=3)
+    assert re.fullmatch(rf"3 {replica} ID-task0-0\.ID 2\d{{4}}\n", printed)
 
 
 def test_a_jobs_own_variables_win_over_the_nodes(output):
