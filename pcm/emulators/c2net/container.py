@@ -19,8 +19,11 @@ def prepared_inputs(task: Task, root: str, copied: bool) -> dict[str, str]:
     if task.code.used:
         found[_code_path(task.code, f"{root}/code", copied)] = task.code.object_key
     for folder, mounts in (("dataset", task.datasets), ("pretrainmodel", task.models)):
+        # One variable says whether to unpack a whole list. If so, the package copies only archives.
+        skips_folders = copied and any(mount.is_need_unzip for mount in mounts)
         for mount in mounts:
-            found[_data_path(mount, f"{root}/{folder}", copied)] = mount.object_key
+            if mount.is_need_unzip or not skips_folders:
+                found[_data_path(mount, f"{root}/{folder}", copied)] = mount.object_key
     return found
 
 
@@ -37,7 +40,9 @@ def _data_path(mount: Mount, folder: str, copied: bool) -> str:
     if not copied:
         _write_marker(mount, folder)
     path = f"{folder}/{mount.name}" if copied else mount.container_path
-    is_unpacked = mount.is_need_unzip and split(path)[0] == folder
+    # Version 0.2.0 of the package fails to unpack a mounted model.
+    can_unpack = copied or folder.endswith("/dataset")
+    is_unpacked = can_unpack and mount.is_need_unzip and split(path)[0] == folder
     return path.removesuffix(".zip") if is_unpacked else path
 
 

@@ -180,11 +180,23 @@ def test_the_c2net_package_finds_the_inputs_where_the_variables_say(
 
 
 @pytest.mark.parametrize("copied", [False, True])
-def test_several_datasets_keep_their_numbers_for_the_c2net_package(rig, copied):
-    job = rig.create(launch(rig, datasets=("s3://a/train.zip", "s3://b/train.zip", "s3://c/x")))
+@pytest.mark.parametrize("key", ["train.zip", "train"])
+def test_several_datasets_keep_their_numbers_for_the_c2net_package(rig, copied, key):
+    job = rig.create(launch(rig, datasets=(f"s3://a/a/{key}", f"s3://b/b/{key}")))
     assert rig.emulator.job(job.id).env["PCM_DATASET"] == "/tmp/dataset"
     found = rig.emulator.prepared_inputs(job.id, copied)
-    assert list(found) == ["/tmp/dataset/0", "/tmp/dataset/1", "/tmp/dataset/2"]
+    assert found == {"/tmp/dataset/0": f"a/{key}", "/tmp/dataset/1": f"b/{key}"}
+
+
+def test_a_folder_among_archives_arrives_only_where_inputs_are_mounted(rig):
+    job = rig.create(launch(rig, datasets=("s3://a/train.zip", "s3://c/x")))
+    assert list(rig.emulator.prepared_inputs(job.id)) == ["/tmp/dataset/0", "/tmp/dataset/1"]
+    assert list(rig.emulator.prepared_inputs(job.id, copied=True)) == ["/tmp/dataset/0"]
+
+
+def test_the_c2net_package_leaves_a_mounted_model_packed(rig):
+    job = rig.create(launch(rig, models=("s3://b/bert.zip",)))
+    assert list(rig.emulator.prepared_inputs(job.id)) == ["/tmp/pretrainmodel/bert.zip"]
 
 
 def test_the_files_of_an_ended_job_are_left_at_its_centre(rig):
