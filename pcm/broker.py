@@ -9,8 +9,8 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 EMBEDDED_URL = "memory://localhost/"
 _MAX_WAIT_SECONDS = 0.25
 _BACKOFF_SECONDS = 1.0
-_PING_SECONDS = 5
+_TRIAL_SECONDS = 5
 # A queue this long has no worker or a busy one. In neither case would another wake-up help.
 _MAX_BACKLOG = 100
 _TRANSPORT_OPTIONS = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
@@ -83,7 +83,7 @@ class Broker:
         if not self._lock.acquire(timeout=_MAX_WAIT_SECONDS):
             return
         if self._connection is None:
-            self._connection = connect(self._url)
+            self._connection = _connect(self._url)
         sender = threading.Thread(
             target=self._publish, args=(self._connection, wake_ups), daemon=True
         )
@@ -117,7 +117,7 @@ class Broker:
 
     def _report(self, error: Exception) -> None:
         """Log a failed send. An outage passes by itself, but a wrong setting gets one warning."""
-        if remedy(error) and not self._warned:
+        if _remedy(error) and not self._warned:
             self._warned = True
             log.warning("%s", _refusal(self._url, error))
         else:
@@ -141,15 +141,6 @@ def publish(producer: Any, wake_up: WakeUp) -> None:
     )
 
 
-def connect(url: str, **transport_options: object) -> "Connection":
-    """Return a connection that opens on first use. With TLS, it verifies the server."""
-    # kombu is imported here so that commands which only read do not pay for it.
-    from kombu import Connection
-
-    plain_url, tls = split_tls(url)
-    return Connection(plain_url, ssl=tls, transport_options=_TRANSPORT_OPTIONS | transport_options)
-
-
 def split_tls(url: str) -> tuple[str, dict[str, Any]]:
     """Return the URL without its `ssl_` options, and redis-py's TLS options, if it uses TLS.
 
@@ -169,30 +160,48 @@ def split_tls(url: str) -> tuple[str, dict[str, Any]]:
     return parts._replace(query=urlencode(others)).geturl(), verified | given
 
 
-def ping(url: str) -> str | None:
-    """Return why the broker cannot be used, with the remedy if it is known, or None if it can."""
-    error = _try_broker(url)
-    return explain(error) if error else None
+@contextmanager
+def trial_channel(url: str, *, subscribes: bool) -> Iterator[Any]:
+    """Yield a kombu channel that has logged in and read a queue. Nothing is written.
+
+    `subscribes` also tries Celery's control messages, as each worker does when it starts. An ACL
+    user may not subscribe to them unless that is granted.
+    """
+    timeouts = {"socket_timeout": _TRIAL_SECONDS, "socket_connect_timeout": _TRIAL_SECONDS}
+    with _connect(url, **timeouts) as connection:
+        channel: Any = connection.default_channel
+        # On Redis this only asks for the queue's length.
+        channel.queue_declare(CONTROL_QUEUE)
+        if subscribes:
+            with channel.client.pubsub() as subscription:
+                subscription.psubscribe(f"{channel.keyprefix_fanout}celery.pidbox")
+                subscription.get_message(timeout=_TRIAL_SECONDS)
+        yield channel
 
 
-def require_usable_settings(url: str) -> None:
+def require_usable_settings(url: str, *, subscribes: bool) -> None:
     """Raise `InvalidInput` if a setting keeps PCM from the broker. An outage raises nothing."""
-    error = _try_broker(url)
-    if error and remedy(error):
-        raise InvalidInput(_refusal(url, error))
+    try:
+        with trial_channel(url, subscribes=subscribes):
+            pass
+    except Exception as error:
+        if _remedy(error):
+            raise InvalidInput(_refusal(url, error)) from None
 
 
-def remedy(error: BaseException) -> str | None:
-    """Return what an operator should do about an error, or None if waiting may be enough."""
-    text = str(error)
-    return next((fix for words, fix in _REMEDIES.items() if re.search(words, text)), None)
+def describe(error: BaseException) -> str:
+    # Python's ssl module ends its messages with a line number in its own source.
+    return re.sub(r" \(_ssl\.c:\d+\)", "", str(error)) or type(error).__name__
+
+
+def advice(error: BaseException) -> str | None:
+    """Return what an operator should do or check about an error, or None if that is unknown."""
+    return _remedy(error) or (_HUNG_UP_ADVICE if _HUNG_UP.search(str(error)) else None)
 
 
 def explain(error: BaseException) -> str:
-    """Return an error's text, followed by its remedy or other advice if there is any."""
-    # Python's ssl module ends its messages with a line number in its own source.
-    text = re.sub(r" \(_ssl\.c:\d+\)", "", str(error)) or type(error).__name__
-    fix = remedy(error) or (_HUNG_UP.search(text) and _HUNG_UP_ADVICE)
+    """Return an error's text, followed by the advice about it if there is any."""
+    text, fix = describe(error), advice(error)
     return f"{text.rstrip('.')}; {fix}" if fix else text
 
 
@@ -202,25 +211,23 @@ def address(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def _connect(url: str, **transport_options: object) -> "Connection":
+    """Return a connection that opens on first use. With TLS, it verifies the server."""
+    # kombu is imported here so that commands which only read do not pay for it.
+    from kombu import Connection
+
+    plain_url, tls = split_tls(url)
+    return Connection(plain_url, ssl=tls, transport_options=_TRANSPORT_OPTIONS | transport_options)
+
+
 def _uses_tls(url: str) -> bool:
     return url.startswith("rediss://")
 
 
-def _try_broker(url: str) -> Exception | None:
-    try:
-        with connect(
-            url, socket_timeout=_PING_SECONDS, socket_connect_timeout=_PING_SECONDS
-        ) as connection:
-            channel: Any = connection.default_channel
-            # On Redis this writes nothing: it only asks for the queue's length.
-            channel.queue_declare(CONTROL_QUEUE)
-            # An ACL user has no channels unless they are granted, and every worker needs this one.
-            with channel.client.pubsub() as subscription:
-                subscription.psubscribe(f"{channel.keyprefix_fanout}celery.pidbox")
-                subscription.get_message(timeout=_PING_SECONDS)
-    except Exception as error:
-        return error
-    return None
+def _remedy(error: BaseException) -> str | None:
+    """Return how to correct the setting that caused an error, or None if waiting may be enough."""
+    text = str(error)
+    return next((fix for words, fix in _REMEDIES.items() if re.search(words, text)), None)
 
 
 def _refusal(url: str, error: Exception) -> str:

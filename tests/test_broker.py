@@ -12,7 +12,7 @@ import pytest
 import redis
 
 from pcm import Client
-from pcm.broker import Broker, ping
+from pcm.broker import Broker, require_usable_settings
 from pcm.config import load_config
 from pcm.domain.duties import Duty, WakeUp
 from pcm.services.shared.context import Context
@@ -79,12 +79,12 @@ def test_a_long_queue_gets_no_more_wake_ups(broker, queues):
     assert (queues.llen("pcm.control"), queues.llen("pcm.platform.east")) == (100, 1)
 
 
-def test_a_ping_reaches_the_broker_and_writes_nothing(redis_server):
-    assert ping(redis_server.url) is None
+def test_checking_the_settings_writes_nothing_and_an_outage_is_no_fault_of_theirs(redis_server):
+    require_usable_settings(redis_server.url, subscribes=True)
     with redis.Redis.from_url(redis_server.url) as connection:
         assert connection.dbsize() == 0
     redis_server.stop()
-    assert "refused" in ping(redis_server.url)
+    require_usable_settings(redis_server.url, subscribes=True)
 
 
 def test_submits_share_one_wake_up_until_a_worker_takes_it(url, context, queues, monkeypatch):

@@ -32,7 +32,7 @@ def _open(sender: Any, **_: object) -> None:
     with _exiting_on_error():
         served = _served_platforms(queues)
         _check_setup(sender)
-        _check_broker()
+        _check_broker(subscribes=True)
         context = Context.open(config, config.broker_url or broker.EMBEDDED_URL, create_schema=True)
         _runtime = WorkerRuntime(context, served, control=CONTROL_QUEUE in queues)
         _runtime.open()
@@ -41,7 +41,7 @@ def _open(sender: Any, **_: object) -> None:
 @signals.beat_init.connect
 def _check_for_beat(**_: object) -> None:
     with _exiting_on_error():
-        _check_broker()
+        _check_broker(subscribes=False)
 
 
 @signals.worker_shutting_down.connect
@@ -67,10 +67,10 @@ def _exiting_on_error() -> Iterator[None]:
         sys.exit(3 if isinstance(error, DatabaseUnavailable) else 2)
 
 
-def _check_broker() -> None:
+def _check_broker(*, subscribes: bool) -> None:
     """Raise if a setting is wrong, because Celery would wait for the broker for ever."""
     if config.broker_url:
-        broker.require_usable_settings(config.broker_url)
+        broker.require_usable_settings(config.broker_url, subscribes=subscribes)
 
 
 def _served_platforms(queues: list[str]) -> list[str]:

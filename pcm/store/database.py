@@ -15,9 +15,10 @@ import sqlalchemy as sa
 from sqlalchemy import exc
 from sqlalchemy.dialects import postgresql, sqlite
 
-from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.errors import DatabaseUnavailable, InvalidInput
 from pcm.store import postgres, postgres_errors
 
+_ENCODING = sa.text("SHOW server_encoding")
 _LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
 
 StatementFailed = exc.DBAPIError
@@ -72,6 +73,11 @@ class Transaction:
         if self.postgres:
             self.run(_LOCK, key=lock.value)
 
+    def foreign_encoding(self) -> str | None:
+        """Return the name of the database's encoding, or None if it is UTF-8."""
+        encoding: str = self.run(_ENCODING).scalar_one() if self.postgres else "UTF8"
+        return None if encoding == "UTF8" else encoding
+
 
 class Database:
     """A pool of connections, safe to share between threads. Transactions must not nest."""
@@ -124,6 +130,12 @@ class Database:
             raise DatabaseUnavailable(f"no connection to the database {self} is free") from error
         except exc.DBAPIError as error:
             cause = postgres_errors.cause(error.orig)
+            if postgres_errors.is_unstorable_text(error.orig):
+                # This is no outage. A worker must set that one row aside and store the others.
+                raise InvalidInput(
+                    f"the database {self} cannot store this text: {cause}; leave that character"
+                    f" out, or {postgres_errors.USE_UTF8}"
+                ) from error
             if not self.embedded and (remedy := postgres_errors.remedy(error.orig)):
                 raise DatabaseUnavailable(
                     f"cannot use the database {self}: {cause}; {remedy}"

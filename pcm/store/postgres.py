@@ -8,7 +8,6 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.engine import ExceptionContext
 
-from pcm.domain.errors import DatabaseUnavailable
 from pcm.store.postgres_errors import READ_ONLY_SQLSTATE
 from pcm.store.postgres_url import POOLER_OPTION
 
@@ -67,8 +66,7 @@ def create_engine(url: sa.URL) -> sa.Engine:
     warned = threading.Event()
 
     @sa.event.listens_for(engine, "connect", insert=True)
-    def check_server(connection: Any, _: object) -> None:
-        _require_utf8(connection, url)
+    def check_for_pooler(connection: Any, _: object) -> None:
         if pooler is None and _is_behind_pooler(connection):
             # Through a pooler, the name of a prepared statement may be that of another client's.
             connection.prepare_threshold = None
@@ -98,17 +96,6 @@ def create_engine(url: sa.URL) -> sa.Engine:
             failure.is_disconnect = True
 
     return engine
-
-
-def _require_utf8(connection: Any, url: sa.URL) -> None:
-    encoding = connection.info.parameter_status("server_encoding")
-    if encoding not in ("UTF8", None):
-        connection.close()
-        raise DatabaseUnavailable(
-            f"cannot use the database {describe(url)}: its encoding is {encoding}, and PCM needs"
-            " UTF8; make one with `createdb --encoding UTF8 --locale C --template template0`,"
-            " and move any data there with pg_dump"
-        )
 
 
 def _is_behind_pooler(connection: Any) -> bool:

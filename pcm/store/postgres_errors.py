@@ -1,16 +1,22 @@
 """Recognises the errors that come from how PostgreSQL is set up, and says what to do about them.
 
-No job is to blame for any of these, so `Database` raises them as `DatabaseUnavailable`.
+No job is to blame for an error that has a `remedy`, so `Database` raises it as
+`DatabaseUnavailable`.
 """
 
 import re
 
 READ_ONLY_SQLSTATE = "25006"
+USE_UTF8 = (
+    "make a database with `createdb --encoding UTF8 --locale C --template template0`, and move any"
+    " data there with pg_dump"
+)
 USE_THE_PRIMARY = (
     "point database_url at a primary that accepts writes, or list every host in it with"
     " target_session_attrs=read-write"
 )
 
+_UNTRANSLATABLE_CHARACTER_SQLSTATE = "22P05"
 _SET_POOLER = "behind PgBouncer in transaction mode, set `database_pooler: true`"
 _REMEDY_BY_SQLSTATE = {
     READ_ONLY_SQLSTATE: USE_THE_PRIMARY,
@@ -49,6 +55,11 @@ def cause(error: BaseException | None) -> str:
     """Return the driver's error as one line, which has no SQL and no values."""
     text = str(error).strip()
     return "; ".join(dict.fromkeys(_FAILED_ATTEMPT.findall(text))) or text.partition("\n")[0]
+
+
+def is_unstorable_text(error: BaseException | None) -> bool:
+    """Return whether a statement had a character that the database's encoding lacks."""
+    return getattr(error, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER_SQLSTATE
 
 
 def remedy(error: BaseException | None) -> str | None:

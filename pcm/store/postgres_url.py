@@ -17,6 +17,8 @@ _KEYWORDS = re.compile(r"\w+\s*=")
 # An @ that comes after the path and an option's name is part of that option's value.
 _LOGIN = re.compile(r"(?![^@]*/[^@]*\?\w+=)([^:/@]*)(?::([^@]*))?@")
 _HOST_AND_PORT = re.compile(r"([A-Za-z0-9.-]*):([0-9]*)")
+# This is the % before an IPv6 address's zone, as in [fe80::1%eth0]. libpq wants it as %25.
+_BARE_ZONE_SIGN = re.compile(r"%(?!25)(?=[^\[\]]*\])")
 _UNKNOWN_OPTION = re.compile(r'invalid (?:URI query parameter:|connection option) "(\w+)"')
 _ENCODING_ADVICE = "in a password, write @ / as %40 %2F, or use database_password"
 
@@ -67,6 +69,7 @@ def _parse_url(rest: str) -> dict[str, str]:
     if login and "@" in location:
         raise ValueError("in a user or password, write @ as %40, or use database_password")
     servers, _, name = location.partition("/")
+    servers = _BARE_ZONE_SIGN.sub("%25", servers)
     options = _read_query(query)
     ours = {POOLER_OPTION: options.pop(POOLER_OPTION)} if POOLER_OPTION in options else {}
     query = urlencode(options, quote_via=quote)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pcm.domain.errors import DatabaseUnavailable, SchemaMismatch
 from pcm.store import tables
 from pcm.store.database import Database, Lock, Transaction
+from pcm.store.postgres_errors import USE_UTF8
 from pcm.store.tables.upkeep import installation
 
 # The revisions are listed here because importing Alembic would double a command's start-up time.
@@ -95,6 +96,12 @@ def _read_revision(tx: Transaction, database: Database) -> str | None:
         raise SchemaMismatch(
             f"the database {database} has another program's table {min(taken)};"
             " give PCM a database of its own"
+        )
+    # The first release accepted other encodings, so only a new installation is refused.
+    if revision is None and (encoding := tx.foreign_encoding()):
+        raise DatabaseUnavailable(
+            f"cannot use the database {database}: its encoding is {encoding}, and a new"
+            f" installation needs UTF8; {USE_UTF8}"
         )
     if revision is not None and is_newer(revision):
         raise SchemaMismatch(

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
+import alembic.command
+import alembic.config
 import psycopg
 import pytest
 import sqlalchemy as sa
@@ -14,9 +16,12 @@ from psycopg import sql
 from pcm import Client, DatabaseUnavailable
 from pcm.config import load_config
 from pcm.domain.duties import Duty
+from pcm.services.shared.error_isolation import write_bisecting
 from pcm.store import schema
 from pcm.store.database import Database, Lock
+from pcm.store.tables.catalogue import orgs
 from tests.servers.installations import JOB, PASSWORD, documented, execute
+from tests.support.doctor import diagnose
 from tests.support.servers import HOST, Postgres, reserve_port
 from tests.support.waiting import eventually
 
@@ -74,6 +79,23 @@ def grant_as_documented(url, role):
 def ask(query, **urls):
     with closing(Database(load_config(**urls).database_url)) as db, db.read() as tx:
         return tx.run(sa.text(query)).scalar()
+
+
+def database_in(postgres, encoding):
+    name = f"in_{secrets.token_hex(4)}"
+    execute(postgres.url, f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
+    return postgres.url.removesuffix("postgres") + name
+
+
+def first_release_in(postgres, encoding):
+    """The URL of an installation that has the first release's schema, in this encoding."""
+    url = database_in(postgres, encoding)
+    migrations = alembic.config.Config()
+    migrations.set_main_option("script_location", str(schema.MIGRATIONS))
+    with closing(Database(url)) as db, db.write() as tx:
+        migrations.attributes["connection"] = tx.connection
+        alembic.command.upgrade(migrations, schema.REVISIONS[0])
+    return url
 
 
 def refusal(pcm, *command, **options):
@@ -136,10 +158,8 @@ def test_a_standby_refuses_changes_and_a_feed_that_it_cannot_vouch_for(pcm, stan
 
 
 @pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1", "EUC_CN"])
-def test_another_encoding_is_refused_with_the_remedy(pcm, postgres, encoding):
-    name = f"in_{encoding.lower()}"
-    execute(postgres.url, f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
-    pcm.configure(database_url=postgres.url.removesuffix("postgres") + name)
+def test_a_new_installation_in_another_encoding_is_refused_with_the_remedy(pcm, postgres, encoding):
+    pcm.configure(database_url=database_in(postgres, encoding))
 
     line = refusal(pcm, "db", "upgrade")
 
@@ -147,6 +167,43 @@ def test_another_encoding_is_refused_with_the_remedy(pcm, postgres, encoding):
     assert "createdb --encoding UTF8" in line
     with Client() as client, pytest.raises(DatabaseUnavailable, match=encoding):
         client.list()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "user"), [("SQL_ASCII", "李雷"), ("LATIN1", "José"), ("EUC_CN", "李雷")]
+)
+def test_an_existing_installation_in_another_encoding_is_upgraded_and_runs_jobs(
+    pcm, build, east, postgres, encoding, user
+):
+    url = first_release_in(postgres, encoding)
+    pcm.configure(database_url=url)
+
+    assert pcm("db", "upgrade").returncode == 0
+
+    rig = build(url, east=east)
+    job_id, remote_id = rig.running(user=user, name="a")
+    east.finish(remote_id)
+    assert rig.reach(job_id, "succeeded").user == user
+    check = diagnose("pcm.yaml")["database"]
+    assert (check.result, encoding in check.detail) == ("warning", True)
+
+
+def test_text_that_the_encoding_lacks_is_refused_and_stops_no_other_work(pcm, postgres):
+    url = first_release_in(postgres, "LATIN1")
+    pcm.configure(database_url=url)
+    pcm("db", "upgrade")
+
+    done = pcm("submit", pcm.job(name="训练", command="true"))
+
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, "LATIN1" in line, "pg_dump" in line) == (2, True, True)
+    with closing(Database(url)) as db:
+
+        def write(names):
+            with db.write() as tx:
+                tx.run(orgs.insert(), [{"name": name} for name in names])
+
+        assert write_bisecting(write, ["lab", "实验室", "équipe"]) == ["实验室"]
 
 
 @pytest.mark.parametrize("revoked", ["CREATE", "ALL"])

@@ -10,8 +10,9 @@ import pytest
 import redis
 import requests
 
-from pcm import Client, InvalidInput, broker
+from pcm import Client, InvalidInput
 from pcm.config import load_config
+from pcm.services.monitoring import server_diagnosis
 from tests.end_to_end.manual import RawSender, message
 from tests.servers.installations import JOB, PASSWORD, cluster_with, documented, run_a_job
 from tests.support.servers import HOST, TlsRedis
@@ -55,9 +56,11 @@ def page(url):
         return session.get(url, timeout=60).text
 
 
-def ping(**settings):
+def diagnosed(**settings):
+    """What the doctor finds and advises about the broker, or None if all is well."""
     Path("pcm.yaml").write_text(json.dumps(settings))
-    return broker.ping(load_config().broker_url)
+    check = server_diagnosis.check_broker(load_config().broker_url)
+    return None if check.result == "ok" else f"{check.detail}; {check.advice}"
 
 
 def test_every_process_works_with_tls_and_the_documented_acl(
@@ -153,8 +156,10 @@ def test_a_producer_stores_its_job_and_warns_once_of_an_untrusted_certificate(
 def test_the_host_name_is_verified_unless_the_url_says_otherwise(settings):
     other_name = settings["broker_url"].replace(HOST, "localhost")
 
-    assert "a name that Redis's certificate lists" in ping(**settings | {"broker_url": other_name})
-    assert ping(**settings | {"broker_url": f"{other_name}?ssl_check_hostname=false"}) is None
+    assert "a name that Redis's certificate lists" in diagnosed(
+        **settings | {"broker_url": other_name}
+    )
+    assert diagnosed(**settings | {"broker_url": f"{other_name}?ssl_check_hostname=false"}) is None
 
 
 @pytest.mark.parametrize(
@@ -164,12 +169,12 @@ def test_the_host_name_is_verified_unless_the_url_says_otherwise(settings):
 @pytest.mark.parametrize("scheme", ["rediss", "redis"])
 def test_a_url_may_give_its_own_tls_options(server, scheme, query):
     url = f"{server.url.replace('rediss', scheme)}?{query.format(server.certificate)}"
-    assert ping(broker_url=url, broker_password=PASSWORD) is None
+    assert diagnosed(broker_url=url, broker_password=PASSWORD) is None
 
 
 @pytest.mark.parametrize("password", ["hunter2", None])
 def test_a_wrong_or_missing_password_names_the_setting(server, password):
-    problem = ping(
+    problem = diagnosed(
         broker_url=server.url, broker_password=password, broker_ca_file=str(server.certificate)
     )
     assert ("broker_password" in problem, "hunter2" in problem) == (True, False)
@@ -198,7 +203,15 @@ def test_a_worker_exits_with_one_line_if_a_setting_is_wrong(
 
 
 def test_a_url_without_tls_for_a_server_that_needs_it_gets_advice(server):
-    assert "rediss://" in ping(broker_url=server.url.replace("rediss", "redis"))
+    assert "may want rediss://" in diagnosed(broker_url=server.url.replace("rediss", "redis"))
+
+
+def test_beat_needs_no_channels(tmp_path, settings, admin):
+    settings["broker_url"] = settings["broker_url"].replace("pcm@", "no-channels@")
+    with cluster_with(tmp_path, f"sqlite:///{tmp_path}/pcm.db", **settings) as cluster:
+        beat = cluster.celery("beat")
+        eventually(lambda: admin.llen("pcm.control") or beat.poll())
+        assert beat.poll() is None
 
 
 def test_a_client_certificate_reaches_the_broker_and_the_result_store(tmp_path):
@@ -206,7 +219,7 @@ def test_a_client_certificate_reaches_the_broker_and_the_result_store(tmp_path):
         files = {"ssl_certfile": server.certificate, "ssl_keyfile": server.key}
         url = f"{server.url}?ssl_certfile={server.certificate}&ssl_keyfile={server.key}"
         trust = {"broker_ca_file": str(server.certificate)}
-        assert "ssl_certfile" in ping(broker_url=server.url, **trust)
+        assert "ssl_certfile" in diagnosed(broker_url=server.url, **trust)
         with (
             cluster_with(tmp_path, f"sqlite:///{tmp_path}/db", broker_url=url, **trust) as cluster,
             closing(
@@ -219,4 +232,4 @@ def test_a_client_certificate_reaches_the_broker_and_the_result_store(tmp_path):
 
 def test_certificates_to_trust_are_refused_for_a_broker_without_tls(settings):
     with pytest.raises(InvalidInput, match=r"broker_ca_file: needs .* rediss://"):
-        ping(**settings | {"broker_url": f"redis://{HOST}"})
+        diagnosed(**settings | {"broker_url": f"redis://{HOST}"})

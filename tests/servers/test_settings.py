@@ -79,6 +79,7 @@ def test_a_connection_string_means_what_it_means_to_libpq(text):
         "pcm@/pcm?host=a&host=b",
         "pcm@/pcm?host=a:1",
         "pcm@ignored:1/pcm?host=/run/postgresql",
+        "pcm@[fe80::1%eth0]:5433/pcm",
     ],
 )
 def test_a_url_in_sqlalchemys_spelling_means_what_it_means_to_sqlalchemy(rest):

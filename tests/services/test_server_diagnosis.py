@@ -58,6 +58,35 @@ def test_a_broker_that_refuses_writes_fails(redis_server, admin, setting, value,
     assert advice in check.advice
 
 
+@pytest.mark.parametrize(
+    ("policy", "limit", "result"),
+    [
+        ("allkeys-lru", "1gb", "warning"),
+        ("allkeys-random", "1gb", "warning"),
+        ("allkeys-lru", 0, "ok"),
+        ("volatile-lru", "1gb", "ok"),
+        ("noeviction", "1gb", "ok"),
+    ],
+)
+def test_a_broker_that_may_evict_a_queue_gets_a_warning(admin, as_user, policy, limit, result):
+    admin.config_set("maxmemory-policy", policy)
+    admin.config_set("maxmemory", limit)
+    check = server_diagnosis.check_broker(as_user())
+    assert check.result == result
+    assert ("noeviction" in (check.advice or "")) == (result == "warning")
+
+
+def test_a_user_who_may_not_read_the_eviction_policy_passes(as_user):
+    assert server_diagnosis.check_broker(as_user(without=r"\+info")).result == "ok"
+
+
+def test_a_stopped_broker_fails(redis_server):
+    redis_server.stop()
+    check = server_diagnosis.check_broker(redis_server.url)
+    assert (check.result, "refused" in check.detail) == ("failed", True)
+    assert "start Redis" in check.advice
+
+
 def test_a_read_only_replica_fails(redis_server, admin):
     with reserve_port() as primary:
         admin.replicaof(HOST, primary.getsockname()[1])

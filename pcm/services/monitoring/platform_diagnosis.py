@@ -47,6 +47,12 @@ class StoredPlatformState:
     def held(self) -> bool:
         return self.served and self.record.held
 
+    @property
+    def sync_error(self) -> str | None:
+        """Why the last sync failed, if a running worker is otherwise able to call the platform."""
+        sync = self.record.last_sync
+        return sync.error if sync and self.served and not self.held else None
+
 
 def check_platform(
     config: Config, name: str, stored: StoredPlatformState | None, own_clock: ClockReading
@@ -170,14 +176,8 @@ def _check_live_specs(handle: PlatformHandle, stored: StoredPlatformState | None
     )
     if changes.error:
         return _specs_failed(handle.name, changes.error)
-    if (
-        stored
-        and stored.served
-        and not stored.held
-        and (sync := stored.record.last_sync)
-        and sync.error
-    ):
-        detail = f"this host can list them, but its worker's last sync failed: {sync.error}"
+    if stored and stored.sync_error:
+        detail = f"this host can list them, but its worker's last sync failed: {stored.sync_error}"
         advice = f"run `pcm specs sync {handle.name}`, and `pcm doctor` on that worker's host"
         return Check(f"{handle.name} specs", Result.WARNING, detail, advice)
     return _check_usable_specs(

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from pcm.domain.monitoring.workers import WorkerRecord
 from pcm.services.shared import upgrading
 from pcm.store import workers
 from pcm.store.database import Database
+from pcm.store.postgres_errors import USE_UTF8
 
 _SQLITE_SPARE_BYTES = 2**20
-_REDIS_TIMEOUT_SECONDS = 5
 
 _CORRECT_DATABASE_URL = "correct `database_url` (PCM_DATABASE_URL overrides it)"
+_START_REDIS = "start Redis, or correct `broker_url` (PCM_BROKER_URL overrides it)"
 # Redis begins each error with a code, but redis-py removes some codes, so these go by the text.
 _REDIS_ADVICE = {
     "maxmemory": "raise Redis's `maxmemory`, or delete the keys of whatever has filled it",
@@ -29,7 +31,7 @@ _REDIS_ADVICE = {
 
 
 def check_database_writes(db: Database) -> Check:
-    """Commit a change that leaves no trace, and check that a SQLite file has room to grow."""
+    """Commit a change that leaves no trace. Also check the encoding, and a SQLite file's room."""
     try:
         with db.write() as tx:
             trial = WorkerRecord(
@@ -37,9 +39,16 @@ def check_database_writes(db: Database) -> Check:
             )
             workers.save(tx, trial)
             workers.remove(tx, trial.id)
+            encoding = tx.foreign_encoding()
     except DatabaseUnavailable as error:
         advice = "let PCM write to it: it must be a primary, not read-only, with room on its disk"
         return _sqlite_failure(db, error) or Check("database", Result.FAILED, str(error), advice)
+    if encoding:
+        detail = (
+            f"{db} has the encoding {encoding}, so it may refuse some text in a job or in a"
+            " platform's report of one"
+        )
+        return Check("database", Result.WARNING, detail, USE_UTF8)
     return _check_room(db) or Check("database", Result.OK, str(db))
 
 
@@ -53,21 +62,18 @@ def check_broker(url: str | None) -> Check:
     if url is None:
         return Check("broker", Result.OK, "embedded")
     address = broker.address(url)
-    advice = "start Redis, or correct `broker_url` (PCM_BROKER_URL overrides it)"
     try:
-        with broker.connect(
-            url,
-            socket_timeout=_REDIS_TIMEOUT_SECONDS,
-            socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
-        ) as connection:
-            channel: Any = connection.default_channel
-            _try_subscribing(channel)
+        with broker.trial_channel(url, subscribes=True) as channel:
             _try_writing(channel)
+            policy = _policy_that_evicts_queues(channel)
     except Exception as error:
-        text = str(error) or type(error).__name__
+        text = broker.describe(error)
         known = (fix for words, fix in _REDIS_ADVICE.items() if words in text)
-        advice = next(known, broker.remedy(error) or advice)
+        advice = next(known, broker.advice(error) or _START_REDIS)
         return Check("broker", Result.FAILED, f"{address}: {text}", advice)
+    if policy:
+        detail = f"{address}: with {policy}, a full Redis may drop jobs that were sent as tasks"
+        return Check("broker", Result.WARNING, detail, "set its `maxmemory-policy` to noeviction")
     return Check("broker", Result.OK, address)
 
 
@@ -107,11 +113,18 @@ def _write_temporary_file(folder: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _try_subscribing(channel: Any) -> None:
-    """Subscribe to Celery's control messages, as each worker does when it starts."""
-    with channel.client.pubsub() as subscription:
-        subscription.psubscribe(f"{channel.keyprefix_fanout}celery.pidbox")
-        subscription.get_message(timeout=_REDIS_TIMEOUT_SECONDS)
+def _policy_that_evicts_queues(channel: Any) -> str | None:
+    """Return Redis's eviction policy if it may delete a queue. A site may forbid asking.
+
+    The `volatile` policies delete only keys that expire, such as an answer, for which its sender
+    can ask again.
+    """
+    with suppress(*channel.connection.channel_errors):
+        memory = channel.client.info("memory")
+        policy: str = memory.get("maxmemory_policy", "")
+        if memory.get("maxmemory") and policy.startswith("allkeys"):
+            return policy
+    return None
 
 
 def _try_writing(channel: Any) -> None:
