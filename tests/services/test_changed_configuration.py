@@ -1,6 +1,7 @@
 """What PCM says after `pcm.yaml` is edited: of older settings, and of platforms that have gone."""
 
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 import yaml
@@ -127,6 +128,8 @@ def test_a_platform_with_live_jobs_is_said_to_have_left_the_configuration(rig, e
 
 def test_the_command_warns_that_a_stop_cannot_reach_a_removed_platform(rig):
     job, _ = rig.running()
+    # The command has the real clock, by which the worker must not end in the future.
+    rig.offset = timedelta(0)
     rig.workers.pop().close()
     rig.restart(platforms={})
     with closing(Shell()) as pcm:
