@@ -215,6 +215,29 @@ def test_a_job_whose_only_queue_is_full_backs_off_and_delays_no_other(queues):
     rig.reach(large, "running", pace=10, steps=10)
 
 
+def test_a_replica_that_is_backing_off_is_explained_while_another_runs(queues):
+    refuse(queues, lambda launch: launch.replica == 1 and QueueFull("b is full"))
+    job_id = queues.submit(resources=TWO_CARDS, replicas=2)
+
+    queues.run_for(60, pace=6)
+
+    answer = queues.client.why(job_id)
+    assert (answer.state, answer.reason.code) == ("running", "no_capacity")
+
+
+def test_jobs_that_wait_for_a_full_queue_take_turns_to_ask_and_all_run_once_it_has_room(queues):
+    rig, full = queues, {"b"}
+    sent = refuse(rig, lambda launch: launch.offer.centre in full and QueueFull("b is full"))
+    ids = [job.id for job in rig.client.submit_many([JOB | {"resources": TWO_CARDS}] * 20)]
+
+    rig.run_for(20, pace=2)
+
+    # Each job is refused twice before its first pause. Then about one asks in each second.
+    assert sent["b"] <= 2 * len(ids) + 30
+    full.clear()
+    rig.run_until(lambda: {rig.state(job_id) for job_id in ids} == {"running"}, pace=10, steps=10)
+
+
 def test_a_job_that_is_backing_off_can_be_stopped_and_keeps_its_max_wait(queues):
     refuse(queues, lambda launch: QueueFull("full"))
     stopped, expired = (queues.submit(resources=TWO_CARDS, max_wait="40s") for _ in range(2))

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcm.domain import names
 from pcm.domain.catalogue.specs import Spec
@@ -22,6 +22,13 @@ REFUSALS_KEPT = 10
 _RECHECK_AFTER = timedelta(seconds=2)
 _SHORTEST_PAUSE = timedelta(seconds=0.25)
 _LONGEST_PAUSE = timedelta(minutes=1)
+_PAUSE_PER_JOB_AHEAD = timedelta(seconds=1)
+_LONGEST_PAUSE_IN_A_CROWD = timedelta(minutes=10)
+
+
+class _Pause(NamedTuple):
+    until: datetime
+    reason: Reason
 
 
 class Lifecycle:
@@ -33,7 +40,7 @@ class Lifecycle:
         self.now = now
         self._pending_events: list[tuple[EventType, str, str | None]] = []
         self._last_changed: AttemptRecord | None = None
-        self._paused_until: datetime | None = None
+        self._pause: _Pause | None = None
 
     def live(self) -> list[AttemptRecord]:
         return [attempt for attempt in self.attempts.values() if attempt.active]
@@ -106,15 +113,19 @@ class Lifecycle:
         self.refuse(attempt, reason)
         self._leave(attempt.spec.queue_key)
 
-    def back_off(self, refused: AttemptRecord) -> None:
+    def back_off(self, refused: AttemptRecord, reason: Reason, jobs_ahead: int) -> None:
         """Keep the job out of the queue for a while, and have it prefer other platforms after that.
 
-        The pause doubles with each refusal of the replica. The tick then returns the job to its old
-        place, as does any change to the job before then.
+        The pause doubles with each refusal of the replica. It also grows with `jobs_ahead`, the
+        number of jobs that are backing off already, so that a large sweep does not flood a platform
+        with creates. The tick then returns the job to its old place, as does any change to the job
+        before then.
         """
         own = (each for each in self.attempts.values() if each.replica == refused.replica)
         refusals = sum(each.state is AttemptState.REFUSED for each in own)
-        self._paused_until = self.now + min(_SHORTEST_PAUSE * 2**refusals, _LONGEST_PAUSE)
+        alone = min(_SHORTEST_PAUSE * 2**refusals, _LONGEST_PAUSE)
+        in_turn = min(_PAUSE_PER_JOB_AHEAD * jobs_ahead, _LONGEST_PAUSE_IN_A_CROWD)
+        self._pause = _Pause(self.now + max(alone, in_turn), reason)
         self._leave(refused.platform)
 
     def move(self, attempt: AttemptRecord, why: str) -> None:
@@ -197,11 +208,12 @@ class Lifecycle:
                 self.job = copy_with(self.job, halt=derived.halt)
                 self._stop_attempts()
                 derived = derive_state(self.job, list(self.attempts.values()))
+            pause = self._pause if derived.unplaced else None
             self.job = copy_with(
                 self.job,
                 state=derived.state,
-                reason=derived.reason,
-                unplaced=0 if self._paused_until else len(derived.unplaced),
+                reason=pause.reason if pause else derived.reason,
+                unplaced=0 if pause else len(derived.unplaced),
                 ended_at=self.now if derived.state.final else None,
                 alarm_at=None if derived.halt or derived.state.final else self._next_alarm(),
             )
@@ -255,7 +267,8 @@ class Lifecycle:
     def _next_alarm(self) -> datetime | None:
         """Return when a tick must next enforce a time limit or end a pause, if there is any."""
         limits = [self.job.wait_until, *(attempt.deadline for attempt in self.live())]
-        soonest = min(filter(None, [*limits, self._paused_until]), default=None)
+        limits.append(self._pause.until if self._pause else None)
+        soonest = min(filter(None, limits), default=None)
         return self.now + _RECHECK_AFTER if soonest and soonest <= self.now else soonest
 
     def _stop_attempts(self) -> None:

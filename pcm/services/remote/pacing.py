@@ -4,9 +4,12 @@ A refusal that may concern the whole platform closes its gate, which then lets o
 time. A refusal by one queue delays only the job that was refused.
 """
 
+import itertools
 import random
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from pcm.domain.catalogue.specs import Shelf
 from pcm.domain.jobs.lifecycle import Lifecycle
@@ -14,7 +17,7 @@ from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.state import INITIAL_WINDOW
 from pcm.domain.reasons import Reason
-from pcm.store import platforms, queue, specs
+from pcm.store import pauses, platforms, queue, specs
 from pcm.store.database import Transaction
 
 # The platform may be refusing only the first job in line, for example because of its size. So after
@@ -52,7 +55,7 @@ class Pacer:
         if self._queues(attempt.kind) <= set(lifecycle.job.left):
             self._close_gate(lifecycle.job, reason)
         elif was_full_before:
-            lifecycle.back_off(attempt)
+            lifecycle.back_off(attempt, reason, jobs_ahead=next(self._places_in_line))
 
     def update_gates(self) -> dict[Kind, Reason]:
         """Close the gate of each kind of job that was refused, and widen those of the others.
@@ -75,6 +78,11 @@ class Pacer:
             if updated != gate:
                 platforms.save_gate(tx, updated)
         return to_withdraw
+
+    @cached_property
+    def _places_in_line(self) -> Iterator[int]:
+        """For each job that backs off in this transaction, how many are backing off before it."""
+        return itertools.count(pauses.count(self._tx))
 
     def _close_gate(self, job: JobRecord, reason: Reason) -> None:
         self._refusals[job.kind] = reason
