@@ -18,7 +18,6 @@ MAX_FRUITLESS_CREATES = 4
 # Even where names are unique, later creates wait until the one before is known to have made
 # nothing. That spreads the tries over minutes, so that a brief fault cannot use them all.
 _QUICK_CREATES = 2
-_BEFORE_ANSWER, _AFTER_ANSWER = " may or may not have created the job (", "); looking it up"
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class LookupReliability:
 
 def after_unclear_answer(attempt: AttemptRecord, why: str, now: datetime) -> AttemptRecord:
     """Return the attempt after a call that left the outcome unknown. A look-up comes next."""
-    message = f"{attempt.platform}{_BEFORE_ANSWER}{why}{_AFTER_ANSWER}"
+    message = f"{attempt.platform} may or may not have created the job ({why}); looking it up"
     return copy_with(
         attempt,
         reason=attempt.reason or Reason(Code.OUTCOME_UNKNOWN, message),
@@ -49,8 +48,13 @@ def after_fruitless_create(attempt: AttemptRecord, answer: str, now: datetime) -
     """Return the attempt after a working platform gave this unclear answer to its create.
 
     This is like `after_unclear_answer`, but it uses up a try, and the reason quotes this answer.
+    After the last try, the reason is worded so that `rejection` can repeat it.
     """
-    counted = copy_with(attempt, fruitless_creates=attempt.fruitless_creates + 1, reason=None)
+    count, reason = attempt.fruitless_creates + 1, None
+    if count >= MAX_FRUITLESS_CREATES:
+        message = f"it was sent to {attempt.platform} {count} times, and the last answer was"
+        reason = Reason(Code.OUTCOME_UNKNOWN, f"{message}: {answer}")
+    counted = copy_with(attempt, fruitless_creates=count, reason=reason)
     return after_unclear_answer(counted, answer, now)
 
 
@@ -61,8 +65,7 @@ def rejection(attempt: AttemptRecord) -> str | None:
     """
     if attempt.fruitless_creates < MAX_FRUITLESS_CREATES or attempt.reason is None:
         return None
-    answer = attempt.reason.message.partition(_BEFORE_ANSWER)[2].removesuffix(_AFTER_ANSWER)
-    return f"{answer} (it was sent {attempt.fruitless_creates} times, and no job was created)"
+    return f"{attempt.reason.message} (no job was created)"
 
 
 def without_expired_resend(
