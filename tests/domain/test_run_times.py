@@ -95,3 +95,23 @@ def test_an_end_before_the_start_does_not_make_the_run_free():
     attempt = after_report_of(attempt, "succeeded", 2.1, ended_at=START - 6 * HOUR)
 
     assert (attempt.run_time, attempt.estimated) == (START + 2 * HOUR - start, True)
+
+
+def test_a_job_that_is_shown_running_long_after_its_end_keeps_its_times():
+    start, end = START + 0.95 * HOUR, START + 1.5 * HOUR
+    attempt = seen_running_from_1_to_2(started_at=start)
+
+    attempt = after_report_of(attempt, "succeeded", 2.1, started_at=start, ended_at=end)
+
+    assert (attempt.started_at, attempt.ended_at, attempt.run_time) == (start, end, end - start)
+
+
+@pytest.mark.parametrize("skew", [timedelta(0), *WRONG])
+@pytest.mark.parametrize("seconds", [None, 60])
+def test_a_platform_that_starts_the_job_again_does_not_move_its_start(skew, seconds):
+    first = seen_running_from_1_to_2(started_at=START + HOUR + skew)
+    again = {"started_at": START + 4 * HOUR + skew, "run_seconds": seconds}
+
+    attempt = after_report_of(after_report_of(first, "pending", 3), "running", 4, **again)
+
+    assert attempt.started_at == first.started_at

@@ -59,11 +59,14 @@ def ended_run(attempt: AttemptRecord, report: Sighting, now: datetime) -> EndedR
 
     The run time is the platform's, if it gives one. Otherwise it is what PCM observed.
     """
-    last_seen = _last_seen(attempt)
-    reported_end = confirmed(report.ended_at, last_seen, now)
+    last_seen, sent_at = _last_seen(attempt), attempt.by_name().sent_at
     # A stored start that is not an estimate came from the platform, whose last report may lack it.
-    platform_start = (None if attempt.estimated else attempt.started_at) or report.started_at
-    sent_at = attempt.by_name().sent_at
+    stored_start = None if attempt.estimated else attempt.started_at
+    platform_start = stored_start or report.started_at
+    # A platform may show a job as running while it cleans up. So if its start has shown that its
+    # clock is right, any end after that start is believed.
+    earliest_end = confirmed(stored_start, sent_at, now) or last_seen
+    reported_end = confirmed(report.ended_at, earliest_end, now)
     run_time = reported_run_time(report, platform_start, at_most=now - sent_at)
     if run_time is None:
         start = start_of(attempt, report, now, running=False).at
