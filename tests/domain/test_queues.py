@@ -7,6 +7,7 @@ import pytest
 
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
+from pcm.domain.catalogue.footprints import Footprint, spec_for
 from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.catalogue.spec_changes import compare_specs
 from pcm.domain.catalogue.specs import Allocation, Shelf
@@ -181,3 +182,26 @@ def test_a_full_queue_gives_way_to_a_dearer_one_with_another_accelerator():
     found = candidates(site, left=["hpc//gpu"], resources={"cards": 1})
 
     assert placement.admit(found, QueuedJob("job")).placed[0].spec.queue == "npu"
+
+
+def test_a_size_in_a_stored_name_meets_a_job_that_asks_by_that_name():
+    hpc = platform("hpc", spec(1, cards=1, card="A6000_48G"))
+
+    assert candidates(hpc, resources={"card": "a6000_48g"}).options
+    assert not candidates(hpc, resources={"card": "A6000-96G"}).options
+
+
+@pytest.mark.parametrize("flavour", [None, "old"])
+def test_an_imported_job_finds_a_spec_that_is_stored_under_a_longer_name(flavour):
+    old = replace(spec(1, cards=1, card="NVIDIA-RTX-A6000"), source_id="old")
+    footprint = Footprint(source_id=flavour, cards=1, card="NVIDIA-RTX-A6000")
+
+    assert spec_for("hpc", footprint, [old]) == old
+
+
+def test_an_imported_job_prefers_the_spec_that_states_just_what_it_does():
+    bare = spec(1, cards=1, card="T4", accelerator="GPU")
+    known = [bare, replace(bare, id=2, source_id="larger", cpu=64)]
+    footprint = Footprint(cards=1, card="T4", cpu=bare.cpu, memory_bytes=bare.memory_bytes)
+
+    assert spec_for("hpc", footprint, known) == bare

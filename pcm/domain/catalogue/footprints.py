@@ -56,15 +56,16 @@ def spec_for(platform: str, footprint: Footprint, known: Sequence[Spec]) -> Spec
         spec
         for spec in known
         if spec.source_id == wanted.source_id
-        and all(getattr(spec, name) in (None, value) for name, value in size.items())
+        and all(spec.hardware[name] in (None, value) for name, value in size.items())
     ]
     matches = _located_at(place, same_flavour)
     if not matches and len({spec.size for spec in same_flavour}) == 1:
         # The job's queue no longer has the flavour, but another queue shows what size it is.
-        elsewhere = Footprint(**{name: getattr(same_flavour[0], name) for name in SIZE_FIELDS})
+        elsewhere = Footprint(**same_flavour[0].hardware)
         return _placeholder_spec(platform, wanted.over(elsewhere), known)
     if not matches and (wanted.cards is not None or wanted.cpu is not None):
-        matches = _located_at(place, [spec for spec in known if _has_values(spec, size)])
+        same_size = [spec for spec in known if size.items() <= spec.hardware.items()]
+        matches = _located_at(place, same_size)
         exact = tuple(size.get(name) for name in SIZE_FIELDS)
         matches = [spec for spec in matches if spec.size == exact] or matches
     # Real specs win over placeholders, which have no kinds. Otherwise a placeholder from an earlier

@@ -52,19 +52,25 @@ class Spec(Offer):
     """Whether the spec comes from the platform's spec list. A sync withdraws only such specs."""
 
     @property
-    def size(self) -> tuple[object, ...]:
-        """The values of `SIZE_FIELDS`, for comparing the hardware of two specs.
+    def hardware(self) -> dict[str, Any]:
+        """The values of `SIZE_FIELDS` by name, as this release would store them.
 
-        The card is identified again, because an earlier release may have stored it under a longer
-        name. A spec must not leave the shelf because only that name has changed.
+        An earlier release may have stored the card under a longer name, such as `A6000_48G`, and
+        without the family and the memory that the name gives.
         """
         values = {name: getattr(self, name) for name in SIZE_FIELDS}
         if self.card:
             card = identify_card(self.card)
-            values["card"] = card.name
             values["accelerator"] = self.accelerator or card.accelerator
-            values["card_memory_bytes"] = self.card_memory_bytes or card.memory_bytes
-        return tuple(values.values())
+            if card.name != self.card:
+                values["card"] = card.name
+                values["card_memory_bytes"] = self.card_memory_bytes or card.memory_bytes
+        return values
+
+    @property
+    def size(self) -> tuple[object, ...]:
+        """The values of `hardware`, for comparing two specs."""
+        return tuple(self.hardware.values())
 
     @property
     def queue_key(self) -> str:

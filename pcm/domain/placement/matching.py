@@ -25,10 +25,16 @@ def fits(spec: Spec, wanted: Resources) -> bool:
         and _at_least(spec.cpu, wanted.cpu)
         and _at_least(spec.memory_bytes, wanted.memory)
         and _at_least(spec.card_memory_bytes, wanted.card_memory)
-        and _at_least(spec.card_memory_bytes, cards.memory_asked_for(card) if card else None)
+        and (card is None or _has_memory_in_name(spec, card))
         and wanted.nodes <= (spec.max_nodes or wanted.nodes)
         and not (wanted.internet and spec.internet is False)
     )
+
+
+def _has_memory_in_name(spec: Spec, card: cards.Card) -> bool:
+    """Return whether the spec's cards have the memory that a name such as `A100-80G` asks for."""
+    asked = cards.memory_asked_for(card)
+    return not asked or _at_least(spec.hardware["card_memory_bytes"], asked)
 
 
 def _at_least(offered: float | None, wanted: float | None) -> bool:
