@@ -137,6 +137,24 @@ def test_the_documented_raw_message_succeeds_and_is_answered_as_documented(site)
     assert fields(job) == fields(json.loads(example))
 
 
+def test_the_answers_of_tasks_have_the_warnings_and_the_objections(site):
+    unexpanded = {"env": {"KEY": "${KEY}"}}
+    documents = {
+        "pcm.schedule": document(**unexpanded),
+        "pcm.schedule_sweep": document(**unexpanded, sweep={"grid": {"lr": [1]}}),
+    }
+    for task, sent in documents.items():
+        first, again = (site.raw.ask(task, sent) for _ in range(2))
+        assert [each["code"] for each in first["warnings"]] == ["not_expanded"]
+        assert again["warnings"] == first["warnings"]
+        site.raw.ask("pcm.stop", first["id"])
+
+    error = site.raw.ask("pcm.schedule", document(resources={"card": "Z9"}))["error"]
+    assert [(x["platform"], x["code"]) for x in error["objections"]] == [
+        ("east", "no_matching_spec")
+    ]
+
+
 def fields(job):
     attempt = job["attempts"][0]
     return [set(each) for each in (job, job["candidates"][0], attempt, attempt["spec"])]

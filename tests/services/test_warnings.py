@@ -4,6 +4,7 @@ import pytest
 
 from pcm import JobSpec, WarningCode
 from pcm.domain.jobs.command_warnings import command_warnings
+from pcm.store.tables.jobs import jobs
 from tests.support.rig import JOB
 
 
@@ -22,6 +23,9 @@ def codes(command, *, has_params=False, in_bash=False):
         "python train.py $@ && echo done",
         "for i in 1 2; do python train.py; done",
         "(cd src && python train.py)",
+        'bash -c "python train.py"',
+        "srun /bin/bash -lc 'cd src && python train.py'",
+        "sh -c 'python train.py \"$@\"'",
     ],
 )
 def test_params_that_may_reach_the_wrong_program(command):
@@ -50,6 +54,18 @@ def test_params_that_may_reach_the_wrong_program(command):
         "python -c 'import sys\nprint(sys.argv)'",
         "python train.py --source x --range '{1..3}'",
         "echo 'open",
+        "cd src || exit 1\npython train.py",
+        "rm -rf out && chmod +x run.sh && ./run.sh",
+        "wandb login $KEY && python train.py",
+        "[ -d data ] || wget -q $URL; python train.py",
+        "python --version && which python && python train.py",
+        "nvidia-smi\npython train.py",
+        'python train.py "$@"\nstatus=$?\ncp model /out\nexit $status',
+        "python train.py --mode function",
+        "python train.py --shards data-{000..127}.tar",
+        "sh -c 'python train.py \"$@\"' name",
+        "bash train.sh -c config.yaml",
+        'pip list | grep torch | head -1; python train.py "$@"',
     ],
 )
 def test_ordinary_commands_have_no_warning(command):
@@ -63,12 +79,20 @@ def test_ordinary_commands_have_no_warning(command):
         ("cd src\nset -e\npython train.py", "failure_ignored"),
         ("set -x\npython train.py\necho done", "failure_ignored"),
         ("python train.py 2>&1 | tee log", "failure_ignored"),
+        ("set -e\npython train.py | tee log\necho done", "failure_ignored"),
+        ("python train.py | grep loss | tee log", "failure_ignored"),
+        ("python train.py | tee log && cp model /out", "failure_ignored"),
+        ("python train.py\necho ended with $?", "failure_ignored"),
         ("nohup python train.py > log &", "left_in_background"),
         ("set -e\r\npython train.py\r\n", "carriage_return"),
     ],
 )
 def test_a_failure_that_would_pass_for_success(command, code):
     assert code in codes(command)
+
+
+def test_a_pipe_whose_statuses_are_read_hides_no_failure():
+    assert codes("python train.py | tee log; exit ${PIPESTATUS[0]}", in_bash=True) == []
 
 
 @pytest.mark.parametrize(
@@ -124,9 +148,9 @@ def test_a_password_is_neither_taken_for_a_variable_nor_shown(rig):
 
 
 def test_jobs_of_one_shape_get_their_own_warnings(rig):
-    jobs = rig.client.submit_many(JOB | {"command": each} for each in ("a", "a\nb", "c"))
+    accepted = rig.client.submit_many(JOB | {"command": each} for each in ("a", "a\nb", "c"))
 
-    assert [len(job.warnings) for job in jobs] == [0, 1, 0]
+    assert [len(job.warnings) for job in accepted] == [0, 1, 0]
 
 
 @pytest.fixture
@@ -155,6 +179,17 @@ def test_a_grids_params_count_as_params(rig):
     sweep = JOB | {"command": "python train.py && echo done", "sweep": {"grid": {"lr": [1, 2]}}}
 
     assert [x.code for x in rig.client.submit_sweep(sweep).warnings] == ["params_misplaced"]
+
+
+def test_a_sweep_is_recognised_again_after_the_job_that_it_followed_is_pruned(rig):
+    first = rig.client.stop(rig.submit())
+    sweep = JOB | {"key": "k", "after": [first.id], "sweep": {"grid": {"lr": [1]}}}
+    accepted = rig.client.submit_sweep(sweep)
+    rig.run_until(lambda: rig.client.get_sweep(accepted.id).ended)
+    with rig.db.write() as tx:
+        tx.run(jobs.delete().where(jobs.c.id == first.id))
+
+    assert rig.client.submit_sweep(sweep).id == accepted.id
 
 
 def test_a_shell_for_a_script(on_local):

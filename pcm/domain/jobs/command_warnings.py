@@ -3,23 +3,33 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from pcm.domain.jobs.shell_outline import Outline, SimpleCommand, outline
 from pcm.domain.jobs.warnings import JobWarning, WarningCode
 
 # Nothing is lost if one of these fails. The empty name is a command that only sets variables.
-_HARMLESS = frozenset({"", ":", "date", "echo", "export", "printf", "set", "trap", "true", "unset"})
+_HARMLESS = frozenset(
+    {
+        *("", ":", "date", "echo", "export", "printf", "set", "trap", "true", "unset", "sleep"),
+        *("nvidia-smi", "npu-smi", "hostname", "pwd", "whoami", "uname", "df", "free"),
+    }
+)
 # These prepare for a job's program, and are never that program themselves.
 _PREPARATION = _HARMLESS | {
-    *("cd", ".", "source", "module", "ml", "eval", "ulimit", "umask", "mkdir", "cp", "ln", "tar"),
-    *("unzip", "git", "pip", "pip3", "apt-get", "nvidia-smi", "npu-smi", "hostname", "pwd", "ls"),
+    *("cd", "pushd", ".", "source", "module", "ml", "eval", "ulimit", "umask", "exit"),
+    *("[", "[[", "test", "which", "ls", "cat", "mkdir", "cp", "mv", "ln", "rm", "chmod", "touch"),
+    *("tar", "unzip", "git", "wget", "curl", "rsync", "pip", "pip3", "apt", "apt-get"),
 }
-_ENVIRONMENT_COMMANDS = frozenset({"activate", "install", "pip", "sync"})
+_PREPARING_ARGUMENTS = frozenset({"activate", "install", "pip", "sync", "login", "--version", "-V"})
 _FILTERS = frozenset({"awk", "cat", "grep", "head", "sed", "tail", "tee", "ts"})
 _BASH_PROGRAMS = frozenset({"source", "[[", "pushd", "popd", "declare", "shopt", "mapfile", "let"})
 _BASH_REDIRECTIONS = ("&>", "&>>", "<<<", "|&")
-_BASH_WORD = re.compile(r"[<>]\(|\$'|\w+=\(|[\w./-]*\{[0-9]+\.\.[0-9]+\}|function$")
+# A range inside a longer word is left out, because data loaders expand `shard-{0..9}.tar`.
+_BASH_WORD = re.compile(r"[<>]\(|\$'|\w+=\(|\{[0-9]+\.\.[0-9]+\}$")
 _BASH_FIRST_LINE = re.compile(r"#![^\n]*\bbash\b")
+_SHELL = re.compile(r"(.*/)?(ba|da|z)?sh")
+_RUN_TEXT_OPTION = re.compile(r"-[a-z]*c[a-z]*")
 _EXIT_ON_ERROR = re.compile(r"-[a-df-zA-Z]*e[a-zA-Z]*|errexit")
 
 
@@ -47,17 +57,25 @@ def _find_warnings(
             "params are added at the end of command, which may not be the program that needs them;"
             ' write "$@", with the quotes, where they belong',
         )
-    if _ignores_a_failed_line(commands):
+    if has_params and not parsed.places_parameters and _inner_shell_drops_params(commands[-1]):
+        yield JobWarning(
+            WarningCode.PARAMS_MISPLACED,
+            "params are added at the end of command, where the shell that it starts with -c ignores"
+            ' them; set `shell` in place of starting one, and write "$@" where they belong',
+        )
+    # An author who reads a status and exits has decided what a failure means.
+    chooses_status = "$?" in command and any(each.program == "exit" for each in commands)
+    if not chooses_status and _ignores_a_failed_line(commands):
         yield JobWarning(
             WarningCode.FAILURE_IGNORED,
             "command has several lines, and the job succeeds if only the last one does;"
             " begin with `set -e` to fail at the first error",
         )
-    if _pipe_hides_failure(commands):
+    if "PIPESTATUS" not in command and (program := _filter_that_hides_failure(commands)):
         yield JobWarning(
             WarningCode.FAILURE_IGNORED,
-            f"command ends in a pipe to {commands[-1].program}, so the job succeeds even if its"
-            " program fails; set `shell: bash` and begin with `set -o pipefail`",
+            f"command has a pipe to {program}, so the job succeeds even if the program before it"
+            " fails; set `shell: bash` and begin with `set -o pipefail`",
         )
     if commands[-1].followed_by == "&":
         yield JobWarning(
@@ -79,9 +97,21 @@ def _last_may_not_be_the_program(parsed: Outline) -> bool:
     return bool(earlier) and (_prepares(last) or not all(map(_prepares, earlier)))
 
 
+def _inner_shell_drops_params(command: SimpleCommand) -> bool:
+    """Return whether the command is like `bash -c "python train.py"`.
+
+    Such a shell passes arguments on only through a `$@` in its text, and takes the first as `$0`.
+    """
+    for index, (program, option) in enumerate(pairwise(command.words)):
+        if _SHELL.fullmatch(program) and _RUN_TEXT_OPTION.fullmatch(option):
+            rest = command.words[index + 2 :]
+            return len(rest) < 2 or "$@" not in rest[0]
+    return False
+
+
 def _prepares(command: SimpleCommand) -> bool:
     """Return whether the command is like `cd src`, `conda activate x` or `python -m pip ...`."""
-    return command.program in _PREPARATION or not _ENVIRONMENT_COMMANDS.isdisjoint(
+    return command.program in _PREPARATION or not _PREPARING_ARGUMENTS.isdisjoint(
         command.words[1:3]
     )
 
@@ -99,12 +129,15 @@ def _ignores_a_failed_line(commands: Sequence[SimpleCommand]) -> bool:
     return False
 
 
-def _pipe_hides_failure(commands: Sequence[SimpleCommand]) -> bool:
-    if len(commands) < 2 or any("pipefail" in command.words for command in commands):
-        return False
-    source, last = commands[-2:]
-    piped = source.followed_by in ("|", "|&") and last.program in _FILTERS
-    return piped and not _prepares(source)
+def _filter_that_hides_failure(commands: Sequence[SimpleCommand]) -> str | None:
+    """Return the name of a filter such as `tee` that a program's output is piped to, or None."""
+    if any("pipefail" in command.words for command in commands):
+        return None
+    for source, following in pairwise(commands):
+        piped = source.followed_by in ("|", "|&") and following.program in _FILTERS
+        if piped and not (_prepares(source) or source.program in _FILTERS):
+            return following.program
+    return None
 
 
 def _bash_feature(command: str, parsed: Outline) -> str | None:
@@ -116,9 +149,11 @@ def _bash_feature(command: str, parsed: Outline) -> str | None:
             return f"`{each.program}`"
         if each.program == "set" and "pipefail" in each.words:
             return "`pipefail`"
+    begins_command = True
     for token in parsed.tokens:
-        if token.text in _BASH_REDIRECTIONS:
+        if token.text in _BASH_REDIRECTIONS or (begins_command and token.text == "function"):
             return f"`{token.text}`"
+        begins_command = token.kind == "separator"
         if match := _BASH_WORD.match(token.text):
             return f"`{match[0]:.40}`"
     return None

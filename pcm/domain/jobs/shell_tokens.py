@@ -5,8 +5,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 _BETWEEN_TOKENS = re.compile(r"(?:[ \t]+|\\\n|#[^\n]*)*+")
 _REDIRECTION = re.compile(r"[0-9]*+(?:<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|&>>?")
@@ -33,8 +32,7 @@ class UnfinishedCommand(ValueError):
     """A quotation or a substitution is never closed."""
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     kind: Literal["word", "redirection", "separator"]
     text: str
     """The token as it was written, with its quotes."""

@@ -98,8 +98,7 @@ class Admission:
         draft, because they do not apply if its key turns out to name an existing job.
         """
         user, now = owner(document), self._tx.now
-        memberships = self._memberships[user]
-        org = document.org or (min(memberships) if len(memberships) == 1 else None)
+        org = self._payer(document)
         self._check_dependencies(document.after)
         shape = fit.shape_of(document, org, sweep_id)
         candidates, problem, platforms = self._evaluate(shape, document, org)
@@ -134,6 +133,17 @@ class Admission:
             job = replace(job, state=derived.state, reason=derived.reason, unplaced=0)
         warnings = review.warnings_for(document, candidates, platforms, in_sweep=bool(sweep_id))
         return Draft(job, document, candidates, problem, warnings)
+
+    def sweep_warnings(self, point: JobSpec, sweep_id: str) -> tuple[JobWarning, ...]:
+        """Return the warnings that a draft of the sweep's point would have, and refuse nothing."""
+        org = self._payer(point)
+        candidates, _, platforms = self._evaluate(fit.shape_of(point, org, sweep_id), point, org)
+        return review.warnings_for(point, candidates, platforms, in_sweep=True)
+
+    def _payer(self, document: JobSpec) -> str | None:
+        """Return the organisation that the document names, or else the user's only one."""
+        memberships = self._memberships[owner(document)]
+        return document.org or (min(memberships) if len(memberships) == 1 else None)
 
     def _evaluate(self, shape: str, document: JobSpec, org: str | None) -> _Evaluation:
         if shape not in self._results_by_shape:

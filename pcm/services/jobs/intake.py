@@ -80,8 +80,8 @@ def warnings_of(
 ) -> tuple[JobWarning, ...]:
     """Return the warnings that enqueuing a sweep's jobs would give, each once. Store nothing."""
     admission = Admission(tx, config, snapshot.without_usage(tx, config), points)
-    drafts = (admission.draft(point, sweep_id) for point in points)
-    return tuple(dict.fromkeys(warning for draft in drafts for warning in draft.warnings))
+    found = (each for point in points for each in admission.sweep_warnings(point, sweep_id))
+    return tuple(dict.fromkeys(found))
 
 
 def with_job_number(error: PcmError, number: int, count: int) -> PcmError:
