@@ -10,8 +10,12 @@ from pcm.domain.jobs.work import Work
 #
 # - A shell starts a background command with SIGINT and SIGQUIT ignored. `trap -` undoes that in
 #   bash. With other shells GNU's `env` does it, if the image has that.
+# - The job gets a session of its own, if the image has `setsid`. Otherwise a job that ends its
+#   helpers with `kill 0` would signal this script too, and be taken for stopped.
 # - Where a pod shares its process ids, the script is not process 1. It then takes only the
-#   processes of its own session, which leaves out those of other containers.
+#   processes of its own session and the job's, which leaves out those of other containers.
+# - A job that had ended before the signal could be passed on keeps its exit code.
+# - The script opens descriptor 9 to tell the job's shell that the SIGTERM is a stop.
 # - A filter at the end of a pipe is spared, or the program would die of a broken pipe as it saves.
 # - A program that saves and exits with 0 has not finished its work. Kubernetes would call that a
 #   success, so the code becomes 143, as for a program that SIGTERM killed.
@@ -24,6 +28,9 @@ fi
 set -- "$pcm_shell" -c "$2"
 if /usr/bin/env --default-signal /bin/sh -c : 2>/dev/null; then
   set -- /usr/bin/env --default-signal=INT,QUIT "$@"
+fi
+if pcm_setsid=$(PATH=/usr/bin:/bin; command -v setsid); then
+  set -- "$pcm_setsid" "$@"
 fi
 { trap - INT QUIT; exec "$@"; } &
 child=$!
@@ -39,11 +46,15 @@ list_processes() {
   for folder in /proc/[0-9]*; do
     read -r stat < $folder/stat || continue
     set -- ${stat%% *} ${stat##*) }
-    if [ $1 != $$ ] && [ $2 != Z ] && { [ $$ = 1 ] || [ $5 = $$ ]; }; then
+    if [ $1 != $$ ] && [ $2 != Z ] && { [ $$ = 1 ] || [ $5 = $$ ] || [ $5 = $child ]; }; then
       processes="$processes $1"
     fi
   done 2>/dev/null
 }
+list_processes
+case "$processes " in *" $child "*) ;; *) wait $child; exit ;; esac
+
+exec 9</dev/null
 kill -TERM $child 2>/dev/null
 list_processes
 for process in $processes; do
@@ -58,8 +69,11 @@ exit $((code ? code : 143))
 """
 
 # A shell runs a trap only once its current command has ended. So with this in front of the job's
-# text, it waits for the program, keeps the program's exit code, and starts no further command.
-_EXIT_AFTER_CURRENT_COMMAND = "trap 'exit $?' TERM; "
+# text, at a stop it waits for the program, keeps the program's exit code, and starts no further
+# command. It carries on after a SIGTERM from the job itself, as a container's first process would.
+_EXIT_AFTER_CURRENT_COMMAND = (
+    "trap 'pcm_code=$?; [ ! -e /proc/$PPID/fd/9 ] || exit $pcm_code' TERM; "
+)
 
 # The arguments come in pairs: a path, and what to say if it is missing. Below a folder that this
 # user may not search, nothing can be known, and the kubelet may still be able to mount the path.

@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from pcm.platforms import Work
 from pcm.platforms.kubernetes.scripts import job_command
+from tests.support.waiting import eventually
 
 TRAINER = """
 import pathlib, signal, sys, time
@@ -77,3 +79,36 @@ def test_the_program_gets_the_jobs_variables_and_can_be_interrupted(tmp_path):
     check = "import os, signal; print(os.environ['code'], signal.getsignal(2) == signal.SIG_IGN)"
     with supervised(tmp_path, f"{PYTHON} -c {shlex.quote(check)}", code="mine") as process:
         assert process.stdout.read() == "mine False\n"
+
+
+@pytest.mark.skipif(not shutil.which("setsid"), reason="the script needs setsid for this")
+@pytest.mark.parametrize("shell", [None, "bash"])
+@pytest.mark.parametrize(
+    ("command", "exit_code"),
+    [
+        ("trap 'kill 0' EXIT; /bin/sleep 60 & true", 0),
+        ("trap 'kill 0' EXIT; /bin/sleep 60 & exit 3", 3),
+        ("set -e; /bin/sleep 60 & kill 0; /bin/sleep 0.1; exit 4", 4),
+    ],
+)
+def test_a_job_that_signals_its_own_group_is_not_taken_for_stopped(
+    tmp_path, command, shell, exit_code
+):
+    with supervised(tmp_path, command, shell) as process:
+        assert process.wait(30) == exit_code
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the script reads /proc")
+@pytest.mark.parametrize("exit_code", [0, 3])
+def test_a_job_that_ended_just_before_the_signal_keeps_its_exit_code(tmp_path, exit_code):
+    command = f"echo $$; until [ -e end ]; do /bin/sleep 0.02; done; exit {exit_code}"
+    with supervised(tmp_path, command) as process:
+        stat = Path("/proc", process.stdout.readline().strip(), "stat")
+        # The script is held, so that it learns of the job's end and of the signal at once.
+        process.send_signal(signal.SIGSTOP)
+        eventually(lambda: ") T " in Path(f"/proc/{process.pid}/stat").read_text())
+        (tmp_path / "end").touch()
+        eventually(lambda: ") Z " in stat.read_text())
+        process.send_signal(signal.SIGTERM)
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(30) == exit_code
