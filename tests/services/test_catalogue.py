@@ -9,6 +9,7 @@ from pcm.domain.catalogue.offers import Feed
 from pcm.domain.duties import Duty, WakeUp
 from pcm.emulators.faults import HttpError
 from pcm.store import audit, duties, specs
+from pcm.store import specs as specs_store
 from pcm.store.tables.catalogue import queues as queues_table
 from pcm.store.tables.catalogue import specs as specs_table
 
@@ -320,3 +321,11 @@ def test_filters_are_equalities_and_zero_is_a_value(sql_rig):
         ({"id": spec(sql_rig).id}, ["a100-1"]),
     ]:
         assert [x.source_id for x in sql_rig.client.specs(**wanted)] == expected, wanted
+
+
+def test_the_card_filter_finds_a_spec_that_is_stored_under_a_longer_name(rig):
+    added = rig.client.add_spec("east", "old", kinds=["train"], card="A6000", cards=1)
+    with rig.db.write() as tx:
+        specs_store.save(tx, [(added, replace(added, card="NVIDIA-RTX-A6000"))])
+
+    assert [spec.id for spec in rig.client.specs(card="a6000")] == [added.id]

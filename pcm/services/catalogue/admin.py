@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from pcm.domain import cards
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
@@ -27,7 +28,12 @@ def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
     with context.db.read() as tx:
         if wanted.platform is not None:
             lookups.require_platform(context, tx, wanted.platform)
-        found = specs.search(tx, **wanted.columns())
+        # The card is compared here, because one model may be stored under several names.
+        found = [
+            spec
+            for spec in specs.search(tx, **wanted.columns() | {"card": None})
+            if wanted.card is None or cards.is_match(wanted.card, spec.card)
+        ]
         if wanted.user is None:
             return [spec for spec in found if wanted.kind in (None, *spec.kinds)]
         known = lookups.known_platforms(tx, context.config)

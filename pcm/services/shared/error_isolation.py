@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
-from pcm.domain.errors import DatabaseUnavailable, SchemaMismatch
+from pcm.domain.errors import DatabaseUnavailable, InvalidInput, SchemaMismatch
 from pcm.services.shared.context import Context
 from pcm.store import jobs
 
@@ -28,9 +28,9 @@ def write_bisecting(write: Callable[[Sequence[T]], object], items: Sequence[T]) 
         if items:
             write(items)
         return []
-    except SchemaMismatch as error:
-        # Only the jobs that a newer release has written are beyond this worker. It must still
-        # stop and finish the others.
+    except (SchemaMismatch, InvalidInput) as error:
+        # A newer release wrote the job, or the database's encoding cannot hold its text. The
+        # message says which, and the worker must still stop and finish the other jobs.
         if len(items) == 1:
             log.warning("%s", error)
             return list(items)
