@@ -163,8 +163,10 @@ def work_done(remote_jobs):
         (
             each["name"][:20],
             each["nodes"],
-            # With `exec`, the same program runs in the shell's place.
-            json.dumps([each["command"].removeprefix("exec "), each["env"], each["params"]]),
+            # Neither `exec` nor the space that Octopus appends changes which program runs.
+            json.dumps(
+                [each["command"].removeprefix("exec ").rstrip(" "), each["env"], each["params"]]
+            ),
         )
         for each in remote_jobs
     )

@@ -28,7 +28,7 @@ class _ImageCopy(Record):
         model = self.acc_device_model
         return (
             self.ai_center_id == offer.centre
-            and (not model or cards.identify_card(model).name == offer.card)
+            and (not model or cards.is_match(model, offer.card))
             and (not self.pool_ids or offer.queue in self.pool_ids)
         )
 

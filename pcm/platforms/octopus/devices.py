@@ -42,7 +42,7 @@ def device_for(key: str, overrides: Mapping[str, str]) -> Device | None:
     if override := overrides.get(key):
         if override.casefold() == "none":
             return None
-        return _recognise(override) or Device(vendor, cards.identify_card(override).name)
+        return _recognise(override) or _unknown_model(override, vendor)
     if any(map(_OTHER_RESOURCE.fullmatch, re.findall(r"[a-z]+", key.casefold()))):
         return None
     if device := _recognise(name):
@@ -50,7 +50,12 @@ def device_for(key: str, overrides: Mapping[str, str]) -> Device | None:
             return Device(vendor or device.accelerator)
         if device.card and vendor in (None, device.accelerator):
             return device
-    return Device(vendor, cards.identify_card(key).name)
+    return _unknown_model(key, vendor)
+
+
+def _unknown_model(name: str, vendor: str | None) -> Device:
+    card = cards.identify_card(name)
+    return Device(vendor or card.accelerator, card.name, card.memory_bytes)
 
 
 def _recognise(name: str) -> Device | None:

@@ -108,3 +108,9 @@ def test_a_spec_is_for_the_kinds_whose_lists_contain_it():
     read = read_spec_list({"pool": {"debug": [both], "deploy": [both, deploy]}}, {})
     kinds = {offer.source_id: offer.kinds for offer in read.offers}
     assert kinds == {"both": {"notebook", "service"}, "deploy": {"service"}}
+
+
+def test_a_card_outside_the_table_keeps_the_memory_in_its_name():
+    [offer] = spec_list({"site/gpu": "1"}, **{"site/gpu": "NVIDIA-RTX-A6000-48G"}).offers
+
+    assert (offer.accelerator, offer.card, offer.card_memory_bytes) == ("GPU", "A6000", 48 * 2**30)
