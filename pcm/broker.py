@@ -45,7 +45,7 @@ _REMEDIES = {
     ),
     "No such file or directory|PEM lib": "correct the files that broker_url's ssl_ options name",
     "invalid username-password|invalid password|Authentication required|already authenticated": (
-        "check the user in broker_url, and give the password as broker_password"
+        "check the user in broker_url, and broker_password, where a variable is written ${NAME}"
     ),
     "unexpected keyword argument": "take that option out of broker_url",
     "DB index is out of range": "end broker_url with the number of a database that Redis has",

@@ -8,8 +8,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from celery import signals
+from kombu.exceptions import OperationalError
+from redis import RedisError
 
-from pcm import InvalidInput
+from pcm import InvalidInput, broker
 from pcm.domain.events import format_time
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.dispatch.duty_table import DUTIES
@@ -34,6 +36,7 @@ def install() -> None:
             handler.setFormatter(JsonFormat() if name == "json" else TextFormat())
             if loglevel > logging.DEBUG:
                 handler.addFilter(_is_worth_logging)
+                handler.addFilter(_shorten_broker_error)
 
     def drop_banner(sender: Any, **_: object) -> None:
         celery_hooks.hide_banner(sender)
@@ -88,3 +91,15 @@ def _fields(record: logging.LogRecord) -> dict[str, str]:
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
     return not celery_hooks.is_routine_line(record)
+
+
+def _shorten_broker_error(record: logging.LogRecord) -> bool:
+    """Replace the traceback of an error from Redis, such as its being full, with the error's text.
+
+    Celery logs one at each try, for as long as the cause lasts, and the traceback adds nothing.
+    """
+    error = record.exc_info[1] if record.exc_info else None
+    if isinstance(error, RedisError | OperationalError):
+        record.msg, record.args = f"{record.getMessage()} ({broker.explain(error)})", ()
+        record.exc_info = record.exc_text = None
+    return True

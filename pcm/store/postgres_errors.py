@@ -43,7 +43,7 @@ _REMEDY_BY_TEXT = {
         " ALTER ROLE ... SET"
     ),
     "(password|SASL) authentication failed|no password supplied": (
-        "check the user in database_url, and give the password as database_password"
+        "check the user in database_url, and database_password, where a variable is written ${NAME}"
     ),
     "permission denied for database": "GRANT the role CONNECT on the database",
 }

@@ -159,3 +159,11 @@ def test_why_gives_the_remedy_for_a_removed_platform_to_running_and_queued_jobs(
         for answer in map(client.why, (running, queued)):
             assert LEFT in answer.reason.message
             assert answer.remedy.startswith("put it back")
+
+
+def test_the_advice_to_restart_after_a_rename_says_what_that_does_to_jobs(rig):
+    edit(rig, platforms={"orient": entries(rig)["east"]})
+
+    advice = diagnose(rig.config_file)["pcm.control"].advice
+
+    assert advice.endswith("no longer follow or stop any job on east")

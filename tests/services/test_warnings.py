@@ -53,6 +53,9 @@ def test_params_that_may_reach_the_wrong_program(command):
         "python - <<'EOF'\nimport sys\nsource = [[1]]\nEOF",
         "python -c 'import sys\nprint(sys.argv)'",
         "python train.py --source x --range '{1..3}'",
+        "set -e\n[ -f env ] && . ./env\npython train.py",
+        "set -e\ncd src && python train.py",
+        "cd src; python train.py",
         "echo 'open",
         "cd src || exit 1\npython train.py",
         "rm -rf out && chmod +x run.sh && ./run.sh",
@@ -83,6 +86,9 @@ def test_ordinary_commands_have_no_warning(command):
         ("python train.py | grep loss | tee log", "failure_ignored"),
         ("python train.py | tee log && cp model /out", "failure_ignored"),
         ("python train.py\necho ended with $?", "failure_ignored"),
+        ("python train.py; echo done", "failure_ignored"),
+        ("python train.py && echo ok\necho done", "failure_ignored"),
+        ("set -e\ncd src && python train.py\necho done", "failure_ignored"),
         ("nohup python train.py > log &", "left_in_background"),
         ("set -e\r\npython train.py\r\n", "carriage_return"),
     ],
@@ -125,6 +131,7 @@ def test_what_only_bash_has(command):
         ({"env": {"KEY": "${KEY}"}}, "not_expanded", ["env.KEY"]),
         ({"env": {"PATH": "/opt/bin:$PATH", "C": "~/c"}}, "not_expanded", ["env.PATH, env.C"]),
         ({"params": {"out": "$PCM_OUTPUT/a"}}, "not_expanded", ["params.out"]),
+        ({"command": "(python a.py)", "params": {"x": 1}}, "params_misplaced", ["will fail"]),
         ({"image": {"east": "img1", "other": "img:${TAG}"}}, "not_expanded", ["image"]),
     ],
 )
@@ -206,3 +213,14 @@ def test_a_repeated_key_gives_the_same_answer_and_says_that_it_is_a_repeat(rig):
     assert (first.repeated, again.repeated) == (False, True)
     assert first == again == rig.client.get(first.id)
     assert first.to_json() == again.to_json()
+
+
+def test_a_misspelt_platform_in_a_map(build, east):
+    rig = build(east=east, local={"type": "local"})
+
+    (warning,) = rig.client.plan(JOB | {"image": {"est": "img1", "local": None}}).warnings
+
+    assert warning.code == "unknown_platform"
+    assert warning.message == "image names est, which is not a platform here; did you mean east?"
+    for images in ({"east": "img1", "eats": "img2"}, {"octopus": "img1", "local": None}):
+        assert rig.client.plan(JOB | {"image": images}).warnings == ()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
 
+from pcm.domain import money
 from pcm.domain.billing.accounts import Demand, Usage
 from pcm.domain.billing.quota import Limit, Measure, Quota, QuotaFilter, Scope, UsageKey, limits_of
 from pcm.domain.money import format_amount
@@ -76,6 +77,9 @@ class QuotaChecker:
                 return Reason(Code.UNPRICED, f"{demand.use.platform}: {message}")
             if limit.ceiling is not None and demand.exceeds(limit.measure, limit.ceiling):
                 message = f"the job alone exceeds {limit.describe()}"
+                if limit.measure is Measure.BUDGET and demand.worst_case is not None:
+                    worst_case = money.format_amount(demand.worst_case)
+                    message += f" (it could cost {worst_case}; a lower max_runtime costs less)"
                 return Reason(Code.OVER_LIMIT, f"{demand.use.platform}: {message}")
         return None
 

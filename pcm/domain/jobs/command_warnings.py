@@ -22,6 +22,7 @@ _PREPARATION = _HARMLESS | {
     *("tar", "unzip", "git", "wget", "curl", "rsync", "pip", "pip3", "apt", "apt-get"),
 }
 _PREPARING_ARGUMENTS = frozenset({"activate", "install", "pip", "sync", "login", "--version", "-V"})
+_TESTS = frozenset({"[", "[[", "test", "command", "which", "grep"})
 _FILTERS = frozenset({"awk", "cat", "grep", "head", "sed", "tail", "tee", "ts"})
 _BASH_PROGRAMS = frozenset({"source", "[[", "pushd", "popd", "declare", "shopt", "mapfile", "let"})
 _BASH_REDIRECTIONS = ("&>", "&>>", "<<<", "|&")
@@ -31,6 +32,7 @@ _BASH_FIRST_LINE = re.compile(r"#![^\n]*\bbash\b")
 _SHELL = re.compile(r"(.*/)?(ba|da|z)?sh")
 _RUN_TEXT_OPTION = re.compile(r"-[a-z]*c[a-z]*")
 _EXIT_ON_ERROR = re.compile(r"-[a-df-zA-Z]*e[a-zA-Z]*|errexit")
+_PLACE_PARAMS = 'write "$@", with the quotes, where they belong'
 
 
 @lru_cache(maxsize=32)
@@ -51,26 +53,12 @@ def _find_warnings(
         )
     if not commands:
         return
-    if has_params and not parsed.places_parameters and _last_may_not_be_the_program(parsed):
-        yield JobWarning(
-            WarningCode.PARAMS_MISPLACED,
-            "params are added at the end of command, which may not be the program that needs them;"
-            ' write "$@", with the quotes, where they belong',
-        )
-    if has_params and not parsed.places_parameters and _inner_shell_drops_params(commands[-1]):
-        yield JobWarning(
-            WarningCode.PARAMS_MISPLACED,
-            "params are added at the end of command, where the shell that it starts with -c ignores"
-            ' them; set `shell` in place of starting one, and write "$@" where they belong',
-        )
+    if has_params and not parsed.places_parameters and (problem := _problem_with_params(parsed)):
+        yield JobWarning(WarningCode.PARAMS_MISPLACED, problem)
     # An author who reads a status and exits has decided what a failure means.
     chooses_status = "$?" in command and any(each.program == "exit" for each in commands)
-    if not chooses_status and _ignores_a_failed_line(commands):
-        yield JobWarning(
-            WarningCode.FAILURE_IGNORED,
-            "command has several lines, and the job succeeds if only the last one does;"
-            " begin with `set -e` to fail at the first error",
-        )
+    if not chooses_status and (problem := _ignored_failure(commands)):
+        yield JobWarning(WarningCode.FAILURE_IGNORED, problem)
     if "PIPESTATUS" not in command and (program := _filter_that_hides_failure(commands)):
         yield JobWarning(
             WarningCode.FAILURE_IGNORED,
@@ -90,11 +78,25 @@ def _find_warnings(
         )
 
 
-def _last_may_not_be_the_program(parsed: Outline) -> bool:
+def _problem_with_params(parsed: Outline) -> str | None:
+    """Return why the end of the command may be the wrong place for the params, or None."""
     *earlier, last = parsed.commands
     if parsed.ends_in_block:
-        return True
-    return bool(earlier) and (_prepares(last) or not all(map(_prepares, earlier)))
+        return (
+            "params cannot follow the loop, condition or brackets that command ends in, so the job"
+            f" will fail; {_PLACE_PARAMS}"
+        )
+    if _inner_shell_drops_params(last):
+        return (
+            "params are added at the end of command, where the shell that it starts with -c ignores"
+            f" them; set `shell` in place of starting one, and {_PLACE_PARAMS}"
+        )
+    if earlier and (_prepares(last) or not all(map(_prepares, earlier))):
+        return (
+            "params are added at the end of command, which may not be the program that needs them;"
+            f" {_PLACE_PARAMS}"
+        )
+    return None
 
 
 def _inner_shell_drops_params(command: SimpleCommand) -> bool:
@@ -116,17 +118,32 @@ def _prepares(command: SimpleCommand) -> bool:
     )
 
 
-def _ignores_a_failed_line(commands: Sequence[SimpleCommand]) -> bool:
-    previous = ""
+def _ignored_failure(commands: Sequence[SimpleCommand]) -> str | None:
+    """Return how a program can fail without failing the job, or None."""
+    exits_on_error, previous, chained = False, "", None
     for command in commands[:-1]:
-        if command.program == "set" and any(map(_EXIT_ON_ERROR.fullmatch, command.words)):
-            return False
+        if command.program == "set":
+            exits_on_error |= any(map(_EXIT_ON_ERROR.fullmatch, command.words))
+        matters = not (command.nested or command.program in _HARMLESS)
+        if command.followed_by == "&&" and matters and command.program not in _TESTS:
+            chained = command
         # The author of `a || b` has said what happens if `a` fails.
-        handled = previous == "||" or command.nested or command.program in _HARMLESS
-        if command.followed_by == "\n" and not handled:
-            return True
+        if command.followed_by in ("\n", ";") and previous != "||":
+            # One line of commands is usually meant, unless its last command can only succeed.
+            unmeant = command.followed_by == "\n" or commands[-1].program in _HARMLESS
+            if not exits_on_error and unmeant and (matters or chained):
+                return (
+                    "command runs several programs, and the job succeeds if only the last one does;"
+                    " begin with `set -e` to fail at the first error"
+                )
+            if exits_on_error and chained:
+                return (
+                    "command goes on after a failure before &&, which `set -e` does not catch;"
+                    " put each program on a line of its own"
+                )
+        chained = chained if command.followed_by == "&&" else None
         previous = command.followed_by
-    return False
+    return None
 
 
 def _filter_that_hides_failure(commands: Sequence[SimpleCommand]) -> str | None:

@@ -48,7 +48,7 @@ MAX_RETRIES = 100
 MAX_PRIORITY = 1_000_000
 
 REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
-_BY_PLATFORM_FIELDS = (*REFERENCE_FIELDS, "script", "command")
+BY_PLATFORM_FIELDS = (*REFERENCE_FIELDS, "script", "command")
 _KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
 _NO_FILE = InputSource()
 # No platform has this name, so it stands for all those that the document's maps leave out.
@@ -342,7 +342,7 @@ class JobSpec(Form):
         return value
 
     def _platforms_in_maps(self) -> set[str]:
-        values = [getattr(self, name) for name in _BY_PLATFORM_FIELDS]
+        values = [getattr(self, name) for name in BY_PLATFORM_FIELDS]
         return {platform for value in values if isinstance(value, dict) for platform in value}
 
     def _has_script_or_command(self, platform: str) -> bool:

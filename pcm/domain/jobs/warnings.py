@@ -14,6 +14,7 @@ class WarningCode(StrEnum):
     SHELL_UNUSED = "shell_unused"
     CARRIAGE_RETURN = "carriage_return"
     NOT_EXPANDED = "not_expanded"
+    UNKNOWN_PLATFORM = "unknown_platform"
     SHARED_OUTPUT = "shared_output"
     RUNTIME_CUT = "runtime_cut"
 

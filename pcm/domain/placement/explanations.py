@@ -28,7 +28,7 @@ _REMEDIES = {
     Code.MAX_PARALLEL: "wait: the job gets its turn as the sweep's other jobs end",
     Code.SWEEP_PAUSED: "look at the failures, then run `pcm sweep resume`",
     Code.NO_PLATFORM: "start the workers, for instance with `pcm up`",
-    Code.NO_WORKER: "start that worker, for instance with `pcm up`",
+    Code.NO_WORKER: "start that worker, for instance with `pcm up`; if it runs, see `pcm doctor`",
     Code.NOT_SYNCED: "start the platform's worker; `pcm specs sync` shows what goes wrong",
     Code.SPEC_NOT_SHELVED: "an operator can run `pcm specs shelve`",
     Code.SPEC_UNAVAILABLE: "the job can be placed if the platform offers the spec again",
@@ -36,7 +36,9 @@ _REMEDIES = {
     Code.PLATFORM_THROTTLED: "PCM carries on after the pause; set a rate_limit to avoid pauses",
     Code.CREDENTIALS_REJECTED: "give the platform's worker a valid secret",
     Code.NO_CAPACITY: "PCM keeps trying; check the account's limits and balance on the platform",
-    Code.MAX_ACTIVE: "wait for other jobs on the platform to end, or raise its max_active",
+    Code.MAX_ACTIVE: (
+        "wait for other jobs on the platform to end, or raise its max_active and restart its worker"
+    ),
     Code.IN_LINE: "no action is needed: the job's turn is coming",
     Code.OUTCOME_UNKNOWN: (
         "no action is needed: PCM follows the remote job if it exists, and otherwise sends it again"

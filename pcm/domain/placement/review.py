@@ -1,10 +1,11 @@
 """Reviews a job that is about to be accepted, and gathers its warnings."""
 
+import difflib
 import re
 from collections.abc import Iterator, Mapping
 
 from pcm.domain.jobs.command_warnings import command_warnings
-from pcm.domain.jobs.document import REFERENCE_FIELDS, JobSpec
+from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, REFERENCE_FIELDS, JobSpec
 from pcm.domain.jobs.job_fields import on_platform
 from pcm.domain.jobs.warnings import JobWarning, WarningCode
 from pcm.domain.parsing.field_errors import field_name
@@ -12,10 +13,13 @@ from pcm.domain.placement import fit
 from pcm.domain.placement.decisions import Candidates
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.quantities import format_duration
+from pcm.domain.reasons import Code
 
 # A `$` in the middle of a word is more likely to be part of a password than a variable.
 _VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*[:}]|(?<![^\s:/=_-])\$(?:[A-Z_][A-Z0-9_]+\b|\()")
 _MAX_FIELDS_NAMED = 5
+# At this similarity `est` is close to `east`, and `west` is not.
+_CLOSE = 0.8
 
 
 def warnings_for(
@@ -29,6 +33,7 @@ def warnings_for(
     found = (
         *_about_commands(document, platforms),
         *_about_variables(document),
+        *_about_platform_names(document, candidates),
         *_about_output(document, in_sweep),
         *_about_time_limits(document, candidates),
     )
@@ -75,6 +80,31 @@ def _about_variables(document: JobSpec) -> Iterator[JobWarning]:
         )
 
 
+def _about_platform_names(document: JobSpec, candidates: Candidates) -> Iterator[JobWarning]:
+    """Warn of a name in a map that is close to that of a platform which the map leaves out.
+
+    Other unknown names are fine, because one file may serve several installations.
+    """
+    left_out = [
+        name for name, why in candidates.objections.items() if why.code is Code.NOT_A_CANDIDATE
+    ]
+    # A job that chooses its platforms has no other candidates, so not every name is known here.
+    if not left_out or document.chosen_platforms():
+        return
+    known = {*candidates.objections, *(option.platform for option in candidates.options)}
+    for field in BY_PLATFORM_FIELDS:
+        entries = getattr(document, field)
+        for name in entries if isinstance(entries, dict) else ():
+            missing = {each.casefold(): each for each in left_out if each not in entries}
+            close = difflib.get_close_matches(name.casefold(), missing, n=1, cutoff=_CLOSE)
+            if close and name not in known:
+                yield JobWarning(
+                    WarningCode.UNKNOWN_PLATFORM,
+                    f"{field} names {name}, which is not a platform here;"
+                    f" did you mean {missing[close[0]]}?",
+                )
+
+
 def _about_output(document: JobSpec, in_sweep: bool) -> Iterator[JobWarning]:
     if not any(_texts(document.output)):
         return
@@ -88,7 +118,7 @@ def _about_output(document: JobSpec, in_sweep: bool) -> Iterator[JobWarning]:
             yield JobWarning(
                 WarningCode.SHARED_OUTPUT,
                 f"output is the same folder for every {who}, so one may load or overwrite"
-                f' another\'s files; have the program write to "$PCM_OUTPUT/${variable}"',
+                f' another\'s files; write to a new folder "$PCM_OUTPUT/${variable}"',
             )
 
 

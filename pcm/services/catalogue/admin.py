@@ -29,10 +29,12 @@ def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
         if wanted.platform is not None:
             lookups.require_platform(context, tx, wanted.platform)
         # The card is compared here, because one model may be stored under several names.
+        columns = wanted.columns()
+        card = columns.pop("card", None)
         found = [
             spec
-            for spec in specs.search(tx, **wanted.columns() | {"card": None})
-            if wanted.card is None or cards.is_match(wanted.card, spec.card)
+            for spec in specs.search(tx, **columns)
+            if card is None or cards.is_match(card, spec.card)
         ]
         if wanted.user is None:
             return [spec for spec in found if wanted.kind in (None, *spec.kinds)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from pcm.config import Config, load_config
@@ -46,16 +46,21 @@ def diagnose(config_path: str | None) -> Iterator[Check]:
     except InvalidInput as error:
         advice = "correct that, or write a new file with `pcm init`"
         yield Check("configuration", Result.FAILED, str(error), advice)
-        for check in ("database", "schema", "broker", "workers", "platforms"):
-            yield Check(check, Result.SKIPPED, "needs the configuration")
+        for name in ("database", "schema", "broker", "workers", "platforms"):
+            yield Check(name, Result.SKIPPED, "needs the configuration")
         return
     yield _check_configuration(config)
     checks, stored = _check_database(config)
     yield from checks
-    yield server_diagnosis.check_broker(config.broker_url)
+    broker_check = server_diagnosis.check_broker(config.broker_url)
+    yield broker_check
     if not stored.components:
         yield Check("workers", Result.SKIPPED, "needs the database and its schema")
-    yield from (_check_component(config, stored, component) for component in stored.components)
+    for component in stored.components:
+        check = _check_component(config, stored, component)
+        if check.result is Result.FAILED and broker_check.result is Result.FAILED:
+            check = replace(check, advice="mend the broker first, which may be the only cause")
+        yield check
     if stored.restoring:
         detail = "all work is suspended while the platforms are surveyed after a restore"
         advice = "`pcm db recovery` shows which platforms are awaited; each needs its worker"
@@ -124,7 +129,7 @@ def _check_component(config: Config, stored: _StoredState, component: ComponentH
     name, detail = component.name, component.detail or ""
     if component.healthy:
         healthy = Check(name, Result.OK, "ticking" if name == BEAT else "a worker serves it")
-        return _check_settings(config, stored.workers, name) or healthy
+        return _check_settings(config, stored, name) or healthy
     if component.condition is Condition.UNKNOWN:
         return Check(name, Result.SKIPPED, detail)
     for platform in stored.removed_platforms:
@@ -146,12 +151,12 @@ def _check_component(config: Config, stored: _StoredState, component: ComponentH
     return Check(name, Result.FAILED, detail, advice)
 
 
-def _check_settings(config: Config, running: Sequence[WorkerRecord], queue: str) -> Check | None:
+def _check_settings(config: Config, stored: _StoredState, queue: str) -> Check | None:
     """Return a warning if any worker of the queue has settings other than the current ones."""
     current = settings_in_use.summarise(config, queue) if config.path else {}
     outdated = [
         (worker.host, differences)
-        for worker in running
+        for worker in stored.workers
         if queue in worker.queues and (differences := worker.outdated_settings(queue, current))
     ]
     if not outdated:
@@ -162,4 +167,11 @@ def _check_settings(config: Config, running: Sequence[WorkerRecord], queue: str)
         settings[_MAX_SETTINGS_SHOWN:] = [f"and {hidden} more"]
     detail = f"its workers on {hosts} run older settings: {'; '.join(settings)}"
     advice = "restart the workers, which read the configuration only when they start"
+    left = [
+        name
+        for name, state in stored.platform_states.items()
+        if name not in config.platforms and not state.record.retired
+    ]
+    if left and config.platforms:
+        advice += f"; they will then no longer follow or stop any job on {', '.join(left)}"
     return Check(queue, Result.WARNING, detail, advice)

@@ -20,7 +20,9 @@ from pcm.store.postgres_errors import USE_UTF8
 _SQLITE_SPARE_BYTES = 2**20
 
 _CORRECT_DATABASE_URL = "correct `database_url` (PCM_DATABASE_URL overrides it)"
-_START_REDIS = "start Redis, or correct `broker_url` (PCM_BROKER_URL overrides it)"
+_START_REDIS = (
+    "start Redis, or correct `broker_url` (PCM_BROKER_URL overrides it); TLS needs rediss://"
+)
 # Redis begins each error with a code, but redis-py removes some codes, so these go by the text.
 _REDIS_ADVICE = {
     "maxmemory": "raise Redis's `maxmemory`, or delete the keys of whatever has filled it",
