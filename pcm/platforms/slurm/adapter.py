@@ -18,12 +18,12 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms.contract import Adapter, Launch, Load, LogPage, Site
-from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
+from pcm.platforms.errors import NoSuchJob, PlatformError, QueueRejected, Rejected
 from pcm.platforms.messages import path
 from pcm.platforms.slurm import payloads, submission
 from pcm.platforms.slurm.api import Api
 from pcm.platforms.slurm.jobs import Job, other_owner, read_job, remote_name
-from pcm.platforms.slurm.limits import Associations, Policy, QosList
+from pcm.platforms.slurm.limit_check import LimitCheck
 from pcm.platforms.slurm.logs import log_path, read_page
 from pcm.platforms.slurm.settings import SlurmSettings
 from pcm.platforms.slurm.specs import Cluster, read_cluster
@@ -39,11 +39,12 @@ class SlurmAdapter(Adapter):
         self._settings = settings
         self._site = site
         self._api = Api(settings, site)
-        self._last_policy = Policy()
+        self._limits = LimitCheck(self._api, settings)
         self.abilities = Abilities(
             kinds=dict.fromkeys(BATCH_KINDS, submission.ABILITIES),
             extras=frozenset({"load"}),
             forgets_after=settings.min_job_age,
+            usual_shell="bash",
         )
 
     def scope(self) -> Mapping[str, str]:
@@ -53,7 +54,7 @@ class SlurmAdapter(Adapter):
         self._api.ping()
 
     def specs(self) -> Feed:
-        return self._read_cluster().spec_list(self._read_policy())
+        return self._read_cluster().spec_list(self._limits.read_policy())
 
     def load(self) -> Sequence[Load]:
         return self._read_cluster().load()
@@ -64,8 +65,10 @@ class SlurmAdapter(Adapter):
         work_dir = self._setting_from_scope(launch.scope, "work_dir")
         job_id = self._api.submit(
             lambda version: submission.submit_body(launch, self._settings, work_dir, version),
-            limit_broken=lambda: self._limit_broken_by(launch),
+            limit_broken=lambda: self._limits.account_limit_broken_by(launch),
         )
+        if why := self._limits.withdraw_if_over_limit(launch, job_id):
+            raise QueueRejected(f"{launch.offer.queue} would never start this job: {why}")
         kind = launch.work.kind
         return Sighting(
             id=job_id, name=launch.name, kind=kind, state=AttemptState.PENDING, word=None
@@ -167,27 +170,6 @@ class SlurmAdapter(Adapter):
         partitions = self._api.partitions()
         nodes = self._api.get("nodes", payloads.Nodes).nodes
         return read_cluster(partitions, nodes, self._settings.partition, self._settings.constraint)
-
-    def _read_policy(self) -> Policy:
-        """Return slurmdbd's limits. Jobs run without slurmdbd, so its last answer will also do."""
-        username = self._settings.username
-        with suppress(PlatformError):
-            if qos := self._api.accounting("qos", {}, QosList):
-                listed = self._api.accounting("associations", {"user": username}, Associations)
-                associations = listed.associations if listed else []
-                self._last_policy = Policy(
-                    all_qos=qos.qos,
-                    associations=[x for x in associations if x.user.lower() == username.lower()],
-                    account=self._settings.account,
-                    qos=self._settings.qos,
-                )
-        return self._last_policy
-
-    def _limit_broken_by(self, launch: Launch) -> str | None:
-        with suppress(PlatformError):
-            if found := self._read_cluster().partitions.get(launch.offer.queue):
-                return self._read_policy().objection(found[0], submission.demand_of(launch))
-        return None
 
     def _controller_records(self) -> Records:
         return self._api.get("jobs", payloads.Jobs).jobs

@@ -12,7 +12,7 @@ from pcm.domain.states import AttemptState
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.lenient import to_datetime
 from pcm.platforms.slurm.payloads import Number, Payload, StringList, Text, found_at
-from pcm.platforms.slurm.waiting_reasons import explain
+from pcm.platforms.slurm.waiting_reasons import explain, is_permanent
 
 COMMENT_PREFIX = "pcm:"
 """A job's comment is this prefix and its remote name. The comment survives a renaming of the job.
@@ -79,15 +79,21 @@ class Job(Payload):
     def is_refused_submit(self) -> bool:
         """Whether this is only the record of a submit that Slurm refused.
 
-        Slurm keeps some of those as failed jobs that never had a node.
+        Slurm keeps some of those as failed jobs that never had a node. It queues others that it
+        will never start, and PCM cancels them.
         """
-        return self.state_words == ["FAILED"] and self.nodes in _NO_NODES
+        is_withdrawn = self.state_words == ["CANCELLED"] and is_permanent(self.reason or "")
+        return self.never_ran and (self.state_words == ["FAILED"] or is_withdrawn)
+
+    @property
+    def never_ran(self) -> bool:
+        return self.nodes in _NO_NODES
 
     def sighting(self, kind: Kind) -> Sighting:
         state = self.state
         # Slurm fills in times even for a job that never ran, and forecasts them for one that has
         # not ended. So each time is used only once it has really passed.
-        ran = state is not AttemptState.PENDING and self.nodes not in _NO_NODES
+        ran = state is not AttemptState.PENDING and not self.never_ran
         over = state is not None and state.final
         code, signal = self._exit_code_and_signal() if ran and over else (None, None)
         return Sighting(
@@ -125,6 +131,8 @@ class Job(Payload):
             # After a failed launch, only the description says that the job is held.
             if "requeued held" in (self.description or ""):
                 reason = self.description
+            if reason and is_permanent(reason):
+                return f"{explain(reason, self.job_id)}. Stop this job first"
             return reason and explain(reason, self.job_id)
         if self.state is not AttemptState.FAILED:
             return None

@@ -7,9 +7,15 @@ from pcm.domain.jobs.shell_outline import SimpleCommand, outline
 from pcm.domain.jobs.work import Work
 from pcm.platforms.errors import Rejected
 
-_LAUNCHERS = ("srun", "mpirun", "mpiexec")
 _PREFIXES = ("exec", "time", "command", "nohup")
 _QUESTIONS = ("-V", "--version", "-h", "--help", "--usage")
+# These match a launcher's own options, and stop at the program that it is to start.
+_OPTIONS = r"(?:-\S+ (?:[^-\s]\S* )?)*"
+_OVERLAP = re.compile(rf"{_OPTIONS}--overlap ")
+_OWN_NODE_ONLY = re.compile(
+    rf"{_OPTIONS}(?:-w|--nodelist|-H|--?hosts?)[ =]?\"?"
+    r"(?:localhost|127\.0\.0\.1|\$\{?(?:SLURMD_NODENAME|HOSTNAME)\}?|\$\(hostname\))(?::\d+)?\"? "
+)
 _LITERAL_OR_RANK = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|\$\{?PCM_NODE_RANK\b""", re.DOTALL)
 _RANK = re.compile(r"(?<!\\)\$\{?PCM_NODE_RANK\b")
 
@@ -28,11 +34,12 @@ def layout_of(work: Work) -> Layout:
     if work.nodes == 1:
         return Layout.FIRST_NODE
     parsed = outline(work.command or "")
-    launches = [command for command in parsed.commands if _starts_tasks(command)]
+    is_only_command = len(parsed.commands) == 1
+    launches = [each for each in parsed.commands if _starts_tasks(each, is_only_command)]
     if not launches:
         return Layout.EACH_NODE
     needs_rank = any(_expands_rank(word) for command in launches for word in command.words)
-    is_alone = len(parsed.commands) == 1 and all(x.kind != "redirection" for x in parsed.tokens)
+    is_alone = is_only_command and all(x.kind != "redirection" for x in parsed.tokens)
     if (is_alone or needs_rank) and all(map(_is_plain_srun, launches)):
         return Layout.EACH_NODE_WITHOUT_SRUN
     if needs_rank:
@@ -43,15 +50,19 @@ def layout_of(work: Work) -> Layout:
     return Layout.FIRST_NODE
 
 
-def _starts_tasks(command: SimpleCommand) -> bool:
+def _starts_tasks(command: SimpleCommand, is_only_command: bool) -> bool:
+    """Return whether this call is meant to start the tasks of the whole job."""
     words = command.words[1:] if command.program in _PREFIXES else command.words
     # A call inside a condition may be meant for one node, while the others have work of their own.
-    if command.nested or len(words) < 2:
+    if command.nested or len(words) < 2 or words[1] in _QUESTIONS:
         return False
-    # An overlapping call for one node is how each copy of the command adds tasks of its own.
-    if "--overlap" in words and any(word.startswith(("-w", "--nodelist")) for word in words):
-        return False
-    return words[0].rpartition("/")[2] in _LAUNCHERS and words[1] not in _QUESTIONS
+    launcher, arguments = words[0].rpartition("/")[2], " ".join(words[1:])
+    if launcher == "srun":
+        # An overlapping call adds tasks beside each copy of the command, such as a monitor.
+        return not _OVERLAP.match(arguments) or (
+            is_only_command and not _OWN_NODE_ONLY.match(arguments)
+        )
+    return launcher in ("mpirun", "mpiexec") and not _OWN_NODE_ONLY.match(arguments)
 
 
 def _is_plain_srun(command: SimpleCommand) -> bool:

@@ -40,7 +40,6 @@ class Partition(Payload):
     qos: str | None = found_at("qos.assigned", "qos")
     max_minutes: Number = found_at("max_time_limit", "maximums.time")
     max_nodes: Number = found_at("maximum_nodes_per_job", "maximums.nodes")
-    max_cpus: Number = found_at("maximum_cpus_per_node", "maximums.cpus_per_node")
     max_memory: Number = found_at("maximum_memory_per_node", "maximums.partition_memory_per_node")
     memory_per_cpu: Number = found_at("default_memory_per_cpu", "defaults.partition_memory_per_cpu")
     memory_per_node: Number = found_at(

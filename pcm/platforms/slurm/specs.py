@@ -127,8 +127,10 @@ def _offers(
                 accelerator=accelerator or (gres.name.upper() if gres else cards.CPU),
                 card=card.name if card else None,
                 cards=count,
-                cpu=min(cpus, partition.max_cpus or cpus),
-                memory_bytes=min(memory, partition.max_memory or memory) * MIB,
+                # A spec leaves the shelf when its size changes, so the size is the node's and does
+                # not follow the partition's limits. Slurm refuses a job that is over those.
+                cpu=cpus,
+                memory_bytes=memory * MIB,
                 card_memory_bytes=card.memory_bytes if card else None,
                 max_nodes=min(fitting_nodes, partition.max_nodes or fitting_nodes),
                 max_runtime=timedelta(minutes=max_minutes) if max_minutes else None,

@@ -2,8 +2,9 @@
 
 import re
 
-_RESUBMIT = "Stop the job, and submit it"
-_REMEDIES = {
+_RESUBMIT = "Submit the job again"
+# With these reasons the partition will never start the job, unless the site changes its settings.
+_PERMANENT = {
     r"PartitionTimeLimit|(QOS|Assoc)MaxWallDurationPerJobLimit": (
         f"it asks for more time than is allowed. {_RESUBMIT} with a shorter max_runtime"
     ),
@@ -37,6 +38,8 @@ _REMEDIES = {
     r"InvalidQOS|QOSNotAllowed": (
         "its QOS may not run here. Correct the platform's qos, and submit the job again"
     ),
+}
+_REMEDIES = _PERMANENT | {
     r"Reservation(Deleted|Invalid)": (
         "its reservation is gone. Correct the platform's reservation, and submit the job again"
     ),
@@ -49,6 +52,11 @@ _REMEDIES = {
         "it is held. Ask the cluster's administrator to run `scontrol release {id}`, or stop it"
     ),
 }
+
+
+def is_permanent(reason: str) -> bool:
+    """Return whether the reason says that the job itself does not suit its partition."""
+    return any(re.fullmatch(pattern, reason) for pattern in _PERMANENT)
 
 
 def explain(reason: str, job_id: int) -> str:

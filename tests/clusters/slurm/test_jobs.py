@@ -3,10 +3,12 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+import requests
 
-from pcm.platforms import AttemptState, NoSuchJob, PlatformError, Rejected, Work
+from pcm.platforms import AttemptState, NoSuchJob, PlatformError, QueueRejected, Rejected, Work
 from tests.clusters.slurm.daemons import USER
 from tests.clusters.slurm.jobs import ending, launch_on, log
+from tests.support.scripted_server import ScriptedServer, reply
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -65,6 +67,19 @@ def test_exit_codes_and_signals_are_reported(rig):
     assert "gone: No such file or directory" in log(rig, jobs[2])
 
 
+def test_an_exit_code_above_128_is_told_apart_from_a_signal(rig):
+    expected = {
+        "exit 137": (137, None),
+        "exit 143": (143, None),
+        "sh -c 'kill -9 $$' && echo never": (137, None),
+        "kill $$": (None, "killed by signal 15"),
+        "kill -USR1 $$": (None, "killed by signal 10"),
+    }
+    jobs = {command: rig.create(rig.launch(Work(command=command))) for command in expected}
+    ends = {command: ending(rig, job) for command, job in jobs.items()}
+    assert {command: (end.exit_code, end.message) for command, end in ends.items()} == expected
+
+
 def test_a_job_of_two_nodes_runs_once_on_each_and_fails_if_either_does(rig):
     command = 'printf "%s\\n" "$SLURMD_NODENAME $CUDA_VISIBLE_DEVICES $V"'
     work = Work(command=command, env=(("V", "a,b '😀' $HOME"),), nodes=2)
@@ -95,12 +110,62 @@ def test_the_failed_record_of_a_refused_submit_is_not_a_job(rig, slurm):
     assert not rig.adapter.find(rig.name_of(launch))
 
 
-def test_a_submit_that_is_answered_with_an_error_and_an_id_made_a_job(rig, slurm):
-    # This is a spec from before the partition's limit was lowered.
-    launch = launch_on(rig, Work(command="true", max_runtime=timedelta(hours=1)), queue="short")
-    job = rig.create(replace(launch, offer=replace(launch.offer, detail={})))
-    assert slurm.jobs(job.name) == {job.id: "PENDING"}
-    eventually(lambda: "shorter max_runtime" in (rig.adapter.status(job).message or ""))
+@pytest.fixture
+def partition(slurm):
+    """Gives a function that changes the partition `limited`, which starts with no limits."""
+    slurm.run("scontrol", "create", "PartitionName=limited", "Nodes=n1,n2")
+    yield lambda setting: slurm.run("scontrol", "update", "PartitionName=limited", setting)
+    slurm.cancel_all()
+    slurm.run("scontrol", "delete", "PartitionName=limited")
+
+
+@pytest.mark.parametrize(
+    ("limit", "asked"),
+    [
+        ("MaxTime=5", {"max_runtime": timedelta(hours=1)}),
+        ("MaxMemPerNode=1024", {"memory_bytes": 2 * GIB}),
+        ("MaxNodes=1", {"nodes": 2}),
+        ("MinNodes=2", {}),
+    ],
+)
+def test_a_job_that_slurm_queues_but_will_never_start_is_refused(
+    rig, slurm, partition, limit, asked
+):
+    launch = launch_on(rig, Work(command="true", **asked), queue="limited")
+    partition(limit)
+    with pytest.raises(QueueRejected, match="limited would never start this job"):
+        rig.create(launch)
+    assert list(slurm.jobs(launch.name).values()) == ["CANCELLED"]
+    assert not rig.adapter.find(rig.name_of(launch))
+
+
+def test_a_job_that_could_not_be_cancelled_is_followed_and_names_the_remedy(connect, partition):
+    partition("MinNodes=2")
+    slurm = connect().stage.slurm
+    with ScriptedServer() as gateway:
+
+        def refuse_cancels(got):
+            if got.method == "DELETE":
+                return reply(b"", 502)
+            url = slurm.url + got.path
+            answer = requests.request(
+                got.method, url, headers=got.headers, data=got.body, timeout=30
+            )
+            return reply(answer.content, answer.status_code)
+
+        gateway.answer = refuse_cancels
+        rig = connect(url=gateway.url)
+        job = rig.create(launch_on(rig, Work(command="true"), queue="limited"))
+        assert slurm.jobs(job.name) == {job.id: "PENDING"}
+        assert "Submit the job again" in rig.adapter.status(job).message
+
+
+def test_a_job_waits_for_a_partition_that_is_down(rig, partition):
+    launch = launch_on(rig, Work(command="true"), queue="limited")
+    partition("State=DOWN")
+    job = rig.create(launch)
+    partition("State=UP")
+    assert ending(rig, job).state == AttemptState.SUCCEEDED
 
 
 def test_a_held_job_says_how_to_release_it(rig, slurm):

@@ -21,8 +21,9 @@ ACCOUNTS = (
     "add qos long MaxWall=60 MaxTRESPerJob=gres/gpu=1",
     "add qos deny MaxTRESPerJob=cpu=2 MaxSubmitJobsPerUser=1 Flags=DenyOnLimit",
     "add qos cards MinTRESPerJob=gres/gpu=1 Flags=DenyOnLimit",
+    "add qos share MaxTRESPerUser=gres/gpu=1",
     "add account lab",
-    f"add user {USER} Account=lab QOS=normal,long,deny,cards DefaultQOS=normal MaxWall=90",
+    f"add user {USER} Account=lab QOS=normal,long,deny,cards,share DefaultQOS=normal MaxWall=90",
 )
 
 
@@ -78,10 +79,28 @@ def test_a_qos_that_requires_cards_refuses_a_job_with_none_for_good(connect):
         rig.create(launch(rig, Work(command="true")))
 
 
-def test_a_job_that_is_accepted_over_a_limit_names_the_remedy(connect):
-    rig = connect(account="lab", qos="long")
-    job = rig.create(launch(rig, Work(command="true"), gres="gpu:2"))
-    eventually(lambda: "smaller resources" in (rig.adapter.status(job).message or ""))
+@pytest.mark.parametrize(
+    ("qos", "where", "words"),
+    [
+        ("long", {"gres": "gpu:2"}, "QOSMaxGRESPerJob: .* smaller resources"),
+        ("share", {"gres": "gpu:2"}, "QOSMaxGRESPerUser: it allows gres/gpu=1 per user"),
+        ("normal", {"queue": "strict"}, "qos"),
+    ],
+)
+def test_a_job_that_is_queued_over_a_limit_is_refused(connect, slurm, qos, where, words):
+    rig = connect(account="lab", qos=qos)
+    over = launch(rig, Work(command="true"), **where)
+    with pytest.raises(QueueRejected, match=words):
+        rig.create(over)
+    assert list(slurm.jobs(over.name).values()) == ["CANCELLED"]
+
+
+def test_a_job_waits_for_a_limit_that_other_jobs_have_filled(connect):
+    rig = connect(account="lab", qos="share")
+    work = rig.stage.long_running(Work())
+    rig.wait_for(rig.create(launch(rig, work, gres="gpu:1")), AttemptState.RUNNING)
+    job = rig.create(launch(rig, work, gres="gpu:1"))
+    eventually(lambda: rig.adapter.status(job).message == "QOSMaxGRESPerUser")
 
 
 def test_cards_with_no_type_are_never_slices(connect):

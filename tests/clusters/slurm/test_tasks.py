@@ -99,6 +99,35 @@ def test_a_commands_own_srun_may_use_one_node_or_several_tasks_on_each(rig, file
     }
 
 
+def test_a_call_with_overlap_leaves_the_command_running_on_every_node(rig, files):
+    command = "srun --overlap -N1 -n1 true\nsh task"
+    files(script=command, tiles="srun sh task --overlap 32")
+    commands = (command, "sh script", "sh tiles")
+    ended = run_all(rig, {each: Work(command=each, nodes=2) for each in commands})
+    assert list(ended.values()) == [("succeeded", BOTH_TASKS)] * 3
+
+
+def test_the_srun_of_a_job_that_the_command_submits_ends_nothing(rig, files):
+    files(
+        script='[ "$SLURM_NODEID" = 0 ] && exit\n'
+        'sbatch -N1 -n1 --output=child --wrap "srun -n1 echo child; touch ended" >/dev/null\n'
+        "until [ -e ended ]; do sleep 0.1; done; cat child"
+    )
+    assert run_all(rig, {0: Work(command="sh script", nodes=2)})[0] == ("succeeded", ["child"])
+
+
+def test_setup_may_choose_how_the_commands_srun_binds_cores(connect):
+    rig = connect(setup="export SLURM_CPU_BIND=none")
+    assert run_all(rig, {0: Work(command="printenv SLURM_CPU_BIND")})[0] == ("succeeded", ["none"])
+
+
+def test_the_end_of_a_job_leaves_another_job_on_its_node_running(rig):
+    other = rig.running()
+    assert ending(rig, rig.create(rig.launch(Work(command="true", nodes=2)))).state == "succeeded"
+    rig.stage.finish(other, "succeeded")
+    assert ending(rig, other).state == AttemptState.SUCCEEDED
+
+
 def test_one_failed_task_of_a_commands_own_srun_ends_the_job(rig, files):
     files(task='[ "$SLURM_NODEID" = 0 ] && exec sleep 120; exit 3', script="srun sh task")
     commands = ("srun sh task", "srun --label sh task", "sh script")

@@ -106,3 +106,9 @@ def test_an_expired_token_holds_the_platform_until_the_file_has_a_new_one(site):
     site.succeeded_once(waiting)
     assert site.health() is Health.OK
     assert token not in site.pcm.output()
+
+
+def test_only_a_job_that_asks_for_sh_is_warned_that_source_needs_bash(site):
+    job = {"user": "alice", "command": "source /dev/null && true"}
+    plans = (site.pcm.client.plan(job | shell) for shell in ({}, {"shell": "sh"}))
+    assert [[each.code for each in plan.warnings] for plan in plans] == [[], ["needs_bash"]]

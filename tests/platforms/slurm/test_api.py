@@ -81,7 +81,8 @@ def test_a_submit_with_a_warning_made_a_job(connect, routes, server):
     accepted = {"job_id": 7, "errors": [], "warnings": [{"description": "cannot run yet"}]}
     routes["/slurm/v0.0.42/job/submit"] = reply(accepted)
     assert connect().create(LAUNCH).id == "7"
-    assert "script" in json.loads(server.received[-1].body)["job"]
+    (submit,) = (each for each in server.received if each.method == "POST")
+    assert "script" in json.loads(submit.body)["job"]
 
 
 @pytest.mark.parametrize(

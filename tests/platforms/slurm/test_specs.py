@@ -95,11 +95,10 @@ def test_a_request_with_no_type_avoids_every_node_that_has_slices():
     assert (untyped.max_nodes, untyped.detail) == (1, {"gres": "gpu:1", "excluded_nodes": "mixed"})
 
 
-def test_a_partitions_limits_on_a_node_bound_the_size_but_leave_the_specs_id():
+def test_a_partitions_limits_on_a_node_do_not_resize_a_spec_and_so_unshelve_it():
     limited = partition()
     limited["maximums"] |= {"cpus_per_node": 4, "partition_memory_per_node": 2048}
-    (offer,), (unlimited,) = offers(node(), of=limited), offers(node())
-    assert (offer.cpu, offer.memory_bytes, offer.key) == (4, 2 * GIB, unlimited.key)
+    assert offers(node(), of=limited) == offers(node())
 
 
 def test_a_job_in_an_exclusive_partition_gets_every_core():

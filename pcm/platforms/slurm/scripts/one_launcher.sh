@@ -3,13 +3,14 @@
 # Each node's call would start a full set of tasks, so only the first node's goes on. The other
 # nodes' copies of the command end here, with success.
 
-[[ $PCM_TASK != *.0 ]] || exit 0
+# A job that the command submits inherits this prolog and PCM_TASK, but has another id.
+[[ $PCM_TASK == *."$SLURM_JOB_ID".[1-9]* ]] || exit 0
 PATH=/usr/bin:/bin
 
-# A call that asks to overlap on the caller's own node is meant to be made by every copy.
-words=" $(tr '\0' ' ' <"/proc/$PPID/cmdline")"
-own_node=" (-w ?|--nodelist[= ])($SLURMD_NODENAME|$HOSTNAME) "
-[[ $words == *" --overlap "* && $words =~ $own_node ]] && exit 0
+# A call with --overlap is meant to run beside the copies of the command, so every copy may make it.
+# The pattern takes it only from srun's options, and not from the program's arguments.
+overlaps='^[^ ]+ (-[^ ]+ ([^ -][^ ]* )?)*--overlap '
+[[ $(tr '\0' ' ' <"/proc/$PPID/cmdline") =~ $overlaps ]] && exit 0
 
 # The callers are killed from the outermost to srun, so that none goes on to its next line.
 callers=$PPID

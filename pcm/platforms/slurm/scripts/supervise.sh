@@ -1,9 +1,13 @@
 # Runs a job's command on one node. The arguments are the job's name and the command's words.
 # The job's variables pass through this shell, so its own have the prefix pcm_.
 
-pcm_task=$1.${SLURM_NODEID:-0}
+pcm_task=$1.$SLURM_JOB_ID.${SLURM_NODEID:-0}
 shift
 export PCM_NODE_RANK=${PCM_NODE_RANK:-${SLURM_NODEID:-0}}
+
+# Under PCM's srun these describe this node's cores, which the command's own srun cannot use on the
+# other nodes.
+[[ ! $SLURM_STEP_ID ]] || unset "${!SLURM_CPU_BIND@}"
 
 pcm_variables=("PCM_TASK=$pcm_task" "PCM_SUPERVISOR_PID=$$")
 for pcm_held in "${!PCM_HELD_@}"; do
@@ -13,8 +17,6 @@ for pcm_held in "${!PCM_HELD_@}"; do
     unset "$pcm_held"
 done
 PATH=/usr/bin:/bin
-# These describe this node's cores, so the command's own srun could not apply them on the others.
-unset "${!SLURM_CPU_BIND@}"
 
 # The job's id leaves out any other job that the command submitted, which inherits PCM_TASK.
 pcm_processes() {
@@ -46,10 +48,13 @@ trap : HUP INT USR1 USR2
 # one_launcher.sh sends this when the first node takes the job over.
 trap 'exit 0' RTMIN
 
-# The redirections keep this shell's report of a killed command out of the job's log.
+# The status is 128 + N both for death by signal N and for an exit with that code. Bash prints a
+# report only for the first, so its reports go to a pipe that is checked at the end.
+exec {pcm_report}<> <(:)
 {
-    (exec env "${pcm_variables[@]}" "PCM_COMMAND_PID=$BASHPID" "$@" 2>&3 3>&- {pcm_watchdog}>&-)
-} 3>&2 2>/dev/null
+    (exec env "${pcm_variables[@]}" "PCM_COMMAND_PID=$BASHPID" "$@" \
+        2>&3 3>&- {pcm_watchdog}>&- {pcm_report}>&-)
+} 3>&2 2>&"$pcm_report"
 pcm_status=$?
 # Slurm signals one process after another, so the command may have had its SIGTERM first.
 [[ $pcm_status != 143 || $pcm_stopping ]] || sleep 1
@@ -61,12 +66,10 @@ while [[ $pcm_stopping && $(pcm_processes) ]] && ((SECONDS < 300)); do
     sleep 0.2
 done
 
-# A shell reports death by signal N as 128 + N. Dying of the same signal lets Slurm record it.
-case $pcm_status in
-132 | 134 | 135 | 136 | 137 | 139 | 143)
-    trap - TERM
+# Dying of the same signal as the command lets Slurm record it.
+if ((pcm_status > 128)) && read -r -t 0 -u "$pcm_report"; then
+    trap - TERM HUP USR1 USR2
     ulimit -c 0
     kill "-$((pcm_status - 128))" $$
-    ;;
-esac
+fi
 exit "$pcm_status"
