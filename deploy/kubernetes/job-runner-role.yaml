@@ -22,7 +22,9 @@ rules:
     verbs: [create, get, list, patch] # a stop is a patch, so that the Job stays as its record
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, delete] # delete stops a pod whose Job someone removed
+    # Create is used only for dry runs, which show that a pod would be refused before its Job is made.
+    # Delete stops a pod whose Job someone removed.
+    verbs: [create, list, delete]
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]

@@ -12,7 +12,8 @@ from pcm.emulators.server import HOST, Server
 class HttpRelay:
     """Stands before the server on `port`. Use it with `with`, and point the client at `url`.
 
-    Every POST is the operation `create`. With a `certificate`, the server is spoken to in TLS.
+    Every POST but a dry run is the operation `create`. With a `certificate`, the server is spoken
+    to in TLS.
     """
 
     def __init__(self, port, certificate=None):
@@ -38,7 +39,8 @@ class HttpRelay:
             self._server.listen()
 
     def _respond(self, request):
-        operation = "create" if request.method == "POST" else "other"
+        creates = request.method == "POST" and "dryRun=" not in request.query_string
+        operation = "create" if creates else "other"
         return self.faults.apply(operation, (), lambda: self._forward(request))
 
     def _forward(self, request):

@@ -15,13 +15,14 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.platforms.contract import Adapter, Launch, LogPage, Site
 from pcm.platforms.errors import BadCredentials, NoSuchJob, PlatformError, Rejected
-from pcm.platforms.kubernetes import manifests, specs
+from pcm.platforms.kubernetes import manifests, scopes, specs
 from pcm.platforms.kubernetes.api import Api, Forbidden
 from pcm.platforms.kubernetes.explanations import Explainer
 from pcm.platforms.kubernetes.job_logs import JobLogs
 from pcm.platforms.kubernetes.logs import SavedLogs
 from pcm.platforms.kubernetes.objects import INSTALLATION_LABEL, NAME_LABEL, NODES_SERVICE, Job, Pod
 from pcm.platforms.kubernetes.outcomes import job_outcome
+from pcm.platforms.kubernetes.refusals import trial_refusal
 from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.kubernetes.status import JobWithPods, orphan_sighting
 
@@ -42,7 +43,7 @@ class KubernetesAdapter(Adapter):
         self._logs = JobLogs(self._api, saved_logs, site.name)
 
     def scope(self) -> Mapping[str, str]:
-        return {"namespace": self._settings.namespace}
+        return scopes.for_new_jobs(self._settings)
 
     def probe(self) -> None:
         with _forbidden_as_bad_credentials():
@@ -68,6 +69,11 @@ class KubernetesAdapter(Adapter):
         manifest = manifests.job_manifest(launch, self._settings, self._site.prefix)
         if launch.work.nodes > 1:
             self._require_nodes_service(namespace)
+        # The server accepts a Job even if it will refuse every pod of it. That would cost the job a
+        # failed attempt, where a rejection lets PCM try other platforms.
+        error = self._api.try_pod(namespace, manifests.trial_pod(manifest))
+        if refusal := trial_refusal(error, launch.work.nodes, self._settings):
+            raise Rejected(self._api.clean(refusal))
         return JobWithPods(self._api.create_job(namespace, manifest)).sighting()
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
@@ -146,7 +152,7 @@ class KubernetesAdapter(Adapter):
         self._api.close()
 
     def _namespace(self, scope: Mapping[str, str]) -> str:
-        return scope.get("namespace", self._settings.namespace)
+        return scopes.namespace_of(scope, self._settings)
 
     def _require_nodes_service(self, namespace: str) -> None:
         """Raise `Rejected` unless the Service exists through which a job's pods find each other.

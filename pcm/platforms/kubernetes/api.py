@@ -72,6 +72,15 @@ class Api:
         request = Request("POST", path(_JOBS, namespace), query, json=manifest, creating=True)
         return self._send(request).parse(Job)
 
+    def try_pod(self, namespace: str, manifest: Mapping[str, object]) -> str:
+        """Return the words with which the server would refuse this pod, or "". Nothing is made."""
+        # A 500 comes from a webhook that is down, which need not keep the Job from being made.
+        route, expected = path(_PODS, namespace), frozenset({500})
+        request = Request("POST", route, {"dryRun": "All"}, json=manifest, expected=expected)
+        reply = self._connection.send(request)
+        status = _parse_status(reply) if reply.status >= 400 else None
+        return status.message if status else ""
+
     def job(self, namespace: str, name: str) -> Job | None:
         reply = self._send_if_present(Request("GET", path(_JOBS + "/{}", namespace, name)))
         return reply.parse(Job) if reply else None

@@ -1,7 +1,8 @@
 """Says which fields a job may use, and builds its Job and the patch that ends it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
@@ -84,6 +85,13 @@ def job_manifest(launch: Launch, settings: KubernetesSettings, prefix: str) -> d
     if len(json.dumps(manifest, ensure_ascii=False).encode()) > MAX_MANIFEST_BYTES:
         raise Rejected(f"the command and env together exceed {MAX_MANIFEST_BYTES // 1024} KiB")
     return manifest
+
+
+def trial_pod(job: Mapping[str, Any]) -> dict[str, object]:
+    """Return a pod like those that this Job's controller will make."""
+    template = job["spec"]["template"]
+    metadata = {**template["metadata"], "name": job["metadata"]["name"]}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
 
 
 def stop_patch(job: Job, pods: Sequence[Pod], outcome: Outcome | None) -> dict[str, object]:

@@ -23,6 +23,7 @@ PATIENCE = timedelta(minutes=5)
 
 _QUOTA = re.compile(r"exceeded quota: \S+ requested: (\S+), used: \S+ limited: (\S+)")
 _NEEDS_LIMITS = re.compile(r"must specify \S*limits\.(cpu|memory)|No limit is specified")
+_DENIED_BY_POLICY = r"denied (the )?request"
 # Permanent refusals of a pod, each with what would help. The first that matches is used.
 _REMEDIES = {
     r"failed quota: \S+ must specify": "give each container what the quota needs in `pod_patch`",
@@ -38,10 +39,10 @@ _REMEDIES = {
     # The account `default` appears a moment after its namespace.
     r'serviceaccount "(?!default")\S+" not found': "correct `serviceAccountName` in `pod_patch`",
     # A site's own quota system may also answer through a webhook, and its refusals pass.
-    r"^(?!.*[Qq]uota).*denied (the )?request": (
+    rf"^(?!.*[Qq]uota).*{_DENIED_BY_POLICY}": (
         "a policy of the cluster refuses the pod, and `pod_patch` can add what it asks for"
     ),
-    r'Pod "\S+" is invalid': "check `pod_patch`",
+    r'Pod "\S+" is invalid': "check the job's fields and `pod_patch`",
 }
 _NO_SUCH_IMAGE = re.compile(
     r"not found|manifest unknown|access denied|unauthorized|no match for platform"
@@ -67,8 +68,19 @@ def creation_obstacle(error: str, nodes: int, settings: PodSettings) -> Obstacle
     remedy = _creation_remedy(error, nodes, settings)
     if remedy is None:
         return Obstacle(error)
-    cause = re.sub(r'^.*?Error creating: (pods "\S+" is forbidden: )?', "", error)
+    cause = re.sub(r'^(.*?Error creating: )?(pods "\S+" is forbidden: )?', "", error)
     return Obstacle(f"the cluster refuses the pod; {remedy}: {cause}", permanent=True)
+
+
+def trial_refusal(error: str, nodes: int, settings: PodSettings) -> str | None:
+    """Return why no pod of a job can be made, if this error from a dry run proves that.
+
+    A site's own policy proves nothing, because it may judge a pod by its owner or by who sends it.
+    Nor does the error of an account that may not create pods.
+    """
+    obstacle = creation_obstacle(error, nodes, settings)
+    proved = obstacle.permanent and not re.search(_DENIED_BY_POLICY, error)
+    return obstacle.message if proved else None
 
 
 def exceeds_whole_quota(error: str, copies: int = 1) -> bool:

@@ -95,10 +95,7 @@ class KubernetesSettings(PodSettings, HttpSettings):
 
     def connect(self, site: Site) -> Adapter:
         from pcm.platforms.kubernetes.adapter import KubernetesAdapter
-        from pcm.platforms.kubernetes.kubeconfig_adapter import KubeconfigAdapter
 
-        if self.kubeconfig_file:
-            return KubeconfigAdapter(self, site, self.kubeconfig_file)
         return KubernetesAdapter(self, site)
 
     def secrets(self) -> list[Secret]:

@@ -1,4 +1,4 @@
-"""A pod that the cluster will never run fails its job, with the setting that would help."""
+"""A job whose pod the cluster will never run is rejected or fails, with the setting that helps."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -12,6 +12,7 @@ from tests.support.waiting import eventually
 pytestmark = pytest.mark.cluster
 
 WORK = Work(image="torch:2", command="true")
+RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
 
 def add(stage, namespace, kind, spec):
@@ -34,12 +35,33 @@ def why_it_failed(rig, job):
     return seen.message
 
 
-def refusal_of(rig, **fields):
+def failure_of(rig, **fields):
     return why_it_failed(rig, rig.create(rig.launch(replace(WORK, **fields))))
 
 
+def refusal_of(rig, **fields):
+    """Return why the create is rejected. No attempt fails, so another platform may be tried."""
+    launch = rig.launch(replace(WORK, **fields))
+    with pytest.raises(Rejected) as caught:
+        rig.create(launch)
+    assert not rig.adapter.find(rig.name_of(launch))
+    return str(caught.value)
+
+
+def namespace_without(stage, verbs, labels=None):
+    """Return a namespace in which the account lacks one verb for each of these resources."""
+
+    def take_rights(manifest):
+        if manifest["kind"] == "Role":
+            for rule in manifest["rules"]:
+                rule["verbs"] = [x for x in rule["verbs"] if x != verbs.get(rule["resources"][0])]
+            manifest["rules"] = [rule for rule in manifest["rules"] if rule["verbs"]]
+
+    return stage.new_namespace(labels, leave_out=take_rights)
+
+
 def test_a_restricted_namespace_needs_security(connect, stage):
-    namespace = stage.new_namespace({"pod-security.kubernetes.io/enforce": "restricted"})
+    namespace = stage.new_namespace(RESTRICTED)
     assert "set `security: restricted`" in refusal_of(connect(namespace=namespace))
     rig = connect(namespace=namespace, security="restricted")
     rig.running()
@@ -48,6 +70,12 @@ def test_a_restricted_namespace_needs_security(connect, stage):
     patch = {"spec": {"hostNetwork": True}}
     rig = connect(namespace=namespace, security="restricted", pod_patch=patch)
     assert "`pod_patch` or a webhook adds something" in refusal_of(rig)
+
+
+def test_an_account_that_may_not_try_a_pod_learns_of_the_refusal_from_its_job(connect, stage):
+    namespace = namespace_without(stage, {"pods": "create"}, RESTRICTED)
+    assert "set `security: restricted`" in failure_of(connect(namespace=namespace))
+    connect(namespace=namespace, security="restricted").running()
 
 
 def test_a_quota_on_limits_needs_limits(connect, stage):
@@ -59,12 +87,13 @@ def test_a_quota_on_limits_needs_limits(connect, stage):
     eventually(lambda: stage.kubelet.pods(with_check.name))
 
 
-@pytest.mark.parametrize(
-    "fields", [{"cpu": 2.5}, {"memory_bytes": 5 * 2**30}, {"cpu": 1.5, "nodes": 2}], ids=str
-)
-def test_a_job_larger_than_the_whole_quota_fails(connect, stage, fields):
+def test_a_job_larger_than_the_whole_quota_does_not_wait(connect, stage):
     rig = connect(namespace=with_quota(stage, {"requests.cpu": "2", "requests.memory": "4Gi"}))
-    assert "more than the namespace's whole quota" in refusal_of(rig, **fields)
+    too_large = "more than the namespace's whole quota"
+    assert too_large in refusal_of(rig, cpu=2.5)
+    assert too_large in refusal_of(rig, memory_bytes=5 * 2**30)
+    # One of these pods fits, so only the second shows the problem.
+    assert too_large in failure_of(rig, cpu=1.5, nodes=2)
 
 
 def test_a_quota_that_allows_no_job_rejects_the_create(connect, stage):
@@ -79,14 +108,15 @@ def test_a_quota_that_allows_no_job_rejects_the_create(connect, stage):
         ({"default": {"cpu": "4"}}, "set `limits: true`"),
     ],
 )
-def test_a_job_outside_a_limit_range_fails(connect, stage, limit, remedy):
+def test_a_job_outside_a_limit_range_is_rejected(connect, stage, limit, remedy):
     namespace = stage.new_namespace()
     add(stage, namespace, "LimitRange", {"limits": [{"type": "Container", **limit}]})
     rig = connect(namespace=namespace, limits="max" in limit)
     assert remedy in refusal_of(rig, cpu=8)
 
 
-def test_a_policy_that_demands_a_label_is_met_by_pod_patch(connect, stage):
+def with_policy(stage, expression, message):
+    """Return a namespace whose policy refuses each pod for which the expression is false."""
     namespace = stage.new_namespace()
     pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"]}
     policy = {
@@ -94,7 +124,7 @@ def test_a_policy_that_demands_a_label_is_met_by_pod_patch(connect, stage):
             "resourceRules": [pods | {"resources": ["pods"]}],
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
         },
-        "validations": [{"expression": "'team' in object.metadata.labels", "message": "no team"}],
+        "validations": [{"expression": expression, "message": message}],
     }
     binding = {"policyName": namespace, "validationActions": ["Deny"]}
     root, metadata = "/apis/admissionregistration.k8s.io/v1", {"name": namespace}
@@ -104,8 +134,17 @@ def test_a_policy_that_demands_a_label_is_met_by_pod_patch(connect, stage):
     trial = {"metadata": metadata, "spec": {"containers": [{"name": "a", "image": "a"}]}}
     route = f"/api/v1/namespaces/{namespace}/pods"
     eventually(lambda: not stage.plane.request("POST", route, trial, dryRun="All").ok)
+    return namespace
 
-    message = refusal_of(connect(namespace=namespace))
+
+def test_a_policy_that_allows_only_a_controllers_pods_lets_jobs_run(connect, stage):
+    namespace = with_policy(stage, "has(object.metadata.ownerReferences)", "no bare pods")
+    connect(namespace=namespace).running()
+
+
+def test_a_policy_that_demands_a_label_is_met_by_pod_patch(connect, stage):
+    namespace = with_policy(stage, "'team' in object.metadata.labels", "no team")
+    message = failure_of(connect(namespace=namespace))
     assert "`pod_patch`" in message
     assert message.endswith("no team")
     connect(namespace=namespace, pod_patch={"metadata": {"labels": {"team": 7}}}).running()
@@ -118,7 +157,7 @@ def test_a_policy_that_demands_a_label_is_met_by_pod_patch(connect, stage):
         ({"pod_patch": {"spec": {"priorityClassName": "hihg"}}}, "correct `priorityClassName`"),
     ],
 )
-def test_a_class_that_does_not_exist_fails_the_job(connect, settings, remedy):
+def test_a_class_that_does_not_exist_rejects_the_job(connect, settings, remedy):
     assert remedy in refusal_of(connect(**settings))
 
 
@@ -154,10 +193,6 @@ def test_a_volume_that_does_not_mount_is_the_reason_to_wait(rig, stage, monkeypa
 
 
 def test_an_account_that_may_not_list_events_says_so(connect, stage):
-    def without_events(manifest):
-        if manifest["kind"] == "Role":
-            manifest["rules"] = [x for x in manifest["rules"] if x["resources"] != ["events"]]
-
-    namespace = stage.new_namespace(leave_out=without_events)
+    namespace = namespace_without(stage, {"events": "list", "pods": "create"})
     rig = connect(namespace=namespace, runtime_class="absent")
     assert "may not list the events" in rig.adapter.status(rig.create()).message

@@ -10,6 +10,7 @@ from tests.support.waiting import eventually
 pytestmark = pytest.mark.cluster
 
 DOCUMENT = {"user": "alice", "image": "torch:2", "script": "train.py", "resources": {"card": "T4"}}
+CREATE_JOB = f"POST {JOBS}".encode()
 
 
 def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_outage(
@@ -39,7 +40,7 @@ def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_out
             eventually(lambda: client.get(job_id).state == "running")
             return job_id, name
 
-        proxy.lose_reply(to=b"POST ")
+        proxy.lose_reply(to=CREATE_JOB)
         adopted, adopted_name = run("损失 0.1\n".encode())
         stopped, stopped_name = run(b"epoch 1\n")
         assert proxy.lost_replies == 1
@@ -58,6 +59,6 @@ def test_workers_adopt_a_job_whose_reply_was_lost_and_stop_another_across_an_out
         assert attempt.ended_at > attempt.started_at
         assert client.logs(adopted, timeout=60).text == "损失 0.1\n"
         assert client.logs(stopped, timeout=60).text == "epoch 1\n"
-        assert proxy.count(b"POST ") == 2
+        assert proxy.count(CREATE_JOB) == 2
         created = {job["metadata"]["name"] for job in plane.call("GET", JOBS)["items"]}
         assert created == {adopted_name, stopped_name}
