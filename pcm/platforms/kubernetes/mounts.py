@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from pcm.domain.jobs.work import Work
 
@@ -14,6 +15,10 @@ class _Mount:
     claim: str
     folder: str
     path: str
+
+    @property
+    def source(self) -> PurePosixPath:
+        return PurePosixPath(self.claim, self.folder)
 
 
 class Mounts:
@@ -64,13 +69,14 @@ class Mounts:
     def _must_exist(self) -> list[_Mount]:
         """Return the inputs that name a folder.
 
-        The output's folder is created, so a job that resumes from it may also name it as an input.
+        The output's folder is created with those above it, so a job that resumes from one of them
+        may name it as an input in its first run too.
         """
-        outputs = {(each.claim, each.folder) for each in self._mounts if each.field == "output"}
+        outputs = [each.source for each in self._mounts if each.field == "output"]
         return [
             each
             for each in self._mounts
-            if each.folder and (each.claim, each.folder) not in outputs
+            if each.folder and not any(output.is_relative_to(each.source) for output in outputs)
         ]
 
 

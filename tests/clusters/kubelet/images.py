@@ -1,6 +1,6 @@
 """Builds the node's images from programs on this machine, so that nothing is pulled.
 
-Each has BusyBox's tools in /bin. They differ in their shells, as common images do.
+Most have BusyBox's tools in /bin. They differ in their shells, as common images do.
 """
 
 import hashlib
@@ -23,6 +23,8 @@ BASH_AS_SH = "pcm.test/bash-as-sh:1"
 """`sh` is bash, as in Red Hat's images and openEuler."""
 NO_SHELL = "pcm.test/no-shell:1"
 """There is no `sh`."""
+ONLY_SH = "pcm.test/only-sh:1"
+"""`sh` is dash, and there is no other program."""
 PAUSE = "pcm.test/pause:1"
 
 _SHELLS = {
@@ -31,6 +33,7 @@ _SHELLS = {
     BASH: {"sh": "dash", "bash": "bash"},
     BASH_AS_SH: {"sh": "bash", "bash": "bash"},
     NO_SHELL: {},
+    ONLY_SH: {"sh": "dash"},
     PAUSE: {"sh": "busybox"},
 }
 _IDLE = ["sh", "-c", "trap exit TERM; sleep 86400 & wait"]
@@ -41,7 +44,7 @@ def write_archive(path):
     """Write every image to one file, in the format of `docker save`."""
     tools, manifest, files = _tools_layer(), [], {}
     for image, shells in _SHELLS.items():
-        layers = [tools, _shells_layer(shells)]
+        layers = [*([] if image == ONLY_SH else [tools]), _shells_layer(shells)]
         config = {
             "architecture": _ARCHITECTURES[platform.machine()],
             "os": "linux",

@@ -68,14 +68,14 @@ class NodeStage(Stage):
         route = f"/api/v1/namespaces/{self.namespace}"
         self.node.call("PATCH", route, {"metadata": {"labels": labels}})
 
-    def claim(self, name, namespace=None):
+    def claim(self, name, namespace=None, mode="ReadWriteMany"):
         """Make a volume claim, and return the folder behind it, to which any user may write."""
         namespace = namespace or self.namespace
         volume = f"{namespace}-{name}"
         folder = self.folder / volume
         folder.mkdir()
         folder.chmod(0o777)
-        size, shared = {"storage": "1Gi"}, {"accessModes": ["ReadWriteMany"]}
+        size, shared = {"storage": "1Gi"}, {"accessModes": [mode]}
         source = {
             "capacity": size,
             "hostPath": {"path": str(folder)},

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pcm.platforms import AttemptState
+from pcm.platforms import AttemptState, Rejected
 from tests.clusters.kubelet import images
 from tests.clusters.kubelet.jobs import ended, log_of, start
 
@@ -40,6 +40,18 @@ def test_a_job_sees_only_its_own_folders_and_its_output_is_created(rig, stage):
     assert (volume / "runs/1/read").read_text() == "src/train.sh数据/wordsweights.pt"
 
 
+def test_a_first_run_may_read_the_folder_above_its_output_on_a_locked_down_image(connect, stage):
+    volume = stage.claim("vol", mode="ReadWriteOncePod")
+    (volume / "words.txt").write_text("hello\n")
+    main = {"name": "main", "securityContext": {"readOnlyRootFilesystem": True}}
+    rig = connect(security="restricted", pod_patch={"spec": {"containers": [main]}})
+    command = "read -r word < /dataset; [ -d /model/1 ] && echo $word > /output/read"
+    fields = {"datasets": ("vol/words.txt",), "models": ("vol/runs",), "output": "vol/runs/1"}
+    seen = ended(rig, start(rig, command, images.ONLY_SH, **fields))
+    assert (seen.state, seen.message) == (AttemptState.SUCCEEDED, None)
+    assert (volume / "runs/1/read").read_text() == "hello\n"
+
+
 def test_a_restricted_namespace_names_the_setting_and_with_it_the_job_runs(connect, stage):
     stage.label_namespace(RESTRICTED)
     volume = stage.claim("vol")
@@ -48,9 +60,8 @@ def test_a_restricted_namespace_names_the_setting_and_with_it_the_job_runs(conne
     (volume / "closed").chmod(0o700)
     fields = {"datasets": ("vol/closed/data",), "output": "vol/out"}
 
-    refused = ended(rig := connect(), start(rig, "true", **fields))
-    assert refused.state == AttemptState.FAILED
-    assert "set `security: restricted`" in refused.message
+    with pytest.raises(Rejected, match="set `security: restricted`"):
+        start(connect(), "true", **fields)
 
     job = start(rig := connect(security="restricted"), "id -u; touch /output/x; sleep 1", **fields)
     assert ended(rig, job).state == AttemptState.SUCCEEDED
