@@ -14,6 +14,8 @@ from pcm.domain.jobs.work import Work
 #   helpers with `kill 0` would signal this script too, and be taken for stopped.
 # - Where a pod shares its process ids, the script is not process 1. It then takes only the
 #   processes of its own session and the job's, which leaves out those of other containers.
+# - The job's shell is paused while the signals are sent. So it starts no command that they would
+#   miss, and a program that its own trap starts gets none.
 # - A job that had ended before the signal could be passed on keeps its exit code.
 # - The script opens descriptor 9 to tell the job's shell that the SIGTERM is a stop.
 # - A filter at the end of a pipe is spared, or the program would die of a broken pipe as it saves.
@@ -51,17 +53,17 @@ list_processes() {
     fi
   done 2>/dev/null
 }
+kill -STOP $child 2>/dev/null
 list_processes
 case "$processes " in *" $child "*) ;; *) wait $child; exit ;; esac
 
 exec 9</dev/null
-kill -TERM $child 2>/dev/null
-list_processes
 for process in $processes; do
   read -r name < /proc/$process/comm
   case $name in tee | cat | grep | sed | awk) [ -p /proc/$process/fd/0 ] && continue ;; esac
-  [ $process = $child ] || kill -TERM $process
+  kill -TERM $process
 done 2>/dev/null
+kill -CONT $child 2>/dev/null
 wait $child
 code=$?
 while list_processes; [ "$processes" ]; do /bin/sleep 1; done 2>/dev/null

@@ -7,7 +7,7 @@ from tests.support.waiting import eventually
 
 # It stands in for a trainer that needs a while to save when it is told to stop.
 TRAINER = """
-trap 'echo saving; sleep 1; echo saved > /output/checkpoint; exit ${1:-0}' TERM
+trap 'echo saving; sleep 1; echo saved > /output/checkpoint; exit 0' TERM
 echo > /output/ready
 turn=0
 while [ $((turn += 1)) -lt 3000 ]; do sleep 0.1; done

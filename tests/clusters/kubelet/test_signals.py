@@ -1,5 +1,7 @@
 """SIGTERM reaches a job's program in real containers, whatever the image's shell."""
 
+import os
+
 import pytest
 
 from pcm.platforms import AttemptState
@@ -36,6 +38,24 @@ def test_a_program_gets_sigterm_in_a_pod_that_shares_its_process_ids(connect):
     assert (folder / "checkpoint").exists()
 
 
+def test_a_job_that_ends_its_helpers_with_kill_0_keeps_its_exit_code(rig):
+    command = "trap 'kill 0' EXIT; sleep 300 & sleep 0.5; exit {}"
+    cases = [(images.DASH, 0), (images.BUSYBOX, 3), (images.BASH_AS_SH, 0)]
+    jobs = [start(rig, command.format(code), image) for image, code in cases]
+    assert [ended(rig, job).exit_code for job in jobs] == [code for _, code in cases]
+
+
+def test_a_program_may_save_in_an_image_that_has_only_a_shell(rig, stage):
+    folder = stage.claim("runs")
+    command = """(trap 'echo > /output/checkpoint; exit' TERM; echo > /output/ready
+        read -r line < /output/pipe); echo > /output/went-on"""
+    os.mkfifo(folder / "pipe")
+    job = start(rig, command, images.ONLY_SH, output="runs")
+    eventually((folder / "ready").exists)
+    assert rig.stop(job).state == AttemptState.STOPPED
+    assert {each.name for each in folder.iterdir()} == {"pipe", "ready", "checkpoint"}
+
+
 def test_an_evicted_job_that_saves_and_exits_with_0_is_failed_and_says_evicted(rig, stage):
     job, folder = start_trainer(rig)
     (pod,) = stage.pods(job)
@@ -52,8 +72,9 @@ def test_an_evicted_job_that_saves_and_exits_with_0_is_failed_and_says_evicted(r
 def test_a_job_that_the_kubelet_evicts_keeps_the_exit_code_of_its_program(connect):
     limit = {"name": "main", "resources": {"limits": {"ephemeral-storage": "1Mi"}}}
     rig = connect(pod_patch={"spec": {"containers": [limit]}})
-    job, _ = start_trainer(rig, "head -c 3000000 /dev/zero > /tmp/big; sh /output/train.sh 7")
-    seen = ended(rig, job)
+    # Such an eviction gives only 2 s after SIGTERM, so this program exits at once.
+    command = "trap 'exit 7' TERM; head -c 3000000 /dev/zero > /tmp/big; sleep 300 & wait"
+    seen = ended(rig, start(rig, command))
     assert (seen.state, seen.exit_code) == (AttemptState.FAILED, 7)
     assert seen.message.startswith("Evicted: ")
 

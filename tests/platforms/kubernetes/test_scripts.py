@@ -112,3 +112,12 @@ def test_a_job_that_ended_just_before_the_signal_keeps_its_exit_code(tmp_path, e
         process.send_signal(signal.SIGTERM)
         process.send_signal(signal.SIGCONT)
         assert process.wait(30) == exit_code
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the script reads /proc")
+def test_a_program_that_the_commands_own_trap_starts_is_left_to_finish(tmp_path):
+    command = "trap '/bin/sleep 0.3 && exit 7' TERM; /bin/sleep 60 & echo ready; wait"
+    with supervised(tmp_path, command) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 7
