@@ -7,6 +7,7 @@ from pathlib import Path
 from tests.support.waiting import eventually
 
 ROOT = Path("/sys/fs/cgroup")
+MEMBERSHIP = Path("/proc/self/cgroup")
 _NEEDED = {"cpu", "cpuacct", "cpuset", "memory", "devices", "freezer", "pids"}
 
 
@@ -16,7 +17,7 @@ def own_groups():
     The key of the version 2 hierarchy, which may be mounted beside the others, is empty.
     """
     groups = {}
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
+    for line in MEMBERSHIP.read_text().splitlines():
         _, controllers, group = line.split(":", 2)
         folder = ROOT / (controllers.removeprefix("name=") or "unified") / group.lstrip("/")
         if folder.is_dir():
@@ -29,7 +30,7 @@ def why_unsupported():
     if lacking := _NEEDED.difference(*(controllers.split(",") for controllers in groups)):
         return f"it has no version 1 cgroups for {', '.join(sorted(lacking))}"
     if not all(os.access(folder, os.W_OK) for folder in groups.values()):
-        return "its cgroups are read-only"
+        return "its cgroups are read-only, or the tests do not run as root"
     return None
 
 

@@ -97,7 +97,13 @@ def start_api_clients():
     shared = ["--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0"]
     shared += ["--kube-api-qps=1000", "--kube-api-burst=1000"]
     _start("kube-scheduler", *shared)
-    _start("kube-controller-manager", *shared, "--flex-volume-plugin-dir=flex")
+    _start(
+        "kube-controller-manager",
+        *shared,
+        "--flex-volume-plugin-dir=flex",
+        # A claim that the controller sees before its volume is bound only at the next such pass.
+        "--pvclaimbinder-sync-period=1s",
+    )
     Path("Corefile").write_text(_COREFILE.format(address=NODE_ADDRESS))
     _start("coredns")
     _start_kubelet()

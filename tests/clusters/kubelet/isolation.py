@@ -1,5 +1,6 @@
 """Prepares the node's namespaces, so that nothing which runs in them can change the host."""
 
+import json
 import os
 import socket
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 from tests.clusters.kubelet import cgroups
 
 NODE_NAME, NODE_ADDRESS = "node1", "10.243.0.1"
+_EMPTIED = ("/run", "/var/lib", "/var/log", "/dev/shm")
 # A kubelet sets these for the whole machine unless it finds them set. It is shown private copies.
 KERNEL_SETTINGS = {
     "vm/overcommit_memory": 1,
@@ -39,13 +41,23 @@ def run(*command):
 
 
 def _protect_files(*writable):
+    disks = _writable_disks()
     for folder in writable:
         run("mount", "--bind", folder, folder)
     # With `bind`, this changes one mount in this namespace, and not the file system under it.
-    run("mount", "-o", "remount,bind,ro", "/")
+    for disk in disks:
+        run("mount", "-o", "remount,bind,ro", disk)
     # An empty /run also hides the host's systemd, D-Bus and container runtime.
-    for folder in ("/run", "/var/lib", "/var/log"):
+    for folder in _EMPTIED:
         run("mount", "-t", "tmpfs", "tmpfs", folder)
+
+
+def _writable_disks():
+    """Return the host's writable mounts, except the kernel's and those that will be hidden."""
+    listing = subprocess.check_output(["findmnt", "--json", "--list", "--options=rw"])
+    points = {Path(each["target"]) for each in json.loads(listing)["filesystems"]}
+    spared = ("/proc", "/sys", "/dev", *_EMPTIED)
+    return [each for each in points if not any(map(each.is_relative_to, spared))]
 
 
 def _protect_kernel(folder):

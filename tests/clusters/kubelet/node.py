@@ -93,9 +93,13 @@ class Node(ControlPlane):
 
 
 def _why_unsupported():
-    if sys.platform != "linux" or os.geteuid() != 0:
-        return "the tests do not run as root on Linux"
+    if sys.platform != "linux":
+        return "it does not run Linux"
+    if reason := cgroups.why_unsupported():
+        return reason
+    if os.geteuid() != 0:
+        return "the tests do not run as root"
     trial = subprocess.run(["unshare", *keeper.NAMESPACES, "true"], capture_output=True, text=True)
     if trial.returncode:
         return f"it allows no new namespaces ({trial.stderr.strip()})"
-    return cgroups.why_unsupported()
+    return None

@@ -19,7 +19,8 @@ PATH = os.pathsep.join(
 )
 _NEEDED = (
     *("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "coredns"),
-    *("containerd", "ctr", "runc", "busybox", "ip", "openssl", "setpriv", "unshare"),
+    *("containerd", "ctr", "runc", "busybox", "ip", "openssl"),
+    *("findmnt", "setpriv", "unshare"),
 )
 
 

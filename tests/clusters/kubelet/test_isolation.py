@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.clusters.kubelet import cgroups, programs
+from tests.clusters.kubelet.node import Node
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -32,13 +33,17 @@ def groups_of(folder):
     return [parent / folder.name for parent in cgroups.own_groups().values()]
 
 
-def test_the_kubelet_is_kept_from_the_hosts_processes_files_and_kernel(node):
-    members = (groups_of(node.folder)[0] / "cgroup.procs").read_text().split()
-    kubelet = next(
+def kubelet_of(folder):
+    members = (groups_of(folder)[0] / "cgroup.procs").read_text().split()
+    return next(
         process
         for process in (Path("/proc", member) for member in sorted(members, key=int))
         if (process / "comm").read_text() == "kubelet\n"
     )
+
+
+def test_the_kubelet_is_kept_from_the_hosts_processes_files_and_kernel(node):
+    kubelet = kubelet_of(node.folder)
     for kind in ("mnt", "uts", "ipc", "net", "pid", "cgroup"):
         assert (kubelet / "ns" / kind).readlink() != Path("/proc/self/ns", kind).readlink()
     for path in ("etc", "sys", "proc/sys/kernel", "proc/sys/vm"):
@@ -49,14 +54,29 @@ def test_the_kubelet_is_kept_from_the_hosts_processes_files_and_kernel(node):
     assert str(node.folder) not in Path("/proc/self/mountinfo").read_text()
 
 
-def test_a_second_node_leaves_nothing_when_its_test_run_is_killed(node, tmp_path):
-    command = [sys.executable, "-c", RUN_A_POD, tmp_path]
+def test_a_host_with_only_version_2_cgroups_skips_the_tests(tmp_path, monkeypatch):
+    (tmp_path / "user.slice").mkdir()
+    (tmp_path / "membership").write_text("0::/user.slice\n")
+    monkeypatch.setattr(cgroups, "ROOT", tmp_path)
+    monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "membership")
+    with pytest.raises(pytest.skip.Exception, match="it has no version 1 cgroups for cpu, "):
+        Node(writable=tmp_path)
+
+
+def test_a_second_node_spares_other_disks_and_leaves_nothing_when_killed(node, tmp_path):
+    # In a mount namespace of its own, this run sees a second file system, as for /home.
+    disk, writable = tmp_path / "other disk", tmp_path / "writable"
+    disk.mkdir()
+    writable.mkdir()
+    mount = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs "$0" && exec "$@"', disk]
+    command = [*mount, sys.executable, "-c", RUN_A_POD, writable]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=programs.REPOSITORY, **pipes) as run:
         try:
             folder = Path(run.stdout.readline().strip())
             assert (folder / "started").exists()
             assert all(group.exists() for group in groups_of(folder))
+            assert os.statvfs(f"{kubelet_of(folder)}/root{disk}").f_flag & os.ST_RDONLY
         finally:
             run.kill()
     # A cgroup can be removed only when its last process has ended.
