@@ -6,37 +6,10 @@ from collections.abc import Sequence
 
 from pcm.domain.jobs.shell_outline import outline
 from pcm.domain.jobs.work import Work
+from pcm.platforms.pod_supervisor import SUPERVISOR, supervisor_arguments
 
 # These programs are known to be no shell script, so each can take the shell's place.
 _PYTHON = re.compile(r"python[\d.]*|torchrun")
-
-# A stop signals only the first process, and the others are killed when that one exits. A shell does
-# not pass the signal on, so these commands run their arguments and do that for it.
-_FORWARD_SIGTERM = (
-    "set +efu",
-    "trap pcm_stop=1 TERM",
-    # A shell starts a background command with SIGINT and SIGQUIT ignored. GNU's `env` undoes that.
-    'env --default-signal true 2>/dev/null && set -- env --default-signal=INT,QUIT "$@"',
-    '"$@" & job=$!',
-    '[ "$pcm_stop" ] || wait $job',
-    "code=$?",
-    '[ "$pcm_stop" ] || exit $code',
-    "trap '' TERM",
-    "kill $job 2>/dev/null",
-    # Only for process 1 is every other process the job's own. A filter at the end of a pipe is
-    # spared, or the program would die of a broken pipe as it saves.
-    "[ $$ = 1 ] && for each in /proc/[0-9]*; do read -r name <$each/comm",
-    "case $name in tee|cat|grep|sed|awk) [ -p $each/fd/0 ] && continue;; esac",
-    "[ $each = /proc/$job ] || kill ${each#/proc/}; done 2>/dev/null",
-    "wait $job",
-    "code=$?",
-    "while [ $$ = 1 ] && kill -s 0 -- -1; do sleep 1; done 2>/dev/null",
-    # A program that saves and exits with 0 has not finished its work, so that is not a success.
-    "exit $((code ? code : 143))",
-)
-# A shell runs a trap only once its current command has ended. So with this, the job's own shell
-# waits for the program, keeps its exit code, and starts no further command. It is a quoted word.
-_EXIT_AFTER_CURRENT_COMMAND = r'''"trap 'exit \$?' TERM; "'''
 
 
 def stoppable_line(work: Work, preparations: Sequence[str]) -> str:
@@ -48,8 +21,8 @@ def stoppable_line(work: Work, preparations: Sequence[str]) -> str:
     if not work.command or _is_one_python_program(text):
         line = "; ".join([*preparations, f"exec {text}"])
         return f"exec bash -c {shlex.quote(line)}" if work.command and shell == "bash" else line
-    script = _EXIT_AFTER_CURRENT_COMMAND + shlex.quote("; ".join([*preparations, text]))
-    return "; ".join([f"set -- {shell} -c {script}", *_FORWARD_SIGTERM])
+    arguments = supervisor_arguments(shell, "; ".join([*preparations, text]))
+    return f"set -- {shlex.join(arguments)}{SUPERVISOR}"
 
 
 def escape_for_kubelet(text: str) -> str:

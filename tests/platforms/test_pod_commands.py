@@ -102,6 +102,11 @@ def test_a_job_that_is_not_stopped_keeps_its_exit_code(start, code):
     assert (process.communicate(timeout=20)[0], process.returncode) == ("done\n", code)
 
 
+def test_a_job_that_ends_its_helpers_with_kill_0_is_not_taken_for_stopped(start):
+    process = start(stoppable_line(Work(command="trap 'kill 0' EXIT; sleep 60 & echo done"), []))
+    assert (process.communicate(timeout=20)[0], process.returncode) == ("done\n", 0)
+
+
 def test_a_shell_that_is_not_process_1_signals_only_its_own_child(start):
     line = shlex.quote(stoppable_line(Work(command="kill $PPID; sleep 0.2"), []))
     process = start(f"sleep 60 & sh -c {line}; kill -KILL $!; wait $!; echo bystander $?")
@@ -111,4 +116,4 @@ def test_a_shell_that_is_not_process_1_signals_only_its_own_child(start):
 def test_a_simple_command_stays_recognisable():
     work = Work(command="python train.py", params=(("lr", "0.1"),))
     assert stoppable_line(work, []) == "exec python train.py --lr=0.1"
-    assert "'./run.sh --lr=0.1'" in stoppable_line(replace(work, command="./run.sh"), [])
+    assert " ./run.sh --lr=0.1'" in stoppable_line(replace(work, command="./run.sh"), [])
