@@ -54,6 +54,10 @@ class Offer:
     """
     default_memory_bytes: int | None = None
     """The memory of a job that names none, if `default_cpu` is set and the amount is known."""
+    default_memory_per_cpu_bytes: int | None = None
+    """The same for each of the job's cores, if that is how the platform decides it."""
+    cpu_step: float | None = None
+    """The cores that a job names are rounded up to a multiple of this, if `default_cpu` is set."""
     price: Decimal | None = None
     """The price for one node and one hour, in the platform's own unit."""
     detail: dict[str, str] = field(default_factory=dict)

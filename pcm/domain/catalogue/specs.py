@@ -1,5 +1,6 @@
 """The catalogue's records: specs, and the queues that group them."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import timedelta
@@ -95,7 +96,11 @@ class Spec(Offer):
         """Return what a job that asks for these cores and this memory gets on each node."""
         if self.default_cpu is None:
             return Allocation(self.cpu, self.memory_bytes)
-        return Allocation(cpu or self.default_cpu, memory_bytes or self.default_memory_bytes)
+        cpu = cpu or self.default_cpu
+        if self.cpu_step:
+            cpu = math.ceil(cpu / self.cpu_step) * self.cpu_step
+        by_cores = round(cpu * (self.default_memory_per_cpu_bytes or 0))
+        return Allocation(cpu, memory_bytes or by_cores or self.default_memory_bytes)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -124,7 +129,13 @@ class Spec(Offer):
 
     def facts(self) -> dict[str, Any]:
         """Return every value that can change, as the audit trail records it."""
-        unlisted = ("detail", "priced_by_operator", "synced")
+        unlisted = (
+            "detail",
+            "priced_by_operator",
+            "synced",
+            "cpu_step",
+            "default_memory_per_cpu_bytes",
+        )
         facts = self.to_json() | {name: getattr(self, name) for name in unlisted}
         del facts["id"]
         platform_price = None if self.price is None else money.format_amount(self.price)
@@ -188,8 +199,8 @@ def why_unstorable(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | No
         return f"its count of {offer.cards} cards makes no sense"
     if offer.max_runtime is not None and not timedelta(0) < offer.max_runtime <= _LONGEST_LIMIT:
         return f"its time limit of {offer.max_runtime} makes no sense"
-    sizes = ("cpu", "max_nodes", "default_cpu", "default_memory_bytes", *_BYTE_FIELDS)
-    for size in (getattr(offer, name) for name in sizes):
+    defaults = ("default_cpu", "default_memory_bytes", "default_memory_per_cpu_bytes", "cpu_step")
+    for size in (getattr(offer, name) for name in ("cpu", "max_nodes", *defaults, *_BYTE_FIELDS)):
         if size is not None and not 0 <= size <= MAX_BYTES:
             return f"its size of {size} makes no sense"
     if not all(isinstance(each, str) for pair in offer.detail.items() for each in pair):

@@ -70,13 +70,19 @@ class Mounts:
         """Return the inputs that name a folder.
 
         The output's folder is created with those above it, so a job that resumes from one of them
-        may name it as an input in its first run too.
+        may name it as an input in its first run too. So may a job whose `model` is a folder that
+        it will write inside its output.
         """
-        outputs = [each.source for each in self._mounts if each.field == "output"]
+        outputs = [each for each in self._mounts if each.field == "output"]
+
+        def may_be_new(mount: _Mount, output: _Mount) -> bool:
+            inside = bool(output.folder) and mount.source.is_relative_to(output.source)
+            return output.source.is_relative_to(mount.source) or (inside and mount.field == "model")
+
         return [
             each
             for each in self._mounts
-            if each.folder and not any(output.is_relative_to(each.source) for output in outputs)
+            if each.folder and not any(may_be_new(each, output) for output in outputs)
         ]
 
 

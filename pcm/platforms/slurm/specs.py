@@ -117,9 +117,8 @@ def _offers(
                 n for size, n in sizes.items() if size[0] >= cpus and size[1] >= memory
             )
             default_cpus = cpus if partition.gives_whole_nodes else DEFAULT_CPUS
-            default_memory = (
-                partition.memory_per_node or (partition.memory_per_cpu or 0) * default_cpus
-            )
+            memory_per_cpu = 0 if partition.memory_per_node else partition.memory_per_cpu or 0
+            default_memory = partition.memory_per_node or memory_per_cpu * default_cpus
             yield Offer(
                 source_id=f"{detail['gres'] or 'cpu'}/{cpus}c/{memory}m",
                 kinds=frozenset(BATCH_KINDS),
@@ -136,6 +135,8 @@ def _offers(
                 max_runtime=timedelta(minutes=max_minutes) if max_minutes else None,
                 default_cpu=default_cpus,
                 default_memory_bytes=default_memory * MIB or None,
+                default_memory_per_cpu_bytes=memory_per_cpu * MIB or None,
+                cpu_step=default_cpus,
                 detail={key: str(value) for key, value in detail.items() if value},
             )
 

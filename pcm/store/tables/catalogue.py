@@ -76,6 +76,9 @@ specs = Table(
     # What a job gets if it names no size. They are null if every job gets the whole spec.
     Column("default_cpu", Double),
     Column("default_memory_bytes", BigInteger),
+    Column("default_memory_per_cpu_bytes", BigInteger),
+    # A job's cores are rounded up to a multiple of this.
+    Column("cpu_step", Double),
     *json_objects("detail"),
     UniqueConstraint("platform", "centre", "queue", "source_id"),
 )

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pcm import Allocation
 from tests.clusters.slurm.daemons import Slurm
 from tests.clusters.slurm.installations import NEWER
 from tests.support.cluster import Cluster
@@ -40,6 +41,16 @@ def run(client, **fields):
 def test_a_job_goes_where_no_time_limit_cuts_it_short(client, slurm, fields, partition):
     (attempt,) = run(client, **fields).attempts
     assert slurm.job(attempt.remote_id)["Partition"] == partition
+
+
+def test_plan_and_status_show_the_cores_and_memory_that_slurm_gives(client, slurm):
+    fields = {"max_runtime": "5m", "resources": {"cpu": 1.5}}
+    (planned,) = client.plan({"user": "alice", "command": "true"} | fields).assignments
+    (attempt,) = run(client, **fields).attempts
+
+    given = slurm.job(attempt.remote_id)
+    assert (given["NumCPUs"], given["MinMemoryCPU"]) == ("2", "300M")
+    assert planned.allocation == attempt.allocation == Allocation(2, 600 * 2**20)
 
 
 def test_a_job_that_one_partition_would_never_start_runs_once_in_another(client, slurm):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pcm.platforms import Kind, Launch, Offer, Rejected, Work
 from pcm.platforms.kubernetes.manifests import ABILITIES, job_manifest
+from pcm.platforms.kubernetes.mounts import Mounts
 from pcm.platforms.kubernetes.offers import NodeTarget
 from pcm.platforms.kubernetes.scripts import job_command
 from tests.support.kubelet_rules import started_with
@@ -130,3 +131,15 @@ def test_a_job_of_one_node_gets_the_node_variables_too(settings):
     names = ("PCM_NUM_NODES", "PCM_NODE_RANK", "PCM_MASTER_ADDR")
     assert [variables[name] for name in names] == ["1", "0", "127.0.0.1"]
     assert 1024 < int(variables["PCM_MASTER_PORT"]) < 30000
+
+
+@pytest.mark.parametrize(
+    ("fields", "checked"),
+    [
+        ({"models": ("vol/out/checkpoints",), "output": "vol/out"}, False),
+        ({"models": ("vol/checkpoints",), "output": "vol"}, True),
+        ({"datasets": ("vol/out/dtaa",), "output": "vol/out"}, True),
+    ],
+)
+def test_a_model_inside_the_output_need_not_exist_in_the_first_run(fields, checked):
+    assert bool(Mounts(Work(**fields)).complaints()) is checked

@@ -11,6 +11,8 @@ def upgrade() -> None:
     op.add_column("specs", sa.Column("max_runtime", sa.BigInteger()))
     op.add_column("specs", sa.Column("default_cpu", sa.Double()))
     op.add_column("specs", sa.Column("default_memory_bytes", sa.BigInteger()))
+    op.add_column("specs", sa.Column("default_memory_per_cpu_bytes", sa.BigInteger()))
+    op.add_column("specs", sa.Column("cpu_step", sa.Double()))
     op.add_column(
         "attempts", sa.Column("fruitless_creates", sa.Integer(), nullable=False, server_default="0")
     )
