@@ -1,6 +1,7 @@
 """What a caller is told when a job is refused, and what is not refused."""
 
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +35,9 @@ def test_the_error_has_each_platforms_objection_with_its_code(pair):
 
 def test_one_file_suits_a_platform_that_needs_an_image_and_one_that_takes_none(build, east):
     rig = build(east=east, local={"type": "local"})
-    text = b"user: alice\ncommand: 'true'\nimage: {east: img1, local: null}\n"
+    manual = (Path(__file__).parents[2] / "docs/job-document.md").read_text(encoding="utf-8")
+    example = manual.partition("## Values by platform")[2].split("```")[1].removeprefix("yaml")
+    text = f"{example}user: alice\n".encode()
 
     for name in ("east", "local"):
         document = JobSpec.from_bytes(text + f"platforms: {name}".encode(), source="job.yaml")

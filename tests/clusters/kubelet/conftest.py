@@ -24,7 +24,7 @@ The node needs root and version 1 cgroups. On other hosts these tests are skippe
 `keeper.py` and `isolation.py` say how the host is protected.
 """
 
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import pytest
 
@@ -33,7 +33,8 @@ from pcm.platforms import Work
 from tests.clusters.kubelet import images
 from tests.clusters.kubelet.node import Node
 from tests.clusters.kubelet.stage import SMALL, NodeStage
-from tests.support.contract import Rig, Subject
+from tests.clusters.kubernetes.fixtures import connect, rig  # noqa: F401
+from tests.support.contract import Subject
 
 _WORKS = {kind: Work(kind=kind, image=images.DASH, command="true", **SMALL) for kind in BATCH_KINDS}
 
@@ -51,19 +52,5 @@ def stage(node, tmp_path):
 
 
 @pytest.fixture
-def connect(stage):
-    """Gives a rig whose adapter has these settings besides the stage's."""
-    subject = Subject(stage=NodeStage, works=_WORKS)
-    with ExitStack() as stack:
-
-        def connect(**settings):
-            rig = Rig(subject, stage, **settings)
-            stack.enter_context(closing(rig.adapter))
-            return rig
-
-        yield connect
-
-
-@pytest.fixture
-def rig(connect):
-    return connect()
+def subject():
+    return Subject(stage=NodeStage, works=_WORKS)

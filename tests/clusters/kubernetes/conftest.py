@@ -1,9 +1,8 @@
-from contextlib import ExitStack, closing
-
 import pytest
 
+from tests.clusters.kubernetes.fixtures import connect, rig  # noqa: F401
 from tests.clusters.kubernetes.stage import WORKS, staged
-from tests.support.contract import Rig, Subject
+from tests.support.contract import Subject
 
 
 @pytest.fixture
@@ -13,19 +12,5 @@ def stage(tmp_path, request):
 
 
 @pytest.fixture
-def connect(stage):
-    """Gives a rig whose adapter has these settings besides the stage's."""
-    subject = Subject(stage=staged, works=WORKS)
-    with ExitStack() as stack:
-
-        def connect(**settings):
-            rig = Rig(subject, stage, **settings)
-            stack.enter_context(closing(rig.adapter))
-            return rig
-
-        yield connect
-
-
-@pytest.fixture
-def rig(connect):
-    return connect()
+def subject():
+    return Subject(stage=staged, works=WORKS)
