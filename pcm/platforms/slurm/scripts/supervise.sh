@@ -6,8 +6,8 @@ shift
 export PCM_NODE_RANK=${PCM_NODE_RANK:-${SLURM_NODEID:-0}}
 
 # Under PCM's srun these describe this node's cores, which the command's own srun cannot use on the
-# other nodes.
-[[ ! $SLURM_STEP_ID ]] || unset "${!SLURM_CPU_BIND@}"
+# other nodes. SLURM_STEP_ID would not tell, because Slurm 26.05 sets it for a batch script too.
+[[ ! $SLURM_SRUN_COMM_PORT ]] || unset "${!SLURM_CPU_BIND@}"
 
 pcm_variables=("PCM_TASK=$pcm_task" "PCM_SUPERVISOR_PID=$$")
 for pcm_held in "${!PCM_HELD_@}"; do
