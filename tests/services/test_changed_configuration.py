@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from pcm import Client
-from pcm.services.monitoring import health
+from pcm.services.monitoring import health, settings_in_use
 from pcm.store import workers
 from tests.support.doctor import diagnose, not_ok
 from tests.support.shell import Shell
@@ -167,3 +167,12 @@ def test_the_advice_to_restart_after_a_rename_says_what_that_does_to_jobs(rig):
     advice = diagnose(rig.config_file)["pcm.control"].advice
 
     assert advice.endswith("no longer follow or stop any job on east")
+
+
+def test_a_kubernetes_namespace_is_compared_under_its_key_in_the_file(build):
+    entry = {"type": "kubernetes", "url": "http://127.0.0.1:1", "token": "t", "namespace": "a"}
+    rig = build(k8s=entry, started=False)
+
+    summary = settings_in_use.summarise(rig.config, "pcm.platform.k8s")
+
+    assert summary["platforms.k8s.namespace"] == "a"

@@ -110,7 +110,9 @@ def _flatten(config: Config, queue: str) -> dict[str, object]:
     }
     for name, platform in config.platforms.items():
         if queue == queue_name(name):
-            flat |= {f"platforms.{name}.{key}": value for key, value in platform}
+            # A setting's key in the file may differ from the name of its field.
+            for key, field in type(platform).model_fields.items():
+                flat[f"platforms.{name}.{field.alias or key}"] = getattr(platform, key)
     if queue == CONTROL_QUEUE:
         flat["platforms"] = ", ".join(sorted(config.platforms)) or None
         flat |= {f"retention.{key}": value for key, value in config.retention}
