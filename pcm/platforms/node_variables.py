@@ -5,7 +5,7 @@ from zlib import crc32
 
 from pcm.platforms.contract import Launch
 
-# These ports are below the range that Linux gives to outgoing connections.
+# These ports are below Kubernetes' node ports, and those that Linux gives to outgoing connections.
 _PORTS = range(20_000, 30_000)
 
 

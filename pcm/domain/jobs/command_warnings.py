@@ -120,13 +120,13 @@ def _prepares(command: SimpleCommand) -> bool:
 
 def _ignored_failure(commands: Sequence[SimpleCommand]) -> str | None:
     """Return how a program can fail without failing the job, or None."""
-    exits_on_error, previous, chained = False, "", None
+    exits_on_error, previous, chained = False, "", False
     for command in commands[:-1]:
         if command.program == "set":
             exits_on_error |= any(map(_EXIT_ON_ERROR.fullmatch, command.words))
         matters = not (command.nested or command.program in _HARMLESS)
         if command.followed_by == "&&" and matters and command.program not in _TESTS:
-            chained = command
+            chained = True
         # The author of `a || b` has said what happens if `a` fails.
         if command.followed_by in ("\n", ";") and previous != "||":
             # One line of commands is usually meant, unless its last command can only succeed.
@@ -141,7 +141,7 @@ def _ignored_failure(commands: Sequence[SimpleCommand]) -> str | None:
                     "command goes on after a failure before &&, which `set -e` does not catch;"
                     " put each program on a line of its own"
                 )
-        chained = chained if command.followed_by == "&&" else None
+        chained = chained and command.followed_by == "&&"
         previous = command.followed_by
     return None
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from pcm.domain.jobs.shell_tokens import Token, UnfinishedCommand, tokens
 
-# Linux starts no program with a longer argument, so a longer command cannot run and is not read.
-_MAX_COMMAND_LENGTH = 128 * 1024
+MAX_ARGUMENT_BYTES = 128 * 1024 - 1
+"""Linux's limit on one argument, such as a command, or variable, less the NUL that ends it."""
 
 _CLOSED_BY = {
     "{": "}",
@@ -61,7 +61,7 @@ class Outline:
 def outline(command: str) -> Outline:
     """Return the command's outline. It is empty for a command that no shell could run."""
     try:
-        found = tuple(tokens(command)) if len(command) < _MAX_COMMAND_LENGTH else ()
+        found = tuple(tokens(command)) if len(command) <= MAX_ARGUMENT_BYTES else ()
     except UnfinishedCommand:
         return Outline()
     reader = _Reader()

@@ -61,6 +61,9 @@ class Attempt:
         return fields_as_json(self)
 
 
+_FIELDS_FROM_RECORD = Attempt.__dataclass_fields__.keys() - {"allocation"}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """A job as it stood when it was read."""
@@ -250,10 +253,9 @@ def with_import(job: Job, imported: ImportRecord | None) -> Job:
 
 
 def _view_attempt(attempt: AttemptRecord, document: JobSpec | None) -> Attempt:
-    stored = Attempt.__dataclass_fields__.keys() - {"allocation"}
     wanted = document.resources if document else None
     return Attempt(
-        **{name: getattr(attempt, name) for name in stored},
+        **{name: getattr(attempt, name) for name in _FIELDS_FROM_RECORD},
         allocation=attempt.spec.allocation(wanted.cpu, wanted.memory) if wanted else None,
     )
 

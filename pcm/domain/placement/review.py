@@ -94,10 +94,11 @@ def _about_platform_names(document: JobSpec, candidates: Candidates) -> Iterator
     known = {*candidates.objections, *(option.platform for option in candidates.options)}
     for field in BY_PLATFORM_FIELDS:
         entries = getattr(document, field)
-        for name in entries if isinstance(entries, dict) else ():
-            missing = {each.casefold(): each for each in left_out if each not in entries}
-            close = difflib.get_close_matches(name.casefold(), missing, n=1, cutoff=_CLOSE)
-            if close and name not in known:
+        if not isinstance(entries, dict):
+            continue
+        missing = {each.casefold(): each for each in left_out if each not in entries}
+        for name in (each for each in entries if each not in known):
+            if close := difflib.get_close_matches(name.casefold(), missing, n=1, cutoff=_CLOSE):
                 yield JobWarning(
                     WarningCode.UNKNOWN_PLATFORM,
                     f"{field} names {name}, which is not a platform here;"

@@ -1,11 +1,12 @@
 """Builds the template of a Job's pods."""
 
 import math
-import zlib
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
+from pcm.domain.jobs.shell_outline import MAX_ARGUMENT_BYTES
+from pcm.platforms import node_variables
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.kubernetes import objects, scripts
@@ -14,15 +15,11 @@ from pcm.platforms.kubernetes.offers import DEFAULT_CPU, DEFAULT_MEMORY_BYTES, N
 from pcm.platforms.kubernetes.pod_patch import merged
 from pcm.platforms.kubernetes.settings import KubernetesSettings
 
-# Linux starts no program with a longer argument or variable.
-MAX_TEXT_BYTES = 128 * 1024 - 1
 # A pod's deadline includes the time to pull its image, and `max_runtime` does not, so this is added
 # to the deadline.
 PULL_ALLOWANCE = timedelta(hours=1)
 
 _VISIBLE_CARDS = "NVIDIA_VISIBLE_DEVICES"
-# These are below the ports that Kubernetes and Linux give out.
-_MASTER_PORTS = range(20000, 30000)
 # Most images run as root, which `restricted` forbids, so a user has to be named.
 _RESTRICTED_POD = {
     "runAsNonRoot": True,
@@ -109,7 +106,7 @@ def _container(
         f"variable {name}": f"{name}={value}" for name, value in environment.items()
     }
     for what, text in texts.items():
-        if len(text.encode()) > MAX_TEXT_BYTES:
+        if len(text.encode()) > MAX_ARGUMENT_BYTES:
             raise Rejected(f"the {what:.80} is 128 KiB or longer")
     variables = [_variable(name, text) for name, text in environment.items()]
     if "PCM_NODE_RANK" not in environment:
@@ -139,11 +136,7 @@ def _environment(
         dataset="/dataset" if work.datasets else None,
         model="/model" if work.models else None,
         output="/output" if work.output else None,
-        num_nodes=str(work.nodes),
-        node_rank="0" if work.nodes == 1 else None,
-        master_addr="127.0.0.1" if work.nodes == 1 else first_pod,
-        # The port differs by job, because `pod_patch` may put pods on their node's network.
-        master_port=str(_MASTER_PORTS[zlib.crc32(launch.name.encode()) % len(_MASTER_PORTS)]),
+        **{"master_addr": first_pod} | node_variables.known_in_advance(launch),
     )
     # NVIDIA's runtime gives a container the cards that this variable names, and NVIDIA's images set
     # it to all cards. So a job may not set it, and a job without cards has it cleared.

@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
+from pcm.domain.jobs.shell_outline import MAX_ARGUMENT_BYTES
 from pcm.domain.jobs.work import Work
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import NoCapacity, Rejected
@@ -14,8 +15,6 @@ from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.state import JobFolder
 from pcm.platforms.local.supervisor import StartRequest
 
-# This is Linux's limit on one argument or variable, less the NUL that ends it.
-MAX_ARGUMENT_BYTES = 128 * 1024 - 1
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 # The supervisor adds `PCM_MASTER_PORT`, because it keeps other jobs off that port.

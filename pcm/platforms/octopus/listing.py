@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pcm.domain.platforms.remote import RemoteJob
+from pcm.platforms.contract import MAX_CLOCK_SKEW
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.lenient import name_in, read
 from pcm.platforms.octopus.job_types import JobType
@@ -16,8 +17,6 @@ PAGE_SIZE = 100
 MAX_PAGES = 1000
 USUAL_CLOCK_SKEW = timedelta(minutes=15)
 """Allowed for in a poll, where a job that a list leaves out costs only another request."""
-MAX_CLOCK_SKEW = timedelta(days=1)
-"""Allowed for where no job may be missed."""
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pcm.domain.platforms.remote import RemoteJob, RemoteName
+from pcm.platforms.contract import MAX_CLOCK_SKEW
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.lenient import name_in, read
 from pcm.platforms.openi.payloads import Detail
@@ -12,8 +13,6 @@ from pcm.platforms.openi.tasks import Task
 from pcm.platforms.openi.transport import PageFetcher, Transport
 
 MAX_PAGES = 1000
-CLOCK_SKEW = timedelta(days=1)
-"""A search reads this far back beyond a time on PCM's clock, in case OpenI's clock is behind."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class TaskList:
             for page in _pages(fetch_page):
                 found += [task for task in page.tasks if task.display_job_name == wanted.name]
                 incomplete |= page.may_hide(lambda name: name == wanted.name)
-                if page.reaches_before(wanted.sent_at - CLOCK_SKEW):
+                if page.reaches_before(wanted.sent_at - MAX_CLOCK_SKEW):
                     break
         if incomplete and not found:
             raise Unreachable(f"cannot look up {wanted.name}: a list of jobs could not be read")
@@ -64,7 +63,7 @@ class TaskList:
                 if page.may_hide(lambda name: name.startswith(self.prefix)):
                     raise Unreachable("a list of jobs could not be read to its end")
                 found |= {task.id: task for task in page.tasks}
-                if page.reaches_before(cutoff - CLOCK_SKEW):
+                if page.reaches_before(cutoff - MAX_CLOCK_SKEW):
                     break
         return [task for task in found.values() if task.display_job_name.startswith(self.prefix)]
 

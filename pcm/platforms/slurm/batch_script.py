@@ -13,12 +13,10 @@ from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from shlex import quote
 
+from pcm.domain.jobs.shell_outline import MAX_ARGUMENT_BYTES
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.slurm.launchers import Layout, layout_of
-
-# This is Linux's limit on one argument or variable, less the NUL that ends it.
-MAX_ARGUMENT_BYTES = 128 * 1024 - 1
 
 _PLAIN_PATH = "/usr/local/bin:/usr/bin:/bin"
 _HELD_PREFIX = "PCM_HELD_"

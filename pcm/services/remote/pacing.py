@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from pcm.domain.catalogue.specs import Shelf
+from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
@@ -93,8 +93,11 @@ class Pacer:
 
     def _queues(self, kind: Kind) -> set[str]:
         """Return the keys of the platform's queues on which this kind of job can be placed."""
-        usable = specs.search(self._tx, platform=self._platform, status=Shelf.ON, available=True)
-        return {spec.queue_key for spec in usable if kind in spec.kinds}
+        return {spec.queue_key for spec in self._usable_specs if kind in spec.kinds}
+
+    @cached_property
+    def _usable_specs(self) -> list[Spec]:
+        return specs.search(self._tx, platform=self._platform, status=Shelf.ON, available=True)
 
 
 def _opens_wide_after(refusals: int) -> bool:

@@ -223,7 +223,7 @@ attempts = Table(
     Column("due_at", UtcDateTime),
     # A random token that identifies the claim of the worker that is making the call.
     Column("lease", Text),
-    # How many creates had an unclear answer, and were then shown to have made nothing.
+    # How many creates the platform has answered unclearly while it was otherwise working.
     Column("fruitless_creates", Integer, nullable=False, server_default="0"),
     one_of("kind", Kind),
     one_of("state", AttemptState),
