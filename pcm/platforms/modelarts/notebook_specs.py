@@ -16,7 +16,7 @@ from pcm.platforms.modelarts.api import Api
 from pcm.platforms.modelarts.error_codes import ABOUT_NOTEBOOK_FLAVORS
 from pcm.platforms.modelarts.payloads import Payload
 from pcm.platforms.modelarts.settings import ModelArtsSettings
-from pcm.platforms.modelarts.specs import Name, Quantity, parse_size, with_cards
+from pcm.platforms.modelarts.specs import Name, Quantity, with_cards
 
 _NOTEBOOK = frozenset({Kind.NOTEBOOK})
 
@@ -93,9 +93,8 @@ def _offer(flavor: _Flavor, pool: str) -> Offer | None:
     )
     for accelerator, installed in ((cards.GPU, flavor.gpu), (cards.NPU, flavor.ascend)):
         if installed and installed.count:
-            offer = with_cards(offer, installed.count, installed.type)
-            memory = parse_size(installed.memory) or offer.card_memory_bytes
-            return replace(offer, accelerator=accelerator, card_memory_bytes=memory)
+            offer = with_cards(offer, installed.count, installed.type, installed.memory)
+            return replace(offer, accelerator=accelerator)
     return offer if flavor.category in (None, "CPU") else None
 
 

@@ -125,9 +125,8 @@ def _v2_offer(flavor: _V2Flavor) -> Offer | None:
     )
     for accelerator, installed in ((cards.GPU, sizes.gpu), (cards.NPU, sizes.npu)):
         if installed and installed.unit_num:
-            offer = with_cards(offer, installed.unit_num, installed.product_name)
-            memory = parse_size(installed.memory) or offer.card_memory_bytes
-            return replace(offer, accelerator=accelerator, card_memory_bytes=memory)
+            offer = with_cards(offer, installed.unit_num, installed.product_name, installed.memory)
+            return replace(offer, accelerator=accelerator)
     return offer if flavor.flavor_type in (None, "CPU") else None
 
 
@@ -144,14 +143,15 @@ def _v1_offer(spec: _V1Spec) -> Offer:
     return with_cards(offer, spec.gpu_num, spec.gpu_type) if spec.gpu_num else offer
 
 
-def with_cards(offer: Offer, count: int, name: str | None) -> Offer:
+def with_cards(offer: Offer, count: int, name: str | None, memory: str | None = None) -> Offer:
+    """Give the offer its cards. Without a readable `memory`, the card's name gives its size."""
     card = cards.identify_card(name or "")
     return replace(
         offer,
         accelerator=card.accelerator,
         card=card.name or None,
         cards=count,
-        card_memory_bytes=card.memory_bytes,
+        card_memory_bytes=parse_size(memory) or card.memory_bytes,
     )
 
 
