@@ -17,6 +17,7 @@ class FaultProxy:
 
     def __init__(self, port, certificate=None, key=None):
         self._upstream = port
+        self.certificate = certificate
         self._as_server = self._as_client = None
         if certificate:
             self._as_server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -108,7 +109,7 @@ class FaultProxy:
             finally:
                 requests.cancel()
                 to_server.transport.abort()
-            to_client.close()
+            _close_once(to_client)
             await to_client.wait_closed()
 
     async def _pass_requests(self, from_client, to_server, doomed):
@@ -121,7 +122,7 @@ class FaultProxy:
                     doomed.set()
                 to_server.write(chunk)
                 await to_server.drain()
-        to_server.close()
+        _close_once(to_server)
 
     async def _pass_replies(self, from_server, to_client, doomed):
         while chunk := await from_server.read(65536):
@@ -130,3 +131,9 @@ class FaultProxy:
                 return
             to_client.write(chunk)
             await to_client.drain()
+
+
+def _close_once(writer):
+    # In Python 3.11, a TLS transport that is closed a second time can no longer be aborted.
+    if not writer.is_closing():
+        writer.close()

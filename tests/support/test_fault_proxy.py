@@ -80,3 +80,17 @@ def test_nothing_arrives_during_an_outage_even_over_an_open_connection(site):
     post("/", b"after")
 
     assert received == [b"before", b"after"]
+
+
+@pytest.mark.parametrize("closer", ["client", "server"])
+def test_either_side_may_hang_up_without_an_error_in_the_proxy(site, closer, caplog):
+    proxy, _, _ = site
+    headers = {"Connection": "close"} if closer == "server" else {}
+    for _ in range(5):
+        with requests.Session() as session:
+            session.trust_env, session.verify = False, proxy.certificate
+            assert session.post(proxy.url, b"text", headers=headers, timeout=30).text == "text"
+
+    proxy.go_down()
+
+    assert caplog.text == ""
