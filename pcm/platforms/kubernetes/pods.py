@@ -14,6 +14,7 @@ from pcm.platforms.kubernetes.mounts import Mounts
 from pcm.platforms.kubernetes.offers import DEFAULT_CPU, DEFAULT_MEMORY_BYTES, NodeTarget
 from pcm.platforms.kubernetes.pod_patch import merged
 from pcm.platforms.kubernetes.settings import KubernetesSettings
+from pcm.platforms.pod_commands import escape_for_kubelet
 
 # A pod's deadline includes the time to pull its image, and `max_runtime` does not, so this is added
 # to the deadline.
@@ -115,7 +116,7 @@ def _container(
     return {
         "name": objects.CONTAINER,
         "image": work.image,
-        "command": [_escape_dollars(word) for word in command],
+        "command": [escape_for_kubelet(word) for word in command],
         "workingDir": "/code" if work.code else None,
         "env": variables,
         "resources": {
@@ -159,7 +160,7 @@ def _check_container(main: Mapping[str, Any], mounts: Mounts) -> dict[str, Any]:
             key: main[key] for key in ("image", "imagePullPolicy", "securityContext") if key in main
         },
         "name": objects.CHECK_CONTAINER,
-        "command": [_escape_dollars(word) for word in command],
+        "command": [escape_for_kubelet(word) for word in command],
         "env": [_variable(_VISIBLE_CARDS, "void")],
         "resources": {
             kind: {
@@ -200,12 +201,4 @@ def _affinity_for_separate_nodes(name: str) -> dict[str, Any]:
 
 
 def _variable(name: str, text: str) -> dict[str, object]:
-    return {"name": name, "value": _escape_dollars(text)}
-
-
-def _escape_dollars(text: str) -> str:
-    """Double each `$`, so that the text arrives unchanged.
-
-    The kubelet expands `$(NAME)` in commands and variables, and turns each `$$` into `$`.
-    """
-    return text.replace("$", "$$")
+    return {"name": name, "value": escape_for_kubelet(text)}
