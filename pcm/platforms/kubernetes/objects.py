@@ -10,8 +10,10 @@ from pydantic import (
     Field,
     Json,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    field_validator,
 )
 from pydantic.alias_generators import to_camel
 
@@ -29,7 +31,8 @@ STARTED_ANNOTATION = "pcm/started-at"
 OUTCOME_ANNOTATION = "pcm/outcome"
 RANK_ANNOTATION = "batch.kubernetes.io/job-completion-index"
 
-_NEVER_RAN = "ContainerStatusUnknown"
+_NO_RECORD = "ContainerStatusUnknown"
+"""The kubelet's reason for ending a container that never ran, or whose record it has lost."""
 
 
 def _timestamp_or_none(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
@@ -170,16 +173,38 @@ class StateDetails(Shape):
     finished_at: Timestamp = None
     exit_code: int | None = None
 
+    @field_validator("exit_code")
+    @classmethod
+    def _ignore_placeholder(cls, code: int | None, fields: ValidationInfo) -> int | None:
+        """Without a record the kubelet writes 137, whatever the program's exit code was."""
+        return None if fields.data.get("reason") == _NO_RECORD else code
+
 
 class ContainerState(Shape):
     waiting: StateDetails | None = None
     running: StateDetails | None = None
     terminated: StateDetails | None = None
 
+    @property
+    def has_run(self) -> bool:
+        """Whether the kubelet has a record of the container running or ending."""
+        details = self.running or self.terminated
+        return details is not None and details.reason != _NO_RECORD
+
 
 class ContainerStatus(Shape):
     name: str
     state: ContainerState = ContainerState()
+    last_state: ContainerState = ContainerState()
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the container was running when the kubelet lost its record of it.
+
+        That often happens at an eviction. The state then looks as if the container had never run.
+        """
+        earlier = self.last_state.terminated
+        return earlier is not None and earlier.reason == _NO_RECORD and not self.state.has_run
 
 
 class PodStatus(Shape):
@@ -233,6 +258,12 @@ class Pod(Shape):
         return next(states, ContainerState())
 
     @property
+    def container_is_lost(self) -> bool:
+        """Whether the job's own container ran, but its start, end and exit code are unknown."""
+        statuses = self.status.container_statuses
+        return any(each.is_lost for each in statuses if each.name == CONTAINER)
+
+    @property
     def started_at(self) -> datetime | None:
         details = self.container.running or self.container.terminated
         return details.started_at if details else None
@@ -253,13 +284,12 @@ class Pod(Shape):
         Init containers start in order, so it is the last one that ran. Any before it that have an
         exit code are native sidecars, which the kubelet killed.
         """
-        own = self.container.running or self.container.terminated
-        if own and own.reason != _NEVER_RAN:
+        if self.container.has_run or self.container_is_lost:
             return None
         ran = [
             each
             for each in self.status.init_container_statuses
-            if (end := each.state.terminated) and end.exit_code and end.reason != _NEVER_RAN
+            if (end := each.state.terminated) and end.exit_code
         ]
         return ran[-1] if ran else None
 

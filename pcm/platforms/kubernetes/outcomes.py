@@ -94,6 +94,8 @@ def _interruption(pod: Pod) -> tuple[str | None, datetime | None]:
 
 def _why_failed(pod: Pod, end: StateDetails) -> str | None:
     """Return why the pod failed, or None if there is nothing to add to its exit code."""
+    if pod.container_is_lost:
+        return "the node lost the job's running container, so its exit code is unknown"
     if (init := pod.failed_init_container) and (init_end := init.state.terminated):
         if init.name == CHECK_CONTAINER:
             # It has the job's image, so if it cannot start, neither could the job.

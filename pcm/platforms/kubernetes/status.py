@@ -155,7 +155,7 @@ def _unfinished_report(
         started = sum(1 for each in pods if each.started_at)
         state = AttemptState.RUNNING
         word = f"Running on {started} of {nodes} nodes" if started < nodes else "Running"
-    elif state and pod.container.waiting:
+    elif state and pod.container.waiting and not pod.container_is_lost:
         state = AttemptState.PENDING
     return replace(
         report,

@@ -69,14 +69,24 @@ def test_an_evicted_job_that_saves_and_exits_with_0_is_failed_and_says_evicted(r
     assert (folder / "checkpoint").exists()
 
 
-def test_a_job_that_the_kubelet_evicts_keeps_the_exit_code_of_its_program(connect):
+def test_a_job_that_the_kubelet_evicts_has_its_programs_exit_code_or_none(connect, stage):
     limit = {"name": "main", "resources": {"limits": {"ephemeral-storage": "1Mi"}}}
     rig = connect(pod_patch={"spec": {"containers": [limit]}})
     # Such an eviction gives only 2 s after SIGTERM, so this program exits at once.
     command = "trap 'exit 7' TERM; head -c 3000000 /dev/zero > /tmp/big; sleep 300 & wait"
-    seen = ended(rig, start(rig, command))
-    assert (seen.state, seen.exit_code) == (AttemptState.FAILED, 7)
-    assert seen.message.startswith("Evicted: ")
+    # The kubelet sometimes removes an evicted container before it has read the exit code
+    # (kubernetes/kubernetes#104107). So jobs are evicted until it has kept one's record.
+    for _ in range(10):
+        job = start(rig, command)
+        seen = ended(rig, job)
+        (pod,) = stage.pods(job)
+        (container,) = pod["status"]["containerStatuses"]
+        kept = container["state"].get("terminated", {}).get("startedAt")
+        assert (seen.state, seen.exit_code) == (AttemptState.FAILED, 7 if kept else None), container
+        assert seen.message.startswith("Evicted: ")
+        if kept:
+            return
+    pytest.fail("the kubelet lost the record of every evicted container")
 
 
 def test_bash_is_found_whatever_the_jobs_path_and_its_absence_is_named(rig):

@@ -116,3 +116,49 @@ def test_a_native_sidecar_that_the_kubelet_killed_is_not_blamed_for_a_failed_sta
     end = {"exitCode": 128, "reason": "StartError"}
     failed = pod("Failed", end=end, initContainerStatuses=killed)
     assert JobWithPods(job("Failed"), [failed]).sighting().message == "StartError"
+
+
+# The kubelet writes this for a container of which it has no record. It is no real exit.
+NO_RECORD = {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown", "startedAt": None}}
+CREATING = {"waiting": {"reason": "ContainerCreating"}}
+KILLED_SIDECAR = [{"name": "proxy", "state": {"terminated": {"exitCode": 143}}}]
+
+
+def pod_with(phase, state, last_state, **status):
+    own = {"name": "main", "state": state, "lastState": last_state}
+    status |= {"phase": phase, "containerStatuses": [own]}
+    return Pod.model_validate({"metadata": {"name": "pcm1-x", "uid": "p"}, "status": status})
+
+
+# A real kubelet reports a lost container first as waiting, and a moment later as terminated.
+@pytest.mark.parametrize("state", [CREATING, NO_RECORD])
+@pytest.mark.parametrize(
+    ("cause", "message"),
+    [
+        ({"reason": "Evicted", "message": "low on disk"}, "Evicted: low on disk"),
+        ({}, "the node lost the job's running container, so its exit code is unknown"),
+    ],
+)
+def test_a_lost_container_has_no_exit_code_and_no_sidecar_is_blamed(state, cause, message):
+    lost = pod_with("Failed", state, NO_RECORD, initContainerStatuses=KILLED_SIDECAR, **cause)
+    sighting = JobWithPods(job("Failed"), [lost]).sighting()
+    assert (sighting.state, sighting.message, sighting.exit_code) == ("failed", message, None)
+    assert lost.failed_init_container is None
+
+
+def test_a_job_whose_container_was_lost_is_not_shown_as_waiting_to_start():
+    lost = pod_with("Running", CREATING, NO_RECORD)
+    assert JobWithPods(job(), [lost]).sighting().state == "running"
+
+
+def test_a_container_that_never_ran_has_no_exit_code():
+    failed = pod_with("Failed", NO_RECORD, {}, initContainerStatuses=KILLED_SIDECAR)
+    sighting = JobWithPods(job("Failed"), [failed]).sighting()
+    assert sighting.message == "the init container proxy failed with exit code 143"
+    assert sighting.exit_code is None
+
+
+def test_a_real_exit_counts_even_if_an_earlier_container_was_lost():
+    killed = {"terminated": {"exitCode": 137, "reason": "Error"}}
+    sighting = JobWithPods(job("Failed"), [pod_with("Failed", killed, NO_RECORD)]).sighting()
+    assert (sighting.message, sighting.exit_code) == (None, 137)
