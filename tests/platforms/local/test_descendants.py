@@ -143,9 +143,11 @@ def reuse_the_shells_id(folder):
     host = LocalHost(folder)
     host.adapter = host.connect(stop_grace="2m")
     job, supervisor = start_escaping(host, ["daemon"])
-    shell = JobFolder(host.home, job.id).session().leader
+    files = JobFolder(host.home, job.id)
+    shell = files.session().leader
     (host.folder / "go").touch()
-    eventually(lambda: process_table.read(shell) is None)
+    # The supervisor notes the exit code only after it has collected the shell and freed its id.
+    eventually(files.pending_outcome)
     kill_supervisor(host, job, supervisor)
     Path("/proc/sys/kernel/ns_last_pid").write_text(str(shell - 1))
     stranger = subprocess.Popen(["sleep", "150"], start_new_session=True)
