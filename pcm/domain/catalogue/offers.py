@@ -71,6 +71,16 @@ class Offer:
         return OfferKey(self.centre, self.queue, self.source_id)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Capacity:
+    """All that a platform has, which its jobs share. None, or a card left out, is not counted."""
+
+    cpu: float | None = None
+    memory_bytes: int | None = None
+    cards: dict[str, int] = field(default_factory=dict)
+    """The number of cards of each model, by the name that the offers have as `card`."""
+
+
 @dataclass(frozen=True)
 class Feed:
     """A platform's spec list: everything that it offers.
@@ -90,6 +100,12 @@ class Feed:
 
     A stored spec with such an id is neither withdrawn nor made smaller. An empty string stands for
     every size, as on a cluster that scales its pools to zero.
+    """
+    capacity: Capacity | None = None
+    """Set by a platform that has no queue of its own, and would start every job at once.
+
+    PCM then keeps a job in its own queue until the `cpu`, `memory` and cards that it asks for are
+    free.
     """
 
     def may_be_dormant(self, offer: Offer) -> bool:
