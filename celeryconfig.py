@@ -57,8 +57,12 @@ task_routes = ("workers.routing.route",)
 # The work is mostly waiting on sockets, which suits threads. For speed, run a process per core.
 # The threads pool ignores Celery's time limits, which is why every call has a time-out of its own.
 worker_pool = "threads"
-# Each duty of each platform uses one thread at most, so these never run out.
-worker_concurrency = 16 + len(DUTIES.platform) * len(pcm_config.platforms)
+# A duty never takes more threads than its row says, so duties leave 16 for the public tasks.
+worker_concurrency = (
+    16
+    + sum(each.threads for each in DUTIES.control.values())
+    + sum(each.threads for each in DUTIES.platform.values()) * len(pcm_config.platforms)
+)
 worker_prefetch_multiplier = 1
 # Duties are safe to repeat and leases decide who does the work, so a running task can go on when
 # the connection to the broker is lost.

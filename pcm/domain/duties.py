@@ -18,6 +18,9 @@ class Duty(StrEnum):
 
     TICK = "pcm.tick"
     PLACE = "pcm.place"
+    MOVE = "pcm.move_jobs"
+    BUDGETS = "pcm.enforce_budgets"
+    DEPENDENCIES = "pcm.resolve_dependencies"
     WEBHOOKS = "pcm.send_webhooks"
     PRUNE = "pcm.prune"
     SURVEY = "pcm.survey"

@@ -1,26 +1,46 @@
-"""The kinds of row that wait for a platform's worker, and which platforms have any."""
+"""The kinds of row that wait for a duty. Every tick looks for them, so each needs an index."""
 
 from dataclasses import dataclass
-from functools import cache
+from datetime import timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
+from pcm.store import quotas, recovery
 from pcm.store.attempts import CREATED, LIVE, UNSENT
+from pcm.store.columns import UtcDateTime
 from pcm.store.database import Transaction
 from pcm.store.parameters import NOW
 from pcm.store.tables.catalogue import imported
-from pcm.store.tables.jobs import attempts, logs
-from pcm.store.tables.platforms import inquiries, platforms
+from pcm.store.tables.jobs import attempts, dependencies, jobs, logs
+from pcm.store.tables.notifications import events
+from pcm.store.tables.platforms import duties, inquiries, platforms
+
+RECENTLY = timedelta(seconds=5)
+"""How long an event counts as recent, and how often the tick records that it runs."""
+
+_RECENTLY_BEGAN = sa.bindparam("recently", type_=UtcDateTime)
+_ONE: sa.ColumnElement[int] = sa.literal_column("1")
 
 
 @dataclass(frozen=True, eq=False)
 class Backlog:
-    """The rows of a table that meet a condition. The table has a `platform` column.
-
-    Every tick evaluates the condition, so it needs a partial index.
-    """
+    """The rows of a table that meet a condition. The table has a `platform` column."""
 
     table: sa.Table
+    condition: sa.ColumnElement[bool]
+
+    def has_rows_on(self, platform: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+        # PostgreSQL may answer an EXISTS by reading the rows of all platforms into a hash table.
+        # In this form it stops at the first row.
+        found = sa.select(_ONE).where(self.table.c.platform == platform, self.condition)
+        return found.correlate_except(self.table).limit(_ONE).scalar_subquery().is_not(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    """A cheap condition without which a control duty has no work. It may read the duty's row."""
+
     condition: sa.ColumnElement[bool]
 
 
@@ -33,20 +53,50 @@ JOBS_TO_BACKFILL = Backlog(imported, imported.c.due_at <= NOW)
 OPEN_INQUIRIES = Backlog(inquiries, inquiries.c.due_at <= NOW)
 
 
-def by_platform(tx: Transaction, backlogs: tuple[Backlog, ...]) -> dict[str, set[Backlog]]:
-    """Return, for every stored platform, those of these backlogs in which it has rows."""
-    return {
-        platform: {backlog for backlog, has_rows in zip(backlogs, found, strict=True) if has_rows}
-        for platform, *found in tx.run(_statement(backlogs), now=tx.now)
-    }
+def _any(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    return sa.exists().where(condition).correlate(None)
 
 
-@cache
-def _statement(backlogs: tuple[Backlog, ...]) -> sa.Executable:
-    return sa.select(
-        platforms.c.name,
-        *(
-            sa.exists().where(backlog.table.c.platform == platforms.c.name, backlog.condition)
-            for backlog in backlogs
+_PAUSE_IS_OVER = sa.or_(duties.c.due_at.is_(None), duties.c.due_at <= NOW)
+_LAST_EVENT_AT = sa.select(events.c.at).order_by(events.c.id.desc()).limit(_ONE).scalar_subquery()
+_HAS_UNSENT = UNSENT_ATTEMPTS.has_rows_on(platforms.c.name)
+_MAY_BE_CLOSED = sa.or_(
+    platforms.c.cordon.is_not(None),
+    sa.and_(
+        sa.or_(
+            platforms.c.held_since.is_not(None),
+            platforms.c.served_until.is_(None),
+            platforms.c.served_until <= NOW,
         ),
+        _HAS_UNSENT,
+    ),
+)
+_WITH_UNSENT = sa.select(platforms.c.name).where(_HAS_UNSENT)
+
+WORK_OF_THE_TICK = Sign(
+    sa.or_(
+        duties.c.done_at.is_(None),
+        duties.c.done_at < _RECENTLY_BEGAN,
+        _any(jobs.c.alarm_at <= NOW),
+        _any(inquiries.c.expires_at <= NOW),
+        recovery.UNDERWAY,
     )
+)
+JOBS_TO_TAKE_BACK = Sign(sa.or_(_any(attempts.c.move_at <= NOW), _any(_MAY_BE_CLOSED)))
+BUDGETS_TO_CHECK = Sign(sa.and_(_PAUSE_IS_OVER, _any(LIVE), _any(quotas.STOPS_RUNNING_JOBS)))
+DEPENDENCIES_TO_CHECK = Sign(
+    sa.and_(
+        _any(dependencies.c.after_id.is_not(None)),
+        sa.or_(_PAUSE_IS_OVER, _LAST_EVENT_AT >= _RECENTLY_BEGAN),
+    )
+)
+
+
+def times(tx: Transaction) -> dict[str, object]:
+    """Return the parameters that these conditions take."""
+    return {"now": tx.now, "recently": tx.now - RECENTLY}
+
+
+def platforms_with_unsent(tx: Transaction) -> list[str]:
+    """Return the platforms that have an attempt which is waiting to be sent."""
+    return list(tx.run(_WITH_UNSENT).scalars())

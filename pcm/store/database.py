@@ -32,6 +32,8 @@ class Lock(IntEnum):
     MIGRATION = 0x70636D00
     PLACEMENT = 0x70636D01
     """Taken by placing passes, and by changes to the rules that they apply, such as quotas."""
+    BUDGETS = 0x70636D02
+    """Taken to stop jobs for a budget, and to edit a quota. An edit takes `PLACEMENT` first."""
     IMPORT = 0x70636D10
     """Taken to import jobs, and to request a backfill."""
     MANY_KEYS = 0x70636D11

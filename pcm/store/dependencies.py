@@ -1,29 +1,74 @@
 """Queries for the dependencies of jobs on other jobs and on sweeps."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
-from pcm.store import bulk, sweeps
+from pcm.store import bulk, duties, events, sweeps
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.jobs import dependencies, jobs
+from pcm.store.tables.notifications import events as event_rows
 
 
-class Outcome(NamedTuple):
-    """The job `job_id` waits for the job or sweep `after_id`, which has ended in `state`."""
+class Dependency(NamedTuple):
+    """The job `job_id` waits for the job or sweep `after_id`."""
 
-    job_id: str
     after_id: str
-    state: JobState
+    job_id: str
+
+
+def _select_outcomes(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
+    """Select the awaited jobs that have ended, with their states, and every awaited sweep."""
+    awaited = sa.select(dependencies.c.after_id).where(*conditions).distinct().subquery()
+    # This is no join, because the planner could answer a join by reading every job ever run.
+    ended = sa.select(jobs.c.state).where(
+        jobs.c.id == awaited.c.after_id, jobs.c.ended_at.is_not(None)
+    )
+    state = ended.scalar_subquery()
+    is_sweep = awaited.c.after_id.startswith(SWEEP_PREFIX, autoescape=True)
+    return sa.select(awaited.c.after_id, state).where(sa.or_(is_sweep, state.is_not(None)))
+
+
+def _select_downstream() -> sa.Select[Any]:
+    direct = sa.select(dependencies).where(among(dependencies.c.after_id))
+    found = direct.cte("downstream", recursive=True)
+    further = sa.select(dependencies).where(dependencies.c.after_id == found.c.job_id)
+    return sa.select(found.union(further)).limit(sa.bindparam("limit", type_=sa.Integer))
+
+
+_ALL_OUTCOMES = _select_outcomes()
+_SOME_OUTCOMES = _select_outcomes(among(dependencies.c.after_id))
+_DOWNSTREAM = _select_downstream()
+_ON = sa.select(dependencies).where(among(dependencies.c.after_id))
+_COUNT = sa.select(sa.func.count()).select_from(dependencies)
+_ENDS_AFTER_EVENT = sa.select(
+    event_rows.c.job_id,
+    sa.select(jobs.c.sweep_id).where(jobs.c.id == event_rows.c.job_id).scalar_subquery(),
+).where(
+    event_rows.c.id > sa.bindparam("event_id"),
+    sa.or_(*(event_rows.c.state == state for state in JobState if state.final)),
+)
+_THESE = sa.tuple_(*dependencies.c).in_(sa.bindparam("pairs", expanding=True))
+_STORED = sa.select(dependencies).where(_THESE)
+_REMOVE = dependencies.delete().where(_THESE)
 
 
 def add(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
-    """Record dependencies, each given as (the waiting job, the job or sweep that it waits for)."""
-    bulk.insert(tx, dependencies, [{"job_id": job, "after_id": after} for job, after in pairs])
+    """Record dependencies, each given as (the waiting job, the job or sweep that it waits for).
+
+    If one is on something that has ended already, no new event will lead to it. So this asks for a
+    look at every dependency.
+    """
+    new = [{"job_id": job, "after_id": after} for job, after in pairs]
+    bulk.insert(tx, dependencies, new)
+    if ended_among(tx, list({each["after_id"] for each in new})):
+        duties.make_due_unless_locked(tx, WakeUp(Duty.DEPENDENCIES))
 
 
 def of_job(tx: Transaction, job_id: str) -> list[str]:
@@ -32,33 +77,57 @@ def of_job(tx: Transaction, job_id: str) -> list[str]:
     return sorted(tx.run(statement).scalars())
 
 
-def ended_outcomes(tx: Transaction, limit: int) -> list[Outcome]:
-    """Return up to `limit` dependencies on jobs or sweeps that have ended."""
-    awaited = tx.run(sa.select(dependencies.c.after_id).distinct()).scalars().all()
-    if not awaited:
-        return []
-    ended = sa.select(jobs.c.id, jobs.c.state).where(jobs.c.ended_at.is_not(None))
-    states = dict(tx.run(ended.where(among(jobs.c.id, awaited))).all())
-    for each in awaited:
-        if each.startswith(SWEEP_PREFIX) and (state := sweeps.outcome(tx, each)):
-            states[each] = state
-    statement = sa.select(dependencies).where(among(dependencies.c.after_id, list(states)))
-    found = tx.run(statement.limit(limit)) if states else ()
-    return [Outcome(row.job_id, row.after_id, states[row.after_id]) for row in found]
+def count(tx: Transaction) -> int:
+    return int(tx.run(_COUNT).scalar_one())
 
 
-def remove_for_jobs(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
-    """Delete these jobs' dependencies on `after_id`, and return the jobs that still had one.
+def all_ended(tx: Transaction) -> dict[str, JobState]:
+    """Return the final state of each job or sweep that has ended and still has a dependant."""
+    return _with_sweeps_outcomes(tx, tx.run(_ALL_OUTCOMES).all())
 
-    Only one transaction can delete a row, so each outcome is applied once. The caller must have
-    locked the jobs.
+
+def ended_among(tx: Transaction, ids: Sequence[str]) -> dict[str, JobState]:
+    """Return the part of `all_ended` that is about these jobs and sweeps."""
+    return _with_sweeps_outcomes(tx, tx.run(_SOME_OUTCOMES, among=ids).all()) if ids else {}
+
+
+def ended_since(tx: Transaction, moment: datetime) -> dict[str, JobState]:
+    """Return the part of `all_ended` that the events since this time point to."""
+    ends = tx.run(_ENDS_AFTER_EVENT, event_id=events.last_before(tx, moment))
+    return ended_among(tx, list({each for job_and_sweep in ends for each in job_and_sweep if each}))
+
+
+def on(tx: Transaction, after_ids: Sequence[str]) -> list[Dependency]:
+    """Return the dependencies on these jobs and sweeps."""
+    return [Dependency(*row) for row in tx.run(_ON, among=after_ids)]
+
+
+def downstream_of(tx: Transaction, job_ids: Sequence[str], limit: int) -> list[Dependency]:
+    """Return up to `limit` dependencies: on these jobs, then on their dependants, and so on."""
+    return [Dependency(*row) for row in tx.run(_DOWNSTREAM, among=job_ids, limit=limit)]
+
+
+def still_stored(tx: Transaction, wanted: Sequence[Dependency]) -> list[Dependency]:
+    """Return those that nobody has removed, each once and in the order given.
+
+    The caller must have locked the waiting jobs, so that each outcome is applied once.
     """
-    these = (dependencies.c.after_id == after_id, among(dependencies.c.job_id, job_ids))
-    return list(
-        tx.run(dependencies.delete().where(*these).returning(dependencies.c.job_id)).scalars()
-    )
+    stored = {Dependency(*row) for row in tx.run(_STORED, pairs=wanted)}
+    return [each for each in dict.fromkeys(wanted) if each in stored]
+
+
+def remove(tx: Transaction, applied: Sequence[Dependency]) -> None:
+    if applied:
+        tx.run(_REMOVE, pairs=applied)
 
 
 def remove_all_of_job(tx: Transaction, job_id: str) -> None:
     """Delete all of a job's dependencies."""
     tx.run(dependencies.delete().where(dependencies.c.job_id == job_id))
+
+
+def _with_sweeps_outcomes(
+    tx: Transaction, found: Iterable[tuple[str, JobState | None]]
+) -> dict[str, JobState]:
+    outcomes = ((after_id, state or sweeps.outcome(tx, after_id)) for after_id, state in found)
+    return {after_id: state for after_id, state in outcomes if state}

@@ -12,7 +12,13 @@ import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store.database import Transaction
+from pcm.store.parameters import NOW
 from pcm.store.tables.platforms import duties
+
+IS_DUE = sa.or_(
+    sa.and_(duties.c.lease.is_(None), duties.c.due_at <= NOW), duties.c.lease_until <= NOW
+)
+"""The duty is due and not leased, or its lease has run out."""
 
 # To avoid deadlocks, every writer locks duties' rows in sorted order, and after the platform's row.
 _PAIR = sa.tuple_(duties.c.duty, duties.c.platform)
@@ -50,10 +56,21 @@ def postpone(tx: Transaction, wake_up: WakeUp, at: datetime) -> None:
     tx.run(_update(wake_up).where(duties.c.due_at < at).values(due_at=at))
 
 
-def due(tx: Transaction) -> set[WakeUp]:
-    """Return the duties that are due and not leased, and those whose lease has run out."""
-    statement = sa.select(duties.c.duty, duties.c.platform).where(_is_due(tx.now))
-    return {WakeUp(*row) for row in tx.run(statement)}
+def make_due_unless_locked(tx: Transaction, wake_up: WakeUp) -> None:
+    """Make a duty due now, unless that would mean waiting for its row."""
+    unlocked = sa.select(*_PAIR.clauses).filter_by(**wake_up._asdict())
+    statement = duties.update().where(_PAIR.in_(unlocked.with_for_update(skip_locked=True)))
+    tx.run(statement, due_at=tx.now)
+
+
+def due_at(tx: Transaction, wake_up: WakeUp) -> datetime | None:
+    moment: datetime | None = tx.run(_select(duties.c.due_at, wake_up)).scalar()
+    return moment
+
+
+def reschedule(tx: Transaction, wake_up: WakeUp, was: datetime | None, at: datetime) -> None:
+    """Set when a duty is next due, unless somebody has scheduled it since it `was` read."""
+    tx.run(_update(wake_up).where(duties.c.due_at == was), due_at=at)
 
 
 def take(
@@ -64,8 +81,8 @@ def take(
     The next due time is set now and not at the end of the run, so that it does not overwrite a
     request that arrives during the run.
     """
-    statement = _update(wake_up).where(_is_due(tx.now))
-    return bool(tx.run(statement.values(lease=lease, lease_until=until, due_at=then)).rowcount)
+    statement = _update(wake_up).where(IS_DUE)
+    return bool(tx.run(statement, now=tx.now, lease=lease, lease_until=until, due_at=then).rowcount)
 
 
 def renew(tx: Transaction, wake_up: WakeUp, lease: str, until: datetime) -> bool:
@@ -148,8 +165,3 @@ def _update(wake_up: WakeUp) -> sa.Update:
     return duties.update().where(
         duties.c.platform == wake_up.platform, duties.c.duty == wake_up.duty
     )
-
-
-def _is_due(now: datetime) -> sa.ColumnElement[bool]:
-    free_and_due = sa.and_(duties.c.lease.is_(None), duties.c.due_at <= now)
-    return sa.or_(free_and_due, duties.c.lease_until <= now)

@@ -15,6 +15,10 @@ _IN_FORCE = (
     .where(sa.or_(quotas.c.expires_at.is_(None), quotas.c.expires_at > NOW))
     .order_by(*quotas.primary_key)
 )
+_BUDGETS = _IN_FORCE.where(sa.or_(quotas.c.budget.is_not(None), quotas.c.stop_running.is_not(None)))
+STOPS_RUNNING_JOBS = sa.and_(
+    quotas.c.stop_running, sa.or_(quotas.c.expires_at.is_(None), quotas.c.expires_at > NOW)
+)
 
 
 def every(tx: Transaction) -> list[Quota]:
@@ -23,10 +27,16 @@ def every(tx: Transaction) -> list[Quota]:
     return [replace(x, subject=x.subject or None) for x in found]
 
 
+def budgets(tx: Transaction) -> list[Quota]:
+    """Return the quotas in force that set a budget, or say whether one stops running jobs."""
+    found = rows.fetch(tx, _BUDGETS, Quota, now=tx.now)
+    return [replace(x, subject=x.subject or None) for x in found]
+
+
 def put(tx: Transaction, quota: Quota) -> None:
     """Replace the quota with the same subject, narrowing and permanence.
 
-    An empty quota deletes the stored one. The caller must own `Lock.PLACEMENT`.
+    An empty quota deletes the stored one. The caller must own `Lock.PLACEMENT` and `Lock.BUDGETS`.
     """
     row = vars(quota) | {"subject": quota.subject or "", "temporary": quota.temporary}
     tx.run(quotas.delete().where(*(column == row[column.name] for column in quotas.primary_key)))

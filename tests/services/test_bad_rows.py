@@ -242,7 +242,7 @@ def test_the_other_jobs_leave_a_platform_that_is_cordoned(pair, east, poisoned):
     pair.client.cordon("east")
     pair.mailbox.clear()
 
-    pair.run(Duty.TICK)
+    pair.run(Duty.MOVE)
     pair.run(Duty.PLACE)
 
     assert [each.platform for each in pair.client.get(sound).attempts] == ["east", "west"]

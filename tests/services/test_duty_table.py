@@ -1,4 +1,4 @@
-"""The table of duties, and the tick, idle check and runtime that read it."""
+"""The table of duties, and the tick and the runtime that read it."""
 
 import re
 import threading
@@ -48,16 +48,20 @@ def test_every_platform_duty_says_when_the_tick_wakes_it():
     assert all(each.backlog or each.scheduled for each in DUTIES.platform.values())
 
 
-def test_a_tick_with_nothing_to_do_makes_one_query(sql_rig):
+def test_every_control_duty_says_when_the_tick_wakes_it():
+    assert all(each.sign or each.has_work or each.scheduled for each in DUTIES.control.values())
+
+
+def test_a_tick_with_nothing_to_do_makes_one_query_and_asks_placing(sql_rig):
     sql_rig.step()
 
     with statements(sql_rig.workers[0].context.db) as seen:
         assert woken_by_a_tick(sql_rig, DUTIES) == []
 
-    assert len([each for each in seen if "FROM" in each]) == 1
+    assert len([each for each in seen if "FROM" in each]) == 2
 
 
-def test_a_new_backlog_reaches_both_the_idle_check_and_the_tick(sql_rig):
+def test_a_new_backlog_reaches_the_tick(sql_rig):
     table = with_platform_duty(backlog=Backlog(copies, copies.c.name == "faces"))
     sql_rig.step()
     assert woken_by_a_tick(sql_rig, table) == []
@@ -68,7 +72,7 @@ def test_a_new_backlog_reaches_both_the_idle_check_and_the_tick(sql_rig):
     assert woken_by_a_tick(sql_rig, table) == [WakeUp(Duty.BACKFILL, "east")]
 
 
-def test_a_new_schedule_reaches_both_the_idle_check_and_the_tick(sql_rig):
+def test_a_new_schedule_reaches_the_tick(sql_rig):
     table, wake_up = with_platform_duty(scheduled=True), WakeUp(Duty.BACKFILL, "east")
     sql_rig.step()
     assert woken_by_a_tick(sql_rig, table) == []

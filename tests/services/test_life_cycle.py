@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 import sqlalchemy as sa
 
-from pcm.domain.duties import Duty
+from pcm.domain.duties import Duty, WakeUp
 from pcm.emulators.faults import DropReply, ErrorReply, HttpError
 
 FORBIDDEN = 16001
@@ -245,11 +245,13 @@ def test_a_row_that_cannot_be_read_delays_no_other_jobs_time_limit_or_placing(sq
     (broken, _), (sound, _) = (sql_rig.running(max_runtime="1m") for _ in range(2))
     with sql_rig.db.write() as tx:
         tx.run(sa.text("UPDATE jobs SET halt = 'not JSON' WHERE id = :id"), [{"id": broken}])
-    sql_rig.advance(61)
     later = sql_rig.submit()
+    sql_rig.advance(61)
     sql_rig.mailbox.clear()
 
     sql_rig.run(Duty.TICK)
+    assert WakeUp(Duty.PLACE) in sql_rig.mailbox
+    sql_rig.run(Duty.PLACE)
 
     assert (sql_rig.state(sound), sql_rig.state(later)) == ("stopping", "submitting")
 

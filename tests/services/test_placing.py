@@ -125,7 +125,7 @@ def test_a_job_placed_on_a_platform_whose_worker_died_waits_for_the_next(rig, ea
     rig.kill(dead)
     rig.advance(21)
 
-    rig.run(Duty.TICK, worker=dead)
+    rig.step(dead)
 
     job = rig.client.get(job_id)
     assert (job.state, job.reason.code) == ("queued", "no_worker")

@@ -311,7 +311,7 @@ def test_use_equals_the_live_attempts_as_jobs_end_by_every_route(rig, east, cloc
     for _ in range(30):
         if all(job.state.final for job in rig.client.list()):
             break
-        for duty in (Duty.TICK, Duty.SUBMIT, Duty.POLL, Duty.CHECK):
+        for duty in (Duty.TICK, Duty.PLACE, Duty.SUBMIT, Duty.POLL, Duty.CHECK):
             rig.run(duty)
             account = rig.client.account(user="alice")
             live = [x for job in rig.client.list() for x in job.attempts if not x.state.final]

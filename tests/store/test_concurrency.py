@@ -224,7 +224,7 @@ def test_a_tick_that_waits_for_a_lock_does_not_stop_the_next_from_waking_a_queue
     job_id, _ = rig.running(max_runtime="1m")
     rig.advance(61)
     with psycopg.connect(postgres_url) as blocker:
-        blocker.execute("SELECT 1 FROM jobs FOR UPDATE")
+        blocker.execute("SELECT 1 FROM attempts FOR UPDATE")
         waiting = rig.spawn(rig.run, Duty.TICK)
         eventually(rig.workers[0].context.enforcing.locked)
         rig.mailbox.clear()

@@ -18,6 +18,7 @@ from pcm.domain.errors import InvalidInput, NotFound
 from pcm.domain.events import format_time
 from pcm.domain.kinds import Kind
 from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.services.billing import budgets
 from pcm.services.shared import lookups, metering
 from pcm.services.shared.context import Context
 from pcm.store import access, audit, ledger, quotas, specs, usage
@@ -34,6 +35,7 @@ def set_quota(
         # The lock waits for any placing pass that is under way, so no job is admitted under the old
         # quota after this function returns.
         tx.lock(Lock.PLACEMENT)
+        budgets.lock_for_editing(tx)
         _check_names(context, tx, (given.scope, given.subject), given.narrowing)
         given = replace(given, expires_at=_expiry(tx, expires))
         old = next(
@@ -59,6 +61,7 @@ def remove(
         cleared["stop_running"] = None
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
+        budgets.lock_for_editing(tx)
         found = [
             old for old in _same_subject_and_narrowing(tx, which) if old.temporary or not temporary
         ]

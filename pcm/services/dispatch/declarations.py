@@ -10,14 +10,19 @@ from pcm.config import Config
 from pcm.domain.duties import Duty
 from pcm.services.shared.context import Context
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store.backlogs import Backlog
+from pcm.store.backlogs import Backlog, Sign
 from pcm.store.database import Transaction
+from pcm.store.due_duties import DueDuties, Trigger
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Declaration:
+    """The tick wakes a duty when all of the conditions that its row gives hold."""
+
     scheduled: bool = False
-    """The tick wakes the duty when its row in the `duties` table is due."""
+    """A condition: the duty's row in the `duties` table is due."""
+    runs_during_recovery: bool = True
+    """The tick wakes the duty even while work is suspended after a restore."""
     threads: int = 1
     """How many threads of one process may run the duty for one queue at the same time."""
     routine_counts: tuple[str, ...] = ()
@@ -30,8 +35,10 @@ class ControlDuty(_Declaration):
 
     run: Callable[[Context, threading.Event], Counter[str]]
     """Does the work and counts what it did. The event is set when the worker is shutting down."""
+    sign: Sign | None = None
+    """A condition that is part of the tick's one statement."""
     has_work: Callable[[Context, Transaction], bool] | None = None
-    """The tick wakes the duty whenever this returns true."""
+    """A condition that is tested last. It must be quick, because time limits wait for it."""
     due_at_startup: Callable[[Config], bool] = lambda config: False
     """Whether a control worker that starts with this configuration makes the duty due."""
     sent_by_beat: bool = False
@@ -45,12 +52,10 @@ class PlatformDuty(_Declaration):
     run: Callable[[PlatformHandle], Counter[str]]
     """Does the work and counts what it did."""
     backlog: Backlog | None = None
-    """The tick wakes the duty when the platform has such rows. If `scheduled`, it needs both."""
+    """A condition: the platform has such rows."""
     due_at_startup: bool = False
     runs_while_held: bool = False
     """The tick wakes the duty even while the platform is on hold."""
-    runs_during_recovery: bool = True
-    """The tick wakes the duty even while work is suspended after a restore."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +67,15 @@ class DutyTable:
         return self.control.get(duty) or self.platform[duty]
 
     @cached_property
-    def backlogs(self) -> tuple[Backlog, ...]:
-        return tuple(each.backlog for each in self.platform.values() if each.backlog)
-
-    @cached_property
-    def woken_by_schedule_alone(self) -> tuple[Duty, ...]:
-        """The duties that have work whenever they are due, with or without any backlog."""
-        control = (duty for duty, each in self.control.items() if each.scheduled)
-        platform = (
-            duty for duty, each in self.platform.items() if each.scheduled and not each.backlog
-        )
-        return (*control, *platform)
+    def due(self) -> DueDuties:
+        control = {
+            duty: Trigger(each.scheduled, each.sign, True, each.runs_during_recovery)
+            for duty, each in self.control.items()
+        }
+        platform = {
+            duty: Trigger(
+                each.scheduled, each.backlog, each.runs_while_held, each.runs_during_recovery
+            )
+            for duty, each in self.platform.items()
+        }
+        return DueDuties(control | platform)

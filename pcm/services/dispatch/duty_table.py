@@ -1,6 +1,6 @@
 """Every duty: what it runs, and when the tick wakes it.
 
-The Celery tasks, their routing, the tick, the idle check and the test rig all read this table.
+The Celery tasks, their routing, the tick and the test rig all read this table.
 """
 
 import threading
@@ -8,11 +8,13 @@ from collections import Counter
 
 from pcm.config import Config
 from pcm.domain.duties import Duty
+from pcm.services.billing import budgets
 from pcm.services.catalogue import backfilling, syncing
 from pcm.services.dispatch import tick
 from pcm.services.dispatch.declarations import ControlDuty, DutyTable, PlatformDuty
+from pcm.services.jobs import dependencies
 from pcm.services.notifications import webhook_sending
-from pcm.services.placement import placing
+from pcm.services.placement import placing, taking_back
 from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
 from pcm.services.shared.context import Context
 from pcm.services.upkeep import pruning, surveying
@@ -27,6 +29,14 @@ def _tick(context: Context, _closing: threading.Event) -> Counter[str]:
 
 def _place(context: Context, _closing: threading.Event) -> Counter[str]:
     return placing.place_due(context)
+
+
+def _move(context: Context, _closing: threading.Event) -> Counter[str]:
+    return taking_back.take_back_due(context)
+
+
+def _enforce_budgets(context: Context, _closing: threading.Event) -> Counter[str]:
+    return budgets.enforce(context)
 
 
 def _has_webhook_work(context: Context, tx: Transaction) -> bool:
@@ -44,9 +54,25 @@ def _has_anything_to_prune(config: Config) -> bool:
 DUTIES = DutyTable(
     control={
         # The second thread goes on sending wake-ups while the first waits for a lock.
-        Duty.TICK: ControlDuty(run=_tick, sent_by_beat=True, threads=2),
-        # Whoever queues a job or frees capacity wakes this. The tick also places, as a fallback.
-        Duty.PLACE: ControlDuty(run=_place),
+        Duty.TICK: ControlDuty(
+            run=_tick, sign=backlogs.WORK_OF_THE_TICK, sent_by_beat=True, threads=2
+        ),
+        # Whoever queues a job or frees capacity wakes this too.
+        Duty.PLACE: ControlDuty(run=_place, has_work=placing.has_work, runs_during_recovery=False),
+        Duty.MOVE: ControlDuty(
+            run=_move,
+            sign=backlogs.JOBS_TO_TAKE_BACK,
+            has_work=taking_back.has_work,
+            runs_during_recovery=False,
+        ),
+        Duty.BUDGETS: ControlDuty(
+            run=_enforce_budgets, sign=backlogs.BUDGETS_TO_CHECK, runs_during_recovery=False
+        ),
+        Duty.DEPENDENCIES: ControlDuty(
+            run=dependencies.resolve_due,
+            sign=backlogs.DEPENDENCIES_TO_CHECK,
+            runs_during_recovery=False,
+        ),
         Duty.WEBHOOKS: ControlDuty(run=webhook_sending.notify_due, has_work=_has_webhook_work),
         Duty.PRUNE: ControlDuty(
             run=pruning.prune_due, scheduled=True, due_at_startup=_has_anything_to_prune

@@ -20,9 +20,13 @@ from pcm.services.shared.error_isolation import (
     write_bisecting,
 )
 from pcm.store import attempts, queue, recovery
-from pcm.store.database import Lock
+from pcm.store.database import Lock, Transaction
 
 log = logging.getLogger(__name__)
+
+
+def has_work(context: Context, tx: Transaction) -> bool:
+    return not queue.is_empty(tx)
 
 
 def place_due(context: Context) -> Counter[str]:
