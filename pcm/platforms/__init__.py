@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pcm.domain.cards import identify_card
 from pcm.domain.catalogue.footprints import Footprint
-from pcm.domain.catalogue.offers import Feed, Offer
+from pcm.domain.catalogue.offers import Capacity, Feed, Offer
 from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import Kind
 from pcm.domain.parsing.fields import Count, Duration, Flag, Text, Url
@@ -43,6 +43,7 @@ __all__ = [
     "Asset",
     "AttemptState",
     "BadCredentials",
+    "Capacity",
     "Count",
     "Duration",
     "Feed",

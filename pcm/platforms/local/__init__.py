@@ -1,6 +1,8 @@
 """The `local` platform, which runs jobs as processes on the worker's own host.
 
 - `adapter.py` implements the adapter contract, and `settings.py` defines the settings.
+- `nvidia.py` finds the host's cards, `offers.py` turns them into sizes, and `card_locks.py` gives
+  each card to one job at a time.
 - `start_request.py` checks a job, and builds the request that its supervisor reads.
 - `supervisor.py` is the detached process that runs one job and records how it ended.
 - `command.py` starts and ends the job's command for it, and `log_copier.py` writes the log.

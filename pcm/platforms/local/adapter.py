@@ -10,8 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from pcm.domain.cards import CPU
-from pcm.domain.catalogue.offers import Feed, Offer
+from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
@@ -25,6 +24,8 @@ from pcm.platforms.errors import (
     Unreachable,
 )
 from pcm.platforms.local import process_table, supervisor
+from pcm.platforms.local.nvidia import NvidiaCards
+from pcm.platforms.local.offers import candidate_cards, host_feed
 from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.start_request import DISK_FULL, build_start_request, inherited_variables
 from pcm.platforms.local.state import JobFolder, active_names
@@ -68,6 +69,7 @@ class LocalAdapter(Adapter):
         self._site = site
         self._home = site.home.absolute()
         self._host = socket.gethostname()
+        self._cards = NvidiaCards(settings.request_timeout.total_seconds())
 
     def scope(self) -> Mapping[str, str]:
         return {"host": self._host, "home": str(self._home)}
@@ -78,21 +80,11 @@ class LocalAdapter(Adapter):
             self._make_home()
 
     def specs(self) -> Feed:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        offer = Offer(
-            source_id="host",
-            kinds=frozenset(BATCH_KINDS),
-            accelerator=CPU,
-            cpu=cores,
-            memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
-            internet=True,
-            max_nodes=1,
-            price=self._settings.price,
-        )
-        return Feed((offer,))
+        return host_feed(self._cards.ask(), self._settings.price)
 
     def create(self, launch: Launch) -> Sighting:
         job = self._folder(launch.name, launch.scope)
+        inventory = self._cards.latest() if launch.offer.cards else None
         # This check comes first. If a later one rejected the job, that would wrongly say that no
         # earlier create had made it.
         if job.path.exists():
@@ -100,6 +92,8 @@ class LocalAdapter(Adapter):
         if (host := launch.scope.get("host", self._host)) != self._host:
             raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
         request = build_start_request(launch, job, self._host, self._settings)
+        if inventory and (candidates := candidate_cards(launch.offer, inventory)):
+            request = request._replace(cards=launch.offer.cards, candidate_cards=candidates)
         with self._operation(Unreachable, creating=True):
             process_table.require_own_ids()
             self._make_home()
@@ -196,6 +190,11 @@ class LocalAdapter(Adapter):
                 process.kill()
         if answer == supervisor.TAKEN:
             raise NameTaken(f"a job named {request.name} exists")
+        if answer.startswith(supervisor.BUSY):
+            free, suitable = int(answer.removeprefix(supervisor.BUSY)), len(request.candidate_cards)
+            raise NoCapacity(
+                f"too few cards are free: {free} of {suitable}, and the job needs {request.cards}"
+            )
         if answer.startswith(supervisor.FAILED):
             number = int(answer.removeprefix(supervisor.FAILED))
             refusal = NoCapacity if number in DISK_FULL else Unreachable

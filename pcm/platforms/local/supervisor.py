@@ -1,8 +1,9 @@
 """The detached process that runs one job and records how it ended.
 
-It reads a `StartRequest` as JSON on standard input. It answers `CLAIMED`, `TAKEN`, or `FAILED` and
-the number of the error that kept it from creating anything. It claims the job's name itself, so a
-worker that dies during a create leaves either a whole job or nothing.
+It reads a `StartRequest` as JSON on standard input. It answers `CLAIMED`, `TAKEN`, `BUSY` and the
+number of free cards, or `FAILED` and the number of the error that kept it from creating anything.
+It claims the job's name and cards itself, so a worker that dies during a create leaves either a
+whole job or nothing.
 
 It runs outside the `pcm` package, and imports only the standard library and modules beside it.
 """
@@ -14,16 +15,17 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from . import log_copier
+from .card_locks import CardLocks, TooFewCards
 from .command import POLL_SECONDS, Command
 from .state import JobFolder, Outcome, StartRecord
 
-CLAIMED, TAKEN, FAILED = b"claimed", b"taken", b"failed "
+CLAIMED, TAKEN, BUSY, FAILED = b"claimed", b"taken", b"busy ", b"failed "
 
 _LOOPBACK = "127.0.0.1"
 _USUAL_MASTER_PORT = 29500
@@ -49,6 +51,10 @@ class StartRequest(NamedTuple):
     folder: str
     environment: dict[str, str]
     stop_grace: float
+    cards: int = 0
+    """How many of `candidate_cards` the job must have to itself."""
+    candidate_cards: Sequence[str] = ()
+    """The UUIDs of the cards that suit the job, in order of preference."""
 
 
 def command_line(name: str) -> list[str]:
@@ -65,8 +71,15 @@ def main() -> None:
         os._exit(0)
     signals_received = _catch_signals()
     job = JobFolder(Path(request.home), request.name)
+    record, cards = StartRecord(request.kind, request.host, time.time()), CardLocks(job)
     try:
-        claimed = job.claim(StartRecord(request.kind, request.host, time.time()))
+        if request.cards:
+            claimed = cards.claim(record, request.candidate_cards, request.cards)
+        else:
+            claimed = job.claim(record)
+    except TooFewCards as error:
+        _answer(BUSY + str(error.free).encode())
+        return
     except OSError as error:
         # Another supervisor may have claimed the name, and taken the last of the disk to do so.
         _answer(TAKEN if job.path.exists() else FAILED + str(error.errno).encode())
@@ -81,7 +94,12 @@ def main() -> None:
 
     with _reserved_port() as port:
         environment = {"PCM_MASTER_PORT": str(port)} | request.environment
+        if request.cards:
+            # This overrides the job's own `env`, which could name another job's cards.
+            environment["CUDA_VISIBLE_DEVICES"] = ",".join(cards.uuids)
         outcome = _run(request._replace(environment=environment), job, must_stop)
+    # The cards are freed first, because PCM sends the next job as soon as it sees this one's end.
+    cards.release()
     _record_end(job, outcome._replace(ended_at=time.time()))
 
 

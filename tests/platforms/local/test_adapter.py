@@ -182,8 +182,8 @@ def test_a_home_that_cannot_be_made_is_unreachable(host):
     host.home.unlink()
 
 
-def test_the_one_size_has_no_cards_and_no_price_until_one_is_set(host):
-    [offer] = host.adapter.specs().offers
+def test_the_first_size_has_no_cards_and_no_price_until_one_is_set(host):
+    offer = host.adapter.specs().offers[0]
     assert (offer.accelerator, offer.cards, offer.price) == ("CPU", 0, None)
     assert 1 <= offer.cpu <= os.cpu_count()
     assert host.connect(price="0.25").specs().offers[0].price == Decimal("0.25")
