@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 Kind = Literal["train", "notebook", "service"]
 Ending = Literal["succeeded", "failed", "stopped"]
@@ -51,6 +51,13 @@ class Job:
     script: Script = field(repr=False)
     lock: threading.RLock = field(repr=False)
 
+    last_edit: ClassVar[object] = object()
+    """Replaced whenever any job is changed, so that a saved search knows when it is out of date."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        Job.last_edit = object()
+
     def __post_init__(self) -> None:
         self._history = [Change(self.created_at, "pending")]
         self._log = bytearray()
@@ -70,6 +77,11 @@ class Job:
         # they skip the lock and the catching up.
         last = self._history[-1].phase
         return last if last in ENDINGS else self.history[-1].phase
+
+    @property
+    def next_change_at(self) -> float | None:
+        """When the job changes its phase if it is left alone, or None if it never does."""
+        return self._next_change_at
 
     @property
     def active(self) -> bool:
@@ -176,7 +188,7 @@ class Job:
                 self._log += f"starting {self.name}\nworking\n".encode(errors="replace")
             elif phase in ENDINGS and self._log:
                 self._log += f"{phase}\n".encode()
-        self._history.append(Change(at, phase))
+        self._history = [*self._history, Change(at, phase)]
         if phase in ENDINGS:
             self._next_change_at = None
         elif not self._stopping:

@@ -60,6 +60,10 @@ class Deployment:
     """Whether a stop has removed it from the cluster. A failure alone leaves it there."""
 
     @property
+    def run(self) -> Job:
+        return self.job
+
+    @property
     def status(self) -> str:
         if self.removed and self.job.raw_status is None:
             return "Stopped"

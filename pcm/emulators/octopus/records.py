@@ -37,6 +37,10 @@ class TrainJob:
     replica_logs: dict[tuple[int, int], bytes] = field(default_factory=dict)
 
     @property
+    def run(self) -> Job:
+        return self.job
+
+    @property
     def status(self) -> str:
         return status_of(self.job, self.preparing_for)
 
