@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from multiprocessing import get_context
 from multiprocessing.managers import BaseManager
 from typing import Any
@@ -25,6 +26,18 @@ class EmulatedPlatform:
 
     def created_at(self) -> list[float]:
         return [job.created_at for job in self._emulator.jobs()]
+
+    def copy_first_job(self, names: list[str]) -> list[str]:
+        """Add a running copy of the first job under each name, and return the copies' ids."""
+        index, ids = self._emulator.training.index, []
+        first = next(iter(index.records.values()))
+        for name in names:
+            job = self._emulator.create_job(name)
+            copy = replace(first, job=job, form=replace(first.form, name=name))
+            index.store(copy)
+            # A record's first summary is slow, which would otherwise delay the first poll.
+            ids.append(copy.summary()["id"])
+        return ids
 
     def hang(self) -> None:
         self._emulator.faults.hang = True

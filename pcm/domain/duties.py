@@ -26,6 +26,7 @@ class Duty(StrEnum):
     SURVEY = "pcm.survey"
     SUBMIT = "pcm.submit"
     POLL = "pcm.poll"
+    POLL_PARTS = "pcm.poll_parts"
     CHECK = "pcm.check_jobs"
     SYNC = "pcm.sync_specs"
     LOGS = "pcm.fetch_logs"

@@ -3,14 +3,16 @@
 They skip `__init__`, so they are only for dataclasses that have no `__post_init__`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 Record = TypeVar("Record")
 
 
-def assemble(record: type[Record], fields: Iterable[tuple[str, object]]) -> Record:
-    """Build a record from pairs of name and value. The caller must give every field."""
+def assemble(
+    record: type[Record], fields: Mapping[str, object] | Iterable[tuple[str, object]]
+) -> Record:
+    """Build a record from the names and values of its fields. The caller must give every field."""
     made = object.__new__(record)
     made.__dict__.update(fields)
     return made

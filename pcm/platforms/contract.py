@@ -105,6 +105,13 @@ class Adapter(ABC):
     abilities: Abilities
     """The kinds of job and the job fields that the adapter supports. Placement reads this."""
 
+    lists_by_name: bool = False
+    """Whether `statuses` asks the platform for only the given names, or for their common start.
+
+    If so, PCM divides very many jobs into parts whose names start alike, and several threads and
+    workers each poll a part. Leave it False if a call for a few jobs lists the others too.
+    """
+
     @abstractmethod
     def probe(self) -> None:
         """Make one cheap call, and return only if the platform is up and accepts the secret."""

@@ -1,12 +1,14 @@
 """Queries for attempts, and for the leases that workers take on them."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.fast_records import copy_with
+from pcm.domain.fast_records import assemble
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob
@@ -16,7 +18,7 @@ from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import NOW, among
 from pcm.store.tables.jobs import attempts
-from pcm.store.tables.platforms import platforms
+from pcm.store.tables.platforms import platforms, poll_parts
 
 LIVE = attempts.c.ended_at.is_(None)
 CREATED = attempts.c.remote_id.is_not(None)
@@ -27,9 +29,26 @@ _MAY_PROCEED = sa.or_(
     ~recovery.UNDERWAY, sa.and_(CREATED, attempts.c.stopping, attempts.c.moving.is_(None))
 )
 
-_POLLED_AT = sa.select(platforms.c.polled_at).where(platforms.c.name == attempts.c.platform)
-_RECORDS = rows.select_records(attempts, AttemptRecord).add_columns(
-    _POLLED_AT.scalar_subquery().label("polled_at")
+# A polling pass does not write to unchanged attempts. So an attempt that the last pass listed was
+# seen when that pass began, unless its stored `seen_at` is later.
+_POLLED_AT = sa.func.coalesce(
+    sa.select(poll_parts.c.polled_at)
+    .where(poll_parts.c.platform == attempts.c.platform, poll_parts.c.part == attempts.c.poll_part)
+    .scalar_subquery(),
+    sa.select(platforms.c.polled_at)
+    .where(platforms.c.name == attempts.c.platform)
+    .scalar_subquery(),
+)
+_SEEN_AT = sa.case(
+    (~attempts.c.listed, attempts.c.seen_at),
+    (attempts.c.seen_at.is_(None) | (attempts.c.seen_at < _POLLED_AT), _POLLED_AT),
+    else_=attempts.c.seen_at,
+)
+_RECORDS = sa.select(
+    *(
+        _SEEN_AT.label(name) if name == "seen_at" else attempts.c[name]
+        for name in AttemptRecord.__dataclass_fields__
+    )
 )
 
 _OF_JOBS = _RECORDS.where(among(attempts.c.job_id)).order_by(
@@ -54,6 +73,36 @@ _RECORD_SEND = (
         sent_at=sa.case((_FIRST_SEND, NOW), else_=attempts.c.sent_at),
         scope=sa.case((_FIRST_SEND, sa.bindparam("where", type_=sa.JSON)), else_=attempts.c.scope),
     )
+)
+_LIVE_ON_PLATFORM = sa.and_(attempts.c.platform == sa.bindparam("name"), LIVE)
+_POLLED = sa.select(
+    attempts.c.remote_id,
+    attempts.c.remote_name,
+    attempts.c.kind,
+    # `sent_at` is null if the remote id arrived after PCM had concluded that the create never got
+    # through.
+    sa.func.coalesce(attempts.c.sent_at, attempts.c.created_at),
+    attempts.c.nodes,
+    sa.cast(attempts.c.scope, sa.Text),
+    attempts.c.job_id,
+    attempts.c.state,
+    attempts.c.remote_state,
+    attempts.c.reason,
+    attempts.c.endpoint,
+    attempts.c.listed,
+    sa.or_(attempts.c.misses > 0, sa.and_(attempts.c.trouble.is_not(None), ~attempts.c.stopping)),
+).where(_LIVE_ON_PLATFORM, CREATED)
+_POLLED_IN_PART = _POLLED.where(attempts.c.poll_part == sa.bindparam("part"))
+_PART_SIZES = (
+    sa.select(attempts.c.poll_part, sa.func.count())
+    .where(_LIVE_ON_PLATFORM)
+    .group_by(attempts.c.poll_part)
+)
+_REMOTE_IDS = sa.select(attempts.c.remote_name, attempts.c.remote_id).where(
+    _LIVE_ON_PLATFORM, CREATED
+)
+_COUNT_UNSENT = sa.select(sa.func.count()).where(
+    attempts.c.platform == sa.bindparam("name"), UNSENT
 )
 
 
@@ -105,7 +154,8 @@ def save(
     existing = [(old[name], attempt) for name, attempt in new.items() if name in old]
     rows.update_changed(tx, attempts, "remote_name", existing)
     added = [attempt for name, attempt in new.items() if name not in old]
-    bulk.insert(tx, attempts, [_new_row(attempt, jobs[attempt.job_id]) for attempt in added])
+    new_rows = [_new_row(x, jobs[x.job_id]) | {"poll_part": x.job_id[:1]} for x in added]
+    bulk.insert(tx, attempts, new_rows)
 
 
 def claim(
@@ -172,38 +222,34 @@ def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:
     _update(tx, _lock_available(tx, list(leases), still_owned), due_at=until)
 
 
-def live_on_platform(tx: Transaction, platform: str) -> list[PolledAttempt]:
-    """Return the platform's live attempts that have a remote id."""
-    columns = attempts.c
-    flagged = sa.or_(columns.misses > 0, sa.and_(columns.trouble.is_not(None), ~columns.stopping))
-    # `sent_at` is null if the remote id arrived after PCM had concluded that the create never got
-    # through.
-    sent_at = sa.func.coalesce(columns.sent_at, columns.created_at)
-    statement = sa.select(
-        *(
-            columns.remote_id,
-            columns.remote_name,
-            columns.kind,
-            sent_at,
-            columns.nodes,
-            columns.scope,
-        ),
-        *(
-            columns.job_id,
-            columns.state,
-            columns.remote_state,
-            columns.reason,
-            columns.endpoint,
-            columns.listed,
-            flagged,
-        ),
-    ).where(columns.platform == platform, LIVE, CREATED)
-    return [
-        PolledAttempt(
-            RemoteJob(id=id_, name=name, kind=kind, sent_at=at, nodes=nodes, scope=scope), *rest
-        )
-        for id_, name, kind, at, nodes, scope, *rest in tx.run(statement).all()
-    ]
+def live_on_platform(
+    tx: Transaction, platform: str, part: str | None = None
+) -> list[PolledAttempt]:
+    """Return the platform's live attempts that have a remote id: all, or those of one part."""
+    # Nearly all attempts have the same scope, so each text is parsed once.
+    parse_scope = cache(json.loads)
+    found = []
+    for row in tx.run(_POLLED if part is None else _POLLED_IN_PART, name=platform, part=part).all():
+        remote = {
+            "id": row[0],
+            "name": row[1],
+            "kind": row[2],
+            "sent_at": row[3],
+            "nodes": row[4],
+            "scope": parse_scope(row[5]),
+        }
+        found.append(PolledAttempt(assemble(RemoteJob, remote), *row[6:]))
+    return found
+
+
+def live_remote_ids(tx: Transaction, platform: str) -> dict[str, str]:
+    """Return the remote ids of the platform's live attempts, by remote name."""
+    return dict(tx.run(_REMOTE_IDS, name=platform).all())
+
+
+def count_by_part(tx: Transaction, platform: str) -> dict[str, int]:
+    """Return how many live attempts the platform has in each part of its polling."""
+    return dict(tx.run(_PART_SIZES, name=platform).all())
 
 
 def mark_listed(tx: Transaction, names: Sequence[str]) -> None:
@@ -211,27 +257,20 @@ def mark_listed(tx: Transaction, names: Sequence[str]) -> None:
     _update(tx, _lock_available(tx, names, LIVE), listed=True)
 
 
-def mark_missing(tx: Transaction, names: Sequence[str], listed_at: datetime | None) -> None:
+def mark_missing(tx: Transaction, names: Sequence[str]) -> None:
     """Record that a polling pass did not see these attempts, and make a check by id due.
 
-    `listed_at` is the time of the previous pass. It becomes the `seen_at` of the attempts which
-    that pass did see. Ended or locked attempts are skipped.
+    Call this before storing the time of the pass, because the time of the previous pass becomes
+    the `seen_at` of the attempts which that pass did see. Ended or locked attempts are skipped.
     """
-    columns = attempts.c
-    seen_at: sa.ColumnElement[Any] = columns.seen_at
-    if listed_at is not None:
-        older = sa.and_(
-            columns.listed, sa.or_(columns.seen_at.is_(None), columns.seen_at < listed_at)
-        )
-        seen_at = sa.case((older, _literal("seen_at", listed_at)), else_=columns.seen_at)
-    due_at = sa.func.coalesce(columns.due_at, _literal("due_at", tx.now))
-    _update(tx, _lock_available(tx, names, LIVE), listed=False, seen_at=seen_at, due_at=due_at)
+    if available := _lock_available(tx, names, LIVE):
+        due_at = sa.func.coalesce(attempts.c.due_at, sa.literal(tx.now, attempts.c.due_at.type))
+        _update(tx, available, listed=False, seen_at=_SEEN_AT, due_at=due_at)
 
 
 def count_unsent(tx: Transaction, platform: str) -> int:
     """Return how many attempts on the platform are waiting to be sent."""
-    statement = sa.select(sa.func.count()).where(attempts.c.platform == platform, UNSENT)
-    return int(tx.run(statement).scalar_one())
+    return int(tx.run(_COUNT_UNSENT, name=platform).scalar_one())
 
 
 def unsent_jobs(tx: Transaction, platform: str, kind: Kind | None = None) -> list[str]:
@@ -280,22 +319,8 @@ def _new_row(attempt: AttemptRecord, job: JobRecord) -> dict[str, Any]:
 
 
 def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[AttemptRecord]:
-    """Run a query built on `_RECORDS`, and return the attempts with `seen_at` up to date.
-
-    A polling pass does not write to unchanged attempts. For one that the last pass listed, the
-    platform's `polled_at` is therefore used if it is later than the stored `seen_at`.
-    """
-    found = []
-    for row in tx.run(statement, **parameters).all():
-        attempt, polled_at = rows.record_from_row(row, AttemptRecord), row[-1]
-        if attempt.listed and polled_at:
-            attempt = copy_with(attempt, seen_at=max(polled_at, attempt.seen_at or polled_at))
-        found.append(attempt)
-    return found
-
-
-def _literal(column: str, value: object) -> sa.ColumnElement[Any]:
-    return sa.literal(value, attempts.c[column].type)
+    """Run a query built on `_RECORDS`, and return the attempts."""
+    return [rows.record_from_row(x, AttemptRecord) for x in tx.run(statement, **parameters).all()]
 
 
 def _update(tx: Transaction, names: Sequence[str], **values: object) -> None:

@@ -14,7 +14,7 @@ from pcm.store.parameters import NOW
 from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import attempts, dependencies, jobs, logs
 from pcm.store.tables.notifications import events
-from pcm.store.tables.platforms import duties, inquiries, platforms
+from pcm.store.tables.platforms import duties, inquiries, platforms, poll_parts
 
 RECENTLY = timedelta(seconds=5)
 """How long an event counts as recent, and how often the tick records that it runs."""
@@ -48,6 +48,7 @@ UNSENT_ATTEMPTS = Backlog(attempts, UNSENT)
 ATTEMPTS_TO_SUBMIT = Backlog(attempts, sa.and_(attempts.c.due_at <= NOW, ~CREATED))
 ATTEMPTS_TO_CHECK = Backlog(attempts, sa.and_(attempts.c.due_at <= NOW, CREATED))
 ATTEMPTS_TO_POLL = Backlog(attempts, sa.and_(LIVE, CREATED))
+PARTS_TO_POLL = Backlog(poll_parts, poll_parts.c.due_at <= NOW)
 LOGS_TO_FETCH = Backlog(logs, logs.c.due_at <= NOW)
 JOBS_TO_BACKFILL = Backlog(imported, imported.c.due_at <= NOW)
 OPEN_INQUIRIES = Backlog(inquiries, inquiries.c.due_at <= NOW)

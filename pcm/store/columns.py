@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
@@ -30,9 +31,12 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        if value is None:
-            return None
-        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        return value and value.replace(tzinfo=UTC)
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Any:
+        # Every transaction on PostgreSQL sets its time zone to UTC, so its times need no work.
+        is_postgres = dialect.name == "postgresql"
+        return None if is_postgres else super().result_processor(dialect, coltype)
 
 
 class Interval(TypeDecorator[timedelta]):
@@ -89,8 +93,8 @@ class Choice(TypeDecorator[StrEnum]):
     def process_bind_param(self, value: StrEnum | None, dialect: Dialect) -> str | None:
         return value and str(value)
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> StrEnum | None:
-        return None if value is None else self.members(value)
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[str | None], Any]:
+        return cache(lambda value: None if value is None else self.members(value))
 
 
 class TypedJson(TypeDecorator[Any]):
@@ -121,10 +125,12 @@ class TypedJson(TypeDecorator[Any]):
             text = json.dumps(plain, ensure_ascii=False, default=_to_plain)
             return text.encode(errors="replace").decode()
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else self._read(value)
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[str | None], Any]:
+        return self._read
 
-    def _read(self, text: str) -> Any:
+    def _read(self, text: str | None) -> Any:
+        if text is None:
+            return None
         try:
             return _parse_cached(self.value_type, text)
         except ValidationError:

@@ -31,6 +31,8 @@ NAMES_PER_SELECTOR = 200
 
 
 class KubernetesAdapter(Adapter):
+    lists_by_name = True
+
     def __init__(self, settings: KubernetesSettings, site: Site) -> None:
         self.abilities = Abilities(
             kinds=dict.fromkeys(BATCH_KINDS, manifests.ABILITIES),

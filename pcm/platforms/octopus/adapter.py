@@ -41,6 +41,8 @@ from pcm.platforms.octopus.transport import (
 
 
 class OctopusAdapter(Adapter):
+    lists_by_name = True
+
     def __init__(self, settings: OctopusSettings, site: Site, transport: Transport) -> None:
         self.abilities = Abilities(
             kinds=creation.ABILITIES,
@@ -107,8 +109,9 @@ class OctopusAdapter(Adapter):
         lists = defaultdict(list)
         for job in jobs:
             lists[JOB_TYPE_OF[job.kind], self._workspace(job.scope)].append(job)
+        site_url, clean = self._settings.site_url, self._transport.redactor.clean
         return [
-            self._sighting(found, kinds[found.id])
+            found.sighting(kinds[found.id], site_url, clean)
             for (job_type, workspace), wanted in lists.items()
             for found in self._job_list(job_type, workspace).find_listed(wanted)
             # A failed deployment is left to `status`, where an error affects only that job.
@@ -116,11 +119,12 @@ class OctopusAdapter(Adapter):
         ]
 
     def active(self) -> Sequence[Sighting]:
-        return [
-            self._sighting(job, job_type.kinds[0])
+        latest = {
+            (job_type, job.id): self._sighting(job, job_type.kinds[0])
             for job_type in JOB_TYPES
             for job in self._job_list(job_type, self._settings.workspace).active()
-        ]
+        }
+        return list(latest.values())
 
     def history(self, since: datetime) -> Sequence[Sighting]:
         return [

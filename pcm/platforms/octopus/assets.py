@@ -9,7 +9,7 @@ from pydantic import AliasChoices, Field, ValidationError
 from pcm.platforms.contract import Asset, Listing
 from pcm.platforms.lenient import TextOrEmpty
 from pcm.platforms.octopus.listing import pages
-from pcm.platforms.octopus.payloads import Id, Payload
+from pcm.platforms.octopus.payloads import AssetPage, Id, Payload
 from pcm.platforms.octopus.transport import Route, Transport
 
 _PATHS: dict[Listing, list[str]] = {
@@ -38,7 +38,7 @@ def list_assets(transport: Transport, workspace: str, listing: Listing) -> list[
     entries = (
         entry
         for path in _PATHS[listing]
-        for page in pages(transport, Route("GET", path), workspace)
+        for page in pages(transport, Route("GET", path), AssetPage, workspace)
         for entry in page.entries
     )
     read = _image_asset if listing == "images" else _versioned_asset

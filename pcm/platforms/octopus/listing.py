@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
+from typing import TypeVar
 
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.platforms.contract import MAX_CLOCK_SKEW
 from pcm.platforms.errors import Unreachable
-from pcm.platforms.lenient import name_in, read
+from pcm.platforms.lenient import name_in
 from pcm.platforms.octopus.job_types import JobType
-from pcm.platforms.octopus.jobs import JobRecord
-from pcm.platforms.octopus.payloads import Page
+from pcm.platforms.octopus.jobs import JobPage, JobRecord
+from pcm.platforms.octopus.payloads import Listed
 from pcm.platforms.octopus.transport import Route, Transport
 
 PAGE_SIZE = 100
-MAX_PAGES = 1000
+MAX_PAGES = 5000
 USUAL_CLOCK_SKEW = timedelta(minutes=15)
 """Allowed for in a poll, where a job that a list leaves out costs only another request."""
+
+Page = TypeVar("Page", bound=Listed)
 
 
 @dataclass(frozen=True)
@@ -48,20 +52,21 @@ class JobList:
             raise Unreachable(f"the search for {name} changed, or had an unreadable job")
         return sorted(found, key=lambda job: job.created_at)
 
-    def active(self) -> list[JobRecord]:
-        """Return the active jobs under the prefix.
+    def active(self) -> Iterator[JobRecord]:
+        """Yield the active jobs under the prefix. A job may come twice, the later report last.
 
         If all of its jobs fit on one page, that is one call. Otherwise each active status is
         listed.
         """
         first = next(self._pages(searchKey=self.prefix))
-        jobs = {job.id: job for job in first.jobs}
-        if first.total > len(jobs):
-            for status in self._active_statuses():
-                for page in self._pages(searchKey=self.prefix, status=status):
-                    jobs.update((job.id, job) for job in page.jobs)
-        ours = (job for job in jobs.values() if job.name.startswith(self.prefix))
-        return [job for job in ours if not self.job_type.is_final(job.status)]
+        is_whole = first.total <= len({job.id for job in first.jobs})
+        statuses = [] if is_whole else self._active_statuses()
+        lists = (self._pages(searchKey=self.prefix, status=status) for status in statuses)
+        final = set(filter(self.job_type.is_final, self.job_type.states))
+        for page in chain([first], *lists):
+            for job in page.jobs:
+                if job.name.startswith(self.prefix) and job.status not in final:
+                    yield job
 
     def since(self, cutoff: datetime) -> list[JobRecord]:
         """Return the jobs under the prefix back to `cutoff`. Raises if one may have been missed."""
@@ -79,6 +84,8 @@ class JobList:
         2. Any that are still missing are sought under each active status.
         3. The rest have ended, and may lie behind jobs that were sent after the poll began. So the
            first list is read further, for as long as that is cheaper than asking for them by id.
+
+        Each list is limited to the names that start as all the wanted names do.
         """
         missing = {job.id for job in wanted}
         found: list[JobRecord] = []
@@ -91,8 +98,9 @@ class JobList:
             return len(new)
 
         since = max(0, int((min(job.sent_at for job in wanted) - USUAL_CLOCK_SKEW).timestamp()))
-        newest = self._pages(searchKey=self.prefix, createdAtGte=since)
-        filters: dict[str, str | int] = {"searchKey": self.prefix}
+        start = max(_common_start([job.name for job in wanted]), self.prefix, key=len)
+        newest = self._pages(searchKey=start, createdAtGte=since)
+        filters: dict[str, str | int] = {"searchKey": start}
         for page in newest:
             worthwhile = take(page) >= PAGE_SIZE / 2 or page.total <= 2 * len(wanted)
             if oldest := min((job.created_at for job in page.jobs), default=0):
@@ -113,14 +121,21 @@ class JobList:
         return [status for status in self.job_type.states if not self.job_type.is_final(status)]
 
     def _pages(self, **filters: str | int) -> Iterator[_Page]:
-        for page in pages(self.transport, self.job_type.list, self.workspace, filters):
+        for page in pages(self.transport, self.job_type.list, JobPage, self.workspace, filters):
             jobs, unreadable = [], []
-            for entry in page.entries:
-                if job := read(JobRecord, entry):
-                    jobs.append(job)
+            for entry in page.entries or ():
+                if type(entry) is JobRecord:
+                    jobs.append(entry)
                 else:
                     unreadable.append(name_in(entry, "name"))
             yield _Page(jobs, page.total_size, unreadable)
+
+
+def _common_start(names: Sequence[str]) -> str:
+    start, last = min(names), max(names)
+    while not last.startswith(start):
+        start = start[:-1]
+    return start
 
 
 def _may_hide(pages: Sequence[_Page], is_wanted: Callable[[str], bool]) -> bool:
@@ -135,15 +150,16 @@ def _may_hide(pages: Sequence[_Page], is_wanted: Callable[[str], bool]) -> bool:
 def pages(
     transport: Transport,
     route: Route,
+    shape: type[Page],
     workspace: str,
     filters: Mapping[str, str | int] | None = None,
 ) -> Iterator[Page]:
     listed = 0
     for index in range(1, MAX_PAGES + 1):
         query = {"pageIndex": index, "pageSize": PAGE_SIZE, **(filters or {})}
-        page = transport.call(route, Page, workspace=workspace, query=query)
+        page = transport.call(route, shape, workspace=workspace, query=query)
         yield page
-        listed += len(page.entries)
+        listed += len(page.entries or ())
         if not page.entries or listed >= page.total_size:
             return
     raise Unreachable(f"the list goes on past {MAX_PAGES} pages")

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 
+from pydantic import ValidationError
+
 from pcm.platforms.contract import Site
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.login import Login
 from pcm.platforms.messages import Part, Reply, Request, Shape, path
 from pcm.platforms.octopus import error_codes
-from pcm.platforms.octopus.payloads import Envelope, ErrorDetail, Token
+from pcm.platforms.octopus.jobs import JobPage
+from pcm.platforms.octopus.payloads import Envelope, ErrorDetail, Success, Token
 from pcm.platforms.octopus.settings import DEFAULT_WORKSPACE, OctopusSettings
 from pcm.platforms.octopus.transport import Route
 
@@ -44,6 +47,8 @@ class NativeTransport:
 
         def send(token: str) -> Shape:
             reply = self._http.send(request.with_bearer(token))
+            if shape is JobPage and (page := _read_directly(reply, shape)):
+                return page
             envelope = _envelope(reply)
             if detail := envelope.error:
                 code = detail.subcode
@@ -86,6 +91,19 @@ class NativeTransport:
             error = error_codes.ON_LOGIN.get(detail.subcode, Unreachable)
             raise error(f"cannot log in as {self._settings.username}: {self.error_message(detail)}")
         return reply.check(Token, envelope.payload).token
+
+
+def _read_directly(reply: Reply, shape: type[Shape]) -> Shape | None:
+    """Return the payload of a faultless, successful reply, or None for any other reply.
+
+    This builds only the fields that `shape` names. Those are a small part of a job's record, so it
+    is several times faster than decoding the whole reply.
+    """
+    try:
+        envelope = Success[shape].model_validate_json(reply.body)  # type: ignore[valid-type]
+    except ValidationError:
+        return None
+    return envelope.payload if reply.status == 200 and envelope.success else None
 
 
 def _envelope(reply: Reply) -> Envelope:

@@ -6,7 +6,7 @@ empty.
 """
 
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
 from pydantic.alias_generators import to_camel
@@ -14,6 +14,7 @@ from pydantic.alias_generators import to_camel
 from pcm.platforms.lenient import Many, Maybe, TextOrEmpty
 
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
+_Content = TypeVar("_Content")
 
 
 class Payload(BaseModel):
@@ -30,6 +31,14 @@ class Envelope(Payload):
     success: StrictBool
     payload: Any = None
     error: ErrorDetail | None = None
+
+
+class Success(Payload, Generic[_Content]):
+    """An envelope that has a payload of a known shape, and no error."""
+
+    success: StrictBool
+    payload: _Content
+    error: None = None
 
 
 class Token(Payload):
@@ -78,10 +87,12 @@ class JobReply(Payload):
     record: Any = Field(validation_alias=AliasChoices("trainJob", "notebook", "depInfo"))
 
 
-class Page(Payload):
+class Listed(Payload):
+    """One page of a list."""
+
     total_size: int
-    entries: Many[Any] = Field(
-        validation_alias=AliasChoices(
-            "trainJobs", "notebooks", "depInfos", "algorithms", "datasets", "images"
-        )
-    )
+    entries: list[Any] | None
+
+
+class AssetPage(Listed):
+    entries: Many[Any] = Field(validation_alias=AliasChoices("algorithms", "datasets", "images"))

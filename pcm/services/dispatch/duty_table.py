@@ -92,6 +92,12 @@ DUTIES = DutyTable(
             runs_during_recovery=False,
             routine_counts=("polled",),
         ),
+        Duty.POLL_PARTS: PlatformDuty(
+            run=polling.poll_due_parts,
+            backlog=backlogs.PARTS_TO_POLL,
+            runs_during_recovery=False,
+            routine_counts=("polled",),
+        ),
         Duty.CHECK: PlatformDuty(run=checking.check_due, backlog=backlogs.ATTEMPTS_TO_CHECK),
         Duty.LOGS: PlatformDuty(run=log_fetching.fetch_due, backlog=backlogs.LOGS_TO_FETCH),
         Duty.INQUIRIES: PlatformDuty(run=inquiries.answer_due, backlog=backlogs.OPEN_INQUIRIES),

@@ -1,137 +1,90 @@
-"""Polls a platform: reads many statuses with a few list calls, and writes only those that changed.
+"""Decides how a platform is polled: whole by one worker, or in parts that its workers share.
 
-A job that the lists do not show is left to `checking`, which asks for it by id.
+A part is the live attempts whose job ids start with the same letter. Ids are random, so the parts
+are about equal, and the names of a part's remote jobs all start alike, so a platform that can
+search by name lists each part separately. Any other platform is always polled whole, because each
+part would cost it a whole list.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
 from pcm.domain.duties import Duty
-from pcm.domain.fast_records import copy_with
-from pcm.domain.jobs import status_updates
-from pcm.domain.platforms.remote import Sighting
-from pcm.domain.states import AttemptState
-from pcm.platforms import BadCredentials, PlatformError, Throttled
-from pcm.services.remote import checking
-from pcm.services.shared.changes import changing
-from pcm.services.shared.error_isolation import write_bisecting
-from pcm.services.worker import platform_health, task_leases
+from pcm.services.remote import polling_pass
+from pcm.services.worker import part_leases, task_leases
+from pcm.services.worker.part_leases import PartLease
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store import attempts, platforms, recovery
-from pcm.store.attempts import PolledAttempt
+from pcm.store import attempts, platforms, poll_parts, recovery
+from pcm.store.database import Transaction
 
-_JOBS_PER_TRANSACTION = 500
+# Each part's list ends in a page that is not full. With fewer live attempts than this, those pages
+# would be a large share of the calls.
+MIN_ATTEMPTS_TO_DIVIDE = 5000
+# A worker polls this many parts at once, so that it has work while a platform prepares a page.
+_PARTS_AT_ONCE = 3
 
 
 def poll_due(handle: PlatformHandle) -> Counter[str]:
+    """Poll the whole platform, or make its parts due."""
     every = handle.settings.poll_interval
     with task_leases.acquire(handle.context, handle.wake_up(Duty.POLL), every=every) as lease:
         if lease is None:
             return Counter()
         with handle.context.db.read() as tx:
-            must_wait = platforms.is_held(tx, handle.name) or recovery.underway(tx)
-            live = [] if must_wait else attempts.live_on_platform(tx, handle.name)
-        listing = _list_statuses(handle, live) if live else None
-        if listing is None:
+            if platforms.is_held(tx, handle.name) or recovery.underway(tx):
+                return Counter()
+            stored = poll_parts.unfinished(tx, handle.name)
+            can_divide = handle.adapter.lists_by_name
+            sizes = attempts.count_by_part(tx, handle.name) if can_divide else {}
+            # A whole pass must not overlap a part's, or the older report might be stored last.
+            divide = sum(sizes.values()) >= MIN_ATTEMPTS_TO_DIVIDE or any(stored.values())
+            live = [] if divide else attempts.live_on_platform(tx, handle.name)
+        if divide:
+            _make_parts_due(handle, lease, sizes.keys() - stored.keys())
+        if not live:
             return Counter()
 
-        seen = {sighting.id: sighting for sighting in listing}
-        changed = [
-            (each, seen[each.remote.id])
-            for each in live
-            if each.remote.id in seen and _has_changed(each, seen[each.remote.id])
-        ]
-        batches = iter(changed)
-        while batch := list(islice(batches, _JOBS_PER_TRANSACTION)):
-            write_bisecting(lambda part: _write_changes(handle, lease, part), batch)
-        missing = _finish_pass(handle, lease, live, seen)
-        return Counter({"polled": len(live), "changed": len(changed), "to ask by id": missing})
+        def record_pass(tx: Transaction) -> None:
+            if stored:
+                poll_parts.remove(tx, handle.name)
+            platforms.update(tx, handle.name, polled_at=lease.began_at)
+
+        return polling_pass.run(handle, lease, live, record_pass)
 
 
-def _list_statuses(
-    handle: PlatformHandle, live: Sequence[PolledAttempt]
-) -> Sequence[Sighting] | None:
-    """Return the statuses that the platform lists, or None if it had to be put on hold."""
-
-    def statuses() -> Sequence[Sighting]:
-        return handle.adapter.statuses([each.remote for each in live])
-
-    result = handle.call(statuses)
-    if not isinstance(result, PlatformError):
-        return result
-    needs_no_probe = isinstance(result, BadCredentials | Throttled)
-    if error := result if needs_no_probe else handle.call(handle.adapter.probe):
-        platform_health.hold(handle, error)
-        return None
-    # The platform is up, so try once more. If only its list is broken, an empty result has
-    # every job asked for by id.
-    result = handle.call(statuses)
-    return () if isinstance(result, PlatformError) else result
+def poll_due_parts(handle: PlatformHandle) -> Counter[str]:
+    """Poll parts until none is due. The platform's other workers take parts meanwhile."""
+    # Each worker that finds a part passes the wake-up on, once, so that another worker joins in.
+    call_for_help = cache(partial(handle.context.wake, (handle.wake_up(Duty.POLL_PARTS),)))
+    threads = min(_PARTS_AT_ONCE, handle.concurrency)
+    with ThreadPoolExecutor(threads, thread_name_prefix=f"pcm-{handle.name}") as pool:
+        runs = [pool.submit(_take_parts, handle, call_for_help) for _ in range(threads)]
+    return sum((run.result() for run in runs), Counter())
 
 
-def _has_changed(stored: PolledAttempt, sighting: Sighting) -> bool:
-    """Whether the report differs from what is stored, or clears an earlier failed check."""
-    wait_reason = sighting.message if sighting.state is AttemptState.PENDING else None
-    return (
-        stored.flagged
-        or sighting.word != stored.remote_state
-        or sighting.state not in (None, stored.state)
-        or bool(wait_reason and not (stored.reason and stored.reason.message.endswith(wait_reason)))
-        or bool(sighting.endpoint and not stored.endpoint and stored.state is AttemptState.RUNNING)
-    )
-
-
-def _write_changes(
-    handle: PlatformHandle,
-    lease: task_leases.TaskLease,
-    changed: Sequence[tuple[PolledAttempt, Sighting]],
-) -> None:
-    with changing(handle.context) as changes:
-        lifecycles = changes.open(stored.job_id for stored, _ in changed)
-        if not lease.still_owned(changes.tx):
-            return
-        for stored, sighting in changed:
-            lifecycle = lifecycles[stored.job_id]
-            attempt = lifecycle.attempts[stored.remote.name]
-            if attempt.active:
-                trouble = attempt.trouble if attempt.stopping else None
-                attempt = copy_with(attempt, listed=True, trouble=trouble)
-                checking.add_status_events(lifecycle, attempt, sighting)
-                lifecycle.update(status_updates.after_report(attempt, sighting, lifecycle.now))
-
-
-def _finish_pass(
-    handle: PlatformHandle,
-    lease: task_leases.TaskLease,
-    live: Sequence[PolledAttempt],
-    seen: dict[str, Sighting],
-) -> int:
-    """Record which attempts were listed, make the others due for a check, and count those.
-
-    The time of the pass is stored once, on the platform. It serves as `seen_at` for every listed
-    attempt, so an unchanged attempt costs no write.
-    """
-    newly_listed, missing = [], []
-    for each in live:
-        sighting = seen.get(each.remote.id)
-        if sighting is None or _lacks_endpoint(each, sighting):
-            missing.append(each.remote.name)
-        elif not each.listed and not _has_changed(each, sighting):
-            newly_listed.append(each.remote.name)
+def _make_parts_due(handle: PlatformHandle, lease: task_leases.TaskLease, new: set[str]) -> None:
     with handle.context.db.write() as tx:
-        platform = platforms.get(tx, handle.name, lock=True)
-        if not lease.still_owned(tx):
-            return 0
-        attempts.mark_missing(tx, missing, platform.polled_at)
-        attempts.mark_listed(tx, newly_listed)
-        platforms.update(tx, handle.name, polled_at=lease.began_at)
-    handle.context.wake([handle.wake_up(Duty.CHECK)] if missing else [])
-    return len(missing)
+        if lease.still_owned(tx):
+            poll_parts.make_due(tx, handle.name, new)
+    handle.context.wake([handle.wake_up(Duty.POLL_PARTS)])
 
 
-def _lacks_endpoint(stored: PolledAttempt, sighting: Sighting) -> bool:
-    running = sighting.state is AttemptState.RUNNING
-    return (
-        running and stored.remote.kind.has_endpoint and not (stored.endpoint or sighting.endpoint)
-    )
+def _take_parts(handle: PlatformHandle, on_taken: Callable[[], None]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    while not handle.closing.is_set():
+        with part_leases.acquire(handle.context, handle.name) as lease:
+            if lease is None:
+                break
+            on_taken()
+            with handle.context.db.read() as tx:
+                live = attempts.live_on_platform(tx, handle.name, lease.part)
+            counts += polling_pass.run(handle, lease, live, partial(_record_part, lease))
+    return counts
+
+
+def _record_part(lease: PartLease, tx: Transaction) -> None:
+    """Store the time of a part's pass. The platform's own time is that of its oldest part."""
+    if oldest := poll_parts.mark_polled(tx, lease.platform, lease.part, lease.began_at):
+        platforms.update(tx, lease.platform, polled_at=oldest)

@@ -34,10 +34,7 @@ def check_for_strays(handle: PlatformHandle) -> Counter[str]:
             if lease is None or platforms.is_held(tx, handle.name) or recovery.underway(tx):
                 return Counter()
             # This is read before the listing, so that a job which ends in between is no stray.
-            live = {
-                each.remote.name: each.remote.id
-                for each in attempts.live_on_platform(tx, handle.name)
-            }
+            live = attempts.live_remote_ids(tx, handle.name)
         listing = handle.call(handle.adapter.active)
         if isinstance(listing, PlatformError):
             platform_health.report(handle, [listing])

@@ -5,6 +5,7 @@ Duties that work row by row lease each row instead: see `claim_loop`.
 
 import secrets
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,20 +18,46 @@ from pcm.store import duties
 from pcm.store.database import Transaction
 
 
-@dataclass(frozen=True)
-class TaskLease:
+@dataclass(frozen=True, kw_only=True)
+class Lease(ABC):
+    """A lease that is kept for the whole of a run, however long that takes."""
+
     context: Context
-    wake_up: WakeUp
     token: str
     began_at: datetime
     ended: threading.Event = field(default_factory=threading.Event)
     """Set when the run has finished, or when a renewal finds that the lease is lost."""
 
+    @abstractmethod
     def still_owned(self, tx: Transaction) -> bool:
         """Renew the lease, or return False if it is lost.
 
         After True, no other worker can take the lease before this transaction ends.
         """
+
+    @contextmanager
+    def renewing(self) -> Iterator[None]:
+        """Keep renewing the lease, in another thread, while the block runs."""
+        renewer = threading.Thread(target=self._keep_renewing, daemon=True)
+        renewer.start()
+        try:
+            yield
+        finally:
+            self.ended.set()
+            renewer.join()
+
+    def _keep_renewing(self) -> None:
+        while not self.ended.wait(self.context.config.lease.total_seconds() / 4):
+            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
+                if not self.still_owned(tx):
+                    self.ended.set()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskLease(Lease):
+    wake_up: WakeUp
+
+    def still_owned(self, tx: Transaction) -> bool:
         return duties.renew(tx, self.wake_up, self.token, tx.now + self.context.config.lease)
 
 
@@ -50,21 +77,9 @@ def acquire(
     if not taken:
         yield None
         return
-    lease = TaskLease(context, wake_up, token, tx.now)
-    renewer = threading.Thread(target=_keep_renewing, args=(lease,), daemon=True)
-    renewer.start()
-    try:
+    lease = TaskLease(context=context, token=token, began_at=tx.now, wake_up=wake_up)
+    with lease.renewing():
         yield lease
-    finally:
-        lease.ended.set()
-        renewer.join()
     # This is skipped if the block raised. The lease then runs out, which makes the duty due again.
     with context.db.write() as tx:
         duties.release(tx, wake_up, token)
-
-
-def _keep_renewing(lease: TaskLease) -> None:
-    while not lease.ended.wait(lease.context.config.lease.total_seconds() / 4):
-        with suppress(DatabaseUnavailable), lease.context.db.write() as tx:
-            if not lease.still_owned(tx):
-                lease.ended.set()

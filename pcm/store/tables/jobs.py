@@ -211,7 +211,7 @@ attempts = Table(
     required("stopping", Boolean),
     # True once the platform has accepted a stop, or answered it with "no such job".
     required("stop_sent", Boolean),
-    # True if the last polling pass saw it. The platform's `polled_at` then counts as `seen_at`.
+    # True if the last polling pass saw it. That pass's `polled_at` then counts as `seen_at`.
     required("listed", Boolean),
     # How many times in a row the platform has said that there is no such job.
     required("misses", Integer),
@@ -225,12 +225,14 @@ attempts = Table(
     Column("lease", Text),
     # How many creates the platform has answered unclearly while it was otherwise working.
     Column("fruitless_creates", Integer, nullable=False, server_default="0"),
+    # The first letter of the job's id, by which a busy platform's polling is divided.
+    Column("poll_part", Text, nullable=False, server_default=""),
     one_of("kind", Kind),
     one_of("state", AttemptState),
     *json_objects("copies", "scope"),
     UniqueConstraint("job_id", "replica", "number"),
     partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
-    partial_index("attempts_live", "platform", where="ended_at IS NULL"),
+    partial_index("attempts_live", "platform", "poll_part", where="ended_at IS NULL"),
     partial_index("attempts_moves", "move_at", where="move_at IS NOT NULL"),
     partial_index("attempts_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )

@@ -19,7 +19,7 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.inquiries import Answer
 from pcm.domain.platforms.state import Cordon, Health, SyncReport
 from pcm.store.columns import Choice, ReasonJson, SafeText, TypedJson, UtcDateTime
-from pcm.store.tables.base import metadata, required
+from pcm.store.tables.base import metadata, partial_index, required
 
 # What each platform's worker has published about it, and its current health.
 platforms = Table(
@@ -44,7 +44,8 @@ platforms = Table(
     Column("held_since", UtcDateTime),
     # How many failures in a row have kept it on hold. It decides when to probe next.
     required("failures", Integer),
-    # When the last successful polling pass began. See `attempts.listed`.
+    # When the last successful polling pass began. See `attempts.listed`. While the platform is
+    # polled in parts, this is the earliest of the parts' times.
     Column("polled_at", UtcDateTime),
     # When the last successful spec sync began.
     Column("synced_at", UtcDateTime),
@@ -103,6 +104,21 @@ duties = Table(
     Column("done_at", UtcDateTime),
     # Used only on the tick's row. Control workers keep moving it forward while they run.
     Column("served_until", UtcDateTime),
+)
+
+# The parts into which a busy platform's polling is divided, so that its workers can share it.
+poll_parts = Table(
+    "poll_parts",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    # The value of `attempts.poll_part` that the part's attempts have.
+    Column("part", Text, primary_key=True),
+    # When a worker should poll it. Under a lease, when the lease runs out. Null once it is done.
+    Column("due_at", UtcDateTime),
+    Column("lease", Text),
+    # When its last successful pass began. For its attempts, this replaces `platforms.polled_at`.
+    Column("polled_at", UtcDateTime),
+    partial_index("poll_parts_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 
 # Remote jobs with this installation's prefix that no live attempt accounts for.
