@@ -9,6 +9,7 @@ import re
 import threading
 import time
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -102,11 +103,14 @@ class Broker:
         """Publish the wake-ups, and then release the lock that `send` acquired."""
         try:
             channel: Any = connection.default_channel
-            producer = connection.Producer(channel)
-            for wake_up in wake_ups:
-                queue = channel.queue_declare(queue_name(wake_up.platform))
-                if queue.message_count < _MAX_BACKLOG:
-                    publish(producer, wake_up)
+            producer: Any = connection.Producer(channel)
+            queues = {queue_name(wake_up.platform) for wake_up in wake_ups}
+            lengths = Counter({name: channel.queue_declare(name).message_count for name in queues})
+            with producer.batch():
+                for wake_up in wake_ups:
+                    lengths[queue_name(wake_up.platform)] += 1
+                    if lengths[queue_name(wake_up.platform)] <= _MAX_BACKLOG:
+                        publish(producer, wake_up)
             self._warned = False
         except Exception as error:
             self._report(error)

@@ -4,7 +4,7 @@ A row says when the duty is next due, which worker has leased it, and whether a 
 waiting in the broker.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.store.database import Transaction
-from pcm.store.parameters import NOW
+from pcm.store.parameters import NOW, among
 from pcm.store.tables.platforms import duties
 
 IS_DUE = sa.or_(
@@ -22,16 +22,13 @@ IS_DUE = sa.or_(
 
 # To avoid deadlocks, every writer locks duties' rows in sorted order, and after the platform's row.
 _PAIR = sa.tuple_(duties.c.duty, duties.c.platform)
-_NEEDS_WAKE_UP = sa.select(*_PAIR.clauses).where(
-    _PAIR.in_(sa.bindparam("wanted", expanding=True)),
-    sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= sa.bindparam("overdue")),
-)
-# A locked row is skipped, so that a frozen worker cannot block a producer.
-_MARK_WOKEN = (
-    duties.update()
-    .where(_PAIR.in_(_NEEDS_WAKE_UP.with_for_update(skip_locked=True)))
-    .returning(*_PAIR.clauses)
-)
+# These take `_keys` as `among`. Their text is the same for any duties, so PostgreSQL plans
+# them once. A locked row is skipped, so that a frozen worker cannot block a producer.
+_KEY = sa.type_coerce(duties.c.duty, sa.Text) + sa.literal_column("' '") + duties.c.platform
+_NAMED = sa.select(*_PAIR.clauses).where(among(_KEY)).with_for_update(skip_locked=True)
+_UPDATE_NAMED = duties.update().where(_PAIR.in_(_NAMED))
+_NOT_PENDING = sa.or_(duties.c.woken_at.is_(None), duties.c.woken_at <= sa.bindparam("overdue"))
+_MARK_WOKEN = duties.update().where(_PAIR.in_(_NAMED.where(_NOT_PENDING))).returning(*_PAIR.clauses)
 
 
 def register(tx: Transaction, wanted: Iterable[WakeUp]) -> None:
@@ -58,9 +55,7 @@ def postpone(tx: Transaction, wake_up: WakeUp, at: datetime) -> None:
 
 def make_due_unless_locked(tx: Transaction, wake_up: WakeUp) -> None:
     """Make a duty due now, unless that would mean waiting for its row."""
-    unlocked = sa.select(*_PAIR.clauses).filter_by(**wake_up._asdict())
-    statement = duties.update().where(_PAIR.in_(unlocked.with_for_update(skip_locked=True)))
-    tx.run(statement, due_at=tx.now)
+    tx.run(_UPDATE_NAMED, due_at=tx.now, among=_keys([wake_up]))
 
 
 def due_at(tx: Transaction, wake_up: WakeUp) -> datetime | None:
@@ -79,38 +74,48 @@ def take(
     """Lease a duty and make it due again at `then`. Return False if it is not due or is leased.
 
     The next due time is set now and not at the end of the run, so that it does not overwrite a
-    request that arrives during the run.
+    request that arrives during the run. Either way, the duty's wake-up has then arrived.
     """
-    statement = _update(wake_up).where(IS_DUE)
-    return bool(tx.run(statement, now=tx.now, lease=lease, lease_until=until, due_at=then).rowcount)
+    leased = {"lease": lease, "lease_until": until, "due_at": then, "woken_at": None}
+    if tx.run(_take_statement(wake_up), None, now=tx.now, **leased).rowcount:
+        return True
+    tx.run(_clear_statement(wake_up))
+    return False
 
 
 def renew(tx: Transaction, wake_up: WakeUp, lease: str, until: datetime) -> bool:
     """Extend the lease, or return False if it is lost. The row stays locked until the commit."""
-    statement = _update(wake_up).where(duties.c.lease == lease)
-    return bool(tx.run(statement.values(lease_until=until)).rowcount)
+    return bool(tx.run(_update_leased(wake_up), owner=lease, lease_until=until).rowcount)
 
 
 def release(tx: Transaction, wake_up: WakeUp, lease: str) -> None:
-    tx.run(_update(wake_up).where(duties.c.lease == lease).values(lease=None, lease_until=None))
+    tx.run(_update_leased(wake_up), owner=lease, lease=None, lease_until=None)
 
 
 def mark_woken(tx: Transaction, wanted: Iterable[WakeUp], lost_after: timedelta) -> list[WakeUp]:
     """Mark wake-ups as pending, and return those that the caller must send.
 
     A wake-up that is already pending is left out, unless it was marked over `lost_after` ago.
+    This must be the transaction's only write: see `_without_waiting_for_disk`.
     """
-    marked = tx.run(_MARK_WOKEN, wanted=list(wanted), overdue=tx.now - lost_after, woken_at=tx.now)
-    return sorted(WakeUp(*row) for row in marked)
+    statement = _without_waiting_for_disk(_MARK_WOKEN) if tx.postgres else _MARK_WOKEN
+    times = {"overdue": tx.now - lost_after, "woken_at": tx.now}
+    return sorted(WakeUp(*row[:2]) for row in tx.run(statement, None, among=_keys(wanted), **times))
 
 
 def clear_wake_up(tx: Transaction, wake_up: WakeUp) -> None:
-    """Record that the pending wake-up has arrived, so that the next one is sent."""
-    tx.run(_clear_statement(wake_up))
+    """Record that the pending wake-up has arrived, so that the next one is sent.
+
+    This must be the transaction's only write: see `_without_waiting_for_disk`.
+    """
+    statement = _clear_statement(wake_up)
+    tx.run(_without_waiting_for_disk(statement) if tx.postgres else statement)
 
 
-def mark_done(tx: Transaction, wake_up: WakeUp) -> None:
-    tx.run(_update(wake_up), done_at=tx.now)
+def mark_done(tx: Transaction, done: Collection[WakeUp]) -> None:
+    """Record that these duties have just finished some work. Locked rows are skipped."""
+    if done:
+        tx.run(_UPDATE_NAMED, done_at=tx.now, among=_keys(done))
 
 
 def last_done(tx: Transaction) -> dict[str, datetime | None]:
@@ -146,6 +151,30 @@ def serve_control(tx: Transaction, until: datetime) -> None:
 def control_served_until(tx: Transaction) -> datetime | None:
     moment: datetime | None = tx.run(_select(duties.c.served_until, WakeUp(Duty.TICK))).scalar()
     return moment
+
+
+def _keys(wake_ups: Iterable[WakeUp]) -> list[str]:
+    return [f"{duty} {platform}" for duty, platform in wake_ups]
+
+
+@cache
+def _without_waiting_for_disk(statement: sa.Update) -> sa.Update:
+    """Return a PostgreSQL statement whose transaction commits without waiting for the disk.
+
+    A crash may then undo the whole transaction. For the mark of a wake-up, the only cost is one
+    message too many, or one that is late.
+    """
+    return statement.returning(sa.func.set_config("synchronous_commit", "off", True))
+
+
+@cache
+def _take_statement(wake_up: WakeUp) -> sa.Update:
+    return _update(wake_up).where(IS_DUE)
+
+
+@cache
+def _update_leased(wake_up: WakeUp) -> sa.Update:
+    return _update(wake_up).where(duties.c.lease == sa.bindparam("owner"))
 
 
 @cache

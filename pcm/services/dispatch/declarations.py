@@ -20,7 +20,7 @@ class _Declaration:
     """The tick wakes a duty when all of the conditions that its row gives hold."""
 
     scheduled: bool = False
-    """A condition: the duty's row in the `duties` table is due."""
+    """A condition: the duty's row in the `duties` table is due. It must then try to lease it."""
     runs_during_recovery: bool = True
     """The tick wakes the duty even while work is suspended after a restore."""
     threads: int = 1

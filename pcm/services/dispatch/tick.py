@@ -46,7 +46,7 @@ def _do_own_work(context: Context) -> Counter[str]:
     with context.db.write() as tx:
         inquiries.remove(tx, inquiries.expired(tx))
         # The health checks read this time.
-        duties.mark_done(tx, _TICK)
+        duties.mark_done(tx, [_TICK])
         recovering, job_ids = recovery.underway(tx), jobs.with_alarm_due(tx, _JOBS_PER_TICK)
     if recovering:
         # Time limits would be decided on out-of-date rows.

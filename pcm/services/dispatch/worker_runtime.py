@@ -1,33 +1,27 @@
 """The state of one worker process: it runs duties, and sends a heartbeat for its queues."""
 
-import hashlib
 import logging
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from pcm.domain.duties import CONTROL, CONTROL_QUEUE, Duty, WakeUp, queue_name
+from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
-from pcm.domain.platforms.state import Health, PlatformRecord
 from pcm.services.dispatch.declarations import ControlDuty
 from pcm.services.dispatch.duty_table import DUTIES
+from pcm.services.dispatch.heartbeat import Heartbeat
 from pcm.services.dispatch.turns import Turns
-from pcm.services.monitoring.settings_in_use import WorkerDescription
 from pcm.services.notifications import outbox
 from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
 from pcm.services.upkeep import installation, restoring
-from pcm.services.worker.platform_clock import ClockReading
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store import duties, platforms, workers
+from pcm.store import duties, platforms
 from pcm.store.database import Transaction
 
 log = logging.getLogger(__name__)
-
-_MAX_HEARTBEAT_SECONDS = 5
 
 
 class DutyResult(NamedTuple):
@@ -46,13 +40,9 @@ class WorkerRuntime:
         """Set when the worker begins to shut down. Duties then claim no more work."""
         self.handles = {name: PlatformHandle(context, name, self.closing) for name in served}
         self._serves_control = control
-        queues = [*map(queue_name, served), *([CONTROL_QUEUE] if control else [])]
-        self._description = WorkerDescription(context.config, queues)
+        self._heartbeat = Heartbeat(context, self.handles, control=control)
         self._being_retired: set[str] = set()
         self._turns = Turns(self.closing)
-        self._secrets_tried: dict[str, tuple[datetime | None, bytes]] = {}
-        lease_seconds = context.config.lease.total_seconds()
-        self._heartbeat_seconds = min(lease_seconds / 4, _MAX_HEARTBEAT_SECONDS)
         self._heartbeat_thread = threading.Thread(
             target=self._send_heartbeats, name="pcm-heartbeat", daemon=True
         )
@@ -76,11 +66,9 @@ class WorkerRuntime:
                         self._being_retired.add(name)
             if self._serves_control:
                 self._start_control_queue(tx)
-            record = self._description.record(tx.now + config.lease)
-            workers.remove_predecessors(tx, record)
-            workers.save(tx, record)
+            self._heartbeat.register(tx)
         restoring.add_missing_surveys(self.context)
-        self._mark_control_served(config.lease)
+        self._heartbeat.mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())
         self._heartbeat_thread.start()
 
@@ -98,50 +86,36 @@ class WorkerRuntime:
                 counts.update(declared.run(self.handles[platform]))
 
         try:
-            if not (isinstance(declared, ControlDuty) and declared.sent_by_beat):
+            # A scheduled duty clears the mark when it takes its lease.
+            is_marked = not (isinstance(declared, ControlDuty) and declared.sent_by_beat)
+            if is_marked and not declared.scheduled:
                 with self.context.db.write() as tx:
                     duties.clear_wake_up(tx, wake_up)
             if not self._turns.run(wake_up, declared.threads, run_once):
                 return DutyResult("already under way", idle=True)
             done = {what: count for what, count in counts.items() if count > 0}
-            if done:
+            idle = all(what in declared.routine_counts for what in done)
+            if not idle:
                 with self.context.db.write() as tx:
-                    duties.mark_done(tx, wake_up)
+                    duties.mark_done(tx, [wake_up])
+            elif done:
+                self._heartbeat.note_routine_run(wake_up)
         except DatabaseUnavailable as error:
             log.warning("%s must wait: %s", duty, error, extra={"platform": platform})
             return DutyResult(str(error))
         summary = ", ".join(f"{what} {count}" for what, count in done.items()) or "nothing due"
-        return DutyResult(summary, idle=all(what in declared.routine_counts for what in done))
+        return DutyResult(summary, idle)
 
     def heartbeat(self) -> None:
         """Record that this worker still serves its queues, and store its measurements."""
-        lease = self.context.config.lease
-        self._mark_control_served(lease)
-        for name in sorted(self.handles):
-            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-                skew = _clock_skew(tx, self.handles[name])
-                platforms.update(tx, name, served_until=tx.now + lease, retired=False, **skew)
-                self._probe_if_secret_is_new(tx, platforms.get(tx, name))
+        self._heartbeat.send()
         self._finish_retiring()
-        self._description.notice_edits()
-        with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-            workers.save(tx, self._description.record(tx.now + lease))
-        self.context.measurements.flush(self.context.db)
 
     def close(self) -> None:
         self.closing.set()
         if self._heartbeat_thread.ident is not None:
             self._heartbeat_thread.join()
-            # Another worker may serve the same queues. They stay marked as served for long
-            # enough that its next heartbeat can say so.
-            has_peers = self.context.config.broker_url is not None
-            grace = timedelta(seconds=self._heartbeat_seconds + 1 if has_peers else 0)
-            self._mark_control_served(grace)
-            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-                for name in sorted(self.handles):
-                    platforms.update(tx, name, served_until=tx.now + grace)
-                workers.remove(tx, self._description.id)
-            self.context.measurements.flush(self.context.db)
+            self._heartbeat.sign_off()
         for handle in self.handles.values():
             handle.adapter.close()
         self.context.close()
@@ -192,27 +166,6 @@ class WorkerRuntime:
             if DUTIES.control[duty].due_at_startup(self.context.config):
                 duties.schedule_by(tx, WakeUp(duty), tx.now)
 
-    def _mark_control_served(self, duration: timedelta) -> None:
-        if self._serves_control:
-            with suppress(DatabaseUnavailable), self.context.db.write() as tx:
-                duties.serve_control(tx, tx.now + duration)
-
     def _send_heartbeats(self) -> None:
-        while not self.closing.wait(self._heartbeat_seconds):
+        while not self.closing.wait(self._heartbeat.interval_seconds):
             self.heartbeat()
-
-    def _probe_if_secret_is_new(self, tx: Transaction, platform: PlatformRecord) -> None:
-        """While a platform rejects logins, probe it once with each secret that this process has."""
-        if platform.health is Health.CREDENTIALS_REJECTED:
-            handle = self.handles[platform.name]
-            digest = hashlib.sha256(repr(handle.revealed_secrets()).encode()).digest()
-            if self._secrets_tried.get(handle.name) != (platform.held_since, digest):
-                self._secrets_tried[handle.name] = (platform.held_since, digest)
-                duties.schedule_by(tx, handle.wake_up(Duty.PROBE), tx.now)
-
-
-def _clock_skew(tx: Transaction, handle: PlatformHandle) -> dict[str, float]:
-    """Return the column to update, or nothing if the platform has not told this worker its time."""
-    if handle.clock is None:
-        return {}
-    return {"clock_skew_seconds": handle.clock.seconds_ahead_of(ClockReading(tx.now, tx.began))}
