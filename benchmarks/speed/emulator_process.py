@@ -1,13 +1,16 @@
-"""Runs an Octopus emulator in its own process, so that its CPU time is not counted."""
+"""Runs Octopus emulators in processes of their own, so that their CPU time is not counted."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import cycle
 from multiprocessing import get_context
 from multiprocessing.managers import BaseManager
 from typing import Any
 
 from pcm.emulators.octopus import OctopusEmulator
+
+_FLEET_PROCESSES = 2
 
 
 class EmulatedPlatform:
@@ -39,8 +42,32 @@ class EmulatedPlatform:
             ids.append(copy.summary()["id"])
         return ids
 
+    def times(self, job_id: str) -> tuple[float, float | None]:
+        """Return when a job was created and when it ended."""
+        job = self._emulator.job(job_id)
+        return job.created_at, job.ended_at
+
+    def offer(self, specs: list[dict[str, Any]]) -> None:
+        self._emulator.specs = specs
+
+    def finish(self, job_id: str) -> None:
+        self._emulator.finish(job_id)
+
     def hang(self) -> None:
         self._emulator.faults.hang = True
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """Several emulators, by the names of their platforms."""
+
+    platforms: Mapping[str, EmulatedPlatform]
+
+    def calls(self, operation: str | None = None) -> int:
+        return sum(platform.calls(operation) for platform in self.platforms.values())
+
+    def created_at(self) -> list[float]:
+        return [at for platform in self.platforms.values() for at in platform.created_at()]
 
 
 class _Manager(BaseManager):
@@ -55,3 +82,19 @@ def emulated_platform(run_for: float | None) -> Iterator[EmulatedPlatform]:
     """Start an emulator whose jobs run for `run_for` seconds, or for ever if that is None."""
     with _Manager(ctx=get_context("spawn")) as manager:
         yield manager.EmulatedPlatform(run_for)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def emulated_fleet(
+    specs: Mapping[str, list[dict[str, Any]]], run_for: float | None
+) -> Iterator[Fleet]:
+    """Start an emulator for each platform in `specs`. They share a few processes."""
+    with ExitStack() as stack:
+        managers: list[Any] = [
+            stack.enter_context(_Manager(ctx=get_context("spawn"))) for _ in range(_FLEET_PROCESSES)
+        ]
+        platforms = {}
+        for name, manager in zip(specs, cycle(managers)):
+            platforms[name] = manager.EmulatedPlatform(run_for)
+            platforms[name].offer(specs[name])
+        yield Fleet(platforms)

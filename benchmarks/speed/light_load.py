@@ -18,8 +18,7 @@ def measure_light_load() -> Iterator[Figure]:
         client = testbed.start_pcm({"east": emulator.settings()})
         with Cost.measure(1, testbed, emulator) as idle:
             time.sleep(60)
-        share = idle.cpu_seconds / idle.seconds
-        yield Figure("Idle CPU", f"{share:.1%} of a core", "3%", share < 0.03)
+        yield Figure("Idle CPU", idle.core_share_text(), "3%", idle.core_share < 0.03)
 
         sent_at = []
         for _ in range(100):

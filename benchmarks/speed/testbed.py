@@ -1,11 +1,12 @@
 """Starts private PostgreSQL and Redis servers, and runs PCM on them with its default settings."""
 
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -45,10 +46,14 @@ class Testbed:
         self.postgres = stack.enter_context(DurablePostgres())
         self.redis = stack.enter_context(Redis())
         self.env = os.environ | {"PCM_HOME": str(self.folder), "PYTHONPATH": str(ROOT)}
+        self.config = self.folder / "pcm.yaml"
+        self.log = self.folder / "workers.log"
         self.workers: list[subprocess.Popen[bytes]] = []
+        self.roles: list[str] = []
+        """What each of `workers` is, such as "beat"."""
 
-    def start_celery(self, *arguments: str) -> None:
-        with (self.folder / "workers.log").open("ab") as log:
+    def start_celery(self, *arguments: str, role: str = "worker") -> None:
+        with self.log.open("ab") as log:
             command = [sys.executable, "-m", "celery", *arguments]
             worker = subprocess.Popen(
                 command, cwd=self.folder, env=self.env, stdout=log, stderr=log
@@ -56,6 +61,7 @@ class Testbed:
         self._stack.callback(worker.wait)
         self._stack.callback(worker.kill)
         self.workers.append(worker)
+        self.roles.append(role)
 
     def start_pcm(
         self, platforms: Mapping[str, Mapping[str, Any]], *, shared: bool = False
@@ -65,41 +71,63 @@ class Testbed:
         Each platform gets its own worker, unless `shared` asks for one worker that serves them all.
         The user has a quota that is never reached, so that the cost of checking it is measured.
         """
-        config = self.folder / "pcm.yaml"
+        client = self.configure_pcm(platforms)
+        client.set_quota(user="alice", jobs=1_000_000, cards=1_000_000)
+        self.start_workers(client, [list(platforms)] if shared else [[name] for name in platforms])
+        return client
+
+    def configure_pcm(self, platforms: Mapping[str, Mapping[str, Any]]) -> Client:
+        """Write the configuration, create the tables, and return a client."""
         entries = {name: {**entry, "auto_shelve": True} for name, entry in platforms.items()}
         urls = {"database_url": self.postgres.url, "broker_url": self.redis.url}
-        config.write_text(yaml.safe_dump({**urls, "platforms": entries}))
-        self.env["PCM_CONFIG"] = str(config)
+        self.config.write_text(yaml.safe_dump({**urls, "platforms": entries}))
+        self.env["PCM_CONFIG"] = str(self.config)
         self.run_pcm("db", "upgrade")
-        self.run_pcm("quota", "set", "--user=alice", "--jobs=1000000", "--cards=1000000")
-        queues = [f"pcm.platform.{name}" for name in platforms]
-        queues = [",".join(queues)] if shared else queues
+        return self._stack.enter_context(Client(config=self.config))
+
+    def start_workers(self, client: Client, groups: Sequence[Sequence[str]]) -> None:
+        """Start a control worker, a worker for each group of platforms, and beat."""
+        queues = [",".join(f"pcm.platform.{name}" for name in group) for group in groups]
         for number, served in enumerate(["pcm.control", *queues]):
-            self.start_celery("-A", "workers", "worker", "-Q", served, "-n", f"w{number}@%h")
-        self.start_celery("-A", "workers", "beat")
-        client = self._stack.enter_context(Client(config=config))
+            arguments = "-A", "workers", "worker", "-Q", served, "-n", f"w{number}@%h"
+            self.start_celery(*arguments, role="platform worker" if number else "control worker")
+        self.start_celery("-A", "workers", "beat", role="beat")
         self.wait_until(lambda: all(platform.synced_at for platform in client.platforms()))
-        self.wait_until_idle()
-        return client
+        # With many platforms, the workers may never be as idle as this waits for.
+        self.wait_until_idle(seconds=20)
 
     def run_pcm(self, *arguments: str) -> None:
         command = [str(Path(sys.executable).with_name("pcm")), *arguments]
         subprocess.run(command, env=self.env, check=True, capture_output=True)
 
-    def wait_until_idle(self) -> None:
-        """Wait for start-up work to finish, so that it is not counted."""
+    def wait_until_idle(self, share: float = 0.1, seconds: float = float("inf")) -> bool:
+        """Wait for work such as the start-up to finish, so that it is not counted.
+
+        Return True once less than `share` of a core is in use, or False after `seconds`.
+        """
+        deadline = time.monotonic() + seconds
 
         def is_idle() -> bool:
             before = self.cpu_seconds()
             time.sleep(2)
-            return self.cpu_seconds() - before < 0.2
+            return self.cpu_seconds() - before < 2 * share
 
-        self.wait_until(is_idle)
+        self.wait_until(lambda: is_idle() or time.monotonic() > deadline)
+        return time.monotonic() <= deadline
+
+    def pids(self) -> dict[str, list[int]]:
+        """Return the ids of the workers, beat, PostgreSQL and Redis, by role."""
+        by_role: dict[str, list[int]] = {}
+        for role, pid in zip(self.roles, self._worker_pids(), strict=True):
+            by_role.setdefault(role, []).append(pid)
+        return by_role | {"PostgreSQL": [self.postgres.pid], "Redis": [self.redis.pid]}
+
+    def cpu_seconds_by_role(self) -> dict[str, float]:
+        return {role: processes.cpu_seconds(pids) for role, pids in self.pids().items()}
 
     def cpu_seconds(self) -> float:
         """Return the CPU time of the workers, beat, PostgreSQL and Redis together."""
-        servers = [self.postgres.pid, self.redis.pid]
-        return processes.cpu_seconds([*servers, *self._worker_pids()])
+        return sum(self.cpu_seconds_by_role().values())
 
     def workers_mb(self, *, peak: bool = False) -> list[float]:
         return [processes.resident_mb(pid, peak=peak) for pid in self._worker_pids()]
@@ -126,7 +154,7 @@ class Testbed:
         A dead worker uses no CPU, so it would otherwise improve every figure.
         """
         if any(worker.poll() is not None for worker in self.workers):
-            log = (self.folder / "workers.log").read_text(errors="replace")
+            log = self.log.read_text(errors="replace")
             raise RuntimeError(f"a worker has ended:\n{log[-4000:]}")
         return [worker.pid for worker in self.workers]
 
@@ -137,5 +165,11 @@ def open_testbed() -> Iterator[Testbed]:
         yield Testbed(stack)
 
 
+def submit_in_batches(client: Client, documents: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Submit the jobs a thousand at a time, and return their ids."""
+    batches = (documents[start : start + 1000] for start in range(0, len(documents), 1000))
+    return [job.id for batch in batches for job in client.submit_many(batch)]
+
+
 def p95(samples: list[float]) -> float:
-    return sorted(samples)[int(0.95 * (len(samples) - 1))]
+    return sorted(samples)[math.ceil(0.95 * len(samples)) - 1]

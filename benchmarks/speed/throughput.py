@@ -1,16 +1,21 @@
-"""The `jobs`, `growth` and `hanging` benchmarks, which run jobs from accepted to final."""
+"""The `jobs`, `growth`, `history` and `hanging` benchmarks, which run jobs to their end."""
 
 import time
 from collections.abc import Iterator
 from statistics import median
 
 from benchmarks.speed import baseline
-from benchmarks.speed.emulator_process import EmulatedPlatform, emulated_platform
+from benchmarks.speed.emulator_process import EmulatedPlatform, Fleet, emulated_platform
 from benchmarks.speed.figures import Cost, Figure
-from benchmarks.speed.testbed import JOB, Testbed, open_testbed
+from benchmarks.speed.mixed import Document, MixedLoad
+from benchmarks.speed.mixed_installation import mixed_installation
+from benchmarks.speed.options import Options
+from benchmarks.speed.testbed import JOB, Testbed, open_testbed, submit_in_batches
 from pcm import Client
 
 JOBS = 5000
+BASELINE_JOBS = 2000
+GROWTH_JOBS = 2500
 FINISHED_JOBS = 1_000_000
 
 # For each table, the columns that must differ between the copies of one finished job.
@@ -22,52 +27,70 @@ _UNIQUE_COLUMNS = {
 }
 
 
-def measure_cost_per_job() -> Iterator[Figure]:
+def measure_cost_per_job(options: Options) -> Iterator[Figure]:
     """Compare the CPU time and rate of PCM's jobs with the baseline's.
 
-    PCM runs both before and after the baseline, because a shared machine's speed drifts.
+    The mixed jobs run both before and after the baseline, because a shared machine's speed drifts.
     """
-    before, baseline_cost, after = (
-        _cost_on_empty_database(JOBS),
-        baseline.measure_whole_jobs(JOBS),
-        _cost_on_empty_database(JOBS),
-    )
-    pcm_cost, bare = before + after, baseline.bare_calls_ms(JOBS)
-    ratio = baseline_cost.cpu_ms / pcm_cost.cpu_ms
+    count, baseline_count = options.scaled(JOBS), options.scaled(BASELINE_JOBS)
+    before = _cost_of_mixed_jobs(count, options)
+    baseline_cost = baseline.measure_whole_jobs(baseline_count)
+    identical = _cost_of_identical_jobs(count, options)
+    mixed = before + _cost_of_mixed_jobs(count, options)
+
+    def against_baseline(pcm_ms: float, baseline_ms: float) -> str:
+        ratio = baseline_ms / pcm_ms
+        return f"{pcm_ms:.2f} ms; baseline {baseline_ms:.2f} ms; {ratio:.1f} times less"
+
     yield Figure(
-        f"CPU per job, {JOBS:,} jobs",
-        f"{pcm_cost.cpu_ms:.2f} ms; baseline {baseline_cost.cpu_ms:.2f} ms; {ratio:.1f} times less",
-        "5 times less",
-        ratio >= 5,
+        "The mixed load", f"{MixedLoad(options)}; the baseline ran {baseline_count:,} jobs"
     )
-    result = f"{pcm_cost.with_sender_ms:.2f} ms; baseline {baseline_cost.with_sender_ms:.2f} ms"
-    ratio = baseline_cost.with_sender_ms / pcm_cost.with_sender_ms
-    yield Figure("The same with the sender's CPU", f"{result}; {ratio:.1f} times less")
     yield Figure(
-        "Jobs a second, to the last end", f"{pcm_cost.rate:.0f}; baseline {baseline_cost.rate:.0f}"
+        f"CPU per job, {count:,} mixed jobs",
+        against_baseline(mixed.cpu_ms, baseline_cost.cpu_ms),
+        "8 times less",
+        baseline_cost.cpu_ms >= 8 * mixed.cpu_ms,
     )
-    rates = [cost.count / cost.creating_seconds for cost in (pcm_cost, baseline_cost)]
-    yield Figure("Jobs a second, to the last create", "{:.0f}; baseline {:.0f}".format(*rates))
-    times = pcm_cost.cpu_ms / bare
-    yield Figure("Against the two bare HTTP calls", f"{times:.1f} times their {bare:.2f} ms")
+    yield Figure("Where that CPU goes", mixed.breakdown())
+    result = against_baseline(mixed.with_sender_ms, baseline_cost.with_sender_ms)
+    yield Figure("The same with the sender's CPU", result)
+    result = against_baseline(identical.cpu_ms, baseline_cost.cpu_ms)
+    yield Figure(f"CPU per job, {count:,} identical jobs on one platform", result)
+    yield Figure("Where that CPU goes", identical.breakdown())
+    costs, rates = (
+        (mixed, identical, baseline_cost),
+        "{:.0f} mixed; {:.0f} identical; baseline {:.0f}",
+    )
+    yield Figure("Jobs a second, to the last end", rates.format(*(cost.rate for cost in costs)))
+    result = rates.format(*(cost.count / cost.creating_seconds for cost in costs))
+    yield Figure("Jobs a second, to the last create", result)
+    bare = baseline.bare_calls_ms(baseline_count)
+    result = f"{mixed.cpu_ms / bare:.1f} times their {bare:.2f} ms"
+    yield Figure("A mixed job against the two bare HTTP calls", result)
 
 
-def measure_growth() -> Iterator[Figure]:
-    """Check that a job costs no more in a larger batch, or after many jobs have finished."""
-    first, many = _cost_on_empty_database(JOBS), _cost_on_empty_database(10 * JOBS)
+def measure_growth(options: Options) -> Iterator[Figure]:
+    """Check that a mixed job costs no more in a batch that is ten times as large."""
+    count = options.scaled(GROWTH_JOBS)
+    few, many = _cost_of_mixed_jobs(count, options), _cost_of_mixed_jobs(10 * count, options)
+    few += _cost_of_mixed_jobs(count, options)
+    yield _growth_figure(f"at {many.count:,} mixed jobs", many, f"at {count:,}", few)
+    yield Figure("Where that CPU goes", many.breakdown())
+
+
+def measure_history(options: Options) -> Iterator[Figure]:
+    """Check that a job costs no more after many jobs have finished."""
+    count, finished = options.scaled(JOBS), options.scaled(FINISHED_JOBS)
+    empty = _cost_of_identical_jobs(count, options)
     with emulated_platform(1) as emulator, open_testbed() as testbed:
         client = testbed.start_pcm({"east": emulator.settings()})
-        _run_jobs(testbed, client, emulator, 1)
-        _copy_finished_job(testbed)
-        old = _run_jobs(testbed, client, emulator, JOBS)
-    first += _cost_on_empty_database(JOBS)
-    for measure, cost in (
-        (f"at {many.count:,} jobs", many),
-        (f"after {FINISHED_JOBS:,} jobs", old),
-    ):
-        ratio = cost.cpu_ms / first.cpu_ms
-        result = f"{cost.cpu_ms:.2f} ms; {ratio:.2f} times the {first.cpu_ms:.2f} ms at {JOBS:,}"
-        yield Figure(f"CPU per job {measure}", result, "within 1.3 times", ratio <= 1.3)
+        _run_jobs(testbed, client, emulator, [JOB])
+        _copy_finished_job(testbed, finished)
+        options.announce(f"{count:,} jobs after {finished:,} finished ones", testbed)
+        old = _run_jobs(testbed, client, emulator, [JOB] * count)
+    empty += _cost_of_identical_jobs(count, options)
+    measure = f"of {count:,}, after {finished:,} finished jobs"
+    yield _growth_figure(measure, old, "on an empty database", empty)
 
 
 def measure_hanging_platform() -> Iterator[Figure]:
@@ -103,17 +126,33 @@ def measure_hanging_platform() -> Iterator[Figure]:
     yield Figure("One platform's rate while another hangs", result, "90%", beside >= 0.9 * alone)
 
 
-def _cost_on_empty_database(count: int) -> Cost:
+def _growth_figure(case: str, cost: Cost, usual_case: str, usual: Cost) -> Figure:
+    ratio = cost.cpu_ms / usual.cpu_ms
+    result = f"{cost.cpu_ms:.2f} ms; {ratio:.2f} times the {usual.cpu_ms:.2f} ms {usual_case}"
+    return Figure(f"CPU per job {case}", result, "within 1.3 times", ratio <= 1.3)
+
+
+def _cost_of_mixed_jobs(count: int, options: Options) -> Cost:
     """Return the cost of `count` jobs. Each runs for a second, so that it is charged."""
+    load = MixedLoad(options)
+    with mixed_installation(load, 1) as pcm:
+        options.announce(f"{count:,} mixed jobs", pcm.testbed)
+        return _run_jobs(pcm.testbed, pcm.client, pcm.fleet, load.jobs(count, load.users))
+
+
+def _cost_of_identical_jobs(count: int, options: Options) -> Cost:
     with emulated_platform(1) as emulator, open_testbed() as testbed:
-        return _run_jobs(testbed, testbed.start_pcm({"east": emulator.settings()}), emulator, count)
+        client = testbed.start_pcm({"east": emulator.settings()})
+        options.announce(f"{count:,} identical jobs", testbed)
+        return _run_jobs(testbed, client, emulator, [JOB] * count)
 
 
-def _run_jobs(testbed: Testbed, client: Client, emulator: EmulatedPlatform, count: int) -> Cost:
-    charged = testbed.sql("SELECT count(*) FROM ledger")
+def _run_jobs(
+    testbed: Testbed, client: Client, emulator: EmulatedPlatform | Fleet, documents: list[Document]
+) -> Cost:
+    count, charged = len(documents), testbed.sql("SELECT count(*) FROM ledger")
     with Cost.measure(count, testbed, emulator) as cost:
-        for start in range(0, count, 1000):
-            client.submit_many([JOB] * min(1000, count - start))
+        submit_in_batches(client, documents)
         testbed.wait_until(
             lambda: not testbed.sql(_any_active_query("unplaced > 0", "jobs")), pause=0.5
         )
@@ -129,7 +168,7 @@ def _any_active_query(condition: str, table: str) -> str:
     return f"SELECT 1 FROM {table} WHERE ended_at IS NULL AND {condition} LIMIT 1"
 
 
-def _copy_finished_job(testbed: Testbed) -> None:
+def _copy_finished_job(testbed: Testbed, copies: int) -> None:
     """Make many copies of the one finished job, with its attempt, its charge and its events."""
     for table, unique in _UNIQUE_COLUMNS.items():
         names = testbed.sql(
@@ -138,7 +177,7 @@ def _copy_finished_job(testbed: Testbed) -> None:
         )
         columns = ", ".join(f'"{name}"' for name in names)
         values = ", ".join(unique.get(name, f'"{name}"') for name in names)
-        source = f"{table}, generate_series(1, {FINISHED_JOBS}) n"
+        source = f"{table}, generate_series(1, {copies}) n"
         testbed.sql(f"INSERT INTO {table} ({columns}) SELECT {values} FROM {source}")
     testbed.sql("VACUUM ANALYZE")
     testbed.sql("CHECKPOINT")
