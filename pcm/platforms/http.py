@@ -18,7 +18,8 @@ import logging
 import re
 import ssl
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -26,7 +27,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import requests
 import urllib3
-from requests.utils import get_environ_proxies, select_proxy
+from requests.utils import check_header_validity, get_environ_proxies, select_proxy
 
 from pcm.platforms.contract import Site
 from pcm.platforms.errors import OutcomeUnknown, PlatformError, Rejected, Throttled, Unreachable
@@ -35,10 +36,10 @@ from pcm.platforms.messages import Part, Prepared, Reply, Request, Signer
 from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.redaction import Redactor
 from pcm.platforms.tls import Tls, usual_authorities
-from pcm.platforms.urllib3_hooks import Connections, Exchange, before_sending, causes
+from pcm.platforms.urllib3_hooks import Connections, Exchange, Incoming, causes
 
 MAX_RETRY_AFTER_SECONDS = 3600
-_CHUNK_BYTES = 64 * 1024
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _NETWORK_ERRORS = (OSError, ValueError, http.client.HTTPException, urllib3.exceptions.HTTPError)
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class _NoReply:
 class HttpClient:
     """A client for one site, which many threads may share.
 
-    It drives requests' connection pool without a `Session`. So it keeps no cookies, follows no
+    It drives a connection pool of requests without a `Session`. So it keeps no cookies, follows no
     redirects and reads no `.netrc`, and it reads the proxy and certificate variables only once,
     when it is built.
     """
@@ -83,9 +84,10 @@ class HttpClient:
         self._sign = sign
         self._timeout = settings.request_timeout.total_seconds()
         self._proxy = proxy or _proxy_for(self._url)
-        self._ca_bundle = str(settings.ca_file or usual_authorities())
         self._ca_setting = tls.configured_by if tls else "ca_file"
-        self._connections = Connections(tls)
+        self._connections = Connections(
+            str(settings.ca_file or usual_authorities()), tls, self._proxy
+        )
 
     def send(self, request: Request) -> Reply:
         """Send the request and return its whole reply, within `request_timeout`.
@@ -135,7 +137,7 @@ class HttpClient:
         """Close the idle connections."""
         self._connections.close()
 
-    def _prepare(self, request: Request) -> requests.PreparedRequest:
+    def _prepare(self, request: Request) -> Prepared:
         if self._proxy and self._proxy.lower().startswith("socks"):
             raise Unreachable("the proxy is a SOCKS proxy, and only HTTP proxies are supported")
         try:
@@ -146,14 +148,11 @@ class HttpClient:
             error = Rejected if request.creating else Unreachable
             raise error(self._describe(request, "the request contains text that cannot be sent"))
         if self._sign:
-            body = prepared.body if isinstance(prepared.body, bytes) else b""
-            headers = {name: str(value) for name, value in prepared.headers.items()}
-            added = self._sign(Prepared(request.method, str(prepared.url), headers, body))
-            prepared.headers.update(added)
+            return replace(prepared, headers=_merged(prepared.headers, self._sign(prepared)))
         return prepared
 
     def _send_once(
-        self, request: Request, prepared: requests.PreparedRequest, exchange: Exchange
+        self, request: Request, prepared: Prepared, exchange: Exchange
     ) -> Reply | _NoReply:
         """Return the reply, or why there is none.
 
@@ -161,18 +160,10 @@ class HttpClient:
         them out of the context of the error that the caller raises.
         """
         try:
-            with (
-                exchange.as_current(),
-                self._connections.send(
-                    prepared,
-                    stream=True,
-                    timeout=before_sending(exchange.seconds_left),
-                    verify=self._ca_bundle,
-                    proxies={"all": self._proxy} if self._proxy else None,
-                ) as response,
-            ):
-                body = _read_body(request, response)
-                return Reply(request, response.status_code, response.headers, body)
+            with self._connections.round_trip(prepared, exchange) as response:
+                return Reply(
+                    request, response.status, response.headers, _read_body(request, response)
+                )
         except _BadReply as error:
             return _NoReply(str(error))
         except _NETWORK_ERRORS as error:
@@ -180,7 +171,7 @@ class HttpClient:
 
     def _explain(self, error: BaseException, exchange: Exchange) -> _NoReply:
         timed_out = time.monotonic() >= exchange.deadline
-        if exchange.proves_unsent(error):
+        if not exchange.began_sending:
             if timed_out:
                 return _NoReply(f"no connection in {self._timeout:g}s", proved_unsent=True)
             cause = _connect_failure(error, self._ca_setting)
@@ -207,39 +198,46 @@ class _BadReply(Exception):
     """A reply came, but its body cannot be used."""
 
 
-def _encode(url: str, request: Request) -> requests.PreparedRequest:
-    headers = {"User-Agent": "pcm", "Accept": "*/*", "Accept-Encoding": "gzip"}
-    body = None
+def _encode(url: str, request: Request) -> Prepared:
+    """Return the request as it will be sent. Raise `ValueError` if it cannot be."""
+    method, (full_url, host) = request.method.upper(), _full_url_and_host(url + request.path)
+    if request.query:
+        full_url += ("&" if "?" in full_url else "?") + urlencode(request.query, quote_via=quote)
+    headers = {"Host": host, "User-Agent": "pcm", "Accept": "*/*", "Accept-Encoding": "gzip"}
+    body = b""
     if request.json is not None:
-        body = json.dumps(request.json, ensure_ascii=False, separators=(",", ":")).encode()
+        body = _JSON.encode(request.json).encode()
         headers["Content-Type"] = "application/json"
+    if body or method not in ("GET", "HEAD"):
+        headers["Content-Length"] = str(len(body))
     if part := request.part:
         headers["Range"] = f"bytes={part.offset}-{part.offset + part.size - 1}"
         headers["Accept-Encoding"] = "identity"
-    if not all(value.isascii() for value in request.headers.values()):
-        raise ValueError("a header is not ASCII")
-    # `prepare` would also handle cookies, hooks and authentication, which doubles its cost.
-    prepared = requests.PreparedRequest()
-    prepared.prepare_method(request.method)
-    query = urlencode(request.query, quote_via=quote)
-    prepared.url, host = _full_url_and_host(url + request.path, query)
-    prepared.prepare_headers({**headers, **request.headers})
-    prepared.body = body
-    prepared.prepare_content_length(body)
-    prepared.headers.setdefault("Host", host)
-    return prepared
+    for header in request.headers.items():
+        check_header_validity(header)
+        if not "".join(header).isascii():
+            raise ValueError("a header is not ASCII")
+    return Prepared(method, full_url, _merged(headers, request.headers), body)
+
+
+def _merged(headers: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
+    """Return both sets of headers. An added one replaces any of that name, in any letter case."""
+    replaced = {name.lower() for name in added}
+    return {name: text for name, text in headers.items() if name.lower() not in replaced} | {
+        **added
+    }
 
 
 @lru_cache(maxsize=128)
-def _full_url_and_host(url: str, query: str) -> tuple[str, str]:
+def _full_url_and_host(url: str) -> tuple[str, str]:
     """Return the URL as it is sent, and its `Host` header.
 
-    Checking and quoting a URL is slow, and a site's creates mostly go to one URL, so the results
-    are cached.
+    Checking and quoting a URL is slow, and a site's creates and lists mostly go to one URL, so the
+    results are cached.
     """
     prepared = requests.PreparedRequest()
-    prepared.prepare_url(url, query)
-    full_url = str(prepared.url)
+    prepared.prepare_url(url, None)
+    full_url = str(prepared.url).partition("#")[0]
     return full_url, urlsplit(full_url).netloc
 
 
@@ -254,29 +252,29 @@ def _may_repeat(request: Request, failed: Exchange) -> bool:
     return is_read and dropped and time.monotonic() < failed.deadline
 
 
-def _read_body(request: Request, response: requests.Response) -> bytes:
-    if _is_failure(request, response.status_code):
+def _read_body(request: Request, response: Incoming) -> bytes:
+    if _is_failure(request, response.status):
         return b""
-    if request.part and response.status_code in (200, 206):
+    if request.part and response.status in (200, 206):
         return _read_part(request.part, response)
     body = bytearray()
-    for chunk in response.iter_content(_CHUNK_BYTES):
+    for chunk in response.chunks():
         body += chunk
         if len(body) > request.max_bytes:
             raise _BadReply(f"the reply is larger than {request.max_bytes:,} bytes")
     return bytes(body)
 
 
-def _read_part(part: Part, response: requests.Response) -> bytes:
+def _read_part(part: Part, response: Incoming) -> bytes:
     """Return the part, whether the server sent that range, a wider one or the whole file."""
     skip = part.offset
-    if response.status_code == 206:
+    if response.status == 206:
         start = re.match(r"bytes ([0-9]{1,19})-", response.headers.get("Content-Range", ""))
         if not start or int(start[1]) > part.offset:
             raise _BadReply("the reply is not the range that was asked for")
         skip -= int(start[1])
     body = bytearray()
-    for chunk in response.iter_content(_CHUNK_BYTES):
+    for chunk in response.chunks():
         body += chunk[skip:]
         skip = max(0, skip - len(chunk))
         if len(body) > part.size:
@@ -298,6 +296,7 @@ def _retry_after(reply: Reply) -> float | None:
     return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
 
 
+@lru_cache(maxsize=16)
 def _parse_date(text: str) -> datetime | None:
     try:
         parsed = parsedate_to_datetime(text)
@@ -315,8 +314,7 @@ def _connect_failure(error: BaseException, ca_setting: str) -> str:
             return f"TLS failed ({cause.reason})"
         if isinstance(cause, OSError) and cause.errno and cause.strerror:
             return cause.strerror
-    # The one bare OSError that requests raises is for a missing file of certificates.
-    return "ca_file does not exist" if type(error) is OSError else type(error).__name__
+    return type(error).__name__
 
 
 def _proxy_for(url: str) -> str | None:

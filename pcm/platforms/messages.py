@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
+from pcm.domain.fast_records import copy_with
 from pcm.platforms.errors import BadCredentials, OutcomeUnknown, PlatformError, Unreachable
 
 MAX_REPLY_BYTES = 16 * 2**20
@@ -87,7 +88,7 @@ class Request:
         if not re.fullmatch(r"[!-~]+", secret):
             raise BadCredentials("the token has a space or a character that is not ASCII")
         headers = {**self.headers, name: f"{scheme} {secret}".lstrip()}
-        return replace(self, headers=headers, secrets=(*self.secrets, secret))
+        return copy_with(self, headers=headers, secrets=(*self.secrets, secret))
 
     def with_bearer(self, token: str) -> Self:
         """Return a copy with the header `Authorization: Bearer <token>`."""
@@ -95,7 +96,7 @@ class Request:
 
     def with_secret_query(self, name: str, secret: str) -> Self:
         """Return a copy with the secret as a query parameter."""
-        return replace(self, query={**self.query, name: secret}, secrets=(*self.secrets, secret))
+        return copy_with(self, query={**self.query, name: secret}, secrets=(*self.secrets, secret))
 
 
 @dataclass(frozen=True, repr=False)

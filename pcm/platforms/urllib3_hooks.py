@@ -1,6 +1,8 @@
 """Every hook that PCM has into urllib3, the `HTTPAdapter` of requests, and `http.client`.
 
-The hooks give the HTTP client three things for which the libraries have no public interface:
+requests chooses a site's pool, urllib3 opens and keeps its connections, and `http.client` writes
+each request and reads its reply. PCM takes those steps itself, and not through `HTTPAdapter.send`.
+That halves the CPU time of a call, and gives three things that the libraries do not offer:
 
 - One deadline for a whole request. The libraries' time-outs apply to each read, so a reply that
   trickles in never reaches them, and they do not apply to a name look-up at all.
@@ -8,11 +10,11 @@ The hooks give the HTTP client three things for which the libraries have no publ
   example, whether it came before the request or after it.
 - A choice between a new connection and an idle one, for each request.
 
-If a library stops calling a hook, PCM may lose a proof but cannot gain a false one: see
-`Exchange.proves_unsent`. `tests/platforms/test_urllib3_hooks.py` has a test for each hook, and
-`pyproject.toml` allows only the versions that have passed those tests.
+The proof depends on no hook: see `Exchange.began_sending`. `tests/platforms/test_urllib3_hooks.py`
+has a test for each hook, and `pyproject.toml` allows only the versions that have passed them.
 """
 
+import errno
 import http.client
 import io
 import logging
@@ -20,26 +22,36 @@ import math
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-from requests import PreparedRequest, Response
+from requests import Request
 from requests.adapters import HTTPAdapter
-from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
+from requests.utils import urldefragauth
+from urllib3 import (
+    HTTPConnectionPool,
+    HTTPHeaderDict,
+    HTTPResponse,
+    HTTPSConnectionPool,
+    PoolManager,
+)
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import ProxyError
 
+from pcm.platforms.messages import Prepared
 from pcm.platforms.tls import Tls
 
 MAX_THREADS = 32
 # Servers keep an idle connection open for several seconds, so one this recent is still open.
 JUST_ANSWERED_SECONDS = 0.5
 
-P = ParamSpec("P")
-T = TypeVar("T")
+_CHUNK_BYTES = 64 * 1024
+# Writing fails with one of these if the server has closed the connection. macOS adds the last.
+_CLOSED_BY_SERVER = (errno.EPIPE, errno.ECONNRESET, errno.EPROTOTYPE)
 
 
 @dataclass
@@ -55,18 +67,8 @@ class Exchange:
 
     opened_connection: bool = False
     began_sending: bool = False
-    """A hook saw the request start to leave. False proves nothing: the hook may not have run."""
+    """Set before any library is given the request, so False proves that none of it has left."""
     began_receiving: bool = False
-    setup_error: BaseException | None = None
-    """The error of a step that comes before any of the request is written."""
-
-    def proves_unsent(self, error: BaseException) -> bool:
-        """Return True only if none of the request can have left before this error ended it.
-
-        The proof is that the error comes from a step that sends nothing, such as connecting.
-        A hook that did not run records no such error, so the request then counts as sent.
-        """
-        return not self.began_sending and any(each is self.setup_error for each in causes(error))
 
     def seconds_left(self) -> float:
         """Return the time until the deadline, or raise `TimeoutError` if it has passed."""
@@ -75,16 +77,8 @@ class Exchange:
             raise TimeoutError
         return left
 
-    @contextmanager
-    def as_current(self) -> Iterator[None]:
-        """Show this exchange to the hooks, since the libraries pass them no argument of ours."""
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
 
-
+# The hooks find the exchange here, since the libraries pass them no argument of ours.
 _current: ContextVar[Exchange] = ContextVar("exchange")
 
 
@@ -97,31 +91,74 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
             yield from causes(error.__context__)
 
 
-def before_sending(step: Callable[P, T], /, *args: P.args, **options: P.kwargs) -> T:
-    """Run a step that writes none of the request, and record its error as proof of that."""
-    exchange = _current.get()
-    exchange.setup_error = None
-    try:
-        return step(*args, **options)
-    except Exception as error:
-        exchange.setup_error = error
-        raise
+class Incoming:
+    """A reply whose status and headers have arrived."""
+
+    def __init__(self, response: http.client.HTTPResponse) -> None:
+        self._response = response
+        self.status = response.status
+        self.headers = HTTPHeaderDict((name, text.strip()) for name, text in response.getheaders())
+        self.read_to_end = False
+
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the body, decompressed. Raise if it ends early or is malformed."""
+        response, headers = self._response, self.headers
+        encoded = "Content-Encoding" in headers or "Transfer-Encoding" in headers
+        if encoded or not headers.get("Content-Length", "").isdecimal():
+            yield from HTTPResponse(
+                response, headers, self.status, preload_content=False, original_response=response
+            ).stream(_CHUNK_BYTES, decode_content=True)
+        else:
+            while chunk := response.read(_CHUNK_BYTES):
+                yield chunk
+            if response.length:
+                raise http.client.IncompleteRead(b"", response.length)
+        self.read_to_end = True
 
 
 class Connections(HTTPAdapter):
-    """The connections to one site. Call `send` and read its reply inside `Exchange.as_current`.
+    """The connections to one site.
 
-    requests lets a subclass override these methods. The pool classes are installed through
-    `PoolManager.pool_classes_by_scheme`, an undocumented attribute, because neither library has
-    an argument for a pool class or a connection class.
+    requests lets a subclass override and call the adapter's methods. The pool classes are installed
+    through `PoolManager.pool_classes_by_scheme`, an undocumented attribute, because neither library
+    has an argument for a pool class or a connection class.
     """
 
-    def __init__(self, tls: Tls | None = None) -> None:
-        super().__init__(pool_maxsize=MAX_THREADS, max_retries=0)
-        self._tls = tls
+    def __init__(self, ca_bundle: str, tls: Tls | None, proxy: str | None) -> None:
+        super().__init__(pool_maxsize=MAX_THREADS)
+        self._ca_bundle, self._tls, self._proxy = ca_bundle, tls, proxy
         self.poolmanager.pool_classes_by_scheme = _POOLS
         self._proxy_lock = threading.Lock()
         self._pool: Any = None
+
+    @contextmanager
+    def round_trip(self, request: Prepared, exchange: Exchange) -> Iterator[Incoming]:
+        """Send the request once. Its connection is used again if the block reads the whole reply.
+
+        This relies on the pool's private `_get_conn` and `_put_conn`, and on urllib3's connection
+        being one of `http.client`.
+        """
+        pool = self._pool or self._find_pool(request.url)
+        token, connection, incoming = _current.set(exchange), None, None
+        try:
+            connection = pool._get_conn()
+            self._make_ready(pool, connection, request.url, exchange)
+            target, headers = request.url, request.headers
+            if connection.proxy_is_forwarding:
+                target, headers = urldefragauth(target), {**headers, **pool.proxy_headers}
+            else:
+                target = "/" + target.split("/", 3)[3]
+            connection.sock.settimeout(exchange.seconds_left())
+            exchange.began_sending = True
+            _write(connection, request.method, target, headers, request.body)
+            with http.client.HTTPConnection.getresponse(connection) as response:
+                connection.answered_at = time.monotonic()
+                yield (incoming := Incoming(response))
+        finally:
+            if connection and not (incoming and incoming.read_to_end):
+                connection.close()
+            pool._put_conn(connection)
+            _current.reset(token)
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> PoolManager:
         """Install the pool classes for a proxy too. This relies on requests' manager per proxy."""
@@ -130,40 +167,12 @@ class Connections(HTTPAdapter):
             manager.pool_classes_by_scheme = _POOLS
         return manager
 
-    def get_connection_with_tls_context(self, *args: Any, **options: Any) -> Any:
-        """Find the site's pool once, where requests would parse the URL again for each request.
-
-        This relies on `send` calling it before sending. It fails for a malformed proxy address.
-        """
-        find_pool = super().get_connection_with_tls_context
-        pool = self._pool or before_sending(find_pool, *args, **options)
-        self._pool = pool
-        return pool
-
     def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
         """Give the pool the site's own TLS settings, if it has any, in place of `verify`."""
         host, pool_options = super().build_connection_pool_key_attributes(*args, **options)
         if tls := self._tls:
             return host, {"ssl_context": tls.context, "server_hostname": tls.server_name}
         return host, pool_options
-
-    def cert_verify(self, *args: Any, **options: Any) -> None:
-        """Record a missing `ca_file` as proof, since requests raises a bare `OSError` for it.
-
-        This relies on `send` calling it before sending. A site's own TLS settings verify the server
-        themselves, and requests would add its default authorities to those that they trust.
-        """
-        if not self._tls:
-            before_sending(super().cert_verify, *args, **options)
-
-    def build_response(self, req: PreparedRequest, resp: Any) -> Response:
-        """Skip the parsing of cookies and the encoding, which PCM never reads.
-
-        This relies on `Response.iter_content` and `Response.close` needing only `raw`.
-        """
-        response = Response()
-        response.status_code, response.headers, response.raw = resp.status, resp.headers, resp
-        return response
 
     def close(self) -> None:
         """Close the sockets now, through `PoolManager.pools`.
@@ -176,6 +185,62 @@ class Connections(HTTPAdapter):
                 if pool := manager.pools.pop(key, None):
                     pool.close()
 
+    def _find_pool(self, url: str) -> Any:
+        """Find the site's pool, and remember it. This fails for a malformed proxy address."""
+        proxies = {"all": self._proxy} if self._proxy else None
+        request = Request("GET", url).prepare()
+        pool = self.get_connection_with_tls_context(request, self._ca_bundle, proxies)
+        self._require_authorities(pool, url)
+        self._pool = pool
+        return pool
+
+    def _require_authorities(self, pool: Any, url: str) -> None:
+        """Have the pool verify the server, unless the site's own TLS settings do that.
+
+        requests would add its default authorities to those that such settings trust.
+        """
+        try:
+            if not self._tls:
+                self.cert_verify(pool, url, self._ca_bundle, None)  # type: ignore[no-untyped-call]
+        except OSError:
+            raise FileNotFoundError(errno.ENOENT, "ca_file does not exist") from None
+
+    def _make_ready(self, pool: Any, connection: Any, url: str, exchange: Exchange) -> None:
+        """Open the connection, unless it is open and the exchange may use it as it is.
+
+        This relies on the pool's private `_prepare_proxy` to open a tunnel through a proxy.
+        """
+        idle_seconds = time.monotonic() - getattr(connection, "answered_at", -math.inf)
+        exempt = exchange.allow_just_answered and idle_seconds < JUST_ANSWERED_SECONDS
+        if exchange.avoid_idle and not exempt:
+            connection.close()
+        if connection.sock is not None:
+            return
+        exchange.opened_connection = True
+        self._require_authorities(pool, url)
+        connection.timeout = exchange.seconds_left()
+        if self._proxy and url.startswith("https:"):
+            try:
+                pool._prepare_proxy(connection)
+            except OSError as error:
+                raise ProxyError("the tunnel could not be opened", error) from error
+        else:
+            connection.connect()
+
+
+def _write(
+    connection: Any, method: str, target: str, headers: Mapping[str, str], body: bytes
+) -> None:
+    connection.putrequest(method, target, skip_host=True, skip_accept_encoding=True)
+    for name, value in headers.items():
+        http.client.HTTPConnection.putheader(connection, name, value)
+    try:
+        connection.endheaders(body or None)
+    except OSError as error:
+        # A server may answer and close before it has read the whole body, as for a 413.
+        if error.errno not in _CLOSED_BY_SERVER:
+            raise
+
 
 class _DeadlineReader(io.RawIOBase):
     """Reads a socket, and gives each read only the time that the exchange has left."""
@@ -184,6 +249,9 @@ class _DeadlineReader(io.RawIOBase):
         self._sock = sock
         self._file = sock.makefile("rb", buffering=0)
         self._exchange = _current.get()
+
+    def makefile(self, _mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
 
     def readable(self) -> bool:
         return True
@@ -203,28 +271,18 @@ class _DeadlineResponse(http.client.HTTPResponse):
     """Applies the deadline to the status line, the headers and the body.
 
     This relies on `http.client` building each reply from the connection's `response_class`, and
-    reading all of it through `fp`. No public method runs between the reads of the headers.
+    using the socket only for `makefile`. No public method runs between the reads of the headers.
     """
 
     def __init__(self, sock: socket.socket, *args: Any, **options: Any) -> None:
-        super().__init__(sock, *args, **options)
-        self.fp.close()
-        self.fp = io.BufferedReader(_DeadlineReader(sock))
+        reader: Any = _DeadlineReader(sock)
+        super().__init__(reader, *args, **options)
 
 
 class _Connection(HTTPConnection):
-    """Reports each step to the current exchange, since urllib3 has no events for them."""
+    """A connection that keeps to the deadline of the current exchange."""
 
     response_class = _DeadlineResponse
-    answered_at = -math.inf
-
-    def connect(self) -> None:
-        """Record a failure to connect as proof that the request was not sent.
-
-        This relies on `connect` doing the name look-up, the TCP connection, a proxy's tunnel and
-        the TLS handshake, and writing none of the request.
-        """
-        before_sending(super().connect)
 
     def _new_conn(self) -> socket.socket:
         """Open the socket in another thread, because a name look-up obeys no time-out.
@@ -233,7 +291,6 @@ class _Connection(HTTPConnection):
         argument for a resolver or for a socket that is already open.
         """
         exchange = _current.get()
-        exchange.opened_connection = True
         open_socket = super()._new_conn
         opening: Future[socket.socket] = Future()
 
@@ -252,25 +309,6 @@ class _Connection(HTTPConnection):
             raise
         return sock
 
-    def request(self, *args: Any, **options: Any) -> None:
-        """Record that sending begins, and allow it only the time that is left.
-
-        This relies on the pool writing every request through this method, which applies
-        `timeout` to the socket. A plain HTTP connection would otherwise open during the write.
-        """
-        exchange = _current.get()
-        if self.sock is None:
-            self.connect()
-        self.timeout = before_sending(exchange.seconds_left)
-        exchange.began_sending = True
-        super().request(*args, **options)
-
-    def getresponse(self) -> Any:
-        """Record when the server last answered, which urllib3 does not keep, for `_get_conn`."""
-        response = super().getresponse()
-        self.answered_at = time.monotonic()
-        return response
-
 
 def _close_late_socket(opening: Future[socket.socket]) -> None:
     if opening.exception() is None:
@@ -285,21 +323,6 @@ class _Pool(HTTPConnectionPool):
     """This relies on a pool building its connections from the class attribute `ConnectionCls`."""
 
     ConnectionCls = _Connection
-
-    def _get_conn(self, timeout: float | None = None) -> Any:
-        """Close an idle connection if the exchange must avoid one. It reopens when it is used.
-
-        This relies on `urlopen` taking each connection from this private method. urllib3 has no
-        way to ask for a new connection for one request.
-        """
-        connection: Any = before_sending(super()._get_conn, timeout)
-        exchange = _current.get()
-        # The attribute is missing if urllib3 has ignored `ConnectionCls`.
-        idle_seconds = time.monotonic() - getattr(connection, "answered_at", -math.inf)
-        exempt = exchange.allow_just_answered and idle_seconds < JUST_ANSWERED_SECONDS
-        if exchange.avoid_idle and not exempt:
-            connection.close()
-        return connection
 
 
 class _SecurePool(_Pool, HTTPSConnectionPool):

@@ -6,14 +6,12 @@ The proofs for a refused connection and a missing `ca_file` are in `test_urllib3
 import socket
 
 import pytest
-from urllib3 import Retry
 
 from pcm.platforms import OutcomeUnknown, Unreachable, urllib3_hooks
 from tests.support.http_client import (
     CREATE,
     HANG_UP,
     HOOKS,
-    METHOD_HOOKS,
     READ,
     disable_hook,
     use_proxy,
@@ -23,7 +21,7 @@ from tests.support.scripted_server import reply
 DISABLED = {
     "all hooks work": [],
     **{f"without {hook}": [hook] for hook in HOOKS},
-    **{f"only {hook}": sorted(set(METHOD_HOOKS) - {hook}) for hook in METHOD_HOOKS},
+    "no hook works": HOOKS,
 }
 
 
@@ -72,24 +70,13 @@ def fail_look_up(monkeypatch, number):
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
 
 
-@pytest.mark.parametrize(
-    ("failing", "disabled"), [(1, ["request"]), (2, [])], ids=["before the send", "after it"]
-)
-def test_a_failed_connection_proves_nothing_about_another_try(
-    server, connect, monkeypatch, failing, disabled
-):
-    for hook in disabled:
-        disable_hook(monkeypatch, hook)
-    client = connect()
-    # This behaves like a release of requests that tries again although it was told not to.
-    client._connections.max_retries = Retry(1, allowed_methods=None)
-    fail_look_up(monkeypatch, failing)
-    server.answer = lambda received: HANG_UP
+def test_a_create_whose_connection_fails_is_not_tried_on_another(server, connect, monkeypatch):
+    fail_look_up(monkeypatch, 1)
 
-    with pytest.raises(OutcomeUnknown):
-        client.send(CREATE)
+    with pytest.raises(Unreachable):
+        connect().send(CREATE)
 
-    assert len(server.received) == 1
+    assert not server.received
 
 
 def test_a_failed_name_look_up_is_proof(route, connect, monkeypatch):
@@ -128,19 +115,16 @@ def test_a_malformed_proxy_address_is_proof(connect, monkeypatch):
         connect().send(CREATE)
 
 
-@pytest.mark.parametrize("checks_passed", [0, 1], ids=["at once", "on an open connection"])
+@pytest.mark.parametrize("just_answered_seconds", [0, 60], ids=["new connection", "open one"])
 def test_a_deadline_that_passes_before_sending_is_proof(
-    server, connect, monkeypatch, checks_passed
+    server, connect, monkeypatch, just_answered_seconds
 ):
-    monkeypatch.setattr(urllib3_hooks, "JUST_ANSWERED_SECONDS", 60)
+    monkeypatch.setattr(urllib3_hooks, "JUST_ANSWERED_SECONDS", just_answered_seconds)
     client = connect()
     client.send(READ)
-    remaining = [30] * checks_passed
 
     def seconds_left(exchange):
-        if not remaining:
-            raise TimeoutError
-        return remaining.pop()
+        raise TimeoutError
 
     monkeypatch.setattr(urllib3_hooks.Exchange, "seconds_left", seconds_left)
     with pytest.raises(Unreachable):

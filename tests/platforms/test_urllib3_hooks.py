@@ -1,21 +1,21 @@
 """Each hook in `pcm.platforms.urllib3_hooks` has its effect through the real libraries."""
 
+import gzip
 import logging
 import socket
 import threading
 
 import pytest
-import requests
 import urllib3
 
-from pcm.platforms import OutcomeUnknown, Unreachable, urllib3_hooks
+from pcm.platforms import OutcomeUnknown, Part, Request, Unreachable, urllib3_hooks
 from tests.support.http_client import CREATE, HANG_UP, READ, use_proxy
 from tests.support.scripted_server import reply
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
 @pytest.mark.parametrize("proxied", [False, True], ids=["direct", "by proxy"])
-def test_our_pool_and_connection_classes_see_a_failure_to_connect(
+def test_a_failure_to_connect_proves_that_nothing_was_sent(
     connect, bound_port, monkeypatch, scheme, proxied
 ):
     address = f"127.0.0.1:{bound_port.getsockname()[1]}"
@@ -44,12 +44,34 @@ def test_get_connection_looks_for_the_pool_once(connect, monkeypatch):
     assert len(searches) == 1
 
 
-def test_build_response_parses_no_cookies(server, connect, monkeypatch):
-    parsed = []
-    monkeypatch.setattr(requests.adapters, "extract_cookies_to_jar", lambda *_: parsed.append(1))
-    server.answer_in_turn(reply(7, headers={"Set-Cookie": "session=1"}))
-    answer = connect().send(READ)
-    assert (answer.json(), answer.headers["set-cookie"], parsed) == (7, "session=1", [])
+BODY = b"x" * 200_000
+ZIPPED = gzip.compress(BODY)
+FRAMINGS = {
+    "plain": b"Content-Length: %d\r\n\r\n%b" % (len(BODY), BODY),
+    "gzip": b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(ZIPPED), ZIPPED),
+    "chunked": b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(BODY), BODY),
+}
+
+
+@pytest.mark.parametrize("framing", FRAMINGS.values(), ids=FRAMINGS)
+def test_a_connection_is_used_again_only_after_its_whole_reply_was_read(server, connect, framing):
+    server.answer = lambda received: b"HTTP/1.1 200 -\r\n" + framing
+    client, start = connect(), Request("GET", "/jobs", part=Part(0, 3))
+
+    assert [client.send(each).body for each in (READ, start, READ)] == [BODY, b"xxx", BODY]
+
+    first, second, third = (each.client_port for each in server.received)
+    assert first == second != third
+
+
+def test_a_proxy_that_forwards_gets_the_whole_url_and_its_own_login(server, connect, monkeypatch):
+    use_proxy(monkeypatch, server.url.replace("//", "//ada:pw@"))
+
+    connect().send(READ)
+
+    [received] = server.received
+    assert received.target == f"{server.url}/jobs"
+    assert received.headers["Proxy-Authorization"] == "Basic YWRhOnB3"
 
 
 @pytest.mark.parametrize("proxied", [False, True], ids=["direct", "by proxy"])
@@ -80,7 +102,7 @@ def test_new_conn_gives_up_on_a_name_look_up_that_hangs(connect, monkeypatch):
     released.set()
 
 
-def test_request_sees_a_read_leave_on_a_dropped_connection(server, connect):
+def test_a_read_is_seen_to_leave_on_a_dropped_connection(server, connect):
     server.answer_in_turn(reply(1), HANG_UP, reply(2))
     client = connect()
     assert [client.send(READ).json(), client.send(READ).json()] == [1, 2]
@@ -100,7 +122,7 @@ def test_response_class_ends_a_reply_that_trickles_in(server, connect):
 
 
 @pytest.mark.parametrize(
-    ("just_answered_seconds", "connections"), [(0, 2), (60, 1)], ids=["_get_conn", "getresponse"]
+    ("just_answered_seconds", "connections"), [(0, 2), (60, 1)], ids=["idle", "just answered"]
 )
 def test_a_create_takes_an_idle_connection_only_if_it_has_just_answered(
     server, connect, monkeypatch, just_answered_seconds, connections

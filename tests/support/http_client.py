@@ -20,18 +20,7 @@ READ = Request("GET", "/jobs")
 CREATE = Request("POST", "/jobs", json={"name": "a"}, creating=True)
 HANG_UP = ()
 
-_HOOK_OWNERS = {
-    "get_connection_with_tls_context": urllib3_hooks.Connections,
-    "cert_verify": urllib3_hooks.Connections,
-    "_get_conn": urllib3_hooks._Pool,
-    "connect": urllib3_hooks._Connection,
-    "_new_conn": urllib3_hooks._Connection,
-    "request": urllib3_hooks._Connection,
-    "getresponse": urllib3_hooks._Connection,
-    "response_class": urllib3_hooks._Connection,
-}
-METHOD_HOOKS = list(_HOOK_OWNERS)
-HOOKS = ["pool_classes_by_scheme", "ConnectionCls", *METHOD_HOOKS]
+HOOKS = ["pool_classes_by_scheme", "ConnectionCls", "_new_conn", "response_class"]
 
 
 def disable_hook(monkeypatch, hook):
@@ -42,7 +31,7 @@ def disable_hook(monkeypatch, hook):
         monkeypatch.setattr(urllib3_hooks._Pool, hook, HTTPConnection)
         monkeypatch.setattr(urllib3_hooks._SecurePool, hook, HTTPSConnection)
     else:
-        monkeypatch.delattr(_HOOK_OWNERS[hook], hook)
+        monkeypatch.delattr(urllib3_hooks._Connection, hook)
 
 
 def use_proxy(monkeypatch, url):
