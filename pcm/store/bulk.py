@@ -7,12 +7,12 @@ process, so it takes the rows one by one.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic_core import to_json
-from sqlalchemy.dialects import postgresql
+from sqlalchemy.dialects import postgresql, sqlite
 
 from pcm.store.database import Transaction
 
@@ -26,7 +26,7 @@ def insert(tx: Transaction, table: sa.Table, rows: Sequence[Row]) -> None:
     if rows and tx.postgres:
         names = tuple(rows[0])
         tx.run(_insert_statement(table, names), given=_encode_rows(table, names, rows))
-    else:
+    elif rows:
         tx.run(table.insert(), rows)
 
 
@@ -38,10 +38,9 @@ def insert_new(
     Return the value of the `key` column for each row that was inserted. `rows` must not be empty.
     """
     if tx.postgres:
-        names, columns = tuple(rows[0]), ", ".join(f'"{name}"' for name in unique)
-        plain_insert = _insert_statement(table, names).text
-        text = f'{plain_insert} ON CONFLICT ({columns}) DO NOTHING RETURNING "{key}"'
-        return set(tx.run(sa.text(text), given=_encode_rows(table, names, rows)).scalars())
+        names = tuple(rows[0])
+        inserting = _insert_new_statement(table, names, tuple(unique), key)
+        return set(tx.run(inserting, given=_encode_rows(table, names, rows)).scalars())
     statement = tx.insert(table).on_conflict_do_nothing(index_elements=unique)
     return set(tx.run(statement.returning(table.c[key]), rows).scalars())
 
@@ -51,14 +50,54 @@ def update(tx: Transaction, table: sa.Table, key: str, rows: Sequence[Row]) -> N
     if rows and tx.postgres:
         names = tuple(rows[0])
         tx.run(_update_statement(table, key, names), given=_encode_rows(table, names, rows))
-    else:
+    elif rows:
         keyed = [{("_key" if k == key else k): v for k, v in row.items()} for row in rows]
         tx.run(table.update().where(table.c[key] == sa.bindparam("_key")), keyed)
 
 
+def add_to_totals(tx: Transaction, table: sa.Table, rows: Sequence[Row], cap: Any) -> None:
+    """Insert whole rows in order. If a row's key exists, add its last column to the stored one.
+
+    No sum exceeds `cap`, unless that is None. No two of the rows may have the same key.
+    """
+    if rows and tx.postgres:
+        given = _encode_rows(table, table.c.keys(), rows)
+        tx.run(_adding_statement(table, cap), given=given)
+    elif rows:
+        tx.run(_sqlite_adding_statement(table, cap), rows)
+
+
+@cache
+def _adding_statement(table: sa.Table, cap: Any) -> sa.TextClause:
+    *keys, total = names = tuple(table.c.keys())
+    summed = f'"{table.name}"."{total}" + excluded."{total}"'
+    if cap is not None:
+        summed = f"least({summed}, {_encoder(table, total)(cap)})"
+    conflict = f'ON CONFLICT ({_quoted(keys)}) DO UPDATE SET "{total}" = {summed}'
+    return sa.text(f"{_insert_statement(table, names).text} {conflict}")
+
+
+@cache
+def _sqlite_adding_statement(table: sa.Table, cap: Any) -> sa.Executable:
+    *keys, total = table.c
+    insert = sqlite.insert(table)
+    summed: sa.ColumnElement[Any] = total + insert.excluded[total.name]
+    if cap is not None:
+        summed = sa.func.min(summed, sa.literal(cap, total.type))
+    return insert.on_conflict_do_update(index_elements=keys, set_={total: summed})
+
+
+@cache
+def _insert_new_statement(
+    table: sa.Table, names: tuple[str, ...], unique: tuple[str, ...], key: str
+) -> sa.TextClause:
+    conflict = f'ON CONFLICT ({_quoted(unique)}) DO NOTHING RETURNING "{key}"'
+    return sa.text(f"{_insert_statement(table, names).text} {conflict}")
+
+
 @cache
 def _insert_statement(table: sa.Table, names: tuple[str, ...]) -> sa.TextClause:
-    columns = ", ".join(f'"{name}"' for name in names)
+    columns = _quoted(names)
     values = ", ".join(_value_expression(table, name) for name in names)
     return sa.text(
         f'INSERT INTO "{table.name}" ({columns}) SELECT {values} {_from_clause(table, names)}'
@@ -72,6 +111,10 @@ def _update_statement(table: sa.Table, key: str, names: tuple[str, ...]) -> sa.T
     )
     match = f'"{table.name}"."{key}" = given."{key}"'
     return sa.text(f'UPDATE "{table.name}" SET {values} {_from_clause(table, names)} WHERE {match}')
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
 
 
 def _from_clause(table: sa.Table, names: Sequence[str]) -> str:
@@ -111,5 +154,5 @@ def _encoder(table: sa.Table, name: str) -> Callable[[Any], Any]:
     """Return the function that converts this column's values to their stored form."""
     column_type = table.c[name].type
     if isinstance(column_type, sa.TypeDecorator):
-        return lambda value: column_type.process_bind_param(value, _DIALECT)
+        return partial(column_type.process_bind_param, dialect=_DIALECT)
     return json.dumps if _is_json(table, name) else lambda value: value

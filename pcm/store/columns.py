@@ -72,7 +72,9 @@ class SafeText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+        if not value or (value.isascii() and "\0" not in value):
+            return value
+        return value.replace("\0", "\ufffd").encode(errors="replace").decode()
 
 
 class Choice(TypeDecorator[StrEnum]):
@@ -148,7 +150,7 @@ def _log_unreadable_once(text: str) -> None:
     log.error("a stored value cannot be read, so a placeholder is used: %.200r", text)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _parse_cached(value_type: Any, text: str) -> Any:
     """Parse a stored value. Thousands of attempts have the same spec, so results are cached.
 

@@ -1,5 +1,6 @@
 """Connects to PostgreSQL, and makes PCM's transactions independent of the server's defaults."""
 
+import json
 import logging
 import threading
 from collections.abc import Sequence
@@ -16,14 +17,19 @@ log = logging.getLogger(__name__)
 _CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 _OPTIONS_THAT_NAME_THE_SERVER = ("service", "host", "hostaddr", "port")
 
-BEGIN = sa.text("""
-    SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :limit, true),
-        set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
-        set_config('TimeZone', 'UTC', true), set_config('DateStyle', 'ISO', true),
-        set_config('IntervalStyle', 'postgres', true), set_config('extra_float_digits', '1', true),
-        CASE WHEN current_setting('synchronous_commit') = 'off'
-            THEN set_config('synchronous_commit', 'local', true) END
+_BEGIN = sa.text("""
+    SELECT clock_timestamp() AS now FROM (
+        SELECT set_config('idle_in_transaction_session_timeout', :limit, true),
+            set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+            set_config('TimeZone', 'UTC', true), set_config('DateStyle', 'ISO', true),
+            set_config('IntervalStyle', 'postgres', true),
+            set_config('extra_float_digits', '1', true),
+            CASE WHEN current_setting('synchronous_commit') = 'off'
+                THEN set_config('synchronous_commit', 'local', true) END
+    ) AS settings
 """)
+# With its one column declared, SQLAlchemy does not work out the result's layout on every run.
+BEGIN = _BEGIN.columns(sa.column("now"))
 """Starts every transaction. Its settings end with the transaction, so a pooler passes on none.
 
 - Sequential scans are turned off because workers prepare their statements while a new
@@ -62,6 +68,7 @@ def create_engine(url: sa.URL) -> sa.Engine:
         # Reuse the most recent connection, which already has the statements prepared.
         pool_use_lifo=True,
         hide_parameters=True,
+        json_deserializer=_load_json,
     )
     warned = threading.Event()
 
@@ -96,6 +103,11 @@ def create_engine(url: sa.URL) -> sa.Engine:
             failure.is_disconnect = True
 
     return engine
+
+
+def _load_json(data: bytes) -> Any:
+    """Read a JSON column. Most that a job's path reads are empty, and all are in UTF-8."""
+    return {} if data == b"{}" else json.loads(data.decode())
 
 
 def _is_behind_pooler(connection: Any) -> bool:

@@ -47,18 +47,9 @@ def accumulate(
     `amounts` is keyed by the other columns, which must be the primary key. Rows are written in key
     order, so that writers cannot deadlock.
     """
-    *keys, total = table.c.keys()
-    insert = tx.insert(table)
-    summed: sa.ColumnElement[Any] = sa.type_coerce(
-        table.c[total] + insert.excluded[total], table.c[total].type
-    )
-    if cap is not None:
-        summed = sa.case((summed > cap, sa.literal(cap, summed.type)), else_=summed)
-    added = {total: summed}
-    values = [
-        dict(zip(table.c.keys(), (*key, amounts[key]), strict=True)) for key in sorted(amounts)
-    ]
-    tx.run(insert.on_conflict_do_update(index_elements=keys, set_=added), values)
+    names = table.c.keys()
+    values = [dict(zip(names, (*key, amounts[key]), strict=True)) for key in sorted(amounts)]
+    bulk.add_to_totals(tx, table, values, cap)
 
 
 def update_changed(
@@ -69,7 +60,14 @@ def update_changed(
     Unchanged records are skipped. A column that changed in any record is written for all the
     changed ones, so the caller should have locked the rows when it read them.
     """
-    changed = [(vars(old), vars(new)) for old, new in pairs if old is not new and old != new]
-    names = {name for old, new in changed for name, value in new.items() if old[name] != value}
+    changed, names = [], set()
+    for old, new in pairs:
+        if old is new:
+            continue
+        before, after = vars(old), vars(new)
+        # A copy shares most of its values with the original, and comparing a spec is slow.
+        if differing := [k for k, v in after.items() if v is not before[k] and v != before[k]]:
+            changed.append(after)
+            names.update(differing)
     columns = (key, *sorted(names))
-    bulk.update(tx, table, key, [{name: new[name] for name in columns} for _, new in changed])
+    bulk.update(tx, table, key, [{name: new[name] for name in columns} for new in changed])

@@ -204,6 +204,34 @@ def test_a_bad_list_query_is_refused(api, query, codes):
     assert api.refusal("GET", api.JOBS, params=query) == codes
 
 
+def test_a_repeated_list_shows_every_change_since_the_last(emu, api):
+    first, second = emu.add_job("pcm-1"), emu.add_job("pcm-2")
+    changes = [
+        (lambda: None, ["pcm-2", "pcm-1"]),
+        (lambda: emu.add_job("pcm-3"), ["pcm-3", "pcm-2", "pcm-1"]),
+        (lambda: emu.set_status(first.id, "unknown"), ["pcm-3", "pcm-2"]),
+        (lambda: emu.finish(second.id), ["pcm-3"]),
+        (lambda: setattr(emu.faults, "listing_delay", 3600), []),
+    ]
+    for change, names in changes:
+        change()
+        assert api.names(searchKey="pcm", status="running") == names
+
+
+@pytest.mark.parametrize("wait", ["pending_for", "preparing_for", "listing_delay"])
+def test_a_repeated_list_shows_what_the_passing_of_time_changes(emu, api, monkeypatch, wait):
+    emu.pending_for, emu.preparing_for, emu.run_for = None, 0, None
+    setattr(emu.faults if wait == "listing_delay" else emu, wait, 60)
+    status = "running" if wait == "pending_for" else "pending"
+    api.create("a")
+    assert api.names(status=status) == api.names(status=status) == []
+
+    later = time.time() + 61
+    monkeypatch.setattr(time, "time", lambda: later)
+
+    assert api.names(status=status) == ["a"]
+
+
 def test_only_events_tell_why_a_job_failed(emu, api):
     id = api.create()
     emu.finish(id, "failed", message="out of memory")

@@ -13,10 +13,12 @@ from pcm.emulators.faults import ErrorReply, Garbage
 from pcm.platforms import (
     AttemptState,
     BadCredentials,
+    Kind,
     NoCapacity,
     OutcomeUnknown,
     PlatformError,
     Rejected,
+    RemoteJob,
     Unreachable,
     Work,
 )
@@ -148,6 +150,23 @@ def test_a_malformed_entry_under_another_name_spoils_no_look_up(rig):
     wanted = rig.name_of(rig.launch())
     answer(rig, "list", {"totalSize": 1, "trainJobs": [{"name": f"copy-of-{wanted.name}"}]})
     assert rig.adapter.find(wanted) == rig.adapter.history(wanted.sent_at) == []
+
+
+def test_a_list_with_text_that_is_not_valid_json_is_still_read(rig):
+    job = rig.create()
+    entry = {"id": job.id, "name": job.name, "status": "failed", "exitMsg": "cut \ud83d"}
+    answer(rig, "list", {"totalSize": 1, "trainJobs": [entry]})
+    assert [each.message for each in rig.adapter.statuses([job])] == ["cut \ufffd"]
+
+
+def test_a_poll_of_jobs_whose_names_start_alike_lists_no_others(rig):
+    now, prefix = datetime.now(UTC), rig.create().name[:8]
+    wanted = [rig.emulator.add_job(f"{prefix}-a{n}") for n in range(2)]
+    for n in range(300):
+        rig.emulator.add_job(f"{prefix}-b{n}")
+    jobs = [RemoteJob(id=x.id, name=x.name, kind=Kind.TRAIN, sent_at=now) for x in wanted]
+    assert {each.id for each in rig.adapter.statuses(jobs)} == {job.id for job in jobs}
+    assert rig.emulator.calls["list"] == 1
 
 
 def test_times_are_read_as_utc(rig):
