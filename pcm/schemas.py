@@ -18,7 +18,7 @@ from pcm.domain.jobs import job_fields
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.parsing import fields
 from pcm.platforms import registry
-from pcm.platforms.settings import FormWithSecrets
+from pcm.platforms.settings import FormWithSecrets, MaxCardsSetting
 
 Schema = dict[str, Any]
 
@@ -48,6 +48,7 @@ _SIMPLE: dict[object, Schema] = {
     },
     **dict.fromkeys((str, float, Decimal, Path), _TEXT),
 }
+_CARDS = _SIMPLE[int] | {"minimum": 0}
 
 
 def job_schema() -> Schema:
@@ -142,6 +143,7 @@ def _custom_schema(metadata: Sequence[Any]) -> Schema | None:
         (job_fields.Variables, _mapping_or_pairs(_SCALAR)),
         (job_fields.PlatformNames, _NAMES),
         (job_fields.JobIds, _NAMES),
+        (MaxCardsSetting, {"anyOf": [_CARDS, {"type": "object", "additionalProperties": _CARDS}]}),
         (
             job_fields.Command,
             {"anyOf": [_SCALAR, {"type": "object", "additionalProperties": _SCALAR}]},

@@ -12,7 +12,8 @@ _HELP_SECTIONS = {
     ),
     "Commands for operators": (
         *("init", "up", "doctor", "health", "top", "metrics", "platforms", "specs", "data"),
-        *("orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit", "abandon", "import"),
+        *("orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit"),
+        *("prioritize", "abandon", "import"),
         "db",
     ),
 }

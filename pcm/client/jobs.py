@@ -22,6 +22,7 @@ from pcm.services.jobs import (
     explaining,
     intake,
     log_reading,
+    prioritizing,
     releasing,
     restarting,
 )
@@ -227,6 +228,28 @@ class Jobs(Connection):
         """
         given = arguments.job_id(job_id), arguments.optional_label("key", key)
         return self.get(restarting.restart(self._context, *given, actor(by)))
+
+    def prioritize(
+        self,
+        job_ids: Iterable[str],
+        *,
+        reason: str | None = None,
+        undo: bool = False,
+        by: str | None = None,
+    ) -> builtins.list[Job]:
+        """Put waiting jobs ahead of everyone's, and return each `Job` once.
+
+        Quotas and platforms' limits still hold, and no running job is stopped. A sweep's id stands
+        for its waiting jobs. `reason` goes to the audit trail, and is required unless `undo` gives
+        the jobs their usual turn again.
+
+        Raises `NotFound` if an id names no job or sweep, and `Refused` if one of the jobs is not
+        waiting. No job is changed then.
+        """
+        if reason is None and not undo:
+            raise InvalidInput("reason: is required; say why these jobs go ahead of everyone's")
+        ids, why = arguments.job_ids(job_ids), arguments.optional_label("reason", reason)
+        return self.get_many(prioritizing.prioritize(self._context, ids, actor(by), why, undo=undo))
 
     def abandon(self, job_id: str, *, reason: str | None = None, by: str | None = None) -> Job:
         """Fail a job without waiting for its platform, and return its `Job`.

@@ -41,6 +41,8 @@ class Code(StrEnum):
     CREDENTIALS_REJECTED = "credentials_rejected"
     NO_CAPACITY = "no_capacity"
     MAX_ACTIVE = "max_active"
+    MAX_CARDS = "max_cards"
+    RESERVED = "reserved"
     IN_LINE = "in_line"
     OUTRANKED = "outranked"
 

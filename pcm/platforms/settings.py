@@ -6,8 +6,10 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any, get_args
 
-from pydantic import Field, InstanceOf, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, InstanceOf, ValidationInfo, model_validator
 
+from pcm.domain import cards
+from pcm.domain.jobs.job_fields import read_at
 from pcm.domain.parsing.field_errors import FieldError
 from pcm.domain.parsing.fields import (
     Amount,
@@ -17,11 +19,14 @@ from pcm.domain.parsing.fields import (
     Form,
     Rate,
     Text,
+    as_count,
+    as_label,
     as_line,
     as_text,
     is_null,
     resolve_relative_to_file,
 )
+from pcm.domain.platforms.state import MaxCards
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.secrets import Secret
 
@@ -69,6 +74,33 @@ class FormWithSecrets(Form):
         return data
 
 
+def _as_max_cards(value: object) -> MaxCards:
+    """Read a number of cards, or a map from card to number."""
+    if not isinstance(value, Mapping):
+        return _as_card_count(value)
+    by_card: dict[str, int] = {}
+    for written, count in value.items():
+        card = read_at(written, as_label, written)
+        if card.upper() in cards.ACCELERATORS:
+            raise FieldError("expected a model of card, such as A100, and not a family", written)
+        if same := next((each for each in by_card if cards.is_match(each, card)), None):
+            raise FieldError(f"is the same card as {same}", written)
+        by_card[cards.identify_card(card).name] = read_at(written, _as_card_count, count)
+    if not by_card:
+        raise ValueError("must not be empty; give a number, or a map such as {A100: 64}")
+    return by_card
+
+
+def _as_card_count(value: object) -> int:
+    count = as_count(value)
+    if count < 0:
+        raise ValueError("must be 0 or more")
+    return count
+
+
+MaxCardsSetting = Annotated[MaxCards, BeforeValidator(_as_max_cards)]
+
+
 class PlatformSettings(FormWithSecrets):
     """One entry of `platforms`. A type of platform is a subclass, which adds its own keys.
 
@@ -85,6 +117,7 @@ class PlatformSettings(FormWithSecrets):
     lookup_grace: Duration = timedelta(seconds=60)
     rate_limit: Rate | None = None
     max_active: Annotated[Count, Field(ge=1)] | None = None
+    max_cards: MaxCardsSetting | None = None
 
     @abstractmethod
     def connect(self, site: Site) -> Adapter:

@@ -10,7 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from pcm.domain.catalogue.access import Org, Scene
+from pcm.domain.placement.consumption import Owner
 from pcm.domain.states import JobState
+from pcm.store import catalogue_edits, queue_changes
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.catalogue import members, orgs, scene_orgs, scene_specs, scenes
@@ -18,12 +20,13 @@ from pcm.store.tables.jobs import jobs
 from pcm.store.tables.upkeep import installation
 
 _ORG_REQUIRED = sa.select(installation.c.require_org)
+_MEMBERSHIPS = sa.select(members).where(among(members.c.user))
 _SCENES = sa.select(scenes).order_by(scenes.c.name)
 
 
 def memberships(tx: Transaction, users: Iterable[str]) -> defaultdict[str, set[str]]:
     """Return each user's organisations. A user who has none maps to an empty set."""
-    return _grouped(tx, sa.select(members).where(among(members.c.user, list(set(users)))))
+    return _grouped(tx, _MEMBERSHIPS, among=list(set(users)))
 
 
 def all_orgs(tx: Transaction) -> list[Org]:
@@ -35,13 +38,13 @@ def all_orgs(tx: Transaction) -> list[Org]:
 def put_org(tx: Transaction, org: Org) -> None:
     """Create the organisation if it is new, and replace its members."""
     tx.run(tx.insert(orgs).values(name=org.name).on_conflict_do_nothing())
-    tx.run(members.delete().where(members.c.org == org.name))
+    _remove_members(tx, org.name, staying=org.members)
     tx.run(members.insert(), [{"org": org.name, "user": user} for user in org.members])
 
 
 def remove_org(tx: Transaction, name: str) -> None:
     """Delete an organisation and its memberships. No scene may still name it."""
-    tx.run(members.delete().where(members.c.org == name))
+    _remove_members(tx, name, staying=frozenset())
     tx.run(orgs.delete().where(orgs.c.name == name))
 
 
@@ -67,6 +70,7 @@ def put_scene(tx: Transaction, scene: Scene) -> None:
 
 def remove_scene(tx: Transaction, name: str) -> None:
     """Delete a scene. Its rows in `scene_specs` and `scene_orgs` are deleted with it."""
+    catalogue_edits.note(tx)
     tx.run(scenes.delete().where(scenes.c.name == name))
 
 
@@ -84,10 +88,19 @@ def all_scenes(tx: Transaction) -> list[Scene]:
     ]
 
 
-def _grouped(tx: Transaction, pairs: sa.Executable) -> defaultdict[str, set[Any]]:
+def _remove_members(tx: Transaction, org: str, staying: frozenset[str]) -> None:
+    """Delete all of an organisation's memberships, and tell the scheduler whose will differ."""
+    removed = tx.run(members.delete().where(members.c.org == org).returning(members.c.user))
+    changed = staying.symmetric_difference(removed.scalars())
+    queue_changes.note_new_rules(tx, [Owner("user", user) for user in sorted(changed)])
+
+
+def _grouped(
+    tx: Transaction, pairs: sa.Executable, **parameters: Any
+) -> defaultdict[str, set[Any]]:
     """Run a query for (key, value) pairs, and return the set of values for each key."""
     groups: defaultdict[str, set[Any]] = defaultdict(set)
-    for key, value in tx.run(pairs):
+    for key, value in tx.run(pairs, **parameters):
         groups[key].add(value)
     return groups
 

@@ -10,7 +10,6 @@ import sqlalchemy as sa
 
 from pcm.domain.fast_records import assemble
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
-from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState
@@ -273,11 +272,9 @@ def count_unsent(tx: Transaction, platform: str) -> int:
     return int(tx.run(_COUNT_UNSENT, name=platform).scalar_one())
 
 
-def unsent_jobs(tx: Transaction, platform: str, kind: Kind | None = None) -> list[str]:
+def unsent_jobs(tx: Transaction, platform: str) -> list[str]:
     """Return the job id of each attempt on the platform that is waiting to be sent."""
     statement = sa.select(attempts.c.job_id).where(attempts.c.platform == platform, UNSENT)
-    if kind is not None:
-        statement = statement.where(attempts.c.kind == kind)
     return list(tx.run(statement).scalars())
 
 
@@ -313,6 +310,7 @@ def _new_row(attempt: AttemptRecord, job: JobRecord) -> dict[str, Any]:
         "sweep_id": job.sweep_id,
         "max_runtime": job.max_runtime,
         "accelerator": attempt.spec.accelerator,
+        "card": attempt.spec.card,
         "cards": attempt.spec.cards * attempt.nodes,
         "unit_price": attempt.spec.unit_price,
     }

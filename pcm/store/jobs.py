@@ -6,7 +6,6 @@ and `quarantine` then raise `UpgradedSinceStart`, so that the job is left for a 
 """
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.domain.states import JobState
-from pcm.store import bulk, rows, schema
+from pcm.store import bulk, queue_changes, rows, schema
 from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
 from pcm.store.parameters import among
@@ -33,6 +32,7 @@ _DOCUMENTS, _SUBMITTED = (
     sa.select(jobs.c.id, document, jobs.c.folder, _REVISION).where(among(jobs.c.id))
     for document in (jobs.c.document, sa.func.coalesce(jobs.c.submitted, jobs.c.document))
 )
+_WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, _REVISION)
 
 
 class UserKey(NamedTuple):
@@ -97,11 +97,16 @@ def documents(
     stored = tx.run(_SUBMITTED if as_submitted else _DOCUMENTS, among=ids).all() if ids else []
     if stored and schema.is_newer(stored[0].revision):
         _require_readable(tx, ids, stored[0].revision)
-    found = {}
-    for job_id, document, folder, _ in stored:
-        with suppress(InvalidInput):
-            found[job_id] = JobSpec.from_stored(document).with_defaults(folder=folder)
-    return found
+    parsed = ((job_id, _parse(document, folder)) for job_id, document, folder, _ in stored)
+    return {job_id: document for job_id, document in parsed if document}
+
+
+def with_documents(tx: Transaction, ids: Sequence[str]) -> list[tuple[JobRecord, JobSpec | None]]:
+    """Return the jobs, each with its document, or with None if that is damaged."""
+    stored = tx.run(_WITH_DOCUMENTS, among=ids).all()
+    if stored and schema.is_newer(stored[0].revision):
+        _require_readable(tx, ids, stored[0].revision)
+    return [(rows.record_from_row(x, JobRecord), _parse(x[-3], x[-2])) for x in stored]
 
 
 def rewrite(tx: Transaction, job_id: str, document: JobSpec) -> None:
@@ -147,7 +152,16 @@ def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
     # alarm of a job that is already out of the queue, which would come up again on every tick.
     keep_alarm = sa.and_(alarm < until, sa.or_(alarm > tx.now, jobs.c.unplaced > 0))
     next_alarm = sa.case((keep_alarm, alarm), else_=sa.literal(until, alarm.type))
-    tx.run(statement.values(unplaced=0, alarm_at=next_alarm, reason=QUARANTINED))
+    statement = statement.values(unplaced=0, alarm_at=next_alarm, reason=QUARANTINED)
+    queue_changes.note(tx, lanes=tx.run(statement.returning(jobs.c.lane)).scalars())
+
+
+def _parse(document: dict[str, Any], folder: str | None) -> JobSpec | None:
+    try:
+        parsed = JobSpec.from_stored(document)
+    except InvalidInput:
+        return None
+    return parsed.with_defaults(folder=folder) if folder else parsed
 
 
 def _require_readable(tx: Transaction, ids: Sequence[str], revision: str) -> None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine, LineType
-from pcm.domain.billing.quota import UsageKey
+from pcm.domain.billing.quota import Scope, Subjects, UsageKey
 from pcm.domain.money import MAX_AMOUNT
 from pcm.store import rows
 from pcm.store.columns import Interval, Money
@@ -22,6 +22,19 @@ from pcm.store.tables.upkeep import installation
 # Spending totals are capped at this. It is far above any budget, and low enough not to overflow the
 # column. An overflow would fail the transaction that ends an attempt.
 _MAX_SPENT = MAX_AMOUNT * 4
+
+_USE = tuple(spending.c[name] for name in UsageKey._fields)
+_IN_MONTH = spending.c.month == sa.bindparam("month")
+_SPENT = sa.select(*_USE, spending.c.amount).where(_IN_MONTH)
+# The sum of an organisation's capped totals could overflow, so PostgreSQL's wider type is kept.
+_ORG_TOTAL = sa.type_coerce(sa.func.sum(sa.type_coerce(spending.c.amount, sa.BigInteger)), Money)
+_SPENT_OF = {
+    Scope.USER: _SPENT.where(among(spending.c.user)),
+    Scope.ORG: sa.select(sa.literal_column("''"), *_USE[1:], _ORG_TOTAL)
+    .where(_IN_MONTH, among(spending.c.org))
+    .group_by(*_USE[1:]),
+}
+_TIME_ZONE = sa.select(installation.c.timezone)
 
 
 def add(tx: Transaction, new: Sequence[LedgerLine]) -> None:
@@ -96,18 +109,22 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
     return found
 
 
-def spent(tx: Transaction, month: str) -> dict[UsageKey, Decimal]:
-    """Return a month's spending by user, organisation, kind, platform and accelerator."""
-    found = tx.run(sa.select(spending).where(spending.c.month == month))
+def spent(tx: Transaction, month: str, of: Subjects | None = None) -> dict[UsageKey, Decimal]:
+    """Return a month's spending by user, organisation, kind, platform and accelerator.
+
+    With `of`, only those subjects' spending counts, and an organisation's totals have the user "".
+    """
+    statement = _SPENT_OF[of.scope] if of else _SPENT
+    found = tx.run(statement, month=month, among=of.names if of else ()).all()
     return {
         UsageKey(user, org or None, kind, platform, accelerator or None): amount
-        for _, user, org, kind, platform, accelerator, amount in found
+        for user, org, kind, platform, accelerator, amount in found
     }
 
 
 def zone(tx: Transaction) -> tzinfo:
     """Return the installation's time zone, which decides when a month begins (default UTC)."""
-    name = tx.run(sa.select(installation.c.timezone)).scalar_one()
+    name = tx.run(_TIME_ZONE).scalar_one()
     return ZoneInfo(name) if name else UTC
 
 

@@ -19,16 +19,18 @@ from pcm.store.columns import UtcDateTime
 NOW = sa.bindparam("now", type_=UtcDateTime)
 
 
-def among(column: sa.ColumnElement[Any], values: Sequence[Any] | None = None) -> Any:
+def among(
+    column: sa.ColumnElement[Any], values: Sequence[Any] | None = None, *, name: str = "among"
+) -> Any:
     """Return the condition `column IN values`.
 
-    If `values` is omitted, pass them as the parameter `among` when the statement is run. They are
+    If `values` is omitted, pass them as the parameter `name` when the statement is run. They are
     sent as a single value, so PostgreSQL plans the statement once for any number of them, and
     SQLite's limit on the number of parameters does not apply.
     """
     list_type = _ValueList(column.type)
     given = (
-        sa.bindparam("among", type_=list_type)
+        sa.bindparam(name, type_=list_type)
         if values is None
         else sa.literal(list(values), list_type)
     )

@@ -1,19 +1,18 @@
-"""Queries for platforms, and for the gates that pace new jobs onto them."""
+"""Queries for platforms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
 
 import sqlalchemy as sa
 
-from pcm.domain.kinds import Kind
-from pcm.domain.platforms.state import Gate, PlatformRecord
-from pcm.store import rows
+from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.platforms.state import PlatformRecord
+from pcm.store import catalogue_edits, rows
 from pcm.store.database import Transaction
-from pcm.store.tables.platforms import gates, platforms
+from pcm.store.tables.platforms import platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
 _HELD_SINCE = sa.select(platforms.c.held_since).where(platforms.c.name == sa.bindparam("name"))
-_GATES = rows.select_records(gates, Gate)
 
 
 def register(tx: Transaction, records: Iterable[PlatformRecord]) -> None:
@@ -45,6 +44,13 @@ def update(tx: Transaction, name: str, **values: object) -> None:
     tx.run(platforms.update().where(platforms.c.name == name).values(**values))
 
 
+def set_abilities(tx: Transaction, name: str, abilities: Abilities) -> None:
+    """Store what the platform can run. A change counts as an edit of the catalogue."""
+    if get(tx, name, lock=True).abilities != abilities:
+        update(tx, name, abilities=abilities)
+        catalogue_edits.note(tx)
+
+
 def reserve_call(tx: Transaction, name: str, spacing: timedelta) -> timedelta:
     """Reserve the next slot under the rate limit, and return how long to wait for it.
 
@@ -54,31 +60,3 @@ def reserve_call(tx: Transaction, name: str, spacing: timedelta) -> timedelta:
     slot = max(tx.run(statement.with_for_update(key_share=True)).scalar() or tx.now, tx.now)
     update(tx, name, next_call_at=slot + spacing)
     return slot - tx.now
-
-
-def all_gates(tx: Transaction) -> list[Gate]:
-    """Return every stored gate."""
-    return rows.fetch(tx, _GATES, Gate)
-
-
-def gate(tx: Transaction, platform: str, kind: Kind) -> Gate:
-    """Return the gate for one kind of job on a platform, or a new open gate if none is stored."""
-    statement = _GATES.filter_by(platform=platform, kind=kind)
-    return next(iter(rows.fetch(tx, statement, Gate)), Gate(platform=platform, kind=kind))
-
-
-def save_gate(tx: Transaction, new: Gate) -> None:
-    """Insert or replace a gate."""
-    statement = tx.insert(gates).values(vars(new))
-    tx.run(statement.on_conflict_do_update(index_elements=["platform", "kind"], set_=vars(new)))
-
-
-def reopen_gates(tx: Transaction, freed: Sequence[tuple[str, Kind]]) -> None:
-    """Open the closed gates of these (platform, kind) pairs, sorted to avoid deadlock.
-
-    Call this when remote jobs have ended: the platform may have room again, so the next job should
-    try at once.
-    """
-    for platform, kind in sorted(freed):
-        closed = gates.update().filter_by(platform=platform, kind=kind)
-        tx.run(closed.where(gates.c.closed_until > tx.now).values(closed_until=None))

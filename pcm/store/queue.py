@@ -1,101 +1,144 @@
-"""Queries for the jobs that wait for a platform, grouped by shape.
+"""Queries for the jobs that wait for a platform, which are grouped in lanes."""
 
-A shape is a digest of everything that placement reads from a job. Jobs of the same shape are
-interchangeable to placement, and wait in order of arrival.
-"""
-
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import json
+from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.reasons import Reason
+from pcm.domain.placement.queue_source import WaitingJob
+from pcm.store.columns import Interval
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
-from pcm.store.tables.jobs import jobs, waits
+from pcm.store.tables.jobs import jobs
 
-# This is literal SQL, because with a bound parameter the planner could not use the partial index.
+# This is literal SQL, because with a bound parameter the planner could not use the partial indexes.
 _UNPLACED = sa.text("unplaced > 0")
+_LIMIT = sa.bindparam("limit", type_=sa.Integer)
+_PAGE_SIZE = 100
 
-# This jumps through the index from each shape to the next, so its cost depends on the number of
-# shapes and not on the length of the queue.
-_HEADS = sa.text("""
-    WITH RECURSIVE shapes(shape) AS (
-        SELECT min(shape) FROM jobs WHERE unplaced > 0
-        UNION ALL
-        SELECT (SELECT min(shape) FROM jobs WHERE unplaced > 0 AND shape > shapes.shape)
-        FROM shapes WHERE shape IS NOT NULL
-    )
-    SELECT jobs.seq, jobs.id, jobs.shape FROM shapes JOIN jobs ON jobs.seq = (
-        SELECT seq FROM jobs WHERE unplaced > 0 AND shape >= shapes.shape
-        ORDER BY shape, seq LIMIT 1
-    )
-""")
-_FIRST_SHAPE = sa.select(sa.func.min(jobs.c.shape)).where(_UNPLACED)
-_NEXT_OF_SHAPE = (
-    sa.select(jobs.c.seq, jobs.c.id, jobs.c.shape)
-    .where(_UNPLACED, jobs.c.shape == sa.bindparam("shape"), jobs.c.seq > sa.bindparam("seq"))
-    .order_by(jobs.c.seq)
-    .limit(sa.bindparam("limit", type_=sa.Integer))
+_QUEUED_AT = sa.func.coalesce(jobs.c.queued_at, jobs.c.created_at)
+_WAITING = sa.select(*(jobs.c[name] for name in WaitingJob._fields[:-1]), _QUEUED_AT)
+_BY_ID = _WAITING.where(_UNPLACED, jobs.c.id == sa.bindparam("job_id"))
+_IN_LANE = _WAITING.where(_UNPLACED, jobs.c.lane == sa.bindparam("lane")).limit(_LIMIT)
+_LATER = _IN_LANE.where(jobs.c.seq > sa.bindparam("seq")).order_by(jobs.c.seq)
+_LONGER = _IN_LANE.where(
+    sa.tuple_(jobs.c.max_runtime, jobs.c.seq)
+    > sa.tuple_(sa.bindparam("runtime", type_=Interval), sa.bindparam("seq", type_=sa.BigInteger))
+).order_by(jobs.c.max_runtime, jobs.c.seq)
+_MICROSECONDS = sa.cast(sa.type_coerce(jobs.c.max_runtime, sa.BigInteger), sa.Double)
+_TOTALS = (
+    sa.select(jobs.c.lane, sa.func.count(), sa.func.min(jobs.c.max_runtime))
+    .add_columns(sa.func.sum(_MICROSECONDS))
+    .where(_UNPLACED, among(jobs.c.lane))
+    .group_by(jobs.c.lane)
 )
-_WAITS = sa.select(waits)
-_DELETE_WAIT = waits.delete().where(waits.c.shape == sa.bindparam("stale"))
+# The first jobs of many lanes are read in one statement, with one index probe for each lane.
+_FIRST_SEQS = "SELECT seq FROM jobs WHERE unplaced > 0 AND lane = {} ORDER BY seq LIMIT :limit"
+_FRONTS = {
+    True: _WAITING.where(
+        sa.text(f"""seq = ANY (ARRAY(
+            SELECT first.seq FROM json_array_elements_text(CAST(:lanes AS json)) AS given(id),
+            LATERAL ({_FIRST_SEQS.format("given.id")}) AS first
+        ))""")
+    ),
+    False: _WAITING.where(
+        sa.text(f"""seq IN (
+            SELECT first.seq FROM json_each(:lanes) AS given
+            JOIN jobs AS first ON first.seq IN ({_FIRST_SEQS.format("given.value")})
+        )""")
+    ),
+}
+# This jumps through the index from each lane to the next.
+_LANES_AFTER = sa.text("""
+    WITH RECURSIVE found(lane, number) AS (
+        SELECT min(lane), 1 FROM jobs WHERE unplaced > 0 AND lane > :after
+        UNION ALL
+        SELECT (SELECT min(lane) FROM jobs WHERE unplaced > 0 AND lane > found.lane), number + 1
+        FROM found WHERE lane IS NOT NULL AND number < :limit
+    )
+    SELECT lane FROM found WHERE lane IS NOT NULL
+""")
+FIRST_LANE = sa.select(sa.func.min(jobs.c.lane)).where(_UNPLACED)
 
 
-class Waiting(NamedTuple):
-    """A job with a replica that has yet to be placed. `seq` is its order of arrival."""
-
-    seq: int
-    job_id: str
-    shape: str
+class LaneTotals(NamedTuple):
+    size: int
+    shortest: timedelta | None
+    total_runtime: float
+    """The sum of the jobs' `max_runtime`, in seconds."""
 
 
 def is_empty(tx: Transaction) -> bool:
     """Return whether no job is waiting to be placed."""
-    return tx.run(_FIRST_SHAPE).scalar() is None
+    return tx.run(FIRST_LANE).scalar() is None
 
 
-def heads(tx: Transaction) -> list[Waiting]:
-    """Return the oldest waiting job of each shape."""
-    return [Waiting(*row) for row in tx.run(_HEADS)]
+def has_other_shapes(tx: Transaction, shapes: Collection[str]) -> bool:
+    """Return whether a job of none of these shapes is waiting."""
+    other = sa.exists().where(_UNPLACED, jobs.c.shape.not_in(shapes))
+    return bool(tx.run(sa.select(other)).scalar())
 
 
-def next_of_shape(tx: Transaction, job: Waiting, limit: int) -> list[Waiting]:
-    """Return the next `limit` waiting jobs of the same shape as `job`, oldest first."""
-    return [
-        Waiting(*row) for row in tx.run(_NEXT_OF_SHAPE, shape=job.shape, seq=job.seq, limit=limit)
-    ]
+def lane_ids(tx: Transaction) -> list[str]:
+    """Return every lane that has a job."""
+    return list(tx.run(sa.select(jobs.c.lane).where(_UNPLACED).distinct()).scalars())
 
 
-def position(tx: Transaction, job_id: str, shape: str) -> int:
+def lanes_after(tx: Transaction, after: str, limit: int) -> list[str]:
+    """Return the next lanes that have a job, in the database's order of their ids."""
+    return list(tx.run(_LANES_AFTER, after=after, limit=limit).scalars())
+
+
+def get(tx: Transaction, job_id: str) -> WaitingJob | None:
+    return next(iter(_fetch(tx, _BY_ID, job_id=job_id)), None)
+
+
+def fronts(tx: Transaction, lanes: Sequence[str], depth: int) -> dict[str, list[WaitingJob]]:
+    """Return the oldest `depth` jobs of each of these lanes that has any, the oldest first."""
+    found: dict[str, list[WaitingJob]] = {}
+    for job in sorted(_fetch(tx, _FRONTS[tx.postgres], lanes=json.dumps(lanes), limit=depth)):
+        found.setdefault(job.lane, []).append(job)
+    return found
+
+
+def totals(tx: Transaction, lanes: Sequence[str]) -> dict[str, LaneTotals]:
+    return {
+        lane: LaneTotals(size, shortest, (microseconds or 0) / 1e6)
+        for lane, size, shortest, microseconds in (tx.run(_TOTALS, among=lanes) if lanes else ())
+    }
+
+
+def pages_after(tx: Transaction, job: WaitingJob) -> Iterator[list[WaitingJob]]:
+    """Yield the later jobs of the same lane, a page at a time."""
+    while page := _fetch(tx, _LATER, lane=job.lane, seq=job.seq, limit=_PAGE_SIZE):
+        yield page
+        job = page[-1]
+
+
+def pages_by_runtime(tx: Transaction, lane: str) -> Iterator[list[WaitingJob]]:
+    """Yield those of a lane's jobs that have a `max_runtime`, the shortest first, in pages."""
+    runtime: timedelta | None = timedelta(0)
+    seq, limit = 0, 4
+    while page := _fetch(tx, _LONGER, lane=lane, runtime=runtime, seq=seq, limit=limit):
+        yield page
+        runtime, seq, limit = page[-1].max_runtime, page[-1].seq, _PAGE_SIZE
+
+
+def position(tx: Transaction, job: WaitingJob) -> int:
     """Return the job's position among the waiting jobs of its shape, counting from 1."""
-    seq = tx.run(sa.select(jobs.c.seq).where(jobs.c.id == job_id)).scalar_one()
-    ahead = sa.select(sa.func.count()).where(_UNPLACED, jobs.c.shape == shape, jobs.c.seq < seq)
+    ahead = sa.select(sa.func.count()).where(
+        _UNPLACED, jobs.c.lane == job.lane, jobs.c.shape == job.shape, jobs.c.seq < job.seq
+    )
     return int(tx.run(ahead).scalar_one()) + 1
 
 
-def reasons(tx: Transaction, shapes: Sequence[str]) -> dict[str, Reason]:
-    """Return the stored reason for waiting of each of these shapes that has one."""
-    if not shapes:
-        return {}
-    return dict(tx.run(_WAITS.where(among(waits.c.shape, shapes))).all())
+def older_than(tx: Transaction, job: WaitingJob, lanes: Sequence[str]) -> dict[str, LaneTotals]:
+    """Return the totals of the jobs in these lanes that arrived before this one."""
+    found = tx.run(_TOTALS.where(jobs.c.seq < job.seq), among=lanes)
+    return {lane: LaneTotals(size, low, (total or 0) / 1e6) for lane, size, low, total in found}
 
 
-def set_reasons(tx: Transaction, current: Mapping[str, Reason]) -> None:
-    """Replace all stored reasons with `current`, writing only the differences.
-
-    The caller must own `Lock.PLACEMENT`.
-    """
-    stored = dict(tx.run(_WAITS).all())
-    tx.run(
-        _DELETE_WAIT,
-        [{"stale": shape} for shape, reason in stored.items() if current.get(shape) != reason],
-    )
-    tx.run(
-        waits.insert(),
-        [
-            {"shape": shape, "reason": reason}
-            for shape, reason in current.items()
-            if stored.get(shape) != reason
-        ],
-    )
+def _fetch(tx: Transaction, statement: sa.Executable, **parameters: Any) -> list[WaitingJob]:
+    return [WaitingJob(*row) for row in tx.run(statement, **parameters).all()]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from pcm.domain.catalogue.specs import Queue, Shelf, Spec
-from pcm.store import rows
+from pcm.store import catalogue_edits, rows
 from pcm.store.database import Transaction
 from pcm.store.tables.catalogue import queues, specs
 
@@ -31,6 +31,7 @@ def add(tx: Transaction, new: Iterable[Spec]) -> list[Spec]:
     """
     if not (wanted := list(new)):
         return []
+    catalogue_edits.note(tx)
     values = [
         {name: value for name, value in vars(spec).items() if name != "id"} | {"queue_id": queue}
         for spec, queue in zip(wanted, _queue_ids(tx, wanted), strict=True)
@@ -41,6 +42,8 @@ def add(tx: Transaction, new: Iterable[Spec]) -> list[Spec]:
 
 def save(tx: Transaction, pairs: Sequence[tuple[Spec, Spec]]) -> None:
     """Store (old, new) pairs of locked specs. One whose card has changed moves to that queue."""
+    if any(old != new for old, new in pairs):
+        catalogue_edits.note(tx)
     rows.update_changed(tx, specs, "id", pairs)
     moved = [new for old, new in pairs if _queue_key(old) != _queue_key(new)]
     for spec, queue in zip(moved, _queue_ids(tx, moved), strict=True):

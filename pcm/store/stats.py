@@ -43,10 +43,10 @@ def first_queued_at(tx: Transaction) -> datetime | None:
     return row.created_at if row and row.state is JobState.QUEUED else None
 
 
-def unplaced_by_shape(tx: Transaction) -> dict[str, int]:
-    """Return the number of jobs of each shape that wait to be placed."""
-    statement = sa.select(jobs.c.shape, sa.func.count()).where(sa.text("unplaced > 0"))
-    return dict(tx.run(statement.group_by(jobs.c.shape)).all())
+def unplaced_by_lane(tx: Transaction) -> dict[str, int]:
+    """Return the number of jobs of each lane that wait to be placed."""
+    statement = sa.select(jobs.c.lane, sa.func.count()).where(sa.text("unplaced > 0"))
+    return dict(tx.run(statement.group_by(jobs.c.lane)).all())
 
 
 def live_attempts(tx: Transaction) -> list[LiveAttempts]:

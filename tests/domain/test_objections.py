@@ -18,7 +18,9 @@ from pcm.domain.placement.decisions import Placement, QueuedJob
 from pcm.domain.placement.fit import Request
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
-from pcm.domain.platforms.state import INITIAL_WINDOW, PlatformRecord
+from pcm.domain.platforms.gates import ANY_SIZE, INITIAL_WINDOW
+from pcm.domain.platforms.state import PlatformRecord
+from tests.support.claimants import claimant
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 FIELDS = frozenset(get_args(Field))
@@ -75,7 +77,7 @@ def objections(*platforms, left=(), to_place=None, **fields):
     placement = Placement(by_name, Access(), QuotaChecker([], {}, NOW), NOW)
     document = JobSpec(**{"command": "true"} | fields)
     candidates = placement.candidates(Request(document=document, user="alice", left=left))
-    job = QueuedJob("job", to_place or range(document.replica_count))
+    job = QueuedJob(claimant(), to_place or range(document.replica_count))
     found = explanations.objections(candidates, placement.admit(candidates, job))
     return [objection.message for objection in found]
 
@@ -242,7 +244,7 @@ def test_least_loaded_says_when_the_price_broke_a_tie():
 
 def test_a_platform_whose_replica_waits_behind_a_backlog_is_not_said_to_have_lost_by_weight():
     east, west = platform("east", spec(1, 1)), platform("west", spec(2, 1))
-    west.unanswered[Kind.TRAIN] = INITIAL_WINDOW
+    west.unanswered[Kind.TRAIN, ANY_SIZE] = INITIAL_WINDOW
 
     found = objections(east, west, strategy="weighted", weights={"east": 1, "west": 1}, replicas=2)
 

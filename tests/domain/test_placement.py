@@ -12,12 +12,13 @@ from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.kinds import Kind
-from pcm.domain.placement import fit
+from pcm.domain.placement import fit, shapes
 from pcm.domain.placement.decisions import Placement, QueuedJob
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.placement.strategies import apportion
 from pcm.domain.platforms.state import Cordon, Health, PlatformRecord
 from pcm.domain.reasons import Reason
+from tests.support.claimants import claimant
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 LATER = NOW + timedelta(seconds=20)
@@ -117,7 +118,7 @@ def test_a_job_gets_the_cheapest_spec_that_breaks_no_constraint_or_else_waits(rn
 
     placement = placement_over(capacities)
     candidates = placement.candidates(request)
-    decision = placement.admit(candidates, QueuedJob("job"))
+    decision = placement.admit(candidates, QueuedJob(claimant()))
 
     if not allowed:
         assert isinstance(decision.waiting, Reason)
@@ -144,7 +145,7 @@ def test_a_platform_that_has_not_synced_keeps_a_job_from_being_unschedulable(rng
 def test_jobs_share_a_shape_unless_placement_could_tell_them_apart():
     def shape(payer=None, sweep_id=None, **fields):
         document = JobSpec(**{"command": "a", "params": {"lr": "1"}} | fields)
-        return fit.shape_of(document, payer, sweep_id)
+        return shapes.shape_of(document, payer, sweep_id)
 
     assert shape() == shape(command="b", params={"lr": "2"}, key="k", retries=3, after=["x"])
     others = [
@@ -186,7 +187,7 @@ def spread(placement, **fields):
     """Place one job, and return how many of its replicas each platform got."""
     document = JobSpec(command="true", **fields)
     candidates = placement.candidates(fit.Request(document=document, user="alice"))
-    decision = placement.admit(candidates, QueuedJob("job", range(document.replica_count)))
+    decision = placement.admit(candidates, QueuedJob(claimant(), range(document.replica_count)))
     return Counter(option.platform for option in decision.placed.values())
 
 

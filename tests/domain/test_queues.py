@@ -17,6 +17,7 @@ from pcm.domain.placement.decisions import Placement, QueuedJob
 from pcm.domain.placement.fit import Request
 from pcm.domain.platforms.state import Health, SyncReport
 from tests.domain.test_objections import NOW, platform, spec
+from tests.support.claimants import claimant
 
 SHORT = spec(1, price=1, queue="short", max_runtime=timedelta(minutes=30))
 MEDIUM = spec(2, price=1, queue="medium", max_runtime=timedelta(hours=4))
@@ -181,7 +182,7 @@ def test_a_full_queue_gives_way_to_a_dearer_one_with_another_accelerator():
 
     found = candidates(site, left=["hpc//gpu"], resources={"cards": 1})
 
-    assert placement.admit(found, QueuedJob("job")).placed[0].spec.queue == "npu"
+    assert placement.admit(found, QueuedJob(claimant())).placed[0].spec.queue == "npu"
 
 
 def test_a_size_in_a_stored_name_meets_a_job_that_asks_by_that_name():

@@ -55,8 +55,8 @@ def baffling(monkeypatch):
     errors, admit = {}, Placement.admit
 
     def admit_or_fail(placement, candidates, job, **options):
-        if job.job_id in errors:
-            raise errors[job.job_id]
+        if job.claimant.job_id in errors:
+            raise errors[job.claimant.job_id]
         return admit(placement, candidates, job, **options)
 
     monkeypatch.setattr(Placement, "admit", admit_or_fail)
@@ -161,6 +161,7 @@ def test_a_job_that_is_set_aside_keeps_its_time_limit(build, east, database_url,
     job_id, remote = rig.running(replicas=2, max_runtime="20s")
     baffling[job_id] = OverflowError("a fault in PCM")
     rig.advance(after)
+    rig.client.set_quota(user="alice", jobs=9)
     rig.run(Duty.PLACE)
     assert rig.client.get(job_id).reason.code == "internal_error"
 

@@ -4,12 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from pcm import Kind
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError, Throttle
 from pcm.platforms import PlatformError, Throttled, Unreachable
 from pcm.services.worker import platform_health
-from pcm.store import platforms
+from pcm.store import gates
 from tests.support.leaks import log_text
 from tests.support.rig import JOB
 
@@ -171,8 +170,8 @@ def test_a_gate_that_an_outage_closed_opens_as_soon_as_the_platform_answers(rig,
     job_id = rig.submit()
     rig.run_until(lambda: rig.platform("east").health == "unreachable")
     with rig.db.write() as tx:
-        gate = platforms.gate(tx, "east", Kind.TRAIN)
-        platforms.save_gate(tx, replace(gate, closed_until=tx.now + timedelta(hours=1)))
+        (gate,) = gates.on_platform(tx, "east")
+        gates.save(tx, replace(gate, closed_until=tx.now + timedelta(hours=1)))
 
     east.faults.outage = False
 

@@ -206,7 +206,7 @@ def test_a_large_job_is_not_starved_by_small_ones(rig, east, scope):
     east.finish(small[0][1])
     rig.reach(small[0][0], "succeeded")
     rig.run_for(2)
-    assert f"kept for the larger job {large}" in rig.client.get(later).reason.message
+    assert f"kept for the job {large}" in rig.client.get(later).reason.message
     rig.running(user=rival)
 
     east.finish(small[1][1])

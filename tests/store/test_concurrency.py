@@ -181,20 +181,20 @@ def test_a_rejection_during_a_pass_does_not_count_against_the_jobs_behind(
     rig = build(postgres_url, east=(east, {"max_active": 1}))
     first, second = rig.submit(replicas=2), rig.submit(replicas=2)
     rig.run(Duty.PLACE)
-    heads = queue.heads
+    fronts = queue.fronts
 
     def reject():
         with changing(rig.context) as changes:
             lifecycle = changes.open([first])[first]
             lifecycle.reject(lifecycle.live()[0], "the command is too long")
 
-    def heads_then_rejection(tx):
-        found = heads(tx)
+    def fronts_then_rejection(*arguments):
+        found = fronts(*arguments)
         rig.spawn(reject).result(60)
         return found
 
     with monkeypatch.context() as patch:
-        patch.setattr(queue, "heads", heads_then_rejection)
+        patch.setattr(queue, "fronts", fronts_then_rejection)
         placing.place_due(rig.context)
 
     rig.reach(second, "running", steps=5)

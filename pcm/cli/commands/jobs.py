@@ -193,6 +193,24 @@ def open_job(ctx: typer.Context, job_id: options.JobId, timeout: options.Timeout
 
 
 @commands.command()
+def prioritize(
+    ctx: typer.Context,
+    job_ids: options.JobIds,
+    reason: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Why, for the audit trail. Required unless with --undo."),
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Give them their usual turn again.")] = False,
+) -> None:
+    """Put waiting jobs ahead of everyone's.
+
+    Quotas and platforms' limits still hold, and no running job is stopped.
+    """
+    pcm = Invocation.of(ctx)
+    _show(pcm.output, job_ids, pcm.client.prioritize(job_ids, reason=reason, undo=undo))
+
+
+@commands.command()
 def abandon(
     ctx: typer.Context,
     job_id: options.JobId,

@@ -56,6 +56,8 @@ def why(ctx: typer.Context, job_id: options.JobId) -> None:
             ("code", answer.reason and answer.reason.code),
             ("reason", answer.reason and answer.reason.message),
             ("position", answer.position),
+            ("queue position", answer.queue_position),
+            ("expected start", answer.expected_start),
             ("remedy", answer.remedy),
             *_objections(answer.objections),
         ],

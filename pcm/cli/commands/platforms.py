@@ -33,6 +33,7 @@ _COLUMNS: Sequence[Column["Platform"]] = (
     Column("health", lambda each: each.health),
     Column("worker", lambda each: each.served),
     Column("active", lambda each: f"{each.active}/{each.max_active or ''}".rstrip("/")),
+    Column("cards", lambda each: _cards(each)),
     Column("balance", lambda each: each.balance),
     Column("last work", lambda each: each.worked_at),
     Column("strays", lambda each: len(each.strays)),
@@ -89,6 +90,14 @@ def uncordon(
     """Reopen a platform that was cordoned or drained."""
     pcm = Invocation.of(ctx)
     pcm.output.row(pcm.client.uncordon(name, reason=reason), _COLUMNS)
+
+
+def _cards(platform: "Platform") -> str:
+    """Return text such as `12`, `12/64` or `12/64 x A100, 8 x V100`."""
+    most = platform.max_cards
+    if isinstance(most, dict):
+        return f"{platform.cards}/{', '.join(f'{n} x {card}' for card, n in most.items())}"
+    return str(platform.cards) if most is None else f"{platform.cards}/{most}"
 
 
 def _problem(platform: "Platform") -> str | None:

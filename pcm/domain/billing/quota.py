@@ -19,7 +19,7 @@ An organisation's quotas take precedence over one another in the same way. Quota
 narrowings all apply, and so do both a user's limits and those of the organisation that pays.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -48,6 +48,13 @@ class Measure(StrEnum):
     """The cards that active attempts use, over all of their nodes."""
     BUDGET = "budget"
     """Money for the calendar month, in the installation's time zone."""
+
+
+class Subjects(NamedTuple):
+    """Some users, or some organisations."""
+
+    scope: Scope
+    names: Sequence[str]
 
 
 class UsageKey(NamedTuple):

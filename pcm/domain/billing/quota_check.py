@@ -1,6 +1,6 @@
 """Checks attempts against quotas, and counts each one that a placing pass admits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
 
@@ -12,11 +12,15 @@ from pcm.domain.reasons import Code, Reason
 
 _MAX_JOBS_NAMED = 5
 
+Subject = tuple[Scope, str | None]
+"""A user or an organisation. The name None stands for the default."""
+
 
 class QuotaChecker:
     """Answers whether an attempt fits its quotas, given the usage at one moment.
 
-    `admit` and `reserve_cards` change only this object, for the rest of one placing pass.
+    `admit` changes only this object, for the rest of one placing pass. A pass starts with the
+    default quotas, and adds those of each user and organisation when it meets them.
     """
 
     def __init__(
@@ -24,17 +28,33 @@ class QuotaChecker:
     ) -> None:
         self._now = now
         self._quotas: dict[str | None, list[Quota]] = {}
+        self._usage: dict[Subject, list[tuple[UsageKey, Usage]]] = {}
+        self._limits: dict[Subject, list[Limit]] = {}
+        self._limits_by_use: dict[UsageKey, list[Limit]] = {}
+        self._totals: dict[tuple[Scope, str | None, QuotaFilter], Usage] = {}
+        self.add_quotas(quotas)
+        self.add_usage(usage)
+
+    def add_quotas(self, quotas: Iterable[Quota]) -> None:
+        """Add the quotas of subjects whose limits have not been asked for yet."""
         for quota in quotas:
             self._quotas.setdefault(quota.subject, []).append(quota)
-        self._usage: dict[tuple[Scope, str | None], list[tuple[UsageKey, Usage]]] = {}
+
+    def add_usage(
+        self, usage: Mapping[UsageKey, Usage], only: Container[Subject] | None = None
+    ) -> None:
+        """Add the usage of subjects that have none yet. `only` names those to count it for."""
         for use, amounts in usage.items():
             for subject in use.subjects():
-                self._usage.setdefault(subject, []).append((use, amounts))
-        self._limits: dict[tuple[Scope, str | None], list[Limit]] = {}
-        self._totals: dict[tuple[Scope, str | None, QuotaFilter], Usage] = {}
-        self._cards_reserved_for: dict[Limit, str] = {}
+                if only is None or subject in only:
+                    self._usage.setdefault(subject, []).append((use, amounts))
 
-    def subjects(self) -> set[tuple[Scope, str | None]]:
+    def next_expiry(self, subjects: Iterable[Subject]) -> datetime | None:
+        """Return when the first temporary quota that sets one of these subjects' limits ends."""
+        ends = (limit.quota.expires_at for each in subjects for limit in self.limits(*each))
+        return min(filter(None, ends), default=None)
+
+    def subjects(self) -> set[Subject]:
         """Return every user and organisation that has a quota or any usage. None is a default."""
         named = {(quota.scope, quota.subject) for own in self._quotas.values() for quota in own}
         return named | self._usage.keys()
@@ -48,8 +68,10 @@ class QuotaChecker:
 
     def limits_on(self, use: UsageKey) -> list[Limit]:
         """Return the user's and the organisation's limits that such an attempt counts against."""
-        every = (limit for subject in use.subjects() for limit in self.limits(*subject))
-        return [limit for limit in every if limit.quota.narrowing.covers(use)]
+        if (found := self._limits_by_use.get(use)) is None:
+            every = (limit for subject in use.subjects() for limit in self.limits(*subject))
+            found = self._limits_by_use[use] = [x for x in every if x.quota.narrowing.covers(use)]
+        return found
 
     def used(self, scope: Scope, subject: str | None, narrowing: QuotaFilter) -> Usage:
         """Return a user's or organisation's total usage within `narrowing`.
@@ -83,17 +105,11 @@ class QuotaChecker:
                 return Reason(Code.OVER_LIMIT, f"{demand.use.platform}: {message}")
         return None
 
-    def check(self, demand: Demand) -> Reason | None:
-        """Return why a quota blocks the attempt now, or None if it fits."""
-        if exceeded := self._exceeded_limits(demand):
-            return self._over_limit_reason(exceeded[0])
-        for limit in (
-            self.limits_on(demand.use) if self._cards_reserved_for and demand.cards else ()
-        ):
-            if limit in self._cards_reserved_for:
-                job_id = self._cards_reserved_for[limit]
-                message = f"{limit.describe()} is kept for the larger job {job_id}"
-                return Reason(Code.QUOTA, f"{message}, which is ahead of this one")
+    def over_budget(self, demand: Demand) -> Limit | None:
+        """Return a budget that has too little left for the attempt, or None."""
+        for limit in self.limits_on(demand.use):
+            if limit.measure is Measure.BUDGET and demand.exceeds(limit.measure, self.room(limit)):
+                return limit
         return None
 
     def fits_instead_of(self, demand: Demand, replaced: Demand) -> bool:
@@ -104,40 +120,25 @@ class QuotaChecker:
         return all(
             limit.quota.narrowing.covers(replaced.use)
             and not demand.exceeds(
-                limit.measure, self._room(limit) + replaced.amount_of(limit.measure)
+                limit.measure, self.room(limit) + replaced.amount_of(limit.measure)
             )
-            for limit in self._exceeded_limits(demand)
+            for limit in self.limits_on(demand.use)
+            if demand.exceeds(limit.measure, self.room(limit))
         )
-
-    def reserve_cards(self, demand: Demand, job_id: str) -> None:
-        """Keep the cards that come free for this job, so that smaller jobs cannot starve it.
-
-        For the rest of the pass, `check` blocks other jobs that need cards under the same limits.
-        Nothing is reserved if the job is also blocked by a limit on jobs or a budget, or needs more
-        cards than a limit allows in all. If the user's own limit blocks the job, only that limit is
-        reserved, so that the organisation's other members are not blocked.
-        """
-        exceeded = self._exceeded_limits(demand)
-        if all(each.measure is Measure.CARDS and demand.cards <= each.amount for each in exceeded):
-            for limit in [each for each in exceeded if each.scope is Scope.USER] or exceeded:
-                self._cards_reserved_for.setdefault(limit, job_id)
 
     def admit(self, demand: Demand, job_id: str) -> None:
         """Count a newly placed attempt against every limit that applies to it."""
         taken = Usage(1, demand.cards, reserved=demand.worst_case or Decimal(0), holders=[job_id])
-        counted = {(x.scope, x.subject, x.quota.narrowing) for x in self.limits_on(demand.use)}
-        totals = [self.used(*each) for each in counted]
-        for total in totals:
+        totals = {id(total): total for total in map(self.usage_against, self.limits_on(demand.use))}
+        for total in totals.values():
             total.add(taken)
 
-    def _exceeded_limits(self, demand: Demand) -> list[Limit]:
-        return [x for x in self.limits_on(demand.use) if demand.exceeds(x.measure, self._room(x))]
-
-    def _room(self, limit: Limit) -> int | Decimal:
+    def room(self, limit: Limit) -> int | Decimal:
         """Return how much of the limit is left, which is negative if usage is already over it."""
         return limit.amount - self.usage_against(limit).amount_of(limit.measure)
 
-    def _over_limit_reason(self, limit: Limit) -> Reason:
+    def why_full(self, limit: Limit) -> Reason:
+        """Return the reason of a job for which the limit has too little left."""
         used = self.usage_against(limit)
         job_ids = sorted(set(used.holders))
         names = ", ".join(job_ids[:_MAX_JOBS_NAMED])

@@ -55,6 +55,10 @@ class Access:
             for spec_id in scene.specs:
                 self._by_spec.setdefault(spec_id, []).append(scene)
 
+    @property
+    def has_scenes(self) -> bool:
+        return bool(self._by_spec)
+
     def allows(self, spec_id: int, kind: Kind, memberships: Set[str]) -> bool:
         """Return whether a member of these organisations may use the spec for this kind of job."""
         return spec_id not in self._by_spec or any(

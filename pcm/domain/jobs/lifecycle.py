@@ -1,6 +1,5 @@
 """One job with its attempts, and every change that may be made to them."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -10,8 +9,10 @@ from pcm.domain.catalogue.specs import Spec
 from pcm.domain.events import Event, EventType
 from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates
+from pcm.domain.jobs.document import Resources
 from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
+from pcm.domain.placement import shapes
 from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
@@ -50,7 +51,12 @@ class Lifecycle:
         return derive_state(self.job, list(self.attempts.values())).unplaced
 
     def place(
-        self, replica: int, spec: Spec, installation: str, copies: Mapping[str, str] | None = None
+        self,
+        replica: int,
+        spec: Spec,
+        installation: str,
+        copies: Mapping[str, str] | None = None,
+        resources: Resources | None = None,
     ) -> None:
         """Give a replica a new attempt on this spec. It is due to be sent at once."""
         if replica not in self.unplaced():
@@ -73,6 +79,8 @@ class Lifecycle:
             nodes=self.job.nodes,
             spec=spec,
             created_at=self.now,
+            cpu=resources.cpu if resources else None,
+            memory_bytes=resources.memory if resources else None,
             copies=copies or {},
             due_at=self.now,
         )
@@ -91,8 +99,9 @@ class Lifecycle:
             attempt = copy_with(attempt, deadline=self._deadline(attempt))
         if attempt.state is AttemptState.RUNNING:
             self.job = copy_with(self.job, wait_until=None)
-        elif attempt.state is AttemptState.FAILED and self.job.max_wait:
-            self.job = copy_with(self.job, wait_until=self.now + self.job.max_wait)
+        elif attempt.state is AttemptState.FAILED:
+            wait_until = self.now + self.job.max_wait if self.job.max_wait else None
+            self.job = copy_with(self.job, wait_until=wait_until, queued_at=self.now)
         self.attempts[attempt.remote_name] = self._last_changed = attempt
 
     def refuse(self, attempt: AttemptRecord, reason: Reason | None) -> None:
@@ -133,7 +142,7 @@ class Lifecycle:
         self.note(EventType.MOVING, why, attempt.platform)
         self._make_due(copy_with(attempt, moving=why, stopping=True, move_at=None))
 
-    def release(self, digest: str, shape: str) -> None:
+    def release(self, digest: str, shape: str, lane: str) -> None:
         """Let a saved job enter the queue. Its `max_wait` starts now."""
         runs = any(attempt.state is AttemptState.RUNNING for attempt in self.live())
         wait_until = self.now + self.job.max_wait if self.job.max_wait and not runs else None
@@ -143,12 +152,19 @@ class Lifecycle:
             candidates=None,
             release=digest,
             shape=shape,
+            lane=lane,
+            queued_at=self.now,
             wait_until=wait_until,
         )
 
     def unblock(self) -> None:
         """Record that one of the job's dependencies has succeeded."""
-        self.job = copy_with(self.job, blockers=self.job.blockers - 1)
+        self.job = copy_with(self.job, blockers=self.job.blockers - 1, queued_at=self.now)
+
+    def prioritize(self, prioritized: bool) -> None:
+        """Put the job ahead of everyone's, or give it its usual turn again."""
+        lane = shapes.with_precedence(self.job.lane, prioritized)
+        self.job = copy_with(self.job, prioritized=prioritized, lane=lane)
 
     def request_end(self, reason: Reason) -> None:
         """Ask for the job to end. This does nothing if it has ended or has been asked before."""
@@ -228,9 +244,11 @@ class Lifecycle:
         ]
 
     def _change_shape(self, **changes: Any) -> None:
-        """Change fields that placing reads, and so give the job a different shape."""
-        shape = hashlib.blake2s(f"{self.job.shape} {changes!r}".encode()).hexdigest()[:32]
-        self.job = copy_with(self.job, shape=shape, **changes)
+        """Change fields that placing reads, and so give the job another shape and lane."""
+        job = self.job
+        shape, lane = (shapes.after_change(each, changes) for each in (job.shape, job.lane))
+        lane = shapes.with_precedence(lane, job.prioritized)
+        self.job = copy_with(job, shape=shape, lane=lane, **changes)
 
     def _leave(self, place: str) -> None:
         """Record a platform or a queue as the one that the job left most recently."""

@@ -27,13 +27,17 @@ class JobRecord:
     kind: Kind
     created_at: datetime
     shape: str
-    """A digest that is equal for jobs that placement cannot tell apart. See `fit.shape_of`."""
+    """A digest that is equal for jobs that placement cannot tell apart. See `shapes.shape_of`."""
+    lane: str = ""
+    """A digest that is equal for jobs that wait behind one another. See `shapes.lane_of`."""
     key: str | None = None
     """The idempotency key, which is unique among one user's jobs."""
     name: str | None = None
     org: str | None = None
     """The organisation that pays."""
     priority: int = 0
+    prioritized: bool = False
+    """Whether an operator has put the job ahead of everyone's."""
     sweep_id: str | None = None
     point: int | None = None
     """The index of the job's combination of parameters in its sweep's grid."""
@@ -48,10 +52,15 @@ class JobRecord:
 
     state: JobState = JobState.QUEUED
     reason: Reason | None = None
-    """Why the job is in this state. For a job in the queue, also see the reason of its shape."""
+    """Why the job is in this state. For a job in the queue, also see the reason of its lane."""
     ended_at: datetime | None = None
     unplaced: int = 1
     """How many replicas are waiting for a platform. The job is in the queue while this is not 0."""
+    queued_at: datetime | None = None
+    """When the job's wait for a platform began, if that was later than `created_at`.
+
+    Ageing counts from this. A release, a last dependency and a retry each begin a new wait.
+    """
     rejections: Mapping[str, str] = field(default_factory=dict)
     """What rejected the job as written, each with its message.
 
@@ -94,6 +103,10 @@ class AttemptRecord:
     spec: Spec
     """The spec and its price as they were at placement."""
     created_at: datetime
+    cpu: float | None = None
+    """The cores that the job asked for on each node, if it named any."""
+    memory_bytes: int | None = None
+    """The same for memory."""
     copies: Mapping[str, str] = field(default_factory=dict)
     """The references that the job's `@names` stood for at placement, by `DataCopy.key`."""
 
@@ -165,6 +178,11 @@ class AttemptRecord:
     def unsent(self) -> bool:
         """Whether the attempt is active and no remote job exists, or may exist, for it."""
         return self.active and self.remote_id is None and self.doubt_until is None
+
+    @property
+    def unanswered(self) -> bool:
+        """Whether it waits for the answer to its first create, and so counts against its gates."""
+        return self.active and self.remote_id is None and self.tries == 0
 
     def by_name(self) -> RemoteName:
         """Return what an adapter needs to look the remote job up by its name."""

@@ -18,7 +18,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.money import format_amount
 from pcm.domain.placement.fit import is_candidate
 from pcm.domain.platforms.abilities import Abilities
-from pcm.domain.platforms.state import Cordon, Health, PlatformRecord, SyncReport
+from pcm.domain.platforms.state import Cordon, Health, MaxCards, PlatformRecord, SyncReport
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
 
@@ -93,6 +93,8 @@ class Job:
     candidates: tuple[Candidate, ...]
     """The platforms that the job's document allows."""
     attempts: tuple[Attempt, ...]
+    prioritized: bool = False
+    """Whether an operator has put the job ahead of everyone's."""
     warnings: tuple[JobWarning, ...] = field(default=(), compare=False)
     """What is probably not as the job's author meant it. Only the answer to a submit has any."""
     repeated: bool = field(default=False, compare=False)
@@ -140,6 +142,9 @@ class Platform:
     strays: tuple[Stray, ...]
     abilities: Abilities | None
     """What the platform can run, or None until its worker has started once."""
+    cards: int = 0
+    """How many cards PCM's active attempts use on the platform."""
+    max_cards: MaxCards | None = None
 
     def to_json(self) -> dict[str, Any]:
         return fields_as_json(self) | {
@@ -190,7 +195,7 @@ def view_job(
 ) -> Job:
     """Build the caller's view of a job.
 
-    `waiting` is the reason that the last placing pass gave for jobs of this shape. `document` is
+    `waiting` is the reason that the last placing pass gave for the jobs of this lane. `document` is
     None if the job has no readable document.
     """
     live = [attempt for attempt in attempts if attempt.active]
@@ -213,6 +218,7 @@ def view_job(
         kind=job.kind,
         state=job.state,
         reason=reason,
+        prioritized=job.prioritized,
         params=dict(document.params if document else ()),
         endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
         created_at=job.created_at,

@@ -1,4 +1,4 @@
-"""Decides where a job goes now, or why it must wait.
+"""Decides where one job goes now, or why it must wait.
 
 The scheduler, `pcm plan` and `pcm why` all use the same two steps:
 
@@ -9,87 +9,54 @@ The scheduler, `pcm plan` and `pcm why` all use the same two steps:
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from fractions import Fraction
+from typing import NamedTuple
 
-from pcm.domain.billing.accounts import Demand
-from pcm.domain.billing.quota import UsageKey
+from pcm.domain.billing.quota import Scope
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
-from pcm.domain.catalogue.specs import Spec
+from pcm.domain.events import format_time
 from pcm.domain.jobs.sweeps import SweepRecord
-from pcm.domain.placement import fit
+from pcm.domain.placement import choosing
+from pcm.domain.placement.candidates import (
+    PERMANENT_OBJECTIONS,
+    Candidates,
+    Option,
+    find_candidates,
+    join_messages,
+)
+from pcm.domain.placement.consumption import Bottleneck, Owner
+from pcm.domain.placement.fairness import Claimant
 from pcm.domain.placement.fit import Request
 from pcm.domain.placement.platform_capacity import PlatformCapacity
-from pcm.domain.placement.strategies import Strategy, apportion
+from pcm.domain.placement.pools import Pool, platform_pools, quota_bottleneck, quota_pools
+from pcm.domain.placement.reservations import Reservations
+from pcm.domain.placement.strategies import Strategy
 from pcm.domain.platforms.state import removal_reason
-from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 
-PERMANENT_OBJECTIONS = (
-    Code.NOT_A_CANDIDATE,
-    Code.UNSUPPORTED,
-    Code.NO_MATCHING_SPEC,
-    Code.REJECTED,
-)
-"""The objections that waiting cannot remove. A queued job fails if every platform has one."""
-REFUSING_OBJECTIONS = (*PERMANENT_OBJECTIONS, Code.NOT_ALLOWED, Code.OVER_LIMIT)
-"""The objections for which a new job is refused when it is submitted.
-
-The last two do not fail a job that is already queued, because an operator's change to a scene or a
-quota must not fail jobs that were accepted before it.
-"""
+# The names of a platform's bottlenecks that are not pools. The last two precede a gate's name.
+CLOSED, CLOSED_GATE, FULL_GATE = "closed", "closed gate ", "full gate "
 
 
-@dataclass(frozen=True)
-class Option:
-    """One way to run a replica: a spec on a platform."""
+class Obstacle(NamedTuple):
+    """Why an option cannot be used at the moment, and what would have to come free."""
 
-    capacity: PlatformCapacity
-    spec: Spec
-    demand: Demand
-    """What an attempt on this spec would add to the user's and the organisation's usage."""
-    copies: Mapping[str, str]
-    """The platform's reference for each `@name` that the job uses, by `DataCopy.key`."""
-
-    @property
-    def platform(self) -> str:
-        return self.spec.platform
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """The specs that could run a job, and the objection of each platform that has none."""
-
-    request: Request
-    options: Sequence[Option]
-    """The options in the order of `fit.rank`, so the cheapest is first."""
-    objections: Mapping[str, Reason]
-    """The objection of each candidate platform that has no option, by platform name."""
-
-    def unschedulable_reason(self, codes: Sequence[Code] = PERMANENT_OBJECTIONS) -> Reason | None:
-        """Return why the job can never run, or None if it may run now or later.
-
-        It can never run if every candidate platform has an objection whose code is in `codes`. If
-        the replicas are pinned to platforms, one such objection is enough.
-        """
-        permanent = [reason for reason in self.objections.values() if reason.code in codes]
-        everywhere = not self.options and len(permanent) == len(self.objections)
-        if not permanent or not (everywhere or self.request.document.pinned):
-            return None
-        rejected = any(reason.code is Code.REJECTED for reason in permanent)
-        code = Code.REJECTED if rejected else Code.UNPLACEABLE
-        summary = "no platform can run this job" if everywhere else "not every replica can run"
-        return Reason(code, f"{summary}. {_join_messages(permanent)}")
+    reason: Reason
+    bottleneck: Bottleneck
+    need: float = 1
+    depends_on_runtime: bool = False
+    """Whether a job that differs only in having a lower `max_runtime` might get past it."""
 
 
 @dataclass(frozen=True)
 class QueuedJob:
     """The facts about one job that differ from those of other jobs of the same shape."""
 
-    job_id: str
+    claimant: Claimant
     replicas: Sequence[int] = (0,)
     """The numbers of the replicas that need a platform."""
     elsewhere: Mapping[str, int] = field(default_factory=dict)
@@ -108,113 +75,185 @@ class Decision:
     """Why at least one replica must wait, or None if all were placed."""
     obstacles: dict[str, Reason] = field(default_factory=dict)
     """For each platform that could run the job but not now, the first obstacle found there."""
+    waits_for: dict[Bottleneck, Obstacle] = field(default_factory=dict)
+    """The obstacles that were found. The job cannot start until one of them has gone."""
+    blocked: Sequence[Option] = ()
+    """The options of the first replica that had an obstacle on every one."""
     loads: dict[str, Fraction] = field(default_factory=dict)
     """Under `least-loaded`, each free platform's load when the first replica was placed."""
+    is_backfill: bool = False
+    """Whether nothing was decided, because the job would be backfill and that was not allowed."""
+
+    def note(self, obstacle: Obstacle) -> None:
+        known = self.waits_for.get(obstacle.bottleneck)
+        if known is None or obstacle.need < known.need:
+            self.waits_for[obstacle.bottleneck] = obstacle
 
 
-@dataclass
 class Placement:
-    """Places jobs against a snapshot of the platforms and quotas.
+    """Places jobs against a snapshot of the platforms, quotas and reservations.
 
     Each job that is admitted uses up capacity and quota in this object, so later jobs see less
     room. Nothing is stored: the caller makes attempts from the decisions, or discards them.
     """
 
-    capacities: Mapping[str, PlatformCapacity]
-    access: Access
-    quota_checker: QuotaChecker
-    now: datetime
-    sweep_jobs: Counter[str] = field(default_factory=Counter)
-    """For each sweep id, how many of the sweep's jobs have an active attempt."""
+    def __init__(
+        self,
+        capacities: Mapping[str, PlatformCapacity],
+        access: Access,
+        quota_checker: QuotaChecker,
+        now: datetime,
+        reservations: Reservations | None = None,
+    ) -> None:
+        self.capacities = capacities
+        self.access = access
+        self.quota_checker = quota_checker
+        self.now = now
+        self.reservations = reservations or Reservations(now)
+        self.sweep_jobs: Counter[str] = Counter()
+        """For each sweep id, how many of the sweep's jobs have an active attempt."""
+        self._pools: dict[tuple[str, str | None], list[Pool]] = {}
 
     def candidates(self, request: Request) -> Candidates:
         """Return the options for a job, and the other candidate platforms' objections."""
-        options: list[Option] = []
-        objections = {}
-        for name, capacity in self.capacities.items():
-            if fit.is_candidate(request.document, capacity.platform):
-                found = self._options_on(capacity, request)
-                if isinstance(found, Reason):
-                    objections[name] = found
-                else:
-                    options += found
-        if not request.document.pinned:
-            options, too_short = _without_shorter_limits(options, request.document.max_runtime)
-            objections |= too_short
-        return Candidates(
-            request, sorted(options, key=lambda option: fit.rank(option.spec)), objections
-        )
+        return find_candidates(request, self.capacities.values(), self.access, self.quota_checker)
 
-    def admit(self, candidates: Candidates, job: QueuedJob, *, paced: bool = True) -> Decision:
+    def admit(
+        self, candidates: Candidates, job: QueuedJob, *, paced: bool = True, backfill: bool = True
+    ) -> Decision:
         """Place as many of the job's replicas as can go now, and count them as active.
 
         With `paced`, a replica waits if the chosen platform already has as many unanswered creates
-        as its gate allows. A dry run turns that off, to show where the job would go.
+        as its gate allows. A dry run turns that off, to show where the job would go. Without
+        `backfill`, a job that would start in a pool with a reservation is left undecided.
         """
-        decision = Decision(waiting=job.sweep.obstacle(self.sweep_jobs) if job.sweep else None)
-        if decision.waiting:
+        decision, claimant = Decision(), job.claimant
+        if job.sweep and (reason := job.sweep.obstacle(self.sweep_jobs)):
+            decision.waiting = reason
+            decision.note(Obstacle(reason, Bottleneck(Owner("sweep", job.sweep.id), "")))
             return decision
         replicas_on, pinned = Counter(job.elsewhere), candidates.request.document.pinned
+        exhausted: set[str | None] = set()
         for replica in job.replicas:
-            pinned_to = pinned[replica] if pinned else None
+            if (pinned_to := pinned[replica] if pinned else None) in exhausted:
+                continue
             options = [each for each in candidates.options if pinned_to in (None, each.platform)]
-            choice = self._choose(candidates.request, options, replicas_on, decision)
+            choice = self._choose(candidates.request, claimant, options, replicas_on, decision)
             if choice is None:
                 decision.waiting = decision.waiting or self._waiting_reason(
                     candidates, pinned_to, decision
                 )
-                self._reserve_cards(options, job.job_id)
-            elif paced and choice.capacity.is_backlogged(choice.demand.use.kind):
+                decision.blocked = decision.blocked or options
+                exhausted.add(pinned_to)
+            elif paced and (backlog := self._backlog(choice)):
                 # A backlog clears in moments, so the job waits instead of taking a worse platform.
-                message = f"earlier jobs are being sent to {choice.platform}"
-                decision.waiting = Reason(Code.IN_LINE, message)
+                decision.waiting = backlog.reason
+                decision.note(backlog)
+                exhausted.add(pinned_to)
+            elif not (backfill or decision.placed) and self._is_backfill(choice, claimant):
+                return Decision(is_backfill=True)
             else:
                 decision.placed[replica] = choice
                 replicas_on[choice.platform] += 1
-                choice.capacity.admit(choice.demand.use.kind)
-                self.quota_checker.admit(choice.demand, job.job_id)
+                self._count(choice, claimant)
         if job.sweep and decision.placed:
             self.sweep_jobs[job.sweep.id] += 1
         return decision
 
-    def obstacle(self, option: Option) -> Reason | None:
+    def obstacle(self, option: Option, job: Claimant) -> Obstacle | None:
         """Return why the option cannot be used at the moment, or None if it can."""
         # Quotas are checked first. If one blocks the job on every platform, the user should see
         # that cause, whatever else is wrong with a platform.
-        kind = option.demand.use.kind
-        return self.quota_checker.check(option.demand) or option.capacity.obstacle(kind, self.now)
+        use = option.demand.use
+        return (
+            self._pool_obstacle(self.pools("user", use.user), option, job)
+            or self._pool_obstacle(self.pools("org", use.org), option, job)
+            or self.budget_obstacle(option)
+            or self.platform_obstacle(option, job)
+        )
 
-    def _options_on(self, capacity: PlatformCapacity, request: Request) -> list[Option] | Reason:
-        """Return the job's options on one platform, or the platform's objection."""
-        document, name = request.document, capacity.platform.name
-        specs = fit.suitable_specs(request, capacity, self.access)
-        if isinstance(specs, Reason):
-            return specs
-        copies = {
-            key: capacity.copies[key]
-            for key in document.copies_needed(name)
-            if key in capacity.copies
-        }
-        # Quotas can differ by accelerator, so the best spec for each accelerator is an option.
-        best_by_accelerator: dict[str | None, Option] = {}
-        objections = []
-        for spec in specs:
-            if spec.accelerator not in best_by_accelerator:
-                use = UsageKey(request.user, request.org, document.kind, name, spec.accelerator)
-                demand = Demand.for_spec(use, spec, document.resources.nodes, document.max_runtime)
-                if objection := self.quota_checker.check_alone(demand):
-                    objections.append(objection)
-                else:
-                    best_by_accelerator[spec.accelerator] = Option(capacity, spec, demand, copies)
-        if not best_by_accelerator:
-            return objections[0]
-        # Missing data is checked last, so that a job which could never run is refused instead of
-        # being left to wait for a copy.
-        return fit.missing_copy(document, capacity) or list(best_by_accelerator.values())
+    def budget_obstacle(self, option: Option) -> Obstacle | None:
+        if (limit := self.quota_checker.over_budget(option.demand)) is None:
+            return None
+        reason, need = self.quota_checker.why_full(limit), float(option.demand.worst_case or 0)
+        return Obstacle(reason, quota_bottleneck(limit), need, depends_on_runtime=True)
+
+    def platform_obstacle(self, option: Option, job: Claimant) -> Obstacle | None:
+        pools = self.pools("platform", option.platform)
+        return self.closure(option) or self._pool_obstacle(pools, option, job)
+
+    def closure(self, option: Option) -> Obstacle | None:
+        """Return why the platform takes no such job at the moment, however much room PCM sees."""
+        capacity = option.capacity
+        if reason := capacity.platform.why_closed(self.now):
+            return Obstacle(reason, Bottleneck(Owner("platform", option.platform), CLOSED))
+        if not capacity.gates:
+            return None
+        gate = capacity.closed_gate(option.demand.use.kind, option.size, self.now)
+        if gate is None or gate.reason is None:
+            return None
+        owner = Owner("platform", option.platform)
+        return Obstacle(gate.reason, Bottleneck(owner, CLOSED_GATE + gate.name))
+
+    def pools(self, kind: str, name: str | None) -> list[Pool]:
+        """Return the pools of one `Owner`."""
+        if (found := self._pools.get((kind, name))) is None:
+            if name is None or kind == "sweep":
+                found = []
+            elif kind == "platform":
+                found = list(platform_pools(self.capacities[name]))
+            else:
+                limits = self.quota_checker.limits(Scope(kind), name)
+                found = list(quota_pools(self.quota_checker, limits))
+            self._pools[kind, name] = found
+        return found
+
+    def needs(self, option: Option) -> Iterator[tuple[Pool, int]]:
+        """Yield what the option takes from each pool, those of the narrowest owner first."""
+        use = option.demand.use
+        for owner in (("user", use.user), ("org", use.org), ("platform", use.platform)):
+            for pool in self.pools(*owner):
+                if need := pool.need(option.consumption):
+                    yield pool, need
+
+    def _pool_obstacle(self, pools: list[Pool], option: Option, job: Claimant) -> Obstacle | None:
+        for pool in pools:
+            if not (need := pool.need(option.consumption)):
+                continue
+            if need > pool.free():
+                return Obstacle(pool.why_full(), pool.key, need)
+            if other := self.reservations.in_the_way(pool, need, job):
+                is_quota = pool.key.owner.kind != "platform"
+                message = (
+                    f"{pool.describe()} is kept for the job {other.job_id}, which is ahead of this"
+                    f" one; a job that ends by {format_time(other.starts_at)} may go first"
+                )
+                reason = Reason(Code.QUOTA if is_quota else Code.RESERVED, message)
+                return Obstacle(reason, pool.key, need, depends_on_runtime=True)
+        return None
+
+    def _backlog(self, option: Option) -> Obstacle | None:
+        if (gate := option.capacity.backlogged_gate(option.demand.use.kind, option.size)) is None:
+            return None
+        reason = Reason(Code.IN_LINE, f"earlier jobs are being sent to {option.platform}")
+        return Obstacle(reason, Bottleneck(Owner("platform", gate.platform), FULL_GATE + gate.name))
+
+    def _is_backfill(self, option: Option, job: Claimant) -> bool:
+        return bool(self.reservations.current) and any(
+            self.reservations.claims_on(pool, job) for pool, _ in self.needs(option)
+        )
+
+    def _count(self, option: Option, job: Claimant) -> None:
+        option.capacity.count_active(option.consumption)
+        option.capacity.count_unanswered(option.demand.use.kind, option.size)
+        self.quota_checker.admit(option.demand, job.job_id)
+        self.reservations.admit(option.consumption, job.max_runtime)
+        self.reservations.drop(job.job_id)
 
     def _choose(
         self,
         request: Request,
+        job: Claimant,
         options: Sequence[Option],
         replicas_on: Counter[str],
         decision: Decision,
@@ -224,9 +263,15 @@ class Placement:
         The obstacles that are found are recorded in `decision`.
         """
         free: dict[str, Option] = {}
-        for option in sorted(options, key=lambda each: request.last_found_full(each.spec)):
-            if obstacle := self.obstacle(option):
-                decision.obstacles.setdefault(option.platform, obstacle)
+        by_last_refusal = (
+            sorted(options, key=lambda x: request.last_found_full(x.spec))
+            if request.left
+            else options
+        )
+        for option in by_last_refusal:
+            if obstacle := self.obstacle(option, job):
+                decision.obstacles.setdefault(option.platform, obstacle.reason)
+                decision.note(obstacle)
             else:
                 free.setdefault(option.platform, option)
         # A job returns to a platform that it has left only if no other is free. It then takes the
@@ -238,14 +283,9 @@ class Placement:
         ]
         if not not_yet_left:
             return next((free[name] for name in request.left if name in free), None)
-        return _choose_by_strategy(request, not_yet_left, replicas_on, decision)
-
-    def _reserve_cards(self, options: Sequence[Option], job_id: str) -> None:
-        """Reserve card quota for a waiting job, for the first option whose platform has room."""
-        for option in options:
-            if option.capacity.obstacle(option.demand.use.kind, self.now) is None:
-                self.quota_checker.reserve_cards(option.demand, job_id)
-                return
+        if request.document.strategy is Strategy.LEAST_LOADED:
+            decision.loads = decision.loads or choosing.loads(not_yet_left)
+        return choosing.choose(request.document, not_yet_left, replicas_on)
 
     def _waiting_reason(
         self, candidates: Candidates, pinned_to: str | None, decision: Decision
@@ -263,77 +303,4 @@ class Placement:
                 if name in self.capacities and self.capacities[name].platform.removed(self.now):
                     return removal_reason(name)
             return Reason(Code.NO_PLATFORM, "no worker has registered a platform for this job yet")
-        return Reason(reasons[0].code, _join_messages(reasons))
-
-
-def _without_shorter_limits(
-    options: list[Option], max_runtime: timedelta | None
-) -> tuple[list[Option], dict[str, Reason]]:
-    """Drop the options whose queues would cut the job short, unless that is all of them.
-
-    Return the options that are left, and an objection for each platform that has none.
-    """
-    kept = [option for option in options if fit.allows_runtime(option.spec, max_runtime)]
-    if max_runtime is None or not kept:
-        return options, {}
-    kept_platforms = {option.platform for option in kept}
-    return kept, {
-        option.platform: Reason(
-            Code.NO_MATCHING_SPEC,
-            f"{option.platform} ends a job after {format_duration(limit)},"
-            f" before its max_runtime of {format_duration(max_runtime)}",
-        )
-        for option in options
-        if option.platform not in kept_platforms and (limit := option.spec.max_runtime)
-    }
-
-
-def _choose_by_strategy(
-    request: Request, options: Sequence[Option], replicas_on: Counter[str], decision: Decision
-) -> Option:
-    """Return the option that the job's strategy prefers.
-
-    `options` has one entry for each platform, the cheapest first. Under `least-loaded`, that order
-    breaks ties.
-    """
-    document = request.document
-    match document.strategy:
-        case Strategy.CHEAPEST:
-            return options[0]
-        case Strategy.ORDERED:
-            order = document.platforms or ()
-            return min(options, key=lambda option: order.index(option.platform))
-        case Strategy.LEAST_LOADED:
-            relative = all(option.capacity.platform.max_active for option in options)
-            loads = {option.platform: option.capacity.load(relative=relative) for option in options}
-            decision.loads = decision.loads or loads
-            return min(options, key=lambda option: loads[option.platform])
-        case Strategy.WEIGHTED:
-            return _choose_by_weight(
-                document.weights or {}, document.replica_count, options, replicas_on
-            )
-
-
-def _choose_by_weight(
-    weights: Mapping[str, int], replicas: int, options: Sequence[Option], replicas_on: Counter[str]
-) -> Option:
-    """Return the option on the platform that is furthest below its share.
-
-    The weight of a platform that is not among `options` is divided among those that are.
-    """
-    by_name = {option.platform: option for option in options}
-    usable = {name: weight for name, weight in weights.items() if name in by_name}
-    if replicas == 1:
-        # A single replica cannot be divided, so the platforms' counts of active attempts are kept
-        # in proportion instead. The job goes where (active + 1/2) / weight is lowest.
-        fullness = {
-            name: Fraction(2 * by_name[name].capacity.active + 1, usable[name]) for name in usable
-        }
-        return by_name[min(fullness, key=fullness.__getitem__)]
-    on_unusable = sum(count for name, count in replicas_on.items() if name not in usable)
-    shares = apportion(replicas - on_unusable, usable)
-    return by_name[max(shares, key=lambda name: shares[name] - replicas_on[name])]
-
-
-def _join_messages(reasons: Sequence[Reason]) -> str:
-    return "; ".join(dict.fromkeys(reason.message for reason in reasons))
+        return Reason(reasons[0].code, join_messages(reasons))

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from pcm.domain.catalogue.specs import Allocation, Spec
 from pcm.domain.jobs.views import fields_as_json
 from pcm.domain.jobs.warnings import JobWarning
-from pcm.domain.placement.decisions import Candidates, Decision, Option
+from pcm.domain.placement.candidates import Candidates, Option
+from pcm.domain.placement.decisions import Decision
 from pcm.domain.placement.fit import Request, size_rank
 from pcm.domain.placement.strategies import Strategy
 from pcm.domain.platforms.state import REMOVAL_REMEDY, is_removal
@@ -39,6 +41,10 @@ _REMEDIES = {
     Code.MAX_ACTIVE: (
         "wait for other jobs on the platform to end, or raise its max_active and restart its worker"
     ),
+    Code.MAX_CARDS: (
+        "wait for other jobs on the platform to end, or raise its max_cards and restart its worker"
+    ),
+    Code.RESERVED: "wait for that job to start; one with a short max_runtime may run before it",
     Code.IN_LINE: "no action is needed: the job's turn is coming",
     Code.OUTCOME_UNKNOWN: (
         "no action is needed: PCM follows the remote job if it exists, and otherwise sends it again"
@@ -101,6 +107,10 @@ class Explanation:
     position: int | None = None
     """The job's place, from 1, among its user's waiting jobs that ask for the same things."""
     objections: tuple[Objection, ...] = ()
+    queue_position: int | None = None
+    """The job's place, from 1, among all users' jobs that wait for the same platforms or quota."""
+    expected_start: datetime | None = None
+    """When PCM expects to place the job if other jobs run to their limits, or None if unknown."""
 
     @property
     def remedy(self) -> str | None:
@@ -151,7 +161,7 @@ def _why_outranked(loser: Option, request: Request, decision: Decision) -> str:
     document, winner = request.document, next(iter(decision.placed.values()))
     chosen = " and ".join(dict.fromkeys(option.platform for option in decision.placed.values()))
     waits_in_line = decision.waiting is not None and decision.waiting.code is Code.IN_LINE
-    if waits_in_line and loser.capacity.is_backlogged(document.kind):
+    if waits_in_line and loser.capacity.backlogged_gate(document.kind, loser.size):
         return "earlier jobs are still being sent there"
     if document.pinned:
         return f"the replicas being placed are pinned to {chosen}"

@@ -1,23 +1,22 @@
 """Finds the specs of a platform that fit a job, without regard to how busy the platform is."""
 
-import hashlib
-import json
 import math
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
 from pcm.domain.placement.matching import describe_mismatch, fits
 from pcm.domain.placement.platform_capacity import PlatformCapacity
-from pcm.domain.platforms.abilities import objection_to
+from pcm.domain.platforms.abilities import Abilities, objection_to
 from pcm.domain.platforms.state import PlatformRecord, hold_reason
 from pcm.domain.reasons import Code, Reason
 
-_FIELDS_NOT_IN_SHAPE = ("name", "key", "retries", "max_wait", "move_after", "after")
+_MAX_SEARCHES_KEPT = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,25 +36,25 @@ class Request:
     """
     left: Sequence[str] = ()
     """The platforms and queues that the job was moved from or found full, the latest last."""
+    accepted_by: list[Abilities] = field(default_factory=list, compare=False)
+    """The abilities that have been found to support the job, which need not be checked again."""
+
+    @cached_property
+    def search_key(self) -> tuple[object, ...]:
+        """All that decides which of a platform's specs fit the job and are open to its user."""
+        wanted = vars(self.document.resources).values()
+        return (self.document.kind, frozenset(self.memberships), *wanted)
+
+    @cached_property
+    def is_same_everywhere(self) -> bool:
+        """Whether the job has no map by platform and no `@name`, and so one `Work` for all."""
+        values = (getattr(self.document, name) for name in BY_PLATFORM_FIELDS)
+        has_map = any(isinstance(value, dict) for value in values)
+        return not has_map and not self.document.copies_needed("")
 
     def last_found_full(self, spec: Spec) -> int:
         """Return 0 if the spec's queue was never full for the job, and more the later it was."""
         return self.left.index(spec.queue_key) + 1 if spec.queue_key in self.left else 0
-
-
-def shape_of(document: JobSpec, org: str | None, sweep_id: str | None) -> str:
-    """Return the job's shape: a digest of everything about the job that placement reads.
-
-    Jobs of one shape get the same answer, so the scheduler evaluates only the oldest. Shapes are
-    stored, so a change to this digest separates new jobs from equal ones that are already queued.
-    """
-    shape = {k: v for k, v in document.to_json().items() if k not in _FIELDS_NOT_IN_SHAPE}
-    for name in ("params", "env"):
-        shape[name] = bool(shape.get(name))
-    command = shape.get("command")
-    shape["command"] = sorted(command) if isinstance(command, dict) else bool(command)
-    parts = [shape, document.chosen_platforms(), org, sweep_id]
-    return hashlib.blake2s(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
@@ -76,7 +75,7 @@ def suitable_specs(
     name = platform.name
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
-    if objection := _document_objection(document, capacity):
+    if objection := _document_objection(request, capacity):
         return objection
     if platform.synced_at is None and platform.held:
         return hold_reason(name, platform.health, platform.health_message)
@@ -85,18 +84,16 @@ def suitable_specs(
         detail = f" ({failure})" if failure else ""
         return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
 
-    offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
-    fitting = sorted((spec for spec in offered if fits(spec, document.resources)), key=rank)
-    if not fitting:
-        return Reason(Code.NO_MATCHING_SPEC, describe_mismatch(platform, document, offered))
-    allowed = [
-        spec for spec in fitting if access.allows(spec.id, document.kind, request.memberships)
-    ]
-    if not allowed:
-        message = f"no scene offers spec {fitting[0].id} to {request.user} for {document.kind} jobs"
-        return Reason(Code.NOT_ALLOWED, f"{name}: {message}")
-    shelved = _shelved_specs(name, allowed)
-    return shelved if isinstance(shelved, Reason) else _by_queue(name, request, shelved)
+    searches = capacity.searches
+    if (found := searches.get(request.search_key)) is None:
+        if len(searches) >= _MAX_SEARCHES_KEPT:
+            searches.clear()
+        found = searches[request.search_key] = _search(request, capacity, access)
+    if not isinstance(found, Reason):
+        return _by_queue(name, request, found)
+    if found.code is Code.NOT_ALLOWED:
+        return Reason(found.code, f"{found.message} to {request.user} for {document.kind} jobs")
+    return found
 
 
 def allows_runtime(spec: Spec, max_runtime: timedelta | None) -> bool:
@@ -132,13 +129,17 @@ def size_rank(spec: Spec) -> tuple[float, ...]:
     return tuple(math.inf if size is None else size for size in sizes)
 
 
-def _document_objection(document: JobSpec, capacity: PlatformCapacity) -> Reason | None:
+def _document_objection(request: Request, capacity: PlatformCapacity) -> Reason | None:
     """Return why the platform cannot run the document as written, whatever specs it has.
 
     A saved job is checked only for what no release could fix. Its references are checked when it
     is released.
     """
-    name, abilities = capacity.platform.name, capacity.platform.abilities
+    document, name = request.document, capacity.platform.name
+    abilities = capacity.platform.abilities
+    # Platforms of one type have the same abilities, so most jobs need one check for each type.
+    if request.is_same_everywhere and any(abilities is each for each in request.accepted_by):
+        return None
     if missing := document.missing_on(name, data=not document.hold):
         return Reason(Code.NOT_A_CANDIDATE, f"the job gives no {missing} for {name}")
     if abilities is None:
@@ -148,8 +149,26 @@ def _document_objection(document: JobSpec, capacity: PlatformCapacity) -> Reason
     else:
         work = document.work_on(name, capacity.copies)
         complete = all(key in capacity.copies for key in document.copies_needed(name))
-    message = objection_to(work, abilities, complete=complete, platform=name)
-    return Reason(Code.UNSUPPORTED, message) if message else None
+    if message := objection_to(work, abilities, complete=complete, platform=name):
+        return Reason(Code.UNSUPPORTED, message)
+    request.accepted_by.append(abilities)
+    return None
+
+
+def _search(request: Request, capacity: PlatformCapacity, access: Access) -> list[Spec] | Reason:
+    """Return the specs that fit, are open to the user and are on the shelf, the best first."""
+    document, platform = request.document, capacity.platform
+    offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
+    fitting = sorted((spec for spec in offered if fits(spec, document.resources)), key=rank)
+    if not fitting:
+        return Reason(Code.NO_MATCHING_SPEC, describe_mismatch(platform, document, offered))
+    allowed = [
+        spec for spec in fitting if access.allows(spec.id, document.kind, request.memberships)
+    ]
+    if not allowed:
+        # Several users share this result, so the caller adds to whom the spec is not offered.
+        return Reason(Code.NOT_ALLOWED, f"{platform.name}: no scene offers spec {fitting[0].id}")
+    return _shelved_specs(platform.name, allowed)
 
 
 def _shelved_specs(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
@@ -164,11 +183,13 @@ def _shelved_specs(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
     )
 
 
-def _by_queue(name: str, request: Request, specs: Sequence[Spec]) -> list[Spec] | Reason:
+def _by_queue(name: str, request: Request, specs: list[Spec]) -> list[Spec] | Reason:
     """Apply what is known of the specs' queues: their refusals of this job, and their time limits.
 
     If no queue allows the job's `max_runtime`, the queues that allow the most are used.
     """
+    if not (request.rejections or request.left or any(spec.max_runtime for spec in specs)):
+        return specs
     max_runtime = request.document.max_runtime
     willing = [spec for spec in specs if spec.queue_key not in request.rejections]
     if not willing:

@@ -10,7 +10,7 @@ from pcm.domain.jobs.job_fields import on_platform
 from pcm.domain.jobs.warnings import JobWarning, WarningCode
 from pcm.domain.parsing.field_errors import field_name
 from pcm.domain.placement import fit
-from pcm.domain.placement.decisions import Candidates
+from pcm.domain.placement.candidates import Candidates
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code

@@ -1,20 +1,19 @@
-"""A platform's stored state: its abilities, its health, and how fast it may be sent new jobs."""
+"""A platform's stored state: its abilities, its limits and its health."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-from pcm.domain.backoff import backoff
+from pcm.domain.catalogue.offers import Capacity
 from pcm.domain.duties import queue_name
 from pcm.domain.events import format_time
-from pcm.domain.kinds import Kind
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.reasons import Code, Reason
 
-INITIAL_WINDOW = 32
-MAX_WINDOW = 512
+MaxCards = int | dict[str, int]
+"""A number of cards of any model, or a number for each model."""
 
 
 class Health(StrEnum):
@@ -113,6 +112,10 @@ class PlatformRecord:
     """What the platform can run, or None until its worker has started once."""
     max_active: int | None = None
     """The most attempts that PCM may have active there, or None for no limit."""
+    max_cards: MaxCards | None = None
+    """The most cards that PCM's attempts may use there at once, or None for no limit."""
+    capacity: Capacity | None = None
+    """What the platform has in all, if its last sync said so."""
     retired: bool = False
     """Whether the platform was removed from the configuration. It then gets no new jobs."""
     served_until: datetime | None = None
@@ -167,44 +170,3 @@ class PlatformRecord:
         why = f": {cordon.reason}" if cordon.reason else ""
         status = "being drained" if cordon.drain else "cordoned"
         return Reason(Code.CORDONED, f"{self.name} is {status} by {cordon.actor}{until}{why}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Gate:
-    """Paces one kind of job onto one platform, as TCP's slow start paces packets.
-
-    A refusal closes it for a while and narrows it to one attempt, so that a full platform is
-    asked about one job and not about the whole queue. Each accepted job widens it again.
-    An outage says nothing of room, so after one the gate is as wide as a new one at most.
-    """
-
-    platform: str
-    kind: Kind
-    window: int = INITIAL_WINDOW
-    """How many attempts may be waiting for the answer to their first create."""
-    refusals: int = 0
-    """How many times the gate has closed since a job was last accepted, for backing off."""
-    closed_until: datetime | None = None
-    reason: Reason | None = None
-    """The refusal that closed the gate."""
-
-    def obstacle(self, now: datetime) -> Reason | None:
-        """Return why the gate is closed, or None if it is open."""
-        return self.reason if self.closed_until and now < self.closed_until else None
-
-    def after_accepted(self, accepted: int) -> "Gate":
-        """Return the gate after the platform has accepted this many jobs: open, and wider by as
-        many.
-        """
-        window = min(self.window + accepted, MAX_WINDOW)
-        return Gate(platform=self.platform, kind=self.kind, window=window)
-
-    def after_refusal(self, reason: Reason, now: datetime, jitter: float) -> "Gate":
-        """Return the gate after a refusal. A gate that is already closed does not change."""
-        if self.obstacle(now):
-            return self
-        refusals = self.refusals + 1
-        until = now + backoff(refusals, jitter)
-        outage = reason.code is Code.PLATFORM_UNREACHABLE
-        window = min(self.window, INITIAL_WINDOW) if outage else 1
-        return replace(self, window=window, refusals=refusals, closed_until=until, reason=reason)

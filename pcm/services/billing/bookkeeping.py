@@ -65,7 +65,7 @@ def correct(
     """
     with changing(context) as changes:
         tx = changes.tx
-        lookups.require_jobs(tx, [job_id])
+        (job,) = lookups.require_jobs(tx, [job_id])
         # The job's lock stops two simultaneous refunds from being checked against the same cost.
         jobs.lock(tx, [job_id])
         job_lines = [x for x in ledger.lines(tx, job_id=job_id) if x.type is not LineType.TWIN]
@@ -86,6 +86,7 @@ def correct(
             actor=by,
         )
         ledger.add(tx, [correction])
+        changes.free(job)
         changes.wake_ups.add(WakeUp(Duty.PLACE))
         return ledger.lines(tx, job_id=job_id)[-1]
 

@@ -93,7 +93,7 @@ def _apply_spec_list(
     spec_edits.add(tx, changes.added, _ACTOR)
     for action, revised in (("update", changes.changed), ("withdraw", changes.withdrawn)):
         spec_edits.change(tx, action, [(by_id[spec.id], spec) for spec in revised], _ACTOR)
-    platforms.update(tx, handle.name, synced_at=report.at)
+    platforms.update(tx, handle.name, synced_at=report.at, capacity=spec_list.capacity)
     return replace(
         report,
         offered=changes.offered,

@@ -151,10 +151,11 @@ class WorkerRuntime:
             type=settings.type,
             cluster_id=settings.cluster_id or handle.name,
             max_active=settings.max_active,
-            abilities=handle.adapter.abilities,
+            max_cards=settings.max_cards,
             retired=False,
             served_until=tx.now + self.context.config.lease,
         )
+        platforms.set_abilities(tx, handle.name, handle.adapter.abilities)
         # Every writer locks duties' rows in sorted order.
         for duty in sorted(DUTIES.platform):
             if DUTIES.platform[duty].due_at_startup:

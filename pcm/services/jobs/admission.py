@@ -15,9 +15,11 @@ from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted, suggestion
-from pcm.domain.placement import explanations, fit, review
-from pcm.domain.placement.decisions import REFUSING_OBJECTIONS, Candidates, Decision, Placement
+from pcm.domain.placement import explanations, fit, review, shapes
+from pcm.domain.placement.candidates import REFUSING_OBJECTIONS, Candidates
+from pcm.domain.placement.decisions import Decision, Placement
 from pcm.domain.platforms.abilities import Abilities
+from pcm.services.placement.snapshot import Snapshot
 from pcm.services.shared import lookups
 from pcm.store import access
 from pcm.store.database import Transaction
@@ -70,6 +72,7 @@ class _Evaluation(NamedTuple):
     """What is the same for all jobs of one shape."""
 
     candidates: Candidates
+    lane: str
     problem: PcmError | None
     platforms: Mapping[str, Abilities | None]
     """The platforms that could run such a job, now or after a wait."""
@@ -78,13 +81,15 @@ class _Evaluation(NamedTuple):
 class Admission:
     """Drafts the jobs of one request. Documents of the same shape are evaluated only once."""
 
-    def __init__(
-        self, tx: Transaction, config: Config, placement: Placement, documents: Sequence[JobSpec]
-    ) -> None:
+    def __init__(self, tx: Transaction, config: Config, documents: Sequence[JobSpec]) -> None:
         self._tx = tx
         self._config = config
-        self._placement = placement
         self._memberships = access.memberships(tx, map(owner, documents))
+        snapshot = Snapshot.read(tx, config)
+        orgs = {document.org for document in documents if document.org}
+        snapshot.load_quotas(orgs.union(map(owner, documents), *self._memberships.values()))
+        self.placement = snapshot.placement
+        """The installation as if nothing were running, which tells whether a job could ever run."""
         self._results_by_shape: dict[str, _Evaluation] = {}
         self._known_dependencies: set[str] = set()
         self._dependency_count = 0
@@ -100,8 +105,8 @@ class Admission:
         user, now = owner(document), self._tx.now
         org = self._payer(document)
         self._check_dependencies(document.after)
-        shape = fit.shape_of(document, org, sweep_id)
-        candidates, problem, platforms = self._evaluate(shape, document, org)
+        shape = shapes.shape_of(document, org, sweep_id)
+        candidates, lane, problem, platforms = self._evaluate(shape, document, org, sweep_id)
         wait_until = now + document.max_wait if document.max_wait and not document.hold else None
         job = JobRecord(
             id=names.job_id(secrets.randbits(64)),
@@ -111,6 +116,7 @@ class Admission:
             name=document.name,
             kind=document.kind,
             shape=shape,
+            lane=lane,
             sweep_id=sweep_id,
             point=point,
             priority=document.priority,
@@ -137,7 +143,8 @@ class Admission:
     def sweep_warnings(self, point: JobSpec, sweep_id: str) -> tuple[JobWarning, ...]:
         """Return the warnings that a draft of the sweep's point would have, and refuse nothing."""
         org = self._payer(point)
-        candidates, _, platforms = self._evaluate(fit.shape_of(point, org, sweep_id), point, org)
+        shape = shapes.shape_of(point, org, sweep_id)
+        candidates, _, _, platforms = self._evaluate(shape, point, org, sweep_id)
         return review.warnings_for(point, candidates, platforms, in_sweep=True)
 
     def _payer(self, document: JobSpec) -> str | None:
@@ -145,18 +152,21 @@ class Admission:
         memberships = self._memberships[owner(document)]
         return document.org or (min(memberships) if len(memberships) == 1 else None)
 
-    def _evaluate(self, shape: str, document: JobSpec, org: str | None) -> _Evaluation:
+    def _evaluate(
+        self, shape: str, document: JobSpec, org: str | None, sweep_id: str | None
+    ) -> _Evaluation:
         if shape not in self._results_by_shape:
             user = owner(document)
             memberships = self._memberships[user]
             request = fit.Request(document=document, user=user, org=org, memberships=memberships)
-            candidates = self._placement.candidates(request)
-            problem = self._org_problem(user, org) or unplaceable(candidates, self._placement)
+            candidates = self.placement.candidates(request)
+            problem = self._org_problem(user, org) or unplaceable(candidates, self.placement)
             platforms = {
-                name: self._placement.capacities[name].platform.abilities
+                name: self.placement.capacities[name].platform.abilities
                 for name in _candidate_platforms(candidates)
             }
-            self._results_by_shape[shape] = _Evaluation(candidates, problem, platforms)
+            lane = shapes.lane_of(document, org, sweep_id, candidates.objections)
+            self._results_by_shape[shape] = _Evaluation(candidates, lane, problem, platforms)
         return self._results_by_shape[shape]
 
     def _org_problem(self, user: str, org: str | None) -> Refused | None:
@@ -167,7 +177,7 @@ class Admission:
         if org:
             return None
         # Without this check, a user could avoid their organisations' quotas by naming none.
-        limited = any(self._placement.quota_checker.limits(Scope.ORG, x) for x in memberships)
+        limited = any(self.placement.quota_checker.limits(Scope.ORG, x) for x in memberships)
         if memberships and (limited or self._org_required):
             choice = " or ".join(map(quoted, sorted(memberships)))
             advice = f"submit the job with the one that pays: {choice}"

@@ -1,5 +1,6 @@
 """Answers `plan` and `why`. Both run the scheduler and store none of its decisions."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,15 +9,19 @@ from decimal import Decimal
 
 from pcm.domain.duties import CONTROL, CONTROL_QUEUE
 from pcm.domain.jobs.document import JobSpec
-from pcm.domain.jobs.records import QUARANTINED, JobRecord
+from pcm.domain.jobs.records import QUARANTINED, UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.jobs.recovery import SUSPENDED_FOR_RECOVERY
 from pcm.domain.placement import explanations
-from pcm.domain.placement.decisions import REFUSING_OBJECTIONS, Decision
+from pcm.domain.placement.candidates import REFUSING_OBJECTIONS
+from pcm.domain.placement.decisions import Decision
 from pcm.domain.placement.explanations import Assignment, Explanation, Plan
-from pcm.domain.reasons import Code, Objection, Reason
+from pcm.domain.placement.queue_source import WaitingJob
+from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import JobState
+from pcm.services.jobs import queue_standing
 from pcm.services.jobs.admission import Admission
-from pcm.services.placement import scheduler, snapshot
+from pcm.services.placement import passes
+from pcm.services.placement.stored_queue import DryRunJob
 from pcm.services.shared import lookups, queries
 from pcm.services.shared.context import Context
 from pcm.store import dependencies, duties, queue, recovery
@@ -29,8 +34,8 @@ _MAX_IDS_SHOWN = 5
 def plan(context: Context, document: JobSpec) -> Plan:
     """Return where a job would run and what it could cost, if it were submitted now."""
     with context.db.read() as tx:
-        placement = snapshot.without_usage(tx, context.config)
-        draft = Admission(tx, context.config, placement, [document]).draft(document)
+        admission = Admission(tx, context.config, [document])
+        placement, draft = admission.placement, admission.draft(document)
         job, candidates, decision = draft.job, draft.candidates, Decision()
         refusal = candidates.unschedulable_reason(REFUSING_OBJECTIONS)
         if draft.problem and not refusal:
@@ -38,8 +43,10 @@ def plan(context: Context, document: JobSpec) -> Plan:
         if not refusal and recovery.underway(tx):
             decision = Decision(waiting=SUSPENDED_FOR_RECOVERY)
         elif not refusal:
-            dry_run = scheduler.DryRunJob(job, candidates.request)
-            candidates, decision = scheduler.predict(tx, context.config, dry_run)
+            planned = DryRunJob(_as_last_in_queue(job), candidates.request)
+            result = passes.dry_run(context, tx, planned.job, planned)
+            found, decision = result.scheduler.outcome(planned.job)
+            candidates = found or candidates
     platform_names = [
         name for name, capacity in placement.capacities.items() if not capacity.platform.retired
     ]
@@ -80,17 +87,15 @@ def why(context: Context, job_id: str) -> Explanation:
         answer = Explanation(job_id=job.id, state=job.state, reason=job.reason)
         if not job.state.final and recovery.underway(tx):
             return replace(answer, reason=SUSPENDED_FOR_RECOVERY)
-        if record.unplaced:
-            reason, objections = _why_unplaced(context, tx, record)
-            position = queue.position(tx, job.id, record.shape)
-            answer = replace(answer, reason=reason, objections=objections, position=position)
+        if waiting := queue.get(tx, job.id):
+            answer = _why_unplaced(context, tx, waiting, answer)
         elif job.reason and job.reason.code is Code.DEPENDENCY:
             answer = replace(answer, reason=_dependency_reason(dependencies.of_job(tx, job.id)))
         stalled = _control_stalled(tx)
 
     code = answer.reason.code if answer.reason else None
     if stalled and not job.state.final and code in (None, Code.IN_LINE, Code.PLATFORM_QUEUE):
-        return replace(answer, reason=stalled)
+        return replace(answer, reason=stalled, expected_start=None)
     if code is None and job.state in (JobState.SUBMITTING, JobState.PENDING):
         attempt = next(each for each in job.attempts if each.state.value == job.state.value)
         if job.state is JobState.SUBMITTING:
@@ -102,20 +107,36 @@ def why(context: Context, job_id: str) -> Explanation:
     return answer
 
 
+def _as_last_in_queue(job: JobRecord) -> WaitingJob:
+    fields = {name: getattr(job, name) for name in WaitingJob._fields[1:-1]}
+    return WaitingJob(seq=sys.maxsize, queued_at=job.created_at, **fields)
+
+
 def _why_unplaced(
-    context: Context, tx: Transaction, job: JobRecord
-) -> tuple[Reason, tuple[Objection, ...]]:
-    schedule = scheduler.schedule(tx, context.config)
-    own = schedule.admitted.get(job.id)
-    if job.id in schedule.unschedulable:
-        return schedule.unschedulable[job.id], ()
+    context: Context, tx: Transaction, job: WaitingJob, answer: Explanation
+) -> Explanation:
+    result = passes.dry_run(context, tx, job)
+    schedule = result.schedule
+    answer = replace(answer, position=queue.position(tx, job))
     if job.id in schedule.errors:
-        return QUARANTINED, ()
-    if own and not own.waiting:
-        return Reason(Code.IN_LINE, "the next placing pass will admit it"), ()
-    candidates, decision = schedule.blocked.get(job.shape, (None, Decision()))
-    reason = decision.waiting or Reason(Code.IN_LINE, "other jobs are being placed first")
-    return reason, explanations.objections(candidates, decision) if candidates else ()
+        return replace(answer, reason=QUARANTINED)
+    candidates, decision = result.scheduler.outcome(job)
+    if candidates is None:
+        return replace(answer, reason=Reason(Code.UNPLACEABLE, UNREADABLE_DOCUMENT))
+    if reason := candidates.unschedulable_reason():
+        return replace(answer, reason=reason)
+    if job.id in schedule.admitted and not decision.waiting:
+        reason = Reason(Code.IN_LINE, "the next placing pass will admit it")
+        turn = list(schedule.admitted).index(job.id) + 1
+        return replace(answer, reason=reason, queue_position=turn, expected_start=tx.now)
+    standing = queue_standing.of_job(tx, result, job, decision)
+    return replace(
+        answer,
+        reason=decision.waiting or Reason(Code.IN_LINE, "other jobs are being placed first"),
+        objections=explanations.objections(candidates, decision) if decision.waiting else (),
+        queue_position=standing.queue_position,
+        expected_start=standing.expected_start,
+    )
 
 
 def _dependency_reason(ids: Sequence[str]) -> Reason:

@@ -13,10 +13,9 @@ from pcm.domain.jobs.views import Job, view_job
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.jobs.admission import Admission, Draft
-from pcm.services.placement import snapshot
 from pcm.services.shared import queries
 from pcm.services.shared.context import Context
-from pcm.store import dependencies, events, jobs
+from pcm.store import dependencies, events, jobs, queue_changes
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
 
@@ -43,8 +42,7 @@ def enqueue(
 
     For the jobs of a sweep, `points` gives each document's position in the sweep's grid.
     """
-    placement = snapshot.without_usage(tx, config)
-    admission = Admission(tx, config, placement, documents)
+    admission = Admission(tx, config, documents)
     drafts = [
         admission.draft(document, sweep_id, points[index] if sweep_id else None)
         for index, document in enumerate(documents)
@@ -54,7 +52,9 @@ def enqueue(
     # same request would be refused today. A refusal rolls the insert back.
     added = jobs.add(tx, [(draft.job, draft.document) for draft in drafts])
     existing = _existing_jobs(tx, config, [x.job for x in drafts if x.job.id not in added])
-    platforms = {name: capacity.platform for name, capacity in placement.capacities.items()}
+    platforms = {
+        name: capacity.platform for name, capacity in admission.placement.capacities.items()
+    }
     accepted = []
     for number, draft in enumerate(drafts, 1):
         job, problem = draft.job, draft.problem
@@ -71,6 +71,7 @@ def enqueue(
 
     new_drafts = [draft for draft in drafts if draft.job.id in added]
     dependencies.add(tx, [(x.job.id, each) for x in new_drafts for each in x.document.after])
+    queue_changes.note(tx, lanes=[x.job.lane for x in new_drafts if x.job.unplaced])
     events.add(tx, map(_accepted_event, new_drafts))
     return accepted
 
@@ -79,7 +80,7 @@ def warnings_of(
     tx: Transaction, config: Config, points: Sequence[JobSpec], sweep_id: str
 ) -> tuple[JobWarning, ...]:
     """Return the warnings that enqueuing a sweep's jobs would give, each once. Store nothing."""
-    admission = Admission(tx, config, snapshot.without_usage(tx, config), points)
+    admission = Admission(tx, config, points)
     found = (each for point in points for each in admission.sweep_warnings(point, sweep_id))
     return tuple(dict.fromkeys(found))
 

@@ -4,9 +4,9 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT
 from pcm.domain.jobs.release import Release
-from pcm.domain.placement import fit
+from pcm.domain.placement import fit, shapes
 from pcm.services.jobs import admission
-from pcm.services.placement import snapshot
+from pcm.services.placement.snapshot import Snapshot
 from pcm.services.shared import lookups
 from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
@@ -34,16 +34,20 @@ def release(context: Context, job_id: str, data: Release) -> None:
         if saved is None:
             raise Refused(f"the job {job_id} stays saved: {UNREADABLE_DOCUMENT}")
 
-        placement = snapshot.without_usage(tx, context.config)
+        snapshot = Snapshot.read(tx, context.config)
+        placement = snapshot.placement
         cluster_ids = {
             name: capacity.platform.cluster_id
             for name, capacity in placement.capacities.items()
             if fit.is_candidate(saved, capacity.platform)
         }
         document = data.apply(job_id, saved, cluster_ids)
-        (request,) = snapshot.requests(tx, [(job, document)])
-        if problem := admission.unplaceable(placement.candidates(request), placement):
+        (request,) = snapshot.requests([(job, document)])
+        candidates = placement.candidates(request)
+        if problem := admission.unplaceable(candidates, placement):
             raise problem.prefixed(f"the job {job_id} stays saved")
         jobs.rewrite(tx, job_id, document)
-        lifecycle.release(data.digest(), fit.shape_of(document, job.org, job.sweep_id))
+        shape = shapes.shape_of(document, job.org, job.sweep_id)
+        lane = shapes.lane_of(document, job.org, job.sweep_id, candidates.objections)
+        lifecycle.release(data.digest(), shape, shapes.with_precedence(lane, job.prioritized))
         changes.wake_ups.add(WakeUp(Duty.PLACE))

@@ -10,10 +10,11 @@ from pcm.domain.errors import NotFound
 from pcm.domain.jobs.sweeps import SweepRecord, SweepSpec
 from pcm.domain.jobs.views import Sweep
 from pcm.domain.parsing.field_errors import quoted
+from pcm.domain.placement.consumption import Owner
 from pcm.domain.states import JobState
 from pcm.services.jobs import admission, intake, restarting
 from pcm.services.shared.context import Context
-from pcm.store import jobs, restarts, sweeps
+from pcm.store import jobs, queue_changes, restarts, sweeps
 from pcm.store.database import Transaction
 
 
@@ -69,6 +70,7 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
         # The lock stops two simultaneous retries from both queueing the same point.
         record = _require_sweep(tx, sweep_id, lock=True)
         sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
+        queue_changes.note(tx, freed=[Owner("sweep", sweep_id)])
         failed = [x for x in sweeps.points(tx, sweep_id) if retry and x.state is JobState.FAILED]
         documents = restarting.documents_again(tx, jobs.get(tx, [x.job_id for x in failed]))
         if retried := [each for each in failed if each.job_id in documents]:

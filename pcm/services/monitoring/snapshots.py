@@ -19,7 +19,7 @@ from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState, JobState
 from pcm.services.shared import lookups, metering, queries
 from pcm.services.shared.context import Context
-from pcm.store import counters, duties, queue, quotas, stats, usage
+from pcm.store import counters, duties, lanes, quotas, stats, usage
 from pcm.store.database import Transaction
 
 _RECENT = timedelta(days=1)
@@ -73,11 +73,11 @@ def _platform_activity(
 
 def _wait_reasons(tx: Transaction) -> tuple[Wait, ...]:
     """Count the queued jobs by their reason for waiting, the most common reason first."""
-    shapes = stats.unplaced_by_shape(tx)
-    reasons = queue.reasons(tx, list(shapes))
+    sizes = stats.unplaced_by_lane(tx)
+    reasons = lanes.reasons(tx, list(sizes))
     counts: Counter[Reason | None] = Counter()
-    for shape, count in sorted(shapes.items()):
-        counts[reasons.get(shape)] += count
+    for lane, count in sorted(sizes.items()):
+        counts[reasons.get(lane)] += count
     return tuple(Wait(reason, count) for reason, count in counts.most_common())
 
 

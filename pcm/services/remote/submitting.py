@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 from pcm.domain.catalogue.specs import UNKNOWN_SPEC
 from pcm.domain.duties import Duty, WakeUp
@@ -24,7 +25,7 @@ from pcm.platforms import Launch, errors
 from pcm.platforms.errors import PlatformError, Rejected
 from pcm.services.placement import placing
 from pcm.services.remote import strays
-from pcm.services.remote.pacing import Pacer
+from pcm.services.remote.pacing import Pacer, must_pass
 from pcm.services.shared import metering
 from pcm.services.shared.changes import Changes, changing
 from pcm.services.worker import platform_health, task_leases
@@ -132,7 +133,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
                 attempt = lifecycle.attempts.get(claim.attempt.remote_name)
                 if result and not isinstance(result, PlatformError):
                     counts[self._record_remote_jobs(changes, lifecycle, claim, result)] += 1
-                    pacer.accepted[claim.attempt.kind] += 1
+                    pacer.accepted.append(claim.attempt)
                 elif attempt is None or attempt.lease != claim.lease:
                     counts["overtaken"] += 1
                     if isinstance(result, errors.OutcomeUnknown):
@@ -148,8 +149,10 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
             if pacer.accepted and not queue.is_empty(tx) and self._few_left_to_send(tx):
                 changes.wake_ups.add(WakeUp(Duty.PLACE))
         self.counts += counts
-        for kind, reason in to_withdraw.items():
-            placing.withdraw_unsent(self.context, self.handle.name, reason, kind)
+        for gate in to_withdraw:
+            if gate.reason:
+                concerns = partial(must_pass, gate)
+                placing.withdraw_unsent(self.context, self.handle.name, gate.reason, concerns)
 
     def _build_launch(self, claim: _Claim) -> Launch:
         """Return what the adapter needs for the create. Raise `Rejected` if it cannot be sent."""

@@ -13,9 +13,11 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
+from pcm.domain.placement.consumption import Owner, owners_of
+from pcm.domain.states import JobState
 from pcm.services.shared import job_metrics, metering
 from pcm.services.shared.context import Context
-from pcm.store import attempts, events, jobs, platforms, queue, sweeps
+from pcm.store import attempts, events, gates, jobs, queue, queue_changes, sweeps
 from pcm.store.database import Transaction
 
 
@@ -50,6 +52,9 @@ class Changes:
         self.wake_ups: set[WakeUp] = set()
         self.job_ids: list[str] = []
         self.lifecycles: dict[str, Lifecycle] = {}
+        self.lanes_are_up_to_date = False
+        """Set by a placing pass, which need not be told of the jobs that it has placed."""
+        self._freed: set[Owner] = set()
         self._old_jobs: dict[str, JobRecord] = {}
         self._old_attempts: dict[str, AttemptRecord] = {}
 
@@ -72,6 +77,12 @@ class Changes:
         for lifecycle in self.lifecycles.values():
             lifecycle.enforce_time_limits()
 
+    def free(self, job: JobRecord, platform: str | None = None) -> None:
+        """Tell the scheduler that the limits on this job, and on this platform, have more room."""
+        self._freed.update(owners_of(job.user, job.org, platform))
+        if job.sweep_id:
+            self._freed.add(Owner("sweep", job.sweep_id))
+
     def save(self) -> None:
         """Derive each opened job's state, and write what has changed."""
         lifecycles = self.lifecycles.values()
@@ -87,6 +98,7 @@ class Changes:
         # This may lock gates. Submitting locks them before it gets here, so to avoid deadlocks
         # every writer must lock gates before sweeps, the ledger and the counters.
         self._collect_wake_ups(new_attempts.values())
+        self._tell_scheduler(new_attempts.values(), ended)
         new_events += self._count_in_sweeps()
         metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)
@@ -98,6 +110,32 @@ class Changes:
             context.measurements, self.lifecycles.values(), self._old_attempts
         )
         job_metrics.log_states(self._with_new_state())
+
+    def _tell_scheduler(
+        self, new_attempts: Iterable[AttemptRecord], ended: Iterable[AttemptRecord]
+    ) -> None:
+        """Record the lanes that have changed, and the limits that have more room.
+
+        This is done even if the queue looks empty, because a job may be about to join it.
+        """
+        lanes = []
+        for job_id, lifecycle in self.lifecycles.items():
+            old, new = self._old_jobs[job_id], lifecycle.job
+            if (old.lane, old.unplaced) != (new.lane, new.unplaced):
+                lanes += [old.lane] if old.unplaced and not self.lanes_are_up_to_date else []
+                lanes += [new.lane] if _has_joined(old, new) else []
+            if new.sweep_id and new.state is JobState.FAILED:
+                # The failure may pause the sweep, which changes why its other jobs wait.
+                self._freed.add(Owner("sweep", new.sweep_id))
+        for attempt in ended:
+            self.free(self.lifecycles[attempt.job_id].job, attempt.platform)
+        for attempt in new_attempts:
+            before = self._old_attempts.get(attempt.remote_name)
+            if before and before.unanswered and not attempt.unanswered:
+                self._freed.add(Owner("platform", attempt.platform))
+        if lanes:
+            self.wake_ups.add(WakeUp(Duty.PLACE))
+        queue_changes.note(self.tx, lanes=lanes, freed=self._freed)
 
     def _with_new_state(self) -> list[Lifecycle]:
         return [x for k, x in self.lifecycles.items() if x.job.state is not self._old_jobs[k].state]
@@ -138,8 +176,13 @@ class Changes:
                 if attempt.remote_id and not attempt.active:
                     freed.add((attempt.platform, attempt.kind))
         if any_ended and not queue.is_empty(self.tx):
-            platforms.reopen_gates(self.tx, list(freed))
+            gates.reopen(self.tx, list(freed))
             self.wake_ups.add(WakeUp(Duty.PLACE))
+
+
+def _has_joined(old: JobRecord, new: JobRecord) -> bool:
+    """Return whether the job has more replicas waiting in its lane than it had."""
+    return new.unplaced > (old.unplaced if new.lane == old.lane else 0)
 
 
 def _latest_end(lifecycle: Lifecycle) -> datetime:

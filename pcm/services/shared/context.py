@@ -13,6 +13,7 @@ from pcm.domain.duties import WakeUp
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.services.shared import upgrading
 from pcm.services.shared.measurements import Measurements
+from pcm.services.shared.scheduler_memory import SchedulerMemory
 from pcm.store import duties
 from pcm.store.database import Database
 
@@ -31,6 +32,7 @@ class Context:
     measurements: Measurements = field(default_factory=Measurements)
     enforcing: threading.Lock = field(default_factory=threading.Lock)
     """Lets only one tick of this process change jobs at a time."""
+    scheduler_memory: SchedulerMemory = field(default_factory=SchedulerMemory)
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:

@@ -1,6 +1,6 @@
 """Finds the jobs, sweeps and platforms that a request names. An unknown name raises `NotFound`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pcm.config import Config
 from pcm.domain.errors import NotFound
@@ -53,13 +53,19 @@ def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRe
 
 def known_platforms(tx: Transaction, config: Config) -> dict[str, PlatformRecord]:
     """Return the stored platforms, and the configured ones that no worker has registered yet."""
-    stored = platforms.every(tx)
+    return with_configured(platforms.every(tx), config)
+
+
+def with_configured(
+    stored: Mapping[str, PlatformRecord], config: Config
+) -> dict[str, PlatformRecord]:
+    """Do the work of `known_platforms`, given the stored platforms."""
     fresh = {
         each.name: each
         for each in configured_platforms(config)
         if each.name not in stored or stored[each.name].retired
     }
-    return dict(sorted((stored | fresh).items()))
+    return dict(sorted({**stored, **fresh}.items()))
 
 
 def configured_platforms(config: Config) -> list[PlatformRecord]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pcm.domain.billing import price
 from pcm.domain.billing.accounts import Usage
 from pcm.domain.billing.ledger import LineType, charges, lines_for, month_of, month_start, stray_run
-from pcm.domain.billing.quota import Quota, UsageKey
+from pcm.domain.billing.quota import Quota, Scope, Subjects, UsageKey
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.placement import fairness
@@ -38,11 +38,15 @@ def measure(
     return used
 
 
-def recent_use(tx: Transaction, active_usage: Sequence[ActiveUsage]) -> dict[Payer, float]:
-    """Return each payer's recent use, by which fair share orders the queue."""
-    today = tx.now.date()
-    live = [(Payer(each.use.org, each.use.user), each.weight) for each in active_usage]
-    return fairness.recent_use(usage.shares_since(tx, today - fairness.USE_WINDOW), live, today)
+def measure_subjects(
+    tx: Transaction, scope: Scope, names: Sequence[str], with_money: Sequence[str]
+) -> dict[UsageKey, Usage]:
+    """Return what these users or organisations have in use, and for some their spending too."""
+    active_usage = usage.active_usage(tx, Subjects(scope, names)) if names else []
+    used = defaultdict(Usage, measure(tx, active_usage, money=False))
+    if with_money:
+        _add_spending(tx, used, Subjects(scope, with_money))
+    return used
 
 
 def charge(tx: Transaction, ended: Sequence[AttemptRecord], jobs: Mapping[str, JobRecord]) -> None:
@@ -77,12 +81,14 @@ def charge_twin(
     ledger.add(tx, list(lines_for(LineType.TWIN, run, job, attempt, ledger.zone(tx), tx.now)))
 
 
-def _add_spending(tx: Transaction, used: defaultdict[UsageKey, Usage]) -> None:
+def _add_spending(
+    tx: Transaction, used: defaultdict[UsageKey, Usage], of: Subjects | None = None
+) -> None:
     zone = ledger.zone(tx)
     month_began = month_start(tx.now, zone)
     # Live attempts are read before the ledger. An attempt that ends between the two reads is then
     # counted twice, which is safer than missing it.
-    for attempt in usage.priced_attempts(tx):
+    for attempt in usage.priced_attempts(tx, of):
         # An earlier release stored the platform's start unchecked, so it is kept within bounds.
         started_at = min(max(attempt.started_at or tx.now, attempt.created_at), tx.now)
         this_month = tx.now - max(started_at, month_began)
@@ -92,5 +98,5 @@ def _add_spending(tx: Transaction, used: defaultdict[UsageKey, Usage]) -> None:
         used[attempt.use].reserved += (
             price.cost(attempt.unit_price, attempt.nodes, this_month + time_left) - so_far
         )
-    for use, amount in ledger.spent(tx, month_of(tx.now, zone)).items():
+    for use, amount in ledger.spent(tx, month_of(tx.now, zone), of).items():
         used[use].spent += amount

@@ -10,7 +10,7 @@ from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
 from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
-from pcm.store import attempts, duties, events, imported_jobs, jobs, ledger, queue, strays, usage
+from pcm.store import attempts, duties, events, imported_jobs, jobs, lanes, ledger, strays, usage
 from pcm.store.database import Transaction
 
 
@@ -50,7 +50,7 @@ def list_events(context: Context, job_id: str | None, limit: int | None) -> list
 def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
     """Return the platforms. Without `retired`, a retired one is included only while it has jobs."""
     with context.db.read() as tx:
-        live = usage.by_platform(tx)
+        live, cards = usage.by_platform(tx), usage.cards_by_platform(tx)
         worked_at = duties.last_done(tx)
         live_strays = strays.not_gone(tx)
         return [
@@ -65,6 +65,8 @@ def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]
                 held_since=each.held_since,
                 active=live[name],
                 max_active=each.max_active,
+                cards=cards[name],
+                max_cards=each.max_cards,
                 balance=each.balance,
                 worked_at=worked_at.get(name),
                 polled_at=each.polled_at,
@@ -82,7 +84,7 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
     """Turn stored jobs into what callers see, with the same few queries for any number of jobs."""
     ids = [job.id for job in records]
     attempts_of, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
-    waiting = queue.reasons(tx, list({job.shape for job in records if job.unplaced}))
+    waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
     known = lookups.known_platforms(tx, config)
     corrections_of = ledger.corrections(
         tx, [k for k in ids if any(x.run_time for x in attempts_of[k])]
@@ -95,7 +97,7 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
             job,
             documents.get(job.id),
             attempts_of[job.id],
-            waiting=waiting.get(job.shape),
+            waiting=waiting.get(job.lane),
             platforms=known,
             now=tx.now,
             corrections=corrections_of.get(job.id),

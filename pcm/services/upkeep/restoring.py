@@ -26,7 +26,7 @@ from pcm.domain.jobs.recovery import (
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.placement import fit
 from pcm.domain.placement.decisions import Placement
-from pcm.services.placement import snapshot
+from pcm.services.placement.snapshot import Snapshot
 from pcm.services.remote import strays
 from pcm.services.shared import lookups
 from pcm.services.shared.changes import Changes, changing
@@ -38,8 +38,9 @@ from pcm.store import (
     duties,
     events,
     jobs,
+    lanes,
     platforms,
-    queue,
+    queue_changes,
     recovery,
     usage,
 )
@@ -138,8 +139,7 @@ def finish_if_ready(context: Context) -> Counter[str]:
             tx.lock(Lock.PLACEMENT)
             surveys = recovery.every(tx).values()
             if not surveys:
-                # Another tick has finished the recovery. The next placing pass sets new reasons.
-                queue.set_reasons(tx, {})
+                # Another tick has finished the recovery.
                 return counts
             if any(each.state is SurveyState.WAITING for each in surveys):
                 _mark_queue_suspended(tx)
@@ -149,6 +149,8 @@ def finish_if_ready(context: Context) -> Counter[str]:
                 counts["recovered"] += len(found)
                 continue
             recovery.clear(tx)
+            lanes.set_every_reason(tx, None)
+            queue_changes.note_new_rules(tx)
             skipped = [each.platform for each in surveys if each.state is SurveyState.SKIPPED]
             message = "work resumes" + (f", having skipped {', '.join(skipped)}" if skipped else "")
             events.add(tx, [Event(at=tx.now, type=EventType.RECOVERED, message=message)])
@@ -158,7 +160,7 @@ def finish_if_ready(context: Context) -> Counter[str]:
 
 def _mark_queue_suspended(tx: Transaction) -> None:
     """Give the recovery as the reason why every queued job waits."""
-    queue.set_reasons(tx, {head.shape: SUSPENDED_FOR_RECOVERY for head in queue.heads(tx)})
+    lanes.set_every_reason(tx, SUSPENDED_FOR_RECOVERY)
 
 
 def _start_surveys(tx: Transaction, surveys: Iterable[Survey]) -> None:
@@ -186,12 +188,13 @@ def _adopt_remote_jobs(
 ) -> None:
     """Update each job from the remote jobs found for it, and record the rest as strays."""
     tx = changes.tx
-    placement, lifecycles = snapshot.without_usage(tx, context.config), changes.open(found)
+    snapshot, lifecycles = Snapshot.read(tx, context.config), changes.open(found)
+    placement = snapshot.placement
     pairs = [
         (lifecycles[job_id].job, document)
         for job_id, document in jobs.documents(tx, list(found)).items()
     ]
-    requests = dict(zip((job.id for job, _ in pairs), snapshot.requests(tx, pairs), strict=True))
+    requests = dict(zip((job.id for job, _ in pairs), snapshot.requests(pairs), strict=True))
     for job_id, lifecycle in lifecycles.items():
         request, was_blocked = requests.get(job_id), lifecycle.job.blockers
         findings = _candidates_first(found[job_id], request, placement)

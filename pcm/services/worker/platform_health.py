@@ -18,7 +18,7 @@ from pcm.platforms import BadCredentials, OutcomeUnknown, PlatformError, Throttl
 from pcm.services.worker import task_leases
 from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store import duties, events, platforms
+from pcm.store import duties, events, gates, platforms
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ def resume(handle: PlatformHandle, lease: task_leases.TaskLease) -> bool:
         events.add(tx, [event])
     with handle.context.db.write() as tx:
         # The hold has already spaced out the calls, so the gates need not stay closed as well.
-        platforms.reopen_gates(tx, [(handle.name, kind) for kind in handle.adapter.abilities.kinds])
+        gates.reopen(tx, [(handle.name, kind) for kind in handle.adapter.abilities.kinds])
     handle.context.wake([WakeUp(Duty.TICK)])
     return True
 

@@ -1,7 +1,16 @@
 """The schema. Columns have the same names as the fields of the domain's records."""
 
-from pcm.store.tables import billing, catalogue, jobs, notifications, platforms, upkeep
+from pcm.store.tables import billing, catalogue, jobs, notifications, placing, platforms, upkeep
 from pcm.store.tables.base import metadata
 
 # Foreign keys refer from one module to another, so importing any of them must load them all.
-__all__ = ["billing", "catalogue", "jobs", "metadata", "notifications", "platforms", "upkeep"]
+__all__ = [
+    "billing",
+    "catalogue",
+    "jobs",
+    "metadata",
+    "notifications",
+    "placing",
+    "platforms",
+    "upkeep",
+]

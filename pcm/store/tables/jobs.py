@@ -5,6 +5,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Double,
     ForeignKey,
     Index,
     Integer,
@@ -12,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
@@ -107,6 +109,12 @@ jobs = Table(
     Column("wait_until", UtcDateTime),
     # When the tick must next look at the job, for a time limit or the end of a quarantine.
     Column("alarm_at", UtcDateTime),
+    # Jobs of one lane wait behind one another. It is "" for some jobs that have ended.
+    Column("lane", Text, nullable=False, server_default=""),
+    # True once an operator has put the job ahead of everyone's.
+    Column("prioritized", Boolean, nullable=False, server_default=false()),
+    # When its wait for a platform began, if that was later than `created_at`.
+    Column("queued_at", UtcDateTime),
     one_of("kind", Kind),
     one_of("state", JobState),
     *json_objects("document", "submitted", "rejections"),
@@ -114,7 +122,8 @@ jobs = Table(
     UniqueConstraint("user", "key"),
     Index("jobs_by_user", "user", "seq"),
     Index("jobs_by_state", "state", "seq"),
-    partial_index("jobs_unplaced", "shape", "seq", where="unplaced > 0"),
+    partial_index("jobs_in_lanes", "lane", "seq", where="unplaced > 0"),
+    partial_index("jobs_by_runtime", "lane", "max_runtime", "seq", where="unplaced > 0"),
     partial_index("jobs_by_sweep", "sweep_id", "seq", where="sweep_id IS NOT NULL"),
     partial_index("jobs_failures", "state", "ended_at", where="state = 'failed'"),
     partial_index("jobs_alarms", "alarm_at", where="alarm_at IS NOT NULL"),
@@ -127,15 +136,6 @@ dependencies = Table(
     metadata,
     Column("after_id", Text, primary_key=True),
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
-)
-
-# Why the queued jobs of each shape wait. Storing this by shape means that a placing pass writes one
-# row, however many jobs are queued.
-waits = Table(
-    "waits",
-    metadata,
-    Column("shape", Text, primary_key=True),
-    required("reason", ReasonJson),
 )
 
 # The job `job_id` is a restarted copy. `origin_id` is the first job in its chain of restarts.
@@ -227,12 +227,21 @@ attempts = Table(
     Column("fruitless_creates", Integer, nullable=False, server_default="0"),
     # The first letter of the job's id, by which a busy platform's polling is divided.
     Column("poll_part", Text, nullable=False, server_default=""),
+    # The spec's card, and the cores and memory that the job asked for on each node.
+    Column("card", SafeText),
+    Column("cpu", Double),
+    Column("memory_bytes", BigInteger),
     one_of("kind", Kind),
     one_of("state", AttemptState),
     *json_objects("copies", "scope"),
     UniqueConstraint("job_id", "replica", "number"),
     partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
     partial_index("attempts_live", "platform", "poll_part", where="ended_at IS NULL"),
+    partial_index("attempts_live_by_user", "user", where="ended_at IS NULL"),
+    partial_index("attempts_live_by_org", "org", where="ended_at IS NULL AND org IS NOT NULL"),
+    partial_index(
+        "attempts_live_by_sweep", "sweep_id", where="ended_at IS NULL AND sweep_id IS NOT NULL"
+    ),
     partial_index("attempts_moves", "move_at", where="move_at IS NOT NULL"),
     partial_index("attempts_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )

@@ -13,11 +13,13 @@ from sqlalchemy import (
     Text,
 )
 
+from pcm.domain.catalogue.offers import Capacity
 from pcm.domain.duties import Duty
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.abilities import Abilities
+from pcm.domain.platforms.gates import Size
 from pcm.domain.platforms.inquiries import Answer
-from pcm.domain.platforms.state import Cordon, Health, SyncReport
+from pcm.domain.platforms.state import Cordon, Health, MaxCards, SyncReport
 from pcm.store.columns import Choice, ReasonJson, SafeText, TypedJson, UtcDateTime
 from pcm.store.tables.base import metadata, partial_index, required
 
@@ -58,6 +60,10 @@ platforms = Table(
     Column("next_call_at", UtcDateTime),
     # How far its clock was ahead of the database's at its last reply, or null if it gives no time.
     Column("clock_skew_seconds", Double),
+    # The most cards that its live attempts may use, or null for no limit.
+    Column("max_cards", TypedJson(MaxCards)),
+    # What it has in all, if its last sync said so.
+    Column("capacity", TypedJson(Capacity)),
 )
 
 # The running worker processes and their settings, for `pcm doctor`. See `WorkerRecord`.
@@ -78,6 +84,8 @@ gates = Table(
     metadata,
     Column("platform", ForeignKey("platforms.name"), primary_key=True),
     Column("kind", Choice(Kind), primary_key=True),
+    # Only jobs that are at least as large pass through the gate.
+    Column("size", TypedJson(Size), primary_key=True),
     # How many attempts may be waiting for the answer to their first create.
     required("window", Integer),
     # How many times in a row the gate has closed. It decides for how long it closes next.

@@ -1,0 +1,162 @@
+"""Finds the ways to run a job, whatever is running at the moment.
+
+A platform on which there is no way has an *objection*.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from pcm.domain.billing.accounts import Demand
+from pcm.domain.billing.quota import UsageKey
+from pcm.domain.billing.quota_check import QuotaChecker
+from pcm.domain.catalogue.access import Access
+from pcm.domain.catalogue.specs import Spec
+from pcm.domain.jobs.document import Resources
+from pcm.domain.placement import fit
+from pcm.domain.placement.consumption import Consumption
+from pcm.domain.placement.fit import Request
+from pcm.domain.placement.platform_capacity import PlatformCapacity
+from pcm.domain.platforms.gates import Size
+from pcm.domain.quantities import format_duration
+from pcm.domain.reasons import Code, Reason
+
+PERMANENT_OBJECTIONS = (
+    Code.NOT_A_CANDIDATE,
+    Code.UNSUPPORTED,
+    Code.NO_MATCHING_SPEC,
+    Code.REJECTED,
+)
+"""The objections that waiting cannot remove. A queued job fails if every platform has one."""
+REFUSING_OBJECTIONS = (*PERMANENT_OBJECTIONS, Code.NOT_ALLOWED, Code.OVER_LIMIT)
+"""The objections for which a new job is refused when it is submitted.
+
+The last two do not fail a job that is already queued, because an operator's change to a scene or a
+quota must not fail jobs that were accepted before it.
+"""
+
+
+@dataclass(slots=True)
+class Option:
+    """One way to run a replica: a spec on a platform."""
+
+    capacity: PlatformCapacity
+    spec: Spec
+    wanted: Resources
+    demand: Demand
+    """What an attempt on this spec would add to the user's and the organisation's usage."""
+    consumption: Consumption
+    copies: Mapping[str, str]
+    """The platform's reference for each `@name` that the job uses, by `DataCopy.key`."""
+
+    @property
+    def platform(self) -> str:
+        return self.spec.platform
+
+    def size(self) -> Size:
+        """Return the size by which gates tell the remote job from smaller ones."""
+        return Size.of(self.spec, self.wanted.nodes, self.wanted.cpu, self.wanted.memory)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The specs that could run a job, and the objection of each platform that has none."""
+
+    request: Request
+    options: Sequence[Option]
+    """The options in the order of `fit.rank`, so the cheapest is first."""
+    objections: Mapping[str, Reason]
+    """The objection of each candidate platform that has no option, by platform name."""
+
+    def unschedulable_reason(self, codes: Sequence[Code] = PERMANENT_OBJECTIONS) -> Reason | None:
+        """Return why the job can never run, or None if it may run now or later.
+
+        It can never run if every candidate platform has an objection whose code is in `codes`. If
+        the replicas are pinned to platforms, one such objection is enough.
+        """
+        permanent = [reason for reason in self.objections.values() if reason.code in codes]
+        everywhere = not self.options and len(permanent) == len(self.objections)
+        if not permanent or not (everywhere or self.request.document.pinned):
+            return None
+        rejected = any(reason.code is Code.REJECTED for reason in permanent)
+        code = Code.REJECTED if rejected else Code.UNPLACEABLE
+        summary = "no platform can run this job" if everywhere else "not every replica can run"
+        return Reason(code, f"{summary}. {join_messages(permanent)}")
+
+
+def find_candidates(
+    request: Request, capacities: Iterable[PlatformCapacity], access: Access, quotas: QuotaChecker
+) -> Candidates:
+    """Return the options for a job, and the other candidate platforms' objections."""
+    options: list[Option] = []
+    objections = {}
+    for capacity in capacities:
+        if fit.is_candidate(request.document, capacity.platform):
+            specs = fit.suitable_specs(request, capacity, access)
+            found = (
+                specs if isinstance(specs, Reason) else _options(request, capacity, specs, quotas)
+            )
+            if isinstance(found, Reason):
+                objections[capacity.platform.name] = found
+            else:
+                options += found
+    if not request.document.pinned:
+        options, too_short = _without_shorter_limits(options, request.document.max_runtime)
+        objections |= too_short
+    options.sort(key=lambda option: fit.rank(option.spec))
+    return Candidates(request, options, objections)
+
+
+def join_messages(reasons: Iterable[Reason]) -> str:
+    return "; ".join(dict.fromkeys(reason.message for reason in reasons))
+
+
+def _options(
+    request: Request, capacity: PlatformCapacity, specs: Sequence[Spec], quotas: QuotaChecker
+) -> list[Option] | Reason:
+    """Return the job's options among a platform's suitable specs, or the platform's objection."""
+    document, name, wanted = request.document, capacity.platform.name, request.document.resources
+    needed = () if request.is_same_everywhere else document.copies_needed(name)
+    copies = {key: capacity.copies[key] for key in needed if key in capacity.copies}
+    # Quotas can differ by accelerator, and a platform's limits by card. So the best spec for each
+    # of those is an option.
+    best: dict[tuple[str | None, str | None], Option] = {}
+    objections = []
+    for spec in specs:
+        group = (spec.accelerator, spec.card if capacity.counts_by_card else None)
+        if group not in best:
+            use = UsageKey(request.user, request.org, document.kind, name, spec.accelerator)
+            demand = Demand.for_spec(use, spec, wanted.nodes, document.max_runtime)
+            consumption = Consumption.of(use, spec, wanted.nodes, wanted.cpu, wanted.memory)
+            if objection := quotas.check_alone(demand) or capacity.check_alone(consumption):
+                objections.append(objection)
+            else:
+                best[group] = Option(capacity, spec, wanted, demand, consumption, copies)
+    if not best:
+        return objections[0]
+    # Missing data is checked last, so that a job which could never run is refused instead of
+    # being left to wait for a copy.
+    missing = fit.missing_copy(document, capacity) if needed else None
+    return missing or list(best.values())
+
+
+def _without_shorter_limits(
+    options: list[Option], max_runtime: timedelta | None
+) -> tuple[list[Option], dict[str, Reason]]:
+    """Drop the options whose queues would cut the job short, unless that is all of them.
+
+    Return the options that are left, and an objection for each platform that has none.
+    """
+    kept = [option for option in options if fit.allows_runtime(option.spec, max_runtime)]
+    if max_runtime is None or not kept:
+        return options, {}
+    kept_platforms = {option.platform for option in kept}
+    return kept, {
+        option.platform: Reason(
+            Code.NO_MATCHING_SPEC,
+            f"{option.platform} ends a job after {format_duration(limit)},"
+            f" before its max_runtime of {format_duration(max_runtime)}",
+        )
+        for option in options
+        if option.platform not in kept_platforms and (limit := option.spec.max_runtime)
+    }
