@@ -25,6 +25,7 @@ from pcm.cli.commands import (
     quota,
     run,
     scenes,
+    simulate,
     specs,
     sweeps,
     top,
@@ -65,6 +66,7 @@ app.add_typer(webhooks.commands, name="webhooks")
 app.add_typer(audit.commands)
 app.add_typer(top.commands)
 app.add_typer(metrics.commands)
+app.add_typer(simulate.commands)
 app.add_typer(db.commands, name="db")
 
 

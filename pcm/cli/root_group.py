@@ -14,7 +14,7 @@ _HELP_SECTIONS = {
         *("init", "up", "doctor", "health", "top", "metrics", "platforms", "specs", "data"),
         *("orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit"),
         *("prioritize", "abandon", "import"),
-        "db",
+        *("simulate", "db"),
     ),
 }
 # Typer's own allowance for the indent and the gap after a command's name.
