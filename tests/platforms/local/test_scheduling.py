@@ -1,24 +1,49 @@
-"""Jobs go through the whole installation to the host's cards."""
+"""Jobs go through the whole installation to the host's cores, memory and cards."""
+
+import pytest
 
 from tests.support.nvidia import T4, uuid
 from tests.support.rig import build  # noqa: F401
 
+QUICK = {"user": "ada", "command": "true"}
 
-def test_jobs_take_turns_on_one_card_while_a_job_with_none_runs(build, smi, tmp_path):  # noqa: F811
+
+@pytest.fixture
+def rig(build, smi):  # noqa: F811
     smi.lists(T4)
-    rig = build(local={"type": "local"})
+    return build(local={"type": "local"})
+
+
+@pytest.mark.parametrize(
+    ("wanted", "code"), [("card", "max_cards"), ("cpu", "no_capacity"), ("memory", "no_capacity")]
+)
+def test_jobs_that_want_all_of_something_take_turns_while_others_run(rig, tmp_path, wanted, code):
+    host = rig.adapter("local").specs().capacity
+    amount = {"card": "T4", "cpu": host.cpu, "memory": f"{host.memory_bytes // 2**20}MiB"}[wanted]
     gate, seen = tmp_path / "go", tmp_path / "seen"
     command = f"echo $CUDA_VISIBLE_DEVICES >> {seen}; until [ -e {gate} ]; do sleep 0.05; done"
-    document = {"user": "ada", "command": command, "resources": {"card": "T4"}}
+    document = {"user": "ada", "command": command, "resources": {wanted: amount}}
     try:
-        first = rig.client.submit(document).id
-        rig.reach(first, "running")
+        rig.reach(rig.client.submit(document).id, "running")
         second = rig.client.submit(document).id
         rig.run_for(2)
-        rig.reach(rig.client.submit({"user": "ada", "command": "true"}).id, "succeeded")
-        assert rig.state(second) == "queued"
+        rig.reach(rig.client.submit(QUICK).id, "succeeded")
+        assert (rig.state(second), rig.client.why(second).reason.code) == ("queued", code)
     finally:
         gate.touch()
 
-    rig.reach(second, "succeeded")
-    assert seen.read_text().split() == [uuid(0)] * 2
+    assert len(rig.reach(second, "succeeded").attempts) == 1
+    assert seen.read_text().splitlines() == [uuid(0) if wanted == "card" else ""] * 2
+
+
+def test_a_failing_nvidia_smi_holds_back_only_jobs_with_cards(rig, smi):
+    smi.runs("echo 'Driver/library version mismatch'; exit 18")
+    rig.answer(rig.client.sync_specs)
+    with_card = rig.client.submit(QUICK | {"resources": {"card": "T4"}}).id
+    rig.run_for(3)
+
+    rig.reach(rig.client.submit(QUICK).id, "succeeded", pace=0)
+    assert rig.client.why(with_card).reason.code == "no_capacity"
+    smi.lists(T4)
+    rig.answer(rig.client.sync_specs)
+    rig.reach(with_card, "succeeded")
