@@ -9,20 +9,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import TypeVar
 
-from benchmarks.chaos.evidence import Charge, Evidence, Receipt, RemoteJob, ReportedJob, Send
-from benchmarks.chaos.load import PlannedJob, Quota
+from benchmarks.chaos.evidence import ROUNDING_SECONDS, Charge, Evidence, RemoteJob, Send
+from benchmarks.chaos.idle_waits import longest_idle_waits
+from benchmarks.chaos.limits import Budget, Limit
+from benchmarks.chaos.load import PlannedJob
+from benchmarks.chaos.outcomes import EndedJob
 from benchmarks.chaos.recovery import Recovery, recoveries
 from benchmarks.chaos.schedule import LOOKUP_GRACE, FaultKind
+from benchmarks.chaos.spending import Spending
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 RESUME_SECONDS = 30
-# Some platforms give a job's start and end in whole seconds.
-_ROUNDING_SECONDS = 1.5
 _PLATFORMS_WITH_UNIQUE_NAMES = ("modelarts", "octopus", "openi")
 
 
@@ -31,7 +33,9 @@ class Rule(StrEnum):
     AGREES = "every job agrees with its platform"
     NONE_RUNNING = "no remote job is left running"
     ONCE = "no attempt made two remote jobs, and each remote job has an attempt"
-    QUOTA = "no quota was exceeded"
+    LIMITS = "no quota, max_parallel, max_active or max_cards was exceeded"
+    BUDGETS = "no job ran beyond what its budget allows"
+    NOT_FORGOTTEN = f"no job stayed queued for {RESUME_SECONDS} s without a cause"
     CHARGED_ONCE = "each attempt is charged once"
     RESUMES = f"work resumes within {RESUME_SECONDS} s"
     SURVIVES = "no process ends by itself"
@@ -48,7 +52,10 @@ class CheckResult:
     violations: list[Violation]
     unavoidable: list[RemoteJob]
     """Surplus jobs from workers that were frozen between their last lease check and their send."""
-    peaks: dict[Quota, int]
+    peaks: dict[Limit, int]
+    spending: dict[Budget, float]
+    """The most that was spent or reserved under each budget."""
+    longest_idle_wait: float
     recoveries: list[Recovery]
 
 
@@ -60,24 +67,35 @@ def check_run(evidence: Evidence) -> CheckResult:
     surplus = [each for each in evidence.remotes if (each.platform, each.id) not in owned]
     unavoidable = _unavoidable_surplus(evidence, surplus)
     counted = [*known, *(each for each in surplus if each not in unavoidable)]
-    peaks = {quota: _peak_usage(quota, evidence.planned_jobs, counted) for quota in evidence.quotas}
-    resumed = recoveries(evidence, known, unavoidable)
+    peaks = {limit: _peak_usage(limit, evidence.planned_jobs, counted) for limit in evidence.limits}
+    spending = [Spending(budget, evidence, known) for budget in evidence.budgets]
+    stopping = [each for each in spending if each.budget.stop_running]
+    resumed = recoveries(evidence, known, unavoidable, stopping)
+    idle_waits = longest_idle_waits(evidence)
     found = {
         Rule.FINAL: _unfinished(evidence),
-        Rule.AGREES: _disagreements(evidence, known),
+        Rule.AGREES: _disagreements(evidence, known, stopping),
         Rule.NONE_RUNNING: (_describe(x) for x in evidence.remotes if x.ended_at == math.inf),
         Rule.ONCE: _surplus_violations(evidence, surplus, unavoidable),
-        Rule.QUOTA: (
-            f"{quota.subject} used {peak} of {quota.amount}"
-            for quota, peak in peaks.items()
-            if peak > quota.amount
+        Rule.LIMITS: (
+            f"{limit.describe()} is {limit.amount}, but {peak} were in use"
+            for limit, peak in peaks.items()
+            if peak > limit.amount
+        ),
+        Rule.BUDGETS: (detail for each in spending for detail in each.violations()),
+        Rule.NOT_FORGOTTEN: (
+            f"{job_id} waited for {seconds:.1f} s"
+            for job_id, seconds in idle_waits.items()
+            if seconds > RESUME_SECONDS
         ),
         Rule.CHARGED_ONCE: _charge_violations(evidence, known, surplus),
         Rule.RESUMES: (each.describe() for each in resumed if each.seconds > RESUME_SECONDS),
         Rule.SURVIVES: evidence.crashes,
     }
     violations = [Violation(rule, detail) for rule, details in found.items() for detail in details]
-    return CheckResult(violations, unavoidable, peaks, resumed)
+    spent = {each.budget: each.peak() for each in spending}
+    longest_wait = max(idle_waits.values(), default=0)
+    return CheckResult(violations, unavoidable, peaks, spent, longest_wait, resumed)
 
 
 def _unfinished(evidence: Evidence) -> Iterator[str]:
@@ -94,7 +112,13 @@ def _unfinished(evidence: Evidence) -> Iterator[str]:
             yield f"{reported.job_id} is still {reported.state}"
 
 
-def _disagreements(evidence: Evidence, known: Sequence[RemoteJob]) -> Iterator[str]:
+def _disagreements(
+    evidence: Evidence, known: Sequence[RemoteJob], stopping: Sequence[Spending]
+) -> Iterator[str]:
+    by_number = {each.job_number: each for each in evidence.reported_jobs}
+    exhausted_at = {
+        user: x.exhausted_at(earliest=True) for x in stopping for user in x.budget.users
+    }
     by_id = {(each.platform, each.id): each for each in known}
     by_job = _grouped(sorted(known, key=lambda x: x.created_at), lambda remote: remote.job_number)
     for reported in evidence.reported_jobs:
@@ -104,39 +128,16 @@ def _disagreements(evidence: Evidence, known: Sequence[RemoteJob]) -> Iterator[s
             if attempt.state != expected:
                 yield f"{attempt.name} on {attempt.platform} is {attempt.state}, not {expected}"
         if reported.ended_at < math.inf and (receipt := evidence.receipts.get(reported.job_number)):
-            problems = _job_violations(
-                evidence.planned_jobs[reported.job_number],
-                receipt,
-                reported,
-                by_job[reported.job_number],
+            planned = evidence.planned_jobs[reported.job_number]
+            ended = EndedJob(
+                planned=planned,
+                receipt=receipt,
+                reported=reported,
+                runs=by_job[planned.number],
+                dependency=None if planned.after is None else by_number.get(planned.after),
+                budget_exhausted_at=exhausted_at.get(planned.user, math.inf),
             )
-            yield from (f"{reported.job_id} {problem}" for problem in problems)
-
-
-def _job_violations(
-    planned: PlannedJob, receipt: Receipt, reported: ReportedJob, runs: list[RemoteJob]
-) -> Iterator[str]:
-    """Yield each way in which an ended job contradicts its plan or its remote jobs, `runs`."""
-    replicas = _grouped(runs, lambda remote: remote.replica).values()
-    failures = max((sum(x.phase == "failed" for x in each) for each in replicas), default=0)
-    allowed = {"failed"} if failures > planned.retries else set()
-    if receipt.stop_sent_at <= reported.ended_at:
-        allowed.add("stopped")
-    if sum(each[-1].phase == "succeeded" for each in replicas) == planned.replicas:
-        allowed = {"succeeded"}
-    if reported.state not in allowed:
-        yield f"is {reported.state} after the runs {[each.phase for each in runs]}"
-    if failures > planned.retries + 1:
-        yield f"failed {failures} times with {planned.retries} retries"
-    for earlier, later in (pair for each in replicas for pair in pairwise(each)):
-        if earlier.phase != "failed" or later.created_at < earlier.ended_at:
-            yield f"ran again as {later.name}, though {earlier.name} had not failed"
-    if any(each.ended_at > reported.ended_at for each in runs):
-        yield f"was reported as {reported.state} while it still ran"
-    if any(planned.platform not in (None, each.platform) for each in runs):
-        yield f"ran on a platform other than {planned.platform}"
-    if planned.release_after is not None and runs and runs[0].created_at < receipt.release_sent_at:
-        yield "ran before its release"
+            yield from (f"{reported.job_id} {problem}" for problem in ended.violations())
 
 
 def _unavoidable_surplus(evidence: Evidence, surplus: Sequence[RemoteJob]) -> list[RemoteJob]:
@@ -188,12 +189,12 @@ def _surplus_violations(
 
 
 def _peak_usage(
-    quota: Quota, planned_jobs: Sequence[PlannedJob], remotes: Sequence[RemoteJob]
+    limit: Limit, planned_jobs: Sequence[PlannedJob], remotes: Sequence[RemoteJob]
 ) -> int:
     steps = []
     for remote in remotes:
-        if (planned := planned_jobs[remote.job_number]).user in quota.users:
-            size = planned.cards if quota.of_cards else 1
+        if limit.covers(planned := planned_jobs[remote.job_number], remote.platform):
+            size = planned.cards if limit.of_cards else 1
             steps += [(remote.created_at, size), (remote.ended_at, -size)]
     return max(accumulate(size for _, size in sorted(steps)), default=0)
 
@@ -220,7 +221,7 @@ def _charge_violation(remote: RemoteJob, payer: str | None, lines: Sequence[Char
     # A surplus job needs no charge: no user pays for it, and PCM may never have seen it.
     must_match = remote.ended_at < math.inf and (payer or lines)
     seconds = sum(line.seconds for line in lines)
-    if must_match and abs(seconds - remote.run_seconds) > _ROUNDING_SECONDS:
+    if must_match and abs(seconds - remote.run_seconds) > ROUNDING_SECONDS:
         return f"ran for {remote.run_seconds:.1f} s and is charged for {seconds:.1f} s"
     return None
 

@@ -7,8 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks.chaos.load import PlannedJob, Quota
+from benchmarks.chaos.limits import Budget, Limit
+from benchmarks.chaos.load import PlannedJob
 from benchmarks.chaos.schedule import Fault
+
+ROUNDING_SECONDS = 1.5
+"""Some platforms give a job's start and end in whole seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +50,8 @@ class ReportedAttempt:
     name: str
     remote_id: str | None
     state: str
+    unit_price: float = 0
+    """The price of an hour, or 0 if the spec has none."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,10 @@ class ReportedJob:
     state: str
     ended_at: float
     attempts: tuple[ReportedAttempt, ...]
+    reason: str | None = None
+    """The code of the reason for its state."""
+    placed_at: tuple[float, ...] = ()
+    """Each time at which it left the queue for a platform."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +114,8 @@ class Evidence:
     reported_jobs: Sequence[ReportedJob]
     charges: Sequence[Charge]
     closed_at: float
-    quotas: Sequence[Quota] = ()
+    limits: Sequence[Limit] = ()
+    budgets: Sequence[Budget] = ()
     injected_faults: Sequence[InjectedFault] = ()
     sends: Sequence[Send] = ()
     crashes: Sequence[str] = ()

@@ -1,8 +1,8 @@
-"""Plans the jobs of a run and the quotas that limit them. The same seed gives the same plan."""
+"""Plans the jobs of a run. The same seed gives the same plan."""
 
-import math
 import random
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 IMAGES = {
@@ -14,12 +14,23 @@ IMAGES = {
 }
 PLATFORMS = tuple(IMAGES)
 
-_FREE_USERS = ("free-1", "free-2", "free-3", "free-4")
-_LIMITED_USERS = ("few-jobs", "few-cards", "member-1", "member-2")
-_LIMITED_SHARE = 0.1
-# Quotas are sized as if each job used its share for this long. A job really takes somewhat longer,
-# so queues form behind the quotas but still drain.
-_QUOTA_SECONDS_PER_JOB = 10
+FREE_ORGS = {"vision": ("free-1", "free-2", "free-3"), "speech": ("free-4", "free-5")}
+"""Organisations that have no limits."""
+QUOTA_USERS = ("few-jobs", "few-cards", "member-1", "member-2")
+THRIFTY_USERS = ("thrifty-1", "thrifty-2")
+"""Their jobs have a `max_runtime`, whose worst case their organisation's budget must cover."""
+THRIFTY_MAX_RUNTIME = 36_000
+SPENDTHRIFT = "spendthrift"
+"""The start of the names of users whose jobs run until their budget stops them."""
+MAX_PARALLEL = 2
+
+_FREE_USERS = (*(user for users in FREE_ORGS.values() for user in users), "free-6")
+# The other platforms take no `output`.
+_OUTPUT_FOLDERS = {"c2net": "s3://results", "cloudbrain": "/results", "modelarts": "s3://results"}
+_JOBS_PER_SPENDTHRIFT = 300
+_JOBS_PER_BLOCK = 60
+_SWEEP_SIZE = 4
+_CHAIN_LENGTH = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +43,13 @@ class PlannedJob:
     platform: str | None = None
     """The platform that the job must run on, or None to let PCM choose."""
     cards: int = 1
+    priority: int = 0
+    max_runtime: int | None = None
+    max_wait: int | None = None
+    after: int | None = None
+    """The number of the job that must succeed first."""
+    sweep: str | None = None
+    """The name of its sweep. A sweep's jobs are due together, and differ only in how they run."""
     replicas: int = 1
     retries: int = 0
     failures: int = 0
@@ -45,8 +63,14 @@ class PlannedJob:
     """Whether the job's requests are sent as raw Redis messages instead of through a `Client`."""
 
     def document(self) -> dict[str, Any]:
-        only = {"platforms": [self.platform]} if self.platform else {}
-        code = {"code": "demo/master"} if self.platform == "openi" else {}
+        folder = _OUTPUT_FOLDERS.get(self.platform or "")
+        optional = {
+            "platforms": self.platform and [self.platform],
+            "code": "demo/master" if self.platform == "openi" else None,
+            "output": folder and f"{folder}/{self.number}",
+            "max_runtime": self.max_runtime and f"{self.max_runtime}s",
+            "max_wait": self.max_wait and f"{self.max_wait}s",
+        }
         return {
             "key": str(self.number),
             "user": self.user,
@@ -54,38 +78,36 @@ class PlannedJob:
             "script": "train.py",
             "params": {"order": self.number},
             "resources": {"card": "A100", "cards": self.cards},
+            "priority": self.priority,
             "replicas": self.replicas,
             "retries": self.retries,
             "hold": self.release_after is not None,
-            **only,
-            **code,
+            **{name: value for name, value in optional.items() if value},
         }
 
 
-@dataclass(frozen=True)
-class Quota:
-    """A user's quota or, if there are several users, their organisation's."""
-
-    subject: str
-    users: tuple[str, ...]
-    amount: int
-    of_cards: bool = False
+def sweep_document(points: Sequence[PlannedJob]) -> dict[str, Any]:
+    sweep = {"grid": {"order": [each.number for each in points]}, "max_parallel": MAX_PARALLEL}
+    return points[0].document() | {"params": {}, "sweep": sweep}
 
 
 def plan_jobs(seed: int, count: int, duration: float) -> list[PlannedJob]:
+    """Plan the jobs. Each block of them begins with a sweep, followed by a chain of dependants."""
     rng = random.Random(f"orders {seed}")
-    return [_plan_job(rng, number, duration * number / count) for number in range(count)]
-
-
-def plan_quotas(count: int, duration: float) -> list[Quota]:
-    each_second = count / duration * _LIMITED_SHARE / len(_LIMITED_USERS)
-    job_limit = max(3, math.ceil(each_second * _QUOTA_SECONDS_PER_JOB))
-    jobs, cards, *members = _LIMITED_USERS
-    return [
-        Quota(jobs, (jobs,), job_limit),
-        Quota(cards, (cards,), job_limit + 1, of_cards=True),
-        Quota("team", tuple(members), job_limit * len(members)),
-    ]
+    jobs: list[PlannedJob] = []
+    for number in range(count):
+        job, place = _plan_job(rng, number, duration * number / count), number % _JOBS_PER_BLOCK
+        if place < _SWEEP_SIZE:
+            job = _in_sweep(job, jobs[number - place] if place else job)
+        elif place < _SWEEP_SIZE + _CHAIN_LENGTH:
+            after = number - 1 if place > _SWEEP_SIZE else None
+            job = replace(job, after=after, release_after=None, by_message=False)
+        elif place % 20 == 10:
+            job = _thrifty(rng, job)
+        elif place % 30 == 15:
+            job = _spendthrift(job)
+        jobs.append(job)
+    return jobs
 
 
 def _plan_job(rng: random.Random, number: int, at: float) -> PlannedJob:
@@ -94,13 +116,15 @@ def _plan_job(rng: random.Random, number: int, at: float) -> PlannedJob:
 
     platform = None if sometimes(0.2) else rng.choice(PLATFORMS)
     stopped = sometimes(0.12)
-    return PlannedJob(
+    job = PlannedJob(
         number=number,
         at=at,
-        user=rng.choice(_LIMITED_USERS if sometimes(_LIMITED_SHARE) else _FREE_USERS),
+        user=rng.choice(QUOTA_USERS if sometimes(0.1) else _FREE_USERS),
         platform=platform,
         # The ModelArts emulator has no spec with two cards.
         cards=2 if sometimes(0.15) and platform != "modelarts" else 1,
+        priority=rng.randint(-5, 5) if sometimes(0.3) else 0,
+        max_runtime=rng.randint(30, 3600) if sometimes(0.6) else None,
         replicas=rng.randint(2, 3) if sometimes(0.05) else 1,
         retries=rng.randint(1, 2) if sometimes(0.4) else 0,
         failures=rng.randint(1, 2) if sometimes(0.1) else 0,
@@ -109,4 +133,38 @@ def _plan_job(rng: random.Random, number: int, at: float) -> PlannedJob:
         # Cubing favours short delays, so many stops arrive while the job is being placed or sent.
         stop_after=12 * rng.random() ** 3 if stopped else None,
         by_message=sometimes(0.1),
+    )
+    return replace(job, runs_for=None, max_runtime=rng.randint(3, 6)) if sometimes(0.03) else job
+
+
+def _in_sweep(job: PlannedJob, first: PlannedJob) -> PlannedJob:
+    return replace(
+        first,
+        number=job.number,
+        sweep=f"sweep-{first.number}",
+        replicas=1,
+        release_after=None,
+        by_message=False,
+        failures=job.failures,
+        runs_for=job.runs_for or 3,
+        stop_after=job.stop_after,
+    )
+
+
+def _thrifty(rng: random.Random, job: PlannedJob) -> PlannedJob:
+    return replace(
+        job,
+        user=rng.choice(THRIFTY_USERS),
+        platform=rng.choice(("cloudbrain", "octopus")),
+        replicas=1,
+        max_runtime=rng.randint(THRIFTY_MAX_RUNTIME // 2, THRIFTY_MAX_RUNTIME) // job.cards,
+        runs_for=job.runs_for or 3,
+    )
+
+
+def _spendthrift(job: PlannedJob) -> PlannedJob:
+    """Plan a job that runs until its budget is exhausted, or that gives up waiting after that."""
+    user = f"{SPENDTHRIFT}-{job.number // _JOBS_PER_SPENDTHRIFT}"
+    return PlannedJob(
+        number=job.number, at=job.at, user=user, platform="octopus", max_wait=12, runs_for=None
     )

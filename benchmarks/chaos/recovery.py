@@ -5,12 +5,17 @@ A fault's recovery time is that of the slowest work that was pending when the fa
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 from benchmarks.chaos.evidence import Evidence, InjectedFault, RemoteJob, ReportedJob
+from benchmarks.chaos.limits import Budget, Limit
+from benchmarks.chaos.load import PlannedJob
 from benchmarks.chaos.schedule import CONTROL, ON_WORKERS, FaultKind
+from benchmarks.chaos.spending import Spending
+
+Span = tuple[float, float]
 
 # No work is possible during these faults. Losing beat is not one of them, and neither is losing one
 # of a queue's two workers.
@@ -52,9 +57,16 @@ class Recovery:
 
 
 def recoveries(
-    evidence: Evidence, known: Sequence[RemoteJob], surplus: Sequence[RemoteJob]
+    evidence: Evidence,
+    known: Sequence[RemoteJob],
+    surplus: Sequence[RemoteJob],
+    stopping: Sequence[Spending],
 ) -> list[Recovery]:
-    """Return a `Recovery` for each fault that ended while some work was pending."""
+    """Return a `Recovery` for each fault that ended while some work was pending.
+
+    `stopping` has the spending under each budget that stops running jobs.
+    """
+    by_number = {each.job_number: each for each in evidence.reported_jobs}
     runs = defaultdict(list)
     for remote in sorted(known, key=lambda each: each.created_at):
         runs[remote.job_number].append(remote)
@@ -62,11 +74,19 @@ def recoveries(
         work
         for reported in evidence.reported_jobs
         if reported.job_number in evidence.receipts
-        for work in _pending_work(evidence, reported, runs[reported.job_number])
+        for work in _pending_work(evidence, reported, runs[reported.job_number], by_number)
     ]
     all_work += [
         PendingWork(f"stop {x.name}", x.platform, x.created_at, x.ended_at) for x in surplus
     ]
+    for spending in stopping:
+        due_at = spending.exhausted_at(earliest=False)
+        all_work += [
+            PendingWork(
+                f"stop {x.name} for its budget", x.platform, max(due_at, x.created_at), x.ended_at
+            )
+            for x in spending.runs
+        ]
     found = []
     for injected in evidence.injected_faults:
         pending = [
@@ -81,48 +101,69 @@ def recoveries(
     return found
 
 
+def limits_on(evidence: Evidence, planned: PlannedJob) -> frozenset[Limit | Budget]:
+    """Return the limits that may rightly keep the job in the queue."""
+    every: list[Limit | Budget] = [*evidence.limits, *evidence.budgets]
+    return frozenset(each for each in every if each.covers(planned, planned.platform))
+
+
+def ready_at(evidence: Evidence, number: int, reported_jobs: Mapping[int, ReportedJob]) -> float:
+    """Return from when a job waited for PCM: its submit, its release or its dependency's end."""
+    planned, receipt = evidence.planned_jobs[number], evidence.receipts[number]
+    if planned.after is not None and planned.after in reported_jobs:
+        return max(receipt.sent_at, reported_jobs[planned.after].ended_at)
+    return receipt.sent_at if planned.release_after is None else receipt.release_sent_at
+
+
+def impossible_periods(injected_faults: Sequence[InjectedFault], platform: str) -> list[Span]:
+    """Return the periods in which faults made work on this platform impossible."""
+    blocked = (
+        (each.began_at, each.ended_at)
+        for each in injected_faults
+        if each.fault.kind in _BLOCKING_FAULTS and _affects(each, platform)
+    )
+    return [*blocked, *_both_workers_down(injected_faults, platform)]
+
+
 def _pending_work(
-    evidence: Evidence, reported: ReportedJob, runs: Sequence[RemoteJob]
+    evidence: Evidence,
+    reported: ReportedJob,
+    runs: Sequence[RemoteJob],
+    reported_jobs: Mapping[int, ReportedJob],
 ) -> Iterator[PendingWork]:
     planned = evidence.planned_jobs[reported.job_number]
     receipt = evidence.receipts[reported.job_number]
-    ready_at = receipt.sent_at if planned.release_after is None else receipt.release_sent_at
+    ready = ready_at(evidence, planned.number, reported_jobs)
     job, last_end = reported.job_id, max((each.ended_at for each in runs), default=math.inf)
-    # A job under a quota may rightly wait, so its start is not timed.
-    if not any(planned.user in quota.users for quota in evidence.quotas):
+    if not limits_on(evidence, planned):
         for replica in range(planned.replicas):
-            since = ready_at
+            since = ready
             for run in (each for each in runs if each.replica == replica):
                 yield PendingWork(f"start {job}", run.platform, since, run.created_at)
                 since = run.ended_at
         if not runs:
-            yield PendingWork(
-                f"start {job}", planned.platform or CONTROL, ready_at, reported.ended_at
-            )
+            yield PendingWork(f"start {job}", planned.platform or CONTROL, ready, reported.ended_at)
+    elif runs:
+        # A job under a limit may rightly wait, so its start is timed from when it was placed.
+        first = runs[0]
+        placed_at = max((x for x in reported.placed_at if x < first.created_at), default=math.inf)
+        yield PendingWork(f"start {job}", first.platform, placed_at, first.created_at)
     for run in runs:
-        yield PendingWork(f"stop {job}", run.platform, receipt.stop_sent_at, run.ended_at)
+        deadline = (run.started_at or run.created_at) + (planned.max_runtime or math.inf)
+        stop_due_at = min(receipt.stop_sent_at, deadline)
+        yield PendingWork(f"stop {job}", run.platform, stop_due_at, run.ended_at)
         if run.ended_at == last_end and run.phase == reported.state:
             yield PendingWork(f"see {job} end", run.platform, last_end, reported.ended_at)
 
 
 def _measure(evidence: Evidence, injected: InjectedFault, work: PendingWork) -> Recovery:
     start, end = injected.ended_at, min(work.until, evidence.closed_at)
-    blocked = (
-        (each.began_at, min(each.ended_at, end))
-        for each in evidence.injected_faults
-        if each.fault.kind in _BLOCKING_FAULTS and _affects(each, work.platform)
-    )
-    no_workers = (
-        (down_at, min(up_at, end))
-        for down_at, up_at in _both_workers_down(evidence.injected_faults, work.platform)
-    )
-    excused = _union_length([*blocked, *no_workers], start)
+    impossible = impossible_periods(evidence.injected_faults, work.platform)
+    excused = _union_length(((begin, min(until, end)) for begin, until in impossible), start)
     return Recovery(injected, work, end - start - excused, end - start)
 
 
-def _both_workers_down(
-    injected_faults: Sequence[InjectedFault], platform: str
-) -> Iterator[tuple[float, float]]:
+def _both_workers_down(injected_faults: Sequence[InjectedFault], platform: str) -> Iterator[Span]:
     """Yield the periods when both workers of the platform's or the control queue were down."""
     worker_faults = [
         x for x in injected_faults if x.fault.kind in ON_WORKERS and _affects(x, platform)
@@ -136,7 +177,7 @@ def _affects(injected: InjectedFault, platform: str) -> bool:
     return injected.fault.queue in (CONTROL, platform)
 
 
-def _union_length(spans: Iterable[tuple[float, float]], start: float) -> float:
+def _union_length(spans: Iterable[Span], start: float) -> float:
     """Return how much time after `start` is covered by at least one of the spans."""
     total = 0.0
     for begin, end in sorted(spans):

@@ -6,6 +6,7 @@ from statistics import median
 
 from benchmarks.chaos.checker import CheckResult, Rule
 from benchmarks.chaos.evidence import Evidence
+from benchmarks.chaos.limits import Setting
 from benchmarks.chaos.schedule import FaultKind
 
 _EXAMPLES = 5
@@ -23,8 +24,10 @@ def report(evidence: Evidence, result: CheckResult) -> Iterator[str]:
     ):
         phases = (x.phase for x in result.unavoidable if (copies[x.name] > 1) is duplicates)
         yield f"{label}: {_count_by_value(phases)}"
-    peaks = (f"{quota.subject} {peak} of {quota.amount}" for quota, peak in result.peaks.items())
-    yield f"Peak quota use: {', '.join(peaks)}"
+    failed = (x.reason or "" for x in evidence.reported_jobs if x.state == "failed")
+    yield f"Failed jobs: {_count_by_value(failed)}"
+    yield from _limits(result)
+    yield f"Longest wait without a cause: {result.longest_idle_wait:.1f} s"
     yield ""
     yield f"{'Seconds to resume':22}{'faults':>8}{'median':>8}{'worst':>8}{'by clock':>10}"
     for kind in FaultKind:
@@ -35,6 +38,25 @@ def report(evidence: Evidence, result: CheckResult) -> Iterator[str]:
         broken = [each.detail for each in result.violations if each.rule is rule]
         yield f"{f'{len(broken)} FAILED' if broken else 'ok':>12}  {rule}"
         yield from (f"{'':16}{detail}" for detail in broken[:_EXAMPLES])
+
+
+def _limits(result: CheckResult) -> Iterator[str]:
+    """Yield how near the load came to each limit, since one that it never reached proves little."""
+    sweeps = []
+    for limit, peak in result.peaks.items():
+        if limit.setting is Setting.MAX_PARALLEL:
+            sweeps.append(peak >= limit.amount)
+        else:
+            unit = "cards" if limit.of_cards else "jobs"
+            yield f"Peak use of {limit.describe()}: {peak} of {limit.amount} {unit}"
+    yield f"Sweeps that reached their max_parallel: {sum(sweeps)} of {len(sweeps)}"
+    stopping = []
+    for budget, used in result.spending.items():
+        if budget.stop_running:
+            stopping.append(used >= budget.amount)
+        else:
+            yield f"Peak use of {budget.subject}'s budget: {used:.2f} of {budget.amount:.2f}"
+    yield f"Budgets with stop_running that ran out: {sum(stopping)} of {len(stopping)}"
 
 
 def _row(label: str, kinds: list[FaultKind], evidence: Evidence, result: CheckResult) -> str:

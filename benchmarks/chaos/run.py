@@ -5,6 +5,7 @@ import math
 import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -14,23 +15,22 @@ from pathlib import Path
 from unittest import mock
 
 import redis
-import yaml
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from benchmarks.chaos import schedule
+from benchmarks.chaos import installation, schedule
 from benchmarks.chaos.emulator_process import EmulatorProcess
 from benchmarks.chaos.evidence import Charge, Evidence, ReportedAttempt, ReportedJob
 from benchmarks.chaos.fault_injection import FaultInjector
-from benchmarks.chaos.load import PLATFORMS, Quota, plan_jobs, plan_quotas
+from benchmarks.chaos.limits import plan_budgets, plan_limits
+from benchmarks.chaos.load import PLATFORMS, plan_jobs
 from benchmarks.chaos.senders import ClientSender, MessageSender
 from benchmarks.chaos.supervisor import Supervisor, start_fork_server
 from benchmarks.chaos.worker_hooks import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.billing.ledger import LineType
+from pcm.domain.events import EventType
 from pcm.domain.states import JobState
-from pcm.store import schema
-from pcm.store.database import Database
 from tests.support.servers import Postgres, Redis
 
 _START_SECONDS = 120
@@ -57,7 +57,8 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
     The processes write their logs to `folder`. They are all ended, however the run ends.
     """
     planned_jobs = plan_jobs(options.seed, options.jobs, options.duration)
-    quotas = plan_quotas(options.jobs, options.duration)
+    limits = plan_limits(planned_jobs, options.duration)
+    budgets = plan_budgets(planned_jobs, options.duration)
     faults = schedule.plan_faults(options.seed, options.faults, options.duration, options.lease)
     if options.sabotage is Sabotage.LEASE:
         faults = [schedule.aim_before_lease_check(each) for each in faults]
@@ -69,13 +70,18 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
         forks = start_fork_server()
         postgres, broker = stack.enter_context(Postgres()), stack.enter_context(Redis())
         emulators = stack.enter_context(closing(EmulatorProcess(forks, planned_jobs)))
-        _install(folder, options, postgres.url, broker.url, emulators)
+        settings = {
+            "database_url": postgres.url,
+            "broker_url": broker.url,
+            "lease": f"{options.lease}s",
+        }
+        installation.install(folder / "pcm.yaml", settings, emulators.settings(), limits)
         client = stack.enter_context(Client())
         supervisor = stack.enter_context(closing(Supervisor(forks, folder, options.sabotage)))
         supervisor.start()
         if not _supervise(supervisor, lambda: _is_ready(client), _START_SECONDS):
             raise RuntimeError(f"the workers did not start; their logs are in {folder}")
-        _set_quotas(client, quotas)
+        installation.set_quotas(client, limits, budgets)
 
         redis_client = redis.Redis.from_url(
             broker.url, socket_timeout=1, retry=Retry(NoBackoff(), 0)
@@ -104,7 +110,8 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
         (folder / "events.jsonl").write_text("".join(events))
         return Evidence(
             planned_jobs=planned_jobs,
-            quotas=quotas,
+            limits=limits,
+            budgets=budgets,
             receipts=by_client.receipts | by_message.receipts,
             remotes=emulators.records(),
             reported_jobs=_reported_jobs(client),
@@ -114,40 +121,6 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
             crashes=supervisor.crashes,
             closed_at=time.time(),
         )
-
-
-def _install(
-    folder: Path,
-    options: RunOptions,
-    database_url: str,
-    broker_url: str,
-    emulators: EmulatorProcess,
-) -> None:
-    timing = {
-        "auto_shelve": True,
-        "poll_interval": f"{schedule.POLL_INTERVAL}s",
-        "request_timeout": f"{schedule.REQUEST_TIMEOUT}s",
-        "lookup_grace": f"{schedule.LOOKUP_GRACE}s",
-    }
-    settings = {
-        "database_url": database_url,
-        "broker_url": broker_url,
-        "lease": f"{options.lease}s",
-        "platforms": {name: entry | timing for name, entry in emulators.settings().items()},
-    }
-    (folder / "pcm.yaml").write_text(yaml.safe_dump(settings))
-    with closing(Database(database_url)) as database:
-        schema.upgrade(database)
-
-
-def _set_quotas(client: Client, quotas: Sequence[Quota]) -> None:
-    for quota in quotas:
-        jobs, cards = (None, quota.amount) if quota.of_cards else (quota.amount, None)
-        if len(quota.users) == 1:
-            client.set_quota(user=quota.subject, jobs=jobs, cards=cards)
-        else:
-            client.add_org(quota.subject, members=quota.users)
-            client.set_quota(org=quota.subject, jobs=jobs, cards=cards)
 
 
 def _run_activities(activities: Sequence[Activity], supervisor: Supervisor, seconds: float) -> None:
@@ -189,6 +162,10 @@ def _is_settled(client: Client, emulators: EmulatorProcess) -> bool:
 
 
 def _reported_jobs(client: Client) -> list[ReportedJob]:
+    placed_at = defaultdict(list)
+    for event in client.events():
+        if event.type is EventType.STATE and event.state is JobState.SUBMITTING:
+            placed_at[event.job_id].append(event.at.timestamp())
     return [
         ReportedJob(
             job.id,
@@ -196,9 +173,17 @@ def _reported_jobs(client: Client) -> list[ReportedJob]:
             job.state.value,
             job.ended_at.timestamp() if job.ended_at else math.inf,
             tuple(
-                ReportedAttempt(each.platform, each.remote_name, each.remote_id, each.state.value)
+                ReportedAttempt(
+                    each.platform,
+                    each.remote_name,
+                    each.remote_id,
+                    each.state.value,
+                    float((each.spec and each.spec.unit_price) or 0),
+                )
                 for each in job.attempts
             ),
+            job.reason.code.value if job.reason else None,
+            tuple(placed_at[job.id]),
         )
         for job in client.list(limit=None)
     ]

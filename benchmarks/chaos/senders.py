@@ -7,16 +7,16 @@ import threading
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import redis
 
 from benchmarks.chaos.evidence import Receipt
-from benchmarks.chaos.load import PlannedJob
+from benchmarks.chaos.load import PlannedJob, sweep_document
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.duties import CONTROL_QUEUE
 from pcm.domain.errors import Refused
@@ -80,12 +80,23 @@ class ClientSender(Sender):
         self._client = client
 
     def deliver(self, requests: Sequence[UserRequest]) -> None:
-        if new := [request for request in requests if request.action is Action.SUBMIT]:
-            jobs = self._client.submit_many(
-                self.planned_jobs[each.number].document() for each in new
-            )
-            for request, job in zip(new, jobs, strict=True):
+        sweeps, singles = defaultdict(list), []
+        for request in (each for each in requests if each.action is Action.SUBMIT):
+            planned = self.planned_jobs[request.number]
+            if planned.sweep:
+                sweeps[planned.sweep].append(request)
+            elif planned.after is None or planned.after in self.receipts:
+                singles.append(request)
+        if singles:
+            jobs = self._client.submit_many(self._document(each.number) for each in singles)
+            for request, job in zip(singles, jobs, strict=True):
                 self.confirm(request, job.id)
+        for points in sweeps.values():
+            document = sweep_document([self.planned_jobs[each.number] for each in points])
+            for request, job_id in zip(
+                points, self._client.submit_sweep(document).jobs, strict=True
+            ):
+                self.confirm(request, job_id)
         for request in (each for each in requests if each.action is not Action.SUBMIT):
             job_id = self.receipts[request.number].job_id
             if request.action is Action.STOP:
@@ -95,6 +106,11 @@ class ClientSender(Sender):
                 with suppress(Refused):
                     self._client.release(job_id, {})
             self.confirm(request, job_id)
+
+    def _document(self, number: int) -> dict[str, Any]:
+        planned = self.planned_jobs[number]
+        after = [] if planned.after is None else [self.receipts[planned.after].job_id]
+        return planned.document() | {"after": after}
 
 
 class MessageSender(Sender):

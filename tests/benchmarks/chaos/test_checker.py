@@ -16,7 +16,8 @@ from benchmarks.chaos.evidence import (
     ReportedJob,
     Send,
 )
-from benchmarks.chaos.load import PlannedJob, Quota
+from benchmarks.chaos.limits import Limit
+from benchmarks.chaos.load import PlannedJob
 from benchmarks.chaos.schedule import Fault, FaultKind
 
 PLANNED = PlannedJob(number=0, user="ann")
@@ -43,7 +44,7 @@ def make_evidence(
         planned_jobs=[planned],
         receipts={0: receipt},
         remotes=[*runs, *extra],
-        reported_jobs=[ReportedJob("job", 0, state, ended_at, attempts)],
+        reported_jobs=[ReportedJob("job", 0, state, ended_at, attempts, placed_at=(0.5,))],
         charges=[Charge(x.platform, x.id, "2030-01", x.run_seconds, "ann") for x in runs],
         closed_at=1000,
     )
@@ -68,7 +69,7 @@ VALID = {
     ),
     "a release": make_evidence(planned=SAVED, receipt=replace(RECEIPT, release_sent_at=0.5)),
     "a full quota": make_evidence(
-        run(), run("r2", replica=1), **PAIR, quotas=[Quota("ann", ("ann",), 2)]
+        run(), run("r2", replica=1), **PAIR, limits=[Limit("ann", ("ann",), 2)]
     ),
     "a charge in two months": make_evidence(
         charges=[replace(CHARGE, seconds=4), replace(CHARGE, seconds=6, month="2030-02")]
@@ -96,9 +97,9 @@ INVALID = {
         make_evidence(planned=replace(PLANNED, platform="openi")),
     ],
     Rule.ONCE: [make_evidence(extra=[DUPLICATE]), make_evidence(extra=[run("r2")])],
-    Rule.QUOTA: [
-        make_evidence(run(), run("r2", at=10, replica=1), **PAIR, quotas=[quota])
-        for quota in (Quota("ann", ("ann",), 1), Quota("team", ("bo", "ann"), 3, of_cards=True))
+    Rule.LIMITS: [
+        make_evidence(run(), run("r2", at=10, replica=1), **PAIR, limits=[quota])
+        for quota in (Limit("ann", ("ann",), 1), Limit("team", ("bo", "ann"), 3, of_cards=True))
     ],
     Rule.CHARGED_ONCE: [
         make_evidence(charges=[]),
@@ -137,10 +138,10 @@ def test_a_job_that_pcm_has_forgotten_is_found_running():
 
 
 def test_a_duplicate_from_a_worker_frozen_after_its_check_is_counted_separately():
-    sends, quotas = [Send("r1", 7, 0.4, 11.2)], [Quota("ann", ("ann",), 1)]
+    sends, quotas = [Send("r1", 7, 0.4, 11.2)], [Limit("ann", ("ann",), 1)]
     result = check_run(
         make_evidence(
-            run(at=5), extra=[DUPLICATE], injected_faults=[FREEZE], sends=sends, quotas=quotas
+            run(at=5), extra=[DUPLICATE], injected_faults=[FREEZE], sends=sends, limits=quotas
         )
     )
     assert (result.violations, result.unavoidable) == ([], [DUPLICATE])

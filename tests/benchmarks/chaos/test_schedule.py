@@ -1,3 +1,4 @@
+from benchmarks.chaos.limits import Setting, plan_budgets, plan_limits
 from benchmarks.chaos.load import PLATFORMS, plan_jobs
 from benchmarks.chaos.schedule import FaultKind, Moment, plan_faults
 
@@ -25,3 +26,15 @@ def test_a_short_run_can_cause_duplicates_where_names_may_repeat():
         (FaultKind.LOSE_REPLIES, "cloudbrain", Moment.ANY),
         (FaultKind.LIST_LATE, "c2net", Moment.ANY),
     }
+
+
+def test_a_short_run_has_mixed_jobs_under_every_kind_of_limit():
+    jobs = plan_jobs(1, 300, 40)
+    documents = [each.document() for each in jobs]
+
+    for field in ("user", "priority", "max_runtime", "output"):
+        assert len({each.get(field) for each in documents}) > 10
+    assert {each.cards for each in jobs} == {1, 2}
+    assert any(each.after for each in jobs)
+    assert {each.setting for each in plan_limits(jobs, 40)} == set(Setting)
+    assert {each.stop_running for each in plan_budgets(jobs, 40)} == {False, True}
