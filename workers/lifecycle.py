@@ -29,6 +29,10 @@ def _open(sender: Any, **_: object) -> None:
     global _runtime
     celery_hooks.reduce_worker_traffic(sender)
     queues = celery_hooks.consumed_queues(sender)
+    if CONTROL_QUEUE not in queues:
+        # Only the message of a public task needs to be restored promptly when its worker dies, and
+        # the control workers see to that.
+        sender.app.conf.broker_transport_options |= {"unacked_restore_interval": 30}
     with _exiting_on_error():
         served = _served_platforms(queues)
         _check_setup(sender)

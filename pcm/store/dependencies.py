@@ -35,16 +35,21 @@ def _select_outcomes(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
     return sa.select(awaited.c.after_id, state).where(sa.or_(is_sweep, state.is_not(None)))
 
 
-def _select_downstream() -> sa.Select[Any]:
+def _select_downstream(*, postgres: bool) -> sa.Select[Any]:
+    limit = sa.bindparam("limit", type_=sa.Integer)
     direct = sa.select(dependencies).where(among(dependencies.c.after_id))
     found = direct.cte("downstream", recursive=True)
     further = sa.select(dependencies).where(dependencies.c.after_id == found.c.job_id)
-    return sa.select(found.union(further)).limit(sa.bindparam("limit", type_=sa.Integer))
+    if postgres:
+        # Given a plain join, PostgreSQL may read the whole table for each link of a chain.
+        probe = further.correlate(found).limit(limit).lateral()
+        further = sa.select(probe).select_from(found.join(probe, sa.true()))
+    return sa.select(found.union(further)).limit(limit)
 
 
 _ALL_OUTCOMES = _select_outcomes()
 _SOME_OUTCOMES = _select_outcomes(among(dependencies.c.after_id))
-_DOWNSTREAM = _select_downstream()
+_DOWNSTREAM = {postgres: _select_downstream(postgres=postgres) for postgres in (False, True)}
 _ON = sa.select(dependencies).where(among(dependencies.c.after_id))
 _COUNT = sa.select(sa.func.count()).select_from(dependencies)
 _ENDS_AFTER_EVENT = sa.select(
@@ -54,9 +59,11 @@ _ENDS_AFTER_EVENT = sa.select(
     event_rows.c.id > sa.bindparam("event_id"),
     sa.or_(*(event_rows.c.state == state for state in JobState if state.final)),
 )
-_THESE = sa.tuple_(*dependencies.c).in_(sa.bindparam("pairs", expanding=True))
-_STORED = sa.select(dependencies).where(_THESE)
-_REMOVE = dependencies.delete().where(_THESE)
+_REMOVE = (
+    dependencies.delete()
+    .where(dependencies.c.after_id == sa.bindparam("after"), among(dependencies.c.job_id))
+    .returning(dependencies.c.job_id)
+)
 
 
 def add(tx: Transaction, pairs: Iterable[tuple[str, str]]) -> None:
@@ -104,21 +111,17 @@ def on(tx: Transaction, after_ids: Sequence[str]) -> list[Dependency]:
 
 def downstream_of(tx: Transaction, job_ids: Sequence[str], limit: int) -> list[Dependency]:
     """Return up to `limit` dependencies: on these jobs, then on their dependants, and so on."""
-    return [Dependency(*row) for row in tx.run(_DOWNSTREAM, among=job_ids, limit=limit)]
+    found = tx.run(_DOWNSTREAM[tx.postgres], among=job_ids, limit=limit)
+    return [Dependency(*row) for row in found]
 
 
-def still_stored(tx: Transaction, wanted: Sequence[Dependency]) -> list[Dependency]:
-    """Return those that nobody has removed, each once and in the order given.
+def remove_for_jobs(tx: Transaction, after_id: str, job_ids: Sequence[str]) -> list[str]:
+    """Delete these jobs' dependencies on `after_id`, and return the jobs that still had one.
 
-    The caller must have locked the waiting jobs, so that each outcome is applied once.
+    Only one transaction can delete a row, so each outcome is applied once. The caller must have
+    locked the jobs.
     """
-    stored = {Dependency(*row) for row in tx.run(_STORED, pairs=wanted)}
-    return [each for each in dict.fromkeys(wanted) if each in stored]
-
-
-def remove(tx: Transaction, applied: Sequence[Dependency]) -> None:
-    if applied:
-        tx.run(_REMOVE, pairs=applied)
+    return list(tx.run(_REMOVE, after=after_id, among=job_ids).scalars())
 
 
 def remove_all_of_job(tx: Transaction, job_id: str) -> None:

@@ -8,7 +8,7 @@ import pytest
 from pcm.domain.duties import Duty, WakeUp
 from pcm.services.jobs import dependencies as service
 from pcm.store import dependencies
-from tests.support.rig import JOB, statements
+from tests.support.rig import JOB
 
 
 def chain(rig, length):
@@ -29,10 +29,10 @@ def test_a_chain_fails_in_order_and_in_a_few_transactions(sql_rig, monkeypatch):
     ids = chain(sql_rig, 30)
     sql_rig.client.stop(ids[0])
 
-    with statements(sql_rig.workers[0].context.db) as seen:
+    with mock.patch.object(service, "changing", wraps=service.changing) as transactions:
         assert sql_rig.run(Duty.DEPENDENCIES) == "unmet 30"
 
-    assert sum(each.startswith("DELETE FROM dependencies") for each in seen) == 3
+    assert transactions.call_count == 3
     assert [(x.job_id, x.message) for x in sql_rig.client.events() if x.state == "failed"] == [
         (job, f"its dependency {after} ended as {'stopped' if after == ids[0] else 'failed'}")
         for after, job in pairwise(ids)

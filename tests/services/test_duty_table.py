@@ -58,7 +58,7 @@ def test_a_tick_with_nothing_to_do_makes_one_query_and_asks_placing(sql_rig):
     with statements(sql_rig.workers[0].context.db) as seen:
         assert woken_by_a_tick(sql_rig, DUTIES) == []
 
-    assert len([each for each in seen if "FROM" in each]) == 2
+    assert len([each for each in seen if "FROM" in each and "set_config" not in each]) == 2
 
 
 def test_a_new_backlog_reaches_the_tick(sql_rig):

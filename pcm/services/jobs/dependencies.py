@@ -6,7 +6,7 @@ at every dependency, and the more of them there are, the longer the pause before
 """
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -80,28 +80,27 @@ class _Cascade:
             return dependencies.downstream_of(tx, failing, _BATCH_SIZE)
 
     def _apply(self, batch: Sequence[Dependency]) -> None:
-        applied: list[Dependency] = []
+        dependants: defaultdict[str, list[str]] = defaultdict(list)
+        for after_id, job_id in batch:
+            dependants[after_id].append(job_id)
         ended_here: dict[str, JobState] = {}
         counts: Counter[str] = Counter()
         with changing(self._context) as changes:
             lifecycles = changes.open(each.job_id for each in batch)
-            for each in dependencies.still_stored(changes.tx, batch):
-                outcome = self._outcomes.get(each.after_id) or ended_here.get(each.after_id)
-                if outcome is None:
+            for after_id, job_ids in dependants.items():
+                if not (outcome := self._outcomes.get(after_id) or ended_here.get(after_id)):
                     continue
-                applied.append(each)
-                lifecycle = lifecycles[each.job_id]
-                if outcome is JobState.SUCCEEDED:
-                    lifecycle.unblock()
-                    changes.wake_ups.add(WakeUp(Duty.PLACE))
-                    counts["met"] += 1
-                elif each.job_id not in ended_here:
-                    # Events are written in this order, so a job's end follows that of its cause.
-                    lifecycles[each.job_id] = lifecycles.pop(each.job_id)
-                    if (state := _fail(lifecycle, each.after_id, outcome)).final:
-                        ended_here[each.job_id] = state
-                    counts["unmet"] += 1
-            dependencies.remove(changes.tx, applied)
+                for job_id in dependencies.remove_for_jobs(changes.tx, after_id, job_ids):
+                    if outcome is JobState.SUCCEEDED:
+                        lifecycles[job_id].unblock()
+                        changes.wake_ups.add(WakeUp(Duty.PLACE))
+                        counts["met"] += 1
+                    elif job_id not in ended_here:
+                        # Events are written in this order, so a job's end follows its cause's.
+                        lifecycles[job_id] = lifecycles.pop(job_id)
+                        if (state := _fail(lifecycles[job_id], after_id, outcome)).final:
+                            ended_here[job_id] = state
+                        counts["unmet"] += 1
         self.counts += counts
         for job in (lifecycles[job_id].job for job_id in ended_here):
             self._newly_ended.update(filter(None, (job.id, job.sweep_id)))
