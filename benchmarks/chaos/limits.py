@@ -10,6 +10,7 @@ from benchmarks.chaos.load import PlannedJob
 
 # Limits are sized as if each job used its share for this long.
 _QUOTA_SECONDS_PER_JOB = 10
+_BUDGET_SECONDS_PER_JOB = 7
 _PLATFORM_SECONDS_PER_JOB = 12
 _LIMITED_PLATFORM = "cloudbrain"
 # The most that an hour of one card costs on the platforms that jobs under a budget use.
@@ -71,7 +72,7 @@ def plan_limits(jobs: Sequence[PlannedJob], duration: float) -> list[Limit]:
         *(Limit(name, (), load.MAX_PARALLEL, setting=Setting.MAX_PARALLEL) for name in sweeps),
         Limit(_LIMITED_PLATFORM, (), active, setting=Setting.MAX_ACTIVE),
         # About one job in seven has two cards, so either of the two limits may bind first.
-        Limit(_LIMITED_PLATFORM, (), math.ceil(active * 1.15), True, Setting.MAX_CARDS),
+        Limit(_LIMITED_PLATFORM, (), math.ceil(active * 1.1), True, Setting.MAX_CARDS),
     ]
 
 
@@ -81,7 +82,7 @@ def plan_budgets(jobs: Sequence[PlannedJob], duration: float) -> list[Budget]:
     The organisation can pay for all of its jobs, but can reserve the worst case of only a few.
     """
     thrifty = [each for each in jobs if each.user in load.THRIFTY_USERS]
-    at_once = max(2, len(thrifty) / duration * _QUOTA_SECONDS_PER_JOB)
+    at_once = max(2, len(thrifty) / duration * _BUDGET_SECONDS_PER_JOB)
     reserved = at_once * load.THRIFTY_MAX_RUNTIME
     spent = sum(each.cards * (each.retries + 1) * _QUOTA_SECONDS_PER_JOB for each in thrifty)
     spendthrifts = dict.fromkeys(x.user for x in jobs if x.user.startswith(load.SPENDTHRIFT))

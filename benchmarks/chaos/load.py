@@ -31,6 +31,8 @@ _JOBS_PER_SPENDTHRIFT = 300
 _JOBS_PER_BLOCK = 60
 _SWEEP_SIZE = 4
 _CHAIN_LENGTH = 3
+# These jobs of a block arrive together, so that they compete for their budget.
+_THRIFTY_PLACES = range(20, 23)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +104,7 @@ def plan_jobs(seed: int, count: int, duration: float) -> list[PlannedJob]:
         elif place < _SWEEP_SIZE + _CHAIN_LENGTH:
             after = number - 1 if place > _SWEEP_SIZE else None
             job = replace(job, after=after, release_after=None, by_message=False)
-        elif place % 20 == 10:
+        elif place in _THRIFTY_PLACES:
             job = _thrifty(rng, job)
         elif place % 30 == 15:
             job = _spendthrift(job)
@@ -157,7 +159,7 @@ def _thrifty(rng: random.Random, job: PlannedJob) -> PlannedJob:
         user=rng.choice(THRIFTY_USERS),
         platform=rng.choice(("cloudbrain", "octopus")),
         replicas=1,
-        max_runtime=rng.randint(THRIFTY_MAX_RUNTIME // 2, THRIFTY_MAX_RUNTIME) // job.cards,
+        max_runtime=rng.randint(THRIFTY_MAX_RUNTIME * 4 // 5, THRIFTY_MAX_RUNTIME) // job.cards,
         runs_for=job.runs_for or 3,
     )
 
