@@ -5,7 +5,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 
-from benchmarks.speed import backlog, cascade, light_load, many_jobs, throughput
+from benchmarks.speed import backlog, cascade, light_load, many_jobs, throughput, traces
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
 
@@ -17,6 +17,7 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "history": throughput.measure_history,
 }
 WITHOUT_OPTIONS: dict[str, Callable[[], Iterator[Figure]]] = {
+    "trace": traces.measure_traces,
     "crowd": many_jobs.measure_many_jobs,
     "quiet": light_load.measure_light_load,
     "hanging": throughput.measure_hanging_platform,
