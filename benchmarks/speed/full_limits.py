@@ -18,9 +18,6 @@ from benchmarks.speed.mixed import (
 from benchmarks.speed.mixed_installation import ORG_QUOTA, USER_QUOTA, Quota
 from benchmarks.speed.options import Options
 
-# If this is False, the platforms that `max_cards` would limit are limited by `max_active` instead.
-USE_MAX_CARDS = False
-
 # Every running job is of the largest size, so that any queued job fits in the room that it leaves.
 _CARDS = max(CARD_COUNTS)
 _RUNNING_PER_ORG = 20
@@ -95,7 +92,7 @@ class FullLimits:
 
     def _fill_platform(self, platform: Platform, *, by_card: bool) -> None:
         count, card = self._options.scaled(_RUNNING_PER_PLATFORM, least=2), platform.cards[0]
-        if USE_MAX_CARDS and card == RARE_CARDS[1]:
+        if card == RARE_CARDS[1]:
             cards = count * _CARDS
             self.settings[platform.name] = {"max_cards": {card: cards} if by_card else cards}
         else:

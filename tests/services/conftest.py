@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.metering import clock  # noqa: F401
 from tests.support.rig import build, east, rig, sql_rig, west  # noqa: F401
+from tests.support.sites import sites  # noqa: F401
 
 
 @pytest.fixture

@@ -22,6 +22,7 @@ from pcm.domain.placement.pools import Pool
 
 MIN_PATIENCE = timedelta(hours=1)
 _PATIENCE_PER_WAIT = 0.25
+_SHORTEST_RECHECK = timedelta(seconds=10)
 
 
 class Claim(NamedTuple):
@@ -49,6 +50,11 @@ class Reservation:
     @property
     def owners(self) -> set[Owner]:
         return {claim.pool.owner for claim in self.claims}
+
+    def recheck_at(self, now: datetime) -> datetime:
+        """Return when to look at it again if nothing changes: at its start, or before it ends."""
+        halfway = self.starts_at + (self.ends_at - self.starts_at) / 2
+        return max(self.starts_at if self.starts_at > now else halfway, now + _SHORTEST_RECHECK)
 
     def gives_way_to(self, job: Claimant) -> bool:
         """Return whether the job may take the reserved room, and the reservation with it.

@@ -10,7 +10,6 @@ A pass stores nothing. Workers store its `Schedule`, `plan` and `why` only show 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 
 from pcm.domain.billing.quota import Measure, Scope
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT
@@ -28,8 +27,6 @@ from pcm.domain.reasons import Code, Reason
 
 MAX_JOBS_PER_PASS = 500
 MAX_LANES_PER_PASS = 500
-# A reservation whose start has come is looked at this often, until its job starts or it lapses.
-_RECHECK_RESERVATION = timedelta(seconds=10)
 
 
 @dataclass
@@ -104,13 +101,15 @@ class Scheduler:
         while True:
             pages = self._next_pages(at_least)
             self._open_lanes(pages)
-            decided = self._decide_all(iter(self._queue))
+            admitted_before = len(self._schedule.admitted)
+            decided = self._decide_all(self._until_new_reservation())
             if self._is_at_limit():
                 self._schedule.left_over.freed |= self._freed.freed
                 break
             if not (pages or decided):
                 break
-            at_least *= 4
+            if len(self._schedule.admitted) == admitted_before:
+                at_least *= 2
         self._close_lanes()
         return self._schedule
 
@@ -133,6 +132,22 @@ class Scheduler:
 
     def _is_at_limit(self) -> bool:
         return self._schedule.full or len(self._examined) >= MAX_LANES_PER_PASS
+
+    def _until_new_reservation(self) -> Iterator[Ticket]:
+        """Yield tickets until a pool that has come free is reserved.
+
+        From then on other lanes are next in line there, and must be read before any is backfilled.
+        """
+        for ticket in self._queue:
+            had_one = self._reservations.of_job(ticket.job_id)
+            yield ticket
+            new = None if had_one else self._reservations.of_job(ticket.job_id)
+            if (
+                new
+                and new.bottleneck.owner.kind != "user"
+                and new.bottleneck.owner in self._freed.freed
+            ):
+                return
 
     def _next_pages(self, at_least: int) -> list[str]:
         """Return the lanes that are next in line for the room that has come free."""
@@ -228,7 +243,7 @@ class Scheduler:
         cards = candidates.options[0].demand.cards if candidates.options else 0
         lane.weight = fairness.weight(cards, nodes)
         was_reserved = self._reservations.of_job(job.id) is not None
-        goes_ahead = was_reserved or job.prioritized or claimant.has_aged(placement.now)
+        goes_ahead = was_reserved or job.prioritized
         queued = self._source.queued_job(job, claimant)
         decision = placement.admit(
             candidates, queued, paced=job.id != self._unpaced, backfill=as_backfill or goes_ahead
@@ -297,7 +312,7 @@ class Scheduler:
     def _close_lanes(self) -> None:
         """Record what each examined lane now waits for."""
         schedule, now = self._schedule, self._placement.now
-        starts = {x.lane: x.starts_at for x in self._reservations.current.values()}
+        rechecks = {x.lane: x.recheck_at(now) for x in self._reservations.current.values()}
         for lane_id in self._examined:
             if (lane := self._open.get(lane_id)) is None:
                 if old := self._waiting.lanes.get(lane_id):
@@ -308,8 +323,7 @@ class Scheduler:
             subjects = [(Scope.USER, lane.first.user)]
             subjects += [(Scope.ORG, lane.first.org)] if lane.first.org else []
             due = [self._placement.quota_checker.next_expiry(subjects)]
-            if lane_id in starts:
-                due.append(max(starts[lane_id], now + _RECHECK_RESERVATION))
+            due.append(rechecks.get(lane_id))
             if any(bottleneck.name.startswith(Measure.BUDGET) for bottleneck in lane.needs):
                 due.append(self._source.next_month())
             record = lane.record(min(filter(None, due), default=None), self._number)

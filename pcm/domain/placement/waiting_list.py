@@ -77,8 +77,7 @@ class WaitingList:
             is_new = lane.examined_in < skip_from and lane.id not in skip
             if is_new and opening.suits(need, claimant):
                 cost = fairness.backfill_cost(lane.weight, lane.shortest)
-                is_backfill = opening.is_reserved and not claimant.has_aged(placement.now)
-                queue.push(claimant, lane.id, cost=cost if is_backfill else 0)
+                queue.push(claimant, lane.id, cost=cost if opening.is_reserved else 0)
         page, room = [], opening.room
         for ticket in queue:
             need, lane, _ = waiters[ticket.lane]
