@@ -62,7 +62,8 @@ def test_a_prioritized_job_goes_first_until_that_is_undone(single):
     first, second, last = (single.queue(user) for user in ("ann", "bo", "zoe"))
 
     (job,) = single.client.prioritize([last], reason="a deadline", by="ops")
-    assert job.prioritized and positions(single, [last, first, second]) == [1, 2, 3]
+    assert job.prioritized
+    assert positions(single, [last, first, second]) == [1, 2, 3]
     single.client.prioritize([last], undo=True, by="ops")
     single.client.prioritize([second, second], reason="a demo", by="ops")
     single.client.prioritize([second], reason="again", by="ops")

@@ -86,7 +86,8 @@ def test_a_short_job_overtakes_the_longer_ones_of_its_own_lane(pool):
 
     long, short = [pool.submit(1, 5 + n, "bob") for n in range(12)], pool.submit(1, 1, "bob")
 
-    assert short in pool.started and not pool.started.keys() & set(long)
+    assert short in pool.started
+    assert not pool.started.keys() & set(long)
 
 
 def test_backfill_leaves_a_reserved_job_its_place_under_max_active(sites):
@@ -216,5 +217,6 @@ def test_a_pass_does_as_much_for_a_long_mixed_queue_as_for_a_short_one(sites):
 
     short, long = map(work_when_the_pool_comes_free, (range(50), range(50, 700)))
 
-    assert long[0] <= short[0] + 2 and long[1] <= 15
+    assert long[0] <= short[0] + 2
+    assert long[1] <= 15
     assert site.rig.run(Duty.PLACE) == "nothing due"

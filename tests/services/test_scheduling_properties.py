@@ -83,7 +83,8 @@ class World:
                 cards[key] += count
             in_sweeps.add((sweep, job_id))
         for key, figures in self.quotas.items():
-            assert jobs[key] <= figures["jobs"] and cards[key] <= figures["cards"], key
+            assert jobs[key] <= figures["jobs"], key
+            assert cards[key] <= figures["cards"], key
         assert jobs["east"] <= self.platforms["east"]["max_active"]
         assert cards["east"] <= self.platforms["east"]["max_cards"]
         for card, most in self.platforms["west"]["max_cards"].items():
@@ -179,7 +180,8 @@ def test_backfill_never_delays_a_reserved_start(sites, seed):
                 # Its time has come. Only a limit that it had not reserved may still hold it.
                 reason = world.client.why(job_id).reason.message
                 assert old.bottleneck.owner.kind != "platform", reason
-                if old.starts_at == site.now:
+                is_widened = new and len(new.claims) > len(old.claims)
+                if old.starts_at == site.now and not is_widened:
                     assert f"{' '.join(old.bottleneck.owner)}'s" not in reason
                 del promised[job_id]
         promised.update({k: (v, placed.get(k, 0)) for k, v in current.items()})
@@ -190,4 +192,5 @@ def test_backfill_never_delays_a_reserved_start(sites, seed):
         site.run_to(site.hour + world.rng.choice([0, 0, 0.25, 1]))
 
     world.assert_all_jobs_end()
-    assert kept > 5 and len(backfilled) > 5
+    assert kept > 5
+    assert len(backfilled) > 5

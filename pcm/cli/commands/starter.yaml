@@ -37,6 +37,7 @@ platforms:
   #  password: ${EAST_PASSWORD}  # or password_file, which can change without a restart
   #  auto_shelve: true           # otherwise each spec waits for `pcm specs shelve`
   #  max_active: 50              # the most jobs there at once
+  #  max_cards: {A100: 64}       # the most cards, by model or as one number
   #  rate_limit: 20/s            # calls to the platform, by all workers together
   #  poll_interval: 10s
 
