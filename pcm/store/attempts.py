@@ -73,6 +73,12 @@ _RECORD_SEND = (
         scope=sa.case((_FIRST_SEND, sa.bindparam("where", type_=sa.JSON)), else_=attempts.c.scope),
     )
 )
+_CONFIRM_SEND = attempts.update().where(
+    attempts.c.remote_name == sa.bindparam("name"),
+    attempts.c.lease == sa.bindparam("token"),
+    attempts.c.due_at > NOW,
+    ~attempts.c.stopping,
+)
 _LIVE_ON_PLATFORM = sa.and_(attempts.c.platform == sa.bindparam("name"), LIVE)
 _POLLED = sa.select(
     attempts.c.remote_id,
@@ -203,13 +209,8 @@ def confirm_sending(tx: Transaction, name: str, lease: str, deadline: datetime) 
 
     It may be sent only if the lease is still this one, has not run out, and no stop is requested.
     """
-    statement = attempts.update().where(
-        attempts.c.remote_name == name,
-        attempts.c.lease == lease,
-        attempts.c.due_at > tx.now,
-        ~attempts.c.stopping,
-    )
-    return bool(tx.run(statement.values(doubt_until=deadline)).rowcount)
+    confirmed = tx.run(_CONFIRM_SEND, name=name, token=lease, now=tx.now, doubt_until=deadline)
+    return bool(confirmed.rowcount)
 
 
 def renew(tx: Transaction, leases: Mapping[str, str], until: datetime) -> None:

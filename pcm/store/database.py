@@ -20,6 +20,9 @@ from pcm.store import postgres, postgres_errors
 
 _ENCODING = sa.text("SHOW server_encoding")
 _LOCK = sa.text("SELECT pg_advisory_xact_lock(:key)")
+# Opening a connection costs as much as dozens of transactions. So when all the kept ones are in
+# use, a transaction waits this long for one of them before it opens another.
+_WAIT_FOR_KEPT_CONNECTION_SECONDS = 0.5
 
 StatementFailed = exc.DBAPIError
 """The error of a statement that the database failed. Its transaction cannot continue."""
@@ -90,6 +93,7 @@ class Database:
         # PostgreSQL ends a transaction that is idle for this long, so a frozen process loses its
         # locks at about the time that it loses its leases.
         self._idle_limit = f"{max(lease.total_seconds(), 5):.0f}s"
+        self._kept_connections = threading.Semaphore(postgres.KEPT_CONNECTIONS)
         self._write_lock: AbstractContextManager[Any]
         if self.embedded:
             self._writes = self._reads = _sqlite_engine(self.url)
@@ -123,6 +127,9 @@ class Database:
     @contextmanager
     def _transaction(self, engine: sa.Engine, sqlite_begin: str) -> Iterator[Transaction]:
         """Run a transaction. A fault of the server or its set-up raises `DatabaseUnavailable`."""
+        has_kept = not self.embedded and self._kept_connections.acquire(
+            timeout=_WAIT_FOR_KEPT_CONNECTION_SECONDS
+        )
         try:
             with engine.connect() as connection:
                 began = time.monotonic()
@@ -147,6 +154,9 @@ class Database:
             if not (unusable or error.connection_invalidated):
                 raise
             raise DatabaseUnavailable(f"cannot reach the database {self}: {cause}") from error
+        finally:
+            if has_kept:
+                self._kept_connections.release()
 
     def _begin(self, connection: sa.Connection, sqlite_begin: str) -> datetime:
         """Start a transaction on the connection, and return the current time."""

@@ -14,6 +14,9 @@ from pcm.store.postgres_url import POOLER_OPTION
 
 log = logging.getLogger(__name__)
 
+KEPT_CONNECTIONS = 8
+"""How many connections a process keeps open. Any further one is closed after its transaction."""
+
 _CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 _OPTIONS_THAT_NAME_THE_SERVER = ("service", "host", "hostaddr", "port")
 
@@ -63,7 +66,7 @@ def create_engine(url: sa.URL) -> sa.Engine:
         connect_args=parameters,
         # A write that has waited for a lock must see what the lock's last owner committed.
         isolation_level="READ COMMITTED",
-        pool_size=8,
+        pool_size=KEPT_CONNECTIONS,
         max_overflow=16,
         # Reuse the most recent connection, which already has the statements prepared.
         pool_use_lifo=True,
