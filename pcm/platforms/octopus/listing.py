@@ -1,6 +1,6 @@
 """Finds jobs through Octopus's lists, which are newest first and have no filter by id."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import chain
@@ -77,8 +77,8 @@ class JobList:
             raise Unreachable("the list of jobs shrank, or had a job that could not be read")
         return [job for job in jobs.values() if job.name.startswith(self.prefix)]
 
-    def find_listed(self, wanted: Sequence[RemoteJob]) -> list[JobRecord]:
-        """Return those of the wanted jobs that can be listed without paging through old jobs.
+    def find_listed(self, wanted: Sequence[RemoteJob]) -> Iterator[JobRecord]:
+        """Yield those of the wanted jobs that can be listed without paging through old jobs.
 
         1. The newest jobs are read in any status, for as long as at least half of them are wanted.
         2. Any that are still missing are sought under each active status.
@@ -88,21 +88,20 @@ class JobList:
         Each list is limited to the names that start as all the wanted names do.
         """
         missing = {job.id for job in wanted}
-        found: list[JobRecord] = []
 
-        def take(page: _Page) -> int:
-            """Keep the page's wanted jobs, and return how many of them are new."""
+        def take(page: _Page) -> Collection[JobRecord]:
+            """Return the page's wanted jobs that no earlier page had."""
             new = {job.id: job for job in page.jobs if job.id in missing}
-            found.extend(new.values())
             missing.difference_update(new)
-            return len(new)
+            return new.values()
 
         since = max(0, int((min(job.sent_at for job in wanted) - USUAL_CLOCK_SKEW).timestamp()))
         start = max(_common_start([job.name for job in wanted]), self.prefix, key=len)
         newest = self._pages(searchKey=start, createdAtGte=since)
         filters: dict[str, str | int] = {"searchKey": start}
         for page in newest:
-            worthwhile = take(page) >= PAGE_SIZE / 2 or page.total <= 2 * len(wanted)
+            yield from (new := take(page))
+            worthwhile = len(new) >= PAGE_SIZE / 2 or page.total <= 2 * len(wanted)
             if oldest := min((job.created_at for job in page.jobs), default=0):
                 filters["createdAtLt"] = oldest + 1
             if not missing or not worthwhile:
@@ -110,12 +109,12 @@ class JobList:
         for status in filter(self.job_type.states.get, self._active_statuses()):
             if missing:
                 for page in self._pages(status=status, **filters):
-                    take(page)
+                    yield from take(page)
         fruitless_pages = 0
         while fruitless_pages < len(missing) // 2 and (further := next(newest, None)):
-            if not take(further):
+            yield from (new := take(further))
+            if not new:
                 fruitless_pages += 1
-        return found
 
     def _active_statuses(self) -> list[str]:
         return [status for status in self.job_type.states if not self.job_type.is_final(status)]
