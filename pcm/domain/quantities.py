@@ -23,12 +23,12 @@ _BYTE_UNITS = {"": 1} | {
     for binary in ("", "i")
 }
 
-_SECONDS_IN_UNIT = {
-    **dict.fromkeys(("ms",), Fraction(1, 1000)),
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), Fraction(1)),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), Fraction(60)),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Fraction(3600)),
-    **dict.fromkeys(("d", "day", "days"), Fraction(86400)),
+_MILLISECONDS_IN_UNIT = {
+    **dict.fromkeys(("ms",), 1),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60_000),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3_600_000),
+    **dict.fromkeys(("d", "day", "days"), 86_400_000),
 }
 _NUMBER_WITH_TIME_UNIT = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
 _MAX_DURATION_LENGTH = 100
@@ -88,9 +88,10 @@ def parse_duration(text: str) -> timedelta:
         raise ValueError(
             f"{quoted(text)} needs a unit, such as {lowered}s, {lowered}m or {lowered}h"
         )
+    milliseconds: int | Fraction
     if clock := _CLOCK.fullmatch(lowered):
         days, hours, minutes, rest = (int(part or 0) for part in clock.groups())
-        seconds = Fraction(((days * 24 + hours) * 60 + minutes) * 60 + rest)
+        milliseconds = (((days * 24 + hours) * 60 + minutes) * 60 + rest) * 1000
     else:
         spans = (
             _NUMBER_WITH_TIME_UNIT.findall(lowered) if len(lowered) <= _MAX_DURATION_LENGTH else []
@@ -98,15 +99,17 @@ def parse_duration(text: str) -> timedelta:
         if (
             not spans
             or _NUMBER_WITH_TIME_UNIT.sub("", lowered)
-            or any(unit not in _SECONDS_IN_UNIT for _, unit in spans)
+            or any(unit not in _MILLISECONDS_IN_UNIT for _, unit in spans)
         ):
             raise ValueError(f"{quoted(text)} is not a duration such as 12h, 1h30m or 12:00:00")
-        seconds = sum(
-            (Fraction(number) * _SECONDS_IN_UNIT[unit] for number, unit in spans), Fraction()
+        # Whole numbers are the usual case, and are ten times as fast as fractions.
+        milliseconds = sum(
+            (int(number) if number.isdigit() else Fraction(number)) * _MILLISECONDS_IN_UNIT[unit]
+            for number, unit in spans
         )
-    if seconds > MAX_DURATION.total_seconds():
+    if milliseconds > MAX_DURATION.total_seconds() * 1000:
         raise ValueError(f"{quoted(text)} is longer than ten years")
-    return timedelta(milliseconds=math.ceil(seconds * 1000))
+    return timedelta(milliseconds=math.ceil(milliseconds))
 
 
 def format_duration(duration: timedelta) -> str:
@@ -114,7 +117,7 @@ def format_duration(duration: timedelta) -> str:
     rest = duration // timedelta(milliseconds=1)
     text = ""
     for unit in ("d", "h", "m", "s", "ms"):
-        count, rest = divmod(rest, int(_SECONDS_IN_UNIT[unit] * 1000))
+        count, rest = divmod(rest, _MILLISECONDS_IN_UNIT[unit])
         if count:
             text += f"{count}{unit}"
     return text or "0s"
@@ -123,9 +126,9 @@ def format_duration(duration: timedelta) -> str:
 def parse_rate(text: str) -> float:
     """Read `20/s` or `600/min` as calls a second."""
     match = re.fullmatch(rf"({_NUMBER})\s*/\s*([a-z]+)", text.strip().lower())
-    if not match or match[2] not in _SECONDS_IN_UNIT or not Decimal(match[1]):
+    if not match or match[2] not in _MILLISECONDS_IN_UNIT or not Decimal(match[1]):
         raise ValueError(f"{quoted(text)} is not a rate such as 20/s or 600/min")
-    return float(Fraction(match[1]) / _SECONDS_IN_UNIT[match[2]])
+    return float(Fraction(match[1]) * 1000 / _MILLISECONDS_IN_UNIT[match[2]])
 
 
 def _multiply_rounding_up(number: str, factor: int | Fraction) -> int:

@@ -78,6 +78,10 @@ class Transaction:
         if self.postgres:
             self.run(_LOCK, key=lock.value)
 
+    def keep_open(self) -> None:
+        """Restart the time for which the transaction may be idle."""
+        self.run(sa.text("SELECT 1"))
+
     def foreign_encoding(self) -> str | None:
         """Return the name of the database's encoding, or None if it is UTF-8."""
         encoding: str = self.run(_ENCODING).scalar_one() if self.postgres else "UTF8"

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal
 
 from pcm.domain import money
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.jobs.run_times import observed_run_time
 
+_WIDE = Context(prec=60)
 _MICROSECOND = timedelta(microseconds=1)
 _MICROSECONDS_IN_AN_HOUR = timedelta(hours=1) // _MICROSECOND
 
@@ -21,8 +22,8 @@ def run_time(attempt: AttemptRecord) -> timedelta:
 def cost(unit_price: Decimal, nodes: int, time: timedelta) -> Decimal:
     """Return price x nodes x hours, rounded to a millionth."""
     # With Decimal's default of 28 digits, the product would be rounded before it is divided.
-    with localcontext(prec=60):
-        return money.rounded(unit_price * nodes * (time // _MICROSECOND) / _MICROSECONDS_IN_AN_HOUR)
+    product = _WIDE.multiply(unit_price, nodes * (time // _MICROSECOND))
+    return money.rounded(_WIDE.divide(product, _MICROSECONDS_IN_AN_HOUR))
 
 
 def worst_case(spec: Spec, nodes: int, max_runtime: timedelta | None) -> Decimal | None:

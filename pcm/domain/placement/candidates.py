@@ -6,6 +6,7 @@ A platform on which there is no way has an *objection*.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 
 from pcm.domain.billing.accounts import Demand
 from pcm.domain.billing.quota import UsageKey
@@ -58,15 +59,48 @@ class Option:
         return Size.of(self.spec, self.wanted.nodes, self.wanted.cpu, self.wanted.memory)
 
 
-@dataclass(frozen=True)
 class Candidates:
-    """The specs that could run a job, and the objection of each platform that has none."""
+    """The specs that could run a job, and the objection of each platform that has none.
 
-    request: Request
-    options: Sequence[Option]
-    """The options in the order of `fit.rank`, so the cheapest is first."""
-    objections: Mapping[str, Reason]
-    """The objection of each candidate platform that has no option, by platform name."""
+    Most jobs go to their cheapest spec, so the other platforms are looked at only when needed.
+    `rankings` keeps the platforms' order by their best spec, for as long as the catalogue lasts.
+    """
+
+    def __init__(
+        self,
+        request: Request,
+        capacities: Mapping[str, PlatformCapacity],
+        access: Access,
+        quotas: QuotaChecker,
+        rankings: dict[object, list[Spec]],
+    ) -> None:
+        self.request = request
+        self._capacities, self._access, self._quotas = capacities, access, quotas
+        self._rankings = rankings
+
+    @property
+    def options(self) -> Sequence[Option]:
+        """The options in the order of `fit.rank`, so the cheapest is first."""
+        return self._everything[0]
+
+    @property
+    def objections(self) -> Mapping[str, Reason]:
+        """The objection of each candidate platform that has no option, by platform name."""
+        return self._everything[1]
+
+    @cached_property
+    def cheapest(self) -> Option | None:
+        """The first of `options`, or None if there is none."""
+        request, document = self.request, self.request.document
+        key = (request.search_key, *self._capacities)
+        for spec in fit.remembered(self._rankings, key, self._best_spec_of_each_platform):
+            if fit.is_candidate(document, (capacity := self._capacities[spec.platform]).platform):
+                found = self._options_on(capacity)
+                best = None if isinstance(found, Reason) else found[0]
+                if best and best.spec is spec and fit.allows_runtime(spec, document.max_runtime):
+                    return best
+                break
+        return self.options[0] if self.options else None
 
     def unschedulable_reason(self, codes: Sequence[Code] = PERMANENT_OBJECTIONS) -> Reason | None:
         """Return why the job can never run, or None if it may run now or later.
@@ -74,6 +108,8 @@ class Candidates:
         It can never run if every candidate platform has an objection whose code is in `codes`. If
         the replicas are pinned to platforms, one such objection is enough.
         """
+        if self.cheapest and not self.request.document.pinned:
+            return None
         permanent = [reason for reason in self.objections.values() if reason.code in codes]
         everywhere = not self.options and len(permanent) == len(self.objections)
         if not permanent or not (everywhere or self.request.document.pinned):
@@ -83,28 +119,34 @@ class Candidates:
         summary = "no platform can run this job" if everywhere else "not every replica can run"
         return Reason(code, f"{summary}. {join_messages(permanent)}")
 
+    @cached_property
+    def _everything(self) -> tuple[list[Option], dict[str, Reason]]:
+        document = self.request.document
+        options: list[Option] = []
+        objections = {}
+        for name, capacity in self._capacities.items():
+            if fit.is_candidate(document, capacity.platform):
+                if isinstance(found := self._options_on(capacity), Reason):
+                    objections[name] = found
+                else:
+                    options += found
+        if not document.pinned:
+            options, too_short = _without_shorter_limits(options, document.max_runtime)
+            objections |= too_short
+        options.sort(key=lambda option: fit.rank(option.spec))
+        return options, objections
 
-def find_candidates(
-    request: Request, capacities: Iterable[PlatformCapacity], access: Access, quotas: QuotaChecker
-) -> Candidates:
-    """Return the options for a job, and the other candidate platforms' objections."""
-    options: list[Option] = []
-    objections = {}
-    for capacity in capacities:
-        if fit.is_candidate(request.document, capacity.platform):
-            specs = fit.suitable_specs(request, capacity, access)
-            found = (
-                specs if isinstance(specs, Reason) else _options(request, capacity, specs, quotas)
-            )
-            if isinstance(found, Reason):
-                objections[capacity.platform.name] = found
-            else:
-                options += found
-    if not request.document.pinned:
-        options, too_short = _without_shorter_limits(options, request.document.max_runtime)
-        objections |= too_short
-    options.sort(key=lambda option: fit.rank(option.spec))
-    return Candidates(request, options, objections)
+    def _options_on(self, capacity: PlatformCapacity) -> list[Option] | Reason:
+        specs = fit.suitable_specs(self.request, capacity, self._access)
+        if isinstance(specs, Reason):
+            return specs
+        return _options(self.request, capacity, specs, self._quotas)
+
+    def _best_spec_of_each_platform(self) -> list[Spec]:
+        found = (
+            fit.shelved_specs(self.request, x, self._access) for x in self._capacities.values()
+        )
+        return sorted((specs[0] for specs in found if not isinstance(specs, Reason)), key=fit.rank)
 
 
 def join_messages(reasons: Iterable[Reason]) -> str:

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from pcm.domain.billing.quota import Scope
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
+from pcm.domain.catalogue.specs import Spec
 from pcm.domain.events import format_time
 from pcm.domain.jobs.sweeps import SweepRecord
 from pcm.domain.placement import choosing
@@ -25,7 +26,6 @@ from pcm.domain.placement.candidates import (
     PERMANENT_OBJECTIONS,
     Candidates,
     Option,
-    find_candidates,
     join_messages,
 )
 from pcm.domain.placement.consumption import Bottleneck, Owner
@@ -104,6 +104,7 @@ class Placement:
         quota_checker: QuotaChecker,
         now: datetime,
         reservations: Reservations | None = None,
+        rankings: dict[object, list[Spec]] | None = None,
     ) -> None:
         self.capacities = capacities
         self.access = access
@@ -112,11 +113,12 @@ class Placement:
         self.reservations = reservations or Reservations(now)
         self.sweep_jobs: Counter[str] = Counter()
         """For each sweep id, how many of the sweep's jobs have an active attempt."""
+        self._rankings = {} if rankings is None else rankings
         self._pools: dict[tuple[str, str | None], list[Pool]] = {}
 
     def candidates(self, request: Request) -> Candidates:
         """Return the options for a job, and the other candidate platforms' objections."""
-        return find_candidates(request, self.capacities.values(), self.access, self.quota_checker)
+        return Candidates(request, self.capacities, self.access, self.quota_checker, self._rankings)
 
     def admit(
         self, candidates: Candidates, job: QueuedJob, *, paced: bool = True, backfill: bool = True
@@ -137,8 +139,10 @@ class Placement:
         for replica in job.replicas:
             if (pinned_to := pinned[replica] if pinned else None) in exhausted:
                 continue
-            options = [each for each in candidates.options if pinned_to in (None, each.platform)]
-            choice = self._choose(candidates.request, claimant, options, replicas_on, decision)
+            # A dry run looks at every platform, to say why each of the others was not chosen.
+            if not (choice := self._obvious_choice(candidates, claimant) if paced else None):
+                options = [x for x in candidates.options if pinned_to in (None, x.platform)]
+                choice = self._choose(candidates.request, claimant, options, replicas_on, decision)
             if choice is None:
                 decision.waiting = decision.waiting or self._waiting_reason(
                     candidates, pinned_to, decision
@@ -249,6 +253,14 @@ class Placement:
         self.quota_checker.admit(option.demand, job.job_id)
         self.reservations.admit(option.consumption, job.max_runtime)
         self.reservations.drop(job.job_id)
+
+    def _obvious_choice(self, candidates: Candidates, job: Claimant) -> Option | None:
+        """Return the cheapest option if the job wants just that and can have it, or else None."""
+        request, document = candidates.request, candidates.request.document
+        if document.strategy is not Strategy.CHEAPEST or document.pinned or request.left:
+            return None
+        option = candidates.cheapest
+        return option if option and self.obstacle(option, job) is None else None
 
     def _choose(
         self,

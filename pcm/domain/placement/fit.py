@@ -1,11 +1,12 @@
 """Finds the specs of a platform that fit a job, without regard to how busy the platform is."""
 
 import math
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
+from typing import TypeVar
 
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
@@ -15,6 +16,8 @@ from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.platforms.abilities import Abilities, objection_to
 from pcm.domain.platforms.state import PlatformRecord, hold_reason
 from pcm.domain.reasons import Code, Reason
+
+T = TypeVar("T")
 
 _MAX_SEARCHES_KEPT = 1000
 
@@ -28,7 +31,10 @@ class Request:
     org: str | None = None
     """The organisation that pays."""
     memberships: Set[str] = frozenset()
-    """All of the user's organisations, which decide the scenes that the user may use."""
+    """All of the user's organisations, which decide the scenes that the user may use.
+
+    Where there are no scenes it is best left empty, so that all users share their searches.
+    """
     rejections: Mapping[str, str] = field(default_factory=dict)
     """The platforms and queues that have rejected the job, each with its message.
 
@@ -84,15 +90,29 @@ def suitable_specs(
         detail = f" ({failure})" if failure else ""
         return Reason(Code.NOT_SYNCED, f"{name} has not synced its specs yet{detail}")
 
-    searches = capacity.searches
-    if (found := searches.get(request.search_key)) is None:
-        if len(searches) >= _MAX_SEARCHES_KEPT:
-            searches.clear()
-        found = searches[request.search_key] = _search(request, capacity, access)
+    found = shelved_specs(request, capacity, access)
     if not isinstance(found, Reason):
         return _by_queue(name, request, found)
     if found.code is Code.NOT_ALLOWED:
         return Reason(found.code, f"{found.message} to {request.user} for {document.kind} jobs")
+    return found
+
+
+def shelved_specs(
+    request: Request, capacity: PlatformCapacity, access: Access
+) -> list[Spec] | Reason:
+    """Return the specs that fit, are open to the user and are on the shelf, the best first."""
+    return remembered(
+        capacity.searches, request.search_key, lambda: _search(request, capacity, access)
+    )
+
+
+def remembered(searches: dict[object, T], key: object, search: Callable[[], T]) -> T:
+    """Return the result of an earlier search with this key, or search and keep the result."""
+    if (found := searches.get(key)) is None:
+        if len(searches) >= _MAX_SEARCHES_KEPT:
+            searches.clear()
+        found = searches[key] = search()
     return found
 
 
@@ -156,7 +176,6 @@ def _document_objection(request: Request, capacity: PlatformCapacity) -> Reason 
 
 
 def _search(request: Request, capacity: PlatformCapacity, access: Access) -> list[Spec] | Reason:
-    """Return the specs that fit, are open to the user and are on the shelf, the best first."""
     document, platform = request.document, capacity.platform
     offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
     fitting = sorted((spec for spec in offered if fits(spec, document.resources)), key=rank)
@@ -168,10 +187,10 @@ def _search(request: Request, capacity: PlatformCapacity, access: Access) -> lis
     if not allowed:
         # Several users share this result, so the caller adds to whom the spec is not offered.
         return Reason(Code.NOT_ALLOWED, f"{platform.name}: no scene offers spec {fitting[0].id}")
-    return _shelved_specs(platform.name, allowed)
+    return _on_the_shelf(platform.name, allowed)
 
 
-def _shelved_specs(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
+def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:
     """Return the specs that are available and on the shelf, or the reason why none is."""
     available = [spec for spec in specs if spec.available]
     if not available:

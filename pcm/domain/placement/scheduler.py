@@ -240,7 +240,7 @@ class Scheduler:
             self._schedule.unschedulable[job.id] = reason
             return True
         nodes = candidates.request.document.resources.nodes
-        cards = candidates.options[0].demand.cards if candidates.options else 0
+        cards = candidates.cheapest.demand.cards if candidates.cheapest else 0
         lane.weight = fairness.weight(cards, nodes)
         was_reserved = self._reservations.of_job(job.id) is not None
         goes_ahead = was_reserved or job.prioritized
@@ -266,7 +266,9 @@ class Scheduler:
             reserving.reserve(placement, decision.blocked, claimant, job.lane)
             while self._reservations.displaced:
                 self._make_room(self._reservations.displaced.pop())
-        over_limit = any(each.code is Code.OVER_LIMIT for each in candidates.objections.values())
+        is_backlogged = decision.waiting.code is Code.IN_LINE
+        objections = () if is_backlogged else candidates.objections.values()
+        over_limit = any(each.code is Code.OVER_LIMIT for each in objections)
         could_be_shorter = any(each.depends_on_runtime for each in decision.waits_for.values())
         if job is lane.head and (over_limit or could_be_shorter):
             self._offer_shorter(lane)

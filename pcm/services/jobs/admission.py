@@ -25,6 +25,7 @@ from pcm.store import access
 from pcm.store.database import Transaction
 
 MAX_DEPENDENCIES = 100_000
+_DRAFTS_BETWEEN_STATEMENTS = 200
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Admission:
         """The installation as if nothing were running, which tells whether a job could ever run."""
         self._results_by_shape: dict[str, _Evaluation] = {}
         self._known_dependencies: set[str] = set()
-        self._dependency_count = 0
+        self._dependency_count = self._drafted = 0
 
     def draft(
         self, document: JobSpec, sweep_id: str | None = None, point: int | None = None
@@ -102,6 +103,7 @@ class Admission:
         A bad `after` list raises at once. Other reasons to refuse the job are returned in the
         draft, because they do not apply if its key turns out to name an existing job.
         """
+        self._keep_transaction_open()
         user, now = owner(document), self._tx.now
         org = self._payer(document)
         self._check_dependencies(document.after)
@@ -147,6 +149,12 @@ class Admission:
         candidates, _, _, platforms = self._evaluate(shape, point, org, sweep_id)
         return review.warnings_for(point, candidates, platforms, in_sweep=True)
 
+    def _keep_transaction_open(self) -> None:
+        """Run a statement now and then, because PostgreSQL ends a transaction that stays idle."""
+        self._drafted += 1
+        if self._drafted % _DRAFTS_BETWEEN_STATEMENTS == 0:
+            self._tx.keep_open()
+
     def _payer(self, document: JobSpec) -> str | None:
         """Return the organisation that the document names, or else the user's only one."""
         memberships = self._memberships[owner(document)]
@@ -157,7 +165,7 @@ class Admission:
     ) -> _Evaluation:
         if shape not in self._results_by_shape:
             user = owner(document)
-            memberships = self._memberships[user]
+            memberships = self._memberships[user] if self.placement.access.has_scenes else set()
             request = fit.Request(document=document, user=user, org=org, memberships=memberships)
             candidates = self.placement.candidates(request)
             problem = self._org_problem(user, org) or unplaceable(candidates, self.placement)

@@ -19,6 +19,8 @@ class Catalogue:
     """Each platform's specs. The next two are by platform as well."""
     copies: dict[str, dict[str, str]]
     searches: dict[object, dict[object, list[Spec] | Reason]] = field(default_factory=dict)
+    rankings: dict[object, list[Spec]] = field(default_factory=dict)
+    """What `Candidates` keeps between passes."""
 
     def capacity_of(self, platform: PlatformRecord) -> PlatformCapacity:
         """Return the platform with its part of the catalogue, and nothing in use."""

@@ -49,6 +49,7 @@ class Snapshot:
             QuotaChecker((), {}, tx.now),
             tx.now,
             Reservations(tx.now, partial(usage.occupants, tx)),
+            catalogue.rankings,
         )
         self._with_quotas: set[str] = set()
         self._measured: set[Owner] = set()
