@@ -172,7 +172,8 @@ def _start_jobs(stage):
     running = _submit(stage, "running", **npu)
     east.write_log(_run(stage, running), b"the first half\n")
     rig.answer(client.logs, running)
-    _submit(stage, "blocked-by-quota", **npu)
+    # A prioritized job gets a reservation even under a limit on jobs.
+    client.prioritize([_submit(stage, "blocked-by-quota", **npu)], reason="a deadline", by="ops")
     detailed = _DETAILED | {"name": "dependent", "key": "dependent", "after": [running]}
     client.submit(detailed)
 

@@ -17,7 +17,7 @@ from pcm.store.database import Database
 from tests.support.receivers import Receiver
 from tests.support.rig import Rig
 
-PLATFORMS = {"east": {"cluster_id": "1001"}, "west": {"price_factor": 2}}
+PLATFORMS = {"east": {"cluster_id": "1001"}, "west": {"price_factor": 2, "max_cards": {"A100": 64}}}
 
 
 class Stage:

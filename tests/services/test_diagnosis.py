@@ -232,3 +232,12 @@ def test_work_that_a_restore_has_suspended_is_a_warning(rig):
     rig.advance(21)
     rig.client.mark_restored()
     assert diagnose(rig.config_file)["restore"].result == "warning"
+
+
+def test_a_misspelt_card_in_max_cards_is_reported(build, east):
+    rig = build(east=(east, {"max_cards": {"a100": 8, "A1000": 4}}))
+
+    checks = diagnose(rig.config_file)
+
+    assert list(not_ok(checks)) == ["east max_cards"]
+    assert "it limits A1000, but the cards are A100" in checks["east max_cards"].detail

@@ -8,6 +8,8 @@ import pytest
 
 from pcm.domain.duties import Duty
 from pcm.domain.jobs.unknown_outcome import MAX_FRUITLESS_CREATES
+from pcm.domain.platforms.gates import ANY_SIZE
+from pcm.store import gates
 from pcm.emulators.faults import DropReply, ErrorReply, HttpError, Stall
 from pcm.platforms import Feed, NoCapacity, QueueFull, QueueRejected, Rejected, Unreachable
 from pcm.platforms.octopus.adapter import OctopusAdapter
@@ -153,6 +155,39 @@ def test_a_job_that_is_always_put_off_waits_and_lets_others_pass(rig, error):
 
     assert {rig.state(job_id) for job_id in large} == {"queued"}
     assert "not now" in rig.client.get(large[0]).reason.message
+
+
+def test_a_refusal_for_capacity_holds_back_only_jobs_that_are_at_least_as_large(sql_rig):
+    rig, asked = sql_rig, []
+
+    def refuse_two_cards(launch):
+        asked.append(launch.offer.cards * launch.work.nodes)
+        return launch.offer.cards == 2 and NoCapacity("no node has two free")
+
+    refuse(rig, refuse_two_cards)
+    refused = rig.submit(resources=TWO_CARDS)
+    rig.run_for(120, pace=15)
+    larger = rig.submit(user="bob", resources=TWO_CARDS | {"nodes": 2})
+    small = [{"resources": ONE_CARD}] * 40 + [{"resources": {"accelerator": "NPU"}}, {}]
+    others = rig.client.submit_many(JOB | {"user": "cy"} | each for each in small)
+
+    rig.step()
+
+    assert {rig.state(job.id) for job in others} <= {"pending", "running"}
+    assert {rig.client.get(x).reason.code for x in (refused, larger)} == {"no_capacity"}
+    assert 4 not in asked
+
+
+def test_the_gate_for_a_size_goes_once_the_platform_takes_that_size_again(rig):
+    errors = [NoCapacity("full")]
+    refuse(rig, lambda launch: errors and errors.pop())
+    rig.running(resources=TWO_CARDS)
+    jobs = rig.client.submit_many([JOB | {"resources": TWO_CARDS}] * 40)
+
+    rig.reach(jobs[-1].id, "running")
+
+    with rig.db.read() as tx:
+        assert [gate.size for gate in gates.every(tx)] == [ANY_SIZE]
 
 
 @pytest.fixture

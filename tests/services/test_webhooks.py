@@ -1,4 +1,5 @@
 import base64
+import re
 import threading
 
 import pytest
@@ -192,7 +193,7 @@ def test_with_no_webhook_no_statement_touches_the_outbox(rig, east):
         rig.reach(job_id, "succeeded")
 
     assert any("INSERT INTO events" in each for each in workers)
-    assert not [x for x in workers + producers if "webhooks" in x or "deliveries" in x]
+    assert not [x for x in workers + producers if re.search(r"\b(webhooks|deliveries)\b", x)]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,8 @@ class Scheduler:
     """The working state of one pass. Each admission uses up capacity in `placement`.
 
     `number` counts the passes, and is higher than the `examined_in` of every lane in `waiting`.
-    `unpaced` names a job that need not wait for earlier creates to be answered.
+    `asked_about` is the job of a `plan` or a `why`. Its lane is always examined, and it does not wait
+    for earlier creates to be answered, since that lasts only moments.
     """
 
     def __init__(
@@ -69,9 +70,9 @@ class Scheduler:
         source: QueueSource,
         waiting: WaitingList,
         number: int,
-        unpaced: str | None = None,
+        asked_about: WaitingJob | None = None,
     ) -> None:
-        self._unpaced = unpaced
+        self._asked_about = asked_about
         self._placement, self._reservations = placement, placement.reservations
         self._source, self._waiting, self._number = source, waiting, number
         self._queue = FairQueue(source.recent_use, placement.now)
@@ -88,13 +89,8 @@ class Scheduler:
 
         # Promised jobs go first, and alone. Once a reserved job has started, its pool's next
         # reservation must be given out before anything is started in that pool as backfill.
-        reserved = (x.lane for x in self._reservations.current.values() if x.owners & freed.keys())
-        prioritized = (
-            lane.id
-            for lane in self._waiting.prioritized.values()
-            if any(need.bottleneck.owner in freed for need in lane.needs)
-        )
-        self._open_lanes([*prioritized, *reserved, *agenda.lanes])
+        asked_about = [self._asked_about.lane] if self._asked_about else []
+        self._open_lanes([*asked_about, *self._promised_lanes(), *agenda.lanes])
         self._decide_all(self._queue.promised())
 
         at_least = 2
@@ -129,6 +125,17 @@ class Scheduler:
         if in_front and is_held_up and decision.placed and not lane.may_overtake(job):
             return candidates, replace(in_front, placed={})
         return candidates, decision
+
+    def _promised_lanes(self) -> Iterator[str]:
+        """Yield the lanes of prioritized and reserved jobs that have yet to see the freed room."""
+        freed, known = self._freed.freed, self._waiting.lanes
+        for lane_id, owners in (
+            *((lane.id, lane.owners()) for lane in self._waiting.prioritized.values()),
+            *((each.lane, each.owners) for each in self._reservations.current.values()),
+        ):
+            examined_in = known[lane_id].examined_in if lane_id in known else 0
+            if any(examined_in < freed.get(owner, 0) for owner in owners):
+                yield lane_id
 
     def _is_at_limit(self) -> bool:
         return self._schedule.full or len(self._examined) >= MAX_LANES_PER_PASS
@@ -245,8 +252,9 @@ class Scheduler:
         was_reserved = self._reservations.of_job(job.id) is not None
         goes_ahead = was_reserved or job.prioritized
         queued = self._source.queued_job(job, claimant)
+        paced = self._asked_about is None or self._asked_about.id != job.id
         decision = placement.admit(
-            candidates, queued, paced=job.id != self._unpaced, backfill=as_backfill or goes_ahead
+            candidates, queued, paced=paced, backfill=as_backfill or goes_ahead
         )
         if decision.is_backfill:
             self._push(lane, job, as_backfill=True)

@@ -81,7 +81,9 @@ class SimulatedInstallation:
 
     def next_due_at(self) -> datetime | None:
         """Return when a lane is next to be examined although nothing has changed."""
-        return min(filter(None, self._due_times().values()), default=None)
+        due = min(filter(None, self._due_times().values()), default=None)
+        # As with real workers, it is the tick of the next whole second that notices.
+        return due and due + timedelta(microseconds=-due.microsecond % 1_000_000)
 
     def place(self, now: datetime) -> Iterator[int]:
         """Run passes until nothing is left to look at. Yield the `seq` of each job that starts."""

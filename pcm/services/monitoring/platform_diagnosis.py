@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from pcm.config import Config
+from pcm.domain import cards
 from pcm.domain.catalogue.spec_changes import compare_specs
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.monitoring.checks import Check, Result
-from pcm.domain.platforms.state import Health, PlatformRecord, SyncReport
+from pcm.domain.platforms.state import Health, MaxCards, PlatformRecord, SyncReport
 from pcm.domain.quantities import format_duration
 from pcm.platforms import BadCredentials, PlatformError, Throttled
 from pcm.services.shared.context import Context
@@ -57,7 +58,7 @@ class StoredPlatformState:
 def check_platform(
     config: Config, name: str, stored: StoredPlatformState | None, own_clock: ClockReading
 ) -> list[Check]:
-    """Return one platform's login check and specs check, and a warning if its clock is wrong.
+    """Return one platform's login check and specs check, and any warnings of its clock or cards.
 
     The platform is called from this host, unless it is throttling PCM or its secret is not
     available here. In those cases the checks report what its worker has stored.
@@ -73,6 +74,8 @@ def check_platform(
             skew = handle.clock.seconds_ahead_of(own_clock)
     if skew is not None and abs(skew) > _MAX_SKEW_SECONDS:
         checks.append(_wrong_clock(name, skew))
+    if stored and stored.specs:
+        checks += _unknown_cards(name, config.platforms[name].max_cards, stored.specs)
     return checks
 
 
@@ -106,6 +109,18 @@ def _wrong_clock(name: str, skew: float) -> Check:
         " whichever is wrong; until then the platform's times for its jobs are off by as much"
     )
     return Check(f"{name} clock", Result.WARNING, detail, advice)
+
+
+def _unknown_cards(name: str, max_cards: MaxCards | None, specs: Sequence[Spec]) -> list[Check]:
+    """Return a warning if `max_cards` names a card that no spec has, and so limits nothing."""
+    offered = sorted({spec.card for spec in specs if spec.card})
+    limited = max_cards if isinstance(max_cards, dict) else {}
+    unknown = [card for card in limited if not any(cards.is_match(card, x) for x in offered)]
+    if not unknown:
+        return []
+    detail = f"it limits {', '.join(unknown)}, but the cards are {', '.join(offered) or 'none'}"
+    advice = "correct the name, since a card that `max_cards` leaves out has no limit"
+    return [Check(f"{name} max_cards", Result.WARNING, detail, advice)]
 
 
 def _advice(platform_type: str, health: Health) -> str:

@@ -64,7 +64,8 @@ class News:
     def lanes_with_old_reasons(self, waiting: WaitingList) -> Iterable[str]:
         """Yield some lanes that may be unable to start, but whose stored reason is out of date."""
         is_short = len(waiting.lanes) <= _LANES_GIVEN_NEW_REASONS
-        for owner in self.agenda.freed if is_short else self.closed:
+        just_freed = (k for k, number in self.agenda.freed.items() if number == self.state.passes)
+        for owner in just_freed if is_short else self.closed:
             yield from islice(waiting.waiting_on(owner), _LANES_GIVEN_NEW_REASONS)
 
 

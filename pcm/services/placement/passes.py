@@ -54,11 +54,10 @@ def dry_run(
     """
     news = agenda.read_news(tx, _LANES_IN_A_DRY_RUN, with_review=False)
     unknown = queue.lanes_after(tx, "", _LANES_IN_A_DRY_RUN) if news.all_rules else []
-    news.agenda.lanes.insert(0, job.lane)
-    waiting = WaitingList(lanes.get(tx, [*news.agenda.lanes, *unknown]))
+    waiting = WaitingList(lanes.get(tx, [job.lane, *news.agenda.lanes, *unknown]))
     if news.agenda.freed or news.new_rules:
         waiting.update(lanes.some(tx, _LANES_IN_A_DRY_RUN))
-    return _run(context, tx, news, waiting, unknown, _LANES_IN_A_DRY_RUN, planned)
+    return _run(context, tx, news, waiting, unknown, _LANES_IN_A_DRY_RUN, job, planned)
 
 
 def _run(
@@ -68,6 +67,7 @@ def _run(
     waiting: WaitingList,
     unknown_lanes: list[str],
     max_lanes: int,
+    asked_about: WaitingJob | None = None,
     planned: DryRunJob | None = None,
 ) -> PassResult:
     use = context.scheduler_memory.recent_use(tx)
@@ -77,7 +77,7 @@ def _run(
     snapshot = Snapshot(tx, context.config, news.stored_platforms, revision, news.gates)
     source = StoredQueue(tx, snapshot, use, planned)
     scheduler = Scheduler(
-        snapshot.placement, source, waiting, news.state.passes, unpaced=planned and planned.job.id
+        snapshot.placement, source, waiting, news.state.passes, asked_about
     )
     schedule = scheduler.run(Agenda(lane_ids, news.agenda.freed))
     return PassResult(news, snapshot, scheduler, schedule, use, affected[max_lanes:])
