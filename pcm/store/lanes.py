@@ -100,7 +100,7 @@ def rivals(tx: Transaction, which: RivalFilter) -> tuple[list[Rivals], list[Lane
     """Return each other payer's competing lanes in sum, and the competing lanes of `which.own`."""
     columns, own = lanes.c, which.own
     counted = [_HAS_JOBS, ~among(columns.id, which.without)]
-    if all(owner.kind in ("user", "sweep") for owner in which.owners):
+    if all(owner.level in ("user", "sweep") for owner in which.owners):
         counted.append(columns.user == own.user)
     stored = sa.type_coerce(columns.owners, sa.Text)
     groups = tx.run(sa.select(stored.label("text"), columns.owners).where(*counted).distinct())

@@ -12,16 +12,16 @@ from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.placing import reservations
 
-_KINDS = ("user", "org", "platform")
+_LEVELS = ("user", "org", "platform")
 _OF_OWNERS = rows.select_records(reservations, Reservation).where(
-    sa.or_(*(among(reservations.c[kind], name=kind) for kind in _KINDS))
+    sa.or_(*(among(reservations.c[level], name=level) for level in _LEVELS))
 )
 _DELETE = reservations.delete().where(among(reservations.c.job_id))
 
 
 def of_owners(tx: Transaction, owners: Collection[Owner]) -> list[Reservation]:
     """Return the users' own reservations, and those with claims in the others' pools."""
-    names = {kind: [owner.name for owner in owners if owner.kind == kind] for kind in _KINDS}
+    names = {level: [owner.name for owner in owners if owner.level == level] for level in _LEVELS}
     return rows.fetch(tx, _OF_OWNERS, Reservation, **names)
 
 

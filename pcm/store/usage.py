@@ -68,10 +68,10 @@ _UNANSWERED = (
     .group_by(*_SENT_WITH)
 )
 _OCCUPANTS = {
-    kind: sa.select(*_USE, attempts.c.card, attempts.c.cards, *_SIZE)
+    level: sa.select(*_USE, attempts.c.card, attempts.c.cards, *_SIZE)
     .add_columns(attempts.c.started_at, attempts.c.max_runtime)
-    .where(LIVE, attempts.c[kind].is_not(None), attempts.c[kind] == sa.bindparam("name"))
-    for kind in ("user", "org", "platform")
+    .where(LIVE, attempts.c[level].is_not(None), attempts.c[level] == sa.bindparam("name"))
+    for level in ("user", "org", "platform")
 }
 _LIVE_WEIGHTS = (
     sa.select(attempts.c.org, attempts.c.user, _sum(_WEIGHT))
@@ -161,7 +161,7 @@ def unanswered(tx: Transaction) -> list[Unanswered]:
 def occupants(tx: Transaction, owner: Owner) -> list[Occupant]:
     """Return the live attempts of a user, an organisation or a platform."""
     found = []
-    for row in tx.run(_OCCUPANTS[owner.kind], name=owner.name).all():
+    for row in tx.run(_OCCUPANTS[owner.level], name=owner.name).all():
         *use, card, cards, nodes, cpu, memory, started_at, max_runtime = row
         cores, memory = millicores(cpu) * nodes, (memory or 0) * nodes
         consumption = Consumption(UsageKey(*use), card, cards, cores, memory)

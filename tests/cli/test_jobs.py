@@ -71,3 +71,15 @@ def test_status_in_a_pipe_imports_nothing_heavy(pcm, client):
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert (done.returncode, "sqlalchemy" in imported) == (0, True)
     assert not imported & {"celery", "kombu", "requests", "alembic", "rich"}
+
+
+def test_prioritize_needs_a_reason_and_can_be_undone(pcm, client):
+    a, b = (job.id for job in client.submit_many([{"command": "true", "user": "alice"}] * 2))
+
+    refused = pcm("prioritize", b)
+    assert (refused.returncode, "reason: is required" in refused.stderr) == (2, True)
+    assert pcm.json("prioritize", b, "--reason", "a deadline")["prioritized"] is True
+    assert [job["prioritized"] for job in pcm.json("prioritize", "--undo", a, b)] == [False, False]
+
+    assert [each.action for each in client.audit("job")] == ["prioritize", "unprioritize"]
+    assert "queue position\t2" in pcm("why", b).stdout.splitlines()

@@ -5,7 +5,9 @@ from pcm.config import load_config
 
 
 def max_cards(tmp_path, text):
-    (tmp_path / "pcm.yaml").write_text(f"platforms:\n  east:\n    type: local\n    max_cards: {text}\n")
+    (tmp_path / "pcm.yaml").write_text(
+        f"platforms:\n  east:\n    type: local\n    max_cards: {text}\n"
+    )
     return load_config(tmp_path / "pcm.yaml").platforms["east"].max_cards
 
 

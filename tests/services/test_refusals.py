@@ -9,10 +9,10 @@ import pytest
 from pcm.domain.duties import Duty
 from pcm.domain.jobs.unknown_outcome import MAX_FRUITLESS_CREATES
 from pcm.domain.platforms.gates import ANY_SIZE
-from pcm.store import gates
 from pcm.emulators.faults import DropReply, ErrorReply, HttpError, Stall
 from pcm.platforms import Feed, NoCapacity, QueueFull, QueueRejected, Rejected, Unreachable
 from pcm.platforms.octopus.adapter import OctopusAdapter
+from pcm.store import gates
 from tests.services.test_submitting import ABSENT_AFTER, allow_namesakes
 from tests.support.metering import ONE_CARD, TWO_CARDS
 from tests.support.rig import JOB

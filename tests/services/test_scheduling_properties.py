@@ -169,7 +169,7 @@ def test_backfill_never_delays_a_reserved_start(sites, seed):
         for job_id, (old, had_placed) in list(promised.items()):
             new = current.get(job_id)
             if placed.get(job_id, 0) > had_placed:
-                assert site.now <= old.starts_at or old.bottleneck.owner.kind != "platform"
+                assert site.now <= old.starts_at or old.bottleneck.owner.level != "platform"
                 kept += 1
                 del promised[job_id]
             elif old.starts_at > site.now:
@@ -179,7 +179,7 @@ def test_backfill_never_delays_a_reserved_start(sites, seed):
             else:
                 # Its time has come. Only a limit that it had not reserved may still hold it.
                 reason = world.client.why(job_id).reason.message
-                assert old.bottleneck.owner.kind != "platform", reason
+                assert old.bottleneck.owner.level != "platform", reason
                 is_widened = new and len(new.claims) > len(old.claims)
                 if old.starts_at == site.now and not is_widened:
                     assert f"{' '.join(old.bottleneck.owner)}'s" not in reason

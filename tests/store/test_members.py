@@ -16,7 +16,7 @@ from pcm.domain.parsing.fields import OneOf
 from pcm.store import schema, tables
 from pcm.store.columns import Choice, TypedJson
 
-REVISION = "0002"
+REVISION = "0003"
 MEMBERS = {
     "AttemptState": "failed lost pending refused running stopped submitting succeeded",
     "Carries": """
@@ -25,18 +25,18 @@ MEMBERS = {
     """,
     "Code": """
         abandoned budget budget_exhausted call_failed cordoned credentials_rejected dependency
-        dependency_failed imported in_line internal_error job_failed lost max_active max_parallel
-        max_runtime max_wait missing_data moved no_capacity no_matching_spec no_platform no_worker
-        not_a_candidate not_allowed not_synced outcome_unknown outranked over_limit platform_queue
-        platform_throttled platform_unreachable quota rejected restoring saved spec_not_shelved
-        spec_unavailable stopped_by_platform stopped_by_user sweep_paused unplaceable unpriced
-        unsupported
+        dependency_failed imported in_line internal_error job_failed lost max_active max_cards
+        max_parallel max_runtime max_wait missing_data moved no_capacity no_matching_spec
+        no_platform no_worker not_a_candidate not_allowed not_synced outcome_unknown outranked
+        over_limit platform_queue platform_throttled platform_unreachable quota rejected reserved
+        restoring saved spec_not_shelved spec_unavailable stopped_by_platform stopped_by_user
+        sweep_paused unplaceable unpriced unsupported
     """,
     "DeliveryState": "delivered failed pending",
     "Duty": """
-        pcm.answer_inquiries pcm.backfill_specs pcm.check_jobs pcm.fetch_logs pcm.place pcm.poll
-        pcm.probe pcm.prune pcm.send_webhooks pcm.submit pcm.survey pcm.sweep_strays pcm.sync_specs
-        pcm.tick
+        pcm.answer_inquiries pcm.backfill_specs pcm.check_jobs pcm.enforce_budgets pcm.fetch_logs
+        pcm.move_jobs pcm.place pcm.poll pcm.poll_parts pcm.probe pcm.prune pcm.resolve_dependencies
+        pcm.send_webhooks pcm.submit pcm.survey pcm.sweep_strays pcm.sync_specs pcm.tick
     """,
     "EventType": """
         abandoned accepted adopted call_failed endpoint in_doubt moving platform_held
@@ -47,6 +47,7 @@ MEMBERS = {
     "Health": "credentials_rejected ok throttled unknown unreachable",
     "JobState": "failed pending queued running saved stopped stopping submitting succeeded",
     "Kind": "benchmark inference notebook service train",
+    "Level": "org platform sweep user",
     "LineType": "charge correction twin",
     "Needs": """
         code command dataset env image model output params resources.internet resources.nodes script

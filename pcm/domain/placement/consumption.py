@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple, Self
 from pcm.domain.billing.quota import UsageKey
 from pcm.domain.catalogue.specs import Spec
 
-OwnerKind = Literal["user", "org", "platform", "sweep"]
+Level = Literal["user", "org", "platform", "sweep"]
 
 
 class Owner(NamedTuple):
     """A user, organisation, platform or sweep, each of which can limit what runs."""
 
-    kind: OwnerKind
+    level: Level
     name: str
 
 
@@ -57,5 +57,5 @@ def millicores(cpu: float | None) -> int:
 
 def owners_of(user: str, org: str | None, platform: str | None = None) -> list[Owner]:
     """Return the owners of the limits on such a job, the narrowest first."""
-    named: dict[OwnerKind, str | None] = {"user": user, "org": org, "platform": platform}
-    return [Owner(kind, name) for kind, name in named.items() if name is not None]
+    named: dict[Level, str | None] = {"user": user, "org": org, "platform": platform}
+    return [Owner(level, name) for level, name in named.items() if name is not None]

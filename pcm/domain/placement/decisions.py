@@ -199,17 +199,17 @@ class Placement:
         owner = Owner("platform", option.platform)
         return Obstacle(gate.reason, Bottleneck(owner, CLOSED_GATE + gate.name))
 
-    def pools(self, kind: str, name: str | None) -> list[Pool]:
+    def pools(self, level: str, name: str | None) -> list[Pool]:
         """Return the pools of one `Owner`."""
-        if (found := self._pools.get((kind, name))) is None:
-            if name is None or kind == "sweep":
+        if (found := self._pools.get((level, name))) is None:
+            if name is None or level == "sweep":
                 found = []
-            elif kind == "platform":
+            elif level == "platform":
                 found = list(platform_pools(self.capacities[name]))
             else:
-                limits = self.quota_checker.limits(Scope(kind), name)
+                limits = self.quota_checker.limits(Scope(level), name)
                 found = list(quota_pools(self.quota_checker, limits))
-            self._pools[kind, name] = found
+            self._pools[level, name] = found
         return found
 
     def needs(self, option: Option) -> Iterator[tuple[Pool, int]]:
@@ -227,7 +227,7 @@ class Placement:
             if need > pool.free():
                 return Obstacle(pool.why_full(), pool.key, need)
             if other := self.reservations.in_the_way(pool, need, job):
-                is_quota = pool.key.owner.kind != "platform"
+                is_quota = pool.key.owner.level != "platform"
                 message = (
                     f"{pool.describe()} is kept for the job {other.job_id}, which is ahead of this"
                     f" one; a job that ends by {format_time(other.starts_at)} may go first"

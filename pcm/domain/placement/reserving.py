@@ -118,4 +118,4 @@ def _is_still_needed(placement: Placement, options: Sequence[Option], old: Reser
 
 
 def _width(pool: Bottleneck) -> int:
-    return _WIDTH[pool.owner.kind]
+    return _WIDTH[pool.owner.level]

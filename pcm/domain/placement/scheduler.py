@@ -60,8 +60,8 @@ class Scheduler:
     """The working state of one pass. Each admission uses up capacity in `placement`.
 
     `number` counts the passes, and is higher than the `examined_in` of every lane in `waiting`.
-    `asked_about` is the job of a `plan` or a `why`. Its lane is always examined, and it does not wait
-    for earlier creates to be answered, since that lasts only moments.
+    `asked_about` is the job of a `plan` or a `why`. Its lane is always examined, and it does not
+    wait for earlier creates to be answered, since that lasts only moments.
     """
 
     def __init__(
@@ -151,7 +151,7 @@ class Scheduler:
             new = None if had_one else self._reservations.of_job(ticket.job_id)
             if (
                 new
-                and new.bottleneck.owner.kind != "user"
+                and new.bottleneck.owner.level != "user"
                 and new.bottleneck.owner in self._freed.freed
             ):
                 return

@@ -114,8 +114,8 @@ _UNLIMITED = _Opening(math.inf)
 
 def _opening(bottleneck: Bottleneck, placement: Placement) -> _Opening | None:
     """Return the bottleneck's room, or None if no lane that waits for it need be examined."""
-    (kind, owner_name), name = bottleneck
-    if kind == "platform":
+    (level, owner_name), name = bottleneck
+    if level == "platform":
         if (capacity := placement.capacities.get(owner_name)) is None:
             return _UNLIMITED
         if capacity.platform.why_closed(placement.now):
@@ -126,12 +126,12 @@ def _opening(bottleneck: Bottleneck, placement: Placement) -> _Opening | None:
                     # Lanes that were told of a backlog are examined, to be told of the refusal.
                     return _UNLIMITED if name.startswith(FULL_GATE) else None
                 return _Opening(room) if (room := capacity.window_left(gate)) > 0 else None
-    elif kind != "sweep":
+    elif level != "sweep":
         checker = placement.quota_checker
-        for limit in checker.limits(Scope(kind), owner_name):
+        for limit in checker.limits(Scope(level), owner_name):
             if limit.measure is Measure.BUDGET and quota_bottleneck(limit) == bottleneck:
                 return _budget_opening(float(checker.room(limit)))
-    pools = (pool for pool in placement.pools(kind, owner_name) if pool.key == bottleneck)
+    pools = (pool for pool in placement.pools(level, owner_name) if pool.key == bottleneck)
     return _pool_opening(pool, placement) if (pool := next(pools, None)) else _UNLIMITED
 
 

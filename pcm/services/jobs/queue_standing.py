@@ -53,7 +53,7 @@ def of_job(tx: Transaction, result: PassResult, job: WaitingJob, decision: Decis
     ahead = standing.jobs_ahead(
         claimant, own, others, result.use, is_promised=has_aged or job.id in holders
     )
-    is_for_sweep = any(owner.kind == "sweep" for owner in owners)
+    is_for_sweep = any(owner.level == "sweep" for owner in owners)
     start = (
         None
         if is_for_sweep

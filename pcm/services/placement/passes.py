@@ -76,8 +76,6 @@ def _run(
     revision = news.situation.catalogue_revision
     snapshot = Snapshot(tx, context.config, news.stored_platforms, revision, news.gates)
     source = StoredQueue(tx, snapshot, use, planned)
-    scheduler = Scheduler(
-        snapshot.placement, source, waiting, news.state.passes, asked_about
-    )
+    scheduler = Scheduler(snapshot.placement, source, waiting, news.state.passes, asked_about)
     schedule = scheduler.run(Agenda(lane_ids, news.agenda.freed))
     return PassResult(news, snapshot, scheduler, schedule, use, affected[max_lanes:])

@@ -95,9 +95,9 @@ class Snapshot:
         if not new:
             return
         self._measured |= new
-        self.load_quotas(name for kind, name in new if kind in ("user", "org"))
+        self.load_quotas(name for level, name in new if level in ("user", "org"))
         for scope in Scope:
-            self._measure_subjects(scope, [name for kind, name in new if kind == scope])
+            self._measure_subjects(scope, [name for level, name in new if level == scope])
         self.placement.reservations.load(reservations.of_owners(self._tx, new))
 
     def measure_loads(self, documents: Iterable[JobSpec]) -> None:
