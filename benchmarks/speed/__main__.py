@@ -11,6 +11,7 @@ from benchmarks.speed.options import Options
 
 WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "jobs": throughput.measure_cost_per_job,
+    "crowd": many_jobs.measure_many_jobs,
     "backlog": backlog.measure_backlog,
     "cascade": cascade.measure_cascade,
     "growth": throughput.measure_growth,
@@ -18,7 +19,6 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
 }
 WITHOUT_OPTIONS: dict[str, Callable[[], Iterator[Figure]]] = {
     "trace": traces.measure_traces,
-    "crowd": many_jobs.measure_many_jobs,
     "quiet": light_load.measure_light_load,
     "hanging": throughput.measure_hanging_platform,
     "soak": light_load.measure_memory_over_time,

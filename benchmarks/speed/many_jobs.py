@@ -1,11 +1,6 @@
-"""The `crowd` benchmark: polling very many running jobs, with one worker and then with two.
+"""The `crowd` benchmark: polling very many running jobs, with one worker and then with two."""
 
-To run it with fewer jobs or passes: `python -m benchmarks.speed.many_jobs --running 20000`.
-"""
-
-import argparse
 import random
-import signal
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,13 +9,15 @@ from datetime import UTC, datetime
 from benchmarks.speed import baseline, processes
 from benchmarks.speed.emulator_process import EmulatedPlatform, emulated_platform
 from benchmarks.speed.figures import Cost, Figure
+from benchmarks.speed.options import Options
 from benchmarks.speed.testbed import JOB, Testbed, open_testbed, p95
 from pcm import Client
 from pcm.domain import names
 
 RUNNING = 100_000
-# A stray check runs once in six polling passes, so this many passes include two of them.
-PASSES = 12
+# Each measurement lasts for this many stray checks, and the polling passes between them.
+STRAY_CHECKS = 2
+_PASSES_PER_STRAY_CHECK = 6
 _POLL_SECONDS = 10
 # The baseline reads each status by itself, so what one costs does not depend on their number.
 _MAX_BASELINE_JOBS = 5000
@@ -42,10 +39,13 @@ class _Polling:
     peak_mb: float
 
 
-def measure_many_jobs(running: int = RUNNING, passes: int = PASSES) -> Iterator[Figure]:
+def measure_many_jobs(options: Options) -> Iterator[Figure]:
+    running = options.scaled(RUNNING, least=20)
+    passes = _PASSES_PER_STRAY_CHECK * options.scaled(STRAY_CHECKS)
     with emulated_platform(None) as emulator, open_testbed() as testbed:
         client = testbed.start_pcm({"east": emulator.settings()})
         ids = _add_running_jobs(testbed, client, emulator, running)
+        options.announce(f"polling {running:,} running jobs", testbed)
         alone = _watch_polling(testbed, client, emulator, ids, passes)
         testbed.start_celery("-A", "workers", "worker", "-Q", "pcm.platform.east", "-n", "peer@%h")
         testbed.wait_until(lambda: testbed.sql("SELECT count(*) FROM workers") == 3)
@@ -145,12 +145,3 @@ def _copy_row(testbed: Testbed, table: str, differing: Mapping[str, str]) -> Non
 def _cpu_of_workers(testbed: Testbed) -> list[float]:
     """Return the CPU seconds of the control worker, the platform's worker, beat and any peer."""
     return [processes.cpu_seconds([worker.pid]) for worker in testbed.workers]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--running", type=int, default=RUNNING)
-    parser.add_argument("--passes", type=int, default=PASSES, help="best a multiple of 6")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for figure in measure_many_jobs(**vars(parser.parse_args())):
-        print(figure.row(), flush=True)
