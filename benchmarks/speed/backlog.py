@@ -14,6 +14,7 @@ from benchmarks.speed.mixed_installation import MixedInstallation, mixed_install
 from benchmarks.speed.options import Options
 from benchmarks.speed.testbed import p95, submit_in_batches
 from pcm import Client
+from pcm.services.placement import catalogue_cache
 
 QUEUED = 100_000
 SAMPLES = 40
@@ -105,6 +106,8 @@ def _measure_queries(
         return time.perf_counter() - began
 
     def with_new_client(query: Callable[[Client], object]) -> float:
+        # A command's process would also have to read the catalogue.
+        catalogue_cache.forget()
         began = time.perf_counter()
         with Client(config=pcm.testbed.config) as client:
             query(client)

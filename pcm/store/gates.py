@@ -18,6 +18,7 @@ _KEY = tuple(gates.primary_key)
 _RECORDS = rows.select_records(gates, Gate).order_by(*_KEY)
 _ON_PLATFORM = _RECORDS.where(gates.c.platform == sa.bindparam("name"))
 _LOCKED = _ON_PLATFORM.with_for_update()
+_UPDATE = gates.update().where(*(column == sa.bindparam(f"old_{column.name}") for column in _KEY))
 _CLOSED = (
     sa.select(*_KEY)
     .where(gates.c.closed_until > NOW)
@@ -29,7 +30,7 @@ _REOPEN = gates.update().where(sa.tuple_(*_KEY).in_(_CLOSED)).values(closed_unti
 
 
 def every(tx: Transaction) -> list[Gate]:
-    return rows.fetch(tx, _RECORDS, Gate)
+    return rows.fetch_many(tx, _RECORDS, Gate)
 
 
 def on_platform(tx: Transaction, name: str, *, lock: bool = False) -> list[Gate]:
@@ -38,8 +39,10 @@ def on_platform(tx: Transaction, name: str, *, lock: bool = False) -> list[Gate]
 
 def save(tx: Transaction, new: Gate) -> None:
     """Insert or replace a gate."""
-    statement = tx.insert(gates).values(vars(new))
-    tx.run(statement.on_conflict_do_update(index_elements=_KEY, set_=vars(new)))
+    key = {f"old_{column.name}": getattr(new, column.name) for column in _KEY}
+    if not tx.run(_UPDATE, None, **key, **vars(new)).rowcount:
+        statement = tx.insert(gates).values(vars(new))
+        tx.run(statement.on_conflict_do_update(index_elements=_KEY, set_=vars(new)))
 
 
 def remove(tx: Transaction, gate: Gate) -> None:

@@ -12,7 +12,12 @@ from pcm.store.database import Transaction
 from pcm.store.tables.platforms import platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
-_HELD_SINCE = sa.select(platforms.c.held_since).where(platforms.c.name == sa.bindparam("name"))
+_NAMED = platforms.c.name == sa.bindparam("which")
+_ONE = _RECORDS.where(_NAMED)
+_ONE_LOCKED = _ONE.with_for_update(key_share=True)
+_LOCK = sa.select(platforms.c.name).where(_NAMED).with_for_update(key_share=True)
+_HELD_SINCE = sa.select(platforms.c.held_since).where(_NAMED)
+_UPDATE = platforms.update().where(_NAMED)
 
 
 def register(tx: Transaction, records: Iterable[PlatformRecord]) -> None:
@@ -23,25 +28,26 @@ def register(tx: Transaction, records: Iterable[PlatformRecord]) -> None:
 
 def every(tx: Transaction) -> dict[str, PlatformRecord]:
     """Return all stored platforms by name, including retired ones."""
-    return {record.name: record for record in rows.fetch(tx, _RECORDS, PlatformRecord)}
+    return {record.name: record for record in rows.fetch_many(tx, _RECORDS, PlatformRecord)}
 
 
 def get(tx: Transaction, name: str, *, lock: bool = False) -> PlatformRecord:
     """Return a platform, which must have a row. With `lock`, lock that row."""
-    statement = _RECORDS.where(platforms.c.name == name)
-    if lock:
-        statement = statement.with_for_update(key_share=True)
-    return rows.fetch(tx, statement, PlatformRecord)[0]
+    return rows.fetch(tx, _ONE_LOCKED if lock else _ONE, PlatformRecord, which=name)[0]
+
+
+def lock_row(tx: Transaction, name: str) -> None:
+    tx.run(_LOCK, which=name)
 
 
 def is_held(tx: Transaction, name: str) -> bool:
     """Return whether the platform is on hold: unreachable, throttling or rejecting the login."""
-    return tx.run(_HELD_SINCE, name=name).scalar() is not None
+    return tx.run(_HELD_SINCE, which=name).scalar() is not None
 
 
 def update(tx: Transaction, name: str, **values: object) -> None:
     """Set the given columns of a platform's row."""
-    tx.run(platforms.update().where(platforms.c.name == name).values(**values))
+    tx.run(_UPDATE, None, which=name, **values)
 
 
 def set_abilities(tx: Transaction, name: str, abilities: Abilities) -> None:

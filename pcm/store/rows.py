@@ -26,6 +26,11 @@ def fetch(
     return [record(**dict(zip(names, row, strict=True))) for row in result.all()]
 
 
+def fetch_many(tx: Transaction, statement: sa.Executable, record: type[T]) -> list[T]:
+    """Do as `fetch` does, but faster, for a query that is built on `select_records`."""
+    return [record_from_row(row, record) for row in tx.run(statement).all()]
+
+
 def record_from_row(row: Sequence[Any], record: Any) -> Any:
     """Return the record for a row that starts with the columns of `select_records`.
 

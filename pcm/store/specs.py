@@ -21,7 +21,7 @@ def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec
     """
     wanted = {k: v for k, v in equal.items() if v is not None}
     statement = _RECORDS.filter_by(**wanted) if wanted else _RECORDS
-    return rows.fetch(tx, statement.with_for_update() if lock else statement, Spec)
+    return rows.fetch_many(tx, statement.with_for_update() if lock else statement, Spec)
 
 
 def add(tx: Transaction, new: Iterable[Spec]) -> list[Spec]:

@@ -5,8 +5,9 @@ Current use is counted from the attempts every time, so it cannot get out of ste
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -217,13 +218,18 @@ def add_shares(tx: Transaction, seconds: dict[Payer, float]) -> None:
 def recent_use(tx: Transaction) -> Counter[Payer | str]:
     """Return the recent use of each payer and each group, by which fair share orders the queue."""
     today = tx.now.date()
-    days = [today - timedelta(age) for age in range(fairness.USE_WINDOW.days + 1)]
-    # The database adds up the days, of which there may be 28 for each of thousands of payers.
-    decay = sa.case({day: fairness.decay(day, today) for day in days}, value=shares.c.day, else_=1)
-    statement = sa.select(shares.c.org, shares.c.user, sa.func.sum(shares.c.seconds * decay))
-    ended = tx.run(statement.where(shares.c.day >= days[-1]).group_by(shares.c.org, shares.c.user))
+    ended = tx.run(_decayed_shares(today))
     return fairness.recent_use(
         [(Payer(org or None, user), today, seconds) for org, user, seconds in ended.all()],
         [(Payer(org, user), weight) for org, user, weight in tx.run(_LIVE_WEIGHTS).all()],
         today,
     )
+
+
+@lru_cache(maxsize=1)
+def _decayed_shares(today: date) -> sa.Executable:
+    """The database adds up the days, of which there may be 28 for each of thousands of payers."""
+    days = [today - timedelta(age) for age in range(fairness.USE_WINDOW.days + 1)]
+    decay = sa.case({day: fairness.decay(day, today) for day in days}, value=shares.c.day, else_=1)
+    statement = sa.select(shares.c.org, shares.c.user, sa.func.sum(shares.c.seconds * decay))
+    return statement.where(shares.c.day >= days[-1]).group_by(shares.c.org, shares.c.user)

@@ -39,7 +39,6 @@ _latest: dict[str, Catalogue] = {}
 
 def catalogue(tx: Transaction, revision: str) -> Catalogue:
     """Return the catalogue at this revision, which the transaction has read, or a later one."""
-    global _latest
     if found := _latest.get(revision):
         return found
     specs_on: defaultdict[str, list[Spec]] = defaultdict(list)
@@ -50,5 +49,10 @@ def catalogue(tx: Transaction, revision: str) -> Catalogue:
         copies_on[copy.platform][copy.key] = copy.reference
     found = Catalogue(Access(access.all_scenes(tx)), dict(specs_on), dict(copies_on))
     if catalogue_edits.revision(tx) == revision:
-        _latest = {revision: found}
+        forget()
+        _latest[revision] = found
     return found
+
+
+def forget() -> None:
+    _latest.clear()

@@ -50,6 +50,7 @@ def poll_due(handle: PlatformHandle) -> Counter[str]:
             if stored:
                 poll_parts.remove(tx, handle.name)
             platforms.update(tx, handle.name, polled_at=lease.began_at)
+            lease.release(tx)
 
         return polling_pass.run(handle, lease, live, record_pass)
 

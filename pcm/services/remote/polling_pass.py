@@ -48,7 +48,7 @@ def run(
     while batch := list(islice(batches, _JOBS_PER_TRANSACTION)):
         write_bisecting(lambda part: _write_changes(handle, lease, part), batch)
     with handle.context.db.write() as tx:
-        platforms.get(tx, handle.name, lock=True)
+        platforms.lock_row(tx, handle.name)
         if not lease.still_owned(tx):
             return Counter()
         attempts.mark_missing(tx, missing)

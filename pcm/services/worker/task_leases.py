@@ -56,6 +56,12 @@ class Lease(ABC):
 @dataclass(frozen=True, kw_only=True)
 class TaskLease(Lease):
     wake_up: WakeUp
+    released: threading.Event = field(default_factory=threading.Event)
+
+    def release(self, tx: Transaction) -> None:
+        """Give the lease up. A run that does so in its last transaction saves another."""
+        duties.release(tx, self.wake_up, self.token)
+        self.released.set()
 
     def still_owned(self, tx: Transaction) -> bool:
         return duties.renew(tx, self.wake_up, self.token, tx.now + self.context.config.lease)
@@ -81,5 +87,6 @@ def acquire(
     with lease.renewing():
         yield lease
     # This is skipped if the block raised. The lease then runs out, which makes the duty due again.
-    with context.db.write() as tx:
-        duties.release(tx, wake_up, token)
+    if not lease.released.is_set():
+        with context.db.write() as tx:
+            lease.release(tx)
