@@ -76,6 +76,8 @@ class FormWithSecrets(Form):
 
 def _as_max_cards(value: object) -> MaxCards:
     """Read a number of cards, or a map from card to number."""
+    if isinstance(value, list | tuple):
+        raise ValueError("expected a number, or a map such as {A100: 64}")
     if not isinstance(value, Mapping):
         return _as_card_count(value)
     by_card: dict[str, int] = {}

@@ -97,7 +97,10 @@ class Incoming:
     def __init__(self, response: http.client.HTTPResponse) -> None:
         self._response = response
         self.status = response.status
-        self.headers = HTTPHeaderDict((name, text.strip()) for name, text in response.getheaders())
+        self.headers = HTTPHeaderDict(
+            (name, " ".join(map(str.strip, text.splitlines())))
+            for name, text in response.getheaders()
+        )
         self.read_to_end = False
 
     def chunks(self) -> Iterator[bytes]:

@@ -33,8 +33,8 @@ _DELETE = lanes.delete().where(among(lanes.c.id))
 _DELETE_EMPTY = lanes.delete().where(
     sa.text("jobs = 0"), lanes.c.examined_in < sa.bindparam("number")
 )
-_REASONS = sa.select(waits).where(among(waits.c.lane))
-_DELETE_REASONS = waits.delete().where(among(waits.c.lane))
+_REASONS = sa.select(waits).where(among(waits.c.shape))
+_DELETE_REASONS = waits.delete().where(among(waits.c.shape))
 
 
 def examined_after(tx: Transaction, pass_number: int) -> list[Lane]:
@@ -63,7 +63,7 @@ def save(tx: Transaction, new: Collection[Lane], reasons: Mapping[str, Reason]) 
     tx.run(_DELETE, among=ids)
     bulk.insert(tx, lanes, [lane._asdict() | {"owners": lane.owners()} for lane in new])
     tx.run(_DELETE_REASONS, among=ids)
-    bulk.insert(tx, waits, [{"lane": key, "reason": value} for key, value in reasons.items()])
+    bulk.insert(tx, waits, [{"shape": key, "reason": value} for key, value in reasons.items()])
 
 
 def remove_empty(tx: Transaction, pass_number: int) -> None:
@@ -81,9 +81,9 @@ def set_every_reason(tx: Transaction, reason: Reason | None) -> None:
         tx.run(waits.delete())
         return
     tx.run(waits.delete().where(waits.c.reason != reason))
-    have_it = set(tx.run(sa.select(waits.c.lane)).scalars())
+    have_it = set(tx.run(sa.select(waits.c.shape)).scalars())
     missing = (lane for lane in queue.lane_ids(tx) if lane not in have_it)
-    bulk.insert(tx, waits, [{"lane": lane, "reason": reason} for lane in missing])
+    bulk.insert(tx, waits, [{"shape": lane, "reason": reason} for lane in missing])
 
 
 class RivalFilter(NamedTuple):

@@ -17,6 +17,8 @@ from pcm.store.tables.jobs import jobs
 _UNPLACED = sa.text("unplaced > 0")
 _LIMIT = sa.bindparam("limit", type_=sa.Integer)
 _PAGE_SIZE = 100
+NO_LANE = ""
+"""The lane of a job from a `Client` that has been running since before lanes were added."""
 
 _QUEUED_AT = sa.func.coalesce(jobs.c.queued_at, jobs.c.created_at)
 _WAITING = sa.select(*(jobs.c[name] for name in WaitingJob._fields[:-1]), _QUEUED_AT)
@@ -84,6 +86,17 @@ def has_other_shapes(tx: Transaction, shapes: Collection[str]) -> bool:
 def lane_ids(tx: Transaction) -> list[str]:
     """Return every lane that has a job."""
     return list(tx.run(sa.select(jobs.c.lane).where(_UNPLACED).distinct()).scalars())
+
+
+def give_missing_lanes(tx: Transaction) -> list[str]:
+    """Make a lane of each shape whose jobs an earlier release has queued, and return those lanes.
+
+    A job that is locked is left for the next call.
+    """
+    without = sa.select(jobs.c.seq).where(_UNPLACED, jobs.c.lane == NO_LANE).limit(_PAGE_SIZE * 10)
+    chosen = jobs.c.seq.in_(without.with_for_update(key_share=True, skip_locked=True))
+    statement = jobs.update().where(chosen).values(lane=jobs.c.shape).returning(jobs.c.lane)
+    return list(tx.run(statement).scalars())
 
 
 def lanes_after(tx: Transaction, after: str, limit: int) -> list[str]:

@@ -43,7 +43,7 @@ def note(
     *,
     lanes: Iterable[str] = (),
     freed: Iterable[Owner] = (),
-    skip_from: int | None = None,
+    known_from_pass: int | None = None,
     urgency: Urgency | None = None,
 ) -> None:
     """Record that these lanes have changed, and that these owners may have more room."""
@@ -55,7 +55,9 @@ def note(
         (urgency, QueueChange(lanes=tuple(lane_ids[x : x + _LANES_PER_ROW]))) for x in starts
     ]
     if owners:
-        changes.append((Urgency.AT_ONCE, QueueChange(freed=owners, skip_from=skip_from)))
+        changes.append(
+            (Urgency.AT_ONCE, QueueChange(freed=owners, known_from_pass=known_from_pass))
+        )
     _add(tx, changes)
 
 

@@ -32,7 +32,8 @@ class Situation(NamedTuple):
     recovering: bool
     has_changes: bool
     has_due_lanes: bool
-    has_queued_jobs: bool
+    first_lane: str | None
+    """None if no job is queued."""
     state: SchedulerState | None
 
 
@@ -41,16 +42,16 @@ _SITUATION = sa.select(
     recovery.UNDERWAY,
     queue_changes.ANY,
     sa.exists().where(lanes.c.due_at <= NOW),
-    queue.FIRST_LANE.scalar_subquery().is_not(None),
+    queue.FIRST_LANE.scalar_subquery(),
     *(scheduler.c[name] for name in SchedulerState._fields),
 ).select_from(installation.outerjoin(scheduler, sa.true()))
 _UPDATE = scheduler.update()
 
 
 def situation(tx: Transaction) -> Situation:
-    tokens, recovering, changes, due, queued, *state = tx.run(_SITUATION, now=tx.now).one()
+    tokens, recovering, changes, due, first, *state = tx.run(_SITUATION, now=tx.now).one()
     stored = None if state[0] is None else SchedulerState(*state)
-    return Situation(catalogue_edits.as_revision(tokens), recovering, changes, due, queued, stored)
+    return Situation(catalogue_edits.as_revision(tokens), recovering, changes, due, first, stored)
 
 
 def save(tx: Transaction, old: SchedulerState | None, new: SchedulerState) -> None:

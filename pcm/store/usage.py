@@ -3,7 +3,7 @@
 Current use is counted from the attempts every time, so it cannot get out of step with them.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -189,17 +189,18 @@ def waiting(tx: Transaction) -> list[tuple[Payer, Kind, int]]:
 
 def by_platform(tx: Transaction) -> Counter[str]:
     """Return the number of live attempts on each platform."""
-    return _total_by_platform(tx, sa.func.count())
+    statement = sa.select(attempts.c.platform, sa.func.count()).where(LIVE)
+    return Counter(dict(tx.run(statement.group_by(attempts.c.platform)).all()))
 
 
-def cards_by_platform(tx: Transaction) -> Counter[str]:
-    """Return the number of cards that live attempts use on each platform."""
-    return _total_by_platform(tx, _sum(attempts.c.cards))
-
-
-def _total_by_platform(tx: Transaction, total: sa.ColumnElement[int]) -> Counter[str]:
-    statement = sa.select(attempts.c.platform, total).where(LIVE).group_by(attempts.c.platform)
-    return Counter(dict(tx.run(statement).all()))
+def cards_by_platform(tx: Transaction) -> defaultdict[str, dict[str, int]]:
+    """Return how many cards of each model live attempts use on each platform."""
+    keys = (attempts.c.platform, attempts.c.card)
+    statement = sa.select(*keys, _sum(attempts.c.cards)).where(LIVE, attempts.c.cards > 0)
+    found: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for platform, card, count in tx.run(statement.group_by(*keys).order_by(*keys)):
+        found[platform][card or "unknown"] = count
+    return found
 
 
 def by_sweep(tx: Transaction, sweep_ids: Sequence[str]) -> Counter[str]:

@@ -123,3 +123,30 @@ def test_a_large_mixed_batch_does_not_leave_its_transaction_idle(sites, monkeypa
         submit_many(site, [site.document(1, 1 + n) for n in range(35)])
 
     assert seen.count("SELECT 1") == 3
+
+
+@pytest.mark.usefixtures("small_passes")
+def test_more_prioritized_lanes_than_a_pass_examines_do_not_keep_passes_going(sites):
+    site = sites(east={"max_cards": 8})
+    site.submit(8, 1, "bob")
+    ids = submit_many(site, [site.document(8, 1, f"u{n}") for n in range(25)])
+    site.client.prioritize(ids, reason="a deadline")
+    site.settle()
+
+    site.run_to(3)
+
+    assert [site.started[each] for each in ids[:3]] == [1, 2, 3]
+
+
+def test_jobs_from_a_client_that_knows_no_lanes_are_placed_within_their_quotas(sites, database_url):
+    site = sites(database_url, east={})
+    site.client.set_quota(each="user", jobs=1)
+    site.submit(1, 10, "bob")
+    ids = submit_many(site, [site.document(1, 1, user) for user in ("ann", "ann", "bob", "cy")])
+    run_sql(site, "UPDATE jobs SET lane = '' WHERE unplaced > 0")
+    run_sql(site, "DELETE FROM queue_changes")
+    assert site.client.why(ids[0]).reason.code == "in_line"
+
+    site.settle()
+
+    assert [each in site.started for each in ids] == [True, False, False, True]

@@ -121,3 +121,36 @@ def test_a_bad_request_to_prioritize_changes_nothing(single):
 
     assert not single.client.get(queued).prioritized
     assert single.client.audit("job") == []
+
+
+@pytest.mark.parametrize("quota", [{"jobs": 1}, {"cards": 4}])
+@pytest.mark.parametrize("busy_for", [0.5, 100])
+def test_the_expected_start_allows_for_every_limit_on_the_job(sites, quota, busy_for):
+    site = sites(east={"max_cards": 8})
+    site.client.set_quota(user="alice", **quota)
+    site.submit(1, 1)
+    site.submit(7, busy_for, "bob")
+    ids = [site.submit(4, 5) for _ in range(3)]
+
+    expected = [site.expected_hour(each) for each in ids]
+    site.run_to(130)
+
+    assert expected == [site.started[each] for each in ids]
+
+
+def test_the_jobs_ahead_are_expected_to_spread_over_the_platforms(sites):
+    site = sites(east={"max_active": 1}, west={"max_active": 1})
+    ids = [site.submit(1, hours) for hours in (1, 3, 4, 4, 4)]
+
+    assert [site.expected_hour(each) for each in ids[2:]] == [1, 3, 5]
+
+
+def test_there_is_no_expected_start_behind_max_parallel_or_decades_of_work(sites):
+    site = sites(east={"max_cards": 8})
+    site.submit(8, 10, "bob")
+    settings = {"grid": {"seed": [1, 2]}, "max_parallel": 1}
+    sweep = site.client.submit_sweep(site.document(1, 5, sweep=settings))
+    endless = site.client.submit_many([site.document(8, 3650 * 24, "cy")] * 900)
+    site.settle()
+
+    assert [site.expected_hour(x) for x in (*sweep.jobs, endless[-1].id)] == [10, None, None]

@@ -4,6 +4,7 @@ import pytest
 
 from pcm import Unplaceable
 from pcm.domain.duties import Duty
+from pcm.services.placement import agenda
 from tests.support.rig import statements
 
 
@@ -22,8 +23,10 @@ def test_a_platform_runs_no_more_than_its_max_cards(sites, database_url):
 
     assert pool.started == {first: 0, no_cards: 0}
     reason = pool.client.get(second).reason
-    assert (reason.code, reason.message) == ("max_cards", "over east's max_cards of 8: 6 in use")
-    assert (pool.rig.platform("east").cards, pool.rig.platform("east").max_cards) == (6, 8)
+    assert reason.code == "max_cards"
+    assert reason.message == "over east's max_cards of 8: 6 in use, and the job needs 4"
+    shown = pool.rig.platform("east")
+    assert (shown.cards, shown.max_cards) == ({"A100": 6}, 8)
     pool.run_to(3)
     assert pool.started[second] == 2
 
@@ -52,6 +55,8 @@ def test_only_a_job_that_ends_in_time_or_fits_beside_it_goes_before_a_reserved_j
 
     assert {beside, short} <= pool.started.keys()
     assert pool.expected_hour(large) == 10
+    reserved = [pool.client.why(each).reserved_in for each in (large, too_long)]
+    assert reserved == ["east's max_cards of 8", None]
     pool.run_to(20)
     assert (pool.started[large], pool.started[too_long], pool.started[not_beside]) == (10, 15, 15)
 
@@ -220,3 +225,28 @@ def test_a_pass_does_as_much_for_a_long_mixed_queue_as_for_a_short_one(sites):
     assert long[0] <= short[0] + 2
     assert long[1] <= 15
     assert site.rig.run(Duty.PLACE) == "nothing due"
+
+
+@pytest.mark.parametrize("late", [1 / 3600, 6])
+def test_a_reserved_job_keeps_its_turn_when_the_job_in_its_way_ends_late(pool, late):
+    pool.client.set_quota(user="alice", cards=8)
+    pool.submit(8, 10, "bob", runs=10 + late)
+    first, second = pool.submit(8, 5), pool.submit(7, 20)
+    assert pool.reservations().keys() == {first, second}
+
+    pool.run_to(60)
+
+    assert [pool.started[first], pool.started[second]] == pytest.approx([10 + late, 15 + late])
+
+
+def test_a_reserved_job_starts_at_once_when_the_reservation_in_its_way_ends(pool, monkeypatch):
+    monkeypatch.setattr(agenda, "_LANES_GIVEN_NEW_REASONS", 0)
+    pool.client.set_quota(user="alice", cards=8)
+    pool.submit(3, 10, "bob")
+    large, small = pool.submit(8, 5), pool.submit(5, 20)
+    assert pool.reservations().keys() == {large, small}
+
+    pool.client.stop(large)
+    pool.settle()
+
+    assert pool.started[small] == 0

@@ -44,10 +44,10 @@ class World:
         self.client.set_quota(**{scope: name}, **figures)
         self.quotas[scope, name] = self.quotas.get((scope, name), {}) | figures
 
-    def submit_any(self, *, unlimited=0.0, sweeps=0.0):
+    def submit_any(self, *, unlimited=0.0, sweeps=0.0, late=0.0):
         rng = self.rng
         limit = None if rng.random() < unlimited else rng.choice([0.5, 1, 2, 3, 5, 8])
-        runs = (limit or 6) * rng.choice([0.25, 0.5, 1])
+        runs = (limit or 6) * rng.choice([0.25, 0.5, 1 + late])
         document = self.site.document(
             rng.choice([0, 1, 1, 1, 2, 2, 4, 8]),
             limit,
@@ -104,7 +104,7 @@ class World:
         self.site.run_to(self.site.hour + 400)
         assert self.rows("SELECT id FROM jobs WHERE ended_at IS NULL") == []
         assert self.rows("SELECT id FROM lanes WHERE jobs > 0") == []
-        assert self.rows("SELECT lane FROM waits") == []
+        assert self.rows("SELECT reason FROM waits") == []
         assert self.site.reservations() == {}
 
 
@@ -115,7 +115,7 @@ def test_no_limit_is_exceeded_no_room_is_overlooked_and_every_job_ends(sites, da
     site, client, waited = world.site, world.client, 0
 
     for _ in range(40):
-        world.submit_any(unlimited=0.3, sweeps=0.1)
+        world.submit_any(unlimited=0.3, sweeps=0.1, late=0.01)
         queued = [job.id for job in client.list(state="queued")]
         waited += len(queued)
         match rng.randrange(12):
@@ -180,8 +180,8 @@ def test_backfill_never_delays_a_reserved_start(sites, seed):
                 # Its time has come. Only a limit that it had not reserved may still hold it.
                 reason = world.client.why(job_id).reason.message
                 assert old.bottleneck.owner.level != "platform", reason
-                is_widened = new and len(new.claims) > len(old.claims)
-                if old.starts_at == site.now and not is_widened:
+                waits_for_wider = new and (len(new.claims) > len(old.claims) or not new.promised_at)
+                if old.promised_at == site.now and not waits_for_wider:
                     assert f"{' '.join(old.bottleneck.owner)}'s" not in reason
                 del promised[job_id]
         promised.update({k: (v, placed.get(k, 0)) for k, v in current.items()})

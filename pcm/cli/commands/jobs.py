@@ -89,6 +89,7 @@ def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
             ("user", job.user),
             ("org", job.org),
             ("sweep", job.sweep_id),
+            *([("prioritized", True)] if job.prioritized else []),
             ("kind", job.kind),
             ("endpoint", job.endpoint),
             ("created", job.created_at),

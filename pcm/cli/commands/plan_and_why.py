@@ -58,6 +58,8 @@ def why(ctx: typer.Context, job_id: options.JobId) -> None:
             ("position", answer.position),
             ("queue position", answer.queue_position),
             ("expected start", answer.expected_start),
+            *([("reserved in", answer.reserved_in)] if answer.reserved_in else []),
+            *([("prioritized", True)] if answer.prioritized else []),
             ("remedy", answer.remedy),
             *_objections(answer.objections),
         ],

@@ -9,6 +9,7 @@ from pcm.cli import options
 from pcm.cli.commands import inquiries
 from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
+from pcm.domain import cards
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.views import Platform
@@ -33,11 +34,11 @@ _COLUMNS: Sequence[Column["Platform"]] = (
     Column("health", lambda each: each.health),
     Column("worker", lambda each: each.served),
     Column("active", lambda each: f"{each.active}/{each.max_active or ''}".rstrip("/")),
-    Column("cards", lambda each: _cards(each)),
     Column("balance", lambda each: each.balance),
     Column("last work", lambda each: each.worked_at),
     Column("strays", lambda each: len(each.strays)),
     Column("problem", lambda each: _problem(each), wrap=True),
+    Column("cards", lambda each: _cards(each)),
 )
 
 
@@ -93,11 +94,14 @@ def uncordon(
 
 
 def _cards(platform: "Platform") -> str:
-    """Return text such as `12`, `12/64` or `12/64 x A100, 8 x V100`."""
-    most = platform.max_cards
-    if isinstance(most, dict):
-        return f"{platform.cards}/{', '.join(f'{n} x {card}' for card, n in most.items())}"
-    return str(platform.cards) if most is None else f"{platform.cards}/{most}"
+    """Return text such as `12`, `12/64` or `A100 12/64, V100 0/8`."""
+    most, total = platform.max_cards, sum(platform.cards.values())
+    if not isinstance(most, dict):
+        return str(total) if most is None else f"{total}/{most}"
+    return ", ".join(
+        f"{card} {sum(n for x, n in platform.cards.items() if cards.is_match(card, x))}/{limit}"
+        for card, limit in sorted(most.items())
+    )
 
 
 def _problem(platform: "Platform") -> str | None:

@@ -163,7 +163,7 @@ class Lifecycle:
 
     def prioritize(self, prioritized: bool) -> None:
         """Put the job ahead of everyone's, or give it its usual turn again."""
-        lane = shapes.with_precedence(self.job.lane, prioritized)
+        lane = shapes.with_precedence(self.job.lane or self.job.shape, prioritized)
         self.job = copy_with(self.job, prioritized=prioritized, lane=lane)
 
     def request_end(self, reason: Reason) -> None:
@@ -246,7 +246,9 @@ class Lifecycle:
     def _change_shape(self, **changes: Any) -> None:
         """Change fields that placing reads, and so give the job another shape and lane."""
         job = self.job
-        shape, lane = (shapes.after_change(each, changes) for each in (job.shape, job.lane))
+        shape, lane = (
+            shapes.after_change(each, changes) for each in (job.shape, job.lane or job.shape)
+        )
         lane = shapes.with_precedence(lane, job.prioritized)
         self.job = copy_with(job, shape=shape, lane=lane, **changes)
 

@@ -142,8 +142,8 @@ class Platform:
     strays: tuple[Stray, ...]
     abilities: Abilities | None
     """What the platform can run, or None until its worker has started once."""
-    cards: int = 0
-    """How many cards PCM's active attempts use on the platform."""
+    cards: dict[str, int] = field(default_factory=dict)
+    """How many cards of each model PCM's active attempts use on the platform."""
     max_cards: MaxCards | None = None
 
     def to_json(self) -> dict[str, Any]:

@@ -84,6 +84,11 @@ class Decision:
     is_backfill: bool = False
     """Whether nothing was decided, because the job would be backfill and that was not allowed."""
 
+    @property
+    def is_backlogged(self) -> bool:
+        """Whether the job has room, and waits only for earlier creates to be answered."""
+        return not self.blocked and any(x.name.startswith(FULL_GATE) for x in self.waits_for)
+
     def note(self, obstacle: Obstacle) -> None:
         known = self.waits_for.get(obstacle.bottleneck)
         if known is None or obstacle.need < known.need:
@@ -225,7 +230,7 @@ class Placement:
             if not (need := pool.need(option.consumption)):
                 continue
             if need > pool.free():
-                return Obstacle(pool.why_full(), pool.key, need)
+                return Obstacle(pool.why_full(need), pool.key, need)
             if other := self.reservations.in_the_way(pool, need, job):
                 is_quota = pool.key.owner.level != "platform"
                 message = (
@@ -239,7 +244,10 @@ class Placement:
     def _backlog(self, option: Option) -> Obstacle | None:
         if (gate := option.capacity.backlogged_gate(option.demand.use.kind, option.size)) is None:
             return None
-        reason = Reason(Code.IN_LINE, f"earlier jobs are being sent to {option.platform}")
+        # After a refusal, the platform is being asked about one job, and is probably still full.
+        reason = gate.reason or Reason(
+            Code.IN_LINE, f"earlier jobs are being sent to {gate.platform}"
+        )
         return Obstacle(reason, Bottleneck(Owner("platform", gate.platform), FULL_GATE + gate.name))
 
     def _is_backfill(self, option: Option, job: Claimant) -> bool:

@@ -22,7 +22,10 @@ _REMEDIES = {
     Code.DEPENDENCY: "wait: the job can be placed once those jobs have succeeded",
     Code.QUOTA: "wait for the jobs that use the limit, stop one, or raise it with `pcm quota set`",
     Code.BUDGET: "wait for next month, lower max_runtime, or raise the budget with `pcm quota set`",
-    Code.OVER_LIMIT: "raise the limit with `pcm quota set`, or stop the job and ask for less",
+    Code.OVER_LIMIT: (
+        "stop the job and ask for less, or raise the limit: a quota with `pcm quota set`, and"
+        " max_cards in the configuration"
+    ),
     Code.UNPRICED: "an operator can price the spec with `pcm specs price`",
     Code.NOT_ALLOWED: "an operator can change the spec's scenes, or the user's organisations",
     Code.MISSING_DATA: "copy the data there and record it with `pcm data add`",
@@ -37,7 +40,10 @@ _REMEDIES = {
     Code.PLATFORM_UNREACHABLE: "PCM keeps probing, and carries on when the platform answers",
     Code.PLATFORM_THROTTLED: "PCM carries on after the pause; set a rate_limit to avoid pauses",
     Code.CREDENTIALS_REJECTED: "give the platform's worker a valid secret",
-    Code.NO_CAPACITY: "PCM keeps trying; check the account's limits and balance on the platform",
+    Code.NO_CAPACITY: (
+        "wait for other jobs there to end; if the platform has refused the job, check the account's"
+        " limits and balance"
+    ),
     Code.MAX_ACTIVE: (
         "wait for other jobs on the platform to end, or raise its max_active and restart its worker"
     ),
@@ -111,6 +117,9 @@ class Explanation:
     """The job's place, from 1, among all users' jobs that wait for the same platforms or quota."""
     expected_start: datetime | None = None
     """When PCM expects to place the job if other jobs run to their limits, or None if unknown."""
+    reserved_in: str | None = None
+    """The limit in which room is kept for the job, such as `east's max_cards of 64`, if any."""
+    prioritized: bool = False
 
     @property
     def remedy(self) -> str | None:

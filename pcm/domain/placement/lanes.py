@@ -52,7 +52,10 @@ class Lane(NamedTuple):
         return tuple(sorted({need.bottleneck.owner for need in self.needs}))
 
     def claimant(self) -> Claimant:
-        """Return a stand-in for the lane, which has its oldest job's turn and its lowest limit."""
+        """Return a stand-in for the lane, which has its oldest job's turn and its lowest limit.
+
+        It has no job id, and so no reservation of its own.
+        """
         order = (self.first_seq, self.payer, self.priority, self.prioritized)
         return Claimant("", *order, self.since, self.shortest)
 
@@ -65,8 +68,8 @@ class QueueChange:
     """Lanes that have gained or lost a job."""
     freed: tuple[Owner, ...] = ()
     """Owners whose limits may have more room."""
-    skip_from: int | None = None
-    """For work that a pass left over: lanes examined in this pass or later have seen `freed`."""
+    known_from_pass: int | None = None
+    """For work that a pass left over: lanes examined in this pass or later know of `freed`."""
     new_rules: tuple[Owner, ...] = ()
     """Users and organisations whose quotas or memberships have changed."""
     all_rules: bool = False
@@ -81,9 +84,9 @@ class Agenda:
     freed: dict[Owner, int] = field(default_factory=dict)
     """The owners with more room. Lanes examined in the given pass or later know that already."""
 
-    def add_freed(self, owners: Iterable[Owner], skip_from: int) -> None:
+    def add_freed(self, owners: Iterable[Owner], known_from_pass: int) -> None:
         for owner in owners:
-            self.freed[owner] = max(skip_from, self.freed.get(owner, skip_from))
+            self.freed[owner] = max(known_from_pass, self.freed.get(owner, known_from_pass))
 
     def __bool__(self) -> bool:
         return bool(self.lanes or self.freed)

@@ -33,7 +33,7 @@ class Pool(ABC):
         """Return words such as `east's max_cards of 64`."""
 
     @abstractmethod
-    def why_full(self) -> Reason:
+    def why_full(self, need: int) -> Reason:
         """Return the reason of a job that needs more than is left."""
 
 
@@ -74,7 +74,7 @@ class _QuotaPool(Pool):
     def describe(self) -> str:
         return self._limit.describe()
 
-    def why_full(self) -> Reason:
+    def why_full(self, need: int) -> Reason:
         # The reason names some of what may be thousands of jobs, so it is kept until they change.
         if self._reason is None or self._reason[0] != self._usage.jobs:
             self._reason = (self._usage.jobs, self._checker.why_full(self._limit))
@@ -98,9 +98,10 @@ class _PlatformPool(Pool):
     def describe(self) -> str:
         return self._limit.description
 
-    def why_full(self) -> Reason:
-        in_use = self._limit.show(self.size - self.free())
-        return Reason(self._limit.code, f"over {self.describe()}: {in_use} in use")
+    def why_full(self, need: int) -> Reason:
+        in_use, needed = map(self._limit.show, (self.size - self.free(), need))
+        message = f"over {self.describe()}: {in_use} in use, and the job needs {needed}"
+        return Reason(self._limit.code, message)
 
 
 class _MaxActivePool(Pool):
@@ -120,5 +121,5 @@ class _MaxActivePool(Pool):
     def describe(self) -> str:
         return f"{self.key.owner.name}'s max_active of {self.size}"
 
-    def why_full(self) -> Reason:
+    def why_full(self, need: int) -> Reason:
         return Reason(Code.MAX_ACTIVE, f"{self.key.owner.name} is at its max_active of {self.size}")

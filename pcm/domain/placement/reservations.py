@@ -39,6 +39,7 @@ class Reservation:
     claims: tuple[Claim, ...]
     """What the job needs of the pools of the bottleneck's owner, and of every narrower owner."""
     job_id: str
+    seq: int
     lane: str
     user: str
     priority: int
@@ -46,6 +47,8 @@ class Reservation:
     waiting_since: datetime
     starts_at: datetime
     ends_at: datetime
+    promised_at: datetime | None
+    """The earliest start that it has had. It is None while the job waits for a wider limit."""
 
     @property
     def owners(self) -> set[Owner]:
@@ -56,16 +59,26 @@ class Reservation:
         halfway = self.starts_at + (self.ends_at - self.starts_at) / 2
         return max(self.starts_at if self.starts_at > now else halfway, now + _SHORTEST_RECHECK)
 
+    def comes_before(self, other: "Reservation") -> bool:
+        """Return whether this keeps its turn, if it slips until it overlaps the other's."""
+        if self.promised_at is None or other.promised_at is None:
+            return self.promised_at is not None
+        return (self.promised_at, self.job_id) < (other.promised_at, other.job_id)
+
     def gives_way_to(self, job: Claimant) -> bool:
         """Return whether the job may take the reserved room, and the reservation with it.
 
         An operator's choice comes before anyone's, and users order their own jobs under their own
         quotas.
         """
-        if job.prioritized != self.prioritized:
-            return job.prioritized
+        if job.prioritized or self.prioritized:
+            return job.prioritized and (not self.prioritized or job.seq < self.seq)
         is_own = self.bottleneck.owner == ("user", job.payer.user)
         return is_own and job.priority > self.priority
+
+
+def claims_for(needs: Iterable[tuple[Pool, int]]) -> tuple[Claim, ...]:
+    return tuple(Claim(pool.key, amount) for pool, amount in needs)
 
 
 def patience(waiting_since: datetime, now: datetime) -> timedelta:
@@ -188,14 +201,23 @@ class Reservations:
             timelines[name] = Timeline(pool, occupants, self._now)
         return timelines[name]
 
-    def claims_on(self, pool: Pool, job: Claimant) -> list[tuple[Reservation, int]]:
-        """Return the reservations in the pool that the job must respect, each with its amount."""
+    def claims_on(
+        self, pool: Pool, job: Claimant, *, keeps_turn: bool = True
+    ) -> list[tuple[Reservation, int]]:
+        """Return the reservations in the pool that the job must respect, each with its amount.
+
+        With `keeps_turn`, those that come after the job's own reservation there are left out.
+        """
         if not (claims := self._claims.get(pool.key)):
             return []
+        own = self.of_job(job.job_id)
+        ahead = own if keeps_turn and own and own.bottleneck in claims else None
         return [
-            (reservation, amount)
-            for reservation, amount in claims.values()
-            if reservation.job_id != job.job_id and not reservation.gives_way_to(job)
+            (other, amount)
+            for other, amount in claims.values()
+            if other is not own
+            and not other.gives_way_to(job)
+            and not (ahead and ahead.comes_before(other))
         ]
 
     def in_the_way(self, pool: Pool, need: float, job: Claimant) -> Reservation | None:
@@ -210,7 +232,7 @@ class Reservations:
                     return reservation
         return None
 
-    def may_lead(self, pool: Pool, job: Claimant) -> bool:
+    def may_reserve(self, pool: Pool, job: Claimant) -> bool:
         """Return whether the job may have a reservation with this pool as its bottleneck.
 
         Where every job takes one place, fair share decides who gets the next, until a job has aged.
@@ -244,10 +266,13 @@ class Reservations:
     def _earliest(
         self, needs: Sequence[tuple[Pool, int]], job: Claimant, within: timedelta | None
     ) -> datetime | None:
+        own = self.of_job(job.job_id)
+        # A reservation that is to be widened or moved elsewhere takes a new turn.
+        keeps_turn = own is not None and own.claims == claims_for(needs)
         changes = []
         for index, (pool, _) in enumerate(needs):
             changes += [(at, index, size) for at, size in self.timeline(pool).releases(within)]
-            for other, size in self.claims_on(pool, job):
+            for other, size in self.claims_on(pool, job, keeps_turn=keeps_turn):
                 changes += [(other.starts_at, index, -size), (other.ends_at, index, size)]
         changes.sort()
         missing, run_time = [amount for _, amount in needs], self.run_time(job)

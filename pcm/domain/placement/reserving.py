@@ -15,7 +15,7 @@ from pcm.domain.placement.consumption import Bottleneck
 from pcm.domain.placement.decisions import Placement
 from pcm.domain.placement.fairness import Claimant
 from pcm.domain.placement.pools import Pool
-from pcm.domain.placement.reservations import Claim, Reservation
+from pcm.domain.placement.reservations import Reservation, claims_for
 
 _WIDTH = {"user": 0, "org": 1, "platform": 2}
 
@@ -50,10 +50,13 @@ def reserve(placement: Placement, options: Sequence[Option], job: Claimant, lane
         reservations.drop(job.job_id)
         return
     start, proposal = best
+    claims = claims_for(proposal.needs)
+    promised_before = old.promised_at if old and old.claims == claims else None
     new = Reservation(
         bottleneck=proposal.bottleneck,
-        claims=tuple(Claim(pool.key, amount) for pool, amount in proposal.needs),
+        claims=claims,
         job_id=job.job_id,
+        seq=job.seq,
         lane=lane,
         user=job.payer.user,
         priority=job.priority,
@@ -61,6 +64,7 @@ def reserve(placement: Placement, options: Sequence[Option], job: Claimant, lane
         waiting_since=job.since,
         starts_at=start,
         ends_at=start + reservations.run_time(job),
+        promised_at=None if proposal.wider_needs else min(start, promised_before or start),
     )
     reservations.put(new)
 
@@ -91,7 +95,7 @@ def _propose(
     if not blocking:
         return None
     narrowest = [pool for pool in blocking if pool.key.owner == blocking[0].key.owner]
-    bottleneck = next((x.key for x in narrowest if reservations.may_lead(x, job)), None)
+    bottleneck = next((x.key for x in narrowest if reservations.may_reserve(x, job)), None)
     own = old.bottleneck if old and any(x.key == old.bottleneck for x, _ in needs) else None
     if own and (bottleneck is None or _width(bottleneck) <= _width(own)):
         bottleneck = own

@@ -129,8 +129,9 @@ class Scheduler:
     def _promised_lanes(self) -> Iterator[str]:
         """Yield the lanes of prioritized and reserved jobs that have yet to see the freed room."""
         freed, known = self._freed.freed, self._waiting.lanes
+        prioritized = sorted(self._waiting.prioritized.values(), key=lambda lane: lane.first_seq)
         for lane_id, owners in (
-            *((lane.id, lane.owners()) for lane in self._waiting.prioritized.values()),
+            *((lane.id, lane.owners()) for lane in prioritized),
             *((each.lane, each.owners) for each in self._reservations.current.values()),
         ):
             examined_in = known[lane_id].examined_in if lane_id in known else 0
@@ -159,7 +160,7 @@ class Scheduler:
     def _next_pages(self, at_least: int) -> list[str]:
         """Return the lanes that are next in line for the room that has come free."""
         found: dict[str, None] = {}
-        for owner, skip_from in self._freed.freed.items():
+        for owner, known_from_pass in self._freed.freed.items():
             for bottleneck in self._waiting.bottlenecks(owner):
                 if (at_most := MAX_LANES_PER_PASS - len(self._examined) - len(found)) > 0:
                     found |= dict.fromkeys(
@@ -168,7 +169,7 @@ class Scheduler:
                             self._placement,
                             self._queue.use,
                             skip=self._examined,
-                            skip_from=skip_from,
+                            known_from_pass=known_from_pass,
                             at_least=at_least,
                             at_most=at_most,
                         )
@@ -233,7 +234,7 @@ class Scheduler:
             if has_left:
                 self._reservations.drop(job.id)
                 self._after_leaving(lane, job)
-            if reservation and self._has_given_way(reservation):
+            if reservation and self._has_ended_or_moved(reservation):
                 self._make_room(reservation)
         return decided
 
@@ -270,12 +271,11 @@ class Scheduler:
         if decision.placed:
             # The job's other replicas take a turn like any other job's, in the next pass.
             lane.is_unfinished = True
-        elif decision.blocked or decision.waiting.code is not Code.IN_LINE:
+        elif not decision.is_backlogged:
             reserving.reserve(placement, decision.blocked, claimant, job.lane)
             while self._reservations.displaced:
                 self._make_room(self._reservations.displaced.pop())
-        is_backlogged = decision.waiting.code is Code.IN_LINE
-        objections = () if is_backlogged else candidates.objections.values()
+        objections = () if decision.is_backlogged else candidates.objections.values()
         over_limit = any(each.code is Code.OVER_LIMIT for each in objections)
         could_be_shorter = any(each.depends_on_runtime for each in decision.waits_for.values())
         if job is lane.head and (over_limit or could_be_shorter):
@@ -302,7 +302,7 @@ class Scheduler:
         if job := lane.next_shorter():
             self._push(lane, job, as_backfill=True)
 
-    def _has_given_way(self, old: Reservation) -> bool:
+    def _has_ended_or_moved(self, old: Reservation) -> bool:
         """Return whether a reservation has ended or moved, so that others may have more room."""
         new = self._reservations.of_job(old.job_id)
         if new is None or new.claims != old.claims:
@@ -318,6 +318,12 @@ class Scheduler:
             is_other = lane.head is None or lane.head.id != reservation.job_id
             if is_other and any(bottleneck.owner in owners for bottleneck in lane.needs):
                 lane.is_unfinished = True
+        # Another reservation in these pools may be able to start now, or sooner than it could.
+        self._schedule.left_over.lanes += [
+            other.lane
+            for other in self._reservations.current.values()
+            if other.lane not in self._examined and not owners.isdisjoint(other.owners)
+        ]
 
     def _close_lanes(self) -> None:
         """Record what each examined lane now waits for."""

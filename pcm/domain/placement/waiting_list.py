@@ -58,7 +58,7 @@ class WaitingList:
         use: fairness.Use,
         *,
         skip: Container[str],
-        skip_from: int,
+        known_from_pass: int,
         at_least: int,
         at_most: int,
     ) -> list[str]:
@@ -74,8 +74,8 @@ class WaitingList:
             FairQueue(use, placement.now),
         )
         for need, lane, claimant in waiters.values():
-            is_new = lane.examined_in < skip_from and lane.id not in skip
-            if is_new and opening.suits(need, claimant):
+            is_new = lane.examined_in < known_from_pass and lane.id not in skip
+            if is_new and opening.is_of_use_to(need, claimant):
                 cost = fairness.backfill_cost(lane.weight, lane.shortest)
                 queue.push(claimant, lane.id, cost=cost if opening.is_reserved else 0)
         page, room = [], opening.room
@@ -102,10 +102,13 @@ class WaitingList:
 
 
 class _Opening(NamedTuple):
-    """The room in a bottleneck. `suits` may say yes too often, but must never wrongly say no."""
+    """The room in a bottleneck, and whether a lane with some need could start in it or reserve it.
+
+    `is_of_use_to` may say yes too often, but must never wrongly say no.
+    """
 
     room: float
-    suits: Callable[[float, Claimant], bool] = lambda _need, _job: True
+    is_of_use_to: Callable[[float, Claimant], bool] = lambda _need, _job: True
     is_reserved: bool = False
 
 
@@ -145,12 +148,12 @@ def _pool_opening(pool: Pool, placement: Placement) -> _Opening | None:
     if is_reserved and free <= 0:
         return None
 
-    def suits(need: float, job: Claimant) -> bool:
+    def is_of_use_to(need: float, job: Claimant) -> bool:
         if need <= free and not reservations.in_the_way(pool, need, job):
             return True
-        if is_reserved or not reservations.may_lead(pool, job):
+        if is_reserved or not reservations.may_reserve(pool, job):
             return False
         within = patience(job.since, placement.now)
         return need <= reservations.timeline(pool).most_ever_free(within)
 
-    return _Opening(free, suits, is_reserved)
+    return _Opening(free, is_of_use_to, is_reserved)

@@ -13,7 +13,7 @@ from pcm.domain.jobs.records import QUARANTINED, UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.jobs.recovery import SUSPENDED_FOR_RECOVERY
 from pcm.domain.placement import explanations
 from pcm.domain.placement.candidates import REFUSING_OBJECTIONS
-from pcm.domain.placement.decisions import Decision
+from pcm.domain.placement.decisions import Decision, Placement
 from pcm.domain.placement.explanations import Assignment, Explanation, Plan
 from pcm.domain.placement.queue_source import WaitingJob
 from pcm.domain.reasons import Code, Reason
@@ -84,7 +84,9 @@ def why(context: Context, job_id: str) -> Explanation:
     with context.db.read() as tx:
         (record,) = lookups.require_jobs(tx, [job_id])
         (job,) = queries.view(context.config, tx, [record])
-        answer = Explanation(job_id=job.id, state=job.state, reason=job.reason)
+        answer = Explanation(
+            job_id=job.id, state=job.state, reason=job.reason, prioritized=job.prioritized
+        )
         if not job.state.final and recovery.underway(tx):
             return replace(answer, reason=SUSPENDED_FOR_RECOVERY)
         if waiting := queue.get(tx, job.id):
@@ -115,6 +117,8 @@ def _as_last_in_queue(job: JobRecord) -> WaitingJob:
 def _why_unplaced(
     context: Context, tx: Transaction, job: WaitingJob, answer: Explanation
 ) -> Explanation:
+    if job.lane == queue.NO_LANE:
+        return replace(answer, reason=Reason(Code.IN_LINE, "the next placing pass will look at it"))
     result = passes.dry_run(context, tx, job)
     schedule = result.schedule
     answer = replace(answer, position=queue.position(tx, job))
@@ -136,7 +140,15 @@ def _why_unplaced(
         objections=explanations.objections(candidates, decision) if decision.waiting else (),
         queue_position=standing.queue_position,
         expected_start=standing.expected_start,
+        reserved_in=_reserved_in(result.snapshot.placement, job.id),
     )
+
+
+def _reserved_in(placement: Placement, job_id: str) -> str | None:
+    if (reservation := placement.reservations.of_job(job_id)) is None:
+        return None
+    pools = placement.pools(*reservation.bottleneck.owner)
+    return next((pool.describe() for pool in pools if pool.key == reservation.bottleneck), None)
 
 
 def _dependency_reason(ids: Sequence[str]) -> Reason:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from pcm.domain.placement import standing
+from pcm.domain.placement import forecast, standing
 from pcm.domain.placement.decisions import Decision
 from pcm.domain.placement.fairness import Claimant
 from pcm.domain.placement.lanes import Lane
 from pcm.domain.placement.queue_source import WaitingJob
 from pcm.domain.placement.standing import Rivals
 from pcm.services.placement.passes import PassResult
-from pcm.store import lanes, queue
+from pcm.store import lanes, queue, sweeps
 from pcm.store.database import Transaction
 
 
@@ -47,18 +47,15 @@ def of_job(tx: Transaction, result: PassResult, job: WaitingJob, decision: Decis
         others, own = [each for each in others if each.prioritized], []
     else:
         users = {each.user for each in holders.values()}
-        others = [x._replace(promised=max(x.promised, x.payer.user in users)) for x in others]
+        others = [x._replace(going_ahead=max(x.going_ahead, x.payer.user in users)) for x in others]
         held = {each.lane for each in holders.values()}
         own = list(_own_jobs_ahead(tx, job, own_lanes, held, has_aged=has_aged))
     ahead = standing.jobs_ahead(
-        claimant, own, others, result.use, is_promised=has_aged or job.id in holders
+        claimant, own, others, result.use, goes_ahead=has_aged or job.id in holders
     )
-    is_for_sweep = any(owner.level == "sweep" for owner in owners)
-    start = (
-        None
-        if is_for_sweep
-        else standing.expected_start(placement, decision.blocked, claimant, ahead)
-    )
+    sweep = sweeps.get(tx, [job.sweep_id]).get(job.sweep_id) if job.sweep_id and own else None
+    options = () if sweep and sweep.max_parallel else decision.blocked
+    start = forecast.expected_start(placement, options, claimant, ahead)
     return Standing(1 + sum(each.jobs for each in ahead), start)
 
 
@@ -80,7 +77,7 @@ def _own_jobs_ahead(
             count = min(totals.size, lane.jobs - (lane.id == job.lane))
             if count > 0:
                 yield whole.part(count)._replace(runtime=totals.total_runtime * count / totals.size)
-        elif not job.prioritized and lane.id != job.lane and (lane.id in held or whole.promised):
+        elif not job.prioritized and lane.id != job.lane and (lane.id in held or whole.going_ahead):
             yield whole.part(1)
 
 

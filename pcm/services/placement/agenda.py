@@ -72,9 +72,9 @@ class News:
 def has_work(tx: Transaction) -> bool:
     """Return whether a pass would have anything to look at."""
     situation = scheduler.situation(tx)
-    if situation.has_changes or situation.has_due_lanes:
+    if situation.has_changes or situation.has_due_lanes or situation.first_lane == queue.NO_LANE:
         return True
-    if not situation.has_queued_jobs:
+    if situation.first_lane is None:
         return False
     if (state := situation.state) is None or _is_review_due(state, tx.now):
         return True
@@ -108,14 +108,14 @@ def read_news(tx: Transaction, max_lanes: int, *, with_review: bool) -> News:
             continue
         news.change_ids.append(change_id)
         news.agenda.lanes += change.lanes
-        news.agenda.add_freed(change.freed, change.skip_from or state.passes)
+        news.agenda.add_freed(change.freed, change.known_from_pass or state.passes)
         news.new_rules.update(change.new_rules)
         news.all_rules |= change.all_rules
     if situation.has_due_lanes:
         due = lanes.due(tx, max_lanes)
         news.agenda.lanes += due
         news.has_more |= len(due) == max_lanes
-    if with_review and situation.has_queued_jobs and _is_review_due(old, tx.now):
+    if with_review and situation.first_lane is not None and _is_review_due(old, tx.now):
         reviewed = queue.lanes_after(tx, old.reviewed_to, _LANES_PER_REVIEW)
         news.agenda.lanes += reviewed
         last = reviewed[-1] if len(reviewed) == _LANES_PER_REVIEW else ""

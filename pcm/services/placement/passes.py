@@ -1,4 +1,4 @@
-"""Runs the scheduler on the stored queue, for real or as a dry run. Neither writes anything."""
+"""Runs the scheduler on the stored queue, for real or as a dry run. Neither stores a decision."""
 
 from dataclasses import dataclass
 
@@ -38,6 +38,8 @@ def run(context: Context, tx: Transaction) -> PassResult | None:
     news = agenda.read_news(tx, _CHANGED_LANES_PER_PASS, with_review=True)
     if news.situation.recovering:
         return None
+    if news.situation.first_lane == queue.NO_LANE:
+        news.agenda.lanes += queue.give_missing_lanes(tx)
     waiting = context.scheduler_memory.waiting_list(tx, news.state.passes - 1)
     # A lane has no record before its first pass, as after an upgrade.
     unknown = [x for x in queue.lane_ids(tx) if x not in waiting.lanes] if news.all_rules else []

@@ -141,9 +141,9 @@ def _remember(tx: Transaction, result: PassResult) -> bool:
 
     left_over = schedule.left_over
     queue_changes.note(tx, lanes=left_over.lanes)
-    for skip_from in set(left_over.freed.values()):
-        owners = [owner for owner, number in left_over.freed.items() if number == skip_from]
-        queue_changes.note(tx, freed=owners, skip_from=skip_from)
+    for known_from_pass in set(left_over.freed.values()):
+        owners = [owner for owner, number in left_over.freed.items() if number == known_from_pass]
+        queue_changes.note(tx, freed=owners, known_from_pass=known_from_pass)
     if news.all_rules:
         queue_changes.remove_all(tx, Urgency.ALL_RULES)
     urgency = Urgency.ALL_RULES if news.all_rules else Urgency.NEW_RULES

@@ -51,7 +51,8 @@ class StoredQueue:
             self._requests[dry_run.job.id] = dry_run.request
 
     def read_lanes(self, lane_ids: Sequence[str]) -> dict[str, LaneJobs]:
-        fronts = queue.fronts(self._tx, lane_ids, _FRONT_DEPTH)
+        real = [each for each in lane_ids if each != queue.NO_LANE]
+        fronts = queue.fronts(self._tx, real, _FRONT_DEPTH)
         totals = queue.totals(self._tx, [k for k, v in fronts.items() if len(v) == _FRONT_DEPTH])
         heads = [front[0] for front in fronts.values()]
         found = {key: self._lane(front, totals.get(key)) for key, front in fronts.items()}

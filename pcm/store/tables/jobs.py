@@ -109,7 +109,7 @@ jobs = Table(
     Column("wait_until", UtcDateTime),
     # When the tick must next look at the job, for a time limit or the end of a quarantine.
     Column("alarm_at", UtcDateTime),
-    # Jobs of one lane wait behind one another. It is "" for some jobs that have ended.
+    # Jobs of one lane wait behind one another. Earlier releases leave it "".
     Column("lane", Text, nullable=False, server_default=""),
     # True once an operator has put the job ahead of everyone's.
     Column("prioritized", Boolean, nullable=False, server_default=false()),

@@ -40,7 +40,8 @@ lanes = Table(
 waits = Table(
     "waits",
     metadata,
-    Column("lane", Text, primary_key=True),
+    # The lane's id. The column keeps the name by which earlier releases read it.
+    Column("shape", Text, primary_key=True),
     required("reason", ReasonJson),
 )
 
@@ -51,6 +52,7 @@ reservations = Table(
     Column("job_id", Text, primary_key=True),
     required("bottleneck", TypedJson(Bottleneck)),
     required("claims", TypedJson(tuple[Claim, ...])),
+    required("seq", BigInteger),
     required("lane", Text),
     required("user", SafeText),
     required("priority", Integer),
@@ -58,6 +60,7 @@ reservations = Table(
     required("waiting_since", UtcDateTime),
     required("starts_at", UtcDateTime),
     required("ends_at", UtcDateTime),
+    Column("promised_at", UtcDateTime),
     # The organisation and the platform in whose pools it has claims, if any.
     Column("org", Text),
     Column("platform", Text),

@@ -1,7 +1,10 @@
 """Jobs go through the whole installation to the host's cores, memory and cards."""
 
+from datetime import timedelta
+
 import pytest
 
+from pcm.domain.duties import Duty
 from tests.support.nvidia import T4, uuid
 from tests.support.rig import build  # noqa: F401
 
@@ -47,3 +50,17 @@ def test_a_failing_nvidia_smi_holds_back_only_jobs_with_cards(rig, smi):
     smi.lists(T4)
     rig.answer(rig.client.sync_specs)
     rig.reach(with_card, "succeeded")
+
+
+def test_the_expected_start_behind_a_reservation_for_memory_follows_that_job(rig):
+    memory = rig.adapter("local").specs().capacity.memory_bytes // 2**20
+
+    def submit(user, share, limit):
+        wanted = {"resources": {"memory": f"{int(memory * share)}MiB"}, "max_runtime": limit}
+        return rig.client.submit(QUICK | {"user": user} | wanted).id
+
+    _, large, small = submit("ada", 0.4, "10h"), submit("bo", 0.9, "1h"), submit("cy", 0.4, "20h")
+    rig.run(Duty.PLACE)
+
+    starts = [rig.client.why(each).expected_start for each in (large, small)]
+    assert abs(starts[1] - starts[0] - timedelta(hours=1)) < timedelta(minutes=5)

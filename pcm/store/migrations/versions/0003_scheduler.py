@@ -29,7 +29,6 @@ def _put_jobs_in_lanes() -> None:
     op.add_column("jobs", sa.Column("queued_at", _TIME))
     # Jobs of one shape belong in one lane, so each shape becomes a lane.
     op.execute("UPDATE jobs SET lane = shape WHERE ended_at IS NULL")
-    op.execute("ALTER TABLE waits RENAME COLUMN shape TO lane")
     op.drop_index("jobs_unplaced", "jobs")
     _index("jobs_in_lanes", "jobs", ["lane", "seq"], "unplaced > 0")
     _index("jobs_by_runtime", "jobs", ["lane", "max_runtime", "seq"], "unplaced > 0")
@@ -117,6 +116,7 @@ def _create_scheduler_tables() -> None:
         sa.Column("job_id", sa.Text(), nullable=False),
         sa.Column("bottleneck", sa.Text(), nullable=False),
         sa.Column("claims", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("user", sa.Text(), nullable=False),
         sa.Column("priority", sa.Integer(), nullable=False),
@@ -124,6 +124,7 @@ def _create_scheduler_tables() -> None:
         sa.Column("waiting_since", _TIME, nullable=False),
         sa.Column("starts_at", _TIME, nullable=False),
         sa.Column("ends_at", _TIME, nullable=False),
+        sa.Column("promised_at", _TIME),
         sa.Column("org", sa.Text()),
         sa.Column("platform", sa.Text()),
         sa.PrimaryKeyConstraint("job_id", name=op.f("reservations_pk")),
