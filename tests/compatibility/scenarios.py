@@ -86,6 +86,7 @@ def working(stage):
     _end_jobs(stage)
     detailed = _start_jobs(stage)
     _leave_deliveries_pending(stage)
+    _poll_in_parts(stage)
     _leave_calls_unfinished(stage)
     return [
         ["submit", [every_field], {}],
@@ -206,6 +207,11 @@ def _leave_deliveries_pending(stage):
     stage.rig.run_until(lambda: stage.client.deliveries(job_id=job_id, state="delivered"))
     stage.receiver.say(503)
     _run(stage, _submit(stage, "stopping", user="dave", resources=_A100))
+
+
+def _poll_in_parts(stage):
+    with mock.patch("pcm.services.remote.polling.MIN_ATTEMPTS_TO_DIVIDE", 1):
+        stage.rig.run_for(2)
 
 
 def _leave_calls_unfinished(stage):

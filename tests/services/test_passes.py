@@ -116,13 +116,13 @@ def test_a_job_is_not_forgotten_if_the_schedulers_own_rows_are_damaged(sites, da
 
 
 def test_a_large_mixed_batch_does_not_leave_its_transaction_idle(sites, monkeypatch):
-    monkeypatch.setattr(admission, "_DRAFTS_BETWEEN_STATEMENTS", 10)
+    monkeypatch.setattr(admission, "_MAX_IDLE_SECONDS", 0)
     site = sites(east={})
 
     with statements(site.rig.db) as seen:
         submit_many(site, [site.document(1, 1 + n) for n in range(35)])
 
-    assert seen.count("SELECT 1") == 3
+    assert seen.count("SELECT 1") == 35
 
 
 @pytest.mark.usefixtures("small_passes")

@@ -94,6 +94,9 @@ class World:
 
     def assert_nothing_was_overlooked(self):
         """Examining every lane must start nothing that the changes alone did not start."""
+        if self.site.has_overrunning_job():
+            # Its room is counted on from its limit, but is announced only when it has ended.
+            return
         before = self.rows("SELECT count(*) FROM attempts")
         with self.site.rig.db.write() as tx:
             queue_changes.note_new_rules(tx)
@@ -130,8 +133,7 @@ def test_no_limit_is_exceeded_no_room_is_overlooked_and_every_job_ends(sites, da
                 world.set_quota("user", user, jobs=world.quotas["user", user]["jobs"] + 1)
         site.settle()
         site.run_to(site.hour + rng.choice([0, 0, 0.25, 1]))
-        if rng.random() < 0.4:
-            world.assert_nothing_was_overlooked()
+        world.assert_nothing_was_overlooked()
 
     site.run_to(site.hour + 1)
     world.assert_all_jobs_end()

@@ -5,7 +5,9 @@ then plays the platforms: a placed job starts at once, and runs until its time h
 """
 
 import heapq
-from datetime import timedelta
+import random
+import secrets
+from datetime import UTC, datetime, timedelta
 from itertools import cycle
 
 import pytest
@@ -17,7 +19,7 @@ from pcm.domain.platforms.remote import Sighting
 from pcm.domain.states import AttemptState
 from pcm.services.placement import placing
 from pcm.services.shared.changes import changing
-from pcm.store import attempts, platforms, reservations
+from pcm.store import attempts, platforms, reservations, usage
 from pcm.store.database import Database
 from tests.support.rig import JOB
 
@@ -29,10 +31,13 @@ class Sites:
     def __init__(self, rig, monkeypatch):
         self.rig, self.client = rig, rig.client
         # Early in a month, so that budgets do not start again during a test.
-        self.began = self.now = (rig.now + timedelta(days=40)).replace(day=1, microsecond=0)
+        later = rig.now + timedelta(days=40)
+        self.began = self.now = datetime(later.year, later.month, 2, tzinfo=UTC)
         begin = Database._begin
         monkeypatch.setattr(Database, "_begin", lambda *args: begin(*args) and self.now)
         monkeypatch.setattr(type(rig.workers[0]), "heartbeat", lambda _: None)
+        # Ids break some ties, so a seeded test needs the same ids each time.
+        monkeypatch.setattr(secrets, "randbits", random.Random(0).getrandbits)
         self._workers = cycle(list(rig.workers))
         with rig.db.write() as tx:
             for name in rig.config.platforms:
@@ -88,6 +93,12 @@ class Sites:
         with self.rig.db.read() as tx:
             found = reservations.of_owners(tx, [Owner("user", user) for user in self._users])
         return {each.job_id: each for each in found}
+
+    def has_overrunning_job(self):
+        with self.rig.db.read() as tx:
+            owners = [Owner("platform", name) for name in self.rig.config.platforms]
+            live = [each for owner in owners for each in usage.occupants(tx, owner)]
+        return any(x.max_runtime and x.started_at + x.max_runtime <= self.now for x in live)
 
     def expected_hour(self, job_id):
         start = self.client.why(job_id).expected_start

@@ -13,7 +13,7 @@ that does end.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from pcm.domain.placement.consumption import Bottleneck, Consumption, Occupant, Owner, owners_of
@@ -23,6 +23,8 @@ from pcm.domain.placement.pools import Pool
 MIN_PATIENCE = timedelta(hours=1)
 _PATIENCE_PER_WAIT = 0.25
 _SHORTEST_RECHECK = timedelta(seconds=10)
+_QUARTER_HOUR = timedelta(minutes=15)
+_MIDNIGHT = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class Claim(NamedTuple):
@@ -55,9 +57,15 @@ class Reservation:
         return {claim.pool.owner for claim in self.claims}
 
     def recheck_at(self, now: datetime) -> datetime:
-        """Return when to look at it again if nothing changes: at its start, or before it ends."""
+        """Return when to look at it again if nothing changes.
+
+        That is at its start. Once that has passed, it is at each quarter of an hour, so that one
+        pass serves all such reservations, or sooner if the time that it has kept is running out.
+        """
+        next_quarter = now + _QUARTER_HOUR - (now - _MIDNIGHT) % _QUARTER_HOUR
         halfway = self.starts_at + (self.ends_at - self.starts_at) / 2
-        return max(self.starts_at if self.starts_at > now else halfway, now + _SHORTEST_RECHECK)
+        due = self.starts_at if self.starts_at > now else min(next_quarter, halfway)
+        return max(due, now + _SHORTEST_RECHECK)
 
     def comes_before(self, other: "Reservation") -> bool:
         """Return whether this keeps its turn, if it slips until it overlaps the other's."""

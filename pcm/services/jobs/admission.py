@@ -1,6 +1,7 @@
 """Turns job documents into job records, and finds any reason to refuse them."""
 
 import secrets
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,7 +26,7 @@ from pcm.store import access
 from pcm.store.database import Transaction
 
 MAX_DEPENDENCIES = 100_000
-_DRAFTS_BETWEEN_STATEMENTS = 200
+_MAX_IDLE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ class Admission:
         """The installation as if nothing were running, which tells whether a job could ever run."""
         self._results_by_shape: dict[str, _Evaluation] = {}
         self._known_dependencies: set[str] = set()
-        self._dependency_count = self._drafted = 0
+        self._dependency_count = 0
+        self._last_statement = time.monotonic()
 
     def draft(
         self, document: JobSpec, sweep_id: str | None = None, point: int | None = None
@@ -151,9 +153,9 @@ class Admission:
 
     def _keep_transaction_open(self) -> None:
         """Run a statement now and then, because PostgreSQL ends a transaction that stays idle."""
-        self._drafted += 1
-        if self._drafted % _DRAFTS_BETWEEN_STATEMENTS == 0:
+        if time.monotonic() - self._last_statement >= _MAX_IDLE_SECONDS:
             self._tx.keep_open()
+            self._last_statement = time.monotonic()
 
     def _payer(self, document: JobSpec) -> str | None:
         """Return the organisation that the document names, or else the user's only one."""
