@@ -1,5 +1,6 @@
 """The `backlog` benchmark: idle CPU and response times with a long mixed queue that cannot move."""
 
+import gc
 import random
 import time
 from collections import Counter
@@ -49,6 +50,10 @@ def measure_backlog(options: Options) -> Iterator[Figure]:
             f"Submitting {len(queued):,} mixed jobs",
             f"{submitting.seconds:.0f} s; {submitting.rate:,.0f} a second",
         )
+        # The collector would otherwise pause the measured queries to scan these documents.
+        del documents
+        gc.collect()
+        gc.freeze()
         yield _measure_settling(pcm, before.core_share, options)
 
         options.announce("idle CPU with the queue", pcm.testbed)
@@ -72,6 +77,7 @@ def measure_backlog(options: Options) -> Iterator[Figure]:
             ends = [partial(_free_slot_delay, pcm, *slot) for slot in chosen]
             yield from _measure_delays(pcm, f"{whose} slot comes free", ends, idle)
         yield _memory_figure(pcm)
+        yield _measure_with_nothing_running(pcm, options)
 
 
 def _fill_limits(pcm: MixedInstallation, limits: list[FullLimit]) -> list[tuple[str, FullLimit]]:
@@ -95,6 +101,22 @@ def _measure_settling(pcm: MixedInstallation, share_before: float, options: Opti
     seconds = time.monotonic() - began
     result = f"within {seconds:.0f} s" if settled else f"not within {seconds:.0f} s"
     return Figure("The queue settles after the last submit", result)
+
+
+def _measure_with_nothing_running(pcm: MixedInstallation, options: Options) -> Figure:
+    """Cordon every platform and end its jobs, so that no polling adds to the queue's own cost."""
+    for name in pcm.fleet.platforms:
+        pcm.client.cordon(name)
+    live = pcm.testbed.sql("SELECT array_agg(job_id) FROM attempts WHERE ended_at IS NULL")
+    pcm.client.stop_many(live)
+    pcm.testbed.wait_until(
+        lambda: not pcm.testbed.sql("SELECT 1 FROM attempts WHERE ended_at IS NULL LIMIT 1")
+    )
+    pcm.testbed.wait_until_idle(0.1, _LONGEST_SETTLING_SECONDS)
+    idle = _idle_cost(pcm, options)
+    queued = pcm.testbed.sql("SELECT count(*) FROM jobs WHERE unplaced > 0")
+    measure = f"CPU with {queued:,} mixed jobs queued for cordoned platforms, and none running"
+    return Figure(measure, idle.core_share_text(), "5%", idle.core_share < 0.05)
 
 
 def _measure_queries(
