@@ -41,7 +41,7 @@ def test_plan_follows_data_and_cordons(pcm, rig):
 
     drained = pcm("platforms", "drain", "east", "--reason", "new disks", "--for", "2h").stdout
     assert "is being drained by" in drained
-    assert drained.endswith(": new disks\n")
+    assert drained.endswith(": new disks\t0\n")  # The last column is the cards in use.
     assert pcm.json("platforms", "uncordon", "east")["cordon"] is None
 
     pcm("data", "remove", "image", "torch")
