@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pcm.domain.events import format_time
+from pcm.domain.json_types import JsonRecord
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditEntry:
+class AuditEntry(JsonRecord):
     """One change by an operator or a spec sync. It is stored in the same transaction."""
 
     at: datetime
@@ -27,6 +27,3 @@ class AuditEntry:
     reason: str | None = None
     id: int = 0
     """The entry's number, which is 0 until it is stored."""
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"at": format_time(self.at)}

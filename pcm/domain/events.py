@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
 
+from pcm.domain.json_types import JsonRecord
 from pcm.domain.states import JobState
 
 
@@ -34,7 +34,7 @@ class EventType(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class Event(JsonRecord):
     """One change. An event about a platform as a whole has no job and no state."""
 
     at: datetime
@@ -47,16 +47,7 @@ class Event:
     id: int = 0
     """The event's position in the event feed, which is 0 until it is stored."""
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "at": format_time(self.at),
-            "type": self.type.value,
-            "job_id": self.job_id,
-            "state": self.state and self.state.value,
-            "platform": self.platform,
-            "message": self.message,
-        }
+    _json_keys = ("id", "at", "type", ..., "message")
 
 
 def format_time(moment: datetime | None) -> str | None:

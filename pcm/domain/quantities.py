@@ -123,6 +123,14 @@ def format_duration(duration: timedelta) -> str:
     return text or "0s"
 
 
+def parse_formatted_duration(text: str) -> timedelta:
+    """Read what `format_duration` wrote. Unlike a typed duration, it may exceed ten years."""
+    if not re.fullmatch(r"(?:[0-9]{1,8}(?:d|h|ms|m|s)){1,5}", text):
+        raise ValueError(f"{quoted(text)} is not a duration such as 12h or 1h30m")
+    spans = _NUMBER_WITH_TIME_UNIT.findall(text)
+    return timedelta(milliseconds=sum(int(n) * _MILLISECONDS_IN_UNIT[unit] for n, unit in spans))
+
+
 def parse_rate(text: str) -> float:
     """Read `20/s` or `600/min` as calls a second."""
     match = re.fullmatch(rf"({_NUMBER})\s*/\s*([a-z]+)", text.strip().lower())

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pcm.domain.json_types import JsonRecord
+
 
 class Code(StrEnum):
     """The stable code of a `Reason`. docs/integrating.md gives the meaning of each."""
+
+    __json_name__ = "ReasonCode"
 
     # A platform could never run the job.
     NOT_A_CANDIDATE = "not_a_candidate"
@@ -69,26 +73,20 @@ class Code(StrEnum):
 
 
 @dataclass(frozen=True)
-class Reason:
+class Reason(JsonRecord):
     """A code for programs, and a message for people."""
 
     code: Code
     message: str
 
-    def to_json(self) -> dict[str, str]:
-        return {"code": self.code.value, "message": self.message}
-
 
 @dataclass(frozen=True)
-class Objection:
+class Objection(JsonRecord):
     """Why one platform does not get the job."""
 
     platform: str
     code: Code
     message: str
-
-    def to_json(self) -> dict[str, str]:
-        return {"platform": self.platform, "code": self.code.value, "message": self.message}
 
 
 # `pcm` exports the class under this name, because `Code` alone could mean a job's source code.

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from pcm.domain.backoff import backoff
-from pcm.domain.jobs.views import fields_as_json
+from pcm.domain.json_types import JsonRecord
 
 MAX_CALLS_IN_FLIGHT = 8
 """The most calls to one receiver that may be in flight at once."""
@@ -26,7 +26,7 @@ class DeliveryState(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Delivery:
+class Delivery(JsonRecord):
     """One event on its way to one webhook."""
 
     id: int = 0
@@ -62,9 +62,6 @@ class Delivery:
             return replace(tried, state=DeliveryState.FAILED, due_at=None, ended_at=now)
         pause = min(_FIRST_PAUSE * 2 ** min(self.tries, 10), _LONGEST_PAUSE)
         return replace(tried, due_at=now + pause * (0.5 + jitter / 2))
-
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +104,7 @@ class WebhookRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Webhook:
+class Webhook(JsonRecord):
     """A webhook as callers see it. Its address is not stored, because it may contain a token."""
 
     name: str
@@ -118,9 +115,6 @@ class Webhook:
     oldest_pending_at: datetime | None
     problem: str | None
     """Why the last call failed, if it did."""
-
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
 
 
 def signature(secrets: str, message_id: str, timestamp: int, body: bytes) -> str:

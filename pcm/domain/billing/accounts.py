@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, Self
+from typing import Self
 
 from pcm.domain.billing import price
 from pcm.domain.billing.quota import Limit, Measure, QuotaFilter, Scope, UsageKey
 from pcm.domain.catalogue.specs import Spec
-from pcm.domain.money import format_amount
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Flattened,
+    Form,
+    Key,
+)
 
 
 @dataclass
@@ -74,8 +79,24 @@ class Demand:
         return bool(self.amount_of(measure)) and self.amount_of(measure) > room
 
 
+@dataclass(frozen=True)
+class AccountLimits:
+    """The limit on each measure, or None where there is none."""
+
+    jobs: Limit | None = None
+    cards: Limit | None = None
+    budget: Limit | None = None
+
+
+_BY_MEASURE = Form(
+    AccountLimits,
+    write=lambda limits: AccountLimits(**limits),
+    read=lambda shown: {Measure(name): limit for name, limit in vars(shown).items() if limit},
+)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Account:
+class Account(JsonRecord):
     """The usage and the limits of one user or organisation, for the attempts in `narrowing`."""
 
     scope: Scope
@@ -99,19 +120,4 @@ class Account:
     limits: Mapping[Measure, Limit]
     """The limits that are set for exactly this `narrowing`."""
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "scope": self.scope.value,
-            "subject": self.subject,
-            **self.narrowing.to_json(),
-            "jobs": self.jobs,
-            "cards": self.cards,
-            "spent": format_amount(self.spent),
-            "reserved": format_amount(self.reserved),
-            "holders": list(self.holders),
-            "waiting": self.waiting,
-            "limits": {
-                each.value: self.limits[each].to_json() if each in self.limits else None
-                for each in Measure
-            },
-        }
+    _json_keys = ("scope", "subject", Flattened("narrowing"), ..., Key("limits", form=_BY_MEASURE))

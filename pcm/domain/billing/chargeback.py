@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
 
 from pcm.domain.billing.ledger import hours
-from pcm.domain.money import format_amount
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    SECONDS,
+    Derived,
+    Form,
+    Key,
+)
 
 
 class Grouping(StrEnum):
@@ -29,8 +34,20 @@ class Grouping(StrEnum):
         return self in (Grouping.USER, Grouping.ORG)
 
 
+_HOURS = Form(Decimal, hours)
+
+
+def _subject_key(grouping: Grouping) -> Key:
+    return Derived(
+        grouping.field,
+        "subject",
+        when=lambda total: total.group_by is grouping,
+        description=f"The same as `subject`. It is there only if `group_by` is `{grouping}`.",
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
-class UsageTotal:
+class UsageTotal(JsonRecord):
     """The totals for one user, organisation, platform or job in one month."""
 
     month: str
@@ -64,21 +81,27 @@ class UsageTotal:
 
     @property
     def paid_by(self) -> str:
+        """Who pays: `operator` or `user`."""
         return "operator" if self.operator else "user"
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "month": self.month,
-            self.group_by.field: self.subject,
-            **({"job_name": self.job_name} if self.group_by is Grouping.JOB else {}),
-            "paid_by": self.paid_by,
-            "jobs": self.jobs,
-            "hours": format_amount(hours(self.time)),
-            "card_hours": format_amount(hours(self.card_time)),
-            "cost": format_amount(self.cost),
-            "corrections": format_amount(self.corrections),
-            "estimated_hours": format_amount(hours(self.estimated_time)),
-            "unpriced_hours": format_amount(hours(self.unpriced_time)),
-            "running": self.running,
-            "accrued": format_amount(self.accrued),
-        }
+    _json_keys = (
+        "month",
+        *map(_subject_key, Grouping),
+        Key("job_name", when=lambda total: total.group_by is Grouping.JOB),
+        Derived("paid_by"),
+        "jobs",
+        Derived("hours", "time", form=_HOURS),
+        Derived("card_hours", "card_time", form=_HOURS),
+        "cost",
+        "corrections",
+        Derived("estimated_hours", "estimated_time", form=_HOURS),
+        Derived("unpriced_hours", "unpriced_time", form=_HOURS),
+        "running",
+        "accrued",
+        ...,
+        # The hours are rounded, so the times are read back from these.
+        Key("seconds", "time", form=SECONDS),
+        Key("card_seconds", "card_time", form=SECONDS),
+        Key("estimated_seconds", "estimated_time", form=SECONDS),
+        Key("unpriced_seconds", "unpriced_time", form=SECONDS),
+    )

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
 
 from pcm.domain import money
 from pcm.domain.billing import price
 from pcm.domain.billing.quota import UsageKey
-from pcm.domain.events import format_time
 from pcm.domain.jobs import run_times
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    SECONDS,
+    Key,
+)
 from pcm.domain.kinds import Kind
-from pcm.domain.money import format_amount
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.quantities import MAX_DURATION
 from pcm.domain.states import AttemptState
@@ -30,7 +32,7 @@ class LineType(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LedgerLine:
+class LedgerLine(JsonRecord):
     """One line of the ledger. It never changes once it is written."""
 
     at: datetime
@@ -70,17 +72,7 @@ class LedgerLine:
     def use(self) -> UsageKey:
         return UsageKey(self.user, self.org, self.kind, self.platform, self.accelerator)
 
-    def to_json(self) -> dict[str, Any]:
-        fields = {
-            k: format_amount(v) if isinstance(v, Decimal) else v for k, v in vars(self).items()
-        }
-        del fields["run_time"]
-        return fields | {
-            "at": format_time(self.at),
-            "type": self.type.value,
-            "kind": self.kind.value,
-            "seconds": self.run_time.total_seconds(),
-        }
+    _json_keys = (..., Key("seconds", "run_time", form=SECONDS))
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pcm.domain.cards import CPU
-from pcm.domain.events import format_time
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Derived,
+    Flattened,
+    Key,
+)
 from pcm.domain.kinds import Kind
 from pcm.domain.money import format_amount
 
@@ -72,7 +77,7 @@ class UsageKey(NamedTuple):
 
 
 @dataclass(frozen=True)
-class QuotaFilter:
+class QuotaFilter(JsonRecord):
     """A filter that says which attempts a quota counts.
 
     Each field is sorted, so that equal filters compare equal. An empty field matches everything.
@@ -100,12 +105,9 @@ class QuotaFilter:
         parts = (self.kinds, self.platforms, self.accelerators)
         return "; ".join(", ".join(part) for part in parts if part)
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: [str(each) for each in part] for name, part in vars(self).items()}
-
 
 @dataclass(frozen=True, kw_only=True)
-class Quota:
+class Quota(JsonRecord):
     """The limits that an operator has set for a user, an organisation, or each of them.
 
     A figure that is None is taken from the next quota in order of precedence, if there is one: own
@@ -142,21 +144,11 @@ class Quota:
     def in_force(self, now: datetime) -> bool:
         return self.expires_at is None or now < self.expires_at
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "scope": self.scope.value,
-            "subject": self.subject,
-            **self.narrowing.to_json(),
-            "jobs": self.jobs,
-            "cards": self.cards,
-            "budget": None if self.budget is None else format_amount(self.budget),
-            "stop_running": self.stop_running,
-            "expires_at": format_time(self.expires_at),
-        }
+    _json_keys = ("scope", "subject", Flattened("narrowing"))
 
 
 @dataclass(frozen=True)
-class Limit:
+class Limit(JsonRecord):
     """One figure of a quota, as it applies to one user or organisation."""
 
     scope: Scope
@@ -170,7 +162,7 @@ class Limit:
 
     It is None if no limit will be left then. A job that needs more than this can never run.
     """
-    stop_running: bool
+    stop_running: bool = False
     """Whether this is a budget that stops running jobs when it is exhausted."""
 
     def describe(self) -> str:
@@ -183,14 +175,17 @@ class Limit:
         only = self.quota.narrowing.describe()
         return f"{self.scope} {self.subject}'s {figure}" + (f" ({only})" if only else "")
 
-    def to_json(self) -> dict[str, Any]:
-        amount = self.amount
-        return {
-            "amount": format_amount(amount) if isinstance(amount, Decimal) else amount,
-            "default": self.quota.subject is None,
-            "expires_at": format_time(self.quota.expires_at),
-            **({"stop_running": self.stop_running} if self.measure is Measure.BUDGET else {}),
-        }
+    @property
+    def is_default(self) -> bool:
+        """Whether the figure comes from the default quota for each user or organisation."""
+        return self.quota.subject is None
+
+    _json_keys = (
+        "amount",
+        Derived("default", "is_default"),
+        Derived("expires_at", "quota.expires_at"),
+        Key("stop_running", when=lambda limit: limit.measure is Measure.BUDGET),
+    )
 
 
 def describe_subject(scope: Scope, subject: str | None) -> str:

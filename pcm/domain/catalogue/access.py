@@ -6,24 +6,24 @@ scenes allow.
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from typing import Any
 
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Derived,
+)
 from pcm.domain.kinds import Kind
 
 
 @dataclass(frozen=True)
-class Org:
+class Org(JsonRecord):
     """An organisation: a group of users that can pay for jobs and have quotas and scenes."""
 
     name: str
     members: frozenset[str] = frozenset()
 
-    def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "members": sorted(self.members)}
-
 
 @dataclass(frozen=True, kw_only=True)
-class Scene:
+class Scene(JsonRecord):
     """Offers specs for one kind of job, to the members of `orgs`, or to everyone if it has none."""
 
     name: str
@@ -34,16 +34,10 @@ class Scene:
 
     @property
     def public(self) -> bool:
+        """Whether the scene is for everyone."""
         return not self.orgs
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "kind": self.kind.value,
-            "specs": sorted(self.specs),
-            "public": self.public,
-            "orgs": sorted(self.orgs),
-        }
+    _json_keys = ("name", "kind", "specs", Derived("public"))
 
 
 class Access:

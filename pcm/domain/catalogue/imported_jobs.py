@@ -6,11 +6,11 @@ that each of them ran on.
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
 from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.records import JobRecord
+from pcm.domain.json_types import JsonRecord
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.domain.reasons import Code, Reason
@@ -101,7 +101,7 @@ class ImportRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImportReport:
+class ImportReport(JsonRecord):
     """How many of a file's jobs an import added, updated and left unchanged."""
 
     added: int
@@ -110,12 +110,9 @@ class ImportReport:
     unchanged: int
     ignored_columns: tuple[str, ...]
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"ignored_columns": list(self.ignored_columns)}
-
 
 @dataclass(frozen=True)
-class Unmatched:
+class Unmatched(JsonRecord):
     """An imported job for which the backfill found no spec."""
 
     job_id: str
@@ -124,12 +121,9 @@ class Unmatched:
     """The id that the job had in the imported file."""
     problem: str
 
-    def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
-
 
 @dataclass(frozen=True, kw_only=True)
-class BackfillReport:
+class BackfillReport(JsonRecord):
     """The progress of a backfill. The counts include requested jobs that were matched earlier."""
 
     total: int
@@ -139,6 +133,3 @@ class BackfillReport:
     """What is delaying the jobs that are still waiting, if anything is."""
     unmatched: tuple[Unmatched, ...] = ()
     """The jobs for which no spec was found. It is filled in once no job is waiting."""
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"unmatched": [each.to_json() for each in self.unmatched]}

@@ -11,7 +11,18 @@ from typing import Any
 from pcm.domain import money
 from pcm.domain.cards import identify_card
 from pcm.domain.catalogue.offers import Offer
-from pcm.domain.quantities import MAX_BYTES, describe_bytes, format_duration
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    EMPTY_AS_NULL,
+    Form,
+    Key,
+)
+from pcm.domain.quantities import (
+    MAX_BYTES,
+    describe_bytes,
+    format_duration,
+    parse_formatted_duration,
+)
 
 _BYTE_FIELDS = ("memory_bytes", "card_memory_bytes", "shared_memory_bytes")
 SIZE_FIELDS = ("accelerator", "card", "cards", "cpu", *_BYTE_FIELDS)
@@ -19,6 +30,9 @@ SIZE_FIELDS = ("accelerator", "card", "cards", "cpu", *_BYTE_FIELDS)
 _MAX_NAME_LENGTH = 255
 # This is more than the 2**32 minutes that Slurm can express, and fits the column.
 _LONGEST_LIMIT = timedelta(days=10_000 * 365)
+
+_CORES = Form(float, lambda cores: int(cores) if cores % 1 == 0 else cores)
+_DURATION = Form(str, format_duration, parse_formatted_duration)
 
 
 class Shelf(StrEnum):
@@ -31,7 +45,7 @@ class Shelf(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(Offer):
+class Spec(Offer, JsonRecord):
     """An offer that is stored in the catalogue, with the operator's decisions about it.
 
     Jobs are placed on it while it is on the shelf and available.
@@ -102,48 +116,41 @@ class Spec(Offer):
         by_cores = round(cpu * (self.default_memory_per_cpu_bytes or 0))
         return Allocation(cpu, memory_bytes or by_cores or self.default_memory_bytes)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "platform": self.platform,
-            "centre": self.centre or None,
-            "queue": self.queue or None,
-            "source_id": self.source_id,
-            "kinds": sorted(kind.value for kind in self.kinds),
-            "accelerator": self.accelerator,
-            "card": self.card,
-            "cards": self.cards,
-            "cpu": _whole_if_possible(self.cpu),
-            "memory_bytes": self.memory_bytes,
-            "card_memory_bytes": self.card_memory_bytes,
-            "shared_memory_bytes": self.shared_memory_bytes,
-            "internet": self.internet,
-            "max_nodes": self.max_nodes,
-            "max_runtime": self.max_runtime and format_duration(self.max_runtime),
-            "default_cpu": _whole_if_possible(self.default_cpu),
-            "default_memory_bytes": self.default_memory_bytes,
-            "unit_price": None if self.unit_price is None else money.format_amount(self.unit_price),
-            "status": self.status.value,
-            "available": self.available,
-        }
+    _json_keys = (
+        "id",
+        "platform",
+        Key("centre", form=EMPTY_AS_NULL, description="The computing centre, if there is one."),
+        Key("queue", form=EMPTY_AS_NULL, description="The queue, pool or partition, if any."),
+        "source_id",
+        "kinds",
+        "accelerator",
+        "card",
+        "cards",
+        Key("cpu", form=_CORES),
+        *_BYTE_FIELDS,
+        "internet",
+        "max_nodes",
+        Key("max_runtime", form=_DURATION),
+        Key("default_cpu", form=_CORES),
+        "default_memory_bytes",
+        "unit_price",
+        "status",
+        "available",
+        "detail",
+        "priced_by_operator",
+        "synced",
+        "cpu_step",
+        "default_memory_per_cpu_bytes",
+        Key("platform_price", "price"),
+    )
 
     def facts(self) -> dict[str, Any]:
         """Return every value that can change, as the audit trail records it."""
-        unlisted = (
-            "detail",
-            "priced_by_operator",
-            "synced",
-            "cpu_step",
-            "default_memory_per_cpu_bytes",
-        )
-        facts = self.to_json() | {name: getattr(self, name) for name in unlisted}
-        del facts["id"]
-        platform_price = None if self.price is None else money.format_amount(self.price)
-        return facts | {"platform_price": platform_price}
+        return {name: value for name, value in self.to_json().items() if name != "id"}
 
 
 @dataclass(frozen=True)
-class Allocation:
+class Allocation(JsonRecord):
     """The cores and memory that are set aside for one job on each node. None means unknown.
 
     Some platforms give a job its whole spec. Slurm and Kubernetes give it what it asks for.
@@ -152,12 +159,7 @@ class Allocation:
     cpu: float | None
     memory_bytes: int | None
 
-    def to_json(self) -> dict[str, Any]:
-        return {"cpu": _whole_if_possible(self.cpu), "memory_bytes": self.memory_bytes}
-
-
-def _whole_if_possible(cores: float | None) -> float | None:
-    return int(cores) if cores and cores % 1 == 0 else cores
+    _json_keys = (Key("cpu", form=_CORES),)
 
 
 UNKNOWN_SPEC = Spec(id=0, platform="", source_id="unknown", kinds=frozenset(), status=Shelf.OFF)
@@ -165,7 +167,7 @@ UNKNOWN_SPEC = Spec(id=0, platform="", source_id="unknown", kinds=frozenset(), s
 
 
 @dataclass(frozen=True)
-class Queue:
+class Queue(JsonRecord):
     """The specs of one platform that share a centre, a queue, an accelerator and a card.
 
     A name that the platform does not have is an empty string.
@@ -184,8 +186,11 @@ class Queue:
     on_shelf: int
     """How many of its available specs are on the shelf."""
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: None if value == "" else value for name, value in vars(self).items()}
+    _json_keys = (
+        "id",
+        "platform",
+        *(Key(name, form=EMPTY_AS_NULL) for name in ("centre", "queue", "accelerator", "card")),
+    )
 
 
 def why_unstorable(offer: Offer, price_factor: Decimal = Decimal(1)) -> str | None:

@@ -2,11 +2,15 @@
 
 import codecs
 from dataclasses import dataclass
-from typing import Any
+
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Key,
+)
 
 
 @dataclass(frozen=True)
-class Log:
+class Log(JsonRecord):
     """A piece of a job's log. The log has the output of the job's attempts, one after another."""
 
     text: str
@@ -17,9 +21,7 @@ class Log:
     problem: str | None = None
     """Why the platform's latest output could not be fetched, if it could not."""
 
-    def to_json(self) -> dict[str, Any]:
-        answer = {"text": self.text, "offset": self.offset, "complete": self.complete}
-        return answer | ({"problem": self.problem} if self.problem else {})
+    _json_keys = (..., Key("problem", when=lambda log: log.problem))
 
 
 def decode(data: bytes, *, last: bool) -> tuple[str, int]:

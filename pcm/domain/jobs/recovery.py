@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from pcm.domain import names
 from pcm.domain.catalogue.specs import Spec
@@ -13,7 +12,7 @@ from pcm.domain.events import EventType
 from pcm.domain.jobs import status_updates
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord
-from pcm.domain.jobs.views import fields_as_json
+from pcm.domain.json_types import JsonRecord
 from pcm.domain.platforms.remote import Sighting
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState
@@ -33,7 +32,7 @@ class SurveyState(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survey:
+class Survey(JsonRecord):
     """The task of listing one platform's jobs after a restore, and how far it has got."""
 
     platform: str
@@ -43,9 +42,6 @@ class Survey:
     state: SurveyState = SurveyState.WAITING
     problem: str | None = None
     """Why the platform has not been listed yet."""
-
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,23 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
 
 from pcm.domain.billing import price
 from pcm.domain.catalogue.imported_jobs import ImportRecord
 from pcm.domain.catalogue.specs import Allocation, Spec
 from pcm.domain.duties import queue_name
-from pcm.domain.events import format_time
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord, Stray
 from pcm.domain.jobs.warnings import JobWarning
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Derived,
+    Omitted,
+)
 from pcm.domain.kinds import Kind
-from pcm.domain.money import format_amount
 from pcm.domain.placement.fit import is_candidate
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.state import Cordon, Health, MaxCards, PlatformRecord, SyncReport
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
+
+# A repeated message must get the same answer as the first.
+_REPEATED = Omitted("repeated")
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attempt:
+class Attempt(JsonRecord):
     """One try of one replica on one platform."""
 
     replica: int
@@ -57,15 +62,12 @@ class Attempt:
     allocation: Allocation | None = None
     """What the attempt gets on each node, which may be less than its spec. None if unknown."""
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
-
 
 _FIELDS_FROM_RECORD = Attempt.__dataclass_fields__.keys() - {"allocation"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class Job(JsonRecord):
     """A job as it stood when it was read."""
 
     id: str
@@ -105,13 +107,11 @@ class Job:
         """Whether the job is running and, if it is a service or a notebook, has its endpoint."""
         return self.state is JobState.RUNNING and bool(self.endpoint or not self.kind.has_endpoint)
 
-    def to_json(self) -> dict[str, Any]:
-        candidates = [dict(vars(each)) for each in self.candidates]
-        return _answer_as_json(self) | {"candidates": candidates}
+    _json_keys = (_REPEATED,)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Platform:
+class Platform(JsonRecord):
     """A platform as its workers last reported it."""
 
     name: str
@@ -146,16 +146,16 @@ class Platform:
     """How many cards of each model PCM's active attempts use on the platform."""
     max_cards: MaxCards | None = None
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self) | {
-            "queue": queue_name(self.name),
-            "strays": [fields_as_json(stray) for stray in self.strays],
-            "abilities": self.abilities and self.abilities.model_dump(mode="json"),
-        }
+    @property
+    def queue(self) -> str:
+        """The Celery queue that the platform's workers serve."""
+        return queue_name(self.name)
+
+    _json_keys = (..., Derived("queue"))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep:
+class Sweep(JsonRecord):
     """A sweep as it stood when it was read."""
 
     id: str
@@ -177,10 +177,10 @@ class Sweep:
 
     @property
     def ended(self) -> bool:
+        """Whether all of the sweep's jobs have ended."""
         return all(JobState(state).final for state in self.counts)
 
-    def to_json(self) -> dict[str, Any]:
-        return _answer_as_json(self) | {"ended": self.ended}
+    _json_keys = (..., _REPEATED, Derived("ended"))
 
 
 def view_job(
@@ -278,26 +278,3 @@ def _why_delayed(attempt: AttemptRecord, platform: PlatformRecord, now: datetime
     """Return why calls about the attempt are not being made or are failing, or None."""
     trouble = attempt.trouble and Reason(Code.CALL_FAILED, f"{platform.name}: {attempt.trouble}")
     return platform.obstacle(now) or trouble or None
-
-
-def fields_as_json(view: object) -> dict[str, Any]:
-    """Return a dataclass's fields as JSON values."""
-    return {name: _as_json(value) for name, value in vars(view).items()}
-
-
-def _answer_as_json(view: Job | Sweep) -> dict[str, Any]:
-    """Return the fields without `repeated`, so that a repeated message gets the same answer."""
-    return {name: value for name, value in fields_as_json(view).items() if name != "repeated"}
-
-
-def _as_json(value: object) -> object:
-    match value:
-        case datetime():
-            return format_time(value)
-        case Decimal():
-            return format_amount(value)
-        case str():
-            return str(value)
-        case tuple():
-            return [_as_json(each) for each in value]
-    return value.to_json() if hasattr(value, "to_json") else value

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pcm.domain.json_types import JsonRecord
+
 
 class WarningCode(StrEnum):
     """The stable code of a `JobWarning`. docs/job-document.md gives the meaning of each."""
@@ -20,11 +22,8 @@ class WarningCode(StrEnum):
 
 
 @dataclass(frozen=True)
-class JobWarning:
+class JobWarning(JsonRecord):
     """A code for programs, and a message that names the field and the remedy."""
 
     code: WarningCode
     message: str
-
-    def to_json(self) -> dict[str, str]:
-        return {"code": self.code.value, "message": self.message}

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+
+from pcm.domain.json_types import JsonRecord
 
 
 class Result(StrEnum):
@@ -13,13 +14,10 @@ class Result(StrEnum):
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(JsonRecord):
     check: str
     """The name of the check, such as `east login`."""
     result: Result
     detail: str
     advice: str | None = None
     """What the operator should do. Every warning and every failure has advice."""
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))

@@ -6,10 +6,13 @@ A platform's outage does not make its worker unhealthy.
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
 
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
 from pcm.domain.events import format_time
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Derived,
+)
 from pcm.domain.platforms.state import PlatformRecord, removal_reason
 
 BEAT = "beat"
@@ -20,6 +23,8 @@ STALLED_AFTER = timedelta(seconds=60)
 
 
 class Condition(StrEnum):
+    __json_name__ = "ComponentCondition"
+
     OK = "ok"
     DOWN = "down"
     STALLED = "stalled"
@@ -28,7 +33,7 @@ class Condition(StrEnum):
 
 
 @dataclass(frozen=True)
-class ComponentHealth:
+class ComponentHealth(JsonRecord):
     """The health of beat, or of one queue's workers."""
 
     name: str
@@ -42,8 +47,7 @@ class ComponentHealth:
     def healthy(self) -> bool:
         return self.condition is Condition.OK
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"healthy": self.healthy, "worked_at": format_time(self.worked_at)}
+    _json_keys = (..., Derived("healthy"))
 
 
 def of_control(

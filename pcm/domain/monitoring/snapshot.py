@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
 
 from pcm.domain.billing.quota import Limit
-from pcm.domain.events import format_time
 from pcm.domain.jobs.views import Job, Platform
-from pcm.domain.money import format_amount
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    SECONDS,
+    Derived,
+    Flattened,
+    Key,
+)
 from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState, JobState
 
 
 @dataclass(frozen=True, kw_only=True)
-class Activity:
+class Activity(JsonRecord):
     """A platform with the counts of its active attempts."""
 
     platform: Platform
@@ -24,27 +28,20 @@ class Activity:
     status_age: timedelta | None
     """The age of the oldest status among the platform's active remote jobs."""
 
-    def to_json(self) -> dict[str, Any]:
-        return self.platform.to_json() | {
-            "attempts": {state.value: count for state, count in self.attempts.items()},
-            "status_age_seconds": _seconds(self.status_age),
-        }
+    _json_keys = (Flattened("platform"), ..., Key("status_age_seconds", "status_age", form=SECONDS))
 
 
 @dataclass(frozen=True)
-class Wait:
+class Wait(JsonRecord):
     """How many jobs are waiting for a platform for one reason."""
 
     reason: Reason | None
     """The reason, or None for jobs that no placing pass has looked at yet."""
     jobs: int
 
-    def to_json(self) -> dict[str, Any]:
-        return {"reason": self.reason and self.reason.to_json(), "jobs": self.jobs}
-
 
 @dataclass(frozen=True)
-class QuotaUse:
+class QuotaUse(JsonRecord):
     """How much of one limit is in use."""
 
     limit: Limit
@@ -56,31 +53,28 @@ class QuotaUse:
         """The fraction of the limit that is used. A limit of 0 counts as full."""
         return float(self.used / self.limit.amount) if self.limit.amount else 1.0
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "scope": self.limit.scope.value,
-            "subject": self.limit.subject,
-            **self.limit.quota.narrowing.to_json(),
-            "measure": self.limit.measure.value,
-            "used": _amount_as_json(self.used),
-            "limit": _amount_as_json(self.limit.amount),
-        }
+    _json_keys = (
+        Derived("scope", "limit.scope"),
+        Derived("subject", "limit.subject"),
+        Flattened("limit.quota.narrowing"),
+        Derived("measure", "limit.measure"),
+        "used",
+        Derived("limit", "limit.amount"),
+        Key("limit_details", "limit"),
+    )
 
 
 @dataclass(frozen=True)
-class Spend:
+class Spend(JsonRecord):
     """This month's cost for one platform and organisation, including running jobs so far."""
 
     platform: str
     org: str | None
     amount: Decimal
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"amount": format_amount(self.amount)}
-
 
 @dataclass(frozen=True, kw_only=True)
-class Snapshot:
+class Snapshot(JsonRecord):
     """The state of the whole installation at the time `at`."""
 
     at: datetime
@@ -102,20 +96,9 @@ class Snapshot:
     failures: tuple[Job, ...]
     """Jobs that failed recently, the latest first."""
 
-    def to_json(self) -> dict[str, Any]:
-        lists = ("platforms", "waits", "quotas", "spend", "failures")
-        return {
-            "at": format_time(self.at),
-            "ticked_at": format_time(self.ticked_at),
-            "jobs": {state.value: count for state, count in self.jobs.items()},
-            "oldest_queued_seconds": _seconds(self.oldest_queued),
-            **{name: [each.to_json() for each in getattr(self, name)] for name in lists},
-        }
-
-
-def _amount_as_json(value: int | Decimal) -> int | str:
-    return format_amount(value) if isinstance(value, Decimal) else value
-
-
-def _seconds(age: timedelta | None) -> float | None:
-    return None if age is None else age.total_seconds()
+    _json_keys = (
+        "at",
+        "ticked_at",
+        "jobs",
+        Key("oldest_queued_seconds", "oldest_queued", form=SECONDS),
+    )

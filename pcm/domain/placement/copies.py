@@ -1,13 +1,14 @@
 """Registered data: a name such as `@imagenet`, and its copy on each platform."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from pcm.domain.json_types import JsonRecord
 
 DATA_TYPES = ("dataset", "image", "code", "model")
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataCopy:
+class DataCopy(JsonRecord):
     """What `@name` stands for on one platform."""
 
     type: str
@@ -21,9 +22,6 @@ class DataCopy:
     def key(self) -> str:
         """The type and the name, such as `dataset imagenet`. Placement finds copies by this."""
         return f"{self.type} {self.name}"
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
 
 
 def copy_key(data_type: str, reference: str) -> str | None:

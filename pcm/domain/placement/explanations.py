@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
 
 from pcm.domain.catalogue.specs import Allocation, Spec
-from pcm.domain.jobs.views import fields_as_json
 from pcm.domain.jobs.warnings import JobWarning
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Derived,
+)
 from pcm.domain.placement.candidates import Candidates, Option
 from pcm.domain.placement.decisions import Decision
 from pcm.domain.placement.fit import Request, size_rank
@@ -62,7 +64,7 @@ _REMEDIES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assignment:
+class Assignment(JsonRecord):
     """How many of a job's replicas would run on one spec."""
 
     platform: str
@@ -71,12 +73,9 @@ class Assignment:
     allocation: Allocation | None = None
     """What each replica would get on each node."""
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
-
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class Plan(JsonRecord):
     """What would happen to a job if it were submitted now."""
 
     platform: str | None
@@ -99,12 +98,9 @@ class Plan:
     warnings: tuple[JobWarning, ...] = ()
     """What is probably not as the job's author meant it."""
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self)
-
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(JsonRecord):
     """Why a job is in its present state."""
 
     job_id: str
@@ -128,8 +124,7 @@ class Explanation:
             return None
         return REMOVAL_REMEDY if is_removal(self.reason) else _REMEDIES.get(self.reason.code)
 
-    def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self) | {"remedy": self.remedy}
+    _json_keys = (..., Derived("remedy"))
 
 
 def objections(

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    EMPTY_AS_NULL,
+    Key,
+)
 from pcm.domain.platforms.abilities import Extra
 
 Listing = Literal["images", "datasets", "algorithms"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Load:
+class Load(JsonRecord):
     """How busy one queue or centre is. A value that the platform does not report is None."""
 
     centre: str = ""
@@ -23,19 +28,15 @@ class Load:
     running: int | None = None
     waiting: int | None = None
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"centre": self.centre or None, "queue": self.queue or None}
+    _json_keys = (Key("centre", form=EMPTY_AS_NULL), Key("queue", form=EMPTY_AS_NULL))
 
 
 @dataclass(frozen=True)
-class Asset:
+class Asset(JsonRecord):
     """An image, dataset or algorithm on a platform. A job document names it by `reference`."""
 
     reference: str
     name: str
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.jobs.views import Platform
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Flattened,
+)
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.inquiries import Load
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overview:
+class Overview(JsonRecord):
+    """A platform with what it offers and how busy it is."""
+
     platform: Platform
     running: int
     """How many of this installation's attempts are running. `load` counts everyone's jobs."""
@@ -22,13 +27,7 @@ class Overview:
     problem: str | None
     """Why the balance may be out of date or the load is missing, if either is so."""
 
-    def to_json(self) -> dict[str, Any]:
-        return self.platform.to_json() | {
-            "running": self.running,
-            "resources": [spec.to_json() for spec in self.resources],
-            "load": None if self.load is None else [each.to_json() for each in self.load],
-            "problem": self.problem,
-        }
+    _json_keys = (Flattened("platform"),)
 
 
 def largest(specs: Iterable[Spec]) -> tuple[Spec, ...]:

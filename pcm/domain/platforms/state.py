@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
 
 from pcm.domain.catalogue.offers import Capacity
 from pcm.domain.duties import queue_name
 from pcm.domain.events import format_time
+from pcm.domain.json_types import JsonRecord
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.reasons import Code, Reason
 
@@ -18,6 +18,8 @@ MaxCards = int | dict[str, int]
 
 class Health(StrEnum):
     """The result of PCM's latest calls to a platform. The last three values put it on hold."""
+
+    __json_name__ = "PlatformHealth"
 
     UNKNOWN = "unknown"
     OK = "ok"
@@ -62,7 +64,7 @@ def is_removal(reason: Reason | None) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SyncReport:
+class SyncReport(JsonRecord):
     """The outcome of one platform's latest spec sync."""
 
     platform: str
@@ -79,12 +81,9 @@ class SyncReport:
     set_aside: tuple[str, ...] = ()
     """A note on each entry that was skipped because it could not be read or made no sense."""
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"at": format_time(self.at), "set_aside": list(self.set_aside)}
-
 
 @dataclass(frozen=True, kw_only=True)
-class Cordon:
+class Cordon(JsonRecord):
     """An operator's order that a platform take no new jobs."""
 
     actor: str
@@ -94,9 +93,6 @@ class Cordon:
     """When the cordon ends by itself, or None if it lasts until it is lifted."""
     drain: bool = False
     """Whether jobs waiting in the platform's own queue are also moved. Running jobs finish."""
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"until": format_time(self.until)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,14 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
-from typing import Any
 
+from pcm.domain.json_types import JsonRecord
+from pcm.domain.json_types.keys import (
+    Form,
+    Key,
+)
 from pcm.domain.simulation.jobs import Start
 from pcm.domain.simulation.swf import LeftOut
 
+_EVERY_CAUSE = Form(dict[LeftOut, int], lambda counts: {x: counts[x] for x in LeftOut}, Counter)
+
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(JsonRecord):
     """The result of one replay. A job's wait is the time from its submit to its start."""
 
     cards: int
@@ -32,8 +38,7 @@ class Report:
     utilisation: float
     """The share of the pool's time that jobs used, from the first submit to the last end."""
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"left_out": {cause.value: self.left_out[cause] for cause in LeftOut}}
+    _json_keys = ("cards", "jobs", "jobs_without_limit", Key("left_out", form=_EVERY_CAUSE))
 
 
 def summarise(starts: Sequence[Start], cards: int, left_out: Counter[LeftOut]) -> Report:
