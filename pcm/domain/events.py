@@ -54,4 +54,4 @@ def format_time(moment: datetime | None) -> str | None:
     """Return a time in RFC 3339 form, in UTC and to the millisecond. None stays None."""
     if moment is None:
         return None
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return moment.astimezone(UTC).isoformat("T", "milliseconds").removesuffix("+00:00") + "Z"

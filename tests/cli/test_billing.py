@@ -44,6 +44,11 @@ def test_quotas_are_set_shown_and_removed(pcm, rig):
         "default": True,
         "expires_at": None,
         "stop_running": True,
+        "scope": "user",
+        "subject": "alice",
+        "measure": "budget",
+        "quota": json.loads(pcm("quota list --json"))[0],
+        "ceiling": "100.00",
     }
 
     pcm(f"quota remove {narrow}")
@@ -91,6 +96,13 @@ def test_usage_and_lines_as_json(pcm, rig, east, clock):
             "unpriced_hours": "0.00",
             "running": 0,
             "accrued": "0.00",
+            "group_by": "platform",
+            "subject": "east",
+            "operator": False,
+            "seconds": 5400,
+            "card_seconds": 5400,
+            "estimated_seconds": 0,
+            "unpriced_seconds": 0,
         }
     ]
     (line,) = json.loads(pcm(f"ledger list {job.id} --json"))

@@ -31,7 +31,7 @@ _MAX_NAME_LENGTH = 255
 # This is more than the 2**32 minutes that Slurm can express, and fits the column.
 _LONGEST_LIMIT = timedelta(days=10_000 * 365)
 
-_CORES = Form(float, lambda cores: int(cores) if cores % 1 == 0 else cores)
+_CORES = Form(float, lambda cores: int(cores) if cores and cores % 1 == 0 else cores)
 _DURATION = Form(str, format_duration, parse_formatted_duration)
 
 

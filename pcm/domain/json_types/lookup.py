@@ -61,8 +61,7 @@ def codec_for(annotation: Any) -> Codec:
     if scalar := _SCALARS.get(NoneType if annotation is None else annotation):
         return scalar
     if isinstance(annotation, TypeVar):
-        # A generic record's `to_json` does not know the type's arguments, only each value's class.
-        return Scalar({}, core_schema.any_schema(), lambda x: codec_for(type(x)).encode(x))
+        return Scalar({}, core_schema.any_schema(), _encode_by_class)
     if cls in (Union, UnionType):
         if NoneType in arguments:
             return Nullable(codec_for(reduce(or_, (x for x in arguments if x is not NoneType))))
@@ -78,6 +77,12 @@ def codec_for(annotation: Any) -> Codec:
     if isinstance(cls, type) and (dataclasses.is_dataclass(cls) or issubclass(cls, BaseModel)):
         return Record(annotation, _name(annotation), _members(annotation))
     raise TypeError(f"{annotation} has no JSON form")
+
+
+def _encode_by_class(value: Any) -> Any:
+    """Encode an item for a generic record's `to_json`, which does not know the type's arguments."""
+    cls: type = type(value)
+    return codec_for(cls).encode(value)
 
 
 def _name(annotation: Any) -> str:

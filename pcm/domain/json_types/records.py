@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 from typing import Any, get_origin
 
 from pydantic_core import CoreSchema, core_schema
@@ -99,27 +98,25 @@ class Record(Codec):
 
 
 def _encoder(members: Sequence[Member]) -> Callable[[Any], dict[str, Any]]:
-    """Return a function that reads all values in one call, and converts only those that need it."""
-    names = [each.key.name for each in members]
-    # With the extra attributes the result is a tuple, however few the keys. `zip` drops them.
-    read_all = attrgetter(*(each.path for each in members), "__class__", "__class__")
-    # `encode` itself skips None, which saves a call for each optional value.
-    codecs = [x.codec.inner if isinstance(x.codec, Nullable) else x.codec for x in members]
-    conversions = [
-        (name, codec.encode)
-        for name, codec in zip(names, codecs, strict=True)
-        if codec.encode is not unchanged
-    ]
-    conditions = [(each.key.name, each.key.when) for each in members if each.key.when]
+    """Compile a function such as `lambda record: {"id": record.id, "at": write_1(record.at)}`.
 
-    def encode(record: Any) -> dict[str, Any]:
-        data = dict(zip(names, read_all(record), strict=False))
-        for name, convert in conversions:
-            if (value := data[name]) is not None:
-                data[name] = convert(value)
-        for name, is_sent in conditions:
-            if not is_sent(record):
-                del data[name]
-        return data
-
+    That is much faster than a loop over the keys. Its source comes only from the declarations.
+    """
+    namespace: dict[str, Any] = {}
+    entries = []
+    for number, member in enumerate(members):
+        codec, value = member.codec, f"record.{member.path}"
+        if codec.encode is not unchanged:
+            if isinstance(codec, Nullable):
+                codec, value = codec.inner, f"None if {value} is None else write_{number}({value})"
+            else:
+                value = f"write_{number}({value})"
+            namespace[f"write_{number}"] = codec.encode
+        entry = f"{member.key.name!r}: {value}"
+        if member.key.when:
+            namespace[f"when_{number}"] = member.key.when
+            entry = f"**({{{entry}}} if when_{number}(record) else {{}})"
+        entries.append(entry)
+    source = f"lambda record: {{{', '.join(entries)}}}"
+    encode: Callable[[Any], dict[str, Any]] = eval(source, namespace)
     return encode
