@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING
 
 from pcm.domain.errors import (
     DatabaseUnavailable,
+    Forbidden,
     InvalidInput,
     KeyConflict,
     NotFound,
     PcmError,
+    RateLimited,
     Refused,
     SchemaMismatch,
+    ServerUnavailable,
+    TooLarge,
+    Unauthorized,
     Unexpected,
     Unplaceable,
     WaitTimeout,
@@ -47,7 +52,9 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.warnings import JobWarning as JobWarning
     from pcm.domain.jobs.warnings import WarningCode as WarningCode
     from pcm.domain.kinds import Kind as Kind
+    from pcm.domain.monitoring.health import ComponentHealth as ComponentHealth
     from pcm.domain.monitoring.snapshot import Snapshot as Snapshot
+    from pcm.domain.paging import Page as Page
     from pcm.domain.placement.copies import DataCopy as DataCopy
     from pcm.domain.placement.explanations import Explanation as Explanation
     from pcm.domain.placement.explanations import Plan as Plan
@@ -76,6 +83,7 @@ _LAZY_EXPORTS = {
     "AuditEntry": "pcm.domain.audit",
     "BackfillReport": "pcm.domain.catalogue.imported_jobs",
     "Client": "pcm.client",
+    "ComponentHealth": "pcm.domain.monitoring.health",
     "DataCopy": "pcm.domain.placement.copies",
     "Delivery": "pcm.domain.webhooks",
     "Event": "pcm.domain.events",
@@ -92,6 +100,7 @@ _LAZY_EXPORTS = {
     "Log": "pcm.domain.jobs.log_text",
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
+    "Page": "pcm.domain.paging",
     "Plan": "pcm.domain.placement.explanations",
     "Platform": "pcm.domain.jobs.views",
     "Queue": "pcm.domain.catalogue.specs",
@@ -116,12 +125,17 @@ _LAZY_EXPORTS = {
 
 __all__ = [
     "DatabaseUnavailable",
+    "Forbidden",
     "InvalidInput",
     "KeyConflict",
     "NotFound",
     "PcmError",
+    "RateLimited",
     "Refused",
     "SchemaMismatch",
+    "ServerUnavailable",
+    "TooLarge",
+    "Unauthorized",
     "Unexpected",
     "Unplaceable",
     "WaitTimeout",

@@ -5,6 +5,7 @@ takes a `name`, that is the argument's name, which starts the message.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from decimal import Decimal
@@ -14,6 +15,7 @@ from typing import TypeVar
 from pcm.domain import money
 from pcm.domain.errors import InvalidInput
 from pcm.domain.kinds import KIND_ALIASES, Kind
+from pcm.domain.paging import MAX_PAGE_SIZE
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.parsing.fields import as_duration, as_label, as_line
 from pcm.domain.placement.copies import DATA_TYPES
@@ -21,6 +23,8 @@ from pcm.domain.placement.copies import DATA_TYPES
 T = TypeVar("T")
 Given = TypeVar("Given")
 Member = TypeVar("Member", bound=StrEnum)
+
+_LONGEST_PATH = 4096
 
 
 def job_id(value: object) -> str:
@@ -54,15 +58,28 @@ def labels(name: str, given: str | Iterable[str] | None) -> list[str]:
 
 def count(name: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**62:
-        raise InvalidInput(f"{name}: expected a whole number, 0 or more")
+        raise InvalidInput(f"{name}: expected a whole number, 0 or more", field=name)
     return value
+
+
+def page_size(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= MAX_PAGE_SIZE:
+        raise InvalidInput(f"limit: expected a number from 1 to {MAX_PAGE_SIZE}", field="limit")
+    return value
+
+
+def numeric_cursor(value: str | None) -> int | None:
+    """Return the position that a list of numbered things gave as its `next`."""
+    if value is not None and not re.fullmatch(r"[0-9]{1,18}", value):
+        raise InvalidInput("cursor: expected the `next` of an earlier page", field="cursor")
+    return None if value is None else int(value)
 
 
 def seconds(name: str, value: object) -> float | None:
     if value is None:
         return None
     if not isinstance(value, int | float) or math.isnan(value) or value < 0:
-        raise InvalidInput(f"{name}: expected a number of seconds, 0 or more")
+        raise InvalidInput(f"{name}: expected a number of seconds, 0 or more", field=name)
     return value
 
 
@@ -95,6 +112,13 @@ def reference(name: str, value: object) -> str:
     return text
 
 
+def folder(value: str | None) -> str | None:
+    """Return the absolute path from which a job's relative paths start, if one is given."""
+    if value is not None and not (value.startswith("/") and len(value) <= _LONGEST_PATH):
+        raise InvalidInput("folder: expected an absolute path", field="folder")
+    return value
+
+
 def job_kind(value: object) -> Kind:
     return KIND_ALIASES.get(str(value).strip().lower()) or member("kind", value, Kind)
 
@@ -106,11 +130,13 @@ def member(name: str, value: object, members: type[Member]) -> Member:
         return members(text)
     except ValueError:
         advice = suggestion(text, [each.value for each in members])
-        raise InvalidInput(f"{name}: {quoted(str(value))} is unknown; {advice}") from None
+        raise InvalidInput(
+            f"{name}: {quoted(str(value))} is unknown; {advice}", field=name
+        ) from None
 
 
 def _parse_argument(name: str, parse: Callable[[Given], T], value: Given) -> T:
     try:
         return parse(value)
     except ValueError as error:
-        raise InvalidInput(f"{name}: {error}") from None
+        raise InvalidInput(f"{name}: {error}", field=name) from None

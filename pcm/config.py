@@ -12,9 +12,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated
 
-import platformdirs
 from pydantic import AfterValidator, BeforeValidator
 
+from pcm.api_settings import ApiSettings
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import (
@@ -28,10 +28,11 @@ from pcm.domain.parsing.fields import (
 )
 from pcm.domain.parsing.validation import InputSource
 from pcm.files import read_bounded
+from pcm.home import expand_home, home_folder
 from pcm.platforms import registry
 from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.settings import PlatformSettings
-from pcm.server_settings import EMBEDDED_BROKER, ServerSettings, ServerUrls, expand_home, sqlite_url
+from pcm.server_settings import EMBEDDED_BROKER, ServerSettings, ServerUrls, sqlite_url
 
 DEFAULT_FILE = "pcm.yaml"
 DEFAULT_LEASE = timedelta(seconds=20)
@@ -67,6 +68,7 @@ class Config:
     """The time zone of billing months. None keeps the stored zone, which is UTC at first."""
     require_org: bool = False
     """Whether to refuse a job that no organisation pays for."""
+    api: ApiSettings = field(default_factory=ApiSettings)
 
 
 def load_config(
@@ -87,7 +89,7 @@ def load_config(
         file = ConfigFile.model_validate(origin.tree or {}, context={"folder": folder})
     except ValueError as error:
         raise origin.invalid_input(error) from None
-    home = _home_folder()
+    home = home_folder()
     urls = ServerUrls(file, origin, folder)
     database, broker = urls.database(database_url), urls.broker(broker_url)
     # The platform `local` runs commands on this host. It is implied only when there is no file and
@@ -101,6 +103,7 @@ def load_config(
         lease=file.lease,
         timezone=file.timezone,
         require_org=file.require_org,
+        api=file.api,
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
         platforms=MappingProxyType(_parse_platforms(entries, origin, folder)),
@@ -116,7 +119,7 @@ def implied_database(path: str | Path | None = None) -> Path | None:
     """Return the SQLite file that is used for want of a configuration, or None if there is one."""
     if _find_file(path) or os.environ.get("PCM_DATABASE_URL"):
         return None
-    return _home_folder() / _DEFAULT_DATABASE
+    return home_folder() / _DEFAULT_DATABASE
 
 
 def _check_lease(lease: timedelta) -> timedelta:
@@ -150,6 +153,7 @@ class ConfigFile(ServerSettings):
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
     retention: Retention = Retention()
     require_org: Flag = False
+    api: ApiSettings = ApiSettings()
 
 
 def _find_file(path: str | Path | None) -> Path | None:
@@ -159,10 +163,6 @@ def _find_file(path: str | Path | None) -> Path | None:
     # A broken symbolic link counts as a file, so that reading it fails. Ignoring it would silently
     # switch to the default database.
     return Path(DEFAULT_FILE) if os.path.lexists(DEFAULT_FILE) else None
-
-
-def _home_folder() -> Path:
-    return expand_home(os.environ.get("PCM_HOME") or platformdirs.user_data_dir("pcm")).absolute()
 
 
 def _parse_platforms(

@@ -7,9 +7,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
-from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.tree import MAX_BYTES
-from pcm.domain.parsing.validation import InputSource
 
 STANDARD_INPUT = "-"
 
@@ -32,10 +30,7 @@ def read_sweep(path: str | Path) -> SweepSpec:
 def read_release(path: str | Path) -> Release:
     """Return the data service's report in a file. It reads and raises as `read_job` does."""
     data, source, _ = _read_document(path)
-    origin = InputSource(source, read_tree(data, source))
-    if origin.tree is None:
-        raise origin.invalid_input(ValueError("the document is empty"))
-    return Release.read(origin.tree, origin)
+    return Release.from_bytes(data, source=source)
 
 
 def read_source(path: str | Path, limit: int = MAX_BYTES) -> tuple[bytes, str]:

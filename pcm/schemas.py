@@ -15,6 +15,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pcm.config import ConfigFile
 from pcm.domain.jobs import job_fields
+from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.parsing import fields
 from pcm.platforms import registry
@@ -52,12 +53,21 @@ _CARDS = _SIMPLE[int] | {"minimum": 0}
 
 
 def job_schema() -> Schema:
-    schema = _form_schema(SweepSpec)
-    schema["properties"]["sweep"]["properties"]["grid"] = _mapping_or_pairs(
-        {"type": "array", "items": _SCALAR}
-    )
+    schema = schema_of(SweepSpec)
     del schema["required"]
     return {"$schema": _DIALECT, "title": "PCM job document", **schema}
+
+
+def schema_of(document: type) -> Schema:
+    """Return the schema of one type of document, as a part of a larger schema."""
+    if document is Release:
+        # Its keys may be in any letter case, and unknown ones are ignored.
+        return {"type": "object", "description": "A data service's report, with `scheduledDatas`."}
+    schema = _form_schema(document)
+    if document is SweepSpec:
+        grid = _mapping_or_pairs({"type": "array", "items": _SCALAR})
+        schema["properties"]["sweep"]["properties"]["grid"] = grid
+    return schema
 
 
 def config_schema() -> Schema:

@@ -19,6 +19,7 @@ from pcm.domain.parsing.documents import encoding_of
 from pcm.domain.parsing.fields import FilePath, Flag, Text, as_flag, as_line, as_text, split_url
 from pcm.domain.parsing.validation import InputSource
 from pcm.files import read_bounded
+from pcm.home import expand_home
 from pcm.platforms.secrets import MAX_SECRET_BYTES, VARIABLE, Secret
 from pcm.platforms.settings import FormWithSecrets, SecretSetting
 from pcm.store import postgres_url
@@ -164,13 +165,6 @@ class ServerUrls:
 
 def sqlite_url(path: Path) -> str:
     return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
-
-
-def expand_home(path: str | Path) -> Path:
-    try:
-        return Path(path).expanduser()
-    except (RuntimeError, ValueError):
-        raise InvalidInput(f"{path}: the home folder that ~ stands for is unknown") from None
 
 
 @contextmanager

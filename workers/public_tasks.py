@@ -14,6 +14,7 @@ from pcm.domain.jobs.release import Release
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.services.jobs import control, intake, log_reading, releasing, sweeps
 from pcm.services.shared import queries
+from pcm.services.shared.waiting import block_on
 from workers import messages
 from workers.app import app
 from workers.lifecycle import runtime
@@ -95,9 +96,9 @@ def logs(job_id: object, offset: object = None, replica: object = None) -> Answe
         arguments.count("offset", 0 if offset is None else offset),
     )
     if not _log_readers.acquire(blocking=False):
-        return log_reading.read(runtime().context, *wanted, timeout=0)
+        return block_on(log_reading.read(runtime().context, *wanted, timeout=0))
     try:
-        return log_reading.read(runtime().context, *wanted, timeout=_LOG_WAIT_SECONDS)
+        return block_on(log_reading.read(runtime().context, *wanted, timeout=_LOG_WAIT_SECONDS))
     finally:
         _log_readers.release()
 

@@ -81,7 +81,8 @@ class WorkerProcess:
         status = self._child.wait()
         self._reader.join(1)
         if self._startup_error:
-            return _ERROR_BY_STATUS.get(status, WorkersFailed)(self._startup_error)
+            error: type[PcmError] = _ERROR_BY_STATUS.get(status, WorkersFailed)
+            return error(self._startup_error)
         what = "ended" if self.ready else "did not start"
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         detail = f": {self._last_line}" if self._last_line and status > 0 else ""

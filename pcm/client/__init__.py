@@ -1,7 +1,8 @@
 """Defines `Client`, which joins one class of methods for each subject.
 
 A client stores each request in the database, and then sends the workers a wake-up if it can reach
-the broker. It never calls a platform itself.
+the broker. It never calls a platform itself. A client with a `url` has a server do the same for it:
+see `operations`.
 """
 
 from pcm.client.access import Organisations
@@ -9,16 +10,22 @@ from pcm.client.billing import Billing
 from pcm.client.catalogue import Catalogue
 from pcm.client.imported_jobs import ImportedJobs
 from pcm.client.inquiries import Inquiries
+from pcm.client.job_search import JobSearch
 from pcm.client.jobs import Jobs
+from pcm.client.logs_and_events import LogsAndEvents
 from pcm.client.monitoring import Monitoring
 from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
+from pcm.client.submitting import Submitting
 from pcm.client.sweeps import Sweeps
 from pcm.client.webhooks import Webhooks
 
 
 class Client(
+    Submitting,
     Jobs,
+    JobSearch,
+    LogsAndEvents,
     Sweeps,
     Catalogue,
     Organisations,
@@ -36,6 +43,11 @@ class Client(
     configuration file, and `database_url` and `broker_url` override that file. Malformed settings
     raise `InvalidInput` at once. The client connects on first use, and threads may share it.
 
+    With a `url` and a `token`, the client uses a server, and may do what the token's role allows. A
+    service names the user that it acts for in `on_behalf_of`. A request whose reply is lost is
+    repeated, and takes effect once. `by` is ignored, and one `timeout` lasts 10 minutes at most,
+    except in `wait`, `wait_many` and `backfill`.
+
     Every method but `close` can raise these errors, besides those in its own docstring:
 
     - `InvalidInput`, if an argument is malformed. An argument that is not of its annotated type
@@ -44,6 +56,9 @@ class Client(
       may or may not have been stored.
     - `SchemaMismatch`, if the database needs `pcm db upgrade`, is newer than this program, or
       belongs to another program.
+    - On a server: `Unauthorized` if the token is not accepted, `Forbidden` if its role does not
+      allow the call, `TooLarge`, and `ServerUnavailable` or `RateLimited`, which are kinds of
+      `DatabaseUnavailable`.
 
     All of PCM's errors derive from `PcmError`. An unreachable broker is not an error: the workers
     find the request once the broker is back.

@@ -3,36 +3,41 @@
 from collections.abc import Iterable
 
 from pcm import arguments
-from pcm.client.connection import Connection, actor
+from pcm.client.connection import Connection, services
+from pcm.client.operations import operation
 from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.errors import InvalidInput
+from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.field_errors import quoted
-from pcm.services.catalogue import access
 
 
 class Organisations(Connection):
+    @operation("GET /v1/orgs", Action.READ_CATALOGUE)
     def orgs(self) -> list[Org]:
         """Return an `Org` for each organisation, sorted by name.
 
         Raises only the errors that every method can raise.
         """
-        return access.list_orgs(self._context)
+        return services.access.list_orgs(self._context)
 
+    @operation("GET /v1/orgs/{name}", Action.READ_CATALOGUE)
     def get_org(self, name: str) -> Org:
         """Return the `Org` of this name, with its members.
 
         Raises `NotFound` if there is no such organisation.
         """
-        return access.get_org(self._context, arguments.label("org", name))
+        return services.access.get_org(self._context, arguments.label("org", name))
 
+    @operation("POST /v1/orgs", creates=True, once=True)
     def add_org(self, name: str, members: Iterable[str] = (), *, by: str | None = None) -> Org:
         """Create an organisation with these members, and return its `Org`.
 
         Raises `Refused` if the name is taken, in any letter case.
         """
         org = Org(arguments.label("org", name), frozenset(arguments.labels("members", members)))
-        return access.add_org(self._context, org, actor(by))
+        return services.access.add_org(self._context, org, self._actor(by))
 
+    @operation("PATCH /v1/orgs/{name}/members", once=True)
     def change_members(
         self,
         org: str,
@@ -53,23 +58,28 @@ class Organisations(Connection):
         if both := join & leave:
             raise InvalidInput(f"{quoted(min(both))} cannot be both added and removed")
         name = arguments.label("org", org)
-        return access.change_members(self._context, name, join, leave, actor(by))
+        return services.access.change_members(self._context, name, join, leave, self._actor(by))
 
+    @operation("DELETE /v1/orgs/{name}", once=True)
     def remove_org(self, name: str, *, by: str | None = None) -> Org:
         """Delete an organisation, and return the `Org` as it was.
 
         Raises `NotFound` if there is no such organisation, and `Refused` while a scene names it or
         it pays for an active job.
         """
-        return access.remove_org(self._context, arguments.label("org", name), actor(by))
+        return services.access.remove_org(
+            self._context, arguments.label("org", name), self._actor(by)
+        )
 
+    @operation("GET /v1/scenes", Action.READ_CATALOGUE)
     def scenes(self) -> list[Scene]:
         """Return every `Scene`, sorted by name.
 
         Raises only the errors that every method can raise.
         """
-        return access.list_scenes(self._context)
+        return services.access.list_scenes(self._context)
 
+    @operation("POST /v1/scenes", creates=True, once=True)
     def add_scene(
         self,
         name: str,
@@ -92,8 +102,9 @@ class Organisations(Connection):
             specs=_spec_ids(specs),
             orgs=frozenset(arguments.labels("orgs", orgs)),
         )
-        return access.add_scene(self._context, scene, actor(by))
+        return services.access.add_scene(self._context, scene, self._actor(by))
 
+    @operation("PATCH /v1/scenes/{name}")
     def edit_scene(
         self,
         name: str,
@@ -109,14 +120,15 @@ class Organisations(Connection):
         Raises `NotFound` if the scene, a spec or an organisation is unknown, and `InvalidInput` if
         `specs` is empty.
         """
-        return access.edit_scene(
+        return services.access.edit_scene(
             self._context,
             arguments.label("scene", name),
             None if specs is None else _spec_ids(specs),
             None if orgs is None else frozenset(arguments.labels("orgs", orgs)),
-            actor(by),
+            self._actor(by),
         )
 
+    @operation("DELETE /v1/scenes/{name}", once=True)
     def remove_scene(self, name: str, *, by: str | None = None) -> Scene:
         """Delete a scene, and return the `Scene` as it was.
 
@@ -124,7 +136,9 @@ class Organisations(Connection):
 
         Raises `NotFound` if there is no such scene.
         """
-        return access.remove_scene(self._context, arguments.label("scene", name), actor(by))
+        return services.access.remove_scene(
+            self._context, arguments.label("scene", name), self._actor(by)
+        )
 
 
 def _spec_ids(values: Iterable[int]) -> frozenset[int]:

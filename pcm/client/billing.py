@@ -8,21 +8,24 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from pcm import arguments
-from pcm.client.connection import Connection, actor
+from pcm.client.connection import Connection, collect, services
+from pcm.client.operations import operation
 from pcm.domain.billing.accounts import Account
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine
 from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope
 from pcm.domain.cards import identify_accelerator
 from pcm.domain.errors import InvalidInput
+from pcm.domain.identity.policy import Action
+from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
 from pcm.domain.parsing.field_errors import quoted
-from pcm.services.billing import bookkeeping, quota_admin
 
 Names = str | Iterable[str] | None
 Amount = Decimal | str | int
 
 
 class Billing(Connection):
+    @operation("PATCH /v1/quotas")
     def set_quota(
         self,
         *,
@@ -61,8 +64,9 @@ class Billing(Connection):
         if given.empty:
             raise InvalidInput("give a limit: jobs, cards or a budget")
         expiry = None if expires is None else _expiry(expires)
-        return quota_admin.set_quota(self._context, given, expiry, actor(by))
+        return services.quota_admin.set_quota(self._context, given, expiry, self._actor(by))
 
+    @operation("DELETE /v1/quotas", once=True)
     def remove_quota(
         self,
         *,
@@ -88,15 +92,19 @@ class Billing(Connection):
         measures = [
             arguments.member("only", name, Measure) for name in arguments.labels("only", only)
         ]
-        return quota_admin.remove(self._context, quota, measures, actor(by), temporary=temporary)
+        return services.quota_admin.remove(
+            self._context, quota, measures, self._actor(by), temporary=temporary
+        )
 
+    @operation("GET /v1/quotas", Action.READ_USAGE)
     def quotas(self) -> list[Quota]:
         """Return every `Quota` as it was set, except those that have expired.
 
         Raises only the errors that every method can raise.
         """
-        return quota_admin.list_quotas(self._context)
+        return services.quota_admin.list_quotas(self._context)
 
+    @operation("GET /v1/accounts", Action.READ_USAGE)
     def accounts(
         self,
         *,
@@ -117,9 +125,9 @@ class Billing(Connection):
         """
         narrowing = _narrowing(kind, platform, accelerator)
         if user is None and org is None:
-            return quota_admin.show(self._context, None, narrowing)
+            return services.quota_admin.show(self._context, None, narrowing)
         quota = _empty_quota(user, org, None, narrowing)
-        return quota_admin.show(self._context, (quota.scope, quota.subject), narrowing)
+        return services.quota_admin.show(self._context, (quota.scope, quota.subject), narrowing)
 
     def account(
         self,
@@ -143,6 +151,7 @@ class Billing(Connection):
             user=user, org=org, kind=kind, platform=platform, accelerator=accelerator
         )[0]
 
+    @operation("GET /v1/usage", Action.READ_USAGE)
     def usage(self, month: str | None = None, *, group_by: str = "user") -> list[UsageTotal]:
         """Return a month's `UsageTotal` for each user, org, platform or job, as `group_by` says.
 
@@ -151,7 +160,7 @@ class Billing(Connection):
 
         Raises only the errors that every method can raise.
         """
-        return bookkeeping.totals(
+        return services.bookkeeping.totals(
             self._context, _month(month), arguments.member("group_by", group_by, Grouping)
         )
 
@@ -162,9 +171,25 @@ class Billing(Connection):
 
         Raises `NotFound` if there is no such job.
         """
-        job = None if job_id is None else arguments.job_id(job_id)
-        return bookkeeping.lines(self._context, job, _month(month))
+        return collect(lambda size, cursor: self._ledger(job_id, month, size, cursor), None)
 
+    @operation("GET /v1/ledger", Action.READ_USAGE)
+    def _ledger(
+        self,
+        job_id: str | None = None,
+        month: str | None = None,
+        limit: int = DEFAULT_PAGE_SIZE,
+        cursor: str | None = None,
+    ) -> Page[LedgerLine]:
+        """Return the ledger's lines for a job, a month or both, oldest first.
+
+        With neither, it returns the current month's.
+        """
+        job = None if job_id is None else arguments.job_id(job_id)
+        paging = arguments.page_size(limit), arguments.numeric_cursor(cursor)
+        return services.bookkeeping.lines(self._context, job, _month(month), *paging)
+
+    @operation("POST /v1/jobs/{id}/corrections", creates=True, once=True)
     def correct_charge(
         self,
         job_id: str,
@@ -185,12 +210,12 @@ class Billing(Connection):
         `amount` is 0 and all its time is priced, or if `month` is in the future or before its first
         charge.
         """
-        return bookkeeping.correct(
+        return services.bookkeeping.correct(
             self._context,
             arguments.job_id(job_id),
             _signed_amount(amount),
             arguments.label("reason", reason),
-            actor(by),
+            self._actor(by),
             line_id=None if line is None else arguments.count("line", line),
             month=_month(month),
         )

@@ -5,20 +5,23 @@ from decimal import Decimal
 from typing import TypeVar
 
 from pcm import arguments
-from pcm.client.connection import Connection, actor
+from pcm.client.connection import Connection, collect, services
+from pcm.client.operations import operation
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Spec
+from pcm.domain.identity.policy import Action
+from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
 from pcm.domain.parsing.fields import Form
 from pcm.domain.parsing.validation import InputSource
 from pcm.domain.platforms.state import SyncReport
-from pcm.services.catalogue import admin
 
 AnyForm = TypeVar("AnyForm", bound=Form)
 Price = Decimal | str | int
 
 
 class Catalogue(Connection):
+    @operation("GET /v1/specs", Action.READ_SPECS)
     def specs(
         self,
         *,
@@ -47,15 +50,17 @@ class Catalogue(Connection):
 
         Raises `NotFound` if there is no such platform.
         """
-        return admin.list_specs(self._context, _fill_form(SpecFilter, locals()))
+        return services.admin.list_specs(self._context, _fill_form(SpecFilter, locals()))
 
+    @operation("GET /v1/queues", Action.READ_CATALOGUE)
     def queues(self, platform: str | None = None) -> list[Queue]:
         """Return each `Queue` of one platform or of all, with counts of its specs.
 
         Raises `NotFound` if there is no such platform.
         """
-        return admin.list_queues(self._context, platform)
+        return services.admin.list_queues(self._context, platform)
 
+    @operation("POST /v1/syncs")
     def sync_specs(
         self, platform: str | None = None, *, timeout: float | None = 60
     ) -> list[SyncReport]:
@@ -66,8 +71,10 @@ class Catalogue(Connection):
         Raises `NotFound` if there is no such platform, and `WaitTimeout` if a sync has not ended
         after `timeout` seconds.
         """
-        return admin.sync(self._context, platform, arguments.seconds("timeout", timeout))
+        seconds = arguments.seconds("timeout", timeout)
+        return self._wait_for(services.admin.sync(self._context, platform, seconds))
 
+    @operation("POST /v1/specs", creates=True, once=True)
     def add_spec(
         self,
         platform: str,
@@ -101,8 +108,9 @@ class Catalogue(Connection):
         """
         price = None if price is None else f"{arguments.amount('price', price):f}"
         form = _fill_form(NewSpec, locals())
-        return admin.add(self._context, form, actor(by), _reason(reason))
+        return services.admin.add(self._context, form, self._actor(by), _reason(reason))
 
+    @operation("PUT /v1/specs/{id}/price")
     def price_spec(
         self, spec_id: int, price: Price, *, reason: str | None = None, by: str | None = None
     ) -> Spec:
@@ -113,8 +121,11 @@ class Catalogue(Connection):
         Raises `NotFound` if there is no such spec.
         """
         number, amount = arguments.count("spec", spec_id), arguments.amount("price", price)
-        return admin.set_price(self._context, number, amount, actor(by), _reason(reason))
+        return services.admin.set_price(
+            self._context, number, amount, self._actor(by), _reason(reason)
+        )
 
+    @operation("POST /v1/specs/{id}/shelve")
     def shelve(
         self,
         spec_id: int,
@@ -132,8 +143,11 @@ class Catalogue(Connection):
         """
         number = arguments.count("spec", spec_id)
         amount = None if price is None else arguments.amount("price", price)
-        return admin.shelve(self._context, number, amount, actor(by), _reason(reason))
+        return services.admin.shelve(
+            self._context, number, amount, self._actor(by), _reason(reason)
+        )
 
+    @operation("POST /v1/specs/{id}/unshelve")
     def unshelve(self, spec_id: int, *, reason: str | None = None, by: str | None = None) -> Spec:
         """Place no more jobs on a spec, and return the changed `Spec`.
 
@@ -142,7 +156,7 @@ class Catalogue(Connection):
         Raises `NotFound` if there is no such spec.
         """
         number = arguments.count("spec", spec_id)
-        return admin.unshelve(self._context, number, actor(by), _reason(reason))
+        return services.admin.unshelve(self._context, number, self._actor(by), _reason(reason))
 
     def spec_history(
         self, spec_id: int | None = None, *, limit: int | None = None
@@ -153,9 +167,7 @@ class Catalogue(Connection):
 
         Raises `NotFound` if there is no such spec.
         """
-        if spec_id is not None:
-            admin.get(self._context, arguments.count("spec", spec_id))
-        return self.audit("spec", None if spec_id is None else str(spec_id), limit=limit)
+        return collect(lambda size, at: self._spec_history(spec_id, size, at), limit)[::-1]
 
     def audit(
         self, topic: str | None = None, subject: str | None = None, *, limit: int | None = None
@@ -167,11 +179,32 @@ class Catalogue(Connection):
 
         Raises only the errors that every method can raise.
         """
-        return admin.audit_entries(
+        return collect(lambda size, at: self._audit(topic, subject, size, at), limit)[::-1]
+
+    @operation("GET /v1/spec-changes", Action.READ_CATALOGUE)
+    def _spec_history(
+        self, spec_id: int | None = None, limit: int = DEFAULT_PAGE_SIZE, cursor: str | None = None
+    ) -> Page[AuditEntry]:
+        """Return the changes to one spec or to all, the newest first."""
+        number = None if spec_id is None else arguments.count("spec", spec_id)
+        paging = arguments.page_size(limit), arguments.numeric_cursor(cursor)
+        return services.admin.spec_changes(self._context, number, *paging)
+
+    @operation("GET /v1/audit-entries")
+    def _audit(
+        self,
+        topic: str | None = None,
+        subject: str | None = None,
+        limit: int = DEFAULT_PAGE_SIZE,
+        cursor: str | None = None,
+    ) -> Page[AuditEntry]:
+        """Return the audit trail, the newest entry first."""
+        return services.admin.audit_entries(
             self._context,
             arguments.optional_label("topic", topic),
             arguments.optional_label("subject", subject),
-            None if limit is None else arguments.count("limit", limit),
+            arguments.page_size(limit),
+            arguments.numeric_cursor(cursor),
         )
 
 

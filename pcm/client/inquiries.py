@@ -1,13 +1,15 @@
 """The client's methods that have a platform's worker ask the platform, and wait for its answer."""
 
 from pcm import arguments
-from pcm.client.connection import Connection
+from pcm.client.connection import Connection, services
+from pcm.client.operations import operation
+from pcm.domain.identity.policy import Action
 from pcm.domain.platforms.inquiries import Asset, Listing
 from pcm.domain.platforms.overview import Overview
-from pcm.services.jobs import inquiries
 
 
 class Inquiries(Connection):
+    @operation("GET /v1/jobs/{id}/address", Action.OPEN_JOBS, reply_key="url")
     def address(self, job_id: str, *, timeout: float | None = 30) -> str:
         """Return the URL of a running service or notebook.
 
@@ -19,8 +21,11 @@ class Inquiries(Connection):
         ended, or if the token cannot be fetched.
         """
         seconds = arguments.seconds("timeout", timeout)
-        return inquiries.address(self._context, arguments.job_id(job_id), seconds)
+        return self._wait_for(
+            services.inquiries.address(self._context, arguments.job_id(job_id), seconds)
+        )
 
+    @operation("GET /v1/platforms/{name}", Action.MONITOR)
     def overview(self, platform: str, *, timeout: float | None = 10) -> Overview:
         """Return an `Overview` of one platform, with its current balance and load.
 
@@ -31,8 +36,11 @@ class Inquiries(Connection):
         no active job.
         """
         seconds = arguments.seconds("timeout", timeout)
-        return inquiries.get_overview(self._context, _platform_name(platform), seconds)
+        return self._wait_for(
+            services.inquiries.get_overview(self._context, _platform_name(platform), seconds)
+        )
 
+    @operation("GET /v1/platforms/{name}/images")
     def images(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
         """Return an `Asset` for each image that a platform lists.
 
@@ -45,6 +53,7 @@ class Inquiries(Connection):
         """
         return self._assets(platform, "images", timeout)
 
+    @operation("GET /v1/platforms/{name}/datasets")
     def datasets(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
         """Return an `Asset` for each dataset that a platform lists.
 
@@ -57,6 +66,7 @@ class Inquiries(Connection):
         """
         return self._assets(platform, "datasets", timeout)
 
+    @operation("GET /v1/platforms/{name}/algorithms")
     def algorithms(self, platform: str, *, timeout: float | None = 60) -> list[Asset]:
         """Return an `Asset` for each algorithm that a platform lists.
 
@@ -71,7 +81,9 @@ class Inquiries(Connection):
 
     def _assets(self, platform: str, listing: Listing, timeout: float | None) -> list[Asset]:
         seconds = arguments.seconds("timeout", timeout)
-        return inquiries.assets(self._context, _platform_name(platform), listing, seconds)
+        return self._wait_for(
+            services.inquiries.assets(self._context, _platform_name(platform), listing, seconds)
+        )
 
 
 def _platform_name(platform: object) -> str:

@@ -1,12 +1,17 @@
 """The client's methods for monitoring the installation as a whole."""
 
+from collections.abc import Iterable
+
 from pcm import arguments
-from pcm.client.connection import Connection
+from pcm.client.connection import Connection, services
+from pcm.client.operations import operation
+from pcm.domain.identity.policy import Action
+from pcm.domain.monitoring.health import ComponentHealth
 from pcm.domain.monitoring.snapshot import Snapshot
-from pcm.services.monitoring import snapshots
 
 
 class Monitoring(Connection):
+    @operation("GET /v1/snapshot", Action.MONITOR)
     def snapshot(self, *, failures: int = 10) -> Snapshot:
         """Return a `Snapshot` of the platforms, the queue, quotas and this month's spending.
 
@@ -14,8 +19,11 @@ class Monitoring(Connection):
 
         Raises only the errors that every method can raise.
         """
-        return snapshots.snapshot(self._context, failures=arguments.count("failures", failures))
+        return services.snapshots.snapshot(
+            self._context, failures=arguments.count("failures", failures)
+        )
 
+    @operation("GET /v1/metrics", Action.MONITOR)
     def metrics(self) -> str:
         """Return the installation's metrics in Prometheus's text format.
 
@@ -26,3 +34,11 @@ class Monitoring(Connection):
         from pcm.services.monitoring import metrics
 
         return metrics.scrape(self._context)
+
+    @operation("GET /v1/components", Action.READ_PLATFORMS)
+    def health(self, names: Iterable[str] = ()) -> list[ComponentHealth]:
+        """Return the `ComponentHealth` of beat and of each queue's workers, or of those named.
+
+        Raises `NotFound` if a name is neither `beat` nor a queue's.
+        """
+        return services.health.of_components(self._context, arguments.labels("names", names))

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 from pcm import arguments
-from pcm.client.connection import Connection, actor
+from pcm.client.connection import Connection, services
+from pcm.client.operations import operation
 from pcm.domain.errors import InvalidInput
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.views import Platform
 from pcm.domain.placement.copies import DataCopy
-from pcm.services.placement import cordons, data_copies
-from pcm.services.shared import queries
 
 
 class Platforms(Connection):
+    @operation("GET /v1/platforms", Action.READ_PLATFORMS)
     def platforms(self) -> list[Platform]:
         """Return each `Platform` as its workers last reported it, sorted by name.
 
@@ -20,8 +21,9 @@ class Platforms(Connection):
 
         Raises only the errors that every method can raise.
         """
-        return queries.list_platforms(self._context)
+        return services.queries.list_platforms(self._context)
 
+    @operation("PUT /v1/platforms/{name}/cordon")
     def cordon(
         self,
         platform: str,
@@ -40,8 +42,11 @@ class Platforms(Connection):
         """
         why = arguments.optional_label("reason", reason)
         length = None if duration is None else arguments.duration("duration", duration)
-        return cordons.cordon(self._context, platform, actor(by), why, length, drain=drain)
+        return services.cordons.cordon(
+            self._context, platform, self._actor(by), why, length, drain=drain
+        )
 
+    @operation("DELETE /v1/platforms/{name}/cordon")
     def uncordon(
         self, platform: str, *, reason: str | None = None, by: str | None = None
     ) -> Platform:
@@ -50,8 +55,9 @@ class Platforms(Connection):
         Raises `NotFound` if there is no such platform.
         """
         why = arguments.optional_label("reason", reason)
-        return cordons.uncordon(self._context, platform, actor(by), why)
+        return services.cordons.uncordon(self._context, platform, self._actor(by), why)
 
+    @operation("PATCH /v1/data-copies")
     def add_data(
         self, data_type: str, name: str, on: Mapping[str, str], *, by: str | None = None
     ) -> list[DataCopy]:
@@ -69,19 +75,21 @@ class Platforms(Connection):
         if not references:
             raise InvalidInput("on: name at least one platform")
         named = arguments.data_type(data_type), arguments.data_name(name)
-        return data_copies.add(self._context, *named, references, actor(by))
+        return services.data_copies.add(self._context, *named, references, self._actor(by))
 
+    @operation("GET /v1/data-copies", Action.READ_CATALOGUE)
     def data(self, data_type: str | None = None, name: str | None = None) -> list[DataCopy]:
         """Return each `DataCopy` of this type and name, sorted by type, name and platform.
 
         Raises only the errors that every method can raise.
         """
-        return data_copies.search(
+        return services.data_copies.search(
             self._context,
             None if data_type is None else arguments.data_type(data_type),
             None if name is None else arguments.data_name(name),
         )
 
+    @operation("DELETE /v1/data-copies", once=True)
     def remove_data(
         self, data_type: str, name: str, on: Iterable[str] = (), *, by: str | None = None
     ) -> list[DataCopy]:
@@ -91,6 +99,6 @@ class Platforms(Connection):
         none on one of the platforms.
         """
         named = arguments.data_type(data_type), arguments.data_name(name)
-        return data_copies.remove(
-            self._context, *named, [on] if isinstance(on, str) else [*on], actor(by)
+        return services.data_copies.remove(
+            self._context, *named, [on] if isinstance(on, str) else [*on], self._actor(by)
         )

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from pcm import arguments
-from pcm.client.connection import Connection, current_folder
+from pcm.client.connection import Connection, current_folder, services
+from pcm.client.operations import operation
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.jobs.views import Sweep
-from pcm.services.jobs import sweeps
 
 
 class Sweeps(Connection):
@@ -24,15 +25,27 @@ class Sweeps(Connection):
         different sweep. Raises `Unplaceable` and `Refused` as `submit` does.
         """
         spec = document if isinstance(document, SweepSpec) else SweepSpec.from_mapping(document)
-        return sweeps.submit(self._context, spec.with_defaults(folder=current_folder()))
+        return self._submit_sweep(spec, spec.folder or current_folder())
 
+    @operation("POST /v1/sweeps", Action.SUBMIT_JOBS, body="document", creates=True, once=True)
+    def _submit_sweep(self, document: SweepSpec, folder: str | None = None) -> Sweep:
+        """Accept a job for each point of the document's grid, or none.
+
+        The status is 200 if the document's `key` returns an earlier sweep.
+        `folder` is as for a job.
+        """
+        spec = document.with_defaults(folder=arguments.folder(folder))
+        return services.sweeps.submit(self._context, spec)
+
+    @operation("GET /v1/sweeps/{id}", Action.READ_JOBS)
     def get_sweep(self, sweep_id: str) -> Sweep:
         """Return a `Sweep`, with its jobs' ids and how many are in each state.
 
         Raises `NotFound` if there is no such sweep.
         """
-        return sweeps.get(self._context, arguments.job_id(sweep_id))
+        return services.sweeps.get(self._context, arguments.job_id(sweep_id))
 
+    @operation("POST /v1/sweeps/{id}/resume", Action.RERUN_JOBS, once=True)
     def resume_sweep(self, sweep_id: str) -> Sweep:
         """End a sweep's pause, if it has one, and return the `Sweep`.
 
@@ -40,8 +53,9 @@ class Sweeps(Connection):
 
         Raises `NotFound` if there is no such sweep.
         """
-        return sweeps.resume(self._context, arguments.job_id(sweep_id))
+        return services.sweeps.resume(self._context, arguments.job_id(sweep_id))
 
+    @operation("POST /v1/sweeps/{id}/retry", Action.RERUN_JOBS, once=True)
     def retry_sweep(self, sweep_id: str) -> Sweep:
         """Queue a new job for each point whose job failed, end any pause, and return the `Sweep`.
 
@@ -49,4 +63,4 @@ class Sweeps(Connection):
         no longer succeed. The new jobs are checked like any others, so `Unplaceable` and `Refused`
         also arise as in `submit`.
         """
-        return sweeps.resume(self._context, arguments.job_id(sweep_id), retry=True)
+        return services.sweeps.resume(self._context, arguments.job_id(sweep_id), retry=True)

@@ -27,3 +27,5 @@ class AuditEntry(JsonRecord):
     reason: str | None = None
     id: int = 0
     """The entry's number, which is 0 until it is stored."""
+    on_behalf_of: str | None = None
+    """The user for whom the actor, such as a portal, made the change."""

@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+from pcm.domain.errors import NotFound
+from pcm.domain.parsing.field_errors import quoted
+
 ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz"
 INSTALLATION_ID_LENGTH = 5
 JOB_ID_LENGTH = 12
@@ -35,6 +38,13 @@ def job_id(entropy: int) -> str:
 
 def sweep_id(entropy: int) -> str:
     return SWEEP_PREFIX + _base36(entropy, JOB_ID_LENGTH)
+
+
+def not_a_sweep(job_id: str) -> str:
+    """Return the id unchanged, unless it is a sweep's."""
+    if job_id.startswith(SWEEP_PREFIX):
+        raise NotFound(f"{quoted(job_id)} is the id of a sweep, but this needs the id of one job")
+    return job_id
 
 
 def installation_id(entropy: int) -> str:

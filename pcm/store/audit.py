@@ -13,11 +13,13 @@ def add(tx: Transaction, entries: Iterable[AuditEntry]) -> None:
     rows.append(tx, audit, entries)
 
 
-def latest(
-    tx: Transaction, topic: str | None, subject: str | None, limit: int | None
+def newest(
+    tx: Transaction, topic: str | None, subject: str | None, limit: int, before: int | None
 ) -> list[AuditEntry]:
-    """Return the last `limit` entries, oldest first. A filter of None matches anything."""
+    """Return `limit` entries with ids below `before`, the newest first. None matches anything."""
     wanted = {"topic": topic, "subject": subject}
     statement = rows.select_records(audit, AuditEntry).order_by(audit.c.id.desc()).limit(limit)
     statement = statement.filter_by(**{k: v for k, v in wanted.items() if v is not None})
-    return rows.fetch(tx, statement, AuditEntry)[::-1]
+    if before is not None:
+        statement = statement.where(audit.c.id < before)
+    return rows.fetch(tx, statement, AuditEntry)

@@ -179,6 +179,21 @@ class Database:
         return now.astimezone(UTC)
 
 
+class JoinedDatabase(Database):
+    """Stands in for a database, and makes each of its transactions a part of one that is open."""
+
+    def __init__(self, database: Database, tx: Transaction) -> None:
+        vars(self).update(vars(database))
+        self._tx = tx
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        yield self._tx
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self.write()
+
+
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(
         url, connect_args={"timeout": 30}, max_overflow=-1, hide_parameters=True

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.events import Event
+from pcm.domain.identity.policy import Owners
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.ownership import owned_by
 from pcm.store.postgres_errors import USE_THE_PRIMARY
 from pcm.store.tables.jobs import jobs
 from pcm.store.tables.notifications import events
@@ -25,26 +27,37 @@ _WRITERS = sa.text("""
 _IS_STANDBY = sa.text("SELECT pg_is_in_recovery()")
 
 
+class Selection(NamedTuple):
+    """Which events to read. With no field set, it is all of them."""
+
+    job_id: str | None = None
+    """A job, or a sweep, which stands for every job that it has had."""
+    owners: Owners | None = None
+
+
 def add(tx: Transaction, new: Iterable[Event]) -> None:
     """Append events. The database gives them their ids."""
     rows.append(tx, events, new)
 
 
-def latest(tx: Transaction, job_id: str | None, limit: int | None) -> list[Event]:
-    """Return the last `limit` events of a job, a sweep or (for None) everything, oldest first."""
-    return rows.fetch(tx, _select_for(job_id).order_by(events.c.id.desc()).limit(limit), Event)[
-        ::-1
-    ]
+def newest(
+    tx: Transaction, selection: Selection, limit: int, before: int | None = None
+) -> list[Event]:
+    """Return the last `limit` selected events with ids below `before`, the newest first."""
+    statement = _select(selection)
+    if before is not None:
+        statement = statement.where(events.c.id < before)
+    return rows.fetch(tx, statement.order_by(events.c.id.desc()).limit(limit), Event)
 
 
 def between(
-    tx: Transaction, after: int, upto: int | None, job_id: str | None, limit: int | None
+    tx: Transaction, after: int, upto: int | None, selection: Selection, limit: int
 ) -> list[Event]:
-    """Return the first `limit` events with `after < id <= upto`, in id order.
+    """Return the first `limit` selected events with `after < id <= upto`, in id order.
 
-    None means no upper bound, any job, or no limit.
+    An `upto` of None means no upper bound.
     """
-    statement = _select_for(job_id).where(events.c.id > after)
+    statement = _select(selection).where(events.c.id > after)
     if upto is not None:
         statement = statement.where(events.c.id <= upto)
     return rows.fetch(tx, statement.order_by(events.c.id).limit(limit), Event)
@@ -94,9 +107,12 @@ def add_after_id_gap(tx: Transaction, event: Event) -> None:
         tx.run(events.insert().values(vars(event) | {"id": new_id}))
 
 
-def _select_for(job_id: str | None) -> sa.Select[Any]:
-    """Select the events of a job, of every job that a sweep has had, or (for None) all events."""
+def _select(selection: Selection) -> sa.Select[Any]:
+    job_id, owners = selection
     statement = rows.select_records(events, Event)
+    if owners is not None:
+        owned_jobs = sa.select(jobs.c.id).where(owned_by(jobs, owners))
+        statement = statement.where(events.c.job_id.in_(owned_jobs))
     if job_id is None:
         return statement
     if job_id.startswith(SWEEP_PREFIX):

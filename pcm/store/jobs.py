@@ -13,12 +13,14 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from pcm.domain.errors import InvalidInput
+from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.domain.states import JobState
 from pcm.store import bulk, queue_changes, rows, schema
 from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
+from pcm.store.ownership import owned_by
 from pcm.store.parameters import among
 from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import attempts, jobs
@@ -122,9 +124,10 @@ def search(
     user: str | None,
     platform: str | None,
     limit: int | None,
+    owners: Owners | None,
 ) -> list[JobRecord]:
     """Return the jobs that match every filter that is given, the newest first."""
-    statement = _RECORDS.order_by(jobs.c.seq.desc()).limit(limit)
+    statement = _RECORDS.where(owned_by(jobs, owners)).order_by(jobs.c.seq.desc()).limit(limit)
     if states:
         statement = statement.where(jobs.c.state.in_(states))
     if user is not None:

@@ -11,10 +11,12 @@ import sqlalchemy as sa
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine, LineType
 from pcm.domain.billing.quota import Scope, Subjects, UsageKey
+from pcm.domain.identity.policy import Owners
 from pcm.domain.money import MAX_AMOUNT
 from pcm.store import rows
 from pcm.store.columns import Interval, Money
 from pcm.store.database import Transaction
+from pcm.store.ownership import owned_by
 from pcm.store.parameters import among
 from pcm.store.tables.billing import ledger, spending
 from pcm.store.tables.upkeep import installation
@@ -52,10 +54,19 @@ def add(tx: Transaction, new: Sequence[LedgerLine]) -> None:
 
 
 def lines(
-    tx: Transaction, *, job_id: str | None = None, month: str | None = None
+    tx: Transaction,
+    *,
+    job_id: str | None = None,
+    month: str | None = None,
+    owners: Owners | None = None,
+    after: int | None = None,
+    limit: int | None = None,
 ) -> list[LedgerLine]:
     """Return the lines of a job, of a month, or of both, in the order they were written."""
-    statement = rows.select_records(ledger, LedgerLine).order_by(ledger.c.id)
+    statement = rows.select_records(ledger, LedgerLine).order_by(ledger.c.id).limit(limit)
+    statement = statement.where(_charged_to(owners))
+    if after is not None:
+        statement = statement.where(ledger.c.id > after)
     if job_id is not None:
         statement = statement.where(ledger.c.job_id == job_id)
     if month is not None:
@@ -71,7 +82,9 @@ def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
     return dict(tx.run(statement).all()) if job_ids else {}
 
 
-def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
+def totals(
+    tx: Transaction, month: str, by: Grouping, owners: Owners | None = None
+) -> list[UsageTotal]:
     """Return a month's totals for each group, followed by the operator's for duplicates.
 
     When grouping by user or organisation, the operator has a single total with no subject.
@@ -99,7 +112,9 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
         groups = [] if operator and by.is_payer else keys
         paid_by = columns.type == LineType.TWIN if operator else columns.type != LineType.TWIN
         statement = (
-            sa.select(*groups, *figures).where(columns.month == month, paid_by).group_by(*groups)
+            sa.select(*groups, *figures)
+            .where(columns.month == month, paid_by, _charged_to(owners))
+            .group_by(*groups)
         )
         found += [
             UsageTotal(month=month, group_by=by, operator=operator, **(no_subject | dict(row)))
@@ -107,6 +122,11 @@ def totals(tx: Transaction, month: str, by: Grouping) -> list[UsageTotal]:
             if row["jobs"]
         ]
     return found
+
+
+def _charged_to(owners: Owners | None) -> sa.ColumnElement[bool]:
+    """Select the lines that these owners pay for, which a duplicate's is not. None selects all."""
+    return owned_by(ledger, owners) & (ledger.c.type != LineType.TWIN) if owners else sa.true()
 
 
 def spent(tx: Transaction, month: str, of: Subjects | None = None) -> dict[UsageKey, Decimal]:

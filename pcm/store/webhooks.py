@@ -127,13 +127,15 @@ def get(tx: Transaction, ids: Sequence[int]) -> list[Delivery]:
     return rows.fetch(tx, statement.order_by(deliveries.c.id), Delivery)
 
 
-def search(tx: Transaction, limit: int | None, **equal: object) -> list[Delivery]:
-    """Return the last `limit` deliveries whose columns have the given values, oldest first.
+def search(tx: Transaction, limit: int, before: int | None, **equal: object) -> list[Delivery]:
+    """Return `limit` deliveries whose columns have the given values, the newest first.
 
-    A value of None matches anything.
+    Only those with ids below `before` count. A value of None matches anything.
     """
     statement = _DELIVERIES.filter_by(**{k: v for k, v in equal.items() if v is not None})
-    return rows.fetch(tx, statement.order_by(deliveries.c.id.desc()).limit(limit), Delivery)[::-1]
+    if before is not None:
+        statement = statement.where(deliveries.c.id < before)
+    return rows.fetch(tx, statement.order_by(deliveries.c.id.desc()).limit(limit), Delivery)
 
 
 def _schedule_next_deliveries(tx: Transaction, name: str, changed: Sequence[Delivery]) -> None:

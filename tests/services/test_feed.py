@@ -43,7 +43,7 @@ def test_the_gap_that_a_rollback_leaves_is_passed(build, postgres_url):
         raise KeyError
 
     with rig.db.write() as unrelated:
-        events.latest(unrelated, None, 1)
+        events.newest(unrelated, events.Selection(), 1)
         assert messages(rig, after=0) == ["kept"]
 
 

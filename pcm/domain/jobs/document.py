@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from pcm.domain.cards import ACCELERATORS, CPU, identify_card, known_card
+from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.job_fields import (
     Command,
     JobIds,
@@ -393,6 +394,13 @@ class JobSpec(Form):
                     name,
                 )
         return self
+
+
+def owner(document: JobSpec) -> str:
+    """Return the user that the document names. Raise `InvalidInput` if it names none."""
+    if document.user is None:
+        raise InvalidInput("user: is required; say whose job this is", field="user")
+    return document.user
 
 
 def _as_tuple(references: str | Sequence[str] | None) -> tuple[str, ...]:

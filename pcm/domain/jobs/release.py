@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 from pcm.domain.errors import InvalidInput, Unplaceable
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.job_fields import on_platform, read_at
+from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import as_flag, as_line, as_mapping, is_null
 from pcm.domain.parsing.tree import check_limits
@@ -54,6 +55,26 @@ class Release:
             raise (origin or InputSource()).invalid_input(error) from None
         deliveries = tuple(each for _, delivered in reports for each in delivered)
         return cls(frozenset(data_type for data_type, _ in reports), deliveries)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, *, source: str) -> Self:
+        """Read YAML or JSON. `source` names the file in errors."""
+        origin = InputSource(source, read_tree(data, source))
+        if origin.tree is None:
+            raise origin.invalid_input(ValueError("the document is empty"))
+        return cls.read(origin.tree, origin)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return a report that says the same, in the form that a data service sends."""
+        clusters: dict[str, list[dict[str, str]]] = {name: [] for name in sorted(self.data_types)}
+        for each in self.deliveries:
+            clusters[each.data_type] += [{"clusterID": each.cluster_id, "jsonData": each.json_data}]
+        return {
+            "scheduledDatas": [
+                {"dataType": name, "results": [{"status": True, "clusters": delivered}]}
+                for name, delivered in clusters.items()
+            ]
+        }
 
     def apply(self, job_id: str, document: JobSpec, cluster_ids: Mapping[str, str]) -> JobSpec:
         """Return the job's document with the transferred references, and with `hold` turned off.

@@ -36,7 +36,8 @@ class InputSource:
         path += inner
         line = line_of(self.tree, path)
         place = f"{self.source}:{line}" if line else self.source
-        return InvalidInput(": ".join(filter(None, (place, field_name(path), cause))))
+        field = field_name(path) or None
+        return InvalidInput(": ".join(filter(None, (place, field, cause))), field=field)
 
 
 def _first_error(error: ValueError) -> tuple[FieldPath, str]:

@@ -9,7 +9,9 @@ from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine, LineType, charges, month_of
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
+from pcm.domain.identity.policy import Action
 from pcm.domain.money import MAX_AMOUNT, format_amount
+from pcm.domain.paging import Page, page_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.shared import lookups
 from pcm.services.shared.changes import changing
@@ -24,11 +26,12 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal
     The month defaults to the current one. What running attempts have cost so far is not in the
     ledger yet, and is reported as `accrued`.
     """
+    owners = context.require(Action.READ_USAGE)
     with context.db.read() as tx:
         month = month or _this_month(tx)
-        found = {(x.operator, x.subject): x for x in ledger.totals(tx, month, by)}
+        found = {(x.operator, x.subject): x for x in ledger.totals(tx, month, by, owners)}
         for line in _accrued_lines(tx):
-            if line.month == month:
+            if line.month == month and (owners is None or owners.cover(line.user, line.org)):
                 subject = getattr(line, by.field)
                 name = line.job_name if by is Grouping.JOB else None
                 blank = UsageTotal(month=month, group_by=by, subject=subject, job_name=name)
@@ -39,13 +42,20 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal
     return sorted(found.values(), key=lambda total: (total.operator, total.subject or ""))
 
 
-def lines(context: Context, job_id: str | None, month: str | None) -> list[LedgerLine]:
-    """Return the ledger lines of a job, of a month, or of both. The default is this month's."""
+def lines(
+    context: Context, job_id: str | None, month: str | None, limit: int, after: int | None
+) -> Page[LedgerLine]:
+    """Return a page of the lines of a job, of a month, or of both. The default is this month's."""
+    owners = context.require(Action.READ_USAGE)
     with context.db.read() as tx:
         if job_id is None:
-            return ledger.lines(tx, month=month or _this_month(tx))
-        lookups.require_jobs(tx, [job_id])
-        return ledger.lines(tx, job_id=job_id, month=month)
+            month = month or _this_month(tx)
+        else:
+            lookups.require_jobs(tx, [job_id], owners)
+        found = ledger.lines(
+            tx, job_id=job_id, month=month, owners=owners, after=after, limit=limit + 1
+        )
+    return page_of(found, limit, lambda line: line.id)
 
 
 def correct(
@@ -63,6 +73,7 @@ def correct(
     The line corrects the charge `line_id`, or else the job's latest charge. By default it is booked
     in the current month, which has not been invoiced yet.
     """
+    context.require(Action.ADMINISTER)
     with changing(context) as changes:
         tx = changes.tx
         (job,) = lookups.require_jobs(tx, [job_id])

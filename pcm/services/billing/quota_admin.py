@@ -14,14 +14,15 @@ from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope, describ
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.cards import ACCELERATORS
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.errors import InvalidInput, NotFound
+from pcm.domain.errors import Forbidden, InvalidInput, NotFound
 from pcm.domain.events import format_time
+from pcm.domain.identity.policy import Action, Owners
 from pcm.domain.kinds import Kind
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.services.billing import budgets
-from pcm.services.shared import lookups, metering
+from pcm.services.shared import lookups, metering, permissions
 from pcm.services.shared.context import Context
-from pcm.store import access, audit, ledger, quotas, specs, usage
+from pcm.store import access, audit, ledger, ownership, quotas, specs, usage
 from pcm.store.database import Lock, Transaction
 
 Subject = tuple[Scope, str | None]
@@ -31,6 +32,7 @@ def set_quota(
     context: Context, given: Quota, expires: timedelta | datetime | None, by: str
 ) -> Quota:
     """Set the figures that `given` specifies, keep the others, and return the resulting quota."""
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         # The lock waits for any placing pass that is under way, so no job is admitted under the old
         # quota after this function returns.
@@ -56,6 +58,7 @@ def remove(
     With `temporary`, only the temporary quota is changed; otherwise the permanent one is too.
     Return the changed quotas as they were before. Raise `NotFound` if there was nothing to remove.
     """
+    context.require(Action.ADMINISTER)
     cleared = {measure.value: None for measure in measures or Measure}
     if Measure.BUDGET in cleared:
         cleared["stop_running"] = None
@@ -77,8 +80,14 @@ def remove(
 
 
 def list_quotas(context: Context) -> list[Quota]:
+    """Return every quota or, to a user, those that can limit a job that the user may read."""
+    owners = context.require(Action.READ_USAGE)
     with context.db.read() as tx:
-        return quotas.every(tx)
+        if owners is None:
+            return quotas.every(tx)
+        orgs = owners.orgs | access.memberships(tx, [owners.user])[owners.user]
+        own = {Scope.USER: {owners.user}, Scope.ORG: orgs}
+        return [x for x in quotas.every(tx) if x.subject is None or x.subject in own[x.scope]]
 
 
 def show(context: Context, subject: Subject | None, narrowing: QuotaFilter) -> list[Account]:
@@ -88,26 +97,48 @@ def show(context: Context, subject: Subject | None, narrowing: QuotaFilter) -> l
     narrowing overlaps that. A user is followed by those of their organisations that have limits,
     because these can block the user's jobs too.
     """
+    owners = context.require(Action.READ_USAGE)
+    if owners and subject:
+        _require_own_subject(context, owners, subject)
     with context.db.read() as tx:
         _check_names(context, tx, subject, narrowing)
         used = metering.measure(tx, usage.active_usage(tx), money=True)
         quota_checker, waiting = QuotaChecker(quotas.every(tx), used, tx.now), _waiting_jobs(tx)
-        if subject is None:
+        if subject is None and owners is None:
             everyone = quota_checker.subjects() | waiting.keys()
             subjects = sorted(everyone, key=lambda x: (x[0] is Scope.ORG, x[1] or ""))
         else:
-            user = subject[1] if subject[0] is Scope.USER else None
+            first = subject or (Scope.USER, context.principal.user)
+            user = first[1] if first[0] is Scope.USER else None
             orgs = sorted(access.memberships(tx, [user])[user]) if user else []
-            subjects = [
-                subject,
-                *((Scope.ORG, x) for x in orgs if quota_checker.limits(Scope.ORG, x)),
-            ]
-    return [
-        account
-        for each in subjects
-        for account in _accounts_of(each, narrowing, quota_checker, waiting.get(each, Counter()))
-        if account.subject or account.limits or subject
-    ]
+            shown = [name for name in orgs if quota_checker.limits(Scope.ORG, name)]
+            if owners and subject is None:
+                shown = sorted(owners.orgs.union(shown))
+            subjects = [first, *((Scope.ORG, name) for name in shown)]
+        accounts = [
+            account
+            for x in subjects
+            for account in _accounts_of(x, narrowing, quota_checker, waiting.get(x, Counter()))
+            if account.subject or account.limits or subject
+        ]
+        return _without_others_jobs(tx, accounts, owners) if owners else accounts
+
+
+def _require_own_subject(context: Context, owners: Owners, subject: Subject) -> None:
+    scope, name = subject
+    if scope is Scope.USER:
+        permissions.own_subject(context, name)
+    elif name not in owners.orgs:
+        raise Forbidden(
+            f"{quoted(owners.user)} does not manage the organisation {quoted(name or '')}"
+        )
+
+
+def _without_others_jobs(tx: Transaction, accounts: list[Account], owners: Owners) -> list[Account]:
+    """Keep the totals, but leave among the `holders` only the jobs that the caller may read."""
+    found = ownership.of(tx, {job_id for each in accounts for job_id in each.holders})
+    readable = {job_id for job_id, owner in found.items() if owners.cover(owner.user, owner.org)}
+    return [replace(x, holders=tuple(filter(readable.__contains__, x.holders))) for x in accounts]
 
 
 def _accounts_of(

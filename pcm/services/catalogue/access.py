@@ -9,6 +9,7 @@ from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Org, Scene
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
+from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.services.shared.context import Context
 from pcm.store import access, audit, specs
@@ -20,6 +21,7 @@ _MAX_NAMES_SUGGESTED = 20
 
 
 def list_orgs(context: Context) -> list[Org]:
+    context.require(Action.READ_CATALOGUE)
     with context.db.read() as tx:
         return access.all_orgs(tx)
 
@@ -29,6 +31,7 @@ def get_org(context: Context, name: str) -> Org:
 
 
 def add_org(context: Context, org: Org, by: str) -> Org:
+    context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         _require_unused_name("organisation", org.name, access.all_orgs(tx))
         access.put_org(tx, org)
@@ -37,6 +40,7 @@ def add_org(context: Context, org: Org, by: str) -> Org:
 
 
 def change_members(context: Context, name: str, join: Set[str], leave: Set[str], by: str) -> Org:
+    context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         old = _require("organisation", name, access.all_orgs(tx))
         if non_members := leave - old.members:
@@ -48,6 +52,7 @@ def change_members(context: Context, name: str, join: Set[str], leave: Set[str],
 
 
 def remove_org(context: Context, name: str, by: str) -> Org:
+    context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         old = _require("organisation", name, access.all_orgs(tx))
         if scene := next((each for each in access.all_scenes(tx) if name in each.orgs), None):
@@ -62,11 +67,13 @@ def remove_org(context: Context, name: str, by: str) -> Org:
 
 
 def list_scenes(context: Context) -> list[Scene]:
+    context.require(Action.READ_CATALOGUE)
     with context.db.read() as tx:
         return access.all_scenes(tx)
 
 
 def add_scene(context: Context, scene: Scene, by: str) -> Scene:
+    context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         _require_unused_name("scene", scene.name, access.all_scenes(tx))
         _check_and_put_scene(tx, scene)
@@ -82,6 +89,7 @@ def edit_scene(
     by: str,
 ) -> Scene:
     """Replace a scene's specs, its organisations, or both. None keeps the current value."""
+    context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         new = old = _require("scene", name, access.all_scenes(tx))
         if spec_ids is not None:
@@ -94,6 +102,7 @@ def edit_scene(
 
 
 def remove_scene(context: Context, name: str, by: str) -> Scene:
+    context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         old = _require("scene", name, access.all_scenes(tx))
         access.remove_scene(tx, name)

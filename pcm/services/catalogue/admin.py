@@ -12,19 +12,23 @@ from pcm.domain.catalogue.specs import Queue, Shelf, Spec
 from pcm.domain.catalogue.usable import usable_specs
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused, WaitTimeout
+from pcm.domain.identity.policy import Action
 from pcm.domain.kinds import BATCH_KINDS
+from pcm.domain.paging import Page, page_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.platforms.state import SyncReport
 from pcm.services.catalogue import spec_edits
-from pcm.services.shared import lookups
+from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.services.shared.waiting import poll_until
+from pcm.services.shared.waiting import Waiting, pauses
 from pcm.store import access, audit, duties, platforms, specs
 from pcm.store.database import Lock, Transaction
 
 
 def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
     """Return the specs that match a filter. If it names a user, only those the user may use."""
+    if context.require(Action.READ_SPECS):
+        wanted = wanted.model_copy(update={"user": permissions.own_subject(context, wanted.user)})
     with context.db.read() as tx:
         if wanted.platform is not None:
             lookups.require_platform(context, tx, wanted.platform)
@@ -47,12 +51,8 @@ def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
         )
 
 
-def get(context: Context, spec_id: int) -> Spec:
-    with context.db.read() as tx:
-        return _require_spec(tx, spec_id)
-
-
 def list_queues(context: Context, platform: str | None) -> list[Queue]:
+    context.require(Action.READ_CATALOGUE)
     with context.db.read() as tx:
         if platform is not None:
             lookups.require_platform(context, tx, platform)
@@ -60,15 +60,27 @@ def list_queues(context: Context, platform: str | None) -> list[Queue]:
 
 
 def audit_entries(
-    context: Context, topic: str | None, subject: str | None, limit: int | None
-) -> list[AuditEntry]:
-    """Return the last `limit` audit entries, oldest first. A filter of None matches anything."""
+    context: Context, topic: str | None, subject: str | None, limit: int, before: int | None
+) -> Page[AuditEntry]:
+    """Return a page of the audit trail, the newest first. A filter of None matches anything."""
+    context.require(Action.ADMINISTER)
     with context.db.read() as tx:
-        return audit.latest(tx, topic, subject, limit)
+        return page_of(audit.newest(tx, topic, subject, limit + 1, before), limit, lambda x: x.id)
+
+
+def spec_changes(
+    context: Context, spec_id: int | None, limit: int, before: int | None
+) -> Page[AuditEntry]:
+    """Return a page of the changes to one spec or to all, the newest first."""
+    context.require(Action.READ_CATALOGUE)
+    with context.db.read() as tx:
+        subject = None if spec_id is None else str(_require_spec(tx, spec_id).id)
+        return page_of(audit.newest(tx, "spec", subject, limit + 1, before), limit, lambda x: x.id)
 
 
 def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:
     """Store a spec that an operator describes, and return it with its id."""
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         platforms.register(tx, [lookups.require_platform(context, tx, form.platform)])
         abilities = platforms.get(tx, form.platform, lock=True).abilities
@@ -83,6 +95,7 @@ def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:
 
 
 def set_price(context: Context, spec_id: int, price: Decimal, by: str, reason: str | None) -> Spec:
+    context.require(Action.ADMINISTER)
     return _edit(context, spec_id, "price", lambda old: _with_price(old, price), by, reason)
 
 
@@ -90,6 +103,7 @@ def shelve(
     context: Context, spec_id: int, price: Decimal | None, by: str, reason: str | None
 ) -> Spec:
     """Put a spec on the shelf, so that jobs can be placed on it, and set its price if given."""
+    context.require(Action.ADMINISTER)
 
     def shelved(old: Spec) -> Spec:
         if not old.available:
@@ -101,16 +115,20 @@ def shelve(
 
 def unshelve(context: Context, spec_id: int, by: str, reason: str | None) -> Spec:
     """Take a spec off the shelf, so that no more jobs are placed on it."""
+    context.require(Action.ADMINISTER)
     return _edit(
         context, spec_id, "unshelve", lambda old: replace(old, status=Shelf.OFF), by, reason
     )
 
 
-def sync(context: Context, platform: str | None, timeout: float | None) -> list[SyncReport]:
+def sync(
+    context: Context, platform: str | None, timeout: float | None
+) -> Waiting[list[SyncReport]]:
     """Request a spec sync of one platform, or of all, and return the reports.
 
     Raise `WaitTimeout` if any platform has not finished a new sync within `timeout`.
     """
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         if platform is None:
             known = lookups.known_platforms(tx, context.config).values()
@@ -124,7 +142,8 @@ def sync(context: Context, platform: str | None, timeout: float | None) -> list[
     asked_at = tx.now
     context.wake(WakeUp(Duty.SYNC, name) for name in names)
 
-    for _ in poll_until(timeout):
+    for pause in pauses(timeout):
+        yield pause
         with context.db.read() as tx:
             stored = platforms.every(tx)
         latest = [stored[name].last_sync for name in names if name in stored]

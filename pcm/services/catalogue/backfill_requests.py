@@ -5,17 +5,17 @@ each job's row. Workers then do the work in `backfilling`, unless the request is
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pcm.domain.catalogue.footprints import Footprint, spec_for
 from pcm.domain.catalogue.imported_jobs import BackfillReport, ImportRecord
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.errors import Refused, WaitTimeout
+from pcm.domain.errors import Refused
+from pcm.domain.identity.policy import Action
 from pcm.services.catalogue import spec_edits
 from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
-from pcm.services.shared.waiting import poll_until
 from pcm.store import imported_jobs, platforms, specs
 from pcm.store.database import Lock, Transaction
 
@@ -23,19 +23,12 @@ _ACTOR = "backfill"
 _PAGE = 500
 
 
-def request(
-    context: Context,
-    job_ids: Sequence[str] | None,
-    *,
-    offline: bool,
-    timeout: float | None,
-    watch: Callable[[BackfillReport], None] | None,
-) -> BackfillReport:
-    """Request a backfill of these imported jobs, or of all, and wait for its report.
+def request(context: Context, job_ids: Sequence[str] | None, *, offline: bool) -> BackfillReport:
+    """Request a backfill of these imported jobs, or of all, and return its first report.
 
-    With `offline`, this process matches the jobs itself and no platform is called. `watch` is
-    called with each progress report. Workers carry on even if the caller stops waiting.
+    With `offline`, this process matches the jobs itself and no platform is called.
     """
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         tx.lock(Lock.IMPORT)
         if job_ids is not None:
@@ -51,16 +44,14 @@ def request(
             match_from_imported_data(context, name, job_ids, offline=True)
     else:
         context.wake(WakeUp(Duty.BACKFILL, name) for name in names)
+    return report(context, job_ids)
 
-    for _ in poll_until(timeout):
-        with context.db.read() as tx:
-            report = _build_report(tx, job_ids)
-        if watch:
-            watch(report)
-        if not report.waiting:
-            return report
-    why = f" ({report.obstacle})" if report.obstacle else ""
-    raise WaitTimeout(f"{report.waiting} of {report.total} jobs still wait for the backfill{why}")
+
+def report(context: Context, job_ids: Sequence[str] | None) -> BackfillReport:
+    """Return how far the backfill of these jobs, or of all, has come."""
+    context.require(Action.ADMINISTER)
+    with context.db.read() as tx:
+        return _build_report(tx, job_ids)
 
 
 def match_from_imported_data(

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
+from zoneinfo import ZoneInfo
 
 from pcm.domain import names
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.imported_jobs import ImportedJob, ImportRecord, ImportReport
 from pcm.domain.catalogue.imported_jobs_file import ImportedFile, ImportedRow, read_imported_file
 from pcm.domain.errors import Refused
+from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.datetimes import DateOrder
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.shared import lookups
@@ -33,8 +35,11 @@ def import_jobs(
     encoding: str | None,
 ) -> ImportReport:
     """Store the file's new jobs, apply its corrections to known ones, and return the counts."""
+    context.require(Action.ADMINISTER)
     with context.db.read() as tx:
         known, stored_zone = lookups.known_platforms(tx, context.config), ledger.zone(tx)
+    if zone is None and context.config.timezone:
+        zone = ZoneInfo(context.config.timezone)
     parsed = read_imported_file(
         data, source, platforms=known, zone=zone or stored_zone, dates=dates, encoding=encoding
     )

@@ -11,7 +11,7 @@ from pcm.config import Config
 from pcm.domain import names
 from pcm.domain.billing.quota import Scope
 from pcm.domain.errors import InvalidInput, NotFound, PcmError, Refused, Unplaceable
-from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.document import JobSpec, owner
 from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.warnings import JobWarning
@@ -38,13 +38,6 @@ class Draft:
     candidates: Candidates
     problem: PcmError | None
     warnings: tuple[JobWarning, ...]
-
-
-def owner(document: JobSpec) -> str:
-    """Return the user that the document names. Raise `InvalidInput` if it names none."""
-    if document.user is None:
-        raise InvalidInput("user: is required; say whose job this is")
-    return document.user
 
 
 def unplaceable(candidates: Candidates, placement: Placement) -> Unplaceable | None:

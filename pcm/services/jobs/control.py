@@ -9,13 +9,14 @@ from dataclasses import replace
 
 from pcm.domain.audit import AuditEntry
 from pcm.domain.errors import Refused, Unexpected
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.views import Job
 from pcm.domain.reasons import Code, Reason
-from pcm.services.shared import lookups, queries
+from pcm.services.shared import lookups, permissions, queries
 from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.services.shared.error_isolation import write_bisecting
-from pcm.services.shared.waiting import poll_until
+from pcm.services.shared.waiting import Waiting, pauses
 from pcm.store import audit, schema, sweeps
 
 
@@ -24,6 +25,7 @@ def stop(context: Context, job_id: str, by: str) -> None:
 
     The request is stored at once, even while a worker owns the lease on one of the job's attempts.
     """
+    permissions.require_jobs(context, Action.STOP_JOBS, [job_id])
     with context.db.read() as tx:
         lookups.require_jobs(tx, [job_id])
     _raise_if_any_failed(context, _record_stops(context, [job_id], by))
@@ -35,6 +37,7 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
     The sweeps are read again after each batch of stops, because a retry may have given them new
     jobs in the meantime.
     """
+    permissions.require_jobs(context, Action.STOP_JOBS, ids)
     tried: set[str] = set()
     failed: list[str] = []
     while True:
@@ -51,6 +54,7 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
 
 def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
     """Give up on a job without waiting for its platform, and record that in the audit trail."""
+    context.require(Action.ADMINISTER)
     with changing(context) as changes:
         lookups.require_jobs(changes.tx, [job_id])
         lifecycle = changes.open([job_id])[job_id]
@@ -63,11 +67,12 @@ def abandon(context: Context, job_id: str, by: str, why: str | None) -> None:
         audit.add(changes.tx, [entry])
 
 
-def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
+def refresh(context: Context, job_id: str, timeout: float | None) -> Waiting[Job]:
     """Have a worker ask the platform for a job's status now, and return the job.
 
     If the answer does not come within `timeout`, the job is returned as it was last stored.
     """
+    permissions.require_jobs(context, Action.REFRESH_JOBS, [job_id])
     with changing(context) as changes:
         lookups.require_jobs(changes.tx, [job_id])
         lifecycle = changes.open([job_id])[job_id]
@@ -76,7 +81,8 @@ def refresh(context: Context, job_id: str, timeout: float | None) -> Job:
             if attempt.lease is None:
                 lifecycle.update(replace(attempt, due_at=lifecycle.now))
     names = {attempt.remote_name for attempt in created}
-    for _ in poll_until(timeout):
+    for pause in pauses(timeout):
+        yield pause
         (job,) = queries.get_jobs(context, [job_id])
         live = (each for each in job.attempts if each.remote_name in names and not each.state.final)
         if all(each.seen_at and each.seen_at >= lifecycle.now for each in live):
@@ -89,7 +95,10 @@ def _record_stops(context: Context, job_ids: Sequence[str], by: str) -> list[str
 
     def request_stops(batch: Sequence[str]) -> None:
         with changing(context) as changes:
-            for lifecycle in changes.open(batch).values():
+            lifecycles = changes.open(batch).values()
+            affected = [x.job for x in lifecycles if not (x.job.state.final or x.job.halt)]
+            permissions.audit_jobs(context, changes.tx, "stop", affected)
+            for lifecycle in lifecycles:
                 lifecycle.request_end(Reason(Code.STOPPED_BY_USER, f"stopped by {by}"))
 
     return write_bisecting(request_stops, job_ids)

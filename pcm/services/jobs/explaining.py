@@ -8,6 +8,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from pcm.domain.duties import CONTROL, CONTROL_QUEUE
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import QUARANTINED, UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.jobs.recovery import SUSPENDED_FOR_RECOVERY
@@ -22,7 +23,7 @@ from pcm.services.jobs import queue_standing
 from pcm.services.jobs.admission import Admission
 from pcm.services.placement import passes
 from pcm.services.placement.stored_queue import DryRunJob
-from pcm.services.shared import lookups, queries
+from pcm.services.shared import lookups, permissions, queries
 from pcm.services.shared.context import Context
 from pcm.store import dependencies, duties, queue, recovery
 from pcm.store.database import Transaction
@@ -33,6 +34,7 @@ _MAX_IDS_SHOWN = 5
 
 def plan(context: Context, document: JobSpec) -> Plan:
     """Return where a job would run and what it could cost, if it were submitted now."""
+    (document,) = permissions.as_submitted(context, [document])
     with context.db.read() as tx:
         admission = Admission(tx, context.config, [document])
         placement, draft = admission.placement, admission.draft(document)
@@ -56,7 +58,7 @@ def plan(context: Context, document: JobSpec) -> Plan:
     wanted = document.resources
     worst_cases = [option.demand.worst_case for option in placed]
     cost_is_known = len(placed) == job.replicas and None not in worst_cases
-    return Plan(
+    answer = Plan(
         platform=placed[0].platform if placed else None,
         spec=placed[0].spec if placed else None,
         unit_price=placed[0].spec.unit_price if placed else None,
@@ -77,10 +79,16 @@ def plan(context: Context, document: JobSpec) -> Plan:
         objections=explanations.objections(candidates, decision, platform_names),
         warnings=draft.warnings,
     )
+    return permissions.conceal_answer(context, answer)
 
 
 def why(context: Context, job_id: str) -> Explanation:
     """Return why a job is in its state and, if it is queued, what each platform objects to."""
+    permissions.require_jobs(context, Action.READ_JOBS, [job_id])
+    return permissions.conceal_answer(context, _explain(context, job_id))
+
+
+def _explain(context: Context, job_id: str) -> Explanation:
     with context.db.read() as tx:
         (record,) = lookups.require_jobs(tx, [job_id])
         (job,) = queries.view(context.config, tx, [record])

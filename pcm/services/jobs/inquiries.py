@@ -11,6 +11,7 @@ from datetime import timedelta
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable, NotFound, Refused, WaitTimeout
+from pcm.domain.identity.policy import Action
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms import overview
 from pcm.domain.platforms.abilities import Extra
@@ -18,9 +19,9 @@ from pcm.domain.platforms.inquiries import Answer, Asset, Inquiry, Listing, with
 from pcm.domain.platforms.overview import Overview
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.states import AttemptState
-from pcm.services.shared import lookups, queries
+from pcm.services.shared import lookups, permissions, queries
 from pcm.services.shared.context import Context
-from pcm.services.shared.waiting import poll_until
+from pcm.services.shared.waiting import Waiting, pauses
 from pcm.store import attempts, inquiries, platforms, specs
 
 # An inquiry's row exists for as long as its caller waits, so the wait is limited even when the
@@ -29,8 +30,9 @@ _MAX_WAIT_SECONDS = 600
 _OVERVIEW_TOPICS: tuple[Extra, ...] = ("balance", "load")
 
 
-def address(context: Context, job_id: str, timeout: float | None) -> str:
+def address(context: Context, job_id: str, timeout: float | None) -> Waiting[str]:
     """Return the URL of a running service or notebook, with the notebook's token if it has one."""
+    permissions.require_jobs(context, Action.OPEN_JOBS, [job_id])
     with context.db.read() as tx:
         (job,) = lookups.require_jobs(tx, [job_id])
         job_attempts, all_platforms = attempts.of_jobs(tx, [job_id])[job_id], platforms.every(tx)
@@ -47,28 +49,35 @@ def address(context: Context, job_id: str, timeout: float | None) -> str:
     platform = all_platforms[attempt.platform]
     if job.kind is not Kind.NOTEBOOK or not _supports(platform, "notebook_token"):
         return attempt.endpoint
-    answer = _require_answer(context, platform, "notebook_token", timeout, attempt.remote_name)
+    answer = yield from _require_answer(
+        context, platform, "notebook_token", timeout, attempt.remote_name
+    )
     return with_token(attempt.endpoint, answer.token)
 
 
-def assets(context: Context, name: str, listing: Listing, timeout: float | None) -> list[Asset]:
+def assets(
+    context: Context, name: str, listing: Listing, timeout: float | None
+) -> Waiting[list[Asset]]:
     """Return one of a platform's listings, such as its images or its datasets."""
+    context.require(Action.ADMINISTER)
     with context.db.read() as tx:
         platform = lookups.require_platform(context, tx, name)
     if platform.abilities and not _supports(platform, listing):
         raise Refused(f"{name} does not list its {listing}")
-    return list(_require_answer(context, platform, listing, timeout).assets)
+    answer = yield from _require_answer(context, platform, listing, timeout)
+    return list(answer.assets)
 
 
-def get_overview(context: Context, name: str, timeout: float | None) -> Overview:
+def get_overview(context: Context, name: str, timeout: float | None) -> Waiting[Overview]:
     """Return what is stored about a platform, with its current balance and load if it answers.
 
     If it does not answer, the overview has the stored balance, and `problem` says why.
     """
+    context.require(Action.MONITOR)
     with context.db.read() as tx:
         record = lookups.require_platform(context, tx, name)
     topics = [topic for topic in _OVERVIEW_TOPICS if _supports(record, topic)]
-    answers = _inquire(context, record, topics, timeout) if topics else {}
+    answers = (yield from _inquire(context, record, topics, timeout)) if topics else {}
     problems = (answers[x].problem if x in answers else _timeout_message(name) for x in topics)
     platform = next((each for each in queries.list_platforms(context) if each.name == name), None)
     if platform is None:
@@ -100,9 +109,9 @@ def _require_answer(
     topic: Extra,
     timeout: float | None,
     attempt: str | None = None,
-) -> Answer:
+) -> Waiting[Answer]:
     """Return the answer to one inquiry. Raise `WaitTimeout` or `Refused` if there is none."""
-    answer = _inquire(context, platform, [topic], timeout, attempt).get(topic)
+    answer = (yield from _inquire(context, platform, [topic], timeout, attempt)).get(topic)
     if answer is None:
         raise WaitTimeout(f"timed out: {_timeout_message(platform.name)}")
     if answer.problem is not None:
@@ -116,7 +125,7 @@ def _inquire(
     topics: Sequence[Extra],
     timeout: float | None,
     attempt: str | None = None,
-) -> dict[Extra, Answer]:
+) -> Waiting[dict[Extra, Answer]]:
     """Store an inquiry for each topic, and return the answers that arrive in time.
 
     If the platform is on hold or has no worker, this does not wait: each unanswered topic gets an
@@ -136,7 +145,8 @@ def _inquire(
     answers: dict[Extra, Answer] = {}
     try:
         context.wake([WakeUp(Duty.INQUIRIES, name)])
-        for _ in poll_until(seconds):
+        for pause in pauses(seconds):
+            yield pause
             with context.db.read() as tx:
                 found = inquiries.answers(tx, list(pending))
                 obstacle = platforms.get(tx, name).obstacle(tx.now)

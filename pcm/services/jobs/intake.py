@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pcm.config import Config
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.errors import KeyConflict, PcmError
+from pcm.domain.errors import KeyConflict, with_job_number
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
@@ -13,7 +13,7 @@ from pcm.domain.jobs.views import Job, view_job
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.jobs.admission import Admission, Draft
-from pcm.services.shared import queries
+from pcm.services.shared import permissions, queries
 from pcm.services.shared.context import Context
 from pcm.store import dependencies, events, jobs, queue_changes
 from pcm.store.database import Transaction
@@ -25,8 +25,11 @@ def accept(context: Context, documents: Sequence[JobSpec]) -> list[Job]:
 
     If a document's key has been used before, the job that has that key is returned in its place.
     """
+    documents = permissions.as_submitted(context, documents)
     with context.db.write() as tx:
         accepted = enqueue(tx, context.config, documents)
+        permissions.audit_jobs(context, tx, "submit", (x for x in accepted if not x.repeated))
+        accepted = permissions.conceal_jobs(context, tx, accepted)
     context.wake([WakeUp(Duty.PLACE)] if accepted else [])
     return accepted
 
@@ -83,11 +86,6 @@ def warnings_of(
     admission = Admission(tx, config, points)
     found = (each for point in points for each in admission.sweep_warnings(point, sweep_id))
     return tuple(dict.fromkeys(found))
-
-
-def with_job_number(error: PcmError, number: int, count: int) -> PcmError:
-    """Return the error prefixed with "job N of M", or unchanged if there is only one job."""
-    return error.prefixed(f"job {number} of {count}") if count > 1 else error
 
 
 def conflict(document: JobSpec, original: JobSpec | None, key_owner: str) -> KeyConflict | None:

@@ -9,11 +9,12 @@ from datetime import datetime
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs import log_text
 from pcm.domain.jobs.log_text import Log
-from pcm.services.shared import lookups
+from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.services.shared.waiting import poll_until
+from pcm.services.shared.waiting import Waiting, pauses
 from pcm.store import attempts, logs, platforms
 from pcm.store.database import Transaction
 from pcm.store.logs import StoredLog
@@ -29,11 +30,15 @@ class _ReadResult:
     attempt_ended: bool = False
 
 
-def read(context: Context, job_id: str, replica: int, offset: int, timeout: float | None) -> Log:
+def read(
+    context: Context, job_id: str, replica: int, offset: int, timeout: float | None
+) -> Waiting[Log]:
     """Return a replica's log from a byte offset, waiting up to `timeout` for a fresh fetch."""
+    permissions.require_jobs(context, Action.READ_LOGS, [job_id])
     began_at: datetime | None = None
     requested = None
-    for _ in poll_until(timeout):
+    for pause in pauses(timeout):
+        yield pause
         with context.db.read() as tx:
             began_at = began_at or tx.now
             result = _read_stored(tx, job_id, replica, offset)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.states import JobState
 from pcm.services.shared import lookups
@@ -20,6 +21,7 @@ def prioritize(
 
     A job that is named by its own id must still be waiting, unless this is to undo.
     """
+    context.require(Action.ADMINISTER)
     with changing(context) as changes:
         job_ids = lookups.expand(changes.tx, ids)
         lifecycles = changes.open(job_ids)

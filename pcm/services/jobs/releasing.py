@@ -2,12 +2,13 @@
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Refused
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT
 from pcm.domain.jobs.release import Release
 from pcm.domain.placement import fit, shapes
 from pcm.services.jobs import admission
 from pcm.services.placement.snapshot import Snapshot
-from pcm.services.shared import lookups
+from pcm.services.shared import lookups, permissions
 from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.store import jobs
@@ -18,6 +19,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
 
     Repeating the same release does nothing. If the release is refused, the job stays saved.
     """
+    permissions.require_jobs(context, Action.RERUN_JOBS, [job_id])
     with changing(context) as changes:
         tx = changes.tx
         lookups.require_jobs(tx, [job_id])
@@ -47,6 +49,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
         if problem := admission.unplaceable(candidates, placement):
             raise problem.prefixed(f"the job {job_id} stays saved")
         jobs.rewrite(tx, job_id, document)
+        permissions.audit_jobs(context, tx, "release", [job])
         shape = shapes.shape_of(document, job.org, job.sweep_id)
         lane = shapes.lane_of(document, job.org, job.sweep_id, candidates.objections)
         lifecycle.release(data.digest(), shape, shapes.with_precedence(lane, job.prioritized))

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import KeyConflict, Refused
 from pcm.domain.events import Event, EventType
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 from pcm.services.jobs import intake
-from pcm.services.shared import lookups
+from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
 from pcm.store import events, jobs, restarts, sweeps
 from pcm.store.database import Transaction
@@ -28,6 +29,7 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
     A repeated request returns the existing copy: the one that has `key`, or without a key, the one
     that is still active.
     """
+    permissions.require_jobs(context, Action.RERUN_JOBS, [job_id])
     with context.db.write() as tx:
         (job,) = lookups.require_jobs(tx, [job_id])
         if not job.state.final:
@@ -55,6 +57,7 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
         points = [] if job.point is None else [job.point]
         (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points)
         restarts.add(tx, {copy.id: job_id})
+        permissions.audit_jobs(context, tx, "restart", [job])
         message = f"{by} restarted {job.id} as {copy.id}"
         events.add(
             tx,

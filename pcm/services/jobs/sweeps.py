@@ -7,12 +7,15 @@ from dataclasses import replace
 from pcm.domain import names
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
+from pcm.domain.identity.policy import Action
+from pcm.domain.jobs.document import owner
 from pcm.domain.jobs.sweeps import SweepRecord, SweepSpec
 from pcm.domain.jobs.views import Sweep
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.placement.consumption import Owner
 from pcm.domain.states import JobState
-from pcm.services.jobs import admission, intake, restarting
+from pcm.services.jobs import intake, restarting
+from pcm.services.shared import permissions
 from pcm.services.shared.context import Context
 from pcm.store import jobs, queue_changes, restarts, sweeps
 from pcm.store.database import Transaction
@@ -23,7 +26,8 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
 
     If the document's key has been used before, the sweep that has that key is returned instead.
     """
-    user, points = admission.owner(document), document.points()
+    (document,) = permissions.as_submitted(context, [document])
+    user, points = owner(document), document.points()
     with context.db.write() as tx:
         sweep_id = names.sweep_id(secrets.randbits(64))
         record = SweepRecord(
@@ -37,6 +41,7 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
         )
         if added := sweeps.add(tx, record, document):
             accepted = intake.enqueue(tx, context.config, points, sweep_id, range(len(points)))
+            permissions.audit_jobs(context, tx, "submit", accepted)
             warnings = tuple(dict.fromkeys(each for job in accepted for each in job.warnings))
         else:
             sweep_id, original = sweeps.with_key(tx, user, document.key)
@@ -48,6 +53,7 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
 
 
 def get(context: Context, sweep_id: str) -> Sweep:
+    permissions.require_jobs(context, Action.READ_JOBS, [sweep_id])
     with context.db.read() as tx:
         record, points = _require_sweep(tx, sweep_id), sweeps.points(tx, sweep_id)
     counts = Counter(point.state for point in points)
@@ -66,6 +72,7 @@ def get(context: Context, sweep_id: str) -> Sweep:
 
 def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
     """Unpause a sweep. With `retry`, also submit a new job for each point whose job failed."""
+    permissions.require_jobs(context, Action.RERUN_JOBS, [sweep_id])
     with context.db.write() as tx:
         # The lock stops two simultaneous retries from both queueing the same point.
         record = _require_sweep(tx, sweep_id, lock=True)
@@ -78,6 +85,7 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
             copies = intake.enqueue(
                 tx, context.config, new_documents, sweep_id, [x.point for x in retried]
             )
+            permissions.audit_jobs(context, tx, "submit", copies)
             restarts.add(tx, {new.id: old.job_id for new, old in zip(copies, retried, strict=True)})
     context.wake([WakeUp(Duty.PLACE)])
     return get(context, sweep_id)

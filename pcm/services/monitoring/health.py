@@ -6,6 +6,7 @@ from contextlib import closing
 from pcm.config import Config
 from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import NotFound
+from pcm.domain.identity.policy import Action
 from pcm.domain.monitoring import health
 from pcm.domain.monitoring.health import ComponentHealth
 from pcm.domain.parsing.field_errors import quoted, suggestion
@@ -16,9 +17,16 @@ from pcm.store.database import Transaction
 
 
 def check(config: Config, names: Sequence[str] = ()) -> list[ComponentHealth]:
+    """Do as `of_components` does, on a connection of its own and without the broker."""
+    with closing(Context.open(config, None)) as context:
+        return of_components(context, names)
+
+
+def of_components(context: Context, names: Sequence[str]) -> list[ComponentHealth]:
     """Return the health of the named components, or of all of them if none is named."""
-    with closing(Context.open(config, None)) as context, context.db.read() as tx:
-        found = {each.name: each for each in read(tx, config)}
+    context.require(Action.READ_PLATFORMS)
+    with context.db.read() as tx:
+        found = {each.name: each for each in read(tx, context.config)}
     for name in names:
         if name not in found:
             raise NotFound(f"there is no queue {quoted(name)}; {suggestion(name, list(found))}")

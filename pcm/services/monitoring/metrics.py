@@ -10,6 +10,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from pcm.domain.duties import CONTROL, queue_name
+from pcm.domain.identity.policy import Action
 from pcm.domain.monitoring.counters import CALL_TIME, CALLS, ENDED, QUEUE_WAIT, Key
 from pcm.domain.monitoring.snapshot import QuotaUse, Snapshot
 from pcm.domain.platforms.state import Health
@@ -22,6 +23,7 @@ Sample = tuple[Sequence[str], SupportsFloat]
 
 def scrape(context: Context) -> str:
     """Return every metric in Prometheus's text format."""
+    context.require(Action.MONITOR)
     return generate_latest(_FixedCollector(collect(context))).decode()
 
 

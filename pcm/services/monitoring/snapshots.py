@@ -12,12 +12,13 @@ from pcm.domain.billing.accounts import Usage
 from pcm.domain.billing.quota import UsageKey
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.duties import CONTROL
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.views import Platform
 from pcm.domain.monitoring.counters import ENDED, Key
 from pcm.domain.monitoring.snapshot import Activity, QuotaUse, Snapshot, Spend, Wait
 from pcm.domain.reasons import Reason
 from pcm.domain.states import AttemptState, JobState
-from pcm.services.shared import lookups, metering, queries
+from pcm.services.shared import lookups, metering, permissions, queries
 from pcm.services.shared.context import Context
 from pcm.store import counters, duties, lanes, quotas, stats, usage
 from pcm.store.database import Transaction
@@ -27,11 +28,13 @@ _RECENT = timedelta(days=1)
 
 def snapshot(context: Context, *, failures: int) -> Snapshot:
     """Return the current snapshot, with at most `failures` jobs that failed in the last day."""
+    context.require(Action.MONITOR)
     platforms = queries.list_platforms(context)
     with context.db.read() as tx:
         live, queued_at = stats.live_attempts(tx), stats.first_queued_at(tx)
         used = metering.measure(tx, usage.active_usage(tx), money=True)
         failed = lookups.require_jobs(tx, stats.failed_since(tx, tx.now - _RECENT, failures))
+        failed_jobs = queries.view(context.config, tx, failed) if failed else []
         return Snapshot(
             at=tx.now,
             ticked_at=duties.last_done(tx).get(CONTROL),
@@ -41,7 +44,7 @@ def snapshot(context: Context, *, failures: int) -> Snapshot:
             waits=_wait_reasons(tx),
             quotas=tuple(sorted(_quota_usage(tx, used), key=lambda each: -each.share)),
             spend=_spending(used),
-            failures=tuple(queries.view(context.config, tx, failed)) if failed else (),
+            failures=tuple(permissions.conceal_jobs(context, tx, failed_jobs)),
         )
 
 

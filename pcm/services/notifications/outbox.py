@@ -7,12 +7,15 @@ from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.events import Event, format_time
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.views import Job
+from pcm.domain.paging import Page, page_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.webhooks import Delivery, DeliveryState, Webhook, WebhookRecord
 from pcm.services.notifications import feed
 from pcm.services.shared import lookups, queries
 from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import block_on
 from pcm.store import audit, duties, events, jobs, webhooks
 from pcm.store.database import Transaction
 
@@ -33,7 +36,7 @@ def register(tx: Transaction, names: Sequence[str]) -> None:
 def fill(context: Context, name: str, cursor: int) -> bool:
     """Queue deliveries for the next events after `cursor`, and return whether there were any."""
     wanted = context.config.webhooks[name].events
-    page = feed.read(context, cursor, None, _BATCH_SIZE)
+    page = block_on(feed.read(context, cursor, None, _BATCH_SIZE))
     if not page:
         return False
     chosen = [event for event in page if wanted is None or event.type in wanted]
@@ -51,6 +54,7 @@ def fill(context: Context, name: str, cursor: int) -> bool:
 
 
 def list_webhooks(context: Context) -> list[Webhook]:
+    context.require(Action.ADMINISTER)
     with context.db.read() as tx:
         return webhooks.summaries(tx)
 
@@ -60,17 +64,22 @@ def list_deliveries(
     name: str | None,
     job_id: str | None,
     state: DeliveryState | None,
-    limit: int | None,
-) -> list[Delivery]:
+    limit: int,
+    before: int | None,
+) -> Page[Delivery]:
+    """Return a page of the deliveries that match, the newest first."""
+    context.require(Action.ADMINISTER)
     with context.db.read() as tx:
         if name is not None and all(each.name != name for each in webhooks.summaries(tx)):
             raise _unknown_webhook_error(name)
         lookups.require_jobs(tx, [job_id] if job_id else [])
-        return webhooks.search(tx, limit, webhook=name, job_id=job_id, state=state)
+        found = webhooks.search(tx, limit + 1, before, webhook=name, job_id=job_id, state=state)
+    return page_of(found, limit, lambda delivery: delivery.id)
 
 
 def resend(context: Context, ids: Sequence[int]) -> list[Delivery]:
     """Queue these deliveries again, end any pause of their webhooks, and return the deliveries."""
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         found = webhooks.get(tx, ids)
         if missing := set(ids) - {each.id for each in found}:
@@ -86,6 +95,7 @@ def resend(context: Context, ids: Sequence[int]) -> list[Delivery]:
 
 def forget(context: Context, name: str, by: str) -> None:
     """Delete a webhook that is no longer configured, together with its deliveries."""
+    context.require(Action.ADMINISTER)
     if name in context.config.webhooks:
         raise Refused(f"take the webhook {name} out of {context.config.path} first")
     with context.db.write() as tx:

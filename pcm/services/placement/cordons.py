@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.views import Platform
 from pcm.domain.platforms.state import Cordon
 from pcm.services.shared import lookups, queries
@@ -21,6 +22,7 @@ def cordon(
     *,
     drain: bool,
 ) -> Platform:
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         new = Cordon(
             actor=by, reason=why, until=tx.now + duration if duration else None, drain=drain
@@ -31,6 +33,7 @@ def cordon(
 
 
 def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         _store_cordon(context, tx, name, by, why, None)
     context.wake([WakeUp(Duty.PLACE)])

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
+from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.placement.copies import DataCopy
 from pcm.services.shared import lookups
@@ -14,6 +15,7 @@ from pcm.store.database import Transaction
 
 
 def search(context: Context, data_type: str | None, name: str | None) -> list[DataCopy]:
+    context.require(Action.READ_CATALOGUE)
     with context.db.read() as tx:
         return _search(tx, data_type, name)
 
@@ -22,6 +24,7 @@ def add(
     context: Context, data_type: str, name: str, on: Mapping[str, str], by: str
 ) -> list[DataCopy]:
     """Record or replace copies, and return all that the data now has."""
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         for platform in on:
             lookups.require_platform(context, tx, platform)
@@ -38,6 +41,7 @@ def remove(
     context: Context, data_type: str, name: str, platforms: Sequence[str], by: str
 ) -> list[DataCopy]:
     """Forget the copies on these platforms, or all of them, and return those forgotten."""
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         before = _search(tx, data_type, name)
         absent = [each for each in platforms if each not in {copy.platform for copy in before}]

@@ -11,6 +11,9 @@ from pcm.broker import Broker
 from pcm.config import Config
 from pcm.domain.duties import WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.identity import policy
+from pcm.domain.identity.policy import Action, Owners
+from pcm.domain.identity.principal import DIRECT, Principal
 from pcm.services.shared import upgrading
 from pcm.services.shared.measurements import Measurements
 from pcm.services.shared.scheduler_memory import SchedulerMemory
@@ -33,6 +36,8 @@ class Context:
     enforcing: threading.Lock = field(default_factory=threading.Lock)
     """Lets only one tick of this process change jobs at a time."""
     scheduler_memory: SchedulerMemory = field(default_factory=SchedulerMemory)
+    principal: Principal = DIRECT
+    """Who is calling. The server gives each request a copy of its context, with the caller here."""
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:
@@ -48,6 +53,13 @@ class Context:
             db.close()
             raise
         return cls(config, db, installation, Broker(broker_url) if broker_url else None)
+
+    def require(self, action: Action) -> Owners | None:
+        """Raise `Forbidden` unless the caller may do this. Every service for callers starts here.
+
+        Return whose jobs they may do it with, or None for everybody's.
+        """
+        return policy.require(self.principal, action)
 
     def wake(self, work: Iterable[WakeUp]) -> None:
         """Tell workers of work that has been committed.

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from pcm.config import Config
 from pcm.domain.errors import NotFound
+from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.records import JobRecord
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import SWEEP_PREFIX, not_a_sweep
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.services.shared.context import Context
@@ -27,20 +28,16 @@ def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def require_jobs(tx: Transaction, job_ids: Sequence[str]) -> list[JobRecord]:
-    """Return the jobs in the order in which they were asked for."""
-    found = {job.id: job for job in jobs.get(tx, job_ids)}
+def require_jobs(
+    tx: Transaction, job_ids: Sequence[str], owners: Owners | None = None
+) -> list[JobRecord]:
+    """Return the jobs in the order asked for. With `owners`, other people's count as unknown."""
+    stored = jobs.get(tx, job_ids)
+    found = {job.id: job for job in stored if owners is None or owners.cover(job.user, job.org)}
     for job_id in job_ids:
         if not_a_sweep(job_id) not in found:
             raise NotFound(f"there is no job {quoted(job_id)}")
     return [found[job_id] for job_id in job_ids]
-
-
-def not_a_sweep(job_id: str) -> str:
-    """Return the id unchanged, unless it is a sweep's."""
-    if job_id.startswith(SWEEP_PREFIX):
-        raise NotFound(f"{quoted(job_id)} is the id of a sweep, but this needs the id of one job")
-    return job_id
 
 
 def require_platform(context: Context, tx: Transaction, name: str) -> PlatformRecord:

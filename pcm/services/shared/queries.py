@@ -3,23 +3,26 @@
 from collections.abc import Sequence
 
 from pcm.config import Config
-from pcm.domain.events import Event
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, Platform, view_job, with_import
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import JobState
-from pcm.services.shared import lookups
+from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import attempts, duties, events, imported_jobs, jobs, lanes, ledger, strays, usage
+from pcm.store import attempts, duties, imported_jobs, jobs, lanes, ledger, strays, usage
 from pcm.store.database import Transaction
 
 
 def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -> list[Job]:
     """Return the jobs with these ids. With `of_sweeps`, a sweep's id gives all of its jobs."""
+    owners = context.require(Action.READ_JOBS)
+    has_sweeps = of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids)
+    if has_sweeps:
+        permissions.require_jobs(context, Action.READ_JOBS, ids)
     with context.db.read() as tx:
-        if of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids):
-            ids = lookups.expand(tx, ids)
-        return view(context.config, tx, lookups.require_jobs(tx, ids))
+        records = lookups.require_jobs(tx, lookups.expand(tx, ids) if has_sweeps else ids, owners)
+        return permissions.conceal_jobs(context, tx, view(context.config, tx, records))
 
 
 def list_jobs(
@@ -30,30 +33,24 @@ def list_jobs(
     platform: str | None,
     limit: int | None,
 ) -> list[Job]:
+    owners = context.require(Action.READ_JOBS)
     with context.db.read() as tx:
         if platform is not None:
             lookups.require_platform(context, tx, platform)
-        return view(
-            context.config,
-            tx,
-            jobs.search(tx, states=states, user=user, platform=platform, limit=limit),
+        found = jobs.search(
+            tx, states=states, user=user, platform=platform, limit=limit, owners=owners
         )
-
-
-def list_events(context: Context, job_id: str | None, limit: int | None) -> list[Event]:
-    with context.db.read() as tx:
-        if job_id is not None:
-            lookups.expand(tx, [job_id])
-        return events.latest(tx, job_id, limit)
+        return permissions.conceal_jobs(context, tx, view(context.config, tx, found))
 
 
 def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
     """Return the platforms. Without `retired`, a retired one is included only while it has jobs."""
+    context.require(Action.READ_PLATFORMS)
     with context.db.read() as tx:
         live, cards = usage.by_platform(tx), usage.cards_by_platform(tx)
         worked_at = duties.last_done(tx)
         live_strays = strays.not_gone(tx)
-        return [
+        found = [
             Platform(
                 name=name,
                 type=each.type,
@@ -78,6 +75,7 @@ def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]
             for name, each in lookups.known_platforms(tx, context.config).items()
             if retired or live[name] or not each.retired
         ]
+        return permissions.conceal_platforms(context, tx, found)
 
 
 def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from pcm.config import Config
 from pcm.domain.audit import AuditEntry
 from pcm.services.shared import upgrading
-from pcm.store import access, audit, ledger
+from pcm.services.shared.context import Context
+from pcm.store import access, audit, ledger, schema
 from pcm.store.database import Database, Transaction
 
 
@@ -69,3 +70,8 @@ def _audit_setting(tx: Transaction, name: str, old: object, new: object) -> None
         new={name: new},
     )
     audit.add(tx, [change])
+
+
+def require_usable(context: Context) -> None:
+    """Raise unless the database can be reached and still has this program's schema."""
+    schema.require_current(context.db)

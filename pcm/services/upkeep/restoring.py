@@ -15,6 +15,7 @@ from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.events import Event, EventType
+from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.recovery import (
     SUSPENDED_FOR_RECOVERY,
@@ -55,6 +56,7 @@ def begin(context: Context, by: str) -> list[Survey]:
     Any existing surveys are discarded, because the backup may have been taken during an earlier
     recovery.
     """
+    context.require(Action.ADMINISTER)
     with context.db.write() as tx:
         tx.lock(Lock.PLACEMENT)
         known, live = lookups.known_platforms(tx, context.config), usage.by_platform(tx)
@@ -62,7 +64,10 @@ def begin(context: Context, by: str) -> list[Survey]:
         platforms.register(tx, wanted)
         # Surveys must reach back to the oldest active job, and to the time of the backup, after
         # which strays may have been created. The last event gives that time roughly.
-        times = [recovery.oldest_active(tx), *(each.at for each in events.latest(tx, None, 1))]
+        times = [
+            recovery.oldest_active(tx),
+            *(each.at for each in events.newest(tx, events.Selection(), 1)),
+        ]
         since = min(filter(None, times), default=tx.now)
         recovery.clear(tx)
         _start_surveys(
@@ -95,6 +100,7 @@ def add_missing_surveys(context: Context) -> None:
 
 def progress(context: Context) -> list[Survey]:
     """Return the surveys. A waiting one says so if its platform is on hold or has no worker."""
+    context.require(Action.MONITOR)
     with context.db.read() as tx:
         surveys, known = recovery.every(tx), platforms.every(tx)
     return [
@@ -110,6 +116,7 @@ def skip(context: Context, name: str, by: str) -> list[Survey]:
 
     The recovery goes on with whatever is already known of that platform, which may be nothing.
     """
+    context.require(Action.ADMINISTER)
     with changing(context) as changes:
         tx = changes.tx
         tx.lock(Lock.PLACEMENT)

@@ -58,6 +58,8 @@ audit = Table(
     Column("old", JSON(none_as_null=True)),
     Column("new", JSON(none_as_null=True)),
     Column("reason", SafeText),
+    # The user for whom the actor, such as a portal, made the change.
+    Column("on_behalf_of", Text),
     *json_objects("old", "new"),
     Index("audit_by_subject", "topic", "subject", "id"),
 )

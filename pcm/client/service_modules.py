@@ -1,0 +1,46 @@
+"""The services that a direct client calls. It reaches them through `connection.services`."""
+
+from pcm.services.billing import bookkeeping, quota_admin
+from pcm.services.catalogue import access, admin, backfill_requests, imported_jobs
+from pcm.services.jobs import (
+    control,
+    explaining,
+    inquiries,
+    intake,
+    log_reading,
+    prioritizing,
+    releasing,
+    restarting,
+    sweeps,
+)
+from pcm.services.monitoring import health, snapshots
+from pcm.services.notifications import feed, outbox
+from pcm.services.placement import cordons, data_copies
+from pcm.services.shared import queries
+from pcm.services.upkeep import restoring
+
+__all__ = [
+    "access",
+    "admin",
+    "backfill_requests",
+    "bookkeeping",
+    "control",
+    "cordons",
+    "data_copies",
+    "explaining",
+    "feed",
+    "health",
+    "imported_jobs",
+    "inquiries",
+    "intake",
+    "log_reading",
+    "outbox",
+    "prioritizing",
+    "queries",
+    "quota_admin",
+    "releasing",
+    "restarting",
+    "restoring",
+    "snapshots",
+    "sweeps",
+]

@@ -1,0 +1,107 @@
+"""Builds the server's application: its routes, its OpenAPI document and its errors."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from functools import cache
+from http import HTTPStatus
+from importlib import metadata
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.routing import Match
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pcm.client.operations import OPERATIONS
+from pcm.server import probes, replies
+from pcm.server.openapi import Describer, Schema
+from pcm.server.operation_routes import OperationRoute
+from pcm.server.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+def create_app(runtime: Runtime) -> FastAPI:
+    app = FastAPI(
+        title="PCM",
+        summary="Runs AI jobs across compute platforms.",
+        version=metadata.version("pcm"),
+        # FastAPI's pages of documentation load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.runtime = runtime
+    describer, paths = Describer(), dict[str, Schema]()
+
+    def add(verb: str, path: str, handler: Handler, description: Schema | None) -> None:
+        """Add a route. Without a description, it stays out of the OpenAPI document."""
+        app.add_api_route(path, _answering_errors(handler), methods=[verb])
+        if description:
+            paths.setdefault(path, {})[verb.lower()] = description
+
+    for route in _operation_routes():
+        add(route.operation.verb, route.operation.path, route.answer, describer.operation(route))
+    add("GET", "/healthz", probes.alive, None)
+    add("GET", "/readyz", probes.ready, None)
+
+    def openapi() -> dict[str, Any]:
+        info = {"title": app.title, "summary": app.summary, "version": app.version}
+        components = describer.components()
+        return {"openapi": "3.1.0", "info": info, "paths": paths, "components": components}
+
+    app.openapi = openapi  # type: ignore[method-assign]
+    app.add_exception_handler(HTTPException, _no_such_route)
+    app.add_middleware(_routing_before_decoding)
+    return app
+
+
+@cache
+def _operation_routes() -> list[OperationRoute]:
+    """Return the routes, with those for jobs first, because the router tries them in order."""
+    in_order = sorted(OPERATIONS, key=lambda each: not each.path.startswith("/v1/jobs"))
+    return [OperationRoute(each) for each in in_order]
+
+
+def _answering_errors(handler: Handler) -> Handler:
+    async def answer(request: Request) -> Response:
+        try:
+            response = await handler(request)
+        except Exception as error:
+            response = replies.error_response(error)
+        # The query is left out, because that of a sign-in has a secret code.
+        caller, path = getattr(request.state, "caller", "-"), request.scope["path"]
+        log.info("%s %s %d %s", request.method, path, response.status_code, caller)
+        return response
+
+    return answer
+
+
+async def _no_such_route(request: Request, _: Exception) -> Response:
+    verbs = sorted(
+        verb
+        for route in request.app.routes
+        if isinstance(route, APIRoute) and route.matches(request.scope)[0] is not Match.NONE
+        for verb in route.methods or ()
+    )
+    if not verbs:
+        error = {"code": "not_found", "message": "there is no such route; see /openapi.json"}
+        return replies.json_response({"error": error}, HTTPStatus.NOT_FOUND)
+    error = {"code": "method_not_allowed", "message": f"this route takes {' or '.join(verbs)}"}
+    response = replies.json_response({"error": error}, HTTPStatus.METHOD_NOT_ALLOWED)
+    response.headers["Allow"] = ", ".join(verbs)
+    return response
+
+
+def _routing_before_decoding(app: ASGIApp) -> ASGIApp:
+    """Route on the path as it was sent, so that a name in it may contain an encoded slash."""
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            scope["path"] = scope["raw_path"].decode("latin-1")
+        await app(scope, receive, send)
+
+    return route

@@ -1,0 +1,85 @@
+"""Finds out who makes a request, and runs work as that caller."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from fastapi import Request
+
+from pcm import arguments
+from pcm.domain.errors import InvalidInput, Unauthorized
+from pcm.domain.fast_records import copy_with
+from pcm.domain.identity.policy import ON_BEHALF_HEADER
+from pcm.domain.identity.principal import Credential, Principal, token_digest
+from pcm.server.runtime import Runtime
+from pcm.services.identity import authentication
+from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import Waiting
+
+T = TypeVar("T")
+
+
+class Caller:
+    """The maker of one request. Creating it counts the request against the rate limit."""
+
+    def __init__(self, request: Request) -> None:
+        self.runtime: Runtime = request.app.state.runtime
+        self.credential = _credential(request)
+        self.principal: Principal | None = None
+        """Who the caller is. It is known once `run` has been called."""
+        self._request = request
+        identity = self.credential.token_digest or f"proxy {self.credential.proxy_user}"
+        self.allowance = self.runtime.limits.admit(identity)
+
+    async def run(self, work: Callable[[Context], T]) -> T:
+        """Call a service in a thread, with the caller's rights. The first call authenticates."""
+
+        def as_caller(context: Context) -> T:
+            if self.principal is None:
+                self.principal = authentication.authenticate(context, self.credential)
+                self._request.state.caller = self.principal.actor
+            return work(copy_with(context, principal=self.principal))
+
+        return await self.runtime.run(as_caller)
+
+    def stream(self) -> AbstractContextManager[None]:
+        """Count the request as an open stream during the block, or raise `RateLimited`."""
+        return self.runtime.limits.stream(self.allowance)
+
+    async def wait_for(self, waiting: Waiting[T]) -> T:
+        """Return the result of a waiting service. The wait is given up if the caller leaves."""
+        with self.stream():
+            left = asyncio.create_task(self.until_gone())
+            try:
+                return await self.runtime.wait_for(waiting, left)
+            finally:
+                left.cancel()
+
+    async def until_gone(self) -> None:
+        """Return when the caller has closed the connection. This discards any unread body."""
+        while (await self._request.receive())["type"] != "http.disconnect":
+            pass
+
+
+def header_text(request: Request, name: str) -> str | None:
+    """Return a header that holds one line of UTF-8 text, or None if the request lacks it."""
+    match request.headers.getlist(name):
+        case []:
+            return None
+        case [value]:
+            try:
+                return arguments.label(name, value.encode("latin-1").decode())
+            except UnicodeDecodeError:
+                raise InvalidInput(f"{name}: must be UTF-8", field=name) from None
+    raise InvalidInput(f"{name}: is given more than once", field=name)
+
+
+def _credential(request: Request) -> Credential:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthorized(
+            "a token is required: send `Authorization: Bearer TOKEN`, or run `pcm login`"
+        )
+    on_behalf_of = header_text(request, ON_BEHALF_HEADER)
+    return Credential(token_digest=token_digest(token.strip()), on_behalf_of=on_behalf_of)

@@ -1,0 +1,73 @@
+"""Writes replies, and gives each error its HTTP status."""
+
+import json
+import logging
+from http import HTTPStatus
+
+from fastapi import Response
+
+from pcm.domain import errors
+from pcm.domain.errors import PcmError
+
+log = logging.getLogger(__name__)
+
+JSON = "application/json"
+HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+"""Every reply has these, so that no cache keeps it and no browser takes it for a page."""
+
+# An error gets the status of the first of its classes that is here.
+_STATUSES: dict[type, HTTPStatus] = {
+    errors.Unauthorized: HTTPStatus.UNAUTHORIZED,
+    errors.Forbidden: HTTPStatus.FORBIDDEN,
+    errors.NotFound: HTTPStatus.NOT_FOUND,
+    errors.WaitTimeout: HTTPStatus.REQUEST_TIMEOUT,
+    errors.Refused: HTTPStatus.CONFLICT,
+    errors.TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    errors.InvalidInput: HTTPStatus.UNPROCESSABLE_ENTITY,
+    errors.Unplaceable: HTTPStatus.UNPROCESSABLE_ENTITY,
+    errors.RateLimited: HTTPStatus.TOO_MANY_REQUESTS,
+    errors.DatabaseUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
+    errors.SchemaMismatch: HTTPStatus.SERVICE_UNAVAILABLE,
+    Exception: HTTPStatus.INTERNAL_SERVER_ERROR,
+}
+_MORE_HEADERS = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.TOO_MANY_REQUESTS: {"Retry-After": "1"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
+}
+
+
+def to_bytes(value: object) -> bytes:
+    # A message may quote a caller's text, which may have half of a surrogate pair in it.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def json_response(value: object, status: int = HTTPStatus.OK) -> Response:
+    return Response(to_bytes(value), status, HEADERS, JSON)
+
+
+def error_response(error: Exception) -> Response:
+    shown = for_caller(error)
+    status = next(_STATUSES[each] for each in type(shown).__mro__ if each in _STATUSES)
+    response = json_response(shown.to_json(), status)
+    response.headers.update(_MORE_HEADERS.get(status, {}))
+    return response
+
+
+def for_caller(error: Exception) -> PcmError:
+    """Return the error to show. One that would describe the server's insides is logged instead."""
+    match error:
+        case errors.ServerUnavailable():
+            return error
+        case errors.SchemaMismatch():
+            log.error("%s", error)
+            return errors.SchemaMismatch(
+                "the server and its database are of different releases; its log has the remedy"
+            )
+        case errors.DatabaseUnavailable():
+            log.warning("%s", error)
+            return errors.DatabaseUnavailable("the server cannot reach its database; ask again")
+        case PcmError():
+            return error
+    log.error("a request failed unexpectedly", exc_info=error)
+    return errors.Unexpected("the server failed unexpectedly; its log has the cause")

@@ -1,0 +1,97 @@
+"""Runs the application on uvicorn, in a thread, so that its owner keeps the signals."""
+
+import asyncio
+import os
+import resource
+import socket
+import threading
+from contextlib import suppress
+from typing import Self
+
+import uvicorn
+
+from pcm.domain.errors import Refused
+from pcm.server.app import create_app
+from pcm.server.runtime import Runtime
+
+_MAX_HEAD_BYTES = 64 * 2**10
+# This is longer than a proxy keeps an idle connection, so the proxy is the one to close it.
+_KEEP_ALIVE_SECONDS = 75
+_SHUTDOWN_SECONDS = 10
+_BACKLOG = 2048
+
+
+class HttpServer:
+    """Takes its port when it is made, and serves for the length of a `with` block."""
+
+    def __init__(self, runtime: Runtime, address: str, port: int) -> None:
+        self._runtime = runtime
+        self._socket = _listen(address, port)
+        host = f"[{address}]" if ":" in address else address
+        self.url = f"http://{host}:{self._socket.getsockname()[1]}"
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._serve, name="pcm-http", daemon=True)
+        self._uvicorn = uvicorn.Server(
+            uvicorn.Config(
+                create_app(runtime),
+                # Unlike httptools, h11 limits the size of a request's headers.
+                http="h11",
+                h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
+                ws="none",
+                lifespan="off",
+                # A trusted proxy is recognised by its own address, which no header may replace.
+                proxy_headers=False,
+                server_header=False,
+                access_log=False,
+                log_config=None,
+                backlog=_BACKLOG,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+            )
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def __enter__(self) -> Self:
+        _allow_many_connections()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """End the streams and the waits, let other requests finish, and close the database."""
+        self._loop.call_soon_threadsafe(self._runtime.closing.set)
+        self._uvicorn.should_exit = True
+        self._thread.join()
+        self._loop.close()
+        self._runtime.close()
+
+    def _serve(self) -> None:
+        with self._socket:
+            self._loop.run_until_complete(self._uvicorn.serve([self._socket]))
+        leftovers = asyncio.all_tasks(self._loop)
+        for task in leftovers:
+            task.cancel()
+        if leftovers:
+            self._loop.run_until_complete(asyncio.wait(leftovers))
+
+
+def _listen(address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        listener = socket.create_server((address, port), family=family, backlog=_BACKLOG)
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "that is not an address of this host"
+        raise Refused(f"cannot listen on {address}, port {port}: {cause}") from None
+    # Connections inherit this. Without it, a body would wait until its headers were acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _allow_many_connections() -> None:
+    """Raise the soft limit on open files, which is often 1,024, to the hard limit."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -1,0 +1,1 @@
+"""Users, their tokens, and the ways in which a caller proves who they are."""

@@ -1,0 +1,71 @@
+"""Turns what a request presents into the principal that it acts as.
+
+Nothing is cached, so a revoked token or a changed role takes effect with the next request.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from pcm.domain.errors import Forbidden, Unauthorized
+from pcm.domain.events import format_time
+from pcm.domain.identity import policy
+from pcm.domain.identity.policy import Action
+from pcm.domain.identity.principal import Credential, Principal, Role
+from pcm.domain.parsing.field_errors import quoted
+from pcm.services.shared.context import Context
+from pcm.store import credentials
+from pcm.store.credentials import Holder
+
+Rejection = Unauthorized | Forbidden
+
+
+def authenticate(context: Context, credential: Credential) -> Principal:
+    """Return the caller. Raise `Unauthorized`, or `Forbidden` if they may not act for a user."""
+    outcome = authenticate_many(context, [credential])[credential]
+    if not isinstance(outcome, Principal):
+        raise outcome
+    return outcome
+
+
+def authenticate_many(
+    context: Context, presented: Collection[Credential]
+) -> dict[Credential, Principal | Rejection]:
+    """Return what `authenticate` would return or raise for each, with the same few queries."""
+    proxied = {each.proxy_user for each in presented if each.proxy_user}
+    named = proxied | {each.on_behalf_of for each in presented if each.on_behalf_of}
+    with context.db.read() as tx:
+        holders = credentials.by_digest(tx, {x.token_digest for x in presented if x.token_digest})
+        users = credentials.by_name(tx, named)
+        # A proxy vouches for people whom no operator has registered. They are plain users.
+        for name, orgs in credentials.managed_orgs(tx, proxied - users.keys()).items():
+            users[name] = Holder(name, Role.USER, disabled=False, manages=orgs)
+    outcomes: dict[Credential, Principal | Rejection] = {}
+    for each in presented:
+        holder = users[each.proxy_user] if each.proxy_user else holders.get(each.token_digest or "")
+        try:
+            outcomes[each] = _acting_for(_principal(holder, tx.now), each.on_behalf_of, users)
+        except (Unauthorized, Forbidden) as rejection:
+            outcomes[each] = rejection
+    return outcomes
+
+
+def _principal(holder: Holder | None, now: datetime) -> Principal:
+    if holder is None:
+        raise Unauthorized("the server does not know this token")
+    if holder.revoked_at:
+        raise Unauthorized("this token has been revoked")
+    if holder.expires_at and holder.expires_at <= now:
+        raise Unauthorized(f"this token expired at {format_time(holder.expires_at)}")
+    if holder.disabled:
+        raise Unauthorized(f"the user {quoted(holder.name)} is disabled")
+    return Principal(name=holder.name, role=holder.role, manages=frozenset(holder.manages))
+
+
+def _acting_for(caller: Principal, user: str | None, users: Mapping[str, Holder]) -> Principal:
+    if user is None:
+        return caller
+    policy.require(caller, Action.ACT_FOR_USERS)
+    if user in users and users[user].disabled:
+        raise Forbidden(f"the user {quoted(user)} is disabled")
+    return replace(caller, on_behalf_of=user, manages=frozenset())

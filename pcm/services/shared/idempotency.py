@@ -1,0 +1,60 @@
+"""Makes a change take effect once, however often its request is repeated.
+
+The change and its reply are stored in one transaction. So whenever a server dies, either both are
+there or neither is.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from pcm.domain.duties import WakeUp
+from pcm.domain.errors import KeyConflict
+from pcm.services.shared.context import Context
+from pcm.store import receipts
+from pcm.store.database import JoinedDatabase
+
+KEPT_FOR = timedelta(days=1)
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+
+
+@dataclass(frozen=True)
+class _InOneTransaction(Context):
+    """Keeps the wake-ups until the transaction has committed."""
+
+    postponed: set[WakeUp] = field(default_factory=set)
+
+    def wake(self, work: Iterable[WakeUp]) -> None:
+        self.postponed.update(work)
+
+
+def once(context: Context, key: str, request: bytes, act: Callable[[Context], Reply]) -> Reply:
+    """Return the reply of `act`, or the one stored for the caller's earlier request with this key.
+
+    An error stores nothing. Raise `KeyConflict` if the key came with a different request.
+    """
+    caller = context.principal
+    receipt_id = _digest(json.dumps([caller.name, caller.on_behalf_of, key]).encode())
+    asked = _digest(request)
+    with context.db.write() as tx:
+        if earlier := receipts.claim(tx, receipt_id, asked):
+            if earlier.request != asked:
+                raise KeyConflict("this Idempotency-Key was used for a different request")
+            return Reply(earlier.status, earlier.body)
+        fields: dict[str, Any] = vars(context) | {"db": JoinedDatabase(context.db, tx)}
+        inner = _InOneTransaction(**fields)
+        reply = act(inner)
+        receipts.complete(tx, receipt_id, *reply)
+    context.wake(inner.postponed)
+    return reply
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

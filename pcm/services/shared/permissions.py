@@ -1,0 +1,139 @@
+"""Applies the policy to the jobs that a request names, and to what its answer mentions."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from pcm.domain.audit import AuditEntry
+from pcm.domain.errors import Forbidden, NotFound, Refused
+from pcm.domain.events import Event
+from pcm.domain.identity import concealment, policy
+from pcm.domain.identity.concealment import Concealer
+from pcm.domain.identity.policy import ON_BEHALF_HEADER, Action
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.views import Job, Platform
+from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.parsing.field_errors import quoted
+from pcm.domain.placement.explanations import Explanation, Plan
+from pcm.services.shared.context import Context
+from pcm.store import audit, ownership
+from pcm.store.database import Transaction
+
+Document = TypeVar("Document", bound=JobSpec)
+
+
+def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
+    """Raise unless the caller may do this with each of these jobs and sweeps.
+
+    One that the caller may not even read raises the same `NotFound` as one that does not exist. A
+    job's owner never changes, so the check need not share a transaction with the action.
+    """
+    caller = context.principal
+    if (owners := context.require(action)) is None or not ids:
+        return
+    with context.db.read() as tx:
+        found = ownership.of(tx, ids)
+    for each in ids:
+        noun, owner = "sweep" if each.startswith(SWEEP_PREFIX) else "job", found.get(each)
+        if owner is None or not policy.allows(caller, Action.READ_JOBS, owner.user, owner.org):
+            raise NotFound(f"there is no {noun} {quoted(each)}")
+        if not owners.cover(owner.user, owner.org):
+            raise Forbidden(f"the {noun} {each} is another user's, and only its user may {action}")
+
+
+def as_submitted(context: Context, documents: Sequence[Document]) -> list[Document]:
+    """Return the documents, with the caller as the user of any that names none.
+
+    Raise `Forbidden` for a job of another user, and `Refused` if one comes after a job that the
+    caller may not read.
+    """
+    caller, owners = context.principal, context.require(Action.SUBMIT_JOBS)
+    if caller.direct:
+        return list(documents)
+    owned = [each.with_defaults(user=caller.user) for each in documents]
+    if other := next((x.user for x in owned if owners and x.user != owners.user), None):
+        advice = f"or name that user in {ON_BEHALF_HEADER}" if caller.on_behalf_of else ""
+        raise Forbidden(
+            f"user: {quoted(caller.user)} may not submit a job for {quoted(other)};"
+            f" leave user out{advice and ', '}{advice}"
+        )
+    try:
+        after = list(dict.fromkeys(job_id for each in owned for job_id in each.after))
+        require_jobs(context, Action.READ_JOBS, after)
+    except NotFound as error:
+        raise Refused(f"after: {error}") from None
+    return owned
+
+
+def own_subject(context: Context, user: str | None) -> str:
+    """Return the caller's user, for a question that they may ask only about themselves."""
+    if user is not None and user != context.principal.user:
+        raise Forbidden(f"{quoted(context.principal.user)} may not ask about another user")
+    return context.principal.user
+
+
+def audit_jobs(
+    context: Context, tx: Transaction, action: str, jobs: Iterable[Job | JobRecord]
+) -> None:
+    """Record what a caller of the server did to these jobs, unless they are the caller's own."""
+    caller = context.principal
+    entries = [
+        AuditEntry(
+            at=tx.now,
+            actor=caller.name,
+            on_behalf_of=caller.on_behalf_of,
+            topic="job",
+            subject=job.id,
+            action=action,
+        )
+        for job in jobs
+        if not caller.direct and (caller.on_behalf_of or job.user != caller.name)
+    ]
+    if entries:
+        audit.add(tx, entries)
+
+
+def conceal_jobs(context: Context, tx: Transaction, jobs: list[Job]) -> list[Job]:
+    """Return the jobs as the caller may see them."""
+    if _sees_everything(context):
+        return jobs
+    return list(map(_concealer(context, tx, jobs).job, jobs))
+
+
+def conceal_answer(context: Context, answer: concealment.Answer) -> concealment.Answer:
+    """Return a plan or an explanation as the caller may see it."""
+    if _sees_everything(context):
+        return answer
+    with context.db.read() as tx:
+        return _concealer(context, tx, [answer]).answer(answer)
+
+
+def conceal_platforms(context: Context, tx: Transaction, found: list[Platform]) -> list[Platform]:
+    """Return the platforms as the caller may see them."""
+    if policy.allows(context.principal, Action.READ_PLATFORMS):
+        return found
+    return list(map(_concealer(context, tx, found).platform, found))
+
+
+def conceal_events(context: Context, tx: Transaction, events: list[Event]) -> list[Event]:
+    """Return the events as the caller may see them."""
+    if _sees_everything(context):
+        return events
+    return list(map(Concealer(context.principal, owners_in_events(tx, events)).event, events))
+
+
+def owners_in_events(tx: Transaction, events: Sequence[Event]) -> dict[str, policy.Ownership]:
+    """Return who owns each job that these events are about, or that they mention."""
+    mentioned = concealment.mentioned_ids(each.message for each in events)
+    return ownership.of(tx, mentioned | {each.job_id for each in events if each.job_id})
+
+
+def _sees_everything(context: Context) -> bool:
+    return policy.allows(context.principal, Action.ADMINISTER)
+
+
+def _concealer(
+    context: Context, tx: Transaction, answers: Sequence[Job | Plan | Explanation | Platform]
+) -> Concealer:
+    messages = (message for each in answers for message in concealment.messages_of(each))
+    return Concealer(context.principal, ownership.of(tx, concealment.mentioned_ids(messages)))

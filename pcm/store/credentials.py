@@ -1,0 +1,62 @@
+"""The queries that establish who a caller is. The server runs them for every request."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from pcm.domain.identity.principal import Role
+from pcm.store.database import Transaction
+from pcm.store.parameters import among
+from pcm.store.tables.identity import managers, tokens, users
+
+_USERS = users.outerjoin(managers, managers.c.user == users.c.name)
+_COLUMNS = (managers.c.org, users.c.name, users.c.role, users.c.disabled)
+_BY_NAME = sa.select(users.c.name.label("key"), *_COLUMNS).select_from(_USERS)
+_BY_NAME = _BY_NAME.where(among(users.c.name))
+_BY_DIGEST = (
+    sa.select(tokens.c.digest, *_COLUMNS, tokens.c.expires_at, tokens.c.revoked_at)
+    .select_from(_USERS.join(tokens, tokens.c.user == users.c.name))
+    .where(among(tokens.c.digest))
+)
+_MANAGED = sa.select(managers.c.user, managers.c.org).where(among(managers.c.user))
+
+
+@dataclass
+class Holder:
+    """A registered user and, if they were found by a token, how long that token is good for."""
+
+    name: str
+    role: Role
+    disabled: bool
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+    manages: set[str] = field(default_factory=set)
+
+
+def by_digest(tx: Transaction, digests: Collection[str]) -> dict[str, Holder]:
+    """Return the holder of each token that exists, even if it has expired or was revoked."""
+    return _holders(tx, _BY_DIGEST, digests)
+
+
+def by_name(tx: Transaction, names: Collection[str]) -> dict[str, Holder]:
+    """Return each of these users who is registered."""
+    return _holders(tx, _BY_NAME, names)
+
+
+def managed_orgs(tx: Transaction, names: Collection[str]) -> dict[str, set[str]]:
+    """Return the organisations that each of these users manages, registered or not."""
+    found: dict[str, set[str]] = {name: set() for name in names}
+    for user, org in tx.run(_MANAGED, among=list(names)) if names else ():
+        found[user].add(org)
+    return found
+
+
+def _holders(tx: Transaction, statement: sa.Executable, keys: Collection[str]) -> dict[str, Holder]:
+    found: dict[str, Holder] = {}
+    for key, managed_org, *columns in tx.run(statement, among=list(keys)) if keys else ():
+        holder = found.setdefault(key, Holder(*columns))
+        if managed_org is not None:
+            holder.manages.add(managed_org)
+    return found

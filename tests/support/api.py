@@ -1,0 +1,76 @@
+"""A real HTTP server for a rig, in the test's own process, and callers of it."""
+
+import secrets
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+import requests
+
+from pcm import Client
+from pcm.api_settings import ApiSettings
+from pcm.domain.identity.principal import token_digest
+from pcm.server.runtime import Runtime
+from pcm.server.serving import HttpServer
+from pcm.store.tables.identity import tokens, users
+
+
+class Api:
+    """`settings` are those of the configuration's `api` section."""
+
+    def __init__(self, rig, **settings):
+        self.rig = rig
+        self._exit = ExitStack()
+        config = replace(rig.config, api=ApiSettings.model_validate(settings))
+        self.runtime = Runtime(config, replace(rig._open_context(), config=config))
+        self.url = self._exit.enter_context(HttpServer(self.runtime, "127.0.0.1", 0)).url
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._exit.close()
+
+    def token(self, name, role="user"):
+        """Register the user if they are new, and return a new token of theirs."""
+        token = secrets.token_urlsafe()
+        with self.rig.db.write() as tx:
+            user = {"name": name, "role": role, "disabled": False, "created_at": tx.now}
+            tx.run(tx.insert(users).values(user).on_conflict_do_nothing())
+            times = {"created_at": tx.now, "expires_at": tx.now + timedelta(days=3650)}
+            row = {"id": secrets.token_hex(4), "user": name, "digest": token_digest(token)}
+            tx.run(tokens.insert().values(row | times))
+        return token
+
+    def client(self, name, role="user", **options):
+        client = Client(url=self.url, token=self.token(name, role), **options)
+        return self._exit.enter_context(client)
+
+    def session(self, name=None, role="user"):
+        """Return a `requests` session that takes paths. Without a name it has no token."""
+        session = self._exit.enter_context(_Session(self.url))
+        if name:
+            session.headers["Authorization"] = f"Bearer {self.token(name, role)}"
+        return session
+
+
+class _Session(requests.Session):
+    def __init__(self, url):
+        super().__init__()
+        self._url, self.trust_env = url, False
+
+    def request(self, method, url, **options):
+        return super().request(method, self._url + url, **{"timeout": 60} | options)
+
+
+@pytest.fixture
+def serve(build):
+    """`serve(rig, **settings)` gives an `Api`, which is stopped before the rig is."""
+    with ExitStack() as stack:
+        yield lambda rig, **settings: stack.enter_context(Api(rig, **settings))
+
+
+@pytest.fixture
+def api(rig, serve):
+    return serve(rig)
