@@ -6,14 +6,16 @@ takes a `name`, that is the argument's name, which starts the message.
 
 import math
 import re
-from collections.abc import Callable, Iterable
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from pcm.domain import money
 from pcm.domain.errors import InvalidInput
+from pcm.domain.jobs.filters import as_time_or_age
+from pcm.domain.jobs.labels import LabelFilter, parse_label_filters
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.paging import MAX_PAGE_SIZE
 from pcm.domain.parsing.field_errors import quoted, suggestion
@@ -37,6 +39,21 @@ def job_ids(values: Iterable[object]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InvalidInput("job_ids: expected a list of ids")
     return [job_id(value) for value in values]
+
+
+def optional_id(name: str, value: object) -> str | None:
+    return None if value is None else label(name, value).lower()
+
+
+def label_filters(given: object) -> tuple[LabelFilter, ...]:
+    """Return the labels to find jobs by, from None, one text, several or a mapping."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    entries = list(cast(Iterable[object], given)) if several else given
+    return () if given is None else _parse_argument("label", parse_label_filters, entries)
+
+
+def time_or_age(name: str, value: object) -> datetime | timedelta | None:
+    return None if value is None else _parse_argument(name, as_time_or_age, value)
 
 
 def label(name: str, value: object) -> str:

@@ -1,35 +1,112 @@
 """The client's methods for finding jobs."""
 
 import builtins
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
 
 from pcm import arguments
-from pcm.client.connection import Connection, services
+from pcm.client.connection import Connection, collect, services
+from pcm.client.operations import operation
+from pcm.domain.identity.policy import Action
+from pcm.domain.jobs.filters import JobFilter
 from pcm.domain.jobs.views import Job
+from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
 from pcm.domain.states import JobState
 
 
 class JobSearch(Connection):
+    @operation("GET /v1/jobs", Action.READ_JOBS)
+    def list_page(
+        self,
+        *,
+        state: str | Iterable[str] | None = None,
+        user: str | None = None,
+        org: str | None = None,
+        platform: str | None = None,
+        kind: str | None = None,
+        name: str | None = None,
+        key: str | None = None,
+        label: str | Iterable[str] | Mapping[str, str | None] | None = None,
+        sweep: str | None = None,
+        created_before: str | datetime | timedelta | None = None,
+        created_after: str | datetime | timedelta | None = None,
+        limit: int = DEFAULT_PAGE_SIZE,
+        cursor: str | None = None,
+    ) -> Page[Job]:
+        """Return a `Page` with a `Job` for each job that matches every filter, newest first.
+
+        `state` is one state or several, of which a job must have one. `label` is `NAME=VALUE`, or
+        `NAME` for any value; of several, a job must have all. `platform` selects the jobs that
+        have an attempt there, and `sweep` is a sweep's id. The other texts must match exactly.
+
+        `created_before` and `created_after` take an RFC 3339 time, a date, or a duration before now
+        such as `7d`. A date, or a time without an offset, is in UTC. A job that was created at
+        exactly that time counts as after it.
+
+        For the next page, give the same filters, and this page's `next` as `cursor`. That is the id
+        of the page's last job.
+
+        Raises `NotFound` if there is no such platform, and `InvalidInput` if `cursor` names no job.
+        """
+        states = [state] if isinstance(state, str) else state or ()
+        wanted = JobFilter(
+            states=tuple({arguments.member("state", each, JobState) for each in states}),
+            user=arguments.optional_label("user", user),
+            org=arguments.optional_label("org", org),
+            platform=platform,
+            kind=None if kind is None else arguments.job_kind(kind),
+            name=arguments.optional_label("name", name),
+            key=arguments.optional_label("key", key),
+            labels=arguments.label_filters(label),
+            sweep=arguments.optional_id("sweep", sweep),
+            created_before=arguments.time_or_age("created_before", created_before),
+            created_after=arguments.time_or_age("created_after", created_after),
+        )
+        paging = arguments.page_size(limit), arguments.optional_id("cursor", cursor)
+        return services.searching.list_jobs(self._context, wanted, *paging)
+
     def list(
         self,
         *,
         state: str | Iterable[str] | None = None,
         user: str | None = None,
+        org: str | None = None,
         platform: str | None = None,
+        kind: str | None = None,
+        name: str | None = None,
+        key: str | None = None,
+        label: str | Iterable[str] | Mapping[str, str | None] | None = None,
+        sweep: str | None = None,
+        created_before: str | datetime | timedelta | None = None,
+        created_after: str | datetime | timedelta | None = None,
         limit: int | None = 100,
+        cursor: str | None = None,
     ) -> builtins.list[Job]:
         """Return a `Job` for each of the newest `limit` jobs that match, newest first.
 
-        `state` is one state or several. `platform` selects the jobs that have an attempt there.
-        With `limit=None`, all matching jobs are returned.
+        The filters are those of `list_page`. With `limit=None`, all matching jobs are returned.
+        With a job's id as `cursor`, the list starts after that job.
 
-        Raises `NotFound` if there is no such platform.
+        Raises `NotFound` if there is no such platform, and `InvalidInput` if `cursor` names no job.
         """
-        states = [state] if isinstance(state, str) else state or ()
-        return services.queries.list_jobs(
-            self._context,
-            states=[arguments.member("state", each, JobState) for each in states],
-            user=arguments.optional_label("user", user),
-            platform=platform,
-            limit=None if limit is None else arguments.count("limit", limit),
-        )
+        # Every page needs these, and an iterator can be read only once.
+        states, labels = (tuple(x) if isinstance(x, Iterator) else x for x in (state, label))
+
+        def read_page(size: int, start: str | None) -> Page[Job]:
+            return self.list_page(
+                state=states,
+                user=user,
+                org=org,
+                platform=platform,
+                kind=kind,
+                name=name,
+                key=key,
+                label=labels,
+                sweep=sweep,
+                created_before=created_before,
+                created_after=created_after,
+                limit=size,
+                cursor=start,
+            )
+
+        return collect(read_page, limit, cursor)

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from http import HTTPStatus
 from pathlib import PurePath
@@ -92,7 +92,7 @@ def _query_texts(value: object) -> list[str]:
         case None:
             return []
         case dict():
-            return [f"{key}={each}" for key, each in value.items()]
+            return ["=".join([key, *_query_texts(each)]) for key, each in value.items()]
         case list():
             return [text for each in value for text in _query_texts(each)]
     return [str(value).lower() if isinstance(value, bool) else str(value)]
@@ -128,7 +128,7 @@ def _as_json(value: object) -> Any:
             return f"{value:f}"
         case timedelta():
             return format_duration(value) if value > timedelta(0) else "0s"
-        case datetime():
+        case date():
             return value.isoformat()
         case Mapping():
             return {str(key): _as_json(each) for key, each in value.items()}

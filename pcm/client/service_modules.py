@@ -11,6 +11,7 @@ from pcm.services.jobs import (
     prioritizing,
     releasing,
     restarting,
+    searching,
     sweeps,
 )
 from pcm.services.monitoring import health, snapshots
@@ -41,6 +42,7 @@ __all__ = [
     "releasing",
     "restarting",
     "restoring",
+    "searching",
     "snapshots",
     "sweeps",
 ]

@@ -13,16 +13,12 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
-from pcm.domain.states import JobState
 from pcm.store import bulk, queue_changes, rows, schema
 from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
-from pcm.store.ownership import owned_by
 from pcm.store.parameters import among
-from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import attempts, jobs
 
 _RECORDS = rows.select_records(jobs, JobRecord)
@@ -115,28 +111,6 @@ def rewrite(tx: Transaction, job_id: str, document: JobSpec) -> None:
     """Replace a job's document, and keep the previous one as the document that was submitted."""
     statement = jobs.update().where(jobs.c.id == job_id)
     tx.run(statement.values(submitted=jobs.c.document, document=document.to_json()))
-
-
-def search(
-    tx: Transaction,
-    *,
-    states: Sequence[JobState],
-    user: str | None,
-    platform: str | None,
-    limit: int | None,
-    owners: Owners | None,
-) -> list[JobRecord]:
-    """Return the jobs that match every filter that is given, the newest first."""
-    statement = _RECORDS.where(owned_by(jobs, owners)).order_by(jobs.c.seq.desc()).limit(limit)
-    if states:
-        statement = statement.where(jobs.c.state.in_(states))
-    if user is not None:
-        statement = statement.where(jobs.c.user == user)
-    if platform is not None:
-        tried = sa.exists().where(attempts.c.job_id == jobs.c.id, attempts.c.platform == platform)
-        ran = sa.exists().where(imported.c.job_id == jobs.c.id, imported.c.platform == platform)
-        statement = statement.where(tried | ran)
-    return _fetch(tx, statement)
 
 
 def with_alarm_due(tx: Transaction, limit: int) -> list[str]:

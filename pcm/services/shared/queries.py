@@ -7,7 +7,6 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, Platform, view_job, with_import
 from pcm.domain.names import SWEEP_PREFIX
-from pcm.domain.states import JobState
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
 from pcm.store import attempts, duties, imported_jobs, jobs, lanes, ledger, strays, usage
@@ -23,24 +22,6 @@ def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -
     with context.db.read() as tx:
         records = lookups.require_jobs(tx, lookups.expand(tx, ids) if has_sweeps else ids, owners)
         return permissions.conceal_jobs(context, tx, view(context.config, tx, records))
-
-
-def list_jobs(
-    context: Context,
-    *,
-    states: Sequence[JobState],
-    user: str | None,
-    platform: str | None,
-    limit: int | None,
-) -> list[Job]:
-    owners = context.require(Action.READ_JOBS)
-    with context.db.read() as tx:
-        if platform is not None:
-            lookups.require_platform(context, tx, platform)
-        found = jobs.search(
-            tx, states=states, user=user, platform=platform, limit=limit, owners=owners
-        )
-        return permissions.conceal_jobs(context, tx, view(context.config, tx, found))
 
 
 def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
