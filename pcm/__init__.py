@@ -40,6 +40,12 @@ if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Spec as Spec
     from pcm.domain.events import Event as Event
     from pcm.domain.events import EventType as EventType
+    from pcm.domain.identity.principal import Role as Role
+    from pcm.domain.identity.users import Identity as Identity
+    from pcm.domain.identity.users import NewToken as NewToken
+    from pcm.domain.identity.users import Token as Token
+    from pcm.domain.identity.users import TokenState as TokenState
+    from pcm.domain.identity.users import User as User
     from pcm.domain.jobs.document import JobSpec as JobSpec
     from pcm.domain.jobs.log_text import Log as Log
     from pcm.domain.jobs.recovery import Survey as Survey
@@ -90,6 +96,7 @@ _LAZY_EXPORTS = {
     "EventType": "pcm.domain.events",
     "Explanation": "pcm.domain.placement.explanations",
     "Health": "pcm.domain.platforms.state",
+    "Identity": "pcm.domain.identity.users",
     "ImportReport": "pcm.domain.catalogue.imported_jobs",
     "Job": "pcm.domain.jobs.views",
     "JobSpec": "pcm.domain.jobs.document",
@@ -98,6 +105,7 @@ _LAZY_EXPORTS = {
     "Kind": "pcm.domain.kinds",
     "LedgerLine": "pcm.domain.billing.ledger",
     "Log": "pcm.domain.jobs.log_text",
+    "NewToken": "pcm.domain.identity.users",
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
     "Page": "pcm.domain.paging",
@@ -108,6 +116,7 @@ _LAZY_EXPORTS = {
     "Reason": "pcm.domain.reasons",
     "ReasonCode": "pcm.domain.reasons",
     "Release": "pcm.domain.jobs.release",
+    "Role": "pcm.domain.identity.principal",
     "Scene": "pcm.domain.catalogue.access",
     "Snapshot": "pcm.domain.monitoring.snapshot",
     "Spec": "pcm.domain.catalogue.specs",
@@ -115,7 +124,10 @@ _LAZY_EXPORTS = {
     "Sweep": "pcm.domain.jobs.views",
     "SweepSpec": "pcm.domain.jobs.sweeps",
     "SyncReport": "pcm.domain.platforms.state",
+    "Token": "pcm.domain.identity.users",
+    "TokenState": "pcm.domain.identity.users",
     "UsageTotal": "pcm.domain.billing.chargeback",
+    "User": "pcm.domain.identity.users",
     "WarningCode": "pcm.domain.jobs.warnings",
     "Webhook": "pcm.domain.webhooks",
     "read_job": "pcm.files",

@@ -40,6 +40,10 @@ def from_a_busy_installation(folder):
         yield client.import_jobs("earlier.jsonl")
         imported(stage.rig, {"flavour": "no-such-flavour"})
         yield client.backfill(offline=True)
+        yield client.add_user("root", role="operator")
+        yield client.revoke_token((token := client.create_token("root")).id)
+        yield token
+        yield client.whoami()
         yield client.mark_restored()
 
 

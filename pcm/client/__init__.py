@@ -18,6 +18,7 @@ from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
 from pcm.client.submitting import Submitting
 from pcm.client.sweeps import Sweeps
+from pcm.client.users import Users
 from pcm.client.webhooks import Webhooks
 
 
@@ -29,6 +30,7 @@ class Client(
     Sweeps,
     Catalogue,
     Organisations,
+    Users,
     ImportedJobs,
     Billing,
     Platforms,

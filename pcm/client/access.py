@@ -22,7 +22,7 @@ class Organisations(Connection):
 
     @operation("GET /v1/orgs/{name}", Action.READ_CATALOGUE)
     def get_org(self, name: str) -> Org:
-        """Return the `Org` of this name, with its members.
+        """Return the `Org` of this name, with its members and managers.
 
         Raises `NotFound` if there is no such organisation.
         """
@@ -53,12 +53,28 @@ class Organisations(Connection):
         Raises `NotFound` if there is no such organisation, or if a user in `remove` is not a
         member. Raises `InvalidInput` if a user is in both lists.
         """
-        join = frozenset(arguments.labels("add", add))
-        leave = frozenset(arguments.labels("remove", remove))
-        if both := join & leave:
-            raise InvalidInput(f"{quoted(min(both))} cannot be both added and removed")
+        join, leave = _added_and_removed(add, remove)
         name = arguments.label("org", org)
         return services.access.change_members(self._context, name, join, leave, self._actor(by))
+
+    @operation("PATCH /v1/orgs/{name}/managers", once=True)
+    def change_managers(
+        self,
+        org: str,
+        *,
+        add: Iterable[str] = (),
+        remove: Iterable[str] = (),
+        by: str | None = None,
+    ) -> Org:
+        """Add and remove an organisation's managers, and return the changed `Org`.
+
+        A manager may read and stop the jobs that the organisation pays for, and see its usage.
+
+        Raises `NotFound` if there is no such organisation, or if a user in `remove` does not manage
+        it. Raises `InvalidInput` if a user is in both lists.
+        """
+        name, changes = arguments.label("org", org), _added_and_removed(add, remove)
+        return services.access.change_managers(self._context, name, *changes, self._actor(by))
 
     @operation("DELETE /v1/orgs/{name}", once=True)
     def remove_org(self, name: str, *, by: str | None = None) -> Org:
@@ -139,6 +155,16 @@ class Organisations(Connection):
         return services.access.remove_scene(
             self._context, arguments.label("scene", name), self._actor(by)
         )
+
+
+def _added_and_removed(
+    add: Iterable[str], remove: Iterable[str]
+) -> tuple[frozenset[str], frozenset[str]]:
+    added = frozenset(arguments.labels("add", add))
+    removed = frozenset(arguments.labels("remove", remove))
+    if both := added & removed:
+        raise InvalidInput(f"{quoted(min(both))} cannot be both added and removed")
+    return added, removed
 
 
 def _spec_ids(values: Iterable[int]) -> frozenset[int]:

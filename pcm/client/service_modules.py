@@ -2,6 +2,7 @@
 
 from pcm.services.billing import bookkeeping, quota_admin
 from pcm.services.catalogue import access, admin, backfill_requests, imported_jobs
+from pcm.services.identity import tokens, users
 from pcm.services.jobs import (
     control,
     explaining,
@@ -45,4 +46,6 @@ __all__ = [
     "searching",
     "snapshots",
     "sweeps",
+    "tokens",
+    "users",
 ]

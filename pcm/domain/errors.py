@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
+from pcm.domain.identity.token_text import without_tokens
 from pcm.domain.json_types import decode
 from pcm.domain.reasons import Objection
 
@@ -11,6 +12,10 @@ class PcmError(Exception):
     """The base of every error that PCM raises on purpose."""
 
     code: ClassVar[str] = "error"
+
+    def __init__(self, *args: object) -> None:
+        # A message may quote what somebody typed, and people paste tokens in the wrong places.
+        super().__init__(*(without_tokens(x) if isinstance(x, str) else x for x in args))
 
     def to_json(self) -> dict[str, dict[str, Any]]:
         return {"error": {"code": self.code, "message": str(self)}}

@@ -14,6 +14,7 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pcm.client.operations import OPERATIONS
+from pcm.domain.identity.token_text import without_tokens
 from pcm.server import probes, replies
 from pcm.server.openapi import Describer, Schema
 from pcm.server.operation_routes import OperationRoute
@@ -73,7 +74,7 @@ def _answering_errors(handler: Handler) -> Handler:
         except Exception as error:
             response = replies.error_response(error)
         # The query is left out, because that of a sign-in has a secret code.
-        caller, path = getattr(request.state, "caller", "-"), request.scope["path"]
+        caller, path = getattr(request.state, "caller", "-"), without_tokens(request.scope["path"])
         log.info("%s %s %d %s", request.method, path, response.status_code, caller)
         return response
 

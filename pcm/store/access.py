@@ -1,4 +1,4 @@
-"""Queries for organisations, their members, and scenes.
+"""Queries for organisations, their members and managers, and scenes.
 
 Callers take `Lock.PLACEMENT` before they change any of these.
 """
@@ -16,6 +16,7 @@ from pcm.store import catalogue_edits, queue_changes
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.catalogue import members, orgs, scene_orgs, scene_specs, scenes
+from pcm.store.tables.identity import managers
 from pcm.store.tables.jobs import jobs
 from pcm.store.tables.upkeep import installation
 
@@ -30,16 +31,20 @@ def memberships(tx: Transaction, users: Iterable[str]) -> defaultdict[str, set[s
 
 
 def all_orgs(tx: Transaction) -> list[Org]:
-    """Return every organisation with its members, sorted by name."""
+    """Return every organisation with its members and managers, sorted by name."""
     users = _grouped(tx, sa.select(members.c.org, members.c.user))
-    return [Org(name, frozenset(users[name])) for name in sorted(tx.run(sa.select(orgs)).scalars())]
+    managing = _grouped(tx, sa.select(managers.c.org, managers.c.user))
+    names = sorted(tx.run(sa.select(orgs)).scalars())
+    return [Org(name, frozenset(users[name]), frozenset(managing[name])) for name in names]
 
 
 def put_org(tx: Transaction, org: Org) -> None:
-    """Create the organisation if it is new, and replace its members."""
+    """Create the organisation if it is new, and replace its members and managers."""
     tx.run(tx.insert(orgs).values(name=org.name).on_conflict_do_nothing())
     _remove_members(tx, org.name, staying=org.members)
     tx.run(members.insert(), [{"org": org.name, "user": user} for user in org.members])
+    tx.run(managers.delete().where(managers.c.org == org.name))
+    tx.run(managers.insert(), [{"org": org.name, "user": user} for user in org.managers])
 
 
 def remove_org(tx: Transaction, name: str) -> None:

@@ -16,7 +16,7 @@ _COLUMNS = (managers.c.org, users.c.name, users.c.role, users.c.disabled)
 _BY_NAME = sa.select(users.c.name.label("key"), *_COLUMNS).select_from(_USERS)
 _BY_NAME = _BY_NAME.where(among(users.c.name))
 _BY_DIGEST = (
-    sa.select(tokens.c.digest, *_COLUMNS, tokens.c.expires_at, tokens.c.revoked_at)
+    sa.select(tokens.c.digest, *_COLUMNS, tokens.c.expires_at, tokens.c.revoked_at, tokens.c.id)
     .select_from(_USERS.join(tokens, tokens.c.user == users.c.name))
     .where(among(tokens.c.digest))
 )
@@ -32,6 +32,7 @@ class Holder:
     disabled: bool
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
+    token_id: str | None = None
     manages: set[str] = field(default_factory=set)
 
 

@@ -37,6 +37,8 @@ class Lock(IntEnum):
     """Taken by placing passes, and by changes to the rules that they apply, such as quotas."""
     BUDGETS = 0x70636D02
     """Taken to stop jobs for a budget, and to edit a quota. An edit takes `PLACEMENT` first."""
+    USERS = 0x70636D03
+    """Taken to change a user, and to make a token. Any lock above is taken first."""
     IMPORT = 0x70636D10
     """Taken to import jobs, and to request a backfill."""
     MANY_KEYS = 0x70636D11

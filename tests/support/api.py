@@ -1,19 +1,15 @@
 """A real HTTP server for a rig, in the test's own process, and callers of it."""
 
-import secrets
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 import requests
 
 from pcm import Client
 from pcm.api_settings import ApiSettings
-from pcm.domain.identity.principal import token_digest
 from pcm.server.runtime import Runtime
 from pcm.server.serving import HttpServer
-from pcm.store.tables.identity import tokens, users
 
 
 class Api:
@@ -34,14 +30,9 @@ class Api:
 
     def token(self, name, role="user"):
         """Register the user if they are new, and return a new token of theirs."""
-        token = secrets.token_urlsafe()
-        with self.rig.db.write() as tx:
-            user = {"name": name, "role": role, "disabled": False, "created_at": tx.now}
-            tx.run(tx.insert(users).values(user).on_conflict_do_nothing())
-            times = {"created_at": tx.now, "expires_at": tx.now + timedelta(days=3650)}
-            row = {"id": secrets.token_hex(4), "user": name, "digest": token_digest(token)}
-            tx.run(tokens.insert().values(row | times))
-        return token
+        if name not in {user.name for user in self.rig.client.users()}:
+            self.rig.client.add_user(name, role=role)
+        return self.rig.client.create_token(name, expires="3650d").token
 
     def client(self, name, role="user", **options):
         client = Client(url=self.url, token=self.token(name, role), **options)

@@ -20,6 +20,8 @@ class Org(JsonRecord):
 
     name: str
     members: frozenset[str] = frozenset()
+    managers: frozenset[str] = frozenset()
+    """The users who may read and stop the jobs that it pays for. They need not be members."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,6 +33,7 @@ class Action(StrEnum):
     READ_CATALOGUE = "read the catalogue"
     MONITOR = "monitor the installation"
     ACT_FOR_USERS = "act for another user"
+    IDENTIFY_SELF = "ask who is calling"
     REVOKE_TOKENS = "list or revoke tokens"
     RUN_ON_WORKERS = "run commands on a worker's host"
     ADMINISTER = "administer the installation"
@@ -46,6 +47,7 @@ class Reach(Enum):
 
 
 _PLAIN_USER = {
+    Action.IDENTIFY_SELF: Reach.OWN,
     Action.SUBMIT_JOBS: Reach.OWN,
     Action.READ_JOBS: Reach.OWN,
     Action.READ_LOGS: Reach.OWN,
@@ -70,6 +72,7 @@ _GRANTS: Mapping[Role, Mapping[Action, Reach]] = {
         Action.REVOKE_TOKENS: Reach.OWN,
     },
     Role.VIEWER: {
+        Action.IDENTIFY_SELF: Reach.OWN,
         Action.READ_JOBS: Reach.ALL,
         Action.READ_FEED: Reach.ALL,
         Action.READ_USAGE: Reach.ALL,
@@ -82,6 +85,7 @@ _GRANTS: Mapping[Role, Mapping[Action, Reach]] = {
     # A service has no jobs of its own. If it had, a portal that forgot to name the user would put
     # all of its users' jobs under one name, and show each of them the others'.
     Role.SERVICE: {
+        Action.IDENTIFY_SELF: Reach.OWN,
         Action.ACT_FOR_USERS: Reach.ALL,
         Action.READ_FEED: Reach.ALL,
         Action.READ_PLATFORMS: Reach.OWN,

@@ -26,6 +26,8 @@ class Principal:
     """The user for whom the caller acts. The caller then has only that plain user's rights."""
     direct: bool = False
     """Whether the caller reaches the database or the broker, and so does not use the server."""
+    token_id: str | None = None
+    """The id of the token that the caller presented, if any."""
 
     @property
     def user(self) -> str:

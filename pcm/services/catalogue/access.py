@@ -34,8 +34,7 @@ def add_org(context: Context, org: Org, by: str) -> Org:
     context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         _require_unused_name("organisation", org.name, access.all_orgs(tx))
-        access.put_org(tx, org)
-        _audit(tx, by, "add", None, org)
+        save_org(tx, by, "add", None, org)
     return org
 
 
@@ -46,9 +45,37 @@ def change_members(context: Context, name: str, join: Set[str], leave: Set[str],
         if non_members := leave - old.members:
             raise NotFound(f"{quoted(min(non_members))} is not a member of {quoted(name)}")
         new = replace(old, members=(old.members | join) - leave)
-        access.put_org(tx, new)
-        _audit(tx, by, "members", old, new)
+        save_org(tx, by, "members", old, new)
     return new
+
+
+def change_managers(context: Context, name: str, add: Set[str], remove: Set[str], by: str) -> Org:
+    context.require(Action.ADMINISTER)
+    with _edit_transaction(context) as tx:
+        old = _require("organisation", name, access.all_orgs(tx))
+        if others := remove - old.managers:
+            raise NotFound(f"{quoted(min(others))} does not manage {quoted(name)}")
+        new = replace(old, managers=(old.managers | add) - remove)
+        save_org(tx, by, "managers", old, new)
+    return new
+
+
+def set_managed_orgs(tx: Transaction, user: str, names: Set[str], by: str) -> None:
+    """Make a user the manager of these organisations and of no other. This takes the lock."""
+    tx.lock(Lock.PLACEMENT)
+    orgs = access.all_orgs(tx)
+    for name in sorted(names):
+        _require("organisation", name, orgs)
+    for old in orgs:
+        managers = old.managers | {user} if old.name in names else old.managers - {user}
+        save_org(tx, by, "managers", old, replace(old, managers=managers))
+
+
+def save_org(tx: Transaction, by: str, action: str, old: Org | None, new: Org) -> None:
+    """Store an organisation with its audit entry, if it differs. The caller holds the lock."""
+    if old != new:
+        access.put_org(tx, new)
+        _audit(tx, by, action, old, new)
 
 
 def remove_org(context: Context, name: str, by: str) -> Org:

@@ -59,7 +59,12 @@ def _principal(holder: Holder | None, now: datetime) -> Principal:
         raise Unauthorized(f"this token expired at {format_time(holder.expires_at)}")
     if holder.disabled:
         raise Unauthorized(f"the user {quoted(holder.name)} is disabled")
-    return Principal(name=holder.name, role=holder.role, manages=frozenset(holder.manages))
+    return Principal(
+        name=holder.name,
+        role=holder.role,
+        manages=frozenset(holder.manages),
+        token_id=holder.token_id,
+    )
 
 
 def _acting_for(caller: Principal, user: str | None, users: Mapping[str, Holder]) -> Principal:

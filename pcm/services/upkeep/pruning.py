@@ -1,14 +1,15 @@
-"""Deletes old events, deliveries, logs and receipts, in short transactions."""
+"""Deletes old events, deliveries, logs, receipts and tokens, in short transactions."""
 
 import threading
 from collections import Counter
 from datetime import timedelta
 
 from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.identity.users import TOKENS_KEPT_FOR
 from pcm.services.shared import idempotency
 from pcm.services.shared.context import Context
 from pcm.services.worker import task_leases
-from pcm.store import receipts, retention
+from pcm.store import receipts, retention, tokens
 
 ROWS_AT_ONCE = 1000
 _LOGS_AT_ONCE = 10
@@ -29,6 +30,7 @@ def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
             ("deliveries", periods.deliveries, retention.prune_deliveries, ROWS_AT_ONCE),
             ("logs", periods.logs, retention.prune_logs, _LOGS_AT_ONCE),
             ("receipts", idempotency.KEPT_FOR, receipts.prune, ROWS_AT_ONCE),
+            ("tokens", TOKENS_KEPT_FOR, tokens.prune, ROWS_AT_ONCE),
         ):
             count = limit
             while age and count == limit and not closing.is_set():

@@ -11,6 +11,8 @@ users = Table(
     "users",
     metadata,
     Column("name", Text, primary_key=True),
+    # The name without its letter case, so that no two users' names differ only in that.
+    Column("folded_name", Text, nullable=False, unique=True),
     required("role", Choice(Role)),
     required("disabled", Boolean),
     required("created_at", UtcDateTime),
@@ -28,6 +30,7 @@ tokens = Table(
     Column("digest", Text, nullable=False, unique=True),
     # What the token is for, in its maker's words.
     Column("description", Text),
+    required("from_sign_in", Boolean),
     required("created_at", UtcDateTime),
     required("expires_at", UtcDateTime),
     Column("revoked_at", UtcDateTime),

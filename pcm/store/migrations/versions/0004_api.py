@@ -18,6 +18,7 @@ def _create_identity_tables() -> None:
     op.create_table(
         "users",
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("disabled", sa.Boolean(), nullable=False),
         sa.Column("created_at", _TIME, nullable=False),
@@ -26,6 +27,7 @@ def _create_identity_tables() -> None:
             "role IN ('user', 'viewer', 'service', 'operator')", name=op.f("users_role_ck")
         ),
         sa.PrimaryKeyConstraint("name", name=op.f("users_pk")),
+        sa.UniqueConstraint("folded_name", name=op.f("users_folded_name_uq")),
         sa.UniqueConstraint("oidc_subject", name=op.f("users_oidc_subject_uq")),
     )
     op.create_table(
@@ -34,6 +36,7 @@ def _create_identity_tables() -> None:
         sa.Column("user", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("description", sa.Text()),
+        sa.Column("from_sign_in", sa.Boolean(), nullable=False),
         sa.Column("created_at", _TIME, nullable=False),
         sa.Column("expires_at", _TIME, nullable=False),
         sa.Column("revoked_at", _TIME),
