@@ -131,7 +131,9 @@ def reference(name: str, value: object) -> str:
 
 def folder(value: str | None) -> str | None:
     """Return the absolute path from which a job's relative paths start, if one is given."""
-    if value is not None and not (value.startswith("/") and len(value) <= _LONGEST_PATH):
+    if value is None:
+        return None
+    if not value.startswith("/") or len(value) > _LONGEST_PATH or "\0" in value:
         raise InvalidInput("folder: expected an absolute path", field="folder")
     return value
 

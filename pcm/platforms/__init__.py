@@ -31,7 +31,7 @@ from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.login import Login, TokenExpired
 from pcm.platforms.messages import Part, Reply, Request, path
 from pcm.platforms.secrets import Secret
-from pcm.platforms.settings import PlatformSettings, SecretSetting
+from pcm.platforms.settings import HostPlatformSettings, PlatformSettings, SecretSetting
 
 if TYPE_CHECKING:
     from pcm.platforms.http import HttpClient
@@ -49,6 +49,7 @@ __all__ = [
     "Feed",
     "Flag",
     "Footprint",
+    "HostPlatformSettings",
     "HttpClient",
     "HttpSettings",
     "Kind",

@@ -70,6 +70,8 @@ class Launch:
     """Where the job was submitted from, for platforms that read relative paths."""
     scope: Mapping[str, str] = field(default_factory=dict)
     """Where to create the job: what `Adapter.scope` returned for this attempt."""
+    over_http: bool = False
+    """Whether the job came through the server, so that `folder` may be another machine's."""
 
     def environment(self, **paths: str | None) -> dict[str, str]:
         """Return the variables to set in the job: PCM's own, overridden by the job's.

@@ -126,6 +126,21 @@ class PlatformSettings(FormWithSecrets):
         """Return the adapter for these settings, without making a call or reading a secret."""
 
 
+class HostPlatformSettings(PlatformSettings):
+    """The settings of a type of platform whose jobs run on the worker's own host.
+
+    Such a job can read the worker's secrets, so by default the server's users may not run one.
+    """
+
+    open_to_users: Flag = False
+    """Whether it takes jobs that users send through the server. Each can then act as the worker."""
+
+
+def open_to_users(settings: PlatformSettings) -> bool | None:
+    """Return the platform's `open_to_users`, or None if its jobs do not run on a worker's host."""
+    return settings.open_to_users if isinstance(settings, HostPlatformSettings) else None
+
+
 def _secret_text(value: object) -> str:
     text = as_text(value)
     if not text:

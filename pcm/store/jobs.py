@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.store import bulk, queue_changes, rows, schema
 from pcm.store.columns import TypedJson
@@ -27,10 +28,13 @@ _BY_ID = _RECORDS.where(among(jobs.c.id))
 _REVISION = schema.STORED_REVISION.scalar_subquery().label("revision")
 _LOCKED = _BY_ID.add_columns(_REVISION).order_by(jobs.c.id).with_for_update(key_share=True)
 _DOCUMENTS, _SUBMITTED = (
-    sa.select(jobs.c.id, document, jobs.c.folder, _REVISION).where(among(jobs.c.id))
+    sa.select(jobs.c.id, document, jobs.c.folder, jobs.c.origin, _REVISION).where(among(jobs.c.id))
     for document in (jobs.c.document, sa.func.coalesce(jobs.c.submitted, jobs.c.document))
 )
-_WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, _REVISION)
+_WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, jobs.c.origin, _REVISION)
+# A worker from before schema 0004 ignores `origin`, and would run a user's job on its own host.
+# This key makes the stored document unreadable to it, so that it leaves the job to a newer worker.
+_USER_MARK = "from_user"
 
 
 class UserKey(NamedTuple):
@@ -45,7 +49,10 @@ def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
     if sum(job.key is not None for job, _ in new) > 1:
         # Two batches with the same keys in different orders would deadlock.
         tx.lock(Lock.MANY_KEYS)
-    values = [vars(job) | {"document": doc.to_json(), "folder": doc.folder} for job, doc in new]
+    values = [
+        vars(job) | {"document": _to_stored(doc), "folder": doc.folder, "origin": doc.origin}
+        for job, doc in new
+    ]
     return bulk.insert_new(tx, jobs, values, unique=("user", "key"), key="id")
 
 
@@ -95,7 +102,7 @@ def documents(
     stored = tx.run(_SUBMITTED if as_submitted else _DOCUMENTS, among=ids).all() if ids else []
     if stored and schema.is_newer(stored[0].revision):
         _require_readable(tx, ids, stored[0].revision)
-    parsed = ((job_id, _parse(document, folder)) for job_id, document, folder, _ in stored)
+    parsed = ((job_id, _parse(*columns)) for job_id, *columns, _ in stored)
     return {job_id: document for job_id, document in parsed if document}
 
 
@@ -104,13 +111,14 @@ def with_documents(tx: Transaction, ids: Sequence[str]) -> list[tuple[JobRecord,
     stored = tx.run(_WITH_DOCUMENTS, among=ids).all()
     if stored and schema.is_newer(stored[0].revision):
         _require_readable(tx, ids, stored[0].revision)
-    return [(rows.record_from_row(x, JobRecord), _parse(x[-3], x[-2])) for x in stored]
+    return [(rows.record_from_row(x, JobRecord), _parse(*x[-4:-1])) for x in stored]
 
 
 def rewrite(tx: Transaction, job_id: str, document: JobSpec) -> None:
     """Replace a job's document, and keep the previous one as the document that was submitted."""
     statement = jobs.update().where(jobs.c.id == job_id)
-    tx.run(statement.values(submitted=jobs.c.document, document=document.to_json()))
+    statement = statement.values(origin=document.origin)
+    tx.run(statement.values(submitted=jobs.c.document, document=_to_stored(document)))
 
 
 def with_alarm_due(tx: Transaction, limit: int) -> list[str]:
@@ -133,10 +141,20 @@ def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
     queue_changes.note(tx, lanes=tx.run(statement.returning(jobs.c.lane)).scalars())
 
 
-def _parse(document: dict[str, Any], folder: str | None) -> JobSpec | None:
+def _to_stored(document: JobSpec) -> dict[str, Any]:
+    return document.to_json() | ({_USER_MARK: True} if document.origin is Origin.USER else {})
+
+
+def _from_stored(stored: dict[str, Any]) -> JobSpec:
+    if isinstance(stored, dict) and _USER_MARK in stored:
+        stored = {name: value for name, value in stored.items() if name != _USER_MARK}
+    return JobSpec.from_stored(stored)
+
+
+def _parse(document: dict[str, Any], folder: str | None, origin: str) -> JobSpec | None:
     try:
-        parsed = JobSpec.from_stored(document)
-    except InvalidInput:
+        parsed = _from_stored(document).with_origin(Origin(origin))
+    except (InvalidInput, ValueError):
         return None
     return parsed.with_defaults(folder=folder) if folder else parsed
 
@@ -149,7 +167,7 @@ def _require_readable(tx: Transaction, ids: Sequence[str], revision: str) -> Non
         both = sa.select(jobs.c.document, jobs.c.submitted).where(among(jobs.c.id, ids))
         # An imported job's document is empty.
         for document in filter(None, chain.from_iterable(tx.run(both).all())):
-            JobSpec.from_stored(document)
+            _from_stored(document)
     except (ValueError, InvalidInput) as error:
         raise schema.UpgradedSinceStart(revision) from error
 

@@ -23,6 +23,7 @@ from pcm.domain.jobs.job_fields import (
     Weights,
     on_platform,
 )
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.work import Shell, Work
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.parsing.documents import read_tree
@@ -171,6 +172,7 @@ class JobSpec(Form):
     """The ids of the jobs and sweeps that must succeed first."""
 
     _folder: str | None = None
+    _origin: Origin = Origin.DIRECT
 
     def __init__(self, /, **fields: Any) -> None:
         self._validate_into_self(fields, _NO_FILE, check_size=True)
@@ -207,6 +209,18 @@ class JobSpec(Form):
         """The folder that the job was submitted from. It is not part of the document."""
         # Reading `self._folder` through pydantic takes twenty times as long.
         return (self.__pydantic_private__ or {}).get("_folder")
+
+    @property
+    def origin(self) -> Origin:
+        """How the job reached PCM. It is not part of the document."""
+        return Origin((self.__pydantic_private__ or {}).get("_origin", Origin.DIRECT))
+
+    def with_origin(self, origin: Origin) -> Self:
+        if origin is self.origin:
+            return self
+        spec = self.model_copy()
+        spec._origin = origin
+        return spec
 
     def with_defaults(self, *, user: str | None = None, folder: str | None = None) -> Self:
         """Return a copy that has this user and this folder, wherever the document has none."""
@@ -304,7 +318,7 @@ class JobSpec(Form):
         )
 
     def __eq__(self, other: object) -> bool:
-        # pydantic's own `__eq__` would compare `folder` too.
+        # pydantic's own `__eq__` would compare `folder` and `origin` too.
         return self.__dict__ == other.__dict__ if isinstance(other, JobSpec) else NotImplemented
 
     def _validate_into_self(

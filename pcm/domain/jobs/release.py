@@ -103,7 +103,7 @@ class Release:
             merged = JobSpec.from_stored(document.to_json() | changed | {"hold": False})
         except InvalidInput as error:
             raise Unplaceable(f"the job {job_id} stays saved: {error}") from None
-        return merged.with_defaults(folder=document.folder)
+        return merged.with_defaults(folder=document.folder).with_origin(document.origin)
 
     def digest(self) -> str:
         """Return a digest that is equal for two reports that say the same thing."""

@@ -75,6 +75,7 @@ class SweepSpec(JobSpec):
         """Return one job document for each combination. The last parameter varies fastest."""
         shared = {name: getattr(self, name) for name in self.model_fields_set - {"sweep", "key"}}
         template = JobSpec.model_construct(**shared).with_defaults(folder=self.folder)
+        template = template.with_origin(self.origin)
         names = [name for name, _ in self.sweep.grid]
         combinations = itertools.product(*(values for _, values in self.sweep.grid))
         jobs = []

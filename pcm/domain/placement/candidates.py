@@ -111,10 +111,18 @@ class Candidates:
         if self.cheapest and not self.request.document.pinned:
             return None
         permanent = [reason for reason in self.objections.values() if reason.code in codes]
+        rejected = any(reason.code is Code.REJECTED for reason in permanent)
+        if rejected and Code.NOT_ALLOWED not in codes:
+            # A rejected job must fail, and not wait for a platform that is closed to its user.
+            permanent += [
+                reason
+                for name, reason in self.objections.items()
+                if reason.code is Code.NOT_ALLOWED
+                and fit.is_shut_out(self.request.document, self._capacities[name].platform)
+            ]
         everywhere = not self.options and len(permanent) == len(self.objections)
         if not permanent or not (everywhere or self.request.document.pinned):
             return None
-        rejected = any(reason.code is Code.REJECTED for reason in permanent)
         code = Code.REJECTED if rejected else Code.UNPLACEABLE
         summary = "no platform can run this job" if everywhere else "not every replica can run"
         return Reason(code, f"{summary}. {join_messages(permanent)}")

@@ -29,7 +29,10 @@ _REMEDIES = {
         " max_cards in the configuration"
     ),
     Code.UNPRICED: "an operator can price the spec with `pcm specs price`",
-    Code.NOT_ALLOWED: "an operator can change the spec's scenes, or the user's organisations",
+    Code.NOT_ALLOWED: (
+        "an operator can change the spec's scenes, the user's organisations, or the setting that"
+        " the reason names"
+    ),
     Code.MISSING_DATA: "copy the data there and record it with `pcm data add`",
     Code.CORDONED: "an operator can run `pcm platforms uncordon`",
     Code.MAX_PARALLEL: "wait: the job gets its turn as the sweep's other jobs end",

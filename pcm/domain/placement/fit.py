@@ -11,10 +11,11 @@ from typing import TypeVar
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.placement.matching import describe_mismatch, fits
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.platforms.abilities import Abilities, objection_to
-from pcm.domain.platforms.state import PlatformRecord, hold_reason
+from pcm.domain.platforms.state import PlatformRecord, closed_to_users_reason, hold_reason
 from pcm.domain.reasons import Code, Reason
 
 T = TypeVar("T")
@@ -69,6 +70,11 @@ def is_candidate(document: JobSpec, platform: PlatformRecord) -> bool:
     return (chosen is None or platform.name in chosen) and not platform.retired
 
 
+def is_shut_out(document: JobSpec, platform: PlatformRecord) -> bool:
+    """Return whether the job is from a user of the server, and the platform is closed to those."""
+    return platform.closed_to_users and document.origin is Origin.USER
+
+
 def suitable_specs(
     request: Request, capacity: PlatformCapacity, access: Access
 ) -> list[Spec] | Reason:
@@ -81,6 +87,8 @@ def suitable_specs(
     name = platform.name
     if name in request.rejections:
         return Reason(Code.REJECTED, f"{name} rejected it: {request.rejections[name]}")
+    if is_shut_out(document, platform):
+        return closed_to_users_reason(name)
     if objection := _document_objection(request, capacity):
         return objection
     if platform.synced_at is None and platform.held:

@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.reasons import Code, Reason
 
 _FIELDS_NOT_READ = ("name", "key", "retries", "max_wait", "move_after", "after")
@@ -54,6 +55,9 @@ def _fields_read(document: JobSpec) -> dict[str, Any]:
         fields[name] = bool(fields.get(name))
     command = fields.get("command")
     fields["command"] = sorted(command) if isinstance(command, dict) else bool(command)
+    if document.origin is Origin.USER:
+        # Only these jobs have the key, so that the digests of all others stay as they were stored.
+        fields["origin"] = document.origin
     return fields
 
 

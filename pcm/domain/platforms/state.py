@@ -53,6 +53,15 @@ def hold_reason(platform: str, health: Health, message: str | None) -> Reason:
     return Reason(code, f"{platform} {phrase}: {message}{_HOLD_REMEDIES.get(health, '')}")
 
 
+def closed_to_users_reason(platform: str) -> Reason:
+    """Return the objection of a platform on a worker's host to a job from a user of the server."""
+    return Reason(
+        Code.NOT_ALLOWED,
+        f"{platform} runs jobs on a worker's own host, so it takes none from the server's users"
+        " unless an operator sets its open_to_users",
+    )
+
+
 def removal_reason(platform: str) -> Reason:
     """Return the reason to show for a platform that was renamed or removed."""
     return Reason(Code.NO_WORKER, f"{platform} {REMOVAL}; {REMOVAL_REMEDY}")
@@ -110,6 +119,8 @@ class PlatformRecord:
     """The most attempts that PCM may have active there, or None for no limit."""
     max_cards: MaxCards | None = None
     """The most cards that PCM's attempts may use there at once, or None for no limit."""
+    open_to_users: bool | None = None
+    """The setting of a platform that runs jobs on its worker's host, once that is published."""
     capacity: Capacity | None = None
     """What the platform has in all, if its last sync said so."""
     retired: bool = False
@@ -136,6 +147,11 @@ class PlatformRecord:
     def held(self) -> bool:
         """Whether the platform is on hold: unreachable, throttled, or rejecting the login."""
         return self.health in _HOLD_REASONS
+
+    @property
+    def closed_to_users(self) -> bool:
+        """Whether it runs jobs on its worker's host, and the server's users may not use it."""
+        return self.type == "local" if self.open_to_users is None else not self.open_to_users
 
     def served(self, now: datetime) -> bool:
         """Return whether a worker is serving the platform's queue."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pcm.domain.parsing.fields import Amount, Duration, Flag, parsed_by
 from pcm.platforms.contract import Adapter, Site
-from pcm.platforms.settings import PlatformSettings
+from pcm.platforms.settings import HostPlatformSettings
 
 
 def _variable_name(text: str) -> str:
@@ -16,7 +16,7 @@ def _variable_name(text: str) -> str:
     return text
 
 
-class LocalSettings(PlatformSettings):
+class LocalSettings(HostPlatformSettings):
     auto_shelve: Flag = True
     poll_interval: Duration = timedelta(milliseconds=500)
     lookup_grace: Duration = timedelta(seconds=5)

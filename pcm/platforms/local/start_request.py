@@ -46,11 +46,11 @@ def build_start_request(
         _check_argument(f"the variable {name!r}", f"{name}={value}")
 
     try:
-        job_folder = Path(launch.folder).absolute() if launch.folder else None
-        job_folder = job_folder if job_folder and job_folder.is_dir() else None
+        job_folder = _job_folder(launch)
         folder = _working_folder(launch, job_folder) or job.scratch
         if work.script and not work.command and not (folder / work.script).is_file():
-            raise Rejected(f"there is no script {work.script} in {_describe_folder(folder, job)}")
+            where = _describe_missing_folder(launch) if folder == job.scratch else folder
+            raise Rejected(f"there is no script {work.script} in {where}")
         paths = {
             "dataset": _input_path("dataset", work.datasets, job_folder),
             "model": _input_path("model", work.models, job_folder),
@@ -99,6 +99,17 @@ def _find_shell(work: Work) -> str:
     return str(Path(found).absolute())
 
 
+def _job_folder(launch: Launch) -> Path | None:
+    """Return the folder that the job was submitted from, or None if it is not on this host."""
+    if not launch.folder:
+        return None
+    folder = Path(launch.folder).absolute()
+    # A path from another machine may be somebody's private folder here, or not a valid path at all.
+    if launch.over_http and not os.access(folder, os.X_OK):
+        return None
+    return folder if folder.is_dir() else None
+
+
 def _working_folder(launch: Launch, job_folder: Path | None) -> Path | None:
     """Return the folder named by `code`, or else the folder that the job was submitted from."""
     if not launch.work.code:
@@ -109,10 +120,11 @@ def _working_folder(launch: Launch, job_folder: Path | None) -> Path | None:
     return folder
 
 
-def _describe_folder(folder: Path, job: JobFolder) -> str:
-    if folder == job.scratch:
-        return "the job's folder, which is not on the worker's host; give code as an absolute path"
-    return str(folder)
+def _describe_missing_folder(launch: Launch) -> str:
+    cause = " (the server receives the job's document, and no files)" if launch.over_http else ""
+    return (
+        f"the job's folder, which is not on the worker's host{cause}; give code as an absolute path"
+    )
 
 
 def _input_path(field: str, references: tuple[str, ...], job_folder: Path | None) -> str | None:

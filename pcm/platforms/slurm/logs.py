@@ -16,11 +16,14 @@ def read_page(file: str, offset: int) -> bytes | None:
     """Return a page of the log from `offset`, or None if this host has no such file."""
     try:
         # The job can replace its log with something else. A link could lead to the worker's secrets
-        # and a pipe could hang the worker, so only a plain file is read.
+        # and a pipe could hang the worker, so only a plain file with one name is read.
         descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
-            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            found = os.fstat(descriptor)
+            if not stat.S_ISREG(found.st_mode):
                 raise PlatformError(f"the log at {file} is not a plain file")
+            if found.st_nlink > 1:
+                raise PlatformError(f"the log at {file} is a hard link, so it may be another file")
             return os.pread(descriptor, LOG_PAGE_BYTES, offset)
         finally:
             os.close(descriptor)

@@ -41,6 +41,9 @@ def submit_body(
     demand = demand_of(launch)
     cpus, memory, minutes = demand.per_node["cpu"], demand.per_node.get("mem"), demand.minutes
     own_folder = posixpath.join(work_dir, launch.name)
+    if launch.over_http and work.script and not (work.command or work.code):
+        # Without a folder, the job would wait in Slurm's queue only to fail in an empty one.
+        _resolve_path("script", work.script, launch)
     paths = _paths(launch, own_folder)
     environment = starting_environment(launch, settings.username, paths)
     script = batch_script(

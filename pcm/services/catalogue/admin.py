@@ -12,6 +12,7 @@ from pcm.domain.catalogue.specs import Queue, Shelf, Spec
 from pcm.domain.catalogue.usable import usable_specs
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused, WaitTimeout
+from pcm.domain.identity import policy
 from pcm.domain.identity.policy import Action
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.paging import Page, page_of
@@ -43,8 +44,10 @@ def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
         if wanted.user is None:
             return [spec for spec in found if wanted.kind in (None, *spec.kinds)]
         known = lookups.known_platforms(tx, context.config)
+        trusted = policy.allows(context.principal, Action.RUN_ON_WORKERS)
+        usable = {x.name for x in known.values() if trusted or not x.closed_to_users}
         return usable_specs(
-            (spec for spec in found if not known[spec.platform].retired),
+            (x for x in found if x.platform in usable and not known[x.platform].retired),
             Access(access.all_scenes(tx)),
             access.memberships(tx, [wanted.user])[wanted.user],
             wanted.kind,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pcm.domain.duties import CONTROL, Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.platforms.settings import open_to_users
 from pcm.services.dispatch.declarations import ControlDuty
 from pcm.services.dispatch.duty_table import DUTIES
 from pcm.services.dispatch.heartbeat import Heartbeat
@@ -152,6 +153,7 @@ class WorkerRuntime:
             cluster_id=settings.cluster_id or handle.name,
             max_active=settings.max_active,
             max_cards=settings.max_cards,
+            open_to_users=open_to_users(settings),
             retired=False,
             served_until=tx.now + self.context.config.lease,
         )

@@ -43,7 +43,7 @@ def release(context: Context, job_id: str, data: Release) -> None:
             for name, capacity in placement.capacities.items()
             if fit.is_candidate(saved, capacity.platform)
         }
-        document = data.apply(job_id, saved, cluster_ids)
+        document = data.apply(job_id, permissions.as_rerun(context, saved), cluster_ids)
         (request,) = snapshot.requests([(job, document)])
         candidates = placement.candidates(request)
         if problem := admission.unplaceable(candidates, placement):

@@ -52,7 +52,7 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
             raise Refused(
                 f"the job {active} is already active for the same point of the sweep {job.sweep_id}"
             )
-        if (document := documents_again(tx, [job], key).get(job_id)) is None:
+        if (document := documents_again(context, tx, [job], key).get(job_id)) is None:
             raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE_DOCUMENT}")
         points = [] if job.point is None else [job.point]
         (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points)
@@ -73,7 +73,7 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
 
 
 def documents_again(
-    tx: Transaction, ended: Sequence[JobRecord], key: str | None = None
+    context: Context, tx: Transaction, ended: Sequence[JobRecord], key: str | None = None
 ) -> dict[str, JobSpec]:
     """Return the document for a copy of each ended job, by the ended job's id.
 
@@ -91,7 +91,7 @@ def documents_again(
         changes = {
             name: value for name, value in overrides.items() if getattr(document, name) != value
         }
-        documents[job_id] = document.model_copy(update=changes)
+        documents[job_id] = permissions.as_rerun(context, document.model_copy(update=changes))
     return documents
 
 

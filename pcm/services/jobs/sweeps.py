@@ -79,7 +79,8 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
         sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
         queue_changes.note(tx, freed=[Owner("sweep", sweep_id)])
         failed = [x for x in sweeps.points(tx, sweep_id) if retry and x.state is JobState.FAILED]
-        documents = restarting.documents_again(tx, jobs.get(tx, [x.job_id for x in failed]))
+        ended = jobs.get(tx, [each.job_id for each in failed])
+        documents = restarting.documents_again(context, tx, ended)
         if retried := [each for each in failed if each.job_id in documents]:
             new_documents = [documents[each.job_id] for each in retried]
             copies = intake.enqueue(

@@ -131,6 +131,7 @@ def _rules_digest(situation: Situation, stored: Mapping[str, PlatformRecord], no
     facts = [
         (
             (name, each.retired, each.removed(now), each.max_cards, each.capacity),
+            each.closed_to_users,
             # Until its first sync, a platform's objection says what is in the way.
             each.synced_at is None and (each.health, each.last_sync and each.last_sync.error),
         )

@@ -18,11 +18,14 @@ from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates, unknown_outcome
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.lifecycle import Lifecycle
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord
 from pcm.domain.platforms.remote import Sighting
+from pcm.domain.platforms.state import closed_to_users_reason
 from pcm.domain.reasons import Code, Reason
 from pcm.platforms import Launch, errors
 from pcm.platforms.errors import PlatformError, Rejected
+from pcm.platforms.settings import open_to_users
 from pcm.services.placement import placing
 from pcm.services.remote import strays
 from pcm.services.remote.pacing import Pacer, must_pass
@@ -161,6 +164,9 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
             raise Rejected(UNREADABLE_DOCUMENT)
         if attempt.spec == UNKNOWN_SPEC:
             raise Rejected("its stored spec cannot be read")
+        # Placing went by the published setting, which may be out of date or another worker's.
+        if claim.document.origin is Origin.USER and open_to_users(self.handle.settings) is False:
+            raise Rejected(closed_to_users_reason(attempt.platform).message)
         launch = Launch(
             name=attempt.remote_name,
             job_id=attempt.job_id,
@@ -168,6 +174,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
             work=claim.document.work_on(attempt.platform, attempt.copies),
             offer=attempt.spec,
             folder=claim.document.folder,
+            over_http=claim.document.origin is not Origin.DIRECT,
             # A resend goes where the first send went, even if the settings have changed since.
             scope=attempt.scope if claim.had_unknown_outcome else adapter.scope(),
         )

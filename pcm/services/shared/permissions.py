@@ -10,6 +10,7 @@ from pcm.domain.identity import concealment, policy
 from pcm.domain.identity.concealment import Concealer
 from pcm.domain.identity.policy import ON_BEHALF_HEADER, Action
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, Platform
 from pcm.domain.names import SWEEP_PREFIX
@@ -42,7 +43,7 @@ def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
 
 
 def as_submitted(context: Context, documents: Sequence[Document]) -> list[Document]:
-    """Return the documents, with the caller as the user of any that names none.
+    """Return the documents, with their origin, and with the caller as the default user.
 
     Raise `Forbidden` for a job of another user, and `Refused` if one comes after a job that the
     caller may not read.
@@ -50,7 +51,8 @@ def as_submitted(context: Context, documents: Sequence[Document]) -> list[Docume
     caller, owners = context.principal, context.require(Action.SUBMIT_JOBS)
     if caller.direct:
         return list(documents)
-    owned = [each.with_defaults(user=caller.user) for each in documents]
+    origin = Origin.OPERATOR if policy.allows(caller, Action.RUN_ON_WORKERS) else Origin.USER
+    owned = [each.with_defaults(user=caller.user).with_origin(origin) for each in documents]
     if other := next((x.user for x in owned if owners and x.user != owners.user), None):
         advice = f"or name that user in {ON_BEHALF_HEADER}" if caller.on_behalf_of else ""
         raise Forbidden(
@@ -63,6 +65,15 @@ def as_submitted(context: Context, documents: Sequence[Document]) -> list[Docume
     except NotFound as error:
         raise Refused(f"after: {error}") from None
     return owned
+
+
+def as_rerun(context: Context, document: JobSpec) -> JobSpec:
+    """Return a stored job's document, for the caller to release or restart.
+
+    The job may then run on a worker's host only if both its submitter and this caller may do that.
+    """
+    trusted = policy.allows(context.principal, Action.RUN_ON_WORKERS)
+    return document if trusted else document.with_origin(Origin.USER)
 
 
 def own_subject(context: Context, user: str | None) -> str:

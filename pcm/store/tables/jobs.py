@@ -115,6 +115,8 @@ jobs = Table(
     Column("prioritized", Boolean, nullable=False, server_default=false()),
     # When its wait for a platform began, if that was later than `created_at`.
     Column("queued_at", UtcDateTime),
+    # How the job reached PCM (an `Origin`). With any other value, its document counts as damaged.
+    Column("origin", Text, nullable=False, server_default="direct"),
     one_of("kind", Kind),
     one_of("state", JobState),
     *json_objects("document", "submitted", "rejections"),

@@ -64,6 +64,8 @@ platforms = Table(
     Column("max_cards", TypedJson(MaxCards)),
     # What it has in all, if its last sync said so.
     Column("capacity", TypedJson(Capacity)),
+    # Its `open_to_users`. Null if it has no such setting, or its worker has not published it.
+    Column("open_to_users", Boolean),
 )
 
 # The running worker processes and their settings, for `pcm doctor`. See `WorkerRecord`.

@@ -91,6 +91,28 @@ def test_a_job_whose_folder_is_not_on_the_cluster_runs_in_one_of_its_own(configu
     assert run(configure, tmp_path, Work(command="pwd"), elsewhere) == (0, f"{tmp_path}/pcm1\n")
 
 
+@pytest.mark.parametrize("field", ["script", "code", "output"])
+def test_a_relative_path_is_rejected_if_the_job_came_over_http_with_no_folder(configure, field):
+    def body(path, folder):
+        work = Work(**{"script": "/shared/train.py", field: path})
+        return submit_body(replace(launch(work, folder), over_http=True), configure(), "/w", 38)
+
+    with pytest.raises(Rejected, match=f"{field}: the job has no folder, so mine must be"):
+        body("mine", None)
+    assert "/shared/mine" in body("/shared/mine", None)["script"]
+    assert "/shared/alice" in body("mine", "/shared/alice")["script"]
+
+
+def test_a_job_with_no_folder_runs_in_one_of_its_own(configure, tmp_path):
+    assert run(configure, tmp_path, Work(command="pwd")) == (0, f"{tmp_path}/pcm1\n")
+
+
+def test_a_folder_with_a_shells_or_sbatchs_syntax_stays_a_path(configure, tmp_path):
+    folder = tmp_path / "it's $(a) `b`\n#SBATCH --qos=high"
+    folder.mkdir()
+    assert run(configure, tmp_path, Work(command="pwd"), str(folder)) == (0, f"{folder}\n")
+
+
 @pytest.mark.parametrize(("shell", "program"), [(None, "bash"), ("bash", "bash"), ("sh", "sh")])
 def test_the_command_runs_in_the_shell_that_it_names(configure, tmp_path, shell, program):
     work = Work(command='echo "$0" "$@" # note', shell=shell, params=(("a", "b c"),))

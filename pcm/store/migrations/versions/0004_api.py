@@ -12,6 +12,8 @@ _TIME = sa.DateTime(timezone=True)
 def upgrade() -> None:
     _create_identity_tables()
     _create_receipts()
+    op.add_column("jobs", sa.Column("origin", sa.Text(), nullable=False, server_default="direct"))
+    op.add_column("platforms", sa.Column("open_to_users", sa.Boolean()))
 
 
 def _create_identity_tables() -> None:
