@@ -35,8 +35,8 @@ class JobSearch(Connection):
     ) -> Page[Job]:
         """Return a `Page` with a `Job` for each job that matches every filter, newest first.
 
-        `state` is one state or several, of which a job must have one. `label` is `NAME=VALUE`, or
-        `NAME` for any value; of several, a job must have all. `platform` selects the jobs that
+        `state` is one state or several, of which a job must have one. `label` is `name=value`, or
+        `name` for any value; of several, a job must have all. `platform` selects the jobs that
         have an attempt there, and `sweep` is a sweep's id. The other texts must match exactly.
 
         `created_before` and `created_after` take an RFC 3339 time, a date, or a duration before now
