@@ -25,6 +25,7 @@ from pcm.cli.commands import (
     quota,
     run,
     scenes,
+    serve,
     simulate,
     specs,
     sweeps,
@@ -45,6 +46,7 @@ app = typer.Typer(
 )
 app.add_typer(run.commands)
 app.add_typer(up.commands)
+app.add_typer(serve.commands)
 app.add_typer(demo.commands)
 app.add_typer(init.commands)
 app.add_typer(doctor.commands)

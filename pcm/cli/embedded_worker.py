@@ -16,14 +16,18 @@ _MAX_RESTARTS = 3
 class EmbeddedWorker:
     """The worker process of one `pcm run`, which exists only while that run owns the file lock.
 
-    `lock` is None when there is a broker. The operator starts the workers then, and this class
-    does nothing.
+    With a server or a broker, the operator starts the workers, and this class does nothing.
     """
 
-    def __init__(self, pcm: Invocation, lock: Path | None) -> None:
-        self._pcm, self._lock = pcm, lock
+    def __init__(self, pcm: Invocation) -> None:
+        self._pcm, self._lock = pcm, None if pcm.server else _lock_path(pcm)
         self._process: WorkerProcess | None = None
         self._restarts = 0
+
+    @property
+    def needed(self) -> bool:
+        """Whether the installation relies on commands such as this one to run its workers."""
+        return self._lock is not None
 
     @property
     def running(self) -> bool:
@@ -78,3 +82,11 @@ class EmbeddedWorker:
         # Lines logged during start-up are not shown. If the start fails, its error gives the cause.
         if self._process and self._process.ready:
             self._pcm.output.note(line)
+
+
+def _lock_path(pcm: Invocation) -> Path | None:
+    """Return the lock of the embedded workers, or None if the installation has a broker."""
+    from pcm.services.upkeep import installation
+
+    found = installation.identify(pcm.config)
+    return None if pcm.config.broker_url else lockfile.lock_path(found, pcm.config.home)

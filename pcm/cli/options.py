@@ -1,10 +1,11 @@
 """Declares and parses the arguments and options that several commands share."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
+from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 from pcm.domain.errors import InvalidInput
 from pcm.domain.names import SWEEP_PREFIX
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
 
 _ListCommand = Callable[[typer.Context], None]
+_Document = TypeVar("_Document", bound="JobSpec")
 
+LogLevel = Literal["debug", "info", "warning", "error"]
 JobFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
 ]
@@ -33,12 +36,18 @@ Timeout = Annotated[
 ]
 
 
-def read_document(file: str) -> "JobSpec":
-    """Read the job document in a `JobFile`. Its user defaults to the login name."""
-    from pcm.client.connection import login_name
+def read_document(pcm: Invocation, file: str) -> "JobSpec":
+    """Read the job document in a `JobFile`, with the default of `with_default_user`."""
     from pcm.files import read_job
 
-    return read_job(file).with_defaults(user=login_name())
+    return with_default_user(pcm, read_job(file))
+
+
+def with_default_user(pcm: Invocation, document: _Document) -> _Document:
+    """Default the user to the login name. A server defaults it to the caller by itself."""
+    from pcm.client.connection import login_name
+
+    return document if pcm.server else document.with_defaults(user=login_name())
 
 
 def is_sweep(given_id: str) -> bool:

@@ -11,7 +11,8 @@ _HELP_SECTIONS = {
         *("restart", "release", "open", "sweep", "demo", "completion"),
     ),
     "Commands for operators": (
-        *("init", "up", "doctor", "health", "top", "metrics", "platforms", "specs", "data"),
+        *("init", "up", "serve", "doctor"),
+        *("health", "top", "metrics", "platforms", "specs", "data"),
         *("orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit"),
         *("prioritize", "abandon", "import"),
         *("simulate", "db"),

@@ -1,18 +1,23 @@
 """Runs the application on uvicorn, in a thread, so that its owner keeps the signals."""
 
 import asyncio
+import ipaddress
 import os
 import resource
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from typing import Self, TypeVar
 
 import uvicorn
 
-from pcm.domain.errors import Refused
+from pcm.domain.errors import PcmError, Refused, Unexpected
 from pcm.server.app import create_app
 from pcm.server.runtime import Runtime
+from pcm.services.shared.context import Context
+
+T = TypeVar("T")
 
 _MAX_HEAD_BYTES = 64 * 2**10
 # This is longer than a proxy keeps an idle connection, so the proxy is the one to close it.
@@ -29,6 +34,8 @@ class HttpServer:
         self._socket = _listen(address, port)
         host = f"[{address}]" if ":" in address else address
         self.url = f"http://{host}:{self._socket.getsockname()[1]}"
+        self.on_loopback = ipaddress.ip_address(self._socket.getsockname()[0]).is_loopback
+        self._ended = threading.Event()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._serve, name="pcm-http", daemon=True)
         self._uvicorn = uvicorn.Server(
@@ -54,6 +61,16 @@ class HttpServer:
     def alive(self) -> bool:
         return self._thread.is_alive()
 
+    def run(self, work: Callable[[Context], T]) -> T:
+        """Call a service on the server's own connections, from another thread."""
+        return asyncio.run_coroutine_threadsafe(self._runtime.run(work), self._loop).result()
+
+    def wait_for_failure(self) -> PcmError:
+        """Wait for the server to end by itself, which only a fault makes it do."""
+        # In Python 3.11 and 3.12, a `join` that Ctrl-C interrupts marks the thread as ended.
+        self._ended.wait()
+        return Unexpected("the HTTP server ended; its log has the cause")
+
     def __enter__(self) -> Self:
         _allow_many_connections()
         self._thread.start()
@@ -68,8 +85,11 @@ class HttpServer:
         self._runtime.close()
 
     def _serve(self) -> None:
-        with self._socket:
-            self._loop.run_until_complete(self._uvicorn.serve([self._socket]))
+        try:
+            with self._socket:
+                self._loop.run_until_complete(self._uvicorn.serve([self._socket]))
+        finally:
+            self._ended.set()
         leftovers = asyncio.all_tasks(self._loop)
         for task in leftovers:
             task.cancel()

@@ -29,6 +29,7 @@ def upgrade(ctx: typer.Context) -> None:
     from pcm.services.upkeep import installation
 
     pcm = Invocation.of(ctx)
+    pcm.refuse_if_server_was_meant("db upgrade")
     before, after = installation.upgrade(pcm.config)
     if before == after:
         line = f"the schema is already at revision {after}"

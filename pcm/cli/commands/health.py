@@ -48,7 +48,10 @@ def health(
         from pcm import liveness
 
         found = [liveness.check()]
+    elif pcm.server:
+        found = pcm.client.health(names or ())
     else:
+        # A probe must not wait for the broker, to which a client would connect.
         from pcm.services.monitoring.health import check
 
         found = check(pcm.config, names or ())

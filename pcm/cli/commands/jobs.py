@@ -39,7 +39,7 @@ COLUMNS: Sequence[Column["Job"]] = (
 def submit(ctx: typer.Context, file: options.JobFile) -> None:
     """Submit a job, and print its id."""
     pcm = Invocation.of(ctx)
-    job = pcm.client.submit(options.read_document(file))
+    job = pcm.client.submit(options.read_document(pcm, file))
     pcm.output.result(job.to_json(), job.id)
     print_notes(pcm.output, job)
     worker_warnings.warn_if_jobs_unserved(pcm, [job])

@@ -56,6 +56,7 @@ def metrics(
 def _serve(pcm: Invocation, host: str, port: int) -> None:
     from pcm.cli.exporter import DatabaseCollector, Exporter
 
+    pcm.refuse_if_server_was_meant("metrics --serve")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with (

@@ -26,7 +26,7 @@ def plan(ctx: typer.Context, file: options.JobFile) -> Status:
     submitted. The exit status is 1 if it would be refused.
     """
     pcm = Invocation.of(ctx)
-    answer = pcm.client.plan(options.read_document(file))
+    answer = pcm.client.plan(options.read_document(pcm, file))
     types = {each.name: each.type for each in pcm.client.platforms()} if answer.platform else {}
     pcm.output.warn(answer.warnings)
     pcm.output.details(

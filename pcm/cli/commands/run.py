@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from pcm import lockfile
 from pcm.cli import options, worker_warnings
 from pcm.cli.commands import jobs
 from pcm.cli.embedded_worker import EmbeddedWorker
@@ -34,14 +33,12 @@ _REASON_DELAY_SECONDS = 1.5
 def run(ctx: typer.Context, file: options.JobFile) -> Status:
     """Submit a job, and print its log until it ends.
 
-    The exit status is 0 if the job succeeds. Ctrl-C stops the job. If no broker is configured and
-    no workers are running, the command runs its own.
+    The exit status is 0 if the job succeeds. Ctrl-C stops the job. If the command uses neither a
+    server nor a broker, and no workers are running, it runs its own.
     """
-    from pcm.services.upkeep import installation
-
-    pcm, document = Invocation.of(ctx), options.read_document(file)
-    lock = lockfile.lock_path(installation.identify(pcm.config), pcm.config.home)
-    workers = EmbeddedWorker(pcm, None if pcm.config.broker_url else lock)
+    pcm = Invocation.of(ctx)
+    document = options.read_document(pcm, file)
+    workers = EmbeddedWorker(pcm)
     try:
         # Start the workers before submitting. If they cannot start, no job is left in the queue
         # to run unexpectedly later.
@@ -77,7 +74,7 @@ class _Run:
         # The stop is sent from another thread, because this one may block on writing the log.
         threading.Thread(target=self._stop_when_asked, args=(job.id,), daemon=True).start()
         try:
-            if self._pcm.config.broker_url:
+            if not self._workers.needed:
                 worker_warnings.warn_if_jobs_unserved(self._pcm, [job])
             self._follower.follow(self._watch)
         except KeyboardInterrupt:
@@ -104,7 +101,7 @@ class _Run:
 
     def _workers_starting_elsewhere(self) -> bool:
         """Return whether another process owns the workers' lock and has yet to start them."""
-        if self._pcm.config.broker_url or self._workers.running:
+        if not self._workers.needed or self._workers.running:
             return False
         return not any(platform.served for platform in self._pcm.client.platforms())
 

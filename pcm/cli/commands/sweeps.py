@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli import spreadsheet, worker_warnings
+from pcm.cli import options, spreadsheet, worker_warnings
 from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
@@ -52,11 +52,10 @@ def submit(
     ],
 ) -> None:
     """Submit a job for each grid point, and print the sweep's id."""
-    from pcm.client.connection import login_name
     from pcm.files import read_sweep
 
     pcm = Invocation.of(ctx)
-    sweep = pcm.client.submit_sweep(read_sweep(file).with_defaults(user=login_name()))
+    sweep = pcm.client.submit_sweep(options.with_default_user(pcm, read_sweep(file)))
     pcm.output.result(sweep.to_json(), sweep.id)
     print_notes(pcm.output, sweep)
     if not sweep.ended:

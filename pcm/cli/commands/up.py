@@ -2,13 +2,15 @@
 
 import signal
 import time
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from pcm import lockfile
+from pcm.cli import http_server, options
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 from pcm.cli.worker_process import WorkerProcess
@@ -30,8 +32,18 @@ def up(
         int,
         typer.Option(metavar="PORT", min=0, max=65535, help="Flower's port. 0 picks a free one."),
     ] = 5555,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Also serve the HTTP API, as `pcm serve` does.")
+    ] = False,
+    serve_address: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where the server listens.")
+    ] = http_server.DEFAULT_ADDRESS,
+    serve_port: Annotated[
+        int,
+        typer.Option(metavar="PORT", min=0, max=65535, help="Its port. 0 picks a free one."),
+    ] = http_server.DEFAULT_PORT,
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], typer.Option(help="The workers' log level.")
+        options.LogLevel, typer.Option(help="The log level of the workers and the server.")
     ] = "warning",
 ) -> None:
     """Run the workers until Ctrl-C or SIGTERM.
@@ -40,29 +52,39 @@ def up(
     """
     if not flower_address.strip():
         ctx.fail("--flower-address: expected an address, such as 127.0.0.1.")
+    http_server.require_address("--serve-address", serve_address)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     pcm, workers, announced = Invocation.of(ctx), None, False
     arguments = [f"--log-level={log_level}"]
     if flower:
         arguments.append(f"--flower={flower_address}:{flower_port}")
+    serving, server = ExitStack(), None
     try:
         from pcm.services.upkeep import installation
 
+        pcm.warn_if_server_was_meant()
         found = installation.identify(pcm.config, create_schema=True)
+        if serve:
+            server = http_server.listen(pcm, serve_address, serve_port, log_level)
+            serving.enter_context(server)
+            http_server.announce(pcm.output, server)
+            http_server.check_database(pcm.output, server)
         path = lockfile.lock_path(found, pcm.config.home)
         lock = None if pcm.config.broker_url else _wait_for_lock(path, pcm.output)
         workers = WorkerProcess(pcm.config, arguments, lock=lock, echo=partial(_echo, pcm.output))
         with pcm.output.progress("starting"):
             workers.wait_until_ready()
         announced = True
-        _announce(pcm, found.database, workers, flower_address)
+        _announce(pcm, found.database, workers, flower_address, server.url if server else None)
         raise workers.wait_for_failure()
     except KeyboardInterrupt:
         pcm.output.note("shutting down; jobs that are running carry on")
         if not announced:
             pcm.output.result(None)
     finally:
+        with suppress(KeyboardInterrupt):
+            serving.close()
         if workers:
             workers.stop()
 
@@ -84,7 +106,9 @@ def _wait_for_lock(path: Path, output: Output) -> int:
     return lock
 
 
-def _announce(pcm: Invocation, database: str, workers: WorkerProcess, address: str) -> None:
+def _announce(
+    pcm: Invocation, database: str, workers: WorkerProcess, address: str, url: str | None
+) -> None:
     platforms = list(pcm.config.platforms)
     broker = "redis" if pcm.config.broker_url else "embedded"
     host = f"[{address}]" if ":" in address else address
@@ -101,5 +125,6 @@ def _announce(pcm: Invocation, database: str, workers: WorkerProcess, address: s
             "broker": broker,
             "flower": flower,
             "worker_pid": workers.pid,
+            "url": url,
         }
     )
