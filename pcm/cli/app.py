@@ -17,6 +17,7 @@ from pcm.cli.commands import (
     init,
     jobs,
     ledger,
+    login,
     logs_and_events,
     metrics,
     orgs,
@@ -29,8 +30,10 @@ from pcm.cli.commands import (
     simulate,
     specs,
     sweeps,
+    tokens,
     top,
     up,
+    users,
     webhooks,
 )
 from pcm.cli.errors import Status
@@ -60,6 +63,9 @@ app.add_typer(data.commands, name="data")
 app.add_typer(imported_jobs.commands)
 app.add_typer(specs.commands, name="specs")
 app.add_typer(orgs.commands, name="orgs")
+app.add_typer(users.commands, name="users")
+app.add_typer(tokens.commands, name="tokens")
+app.add_typer(login.commands)
 app.add_typer(scenes.commands, name="scenes")
 app.add_typer(platforms.commands, name="platforms")
 app.add_typer(quota.commands, name="quota")

@@ -9,11 +9,12 @@ _HELP_SECTIONS = {
     "Commands for users": (
         *("run", "submit", "plan", "list", "status", "why", "logs", "events", "wait", "stop"),
         *("restart", "release", "open", "sweep", "demo", "completion"),
+        *("login", "logout", "whoami", "tokens"),
     ),
     "Commands for operators": (
         *("init", "up", "serve", "doctor"),
         *("health", "top", "metrics", "platforms", "specs", "data"),
-        *("orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit"),
+        *("users", "orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit"),
         *("prioritize", "abandon", "import"),
         *("simulate", "db"),
     ),

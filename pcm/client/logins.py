@@ -81,6 +81,17 @@ def save_login(server: Server) -> None:
         raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
 
 
+def forget_login() -> bool:
+    """Delete the saved login, whatever is in it, and return whether there was one."""
+    try:
+        login_file().unlink()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise InvalidInput(f"cannot delete {login_file()}: {error.strerror}") from None
+    return True
+
+
 def _checked_url(value: object) -> str:
     # The text is not quoted in the error, because it may contain a password.
     problem = "url: expected an address such as https://pcm.example.org, with no login or query"

@@ -16,6 +16,11 @@ _LONGEST_SUBJECT = 600
 
 
 class Users(Connection):
+    @property
+    def location(self) -> str:
+        """The server's address or, for a direct client, the database's without its password."""
+        return self._remote.server.url if self._remote else str(self._context.db)
+
     @operation("GET /v1/whoami", Action.IDENTIFY_SELF)
     def whoami(self) -> Identity:
         """Return the caller's `Identity`. A direct client is an operator with the login name.

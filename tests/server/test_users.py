@@ -7,7 +7,6 @@ import pytest
 import sqlalchemy as sa
 
 from pcm import Client, Forbidden, InvalidInput, NotFound, Refused, Unauthorized
-from pcm.domain.duties import Duty
 from pcm.domain.identity.principal import token_digest
 from pcm.store.tables.base import metadata
 
@@ -132,8 +131,7 @@ def test_a_token_is_pruned_a_week_after_it_stopped_working(rig):
     rig.client.revoke_token(made[1].id)
 
     rig.advance(timedelta(days=8).total_seconds())
-    rig.add_worker()
-    rig.run(Duty.PRUNE)
+    rig.step()
 
     left = {each.id: each.state for each in rig.client.tokens()}
     assert left == {made[2].id: "expired", made[3].id: "active"}

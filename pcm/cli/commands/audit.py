@@ -10,8 +10,8 @@ from pcm.cli.invocation import Invocation
 commands = typer.Typer()
 
 _TOPICS = (
-    "One of spec, org, scene, quota, platform, data, job, webhook, import, restore or"
-    " installation. Default: all."
+    "One of spec, org, user, token, scene, quota, platform, data, job, webhook, import, restore"
+    " or installation. Default: all."
 )
 
 

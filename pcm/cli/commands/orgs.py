@@ -1,4 +1,4 @@
-"""`pcm orgs`: organisations and their members."""
+"""`pcm orgs`: organisations, their members and their managers."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +22,7 @@ _Users = Annotated[
 _COLUMNS: Sequence[Column["Org"]] = (
     Column("name", lambda org: org.name),
     Column("members", lambda org: ",".join(sorted(org.members)), wrap=True),
+    Column("managers", lambda org: ",".join(sorted(org.managers)), wrap=True),
 )
 
 
@@ -45,6 +46,17 @@ def members(ctx: typer.Context, name: _Name, add: _Users = None, remove: _Users 
     pcm = Invocation.of(ctx)
     if add or remove:
         org = pcm.client.change_members(name, add=add or (), remove=remove or ())
+    else:
+        org = pcm.client.get_org(name)
+    pcm.output.row(org, _COLUMNS)
+
+
+@commands.command()
+def managers(ctx: typer.Context, name: _Name, add: _Users = None, remove: _Users = None) -> None:
+    """Show or change who may read and stop the jobs that an organisation pays for."""
+    pcm = Invocation.of(ctx)
+    if add or remove:
+        org = pcm.client.change_managers(name, add=add or (), remove=remove or ())
     else:
         org = pcm.client.get_org(name)
     pcm.output.row(org, _COLUMNS)
