@@ -16,11 +16,6 @@ _LONGEST_SUBJECT = 600
 
 
 class Users(Connection):
-    @property
-    def location(self) -> str:
-        """The server's address or, for a direct client, the database's without its password."""
-        return self._remote.server.url if self._remote else str(self._context.db)
-
     @operation("GET /v1/whoami", Action.IDENTIFY_SELF)
     def whoami(self) -> Identity:
         """Return the caller's `Identity`. A direct client is an operator with the login name.
@@ -150,6 +145,11 @@ class Users(Connection):
     def _revoke_token(self, token_id: str, *, by: str | None = None) -> Token:
         """Revoke a token at once. Anybody may revoke their own, and an operator anybody's."""
         return services.tokens.revoke_token(self._context, _token_id(token_id), self._actor(by))
+
+
+def location_of(client: Connection) -> str:
+    """Return the server's address or, for a direct client, the database's without its password."""
+    return client._remote.server.url if client._remote else str(client._context.db)
 
 
 def _token_id(value: object) -> str:

@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from pcm import Client
+from tests.support.api import api, serve  # noqa: F401
 from tests.support.rig import build, east, rig  # noqa: F401
 from tests.support.shell import Shell
 

@@ -35,7 +35,7 @@ def test_a_login_is_checked_before_it_is_saved(pcm, api):
     assert pcm("login", api.url, input=token + "\n").returncode == 0
     assert "does not know this token" in pcm("login", api.url, input="pcm_wrong").stderr
     assert "no token was given" in pcm("login", api.url).stderr
-    assert token not in pcm("login", api.url, token).stderr
+    assert token not in pcm("tokens", token).stderr
 
     assert json.loads(login_file().read_text()) == {"url": api.url, "token": token}
     assert stat.S_IMODE(login_file().stat().st_mode) == 0o600

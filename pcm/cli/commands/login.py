@@ -73,8 +73,10 @@ def logout(ctx: typer.Context) -> None:
 @commands.command()
 def whoami(ctx: typer.Context) -> None:
     """Show who you are, and on which server or database."""
+    from pcm.client.users import location_of
+
     pcm = Invocation.of(ctx)
-    caller, location = pcm.client.whoami(), pcm.client.location
+    caller, location = pcm.client.whoami(), location_of(pcm.client)
     if pcm.output.json:
         pcm.output.result(caller.to_json() | {"location": location})
         return

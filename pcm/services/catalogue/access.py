@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Org, Scene
@@ -184,7 +184,12 @@ def _audit(tx: Transaction, by: str, action: str, old: Named | None, new: Named 
             topic="org" if isinstance(subject, Org) else "scene",
             subject=subject.name,
             action=action,
-            old=old.to_json() if old else None,
-            new=new.to_json() if new else None,
+            old=_audited(old) if old else None,
+            new=_audited(new) if new else None,
         )
         audit.add(tx, [entry])
+
+
+def _audited(record: Org | Scene) -> dict[str, Any]:
+    """Return the record's JSON. Most organisations have no managers, and then none are listed."""
+    return {key: value for key, value in record.to_json().items() if value or key != "managers"}

@@ -6,7 +6,6 @@ The Celery tasks, their routing, the tick and the test rig all read this table.
 import threading
 from collections import Counter
 
-from pcm.config import Config
 from pcm.domain.duties import Duty
 from pcm.services.billing import budgets
 from pcm.services.catalogue import backfilling, syncing
@@ -47,10 +46,6 @@ def _has_webhook_work(context: Context, tx: Transaction) -> bool:
     )
 
 
-def _has_anything_to_prune(config: Config) -> bool:
-    return bool(config.webhooks or config.retention.events or config.retention.logs)
-
-
 DUTIES = DutyTable(
     control={
         # The second thread goes on sending wake-ups while the first waits for a lock.
@@ -74,8 +69,9 @@ DUTIES = DutyTable(
             runs_during_recovery=False,
         ),
         Duty.WEBHOOKS: ControlDuty(run=webhook_sending.notify_due, has_work=_has_webhook_work),
+        # Receipts and tokens are pruned whatever the configuration says.
         Duty.PRUNE: ControlDuty(
-            run=pruning.prune_due, scheduled=True, due_at_startup=_has_anything_to_prune
+            run=pruning.prune_due, scheduled=True, due_at_startup=lambda _: True
         ),
     },
     platform={
