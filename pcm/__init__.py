@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Allocation as Allocation
     from pcm.domain.catalogue.specs import Queue as Queue
     from pcm.domain.catalogue.specs import Spec as Spec
+    from pcm.domain.declaration.document import Declaration as Declaration
+    from pcm.domain.declaration.report import ApplyReport as ApplyReport
     from pcm.domain.events import Event as Event
     from pcm.domain.events import EventType as EventType
     from pcm.domain.identity.principal import Role as Role
@@ -74,6 +76,7 @@ if TYPE_CHECKING:
     from pcm.domain.states import JobState as JobState
     from pcm.domain.webhooks import Delivery as Delivery
     from pcm.domain.webhooks import Webhook as Webhook
+    from pcm.files import read_declaration as read_declaration
     from pcm.files import read_job as read_job
     from pcm.files import read_release as read_release
     from pcm.files import read_sweep as read_sweep
@@ -83,6 +86,7 @@ if TYPE_CHECKING:
 _LAZY_EXPORTS = {
     "Account": "pcm.domain.billing.accounts",
     "Allocation": "pcm.domain.catalogue.specs",
+    "ApplyReport": "pcm.domain.declaration.report",
     "Asset": "pcm.domain.platforms.inquiries",
     "Attempt": "pcm.domain.jobs.views",
     "AttemptState": "pcm.domain.states",
@@ -91,6 +95,7 @@ _LAZY_EXPORTS = {
     "Client": "pcm.client",
     "ComponentHealth": "pcm.domain.monitoring.health",
     "DataCopy": "pcm.domain.placement.copies",
+    "Declaration": "pcm.domain.declaration.document",
     "Delivery": "pcm.domain.webhooks",
     "Event": "pcm.domain.events",
     "EventType": "pcm.domain.events",
@@ -130,6 +135,7 @@ _LAZY_EXPORTS = {
     "User": "pcm.domain.identity.users",
     "WarningCode": "pcm.domain.jobs.warnings",
     "Webhook": "pcm.domain.webhooks",
+    "read_declaration": "pcm.files",
     "read_job": "pcm.files",
     "read_release": "pcm.files",
     "read_sweep": "pcm.files",

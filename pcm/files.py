@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from pcm.domain.declaration.document import MAX_DECLARATION_BYTES, Declaration
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.release import Release
@@ -31,6 +32,12 @@ def read_release(path: str | Path) -> Release:
     """Return the data service's report in a file. It reads and raises as `read_job` does."""
     data, source, _ = _read_document(path)
     return Release.from_bytes(data, source=source)
+
+
+def read_declaration(path: str | Path) -> Declaration:
+    """Return the declaration in a file. It reads and raises as `read_job` does."""
+    data, source = read_source(path, MAX_DECLARATION_BYTES)
+    return Declaration.from_bytes(data, source=source)
 
 
 def read_source(path: str | Path, limit: int = MAX_BYTES) -> tuple[bytes, str]:

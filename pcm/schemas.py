@@ -14,6 +14,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from pcm.config import ConfigFile
+from pcm.domain.declaration.document import Declaration
 from pcm.domain.jobs import job_fields
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
@@ -58,6 +59,10 @@ def job_schema() -> Schema:
     return {"$schema": _DIALECT, "title": "PCM job document", **schema}
 
 
+def declaration_schema() -> Schema:
+    return {"$schema": _DIALECT, "title": "PCM declaration", **schema_of(Declaration)}
+
+
 def schema_of(document: type) -> Schema:
     """Return the schema of one type of document, as a part of a larger schema."""
     if document is Release:
@@ -94,6 +99,7 @@ def config_schema() -> Schema:
 def files() -> dict[str, str]:
     """Return the text of each schema, by its file's name."""
     schemas = {"job.json": job_schema(), "config.json": config_schema()}
+    schemas["declaration.json"] = declaration_schema()
     return {name: json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
 
 

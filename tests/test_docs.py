@@ -7,7 +7,7 @@ import pytest
 import typer
 import yaml
 
-from pcm import JobSpec, SweepSpec
+from pcm import Declaration, JobSpec, SweepSpec
 from pcm.cli import app
 from pcm.config import load_config
 
@@ -42,6 +42,8 @@ def test_every_yaml_sample_is_a_valid_job_sweep_or_configuration(page, tmp_path,
             assert all(
                 (ROOT / "deploy/monitoring" / name).exists() for name in fields["rule_files"]
             )
+        elif fields.keys() <= set(Declaration.key_names()):
+            assert Declaration.from_bytes(sample.encode(), source=page.name).to_json()
         elif fields.keys() & SETTINGS and not isinstance(fields.get("platforms"), list):
             for variable in re.findall(r"\$\{(\w+)\}", sample):
                 monkeypatch.setenv(variable, "example")

@@ -55,6 +55,8 @@ def from_a_platform_that_reports_its_load(folder):
         rig.step()
         yield rig.answer(rig.client.overview, "net")
         yield rig.answer(rig.client.images, "net")
+        rig.client.add_org("vision")
+        yield rig.client.apply({"orgs": [{"name": "speech", "members": ["alice"]}]})
         yield of_beat(None, of_control(None, rig.now, rig.now), rig.now)
         yield of_control(None, rig.now, rig.now)
 

@@ -10,6 +10,7 @@ from pcm.cli.commands import (
     completion,
     data,
     db,
+    declaration,
     demo,
     doctor,
     health,
@@ -69,6 +70,7 @@ app.add_typer(login.commands)
 app.add_typer(scenes.commands, name="scenes")
 app.add_typer(platforms.commands, name="platforms")
 app.add_typer(quota.commands, name="quota")
+app.add_typer(declaration.commands)
 app.add_typer(ledger.commands)
 app.add_typer(webhooks.commands, name="webhooks")
 app.add_typer(audit.commands)

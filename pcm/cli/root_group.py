@@ -16,7 +16,7 @@ _HELP_SECTIONS = {
         *("health", "top", "metrics", "platforms", "specs", "data"),
         *("users", "orgs", "scenes", "quota", "usage", "ledger", "webhooks", "audit"),
         *("prioritize", "abandon", "import"),
-        *("simulate", "db"),
+        *("export", "apply", "simulate", "db"),
     ),
 }
 # Typer's own allowance for the indent and the gap after a command's name.

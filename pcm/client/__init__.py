@@ -8,6 +8,7 @@ see `operations`.
 from pcm.client.access import Organisations
 from pcm.client.billing import Billing
 from pcm.client.catalogue import Catalogue
+from pcm.client.declaration import Declarations
 from pcm.client.imported_jobs import ImportedJobs
 from pcm.client.inquiries import Inquiries
 from pcm.client.job_search import JobSearch
@@ -33,6 +34,7 @@ class Client(
     Users,
     ImportedJobs,
     Billing,
+    Declarations,
     Platforms,
     Inquiries,
     Webhooks,

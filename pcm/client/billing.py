@@ -14,7 +14,7 @@ from pcm.domain.billing.accounts import Account
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine
 from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope
-from pcm.domain.cards import identify_accelerator
+from pcm.domain.cards import quota_accelerators
 from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
@@ -234,16 +234,10 @@ def _empty_quota(
 
 
 def _narrowing(kind: Names, platform: Names, accelerator: Names) -> QuotaFilter:
-    # OpenI's `CPU/GPU` counts the jobs that have no card together with those that have GPUs.
-    accelerators = [
-        identify_accelerator(part)
-        for name in arguments.labels("accelerator", accelerator)
-        for part in (("CPU", "GPU") if name.upper() == "CPU/GPU" else (name,))
-    ]
     return QuotaFilter(
         kinds=tuple(sorted({arguments.job_kind(name) for name in arguments.labels("kind", kind)})),
         platforms=tuple(sorted(set(arguments.labels("platform", platform)))),
-        accelerators=tuple(sorted(set(accelerators))),
+        accelerators=quota_accelerators(arguments.labels("accelerator", accelerator)),
     )
 
 

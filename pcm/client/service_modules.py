@@ -2,6 +2,7 @@
 
 from pcm.services.billing import bookkeeping, quota_admin
 from pcm.services.catalogue import access, admin, backfill_requests, imported_jobs
+from pcm.services.declaration import applying, exporting
 from pcm.services.identity import tokens, users
 from pcm.services.jobs import (
     control,
@@ -24,12 +25,14 @@ from pcm.services.upkeep import restoring
 __all__ = [
     "access",
     "admin",
+    "applying",
     "backfill_requests",
     "bookkeeping",
     "control",
     "cordons",
     "data_copies",
     "explaining",
+    "exporting",
     "feed",
     "health",
     "imported_jobs",

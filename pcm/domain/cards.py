@@ -186,6 +186,13 @@ def identify_accelerator(text: str) -> str:
     return GPU if name == "CPU/GPU" else name
 
 
+def quota_accelerators(names: Iterable[str]) -> tuple[str, ...]:
+    """Return the accelerators that a quota counts, sorted and spelt as PCM spells them."""
+    # OpenI's `CPU/GPU` counts the jobs that have no card together with those that have GPUs.
+    parts = (x for name in names for x in ((CPU, GPU) if name.upper() == "CPU/GPU" else (name,)))
+    return tuple(sorted({identify_accelerator(part) for part in parts}))
+
+
 def similar_cards(name: str, offered: Iterable[str]) -> list[str]:
     """Return up to three offered cards with names close to a misspelt one, the closest first."""
     return difflib.get_close_matches(name.upper(), sorted(set(offered)), n=3, cutoff=0.5)

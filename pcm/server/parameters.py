@@ -17,6 +17,7 @@ from urllib.parse import parse_qsl, unquote
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from pcm.client.operations import MAX_LIST_SIZE, MAX_WAIT_SECONDS, Operation
+from pcm.domain.declaration.document import MAX_DECLARATION_BYTES, Declaration
 from pcm.domain.errors import InvalidInput
 from pcm.domain.paging import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
 from pcm.domain.parsing import tabular, tree
@@ -64,6 +65,8 @@ class Parameters:
     def max_body_bytes(self) -> int:
         if self.body_type is bytes:
             return tabular.MAX_BYTES
+        if self.body_type is Declaration:
+            return MAX_DECLARATION_BYTES
         return MAX_BATCH_BYTES if "documents" in self._operation.in_object else tree.MAX_BYTES
 
     @property

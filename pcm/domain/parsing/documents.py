@@ -9,7 +9,6 @@ from pcm.domain.parsing.confusables import describe_confusable
 from pcm.domain.parsing.tree import (
     MAX_BYTES,
     TOO_DEEP,
-    TOO_LARGE,
     ListWithLines,
     MalformedFile,
     Null,
@@ -29,14 +28,14 @@ _JSON_START = re.compile(r'\s*\{\s*"')
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 
 
-def read_tree(data: bytes, source: str) -> object:
+def read_tree(data: bytes, source: str, max_bytes: int = MAX_BYTES) -> object:
     """Parse YAML or JSON, or raise `InvalidInput`. An empty file gives None.
 
     `source` names the file in errors, and its extension helps to tell JSON from YAML.
     """
     try:
-        if len(data) > MAX_BYTES:
-            raise MalformedFile(TOO_LARGE)
+        if len(data) > max_bytes:
+            raise MalformedFile(f"the document is larger than {max_bytes // 2**20} MiB")
         return _parse(_decode(data), source.lower())
     except MalformedFile as error:
         place = f"{source}:{error.line}" if error.line else source

@@ -2,12 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 FieldPath = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 
 _MAX_SHOWN = 60
+_MAX_CHOICES_LISTED = 20
 # In a key such as `TOKEN=abc`, what follows the separator is probably a value. It may be a secret,
 # so messages leave it out.
 _AFTER_SEPARATOR = re.compile(r"(?<=[:=：\s]).+", re.DOTALL)
@@ -28,6 +29,13 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if close:
         return f"did you mean {by_spelling[close[0]]}?"
     return f"expected one of {', '.join(by_spelling.values())}"
+
+
+def suggestion_among_many(word: str, choices: Collection[str]) -> str:
+    """Return `; ` and a `suggestion`, or nothing if that would list no choices or too many."""
+    advice = suggestion(word, choices)
+    is_useful = 0 < len(choices) <= _MAX_CHOICES_LISTED or advice.startswith("did you mean")
+    return f"; {advice}" if is_useful else ""
 
 
 def quoted(text: str) -> str:

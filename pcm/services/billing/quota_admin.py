@@ -4,9 +4,10 @@ Jobs are checked against quotas during placement, by `pcm.domain.billing.quota_c
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from pcm.domain.audit import AuditEntry
 from pcm.domain.billing.accounts import Account
@@ -77,6 +78,21 @@ def remove(
             _save_and_audit(tx, "remove", old, new, by)
     context.wake([WakeUp(Duty.PLACE)])
     return [old for old, _ in changed]
+
+
+def save_many(tx: Transaction, pairs: Sequence[tuple[Quota | None, Quota | None]], by: str) -> None:
+    """Store (old, new) pairs of quotas, where None stands for no quota.
+
+    The caller must own `Lock.PLACEMENT`, and have checked the names.
+    """
+    if pairs:
+        budgets.lock_for_editing(tx)
+    for old, new in pairs:
+        if new:
+            _save_and_audit(tx, "set", old, new, by)
+        elif old:
+            empty = Quota(scope=old.scope, subject=old.subject, narrowing=old.narrowing)
+            _save_and_audit(tx, "remove", old, replace(empty, expires_at=old.expires_at), by)
 
 
 def list_quotas(context: Context) -> list[Quota]:
@@ -181,11 +197,30 @@ def _check_names(
     """
     if subject and subject[0] is Scope.ORG and subject[1]:
         _require_known("organisation", subject[1], [org.name for org in access.all_orgs(tx)])
-    for name in narrowing.platforms:
-        lookups.require_platform(context, tx, name)
-    for name in set(narrowing.accelerators) - set(ACCELERATORS):
-        offered = {spec.accelerator for spec in specs.search(tx) if spec.accelerator}
-        _require_known("accelerator", name, sorted({*ACCELERATORS, *offered}))
+    KnownNames(context, tx).check(narrowing)
+
+
+class KnownNames:
+    """The platforms and accelerators that a quota may name. Each list is read at most once."""
+
+    def __init__(self, context: Context, tx: Transaction) -> None:
+        self._context, self._tx = context, tx
+
+    def check(self, narrowing: QuotaFilter) -> None:
+        """Raise `NotFound` for an unknown platform or accelerator."""
+        for name in narrowing.platforms:
+            _require_known("platform", name, self._platforms)
+        for name in set(narrowing.accelerators) - set(ACCELERATORS):
+            _require_known("accelerator", name, self._accelerators)
+
+    @cached_property
+    def _platforms(self) -> list[str]:
+        return list(lookups.known_platforms(self._tx, self._context.config))
+
+    @cached_property
+    def _accelerators(self) -> list[str]:
+        offered = {spec.accelerator for spec in specs.search(self._tx) if spec.accelerator}
+        return sorted({*ACCELERATORS, *offered})
 
 
 def _require_known(noun: str, name: str, known: list[str]) -> None:

@@ -82,15 +82,19 @@ def remove_org(context: Context, name: str, by: str) -> Org:
     context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         old = _require("organisation", name, access.all_orgs(tx))
-        if scene := next((each for each in access.all_scenes(tx) if name in each.orgs), None):
-            raise Refused(
-                f"the scene {quoted(scene.name)} names {quoted(name)}; edit the scene first"
-            )
-        if job_id := access.active_job_of(tx, name):
-            raise Refused(f"{quoted(name)} pays for jobs that have not ended, such as {job_id}")
-        access.remove_org(tx, name)
-        _audit(tx, by, "remove", old, None)
+        delete_org(tx, by, old, access.all_scenes(tx))
     return old
+
+
+def delete_org(tx: Transaction, by: str, org: Org, scenes: Iterable[Scene]) -> None:
+    """Delete an organisation, or raise `Refused` if it is in use. The caller holds the lock."""
+    name = quoted(org.name)
+    if scene := next((each for each in scenes if org.name in each.orgs), None):
+        raise Refused(f"the scene {quoted(scene.name)} names {name}; edit the scene first")
+    if job_id := access.active_job_of(tx, org.name):
+        raise Refused(f"{name} pays for jobs that have not ended, such as {job_id}")
+    access.remove_org(tx, org.name)
+    _audit(tx, by, "remove", org, None)
 
 
 def list_scenes(context: Context) -> list[Scene]:
@@ -103,8 +107,8 @@ def add_scene(context: Context, scene: Scene, by: str) -> Scene:
     context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         _require_unused_name("scene", scene.name, access.all_scenes(tx))
-        _check_and_put_scene(tx, scene)
-        _audit(tx, by, "add", None, scene)
+        _check_scene(tx, scene)
+        save_scene(tx, by, None, scene)
     return scene
 
 
@@ -123,8 +127,8 @@ def edit_scene(
             new = replace(new, specs=spec_ids)
         if orgs is not None:
             new = replace(new, orgs=orgs)
-        _check_and_put_scene(tx, new)
-        _audit(tx, by, "edit", old, new)
+        _check_scene(tx, new)
+        save_scene(tx, by, old, new)
     return new
 
 
@@ -132,9 +136,18 @@ def remove_scene(context: Context, name: str, by: str) -> Scene:
     context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:
         old = _require("scene", name, access.all_scenes(tx))
-        access.remove_scene(tx, name)
-        _audit(tx, by, "remove", old, None)
+        save_scene(tx, by, old, None)
     return old
+
+
+def save_scene(tx: Transaction, by: str, old: Scene | None, new: Scene | None) -> None:
+    """Store a checked scene, or with None delete the old one. The caller holds the lock."""
+    if new:
+        access.put_scene(tx, new)
+        _audit(tx, by, "edit" if old else "add", old, new)
+    elif old:
+        access.remove_scene(tx, old.name)
+        _audit(tx, by, "remove", old, None)
 
 
 @contextmanager
@@ -150,13 +163,12 @@ def _edit_transaction(context: Context) -> Iterator[Transaction]:
     context.wake([WakeUp(Duty.PLACE)])
 
 
-def _check_and_put_scene(tx: Transaction, scene: Scene) -> None:
+def _check_scene(tx: Transaction, scene: Scene) -> None:
     if unknown := scene.specs - {spec.id for spec in specs.search(tx)}:
         raise NotFound(f"there is no spec {min(unknown)}")
     orgs = access.all_orgs(tx)
     for name in sorted(scene.orgs):
         _require("organisation", name, orgs)
-    access.put_scene(tx, scene)
 
 
 def _require(noun: str, name: str, known: Collection[Named]) -> Named:

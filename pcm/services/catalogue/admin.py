@@ -1,6 +1,6 @@
 """Lets operators list, add, price, shelve and sync specs, and read the audit trail."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -102,6 +102,18 @@ def set_price(context: Context, spec_id: int, price: Decimal, by: str, reason: s
     return _edit(context, spec_id, "price", lambda old: _with_price(old, price), by, reason)
 
 
+def save_prices(tx: Transaction, prices: Sequence[tuple[Spec, Decimal | None]], by: str) -> None:
+    """Set the prices of locked specs. The caller must own `Lock.PLACEMENT`.
+
+    None gives a price back to the platform. Only a sync knows the platform's `price_factor`, so one
+    is made due, and the old price holds until then.
+    """
+    pairs = [(x, _without_price(x) if y is None else _with_price(x, y)) for x, y in prices]
+    spec_edits.change(tx, "price", pairs, by)
+    for platform in sorted({spec.platform for spec, price in prices if price is None}):
+        duties.make_due_unless_locked(tx, WakeUp(Duty.SYNC, platform))
+
+
 def shelve(
     context: Context, spec_id: int, price: Decimal | None, by: str, reason: str | None
 ) -> Spec:
@@ -181,6 +193,11 @@ def _edit(
 
 def _with_price(spec: Spec, price: Decimal) -> Spec:
     return replace(spec, unit_price=price, priced_by_operator=True)
+
+
+def _without_price(spec: Spec) -> Spec:
+    kept_until_sync = None if spec.price is None else spec.unit_price
+    return replace(spec, unit_price=kept_until_sync, priced_by_operator=False)
 
 
 def _require_spec(tx: Transaction, spec_id: int, *, lock: bool = False) -> Spec:

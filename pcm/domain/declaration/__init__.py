@@ -1,0 +1,1 @@
+"""An installation's users, organisations, quotas, scenes and prices, as one file."""

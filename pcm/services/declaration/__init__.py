@@ -1,0 +1,1 @@
+"""Exports and applies declarations, through the services that own each kind of record."""
