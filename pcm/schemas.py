@@ -15,7 +15,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pcm.config import ConfigFile
 from pcm.domain.declaration.document import Declaration
-from pcm.domain.jobs import job_fields
+from pcm.domain.jobs import job_fields, labels
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.parsing import fields
@@ -49,6 +49,11 @@ _SIMPLE: dict[object, Schema] = {
         "pattern": r"^\s*(([0-9.]+\s*[A-Za-z]+\s*)+|([0-9]+-)?[0-9]+:[0-5][0-9]:[0-5][0-9]\s*)$",
     },
     **dict.fromkeys((str, float, Decimal, Path), _TEXT),
+}
+_LABELS: Schema = {
+    "type": "object",
+    "additionalProperties": {"type": ["string", "number", "boolean"]},
+    "maxProperties": labels.MAX_LABELS,
 }
 _CARDS = _SIMPLE[int] | {"minimum": 0}
 
@@ -157,6 +162,7 @@ def _custom_schema(metadata: Sequence[Any]) -> Schema | None:
         (fields.Size, _SIZE),
         (job_fields.Params, _mapping_or_pairs(_SCALAR)),
         (job_fields.Variables, _mapping_or_pairs(_SCALAR)),
+        (labels.Labels, _LABELS),
         (job_fields.PlatformNames, _NAMES),
         (job_fields.JobIds, _NAMES),
         (MaxCardsSetting, {"anyOf": [_CARDS, {"type": "object", "additionalProperties": _CARDS}]}),

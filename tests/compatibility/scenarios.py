@@ -42,6 +42,7 @@ _DETAILED = {
 _EVERY_FIELD = _DETAILED | {
     "name": "every-field",
     "key": "every-field",
+    "labels": {"team": "vision"},
     "kind": "service",
     "resources": {
         "card": "A100",

@@ -36,6 +36,11 @@ def mentioned_ids(messages: Iterable[str]) -> set[str]:
     return {match["id"] for message in messages for match in _MENTION.finditer(message)}
 
 
+def dependencies_of(job: Job) -> list[str]:
+    """Return the ids in the `after` of a job's document."""
+    return list((job.document or {}).get("after", ()))
+
+
 def messages_of(answer: Job | Plan | Explanation | Platform) -> Iterator[str]:
     """Yield each message in an answer that `Concealer` may have to change."""
     reasons: list[Reason | Objection | None] = [answer.reason]
@@ -59,8 +64,13 @@ class Concealer:
         return owner is not None and policy.allows(self.reader, action, owner.user, owner.org)
 
     def job(self, job: Job) -> Job:
+        document = job.document
+        if document and (after := dependencies_of(job)):
+            # An id is replaced and not left out, so that a copy cannot start without waiting.
+            document = document | {"after": [x if self.may_read(x) else _ONE for x in after]}
         return replace(
             job,
+            document=document,
             reason=job.reason and self._worded(job.reason),
             endpoint=None if self._hides_address(job) else job.endpoint,
             attempts=tuple(

@@ -23,6 +23,7 @@ from pcm.domain.jobs.job_fields import (
     Weights,
     on_platform,
 )
+from pcm.domain.jobs.labels import Labels
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.work import Shell, Work
 from pcm.domain.kinds import KIND_ALIASES, Kind
@@ -170,6 +171,8 @@ class JobSpec(Form):
     """Whether the job is saved, and is not queued until it is released."""
     after: JobIds = ()
     """The ids of the jobs and sweeps that must succeed first."""
+    labels: Labels | None = None
+    """Short texts by name, to find the job by. They have no effect on how it runs."""
 
     _folder: str | None = None
     _origin: Origin = Origin.DIRECT
@@ -197,12 +200,15 @@ class JobSpec(Form):
         """Rebuild a document from the result of `to_json`, without the limits on its size."""
         return cls.__new__(cls)._validate_into_self(stored, _NO_FILE)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, *, with_env: bool = True) -> dict[str, Any]:
         """Return the fields that were supplied.
 
         `params` and `env` are lists of pairs, because JSON objects do not keep their order.
         """
-        return self.model_dump(mode="json", exclude_unset=True)
+        fields = self.model_dump(mode="json", exclude_unset=True)
+        if not with_env:
+            fields.pop("env", None)
+        return fields
 
     @property
     def folder(self) -> str | None:
@@ -348,6 +354,8 @@ class JobSpec(Form):
                 return set(self.after)
             case "env":
                 return dict(self.env)
+            case "labels":
+                return self.labels or {}
             case "service":
                 return dict(self.service or _NO_SERVICE)
             case "dataset" | "model" if isinstance(value, dict):

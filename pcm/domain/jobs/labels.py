@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from pydantic import BeforeValidator
+
+from pcm.domain.jobs.job_fields import read_at
 from pcm.domain.parsing.field_errors import quoted
-from pcm.domain.parsing.fields import as_label, as_line
+from pcm.domain.parsing.fields import as_label, as_line, as_mapping
 
 MAX_LABELS = 20
 MAX_NAME_LENGTH = 63
@@ -33,6 +36,22 @@ def as_label_name(value: object) -> str:
 def as_label_value(value: object) -> str:
     """Return a label's value. True and False are spelt as they are in a job file."""
     return as_label(str(value).lower() if isinstance(value, bool) else value)
+
+
+def _as_labels(value: object) -> dict[str, str]:
+    given = as_mapping(value)
+    if len(given) > MAX_LABELS:
+        raise ValueError(f"a job may have at most {MAX_LABELS} labels")
+    labels = {
+        read_at(name, as_label_name, name): read_at(name, as_label_value, text)
+        for name, text in given.items()
+    }
+    if len(labels) < len(given):
+        raise ValueError("names a label twice")
+    return labels
+
+
+Labels = Annotated[dict[str, str], BeforeValidator(_as_labels)]
 
 
 def parse_label_filters(given: object) -> tuple[LabelFilter, ...]:

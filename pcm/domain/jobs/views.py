@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from pcm.domain.billing import price
 from pcm.domain.catalogue.imported_jobs import ImportRecord
@@ -97,6 +98,14 @@ class Job(JsonRecord):
     attempts: tuple[Attempt, ...]
     prioritized: bool = False
     """Whether an operator has put the job ahead of everyone's."""
+    labels: dict[str, str] = field(default_factory=dict)
+    env_names: tuple[str, ...] = ()
+    """The names in the document's `env`. Their values are never shown."""
+    document: dict[str, Any] | None = field(default=None, repr=False)
+    """The document as it was submitted, without `env`. It can be submitted again.
+
+    It is None for an imported job, and if the stored document cannot be read.
+    """
     warnings: tuple[JobWarning, ...] = field(default=(), compare=False)
     """What is probably not as the job's author meant it. Only the answer to a submit has any."""
     repeated: bool = field(default=False, compare=False)
@@ -192,11 +201,13 @@ def view_job(
     platforms: Mapping[str, PlatformRecord],
     now: datetime,
     corrections: Decimal | None = None,
+    submitted: JobSpec | None = None,
 ) -> Job:
     """Build the caller's view of a job.
 
     `waiting` is the reason that the last placing pass gave for the jobs of this lane. `document` is
-    None if the job has no readable document.
+    None if the job has no readable document. `submitted` is the document as it was submitted, which
+    differs from `document` after a release.
     """
     live = [attempt for attempt in attempts if attempt.active]
     delay = next(
@@ -220,6 +231,9 @@ def view_job(
         reason=reason,
         prioritized=job.prioritized,
         params=dict(document.params if document else ()),
+        labels=dict(document.labels or {}) if document else {},
+        env_names=tuple(name for name, _ in document.env) if document else (),
+        document=submitted and submitted.to_json(with_env=False),
         endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
         created_at=job.created_at,
         ended_at=job.ended_at,

@@ -18,7 +18,7 @@ from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.reasons import Code, Reason
 
-_FIELDS_NOT_READ = ("name", "key", "retries", "max_wait", "move_after", "after")
+_FIELDS_NOT_READ = ("name", "key", "labels", "retries", "max_wait", "move_after", "after")
 # The objections that can depend on what differs within a lane.
 _OBJECTIONS_IN_LANE = (Code.UNSUPPORTED, Code.NO_MATCHING_SPEC, Code.OVER_LIMIT)
 _PRIORITIZED_SUFFIX = "-first"

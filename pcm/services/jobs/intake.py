@@ -62,7 +62,10 @@ def enqueue(
     for number, draft in enumerate(drafts, 1):
         job, problem = draft.job, draft.problem
         if job.id in added:
-            view = view_job(job, draft.document, (), waiting=None, platforms=platforms, now=tx.now)
+            spec = draft.document
+            view = view_job(
+                job, spec, (), waiting=None, platforms=platforms, now=tx.now, submitted=spec
+            )
         else:
             view, original = existing[_user_key(job)]
             problem = conflict(draft.document, original, f"job {view.id}")

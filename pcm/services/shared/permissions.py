@@ -147,4 +147,6 @@ def _concealer(
     context: Context, tx: Transaction, answers: Sequence[Job | Plan | Explanation | Platform]
 ) -> Concealer:
     messages = (message for each in answers for message in concealment.messages_of(each))
-    return Concealer(context.principal, ownership.of(tx, concealment.mentioned_ids(messages)))
+    ids = concealment.mentioned_ids(messages)
+    ids.update(*(concealment.dependencies_of(each) for each in answers if isinstance(each, Job)))
+    return Concealer(context.principal, ownership.of(tx, ids))

@@ -63,6 +63,9 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
     """Turn stored jobs into what callers see, with the same few queries for any number of jobs."""
     ids = [job.id for job in records]
     attempts_of, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
+    # Only a release rewrites a document.
+    released = [job.id for job in records if job.release]
+    originals = jobs.documents(tx, released, as_submitted=True)
     waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
     known = lookups.known_platforms(tx, config)
     corrections_of = ledger.corrections(
@@ -80,6 +83,7 @@ def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[
             platforms=known,
             now=tx.now,
             corrections=corrections_of.get(job.id),
+            submitted=(originals if job.release else documents).get(job.id),
         )
         for job in records
     ]

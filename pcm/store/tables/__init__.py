@@ -8,6 +8,7 @@ from pcm.store.tables import (
     notifications,
     placing,
     platforms,
+    search,
     upkeep,
 )
 from pcm.store.tables.base import metadata
@@ -22,5 +23,6 @@ __all__ = [
     "notifications",
     "placing",
     "platforms",
+    "search",
     "upkeep",
 ]
