@@ -16,6 +16,7 @@ from pcm.cli.commands import (
     health,
     imported_jobs,
     init,
+    job_list,
     jobs,
     ledger,
     login,
@@ -30,6 +31,7 @@ from pcm.cli.commands import (
     serve,
     simulate,
     specs,
+    stop,
     sweeps,
     tokens,
     top,
@@ -57,6 +59,8 @@ app.add_typer(doctor.commands)
 app.add_typer(health.commands)
 app.add_typer(completion.commands)
 app.add_typer(jobs.commands)
+app.add_typer(job_list.commands)
+app.add_typer(stop.commands)
 app.add_typer(logs_and_events.commands)
 app.add_typer(plan_and_why.commands)
 app.add_typer(sweeps.commands, name="sweep")

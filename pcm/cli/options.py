@@ -22,9 +22,14 @@ LogLevel = Literal["debug", "info", "warning", "error"]
 JobFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
 ]
-JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id.")]
-JobOrSweep = Annotated[str, typer.Argument(metavar="ID", help="The id of a job or a sweep.")]
-JobIds = Annotated[list[str], typer.Argument(metavar="ID", help="The ids of jobs or sweeps.")]
+JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id, its start, or a name.")]
+JobOrSweep = Annotated[
+    str, typer.Argument(metavar="ID", help="The id of a job or a sweep, its start, or a name.")
+]
+JobIds = Annotated[
+    list[str],
+    typer.Argument(metavar="ID", help="The ids of jobs or sweeps, their starts, or names."),
+]
 Limit = Annotated[
     int, typer.Option(metavar="N", min=0, help="Show only the newest N, or all with 0.")
 ]

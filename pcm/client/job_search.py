@@ -3,10 +3,12 @@
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import Literal
 
 from pcm import arguments
 from pcm.client.connection import Connection, collect, services
 from pcm.client.operations import operation
+from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.filters import JobFilter
 from pcm.domain.jobs.views import Job
@@ -110,3 +112,25 @@ class JobSearch(Connection):
             )
 
         return collect(read_page, limit, cursor)
+
+    @operation("POST /v1/id-lookups", Action.READ_JOBS)
+    def resolve(
+        self, references: Iterable[str], *, only: Literal["job", "sweep"] | None = None
+    ) -> builtins.list[str]:
+        """Return the full id of the job or sweep that each reference means, in the same order.
+
+        The first of these that has a match decides:
+
+        1. The full id of anything that the caller may read.
+        2. The name of one of the caller's own. A direct client's own are its login name's.
+        3. The start of the id of one of the caller's own.
+        4. At least the first 4 characters of the id of anything that the caller may read.
+
+        `only` limits the last three to jobs or to sweeps.
+
+        Raises `NotFound` if a reference has no match, and `InvalidInput` if it has several.
+        """
+        if only not in ("job", "sweep", None):
+            raise InvalidInput("only: expected job or sweep", field="only")
+        given = arguments.labels("references", references)
+        return services.resolving.resolve(self._context, given, only, self._actor(None))

@@ -13,6 +13,7 @@ _SUFFIX_DIGITS = 5
 MAX_REPLICAS = 200
 MAX_ATTEMPTS: int = len(ALPHABET) ** _SUFFIX_DIGITS // MAX_REPLICAS
 SWEEP_PREFIX = "sweep-"
+_ID = re.compile(rf"(?:{SWEEP_PREFIX})?[0-9a-z]{{{JOB_ID_LENGTH}}}")
 _REMOTE_NAME = re.compile(
     rf"pcm[0-9a-z]{{{INSTALLATION_ID_LENGTH}}}([0-9a-z]{{{JOB_ID_LENGTH}}})"
     rf"([0-9a-z]{{{_SUFFIX_DIGITS}}})"
@@ -38,6 +39,11 @@ def job_id(entropy: int) -> str:
 
 def sweep_id(entropy: int) -> str:
     return SWEEP_PREFIX + _base36(entropy, JOB_ID_LENGTH)
+
+
+def looks_like_id(text: str) -> bool:
+    """Return whether the text has the form of a job's or a sweep's full id."""
+    return bool(_ID.fullmatch(text))
 
 
 def not_a_sweep(job_id: str) -> str:

@@ -12,6 +12,7 @@ from pcm.cli.errors import Status
 from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
+from pcm.cli.references import resolves
 
 if TYPE_CHECKING:
     from pcm.domain.catalogue.imported_jobs import BackfillReport, Unmatched
@@ -65,6 +66,7 @@ def import_jobs(
         pcm.output.note(f"ignored columns: {', '.join(report.ignored_columns)}"[:1000])
 
 
+@resolves("job_ids", "job")
 def backfill(
     ctx: typer.Context,
     job_ids: Annotated[

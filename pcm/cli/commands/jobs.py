@@ -1,4 +1,4 @@
-"""The commands that submit, show, wait for and control jobs."""
+"""The commands that submit, show, wait for and control jobs that are named."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -10,10 +10,11 @@ import typer
 from pcm.cli import options, worker_warnings
 from pcm.cli.commands import sweeps
 from pcm.cli.errors import Status
-from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
+from pcm.cli.job_table import COLUMNS, names_several_jobs, show
 from pcm.cli.job_text import describe_attempt
 from pcm.cli.output import Output
+from pcm.cli.references import resolves
 from pcm.cli.submit_notes import print_notes
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
@@ -22,17 +23,6 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.views import Job
 
 commands = typer.Typer()
-
-COLUMNS: Sequence[Column["Job"]] = (
-    Column("id", lambda job: job.id),
-    Column("state", lambda job: job.state),
-    Column("name", lambda job: job.name, wrap=True),
-    Column("user", lambda job: job.user, wrap=True),
-    Column("platform", lambda job: ",".join(dict.fromkeys(a.platform for a in job.attempts))),
-    Column("created", lambda job: job.created_at),
-    Column("reason", lambda job: job.reason and job.reason.message, wrap=True),
-    Column("endpoint", lambda job: job.endpoint, wrap=True),
-)
 
 
 @commands.command()
@@ -46,6 +36,7 @@ def submit(ctx: typer.Context, file: options.JobFile) -> None:
 
 
 @commands.command()
+@resolves("job_id", "job")
 def release(
     ctx: typer.Context,
     job_id: options.JobId,
@@ -70,6 +61,7 @@ def release(
 
 
 @commands.command()
+@resolves("job_id")
 def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
     """Show a job and its attempts, or a sweep."""
     pcm = Invocation.of(ctx)
@@ -97,31 +89,13 @@ def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
             ("cost", job.cost),
             *(("param", f"{name}={value}") for name, value in job.params.items()),
             *(("attempt", describe_attempt(x, types.get(x.platform))) for x in job.attempts),
+            *(("label", f"{name}={value}") for name, value in job.labels.items()),
         ],
     )
 
 
-@commands.command("list")
-def list_jobs(
-    ctx: typer.Context,
-    state: Annotated[
-        list[str] | None,
-        typer.Option("--state", metavar="STATE", help="Show only jobs in this state. Repeatable."),
-    ] = None,
-    user: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Show only this user's jobs.")
-    ] = None,
-    platform: options.OnPlatform = None,
-    limit: options.Limit = 100,
-) -> None:
-    """List jobs, the newest first."""
-    pcm = Invocation.of(ctx)
-    jobs = pcm.client.list(state=state, user=user, platform=platform, limit=limit or None)
-    pcm.output.table(jobs, COLUMNS, empty="no jobs")
-    options.note_limit(pcm.output, len(jobs), limit)
-
-
 @commands.command()
+@resolves("job_ids")
 def wait(
     ctx: typer.Context,
     job_ids: options.JobIds,
@@ -140,26 +114,14 @@ def wait(
     """
     pcm, seconds = Invocation.of(ctx), options.timeout_seconds(timeout)
     worker_warnings.warn_if_jobs_unserved(pcm, pcm.client.get_many(job_ids))
-    with _progress_display(pcm.output, bar=_names_several_jobs(job_ids)) as watch:
+    with _progress_display(pcm.output, bar=names_several_jobs(job_ids)) as watch:
         jobs = pcm.client.wait_many(job_ids, seconds, until, watch=watch)
-    _show(pcm.output, job_ids, jobs)
+    show(pcm.output, job_ids, jobs)
     return outcome(jobs)
 
 
 @commands.command()
-def stop(ctx: typer.Context, job_ids: options.JobIds) -> None:
-    """Stop jobs.
-
-    The command returns at once. Each job is `stopping` until its platform confirms the stop; use
-    `pcm wait` to wait for that.
-    """
-    pcm = Invocation.of(ctx)
-    jobs = pcm.client.stop_many(job_ids)
-    _show(pcm.output, job_ids, jobs)
-    worker_warnings.warn_if_jobs_unserved(pcm, jobs)
-
-
-@commands.command()
+@resolves("job_id", "job")
 def restart(
     ctx: typer.Context,
     job_id: options.JobId,
@@ -183,6 +145,7 @@ def restart(
 
 
 @commands.command("open")
+@resolves("job_id", "job")
 def open_job(ctx: typer.Context, job_id: options.JobId, timeout: options.Timeout = "30s") -> None:
     """Print the address of a running service or notebook.
 
@@ -194,6 +157,7 @@ def open_job(ctx: typer.Context, job_id: options.JobId, timeout: options.Timeout
 
 
 @commands.command()
+@resolves("job_ids")
 def prioritize(
     ctx: typer.Context,
     job_ids: options.JobIds,
@@ -208,10 +172,11 @@ def prioritize(
     Quotas and platforms' limits still hold, and no running job is stopped.
     """
     pcm = Invocation.of(ctx)
-    _show(pcm.output, job_ids, pcm.client.prioritize(job_ids, reason=reason, undo=undo))
+    show(pcm.output, job_ids, pcm.client.prioritize(job_ids, reason=reason, undo=undo))
 
 
 @commands.command()
+@resolves("job_id", "job")
 def abandon(
     ctx: typer.Context,
     job_id: options.JobId,
@@ -232,17 +197,6 @@ def outcome(jobs: Sequence["Job"]) -> Status:
     """Return the exit status: 0 if every job has succeeded or is ready, and otherwise 1."""
     all_good = all(job.state is JobState.SUCCEEDED or job.ready for job in jobs)
     return Status.DONE if all_good else Status.FAILED
-
-
-def _names_several_jobs(ids: Sequence[str]) -> bool:
-    return len(set(ids)) > 1 or options.is_sweep(ids[0])
-
-
-def _show(output: Output, ids: Sequence[str], jobs: Sequence["Job"]) -> None:
-    if _names_several_jobs(ids):
-        output.table(jobs, COLUMNS)
-    else:
-        output.row(jobs[0], COLUMNS)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pcm.cli import spreadsheet
 from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output, Row
+from pcm.cli.references import resolves
 from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -92,6 +93,7 @@ def usage(
 
 
 @_ledger.command("list")
+@resolves("job_id", "job")
 def list_lines(
     ctx: typer.Context,
     job_id: Annotated[
@@ -114,6 +116,7 @@ def list_lines(
 
 
 @_ledger.command()
+@resolves("job_id", "job")
 def correct(
     ctx: typer.Context,
     job_id: Annotated[str, typer.Argument(metavar="ID", help="The job that was charged.")],

@@ -10,6 +10,7 @@ from pcm.cli import options, worker_warnings
 from pcm.cli.formatting import Column, escape_controls
 from pcm.cli.invocation import Invocation
 from pcm.cli.log_follower import LogFollower
+from pcm.cli.references import resolves
 from pcm.domain.errors import DatabaseUnavailable, Refused, SchemaMismatch
 from pcm.domain.events import Event
 from pcm.domain.jobs.log_text import Log
@@ -34,6 +35,7 @@ _FEED_PAUSE_SECONDS = 0.25
 
 
 @commands.command()
+@resolves("job_id")
 def logs(
     ctx: typer.Context,
     job_id: options.JobOrSweep,
@@ -73,6 +75,7 @@ def logs(
 
 
 @commands.command()
+@resolves("job_id")
 def events(
     ctx: typer.Context,
     job_id: Annotated[

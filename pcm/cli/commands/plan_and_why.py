@@ -10,6 +10,7 @@ from pcm.cli.errors import Status
 from pcm.cli.formatting import format_value
 from pcm.cli.invocation import Invocation
 from pcm.cli.job_text import describe_allocation
+from pcm.cli.references import resolves
 
 if TYPE_CHECKING:
     from pcm.domain.placement.explanations import Assignment
@@ -45,6 +46,7 @@ def plan(ctx: typer.Context, file: options.JobFile) -> Status:
 
 
 @commands.command()
+@resolves("job_id", "job")
 def why(ctx: typer.Context, job_id: options.JobId) -> None:
     """Explain why a job is waiting or has ended, and what to do."""
     pcm = Invocation.of(ctx)

@@ -10,6 +10,7 @@ from pcm.cli import options, spreadsheet, worker_warnings
 from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
+from pcm.cli.references import resolves
 from pcm.cli.submit_notes import print_notes
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ commands = typer.Typer(
     "`pcm wait`, `stop`, `logs` and `events` also accept a sweep's id."
 )
 
-_SweepId = Annotated[str, typer.Argument(metavar="ID", help="A sweep's id.")]
+_SweepId = Annotated[str, typer.Argument(metavar="ID", help="A sweep's id, its start, or a name.")]
 
 _IDENTITY: Sequence[Column["Job"]] = (
     Column("id", lambda job: job.id),
@@ -63,6 +64,7 @@ def submit(
 
 
 @commands.command()
+@resolves("sweep_id", "sweep")
 def status(ctx: typer.Context, sweep_id: _SweepId) -> None:
     """Show how many of a sweep's jobs are in each state."""
     pcm = Invocation.of(ctx)
@@ -70,6 +72,7 @@ def status(ctx: typer.Context, sweep_id: _SweepId) -> None:
 
 
 @commands.command()
+@resolves("sweep_id", "sweep")
 def resume(ctx: typer.Context, sweep_id: _SweepId) -> None:
     """Resume a sweep that has paused after failures."""
     pcm = Invocation.of(ctx)
@@ -77,6 +80,7 @@ def resume(ctx: typer.Context, sweep_id: _SweepId) -> None:
 
 
 @commands.command()
+@resolves("sweep_id", "sweep")
 def retry(ctx: typer.Context, sweep_id: _SweepId) -> None:
     """Queue a new job for each failed point, and resume the sweep."""
     pcm = Invocation.of(ctx)
@@ -86,6 +90,7 @@ def retry(ctx: typer.Context, sweep_id: _SweepId) -> None:
 
 
 @commands.command()
+@resolves("sweep_id", "sweep")
 def export(ctx: typer.Context, sweep_id: _SweepId) -> None:
     """Print each point's parameters and outcome as CSV."""
     pcm = Invocation.of(ctx)

@@ -8,6 +8,7 @@ import typer
 from pcm.cli import options
 from pcm.cli.formatting import Column
 from pcm.cli.invocation import Invocation
+from pcm.cli.references import resolves
 from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def list_webhooks(ctx: typer.Context) -> None:
 
 
 @commands.command()
+@resolves("job", "job")
 def deliveries(
     ctx: typer.Context,
     webhook: _OfWebhook = None,

@@ -1,0 +1,44 @@
+"""Lets a command take a name, or the start of an id, where it takes the id of a job or a sweep."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Literal, TypeVar, cast
+
+from pcm.cli.invocation import Invocation
+from pcm.domain.errors import NotFound
+from pcm.domain.names import looks_like_id
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def resolves(
+    parameter: str, only: Literal["job", "sweep"] | None = None
+) -> Callable[[Command], Command]:
+    """Give a command full ids in this parameter, which has one reference, several or none.
+
+    What looks like a full id is tried as it is, which saves a request. If it turns out to be a
+    name, the command runs again. So it must raise `NotFound` before it prints or changes anything.
+    """
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**values: Any) -> Any:
+            given = values[parameter]
+            is_one = isinstance(given, str)
+            typed = [given] if is_one else list(given or ())
+            if not typed:
+                return command(**values)
+            missing = None
+            if all(map(looks_like_id, typed)):
+                try:
+                    return command(**values)
+                except NotFound as error:
+                    missing = error
+            ids = Invocation.of(values["ctx"]).client.resolve(typed, only=only)
+            if missing and ids == typed:
+                raise missing
+            return command(**values | {parameter: ids[0] if is_one else ids})
+
+        return cast(Command, run)
+
+    return decorate

@@ -1,0 +1,64 @@
+"""Turns names, and the starts of ids, into the full ids of jobs and sweeps."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pcm.domain.errors import NotFound
+from pcm.domain.identity.policy import Action, Owners
+from pcm.domain.jobs.references import (
+    MOST_LISTED,
+    SHORTEST_SHARED_PREFIX,
+    Match,
+    ambiguous,
+    could_start_id,
+)
+from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.parsing.field_errors import quoted
+from pcm.services.shared.context import Context
+from pcm.store import ownership, references
+from pcm.store.database import Transaction
+
+Only = Literal["job", "sweep"] | None
+
+
+def resolve(context: Context, given: Sequence[str], only: Only, login: str) -> list[str]:
+    """Return the id that each reference means. A direct caller's own jobs are those of `login`."""
+    owners = context.require(Action.READ_JOBS)
+    user = login if context.principal.direct else context.principal.user
+    with context.db.read() as tx:
+        full = ownership.of(tx, {each.lower() for each in given})
+        readable = {k for k, v in full.items() if owners is None or owners.cover(v.user, v.org)}
+        ids = {
+            each: _only_match(tx, each, only, user, owners)
+            for each in dict.fromkeys(given)
+            if each.lower() not in readable
+        }
+    return [ids.get(each, each.lower()) for each in given]
+
+
+def _only_match(tx: Transaction, text: str, only: Only, user: str, owners: Owners | None) -> str:
+    for found in _searches(tx, text, only, user):
+        matches = [each for each in found if owners is None or owners.cover(each.user, each.org)]
+        if len(matches) > 1:
+            raise ambiguous(text, matches, tx.now)
+        if matches:
+            return matches[0].id
+    noun = "sweep" if text.lower().startswith(SWEEP_PREFIX) else "job"
+    raise NotFound(f"there is no {only or noun} {quoted(text)}")
+
+
+def _searches(tx: Transaction, text: str, only: Only, user: str) -> Iterator[list[Match]]:
+    """Yield the matches by name, then by the start of the user's ids, then by that of any id."""
+    limit = MOST_LISTED + 1
+    yield [
+        *(references.jobs_named(tx, text, user, limit) if only != "sweep" else ()),
+        *(references.sweeps_named(tx, text, user, limit) if only != "job" else ()),
+    ]
+    is_sweep = only == "sweep" or (only is None and text.lower().startswith(SWEEP_PREFIX))
+    prefix = SWEEP_PREFIX if is_sweep else ""
+    if could_start_id(start := text.lower().removeprefix(prefix)):
+        starting = references.sweeps_starting if is_sweep else references.jobs_starting
+        yield starting(tx, prefix + start, user, limit)
+        if len(start) >= SHORTEST_SHARED_PREFIX:
+            # Ids are random, so even a million jobs have only a few with one such start.
+            yield starting(tx, prefix + start, None, None)
