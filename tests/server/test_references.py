@@ -47,7 +47,7 @@ def test_a_start_reaches_other_users_jobs_from_four_characters(sql_rig, serve, a
     for client, text in ((maria, "cha"), (olga, "train"), (maria, hidden), (maria, "chaz1")):
         with pytest.raises(NotFound) as raised:
             client.resolve([text])
-        assert str(raised.value) == f'there is no job "{text}"'
+        assert str(raised.value) == f"there is no job '{text}'"
 
 
 def test_several_matches_are_listed_with_their_states_and_ages(sql_rig, serve, add):
