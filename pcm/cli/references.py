@@ -28,15 +28,21 @@ def resolves(
             typed = [given] if is_one else list(given or ())
             if not typed:
                 return command(**values)
-            missing = None
-            if all(map(looks_like_id, typed)):
+            ids, unknown = typed, None
+            pcm = Invocation.of(values["ctx"])
+            if not all(map(looks_like_id, typed)):
                 try:
-                    return command(**values)
+                    ids = pcm.client.resolve(typed, only=only)
                 except NotFound as error:
-                    missing = error
-            ids = Invocation.of(values["ctx"]).client.resolve(typed, only=only)
-            if missing and ids == typed:
-                raise missing
+                    # The command still starts, so that a mistake in its options is reported first.
+                    unknown = error
+            try:
+                return command(**values | {parameter: ids[0] if is_one else ids})
+            except NotFound:
+                if unknown:
+                    raise unknown from None
+                if ids != typed or (ids := pcm.client.resolve(typed, only=only)) == typed:
+                    raise
             return command(**values | {parameter: ids[0] if is_one else ids})
 
         return cast(Command, run)

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from pcm import InvalidInput, NotFound
 from pcm.store.tables.jobs import attempts
-from tests.support.mixed_jobs import mixed  # noqa: F401
 from tests.support.rig import JOB
 
 MARCH_6 = datetime(2024, 3, 6, 10, tzinfo=UTC)

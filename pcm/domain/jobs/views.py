@@ -233,7 +233,7 @@ def view_job(
         params=dict(document.params if document else ()),
         labels=dict(document.labels or {}) if document else {},
         env_names=tuple(name for name, _ in document.env) if document else (),
-        document=submitted and submitted.to_json(with_env=False),
+        document=submitted.to_json(with_env=False) if submitted else None,
         endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
         created_at=job.created_at,
         ended_at=job.ended_at,
