@@ -1,12 +1,14 @@
 """Queries for registered users. Callers take `Lock.USERS` before they change one."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
 
 from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import User, folded
+from pcm.store import bulk
 from pcm.store.database import Transaction
 from pcm.store.tables.identity import managers, users
 
@@ -39,9 +41,17 @@ def has_operator(tx: Transaction) -> bool:
 
 def put(tx: Transaction, user: User) -> None:
     """Create the user or update them. What they manage is stored with the organisations."""
-    values = {name: getattr(user, name) for name in _FIELDS}
-    insert = tx.insert(users).values(values | {"folded_name": folded(user.name)})
+    values = _row(user)
+    insert = tx.insert(users).values(values)
     tx.run(insert.on_conflict_do_update(index_elements=[users.c.name], set_=values))
+
+
+def add_many(tx: Transaction, new: Iterable[User]) -> None:
+    bulk.insert(tx, users, [_row(user) for user in new])
+
+
+def _row(user: User) -> dict[str, Any]:
+    return {name: getattr(user, name) for name in _FIELDS} | {"folded_name": folded(user.name)}
 
 
 def _select(tx: Transaction, condition: sa.ColumnElement[bool]) -> list[User]:

@@ -118,6 +118,14 @@ def test_a_refusal_after_other_changes_were_written_undoes_them(client, sql_rig,
     assert sql_rig.dump() == before
 
 
+def test_of_several_applies_at_once_one_makes_the_changes(sql_rig):
+    declaration = site(sql_rig)
+
+    calls = [sql_rig.spawn(sql_rig.client.apply, declaration) for _ in range(4)]
+
+    assert sorted(len(call.result().changes) for call in calls) == [0, 0, 0, 8]
+
+
 def test_what_is_not_listed_is_kept_unless_pruned(client, sql_rig):
     platforms_price = client.specs()[1].unit_price
     client.apply(site(sql_rig))

@@ -102,7 +102,7 @@ def _describe_change(change: "AppliedChange") -> str:
             continue
         if isinstance(before or after, list):
             parts.append(f"{key} {_describe_items(before or [], after or [])}")
-        elif key == "disabled":
+        elif key == "disabled" and old:
             parts.append(f"{key} {_describe(bool(before))} -> {_describe(bool(after))}")
         elif old and new:
             parts.append(f"{key} {_describe(before)} -> {_describe(after)}")

@@ -14,12 +14,12 @@ from pcm.domain.declaration.state import Section
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import InvalidInput, NotFound, Refused
 from pcm.domain.identity.policy import Action
-from pcm.domain.identity.users import User
+from pcm.domain.identity.users import User, folded
 from pcm.domain.parsing.field_errors import FieldError
 from pcm.services.billing import quota_admin
 from pcm.services.catalogue import access, admin
 from pcm.services.declaration import exporting
-from pcm.services.identity.users import save_user
+from pcm.services.identity.users import add_many, require_usable_name, save_user
 from pcm.services.shared.context import Context
 from pcm.store import specs
 from pcm.store.database import Lock, Transaction
@@ -76,14 +76,15 @@ def _store_users(
     by: str,
 ) -> None:
     positions = {entry.name: index for index, entry in enumerate(declaration.users or ())}
+    namesakes, added = {folded(name): user for name, user in users.items()}, []
     for _, (name, role, disabled) in difference.pairs(Section.USERS):
         if old := users.get(name):
             save_user(tx, old, replace(old, role=role, disabled=disabled), by)
             continue
         with _blaming(Section.USERS.value, positions[name], "name"):
-            save_user(
-                tx, None, User(name=name, role=role, disabled=disabled, created_at=tx.now), by
-            )
+            require_usable_name(name, namesakes.get(folded(name)))
+        added.append(User(name=name, role=role, disabled=disabled, created_at=tx.now))
+    add_many(tx, added, by)
 
 
 def _store_rules(tx: Transaction, difference: Difference, by: str) -> None:

@@ -1,6 +1,6 @@
 """Lets operators register and change users, and tells a caller who they are."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -85,21 +85,25 @@ def save_user(tx: Transaction, old: User | None, new: User, by: str) -> None:
     disabled, it calls `require_an_operator` after its last change. `manages` is not stored here,
     because it belongs to the organisations.
     """
-    before, after = old and _facts(old), _facts(new)
-    if before == after:
+    if old and _facts(old) == _facts(new):
         return
     if old is None:
-        _require_usable_name(tx, new.name)
+        require_usable_name(new.name, users.named_like(tx, new.name))
     if new.oidc_subject != (old and old.oidc_subject):
         if new.oidc_subject and (other := users.linked_to(tx, new.oidc_subject)):
             raise Refused(f"that identity signs in as {quoted(other.name)}; unlink it there first")
         revoke_sign_ins(tx, new.name, by)
     users.put(tx, new)
-    action = "edit" if old else "add"
-    entry = AuditEntry(
-        at=tx.now, actor=by, topic="user", subject=new.name, action=action, old=before, new=after
-    )
-    audit.add(tx, [entry])
+    audit.add(tx, [_audit_entry(tx, old, new, by)])
+
+
+def add_many(tx: Transaction, new: Sequence[User], by: str) -> None:
+    """Store new users who have no OpenID Connect identity, with their audit entries.
+
+    The caller takes `Lock.USERS`, and calls `require_usable_name` for each.
+    """
+    users.add_many(tx, new)
+    audit.add(tx, [_audit_entry(tx, None, user, by) for user in new])
 
 
 def require_an_operator(context: Context, tx: Transaction) -> None:
@@ -111,11 +115,24 @@ def require_an_operator(context: Context, tx: Transaction) -> None:
         raise Refused("that would leave the server without an operator; add another one first")
 
 
-def _require_usable_name(tx: Transaction, name: str) -> None:
+def require_usable_name(name: str, namesake: User | None) -> None:
+    """Check a new user's name. `namesake` is the user who has it in any letter case, if any."""
     if has_token(name):
         raise InvalidInput("user: expected a name, not a token", field="user")
-    if other := users.named_like(tx, name):
-        raise Refused(f"the user {quoted(other.name)} exists already")
+    if namesake:
+        raise Refused(f"the user {quoted(namesake.name)} exists already")
+
+
+def _audit_entry(tx: Transaction, old: User | None, new: User, by: str) -> AuditEntry:
+    return AuditEntry(
+        at=tx.now,
+        actor=by,
+        topic="user",
+        subject=new.name,
+        action="edit" if old else "add",
+        old=_facts(old) if old else None,
+        new=_facts(new),
+    )
 
 
 def _facts(user: User) -> dict[str, Any]:
