@@ -7,12 +7,13 @@ there or neither is.
 import hashlib
 import json
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from pcm.domain.duties import WakeUp
-from pcm.domain.errors import KeyConflict
+from pcm.domain.errors import DatabaseUnavailable, KeyConflict, ServerUnavailable
 from pcm.services.shared.context import Context
 from pcm.store import receipts
 from pcm.store.database import JoinedDatabase
@@ -39,11 +40,13 @@ def once(context: Context, key: str, request: bytes, act: Callable[[Context], Re
     """Return the reply of `act`, or the one stored for the caller's earlier request with this key.
 
     An error stores nothing. Raise `KeyConflict` if the key came with a different request.
+    Raise `ServerUnavailable` if the commit's outcome is unknown, so that the client repeats it.
     """
     caller = context.principal
     receipt_id = _digest(json.dumps([caller.name, caller.on_behalf_of, key]).encode())
     asked = _digest(request)
-    with context.db.write() as tx:
+    with ExitStack() as transaction:
+        tx = transaction.enter_context(context.db.write())
         if earlier := receipts.claim(tx, receipt_id, asked):
             if earlier.request != asked:
                 raise KeyConflict("this Idempotency-Key was used for a different request")
@@ -52,6 +55,13 @@ def once(context: Context, key: str, request: bytes, act: Callable[[Context], Re
         inner = _InOneTransaction(**fields)
         reply = act(inner)
         receipts.complete(tx, receipt_id, *reply)
+        try:
+            transaction.close()
+        except DatabaseUnavailable as error:
+            raise ServerUnavailable(
+                "the server lost its database during the commit;"
+                " ask again with the same Idempotency-Key"
+            ) from error
     context.wake(inner.postponed)
     return reply
 
