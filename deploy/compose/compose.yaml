@@ -109,6 +109,16 @@ services:
       <<: *probe
       test: [CMD, pcm, health, pcm.platform.local]
 
+  # The HTTP API. It speaks plain HTTP, so callers on other hosts must come through a proxy with TLS.
+  server:
+    <<: *pcm
+    command: [pcm, serve, --address=0.0.0.0, --port=8080, --log-level=info]
+    ports: [127.0.0.1:8080:8080]
+    healthcheck:
+      <<: *probe
+      # The image has no curl.
+      test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8080); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]
+
   flower:
     <<: *pcm
     command: [celery, -A, workers, flower, --address=0.0.0.0, --port=5555]

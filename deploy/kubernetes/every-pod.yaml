@@ -6,7 +6,7 @@ metadata:
 spec:
   template:
     spec:
-      # A stopping worker needs time to finish the platform calls that it has begun.
+      # A stopping worker needs time to finish the platform calls that it has begun, and a server its requests.
       terminationGracePeriodSeconds: 120
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -8,6 +8,7 @@ resources:
   - control.yaml
   - beat.yaml
   - worker-east.yaml
+  - server.yaml
   - flower.yaml
   - metrics.yaml
 patches:

@@ -22,7 +22,8 @@ T = TypeVar("T")
 _MAX_HEAD_BYTES = 64 * 2**10
 # This is longer than a proxy keeps an idle connection, so the proxy is the one to close it.
 _KEEP_ALIVE_SECONDS = 75
-_SHUTDOWN_SECONDS = 10
+SHUTDOWN_SECONDS = 10
+"""How long the requests that have begun may take once the server is told to stop."""
 _BACKLOG = 2048
 
 
@@ -53,7 +54,7 @@ class HttpServer:
                 log_config=None,
                 backlog=_BACKLOG,
                 timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-                timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+                timeout_graceful_shutdown=SHUTDOWN_SECONDS,
             )
         )
 

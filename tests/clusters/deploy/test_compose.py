@@ -78,8 +78,18 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, empty_postgres_u
         assert get(flower, "/", ("admin", PASSWORDS["FLOWER_PASSWORD"])).status_code == 200
         assert "pcm_" in eventually(lambda: get(stack.ports["metrics"], "/metrics")).text
 
+        server = stack.ports["server"]
+        assert eventually(lambda: get(server, "/readyz")).status_code == 200
+        _, *probe = stack.services["server"]["healthcheck"]["test"]
+        probe = [word.replace("8080", str(server)) for word in probe]
+        assert stack.exec("server", *probe).returncode == 0
+        assert stack.exec("server", "pcm", "users", "add", "alice", "--role=user").returncode == 0
+        created = stack.exec("server", "pcm", "tokens", "create", "alice", "--json")
+        token = json.loads(created.stdout)["token"]
+        alice = stack.enter_context(Client(url=f"http://{HOST}:{server}", token=token))
+
         stall = east.faults.inject(Stall(after=True), on="create")
-        job_id = client.submit({"user": "alice", "image": "img1", "command": "python train.py"}).id
+        job_id = alice.submit({"image": "img1", "command": "python train.py"}).id
         assert stall.reached.wait(60)
         stack.processes["worker-east"].terminate()
         eventually(lambda: "Warm shutdown" in stack.log("worker-east"))
@@ -91,7 +101,7 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, empty_postgres_u
         assert (health.returncode, health.stdout.split("\t")[1]) == (1, "down")
 
         stack.start("worker-east")
-        assert client.wait(job_id, timeout=120).state == "succeeded"
+        assert alice.wait(job_id, timeout=120).state == "succeeded"
         assert east.calls["create"] == 1
         doctor = stack.exec("control", "pcm", "doctor", "--json")
         assert {each["result"] for each in json.loads(doctor.stdout)} == {"ok"}
@@ -100,5 +110,8 @@ def test_its_commands_run_a_job_once_across_a_sigterm(tmp_path, empty_postgres_u
             stack.processes[name].terminate()
         statuses = {name: stack.processes[name].wait(120) for name in daemons}
         assert statuses == dict.fromkeys(daemons, 0)
+        assert stack.exec("server", *probe).returncode != 0
+        assert "POST /v1/jobs 201 alice" in stack.log("server")
         said = doctor.stdout + "".join(map(stack.log, daemons))
-        assert [name for name, password in PASSWORDS.items() if password in said] == []
+        hidden = PASSWORDS | {"token": token}
+        assert [name for name, secret in hidden.items() if secret in said] == []

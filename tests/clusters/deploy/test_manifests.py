@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from pcm.config import load_config
+from pcm.server.serving import SHUTDOWN_SECONDS
 from tests.clusters.deploy import tools
 from tests.clusters.kubernetes.stage import staged
 
@@ -36,17 +37,37 @@ def test_the_api_server_accepts_every_object_and_admits_every_pod(
 
 def test_pods_run_the_commands_and_probes_that_the_compose_file_does(manifests, pods):
     services = yaml.safe_load((tools.DEPLOY / "compose/compose.yaml").read_text())["services"]
-    assert len(pods) == 5
+    assert len(pods) == 6
     for name, pod in pods.items():
         (container,), service = pod["containers"], services[name.removeprefix("pcm-")]
         assert container["args"] == service["command"]
         # That would replace the image's init.
         assert "command" not in container
-        if probe := service.get("healthcheck"):
+        if (probe := service.get("healthcheck")) and name != "pcm-server":
             assert container["readinessProbe"]["exec"]["command"] == probe["test"][1:]
             assert container["livenessProbe"]["exec"]["command"] == ["pcm", "health", "--live"]
     assert pods["pcm-control"]["initContainers"][0]["args"] == services["migrate"]["command"]
     assert "Secret" not in {each["kind"] for each in manifests}
+
+
+def test_two_probed_servers_get_no_secret_but_the_databases_and_the_brokers(manifests, pods):
+    named = {x["kind"]: x["spec"] for x in manifests if x["metadata"]["name"] == "pcm-server"}
+    pod = pods["pcm-server"]
+    (container,) = pod["containers"]
+    (port,) = container["ports"]
+
+    assert named["Deployment"]["replicas"] == 2
+    assert named["Service"]["selector"] == named["Deployment"]["template"]["metadata"]["labels"]
+    assert named["Service"]["ports"][0]["targetPort"] == port["name"]
+    assert f"--port={port['containerPort']}" in container["args"]
+    assert container["readinessProbe"]["httpGet"] == {"path": "/readyz", "port": port["name"]}
+    assert container["livenessProbe"]["httpGet"] == {"path": "/healthz", "port": port["name"]}
+    assert pod["automountServiceAccountToken"] is False
+    references = [x["valueFrom"]["secretKeyRef"] for x in container["env"] if "valueFrom" in x]
+    references += [x["secretRef"] for x in container.get("envFrom", ())]
+    assert {each["name"] for each in references} == {"pcm"}
+    _, pause = container["lifecycle"]["preStop"]["exec"]["command"]
+    assert pod["terminationGracePeriodSeconds"] > int(pause) + SHUTDOWN_SECONDS
 
 
 def test_each_configured_platform_has_a_worker(pods):
