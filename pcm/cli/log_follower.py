@@ -1,11 +1,12 @@
-"""Follows a job and its log to the end, even if the workers or the database restart."""
+"""Follows a job and its log to the end, even if the workers, database or server restart."""
 
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pcm.cli.invocation import Invocation
-from pcm.domain.errors import DatabaseUnavailable, SchemaMismatch
+from pcm.cli.outages import Outage
+from pcm.domain.errors import PcmError
 from pcm.domain.jobs.log_text import Log
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class LogFollower:
         self._replica = replica
         self._chunk = Log("", offset, complete=False)
         self._timeout_started_at = time.monotonic()
-        self._database_down = False
+        self._outage = Outage(pcm)
 
     def follow(self, watch: Callable[["Job"], None] = lambda _: None) -> Log:
         """Write the log until it is complete or is given up, and return the last chunk.
@@ -45,11 +46,10 @@ class LogFollower:
                 self.job = self._client.get(self.job.id)
                 watch(self.job)
                 self._fetch()
-            except SchemaMismatch:
-                # An upgrade under a running program is also raised as an outage, but never passes.
-                raise
-            except DatabaseUnavailable as error:
-                self._wait_for_database(error)
+            except PcmError as error:
+                self._outage.endure(error)
+                time.sleep(_FETCH_SECONDS)
+                self.restart_timeout()
                 continue
             if self._chunk.complete:
                 # If the job was still active when it was read, go round again for its final state.
@@ -69,16 +69,7 @@ class LogFollower:
         self._chunk = self._client.logs(
             self.job.id, self._chunk.offset, replica=self._replica, timeout=_FETCH_SECONDS
         )
-        if self._database_down:
-            self._database_down = False
-            self._output.note("the database is back")
+        self._outage.end()
         self._write(self._chunk.text)
         if self._chunk.text or not (self.job.state.final and self._chunk.problem):
             self.restart_timeout()
-
-    def _wait_for_database(self, error: DatabaseUnavailable) -> None:
-        if not self._database_down:
-            self._database_down = True
-            self._output.note(f"{error}; still trying")
-        time.sleep(_FETCH_SECONDS)
-        self.restart_timeout()

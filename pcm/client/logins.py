@@ -1,5 +1,6 @@
 """Decides whether a client uses a server, and keeps the login that `pcm login` saves."""
 
+import ipaddress
 import json
 import os
 import re
@@ -22,6 +23,16 @@ class Server:
     url: str
     token: str | None = field(default=None, repr=False)
     on_behalf_of: str | None = None
+
+    @property
+    def exposed(self) -> bool:
+        """Whether a request to this address would leave the host unencrypted."""
+        parts = split_url(self.url)
+        try:
+            is_loopback = ipaddress.ip_address(parts.hostname or "").is_loopback
+        except ValueError:
+            is_loopback = parts.hostname == "localhost"
+        return parts.scheme == "http" and not is_loopback
 
     @classmethod
     def of(cls, url: object, token: object, on_behalf_of: object = None) -> "Server":

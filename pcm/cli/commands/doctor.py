@@ -1,6 +1,6 @@
 """`pcm doctor`: what is wrong with an installation, and what to do about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import typer
 
@@ -25,13 +25,22 @@ def doctor(ctx: typer.Context) -> Status:
 
     The checks cover the configuration, the database, the broker, the workers and each platform.
     The command logs in to the platforms whose secrets are set on this host. It creates no job.
+    Through a server, it checks only that server, your token and role, and the workers.
     """
-    from pcm.services.monitoring import diagnosis
-
     pcm = Invocation.of(ctx)
     with pcm.output.progress("checking"):
-        checks = list(diagnosis.diagnose(pcm.config_path))
+        checks = list(_diagnose(pcm))
     pcm.output.table(checks, _COLUMNS)
     if failures := sum(each.result is Result.FAILED for each in checks):
         pcm.output.note(f"{format_count(failures, 'check')} failed")
     return Status.FAILED if failures else Status.DONE
+
+
+def _diagnose(pcm: Invocation) -> Iterator[Check]:
+    if pcm.server:
+        from pcm.cli import server_checks
+
+        return server_checks.diagnose(pcm.client, pcm.server)
+    from pcm.services.monitoring import diagnosis
+
+    return diagnosis.diagnose(pcm.config_path)

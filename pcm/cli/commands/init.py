@@ -30,6 +30,7 @@ def init(
     from pcm.config import intended_path
 
     pcm = Invocation.of(ctx)
+    server = pcm.server
     path, kept = intended_path(pcm.config_path), None
     try:
         if path.is_dir():
@@ -44,6 +45,8 @@ def init(
         raise Refused(f"cannot write {path}: {error.strerror}") from None
     written = {"path": os.fspath(path.absolute()), "kept": kept and os.fspath(kept.absolute())}
     pcm.output.result(written, f"wrote {path}; edit it, then run `pcm doctor`")
+    if server:
+        pcm.output.note(f"commands go on using {server.url} unless you give `--config {path}`")
 
 
 def _create(path: Path) -> None:

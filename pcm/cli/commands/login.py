@@ -1,11 +1,9 @@
 """`pcm login`, `pcm logout` and `pcm whoami`: which server the commands use, and as whom."""
 
 import getpass
-import ipaddress
 import os
 import sys
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 
 import typer
 
@@ -34,7 +32,7 @@ def login(
     from pcm.client import Client, logins
 
     output, anonymous = Invocation.of(ctx).output, logins.Server.of(url, None)
-    if _is_exposed(anonymous.url):
+    if anonymous.exposed:
         output.note(f"warning: {anonymous.url} is not https, so the token is sent unencrypted")
     server = logins.Server.of(url, os.environ.get("PCM_TOKEN") or _read_token(output, anonymous))
     with Client(url=server.url, token=server.token) as client:
@@ -110,16 +108,6 @@ def _read_token(output: Output, server: "Server") -> str:
     if not token:
         raise InvalidInput("no token was given; paste one at the prompt, pipe it, or set PCM_TOKEN")
     return token
-
-
-def _is_exposed(url: str) -> bool:
-    """Return whether a request to this address would leave the host unencrypted."""
-    parts = urlsplit(url)
-    try:
-        is_loopback = ipaddress.ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        is_loopback = parts.hostname == "localhost"
-    return parts.scheme == "http" and not is_loopback
 
 
 def _revoke_if_from_sign_in(output: Output, server: "Server") -> bool:

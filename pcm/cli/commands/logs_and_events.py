@@ -10,8 +10,9 @@ from pcm.cli import options, worker_warnings
 from pcm.cli.formatting import Column, escape_controls
 from pcm.cli.invocation import Invocation
 from pcm.cli.log_follower import LogFollower
+from pcm.cli.outages import Outage
 from pcm.cli.references import resolves
-from pcm.domain.errors import DatabaseUnavailable, Refused, SchemaMismatch
+from pcm.domain.errors import PcmError, Refused
 from pcm.domain.events import Event
 from pcm.domain.jobs.log_text import Log
 
@@ -124,24 +125,21 @@ def _starting_cursor(pcm: Invocation, job_id: str | None, limit: int) -> int:
 
 def _follow_events(pcm: Invocation, job_id: str | None, cursor: int) -> None:
     """Print events as they come. With --json each gets its own line, as the list may never end."""
-    database_down = False
-    # Fail now if the database is down. Once the loop has begun, an outage is waited out.
+    outage = Outage(pcm)
+    # Fail now if there is an outage. One that begins during the loop is waited out.
     pcm.client.events(job_id, limit=0)
     while True:
         try:
             ended = job_id is not None and _has_ended(pcm, job_id)
             found = pcm.client.events(job_id, after=cursor, limit=_FEED_PAGE)
-            cursor, database_down = found[-1].id if found else cursor, False
+            cursor = found[-1].id if found else cursor
+            outage.end()
             pcm.output.stream(found, _COLUMNS)
             if ended and all(last.id <= cursor for last in pcm.client.events(job_id, limit=1)):
                 return
-        except SchemaMismatch:
-            # An upgrade under a running program is also raised as an outage, but never passes.
-            raise
-        except DatabaseUnavailable as error:
-            if not database_down:
-                pcm.output.note(f"{error}; still trying")
-            found, database_down = [], True
+        except PcmError as error:
+            outage.endure(error)
+            found = []
         if len(found) < _FEED_PAGE:
             time.sleep(_FEED_PAUSE_SECONDS)
 

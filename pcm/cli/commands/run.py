@@ -15,9 +15,10 @@ from pcm.cli.errors import Interrupted, OutputFailed, Status
 from pcm.cli.invocation import Invocation
 from pcm.cli.job_text import describe_state
 from pcm.cli.log_follower import LogFollower
+from pcm.cli.outages import Outage
 from pcm.cli.output import OutputClosed
 from pcm.cli.submit_notes import print_notes
-from pcm.domain.errors import DatabaseUnavailable, PcmError, SchemaMismatch
+from pcm.domain.errors import Forbidden, PcmError, SchemaMismatch, Unauthorized
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
@@ -139,11 +140,14 @@ class _Run:
         while not self._stop_recorded.is_set():
             try:
                 self._pcm.client.stop(job_id)
-            except SchemaMismatch:
-                # Trying again cannot help. The main thread meets the same error, and reports it.
-                return
-            except DatabaseUnavailable:
-                time.sleep(0.5)
+            except PcmError as error:
+                if Outage(self._pcm).may_pass(error):
+                    time.sleep(0.5)
+                elif isinstance(error, SchemaMismatch | Unauthorized | Forbidden):
+                    # The main thread meets the same error, and reports it.
+                    return
+                else:
+                    raise
             else:
                 self._stop_recorded.set()
 

@@ -37,8 +37,10 @@ _REMEDIES = {
     Code.CORDONED: "an operator can run `pcm platforms uncordon`",
     Code.MAX_PARALLEL: "wait: the job gets its turn as the sweep's other jobs end",
     Code.SWEEP_PAUSED: "look at the failures, then run `pcm sweep resume`",
-    Code.NO_PLATFORM: "start the workers, for instance with `pcm up`",
-    Code.NO_WORKER: "start that worker, for instance with `pcm up`; if it runs, see `pcm doctor`",
+    Code.NO_PLATFORM: "an operator can start the workers, for instance with `pcm up`",
+    Code.NO_WORKER: (
+        "an operator can start that worker, as with `pcm up`; if it runs, see `pcm doctor`"
+    ),
     Code.NOT_SYNCED: "start the platform's worker; `pcm specs sync` shows what goes wrong",
     Code.SPEC_NOT_SHELVED: "an operator can run `pcm specs shelve`",
     Code.SPEC_UNAVAILABLE: "the job can be placed if the platform offers the spec again",

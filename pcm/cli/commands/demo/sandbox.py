@@ -21,7 +21,7 @@ from pcm.emulators.octopus import OctopusEmulator
 from pcm.emulators.openi import OpenIEmulator
 from pcm.services.upkeep import installation
 
-OVERRIDING_VARIABLES = ("PCM_DATABASE_URL", "PCM_BROKER_URL")
+OVERRIDING_VARIABLES = ("PCM_URL", "PCM_DATABASE_URL", "PCM_BROKER_URL")
 """The variables that would override the demo's configuration file."""
 
 _IMAGE = "registry.example.org/ml/torch:2.1"
