@@ -11,7 +11,7 @@ each walk is ordered in a way that only its own index provides: see `_pinned`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -21,12 +21,13 @@ from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.filters import JobFilter, time_of
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.states import JobState
-from pcm.store import rows
+from pcm.store import ownership, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs
 from pcm.store.tables.search import job_entries, job_terms
 
+_BY_TIME = ("created_at", "seq")
 _POSITION = sa.select(jobs.c.created_at, jobs.c.seq, jobs.c.user, jobs.c.org).where(
     jobs.c.id == sa.bindparam("id")
 )
@@ -45,6 +46,9 @@ class _Scope(NamedTuple):
 
     user: str | None
     orgs: Sequence[str]
+
+    def covers(self, user: str, org: str | None) -> bool:
+        return self.user in (None, user) and (not self.orgs or org in self.orgs)
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,15 @@ def search(
     tx: Transaction, wanted: JobFilter, owners: Owners | None, after: Position | None, limit: int
 ) -> list[JobRecord]:
     """Return the first `limit` of these owners' jobs that match and that come after `after`."""
+    scopes = list(_scopes(wanted, owners))
+    if wanted.sweep is not None:
+        # A sweep's jobs all have one owner, so there is no need to test each of them.
+        owner = ownership.of(tx, [wanted.sweep]).get(wanted.sweep)
+        is_in_scope = owner and any(each.covers(owner.user, owner.org) for each in scopes)
+        scopes = [_Scope(None, ())] if is_in_scope else []
     found = {
         tuple(row)
-        for scope in _scopes(wanted, owners)
+        for scope in scopes
         for row in tx.run(_statement(tx, wanted, scope, after, limit)).all()
     }
     if not (order := [row[-1] for row in sorted(found, reverse=True)[:limit]]):
@@ -121,7 +131,7 @@ def _choose_walk(wanted: JobFilter, scope: _Scope) -> _Walk:
     if wanted.labels:
         return _Walk(job_terms, owner | {"term": common[:1]})
     if wanted.created_before is not None or wanted.created_after is not None:
-        return _Walk(job_entries, owner, ("created_at", "seq"))
+        return _Walk(job_entries, owner, _BY_TIME)
     if common:
         return _Walk(job_terms, owner | {"term": common[:1]})
     if scope.user is not None and scope.orgs and not wanted.states:
@@ -136,6 +146,12 @@ def _statement(
 ) -> sa.Select[Any]:
     """Return the query for the sort keys of the scope's first jobs. Each key ends with `seq`."""
     walk = _choose_walk(wanted, scope)
+    if after and walk.order == _BY_TIME and wanted.created_before is not None:
+        # Given two upper bounds, PostgreSQL may start at the higher and read on to the lower.
+        if after.created_at < time_of(wanted.created_before, tx.now):
+            wanted = replace(wanted, created_before=None)
+        else:
+            after = None
     key = [walk.table.c[name] for name in walk.order]
     statement = sa.select(*key).where(*_other_conditions(walk, wanted, scope, tx.now)).limit(limit)
     if after:
@@ -151,7 +167,8 @@ def _pinned(statement: sa.Select[Any], walk: _Walk, limit: int) -> sa.Select[Any
     """Make PostgreSQL read the walk's index once for each combination of values, and merge them.
 
     The last fixed column is compared with BETWEEN, and is sorted by. After `=`, the planner would
-    drop it from the order, and then any index that ends with `seq` would seem to do.
+    drop it from the order, and then any index that ends with `seq` would seem to do. A walk by
+    time needs no such help, and only with `=` does it stop at the end of its range.
     """
     columns = walk.table.c
     lists = {
@@ -160,16 +177,18 @@ def _pinned(statement: sa.Select[Any], walk: _Walk, limit: int) -> sa.Select[Any
         .render_derived()
         for name, values in walk.fixed.items()
     }
-    *leading, last = lists
-    each_part = (
-        statement.where(*(columns[name] == lists[name].c.value for name in leading))
-        .where(columns[last].between(lists[last].c.value, lists[last].c.value))
-        .order_by(*(columns[name].desc() for name in (last, *walk.order)))
-        .correlate(*lists.values())
-        .lateral()
-    )
-    source: Any = lists[last]
-    for each in (*(lists[name] for name in leading), each_part):
+    names = list(lists)
+    ranged = [] if walk.order == _BY_TIME else names[-1:]
+    for name in names:
+        value = lists[name].c.value
+        condition = (
+            columns[name].between(value, value) if name in ranged else columns[name] == value
+        )
+        statement = statement.where(condition)
+    order = (columns[name].desc() for name in (*ranged, *walk.order))
+    each_part = statement.order_by(*order).correlate(*lists.values()).lateral()
+    source: Any = lists[names[0]]
+    for each in (*(lists[name] for name in names[1:]), each_part):
         source = source.join(each, sa.true())
     merged = sa.select(*each_part.c).select_from(source)
     return merged.order_by(*(each.desc() for each in each_part.c)).limit(limit)
