@@ -7,6 +7,7 @@ and `quarantine` then raise `UpgradedSinceStart`, so that the job is left for a 
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from decimal import Decimal
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -16,7 +17,8 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
-from pcm.store import bulk, queue_changes, rows, schema
+from pcm.domain.jobs.shown_document import ShownDocument, read_shown
+from pcm.store import bulk, ledger, queue_changes, rows, schema
 from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
 from pcm.store.parameters import among
@@ -31,6 +33,9 @@ _DOCUMENTS, _SUBMITTED = (
     sa.select(jobs.c.id, document, jobs.c.folder, jobs.c.origin, _REVISION).where(among(jobs.c.id))
     for document in (jobs.c.document, sa.func.coalesce(jobs.c.submitted, jobs.c.document))
 )
+_DETAIL_COLUMNS = (jobs.c.document, jobs.c.submitted, ledger.corrections_of(jobs.c.id), _REVISION)
+_DETAILS = sa.select(jobs.c.id, *_DETAIL_COLUMNS).where(among(jobs.c.id))
+_WITH_DETAILS = _BY_ID.add_columns(*_DETAIL_COLUMNS)
 _WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, jobs.c.origin, _REVISION)
 # A worker from before schema 0004 ignores `origin`, and would run a user's job on its own host.
 # This key makes the stored document unreadable to it, so that it leaves the job to a newer worker.
@@ -40,6 +45,15 @@ _USER_MARK = "from_user"
 class UserKey(NamedTuple):
     user: str
     key: str
+
+
+class Details(NamedTuple):
+    """What a job's view needs besides its record and attempts. A damaged document is None."""
+
+    document: ShownDocument | None
+    submitted: ShownDocument | None
+    """The document before any release."""
+    corrections: Decimal | None
 
 
 def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
@@ -106,6 +120,18 @@ def documents(
     return {job_id: document for job_id, document in parsed if document}
 
 
+def details(tx: Transaction, ids: Sequence[str]) -> dict[str, Details]:
+    """Return each job's details, by job id."""
+    return {row.id: found for row, found in _read_details(tx, _DETAILS, ids)}
+
+
+def with_details(tx: Transaction, ids: Sequence[str]) -> tuple[list[JobRecord], dict[str, Details]]:
+    """Return the results of `get` and `details`, from one statement."""
+    pairs = _read_details(tx, _WITH_DETAILS, ids)
+    records = [rows.record_from_row(row, JobRecord) for row, _ in pairs]
+    return records, {row.id: found for row, found in pairs}
+
+
 def with_documents(tx: Transaction, ids: Sequence[str]) -> list[tuple[JobRecord, JobSpec | None]]:
     """Return the jobs, each with its document, or with None if that is damaged."""
     stored = tx.run(_WITH_DOCUMENTS, among=ids).all()
@@ -141,14 +167,34 @@ def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
     queue_changes.note(tx, lanes=tx.run(statement.returning(jobs.c.lane)).scalars())
 
 
+def _read_details(
+    tx: Transaction, statement: sa.Executable, ids: Sequence[str]
+) -> list[tuple[Any, Details]]:
+    """Run a query that ends with `_DETAIL_COLUMNS`, and return each row with its details."""
+    stored = tx.run(statement, among=ids).all() if ids else []
+    if stored and schema.is_newer(stored[0].revision):
+        _require_readable(tx, ids, stored[0].revision)
+    found = []
+    for row in stored:
+        document, before_release, corrections, _ = row[-len(_DETAIL_COLUMNS) :]
+        current = read_shown(_unmarked(document))
+        submitted = current if before_release is None else read_shown(_unmarked(before_release))
+        found.append((row, Details(current, submitted, corrections)))
+    return found
+
+
 def _to_stored(document: JobSpec) -> dict[str, Any]:
     return document.to_json() | ({_USER_MARK: True} if document.origin is Origin.USER else {})
 
 
 def _from_stored(stored: dict[str, Any]) -> JobSpec:
+    return JobSpec.from_stored(_unmarked(stored))
+
+
+def _unmarked(stored: dict[str, Any]) -> dict[str, Any]:
     if isinstance(stored, dict) and _USER_MARK in stored:
-        stored = {name: value for name, value in stored.items() if name != _USER_MARK}
-    return JobSpec.from_stored(stored)
+        return {name: value for name, value in stored.items() if name != _USER_MARK}
+    return stored
 
 
 def _parse(document: dict[str, Any], folder: str | None, origin: str) -> JobSpec | None:

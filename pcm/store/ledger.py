@@ -74,12 +74,12 @@ def lines(
     return rows.fetch(tx, statement, LedgerLine)
 
 
-def corrections(tx: Transaction, job_ids: Sequence[str]) -> dict[str, Decimal]:
-    """Return the sum of the corrections to each of these jobs that has any."""
+def corrections_of(job_id: sa.ColumnElement[str]) -> sa.ColumnElement[Any]:
+    """Return a subquery for the sum of a job's corrections, which is null if it has none."""
     columns = ledger.c
-    statement = sa.select(columns.job_id, _sum(columns.amount, Money)).group_by(columns.job_id)
-    statement = statement.where(among(columns.job_id, job_ids), columns.type == LineType.CORRECTION)
-    return dict(tx.run(statement).all()) if job_ids else {}
+    statement = sa.select(_sum(columns.amount, Money)).group_by(columns.job_id)
+    wanted = columns.job_id == job_id, columns.type == LineType.CORRECTION
+    return statement.where(*wanted).scalar_subquery()
 
 
 def totals(

@@ -187,3 +187,20 @@ def test_this_release_can_make_its_own_stores(scenario, tmp_path):
 
     with staged(tmp_path, url, record["at"]) as stage:
         assert changed_views(stage.client, record) == []
+
+
+@each_of(WORKING)
+def test_each_stored_job_is_found_by_each_of_its_filters(stage):
+    client = stage.rig.client
+    found = client.list(limit=None)
+    wanted = {}
+    for job in found:
+        own = [(name, getattr(job, name)) for name in ("user", "org", "kind", "name", "key")]
+        for pair in (*own, *(("platform", each.platform) for each in job.attempts)):
+            wanted.setdefault(pair, set()).add(job.id)
+
+    for (name, value), ids in wanted.items():
+        if value is not None:
+            assert {job.id for job in client.list(**{name: value}, limit=None)} == ids
+    assert len(client.list(created_after="1971-01-01", limit=None)) == len(found)
+    assert client.resolve(job.id[:-1] for job in found) == [job.id for job in found]

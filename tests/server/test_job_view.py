@@ -32,14 +32,37 @@ def test_a_release_leaves_the_shown_document_as_it_was_submitted(rig):
     assert rig.client.release(saved.id).document == saved.document == JOB | {"hold": True}
 
 
-def test_a_damaged_document_is_not_shown(rig):
+@pytest.mark.parametrize(
+    "damage",
+    [{"nev": {"TOKEN": SECRET}}, {"env": SECRET}, {"labels": [1]}, {"resources": {"cpu": "x"}}],
+)
+def test_a_damaged_document_is_not_shown(rig, damage):
     job_id = rig.submit(labels=LABELS)
     with rig.db.write() as tx:
-        tx.run(jobs.update().values(document={"nev": {"TOKEN": SECRET}}))
+        tx.run(jobs.update().values(document=JOB | damage))
 
     job = rig.client.get(job_id)
 
     assert (job.document, job.labels, job.env_names) == (None, {}, ())
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"image": {"west": "img1"}},
+        {"output": {"east": None}},
+        {"command": {"west": "true"}, "code": {"east": "a/train.py", "west": None}},
+        {"command": {"west": "true"}, "code": "a"},
+        {"replicas": {"west": 1}},
+        {"dataset": {"east": ["a", "b"]}},
+    ],
+)
+def test_a_stored_job_has_the_candidates_that_its_submit_showed(build, east, west, fields):
+    client = build(east=east, west=west, started=False).client
+
+    for hold in (False, True):
+        job = client.submit(JOB | fields | {"hold": hold})
+        assert client.get(job.id) == job
 
 
 def test_a_dependency_on_another_users_job_is_concealed(api, rig):

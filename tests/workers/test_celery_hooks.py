@@ -75,6 +75,15 @@ def test_events_show_a_summary_of_the_arguments_and_the_queue(site):
     assert [event["routing_key"] for event in later] == ["pcm.control"] * 2
 
 
+def test_events_and_the_log_show_nothing_of_the_document_in_an_answer(site):
+    sent = document(key="short", script="private-word.py", labels={"a": "private-word"})
+    task_id, line = run(site, "pcm.schedule", sent)
+    succeeded = final_events_of(site, task_id)[-1]
+
+    assert succeeded["result"].startswith("{'id': ")
+    assert "private-word" not in line + json.dumps(events_of(site, task_id))
+
+
 def test_the_log_names_the_platform_from_the_summary_of_the_arguments(site):
     assert run(site, "pcm.submit", "east")[1].endswith(" platform=east")
     assert run(site, "pcm.submit", "too-long-to-show" * 5)[1].endswith(" platform=...")

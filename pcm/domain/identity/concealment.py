@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from pcm.domain import names
 from pcm.domain.events import Event, EventType
+from pcm.domain.fast_records import copy_with
 from pcm.domain.identity import policy
 from pcm.domain.identity.policy import Action, Ownership
 from pcm.domain.identity.principal import Principal
@@ -68,13 +69,13 @@ class Concealer:
         if document and (after := dependencies_of(job)):
             # An id is replaced and not left out, so that a copy cannot start without waiting.
             document = document | {"after": [x if self.may_read(x) else _ONE for x in after]}
-        return replace(
+        return copy_with(
             job,
             document=document,
             reason=job.reason and self._worded(job.reason),
             endpoint=None if self._hides_address(job) else job.endpoint,
             attempts=tuple(
-                replace(each, reason=self._worded(each.reason)) if each.reason else each
+                copy_with(each, reason=self._worded(each.reason)) if each.reason else each
                 for each in job.attempts
             ),
         )
@@ -103,7 +104,8 @@ class Concealer:
         return job.kind is Kind.NOTEBOOK and not may_open
 
     def _worded(self, reason: Worded) -> Worded:
-        return replace(reason, message=self._text(reason.message, Action.READ_JOBS))
+        message = self._text(reason.message, Action.READ_JOBS)
+        return reason if message == reason.message else replace(reason, message=message)
 
     def _text(self, message: str, action: Action) -> str:
         def conceal(mention: re.Match[str]) -> str:

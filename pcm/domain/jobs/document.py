@@ -200,15 +200,12 @@ class JobSpec(Form):
         """Rebuild a document from the result of `to_json`, without the limits on its size."""
         return cls.__new__(cls)._validate_into_self(stored, _NO_FILE)
 
-    def to_json(self, *, with_env: bool = True) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """Return the fields that were supplied.
 
         `params` and `env` are lists of pairs, because JSON objects do not keep their order.
         """
-        fields = self.model_dump(mode="json", exclude_unset=True)
-        if not with_env:
-            fields.pop("env", None)
-        return fields
+        return self.model_dump(mode="json", exclude_unset=True)
 
     @property
     def folder(self) -> str | None:

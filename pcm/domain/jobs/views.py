@@ -10,8 +10,10 @@ from pcm.domain.billing import price
 from pcm.domain.catalogue.imported_jobs import ImportRecord
 from pcm.domain.catalogue.specs import Allocation, Spec
 from pcm.domain.duties import queue_name
+from pcm.domain.fast_records import assemble
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord, Stray
+from pcm.domain.jobs.shown_document import ShownDocument
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.json_types import JsonRecord
 from pcm.domain.json_types.keys import (
@@ -194,14 +196,14 @@ class Sweep(JsonRecord):
 
 def view_job(
     job: JobRecord,
-    document: JobSpec | None,
+    document: ShownDocument | None,
     attempts: Sequence[AttemptRecord],
     *,
     waiting: Reason | None,
     platforms: Mapping[str, PlatformRecord],
     now: datetime,
+    submitted: ShownDocument | None,
     corrections: Decimal | None = None,
-    submitted: JobSpec | None = None,
 ) -> Job:
     """Build the caller's view of a job.
 
@@ -219,6 +221,7 @@ def view_job(
             reason = Reason(reason.code, f"{reason.message}; not confirmed yet: {delay.message}")
     else:
         reason = delay or (waiting if job.unplaced else None) or job.reason
+    fields, outline = (document.fields, document.outline) if document else ({}, None)
     return Job(
         id=job.id,
         name=job.name,
@@ -230,10 +233,10 @@ def view_job(
         state=job.state,
         reason=reason,
         prioritized=job.prioritized,
-        params=dict(document.params if document else ()),
-        labels=dict(document.labels or {}) if document else {},
-        env_names=tuple(name for name, _ in document.env) if document else (),
-        document=submitted.to_json(with_env=False) if submitted else None,
+        params=dict(fields.get("params", ())),
+        labels=dict(fields.get("labels") or {}),
+        env_names=document.env_names if document else (),
+        document=submitted.fields if submitted else None,
         endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
         created_at=job.created_at,
         ended_at=job.ended_at,
@@ -241,9 +244,9 @@ def view_job(
         candidates=tuple(
             Candidate(platform.name, platform.cluster_id)
             for platform in platforms.values()
-            if document and _may_run_on(job, document, platform)
+            if outline and _may_run_on(job, outline, platform)
         ),
-        attempts=tuple(_view_attempt(attempt, document) for attempt in attempts),
+        attempts=tuple(_view_attempt(attempt, outline) for attempt in attempts),
     )
 
 
@@ -274,10 +277,9 @@ def with_import(job: Job, imported: ImportRecord | None) -> Job:
 
 def _view_attempt(attempt: AttemptRecord, document: JobSpec | None) -> Attempt:
     wanted = document.resources if document else None
-    return Attempt(
-        **{name: getattr(attempt, name) for name in _FIELDS_FROM_RECORD},
-        allocation=attempt.spec.allocation(wanted.cpu, wanted.memory) if wanted else None,
-    )
+    fields = {name: getattr(attempt, name) for name in _FIELDS_FROM_RECORD}
+    fields["allocation"] = attempt.spec.allocation(wanted.cpu, wanted.memory) if wanted else None
+    return assemble(Attempt, fields)
 
 
 def _may_run_on(job: JobRecord, document: JobSpec, platform: PlatformRecord) -> bool:

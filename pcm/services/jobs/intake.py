@@ -9,6 +9,7 @@ from pcm.domain.errors import KeyConflict, with_job_number
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.shown_document import shown
 from pcm.domain.jobs.views import Job, view_job
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted
@@ -62,7 +63,7 @@ def enqueue(
     for number, draft in enumerate(drafts, 1):
         job, problem = draft.job, draft.problem
         if job.id in added:
-            spec = draft.document
+            spec = shown(draft.document)
             view = view_job(
                 job, spec, (), waiting=None, platforms=platforms, now=tx.now, submitted=spec
             )

@@ -32,7 +32,13 @@ def require_jobs(
     tx: Transaction, job_ids: Sequence[str], owners: Owners | None = None
 ) -> list[JobRecord]:
     """Return the jobs in the order asked for. With `owners`, other people's count as unknown."""
-    stored = jobs.get(tx, job_ids)
+    return require_among(jobs.get(tx, job_ids), job_ids, owners)
+
+
+def require_among(
+    stored: Sequence[JobRecord], job_ids: Sequence[str], owners: Owners | None
+) -> list[JobRecord]:
+    """Do the work of `require_jobs`, given the jobs that exist."""
     found = {job.id: job for job in stored if owners is None or owners.cover(job.user, job.org)}
     for job_id in job_ids:
         if not_a_sweep(job_id) not in found:

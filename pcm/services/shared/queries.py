@@ -1,6 +1,6 @@
 """Reads jobs, events and platforms, in the forms that callers see."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pcm.config import Config
 from pcm.domain.identity.policy import Action
@@ -9,7 +9,7 @@ from pcm.domain.jobs.views import Job, Platform, view_job, with_import
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import attempts, duties, imported_jobs, jobs, lanes, ledger, strays, usage
+from pcm.store import attempts, duties, imported_jobs, jobs, lanes, strays, usage
 from pcm.store.database import Transaction
 
 
@@ -20,8 +20,10 @@ def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -
     if has_sweeps:
         permissions.require_jobs(context, Action.READ_JOBS, ids)
     with context.db.read() as tx:
-        records = lookups.require_jobs(tx, lookups.expand(tx, ids) if has_sweeps else ids, owners)
-        return permissions.conceal_jobs(context, tx, view(context.config, tx, records))
+        job_ids = lookups.expand(tx, ids) if has_sweeps else ids
+        stored, details = jobs.with_details(tx, job_ids)
+        records = lookups.require_among(stored, job_ids, owners)
+        return permissions.conceal_jobs(context, tx, _view(context.config, tx, records, details))
 
 
 def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
@@ -61,29 +63,31 @@ def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]
 
 def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
     """Turn stored jobs into what callers see, with the same few queries for any number of jobs."""
-    ids = [job.id for job in records]
-    attempts_of, documents = attempts.of_jobs(tx, ids), jobs.documents(tx, ids)
-    # Only a release rewrites a document.
-    released = [job.id for job in records if job.release]
-    originals = jobs.documents(tx, released, as_submitted=True)
+    return _view(config, tx, records, jobs.details(tx, [job.id for job in records]))
+
+
+def _view(
+    config: Config,
+    tx: Transaction,
+    records: Sequence[JobRecord],
+    details: Mapping[str, jobs.Details],
+) -> list[Job]:
+    attempts_of = attempts.of_jobs(tx, [job.id for job in records])
     waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
     known = lookups.known_platforms(tx, config)
-    corrections_of = ledger.corrections(
-        tx, [k for k in ids if any(x.run_time for x in attempts_of[k])]
-    )
     imports = imported_jobs.of_jobs(
         tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
     views = [
         view_job(
             job,
-            documents.get(job.id),
+            details[job.id].document,
             attempts_of[job.id],
             waiting=waiting.get(job.lane),
             platforms=known,
             now=tx.now,
-            corrections=corrections_of.get(job.id),
-            submitted=(originals if job.release else documents).get(job.id),
+            corrections=details[job.id].corrections,
+            submitted=details[job.id].submitted,
         )
         for job in records
     ]
