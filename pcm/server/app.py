@@ -19,6 +19,7 @@ from pcm.server import probes, replies
 from pcm.server.openapi import Describer, Schema
 from pcm.server.operation_routes import OperationRoute
 from pcm.server.runtime import Runtime
+from pcm.server.sign_in import SignIn
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,10 @@ def create_app(runtime: Runtime) -> FastAPI:
 
     for route in _operation_routes():
         add(route.operation.verb, route.operation.path, route.answer, describer.operation(route))
+    sign_in = SignIn(runtime)
+    add("GET", "/auth/methods", sign_in.methods, None)
+    add("GET", "/auth/login", sign_in.login, None)
+    add("GET", "/auth/callback", sign_in.callback, None)
     add("GET", "/healthz", probes.alive, None)
     add("GET", "/readyz", probes.ready, None)
 

@@ -8,10 +8,12 @@ from typing import TypeVar
 from fastapi import Request
 
 from pcm import arguments
+from pcm.api_settings import ApiSettings
 from pcm.domain.errors import InvalidInput, Unauthorized
 from pcm.domain.fast_records import copy_with
 from pcm.domain.identity.policy import ON_BEHALF_HEADER
 from pcm.domain.identity.principal import Credential, Principal, token_digest
+from pcm.server.cross_site import refuse_cross_site_change
 from pcm.server.runtime import Runtime
 from pcm.services.identity import authentication
 from pcm.services.shared.context import Context
@@ -77,9 +79,21 @@ def header_text(request: Request, name: str) -> str | None:
 
 def _credential(request: Request) -> Credential:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not token.strip():
+    digest = token_digest(token.strip()) if scheme.lower() == "bearer" and token.strip() else None
+    proxy_user = None if digest else _proxy_user(request)
+    if not (digest or proxy_user):
         raise Unauthorized(
             "a token is required: send `Authorization: Bearer TOKEN`, or run `pcm login`"
         )
     on_behalf_of = header_text(request, ON_BEHALF_HEADER)
-    return Credential(token_digest=token_digest(token.strip()), on_behalf_of=on_behalf_of)
+    return Credential(token_digest=digest, proxy_user=proxy_user, on_behalf_of=on_behalf_of)
+
+
+def _proxy_user(request: Request) -> str | None:
+    """Return the user that a trusted proxy names. From any other peer, the header means nothing."""
+    api: ApiSettings = request.app.state.runtime.config.api
+    proxy, peer = api.trusted_proxy, request.client
+    if not (proxy and peer and proxy.trusts(peer.host) and request.headers.get(proxy.header)):
+        return None
+    refuse_cross_site_change(request, api.public_url)
+    return header_text(request, proxy.header)

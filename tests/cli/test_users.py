@@ -38,6 +38,7 @@ def test_a_login_is_checked_before_it_is_saved(pcm, api):
     assert token not in pcm("tokens", token).stderr
 
     assert json.loads(login_file().read_text()) == {"url": api.url, "token": token}
+    assert f"server\t{api.url}\n" in pcm("whoami").stdout
     assert stat.S_IMODE(login_file().stat().st_mode) == 0o600
 
 

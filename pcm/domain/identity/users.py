@@ -8,7 +8,6 @@ from enum import StrEnum
 from pcm.domain.identity.principal import Role
 from pcm.domain.json_types import JsonRecord
 
-MAX_TOKEN_LIFETIME = timedelta(days=3650)
 TOKENS_KEPT_FOR = timedelta(days=7)
 """How long an expired or revoked token stays listed, and is refused with that reason."""
 
