@@ -6,22 +6,16 @@ from contextlib import contextmanager
 
 import requests
 
+from tests.support import provider_program
+
 PUBLIC_URL = "https://pcm.example.org/compute"
 """No request goes here. The tests play the reverse proxy that would take the prefix off."""
-
-# The provider has a process of its own, because it uses deprecated parts of Authlib.
-_PROGRAM = """
-import sys, oidc_provider_mock
-with oidc_provider_mock.run_server_in_thread(require_nonce=True) as server:
-    print(server.server_port, flush=True)
-    sys.stdin.read()
-"""
 
 
 @contextmanager
 def running_provider():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", _PROGRAM], **pipes) as process:
+    with subprocess.Popen([sys.executable, "-P", provider_program.__file__], **pipes) as process:
         yield Provider(f"http://127.0.0.1:{int(process.stdout.readline())}")
 
 

@@ -1,0 +1,33 @@
+"""Runs oidc-provider-mock on loopback, prints its port, and ends when standard input closes.
+
+It has a process of its own because it uses deprecated parts of Authlib, and warnings are errors in
+the tests. Its last release for Python 3.11 also relies on parts that Authlib 1.10 has replaced, so
+`adapt_to_authlib` forwards those to their successors.
+"""
+
+import sys
+
+
+def adapt_to_authlib():
+    from authlib.oauth2 import OAuth2Request
+    from oidc_provider_mock._app import OpenIDCode
+
+    def signing_key(self, client):
+        return self.get_jwt_config(None)["key"]
+
+    def client_claims(self, client):
+        return {"iss": self.get_jwt_config(None)["iss"]}
+
+    OAuth2Request.redirect_uri = property(lambda request: request.payload.redirect_uri)
+    OAuth2Request.data = property(lambda request: request.payload.data)
+    OpenIDCode.resolve_client_private_key, OpenIDCode.get_client_claims = signing_key, client_claims
+
+
+if __name__ == "__main__":
+    import oidc_provider_mock
+
+    if sys.version_info < (3, 12):
+        adapt_to_authlib()
+    with oidc_provider_mock.run_server_in_thread(require_nonce=True) as server:
+        print(server.server_port, flush=True)
+        sys.stdin.read()
