@@ -82,7 +82,8 @@ def authorization_url(settings: OidcSettings, callback: str, flow: Flow) -> str:
 def identify(settings: OidcSettings, callback: str, flow: Flow, code: str) -> Person:
     """Exchange the code for an ID token, which Authlib verifies, and return who has signed in."""
     with _translating_errors():
-        provider = _provider(settings, settings.client_secret and settings.client_secret.reveal())
+        secret = settings.client_secret
+        provider = _provider(settings, secret.reveal() if secret else None)
         token = provider.fetch_access_token(callback, code=code, code_verifier=flow.verifier)
         if (verified := provider.parse_id_token(token, flow.nonce)) is None:
             raise ValueError("the provider sent no ID token")

@@ -101,7 +101,11 @@ def test_a_callback_without_a_good_code_is_refused(api, query):
     assert browser.come_back(f"/auth/callback?state=%ff%E4%B8%AD{query}").status_code == 401
 
 
-def test_memberships_of_mapped_organisations_follow_the_groups(api, rig, provider):
+def test_memberships_of_mapped_organisations_follow_the_groups(
+    database_url, east, build, serve, provider
+):
+    rig = build(database_url, east=east)
+    api = serve(rig, **provider.settings(groups=GROUPS))
     for name, members in {"vision": ["bob"], "speech": [], "unmapped": ["alice"]}.items():
         rig.client.add_org(name, members)
 

@@ -12,6 +12,12 @@ from pcm.store.tables.base import metadata
 
 
 @pytest.fixture
+def rig(database_url, east, build):
+    """Every test here runs on each kind of database."""
+    return build(database_url, east=east)
+
+
+@pytest.fixture
 def root(api):
     return api.client("root", "operator")
 
@@ -92,6 +98,15 @@ def test_the_last_operator_stays_unless_the_caller_has_the_database(root, rig, c
 
     assert not root.set_user("root", **change).administers
     assert not rig.client.set_user("second", **change).administers
+
+
+def test_operators_who_all_step_down_at_once_leave_one(api, rig):
+    operators = {name: api.client(name, "operator") for name in "abcdef"}
+
+    asked = [rig.spawn(each.set_user, name, role="user") for name, each in operators.items()]
+
+    assert [type(each.exception()) for each in asked].count(Refused) == 1
+    assert sum(user.administers for user in rig.client.users()) == 1
 
 
 @pytest.mark.parametrize("twin", ["Émile", "ÉMILE", "e\u0301mile"])
