@@ -20,6 +20,7 @@ from pcm.server.openapi import Describer, Schema
 from pcm.server.operation_routes import OperationRoute
 from pcm.server.runtime import Runtime
 from pcm.server.sign_in import SignIn
+from pcm.server.streams.routes import Streams
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,11 @@ def create_app(runtime: Runtime) -> FastAPI:
         if description:
             paths.setdefault(path, {})[verb.lower()] = description
 
+    streams = Streams(runtime)
+    add("GET", "/v1/jobs/{id}/wait", streams.wait, streams.describe_wait(describer))
     for route in _operation_routes():
-        add(route.operation.verb, route.operation.path, route.answer, describer.operation(route))
+        served = streams.with_stream(route, describer.operation(route))
+        add(route.operation.verb, route.operation.path, *served)
     sign_in = SignIn(runtime)
     add("GET", "/auth/methods", sign_in.methods, None)
     add("GET", "/auth/login", sign_in.login, None)

@@ -25,6 +25,12 @@ _WRITERS = sa.text("""
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """)
 _IS_STANDBY = sa.text("SELECT pg_is_in_recovery()")
+_RECORDS = rows.select_records(events, Event)
+_LAST_ID = sa.select(sa.func.max(events.c.id))
+_PRUNED_TO = sa.select(installation.c.pruned_to)
+_FIRST_WINDOW = 1000
+# Finding the events of one job costs about as much as testing whose this many events are.
+_EVENTS_PER_JOB = 4
 
 
 class Selection(NamedTuple):
@@ -44,10 +50,8 @@ def newest(
     tx: Transaction, selection: Selection, limit: int, before: int | None = None
 ) -> list[Event]:
     """Return the last `limit` selected events with ids below `before`, the newest first."""
-    statement = _select(selection)
-    if before is not None:
-        statement = statement.where(events.c.id < before)
-    return rows.fetch(tx, statement.order_by(events.c.id.desc()).limit(limit), Event)
+    upto = None if before is None else before - 1
+    return _read(tx, selection, 0, upto, limit, newest_first=True)
 
 
 def between(
@@ -57,10 +61,12 @@ def between(
 
     An `upto` of None means no upper bound.
     """
-    statement = _select(selection).where(events.c.id > after)
-    if upto is not None:
-        statement = statement.where(events.c.id <= upto)
-    return rows.fetch(tx, statement.order_by(events.c.id).limit(limit), Event)
+    return _read(tx, selection, after, upto, limit, newest_first=False)
+
+
+def last_id(tx: Transaction) -> int:
+    """Return the highest id of any event, or 0 if there is none."""
+    return tx.run(_LAST_ID).scalar() or 0
 
 
 def writers(tx: Transaction) -> set[str]:
@@ -86,7 +92,7 @@ def last_before(tx: Transaction, moment: datetime) -> int:
 
 def pruned_to(tx: Transaction) -> int:
     """Return the highest id of any pruned event, or 0 if none has been pruned."""
-    return tx.run(sa.select(installation.c.pruned_to)).scalar() or 0
+    return tx.run(_PRUNED_TO).scalar() or 0
 
 
 def add_after_id_gap(tx: Transaction, event: Event) -> None:
@@ -96,8 +102,7 @@ def add_after_id_gap(tx: Transaction, event: Event) -> None:
     unknown, but it is fewer than the number of microseconds since 1970. That number is used as the
     id, and JSON can still represent it exactly.
     """
-    newest = tx.run(sa.select(sa.func.max(events.c.id))).scalar() or 0
-    new_id = max(int(tx.now.timestamp() * 1e6), newest + 1)
+    new_id = max(int(tx.now.timestamp() * 1e6), last_id(tx) + 1)
     if tx.postgres:
         tx.run(
             sa.select(sa.func.setval(sa.func.pg_get_serial_sequence("events", "id"), new_id - 1))
@@ -107,15 +112,57 @@ def add_after_id_gap(tx: Transaction, event: Event) -> None:
         tx.run(events.insert().values(vars(event) | {"id": new_id}))
 
 
-def _select(selection: Selection) -> sa.Select[Any]:
+def _read(
+    tx: Transaction,
+    selection: Selection,
+    after: int,
+    upto: int | None,
+    limit: int,
+    *,
+    newest_first: bool,
+) -> list[Event]:
+    """Return up to `limit` selected events with `after < id <= upto`, from either end.
+
+    Some owners' events can be found by going through their jobs, which is quick if they have few.
+    They can also be found by testing each event in order, which is quick if they have many, or if
+    the range is short. The database cannot tell which is the case. So this tests growing windows
+    of events, until it has enough or until going through the jobs would cost less than a window.
+    """
     job_id, owners = selection
-    statement = rows.select_records(events, Event)
-    if owners is not None:
-        owned_jobs = sa.select(jobs.c.id).where(owned_by(jobs, owners))
-        statement = statement.where(events.c.job_id.in_(owned_jobs))
+    found: list[Event] = []
+
+    def fetch(low: int, high: int | None, key: Any, *conditions: Any) -> list[Event]:
+        statement = _RECORDS.where(events.c.id > low, *_about(job_id), *conditions)
+        if high is not None:
+            statement = statement.where(events.c.id <= high)
+        statement = statement.order_by(key.desc() if newest_first else key)
+        return rows.fetch_many(tx, statement.limit(limit - len(found)), Event)
+
+    if owners is None:
+        return fetch(after, upto, events.c.id)
+    owned = owned_by(jobs, owners)
+    owned_jobs = sa.select(jobs.c.id).where(owned)
+    is_owned = sa.select(owned).where(jobs.c.id == events.c.job_id).scalar_subquery()
+    last, window = last_id(tx), _FIRST_WINDOW
+    upto = last if upto is None else min(upto, last)
+    while after < upto and len(found) < limit:
+        one_job_too_many = owned_jobs.offset(window // _EVENTS_PER_JOB).limit(1)
+        if upto - after > window and tx.run(one_job_too_many).first() is None:
+            # Adding 0 keeps the database from reading all events in the order of their index.
+            return found + fetch(after, upto, events.c.id + 0, events.c.job_id.in_(owned_jobs))
+        if newest_first:
+            found += fetch(max(after, upto - window), upto, events.c.id, is_owned)
+            upto -= window
+        else:
+            found += fetch(after, min(upto, after + window), events.c.id, is_owned)
+            after += window
+        window *= 4
+    return found
+
+
+def _about(job_id: str | None) -> list[sa.ColumnElement[bool]]:
     if job_id is None:
-        return statement
+        return []
     if job_id.startswith(SWEEP_PREFIX):
-        sweep_jobs = sa.select(jobs.c.id).where(jobs.c.sweep_id == job_id)
-        return statement.where(events.c.job_id.in_(sweep_jobs))
-    return statement.where(events.c.job_id == job_id)
+        return [events.c.job_id.in_(sa.select(jobs.c.id).where(jobs.c.sweep_id == job_id))]
+    return [events.c.job_id == job_id]

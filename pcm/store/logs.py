@@ -1,15 +1,17 @@
 """Queries for the fetched part of each attempt's log, and for requests to fetch more."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.store import leases, rows
+from pcm.store import bulk, leases, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
-from pcm.store.tables.jobs import log_chunks, logs
+from pcm.store.tables.jobs import attempts, jobs, log_chunks, logs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,40 +26,137 @@ class StoredLog:
     problem: str | None = None
 
 
+class AttemptLog(NamedTuple):
+    """What a reader needs to know about the log of an attempt that has a remote job."""
+
+    attempt: str
+    platform: str
+    attempt_ended: bool
+    size: int
+    complete: bool
+    fetched_at: datetime | None
+    problem: str | None
+    requested: bool
+    """Whether a fetch is due or under way."""
+
+
+class JobLogs(NamedTuple):
+    ended: bool
+    replicas: int
+    by_replica: dict[int, list[AttemptLog]]
+    """The logs of each replica's attempts, the first attempt first."""
+
+
+class Span(NamedTuple):
+    """The bytes of an attempt's log from `start` up to, but not including, `stop`."""
+
+    attempt: str
+    start: int
+    stop: int
+
+
 _RECORDS = rows.select_records(logs, StoredLog)
-
-
-def of_attempts(tx: Transaction, names: Sequence[str]) -> dict[str, StoredLog]:
-    """Return the log records of these attempts, by remote name. Those with none are left out."""
-    found = rows.fetch(tx, _RECORDS.where(among(logs.c.attempt, names)), StoredLog)
-    return {log.attempt: log for log in found}
-
-
-def read(tx: Transaction, attempt: str, offset: int, limit: int) -> bytes:
-    """Return up to `limit` stored bytes of an attempt's log, starting at `offset`."""
-    chunk = log_chunks.c
-    after = (chunk.attempt == attempt, chunk.upto > offset)
-    last = sa.select(sa.func.min(chunk.upto)).where(*after, chunk.upto >= offset + limit)
-    upto = tx.run(last).scalar() or offset + limit
-    statement = sa.select(chunk.upto, chunk.data).where(*after, chunk.upto <= upto)
-    found = tx.run(statement.order_by(chunk.upto)).all()
-    if not found:
-        return b""
-    start = offset - (found[0].upto - len(found[0].data))
-    return b"".join(row.data for row in found)[start : start + limit]
-
-
-def request(tx: Transaction, log: StoredLog) -> None:
-    """Make a fetch due, unless the log is complete or a fetch is already due or under way."""
-    # If there is no row, start from an empty log: the one that the reader saw may have been pruned.
-    empty = StoredLog(attempt=log.attempt, platform=log.platform)
-    statement = tx.insert(logs).values(vars(empty) | {"due_at": tx.now})
-    idle = sa.and_(logs.c.due_at.is_(None), ~logs.c.complete)
-    tx.run(
-        statement.on_conflict_do_update(
-            index_elements=["attempt"], set_={"due_at": tx.now}, where=idle
-        )
+_CREATED = sa.and_(
+    attempts.c.job_id == jobs.c.id,
+    attempts.c.remote_id != "",
+    among(attempts.c.replica, name="replicas"),
+)
+_OF_JOBS = (
+    sa.select(
+        jobs.c.id,
+        jobs.c.ended_at.is_not(None),
+        jobs.c.replicas,
+        attempts.c.replica,
+        attempts.c.remote_name,
+        attempts.c.platform,
+        attempts.c.ended_at.is_not(None),
+        sa.func.coalesce(logs.c.size, 0),
+        sa.func.coalesce(logs.c.complete, sa.false()),
+        logs.c.fetched_at,
+        logs.c.problem,
+        logs.c.due_at.is_not(None),
     )
+    .select_from(jobs.outerjoin(attempts, _CREATED).outerjoin(logs))
+    .where(among(jobs.c.id))
+    .order_by(attempts.c.number)
+)
+_IDLE = sa.and_(logs.c.due_at.is_(None), ~logs.c.complete)
+_UNLOCKED = sa.select(logs.c.attempt).where(among(logs.c.attempt), _IDLE).correlate(None)
+_MAKE_DUE = logs.update().where(logs.c.attempt.in_(_UNLOCKED.with_for_update(skip_locked=True)))
+
+# A chunk may be much longer than a span, so the database cuts off what lies outside the span.
+_PART_OF_CHUNK = """substr(
+    data,
+    CAST({greatest}(start - upto + length(data), 0) + 1 AS integer),
+    CAST(stop - {greatest}(start, upto - length(data)) AS integer)
+)"""
+_CHUNK_OVERLAPS_SPAN = """attempt = name AND upto > start AND upto <= (
+    SELECT min(last.upto) FROM log_chunks AS last WHERE last.attempt = name AND last.upto >= stop
+)"""
+# Both forms make the database look up the chunks of each span, whatever it knows of the table.
+_READ_ON_POSTGRES = sa.text(f"""
+    SELECT number, upto, part
+    FROM json_to_recordset(CAST(:spans AS json))
+        AS spans(number integer, name text, start bigint, stop bigint),
+    LATERAL (
+        SELECT upto, {_PART_OF_CHUNK.format(greatest="greatest")} AS part
+        FROM log_chunks WHERE {_CHUNK_OVERLAPS_SPAN} ORDER BY upto
+    ) AS parts
+""")
+_READ_ON_SQLITE = sa.text(f"""
+    SELECT number, upto, {_PART_OF_CHUNK.format(greatest="max")}
+    FROM (
+        SELECT key AS number, json_extract(value, '$.name') AS name,
+            json_extract(value, '$.start') AS start, json_extract(value, '$.stop') AS stop
+        FROM json_each(:spans)
+    ) CROSS JOIN log_chunks WHERE {_CHUNK_OVERLAPS_SPAN}
+""")
+
+
+def of_jobs(
+    tx: Transaction, job_ids: Collection[str], replicas: Collection[int]
+) -> dict[str, JobLogs]:
+    """Return the state of these replicas' logs, for each of these jobs that exists."""
+    found: dict[str, JobLogs] = {}
+    # No job has a replica whose number is too large for the column.
+    possible = [each for each in replicas if each < 2**31]
+    for row in tx.run(_OF_JOBS, among=job_ids, replicas=possible).all():
+        job_id, ended, count, replica, *log = row
+        job = found.setdefault(job_id, JobLogs(ended, count, {}))
+        if replica is not None:
+            job.by_replica.setdefault(replica, []).append(AttemptLog(*log))
+    return found
+
+
+def read(tx: Transaction, spans: Sequence[Span]) -> dict[Span, bytes]:
+    """Return the bytes of each span, with one statement. No span may end past its log's size."""
+    if not spans:
+        return {}
+    given = [
+        {"number": number, "name": name, "start": start, "stop": stop}
+        for number, (name, start, stop) in enumerate(spans)
+    ]
+    statement = _READ_ON_POSTGRES if tx.postgres else _READ_ON_SQLITE
+    parts: list[list[bytes]] = [[] for _ in spans]
+    for number, _, part in sorted(map(tuple, tx.run(statement, spans=json.dumps(given)).all())):
+        parts[number].append(part)
+    return {span: b"".join(its_parts) for span, its_parts in zip(spans, parts, strict=True)}
+
+
+def request(tx: Transaction, wanted: Collection[AttemptLog]) -> None:
+    """Make a fetch of each log due, unless it is complete or a fetch is due or under way.
+
+    A row that is locked is skipped, because its owner is requesting, fetching or pruning that log.
+    """
+    # Rows are inserted in the order of their keys, so that two readers cannot deadlock.
+    never_fetched = [
+        {"attempt": x.attempt, "platform": x.platform, "size": 0, "complete": False}
+        for x in sorted(wanted, key=lambda log: log.attempt)
+        if x.fetched_at is None
+    ]
+    if never_fetched:
+        bulk.insert_new(tx, logs, never_fetched, ["attempt"], "attempt")
+    tx.run(_MAKE_DUE, among=[log.attempt for log in wanted], due_at=tx.now)
 
 
 def claim(

@@ -63,6 +63,12 @@ def points(tx: Transaction, sweep_id: str) -> list[Point]:
     return sorted(latest.values())
 
 
+def ended(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    """Return those of these sweeps that have no active job."""
+    active = sa.exists().where(jobs.c.sweep_id == sweeps.c.id, jobs.c.ended_at.is_(None))
+    return list(tx.run(sa.select(sweeps.c.id).where(among(sweeps.c.id, ids), ~active)).scalars())
+
+
 def outcome(tx: Transaction, sweep_id: str) -> JobState | None:
     """Return the worst final state among a sweep's points, or None while any job is active."""
     active = sa.exists().where(jobs.c.sweep_id == sweep_id, jobs.c.ended_at.is_(None))

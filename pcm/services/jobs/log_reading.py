@@ -4,8 +4,10 @@ Only workers may call platforms. A reader marks the log's row as due, and
 `pcm.services.remote.log_fetching` fetches the log.
 """
 
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
@@ -15,19 +17,44 @@ from pcm.domain.jobs.log_text import Log
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting, pauses
-from pcm.store import attempts, logs, platforms
+from pcm.store import logs, platforms
 from pcm.store.database import Transaction
-from pcm.store.logs import StoredLog
+from pcm.store.logs import AttemptLog, Span
 
 PIECE_BYTES = 2**20
+# However many callers follow a running job's log, its platform is asked for it only this often.
+_FOLLOWING_INTERVAL = timedelta(seconds=1)
 
 
-@dataclass(frozen=True)
-class _ReadResult:
+class Position(NamedTuple):
+    """A byte offset in the log of one replica."""
+
+    job_id: str
+    replica: int
+    offset: int
+
+
+class Reading(NamedTuple):
+    """What was stored at a position, at one time."""
+
+    at: datetime
     piece: Log
-    unfinished: StoredLog | None = None
+    unfinished: AttemptLog | None = None
     """The incomplete log whose stored bytes the reader has used up, if there is one."""
-    attempt_ended: bool = False
+    obstacle: str | None = None
+    """Why no calls are being made to that log's platform."""
+    truncated: bool = False
+    """Whether more is stored than the piece has room for."""
+
+    def fetched_since(self, moment: datetime) -> bool:
+        log = self.unfinished
+        return log is not None and log.fetched_at is not None and log.fetched_at >= moment
+
+    def for_reader(self, began_at: datetime) -> Log:
+        """Return the piece with its problem. A fetch from before the reader began is not news."""
+        log = self.unfinished
+        problem = self.obstacle or (log.problem if log and self.fetched_since(began_at) else None)
+        return replace(self.piece, problem=problem) if problem else self.piece
 
 
 def read(
@@ -35,58 +62,111 @@ def read(
 ) -> Waiting[Log]:
     """Return a replica's log from a byte offset, waiting up to `timeout` for a fresh fetch."""
     permissions.require_jobs(context, Action.READ_LOGS, [job_id])
+    position = Position(job_id, replica, offset)
     began_at: datetime | None = None
     requested = None
     for pause in pauses(timeout):
         yield pause
-        with context.db.read() as tx:
-            began_at = began_at or tx.now
-            result = _read_stored(tx, job_id, replica, offset)
-            log = result.unfinished
-            if log is None:
-                return result.piece
-            obstacle = platforms.get(tx, log.platform).obstacle(tx.now)
-        fresh = log.fetched_at is not None and log.fetched_at >= began_at
-        if obstacle or (fresh and log.problem):
-            return replace(result.piece, problem=obstacle.message if obstacle else log.problem)
-        if fresh and not result.attempt_ended:
+        reading = _read_stored(context, [position], PIECE_BYTES)[position]
+        began_at = began_at or reading.at
+        piece, log = reading.for_reader(began_at), reading.unfinished
+        if log is None or piece.problem:
             break
-        if requested != log:
+        if reading.fetched_since(began_at) and not log.attempt_ended:
+            break
+        if requested != log and not log.requested:
             requested = log
-            with context.db.write() as tx:
-                logs.request(tx, log)
-            context.wake([WakeUp(Duty.LOGS, log.platform)])
-    return result.piece
+            _request(context, [log])
+    return piece
 
 
-def _read_stored(tx: Transaction, job_id: str, replica: int, offset: int) -> _ReadResult:
-    """Read about `PIECE_BYTES` at most of what is stored, starting at `offset`.
+def follow(context: Context, positions: Collection[Position], size: int) -> dict[Position, Reading]:
+    """Return up to `size` stored bytes at each position, and request the fetches that are due.
+
+    This does not wait, and its number of statements does not depend on the number of positions.
+    """
+    permissions.require_jobs(context, Action.READ_LOGS, [each.job_id for each in positions])
+    readings = _read_stored(context, positions, size)
+    if due := {x.unfinished for x in readings.values() if x.unfinished and _needs_fetch(x)}:
+        _request(context, due)
+    return readings
+
+
+def _needs_fetch(reading: Reading) -> bool:
+    log = reading.unfinished
+    if log is None or log.requested or reading.obstacle:
+        return False
+    can_finish = log.attempt_ended and not log.problem
+    return can_finish or not reading.fetched_since(reading.at - _FOLLOWING_INTERVAL)
+
+
+def _request(context: Context, wanted: Collection[AttemptLog]) -> None:
+    with context.db.write() as tx:
+        logs.request(tx, wanted)
+    context.wake(WakeUp(Duty.LOGS, platform) for platform in {log.platform for log in wanted})
+
+
+def _read_stored(
+    context: Context, positions: Collection[Position], size: int
+) -> dict[Position, Reading]:
+    """Read up to `size` bytes of what is stored at each position."""
+    with context.db.read() as tx:
+        jobs = logs.of_jobs(tx, {x.job_id for x in positions}, {x.replica for x in positions})
+        # This raises the usual error for an id that names no job.
+        if unknown := [each.job_id for each in positions if each.job_id not in jobs]:
+            lookups.require_jobs(tx, unknown)
+        plans = {x: list(_spans(_logs_of(jobs[x.job_id], x), x.offset, size)) for x in positions}
+        wanted = {span for plan in plans.values() for _, span in plan if span.start < span.stop}
+        data = logs.read(tx, list(wanted))
+        obstacles = _obstacles(tx)
+    return {
+        position: _joined(tx.now, position.offset, plan, data, jobs[position.job_id], obstacles)
+        for position, plan in plans.items()
+    }
+
+
+def _obstacles(tx: Transaction) -> dict[str, str]:
+    reasons = {name: each.obstacle(tx.now) for name, each in platforms.every(tx).items()}
+    return {name: reason.message for name, reason in reasons.items() if reason}
+
+
+def _logs_of(job: logs.JobLogs, position: Position) -> Sequence[AttemptLog]:
+    job_id, replica, _ = position
+    if replica >= job.replicas:
+        raise NotFound(f"the job {job_id} has no replica {replica}; its last is {job.replicas - 1}")
+    return job.by_replica.get(replica, ())
+
+
+def _spans(
+    attempts: Sequence[AttemptLog], offset: int, size: int
+) -> Iterator[tuple[AttemptLog, Span]]:
+    """Yield the part of each attempt's log that lies within `size` bytes from `offset`.
 
     A replica's log is the logs of its attempts, joined in order. An attempt's log is included only
     once the one before it is complete, so that an offset always refers to the same byte.
     """
-    (job,) = lookups.require_jobs(tx, [job_id])
-    if replica >= job.replicas:
-        raise NotFound(f"the job {job_id} has no replica {replica}; its last is {job.replicas - 1}")
-    created = [
-        attempt
-        for attempt in attempts.of_jobs(tx, [job_id])[job_id]
-        if attempt.remote_id and attempt.replica == replica
-    ]
-    stored = logs.of_attempts(tx, [each.remote_name for each in created])
-    text, start, bytes_left = "", 0, PIECE_BYTES
-    for attempt in created:
-        name = attempt.remote_name
-        log = stored.get(name) or StoredLog(attempt=name, platform=attempt.platform)
-        end = start + log.size
-        if offset < end:
-            data = logs.read(tx, name, offset - start, bytes_left)
-            truncated = offset + len(data) < end
-            decoded, used = log_text.decode(data, last=log.complete and not truncated)
-            text, offset, bytes_left = text + decoded, offset + used, bytes_left - used
-            if truncated:
-                return _ReadResult(Log(text, offset, complete=False))
+    for log in attempts:
+        yield log, Span(log.attempt, max(offset, 0), min(offset + size, log.size))
+        if not log.complete or offset + size < log.size:
+            return
+        offset -= log.size
+
+
+def _joined(
+    now: datetime,
+    offset: int,
+    plan: Sequence[tuple[AttemptLog, Span]],
+    data: Mapping[Span, bytes],
+    job: logs.JobLogs,
+    obstacles: Mapping[str, str],
+) -> Reading:
+    text = ""
+    for log, span in plan:
+        truncated = span.stop < log.size
+        decoded, used = log_text.decode(data.get(span, b""), last=log.complete and not truncated)
+        text, offset = text + decoded, offset + used
+        if truncated:
+            return Reading(now, Log(text, offset, complete=False), truncated=True)
         if not log.complete:
-            return _ReadResult(Log(text, offset, complete=False), log, not attempt.active)
-        start = end
-    return _ReadResult(Log(text, offset, complete=job.state.final))
+            return Reading(now, Log(text, offset, complete=False), log, obstacles.get(log.platform))
+    return Reading(now, Log(text, offset, complete=job.ended))
