@@ -16,6 +16,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
 
 from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.filters import JobFilter, time_of
@@ -166,9 +167,8 @@ def _statement(
 def _pinned(statement: sa.Select[Any], walk: _Walk, limit: int) -> sa.Select[Any]:
     """Make PostgreSQL read the walk's index once for each combination of values, and merge them.
 
-    The last fixed column is compared with BETWEEN, and is sorted by. After `=`, the planner would
-    drop it from the order, and then any index that ends with `seq` would seem to do. A walk by
-    time needs no such help, and only with `=` does it stop at the end of its range.
+    The first column is compared with `= ANY`, and is sorted by. After a plain `=`, the planner
+    would drop it from the order, and then any index that ends in the same way would seem to do.
     """
     columns = walk.table.c
     lists = {
@@ -177,18 +177,16 @@ def _pinned(statement: sa.Select[Any], walk: _Walk, limit: int) -> sa.Select[Any
         .render_derived()
         for name, values in walk.fixed.items()
     }
-    names = list(lists)
-    ranged = [] if walk.order == _BY_TIME else names[-1:]
-    for name in names:
-        value = lists[name].c.value
-        condition = (
-            columns[name].between(value, value) if name in ranged else columns[name] == value
-        )
-        statement = statement.where(condition)
-    order = (columns[name].desc() for name in (*ranged, *walk.order))
-    each_part = statement.order_by(*order).correlate(*lists.values()).lateral()
-    source: Any = lists[names[0]]
-    for each in (*(lists[name] for name in names[1:]), each_part):
+    first, *others = lists
+    each_part = (
+        statement.where(columns[first] == sa.any_(postgresql.array([lists[first].c.value])))
+        .where(*(columns[name] == lists[name].c.value for name in others))
+        .order_by(*(columns[name].desc() for name in (first, *walk.order)))
+        .correlate(*lists.values())
+        .lateral()
+    )
+    source: Any = lists[first]
+    for each in (*(lists[name] for name in others), each_part):
         source = source.join(each, sa.true())
     merged = sa.select(*each_part.c).select_from(source)
     return merged.order_by(*(each.desc() for each in each_part.c)).limit(limit)

@@ -1,0 +1,81 @@
+"""PostgreSQL reads only a few blocks for a page, however the jobs that match are spread."""
+
+from datetime import UTC, datetime
+from itertools import product
+
+import sqlalchemy as sa
+
+from pcm.domain.identity.policy import Owners
+from pcm.domain.jobs.filters import JobFilter
+from pcm.domain.jobs.labels import LabelFilter
+from pcm.domain.states import JobState
+from pcm.store import job_search
+from pcm.store.tables.jobs import jobs
+
+# The older half and the newer half of the jobs have nothing in common. So each value looks common
+# to the planner, and yet a scan from the wrong end, or of the wrong owner, finds none of it.
+_HALVES = {
+    "user": ("'early'", "'late'"),
+    "org": ("'old'", "'new'"),
+    "name": ("'first'", "'second'"),
+    "kind": ("'notebook'", "'train'"),
+    "state": ("'failed'", "'succeeded'"),
+    "document": ("""CAST('{"labels": {"a": "b"}}' AS json)""", "document"),
+}
+_JOBS = 40_000
+_MOST_BLOCKS = 60
+
+
+def fill(tx):
+    values = {column.name: f'"{column.name}"' for column in jobs.c}
+    for name, (older, newer) in _HALVES.items():
+        values[name] = f"CASE WHEN n < {_JOBS // 2} THEN {older} ELSE {newer} END"
+    values |= {"seq": "n", "id": "'job' || n"}
+    values["created_at"] = "timestamptz '2025-01-01' + n * interval '10 minutes'"
+    names = ", ".join(f'"{name}"' for name in values)
+    source = f"jobs, generate_series(2, {_JOBS}) AS n"
+    insert = f"INSERT INTO jobs ({names}) SELECT {', '.join(values.values())}"
+    tx.connection.exec_driver_sql(f"{insert} FROM {source}")
+    tx.connection.exec_driver_sql("ANALYZE")
+
+
+def blocks_read(tx, search):
+    """Return the most blocks that any one statement of the search reads."""
+    sent = []
+
+    def note(_connection, _cursor, statement, parameters, *_):
+        sent.append((f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {statement}", parameters))
+
+    sa.event.listen(tx.connection, "before_cursor_execute", note)
+    job_search.search(tx, *search, 3)
+    sa.event.remove(tx.connection, "before_cursor_execute", note)
+    plans = (tx.connection.exec_driver_sql(*each).scalar()[0]["Plan"] for each in sent)
+    return max((x["Shared Hit Blocks"] + x["Shared Read Blocks"] for x in plans), default=0)
+
+
+def test_a_page_under_one_filter_reads_few_blocks(postgres_url, build):
+    rig = build(postgres_url, started=False, local={"type": "local"})
+    rig.client.submit({"user": "alice", "command": "true"})
+    with rig.db.write() as tx:
+        fill(tx)
+    times = [datetime(2025, month, 2, tzinfo=UTC) for month in (1, 10)]
+    filters = [
+        JobFilter(),
+        JobFilter(user="early"),
+        JobFilter(org="old"),
+        JobFilter(name="first"),
+        JobFilter(kind="notebook"),
+        JobFilter(states=(JobState.FAILED,)),
+        JobFilter(labels=(LabelFilter("a", None),)),
+        JobFilter(platform="local"),
+        JobFilter(key="unknown"),
+        *(JobFilter(created_before=each) for each in times),
+        *(JobFilter(created_after=each) for each in times),
+    ]
+    owners = [None, Owners("early"), Owners("late"), Owners("maria", frozenset({"new"}))]
+
+    with rig.db.read() as tx:
+        starts = [None, *(job_search.position(tx, f"job{n}", None) for n in (50, _JOBS - 50))]
+        costs = {each: blocks_read(tx, each) for each in product(filters, owners, starts)}
+
+    assert {search: cost for search, cost in costs.items() if cost > _MOST_BLOCKS} == {}
