@@ -1,7 +1,7 @@
 """Run jobs on five emulated platforms while injecting faults, and check the outcome.
 
 The exit status is 1 if any rule is violated. With --sabotage it is 1 unless the checker finds a
-job that was started twice.
+job that was started twice or, for `idempotency`, stored twice.
 """
 
 import argparse
@@ -26,7 +26,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=_integer_between(1, 100_000), default=10_000)
-    parser.add_argument("--faults", type=_integer_between(0, 10_000), default=308)
+    parser.add_argument("--faults", type=_integer_between(0, 10_000), default=364)
     parser.add_argument(
         "--duration", type=_integer_between(1, 7200), default=780, metavar="SECONDS"
     )
@@ -47,7 +47,8 @@ def main() -> int:
     print(*report(evidence, result), sep="\n")
     print(f"\n{len(result.violations)} violations in {time.monotonic() - began:.0f} s")
     if options.sabotage:
-        passed = any(each.rule is Rule.ONCE for each in result.violations)
+        rule = Rule.STORED_ONCE if options.sabotage is Sabotage.IDEMPOTENCY else Rule.ONCE
+        passed = any(each.rule is rule for each in result.violations)
         print(f"The checker {'caught' if passed else 'MISSED'} the sabotage.")
     else:
         passed = not result.violations

@@ -12,10 +12,11 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import TypeVar
 
+from benchmarks.chaos import server_checks
 from benchmarks.chaos.evidence import ROUNDING_SECONDS, Charge, Evidence, RemoteJob, Send
 from benchmarks.chaos.idle_waits import longest_idle_waits
 from benchmarks.chaos.limits import Budget, Limit
-from benchmarks.chaos.load import PlannedJob
+from benchmarks.chaos.load import THROUGH_SERVERS, PlannedJob
 from benchmarks.chaos.outcomes import EndedJob
 from benchmarks.chaos.recovery import Recovery, recoveries
 from benchmarks.chaos.schedule import LOOKUP_GRACE, FaultKind
@@ -38,7 +39,10 @@ class Rule(StrEnum):
     NOT_FORGOTTEN = f"no job stayed queued for {RESUME_SECONDS} s without a cause"
     CHARGED_ONCE = "each attempt is charged once"
     RESUMES = f"work resumes within {RESUME_SECONDS} s"
-    SURVIVES = "no process ends by itself"
+    SURVIVES = "no process ends by itself, and a server ends cleanly on SIGTERM"
+    STORED_ONCE = "every request that a server acknowledged is stored, and none is stored twice"
+    NO_SERVER_ERROR = "no caller got a 500"
+    FOLLOWED = "the follower got every event once, and in order"
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,9 @@ def check_run(evidence: Evidence) -> CheckResult:
         Rule.CHARGED_ONCE: _charge_violations(evidence, known, surplus),
         Rule.RESUMES: (each.describe() for each in resumed if each.seconds > RESUME_SECONDS),
         Rule.SURVIVES: evidence.crashes,
+        Rule.STORED_ONCE: server_checks.storage_violations(evidence),
+        Rule.NO_SERVER_ERROR: server_checks.server_errors(evidence),
+        Rule.FOLLOWED: server_checks.feed_violations(evidence),
     }
     violations = [Violation(rule, detail) for rule, details in found.items() for detail in details]
     spent = {each.budget: each.peak() for each in spending}
@@ -105,7 +112,8 @@ def _unfinished(evidence: Evidence) -> Iterator[str]:
         ids = [x.job_id for x in reported_jobs[planned.number]]
         if receipt is None:
             yield f"job {planned.number} was never accepted"
-        elif ids != [receipt.job_id]:
+        # `Rule.STORED_ONCE` makes this check for the jobs that went through a server.
+        elif ids != [receipt.job_id] and planned.channel not in THROUGH_SERVERS:
             yield f"job {planned.number} was accepted as {receipt.job_id}, but PCM has {ids}"
     for reported in evidence.reported_jobs:
         if reported.state not in ("succeeded", "failed", "stopped"):

@@ -5,7 +5,9 @@ Times are seconds since the epoch, and all come from one machine's clock.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Literal
 
 from benchmarks.chaos.limits import Budget, Limit
 from benchmarks.chaos.load import PlannedJob
@@ -67,6 +69,10 @@ class ReportedJob:
     """The code of the reason for its state."""
     placed_at: tuple[float, ...] = ()
     """Each time at which it left the queue for a platform."""
+    released_at: float = math.inf
+    """When it first had a state other than `saved`."""
+    stopping_at: tuple[float, ...] = ()
+    """Each time at which it became `stopping`."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,32 @@ class Send:
 
 
 @dataclass(frozen=True)
+class ServerCall:
+    """One call of a `Client` method that went to the servers."""
+
+    action: Literal["submit", "release", "stop"]
+    job_numbers: tuple[int, ...]
+    statuses: tuple[int | None, ...]
+    """The status of each HTTP request that the client made for it, or None if no reply came."""
+    ended_at: float
+
+    @property
+    def acknowledged(self) -> bool:
+        return self.statuses[-1] in (HTTPStatus.OK, HTTPStatus.CREATED)
+
+
+@dataclass
+class FollowedFeed:
+    """What the follower of the event stream received."""
+
+    event_ids: list[int] = field(default_factory=list)
+    statuses: list[int] = field(default_factory=list)
+    """The status of each of its requests that got a reply."""
+    error_codes: list[str] = field(default_factory=list)
+    """The code of each error with which a server ended the stream."""
+
+
+@dataclass(frozen=True)
 class InjectedFault:
     """A planned fault, with the times at which it really began and ended."""
 
@@ -101,8 +133,8 @@ class InjectedFault:
     began_at: float
     ended_at: float
     pid: int | None = None
-    hit_create: bool = False
-    """Whether the fault was aimed at a moment of a create, and a create reached that moment."""
+    hit: bool = False
+    """Whether the fault was aimed at a moment, and a create or a request reached that moment."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,5 +150,9 @@ class Evidence:
     budgets: Sequence[Budget] = ()
     injected_faults: Sequence[InjectedFault] = ()
     sends: Sequence[Send] = ()
+    server_calls: Sequence[ServerCall] = ()
+    event_ids: Sequence[int] = ()
+    """The id of every event in the database, in order."""
+    followed: FollowedFeed = field(default_factory=FollowedFeed)
     crashes: Sequence[str] = ()
-    """A description of each process that ended without being killed by a fault."""
+    """A description of each process that ended by itself, or did not stop cleanly when told to."""

@@ -52,6 +52,10 @@ class FaultInjector:
                 return self.supervisor.processes[fault.resource].frozen(fault.moment)
             case FaultKind.KILL_BEAT:
                 return self.supervisor.processes[BEAT].killed(fault.moment)
+            case FaultKind.KILL_SERVER:
+                return self.supervisor.servers[fault.worker].killed(fault.moment)
+            case FaultKind.STOP_SERVER:
+                return self.supervisor.servers[fault.worker].stopped(fault.moment)
             case FaultKind.FLUSH_REDIS:
                 return nullcontext(self.broker.flush())
             case FaultKind.RESTART_REDIS:

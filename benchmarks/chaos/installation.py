@@ -1,6 +1,6 @@
-"""Configures PCM for a run: its platforms, organisations, quotas and budgets."""
+"""Configures PCM for a run: its platforms, organisations, quotas, budgets and callers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from benchmarks.chaos.load import FREE_ORGS
 from pcm import Client
 from pcm.store import schema
 from pcm.store.database import Database
+
+SERVICE = "portal"
 
 
 def install(
@@ -48,6 +50,14 @@ def set_quotas(client: Client, limits: Sequence[Limit], budgets: Sequence[Budget
     for budget in budgets:
         amount = f"{budget.amount:f}"
         client.set_quota(**_subject(budget), budget=amount, stop_running=budget.stop_running)
+
+
+def add_callers(client: Client, users: Iterable[str]) -> dict[str, str]:
+    """Register these users and the service, and return a token for each name."""
+    roles = dict.fromkeys(users, "user") | {SERVICE: "service"}
+    for name, role in roles.items():
+        client.add_user(name, role=role)
+    return {name: client.create_token(name).token for name in roles}
 
 
 def _subject(quota: Limit | Budget) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 IMAGES = {
@@ -23,6 +24,8 @@ THRIFTY_MAX_RUNTIME = 36_000
 SPENDTHRIFT = "spendthrift"
 """The start of the names of users whose jobs run until their budget stops them."""
 MAX_PARALLEL = 2
+KEYLESS = "keyless"
+"""The start of the names of the jobs and sweeps that have no `key`."""
 
 _FREE_USERS = (*(user for users in FREE_ORGS.values() for user in users), "free-6")
 # The other platforms take no `output`.
@@ -33,6 +36,18 @@ _SWEEP_SIZE = 4
 _CHAIN_LENGTH = 3
 # These jobs of a block arrive together, so that they compete for their budget.
 _THRIFTY_PLACES = range(20, 23)
+
+
+class Channel(StrEnum):
+    """How a job's requests reach PCM."""
+
+    DIRECT = "a direct client"
+    MESSAGE = "raw Redis messages"
+    USER = "its user's token"
+    SERVICE = "a service's token"
+
+
+THROUGH_SERVERS = (Channel.USER, Channel.SERVICE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,12 +76,17 @@ class PlannedJob:
     release_after: float | None = None
     """If this is set, the job is submitted as saved (`hold: true`) and released this much later."""
     stop_after: float | None = None
-    by_message: bool = False
-    """Whether the job's requests are sent as raw Redis messages instead of through a `Client`."""
+    channel: Channel = Channel.DIRECT
+    has_key: bool = True
+    """Without a `key`, only the `Idempotency-Key` header keeps a repeated submit single."""
 
     def document(self) -> dict[str, Any]:
         folder = _OUTPUT_FOLDERS.get(self.platform or "")
         optional = {
+            "key": self.has_key and str(self.number),
+            "name": not self.has_key and f"{KEYLESS}-{self.number}",
+            # A server knows the user from the request's headers.
+            "user": self.channel not in THROUGH_SERVERS and self.user,
             "platforms": self.platform and [self.platform],
             "code": "demo/master" if self.platform == "openi" else None,
             "output": folder and f"{folder}/{self.number}",
@@ -74,8 +94,6 @@ class PlannedJob:
             "max_wait": self.max_wait and f"{self.max_wait}s",
         }
         return {
-            "key": str(self.number),
-            "user": self.user,
             "image": IMAGES[self.platform] if self.platform else IMAGES,
             "script": "train.py",
             "params": {"order": self.number},
@@ -103,13 +121,28 @@ def plan_jobs(seed: int, count: int, duration: float) -> list[PlannedJob]:
             job = _in_sweep(job, jobs[number - place] if place else job)
         elif place < _SWEEP_SIZE + _CHAIN_LENGTH:
             after = number - 1 if place > _SWEEP_SIZE else None
-            job = replace(job, after=after, release_after=None, by_message=False)
+            job = replace(job, after=after, release_after=None, channel=Channel.DIRECT)
         elif place in _THRIFTY_PLACES:
             job = _thrifty(rng, job)
         elif place % 30 == 15:
             job = _spendthrift(job)
         jobs.append(job)
-    return jobs
+    channels = random.Random(f"channels {seed}")
+    return [_maybe_through_servers(channels, job) for job in jobs]
+
+
+def _maybe_through_servers(rng: random.Random, job: PlannedJob) -> PlannedJob:
+    """Send about a third of all jobs through the servers, and three in four of those keyless."""
+    block, place = divmod(job.number, _JOBS_PER_BLOCK)
+    if job.sweep:
+        # Sweeps take turns, so that a short run has one for each channel.
+        channel, has_key = (*THROUGH_SERVERS, Channel.DIRECT)[block % 3], block % 4 == 3
+    else:
+        # A chain's jobs have different users, and a server lets no user name another's job.
+        eligible = job.channel is Channel.DIRECT and place >= _SWEEP_SIZE + _CHAIN_LENGTH
+        channel = rng.choice(THROUGH_SERVERS) if eligible and rng.random() < 0.37 else job.channel
+        has_key = rng.random() < 0.25
+    return replace(job, channel=channel, has_key=has_key) if channel in THROUGH_SERVERS else job
 
 
 def _plan_job(rng: random.Random, number: int, at: float) -> PlannedJob:
@@ -134,7 +167,7 @@ def _plan_job(rng: random.Random, number: int, at: float) -> PlannedJob:
         release_after=rng.uniform(0, 6) if sometimes(0.1) else None,
         # Cubing favours short delays, so many stops arrive while the job is being placed or sent.
         stop_after=12 * rng.random() ** 3 if stopped else None,
-        by_message=sometimes(0.1),
+        channel=Channel.MESSAGE if sometimes(0.1) else Channel.DIRECT,
     )
     return replace(job, runs_for=None, max_runtime=rng.randint(3, 6)) if sometimes(0.03) else job
 
@@ -146,7 +179,7 @@ def _in_sweep(job: PlannedJob, first: PlannedJob) -> PlannedJob:
         sweep=f"sweep-{first.number}",
         replicas=1,
         release_after=None,
-        by_message=False,
+        channel=Channel.DIRECT,
         failures=job.failures,
         runs_for=job.runs_for or 3,
         stop_after=job.stop_after,

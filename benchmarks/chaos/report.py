@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from http import HTTPStatus
 from statistics import median
 
 from benchmarks.chaos.checker import CheckResult, Rule
 from benchmarks.chaos.evidence import Evidence
 from benchmarks.chaos.limits import Setting
-from benchmarks.chaos.schedule import FaultKind
+from benchmarks.chaos.load import THROUGH_SERVERS
+from benchmarks.chaos.schedule import ON_SERVERS, ON_WORKERS, FaultKind, Moment
 
 _EXAMPLES = 5
 
@@ -15,8 +17,10 @@ _EXAMPLES = 5
 def report(evidence: Evidence, result: CheckResult) -> Iterator[str]:
     yield f"Jobs: {_count_by_value(reported.state for reported in evidence.reported_jobs)}"
     yield f"Remote jobs: {_count_by_value(remote.platform for remote in evidence.remotes)}"
-    aimed = [injected.hit_create for injected in evidence.injected_faults if injected.fault.moment]
-    yield f"Faults aimed at a create: {len(aimed)}, of which {sum(aimed)} hit one"
+    for target, kinds in (("a create", ON_WORKERS), ("a request", ON_SERVERS)):
+        hits = [x.hit for x in evidence.injected_faults if x.fault.moment and x.fault.kind in kinds]
+        yield f"Faults aimed at {target}: {len(hits)}, of which {sum(hits)} hit one"
+    yield from _servers(evidence)
     copies = Counter(remote.name for remote in evidence.remotes)
     for label, duplicates in (
         ("Unavoidable duplicates", True),
@@ -38,6 +42,24 @@ def report(evidence: Evidence, result: CheckResult) -> Iterator[str]:
         broken = [each.detail for each in result.violations if each.rule is rule]
         yield f"{f'{len(broken)} FAILED' if broken else 'ok':>12}  {rule}"
         yield from (f"{'':16}{detail}" for detail in broken[:_EXAMPLES])
+
+
+def _servers(evidence: Evidence) -> Iterator[str]:
+    """Yield what the servers' callers went through, since a run with no repeats proves little."""
+    jobs = [each for each in evidence.planned_jobs if each.channel in THROUGH_SERVERS]
+    keyless = sum(not each.has_key for each in jobs)
+    yield f"Jobs sent through the servers: {len(jobs)}, of which {keyless} had no key"
+    calls = evidence.server_calls
+    yield f"Calls to the servers: {_count_by_value(each.action for each in calls)}"
+    causes = (f"after {status or 'no reply'}" for each in calls for status in each.statuses[:-1])
+    yield f"Requests that the client repeated: {_count_by_value(causes)}"
+    failures = (str(x.statuses[-1] or "no reply") for x in calls if not x.acknowledged)
+    yield f"Calls that ended in an error: {_count_by_value(failures)}"
+    lost = sum(x.hit and x.fault.moment is Moment.AFTER_COMMIT for x in evidence.injected_faults)
+    yield f"Kills between the commit and the reply of a submit with no key: {lost}"
+    followed = evidence.followed
+    streams = followed.statuses.count(HTTPStatus.OK)
+    yield f"Events followed: {len(followed.event_ids)}, over {streams} connections"
 
 
 def _limits(result: CheckResult) -> Iterator[str]:

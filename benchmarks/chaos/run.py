@@ -22,19 +22,22 @@ from benchmarks.chaos import installation, schedule
 from benchmarks.chaos.emulator_process import EmulatorProcess
 from benchmarks.chaos.evidence import Charge, Evidence, ReportedAttempt, ReportedJob
 from benchmarks.chaos.fault_injection import FaultInjector
+from benchmarks.chaos.follower import Follower
 from benchmarks.chaos.limits import plan_budgets, plan_limits
-from benchmarks.chaos.load import PLATFORMS, plan_jobs
-from benchmarks.chaos.senders import ClientSender, MessageSender
+from benchmarks.chaos.load import PLATFORMS, THROUGH_SERVERS, Channel, plan_jobs
+from benchmarks.chaos.senders import DirectSender, MessageSender
+from benchmarks.chaos.server_sender import ServerSender
 from benchmarks.chaos.supervisor import Supervisor, start_fork_server
 from benchmarks.chaos.worker_hooks import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.billing.ledger import LineType
-from pcm.domain.events import EventType
+from pcm.domain.events import Event, EventType
 from pcm.domain.states import JobState
 from tests.support.servers import Postgres, Redis
 
 _START_SECONDS = 120
 _SETTLE_SECONDS = 180
+_CATCH_UP_SECONDS = 30
 _ACTIVE = [state.value for state in JobState if not state.final]
 
 Activity = Callable[[float, threading.Event], None]
@@ -77,26 +80,35 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
         }
         installation.install(folder / "pcm.yaml", settings, emulators.settings(), limits)
         client = stack.enter_context(Client())
+        on_channel = {each: [x for x in planned_jobs if x.channel is each] for each in Channel}
+        tokens = installation.add_callers(client, (x.user for x in on_channel[Channel.USER]))
+        # The follower is closed after the servers, because their end interrupts its reading.
+        follower = stack.enter_context(closing(Follower(tokens[installation.SERVICE])))
         supervisor = stack.enter_context(closing(Supervisor(forks, folder, options.sabotage)))
         supervisor.start()
         if not _supervise(supervisor, lambda: _is_ready(client), _START_SECONDS):
             raise RuntimeError(f"the workers did not start; their logs are in {folder}")
         installation.set_quotas(client, limits, budgets)
+        follower.start(supervisor.url)
 
         redis_client = redis.Redis.from_url(
             broker.url, socket_timeout=1, retry=Retry(NoBackoff(), 0)
         )
-        by_client = ClientSender((x for x in planned_jobs if not x.by_message), client)
-        by_message = MessageSender(
-            (x for x in planned_jobs if x.by_message), stack.enter_context(redis_client)
-        )
+        by_message = MessageSender(on_channel[Channel.MESSAGE], stack.enter_context(redis_client))
+        by_server = [
+            stack.enter_context(
+                closing(ServerSender(on_channel[each], supervisor.url, tokens, options.sabotage))
+            )
+            for each in THROUGH_SERVERS
+        ]
+        senders = [DirectSender(on_channel[Channel.DIRECT], client), by_message, *by_server]
         injector = FaultInjector(supervisor, emulators, postgres, broker, by_message.recent)
         by_resource = {
             each.resource: [x for x in faults if x.resource == each.resource] for each in faults
         }
         injections = [partial(injector.run, group) for group in by_resource.values()]
         _run_activities(
-            [by_client.run, by_message.run, *injections],
+            [*(each.run for each in senders), *injections],
             supervisor,
             options.duration + _SETTLE_SECONDS,
         )
@@ -105,19 +117,24 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
             raise RuntimeError(f"only {count} of {len(faults)} faults ran: give a longer duration")
         _supervise(supervisor, lambda: _is_settled(client, emulators), _SETTLE_SECONDS)
 
-        supervisor.close()
-        events = (json.dumps(each.to_json()) + "\n" for each in client.events())
-        (folder / "events.jsonl").write_text("".join(events))
+        supervisor.end_workers()
+        events = client.events()
+        _supervise(supervisor, lambda: follower.last_id >= events[-1].id, _CATCH_UP_SECONDS)
+        lines = (json.dumps(each.to_json()) + "\n" for each in events)
+        (folder / "events.jsonl").write_text("".join(lines))
         return Evidence(
             planned_jobs=planned_jobs,
             limits=limits,
             budgets=budgets,
-            receipts=by_client.receipts | by_message.receipts,
+            receipts={number: x for each in senders for number, x in each.receipts.items()},
             remotes=emulators.records(),
-            reported_jobs=_reported_jobs(client),
+            reported_jobs=_reported_jobs(client, events),
             charges=_charges(client, since=time.time() - options.duration - 3 * _SETTLE_SECONDS),
             injected_faults=injector.injected_faults,
             sends=list(read_sends(folder)),
+            server_calls=[call for each in by_server for call in each.calls],
+            event_ids=[each.id for each in events],
+            followed=follower.received,
             crashes=supervisor.crashes,
             closed_at=time.time(),
         )
@@ -161,11 +178,14 @@ def _is_settled(client: Client, emulators: EmulatorProcess) -> bool:
     return not client.list(state=_ACTIVE, limit=1) and not emulators.active()
 
 
-def _reported_jobs(client: Client) -> list[ReportedJob]:
-    placed_at = defaultdict(list)
-    for event in client.events():
-        if event.type is EventType.STATE and event.state is JobState.SUBMITTING:
-            placed_at[event.job_id].append(event.at.timestamp())
+def _reported_jobs(client: Client, events: Sequence[Event]) -> list[ReportedJob]:
+    entered_at = defaultdict(list)
+    released_at: dict[str | None, float] = {}
+    for event in events:
+        if event.type is EventType.STATE:
+            entered_at[event.job_id, event.state].append(event.at.timestamp())
+        if event.state is not JobState.SAVED:
+            released_at.setdefault(event.job_id, event.at.timestamp())
     return [
         ReportedJob(
             job.id,
@@ -183,7 +203,9 @@ def _reported_jobs(client: Client) -> list[ReportedJob]:
                 for each in job.attempts
             ),
             job.reason.code.value if job.reason else None,
-            tuple(placed_at[job.id]),
+            tuple(entered_at[job.id, JobState.SUBMITTING]),
+            released_at.get(job.id, math.inf),
+            tuple(entered_at[job.id, JobState.STOPPING]),
         )
         for job in client.list(limit=None)
     ]

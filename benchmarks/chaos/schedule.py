@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from typing import TypeVar
 
 from benchmarks.chaos.load import PLATFORMS
@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 CONTROL = "control"
 QUEUES = (CONTROL, *PLATFORMS)
 WORKERS_PER_QUEUE = 2
+SERVERS = 2
 
 # These are in seconds. The settings are shorter than PCM's defaults, so that a run takes minutes
 # instead of hours.
@@ -28,6 +29,8 @@ class FaultKind(StrEnum):
     KILL_WORKER = "worker killed"
     FREEZE_WORKER = "worker frozen"
     KILL_BEAT = "beat killed"
+    KILL_SERVER = "server killed"
+    STOP_SERVER = "server stopped"
     FLUSH_REDIS = "Redis flushed"
     RESTART_REDIS = "Redis restarted"
     FREEZE_REDIS = "Redis frozen"
@@ -42,7 +45,7 @@ class FaultKind(StrEnum):
 
 
 class Moment(IntEnum):
-    """The point in a create at which a worker is killed or frozen.
+    """The point in a worker's create, or in a server's request, at which a fault strikes.
 
     A fault at a random time would hardly ever hit one of these points.
     """
@@ -50,6 +53,12 @@ class Moment(IntEnum):
     BEFORE_LEASE_CHECK = 1
     BEFORE_SEND = 2
     AFTER_REPLY = 3
+    BEFORE_COMMIT = 4
+    """A submit that has no `key` is written, but not yet committed."""
+    AFTER_COMMIT = 5
+    """A submit that has no `key` is committed, but not yet answered."""
+    AFTER_STOP = 6
+    """A stop is committed, but not yet answered."""
     ANY = 0
 
 
@@ -61,6 +70,7 @@ class Fault:
     queue: str = CONTROL
     """The platform that the fault affects. `CONTROL` means that it affects every platform."""
     worker: int = 0
+    """Which of the queue's workers, or which of the servers."""
     moment: Moment = Moment.ANY
 
     @property
@@ -68,10 +78,13 @@ class Fault:
         """What the fault occupies. Faults on the same resource run in turn; others may overlap."""
         if self.kind in ON_WORKERS:
             return f"{self.queue}-{self.worker}"
+        if self.kind in ON_SERVERS:
+            return "servers"
         return "redis" if self.kind in _ON_REDIS else f"{self.kind} {self.queue}"
 
 
 ON_WORKERS = (FaultKind.KILL_WORKER, FaultKind.FREEZE_WORKER)
+ON_SERVERS = (FaultKind.KILL_SERVER, FaultKind.STOP_SERVER)
 _ON_REDIS = (
     FaultKind.FLUSH_REDIS,
     FaultKind.RESTART_REDIS,
@@ -94,7 +107,22 @@ _TARGETS = {
     # OpenI's token is static.
     FaultKind.EXPIRE_TOKENS: tuple(name for name in PLATFORMS if name != "openi"),
 }
-_WEIGHTS = {FaultKind.KILL_WORKER: 4, FaultKind.FREEZE_WORKER: 4, FaultKind.LOSE_REPLIES: 3}
+_MOMENTS = {
+    **dict.fromkeys(
+        ON_WORKERS, (Moment.BEFORE_LEASE_CHECK, Moment.BEFORE_SEND, Moment.AFTER_REPLY, Moment.ANY)
+    ),
+    FaultKind.KILL_SERVER: (
+        *(Moment.AFTER_COMMIT, Moment.AFTER_COMMIT, Moment.BEFORE_COMMIT),
+        *(Moment.AFTER_COMMIT, Moment.AFTER_STOP, Moment.ANY),
+    ),
+    FaultKind.STOP_SERVER: (Moment.BEFORE_COMMIT,),
+}
+_WEIGHTS = {
+    FaultKind.KILL_WORKER: 4,
+    FaultKind.FREEZE_WORKER: 4,
+    FaultKind.KILL_SERVER: 3,
+    FaultKind.LOSE_REPLIES: 3,
+}
 _DURATION_RANGES = {
     FaultKind.FLUSH_REDIS: (0, 0),
     FaultKind.REPEAT_MESSAGES: (0, 0),
@@ -125,7 +153,9 @@ def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fa
         kind: chain(choices, _shuffled_rounds(rng, choices))
         for kind, choices in possible_targets.items()
     }
-    moments = {kind: chain(Moment, _shuffled_rounds(rng, list(Moment))) for kind in ON_WORKERS}
+    moments = {kind: chain(x, _shuffled_rounds(rng, list(x))) for kind, x in _MOMENTS.items()}
+    # A fault drives every open connection to the other server, so that one is the next target.
+    servers = cycle(range(SERVERS))
     # A freeze lasts long enough for the other worker to take over the attempt, give up looking for
     # its remote job, and send it again.
     frozen = max(lease, REQUEST_TIMEOUT + LOOKUP_GRACE) + 3
@@ -134,13 +164,15 @@ def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fa
     faults = []
     for number, kind in enumerate(islice(kinds, count)):
         at, queue = duration * (number + rng.random()) / count, next(targets[kind])
+        worker = min(range(WORKERS_PER_QUEUE), key=lambda each: free_at[f"{queue}-{each}"])
+        is_aimed = kind in ON_SERVERS or (kind in ON_WORKERS and queue != CONTROL)
         fault = Fault(
             kind,
             at,
             rng.uniform(*seconds.get(kind, (0.5, 3))),
             queue,
-            min(range(WORKERS_PER_QUEUE), key=lambda worker: free_at[f"{queue}-{worker}"]),
-            next(moments[kind]) if kind in moments and queue != CONTROL else Moment.ANY,
+            next(servers) if kind in ON_SERVERS else worker,
+            next(moments[kind]) if is_aimed else Moment.ANY,
         )
         free_at[fault.resource] = max(at, free_at[fault.resource]) + fault.lasts
         faults.append(fault)

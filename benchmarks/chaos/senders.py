@@ -75,42 +75,62 @@ class Sender(ABC):
 
 
 class ClientSender(Sender):
-    def __init__(self, planned_jobs: Iterable[PlannedJob], client: Client) -> None:
-        super().__init__(planned_jobs)
-        self._client = client
+    """Sends requests by calling the methods of a `Client`."""
+
+    @abstractmethod
+    def call(self, batch: Sequence[UserRequest]) -> None:
+        """Choose a client for the batch, and `perform` it."""
+
+    def batch_of(self, planned: PlannedJob) -> str:
+        """Return a name that is the same for all jobs that may be submitted in one call."""
+        return planned.sweep or ""
 
     def deliver(self, requests: Sequence[UserRequest]) -> None:
-        sweeps, singles = defaultdict(list), []
+        submits = defaultdict(list)
         for request in (each for each in requests if each.action is Action.SUBMIT):
             planned = self.planned_jobs[request.number]
-            if planned.sweep:
-                sweeps[planned.sweep].append(request)
-            elif planned.after is None or planned.after in self.receipts:
-                singles.append(request)
-        if singles:
-            jobs = self._client.submit_many(self._document(each.number) for each in singles)
-            for request, job in zip(singles, jobs, strict=True):
-                self.confirm(request, job.id)
-        for points in sweeps.values():
-            document = sweep_document([self.planned_jobs[each.number] for each in points])
-            for request, job_id in zip(
-                points, self._client.submit_sweep(document).jobs, strict=True
-            ):
-                self.confirm(request, job_id)
-        for request in (each for each in requests if each.action is not Action.SUBMIT):
-            job_id = self.receipts[request.number].job_id
-            if request.action is Action.STOP:
-                self._client.stop(job_id)
-            else:
+            if planned.after is None or planned.after in self.receipts:
+                submits[self.batch_of(planned)].append(request)
+        others = ([each] for each in requests if each.action is not Action.SUBMIT)
+        for batch in (*submits.values(), *others):
+            self.call(batch)
+
+    def perform(self, client: Client, batch: Sequence[UserRequest]) -> None:
+        """Make one call, for a batch of submits or for one other request, and confirm them."""
+        planned_jobs = [self.planned_jobs[each.number] for each in batch]
+        first = planned_jobs[0]
+        job_ids: Sequence[str]
+        match batch[0].action:
+            case Action.SUBMIT if first.sweep:
+                job_ids = client.submit_sweep(sweep_document(planned_jobs)).jobs
+            case Action.SUBMIT if len(batch) == 1:
+                job_ids = [client.submit(self._document(first.number)).id]
+            case Action.SUBMIT:
+                jobs = client.submit_many(self._document(each.number) for each in batch)
+                job_ids = [job.id for job in jobs]
+            case Action.STOP:
+                job_ids = [client.stop(self.receipts[first.number].job_id).id]
+            case Action.RELEASE:
+                job_ids = [self.receipts[first.number].job_id]
                 # The release is refused if the job was stopped first.
                 with suppress(Refused):
-                    self._client.release(job_id, {})
+                    client.release(job_ids[0], {})
+        for request, job_id in zip(batch, job_ids, strict=True):
             self.confirm(request, job_id)
 
     def _document(self, number: int) -> dict[str, Any]:
         planned = self.planned_jobs[number]
         after = [] if planned.after is None else [self.receipts[planned.after].job_id]
         return planned.document() | {"after": after}
+
+
+class DirectSender(ClientSender):
+    def __init__(self, planned_jobs: Iterable[PlannedJob], client: Client) -> None:
+        super().__init__(planned_jobs)
+        self._client = client
+
+    def call(self, batch: Sequence[UserRequest]) -> None:
+        self.perform(self._client, batch)
 
 
 class MessageSender(Sender):

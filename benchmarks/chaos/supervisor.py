@@ -1,6 +1,6 @@
-"""Starts, kills, freezes and restarts beat and the workers.
+"""Starts, kills, freezes and restarts beat, the workers and the HTTP servers.
 
-Each runs `celery -A workers`, and is forked from a server process that has already done the
+Each runs `celery -A workers` or `pcm serve`, and is forked from a process that has already done the
 imports.
 """
 
@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing import forkserver
 from multiprocessing.context import ForkServerContext
@@ -19,14 +19,21 @@ from typing import NamedTuple
 
 from celery.__main__ import main as celery
 
-from benchmarks.chaos.schedule import CONTROL, QUEUES, WORKERS_PER_QUEUE, Moment
+from benchmarks.chaos.schedule import CONTROL, QUEUES, SERVERS, WORKERS_PER_QUEUE, Moment
+from benchmarks.chaos.server_hooks import install_server_hooks
 from benchmarks.chaos.worker_hooks import Breakpoint, Sabotage, install_hooks
+from pcm.cli.main import main as pcm
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
+from tests.support.servers import HOST, reserve_port
 
 BEAT = "beat"
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # A worker that starts while the database is down exits with this code, and expects a restart.
 _NO_DATABASE_EXIT_CODE = 3
+_SERVER_START_SECONDS = 120
+_SERVER_STOP_SECONDS = 30
+
+Program = Callable[[Path, list[str], Breakpoint, Sabotage | None], None]
 
 
 def start_fork_server() -> ForkServerContext:
@@ -47,15 +54,17 @@ def queue_of(name: str) -> str:
 
 class AffectedProcess(NamedTuple):
     pid: int | None
-    hit_create: bool
+    hit: bool
 
 
 class SupervisedProcess:
-    """Beat or one worker. It keeps its name when its process is replaced by a new one."""
+    """Beat, a worker or a server. It keeps its name when its process is replaced by a new one."""
 
-    def __init__(self, supervisor: "Supervisor", name: str, arguments: list[str]) -> None:
+    def __init__(
+        self, supervisor: "Supervisor", name: str, program: Program, arguments: list[str]
+    ) -> None:
         self.name = name
-        self._supervisor, self._arguments = supervisor, arguments
+        self._supervisor, self._program, self._arguments = supervisor, program, arguments
         self._breakpoint = Breakpoint()
         self._fault_lock = threading.Lock()
         self._start()
@@ -64,10 +73,10 @@ class SupervisedProcess:
     def killed(self, moment: Moment) -> Iterator[AffectedProcess]:
         with self._fault_lock:
             self._restart_if_ended()
-            with self._breakpoint.pause_at(moment) as hit_create:
+            with self._breakpoint.pause_at(moment) as hit:
                 self.end()
             try:
-                yield AffectedProcess(self._process.pid, hit_create)
+                yield AffectedProcess(self._process.pid, hit)
             finally:
                 self._start()
 
@@ -75,10 +84,10 @@ class SupervisedProcess:
     def frozen(self, moment: Moment) -> Iterator[AffectedProcess]:
         with self._fault_lock:
             self._restart_if_ended()
-            with self._breakpoint.pause_at(moment) as hit_create:
+            with self._breakpoint.pause_at(moment) as hit:
                 self._signal(signal.SIGSTOP)
             try:
-                yield AffectedProcess(self._process.pid, hit_create)
+                yield AffectedProcess(self._process.pid, hit)
             finally:
                 self._signal(signal.SIGCONT)
 
@@ -100,7 +109,7 @@ class SupervisedProcess:
 
     def _restart_if_ended(self) -> None:
         if (code := self._process.exitcode) is not None:
-            if code != _NO_DATABASE_EXIT_CODE:
+            if code != _NO_DATABASE_EXIT_CODE or self._program is _run_server:
                 self._supervisor.crashes.append(f"{self.name} ended with status {code}")
             self._start()
 
@@ -109,12 +118,44 @@ class SupervisedProcess:
         run_arguments = (
             supervisor.folder,
             self.name,
+            self._program,
             self._arguments,
             self._breakpoint,
             supervisor.sabotage,
         )
-        self._process = supervisor.forks.Process(target=_run_celery, args=run_arguments)
+        self._process = supervisor.forks.Process(target=_run, args=run_arguments)
         self._process.start()
+
+
+class SupervisedServer(SupervisedProcess):
+    @contextmanager
+    def stopped(self, moment: Moment) -> Iterator[AffectedProcess]:
+        """Send SIGTERM, let the paused request go on, and expect the server to end cleanly."""
+        with self._fault_lock:
+            self._restart_if_ended()
+            with self._breakpoint.pause_at(moment) as hit:
+                self._signal(signal.SIGTERM)
+            self._process.join(_SERVER_STOP_SECONDS)
+            if (code := self._process.exitcode) != 0:
+                outcome = "did not end" if code is None else f"ended with status {code}"
+                self._supervisor.crashes.append(f"{self.name} {outcome} after SIGTERM")
+                self.end()
+            try:
+                yield AffectedProcess(self._process.pid, hit)
+            finally:
+                self._start()
+
+    def _start(self) -> None:
+        """Return once the server listens, so that the next fault never takes the only one."""
+        log = self._supervisor.folder / f"{self.name}.log"
+        log.touch()
+        earlier, give_up_at = log.stat().st_size, time.monotonic() + _SERVER_START_SECONDS
+        super()._start()
+        while b"the server is at" not in log.read_bytes()[earlier:]:
+            if self._process.exitcode is not None or time.monotonic() > give_up_at:
+                self.end()
+                raise RuntimeError(f"{self.name} did not start; its log is {log}")
+            time.sleep(0.05)
 
 
 class Supervisor:
@@ -122,28 +163,45 @@ class Supervisor:
         self.forks, self.folder, self.sabotage = forks, folder, sabotage
         self.crashes: list[str] = []
         self.processes: dict[str, SupervisedProcess] = {}
+        """Beat and the workers, by name."""
+        self.servers: list[SupervisedServer] = []
+        self._reservation = reserve_port()
+        self._port = self._reservation.getsockname()[1]
+        self.url = f"http://{HOST}:{self._port}"
+        """The address that the servers share."""
 
     def start(self) -> None:
-        self.processes[BEAT] = SupervisedProcess(self, BEAT, ["beat"])
+        self.processes[BEAT] = SupervisedProcess(self, BEAT, _run_celery, ["beat"])
         for queue in QUEUES:
             for name in (f"{queue}-{number}" for number in range(WORKERS_PER_QUEUE)):
                 arguments = ["worker", "-Q", queue_of(queue), "-n", f"{name}@%h"]
-                self.processes[name] = SupervisedProcess(self, name, arguments)
+                self.processes[name] = SupervisedProcess(self, name, _run_celery, arguments)
+        arguments = ["serve", "--address", HOST, "--port", str(self._port), "--log-level", "info"]
+        for number in range(SERVERS):
+            self.servers.append(SupervisedServer(self, f"server-{number}", _run_server, arguments))
 
     def supervise(self) -> None:
-        for process in self.processes.values():
+        for process in (*self.processes.values(), *self.servers):
             process.supervise()
 
+    def end_workers(self) -> None:
+        """End beat and the workers for good. The servers go on."""
+        while self.processes:
+            self.processes.popitem()[1].end()
+
     def close(self) -> None:
-        for process in self.processes.values():
-            process.end()
+        self.end_workers()
+        for server in self.servers:
+            server.end()
+        self._reservation.close()
 
 
-def _run_celery(
+def _run(
     folder: Path,
     name: str,
+    program: Program,
     arguments: list[str],
-    create_breakpoint: Breakpoint,
+    pauses: Breakpoint,
     sabotage: Sabotage | None,
 ) -> None:
     # Leave the harness's process group, so that Ctrl-C reaches only the harness. The harness then
@@ -154,7 +212,18 @@ def _run_celery(
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
     print(f"--- process {os.getpid()} at {time.strftime('%X')}", flush=True)
-    install_hooks(folder, create_breakpoint, sabotage)
+    program(folder, arguments, pauses, sabotage)
+
+
+def _run_server(_: Path, arguments: list[str], pauses: Breakpoint, __: Sabotage | None) -> None:
+    install_server_hooks(pauses)
+    sys.exit(pcm(arguments))
+
+
+def _run_celery(
+    folder: Path, arguments: list[str], pauses: Breakpoint, sabotage: Sabotage | None
+) -> None:
+    install_hooks(folder, pauses, sabotage)
     sys.argv = ["celery", "--quiet", "-A", "workers", *arguments]
     celery()
 

@@ -26,17 +26,18 @@ class Sabotage(StrEnum):
 
     LOOKUP = "lookup"
     LEASE = "lease"
+    IDEMPOTENCY = "idempotency"
 
 
 class Breakpoint:
-    """Pauses one worker's creates at a chosen moment, through memory shared with that worker."""
+    """Pauses one process's creates or requests at a chosen moment, through shared memory."""
 
     def __init__(self) -> None:
         self._moment, self._reached = RawValue(c_int), RawValue(c_int)
 
     @contextmanager
     def pause_at(self, moment: Moment) -> Iterator[bool]:
-        """Give True once a create is paused at that moment, or False if none gets there soon."""
+        """Give True once a thread is paused at that moment, or False if none gets there soon."""
         self._reached.value, self._moment.value = False, moment
         give_up_at = time.monotonic() + _AIM_SECONDS
         while moment and not self._reached.value and time.monotonic() < give_up_at:

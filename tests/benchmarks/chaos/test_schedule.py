@@ -1,6 +1,6 @@
 from benchmarks.chaos.limits import Setting, plan_budgets, plan_limits
-from benchmarks.chaos.load import PLATFORMS, plan_jobs
-from benchmarks.chaos.schedule import FaultKind, Moment, plan_faults
+from benchmarks.chaos.load import PLATFORMS, THROUGH_SERVERS, plan_jobs
+from benchmarks.chaos.schedule import ON_SERVERS, FaultKind, Moment, plan_faults
 
 
 def test_a_seed_decides_the_jobs_and_the_faults():
@@ -9,7 +9,7 @@ def test_a_seed_decides_the_jobs_and_the_faults():
 
 
 def test_a_short_run_includes_every_kind_of_fault_and_every_platform():
-    assert {fault.kind for fault in plan_faults(1, 22, 30, 5)} == set(FaultKind)
+    assert {fault.kind for fault in plan_faults(1, 26, 30, 5)} == set(FaultKind)
     assert {planned.platform for planned in plan_jobs(1, 100, 30)} == {*PLATFORMS, None}
 
 
@@ -19,13 +19,32 @@ def test_a_freeze_outlasts_the_lease():
 
 
 def test_a_short_run_can_cause_duplicates_where_names_may_repeat():
-    planned = {(fault.kind, fault.queue, fault.moment) for fault in plan_faults(5, 22, 30, 5)}
+    planned = {(fault.kind, fault.queue, fault.moment) for fault in plan_faults(5, 26, 30, 5)}
     assert planned >= {
         (FaultKind.FREEZE_WORKER, "c2net", Moment.BEFORE_LEASE_CHECK),
         (FaultKind.FREEZE_WORKER, "cloudbrain", Moment.BEFORE_SEND),
         (FaultKind.LOSE_REPLIES, "cloudbrain", Moment.ANY),
         (FaultKind.LIST_LATE, "c2net", Moment.ANY),
     }
+
+
+def test_a_short_run_kills_servers_between_a_commit_and_its_reply():
+    faults = [each for each in plan_faults(1, 26, 40, 5) if each.kind in ON_SERVERS]
+    assert [each.worker for each in faults] == [0, 1, 0, 1]
+    kills = [each.moment for each in faults if each.kind is FaultKind.KILL_SERVER]
+    assert kills == [Moment.AFTER_COMMIT, Moment.AFTER_COMMIT, Moment.BEFORE_COMMIT]
+
+
+def test_a_short_run_sends_every_kind_of_request_through_the_servers_both_ways():
+    jobs = plan_jobs(1, 300, 40)
+    assert 90 < sum(each.channel in THROUGH_SERVERS for each in jobs) < 120
+    for channel in THROUGH_SERVERS:
+        sent = [each for each in jobs if each.channel is channel]
+        keyless = [each for each in sent if "key" not in each.document()]
+        assert len(sent) / 2 < len(keyless) < len(sent)
+        assert any(each.sweep for each in keyless)
+        assert any(each.stop_after for each in sent)
+        assert any(each.release_after for each in sent)
 
 
 def test_a_short_run_has_mixed_jobs_under_every_kind_of_limit():
