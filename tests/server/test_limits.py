@@ -1,0 +1,120 @@
+"""The server's limits, and what it does while its database is down."""
+
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+
+from pcm import DatabaseUnavailable, RateLimited
+from pcm.client import transport
+from pcm.server.limits import THREADS
+from pcm.server.runtime import Runtime
+from pcm.server.serving import HttpServer
+from pcm.store import tables
+from tests.support.rig import JOB
+from tests.support.waiting import eventually
+
+
+def raw(api, head):
+    """Open a connection and send these lines, as no well-behaved library would."""
+    connection = socket.create_connection(("127.0.0.1", urlsplit(api.url).port), timeout=60)
+    connection.sendall("\r\n".join([*head, "Host: pcm", "", ""]).encode())
+    return connection
+
+
+def inquiries(rig):
+    with rig.db.read() as tx:
+        return len(tx.run(tables.metadata.tables["inquiries"].select()).all())
+
+
+@pytest.mark.parametrize(("who", "status"), [("alice", b"413"), (None, b"401")])
+def test_a_body_is_refused_before_it_is_sent(api, who, status):
+    token = f"Authorization: Bearer {api.token(who) if who else 'unknown'}"
+
+    with raw(api, ["POST /v1/jobs HTTP/1.1", token, f"Content-Length: {2**20 + 1}"]) as connection:
+        assert connection.recv(12).endswith(status)
+
+
+def test_a_body_of_unannounced_length_is_refused_at_the_limit(api):
+    reply = api.session("alice").post("/v1/jobs", data=(b" " * 2**16 for _ in range(17)))
+
+    assert (reply.status_code, reply.json()["error"]["code"]) == (413, "too_large")
+
+
+def test_a_batch_may_be_larger_than_one_document(api):
+    documents = [JOB | {"params": {"text": "x" * 5000}}] * 300
+
+    assert len(api.client("alice").submit_many(documents)) == 300
+
+
+def test_a_token_past_its_rate_is_refused_and_others_are_not(rig, serve, monkeypatch):
+    api = serve(rig, rate_limit="6/min")
+    alice, bob = api.session("alice"), api.session("bob")
+
+    first, second = alice.post("/v1/jobs", json=JOB), alice.post("/v1/jobs", json=JOB)
+
+    assert (first.status_code, second.status_code, bob.get("/v1/specs").status_code) == (
+        201,
+        429,
+        200,
+    )
+    assert second.headers["Retry-After"] == "1"
+    assert len(rig.client.list()) == 1
+    monkeypatch.setattr(transport, "_PERSISTENT_SECONDS", 0.2)
+    carol = api.client("carol")
+    carol.specs()
+    with pytest.raises(RateLimited, match=r"0\.1 a second"):
+        carol.specs()
+
+
+def test_a_client_slows_down_to_the_rate(rig, serve):
+    alice = serve(rig, rate_limit="2/s").client("alice")
+
+    assert len({alice.submit(JOB).id for _ in range(23)}) == len(rig.client.list()) == 23
+
+
+def test_waiting_callers_hold_no_thread_and_are_forgotten_when_they_leave(rig, serve):
+    count = 3 * THREADS
+    api = serve(rig, max_streams_per_token=count)
+    token, path = api.token("olga", "operator"), "/v1/platforms/east/images?timeout=600"
+    head, headers = [f"GET {path} HTTP/1.1"], {"Authorization": f"Bearer {token}"}
+    waiting = [raw(api, [*head, f"Authorization: Bearer {token}"]) for _ in range(count)]
+
+    eventually(lambda: inquiries(rig) == count)
+    assert api.session().get("/v1/specs", headers=headers).status_code == 200
+    assert api.session().get(path, headers=headers).status_code == 429
+    for connection in waiting:
+        connection.close()
+    eventually(lambda: inquiries(rig) == 0)
+    assert rig.answer(api.session().get, path, headers=headers).status_code == 200
+
+
+def test_with_the_database_down_the_answer_is_503_and_names_no_host(
+    own_postgres, build, east, serve
+):
+    with own_postgres.database() as url:
+        rig = build(url, east=east)
+        api = serve(rig)
+        alice, client = api.session("alice"), api.client("alice")
+        before = client.submit(JOB)
+
+        own_postgres.stop()
+        with HttpServer(Runtime(rig.config), "127.0.0.1", 0) as started_meanwhile:
+            replies = [
+                alice.post("/v1/jobs", json=JOB),
+                alice.get("/v1/specs"),
+                alice.get("/readyz"),
+            ]
+            replies.append(requests.get(f"{started_meanwhile.url}/readyz", timeout=60))
+            assert {(x.status_code, x.json()["error"]["code"]) for x in replies} == {
+                (503, "database_unavailable")
+            }
+            assert not any("127.0.0.1" in each.text for each in replies)
+            assert alice.get("/healthz").status_code == 200
+            with pytest.raises(DatabaseUnavailable):
+                client.get(before.id)
+
+            own_postgres.start()
+            assert requests.get(f"{started_meanwhile.url}/readyz", timeout=60).status_code == 200
+        assert [job.id for job in client.list()] == [before.id]

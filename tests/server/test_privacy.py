@@ -1,0 +1,173 @@
+"""What one caller can learn of another's jobs, and whom the records name."""
+
+import json
+
+import pytest
+
+from pcm import Forbidden, NotFound, Refused
+from pcm.domain.identity.concealment import Concealer, mentioned_ids
+from pcm.domain.identity.policy import Ownership
+from pcm.domain.identity.principal import Principal, Role
+from pcm.domain.kinds import Kind
+from pcm.domain.placement.explanations import Explanation
+from pcm.domain.reasons import Code, Reason
+from tests.support.metering import run_job
+from tests.support.rig import JOB
+
+DOCUMENT = {name: value for name, value in JOB.items() if name != "user"}
+NOTEBOOK = {"user": "alice", "kind": "notebook", "image": "img1", "resources": {"card": "A100"}}
+
+
+def everything_shown_to(client, job_id, document=DOCUMENT):
+    answers = [client.get(job_id), client.why(job_id), client.plan(document), *client.list()]
+    answers += [*client.events(), *client.events(job_id), *client.events(after=0)]
+    answers += [*client.accounts(), *client.quotas(), *client.platforms(), *client.ledger()]
+    return json.dumps([each.to_json() for each in [*answers, *client.usage(group_by="job")]])
+
+
+def test_a_full_quota_names_only_the_readers_own_jobs(sql_rig, serve):
+    rig, alice = sql_rig, serve(sql_rig).client("alice")
+    rig.client.add_org("lab", ["alice", "bob"])
+    rig.client.set_quota(org="lab", jobs=2)
+    rig.client.set_quota(user="bob", jobs=5)
+    (own, _), (bobs, _) = rig.running(), rig.running(user="bob", name="bobs-idea")
+    waiting = alice.submit(DOCUMENT | {"max_wait": "1m"}).id
+    rig.step()
+
+    assert bobs in rig.client.get(waiting).reason.message
+    assert own in alice.get(waiting).reason.message
+    assert "another user's job" in alice.why(waiting).reason.message
+    assert [(x.subject, x.jobs, x.holders) for x in alice.accounts()] == [
+        ("alice", 1, (own,)),
+        ("lab", 2, (own,)),
+    ]
+    shown = everything_shown_to(alice, waiting)
+    rig.reach(waiting, "failed", pace=10)
+    shown += everything_shown_to(alice, waiting)
+    assert bobs not in shown
+    assert "bob" not in shown
+
+
+def test_a_reservation_does_not_name_its_job(sites, serve):
+    pool = sites(east={"max_cards": 8})
+    pool.submit(6, 2, user="bob")
+    reserved = pool.submit(8, 1, user="bob")
+    waiting = pool.submit(1, 5)
+    alice = serve(pool.rig).client("alice")
+
+    assert f"kept for the job {reserved}" in pool.client.why(waiting).reason.message
+    assert "kept for another user's job, which" in alice.why(waiting).reason.message
+    assert reserved not in everything_shown_to(alice, waiting, pool.document(1, 5))
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ("by bobs00000001, bobs00000002, mine00000001", "by 2 jobs of other users, mine00000001"),
+        ("pod pcmabcdebobs0000000100000-0 took it", "pod another user's job-0 took it"),
+        ("the job mine00000001 of the organisation", "the job mine00000001 of the organisation"),
+    ],
+)
+def test_a_message_loses_other_users_ids_and_nothing_else(stored, shown):
+    jobs = {"bobs00000001": "bob", "bobs00000002": "bob", "mine00000001": "alice"}
+    mentioned = mentioned_ids([stored]) & jobs.keys()
+    owners = {each: Ownership(jobs[each], None, Kind.TRAIN, None) for each in mentioned}
+    answer = Explanation(job_id="x", state="queued", reason=Reason(Code.QUOTA, stored))
+
+    concealer = Concealer(Principal(name="alice", role=Role.USER), owners)
+
+    assert concealer.answer(answer).reason.message == shown
+
+
+def test_another_users_job_or_sweep_looks_like_one_that_does_not_exist(api, rig):
+    bob = api.client("bob")
+    sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"lr": [1, 2]}}})
+    calls = [bob.get, bob.why, bob.logs, bob.events, bob.stop, bob.restart, bob.ledger, bob.address]
+    calls += [bob.get_sweep, bob.retry_sweep, bob.release, bob.refresh, bob.wait]
+    calls += [lambda x: bob.stop_many([x]), lambda x: bob.get_many([x])]
+    calls += [lambda x: bob.submit(DOCUMENT | {"after": [x]})]
+
+    for call in calls:
+        for real, unknown in ((sweep.jobs[0], "a" * 12), (sweep.id, "sweep-" + "a" * 12)):
+            with pytest.raises((NotFound, Refused)) as existing:
+                call(real)
+            with pytest.raises(type(existing.value)) as missing:
+                call(unknown)
+            assert str(existing.value).replace(real, unknown) == str(missing.value)
+    assert {job.state for job in rig.client.list()} == {"queued"}
+
+
+def test_a_user_cannot_submit_or_ask_as_somebody_else(api, rig):
+    bob, portal = api.client("bob"), api.client("portal", "service", on_behalf_of="bob")
+    rig.client.add_org("lab", ["alice", "bob"])
+
+    for client in (bob, portal):
+        for call in (client.submit, client.plan, lambda x, y=client: y.submit_many([DOCUMENT, x])):
+            with pytest.raises(Forbidden, match="may not submit a job for"):
+                call(JOB)
+        for ask in (client.specs, client.accounts):
+            with pytest.raises(Forbidden, match="another user"):
+                ask(user="alice")
+        with pytest.raises(Forbidden, match="does not manage"):
+            client.accounts(org="lab")
+    assert rig.client.list() == []
+
+
+def test_a_user_sees_the_specs_that_they_may_use_and_their_own_charges(api, rig, east, clock):
+    clock.attach(rig)
+    own, _ = run_job(rig, clock, east, 1), run_job(rig, clock, east, 3, user="bob")
+    east.pending_for = 0
+    rig.running(user="bob")
+    rig.client.add_org("lab", ["bob"])
+    rig.client.add_scene("private", kind="train", specs=[2], orgs=["lab"])
+    alice = api.client("alice")
+
+    assert alice.specs(kind="train") == rig.client.specs(kind="train", user="alice")
+    assert 2 not in [spec.id for spec in alice.specs(kind="train")]
+    assert [line.job_id for line in alice.ledger()] == [own.id]
+    assert [(x.cost, x.running) for x in alice.usage(group_by="platform")] == [(own.cost, 0)]
+    assert rig.platform("east").balance is not None
+    assert [(each.health, each.balance) for each in alice.platforms()] == [("ok", None)]
+
+
+def test_only_a_notebooks_user_and_operators_see_its_address(api, rig):
+    job_id = rig.client.submit(NOTEBOOK).id
+    address = rig.run_until(lambda: rig.client.get(job_id).endpoint)
+    rig.client.stop(rig.submit())
+
+    def sees_address(client):
+        answers = [client.get(job_id), *client.list(), *client.events(), *client.events(job_id)]
+        return address in json.dumps([each.to_json() for each in answers])
+
+    assert sees_address(api.client("alice"))
+    assert sees_address(api.client("olga", "operator"))
+    assert not sees_address(api.client("vera", "viewer"))
+
+
+def test_records_name_the_real_caller_and_the_user_that_a_service_acted_for(api, rig):
+    portal = api.client("portal", "service", on_behalf_of="李雷")
+    olga, alice = api.client("olga", "operator"), api.client("alice")
+    first, second, own = portal.submit(DOCUMENT), portal.submit(DOCUMENT), alice.submit(DOCUMENT)
+
+    stopped = portal.stop(first.id, by="somebody else")
+    olga.stop(second.id)
+    alice.stop(own.id)
+    olga.cordon("east", by="somebody else")
+
+    assert (stopped.user, stopped.reason.message) == ("李雷", "stopped by portal for 李雷")
+    assert [(x.actor, x.on_behalf_of, x.action, x.subject) for x in rig.client.audit("job")] == [
+        ("portal", "李雷", "submit", first.id),
+        ("portal", "李雷", "submit", second.id),
+        ("portal", "李雷", "stop", first.id),
+        ("olga", None, "stop", second.id),
+    ]
+    assert [entry.actor for entry in rig.client.audit("platform")] == ["olga"]
+
+
+def test_a_service_that_acts_for_an_operator_has_a_plain_users_rights(api):
+    api.token("olga", "operator")
+
+    with pytest.raises(Forbidden, match="a user may not"):
+        api.client("portal", "service", on_behalf_of="olga").cordon("east")
+    with pytest.raises(Forbidden, match="may not act for another user"):
+        api.client("bob", on_behalf_of="alice").list()
