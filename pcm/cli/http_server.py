@@ -2,6 +2,7 @@
 
 import gc
 import logging
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pcm.cli.invocation import Invocation
@@ -28,16 +29,18 @@ def listen(pcm: Invocation, address: str, port: int, log_level: str) -> "HttpSer
         from pcm.server.runtime import Runtime
         from pcm.server.serving import HttpServer
 
+        # The client would import the services on first use, which would delay the first caller.
+        import_module("pcm.client.service_modules")
         _set_up_log(pcm, log_level)
         return HttpServer(Runtime(pcm.config), address, port)
 
 
-def announce(output: Output, server: "HttpServer") -> None:
-    output.note(f"the server is at {server.url}")
-    if not server.on_loopback:
-        output.note(
-            "other hosts can reach this address, and the server speaks plain HTTP;"
-            " unless a proxy with TLS stands in front, tokens cross the network unencrypted"
+def announce(pcm: Invocation, server: "HttpServer") -> None:
+    pcm.output.note(f"the server is at {server.url}")
+    if not (server.on_loopback or (pcm.config.api.public_url or "").startswith("https://")):
+        pcm.output.note(
+            "other hosts can reach this address, and the server speaks plain HTTP; put a proxy"
+            " with TLS in front, and give its https:// address as api.public_url"
         )
 
 

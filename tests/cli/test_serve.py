@@ -1,11 +1,15 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import requests
 
 from pcm import Client
+from pcm.cli import http_server
+from pcm.cli.invocation import Invocation
+from pcm.cli.output import Output
 from tests.support.waiting import eventually
 
 
@@ -97,6 +101,17 @@ def test_a_taken_port_is_one_clear_error_and_starts_no_worker(pcm, client, comma
 @pytest.mark.parametrize("command", [("serve", "--address"), ("up", "--serve", "--serve-address")])
 def test_an_empty_address_does_not_mean_every_interface(pcm, command):
     assert "expected an address" in pcm.json(*command, "", status=2)["error"]["message"]
+
+
+@pytest.mark.parametrize(("api", "warns"), [({}, True), ({"public_url": "https://a.test"}, False)])
+def test_listening_off_loopback_warns_unless_tls_is_in_front(pcm, capsys, api, warns):
+    pcm.configure(api=api)
+    # Tests open no port to other hosts, so this one only describes such a server.
+    server = SimpleNamespace(url="http://0.0.0.0:8080", on_loopback=False)
+
+    http_server.announce(Invocation(Output()), server)
+
+    assert ("TLS" in capsys.readouterr().err) == warns
 
 
 def test_serve_starts_before_its_database_is_usable(pcm, empty_postgres_url):

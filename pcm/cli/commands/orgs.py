@@ -53,7 +53,10 @@ def members(ctx: typer.Context, name: _Name, add: _Users = None, remove: _Users 
 
 @commands.command()
 def managers(ctx: typer.Context, name: _Name, add: _Users = None, remove: _Users = None) -> None:
-    """Show or change who may read and stop the jobs that an organisation pays for."""
+    """Show or change who manages an organisation.
+
+    A manager may read and stop the jobs that the organisation pays for.
+    """
     pcm = Invocation.of(ctx)
     if add or remove:
         org = pcm.client.change_managers(name, add=add or (), remove=remove or ())

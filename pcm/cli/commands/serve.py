@@ -39,7 +39,7 @@ def serve(
         pcm.warn_if_server_was_meant()
         with http_server.listen(pcm, address, port, log_level) as server:
             announced = True
-            http_server.announce(pcm.output, server)
+            http_server.announce(pcm, server)
             pcm.output.result({"url": server.url})
             http_server.check_database(pcm.output, server)
             raise server.wait_for_failure()

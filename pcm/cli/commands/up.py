@@ -68,7 +68,7 @@ def up(
         if serve:
             server = http_server.listen(pcm, serve_address, serve_port, log_level)
             serving.enter_context(server)
-            http_server.announce(pcm.output, server)
+            http_server.announce(pcm, server)
             http_server.check_database(pcm.output, server)
         path = lockfile.lock_path(found, pcm.config.home)
         lock = None if pcm.config.broker_url else _wait_for_lock(path, pcm.output)
