@@ -6,9 +6,12 @@ import re
 import uuid
 from pathlib import Path
 
+import pcm
 from tests.support.waiting import eventually
 
 PAGE = (Path(__file__).parents[2] / "docs" / "integrating.md").read_text(encoding="utf-8")
+EXPORTS = [getattr(pcm, name) for name in pcm.__all__]
+ERRORS = [each for each in EXPORTS if isinstance(each, type) and issubclass(each, pcm.PcmError)]
 
 
 def section(title):

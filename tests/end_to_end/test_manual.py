@@ -5,9 +5,6 @@ from pcm.domain.events import EventType
 from pcm.domain.reasons import Code
 from tests.end_to_end import manual
 
-EXPORTS = [getattr(pcm, name) for name in pcm.__all__]
-ERRORS = [each for each in EXPORTS if isinstance(each, type) and issubclass(each, pcm.PcmError)]
-
 
 @pytest.mark.parametrize(
     ("title", "names"),
@@ -15,7 +12,7 @@ ERRORS = [each for each in EXPORTS if isinstance(each, type) and issubclass(each
         ("Reason codes", set(Code)),
         ("Event types", set(EventType)),
         ("States", set(pcm.JobState)),
-        ("Errors", {each.code for each in ERRORS if each is not pcm.PcmError}),
+        ("Errors", {each.code for each in manual.ERRORS if each is not pcm.PcmError}),
         ("The Python client", {name for name in dir(pcm.Client) if not name.startswith("_")}),
     ],
 )
