@@ -9,7 +9,7 @@ from decimal import Decimal
 from http import HTTPStatus
 from pathlib import PurePath
 from types import NoneType
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote, urlencode
 
 from pcm import arguments
@@ -28,7 +28,9 @@ class Remote:
 
     def call(self, operation: Operation, given: Mapping[str, Any]) -> Any:
         """Return what the operation's method returns on the server, or raise what it raises."""
-        values = {name: _as_json(given[name]) for name in operation.types}
+        values = {
+            x: _argument(x, given[x], annotation) for x, annotation in operation.types.items()
+        }
         waits = 0.0
         if "timeout" in values:
             asked = arguments.seconds("timeout", given["timeout"])
@@ -115,6 +117,21 @@ def _result(operation: Operation, content: bytes) -> Any:
     if operation.returns is str:
         return content.decode()
     return decode(operation.reply_type, json.loads(content))
+
+
+def _argument(name: str, value: object, annotation: Any) -> Any:
+    """Return an argument as it is sent, from any form that a direct client accepts."""
+    if name == "job_ids" and value is not None:
+        return arguments.job_ids(cast(Iterable[object], value))
+    if name == "job_id" and value is not None:
+        return arguments.job_id(value)
+    if name == "label" and isinstance(value, Mapping):
+        # In the query, a name with `=` in it would read as another name and value.
+        arguments.label_filters(value)
+    # One name stands for a list of that name.
+    if isinstance(value, str) and annotation in (Iterable[str], Iterable[str] | None):
+        return [value]
+    return _as_json(value)
 
 
 def _as_json(value: object) -> Any:

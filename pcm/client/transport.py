@@ -64,6 +64,9 @@ class Transport:
                 error = ServerUnavailable(f"cannot reach the server {self._url}: {_cause(failure)}")
                 is_passing = not isinstance(failure, requests.exceptions.SSLError)
                 may_have_arrived = is_passing and not _never_connected(failure)
+            except OSError as failure:
+                # Before it connects, requests raises this for a missing file of certificates.
+                raise ServerUnavailable(f"cannot reach the server {self._url}: {failure}") from None
             was_lost |= may_have_arrived and verb != "GET"
             if isinstance(error, RateLimited) or (
                 was_lost and isinstance(error, DatabaseUnavailable)
