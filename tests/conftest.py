@@ -32,6 +32,18 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.chdir(folder / "cwd")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--over-http", action="store_true", help="make every rig's client use a server"
+    )
+
+
+@pytest.fixture(autouse=True)
+def way(request):
+    """How a rig's client reaches the installation. The mark `both_ways` overrides this."""
+    return "http" if request.config.getoption("--over-http") else "direct"
+
+
 def pytest_collection_finish():
     """The collector would otherwise visit every module and test again and again."""
     gc.freeze()

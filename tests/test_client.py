@@ -8,9 +8,15 @@ import pytest
 import pcm
 from pcm import Client, JobSpec
 from pcm.config import load_config
-from tests.support.rig import JOB, build, east, rig, sql_rig  # noqa: F401
+from tests.support.rig import JOB, both_ways, build, east, rig, sql_rig  # noqa: F401
 
 # ruff: noqa: F811
+
+
+@pytest.fixture
+def client(build):
+    """A client of an installation that has no platform and no worker."""
+    return build(started=False).client
 
 
 def test_a_job_is_durable_on_return_with_no_worker_and_no_configuration():
@@ -22,6 +28,7 @@ def test_a_job_is_durable_on_return_with_no_worker_and_no_configuration():
     assert (job.state, job.params) == ("queued", {"lr": "1e-4"})
 
 
+@both_ways
 def test_a_key_names_one_job_for_each_user(sql_rig):
     first = sql_rig.submit(key="k")
 
@@ -31,6 +38,7 @@ def test_a_key_names_one_job_for_each_user(sql_rig):
         sql_rig.submit(key="k", command="other")
 
 
+@both_ways
 def test_a_key_repeated_within_a_batch_makes_one_job(sql_rig):
     one, other = sql_rig.client.submit_many([JOB | {"key": "k"}] * 2)
 
@@ -47,6 +55,7 @@ def test_a_key_repeated_within_a_batch_makes_one_job(sql_rig):
         (JOB | {"kind": "service"}, pcm.Unplaceable),
     ],
 )
+@both_ways
 def test_a_batch_with_one_bad_job_names_it_and_stores_nothing(rig, bad, error):
     with pytest.raises(error, match="job 2 of 2"):
         rig.client.submit_many([JOB, bad])
@@ -54,6 +63,7 @@ def test_a_batch_with_one_bad_job_names_it_and_stores_nothing(rig, bad, error):
     assert (rig.client.list(), rig.client.events()) == ([], [])
 
 
+@both_ways
 def test_jobs_are_listed_newest_first_and_filtered(sql_rig):
     running, _ = sql_rig.running()
     bobs, last = sql_rig.submit(user="bob"), sql_rig.submit()
@@ -68,6 +78,7 @@ def test_jobs_are_listed_newest_first_and_filtered(sql_rig):
     assert ids(state=["queued", "failed"], user="alice") == [last]
 
 
+@both_ways
 def test_waiting_returns_the_job_or_says_what_it_waits_for(rig, east):
     job_id = rig.submit()
     with pytest.raises(pcm.WaitTimeout, match=f"{job_id} is still queued"):
@@ -78,6 +89,7 @@ def test_waiting_returns_the_job_or_says_what_it_waits_for(rig, east):
     assert rig.answer(rig.client.wait, job_id, 60, pace=1).state == "succeeded"
 
 
+@both_ways
 def test_refresh_asks_the_platform_without_waiting_for_a_poll(build, east):
     rig = build(east=(east, {"poll_interval": "1h"}))
     job_id, remote_id = rig.running()
@@ -86,6 +98,7 @@ def test_refresh_asks_the_platform_without_waiting_for_a_poll(build, east):
     assert rig.answer(rig.client.refresh, job_id, 60).state == "succeeded"
 
 
+@both_ways
 def test_stopping_several_stops_none_if_one_is_unknown(rig):
     job_id = rig.submit()
 
@@ -95,6 +108,7 @@ def test_stopping_several_stops_none_if_one_is_unknown(rig):
     assert rig.state(job_id) == "queued"
 
 
+@both_ways
 def test_an_ended_job_is_left_as_it_is(rig):
     stopped = rig.client.stop(rig.submit(), by="alice")
 
@@ -103,6 +117,7 @@ def test_an_ended_job_is_left_as_it_is(rig):
         rig.client.abandon(stopped.id)
 
 
+@both_ways
 def test_shelving_a_spec_lets_the_jobs_that_wait_for_it_run(build, east):
     rig = build(east=(east, {"auto_shelve": False}))
     job_id = rig.submit(resources={"card": "BI-V100"})
@@ -115,19 +130,20 @@ def test_shelving_a_spec_lets_the_jobs_that_wait_for_it_run(build, east):
     assert rig.reach(job_id, "running").attempts[0].spec.unit_price == Decimal("6.5")
 
 
+@both_ways
 def test_a_sync_that_no_worker_answers_says_so(build, east):
     with pytest.raises(pcm.WaitTimeout, match="no worker serves east"):
         build(east=east, started=False).client.sync_specs(timeout=0)
 
 
 @pytest.mark.parametrize("method", ["get", "wait", "stop", "abandon", "refresh", "logs", "events"])
-def test_an_unknown_or_malformed_id_is_refused(method):
-    with Client() as client:
-        with pytest.raises(pcm.NotFound, match="nosuchjob"):
-            getattr(client, method)("nosuchjob")
-        for malformed in (7, "", "a\0b"):
-            with pytest.raises(pcm.InvalidInput, match="job_id"):
-                getattr(client, method)(malformed)
+@both_ways
+def test_an_unknown_or_malformed_id_is_refused(client, method):
+    with pytest.raises(pcm.NotFound, match="nosuchjob"):
+        getattr(client, method)("nosuchjob")
+    for malformed in (7, "", "a\0b"):
+        with pytest.raises(pcm.InvalidInput, match="job_id"):
+            getattr(client, method)(malformed)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +161,9 @@ def test_an_unknown_or_malformed_id_is_refused(method):
         ("specs", {"status": "sold"}, "status"),
     ],
 )
-def test_a_bad_argument_is_named(method, arguments, words):
-    with Client() as client, pytest.raises(pcm.InvalidInput, match=words):
+@both_ways
+def test_a_bad_argument_is_named(client, method, arguments, words):
+    with pytest.raises(pcm.InvalidInput, match=words):
         getattr(client, method)(**arguments)
 
 
@@ -199,6 +216,7 @@ def test_every_type_in_the_clients_signatures_is_exported():
     assert ours - {getattr(pcm, name) for name in pcm.__all__} == set()
 
 
+@both_ways
 def test_results_can_be_compared_with_exported_names(rig):
     job_id, _ = rig.running()
     assert rig.client.get(job_id).attempts[0].state is pcm.AttemptState.RUNNING

@@ -41,7 +41,7 @@ def create_app(runtime: Runtime) -> FastAPI:
     describer, paths = Describer(), dict[str, Schema]()
 
     def add(verb: str, path: str, handler: Handler, description: Schema | None) -> None:
-        """Add a route. Without a description, it stays out of the OpenAPI document."""
+        """Add a route. Unless it is an operation's, it needs a description to be documented."""
         app.add_api_route(path, _answering_errors(handler), methods=[verb])
         if description:
             paths.setdefault(path, {})[verb.lower()] = description
@@ -49,8 +49,7 @@ def create_app(runtime: Runtime) -> FastAPI:
     streams = Streams(runtime)
     add("GET", "/v1/jobs/{id}/wait", streams.wait, streams.describe_wait(describer))
     for route in _operation_routes():
-        served = streams.with_stream(route, describer.operation(route))
-        add(route.operation.verb, route.operation.path, *served)
+        add(route.operation.verb, route.operation.path, streams.handler(route), None)
     sign_in = SignIn(runtime)
     add("GET", "/auth/methods", sign_in.methods, None)
     add("GET", "/auth/login", sign_in.login, None)
@@ -58,7 +57,12 @@ def create_app(runtime: Runtime) -> FastAPI:
     add("GET", "/healthz", probes.alive, None)
     add("GET", "/readyz", probes.ready, None)
 
+    @cache
     def openapi() -> dict[str, Any]:
+        # Describing the operations is slow, so it waits until somebody asks for the document.
+        for route in _operation_routes():
+            verb, path = route.operation.verb.lower(), route.operation.path
+            paths.setdefault(path, {})[verb] = streams.describe(route, describer.operation(route))
         info = {"title": app.title, "summary": app.summary, "version": app.version}
         components = describer.components()
         return {"openapi": "3.1.0", "info": info, "paths": paths, "components": components}

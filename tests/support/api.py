@@ -2,14 +2,17 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 
 import pytest
 import requests
 
 from pcm import Client
 from pcm.api_settings import ApiSettings
+from pcm.client.connection import login_name
 from pcm.server.runtime import Runtime
 from pcm.server.serving import HttpServer
+from pcm.store.tables.upkeep import audit
 
 
 class Api:
@@ -30,13 +33,35 @@ class Api:
 
     def token(self, name, role="user"):
         """Register the user if they are new, and return a new token of theirs."""
-        if name not in {user.name for user in self.rig.client.users()}:
-            self.rig.client.add_user(name, role=role)
-        return self.rig.client.create_token(name, expires="3650d").token
+        if name not in {user.name for user in self.rig.direct.users()}:
+            self.rig.direct.add_user(name, role=role)
+        return self.rig.direct.create_token(name, expires="3650d").token
 
     def client(self, name, role="user", **options):
         client = Client(url=self.url, token=self.token(name, role), **options)
         return self._exit.enter_context(client)
+
+    def stand_in(self):
+        """Return a client that can take the place of a direct one in a test.
+
+        A server ignores `by`, so each call is made by an operator of that name, or else of the
+        login name. Registering one clears the audit trail of users and tokens.
+        """
+
+        @cache
+        def operator(name):
+            client = self.client(name, "operator")
+            with self.rig.db.write() as tx:
+                tx.run(audit.delete().where(audit.c.topic.in_(["user", "token"])))
+            return client
+
+        def call(operation, given):
+            return operator(given.get("by") or login_name())._remote.call(operation, given)
+
+        client = self._exit.enter_context(Client(url=self.url))
+        client._remote.call = call
+        operator(login_name())
+        return client
 
     def session(self, name=None, role="user"):
         """Return a `requests` session that takes paths. Without a name it has no token."""

@@ -38,6 +38,9 @@ DEFAULTS = {
 }
 JOB = {"user": "alice", "image": "img1", "command": "python train.py"}
 
+both_ways = pytest.mark.parametrize("way", ["direct", "http"])
+"""Runs a test twice: with `rig.client` as a client of the database, and as one of a server."""
+
 _MOST_DUTIES_IN_A_STEP = 1000
 
 
@@ -89,6 +92,8 @@ class Rig:
         self.db = self.context.db
         self.client = self._exit.enter_context(Client(config=self.config))
         self.client._opened = self.context
+        self.direct = self.client
+        """A client of the database, even after `use_server`."""
         self._threads = ThreadPoolExecutor(32)
 
     def __enter__(self):
@@ -97,6 +102,14 @@ class Rig:
     def __exit__(self, *_):
         with self._exit:
             self._threads.shutdown()
+
+    def use_server(self):
+        """Make `client` an operator's client of a real HTTP server."""
+        # Most tests need no server, and importing one is slow.
+        from tests.support.api import Api
+
+        api = self._exit.enter_context(Api(self, rate_limit="100000/s"))
+        self.client = api.stand_in()
 
     # Workers
 
@@ -273,7 +286,7 @@ def west():
 
 
 @pytest.fixture
-def build(tmp_path_factory, blank_database):
+def build(tmp_path_factory, blank_database, way):
     """`build(east=emulator)` gives a rig with one worker and synced specs, on SQLite."""
     with ExitStack() as stack:
 
@@ -288,6 +301,8 @@ def build(tmp_path_factory, blank_database):
                 if isinstance(emulator, Emulator):
                     # A test that fails must not leave the rig waiting for a stalled call.
                     stack.callback(emulator.faults.close)
+            if way == "http":
+                rig.use_server()
             if started:
                 rig.add_worker()
                 rig.step()

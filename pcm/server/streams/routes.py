@@ -32,6 +32,13 @@ _Handler = Callable[[Request], Awaitable[Response]]
 _Opened = tuple[Follower, AsyncGenerator[bytes, None]] | None
 _Opener = Callable[[Caller, Request, dict[str, Any]], Awaitable[_Opened]]
 
+# The operations that can stream, with what a message holds and the parameter that it starts from.
+_STREAMS = {
+    "logs": ("a `Log`", "offset"),
+    "events": ("an `Event`", "cursor"),
+    "job_events": ("an `Event`", "cursor"),
+}
+
 
 class Streams:
     """The streams and waits of one server."""
@@ -41,16 +48,11 @@ class Streams:
         self._feed = FeedHub(runtime)
         self._logs = LogHub(runtime)
 
-    def with_stream(self, route: OperationRoute, plain: Schema) -> tuple[_Handler, Schema]:
-        """Return a route's handler and description, with its stream added if it has one."""
-        opener: _Opener
-        match route.operation.verb, route.operation.path:
-            case "GET", "/v1/jobs/{id}/logs":
-                opener, data, position = self._open_log, "a `Log`", "offset"
-            case "GET", "/v1/jobs/{id}/events" | "/v1/events":
-                opener, data, position = self._open_events, "an `Event`", "cursor"
-            case _:
-                return route.answer, plain
+    def handler(self, route: OperationRoute) -> _Handler:
+        """Return a route's handler, with its stream added if it has one."""
+        if route.operation.name not in _STREAMS:
+            return route.answer
+        opener = self._open_log if route.operation.name == "logs" else self._open_events
 
         async def answer(request: Request) -> Response:
             follow = negotiation.take_follow(request)
@@ -64,8 +66,15 @@ class Streams:
                 return await self._stream(route, opener, request)
             return await route.answer(request)
 
+        return answer
+
+    def describe(self, route: OperationRoute, plain: Schema) -> Schema:
+        """Return a route's description, with its stream added if it has one."""
+        if route.operation.name not in _STREAMS:
+            return plain
+        data, position = _STREAMS[route.operation.name]
         ends = bool(route.operation.placeholders)
-        return answer, negotiation.describe_stream(plain, data, position, ends=ends)
+        return negotiation.describe_stream(plain, data, position, ends=ends)
 
     async def wait(self, request: Request) -> Response:
         """Wait for a job to end, and return it whether or not it succeeded.
