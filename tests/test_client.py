@@ -49,7 +49,7 @@ def test_a_key_repeated_within_a_batch_makes_one_job(sql_rig):
     ("bad", "error"),
     [
         (JOB | {"retries": -1}, pcm.InvalidInput),
-        ({"command": "true"}, pcm.InvalidInput),
+        (JOB | {"user": ""}, pcm.InvalidInput),
         (JOB | {"platforms": ["eats"]}, pcm.Unplaceable),
         (JOB | {"resources": {"cpu": 4000}}, pcm.Unplaceable),
         (JOB | {"kind": "service"}, pcm.Unplaceable),
@@ -61,6 +61,11 @@ def test_a_batch_with_one_bad_job_names_it_and_stores_nothing(rig, bad, error):
         rig.client.submit_many([JOB, bad])
 
     assert (rig.client.list(), rig.client.events()) == ([], [])
+
+
+def test_a_direct_client_must_name_each_jobs_user(rig):
+    with pytest.raises(pcm.InvalidInput, match="job 2 of 2"):
+        rig.client.submit_many([JOB, {"command": "true"}])
 
 
 @both_ways

@@ -9,7 +9,7 @@ from decimal import Decimal
 from http import HTTPStatus
 from pathlib import PurePath
 from types import NoneType
-from typing import Any, cast
+from typing import Any, cast, get_args
 from urllib.parse import quote, urlencode
 
 from pcm import arguments
@@ -121,9 +121,11 @@ def _result(operation: Operation, content: bytes) -> Any:
 
 def _argument(name: str, value: object, annotation: Any) -> Any:
     """Return an argument as it is sent, from any form that a direct client accepts."""
-    if name == "job_ids" and value is not None:
+    if value is None and NoneType in get_args(annotation):
+        return None
+    if name == "job_ids":
         return arguments.job_ids(cast(Iterable[object], value))
-    if name == "job_id" and value is not None:
+    if name == "job_id":
         return arguments.job_id(value)
     if name == "label" and isinstance(value, Mapping):
         # In the query, a name with `=` in it would read as another name and value.
@@ -131,7 +133,10 @@ def _argument(name: str, value: object, annotation: Any) -> Any:
     # One name stands for a list of that name.
     if isinstance(value, str) and annotation in (Iterable[str], Iterable[str] | None):
         return [value]
-    return _as_json(value)
+    try:
+        return _as_json(value)
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error}", field=name) from None
 
 
 def _as_json(value: object) -> Any:

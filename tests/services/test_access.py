@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from pcm import InvalidInput, NotFound, Refused
-from tests.support.rig import JOB
+from tests.support.rig import JOB, both_ways
 
 
 def spec_ids(rig):
@@ -29,6 +29,7 @@ def test_a_member_of_two_of_a_scenes_orgs_sees_its_spec_once_and_all_public_ones
     assert client.specs(user="alice", cards=2)[0].kinds == {"train"}
 
 
+@both_ways
 def test_a_source_spec_on_several_queues_is_shown_once_as_the_cheapest_usable(build, east, west):
     east.pools += ["second", "third"]
     rig = build(east=(east, {"pool": None}), west=west)
@@ -80,6 +81,7 @@ def test_a_queued_job_waits_while_its_user_is_out_of_the_scene(rig):
     rig.reach(job_id, "running")
 
 
+@both_ways
 def test_every_change_of_an_org_or_a_scene_is_audited_once(sql_rig):
     client = sql_rig.client
     client.add_org("vision", ["alice"], by="ada")

@@ -6,6 +6,7 @@ from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError, Stall
 from pcm.store import platforms
 from tests.support.imported_jobs import imported
+from tests.support.rig import both_ways
 from tests.support.waiting import eventually
 
 GIB = 2**30
@@ -66,6 +67,7 @@ def test_a_spec_comes_from_the_flavour_the_remote_job_or_the_size(
     assert len(sql_rig.client.specs()) == 6
 
 
+@both_ways
 def test_a_size_that_matches_nothing_gets_one_off_shelf_spec_which_no_job_can_use(sql_rig):
     size = {"accelerator": "CPU/GPU", "cards": 3, "cpu": 12, "memory": "48Gi", "queue": "old"}
     job_ids = imported(sql_rig, size, size)

@@ -10,6 +10,7 @@ from pcm.platforms import OutcomeUnknown
 from pcm.services.upkeep import installation
 from pcm.store import ledger
 from tests.support.metering import ONE_CARD, TWO_CARDS, YEAR, run_job, spec
+from tests.support.rig import both_ways
 
 JANUARY, FEBRUARY = f"{YEAR}-01", f"{YEAR}-02"
 HOUR = timedelta(hours=1)
@@ -107,6 +108,7 @@ def test_totals_by_user_org_platform_and_job(sql_rig, east, clock):
     assert rig.client.usage(FEBRUARY) == []
 
 
+@both_ways
 def test_a_correction_is_a_new_line_that_the_job_the_month_and_the_budget_follow(
     sql_rig, east, clock
 ):
@@ -176,6 +178,7 @@ def test_unpriced_time_is_reported_as_such_until_a_correction_gives_the_job_a_co
     assert rig.client.get(job.id).cost == rig.client.usage()[0].cost == 5
 
 
+@both_ways
 def test_a_price_too_large_to_add_up_does_not_keep_jobs_from_ending(sql_rig, east, clock):
     rig = clock.attach(sql_rig)
     expensive = {"spec": spec(rig.client, "a100-1").id}

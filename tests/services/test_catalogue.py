@@ -12,6 +12,7 @@ from pcm.store import audit, duties, specs
 from pcm.store import specs as specs_store
 from pcm.store.tables.catalogue import queues as queues_table
 from pcm.store.tables.catalogue import specs as specs_table
+from tests.support.rig import both_ways
 
 GIB = 2**30
 
@@ -277,6 +278,7 @@ def test_a_platform_that_lists_nothing_can_rely_on_hand_added_specs(build, east)
     assert spec(rig, "own").available
 
 
+@both_ways
 def test_a_spec_added_by_hand_is_checked(rig):
     before = catalogue_state(rig)
     for fields, words in [

@@ -1,6 +1,7 @@
 import pytest
 
 from pcm import InvalidInput, NotFound, Unplaceable
+from tests.support.rig import both_ways
 
 
 def test_a_job_waits_until_one_platform_has_every_input(pair, east, west):
@@ -38,6 +39,7 @@ def test_a_forgotten_copy_is_not_used(pair):
     assert pair.reach(pair.submit(image="@torch"), "running").attempts[0].platform == "west"
 
 
+@both_ways
 def test_a_bad_copy_stores_nothing(rig):
     with pytest.raises(NotFound, match="did you mean east"):
         rig.client.add_data("image", "torch", {"east": "img1", "eats": "img1"})

@@ -6,7 +6,7 @@ import pytest
 from pcm import Unplaceable
 from pcm.domain.duties import Duty
 from pcm.emulators.octopus import OctopusEmulator
-from tests.support.rig import JOB
+from tests.support.rig import JOB, both_ways
 
 NAMES = ("east", "west", "north")
 MAX_ACTIVE = {"east": 3, "west": 5, "north": 8}
@@ -31,6 +31,7 @@ def test_a_plan_gives_the_price_and_every_other_platforms_objection(build, east,
     assert rig.client.list() == []
 
 
+@both_ways
 def test_why_names_the_limit_and_who_holds_it_and_not_a_cordon_that_is_no_cause(pair):
     pair.client.set_quota(user="alice", jobs=1)
     holder, _ = pair.running()

@@ -8,6 +8,7 @@ from pcm.store.tables.billing import ledger, shares
 from pcm.store.tables.jobs import attempts
 from pcm.store.tables.platforms import strays
 from tests.support.imported_jobs import imported, imported_jobs_file
+from tests.support.rig import both_ways
 
 
 def counts(report):
@@ -37,6 +38,7 @@ def test_imported_jobs_are_listed_after_pcms_own_with_the_newest_first(sql_rig):
     assert (attempt["platform"], attempt["remote_id"], attempt["spec"]) == ("east", "r1", None)
 
 
+@both_ways
 def test_an_imported_job_is_never_charged_polled_stopped_or_taken_for_a_stray(sql_rig, east):
     remote = east.add_job("still-there", "running")
     times = {"started_at": "2024-03-05 01:00", "ended_at": "2024-03-05 09:00"}

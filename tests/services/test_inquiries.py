@@ -10,6 +10,7 @@ from pcm.emulators.c2net import C2NetEmulator
 from pcm.emulators.faults import HttpError, Stall
 from pcm.store import inquiries
 from pcm.store.tables.platforms import inquiries as inquiries_table
+from tests.support.rig import both_ways
 from tests.support.waiting import eventually
 
 NOTEBOOK = {"user": "alice", "kind": "notebook", "image": "img1", "resources": {"card": "A100"}}
@@ -32,6 +33,7 @@ def ready_notebook(rig):
     return rig.client.get(job_id)
 
 
+@both_ways
 def test_a_token_reaches_its_caller_and_stays_in_no_row(net, build, database_url):
     rig = build(database_url, net=net)
     job = ready_notebook(rig)
@@ -64,6 +66,7 @@ def test_the_token_of_a_caller_that_died_expires_and_is_not_the_tasks_result(
     assert token not in rig.dump()
 
 
+@both_ways
 def test_an_inquiry_whose_wake_up_was_lost_is_found_by_the_tick(rig):
     caller = rig.spawn(rig.client.algorithms, "east")
     eventually(lambda: rig.mailbox)
@@ -124,6 +127,7 @@ def test_listings_give_the_references_that_a_job_would_use(rig):
     assert [x.reference for x in rig.answer(rig.client.datasets, "east")] == ["ds-19c2:V3"]
 
 
+@both_ways
 def test_a_listing_that_cannot_be_fetched_says_why(net, build):
     rig = build(net=net)
     with pytest.raises(Refused, match="net does not list its datasets"):
@@ -159,6 +163,7 @@ def test_an_overview_has_a_fresh_balance_and_the_largest_size_of_each_card(east,
     assert {spec.source_id for spec in overview.resources} == largest
 
 
+@both_ways
 def test_what_a_platform_does_not_say_stays_unknown(net, build):
     rig = build(net=net)
 

@@ -10,7 +10,7 @@ from pcm import DatabaseUnavailable
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import HttpError
 from pcm.services.worker.call_metrics import Stopwatch
-from tests.support.rig import JOB, statements
+from tests.support.rig import JOB, both_ways, statements
 from tests.support.scrapes import Scrape
 
 
@@ -19,6 +19,7 @@ def scrape(rig):
     return Scrape(rig.client.metrics())
 
 
+@both_ways
 def test_jobs_are_counted_by_state_and_each_end_once(sql_rig, east):
     rig = sql_rig
     (good, good_remote), (bad, bad_remote), _ = (rig.running() for _ in range(3))

@@ -12,6 +12,7 @@ from tests.support.metering import (
     YEAR,
     assert_books_balance,
 )
+from tests.support.rig import both_ways
 from tests.support.waiting import eventually
 
 
@@ -23,6 +24,7 @@ def waits(rig, **fields):
     return job
 
 
+@both_ways
 def test_setting_one_figure_keeps_the_others_and_each_change_is_audited(sql_rig):
     client = sql_rig.client
     client.set_quota(user="alice", kind=["train", "debug"], jobs=2, budget="7.5", by="ops")

@@ -2,7 +2,7 @@ import pytest
 
 from pcm import KeyConflict, Refused
 from tests.support.imported_jobs import imported
-from tests.support.rig import JOB
+from tests.support.rig import JOB, both_ways
 
 
 def stopped(rig, **fields):
@@ -89,6 +89,7 @@ def test_a_copy_follows_the_copy_of_a_dependency_that_failed(east, rig):
     rig.reach(train_again, "running")
 
 
+@both_ways
 def test_a_copy_takes_its_jobs_place_in_the_sweep_so_a_retry_does_not_double_it(east, rig):
     sweep = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"seed": [1, 2]}}})
     for job_id in sweep.jobs:

@@ -12,7 +12,7 @@ from pcm.platforms import Adapter
 from pcm.platforms.octopus.adapter import OctopusAdapter
 from pcm.services.dispatch.duty_table import DUTIES
 from tests.support.metering import ONE_CARD
-from tests.support.rig import JOB
+from tests.support.rig import JOB, both_ways
 from tests.support.waiting import eventually
 
 
@@ -62,6 +62,7 @@ def fail(rig, emulator, job_id):
     rig.run_until(lambda: rig.attempts(job_id)[made - 1].state == "failed")
 
 
+@both_ways
 def test_no_job_runs_twice_after_an_older_dump_is_restored(
     build, postgres, postgres_url, east, west
 ):
@@ -136,6 +137,7 @@ def test_nothing_is_placed_or_sent_while_one_platform_is_unlisted(rig, east, wes
     assert rig.state(queued) == rig.state(unsent) == "running"
 
 
+@both_ways
 def test_skipping_a_platform_that_is_gone_leaves_its_unsent_attempts_outcome_unknown(
     rig, east, west
 ):

@@ -4,7 +4,7 @@ import pytest
 
 from pcm import KeyConflict, Unplaceable
 from pcm.services.jobs import control
-from tests.support.rig import JOB, statements
+from tests.support.rig import JOB, both_ways, statements
 
 
 def document(points, **settings):
@@ -49,6 +49,7 @@ def test_max_parallel_holds(rig, east):
     assert counts(rig, sweep) == {"queued": 1, "running": 2, "succeeded": 1}
 
 
+@both_ways
 def test_a_sweep_pauses_after_failures_in_a_row_until_resumed(rig, east):
     sweep = rig.client.submit_sweep(document(6, max_parallel=1, pause_after_failures=2))
     for job_id, ending in zip(

@@ -7,7 +7,7 @@ import pytest
 from pcm import Client, InvalidInput, NotFound, Refused
 from pcm.domain.duties import Duty
 from tests.support.receivers import SECRET, Receiver
-from tests.support.rig import JOB, statements
+from tests.support.rig import JOB, both_ways, statements
 from tests.support.scripted_server import reply
 from tests.support.waiting import eventually
 
@@ -137,6 +137,7 @@ def test_retry_after_is_honoured(rig, receiver):
     assert len(receiver.received) == 2
 
 
+@both_ways
 def test_what_was_given_up_can_be_sent_again_unchanged(sql_rig, receiver):
     configure_webhook(sql_rig, receiver, give_up_after="1m")
     receiver.say(302, {"Location": f"{receiver.url}/elsewhere"})
@@ -171,6 +172,7 @@ def test_a_secret_file_is_read_at_each_use_and_may_contain_two(rig, receiver):
     assert len(receiver.payloads(SECRET)) == len(receiver.payloads(new)) == 1
 
 
+@both_ways
 def test_a_removed_webhook_keeps_its_deliveries_until_it_is_forgotten(rig, receiver):
     configure_webhook(rig, receiver)
     receiver.say(500)
