@@ -136,6 +136,35 @@ def test_shelving_a_spec_lets_the_jobs_that_wait_for_it_run(build, east):
 
 
 @both_ways
+def test_a_prioritized_job_goes_ahead_of_an_older_one(rig):
+    rig.client.cordon("east")
+    _, newer = rig.submit(), rig.submit()
+
+    assert [job.id for job in rig.client.prioritize([newer], reason="a deadline")] == [newer]
+
+    assert rig.client.why(newer).queue_position == 1
+
+
+@both_ways
+def test_a_manager_shows_on_the_user_and_on_the_organisation(client):
+    client.add_org("vision")
+    client.add_user("ada")
+
+    org = client.change_managers("vision", add="ada")
+
+    assert (client.get_org("vision"), org.managers) == (org, {"ada"})
+    assert client.get_user("ada").manages == {"vision"}
+    assert client.get_user("ada") in client.users()
+
+
+@both_ways
+def test_health_is_given_for_the_components_that_are_named(rig):
+    assert [each.name for each in rig.client.health("beat")] == ["beat"]
+    with pytest.raises(pcm.NotFound, match="west"):
+        rig.client.health(["beat", "west"])
+
+
+@both_ways
 def test_a_sync_that_no_worker_answers_says_so(build, east):
     with pytest.raises(pcm.WaitTimeout, match="no worker serves east"):
         build(east=east, started=False).client.sync_specs(timeout=0)
