@@ -19,7 +19,7 @@ from pcm.domain.jobs.labels import LabelFilter, parse_label_filters
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.paging import MAX_PAGE_SIZE
 from pcm.domain.parsing.field_errors import quoted, suggestion
-from pcm.domain.parsing.fields import as_duration, as_label, as_line
+from pcm.domain.parsing.fields import as_duration, as_exact_label, as_label, as_line
 from pcm.domain.placement.copies import DATA_TYPES
 
 T = TypeVar("T")
@@ -59,6 +59,11 @@ def time_or_age(name: str, value: object) -> datetime | timedelta | None:
 def label(name: str, value: object) -> str:
     """Return one line of text of up to 255 characters, such as a name or a key."""
     return _parse_argument(name, as_label, value)
+
+
+def exact_label(name: str, value: object) -> str:
+    """Do as `label` does, but refuse the spaces around the text that it would remove."""
+    return _parse_argument(name, as_exact_label, value)
 
 
 def optional_label(name: str, value: object) -> str | None:

@@ -37,7 +37,7 @@ class Server:
     @classmethod
     def of(cls, url: object, token: object, on_behalf_of: object = None) -> "Server":
         """Check the values as somebody gave them, or raise `InvalidInput`."""
-        user = arguments.optional_label("on_behalf_of", on_behalf_of)
+        user = None if on_behalf_of is None else arguments.exact_label("on_behalf_of", on_behalf_of)
         return cls(_checked_url(url), None if token is None else _checked_token(token), user)
 
 

@@ -26,7 +26,7 @@ from requests import Response
 
 from pcm.api_settings import OidcSettings
 from pcm.domain.errors import Forbidden, ServerUnavailable, Unauthorized
-from pcm.domain.parsing.fields import as_label
+from pcm.domain.parsing.fields import as_exact_label
 from pcm.services.identity.sign_in import Person
 
 log = logging.getLogger(__name__)
@@ -138,12 +138,9 @@ def _person(settings: OidcSettings, claims: Mapping[str, Any]) -> Person:
 
 
 def _label(claims: Mapping[str, Any], claim: str) -> str:
-    """Return a claim exactly as it is. Trimming it would give two people the same name."""
     if (value := claims.get(claim)) is None:
         raise Forbidden(f"the provider sent no claim {claim}; see api.oidc's scopes and claims")
     try:
-        if (text := as_label(value)) != str(value):
-            raise ValueError("must not start or end with a space")
+        return as_exact_label(value)
     except ValueError as error:
         raise Forbidden(f"the provider's claim {claim} is unusable: {error}") from None
-    return text

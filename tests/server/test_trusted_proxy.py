@@ -45,6 +45,17 @@ def test_a_registered_name_has_its_role_and_can_be_disabled(api, rig):
     assert ask(api, {"X-Forwarded-User": "screen"})[0] == 401
 
 
+@pytest.mark.parametrize("name", ["root\u00a0", "\u3000root"])
+def test_a_name_is_never_trimmed_into_somebody_elses(api, name):
+    portal = {"Authorization": f"Bearer {api.token('portal', 'service')}"}
+    api.token("root", "operator")
+
+    assert ask(api, {"X-Forwarded-User": name.encode()})[0] == 422
+    assert ask(api, portal | {"PCM-On-Behalf-Of": name.encode()})[0] == 422
+    with pytest.raises(InvalidInput, match="on_behalf_of: must not start or end with a space"):
+        api.client("portal", on_behalf_of=name)
+
+
 def test_a_token_outranks_the_header_even_if_it_is_wrong(api):
     header = {"X-Forwarded-User": "bob"}
 

@@ -131,6 +131,13 @@ def as_label(value: object) -> str:
     return text
 
 
+def as_exact_label(value: object) -> str:
+    """Return a name that another system vouches for. Trimming it would merge two people's names."""
+    if (text := as_label(value)) != str(value):
+        raise ValueError("must not start or end with a space")
+    return text
+
+
 def parsed_by(parse: Callable[[str], T]) -> BeforeValidator:
     """Return a validator that passes the value's text to `parse`."""
     return BeforeValidator(lambda value: parse(as_text(value)))
