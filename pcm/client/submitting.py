@@ -10,12 +10,13 @@ from pcm.client.connection import Connection, current_folder, services
 from pcm.client.operations import operation
 from pcm.domain.errors import (
     InvalidInput,
+    TooLarge,
     with_job_number,
 )
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.document import JobSpec, owner
 from pcm.domain.jobs.release import Release
-from pcm.domain.jobs.sweeps import SweepSpec
+from pcm.domain.jobs.sweeps import MAX_JOBS, SweepSpec
 from pcm.domain.jobs.views import Job
 from pcm.domain.json_types import JsonRecord
 from pcm.domain.placement.explanations import Plan
@@ -56,6 +57,7 @@ class Submitting(Connection):
 
         Raises what `submit` raises: `InvalidInput`, `KeyConflict`, `Unplaceable` or `Refused`.
         Except for errors in `after`, the message says which of several documents is at fault.
+        A server raises `TooLarge` for more than 10,000 documents.
         """
         specs = _each_of(list(documents), self._job_spec)
         batch = self._submit_many(specs, [spec.folder for spec in specs])
@@ -104,6 +106,12 @@ class Submitting(Connection):
         self, documents: Sequence[Document], folders: Sequence[str | None] = ()
     ) -> JobBatch:
         """Accept all of these jobs or none of them. `folders` gives each one's `folder`."""
+        # The server stores a batch in one transaction, for which other callers may have to wait.
+        if len(documents) > MAX_JOBS and not self._context.principal.direct:
+            raise TooLarge(
+                f"documents: a server takes at most {MAX_JOBS:,} at once; send several batches",
+                field="documents",
+            )
         if len(folders) not in (0, len(documents)):
             raise InvalidInput("folders: expected one for each document", field="folders")
         specs = _each_of(documents, _parsed)

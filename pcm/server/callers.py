@@ -1,6 +1,7 @@
 """Finds out who makes a request, and runs work as that caller."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TypeVar
@@ -9,7 +10,7 @@ from fastapi import Request
 
 from pcm import arguments
 from pcm.api_settings import ApiSettings
-from pcm.domain.errors import InvalidInput, Unauthorized
+from pcm.domain.errors import InvalidInput, ServerUnavailable, Unauthorized
 from pcm.domain.fast_records import copy_with
 from pcm.domain.identity.policy import ON_BEHALF_HEADER
 from pcm.domain.identity.principal import Credential, Principal, token_digest
@@ -21,6 +22,10 @@ from pcm.services.shared.waiting import Waiting
 
 T = TypeVar("T")
 
+AUTHENTICATION_SECONDS = 1
+"""How long a request or a stream goes on with its rights before they are checked again."""
+RIGHTS_CHANGED = "the caller's rights have changed; ask again"
+
 
 class Caller:
     """The maker of one request. Creating it counts the request against the rate limit."""
@@ -31,6 +36,7 @@ class Caller:
         self.principal: Principal | None = None
         """Who the caller is. It is known once `run` has been called."""
         self._request = request
+        self._authenticated_at = 0.0
         identity = self.credential.token_digest or f"proxy {self.credential.proxy_user}"
         self.allowance = self.runtime.limits.admit(identity)
 
@@ -40,10 +46,19 @@ class Caller:
         def as_caller(context: Context) -> T:
             if self.principal is None:
                 self.principal = authentication.authenticate(context, self.credential)
+                self._authenticated_at = time.monotonic()
                 self._request.state.caller = self.principal.actor
             return work(copy_with(context, principal=self.principal))
 
         return await self.runtime.run(as_caller)
+
+    async def confirm(self) -> None:
+        """Raise if the caller has lost their rights during a slow upload or a wait."""
+        if time.monotonic() - self._authenticated_at < AUTHENTICATION_SECONDS:
+            return
+        now = await self.runtime.run(lambda x: authentication.authenticate(x, self.credential))
+        if now != self.principal:
+            raise ServerUnavailable(RIGHTS_CHANGED)
 
     def stream(self) -> AbstractContextManager[None]:
         """Count the request as an open stream during the block, or raise `RateLimited`."""
@@ -54,9 +69,11 @@ class Caller:
         with self.stream():
             left = asyncio.create_task(self.until_gone())
             try:
-                return await self.runtime.wait_for(waiting, left)
+                result = await self.runtime.wait_for(waiting, left)
             finally:
                 left.cancel()
+        await self.confirm()
+        return result
 
     async def until_gone(self) -> None:
         """Return when the caller has closed the connection. This discards any unread body."""
@@ -71,7 +88,7 @@ def header_text(request: Request, name: str) -> str | None:
             return None
         case [value]:
             try:
-                return arguments.label(name, value.encode("latin-1").decode())
+                return arguments.exact_label(name, value.encode("latin-1").decode())
             except UnicodeDecodeError:
                 raise InvalidInput(f"{name}: must be UTF-8", field=name) from None
     raise InvalidInput(f"{name}: is given more than once", field=name)

@@ -58,6 +58,7 @@ class OperationRoute:
                 # Nothing is read from a caller who will be refused.
                 await caller.run(lambda context: context.require(self.operation.needs))
                 body = await _read_body(request, self.parameters.max_body_bytes)
+                await caller.confirm()
             outcome = await caller.run(lambda context: self._perform(context, request, body))
         reply = outcome if isinstance(outcome, Reply) else await caller.wait_for(outcome)
         media_type = self.media_type if reply.body else None

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from pcm import DatabaseUnavailable, RateLimited
+from pcm import DatabaseUnavailable, RateLimited, TooLarge
 from pcm.client import transport
 from pcm.server.limits import THREADS
 from pcm.server.runtime import Runtime
@@ -46,6 +46,17 @@ def test_a_batch_may_be_larger_than_one_document(api):
     documents = [JOB | {"params": {"text": "x" * 5000}}] * 300
 
     assert len(api.client("alice").submit_many(documents)) == 300
+
+
+def test_only_a_server_limits_the_number_of_jobs_in_a_batch(api, rig, monkeypatch):
+    monkeypatch.setattr("pcm.client.submitting.MAX_JOBS", 2)
+    alice = api.client("alice")
+
+    with pytest.raises(TooLarge, match="at most 2 at once"):
+        alice.submit_many([JOB] * 3)
+
+    assert rig.client.list() == []
+    assert len(alice.submit_many([JOB] * 2) + rig.client.submit_many([JOB] * 3)) == 5
 
 
 def test_a_token_past_its_rate_is_refused_and_others_are_not(rig, serve, monkeypatch):
@@ -88,6 +99,26 @@ def test_waiting_callers_hold_no_thread_and_are_forgotten_when_they_leave(rig, s
         connection.close()
     eventually(lambda: inquiries(rig) == 0)
     assert rig.answer(api.session().get, path, headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize(("change", "status"), [({"disabled": True}, 401), ({"role": "user"}, 503)])
+def test_rights_that_are_lost_during_an_upload_or_a_wait_no_longer_count(
+    api, rig, monkeypatch, change, status
+):
+    monkeypatch.setattr("pcm.server.callers.AUTHENTICATION_SECONDS", 0)
+    token, body = f"Authorization: Bearer {api.token('olga', 'operator')}", b'{"name": "eve"}'
+    upload = ["POST /v1/users HTTP/1.1", f"Content-Length: {len(body)}", "Expect: 100-continue"]
+    wait = "GET /v1/platforms/east/images?timeout=600 HTTP/1.1"
+
+    with raw(api, [*upload, token]) as uploading, raw(api, [wait, token]) as waiting:
+        assert uploading.recv(1000).startswith(b"HTTP/1.1 100")
+        eventually(lambda: inquiries(rig) == 1)
+        rig.client.set_user("olga", **change)
+        uploading.sendall(body)
+        answers = [uploading.recv(12), rig.answer(waiting.recv, 12)]
+
+    assert answers == [b"HTTP/1.1 %d" % status] * 2
+    assert [user.name for user in rig.client.users()] == ["olga"]
 
 
 def test_with_the_database_down_the_answer_is_503_and_names_no_host(

@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 
 from pcm.domain.errors import ServerUnavailable
 from pcm.domain.identity.principal import Principal
+from pcm.server.callers import AUTHENTICATION_SECONDS, RIGHTS_CHANGED
 from pcm.server.streams.hub import Follower, Hub
 from pcm.services.identity import authentication
 
 T = TypeVar("T")
-
-_INTERVAL_SECONDS = 1
 
 
 class AccessHub(Hub[Follower]):
@@ -45,5 +44,5 @@ class AccessHub(Hub[Follower]):
             if not isinstance(outcome, Principal):
                 follower.stop(outcome)
             elif outcome != follower.principal:
-                follower.stop(ServerUnavailable("the caller's rights have changed; ask again"))
-        return _INTERVAL_SECONDS
+                follower.stop(ServerUnavailable(RIGHTS_CHANGED))
+        return AUTHENTICATION_SECONDS
