@@ -1,16 +1,20 @@
 """What one caller can learn of another's jobs, and whom the records name."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from pcm import Forbidden, NotFound, Refused
+from pcm import Client, Forbidden, NotFound, Refused
 from pcm.domain.identity.concealment import Concealer, mentioned_ids
 from pcm.domain.identity.policy import Ownership
 from pcm.domain.identity.principal import Principal, Role
+from pcm.domain.jobs.document import JobSpec
 from pcm.domain.kinds import Kind
 from pcm.domain.placement.explanations import Explanation
+from pcm.domain.platforms.state import Health
 from pcm.domain.reasons import Code, Reason
+from pcm.store import platforms, sweeps
 from tests.support.metering import run_job
 from tests.support.rig import JOB
 
@@ -48,6 +52,33 @@ def test_a_full_quota_names_only_the_readers_own_jobs(sql_rig, serve):
     assert "bob" not in shown
 
 
+def test_a_dependency_on_another_users_sweep_names_neither_it_nor_its_jobs(api, rig):
+    sweep = rig.client.submit_sweep(JOB | {"user": "bob", "sweep": {"grid": {"lr": [1]}}})
+    alice, job_id = api.client("alice"), rig.submit(after=[sweep.id])
+    shown = everything_shown_to(alice, job_id)
+
+    rig.client.stop_many([sweep.id])
+    rig.reach(job_id, "failed")
+
+    assert sweep.id in rig.client.get(job_id).reason.message
+    assert sweep.id not in shown + everything_shown_to(alice, job_id)
+    with pytest.raises(Refused, match="its dependency another user's job ended as stopped"):
+        alice.restart(job_id)
+
+
+def test_a_platforms_trouble_does_not_name_another_users_job(api, rig):
+    bobs, alice = rig.submit(user="bob", hold=True), api.client("alice")
+    rig.client.cordon("east", reason=f"{bobs} filled the disk")
+    with rig.db.write() as tx:
+        platforms.update(
+            tx, "east", health=Health.UNREACHABLE, health_message=f"cannot send {bobs}"
+        )
+
+    for read in (Client.platforms, Client.health):
+        assert bobs in repr(read(rig.client))
+        assert bobs not in repr(read(alice))
+
+
 def test_a_reservation_does_not_name_its_job(sites, serve):
     pool = sites(east={"max_cards": 8})
     pool.submit(6, 2, user="bob")
@@ -65,11 +96,13 @@ def test_a_reservation_does_not_name_its_job(sites, serve):
     [
         ("by bobs00000001, bobs00000002, mine00000001", "by 2 jobs of other users, mine00000001"),
         ("pod pcmabcdebobs0000000100000-0 took it", "pod another user's job-0 took it"),
+        ("it comes after sweep-0bobs0000001", "it comes after another user's job"),
         ("the job mine00000001 of the organisation", "the job mine00000001 of the organisation"),
     ],
 )
 def test_a_message_loses_other_users_ids_and_nothing_else(stored, shown):
     jobs = {"bobs00000001": "bob", "bobs00000002": "bob", "mine00000001": "alice"}
+    jobs["sweep-0bobs0000001"] = "bob"
     mentioned = mentioned_ids([stored]) & jobs.keys()
     owners = {each: Ownership(jobs[each], None, Kind.TRAIN, None) for each in mentioned}
     answer = Explanation(job_id="x", state="queued", reason=Reason(Code.QUOTA, stored))
@@ -162,6 +195,26 @@ def test_records_name_the_real_caller_and_the_user_that_a_service_acted_for(api,
         ("olga", None, "stop", second.id),
     ]
     assert [entry.actor for entry in rig.client.audit("platform")] == ["olga"]
+
+
+def test_resuming_another_users_paused_sweep_is_audited(api, rig):
+    sweep_id = rig.client.submit_sweep(JOB | {"sweep": {"grid": {"lr": [1]}}}).id
+    with rig.db.write() as tx:
+        record = sweeps.get(tx, [sweep_id])[sweep_id]
+        sweeps.save(tx, [(record, replace(record, paused=True))])
+
+    for _ in range(2):
+        api.client("olga", "operator").resume_sweep(sweep_id)
+
+    entries = [(x.actor, x.action, x.subject) for x in rig.client.audit("job")]
+    assert entries == [("olga", "resume", sweep_id)]
+
+
+def test_what_an_adapter_is_given_has_no_env_value_in_its_repr():
+    work = JobSpec.from_mapping(JOB | {"env": {"KEY": "a-secret"}}).work_on("east", {})
+
+    assert work.env == (("KEY", "a-secret"),)
+    assert "a-secret" not in repr(work)
 
 
 def test_a_service_that_acts_for_an_operator_has_a_plain_users_rights(api):

@@ -24,16 +24,18 @@ Answer = TypeVar("Answer", Plan, Explanation)
 Worded = TypeVar("Worded", Reason, Objection)
 
 _ONE = "another user's job"
-# A job's id, by itself or inside the name of a remote job.
+# A sweep's id, or a job's id by itself or inside the name of a remote job.
 _MENTION = re.compile(
-    rf"(?:\bthe job )?\b(?:pcm[0-9a-z]{{{names.INSTALLATION_ID_LENGTH}}}(?=[0-9a-z]{{17}}\b))?"
-    rf"(?P<id>[a-z][0-9a-z]{{{names.JOB_ID_LENGTH - 1}}})(?:[0-9a-z]{{5}})?\b"
+    r"(?:\bthe (?:job|sweep) )?"
+    rf"\b(?:pcm[0-9a-z]{{{names.INSTALLATION_ID_LENGTH}}}(?=[0-9a-z]{{17}}\b))?"
+    rf"(?P<id>(?:{names.SWEEP_PREFIX}[0-9a-z]|[a-z])[0-9a-z]{{{names.JOB_ID_LENGTH - 1}}})"
+    r"(?:[0-9a-z]{5})?\b"
 )
 _SEVERAL = re.compile(rf"{_ONE}(?:, {_ONE})+")
 
 
 def mentioned_ids(messages: Iterable[str]) -> set[str]:
-    """Return the words in these messages that could be jobs' ids."""
+    """Return the words in these messages that could be the ids of jobs or sweeps."""
     return {match["id"] for message in messages for match in _MENTION.finditer(message)}
 
 
@@ -49,7 +51,9 @@ def messages_of(answer: Job | Plan | Explanation | Platform) -> Iterator[str]:
         reasons += (attempt.reason for attempt in answer.attempts)
     elif not isinstance(answer, Platform):
         reasons += answer.objections
-    return (each.message for each in reasons if each)
+    elif answer.cordon and answer.cordon.reason:
+        yield answer.cordon.reason
+    yield from (each.message for each in reasons if each)
 
 
 @dataclass(frozen=True)
@@ -90,13 +94,18 @@ class Concealer:
     def platform(self, platform: Platform) -> Platform:
         """Leave a platform's health and abilities, and take out the site account's affairs."""
         reason = platform.reason and self._worded(platform.reason)
-        return replace(platform, reason=reason, balance=None, strays=(), last_sync=None)
+        cordon = platform.cordon
+        if cordon and cordon.reason:
+            cordon = replace(cordon, reason=self.text(cordon.reason))
+        return replace(
+            platform, reason=reason, cordon=cordon, balance=None, strays=(), last_sync=None
+        )
 
     def event(self, event: Event) -> Event:
         owner = self.owners.get(event.job_id or "")
         if event.type is EventType.ENDPOINT and (owner is None or self._hides_address(owner)):
             return replace(event, message="the job has an address")
-        message = self._text(event.message, Action.READ_FEED)
+        message = self.text(event.message, Action.READ_FEED)
         return event if message == event.message else replace(event, message=message)
 
     def _hides_address(self, job: Job | Ownership) -> bool:
@@ -104,10 +113,10 @@ class Concealer:
         return job.kind is Kind.NOTEBOOK and not may_open
 
     def _worded(self, reason: Worded) -> Worded:
-        message = self._text(reason.message, Action.READ_JOBS)
+        message = self.text(reason.message)
         return reason if message == reason.message else replace(reason, message=message)
 
-    def _text(self, message: str, action: Action) -> str:
+    def text(self, message: str, action: Action = Action.READ_JOBS) -> str:
         def conceal(mention: re.Match[str]) -> str:
             is_hidden = mention["id"] in self.owners and not self.may_read(mention["id"], action)
             return _ONE if is_hidden else mention[0]

@@ -1,7 +1,7 @@
 """A job document as it applies to one platform."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal
 
@@ -48,7 +48,7 @@ class Work:
     models: tuple[str, ...] = ()
     output: str | None = None
     params: tuple[tuple[str, str], ...] = ()
-    env: tuple[tuple[str, str], ...] = ()
+    env: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     nodes: int = 1
     cpu: float | None = None
     """The job's minimum of cores on each node, for platforms that take sizes and not specs."""

@@ -84,7 +84,7 @@ def documents_again(
     resolved: dict[tuple[str, ...], tuple[str, ...]] = {}
     for job_id, document in jobs.documents(tx, list(orgs)).items():
         if document.after not in resolved:
-            resolved[document.after] = _dependencies_for_copy(tx, job_id, document.after)
+            resolved[document.after] = _dependencies_for_copy(context, tx, job_id, document.after)
         # The same organisation pays, even if the user's memberships would now give a different
         # default.
         overrides = {"key": key, "org": orgs[job_id], "after": resolved[document.after]}
@@ -118,13 +118,14 @@ def _active_copy(tx: Transaction, job: JobRecord, origin: str) -> str | None:
 
 
 def _dependencies_for_copy(
-    tx: Transaction, job_id: str, dependencies: Sequence[str]
+    context: Context, tx: Transaction, job_id: str, dependencies: Sequence[str]
 ) -> tuple[str, ...]:
     """Return the `after` list for a copy. Raise `Refused` if it would fail the copy at once."""
     after = tuple(dict.fromkeys(_current_dependency(tx, each) for each in dependencies))
     for each in jobs.get(tx, lookups.expand(tx, after)):
         if each.state.final and each.state is not JobState.SUCCEEDED:
-            cause = f"its dependency {each.id} ended as {each.state}"
+            dependency = permissions.conceal_text(context, tx, each.id)
+            cause = f"its dependency {dependency} ended as {each.state}"
             raise Refused(f"the job {job_id} would fail at once: {cause}; restart that first")
     return after
 

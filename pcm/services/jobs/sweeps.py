@@ -77,6 +77,7 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
         # The lock stops two simultaneous retries from both queueing the same point.
         record = _require_sweep(tx, sweep_id, lock=True)
         sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
+        permissions.audit_jobs(context, tx, "resume", [record] if record.paused else [])
         queue_changes.note(tx, freed=[Owner("sweep", sweep_id)])
         failed = [x for x in sweeps.points(tx, sweep_id) if retry and x.state is JobState.FAILED]
         ended = jobs.get(tx, [each.job_id for each in failed])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from pcm.config import Config
 from pcm.domain.duties import CONTROL, Duty, WakeUp
@@ -10,7 +11,7 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.monitoring import health
 from pcm.domain.monitoring.health import ComponentHealth
 from pcm.domain.parsing.field_errors import quoted, suggestion
-from pcm.services.shared import lookups
+from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
 from pcm.store import duties, usage
 from pcm.store.database import Transaction
@@ -26,7 +27,10 @@ def of_components(context: Context, names: Sequence[str]) -> list[ComponentHealt
     """Return the health of the named components, or of all of them if none is named."""
     context.require(Action.READ_PLATFORMS)
     with context.db.read() as tx:
-        found = {each.name: each for each in read(tx, context.config)}
+        found = {
+            x.name: replace(x, detail=x.detail and permissions.conceal_text(context, tx, x.detail))
+            for x in read(tx, context.config)
+        }
     for name in names:
         if name not in found:
             raise NotFound(f"there is no queue {quoted(name)}; {suggestion(name, list(found))}")

@@ -12,6 +12,7 @@ from pcm.domain.identity.policy import ON_BEHALF_HEADER, Action
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.sweeps import SweepRecord
 from pcm.domain.jobs.views import Job, Platform
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.parsing.field_errors import quoted
@@ -84,9 +85,9 @@ def own_subject(context: Context, user: str | None) -> str:
 
 
 def audit_jobs(
-    context: Context, tx: Transaction, action: str, jobs: Iterable[Job | JobRecord]
+    context: Context, tx: Transaction, action: str, jobs: Iterable[Job | JobRecord | SweepRecord]
 ) -> None:
-    """Record what a caller of the server did to these jobs, unless they are the caller's own."""
+    """Record what a caller of the server did to jobs or sweeps that are not the caller's own."""
     caller = context.principal
     entries = [
         AuditEntry(
@@ -124,6 +125,14 @@ def conceal_platforms(context: Context, tx: Transaction, found: list[Platform]) 
     if policy.allows(context.principal, Action.READ_PLATFORMS):
         return found
     return list(map(_concealer(context, tx, found).platform, found))
+
+
+def conceal_text(context: Context, tx: Transaction, message: str) -> str:
+    """Return a message as the caller may see it."""
+    if _sees_everything(context):
+        return message
+    owners = ownership.of(tx, concealment.mentioned_ids([message]))
+    return Concealer(context.principal, owners).text(message)
 
 
 def conceal_events(context: Context, tx: Transaction, events: list[Event]) -> list[Event]:
