@@ -1,14 +1,19 @@
 """The commands for users, tokens and logins."""
 
 import json
+import os
+import pty
 import re
 import stat
+import subprocess
+import termios
+from contextlib import suppress
 
 import pytest
 
-from pcm.cli.commands.login import _is_exposed
-from pcm.client.logins import Server, login_file, save_login
+from pcm.client.logins import Server, login_file, save_login, saved_login
 from tests.support.api import Api
+from tests.support.shell import PCM
 
 
 def test_a_first_operator_is_made_on_the_database(pcm):
@@ -40,6 +45,34 @@ def test_a_login_is_checked_before_it_is_saved(pcm, api):
     assert json.loads(login_file().read_text()) == {"url": api.url, "token": token}
     assert f"server\t{api.url}\n" in pcm("whoami").stdout
     assert stat.S_IMODE(login_file().stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer"), [("TOKEN\n", "logged in"), ("\n", "no token"), ("\x04", "no token")]
+)
+def test_the_prompt_hides_what_is_typed(api, keys, answer):
+    token, (ours, theirs), shown = api.token("alice"), pty.openpty(), b""
+    terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+
+    # In a session of its own, the command cannot reach the terminal on which the tests run.
+    with (
+        subprocess.Popen([*PCM, "login", api.url], start_new_session=True, **terminal),
+        os.fdopen(ours, "r+b", buffering=0) as screen,
+    ):
+        os.close(theirs)
+        while b"Token: " not in shown:
+            shown += screen.read(1000)
+        screen.write(keys.replace("TOKEN", token).encode())
+        # Linux reports the other end's close as an error.
+        with suppress(OSError):
+            while data := screen.read(1000):
+                shown += data
+        echoes_again = termios.tcgetattr(screen)[3] & termios.ECHO
+
+    assert answer in shown.decode()
+    assert token not in shown.decode()
+    assert echoes_again
+    assert saved_login() == (Server(api.url, token) if answer == "logged in" else None)
 
 
 def test_logout_leaves_an_operators_token_working(pcm, api, rig, monkeypatch):
@@ -74,4 +107,4 @@ def test_logout_works_with_a_dead_server_a_damaged_file_or_no_login(pcm, rig):
     ],
 )
 def test_only_plain_http_to_another_host_gets_a_warning(url, exposed):
-    assert _is_exposed(url) is exposed
+    assert Server(url).exposed is exposed
