@@ -1,5 +1,6 @@
 """A real HTTP server for a rig, in the test's own process, and callers of it."""
 
+import threading
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
@@ -56,8 +57,11 @@ class Api:
             return client
 
         def call(operation, given):
-            return operator(given.get("by") or login_name())._remote.call(operation, given)
+            with registering:
+                caller = operator(given.get("by") or login_name())
+            return caller._remote.call(operation, given)
 
+        registering = threading.Lock()
         client = self._exit.enter_context(Client(url=self.url))
         client._remote.call = call
         operator(login_name())
