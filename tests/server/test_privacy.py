@@ -10,11 +10,13 @@ from pcm.domain.identity.concealment import Concealer, mentioned_ids
 from pcm.domain.identity.policy import Ownership
 from pcm.domain.identity.principal import Principal, Role
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.records import Stray
 from pcm.domain.kinds import Kind
 from pcm.domain.placement.explanations import Explanation
 from pcm.domain.platforms.state import Health
 from pcm.domain.reasons import Code, Reason
-from pcm.store import platforms, sweeps
+from pcm.platforms.errors import Rejected
+from pcm.store import platforms, strays, sweeps
 from tests.support.metering import run_job
 from tests.support.rig import JOB
 
@@ -35,11 +37,13 @@ def test_a_full_quota_names_only_the_readers_own_jobs(sql_rig, serve):
     rig.client.set_quota(org="lab", jobs=2)
     rig.client.set_quota(user="bob", jobs=5)
     (own, _), (bobs, _) = rig.running(), rig.running(user="bob", name="bobs-idea")
-    waiting = alice.submit(DOCUMENT | {"max_wait": "1m"}).id
+    document = DOCUMENT | {"max_wait": "1m", "key": "k"}
+    waiting = alice.submit(document).id
     rig.step()
 
     assert bobs in rig.client.get(waiting).reason.message
     assert own in alice.get(waiting).reason.message
+    assert alice.submit(document).reason == alice.get(waiting).reason
     assert "another user's job" in alice.why(waiting).reason.message
     assert [(x.subject, x.jobs, x.holders) for x in alice.accounts()] == [
         ("alice", 1, (own,)),
@@ -77,6 +81,28 @@ def test_a_platforms_trouble_does_not_name_another_users_job(api, rig):
     for read in (Client.platforms, Client.health):
         assert bobs in repr(read(rig.client))
         assert bobs not in repr(read(alice))
+
+
+def test_a_user_is_not_shown_a_platforms_strays_or_its_last_sync(api, rig):
+    with rig.db.write() as tx:
+        stray = {"remote_id": "7", "remote_name": "n", "kind": Kind.TRAIN, "job_id": None}
+        strays.add(tx, Stray(platform="east", found_at=tx.now, **stray))
+
+    (for_viewer,), (for_user,) = (api.client(x, x).platforms() for x in ("viewer", "user"))
+
+    assert (len(for_viewer.strays), for_viewer.last_sync.platform) == (1, "east")
+    assert (for_user.strays, for_user.last_sync) == ((), None)
+
+
+def test_an_env_value_that_a_platform_quotes_is_hidden(api, rig, monkeypatch):
+    def refuse(launch):
+        raise Rejected(f"bad variables: {dict(launch.work.env)}")
+
+    monkeypatch.setattr(rig.adapter("east"), "create", refuse)
+    job_id = rig.submit(env={"KEY": "a-long-secret", "DEBUG": "1"})
+
+    assert "{'KEY': '***', 'DEBUG': '1'}" in rig.reach(job_id, "failed").reason.message
+    assert "a-long-secret" not in everything_shown_to(api.client("alice"), job_id)
 
 
 def test_a_reservation_does_not_name_its_job(sites, serve):

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 _MAX_CONCURRENCY = 32
 _MAX_MESSAGE_LENGTH = 1000
+# A shorter value, such as `1` or `true`, is in many messages by chance.
+_SHORTEST_HIDDEN_VALUE = 8
 
 
 class PlatformHandle:
@@ -82,7 +84,11 @@ class PlatformHandle:
         If it says no, nothing is sent and this raises `Withheld`. `lease_check` has the steps.
         """
         with self._lease_check.applying(owns_lease):
-            return self.adapter.create(launch)
+            try:
+                return self.adapter.create(launch)
+            except PlatformError as error:
+                error.args = (_without_env_values(str(error), launch),)
+                raise
 
     def revealed_secrets(self) -> list[str]:
         """Return the current values of the platform's secrets, except any that cannot be read."""
@@ -117,3 +123,11 @@ class PlatformHandle:
             with self.context.db.write() as tx:
                 wait = platforms.reserve_call(tx, self.name, timedelta(seconds=1 / rate))
             self._stopwatch.pause(wait.total_seconds())
+
+
+def _without_env_values(message: str, launch: Launch) -> str:
+    """Hide the values that a platform quotes from a create. Viewers and webhooks get its words."""
+    values = [value for _, value in launch.work.env if len(value) >= _SHORTEST_HIDDEN_VALUE]
+    for value in sorted(values, key=len, reverse=True):
+        message = message.replace(value, "***")
+    return message
