@@ -1,6 +1,8 @@
 """The server's limits, and what it does while its database is down."""
 
 import socket
+import threading
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
@@ -11,6 +13,7 @@ from pcm.client import transport
 from pcm.server.limits import THREADS
 from pcm.server.runtime import Runtime
 from pcm.server.serving import HttpServer
+from pcm.services.identity import users
 from pcm.store import tables
 from tests.support.rig import JOB
 from tests.support.waiting import eventually
@@ -83,6 +86,26 @@ def test_a_client_slows_down_to_the_rate(rig, serve):
     alice = serve(rig, rate_limit="2/s").client("alice")
 
     assert len({alice.submit(JOB).id for _ in range(23)}) == len(rig.client.list()) == 23
+
+
+def test_one_tokens_slow_requests_leave_threads_for_others(api, monkeypatch):
+    entered, go_on, whoami = [], threading.Event(), users.whoami
+
+    def slow_for_alice(context, name):
+        if name == "alice":
+            entered.append(name)
+            go_on.wait()
+        return whoami(context, name)
+
+    monkeypatch.setattr(users, "whoami", slow_for_alice)
+    head = ["GET /v1/whoami HTTP/1.1", f"Authorization: Bearer {api.token('alice')}"]
+    with ExitStack() as stack:
+        stack.callback(go_on.set)
+        for _ in range(THREADS):
+            stack.enter_context(raw(api, head))
+        eventually(lambda: len(entered) >= THREADS // 2)
+
+        assert api.session("bob").get("/v1/whoami", timeout=20).status_code == 200
 
 
 def test_waiting_callers_hold_no_thread_and_are_forgotten_when_they_leave(rig, serve):

@@ -92,6 +92,17 @@ def test_a_key_belongs_to_one_caller_and_one_request(api, rig):
     assert len(rig.client.list()) == 2
 
 
+def test_a_services_users_do_not_share_their_keys(api):
+    portal, document = api.session("portal", "service"), JOB | {"user": None}
+
+    replies = [
+        portal.post("/v1/jobs", json=document, headers=KEY | {"PCM-On-Behalf-Of": user})
+        for user in ("alice", "bob")
+    ]
+
+    assert [each.json()["user"] for each in replies] == ["alice", "bob"]
+
+
 def test_a_change_whose_reply_cannot_be_stored_is_not_made(sql_rig, serve, monkeypatch):
     def fail(*_):
         raise DatabaseUnavailable("the connection broke")

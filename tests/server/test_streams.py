@@ -93,6 +93,14 @@ def test_a_change_of_rights_ends_only_that_callers_streams(api, rig, follow, cha
     assert others.next().data["job_id"] == bobs_job
 
 
+def test_the_server_limits_the_streams_of_all_callers_together(rig, serve, follow):
+    api = serve(rig, max_streams=1)
+    follow(api.session("alice"), "/v1/events")
+
+    with api.session("bob").get("/v1/events?follow=true", stream=True) as reply:
+        assert reply.status_code == 429
+
+
 def test_streams_and_waits_are_limited_until_their_callers_leave(rig, serve, follow):
     api, job_id = serve(rig, max_streams_per_token=1), rig.submit()
     alice = api.session("alice")

@@ -83,6 +83,8 @@ def test_disabling_a_user_stops_their_tokens_until_they_are_enabled(api, root):
         alice.whoami()
     with pytest.raises(Refused, match="disabled"):
         root.create_token("alice")
+    with pytest.raises(Forbidden, match="disabled"):
+        api.client("portal", "service", on_behalf_of="alice").list()
     root.set_user("alice", disabled=False, role="viewer")
 
     assert alice.whoami().role == "viewer"
@@ -138,6 +140,17 @@ def test_a_pasted_token_is_never_repeated(api, root, rig, caplog):
 def test_every_token_expires(root, expires):
     with pytest.raises(InvalidInput, match="expires"):
         root.create_token("root", expires=expires)
+
+
+def test_a_token_stops_working_when_it_expires(api, rig):
+    rig.client.add_user("alice")
+    with Client(url=api.url, token=rig.client.create_token("alice", expires="1h").token) as alice:
+        assert alice.whoami().name == "alice"
+
+        rig.advance(3600)
+
+        with pytest.raises(Unauthorized, match="expired at"):
+            alice.whoami()
 
 
 def test_a_token_is_pruned_a_week_after_it_stopped_working(rig):
