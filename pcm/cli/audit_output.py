@@ -12,10 +12,9 @@ if TYPE_CHECKING:
     from pcm.domain.audit import AuditEntry
 
 _TOPIC: Column["AuditEntry"] = Column("topic", lambda change: change.topic)
-_FOR: Column["AuditEntry"] = Column("on behalf of", lambda change: change.on_behalf_of)
 _COLUMNS: Sequence[Column["AuditEntry"]] = (
     Column("time", lambda change: change.at),
-    Column("by", lambda change: change.actor),
+    Column("by", lambda change: " for ".join(filter(None, (change.actor, change.on_behalf_of)))),
     _TOPIC,
     Column("subject", lambda change: change.subject, wrap=True),
     Column("action", lambda change: change.action),
@@ -28,7 +27,7 @@ def show(
     output: Output, changes: Sequence["AuditEntry"], limit: int, *, with_topic: bool = False
 ) -> None:
     columns = [each for each in _COLUMNS if with_topic or each is not _TOPIC]
-    output.table(changes, [*columns, _FOR] if with_topic else columns, empty="no changes")
+    output.table(changes, columns, empty="no changes")
     options.note_limit(output, len(changes), limit)
 
 

@@ -1,4 +1,4 @@
-"""Prints on standard error what PCM logs about the database and the broker during a command.
+"""Prints on standard error what PCM logs about the server, the database and the broker in a command.
 
 The client only logs these, because it must not write to a host program's terminal unasked.
 """
@@ -9,7 +9,12 @@ from contextlib import ExitStack, contextmanager
 
 from pcm.cli.output import Output
 
-_LOGGERS = ("pcm.broker", "pcm.services.shared.upgrading", "pcm.store.postgres")
+_LOGGERS = (
+    "pcm.broker",
+    "pcm.client.transport",
+    "pcm.services.shared.upgrading",
+    "pcm.store.postgres",
+)
 
 
 class _Notes(logging.Handler):
@@ -27,7 +32,8 @@ class _Notes(logging.Handler):
         elif (implied := implied_database(self._config_path())) and implied.resolve() == created:
             self._output.note(
                 f"there is no {DEFAULT_FILE} here, so PCM created a private database at {implied};"
-                " to use an existing installation, give --config or set PCM_CONFIG"
+                " to use an existing installation, give --config or set PCM_CONFIG,"
+                " or run `pcm login URL`"
             )
 
 

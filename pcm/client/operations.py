@@ -44,6 +44,11 @@ class Operation:
     def name(self) -> str:
         return self.function.__name__.lstrip("_")
 
+    @property
+    def is_change(self) -> bool:
+        """Whether it can change anything. Plans and look-ups are posted only for their size."""
+        return self.verb != "GET" and not self.path.endswith(("/plans", "-lookups"))
+
     @cached_property
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.function)

@@ -61,7 +61,9 @@ class Remote:
         headers = {"Content-Type": "application/octet-stream" if is_file else "application/json"}
         if operation.once:
             headers[IDEMPOTENCY_HEADER] = secrets.token_hex(16)
-        status, content = self._transport.send(operation.verb, target, headers, body, waits)
+        status, content = self._transport.send(
+            operation.verb, target, headers, body, waits, is_change=operation.is_change
+        )
         try:
             result = _result(operation, content)
         except (ValueError, KeyError, TypeError):

@@ -5,6 +5,7 @@ Every request is safe to repeat. Either its operation can run twice without harm
 """
 
 import json
+import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +18,8 @@ from pcm.client.logins import Server
 from pcm.domain import errors
 from pcm.domain.errors import DatabaseUnavailable, PcmError, RateLimited, ServerUnavailable
 from pcm.domain.identity.policy import ON_BEHALF_HEADER
+
+log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 120
@@ -40,7 +43,14 @@ class Transport:
             self._session.headers[ON_BEHALF_HEADER] = server.on_behalf_of.encode()
 
     def send(
-        self, verb: str, target: str, headers: Mapping[str, str], body: bytes | None, waits: float
+        self,
+        verb: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        waits: float,
+        *,
+        is_change: bool,
     ) -> tuple[int, bytes]:
         """Return the status and body of a successful reply. The server may wait `waits` seconds."""
         failing_since, patience, pause, was_lost = None, 0.0, _FIRST_PAUSE, False
@@ -63,11 +73,15 @@ class Transport:
             except requests.RequestException as failure:
                 error = ServerUnavailable(f"cannot reach the server {self._url}: {_cause(failure)}")
                 is_passing = not isinstance(failure, requests.exceptions.SSLError)
+                if not is_passing:
+                    error.args = (f"{error}; to trust a private authority, set REQUESTS_CA_BUNDLE",)
                 may_have_arrived = is_passing and not _never_connected(failure)
             except OSError as failure:
                 # Before it connects, requests raises this for a missing file of certificates.
                 raise ServerUnavailable(f"cannot reach the server {self._url}: {failure}") from None
-            was_lost |= may_have_arrived and verb != "GET"
+            if may_have_arrived and is_change and not was_lost:
+                was_lost = True
+                log.info("%s; asking again for up to a minute", error)
             if isinstance(error, RateLimited) or (
                 was_lost and isinstance(error, DatabaseUnavailable)
             ):
@@ -105,6 +119,10 @@ class Transport:
                 return RateLimited(answer)
             case HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
                 return errors.TooLarge(f"{answer}; a proxy there limits the size of a request")
+            case (
+                HTTPStatus.BAD_GATEWAY | HTTPStatus.SERVICE_UNAVAILABLE | HTTPStatus.GATEWAY_TIMEOUT
+            ):
+                return ServerUnavailable(f"{answer}: the server behind that proxy is down or slow")
         return ServerUnavailable(f"{answer}, which is not an answer of a PCM server")
 
 

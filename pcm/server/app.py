@@ -65,7 +65,14 @@ def create_app(runtime: Runtime) -> FastAPI:
             paths.setdefault(path, {})[verb] = streams.describe(route, describer.operation(route))
         info = {"title": app.title, "summary": app.summary, "version": app.version}
         components = describer.components()
-        return {"openapi": "3.1.0", "info": info, "paths": paths, "components": components}
+        servers = [{"url": runtime.config.api.public_url or "/"}]
+        return {
+            "openapi": "3.1.0",
+            "info": info,
+            "servers": servers,
+            "paths": paths,
+            "components": components,
+        }
 
     app.openapi = openapi  # type: ignore[method-assign]
     app.add_exception_handler(HTTPException, _no_such_route)
@@ -102,7 +109,10 @@ async def _no_such_route(request: Request, _: Exception) -> Response:
         for verb in route.methods or ()
     )
     if not verbs:
-        error = {"code": "not_found", "message": "there is no such route; see /openapi.json"}
+        error = {
+            "code": "not_found",
+            "message": "there is no such route; check the server's URL, and see its /openapi.json",
+        }
         return replies.json_response({"error": error}, HTTPStatus.NOT_FOUND)
     error = {"code": "method_not_allowed", "message": f"this route takes {' or '.join(verbs)}"}
     response = replies.json_response({"error": error}, HTTPStatus.METHOD_NOT_ALLOWED)

@@ -98,6 +98,8 @@ def _credential(request: Request) -> Credential:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     digest = token_digest(token.strip()) if scheme.lower() == "bearer" and token.strip() else None
     proxy_user = None if digest else _proxy_user(request)
+    if scheme and not (digest or proxy_user):
+        raise Unauthorized("the Authorization header must be the word Bearer, and then the token")
     if not (digest or proxy_user):
         raise Unauthorized(
             "a token is required: send `Authorization: Bearer TOKEN`, or run `pcm login`"

@@ -7,14 +7,15 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from pcm.domain.identity.principal import Role
+from pcm.domain.identity.users import folded
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
 from pcm.store.tables.identity import managers, tokens, users
 
 _USERS = users.outerjoin(managers, managers.c.user == users.c.name)
 _COLUMNS = (managers.c.org, users.c.name, users.c.role, users.c.disabled)
-_BY_NAME = sa.select(users.c.name.label("key"), *_COLUMNS).select_from(_USERS)
-_BY_NAME = _BY_NAME.where(among(users.c.name))
+_BY_NAME = sa.select(users.c.folded_name, *_COLUMNS).select_from(_USERS)
+_BY_NAME = _BY_NAME.where(among(users.c.folded_name))
 _BY_DIGEST = (
     sa.select(tokens.c.digest, *_COLUMNS, tokens.c.expires_at, tokens.c.revoked_at, tokens.c.id)
     .select_from(_USERS.join(tokens, tokens.c.user == users.c.name))
@@ -42,8 +43,9 @@ def by_digest(tx: Transaction, digests: Collection[str]) -> dict[str, Holder]:
 
 
 def by_name(tx: Transaction, names: Collection[str]) -> dict[str, Holder]:
-    """Return each of these users who is registered."""
-    return _holders(tx, _BY_NAME, names)
+    """Return the registered user for each name that has one, in any letter case."""
+    found = _holders(tx, _BY_NAME, {folded(name) for name in names})
+    return {name: found[folded(name)] for name in names if folded(name) in found}
 
 
 def managed_orgs(tx: Transaction, names: Collection[str]) -> dict[str, set[str]]:

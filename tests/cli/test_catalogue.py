@@ -16,7 +16,7 @@ def test_an_operator_keeps_the_catalogue_from_the_command_line(pcm):
     pcm.json("scenes", "add", "own", "--spec", number, "--org", "视觉")
     assert pcm.json("specs", "list", "--user", "bob") == []
     pcm.json("orgs", "members", "视觉", "--add", "bob")
-    assert pcm("orgs").stdout == "视觉\talice,bob\t-\n"
+    assert pcm("orgs").stdout == "视觉\talice,bob\n"
     assert [x["kinds"] for x in pcm.json("specs", "list", "--user", "bob")] == [["train"]]
     assert [scene["orgs"] for scene in pcm.json("scenes")] == [["视觉"]]
     assert f"public: spec {number}" in pcm("scenes", "remove", "own").stderr

@@ -10,6 +10,7 @@ from unittest import mock
 
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, HttpError
+from tests.support.api import Api
 
 # November ends four hours later in Shanghai, the installation's time zone.
 START = "2026-11-30T12:00:00+00:00"
@@ -83,6 +84,7 @@ def working(stage):
     stage.start_worker(webhook=False)
     stage.rig.step()
     _administer(stage)
+    _use_the_server(stage)
     _import_jobs(stage)
     _end_jobs(stage)
     detailed = _start_jobs(stage)
@@ -125,6 +127,17 @@ def _administer(stage):
     client.set_quota(org="vision", kind="train", platform="east", accelerator="GPU", cards=16)
     client.set_quota(org="speech", budget="500.25", stop_running=True)
     client.set_quota(user="alice", cards=32, expires="7d")
+
+
+def _use_the_server(stage):
+    client = stage.client
+    client.add_user("carol", manages=["vision"])
+    client.add_user("vera", role="viewer")
+    client.set_user("vera", disabled=True, oidc_subject="https://id.example.org#7c1e52")
+    client.revoke_token(client.create_token("carol", description="a laptop").id)
+    with Api(stage.rig) as api:
+        portal = api.client("portal", "service", on_behalf_of="erin")
+        portal.submit(_JOB | {"user": "erin", "name": "through-the-server", "hold": True})
 
 
 def _import_jobs(stage):

@@ -11,13 +11,14 @@ def calls(client, months):
     jobs = client.list(limit=None)
     whole = """
         accounts audit data events metrics orgs platforms queues quotas recovery scenes snapshot
-        spec_history specs webhooks
+        spec_history specs tokens users webhooks
     """
     found = [[method, [], {}] for method in whole.split()]
     found += [[method, [], {"limit": None}] for method in ("list", "deliveries")]
     found += [
         ["list", [], {"state": "failed", "user": "bob"}],
         ["list", [], {"platform": "west", "limit": 2}],
+        ["list", [], {"label": "team=vision"}],
         ["events", [], {"after": 0, "limit": 5}],
         ["specs", [], {"user": "bob", "kind": "train"}],
     ]

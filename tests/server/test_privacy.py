@@ -250,3 +250,19 @@ def test_a_service_that_acts_for_an_operator_has_a_plain_users_rights(api):
         api.client("portal", "service", on_behalf_of="olga").cordon("east")
     with pytest.raises(Forbidden, match="may not act for another user"):
         api.client("bob", on_behalf_of="alice").list()
+
+
+def test_another_spelling_of_a_name_does_not_escape_the_users_limits(rig, serve):
+    api = serve(rig, trusted_proxy={"header": "X-User", "addresses": ["127.0.0.1"]})
+    api.token("alice")
+
+    replies = [
+        api.session().post("/v1/jobs", json=DOCUMENT, headers={"X-User": "ALICE"}),
+        api.session("portal", "service").post(
+            "/v1/jobs", json=DOCUMENT, headers={"PCM-On-Behalf-Of": "Alice"}
+        ),
+    ]
+
+    assert [each.status_code for each in replies] == [403, 403]
+    assert all("only in letter case from the user 'alice'" in each.text for each in replies)
+    assert rig.client.list() == []

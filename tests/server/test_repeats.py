@@ -135,3 +135,5 @@ def test_a_client_that_gives_up_says_whether_the_change_may_have_been_made(lossy
     proxy.lose_reply(times=50)
     with pytest.raises(ServerUnavailable, match="may or may not have been made"):
         client.submit(JOB)
+    with pytest.raises(ServerUnavailable, match=r"^cannot reach"):
+        client.plan(JOB)

@@ -16,7 +16,7 @@ from pcm.domain.parsing.fields import OneOf
 from pcm.store import schema, tables
 from pcm.store.columns import Choice, TypedJson
 
-REVISION = "0003"
+REVISION = "0004"
 MEMBERS = {
     "AttemptState": "failed lost pending refused running stopped submitting succeeded",
     "Carries": """
@@ -53,6 +53,7 @@ MEMBERS = {
         code command dataset env image model output params resources.internet resources.nodes script
         service.framework service.port shell
     """,
+    "Role": "operator service user viewer",
     "Scope": "org user",
     "Several": """
         code command dataset env image model output params resources.internet resources.nodes script

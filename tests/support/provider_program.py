@@ -1,7 +1,7 @@
 """Runs oidc-provider-mock on loopback, prints its port, and ends when standard input closes.
 
 It has a process of its own because it uses deprecated parts of Authlib, and warnings are errors in
-the tests. Its last release for Python 3.11 also relies on parts that Authlib 1.10 has replaced, so
+the tests. It also relies on parts that Authlib 1.10 has replaced, so
 `adapt_to_authlib` forwards those to their successors.
 """
 
@@ -20,14 +20,16 @@ def adapt_to_authlib():
 
     OAuth2Request.redirect_uri = property(lambda request: request.payload.redirect_uri)
     OAuth2Request.data = property(lambda request: request.payload.data)
-    OpenIDCode.resolve_client_private_key, OpenIDCode.get_client_claims = signing_key, client_claims
+    # The mock's releases for Python 3.12 and later have these two already.
+    if hasattr(OpenIDCode, "get_jwt_config"):
+        OpenIDCode.resolve_client_private_key = signing_key
+        OpenIDCode.get_client_claims = client_claims
 
 
 if __name__ == "__main__":
     import oidc_provider_mock
 
-    if sys.version_info < (3, 12):
-        adapt_to_authlib()
+    adapt_to_authlib()
     with oidc_provider_mock.run_server_in_thread(require_nonce=True) as server:
         print(server.server_port, flush=True)
         sys.stdin.read()

@@ -22,8 +22,8 @@ _Users = Annotated[
 _COLUMNS: Sequence[Column["Org"]] = (
     Column("name", lambda org: org.name),
     Column("members", lambda org: ",".join(sorted(org.members)), wrap=True),
-    Column("managers", lambda org: ",".join(sorted(org.managers)), wrap=True),
 )
+_MANAGERS: Column["Org"] = Column("managers", lambda org: ",".join(sorted(org.managers)), wrap=True)
 
 
 @options.list_command(commands)
@@ -62,7 +62,7 @@ def managers(ctx: typer.Context, name: _Name, add: _Users = None, remove: _Users
         org = pcm.client.change_managers(name, add=add or (), remove=remove or ())
     else:
         org = pcm.client.get_org(name)
-    pcm.output.row(org, _COLUMNS)
+    pcm.output.row(org, [*_COLUMNS, _MANAGERS])
 
 
 @commands.command()

@@ -24,10 +24,11 @@
 # Each platform has a name of your choice, and the queue pcm.platform.NAME.
 platforms:
   # Runs commands on the worker's host as the worker's user, with no sandbox.
-  # Remove it unless everyone who can submit a job may do that.
+  # Remove it unless everyone who can reach the database or the broker may do that.
   local:
     type: local
     #max_active: 4
+    #open_to_users: true  # lets every user of `pcm serve` do that too, and not only operators
 
   # auto_shelve and the keys below it work with every type of platform.
   #east:

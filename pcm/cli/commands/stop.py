@@ -74,6 +74,9 @@ def stop(
     has_filter = any(value not in (None, []) for value in filters.values())
     if job_ids and (has_filter or all_users):
         raise InvalidInput("give either the ids of jobs or filters, not both")
+    if dry_run:
+        # Stopping no jobs is refused for a caller who may stop none, as the real command would be.
+        pcm.client.stop_many([])
     if job_ids:
         jobs = (pcm.client.get_many if dry_run else pcm.client.stop_many)(job_ids)
         job_table.show(pcm.output, job_ids, jobs)

@@ -30,13 +30,13 @@ class Action(StrEnum):
     READ_USAGE = "read quotas and usage"
     READ_SPECS = "read specs"
     READ_PLATFORMS = "read the platforms' health"
-    READ_CATALOGUE = "read the catalogue"
+    READ_CATALOGUE = "read organisations, scenes, queues or data"
     MONITOR = "monitor the installation"
     ACT_FOR_USERS = "act for another user"
     IDENTIFY_SELF = "ask who is calling"
     REVOKE_TOKENS = "list or revoke tokens"
     RUN_ON_WORKERS = "run commands on a worker's host"
-    ADMINISTER = "administer the installation"
+    ADMINISTER = "do what is reserved for operators"
 
 
 class Reach(Enum):

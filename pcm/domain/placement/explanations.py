@@ -22,8 +22,10 @@ from pcm.domain.states import JobState
 _REMEDIES = {
     Code.SAVED: "run `pcm release`",
     Code.DEPENDENCY: "wait: the job can be placed once those jobs have succeeded",
-    Code.QUOTA: "wait for the jobs that use the limit, stop one, or raise it with `pcm quota set`",
-    Code.BUDGET: "wait for next month, lower max_runtime, or raise the budget with `pcm quota set`",
+    Code.QUOTA: "wait for the jobs that use the limit, or stop one; an operator can raise it"
+    " with `pcm quota set`",
+    Code.BUDGET: "wait for next month, or lower max_runtime; an operator can raise the budget"
+    " with `pcm quota set`",
     Code.OVER_LIMIT: (
         "stop the job and ask for less, or raise the limit: a quota with `pcm quota set`, and"
         " max_cards in the configuration"

@@ -58,7 +58,7 @@ def closed_to_users_reason(platform: str) -> Reason:
     return Reason(
         Code.NOT_ALLOWED,
         f"{platform} runs jobs on a worker's own host, so it takes none from the server's users"
-        " unless an operator sets its open_to_users",
+        " unless an operator sets its open_to_users in the configuration, and restarts its worker",
     )
 
 

@@ -19,6 +19,8 @@ from pcm.store.credentials import Holder
 
 Rejection = Unauthorized | Forbidden
 
+_GET_ANOTHER = "sign in again or ask an operator for a new one, and run `pcm login`"
+
 
 def authenticate(context: Context, credential: Credential) -> Principal:
     """Return the caller. Raise `Unauthorized`, or `Forbidden` if they may not act for a user."""
@@ -44,6 +46,8 @@ def authenticate_many(
     for each in presented:
         holder = users[each.proxy_user] if each.proxy_user else holders.get(each.token_digest or "")
         try:
+            if each.proxy_user:
+                _require_exact(each.proxy_user, users)
             outcomes[each] = _acting_for(_principal(holder, tx.now), each.on_behalf_of, users)
         except (Unauthorized, Forbidden) as rejection:
             outcomes[each] = rejection
@@ -52,11 +56,13 @@ def authenticate_many(
 
 def _principal(holder: Holder | None, now: datetime) -> Principal:
     if holder is None:
-        raise Unauthorized("the server does not know this token")
+        raise Unauthorized(f"the server does not know this token; {_GET_ANOTHER}")
     if holder.revoked_at:
-        raise Unauthorized("this token has been revoked")
+        raise Unauthorized(f"this token has been revoked; {_GET_ANOTHER}")
     if holder.expires_at and holder.expires_at <= now:
-        raise Unauthorized(f"this token expired at {format_time(holder.expires_at)}")
+        raise Unauthorized(
+            f"this token expired at {format_time(holder.expires_at)}; {_GET_ANOTHER}"
+        )
     if holder.disabled:
         raise Unauthorized(f"the user {quoted(holder.name)} is disabled")
     return Principal(
@@ -67,10 +73,19 @@ def _principal(holder: Holder | None, now: datetime) -> Principal:
     )
 
 
+def _require_exact(name: str, users: Mapping[str, Holder]) -> None:
+    """Refuse another spelling of a user's name, which would escape that user's quotas."""
+    if name in users and users[name].name != name:
+        raise Forbidden(
+            f"{quoted(name)} differs only in letter case from the user {quoted(users[name].name)}"
+        )
+
+
 def _acting_for(caller: Principal, user: str | None, users: Mapping[str, Holder]) -> Principal:
     if user is None:
         return caller
     policy.require(caller, Action.ACT_FOR_USERS)
+    _require_exact(user, users)
     if user in users and users[user].disabled:
         raise Forbidden(f"the user {quoted(user)} is disabled")
     return replace(caller, on_behalf_of=user, manages=frozenset())
