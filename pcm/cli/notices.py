@@ -1,4 +1,4 @@
-"""Prints on standard error what PCM logs about the server, the database and the broker in a command.
+"""Prints on standard error what PCM logs about the server, the database and the broker.
 
 The client only logs these, because it must not write to a host program's terminal unasked.
 """
