@@ -23,7 +23,6 @@ class Jobs(Connection):
         """
         return services.queries.get_jobs(self._context, [arguments.job_id(job_id)])[0]
 
-    @operation("POST /v1/job-lookups", Action.READ_JOBS)
     def get_many(self, job_ids: Iterable[str]) -> list[Job]:
         """Return each `Job` in the order asked for. A sweep's id stands for its jobs.
 
@@ -31,7 +30,17 @@ class Jobs(Connection):
 
         Raises `NotFound` if an id names no job or sweep.
         """
-        return services.queries.get_jobs(self._context, arguments.job_ids(job_ids), of_sweeps=True)
+        ids = arguments.job_ids(job_ids)
+        jobs = {job.id: job for job in self._get_many(ids)}
+        has_sweeps = any(each.startswith(SWEEP_PREFIX) for each in ids)
+        return [jobs[job_id] for job_id in (jobs if has_sweeps else ids)]
+
+    @operation("POST /v1/job-lookups", Action.READ_JOBS)
+    def _get_many(self, job_ids: Iterable[str]) -> list[Job]:
+        """Return each of these jobs once, in the order asked for. A sweep stands for its jobs."""
+        # With repeats, a small request could ask for a reply of any size.
+        ids = list(dict.fromkeys(arguments.job_ids(job_ids)))
+        return services.queries.get_jobs(self._context, ids, of_sweeps=True)
 
     def wait(
         self, job_id: str, timeout: float | None = None, until: Literal["ended", "ready"] = "ended"

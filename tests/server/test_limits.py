@@ -172,3 +172,13 @@ def test_with_the_database_down_the_answer_is_503_and_names_no_host(
             own_postgres.start()
             assert requests.get(f"{started_meanwhile.url}/readyz", timeout=60).status_code == 200
         assert [job.id for job in client.list()] == [before.id]
+
+
+def test_repeating_an_id_does_not_multiply_the_reply(api, rig):
+    first, second = rig.submit(), rig.submit()
+    asked = [first, second, first]
+
+    reply = api.session("alice").post("/v1/job-lookups", json={"job_ids": asked})
+
+    assert [job["id"] for job in reply.json()["items"]] == [first, second]
+    assert [job.id for job in api.client("alice").get_many(asked)] == asked

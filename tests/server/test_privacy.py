@@ -266,3 +266,15 @@ def test_another_spelling_of_a_name_does_not_escape_the_users_limits(rig, serve)
     assert [each.status_code for each in replies] == [403, 403]
     assert all("only in letter case from the user 'alice'" in each.text for each in replies)
     assert rig.client.list() == []
+
+
+def test_a_manager_may_read_a_members_log_unless_it_is_a_notebooks(api, rig):
+    rig.client.add_org("lab", ["alice"])
+    rig.client.change_managers("lab", add=["mia"])
+    training, notebook = rig.submit(), rig.client.submit(NOTEBOOK).id
+    mia = api.session("mia")
+
+    assert mia.get(f"/v1/jobs/{training}/logs").status_code == 200
+    assert api.session("alice").get(f"/v1/jobs/{notebook}/logs").status_code == 200
+    for follow in ("false", "true"):
+        assert mia.get(f"/v1/jobs/{notebook}/logs?follow={follow}").status_code == 403

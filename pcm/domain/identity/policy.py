@@ -142,6 +142,14 @@ def allows(
     return owners is None or owners.cover(user, org)
 
 
+def allows_with_job(principal: Principal, action: Action, job: Ownership) -> bool:
+    """Return whether the caller may do this with one job."""
+    # A notebook prints its address and token, so whoever reads its log can open it.
+    if action is Action.READ_LOGS and job.kind is Kind.NOTEBOOK:
+        action = Action.OPEN_JOBS
+    return allows(principal, action, job.user, job.org)
+
+
 def _reach(principal: Principal, action: Action) -> Reach | None:
     return (_PLAIN_USER if principal.on_behalf_of else _GRANTS[principal.role]).get(action)
 

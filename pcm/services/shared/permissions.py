@@ -41,6 +41,8 @@ def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
             raise NotFound(f"there is no {noun} {quoted(each)}")
         if not owners.cover(owner.user, owner.org):
             raise Forbidden(f"the {noun} {each} is another user's, and only its user may {action}")
+        if not policy.allows_with_job(caller, action, owner):
+            raise Forbidden(f"the job {each} is a notebook, whose log only its user may read")
 
 
 def as_submitted(context: Context, documents: Sequence[Document]) -> list[Document]:
