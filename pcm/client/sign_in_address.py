@@ -12,7 +12,7 @@ def sign_in_address(server: Server) -> str | None:
     """Return the address to open in a browser, or None if the server has no sign-in."""
     try:
         with closing(Transport(server)) as transport:
-            _, body = transport.send("GET", "/auth/methods", {}, None, 0)
+            _, body = transport.send("GET", "/auth/methods", {}, None, 0, is_change=False)
         address = json.loads(body)["oidc"]
     except (NotFound, Unauthorized, ValueError, KeyError, TypeError):
         return None
