@@ -5,7 +5,16 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 
-from benchmarks.speed import backlog, cascade, light_load, many_jobs, throughput, traces
+from benchmarks.speed import (
+    api,
+    backlog,
+    cascade,
+    followers,
+    light_load,
+    many_jobs,
+    throughput,
+    traces,
+)
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
 
@@ -16,6 +25,8 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "cascade": cascade.measure_cascade,
     "growth": throughput.measure_growth,
     "history": throughput.measure_history,
+    "api": api.measure_api,
+    "followers": followers.measure_followers,
 }
 WITHOUT_OPTIONS: dict[str, Callable[[], Iterator[Figure]]] = {
     "trace": traces.measure_traces,

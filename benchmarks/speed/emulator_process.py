@@ -1,5 +1,7 @@
 """Runs Octopus emulators in processes of their own, so that their CPU time is not counted."""
 
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -52,6 +54,21 @@ class EmulatedPlatform:
 
     def finish(self, job_id: str) -> None:
         self._emulator.finish(job_id)
+
+    def fail(self, job_id: str) -> None:
+        self._emulator.finish(job_id, "failed", 1)
+
+    def start_logging(self, job_ids: list[str], seconds: int) -> None:
+        """Have each job write a line a second for this long. A line has its number and its time."""
+
+        def write() -> None:
+            for step in range(seconds):
+                for job_id in job_ids:
+                    line = f"step {step} of {job_id} at {time.time():.3f}: loss 0.6931, lr 1e-4\n"
+                    self._emulator.write_log(job_id, line.encode())
+                    time.sleep(1 / len(job_ids))
+
+        threading.Thread(target=write, daemon=True).start()
 
     def hang(self) -> None:
         self._emulator.faults.hang = True

@@ -35,6 +35,11 @@ class MixedInstallation:
     client: Client
     fleet: Fleet
 
+    def start_workers(self) -> None:
+        names = list(self.fleet.platforms)
+        groups = [names[n::PLATFORM_WORKERS] for n in range(PLATFORM_WORKERS)]
+        self.testbed.start_workers(self.client, groups)
+
 
 @contextmanager
 def mixed_installation(
@@ -61,11 +66,11 @@ def mixed_installation(
             client.set_quota(org=org, **asdict((quotas or {}).get(org, ORG_QUOTA)))
         users = {user.name: (quotas or {}).get(user.name, USER_QUOTA) for user in load.users}
         _set_user_quotas(testbed, client, users)
-        names = list(specs)
-        testbed.start_workers(client, [names[n::PLATFORM_WORKERS] for n in range(PLATFORM_WORKERS)])
+        installation = MixedInstallation(testbed, client, fleet)
+        installation.start_workers()
         if len(client.specs()) != sum(map(len, specs.values())):
             raise RuntimeError("not every spec was synced")
-        yield MixedInstallation(testbed, client, fleet)
+        yield installation
 
 
 def _set_user_quotas(testbed: Testbed, client: Client, quotas: Mapping[str, Quota]) -> None:

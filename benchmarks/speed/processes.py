@@ -1,6 +1,7 @@
 """Reads the CPU time and memory of other processes from Linux's /proc."""
 
 import os
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,12 @@ from pathlib import Path
 def cpu_seconds(pids: Iterable[int]) -> float:
     """Return the CPU time of these processes and all their descendants, including ended ones."""
     return sum(map(_ticks, pids)) / os.sysconf("SC_CLK_TCK")
+
+
+def exact_cpu_seconds(pid: int) -> float:
+    """Return the CPU time of one running process, to the nanosecond."""
+    # This is the clock that the C library's `clock_getcpuclockid` returns.
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def resident_mb(pid: int, *, peak: bool = False) -> float:

@@ -96,6 +96,14 @@ class Testbed:
         # With many platforms, the workers may never be as idle as this waits for.
         self.wait_until_idle(seconds=20)
 
+    def stop_workers(self) -> None:
+        """Stop the workers and beat, and wait until they have ended."""
+        for worker in self.workers:
+            worker.terminate()
+        for worker in self.workers:
+            worker.wait()
+        self.workers, self.roles = [], []
+
     def run_pcm(self, *arguments: str) -> None:
         command = [str(Path(sys.executable).with_name("pcm")), *arguments]
         subprocess.run(command, env=self.env, check=True, capture_output=True)
