@@ -32,6 +32,8 @@ def listen(pcm: Invocation, address: str, port: int, log_level: str) -> "HttpSer
         # The client would import the services on first use, which would delay the first caller.
         import_module("pcm.client.service_modules")
         _set_up_log(pcm, log_level)
+        # With CPython's default of 700, the collector would run dozens of times for a page of jobs.
+        gc.set_threshold(20_000)
         return HttpServer(Runtime(pcm.config), address, port)
 
 

@@ -17,7 +17,7 @@ from pcm.domain.states import JobState
 
 
 class JobSearch(Connection):
-    @operation("GET /v1/jobs", Action.READ_JOBS)
+    @operation("GET /v1/jobs", Action.READ_JOBS, only_reads=True)
     def list_page(
         self,
         *,

@@ -15,7 +15,7 @@ from pcm.services.shared.waiting import poll_until
 
 
 class Jobs(Connection):
-    @operation("GET /v1/jobs/{id}", Action.READ_JOBS)
+    @operation("GET /v1/jobs/{id}", Action.READ_JOBS, only_reads=True)
     def get(self, job_id: str) -> Job:
         """Return a `Job` as it was last recorded. No platform is called.
 

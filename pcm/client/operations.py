@@ -38,6 +38,7 @@ class Operation:
     body: str | None
     creates: bool
     once: bool
+    only_reads: bool
     reply_key: str | None
 
     @property
@@ -103,6 +104,7 @@ def operation(
     body: str | None = None,
     creates: bool = False,
     once: bool = False,
+    only_reads: bool = False,
     reply_key: str | None = None,
 ) -> Callable[[Method], Method]:
     """Declare a method as a route, such as `GET /v1/jobs/{id}`.
@@ -116,11 +118,16 @@ def operation(
     Set `once` if running the method a second time could change something again, or give another
     answer. The server then honours `Idempotency-Key`, and runs the whole method in one transaction.
     So such a method must not wait, and must take its locks in the store's order throughout.
+
+    Set `only_reads` on a much-used method that neither writes nor waits. The server then saves a
+    transaction, by authenticating the caller and running the method in the same one.
     """
 
     def declare(function: Method) -> Method:
         verb, path = route.split()
-        declared = Operation(verb, path, function, needs, body, creates, once, reply_key)
+        declared = Operation(
+            verb, path, function, needs, body, creates, once, only_reads, reply_key
+        )
         OPERATIONS.append(declared)
 
         @wraps(function)

@@ -12,7 +12,7 @@ Record = TypeVar("Record")
 def assemble(
     record: type[Record], fields: Mapping[str, object] | Iterable[tuple[str, object]]
 ) -> Record:
-    """Build a record from the names and values of its fields. The caller must give every field."""
+    """Build a record from its fields' names and values. Any that is left out needs a default."""
     made = object.__new__(record)
     made.__dict__.update(fields)
     return made

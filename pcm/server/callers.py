@@ -42,15 +42,16 @@ class Caller:
 
     async def run(self, work: Callable[[Context], T]) -> T:
         """Call a service in a thread, with the caller's rights. The first call authenticates."""
+        return await self.runtime.run(lambda context: work(self._as_caller(context)))
 
-        def as_caller(context: Context) -> T:
-            if self.principal is None:
-                self.principal = authentication.authenticate(context, self.credential)
-                self._authenticated_at = time.monotonic()
-                self._request.state.caller = self.principal.actor
-            return work(copy_with(context, principal=self.principal))
+    async def read(self, work: Callable[[Context], T]) -> T:
+        """Do as `run` does, all in one transaction. The service must neither write nor wait."""
 
-        return await self.runtime.run(as_caller)
+        def in_one_transaction(context: Context) -> T:
+            with context.reading() as joined:
+                return work(self._as_caller(joined))
+
+        return await self.runtime.run(in_one_transaction)
 
     async def confirm(self) -> None:
         """Raise if the caller has lost their rights during a slow upload or a wait."""
@@ -79,6 +80,13 @@ class Caller:
         """Return when the caller has closed the connection. This discards any unread body."""
         while (await self._request.receive())["type"] != "http.disconnect":
             pass
+
+    def _as_caller(self, context: Context) -> Context:
+        if self.principal is None:
+            self.principal = authentication.authenticate(context, self.credential)
+            self._authenticated_at = time.monotonic()
+            self._request.state.caller = self.principal.actor
+        return copy_with(context, principal=self.principal)
 
 
 def header_text(request: Request, name: str) -> str | None:

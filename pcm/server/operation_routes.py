@@ -59,7 +59,8 @@ class OperationRoute:
                 await caller.run(lambda context: context.require(self.operation.needs))
                 body = await _read_body(request, self.parameters.max_body_bytes)
                 await caller.confirm()
-            outcome = await caller.run(lambda context: self._perform(context, request, body))
+            run = caller.read if self.operation.only_reads else caller.run
+            outcome = await run(lambda context: self._perform(context, request, body))
         reply = outcome if isinstance(outcome, Reply) else await caller.wait_for(outcome)
         media_type = self.media_type if reply.body else None
         return Response(reply.body, reply.status, replies.HEADERS, media_type)

@@ -4,6 +4,7 @@ import json
 import logging
 from http import HTTPStatus
 
+import pydantic_core
 from fastapi import Response
 
 from pcm.domain import errors
@@ -38,8 +39,12 @@ _MORE_HEADERS = {
 
 
 def to_bytes(value: object) -> bytes:
-    # A message may quote a caller's text, which may have half of a surrogate pair in it.
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    try:
+        # This is several times as fast as the standard library, which matters for a page of jobs.
+        return pydantic_core.to_json(value)
+    except ValueError:
+        # A message may quote a caller's text, which may have half of a surrogate pair in it.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
 def json_response(value: object, status: int = HTTPStatus.OK) -> Response:

@@ -260,6 +260,11 @@ class JobSpec(Form):
         return None
 
     @property
+    def has_platform_map(self) -> bool:
+        """Whether a reference, the script or the command is given as a map by platform."""
+        return any(isinstance(getattr(self, name), dict) for name in BY_PLATFORM_FIELDS)
+
+    @property
     def pinned(self) -> tuple[str, ...]:
         """Each replica's platform if `replicas` is a map by platform. Otherwise it is empty."""
         counts = self.replicas if isinstance(self.replicas, dict) else {}

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from pcm.domain.billing import price
@@ -21,7 +22,6 @@ from pcm.domain.json_types.keys import (
     Omitted,
 )
 from pcm.domain.kinds import Kind
-from pcm.domain.placement.fit import is_candidate
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.state import Cordon, Health, MaxCards, PlatformRecord, SyncReport
 from pcm.domain.reasons import Code, Reason
@@ -241,11 +241,7 @@ def view_job(
         created_at=job.created_at,
         ended_at=job.ended_at,
         cost=price.job_cost(attempts, corrections),
-        candidates=tuple(
-            Candidate(platform.name, platform.cluster_id)
-            for platform in platforms.values()
-            if outline and _may_run_on(job, outline, platform)
-        ),
+        candidates=_candidates(job, outline, platforms) if outline else (),
         attempts=tuple(_view_attempt(attempt, outline) for attempt in attempts),
     )
 
@@ -282,12 +278,20 @@ def _view_attempt(attempt: AttemptRecord, document: JobSpec | None) -> Attempt:
     return assemble(Attempt, fields)
 
 
-def _may_run_on(job: JobRecord, document: JobSpec, platform: PlatformRecord) -> bool:
-    if job.candidates is not None and platform.name not in job.candidates:
-        return False
-    return is_candidate(document, platform) and (
-        job.saved or not document.missing_on(platform.name)
-    )
+def _candidates(
+    job: JobRecord, document: JobSpec, platforms: Mapping[str, PlatformRecord]
+) -> tuple[Candidate, ...]:
+    allowed = [each for each in platforms.values() if not each.retired]
+    for only in (job.candidates, document.chosen_platforms()):
+        if only is not None:
+            allowed = [each for each in allowed if each.name in only]
+    if document.has_platform_map and not job.saved:
+        allowed = [each for each in allowed if not document.missing_on(each.name)]
+    return tuple([_candidate(each.name, each.cluster_id) for each in allowed])
+
+
+# A page of jobs names each platform a hundred times.
+_candidate = lru_cache(maxsize=1024)(Candidate)
 
 
 def _why_delayed(attempt: AttemptRecord, platform: PlatformRecord, now: datetime) -> Reason | None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
+from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.placement.matching import describe_mismatch, fits
 from pcm.domain.placement.platform_capacity import PlatformCapacity
@@ -55,9 +55,7 @@ class Request:
     @cached_property
     def is_same_everywhere(self) -> bool:
         """Whether the job has no map by platform and no `@name`, and so one `Work` for all."""
-        values = (getattr(self.document, name) for name in BY_PLATFORM_FIELDS)
-        has_map = any(isinstance(value, dict) for value in values)
-        return not has_map and not self.document.copies_needed("")
+        return not self.document.has_platform_map and not self.document.copies_needed("")
 
     def last_found_full(self, spec: Spec) -> int:
         """Return 0 if the spec's queue was never full for the job, and more the later it was."""

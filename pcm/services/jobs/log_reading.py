@@ -126,7 +126,7 @@ def _read_stored(
 
 
 def _obstacles(tx: Transaction) -> dict[str, str]:
-    reasons = {name: each.obstacle(tx.now) for name, each in platforms.every(tx).items()}
+    reasons = {name: each.obstacle(tx.now) for name, each in platforms.in_brief(tx).items()}
     return {name: reason.message for name, reason in reasons.items() if reason}
 
 

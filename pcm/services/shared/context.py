@@ -1,8 +1,8 @@
 """Defines `Context`, which gives every service its settings, database and broker."""
 
 import threading
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Self
@@ -11,6 +11,7 @@ from pcm.broker import Broker
 from pcm.config import Config
 from pcm.domain.duties import WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.fast_records import copy_with
 from pcm.domain.identity import policy
 from pcm.domain.identity.policy import Action, Owners
 from pcm.domain.identity.principal import DIRECT, Principal
@@ -18,7 +19,7 @@ from pcm.services.shared import upgrading
 from pcm.services.shared.measurements import Measurements
 from pcm.services.shared.scheduler_memory import SchedulerMemory
 from pcm.store import duties
-from pcm.store.database import Database
+from pcm.store.database import Database, JoinedDatabase
 
 # A wake-up that no worker has received after this long may have been lost, and is sent again.
 _RESEND_WAKE_UP_AFTER = timedelta(seconds=2)
@@ -60,6 +61,12 @@ class Context:
         Return whose jobs they may do it with, or None for everybody's.
         """
         return policy.require(self.principal, action)
+
+    @contextmanager
+    def reading(self) -> Iterator[Self]:
+        """Yield a copy whose reads all share one transaction. It must not be used to write."""
+        with self.db.read() as tx:
+            yield copy_with(self, db=JoinedDatabase(self.db, tx))
 
     def wake(self, work: Iterable[WakeUp]) -> None:
         """Tell workers of work that has been committed.

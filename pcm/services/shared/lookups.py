@@ -64,15 +64,17 @@ def with_configured(
 ) -> dict[str, PlatformRecord]:
     """Do the work of `known_platforms`, given the stored platforms."""
     fresh = {
-        each.name: each
-        for each in configured_platforms(config)
-        if each.name not in stored or stored[each.name].retired
+        name: _configured(config, name)
+        for name in config.platforms
+        if name not in stored or stored[name].retired
     }
     return dict(sorted({**stored, **fresh}.items()))
 
 
 def configured_platforms(config: Config) -> list[PlatformRecord]:
-    return [
-        PlatformRecord(name=name, type=settings.type, cluster_id=settings.cluster_id or name)
-        for name, settings in config.platforms.items()
-    ]
+    return [_configured(config, name) for name in config.platforms]
+
+
+def _configured(config: Config, name: str) -> PlatformRecord:
+    settings = config.platforms[name]
+    return PlatformRecord(name=name, type=settings.type, cluster_id=settings.cluster_id or name)

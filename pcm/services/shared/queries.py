@@ -9,7 +9,7 @@ from pcm.domain.jobs.views import Job, Platform, view_job, with_import
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import attempts, duties, imported_jobs, jobs, lanes, strays, usage
+from pcm.store import attempts, duties, imported_jobs, jobs, lanes, platforms, strays, usage
 from pcm.store.database import Transaction
 
 
@@ -74,7 +74,7 @@ def _view(
 ) -> list[Job]:
     attempts_of = attempts.of_jobs(tx, [job.id for job in records])
     waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
-    known = lookups.known_platforms(tx, config)
+    known = lookups.with_configured(platforms.in_brief(tx), config)
     imports = imported_jobs.of_jobs(
         tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
