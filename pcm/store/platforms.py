@@ -13,7 +13,15 @@ from pcm.store.database import Transaction
 from pcm.store.tables.platforms import platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
-_BRIEF_FIELDS = ("name", "type", "cluster_id", "retired", "served_until", "health", "health_message")
+_BRIEF_FIELDS = (
+    "name",
+    "type",
+    "cluster_id",
+    "retired",
+    "served_until",
+    "health",
+    "health_message",
+)
 _BRIEF = sa.select(*(platforms.c[name] for name in _BRIEF_FIELDS))
 _NAMED = platforms.c.name == sa.bindparam("which")
 _ONE = _RECORDS.where(_NAMED)
