@@ -5,16 +5,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 
-from benchmarks.speed import (
-    api,
-    backlog,
-    cascade,
-    followers,
-    light_load,
-    many_jobs,
-    throughput,
-    traces,
-)
+from benchmarks.speed import api, backlog, cascade, light_load, many_jobs, throughput, traces
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
 
@@ -26,7 +17,6 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "growth": throughput.measure_growth,
     "history": throughput.measure_history,
     "api": api.measure_api,
-    "followers": followers.measure_followers,
 }
 WITHOUT_OPTIONS: dict[str, Callable[[], Iterator[Figure]]] = {
     "trace": traces.measure_traces,

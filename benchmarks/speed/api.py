@@ -1,4 +1,4 @@
-"""The `api` benchmark: what the HTTP server spends on pages, single jobs and submits."""
+"""The `api` benchmark: what the server spends on pages, single jobs, submits and streams."""
 
 import random
 import uuid
@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from benchmarks.speed.api_server import ApiServer, Samples, api_server, tokens_for
 from benchmarks.speed.figures import Figure
+from benchmarks.speed.followers import measure_streams
 from benchmarks.speed.options import Options
 from benchmarks.speed.stored_jobs import StoredJobs, full_job, stored_jobs
 
@@ -39,10 +40,11 @@ class _Case:
 
 def measure_api(options: Options) -> Iterator[Figure]:
     with stored_jobs(options) as stored:
-        yield from measure_requests(stored, options)
+        yield from _measure_requests(stored, options)
+        yield from measure_streams(stored, options)
 
 
-def measure_requests(stored: StoredJobs, options: Options) -> Iterator[Figure]:
+def _measure_requests(stored: StoredJobs, options: Options) -> Iterator[Figure]:
     pcm = stored.pcm
     tokens = {
         **tokens_for(pcm, ["operator"], role="operator"),

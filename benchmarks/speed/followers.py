@@ -1,4 +1,4 @@
-"""The `followers` benchmark: other requests' latency while many callers follow logs or events."""
+"""Measures other requests' latency while many callers follow logs or events."""
 
 import random
 import re
@@ -18,7 +18,7 @@ from benchmarks.speed.api_server import ApiServer, api_server, tokens_for
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.mixed import Document
 from benchmarks.speed.options import Options
-from benchmarks.speed.stored_jobs import StoredJobs, full_job, stored_jobs
+from benchmarks.speed.stored_jobs import StoredJobs, full_job
 from benchmarks.speed.stream_reader import Message, Stream, following
 from benchmarks.speed.testbed import p95
 from pcm import Client, Job
@@ -60,11 +60,6 @@ class _Bystander:
             time.sleep(_PAUSE_SECONDS)
         cpu = processes.exact_cpu_seconds(self.server.pid) - cpu
         return _Latency(taken, cpu / (time.monotonic() - began))
-
-
-def measure_followers(options: Options) -> Iterator[Figure]:
-    with stored_jobs(options) as stored:
-        yield from measure_streams(stored, options)
 
 
 def measure_streams(stored: StoredJobs, options: Options) -> Iterator[Figure]:
@@ -199,8 +194,8 @@ def _figures(
         times = [each.by_request[name] for each in (followed, alone, idle)]
         texts = (f"{median(each):.1f} ms, {p95(each):.1f} at p95" for each in times)
         result = "{}; without followers {}; idle {}".format(*texts)
-        ratio = median(times[0]) / median(times[1])
-        yield Figure(f"{load}: {name}", f"{result}; {ratio:.1f} times", "2 times", ratio <= 2)
+        ratio = median(times[0]) / median(times[2])
+        yield Figure(f"{load}: {name}", f"{result}; {ratio:.1f} times idle", "2 times", ratio <= 2)
     result = f"{median(delays):.2f} s, {p95(delays):.2f} s at p95, {max(delays):.2f} s at most"
     yield Figure(f"{load}: the delay of {len(delays):,} deliveries", result)
     result = f"{followed.server_share:.0%} of a core; {alone.server_share:.0%} without followers"

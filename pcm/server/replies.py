@@ -4,7 +4,7 @@ import json
 import logging
 from http import HTTPStatus
 
-import pydantic_core
+import orjson
 from fastapi import Response
 
 from pcm.domain import errors
@@ -40,10 +40,10 @@ _MORE_HEADERS = {
 
 def to_bytes(value: object) -> bytes:
     try:
-        # This is several times as fast as the standard library, which matters for a page of jobs.
-        return pydantic_core.to_json(value)
-    except ValueError:
-        # A message may quote a caller's text, which may have half of a surrogate pair in it.
+        # This is ten times as fast as the standard library, which matters for a page of jobs.
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        # orjson refuses half of a surrogate pair, which a message may quote, and a huge integer.
         return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 

@@ -109,8 +109,9 @@ class Concealer:
         return event if message == event.message else replace(event, message=message)
 
     def _hides_address(self, job: Job | Ownership) -> bool:
-        may_open = policy.allows(self.reader, Action.OPEN_JOBS, job.user, job.org)
-        return job.kind is Kind.NOTEBOOK and not may_open
+        if job.kind is not Kind.NOTEBOOK:
+            return False
+        return not policy.allows(self.reader, Action.OPEN_JOBS, job.user, job.org)
 
     def _worded(self, reason: Worded) -> Worded:
         message = self.text(reason.message)

@@ -194,6 +194,15 @@ class Sweep(JsonRecord):
     _json_keys = (..., _REPEATED, Derived("ended"))
 
 
+def possible_candidates(platforms: Mapping[str, PlatformRecord]) -> tuple[Candidate, ...]:
+    """Return the candidates of a job that allows every platform."""
+    return tuple([_candidate(x.name, x.cluster_id) for x in platforms.values() if not x.retired])
+
+
+# Looking a candidate up takes less time than building a frozen record.
+_candidate = lru_cache(maxsize=1024)(Candidate)
+
+
 def view_job(
     job: JobRecord,
     document: ShownDocument | None,
@@ -201,6 +210,7 @@ def view_job(
     *,
     waiting: Reason | None,
     platforms: Mapping[str, PlatformRecord],
+    possible: Sequence[Candidate],
     now: datetime,
     submitted: ShownDocument | None,
     corrections: Decimal | None = None,
@@ -209,7 +219,7 @@ def view_job(
 
     `waiting` is the reason that the last placing pass gave for the jobs of this lane. `document` is
     None if the job has no readable document. `submitted` is the document as it was submitted, which
-    differs from `document` after a release.
+    differs from `document` after a release. `possible` comes from `possible_candidates`.
     """
     live = [attempt for attempt in attempts if attempt.active]
     delay = next(
@@ -241,7 +251,7 @@ def view_job(
         created_at=job.created_at,
         ended_at=job.ended_at,
         cost=price.job_cost(attempts, corrections),
-        candidates=_candidates(job, outline, platforms) if outline else (),
+        candidates=_candidates(job, outline, possible) if outline else (),
         attempts=tuple(_view_attempt(attempt, outline) for attempt in attempts),
     )
 
@@ -279,19 +289,14 @@ def _view_attempt(attempt: AttemptRecord, document: JobSpec | None) -> Attempt:
 
 
 def _candidates(
-    job: JobRecord, document: JobSpec, platforms: Mapping[str, PlatformRecord]
+    job: JobRecord, document: JobSpec, allowed: Sequence[Candidate]
 ) -> tuple[Candidate, ...]:
-    allowed = [each for each in platforms.values() if not each.retired]
     for only in (job.candidates, document.chosen_platforms()):
         if only is not None:
-            allowed = [each for each in allowed if each.name in only]
-    if document.has_platform_map and not job.saved:
-        allowed = [each for each in allowed if not document.missing_on(each.name)]
-    return tuple([_candidate(each.name, each.cluster_id) for each in allowed])
-
-
-# A page of jobs names each platform a hundred times.
-_candidate = lru_cache(maxsize=1024)(Candidate)
+            allowed = [each for each in allowed if each.platform in only]
+    if not job.saved and document.has_platform_map:
+        allowed = [each for each in allowed if not document.missing_on(each.platform)]
+    return tuple(allowed)
 
 
 def _why_delayed(attempt: AttemptRecord, platform: PlatformRecord, now: datetime) -> Reason | None:

@@ -10,7 +10,7 @@ from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.shown_document import shown
-from pcm.domain.jobs.views import Job, view_job
+from pcm.domain.jobs.views import Job, possible_candidates, view_job
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.jobs.admission import Admission, Draft
@@ -59,13 +59,20 @@ def enqueue(
     platforms = {
         name: capacity.platform for name, capacity in admission.placement.capacities.items()
     }
-    accepted = []
+    possible, accepted = possible_candidates(platforms), []
     for number, draft in enumerate(drafts, 1):
         job, problem = draft.job, draft.problem
         if job.id in added:
             spec = shown(draft.document)
             view = view_job(
-                job, spec, (), waiting=None, platforms=platforms, now=tx.now, submitted=spec
+                job,
+                spec,
+                (),
+                waiting=None,
+                platforms=platforms,
+                possible=possible,
+                now=tx.now,
+                submitted=spec,
             )
         else:
             view, original = existing[_user_key(job)]

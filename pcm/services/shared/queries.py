@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pcm.config import Config
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
-from pcm.domain.jobs.views import Job, Platform, view_job, with_import
+from pcm.domain.jobs.views import Job, Platform, possible_candidates, view_job, with_import
 from pcm.domain.names import SWEEP_PREFIX
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
@@ -75,6 +75,7 @@ def _view(
     attempts_of = attempts.of_jobs(tx, [job.id for job in records])
     waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
     known = lookups.with_configured(platforms.in_brief(tx), config)
+    possible = possible_candidates(known)
     imports = imported_jobs.of_jobs(
         tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
@@ -85,6 +86,7 @@ def _view(
             attempts_of[job.id],
             waiting=waiting.get(job.lane),
             platforms=known,
+            possible=possible,
             now=tx.now,
             corrections=details[job.id].corrections,
             submitted=details[job.id].submitted,
