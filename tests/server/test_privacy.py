@@ -83,6 +83,25 @@ def test_a_platforms_trouble_does_not_name_another_users_job(api, rig):
         assert bobs not in repr(read(alice))
 
 
+def test_neither_does_the_reason_that_a_log_or_an_address_cannot_be_had(api, rig):
+    bobs, alice = rig.submit(user="bob", hold=True), api.client("alice")
+    notebook = rig.client.submit(NOTEBOOK).id
+    rig.run_until(lambda: rig.client.get(notebook).endpoint)
+    with rig.db.write() as tx:
+        abilities = platforms.get(tx, "east").abilities
+        abilities = abilities.model_copy(update={"extras": frozenset({"notebook_token"})})
+        trouble = {"health": Health.UNREACHABLE, "health_message": f"cannot send {bobs}"}
+        platforms.update(tx, "east", abilities=abilities, **trouble)
+
+    assert "cannot send a job" in alice.logs(notebook).problem
+    url = f"/v1/jobs/{notebook}/logs?follow=true"
+    with api.session("alice").get(url, stream=True) as stream:
+        first = next(line for line in stream.iter_lines(1) if line.startswith(b"data: "))
+    assert b"cannot send a job" in first
+    with pytest.raises(Refused, match="cannot send another user's job"):
+        alice.address(notebook)
+
+
 def test_a_user_is_not_shown_a_platforms_strays_or_its_last_sync(api, rig):
     with rig.db.write() as tx:
         stray = {"remote_id": "7", "remote_name": "n", "kind": Kind.TRAIN, "job_id": None}

@@ -5,7 +5,7 @@ kept for. So it is concealed when it is read, and not when it is written.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -37,6 +37,11 @@ _SEVERAL = re.compile(rf"{_ONE}(?:, {_ONE})+")
 def mentioned_ids(messages: Iterable[str]) -> set[str]:
     """Return the words in these messages that could be the ids of jobs or sweeps."""
     return {match["id"] for message in messages for match in _MENTION.finditer(message)}
+
+
+def without_ids(message: str, ids: Container[str]) -> str:
+    """Return the message with "a job" wherever it mentions one of these jobs or sweeps."""
+    return _MENTION.sub(lambda found: "a job" if found["id"] in ids else found[0], message)
 
 
 def dependencies_of(job: Job) -> list[str]:

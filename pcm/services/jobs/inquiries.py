@@ -115,7 +115,9 @@ def _require_answer(
     if answer is None:
         raise WaitTimeout(f"timed out: {_timeout_message(platform.name)}")
     if answer.problem is not None:
-        raise Refused(f"cannot get the {topic.replace('_', ' ')}: {answer.problem}")
+        with context.db.read() as tx:
+            problem = permissions.conceal_text(context, tx, answer.problem)
+        raise Refused(f"cannot get the {topic.replace('_', ' ')}: {problem}")
     return answer
 
 

@@ -127,7 +127,7 @@ def _read_stored(
 
 def _obstacles(tx: Transaction) -> dict[str, str]:
     reasons = {name: each.obstacle(tx.now) for name, each in platforms.in_brief(tx).items()}
-    return {name: reason.message for name, reason in reasons.items() if reason}
+    return {name: permissions.conceal_from_all(tx, x.message) for name, x in reasons.items() if x}
 
 
 def _logs_of(job: logs.JobLogs, position: Position) -> Sequence[AttemptLog]:

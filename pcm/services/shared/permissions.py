@@ -137,6 +137,11 @@ def conceal_text(context: Context, tx: Transaction, message: str) -> str:
     return Concealer(context.principal, owners).text(message)
 
 
+def conceal_from_all(tx: Transaction, message: str) -> str:
+    """Return a message that names no job, for a reading that several callers may share."""
+    return concealment.without_ids(message, ownership.of(tx, concealment.mentioned_ids([message])))
+
+
 def conceal_events(context: Context, tx: Transaction, events: list[Event]) -> list[Event]:
     """Return the events as the caller may see them."""
     if _sees_everything(context):
