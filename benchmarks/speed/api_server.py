@@ -5,8 +5,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import mean, median
@@ -84,20 +85,17 @@ class ApiServer:
         # The server may still be tidying up after the reply.
         time.sleep(0.001)
         samples.server.append((processes.exact_cpu_seconds(self.pid) - server) * 1000)
-        used = (now - postgres.get(pid, 0) for pid, now in self._postgres_cpu_seconds().items())
-        samples.postgres.append(sum(used) * 1000)
+        samples.postgres.append((self._postgres_cpu_seconds() - postgres) * 1000)
         return json.loads(reply)
 
-    def _postgres_cpu_seconds(self) -> dict[int, float]:
-        """Return the CPU time of each of the PostgreSQL processes that work for the server."""
-        query = (
-            f"SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = '{_APPLICATION}'"
-        )
-        found = {}
-        for pid in self._testbed.sql(query) or ():
-            with suppress(OSError):
-                found[pid] = processes.exact_cpu_seconds(pid)
-        return found
+    @cached_property
+    def _postgres_pids(self) -> list[int]:
+        """The processes of the server's connections. With one caller it opens no further ones."""
+        query = "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = '{}'"
+        return list(self._testbed.sql(query.format(_APPLICATION)))
+
+    def _postgres_cpu_seconds(self) -> float:
+        return sum(map(processes.exact_cpu_seconds, self._postgres_pids))
 
 
 @contextmanager

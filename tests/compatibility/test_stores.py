@@ -11,6 +11,7 @@ from alembic import command
 from alembic.config import Config
 
 from pcm import JobSpec, JobState, SweepSpec
+from pcm.domain.jobs.origin import Origin
 from pcm.store import jobs, schema, sweeps, tables
 from pcm.store.database import Database
 from tests.compatibility import dumps, make_stores
@@ -112,8 +113,11 @@ def test_every_document_is_read_whole(store, stage):
         _, sweep = sweeps.with_key(tx, "carol", "sweep")
     # An imported job has no document.
     stored = {job_id: document for job_id, document in stored.items() if document}
+    # A job of one of the server's users has a mark in its stored document, and is read as theirs.
+    marked = {job_id for job_id, document in stored.items() if document.pop("from_user", False)}
 
     assert {job_id: document.to_json() for job_id, document in read.items()} == stored
+    assert {job_id for job_id, document in read.items() if document.origin is Origin.USER} == marked
     assert sweep.to_json() == stored_sweep
     if store.parent.name == schema.REVISIONS[-1]:
         assert JobSpec.model_fields.keys() in [document.keys() for document in stored.values()]
