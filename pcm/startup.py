@@ -1,4 +1,4 @@
-"""Speeds up the start of PCM's own processes. A program that only imports `pcm` is not affected."""
+"""Speeds up PCM's own processes. A program that only imports `pcm` is not affected."""
 
 import gc
 from collections.abc import Iterator
@@ -20,3 +20,12 @@ def starting() -> Iterator[None]:
         gc.freeze()
         if was_enabled:
             gc.enable()
+
+
+def collect_garbage_less_often() -> None:
+    """Tune the collector for a worker or a server.
+
+    A batch or a page of jobs builds thousands of records, and reference counting frees them all.
+    With CPython's default threshold of 700, the collector would scan each record twice.
+    """
+    gc.set_threshold(20_000)

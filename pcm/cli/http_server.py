@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 from pcm.domain.errors import InvalidInput, PcmError
-from pcm.startup import starting
+from pcm.startup import collect_garbage_less_often, starting
 
 if TYPE_CHECKING:
     from pcm.server.serving import HttpServer
@@ -32,8 +32,7 @@ def listen(pcm: Invocation, address: str, port: int, log_level: str) -> "HttpSer
         # The client would import the services on first use, which would delay the first caller.
         import_module("pcm.client.service_modules")
         _set_up_log(pcm, log_level)
-        # With CPython's default of 700, the collector would run dozens of times for a page of jobs.
-        gc.set_threshold(20_000)
+        collect_garbage_less_often()
         return HttpServer(Runtime(pcm.config), address, port)
 
 

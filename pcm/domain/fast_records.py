@@ -12,7 +12,7 @@ Record = TypeVar("Record")
 def assemble(
     record: type[Record], fields: Mapping[str, object] | Iterable[tuple[str, object]]
 ) -> Record:
-    """Build a record from its fields' names and values. Any that is left out needs a default."""
+    """Build a record from its fields. One may be left out only if its default is a constant."""
     made = object.__new__(record)
     made.__dict__.update(fields)
     return made

@@ -43,9 +43,10 @@ def every(tx: Transaction) -> dict[str, PlatformRecord]:
 
 
 def in_brief(tx: Transaction) -> dict[str, PlatformRecord]:
-    """Do as `every` does in a third of the time, with only the names, `retired` and `obstacle`.
+    """Return all stored platforms by name, with only what the views of jobs and logs need.
 
-    The other fields are left at their defaults.
+    That is their names, `retired`, and the fields that `obstacle` reads. The other fields are left
+    at their defaults, which makes this faster than `every`.
     """
     found = (zip(_BRIEF_FIELDS, row, strict=True) for row in tx.run(_BRIEF).all())
     return {each.name: each for each in (assemble(PlatformRecord, fields) for fields in found)}

@@ -83,7 +83,7 @@ def test_a_platforms_trouble_does_not_name_another_users_job(api, rig):
         assert bobs not in repr(read(alice))
 
 
-def test_neither_does_the_reason_that_a_log_or_an_address_cannot_be_had(api, rig):
+def test_an_unavailable_log_or_address_does_not_name_another_users_job(api, rig):
     bobs, alice = rig.submit(user="bob", hold=True), api.client("alice")
     notebook = rig.client.submit(NOTEBOOK).id
     rig.run_until(lambda: rig.client.get(notebook).endpoint)

@@ -4,7 +4,6 @@ docs/job-document.md describes every field for users.
 """
 
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -53,7 +52,6 @@ MAX_PRIORITY = 1_000_000
 
 REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
 BY_PLATFORM_FIELDS = (*REFERENCE_FIELDS, "script", "command")
-_BY_PLATFORM_VALUES = attrgetter(*BY_PLATFORM_FIELDS)
 _KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
 _NO_FILE = InputSource()
 # No platform has this name, so it stands for all those that the document's maps leave out.
@@ -264,7 +262,7 @@ class JobSpec(Form):
     @property
     def has_platform_map(self) -> bool:
         """Whether a reference, the script or the command is given as a map by platform."""
-        return dict in map(type, _BY_PLATFORM_VALUES(self))
+        return any(isinstance(getattr(self, name), dict) for name in BY_PLATFORM_FIELDS)
 
     @property
     def pinned(self) -> tuple[str, ...]:

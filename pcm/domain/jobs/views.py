@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
 from pcm.domain.billing import price
@@ -196,11 +195,7 @@ class Sweep(JsonRecord):
 
 def possible_candidates(platforms: Mapping[str, PlatformRecord]) -> tuple[Candidate, ...]:
     """Return the candidates of a job that allows every platform."""
-    return tuple([_candidate(x.name, x.cluster_id) for x in platforms.values() if not x.retired])
-
-
-# Looking a candidate up takes less time than building a frozen record.
-_candidate = lru_cache(maxsize=1024)(Candidate)
+    return tuple(Candidate(x.name, x.cluster_id) for x in platforms.values() if not x.retired)
 
 
 def view_job(
