@@ -34,7 +34,14 @@ def test_a_release_leaves_the_shown_document_as_it_was_submitted(rig):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"nev": {"TOKEN": SECRET}}, {"env": SECRET}, {"labels": [1]}, {"resources": {"cpu": "x"}}],
+    [
+        {"nev": {"TOKEN": SECRET}},
+        {"env": SECRET},
+        {"labels": [1]},
+        {"resources": {"cpu": "x"}},
+        {"max_runtime": "soon"},
+        {"max_wait": "soon"},
+    ],
 )
 def test_a_damaged_document_is_not_shown(rig, damage):
     job_id = rig.submit(labels=LABELS)

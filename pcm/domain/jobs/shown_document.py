@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
 from pcm.domain.jobs.job_fields import Pairs
+from pcm.domain.parsing.fields import Duration
 
 _LONGEST_KEPT_OUTLINE = 2000
 
@@ -30,8 +31,8 @@ class _Texts(BaseModel, defer_build=True):
     params: Pairs = ()
     env: Pairs = ()
     after: tuple[str, ...] = ()
-    max_runtime: str | None = None
-    max_wait: str | None = None
+    max_runtime: Duration | None = None
+    max_wait: Duration | None = None
 
 
 _TEXT_FIELDS = frozenset(_Texts.model_fields)
