@@ -110,6 +110,12 @@ class RateLimited(ServerUnavailable):
     code = "rate_limited"
 
 
+class StorageUnavailable(PcmError):
+    """The storage of snapshots and outputs cannot be reached, or is full."""
+
+    code = "storage_unavailable"
+
+
 class SchemaMismatch(PcmError):
     """The database's schema is missing, or older or newer than this program's."""
 

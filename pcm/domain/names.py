@@ -74,6 +74,14 @@ def remote_name(installation: str, job: str, replica: int, attempt: int) -> str:
     return remote_prefix(installation) + job + suffix
 
 
+def run_name(installation: str, job: str, replica: int, run: int) -> str:
+    """Return the name for the files of one run of a replica.
+
+    It has the form of a remote name and one more letter, so no such name is a substring of another.
+    """
+    return remote_name(installation, job, replica, run) + "f"
+
+
 def parse(name: str) -> NameParts | None:
     """Return the parts of a name that `remote_name` made, or None for any other name."""
     match = _REMOTE_NAME.fullmatch(name)

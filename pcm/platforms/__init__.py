@@ -12,12 +12,15 @@ from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.platforms.inquiries import Asset, Listing, Load
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
+from pcm.domain.transfers.files import File, Files, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, Site
 from pcm.platforms.errors import (
     BadCredentials,
     NameTaken,
     NoCapacity,
     NoSuchJob,
+    NotReady,
     OutcomeUnknown,
     PlatformError,
     QueueFull,
@@ -47,11 +50,15 @@ __all__ = [
     "Count",
     "Duration",
     "Feed",
+    "File",
+    "Files",
     "Flag",
+    "Folder",
     "Footprint",
     "HostPlatformSettings",
     "HttpClient",
     "HttpSettings",
+    "Inbound",
     "Kind",
     "KindAbilities",
     "Launch",
@@ -62,6 +69,7 @@ __all__ = [
     "NameTaken",
     "NoCapacity",
     "NoSuchJob",
+    "NotReady",
     "Offer",
     "OutcomeUnknown",
     "Part",
@@ -78,6 +86,7 @@ __all__ = [
     "SecretSetting",
     "Sighting",
     "Site",
+    "Skipped",
     "Syntax",
     "Text",
     "Throttled",

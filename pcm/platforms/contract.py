@@ -5,7 +5,7 @@ a job: PCM does the retrying, polling and recording.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -19,6 +19,9 @@ from pcm.domain.platforms.inquiries import Asset as Asset
 from pcm.domain.platforms.inquiries import Listing as Listing
 from pcm.domain.platforms.inquiries import Load as Load
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.transfers.files import File, Files, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.errors import Rejected
 
 LOG_PAGE_BYTES = 2**20
 MAX_CLOCK_SKEW = timedelta(days=1)
@@ -72,15 +75,43 @@ class Launch:
     """Where to create the job: what `Adapter.scope` returned for this attempt."""
     over_http: bool = False
     """Whether the job came through the server, so that `folder` may be another machine's."""
+    run: int | None = None
+    """How many times this replica has run and failed before. It is the job's `PCM_ATTEMPT`."""
+    run_name: str = ""
+    """The name for this run's files: 26 lower-case letters and digits that start with the prefix.
+
+    Unlike `name`, it stays the same when the platform refuses an attempt and PCM makes another.
+    """
+    staged: Mapping[str, str] | None = None
+    """What `Adapter.stage` returned for this run, or None if nothing had to be staged."""
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The values of `work.secrets`. Only `create` is given them."""
 
     def environment(self, **paths: str | None) -> dict[str, str]:
-        """Return the variables to set in the job: PCM's own, overridden by the job's.
+        """Return the variables to set in the job: PCM's own, then its `env` and its secrets.
 
-        Each argument that is not None adds one: `dataset="/data"` adds `PCM_DATASET=/data`.
+        Each argument that is not None adds one: `dataset="/data"` adds `PCM_DATASET=/data`, and
+        `input_weights="/in"` adds `PCM_INPUT_WEIGHTS=/in`.
         """
-        own = {"job_id": self.job_id, "replica": str(self.replica), **paths}
+        attempt = None if self.run is None else str(self.run)
+        own = {"job_id": self.job_id, "replica": str(self.replica), "attempt": attempt, **paths}
         added = {f"PCM_{name.upper()}": value for name, value in own.items() if value is not None}
-        return added | dict(self.work.env)
+        return added | dict(self.work.env) | dict(self.secrets)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inbound:
+    """The files that a run needs on its platform before it is created."""
+
+    workdir: Files | None = None
+    """The contents of its working folder."""
+    inputs: Mapping[str, Files] = field(default_factory=dict)
+    """The contents of each folder `PCM_INPUT_NAME`, by the names in `Work.inputs`."""
+    checkpoint: Files | None = None
+    """What `PCM_CHECKPOINT` must hold, in place of anything that is there.
+
+    It is given only to an adapter that supports `resume`. With None, the folder stays as it is.
+    """
 
 
 @dataclass(frozen=True)
@@ -246,6 +277,46 @@ class Adapter(ABC):
     def assets(self, listing: Listing) -> Sequence[Asset]:
         """Return the images, datasets or algorithms that the account can use."""
         return ()
+
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        """Put a run's files on the platform, and return notes on where they are.
+
+        PCM calls this before `create` if the job has `workdir`, `inputs` or a checkpoint to bring,
+        and stores the notes, which must hold no secret. Later calls get them as `launch.staged`.
+
+        Name what you make after `launch.run_name`. The call may be repeated after a crash at any
+        point, and may overlap an earlier call, even once the job runs. So it must finish what an
+        earlier call began, and must leave alone what an earlier call completed.
+
+        Let errors that come from reading `files` pass.
+
+        Raises:
+            NotReady: The platform is still working on the files. PCM calls again soon.
+            Rejected: The platform will never take these files, so PCM tries another.
+            PlatformError: This try failed. PCM tries again, a limited number of times.
+        """
+        raise Rejected("it cannot be sent files")
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        """Yield the files that an ended job left in one of `Abilities.collects`.
+
+        PCM reads each file to its end before it asks for the next, and shows none of them unless
+        the whole call succeeds. It sets the limits on their number and size. Follow no link, and
+        yield no file that is not the job's. A job that wrote nothing has no files, and no error.
+
+        Raises:
+            NotReady: The platform is still moving the files. PCM calls again soon.
+            Rejected: These files can never be had. The message tells the user why.
+            PlatformError: This try failed. PCM tries again, a limited number of times.
+        """
+        raise Rejected("it cannot hand over files")
+
+    def discard(self, launch: Launch) -> None:  # noqa: B027
+        """Remove what `stage` made for this run alone. Leave the job's log and its outputs.
+
+        PCM calls this some time after the job has ended, and may repeat it. `launch.staged` is
+        None if staging never finished. `launch.name` is empty, since the files are no attempt's.
+        """
 
     def close(self) -> None:  # noqa: B027
         """Close the adapter's connections. PCM calls this when the worker shuts down."""

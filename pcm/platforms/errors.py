@@ -48,6 +48,10 @@ class NoSuchJob(PlatformError):
     """The platform says definitely that it has no such job."""
 
 
+class NotReady(PlatformError):
+    """The platform is still unpacking or moving files. Waiting for that uses up no tries."""
+
+
 class Unavailable(PlatformError):
     """The platform cannot be used now. Nothing was created."""
 

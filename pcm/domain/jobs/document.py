@@ -12,13 +12,18 @@ from pcm.domain.cards import ACCELERATORS, CPU, identify_card, known_card
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.job_fields import (
     Command,
+    Digest,
+    Inputs,
     JobIds,
+    LocalFolder,
     Params,
     PlatformNames,
     Reference,
     References,
     Replicas,
     Script,
+    SecretNames,
+    Setup,
     Variables,
     Weights,
     on_platform,
@@ -174,6 +179,21 @@ class JobSpec(Form):
     labels: Labels | None = None
     """Short texts by name, to find the job by. They have no effect on how it runs."""
 
+    workdir: LocalFolder | None = None
+    """A folder on the sender's machine, which is sent with the job as its working folder."""
+    snapshot: Digest | None = None
+    """Identifies the user's upload of `workdir`. The client sets it when it submits the job."""
+    setup: Setup | None = None
+    """Shell lines that run in the working folder before the command."""
+
+    secrets: SecretNames = ()
+    """The names of the user's stored secrets, which become variables."""
+
+    inputs: Inputs | None = None
+    """Jobs by name. Each must succeed first, and its outputs become the folder `PCM_INPUT_NAME`."""
+    resume: Label | None = None
+    """The id of an ended job, whose checkpoint this job starts from."""
+
     _folder: str | None = None
     _origin: Origin = Origin.DIRECT
 
@@ -265,6 +285,11 @@ class JobSpec(Form):
         return any(isinstance(getattr(self, name), dict) for name in BY_PLATFORM_FIELDS)
 
     @property
+    def brings_files(self) -> bool:
+        """Whether files must be sent to the platform before each run of the job."""
+        return bool(self.workdir or self.snapshot or self.inputs or self.resume)
+
+    @property
     def pinned(self) -> tuple[str, ...]:
         """Each replica's platform if `replicas` is a map by platform. Otherwise it is empty."""
         counts = self.replicas if isinstance(self.replicas, dict) else {}
@@ -323,6 +348,12 @@ class JobSpec(Form):
             port=service.port,
             framework=service.framework,
             max_runtime=self.max_runtime,
+            workdir=bool(self.workdir or self.snapshot),
+            snapshot=self.snapshot,
+            setup=self.setup,
+            secrets=self.secrets,
+            inputs=tuple(self.inputs or ()),
+            resume=bool(self.resume),
         )
 
     def __eq__(self, other: object) -> bool:

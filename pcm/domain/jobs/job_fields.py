@@ -14,6 +14,7 @@ T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
 
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_DIGEST = re.compile(r"[0-9a-f]{64}")
 _PARAM_NAME = re.compile(r"[^\s=-][^\s=]*")
 
 
@@ -152,6 +153,27 @@ def _as_variable_name(value: object) -> str:
     return name
 
 
+def _as_secret_names(value: object) -> tuple[str, ...]:
+    names = () if value in ([], ()) else _as_lines(value)
+    return tuple(dict.fromkeys(read_at(name, _as_variable_name, name) for name in names))
+
+
+def _as_inputs(value: object) -> dict[str, str]:
+    inputs = {
+        read_at(name, _as_variable_name, name): read_at(name, as_label, source)
+        for name, source in as_mapping(value).items()
+    }
+    if len({name.upper() for name in inputs}) < len(inputs):
+        raise ValueError("two names differ only in letter case, so they would share a variable")
+    return inputs
+
+
+def _as_digest(value: object) -> str:
+    if not _DIGEST.fullmatch(digest := as_line(value)):
+        raise ValueError("expected 64 hexadecimal digits; PCM sets this field from workdir")
+    return digest
+
+
 Reference = Annotated[str | dict[str, str | None], _by_platform(as_line, nullable=True)]
 References = Annotated[
     str | tuple[str, ...] | dict[str, str | tuple[str, ...] | None],
@@ -165,3 +187,8 @@ Variables = Annotated[Pairs, _ordered_pairs(_as_variable_name)]
 JobIds = Annotated[tuple[str, ...], BeforeValidator(_as_job_ids)]
 Weights = Annotated[dict[str, int], BeforeValidator(_as_counts)]
 Replicas = Annotated[int | dict[str, int], BeforeValidator(_as_replicas)]
+LocalFolder = Annotated[str, BeforeValidator(as_line)]
+Digest = Annotated[str, BeforeValidator(_as_digest)]
+Setup = Annotated[str, BeforeValidator(_as_command)]
+SecretNames = Annotated[tuple[str, ...], BeforeValidator(_as_secret_names)]
+Inputs = Annotated[dict[str, str], BeforeValidator(_as_inputs)]

@@ -23,6 +23,11 @@ Field = Literal[
     "resources.internet",
     "service.port",
     "service.framework",
+    "workdir",
+    "setup",
+    "secrets",
+    "inputs",
+    "resume",
 ]
 """The fields of a job document that a platform may or may not support."""
 
@@ -60,6 +65,18 @@ class Work:
     framework: str | None = None
     max_runtime: timedelta | None = None
     """PCM enforces this itself. An adapter may also pass it on, as a second guard."""
+    workdir: bool = False
+    """Whether the job brings its own working folder, which `Adapter.stage` puts in place."""
+    snapshot: str | None = None
+    """The SHA-256 that identifies that folder's contents. It is always set in a `Launch`."""
+    setup: str | None = None
+    """Shell lines to run before the command. `shell_text` includes them."""
+    secrets: tuple[str, ...] = ()
+    """The names of the variables whose values are in `Launch.secrets`."""
+    inputs: tuple[str, ...] = ()
+    """The names of the inputs that `Adapter.stage` puts in place."""
+    resume: bool = False
+    """Whether the job's first run starts from another job's checkpoint."""
 
     def references(self) -> dict[Field, tuple[str, ...]]:
         """Return the values of the fields that are set and that name something on the platform."""
@@ -84,6 +101,11 @@ class Work:
             "resources.nodes": self.nodes > 1,
             "resources.internet": self.internet,
             "service.port": self.port,
+            "workdir": self.workdir,
+            "setup": self.setup,
+            "secrets": self.secrets,
+            "inputs": self.inputs,
+            "resume": self.resume,
         }
         return frozenset(self.references()) | {field for field, used in others.items() if used}
 

@@ -19,6 +19,7 @@ from pcm.domain.jobs.origin import Origin
 from pcm.domain.reasons import Code, Reason
 
 _FIELDS_NOT_READ = ("name", "key", "labels", "retries", "max_wait", "move_after", "after")
+_READ_ONLY_AS_SET = ("workdir", "snapshot", "setup", "secrets", "inputs", "resume")
 # The objections that can depend on what differs within a lane.
 _OBJECTIONS_IN_LANE = (Code.UNSUPPORTED, Code.NO_MATCHING_SPEC, Code.OVER_LIMIT)
 _PRIORITIZED_SUFFIX = "-first"
@@ -53,6 +54,8 @@ def _fields_read(document: JobSpec) -> dict[str, Any]:
     fields = {k: v for k, v in document.to_json().items() if k not in _FIELDS_NOT_READ}
     for name in ("params", "env"):
         fields[name] = bool(fields.get(name))
+    # Unset fields get no key, so that other jobs' digests stay as they were stored.
+    fields.update({name: bool(fields[name]) for name in _READ_ONLY_AS_SET if name in fields})
     command = fields.get("command")
     fields["command"] = sorted(command) if isinstance(command, dict) else bool(command)
     if document.origin is Origin.USER:

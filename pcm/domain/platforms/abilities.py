@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from pcm.domain.jobs.work import Field, Shell, Work
 from pcm.domain.kinds import Kind
 from pcm.domain.parsing.field_errors import quoted
+from pcm.domain.transfers.outputs import Folder
 
 Extra = Literal["balance", "load", "images", "datasets", "algorithms", "notebook_token"]
 """The optional things that an adapter can be asked for."""
@@ -35,6 +36,11 @@ _UNSUPPORTED: dict[Field, str] = {
     "resources.internet": "does not guarantee internet access",
     "service.port": "does not let you choose a port",
     "service.framework": "does not let you choose a serving framework",
+    "workdir": "does not take a workdir",
+    "setup": "does not run setup lines",
+    "secrets": "does not pass secrets to the job",
+    "inputs": "does not take another job's outputs as inputs",
+    "resume": "does not take another job's checkpoint",
 }
 # A scheme, a login up to the last "@", the address, and a query or fragment. All are optional.
 _URL_PARTS = re.compile(r"(\w+://)?(.+@)?([^?#]*)(.*)", re.DOTALL)
@@ -69,6 +75,11 @@ class KindAbilities(BaseModel):
     """
     unique_names: bool = False
     """Whether the platform refuses a second job of the same name, so a create is safe to repeat."""
+    remedies: dict[Field, str] = {}
+    """For a field that is unsupported only for want of a setting, what would make it work.
+
+    It follows the objection: "hpc does not take a workdir (set its work_claim)".
+    """
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
         """Return why this work cannot run here as written, or None if it can.
@@ -98,6 +109,10 @@ class Abilities(BaseModel):
     """How long after a job's end its log may still grow."""
     usual_shell: Shell | None = None
     """The shell that runs the command of a job that names none, if that is certain."""
+    collects: frozenset[Folder] = frozenset()
+    """The folders of an ended job that `Adapter.collect` can hand over."""
+    keeps_checkpoints: bool = False
+    """Whether a replica's next run on this platform finds `PCM_CHECKPOINT` as the last left it."""
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
         """Return why this work cannot run here as written, or None if it can.
@@ -132,7 +147,9 @@ def _objection(
         supported_for_some_kind = {field for kind in all_kinds for field in kind.carries}
         for_this_kind = f" for {work.kind} jobs"
         clauses = (
-            _UNSUPPORTED[field] + (for_this_kind if field in supported_for_some_kind else "")
+            _UNSUPPORTED[field]
+            + (for_this_kind if field in supported_for_some_kind else "")
+            + (f" ({abilities.remedies[field]})" if field in abilities.remedies else "")
             for field in unsupported
         )
         return f"{subject} {', and '.join(clauses)}"

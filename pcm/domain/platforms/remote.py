@@ -55,6 +55,12 @@ class Sighting:
     exit_code: int | None = None
     endpoint: str | None = None
     """The address of a service or notebook. Everyone can see it, so it must not contain a token."""
+    has_outputs: bool = False
+    """Whether the job has ended and is known to have left outputs, which PCM then collects.
+
+    Set it only where that costs no request. The outputs of a job that brought its files are
+    collected in any case, and those of any other job when somebody asks for them.
+    """
 
     @property
     def over(self) -> bool:

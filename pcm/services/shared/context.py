@@ -18,6 +18,8 @@ from pcm.domain.identity.principal import DIRECT, Principal
 from pcm.services.shared import upgrading
 from pcm.services.shared.measurements import Measurements
 from pcm.services.shared.scheduler_memory import SchedulerMemory
+from pcm.storage import Storage
+from pcm.storage.folder import FolderStorage
 from pcm.store import duties
 from pcm.store.database import Database, JoinedDatabase
 
@@ -61,6 +63,11 @@ class Context:
         Return whose jobs they may do it with, or None for everybody's.
         """
         return policy.require(self.principal, action)
+
+    @property
+    def storage(self) -> Storage:
+        """Where snapshots and outputs are kept."""
+        return FolderStorage(self.config.home / "storage")
 
     @contextmanager
     def reading(self) -> Iterator[Self]:

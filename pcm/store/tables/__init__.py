@@ -9,6 +9,7 @@ from pcm.store.tables import (
     placing,
     platforms,
     search,
+    transfers,
     upkeep,
 )
 from pcm.store.tables.base import metadata
@@ -24,5 +25,6 @@ __all__ = [
     "placing",
     "platforms",
     "search",
+    "transfers",
     "upkeep",
 ]
