@@ -134,8 +134,13 @@ class Jobs(Connection):
         )
 
     @operation("POST /v1/jobs/{id}/restart", Action.RERUN_JOBS, once=True)
-    def restart(self, job_id: str, *, key: str | None = None, by: str | None = None) -> Job:
+    def restart(
+        self, job_id: str, *, key: str | None = None, resume: bool = False, by: str | None = None
+    ) -> Job:
         """Submit a fresh copy of an ended job, and return the copy's `Job`.
+
+        With `resume`, the copy starts from the job's checkpoint. Without it, the copy starts where
+        the first job in the chain of restarts did.
 
         Without a `key`, an earlier copy that is still active is returned instead. With a `key`, the
         copy that was made under that key is returned instead, even after it has ended.
@@ -147,7 +152,8 @@ class Jobs(Connection):
         new job, so `Unplaceable` and `Refused` also arise as in `submit`.
         """
         given = arguments.job_id(job_id), arguments.optional_label("key", key)
-        return self.get(services.restarting.restart(self._context, *given, self._actor(by)))
+        copy_id = services.restarting.restart(self._context, *given, self._actor(by), resume=resume)
+        return self.get(copy_id)
 
     @operation("POST /v1/priorities", once=True)
     def prioritize(

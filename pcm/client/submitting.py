@@ -46,8 +46,9 @@ class Submitting(Connection):
 
         Raises `InvalidInput` if the document is malformed or is a sweep, `KeyConflict` if its key
         names a different job, and `Unplaceable` if no platform could ever run it for this user.
-        Raises `Refused` if `after` names an unknown job, if the user is not a member of `org`, or
-        if the job must have an `org` and has none.
+        Raises `Refused` if `after`, `inputs` or `resume` names an unknown job, if the files that it
+        asks of those jobs cannot be had, if the user is not a member of `org`, or if the job must
+        have an `org` and has none.
         """
         spec = self._job_spec(document)
         return self._submit(spec, spec.folder)

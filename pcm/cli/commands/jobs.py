@@ -133,14 +133,22 @@ def restart(
             help="A key for the copy. Repeating a key returns the same copy.",
         ),
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Start the copy from the job's checkpoint.")
+    ] = False,
 ) -> None:
     """Submit a fresh copy of an ended job, and print its id.
 
     If an earlier copy is still active, its id is printed instead, unless --key gives a new key.
     """
     pcm = Invocation.of(ctx)
-    job = pcm.client.restart(job_id, key=key)
+    job = pcm.client.restart(job_id, key=key, resume=resume)
     pcm.output.result(job.to_json(), job.id)
+    if resume and not (job.document or {}).get("resume"):
+        pcm.output.note(
+            f"{job.id} starts from no checkpoint: either {job_id} never ran, or this is an"
+            " earlier copy that was made without --resume"
+        )
     worker_warnings.warn_if_jobs_unserved(pcm, [job])
 
 

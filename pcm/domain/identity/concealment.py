@@ -7,7 +7,7 @@ kept for. So it is concealed when it is read, and not when it is written.
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pcm.domain import names
 from pcm.domain.events import Event, EventType
@@ -44,9 +44,11 @@ def without_ids(message: str, ids: Container[str]) -> str:
     return _MENTION.sub(lambda found: "a job" if found["id"] in ids else found[0], message)
 
 
-def dependencies_of(job: Job) -> list[str]:
-    """Return the ids in the `after` of a job's document."""
-    return list((job.document or {}).get("after", ()))
+def ids_in_document(job: Job) -> list[str]:
+    """Return the ids in the `after`, `inputs` and `resume` of a job's document."""
+    document = job.document or {}
+    inputs, resume = document.get("inputs") or {}, document.get("resume")
+    return [*document.get("after", ()), *inputs.values(), *([resume] if resume else ())]
 
 
 def messages_of(answer: Job | Plan | Explanation | Platform) -> Iterator[str]:
@@ -75,9 +77,8 @@ class Concealer:
 
     def job(self, job: Job) -> Job:
         document = job.document
-        if document and (after := dependencies_of(job)):
-            # An id is replaced and not left out, so that a copy cannot start without waiting.
-            document = document | {"after": [x if self.may_read(x) else _ONE for x in after]}
+        if document and ids_in_document(job):
+            document = self._document(document)
         return copy_with(
             job,
             document=document,
@@ -112,6 +113,19 @@ class Concealer:
             return replace(event, message="the job has an address")
         message = self.text(event.message, Action.READ_FEED)
         return event if message == event.message else replace(event, message=message)
+
+    def _document(self, document: dict[str, Any]) -> dict[str, Any]:
+        # An id is replaced and not left out, so that a copy cannot start without waiting.
+        def shown(job_id: str) -> str:
+            return job_id if self.may_read(job_id) else _ONE
+
+        if after := document.get("after"):
+            document = document | {"after": list(map(shown, after))}
+        if inputs := document.get("inputs"):
+            document = document | {"inputs": {name: shown(x) for name, x in inputs.items()}}
+        if resume := document.get("resume"):
+            document = document | {"resume": shown(resume)}
+        return document
 
     def _hides_address(self, job: Job | Ownership) -> bool:
         if job.kind is not Kind.NOTEBOOK:

@@ -22,6 +22,7 @@ class Action(StrEnum):
     SUBMIT_JOBS = "submit or plan jobs"
     READ_JOBS = "read jobs"
     READ_LOGS = "read logs"
+    READ_OUTPUTS = "read outputs"
     READ_FEED = "read the event feed"
     STOP_JOBS = "stop jobs"
     REFRESH_JOBS = "have a platform asked about jobs"
@@ -51,6 +52,7 @@ _PLAIN_USER = {
     Action.SUBMIT_JOBS: Reach.OWN,
     Action.READ_JOBS: Reach.OWN,
     Action.READ_LOGS: Reach.OWN,
+    Action.READ_OUTPUTS: Reach.OWN,
     Action.READ_FEED: Reach.OWN,
     Action.STOP_JOBS: Reach.OWN,
     Action.REFRESH_JOBS: Reach.OWN,
@@ -65,6 +67,7 @@ _GRANTS: Mapping[Role, Mapping[Action, Reach]] = {
     | {
         Action.READ_JOBS: Reach.MANAGED,
         Action.READ_LOGS: Reach.MANAGED,
+        Action.READ_OUTPUTS: Reach.MANAGED,
         Action.READ_FEED: Reach.MANAGED,
         Action.STOP_JOBS: Reach.MANAGED,
         Action.REFRESH_JOBS: Reach.MANAGED,

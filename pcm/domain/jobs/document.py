@@ -14,6 +14,7 @@ from pcm.domain.jobs.job_fields import (
     Command,
     Digest,
     Inputs,
+    JobId,
     JobIds,
     LocalFolder,
     Params,
@@ -191,7 +192,7 @@ class JobSpec(Form):
 
     inputs: Inputs | None = None
     """Jobs by name. Each must succeed first, and its outputs become the folder `PCM_INPUT_NAME`."""
-    resume: Label | None = None
+    resume: JobId | None = None
     """The id of an ended job, whose checkpoint this job starts from."""
 
     _folder: str | None = None
@@ -288,6 +289,18 @@ class JobSpec(Form):
     def brings_files(self) -> bool:
         """Whether files must be sent to the platform before each run of the job."""
         return bool(self.workdir or self.snapshot or self.inputs or self.resume)
+
+    @property
+    def dependencies(self) -> tuple[str, ...]:
+        """The ids of all that must succeed first: those in `after`, then those in `inputs`."""
+        if not self.inputs:
+            return self.after
+        return tuple(dict.fromkeys((*self.after, *self.inputs.values())))
+
+    @property
+    def sources(self) -> set[str]:
+        """The ids of the jobs whose outputs or checkpoint this job reads."""
+        return {*(self.inputs or {}).values(), *filter(None, [self.resume])}
 
     @property
     def pinned(self) -> tuple[str, ...]:
@@ -387,8 +400,8 @@ class JobSpec(Form):
                 return set(self.after)
             case "env":
                 return dict(self.env)
-            case "labels":
-                return self.labels or {}
+            case "labels" | "inputs":
+                return value or {}
             case "service":
                 return dict(self.service or _NO_SERVICE)
             case "dataset" | "model" if isinstance(value, dict):

@@ -13,6 +13,8 @@ from pcm.domain.parsing.fields import as_count, as_label, as_line, as_mapping, a
 T = TypeVar("T")
 Pairs = tuple[tuple[str, str], ...]
 
+MAX_INPUTS = 100
+
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 _PARAM_NAME = re.compile(r"[^\s=-][^\s=]*")
@@ -71,6 +73,10 @@ def _as_references(value: object) -> str | tuple[str, ...]:
 
 def _as_platform_names(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_as_lines(value)))
+
+
+def _as_job_id(value: object) -> str:
+    return as_label(value).lower()
 
 
 def _as_job_ids(value: object) -> tuple[str, ...]:
@@ -160,9 +166,11 @@ def _as_secret_names(value: object) -> tuple[str, ...]:
 
 def _as_inputs(value: object) -> dict[str, str]:
     inputs = {
-        read_at(name, _as_variable_name, name): read_at(name, as_label, source)
+        read_at(name, _as_variable_name, name): read_at(name, _as_job_id, source)
         for name, source in as_mapping(value).items()
     }
+    if len(inputs) > MAX_INPUTS:
+        raise ValueError(f"a job may have at most {MAX_INPUTS} inputs")
     if len({name.upper() for name in inputs}) < len(inputs):
         raise ValueError("two names differ only in letter case, so they would share a variable")
     return inputs
@@ -184,6 +192,7 @@ Command = Annotated[str | dict[str, str], _by_platform(_as_command)]
 PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_as_platform_names)]
 Params = Annotated[Pairs, _ordered_pairs(as_param_name)]
 Variables = Annotated[Pairs, _ordered_pairs(_as_variable_name)]
+JobId = Annotated[str, BeforeValidator(_as_job_id)]
 JobIds = Annotated[tuple[str, ...], BeforeValidator(_as_job_ids)]
 Weights = Annotated[dict[str, int], BeforeValidator(_as_counts)]
 Replicas = Annotated[int | dict[str, int], BeforeValidator(_as_replicas)]

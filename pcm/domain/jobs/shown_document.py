@@ -21,7 +21,7 @@ _LONGEST_KEPT_OUTLINE = 2000
 
 
 class _Texts(BaseModel, defer_build=True):
-    """The fields that have no bearing on where a job can run, or on what it gets there."""
+    """The fields that have no bearing on which platforms a job allows, or on its resources."""
 
     name: str | None = None
     key: str | None = None
@@ -31,6 +31,8 @@ class _Texts(BaseModel, defer_build=True):
     params: Pairs = ()
     env: Pairs = ()
     after: tuple[str, ...] = ()
+    inputs: dict[str, str] | None = None
+    resume: str | None = None
     max_runtime: Duration | None = None
     max_wait: Duration | None = None
 

@@ -20,6 +20,7 @@ from pcm.domain.placement import explanations, fit, review, shapes
 from pcm.domain.placement.candidates import REFUSING_OBJECTIONS, Candidates
 from pcm.domain.placement.decisions import Decision, Placement
 from pcm.domain.platforms.abilities import Abilities
+from pcm.services.jobs.sources import SourceCheck
 from pcm.services.placement.snapshot import Snapshot
 from pcm.services.shared import lookups
 from pcm.store import access
@@ -88,6 +89,7 @@ class Admission:
         self._results_by_shape: dict[str, _Evaluation] = {}
         self._known_dependencies: set[str] = set()
         self._dependency_count = 0
+        self._sources = SourceCheck(tx)
         self._last_statement = time.monotonic()
 
     def draft(
@@ -95,13 +97,14 @@ class Admission:
     ) -> Draft:
         """Build the record for a document, without storing it.
 
-        A bad `after` list raises at once. Other reasons to refuse the job are returned in the
+        An id that names no job raises at once. Other reasons to refuse the job are returned in the
         draft, because they do not apply if its key turns out to name an existing job.
         """
         self._keep_transaction_open()
         user, now = owner(document), self._tx.now
         org = self._payer(document)
-        self._check_dependencies(document.after)
+        source_problem = self._sources.problem(document)
+        self._check_dependencies(document.dependencies)
         shape = shapes.shape_of(document, org, sweep_id)
         candidates, lane, problem, platforms = self._evaluate(shape, document, org, sweep_id)
         wait_until = now + document.max_wait if document.max_wait and not document.hold else None
@@ -126,7 +129,7 @@ class Admission:
             move_after=document.move_after,
             saved=document.hold,
             candidates=(tuple(platforms) or None) if document.hold else None,
-            blockers=len(document.after),
+            blockers=len(document.dependencies),
             wait_until=wait_until,
             alarm_at=wait_until,
             created_at=now,
@@ -135,7 +138,7 @@ class Admission:
             derived = derive_state(job, ())
             job = replace(job, state=derived.state, reason=derived.reason, unplaced=0)
         warnings = review.warnings_for(document, candidates, platforms, in_sweep=bool(sweep_id))
-        return Draft(job, document, candidates, problem, warnings)
+        return Draft(job, document, candidates, source_problem or problem, warnings)
 
     def sweep_warnings(self, point: JobSpec, sweep_id: str) -> tuple[JobWarning, ...]:
         """Return the warnings that a draft of the sweep's point would have, and refuse nothing."""

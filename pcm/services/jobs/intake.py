@@ -16,7 +16,7 @@ from pcm.domain.parsing.field_errors import quoted
 from pcm.services.jobs.admission import Admission, Draft
 from pcm.services.shared import permissions, queries
 from pcm.services.shared.context import Context
-from pcm.store import dependencies, events, jobs, queue_changes
+from pcm.store import dependencies, events, job_sources, jobs, queue_changes
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
 
@@ -84,7 +84,8 @@ def enqueue(
         accepted.append(view)
 
     new_drafts = [draft for draft in drafts if draft.job.id in added]
-    dependencies.add(tx, [(x.job.id, each) for x in new_drafts for each in x.document.after])
+    dependencies.add(tx, [(x.job.id, y) for x in new_drafts for y in x.document.dependencies])
+    job_sources.add(tx, [(x.job.id, y) for x in new_drafts for y in x.document.sources])
     queue_changes.note(tx, lanes=[x.job.lane for x in new_drafts if x.job.unplaced])
     events.add(tx, map(_accepted_event, new_drafts))
     return accepted

@@ -5,6 +5,7 @@ runs into one record.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import KeyConflict, Refused
@@ -15,16 +16,20 @@ from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
-from pcm.services.jobs import intake
+from pcm.services.jobs import intake, sources
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import events, jobs, restarts, sweeps
+from pcm.store import attempts, events, jobs, restarts, sweeps
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
 
 
-def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
+def restart(
+    context: Context, job_id: str, key: str | None, by: str, *, resume: bool = False
+) -> str:
     """Submit a copy of an ended job, and return the copy's id.
+
+    With `resume`, the copy starts from the job's checkpoint.
 
     A repeated request returns the existing copy: the one that has `key`, or without a key, the one
     that is still active.
@@ -52,7 +57,8 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
             raise Refused(
                 f"the job {active} is already active for the same point of the sweep {job.sweep_id}"
             )
-        if (document := documents_again(context, tx, [job], key).get(job_id)) is None:
+        document = documents_again(context, tx, [job], key, resume=resume).get(job_id)
+        if document is None:
             raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE_DOCUMENT}")
         points = [] if job.point is None else [job.point]
         (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points)
@@ -73,7 +79,12 @@ def restart(context: Context, job_id: str, key: str | None, by: str) -> str:
 
 
 def documents_again(
-    context: Context, tx: Transaction, ended: Sequence[JobRecord], key: str | None = None
+    context: Context,
+    tx: Transaction,
+    ended: Sequence[JobRecord],
+    key: str | None = None,
+    *,
+    resume: bool = False,
 ) -> dict[str, JobSpec]:
     """Return the document for a copy of each ended job, by the ended job's id.
 
@@ -81,13 +92,16 @@ def documents_again(
     copy of a released job has the release's data and is not saved again.
     """
     orgs, documents = {job.id: job.org for job in ended}, {}
-    resolved: dict[tuple[str, ...], tuple[str, ...]] = {}
+    # The points of a sweep have the same dependencies, which are looked up only once.
+    resolved: dict[object, dict[str, Any]] = {}
     for job_id, document in jobs.documents(tx, list(orgs)).items():
-        if document.after not in resolved:
-            resolved[document.after] = _dependencies_for_copy(context, tx, job_id, document.after)
+        written = (document.after, *(document.inputs or {}).items())
+        if written not in resolved:
+            resolved[written] = _dependencies_for_copy(context, tx, job_id, document)
         # The same organisation pays, even if the user's memberships would now give a different
         # default.
-        overrides = {"key": key, "org": orgs[job_id], "after": resolved[document.after]}
+        overrides = {"key": key, "org": orgs[job_id], **resolved[written]}
+        overrides["resume"] = _checkpoint_for_copy(tx, job_id, document, resume=resume)
         changes = {
             name: value for name, value in overrides.items() if getattr(document, name) != value
         }
@@ -117,17 +131,35 @@ def _active_copy(tx: Transaction, job: JobRecord, origin: str) -> str | None:
     )
 
 
+def _checkpoint_for_copy(
+    tx: Transaction, job_id: str, document: JobSpec, *, resume: bool
+) -> str | None:
+    """Return the `resume` field for a copy."""
+    if resume:
+        # A job that never ran has got no further than the checkpoint that it was to start from.
+        has_run = sources.runs_among(attempts.of_jobs(tx, [job_id])[job_id])
+        return job_id if has_run else document.resume
+    if document.resume is None:
+        return None
+    # A fresh copy starts where the user's own document did, whatever earlier restarts resumed.
+    origin = restarts.origin(tx, job_id)
+    return jobs.documents(tx, [origin]).get(origin, document).resume
+
+
 def _dependencies_for_copy(
-    context: Context, tx: Transaction, job_id: str, dependencies: Sequence[str]
-) -> tuple[str, ...]:
-    """Return the `after` list for a copy. Raise `Refused` if it would fail the copy at once."""
-    after = tuple(dict.fromkeys(_current_dependency(tx, each) for each in dependencies))
-    for each in jobs.get(tx, lookups.expand(tx, after)):
+    context: Context, tx: Transaction, job_id: str, document: JobSpec
+) -> dict[str, Any]:
+    """Return `after` and `inputs` for a copy. Raise `Refused` if they would fail it at once."""
+    current = {each: _current_dependency(tx, each) for each in document.dependencies}
+    inputs = document.inputs and {name: current[each] for name, each in document.inputs.items()}
+    if inputs:
+        permissions.require_inputs(context, tx, job_id, set(inputs.values()))
+    for each in jobs.get(tx, lookups.expand(tx, list(current.values()))):
         if each.state.final and each.state is not JobState.SUCCEEDED:
             dependency = permissions.conceal_text(context, tx, each.id)
             cause = f"its dependency {dependency} ended as {each.state}"
             raise Refused(f"the job {job_id} would fail at once: {cause}; restart that first")
-    return after
+    return {"after": tuple(dict.fromkeys(map(current.get, document.after))), "inputs": inputs}
 
 
 def _current_dependency(tx: Transaction, dependency: str) -> str:

@@ -1,6 +1,6 @@
 """Applies the policy to the jobs that a request names, and to what its answer mentions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 from pcm.domain.audit import AuditEntry
@@ -48,8 +48,8 @@ def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
 def as_submitted(context: Context, documents: Sequence[Document]) -> list[Document]:
     """Return the documents, with their origin, and with the caller as the default user.
 
-    Raise `Forbidden` for a job of another user, and `Refused` if one comes after a job that the
-    caller may not read.
+    Raise `Forbidden` for a job of another user, and `Refused` if one names a job that the caller
+    may not read, or takes outputs that the caller may not read.
     """
     caller, owners = context.principal, context.require(Action.SUBMIT_JOBS)
     if caller.direct:
@@ -62,12 +62,35 @@ def as_submitted(context: Context, documents: Sequence[Document]) -> list[Docume
             f"user: {quoted(caller.user)} may not submit a job for {quoted(other)};"
             f" leave user out{advice and ', '}{advice}"
         )
-    try:
-        after = list(dict.fromkeys(job_id for each in owned for job_id in each.after))
-        require_jobs(context, Action.READ_JOBS, after)
-    except NotFound as error:
-        raise Refused(f"after: {error}") from None
+    for field, (action, ids) in _named_jobs(owned).items():
+        try:
+            require_jobs(context, action, list(ids))
+        except NotFound as error:
+            raise Refused(f"{field}: {error}") from None
     return owned
+
+
+def _named_jobs(documents: Sequence[JobSpec]) -> dict[str, tuple[Action, dict[str, None]]]:
+    """Return, for each field, what its documents do with other jobs, and those jobs' ids."""
+    named: dict[str, tuple[Action, dict[str, None]]] = {}
+
+    def add(field: str, action: Action, ids: Iterable[str]) -> None:
+        named.setdefault(field, (action, {}))[1].update(dict.fromkeys(ids))
+
+    for document in documents:
+        for name, source in (document.inputs or {}).items():
+            add(f"inputs.{name}", Action.READ_OUTPUTS, [source])
+        if document.resume:
+            add("resume", Action.READ_OUTPUTS, [document.resume])
+        add("after", Action.READ_JOBS, document.after)
+    return named
+
+
+def require_inputs(context: Context, tx: Transaction, job_id: str, ids: Collection[str]) -> None:
+    """Raise `Forbidden` unless the caller may read the outputs that a job's copy would get."""
+    owners = context.require(Action.READ_OUTPUTS)
+    if owners and not all(owners.cover(x.user, x.org) for x in ownership.of(tx, ids).values()):
+        raise Forbidden(f"the job {job_id} takes as an input outputs that you may not read")
 
 
 def as_rerun(context: Context, document: JobSpec) -> JobSpec:
@@ -164,5 +187,5 @@ def _concealer(
 ) -> Concealer:
     messages = (message for each in answers for message in concealment.messages_of(each))
     ids = concealment.mentioned_ids(messages)
-    ids.update(*(concealment.dependencies_of(each) for each in answers if isinstance(each, Job)))
+    ids.update(*(concealment.ids_in_document(each) for each in answers if isinstance(each, Job)))
     return Concealer(context.principal, ownership.of(tx, ids))
