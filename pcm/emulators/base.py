@@ -53,7 +53,7 @@ class Emulator(ABC):
         if self._closed:
             raise RuntimeError("a closed emulator cannot start again; use faults.outage to pause")
         if self._server is None:
-            self._server = Server(self._port, self._respond)
+            self._server = Server(self._port, self._respond, self.takes_chunks)
             self._apply_outage()
         return self
 
@@ -164,6 +164,10 @@ class Emulator(ABC):
 
     def new_id(self) -> str:
         return uuid.uuid4().hex
+
+    def takes_chunks(self, path: str) -> bool:
+        """Return whether a request to this path may have a chunked body."""
+        return False
 
     def subjects(self, request: Request) -> Collection[str]:
         """Return the ids of the jobs that a request is about, for `faults.inject(job=...)`."""

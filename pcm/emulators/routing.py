@@ -11,7 +11,8 @@ from pcm.emulators.messages import Refusal, Request, Response, error_page
 class Route:
     """Connects a method and a path to a handler.
 
-    `{name}` in the path matches text within one segment. Several routes may share an operation.
+    `{name}` in the path matches text within one segment, and `{name...}` any number of segments.
+    Several routes may share an operation.
     """
 
     def __init__(
@@ -20,7 +21,8 @@ class Route:
         self.operation = operation
         self.method = method
         self.handler = handler
-        self.pattern = re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(path)))
+        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(path))
+        self.pattern = re.compile(re.sub(r"\\\{(\w+)(?:\\\.){3}\\\}", r"(?P<\1>.+)", pattern))
 
 
 def resolve(routes: Iterable[Route], request: Request) -> tuple[Route, Request]:

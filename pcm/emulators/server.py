@@ -20,10 +20,19 @@ _REQUEST_LINE = re.compile(rb"([A-Z]+) (/[^\s?]*)(?:\?(\S*))? HTTP/1\.([01])\r?\
 
 
 class Server:
-    """Serves each connection on its own thread, and closes it if `respond` returns None."""
+    """Serves each connection on its own thread, and closes it if `respond` returns None.
 
-    def __init__(self, port: int, respond: Callable[[Request], Response | None]) -> None:
+    `takes_chunks` says whether a request to a path may have a chunked body.
+    """
+
+    def __init__(
+        self,
+        port: int,
+        respond: Callable[[Request], Response | None],
+        takes_chunks: Callable[[str], bool] = lambda path: False,
+    ) -> None:
         self._respond = respond
+        self._takes_chunks = takes_chunks
         self._reservation = _reserve_port(port)
         self.port: int = self._reservation.getsockname()[1]
         self._listener_lock = threading.Lock()
@@ -80,7 +89,7 @@ class Server:
     def _serve_request(self, connection: socket.socket, stream: BufferedReader) -> bool:
         """Answer one request, and return whether the connection stays open."""
         try:
-            request, keep_alive = _read_request(stream)
+            request, keep_alive = _read_request(stream, self._takes_chunks)
         except EOFError:
             return False
         except Refusal as refusal:
@@ -138,7 +147,9 @@ def _reserve_port(port: int) -> socket.socket:
     return reservation
 
 
-def _read_request(stream: BufferedReader) -> tuple[Request, bool]:
+def _read_request(
+    stream: BufferedReader, takes_chunks: Callable[[str], bool]
+) -> tuple[Request, bool]:
     """Return the next request, and whether the client wants the connection kept open."""
     line = stream.readline(MAX_REQUEST_LINE + 1)
     if not line:
@@ -153,9 +164,12 @@ def _read_request(stream: BufferedReader) -> tuple[Request, bool]:
         headers = parse_headers(stream)
     except HTTPException:
         raise Refusal(error_page(431)) from None
-    if "Transfer-Encoding" in headers:
+    if "Transfer-Encoding" not in headers:
+        body = _read_body(stream, headers.get("Content-Length", "0").strip())
+    elif takes_chunks(path):
+        body = _read_chunks(stream)
+    else:
         raise Refusal(error_page(411))
-    body = _read_body(stream, headers.get("Content-Length", "0").strip())
     keep_alive = minor == "1" and headers.get("Connection", "").lower() != "close"
     return Request(method, path, query, headers, body), keep_alive
 
@@ -169,6 +183,21 @@ def _read_body(stream: BufferedReader, length: str) -> bytes:
     if len(body) < int(length):
         raise EOFError
     return body
+
+
+def _read_chunks(stream: BufferedReader) -> bytes:
+    body = bytearray()
+    while line := stream.readline(MAX_REQUEST_LINE):
+        if not re.fullmatch(rb"[0-9A-Fa-f]{1,8}\r\n", line):
+            raise Refusal(error_page(400))
+        size = int(line, 16)
+        if len(body) + size > MAX_BODY:
+            raise Refusal(error_page(413))
+        body += stream.read(size)
+        stream.readline(MAX_REQUEST_LINE)
+        if size == 0:
+            return bytes(body)
+    raise EOFError
 
 
 def _encode_head(response: Response, keep_alive: bool) -> bytes:

@@ -3,27 +3,33 @@
 import secrets
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Literal
 
 from pcm.emulators import kubelet
 from pcm.emulators.base import Emulator
 from pcm.emulators.binding import BindingError, from_json
+from pcm.emulators.files import contents, write_tree
 from pcm.emulators.jobs import Job, Kind, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.octopus import pods
 from pcm.emulators.octopus.account import USER_ID, Account, default_specs
+from pcm.emulators.octopus.algorithms import Algorithms
 from pcm.emulators.octopus.api import DEFAULT_WORKSPACE
+from pcm.emulators.octopus.datasets import Datasets
 from pcm.emulators.octopus.deployments import Deployments
 from pcm.emulators.octopus.envelope import Error, failure
 from pcm.emulators.octopus.forms import DeleteForm
 from pcm.emulators.octopus.gateway import PREFIX, Gateway, is_for_gateway
 from pcm.emulators.octopus.library import Library
+from pcm.emulators.octopus.models import Models
 from pcm.emulators.octopus.notebooks import Notebooks
 from pcm.emulators.octopus.outputs import Outputs
 from pcm.emulators.octopus.training import Training
 from pcm.emulators.routing import Route
+from pcm.emulators.signed_urls import SignedUrls
 
 POOL = "common-pool"
 
@@ -31,8 +37,8 @@ POOL = "common-pool"
 class OctopusEmulator(Emulator):
     """Emulates an Octopus site.
 
-    `url` is the site's root: the API is under `/openaiserver`, and logs are under `/log`. The
-    gateway dialect adds a gateway under `/gateway`.
+    `url` is the site's root: the API is under `/openaiserver`, logs are under `/log`, and signed
+    URLs are under `/oss`. The gateway dialect adds a gateway under `/gateway`.
     """
 
     def __init__(
@@ -66,9 +72,21 @@ class OctopusEmulator(Emulator):
         self.not_ready: set[str] = set()
         self.preset: set[str] = set()
         self.shared: set[str] = set()
+        self.unpacking_for = 0.1
+        self.unpacking_fails = False
+        self.writes: Mapping[str, bytes] = {}
+        self.filing_delay = 0.0
+        self.copying_for = 0.1
+        self.copying_fails = False
+        self.zipping_for = 0.2
+        self.version_gap = 3.0
         self.account = Account(self)
+        self.uploaded_algorithms = Algorithms(self)
+        self.uploaded_datasets = Datasets(self)
         self.library = Library(self)
         self.outputs = Outputs(self)
+        self._models = Models(self)
+        self.store = SignedUrls("/oss/octopus", self._models.archive)
         self.training = Training(self)
         self._kinds: dict[Kind, Training | Notebooks | Deployments] = {
             "train": self.training,
@@ -136,10 +154,28 @@ class OctopusEmulator(Emulator):
             record = self.training.index.records[id]
             pods.fail_pod(record.job, of_main_role=record.form.config[role].is_main_role)
 
-    def write_output(self, id: str) -> None:
-        """Have an active train job leave something in `/model`."""
+    def code(self, id: str) -> dict[str, bytes]:
+        """Return the files that a train job finds in `/code`, by path."""
         with self.lock:
-            self.outputs.write(self.training.index.records[id])
+            return contents(self.uploaded_algorithms.code_of(self.training.index.records[id]))
+
+    def copy_code(self, id: str, folder: Path) -> None:
+        """Write a train job's `/code` into a real folder, with its run bits."""
+        with self.lock:
+            write_tree(self.uploaded_algorithms.code_of(self.training.index.records[id]), folder)
+
+    def dataset(self, id: str) -> dict[str, bytes]:
+        """Return the files that a train job finds in `/dataset`, by path."""
+        with self.lock:
+            return contents(self.uploaded_datasets.mounted_in(self.training.index.records[id]))
+
+    def write_output(self, id: str, files: Mapping[str, bytes] | None = None) -> None:
+        """Have an active train job leave these files in `/model`, or else one file."""
+        with self.lock:
+            if not self.job(id).active:
+                raise ValueError(f"job {id} has already ended")
+            written = {"model.bin": b"weights"} if files is None else files
+            self.outputs.write(self.training.index.records[id], written)
 
     def filed_as(self, id: str) -> str | None:
         """Return the `model:version` that an ended job's output became, or None if none."""
@@ -150,6 +186,8 @@ class OctopusEmulator(Emulator):
         routes = [*self.account.routes(), *self.library.routes()]
         for kind in self._kinds.values():
             routes += kind.routes()
+        for files in (self.uploaded_algorithms, self.uploaded_datasets, self._models, self.store):
+            routes += files.routes()
         return routes + self._gateway.routes() if self.dialect == "gateway" else routes
 
     def error_response(self, code: int | str) -> Response:

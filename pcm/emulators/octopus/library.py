@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pcm.emulators.like import like
 from pcm.emulators.messages import Request
-from pcm.emulators.octopus.api import Page, endpoint
+from pcm.emulators.octopus.api import Page, endpoint, workspace_of
 from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.routing import Route
 
@@ -67,20 +67,26 @@ class Library:
         require(id not in self._site.not_ready, not_ready)
 
     def algorithms(self, visibility: Visibility, form: SearchForm, request: Request) -> object:
-        stored = self._site.algorithms
+        stored, uploads = self._site.algorithms, self._site.uploaded_algorithms
         rows = [
-            {"algorithmId": id, "algorithmVersion": stored[id][-1], "algorithmName": id}
-            for id in self._matching_ids(stored, visibility, form)
-            if stored[id]
+            uploads.document(id, stored[id][-1])
+            for id in self._matching_ids(stored, visibility, form, uploads.name_of)
+            if stored[id] and uploads.is_in(id, workspace_of(request))
         ]
         return _page(form, "algorithms", rows)
 
     def _datasets(self, visibility: Visibility, form: SearchForm, request: Request) -> object:
-        stored = self._site.datasets
+        stored, uploads = self._site.datasets, self._site.uploaded_datasets
         rows = [
-            {"id": id, "name": id, "desc": "", "typeDesc": "", "latestVersion": stored[id][-1]}
-            for id in self._matching_ids(stored, visibility, form)
-            if stored[id]
+            {
+                "id": id,
+                "name": uploads.name_of(id),
+                "desc": "",
+                "typeDesc": "",
+                "latestVersion": stored[id][-1],
+            }
+            for id in self._matching_ids(stored, visibility, form, uploads.name_of)
+            if stored[id] and uploads.is_in(id, workspace_of(request))
         ]
         return _page(form, "datasets", rows)
 
@@ -102,10 +108,14 @@ class Library:
         return _page(form, "images", rows)
 
     def _matching_ids(
-        self, ids: Iterable[str], visibility: Visibility, form: SearchForm
+        self,
+        ids: Iterable[str],
+        visibility: Visibility,
+        form: SearchForm,
+        name_of: Callable[[str], str] = str,
     ) -> list[str]:
         matches = like(form.search_key)
-        return [id for id in ids if self._visibility_of(id) == visibility and matches(id)]
+        return [id for id in ids if self._visibility_of(id) == visibility and matches(name_of(id))]
 
     def _visibility_of(self, id: str) -> Visibility:
         if id in self._site.preset:

@@ -13,6 +13,7 @@ from pcm.emulators.octopus.envelope import Error, require
 from pcm.emulators.octopus.forms import DeleteForm, EventsForm, ListForm, Role, TrainJobForm
 from pcm.emulators.octopus.job_index import JobIndex
 from pcm.emulators.octopus.records import TrainJob
+from pcm.emulators.octopus.uploads import Status
 from pcm.emulators.routing import Route
 
 if TYPE_CHECKING:
@@ -79,7 +80,9 @@ class Training:
             spec_id=role.resource_spec_id,
             request=parse_json(request.body),
         )
-        self.index.store(TrainJob(job, form, specs, site.preparing_for, workspace))
+        record = TrainJob(job, form, specs, site.preparing_for, workspace)
+        self.index.store(record)
+        site.outputs.write(record, site.writes)
         return {"jobId": job.id}
 
     def _get(self, form: NoFields, request: Request) -> object:
@@ -127,8 +130,13 @@ class Training:
         library.require_usable(
             form.algorithm_id, Error.NO_RIGHT_TO_ALGORITHM, Error.ALGORITHM_NOT_READY
         )
+        site = self._site
+        dataset = site.uploaded_datasets.status(form.data_set_id, form.data_set_version)
+        require(dataset is Status.READY, Error.IMAGE_NOT_READY)
+        algorithm = site.uploaded_algorithms.status(form.algorithm_id, form.algorithm_version)
+        require(algorithm is Status.READY, Error.ALGORITHM_NOT_READY)
         uses_nfs = any(mount.uses_nfs for mount in form.mounts)
-        require(self._site.nfs_allowed or not uses_nfs, Error.NFS_NOT_ALLOWED)
+        require(site.nfs_allowed or not uses_nfs, Error.NFS_NOT_ALLOWED)
 
 
 def _folder_number(text: str) -> int:

@@ -30,6 +30,10 @@ class Repository:
     """The files on each branch. The first branch is the default."""
 
     @property
+    def path(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+    @property
     def default_branch(self) -> str:
         return next(iter(self.branches), "")
 
@@ -37,7 +41,7 @@ class Repository:
         return {
             "id": self.id,
             "name": self.name,
-            "full_name": f"{self.owner}/{self.name}",
+            "full_name": self.path,
             "owner": {"login": self.owner},
             "default_branch": self.default_branch,
         }
@@ -65,7 +69,7 @@ class Catalogue:
     def repository(self, owner: str, name: str) -> Repository:
         for repo in self.repositories():
             if (repo.owner.lower(), repo.name.lower()) == (owner.lower(), name.lower()):
-                require(f"{repo.owner}/{repo.name}" not in self._site.forbidden, Code.FORBIDDEN)
+                require(repo.path not in self._site.forbidden, Code.FORBIDDEN)
                 return repo
         raise Refused(Code.NOT_FOUND)
 

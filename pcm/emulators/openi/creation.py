@@ -78,6 +78,8 @@ class Creation:
         )
         task = Task(job, form, repo, spec, site.username, site.preparing_for)
         site.tasks.store(task)
+        site.git.copy_later(task)
+        site.outputs.write(job.id, site.writes)
         if failure is not None:
             site.fail_hand_over(job.id, failure)
         return task

@@ -1,11 +1,13 @@
 """The OpenI emulator, which has one account."""
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
 from typing import Any, Literal
 
 from pcm.emulators.base import Emulator
+from pcm.emulators.files import contents, write_tree
 from pcm.emulators.jobs import Job, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.openi.catalogue import Catalogue, Spec, default_images, default_specs
@@ -13,11 +15,14 @@ from pcm.emulators.openi.codes import Code, Refused
 from pcm.emulators.openi.creation import Creation
 from pcm.emulators.openi.forms import CLUSTER, KINDS, CreateForm
 from pcm.emulators.openi.gateway import Gateway, KeyStyle, RequestFormat
-from pcm.emulators.openi.logs import Logs, Move
+from pcm.emulators.openi.git import FETCH, PUSH, Git
+from pcm.emulators.openi.logs import Logs
 from pcm.emulators.openi.native import NativeApi
+from pcm.emulators.openi.outputs import Move, Outputs
 from pcm.emulators.openi.records import Task
 from pcm.emulators.openi.tasks import Tasks
 from pcm.emulators.routing import Route
+from pcm.emulators.signed_urls import SignedUrls
 
 _JOB_TYPES = {kind: job_type for job_type, kind in KINDS.items()}
 
@@ -69,8 +74,15 @@ class OpenIEmulator(Emulator):
         self.saving_image: set[str] = set()
         self.loading: set[str] = set()
         self.moves: dict[str, Move] = {}
+        self.moving_for = 0.0
+        self.writes: Mapping[str, bytes] = {}
+        self.max_listed = 1000
+        self.read_only: set[str] = set()
         self.unfetchable_logs: set[str] = set()
         self.logs = Logs(self)
+        self.git = Git(self)
+        self.outputs = Outputs(self)
+        self.store = SignedUrls("/objects", self.outputs.read)
         self.catalogue = Catalogue(self)
         self.tasks = Tasks(self)
         self.creation = Creation(self)
@@ -120,8 +132,30 @@ class OpenIEmulator(Emulator):
         """Return the token in a notebook's URL."""
         return self.tasks.records[id].access_token
 
+    def code(self, id: str) -> dict[str, bytes]:
+        """Return the files that a job got from its branch, which are none while it is prepared."""
+        with self.lock:
+            return contents(self.git.code_of(self.tasks.records[id]))
+
+    def copy_code(self, id: str, folder: Path) -> None:
+        """Write the files that a job got into a real folder, with their run bits."""
+        with self.lock:
+            write_tree(self.git.code_of(self.tasks.records[id]), folder)
+
+    def write_output(self, id: str, files: Mapping[str, bytes]) -> None:
+        """Have an active job leave these files in its output folder."""
+        with self.lock:
+            if not self.job(id).active:
+                raise ValueError(f"job {id} has already ended")
+            self.outputs.write(id, files)
+
     def routes(self) -> list[Route]:
-        return self._api.routes()
+        if self.dialect == "gateway":
+            return self._api.routes()
+        return [*self._api.routes(), *self.store.routes(), *self.git.routes()]
+
+    def takes_chunks(self, path: str) -> bool:
+        return path.endswith((PUSH, FETCH))
 
     def error_response(self, code: int | str) -> Response:
         return self._api.refusal(Refused(Code(int(code))))

@@ -1,6 +1,6 @@
 """Builds a job's log as OpenI serves it, which is the same on the log and download routes."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from pcm.emulators.openi.codes import Code, require
 from pcm.emulators.openi.records import FINAL, Task
@@ -8,12 +8,8 @@ from pcm.emulators.openi.records import FINAL, Task
 if TYPE_CHECKING:
     from pcm.emulators.openi.emulator import OpenIEmulator
 
-Move = Literal["waiting", "moving"]
-"""How far OpenI is with moving an ended job's files from its centre."""
-
 _STILL_RUNNING = "The AI task is still running. Please check the logs once it completes."
 _BEING_MOVED = "Hold on! We're moving your log files. This\u2019ll just take a moment!"
-_MOVE_STATUSES: dict[Move | None, int] = {None: 0, "moving": 1, "waiting": 3}
 
 
 class Logs:
@@ -30,20 +26,14 @@ class Logs:
         """Return the log as JSON carries it."""
         return self.content(task, node).decode(errors="replace")
 
-    def output(self, task: Task) -> dict[str, object]:
-        """Return the state of the job's files. The emulator lists none."""
-        ended = task.status in FINAL
-        move = self._site.moves.get(task.job.id) if ended else "waiting"
-        return {"status": _MOVE_STATUSES[move], "file_list": [], "is_task_terminal": ended}
-
     def _of_service(self, task: Task) -> bytes:
         """Return the log file, which is among the job's files and so arrives only with them."""
         if task.status not in FINAL:
             return _STILL_RUNNING.encode()
-        move = self._site.moves.get(task.job.id)
+        move = self._site.outputs.move(task)
         if move == "moving":
             return _BEING_MOVED.encode()
-        return b"" if move == "waiting" else task.job.log
+        return b"" if move else task.job.log
 
     def _of_train(self, task: Task, node: int) -> bytes:
         site, job = self._site, task.job

@@ -19,6 +19,7 @@ _Form = TypeVar("_Form")
 _Handler = Callable[[Request], object]
 """A handler returns the envelope's data, or a `Response` that is sent without an envelope."""
 
+_BRANCHES = "/repos/{owner}/{repo}/branches"
 _REPOS_PER_PAGE = 30
 _MAX_REPOS_PER_PAGE = 50
 
@@ -34,7 +35,7 @@ class NativeApi(Dialect):
         in_both_places: list[tuple[str, str, str, _Handler]] = [
             ("specs", "GET", "/creation/required", self._creation_required),
             ("images", "GET", "/creation/image_by_spec", self._images),
-            ("get", "GET", "", lambda r: task(r).detail()),
+            ("get", "GET", "", self._detail),
             ("get", "GET", "/brief", lambda r: task(r).brief()),
             ("stop", "POST", "/stop", lambda r: tasks.stop(task(r))),
             ("restart", "POST", "/restart", lambda r: site.creation.restart(task(r))),
@@ -43,7 +44,16 @@ class NativeApi(Dialect):
             ("logs", "GET", "/log/download", self._download),
             ("endpoint", "GET", "/self_endpoint_url", self._service_url),
             ("endpoint", "GET", "/debug_url", lambda r: tasks.debug_address(task(r))),
-            ("output", "GET", "/output", lambda r: {"output": site.logs.output(task(r))}),
+            ("output", "GET", "/output", self._output),
+            ("output", "GET", "/output/all", self._all_output),
+            ("download", "GET", "/output/download", self._download_output),
+            ("download", "GET", "/output/download/all", lambda r: site.outputs.archive(task(r))),
+            (
+                "reschedule",
+                "POST",
+                "/output/reschedule",
+                lambda r: site.outputs.reschedule(task(r)),
+            ),
         ]
         return [
             self._route("create", "POST", "/{owner}/{repo}/ai_task/create", self._create),
@@ -52,6 +62,8 @@ class NativeApi(Dialect):
             self._route("user", "GET", "/user", self._user),
             self._route("repos", "GET", "/user/repos", self._repos),
             self._route("repos", "GET", "/repos/{owner}/{repo}", self._one_repo),
+            self._route("branches", "GET", _BRANCHES, self._branches),
+            self._route("delete_branch", "DELETE", _BRANCHES + "/{name...}", self._delete_branch),
             *(
                 self._route(operation, method, f"{prefix}/ai_task{path}", handler)
                 for prefix in ("", "/{owner}/{repo}")
@@ -124,6 +136,29 @@ class NativeApi(Dialect):
         require(task.on_cluster, Code.NOT_FOUND)
         content = self._site.logs.content(task, node)
         return Response(200, content, {"Content-Type": "application/octet-stream"})
+
+    def _detail(self, request: Request) -> object:
+        task = self._task(request)
+        return task.detail((self._site.git.commit_of(task) or b"").decode())
+
+    def _output(self, request: Request) -> object:
+        folder = request.query.get("parent_dir", "")
+        return {"output": self._site.outputs.one_level(self._task(request), folder)}
+
+    def _all_output(self, request: Request) -> object:
+        suffixes = request.query.get("suffix", "")
+        return {"output": self._site.outputs.every_level(self._task(request), suffixes)}
+
+    def _download_output(self, request: Request) -> Response:
+        folder, name = (request.query.get(key, "") for key in ("parent_dir", "file_name"))
+        return self._site.outputs.redirect(self._task(request), folder, name)
+
+    def _branches(self, request: Request) -> Response:
+        return json_response(self._site.git.branches(self._repository(request)))
+
+    def _delete_branch(self, request: Request) -> Response:
+        self._site.git.delete_branch(self._repository(request), request.path_values["name"])
+        return Response(204)
 
     def _delete_batch(self, request: Request) -> None:
         tasks, failed = self._site.tasks, []

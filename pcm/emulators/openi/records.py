@@ -1,6 +1,5 @@
 """A job as OpenI stores and reports it."""
 
-import hashlib
 import re
 import secrets
 import time
@@ -81,7 +80,7 @@ class Task:
         where = {"repo_id": repo.id, "repo_name": repo.name, "owner_name": repo.owner}
         return {"task": brief, **where, "can_modify": True, "can_delete": brief["status"] in FINAL}
 
-    def detail(self) -> dict[str, Any]:
+    def detail(self, commit_id: str = "") -> dict[str, Any]:
         form, repo, status = self.form, self.repo, self.stored_status()
         parameters = [
             {"label": _escaped(each.label), "value": _escaped(each.value)}
@@ -97,7 +96,7 @@ class Task:
             "description": _escaped(re.sub(r"<[^<>]*>", "", form.description)),
             "boot_file": form.boot_file,
             "branch_name": form.branch_name,
-            "commit_id": hashlib.sha1(form.branch_name.encode(errors="replace")).hexdigest(),
+            "commit_id": commit_id,
             "image_url": _escaped(form.image_url),
             "repo_id": repo.id,
             "repo_name": repo.name,

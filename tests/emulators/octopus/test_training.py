@@ -309,6 +309,7 @@ def test_output_with_no_algorithm_is_filed_under_the_newest_model_or_not_at_all(
         emu.finish(id, "failed")
         return emu.filed_as(id)
 
+    emu.copying_for = emu.version_gap = 0
     assert filed("a") == "m1:V2"
     emu.models.clear()
     assert filed("b") is None
