@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from pcm.store import schema
 from pcm.store.database import Database
+from tests.support.object_store import ObjectStore
 from tests.support.servers import Postgres, Redis
 
 settings.register_profile(
@@ -106,3 +107,17 @@ def own_postgres():
 def redis_server():
     with Redis() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def object_store():
+    """The S3 server that this process's tests share."""
+    with ObjectStore() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(object_store):
+    """The name of a new, empty bucket in `object_store`."""
+    with object_store.bucket() as name:
+        yield name

@@ -46,3 +46,6 @@ class Storage(ABC):
     @abstractmethod
     def delete_under(self, folder: str) -> None:
         """Delete the objects that `under` yields, and what is left of unfinished writes there."""
+
+    def close(self) -> None:  # noqa: B027
+        """Close any idle connections. The storage may still be used afterwards."""

@@ -13,7 +13,7 @@ from pcm.domain.errors import StorageUnavailable
 from pcm.domain.transfers.files import Readable, check_path, chunks
 from pcm.storage.contract import MissingObject, Storage, StoredObject
 
-_UNFINISHED = ".unfinished"
+_UNFINISHED = ".pcm-unfinished"
 
 
 class FolderStorage(Storage):
