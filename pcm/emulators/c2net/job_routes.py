@@ -8,11 +8,11 @@ from time import time
 from typing import TYPE_CHECKING, Any
 
 from pcm.emulators.binding import from_json, from_query, parse_json
-from pcm.emulators.c2net import transfers
 from pcm.emulators.c2net.api import Error, Page, endpoint, failure, require
 from pcm.emulators.c2net.catalogue import Catalogue
 from pcm.emulators.c2net.forms import JobForm, Task
 from pcm.emulators.c2net.records import Record
+from pcm.emulators.c2net.transfers import Transfers
 from pcm.emulators.jobs import Kind
 from pcm.emulators.like import like
 from pcm.emulators.messages import Request, Response
@@ -43,7 +43,7 @@ class JobRoutes:
         self._site = site
         self._catalogue = catalogue
         self.records: dict[str, Record] = {}
-        self._transfers: dict[str, transfers.Transfer] = {}
+        self._transfers = Transfers(site)
 
     def routes(self) -> list[Route]:
         return [
@@ -68,7 +68,7 @@ class JobRoutes:
                 "transfer", "GET trainjob/{id}/modelMigrateInfo", self._transfer, "train", "service"
             ),
             self._job_route(
-                "transfer", "POST trainjob/{id}/modelMigrate", self._move, "train", "service"
+                "move", "POST trainjob/{id}/modelMigrate", self._move, "train", "service"
             ),
             self._route("logs", f"GET {_REPLICA}/log", self._log),
             self._route("logs", f"GET {_REPLICA}/log/node/{{node}}", self._log),
@@ -120,6 +120,7 @@ class JobRoutes:
             time_limit=task.auto_stop_duration / 1000 if limited else None,
         )
         self.records[job.id] = Record(job, task, placement, site.creating_for)
+        site.mount(job)
         return self.records[job.id]
 
     def _list(self, request: Request) -> _Reply:
@@ -157,13 +158,10 @@ class JobRoutes:
         return {"newId": copy.job.id, "status": copy.status}
 
     def _transfer(self, record: Record, request: Request) -> _Reply:
-        return transfers.describe(record, self._transfers.get(record.job.id))
+        return self._transfers.describe(record)
 
     def _move(self, record: Record, request: Request) -> _Reply:
-        site, job = self._site, record.job
-        require(not job.active, Error.JOB_IS_ACTIVE)
-        has_files = bool(job.started_at) and job.id not in site.without_output
-        self._transfers[job.id] = transfers.Transfer(time() + site.moving_for, has_files)
+        self._transfers.start(record)
         return {}
 
     def _log(self, request: Request) -> Response:

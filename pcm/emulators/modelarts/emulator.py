@@ -2,10 +2,11 @@
 
 import itertools
 import uuid
+from collections.abc import Callable
 from typing import Any, Literal
 
 from pcm.emulators.base import Emulator
-from pcm.emulators.jobs import Job, Kind, Phase
+from pcm.emulators.jobs import Ending, Job, Kind, Phase
 from pcm.emulators.messages import Request, Response
 from pcm.emulators.modelarts.errors import Error, Refused, require
 from pcm.emulators.modelarts.flavors import (
@@ -14,10 +15,13 @@ from pcm.emulators.modelarts.flavors import (
     default_notebook_flavors,
 )
 from pcm.emulators.modelarts.gateway import IAM_PATH, Gateway
+from pcm.emulators.modelarts.job_files import JobFiles
 from pcm.emulators.modelarts.legacy import LegacyTraining, version_id
 from pcm.emulators.modelarts.notebooks import Notebooks
 from pcm.emulators.modelarts.training import Training
+from pcm.emulators.object_store import SiteStore
 from pcm.emulators.routing import Route
+from pcm.emulators.sandbox import Files
 
 
 class ModelArtsEmulator(Emulator):
@@ -31,6 +35,7 @@ class ModelArtsEmulator(Emulator):
         *,
         api: Literal["v2", "v1"] = "v2",
         auth: Literal["token", "aksk"] = "token",
+        store: SiteStore | None = None,
     ) -> None:
         if api not in ("v2", "v1") or auth not in ("token", "aksk"):
             raise ValueError(f"api is v2 or v1 and auth is token or aksk, not {api!r} and {auth!r}")
@@ -58,6 +63,12 @@ class ModelArtsEmulator(Emulator):
         self.notebook_images = {"img1", "7c1d0000-1111-4222-8333-444455556666"}
         self.missing_images: set[str] = set()
         self.cleared_logs: set[str] = set()
+        self.store = store
+        self.max_code_files = 4096
+        self.max_code_bytes = 128 * 1000**2
+        self.uploads_at_end = True
+        self.writes: Callable[[Job], Files] = lambda job: {}
+        self.job_files = JobFiles(self)
         # These ids are odd and above 2**53, so a client that reads them as floats gets them wrong.
         self._numbers = itertools.count(2**53 + 1, 2)
         self._training = Training(self)
@@ -91,6 +102,42 @@ class ModelArtsEmulator(Emulator):
             if training:
                 self._training.reserve_name(job)
             return job
+
+    def finish(
+        self,
+        id: str,
+        ending: Ending = "succeeded",
+        exit_code: int | None = None,
+        message: str | None = None,
+    ) -> None:
+        with self.lock:
+            super().finish(id, ending, exit_code, message)
+            self.job_files.upload_for_ended_jobs()
+
+    def received(self, id: str) -> Files:
+        """Return the code and the inputs that a job was given, by their paths in its container."""
+        return self.job_files.received(id)
+
+    def write_output(self, id: str, files: Files, output: str | None = None) -> None:
+        """Put files in the job's output of this name, or else in its first."""
+        with self.lock:
+            self.job_files.write(id, files, output)
+            self.job_files.upload_for_ended_jobs()
+
+    def upload_outputs(self, id: str) -> None:
+        """Send what the job has written so far to OBS."""
+        with self.lock:
+            self.job_files.upload(id)
+
+    def run(self, id: str) -> Job:
+        """Run a job's command on this host, and end the job with its exit code."""
+        job = self.job(id)
+        job.start()
+        result = self.job_files.run(id)
+        with self.lock:
+            result.end(job)
+            self.job_files.upload_for_ended_jobs()
+        return job
 
     def version_id(self, id: str) -> int:
         """Return the id of a v1 job's only version."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pcm.emulators.binding import SnakeCase
 from pcm.emulators.modelarts.errors import Error, require
+from pcm.emulators.modelarts.obs import V2_CODE_ROOT, Folder, Layout
 
 JOB_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -47,6 +48,10 @@ class Channel(SnakeCase):
     local_dir: str = ""
     access_method: str = "parameter"
 
+    def folder(self, side: str) -> Folder:
+        local_path = self.local_dir or f"/home/ma-user/modelarts/{side}/{self.name}"
+        return Folder(self.remote.obs.obs_url, local_path)
+
 
 @dataclass(frozen=True)
 class Algorithm(SnakeCase):
@@ -82,10 +87,20 @@ class Algorithm(SnakeCase):
         pairs += self.directories("parameter").items()
         return shell_line(self.command, self.boot_file, pairs)
 
+    def layout(self) -> Layout:
+        return Layout(
+            code=self.code_dir,
+            boot_file=self.boot_file,
+            code_root=self.local_code_dir or V2_CODE_ROOT,
+            working_folder=self.working_dir,
+            inputs=[each.folder("inputs") for each in self.inputs],
+            outputs={each.name: each.folder("outputs") for each in self.outputs},
+        )
+
     def directories(self, access_method: str) -> dict[str, str]:
         """Return the container folder of each input and output that has this access method."""
         return {
-            channel.name: channel.local_dir or f"/home/ma-user/modelarts/{side}/{channel.name}"
+            channel.name: channel.folder(side).local_path
             for side, channels in (("inputs", self.inputs), ("outputs", self.outputs))
             for channel in channels
             if channel.access_method == access_method

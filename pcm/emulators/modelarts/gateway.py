@@ -82,6 +82,8 @@ class Gateway:
                 return Error.BAD_PARAMETER.response(legacy)
             except Refused as refused:
                 return refused.error.response(legacy)
+            # This comes last, so that a reply never shows an end whose files are still to come.
+            self._site.job_files.upload_for_ended_jobs()
             return answer if isinstance(answer, Response) else reply(answer)
 
         method, path = call.split()

@@ -14,6 +14,7 @@ from pcm.emulators.modelarts.errors import Error, require
 from pcm.emulators.modelarts.forms import JOB_NAME, require_code, require_obs_paths, shell_line
 from pcm.emulators.modelarts.gateway import Gateway, read_body
 from pcm.emulators.modelarts.logs import LogPage
+from pcm.emulators.modelarts.obs import Folder, Layout
 from pcm.emulators.routing import Route
 from pcm.emulators.times import milliseconds, run_time
 
@@ -63,6 +64,16 @@ class _Config(SnakeCase):
         require_obs_paths(self.data_url, self.train_url, self.log_url)
         require(all(each.label for each in self.parameter))
         require(bool(self.pool_id) != bool(self.spec_id))
+
+    def layout(self, ascend: bool) -> Layout:
+        return Layout(
+            code=self.app_url,
+            boot_file=self.boot_file_url,
+            inputs=[Folder(self.data_url)],
+            outputs={"train_url": Folder(self.train_url)} if self.train_url else {},
+            legacy=True,
+            ascend=ascend,
+        )
 
 
 @dataclass(frozen=True)
@@ -123,6 +134,8 @@ class LegacyTraining:
         if site.refuses_legacy_duplicates:
             names = {job.name for job in site.jobs() if job.kind == "train" and not job.deleted}
             require(form.job_name not in names, Error.JOB_NAME_IS_EXISTED)
+        layout = config.layout(ascend="ascend" in spec["gpu_type"].lower())
+        site.job_files.check(layout)
         # A custom image gets the parameters as variables, and a preset engine as arguments.
         given = {each.label: each.value for each in config.parameter}
         variables, params = (given, {}) if config.user_image_url else ({}, given)
@@ -136,8 +149,12 @@ class LegacyTraining:
             spec_id=spec["spec_code"],
             request=parse_json(request.body),
         )
-        is_ascend = "ascend" in spec["gpu_type"].lower()
-        if is_ascend and run_train.fails_on_ascend(config.user_command, config.app_url):
+        site.job_files.add(job, layout)
+        if (
+            job.active
+            and layout.ascend
+            and run_train.fails_on_ascend(config.user_command, config.app_url)
+        ):
             site.finish(job.id, "failed", message="run_train.sh could not download the code")
         return self._identity_fields(job)
 

@@ -1,4 +1,4 @@
-"""Checks how a v1 job's command calls `run_train.sh`, the launcher in Huawei's base images.
+"""Imitates `run_train.sh`, the launcher in Huawei's base images, which fetches a v1 job's code.
 
 In an image for CPUs or GPUs, its arguments are the command to run. In an image for Ascend cards,
 as on CloudBrain Two, they are the code's OBS URL, the boot file and a log path.
@@ -8,7 +8,35 @@ import posixpath
 import re
 import shlex
 
+from pcm.emulators.sandbox import Container, Files, below, placed
+
 _LAUNCHER = "/home/work/run_train.sh"
+_CODE_ROOT = "/home/work/user-job-dir"
+# The imitation copies the code from here, where the real script would download it.
+_IN_OBS = "/home/work/.obs"
+_FETCH = """\
+cd "$(dirname "$0")/user-job-dir" || exit
+if [ -d ../.obs ]; then cp -R ../.obs/. . || exit; fi
+"""
+_RUN_COMMAND = 'exec "$@"\n'
+_RUN_BOOT_FILE = 'boot_file=$2; shift 3; exec python "$boot_file" "$@"\n'
+
+
+def container(code: Files, ascend: bool) -> Container:
+    """Return a v1 job's container, which has no code until the job calls the launcher."""
+    script = _FETCH + (_RUN_BOOT_FILE if ascend else _RUN_COMMAND)
+    return Container(
+        roots=("/home", "/tmp", "/cache"),
+        files={_LAUNCHER: script.encode(), **placed(_IN_OBS, code)},
+        folders=[_CODE_ROOT],
+        variables={"DLS_TASK_INDEX": "0", "BATCH_CUSTOM0_HOSTS": "localhost:6666"},
+        working_folder="/home/work",
+    )
+
+
+def fetched(container: Container) -> Files:
+    """Return the files that the launcher fetches, by their paths in the container."""
+    return placed(_CODE_ROOT, below(_IN_OBS, container.files))
 
 
 def fails_on_ascend(command: str, app_url: str) -> bool:

@@ -89,6 +89,7 @@ class Training:
         require(
             not self._name_taken(metadata.workspace_id, metadata.name), Error.DUPLICATE_TRAINING_JOB
         )
+        site.job_files.check(algorithm.layout())
         job = site.create_job(
             metadata.name,
             command=algorithm.shell_line(),
@@ -100,6 +101,7 @@ class Training:
             time_limit=form.spec.auto_stop.duration * 3600 or None,
         )
         self.reserve_name(job)
+        site.job_files.add(job, algorithm.layout())
         return reply(self._describe(job), 201)
 
     def _check_resource(self, resource: Resource) -> None:
