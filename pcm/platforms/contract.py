@@ -38,6 +38,8 @@ class Site:
     """The start of the name of every remote job that this installation creates."""
     home: Path
     """A folder for this platform's own files. It may not exist yet."""
+    private: tuple[Path, ...] = ()
+    """PCM's own files and folders on this host, which `Adapter.collect` must never hand over."""
     before_request: Callable[[bool], None] = lambda creating: None
     """Call this immediately before each request, with True if the request may create a job.
 

@@ -7,6 +7,7 @@ import socket
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,13 +15,16 @@ from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
-from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Launch, LogPage, Site
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, Site
 from pcm.platforms.errors import (
     NameTaken,
     NoCapacity,
     NoSuchJob,
     OutcomeUnknown,
     PlatformError,
+    Rejected,
     Unreachable,
 )
 from pcm.platforms.local import process_table, supervisor
@@ -30,6 +34,8 @@ from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.start_request import DISK_FULL, build_start_request, inherited_variables
 from pcm.platforms.local.state import JobFolder, active_names
 from pcm.platforms.local.status import check_job, require_host
+from pcm.platforms.shared_folder.folder import SharedFolder
+from pcm.platforms.shared_folder.layout import Layout
 
 _NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _PATH_SYNTAX = Syntax(
@@ -48,6 +54,11 @@ _BATCH_ABILITIES = KindAbilities(
             "params",
             "env",
             "resources.internet",
+            "workdir",
+            "setup",
+            "secrets",
+            "inputs",
+            "resume",
         }
     ),
     needs=(("script", "command"),),
@@ -62,7 +73,12 @@ _BATCH_ABILITIES = KindAbilities(
 
 
 class LocalAdapter(Adapter):
-    abilities = Abilities(kinds=dict.fromkeys(BATCH_KINDS, _BATCH_ABILITIES), log_lag=timedelta(0))
+    abilities = Abilities(
+        kinds=dict.fromkeys(BATCH_KINDS, _BATCH_ABILITIES),
+        log_lag=timedelta(0),
+        collects=frozenset(Folder),
+        keeps_checkpoints=True,
+    )
 
     def __init__(self, settings: LocalSettings, site: Site) -> None:
         self._settings = settings
@@ -91,7 +107,8 @@ class LocalAdapter(Adapter):
             raise NameTaken(f"a job named {job.name} exists")
         if (host := launch.scope.get("host", self._host)) != self._host:
             raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
-        request = build_start_request(launch, job, self._host, self._settings)
+        layout = self._files(job.home).layout
+        request = build_start_request(launch, job, self._host, self._settings, layout)
         if inventory and (candidates := candidate_cards(launch.offer, inventory)):
             request = request._replace(cards=launch.offer.cards, candidate_cards=candidates)
         with self._operation(Unreachable, creating=True):
@@ -171,6 +188,40 @@ class LocalAdapter(Adapter):
                 data = b""
         return LogPage(data, str(offset + len(data)))
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        shared = self._files_on_this_host(launch.scope)
+        with self._operation():
+            self._make_home()
+            shared.root.mkdir(exist_ok=True)
+        return shared.stage(launch, files)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        shared = self._files_on_this_host(job.scope)
+        with self._operation():
+            if not self._folder(job.id, job.scope).path.exists() and folder is Folder.OUTPUT:
+                raise Rejected(f"the job's folder on {self._host} has been deleted")
+            # A job of an earlier release did not make this folder.
+            shared.root.mkdir(exist_ok=True)
+        return shared.collect(job.id, launch, folder)
+
+    def discard(self, launch: Launch) -> None:
+        self._files_on_this_host(launch.scope).discard(launch)
+
+    def _files_on_this_host(self, scope: Mapping[str, str]) -> SharedFolder:
+        require_host(scope.get("host", self._host), self._host)
+        return self._files(Path(scope.get("home", self._home)))
+
+    def _files(self, home: Path) -> SharedFolder:
+        return SharedFolder(
+            layout=Layout(str(home / "files"), self._site.prefix),
+            root=home / "files",
+            attempts=home / "jobs",
+            account=os.geteuid(),
+            private=(home, *self._site.private),
+            mounts={"/": Path("/")},
+            remedy="leave output out to have the files kept",
+        )
+
     def _send_to_supervisor(
         self, process: subprocess.Popen[bytes], request: supervisor.StartRequest
     ) -> None:
@@ -220,7 +271,10 @@ class LocalAdapter(Adapter):
         return sighting
 
     def _check_job(self, job: JobFolder) -> Sighting | None:
-        return check_job(job, self._host, self._settings.stop_grace)
+        sighting = check_job(job, self._host, self._settings.stop_grace)
+        if sighting and sighting.over and self._files(job.home).has_outputs(job.name):
+            return replace(sighting, has_outputs=True)
+        return sighting
 
     def _folder(self, name: str, scope: Mapping[str, str]) -> JobFolder:
         if not _NAME_PATTERN.fullmatch(name):

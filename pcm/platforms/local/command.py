@@ -8,7 +8,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
@@ -53,7 +53,7 @@ class Command:
         self._reap_children()
         return self._shell.returncode
 
-    def end(self, grace: float) -> None:
+    def end(self, grace: float, while_waiting: Callable[[], None]) -> None:
         """Send SIGTERM, and SIGKILL after `grace` seconds. Return when every process is gone."""
         self._processes.terminate()
         deadline = time.monotonic() + grace
@@ -62,6 +62,7 @@ class Command:
             if time.monotonic() >= deadline:
                 _kill_children()
                 self._processes.kill()
+            while_waiting()
             time.sleep(POLL_SECONDS)
 
     def _reap_children(self) -> bool:

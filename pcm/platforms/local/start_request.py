@@ -14,6 +14,12 @@ from pcm.platforms.local.processes import NAME_VARIABLE
 from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.state import JobFolder
 from pcm.platforms.local.supervisor import StartRequest
+from pcm.platforms.shared_folder.layout import (
+    Layout,
+    path_in_workdir,
+    staged_inputs,
+    staged_workdir,
+)
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
@@ -28,7 +34,7 @@ _INHERITED_NAMES = re.compile(
 
 
 def build_start_request(
-    launch: Launch, job: JobFolder, host: str, settings: LocalSettings
+    launch: Launch, job: JobFolder, host: str, settings: LocalSettings, layout: Layout
 ) -> StartRequest:
     """Return the request that starts this launch, after making its output folder.
 
@@ -40,23 +46,23 @@ def build_start_request(
         raise Rejected("the job needs a script or a command")
     _check_argument("the command", line)
     shell = _find_shell(work)
-    for name, value in work.env:
+    for name, value in (*work.env, *launch.secrets.items()):
         if not name or "=" in name:
             raise Rejected("a name in env is empty or contains an equals sign")
         _check_argument(f"the variable {name!r}", f"{name}={value}")
 
     try:
-        job_folder = _job_folder(launch)
-        folder = _working_folder(launch, job_folder) or job.scratch
+        folder = _working_folder(launch) or job.scratch
         if work.script and not work.command and not (folder / work.script).is_file():
             where = _describe_missing_folder(launch) if folder == job.scratch else folder
+            where = "the workdir that was sent" if work.workdir else where
             raise Rejected(f"there is no script {work.script} in {where}")
         paths = {
-            "dataset": _input_path("dataset", work.datasets, job_folder),
-            "model": _input_path("model", work.models, job_folder),
-            "output": str(
-                _make_output_folder(work.output, job_folder) if work.output else job.output
-            ),
+            "dataset": _input_path("dataset", work.datasets, launch),
+            "model": _input_path("model", work.models, launch),
+            "output": str(_make_output_folder(work.output, launch) if work.output else job.output),
+            "checkpoint": layout.checkpoint(launch),
+            **staged_inputs(launch),
         }
     except OSError as error:
         refusal = NoCapacity if error.errno in DISK_FULL else Rejected
@@ -81,6 +87,9 @@ def build_start_request(
         folder=str(folder),
         environment=environment,
         stop_grace=settings.stop_grace.total_seconds(),
+        checkpoint=layout.checkpoint(launch),
+        named_output=(work.output and paths["output"]) or "",
+        marks=layout.path(layout.marks_name),
     )
 
 
@@ -110,11 +119,15 @@ def _job_folder(launch: Launch) -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def _working_folder(launch: Launch, job_folder: Path | None) -> Path | None:
-    """Return the folder named by `code`, or else the folder that the job was submitted from."""
+def _working_folder(launch: Launch) -> Path | None:
+    """Return the staged `workdir`, or `code`, or else the folder that the job came from."""
+    if workdir := staged_workdir(launch):
+        if not Path(workdir).is_dir():
+            raise Rejected("the job's staged workdir is no longer on the worker's host")
+        return Path(workdir)
     if not launch.work.code:
-        return job_folder
-    folder = _resolve_path("code", launch.work.code, job_folder)
+        return _job_folder(launch)
+    folder = _resolve_path("code", launch.work.code, launch)
     if not folder.is_dir():
         raise Rejected(f"code: there is no folder {folder} on the worker's host")
     return folder
@@ -127,24 +140,32 @@ def _describe_missing_folder(launch: Launch) -> str:
     )
 
 
-def _input_path(field: str, references: tuple[str, ...], job_folder: Path | None) -> str | None:
+def _input_path(field: str, references: tuple[str, ...], launch: Launch) -> str | None:
     """Return the path of a dataset or model, which must exist, or None if the job has none."""
     if not references:
         return None
-    path = _resolve_path(field, references[0], job_folder)
+    path = _resolve_path(field, references[0], launch)
     if not path.exists():
+        if (workdir := staged_workdir(launch)) and path.is_relative_to(workdir):
+            raise Rejected(
+                f"{field}: there is no {references[0]} in the workdir that was sent; give an "
+                "absolute path for data that stays on the worker's host"
+            )
         raise Rejected(f"{field}: there is no {path} on the worker's host")
     return str(path)
 
 
-def _make_output_folder(reference: str, job_folder: Path | None) -> Path:
-    path = _resolve_path("output", reference, job_folder)
+def _make_output_folder(reference: str, launch: Launch) -> Path:
+    path = _resolve_path("output", reference, launch)
     path.mkdir(parents=True, exist_ok=True)
     return path
 
 
-def _resolve_path(field: str, reference: str, job_folder: Path | None) -> Path:
-    """Return an absolute path, with `~` expanded. A relative one starts from `job_folder`."""
+def _resolve_path(field: str, reference: str, launch: Launch) -> Path:
+    """Return an absolute path, with `~` expanded.
+
+    A relative one starts from the staged `workdir`, or else from the job's folder.
+    """
     _check_argument(field, reference)
     try:
         path = Path(reference).expanduser()
@@ -152,7 +173,9 @@ def _resolve_path(field: str, reference: str, job_folder: Path | None) -> Path:
         raise Rejected(f"{field}: {reference} names an unknown user's home") from None
     if path.is_absolute():
         return path
-    if job_folder is None:
+    if workdir := staged_workdir(launch):
+        return Path(path_in_workdir(field, reference, workdir))
+    if (job_folder := _job_folder(launch)) is None:
         raise Rejected(
             f"{field}: {reference} is relative to the job's folder, which is not on the "
             "worker's host; give an absolute path"

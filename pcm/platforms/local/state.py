@@ -65,6 +65,7 @@ class JobFolder:
         self.bin_folder = self.path / "bin"
         self.scratch = self.path / "scratch"
         self.output = self.path / "output"
+        self.output_path = self.path / "output-path"
         self.home = home
         self._active_marker = home / "active" / name
 

@@ -23,6 +23,7 @@ from typing import NamedTuple
 from . import log_copier
 from .card_locks import CardLocks, TooFewCards
 from .command import POLL_SECONDS, Command
+from .output_marks import OutputMarks
 from .state import JobFolder, Outcome, StartRecord
 
 CLAIMED, TAKEN, BUSY, FAILED = b"claimed", b"taken", b"busy ", b"failed "
@@ -51,10 +52,16 @@ class StartRequest(NamedTuple):
     folder: str
     environment: dict[str, str]
     stop_grace: float
+    checkpoint: str
+    """The job's `PCM_CHECKPOINT`, which an earlier attempt may have made."""
     cards: int = 0
     """How many of `candidate_cards` the job must have to itself."""
     candidate_cards: Sequence[str] = ()
     """The UUIDs of the cards that suit the job, in order of preference."""
+    named_output: str = ""
+    """The job's `output`, if it has one."""
+    marks: str = ""
+    """The folder in which to record when the job used `named_output`."""
 
 
 def command_line(name: str) -> list[str]:
@@ -73,6 +80,7 @@ def main() -> None:
     job = JobFolder(Path(request.home), request.name)
     record, cards = StartRecord(request.kind, request.host, time.time()), CardLocks(job)
     try:
+        Path(request.checkpoint).mkdir(parents=True, exist_ok=True)
         if request.cards:
             claimed = cards.claim(record, request.candidate_cards, request.cards)
         else:
@@ -149,18 +157,22 @@ def _reserved_port() -> Iterator[int]:
 def _run(request: StartRequest, job: JobFolder, must_stop: Callable[[], bool]) -> Outcome:
     """Run the job until it exits or must stop, then end any processes that are left."""
     arguments = [request.shell, "-c", "--", request.line]
+    marks = OutputMarks(job, request.named_output, request.marks)
     try:
         copier = _start_log_copier(job)
         command = Command(job, arguments, request.folder, request.environment, copier.stdin)
     except (OSError, subprocess.SubprocessError) as error:
+        marks.end()
         return Outcome("failed", f"the command could not be started: {error}")
 
     while (status := command.poll()) is None and not must_stop():
+        marks.beat()
         time.sleep(POLL_SECONDS)
     outcome = Outcome("stopped") if status is None else _outcome_from_status(status)
     with suppress(OSError):
         job.save_pending_outcome(outcome)
-    command.end(request.stop_grace)
+    command.end(request.stop_grace, marks.beat)
+    marks.end()
     if cause := _drain_log(copier):
         notes = (outcome.message, f"part of the log could not be written: {cause}")
         return outcome._replace(message="; ".join(filter(None, notes)))

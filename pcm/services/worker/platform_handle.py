@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import TypeVar, cast
 
 from pcm.domain import names
@@ -13,6 +14,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.platforms import Adapter, BadCredentials, Launch, PlatformError, Sighting, Site
 from pcm.services.shared.context import Context
+from pcm.services.shared.upgrading import sqlite_file
 from pcm.services.worker.call_metrics import Stopwatch, TimedAdapter
 from pcm.services.worker.lease_check import LeaseCheck, Withheld
 from pcm.services.worker.platform_clock import ClockReading
@@ -47,6 +49,7 @@ class PlatformHandle:
             name=name,
             prefix=self.prefix,
             home=home,
+            private=_private_paths(context),
             before_request=self._before_request,
             report_clock=self._report_clock,
         )
@@ -131,3 +134,8 @@ def _without_env_values(message: str, launch: Launch) -> str:
     for value in sorted(values, key=len, reverse=True):
         message = message.replace(value, "***")
     return message
+
+
+def _private_paths(context: Context) -> tuple[Path, ...]:
+    """Return where PCM itself writes on this host."""
+    return tuple(filter(None, (context.config.home, sqlite_file(context.db))))

@@ -1,0 +1,178 @@
+"""Implements `stage`, `collect` and `discard` for an adapter, in one shared folder."""
+
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import Inbound, Launch
+from pcm.platforms.errors import PlatformError, Rejected
+from pcm.platforms.shared_folder import named_outputs, staging
+from pcm.platforms.shared_folder.collecting import Collector
+from pcm.platforms.shared_folder.descriptors import (
+    NOT_A_FOLDER,
+    is_empty,
+    open_folder,
+    open_root,
+    remove,
+)
+from pcm.platforms.shared_folder.layout import (
+    FILES,
+    OUTPUT,
+    ROOT_NOTE,
+    WORKDIR,
+    Layout,
+    replaced_name,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedFolder:
+    """A folder that both the worker and a platform's jobs can reach. Making one touches no disk."""
+
+    layout: Layout
+    root: Path
+    """Where the worker sees `layout.root`."""
+    attempts: Path
+    """Where the worker sees each attempt's own folder. It is usually `root`."""
+    account: int | None
+    """The user id that jobs run as, or None if it is not known."""
+    private: tuple[Path, ...] = ()
+    """The worker's own files and folders, from which nothing is ever collected."""
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+    """Where the worker sees the platform's folders, by their paths on the platform."""
+    remedy: str = "mount it there"
+    """What to do if the worker does not see a folder."""
+
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        checkpoint = self.layout.checkpoint_name(launch)
+        try:
+            with _reporting(f"write to {self.root}"), self._open_root() as root:
+                staging.stage_run(root, launch.run_name, files, self.account)
+                staging.install_checkpoint(root, launch.run_name, checkpoint, replaced_name(launch))
+        except staging.SourceError as carrier:
+            raise carrier.error from None
+        return {ROOT_NOTE: self.layout.root}
+
+    def collect(self, attempt: str, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        with _reporting(f"read the job's {folder}"), self._open_root():
+            if folder is Folder.CHECKPOINT:
+                yield from self._collect_own(self.root, self.layout.checkpoint_name(launch))
+            elif not launch.work.output:
+                yield from self._collect_own(self.attempts, attempt, OUTPUT)
+            else:
+                try:
+                    yield from self._collect_named(attempt, launch)
+                except Rejected as why:
+                    raise Rejected(f"output {launch.work.output} is not collected: {why}") from None
+
+    def discard(self, launch: Launch) -> None:
+        """Remove the run's staged files, except for an `output` that lies among them."""
+        keep, output = None, posixpath.normpath(launch.work.output or "/")
+        if launch.work.workdir and not output.startswith(("/", "~", "../")):
+            keep = (FILES, WORKDIR, *PurePosixPath(output).parts)
+        with (
+            _reporting(f"remove files in {self.root}"),
+            suppress(FileNotFoundError),
+            open_root(self.root) as root,
+        ):
+            remove(root, launch.run_name, keep)
+            remove(root, replaced_name(launch))
+
+    def has_outputs(self, attempt: str) -> bool:
+        """Return whether an ended attempt's output has anything in it. This never raises."""
+        with suppress(OSError), _open_below(self.attempts, attempt) as own, ExitStack() as opened:
+            if path := named_outputs.recorded_path(own):
+                mount, names = self._locate(path)
+                return not is_empty(opened.enter_context(_open_below(mount, *names)))
+            return not is_empty(opened.enter_context(open_folder(own, OUTPUT)))
+        return False
+
+    def _collect_own(self, parent: Path, *names: str) -> Iterator[File | Skipped]:
+        with _existing_folder(parent, *names) as folder:
+            if folder is not None:
+                yield from Collector(self.account).walk(folder)
+
+    def _collect_named(self, attempt: str, launch: Launch) -> Iterator[File | Skipped]:
+        with _existing_folder(self.attempts, attempt) as own:
+            path = None if own is None else named_outputs.recorded_path(own)
+        if path is None:
+            raise Rejected("the job left no record of when it began to write there")
+        if self.account is None:
+            raise Rejected("the worker does not know the user id that jobs run as")
+        mount, names = self._locate(path)
+        root = self.root.resolve()
+        named_outputs.refuse_own_folders(
+            mount.resolve().joinpath(*names),
+            root=root,
+            job_folders=(
+                self.attempts.resolve() / attempt,
+                root / self.layout.checkpoint_name(launch),
+                *([root / launch.run_name] if launch.run_name else []),
+            ),
+            private=self.private,
+        )
+        try:
+            with _open_below(self.root, self.layout.marks_name) as marks:
+                start, end = named_outputs.run_times(marks, path, attempt, launch.job_id)
+        except FileNotFoundError:
+            raise Rejected("the job could not write there when it started") from None
+        with _existing_folder(mount, *names) as folder:
+            if folder is None or not self._is_shared(path, folder):
+                raise Rejected(f"it is gone, or the worker does not have it mounted; {self.remedy}")
+            yield from named_outputs.NamedOutput(self.account, start, end).files(folder)
+
+    def _locate(self, path: PurePosixPath) -> tuple[Path, tuple[str, ...]]:
+        """Return a configured folder of the worker's, and the names that lead from it to `path`."""
+        mounts = {"/": Path("/"), **self.mounts, self.layout.root: self.root}
+        nearest = max((each for each in mounts if path.is_relative_to(each)), key=len)
+        return mounts[nearest], path.relative_to(nearest).parts
+
+    def _is_shared(self, path: PurePosixPath, folder: int) -> bool:
+        """Return whether this is the job's folder, and not one of the same name on the worker."""
+        if any(path.is_relative_to(each) for each in (self.layout.root, *self.mounts)):
+            return True
+        has_same_paths = self.root == Path(self.layout.root)
+        return has_same_paths and os.fstat(folder).st_dev == self.root.stat().st_dev
+
+    @contextmanager
+    def _open_root(self) -> Iterator[int]:
+        with ExitStack() as opened:
+            try:
+                root = opened.enter_context(open_root(self.root))
+            except FileNotFoundError:
+                raise Rejected(f"the worker has no folder {self.root}; {self.remedy}") from None
+            yield root
+
+
+@contextmanager
+def _open_below(parent: Path, *names: str) -> Iterator[int]:
+    with open_root(parent) as top, open_folder(top, *names) as folder:
+        yield folder
+
+
+@contextmanager
+def _existing_folder(parent: Path, *names: str) -> Iterator[int | None]:
+    """Open a job's folder, or yield None if there is none. Raise `Rejected` if it was replaced."""
+    with ExitStack() as opened:
+        try:
+            folder = opened.enter_context(_open_below(parent, *names))
+        except FileNotFoundError:
+            folder = None
+        except OSError as error:
+            if error.errno not in NOT_A_FOLDER:
+                raise
+            raise Rejected("the job's folder was replaced by a link or a file") from None
+        yield folder
+
+
+@contextmanager
+def _reporting(action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise PlatformError(f"the worker cannot {action}: {error.strerror or error}") from None
