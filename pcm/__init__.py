@@ -72,6 +72,7 @@ if TYPE_CHECKING:
     from pcm.domain.platforms.state import SyncReport as SyncReport
     from pcm.domain.reasons import Reason as Reason
     from pcm.domain.reasons import ReasonCode as ReasonCode
+    from pcm.domain.secrets.values import StoredSecret as StoredSecret
     from pcm.domain.states import AttemptState as AttemptState
     from pcm.domain.states import JobState as JobState
     from pcm.domain.webhooks import Delivery as Delivery
@@ -125,6 +126,7 @@ _LAZY_EXPORTS = {
     "Scene": "pcm.domain.catalogue.access",
     "Snapshot": "pcm.domain.monitoring.snapshot",
     "Spec": "pcm.domain.catalogue.specs",
+    "StoredSecret": "pcm.domain.secrets.values",
     "Survey": "pcm.domain.jobs.recovery",
     "Sweep": "pcm.domain.jobs.views",
     "SweepSpec": "pcm.domain.jobs.sweeps",

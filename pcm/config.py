@@ -31,7 +31,8 @@ from pcm.files import read_bounded
 from pcm.home import expand_home, home_folder
 from pcm.platforms import registry
 from pcm.platforms.receivers import WebhookSettings
-from pcm.platforms.settings import PlatformSettings
+from pcm.platforms.secrets import Secret
+from pcm.platforms.settings import PlatformSettings, SecretSetting
 from pcm.server_settings import EMBEDDED_BROKER, ServerSettings, ServerUrls, sqlite_url
 
 DEFAULT_FILE = "pcm.yaml"
@@ -68,6 +69,8 @@ class Config:
     """The time zone of billing months. None keeps the stored zone, which is UTC at first."""
     require_org: bool = False
     """Whether to refuse a job that no organisation pays for."""
+    secret_key: Secret | None = None
+    """Decrypts users' secrets. It is read only when needed, so only workers need its value."""
     api: ApiSettings = field(default_factory=ApiSettings)
 
 
@@ -103,6 +106,7 @@ def load_config(
         lease=file.lease,
         timezone=file.timezone,
         require_org=file.require_org,
+        secret_key=file.secret_key,
         api=file.api,
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
@@ -153,6 +157,7 @@ class ConfigFile(ServerSettings):
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
     retention: Retention = Retention()
     require_org: Flag = False
+    secret_key: SecretSetting | None = None
     api: ApiSettings = ApiSettings()
 
 

@@ -43,6 +43,8 @@ def from_a_busy_installation(folder):
         yield client.add_user("root", role="operator")
         yield client.revoke_token((token := client.create_token("root")).id)
         yield token
+        yield client.set_secret("API_KEY", "hunter22")
+        yield client.secrets()
         yield client.whoami()
         yield client.mark_restored()
 

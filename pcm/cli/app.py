@@ -36,6 +36,7 @@ from pcm.cli.commands import (
     tokens,
     top,
     up,
+    user_secrets,
     users,
     webhooks,
 )
@@ -70,6 +71,7 @@ app.add_typer(specs.commands, name="specs")
 app.add_typer(orgs.commands, name="orgs")
 app.add_typer(users.commands, name="users")
 app.add_typer(tokens.commands, name="tokens")
+app.add_typer(user_secrets.commands, name="secrets")
 app.add_typer(login.commands)
 app.add_typer(scenes.commands, name="scenes")
 app.add_typer(platforms.commands, name="platforms")

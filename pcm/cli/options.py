@@ -33,6 +33,9 @@ JobIds = Annotated[
 Limit = Annotated[
     int, typer.Option(metavar="N", min=0, help="Show only the newest N, or all with 0.")
 ]
+OfUser = Annotated[
+    str | None, typer.Option("--user", metavar="USER", help="Whose they are. Default: yours.")
+]
 OnPlatform = Annotated[
     str | None, typer.Option(metavar="NAME", help="Show only those on this platform.")
 ]

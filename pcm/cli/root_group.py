@@ -9,7 +9,7 @@ _HELP_SECTIONS = {
     "Commands for users": (
         *("run", "submit", "plan", "list", "status", "why", "logs", "events", "wait", "stop"),
         *("restart", "release", "open", "sweep", "demo", "completion"),
-        *("login", "logout", "whoami", "tokens"),
+        *("login", "logout", "whoami", "tokens", "secrets"),
     ),
     "Commands for operators": (
         *("init", "up", "serve", "doctor"),

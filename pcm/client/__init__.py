@@ -19,6 +19,7 @@ from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
 from pcm.client.submitting import Submitting
 from pcm.client.sweeps import Sweeps
+from pcm.client.user_secrets import Secrets
 from pcm.client.users import Users
 from pcm.client.webhooks import Webhooks
 
@@ -32,6 +33,7 @@ class Client(
     Catalogue,
     Organisations,
     Users,
+    Secrets,
     ImportedJobs,
     Billing,
     Declarations,

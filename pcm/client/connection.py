@@ -94,6 +94,11 @@ class Connection:
         """Return who a change is recorded under: `by`, or else the login name."""
         return arguments.optional_label("by", by) or login_name()
 
+    def _user(self, user: str | None) -> str:
+        """Return whose things a call is about: `user`, or else the caller."""
+        named = arguments.optional_label("user", user)
+        return named or self._context.principal.user or login_name()
+
     def _wait_for(self, waiting: Waiting[T]) -> T:
         """Return the result of a service that waits. An operation calls this last of all."""
         return block_on(waiting)

@@ -3,7 +3,7 @@
 from pcm.services.billing import bookkeeping, quota_admin
 from pcm.services.catalogue import access, admin, backfill_requests, imported_jobs
 from pcm.services.declaration import applying, exporting
-from pcm.services.identity import tokens, users
+from pcm.services.identity import tokens, user_secrets, users
 from pcm.services.jobs import (
     control,
     explaining,
@@ -52,5 +52,6 @@ __all__ = [
     "snapshots",
     "sweeps",
     "tokens",
+    "user_secrets",
     "users",
 ]

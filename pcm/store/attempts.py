@@ -17,6 +17,7 @@ from pcm.store import bulk, recovery, rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import NOW, among
 from pcm.store.tables.jobs import attempts
+from pcm.store.tables.jobs import jobs as job_rows
 from pcm.store.tables.platforms import platforms, poll_parts
 
 LIVE = attempts.c.ended_at.is_(None)
@@ -52,6 +53,9 @@ _RECORDS = sa.select(
 
 _OF_JOBS = _RECORDS.where(among(attempts.c.job_id)).order_by(
     attempts.c.job_id, attempts.c.number, attempts.c.replica
+)
+_FOR_LOGS = _RECORDS.add_columns(job_rows.c.has_secrets).where(
+    among(attempts.c.remote_name), job_rows.c.id == attempts.c.job_id
 )
 _OF_JOBS_LOCKED = _OF_JOBS.with_for_update(key_share=True, of=attempts)
 # The query for due attempts, by whether they have a remote id.
@@ -142,6 +146,12 @@ def named(tx: Transaction, names: Sequence[str]) -> dict[str, AttemptRecord]:
     """Return the attempts that have these remote names, by name. Unknown names are left out."""
     found = _fetch(tx, _RECORDS.where(among(attempts.c.remote_name, names)))
     return {attempt.remote_name: attempt for attempt in found}
+
+
+def named_for_logs(tx: Transaction, names: Sequence[str]) -> dict[str, tuple[AttemptRecord, bool]]:
+    """Do as `named` does, and give with each attempt whether its job has secrets."""
+    found = tx.run(_FOR_LOGS, among=names).all()
+    return {x.remote_name: (rows.record_from_row(x, AttemptRecord), x.has_secrets) for x in found}
 
 
 def save(

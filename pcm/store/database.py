@@ -39,6 +39,8 @@ class Lock(IntEnum):
     """Taken to stop jobs for a budget, and to edit a quota. An edit takes `PLACEMENT` first."""
     USERS = 0x70636D03
     """Taken to change a user, and to make a token. Any lock above is taken first."""
+    SECRETS = 0x70636D04
+    """Taken to set a secret, and to change the key that secrets are encrypted with."""
     IMPORT = 0x70636D10
     """Taken to import jobs, and to request a backfill."""
     MANY_KEYS = 0x70636D11

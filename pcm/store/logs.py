@@ -24,6 +24,7 @@ class StoredLog:
     fetched_at: datetime | None = None
     """When the latest fetch began."""
     problem: str | None = None
+    held_back: str | None = None
 
 
 class AttemptLog(NamedTuple):

@@ -46,6 +46,9 @@ SESSION = """
 1 tokens create nobody
 0 tokens list --user bob
 1 tokens revoke tok-unknown
+2 secrets set API_KEY hunter22
+0 secrets list --json
+1 secrets remove API_KEY
 0 users disable bob
 0 users enable bob
 0 users list

@@ -137,6 +137,9 @@ ROUTES = {
     "GET /v1/tokens": (THEMSELVES,),
     "POST /v1/tokens": (OPERATORS, {"user": "alice"}),
     "DELETE /v1/tokens/{id}": (TOKEN_OWNER,),
+    "GET /v1/secrets": (USERS,),
+    "PUT /v1/secrets/{name}": (Access(AS_USERS - {"operator for stranger"}), {"value": "hunter22"}),
+    "DELETE /v1/secrets/{name}": (Access(AS_OWNER), "?user=alice"),
     "GET /v1/declaration": (OPERATORS,),
     "PATCH /v1/declaration": (OPERATORS, {}),
     "POST /v1/surveys": (OPERATORS,),
@@ -149,6 +152,7 @@ ROUTES = {
 def send(api, rig):
     """`send(session, route)` makes the route's request."""
     api.token("mia"), api.token("alice")
+    rig.direct.set_secret("API_KEY", "hunter22", user="alice")
     rig.client.add_org("lab", ["alice"])
     rig.client.change_managers("lab", add=["mia"])
     with rig.db.write() as tx:
@@ -164,6 +168,7 @@ def send(api, rig):
         "surveys": "east",
         "webhooks": "old",
         "users": "alice",
+        "secrets": "API_KEY",
     }
 
     def send(session, route):

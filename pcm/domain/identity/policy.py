@@ -28,6 +28,7 @@ class Action(StrEnum):
     REFRESH_JOBS = "have a platform asked about jobs"
     RERUN_JOBS = "release, restart or resume jobs"
     OPEN_JOBS = "open services and notebooks"
+    KEEP_SECRETS = "keep secrets"
     READ_USAGE = "read quotas and usage"
     READ_SPECS = "read specs"
     READ_PLATFORMS = "read the platforms' health"
@@ -58,6 +59,7 @@ _PLAIN_USER = {
     Action.REFRESH_JOBS: Reach.OWN,
     Action.RERUN_JOBS: Reach.OWN,
     Action.OPEN_JOBS: Reach.OWN,
+    Action.KEEP_SECRETS: Reach.OWN,
     Action.READ_USAGE: Reach.OWN,
     Action.READ_SPECS: Reach.OWN,
     Action.READ_PLATFORMS: Reach.OWN,
@@ -151,6 +153,15 @@ def allows_with_job(principal: Principal, action: Action, job: Ownership) -> boo
     if action is Action.READ_LOGS and job.kind is Kind.NOTEBOOK:
         action = Action.OPEN_JOBS
     return allows(principal, action, job.user, job.org)
+
+
+def may_use_secrets(principal: Principal, user: str | None) -> bool:
+    """Return whether the caller may choose what runs with this user's secrets.
+
+    Whoever chooses can have the values printed. So an operator may not, even when acting for them.
+    """
+    speaks_for_user = principal.on_behalf_of is None or principal.role is Role.SERVICE
+    return principal.direct or (principal.user == user and speaks_for_user)
 
 
 def _reach(principal: Principal, action: Action) -> Reach | None:

@@ -50,6 +50,7 @@ from pcm.domain.parsing.tree import check_limits
 from pcm.domain.parsing.validation import InputSource
 from pcm.domain.placement.copies import DATA_TYPES, copy_key
 from pcm.domain.placement.strategies import STRATEGIES, Strategy
+from pcm.domain.secrets.values import RESERVED_PREFIX
 
 MAX_CARDS = 1024
 MAX_NODES = 10_000
@@ -442,6 +443,15 @@ class JobSpec(Form):
                 first = "code that ends in .py" if programs[0] == "code" else programs[0]
                 where = f" for {field_name((platform,))}" if platform else ""
                 raise FieldError(f"give {first} or {programs[1]}{where}, not both", programs[1])
+        return self
+
+    @model_validator(mode="after")
+    def _check_secrets(self) -> Self:
+        for name in self.secrets:
+            if name.startswith(RESERVED_PREFIX):
+                raise FieldError(f"{RESERVED_PREFIX} is for PCM's own variables", "secrets", name)
+            if any(name == variable for variable, _ in self.env):
+                raise FieldError("is in env too; remove it from there", "secrets", name)
         return self
 
     @model_validator(mode="after")

@@ -49,6 +49,7 @@ class JobRecord:
     move_after: timedelta | None = None
     candidates: tuple[str, ...] | None = None
     """For a saved job, the platforms that could run it once its data is there."""
+    has_secrets: bool = False
 
     state: JobState = JobState.QUEUED
     reason: Reason | None = None

@@ -18,6 +18,7 @@ from pcm.services.notifications import outbox
 from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
 from pcm.services.upkeep import installation, restoring
+from pcm.services.worker import job_secrets
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import duties, platforms
 from pcm.store.database import Transaction
@@ -68,6 +69,7 @@ class WorkerRuntime:
             if self._serves_control:
                 self._start_control_queue(tx)
             self._heartbeat.register(tx)
+        job_secrets.publish_key(self.context)
         restoring.add_missing_surveys(self.context)
         self._heartbeat.mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())

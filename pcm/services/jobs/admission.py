@@ -24,6 +24,7 @@ from pcm.services.jobs.sources import SourceCheck
 from pcm.services.placement.snapshot import Snapshot
 from pcm.services.shared import lookups
 from pcm.store import access
+from pcm.store import secrets as stored_secrets
 from pcm.store.database import Transaction
 
 MAX_DEPENDENCIES = 100_000
@@ -88,6 +89,7 @@ class Admission:
         """The installation as if nothing were running, which tells whether a job could ever run."""
         self._results_by_shape: dict[str, _Evaluation] = {}
         self._known_dependencies: set[str] = set()
+        self._secret_names: dict[str, list[str]] = {}
         self._dependency_count = 0
         self._sources = SourceCheck(tx)
         self._last_statement = time.monotonic()
@@ -107,6 +109,7 @@ class Admission:
         self._check_dependencies(document.dependencies)
         shape = shapes.shape_of(document, org, sweep_id)
         candidates, lane, problem, platforms = self._evaluate(shape, document, org, sweep_id)
+        problem = problem or self._missing_secret(document)
         wait_until = now + document.max_wait if document.max_wait and not document.hold else None
         job = JobRecord(
             id=names.job_id(secrets.randbits(64)),
@@ -129,6 +132,7 @@ class Admission:
             move_after=document.move_after,
             saved=document.hold,
             candidates=(tuple(platforms) or None) if document.hold else None,
+            has_secrets=bool(document.secrets),
             blockers=len(document.dependencies),
             wait_until=wait_until,
             alarm_at=wait_until,
@@ -193,6 +197,16 @@ class Admission:
                 f"org: {quoted(user)} belongs to no organisation, and require_org is set; check"
                 " the user's name, or ask an operator to run `pcm orgs members ORG --add USER`"
             )
+        return None
+
+    def _missing_secret(self, document: JobSpec) -> Refused | None:
+        user = owner(document)
+        if document.secrets and user not in self._secret_names:
+            self._secret_names[user] = stored_secrets.names_of(self._tx, user)
+        for name in document.secrets:
+            if name not in self._secret_names[user]:
+                advice = f"store it with `pcm secrets set {name}`"
+                return Refused(f"secrets: {quoted(user)} has no secret {name}; {advice}")
         return None
 
     @cached_property

@@ -35,6 +35,8 @@ def release(context: Context, job_id: str, data: Release) -> None:
         saved = jobs.documents(tx, [job_id]).get(job_id)
         if saved is None:
             raise Refused(f"the job {job_id} stays saved: {UNREADABLE_DOCUMENT}")
+        if data.data_types:
+            permissions.require_secrets(context, saved, "give the data of a job")
 
         snapshot = Snapshot.read(tx, context.config)
         placement = snapshot.placement

@@ -26,7 +26,8 @@ _PUBLIC_TEXTS = frozenset(
     {"account", "cluster_id", "namespace", "partition", "pool", "qos", "timezone", "type"}
     | {"username", "workspace"}
 )
-_NOT_SETTINGS = ("path", "home")
+# Only the platforms' workers need `secret_key`, so the files of other processes may lack it.
+_NOT_SETTINGS = ("path", "home", "secret_key")
 _SECTIONS = ("platforms", "webhooks", "retention")
 
 

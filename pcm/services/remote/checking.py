@@ -16,6 +16,7 @@ from pcm.domain.states import AttemptState
 from pcm.platforms import NoSuchJob, PlatformError
 from pcm.services.remote.stopping import StopResult, send_stop
 from pcm.services.shared.changes import changing
+from pcm.services.worker import job_secrets
 from pcm.services.worker.claim_loop import ClaimLoop
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts
@@ -103,7 +104,7 @@ class _Checker(ClaimLoop[_Claim, _Result]):
                 attempt = lifecycle.attempts[claim.attempt.remote_name]
                 if attempt.lease == claim.lease:
                     attempt = _release(attempt, claim, lifecycle.now)
-                    attempt = self._apply_result(lifecycle, attempt, result)
+                    attempt = self._apply_result(changes.tx, lifecycle, attempt, result)
                     lifecycle.update(attempt)
                     counts["flagged" if attempt.trouble else attempt.state] += 1
         self.counts += counts
@@ -112,10 +113,15 @@ class _Checker(ClaimLoop[_Claim, _Result]):
         return copy_with(self.handle.adapter.status(remote), id=remote.id)
 
     def _apply_result(
-        self, lifecycle: Lifecycle, attempt: AttemptRecord, result: _Result | PlatformError
+        self,
+        tx: Transaction,
+        lifecycle: Lifecycle,
+        attempt: AttemptRecord,
+        result: _Result | PlatformError,
     ) -> AttemptRecord:
         """Return the attempt as the result leaves it, and add any events to the lifecycle."""
         trouble = str(result) if isinstance(result, PlatformError) else result.trouble
+        trouble = job_secrets.hide_in_text(self.context, tx, lifecycle.job, trouble)
         if trouble and not attempt.trouble:
             lifecycle.note(EventType.CALL_FAILED, trouble, attempt.platform)
         attempt = copy_with(attempt, trouble=trouble)
@@ -128,8 +134,9 @@ class _Checker(ClaimLoop[_Claim, _Result]):
             return status_updates.after_not_found(attempt, lifecycle.now, grace, forgets_after)
         if result.sighting is None:
             return attempt
-        add_status_events(lifecycle, attempt, result.sighting)
-        return status_updates.after_report(attempt, result.sighting, lifecycle.now)
+        report = job_secrets.hide_in_report(self.context, tx, lifecycle.job, result.sighting)
+        add_status_events(lifecycle, attempt, report)
+        return status_updates.after_report(attempt, report, lifecycle.now)
 
 
 def _release(attempt: AttemptRecord, claim: _Claim, now: datetime) -> AttemptRecord:

@@ -10,6 +10,7 @@ from pcm.domain.jobs.records import AttemptRecord
 from pcm.platforms import LogPage, NoSuchJob, PlatformError, Unavailable
 from pcm.platforms.contract import LOG_PAGE_BYTES
 from pcm.services.worker.claim_loop import ClaimLoop
+from pcm.services.worker.job_secrets import Hider
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, logs
 from pcm.store.database import Transaction
@@ -32,24 +33,40 @@ class _Claim:
     attempt: AttemptRecord
     lease: str
     claimed_at: datetime
+    hider: Hider | None
+    """None if the job has no secrets."""
 
 
 @dataclass(frozen=True)
 class _Result:
     page: LogPage
     reached_end: bool
+    held_back: str | None = None
 
 
 class _LogFetcher(ClaimLoop[_Claim, _Result]):
     def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
         claimed = logs.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
-        known = attempts.named(tx, [log.attempt for log in claimed]) if claimed else {}
-        return [_Claim(log, known[log.attempt], lease, tx.now) for log in claimed]
+        known = attempts.named_for_logs(tx, [log.attempt for log in claimed]) if claimed else {}
+        claims = []
+        for log in claimed:
+            attempt, has_secrets = known[log.attempt]
+            hider = Hider(self.context, tx, attempt.job_id) if has_secrets else None
+            claims.append(_Claim(log, attempt, lease, tx.now, hider))
+        return claims
 
     def renew(self, tx: Transaction, claims: Sequence[_Claim], until: datetime) -> None:
         logs.renew(tx, {claim.log.attempt: claim.lease for claim in claims}, until)
 
     def call(self, claim: _Claim) -> _Result:
+        fetched = self._fetch(claim)
+        if claim.hider is None:
+            return fetched
+        last = self._completes_log(claim, fetched)
+        data, held_back = claim.hider.log_page(fetched.page.data, claim.log.held_back, last=last)
+        return _Result(LogPage(data, fetched.page.cursor), fetched.reached_end, held_back)
+
+    def _fetch(self, claim: _Claim) -> _Result:
         data, cursor = b"", claim.log.cursor
         while len(data) < LOG_PAGE_BYTES:
             try:
@@ -72,9 +89,10 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
                     _record_failure(tx, claim, replace(log, problem=str(fetched)), fetched)
                     continue
                 final_at = self._stops_growing_at(claim.attempt) if fetched.reached_end else None
-                complete = final_at is not None and final_at <= claim.claimed_at
+                complete = self._completes_log(claim, fetched)
                 data, cursor = fetched.page.data, fetched.page.cursor
                 log = replace(log, cursor=cursor, size=log.size + len(data), complete=complete)
+                log = replace(log, held_back=fetched.held_back)
                 logs.append(tx, log, data, claim.lease, None if complete else final_at)
                 self.counts["bytes"] += len(data)
 
@@ -84,6 +102,10 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
             with suppress(NoSuchJob):
                 return self.handle.adapter.logs(attempt.by_id(), cursor)
         return LogPage(b"", cursor)
+
+    def _completes_log(self, claim: _Claim, fetched: _Result) -> bool:
+        final_at = self._stops_growing_at(claim.attempt)
+        return fetched.reached_end and final_at is not None and final_at <= claim.claimed_at
 
     def _stops_growing_at(self, attempt: AttemptRecord) -> datetime | None:
         """Return when the log can no longer grow, or None while the attempt is active."""

@@ -17,7 +17,7 @@ from pcm.platforms import BadCredentials, PlatformError, Throttled
 from pcm.services.remote import checking
 from pcm.services.shared.changes import changing
 from pcm.services.shared.error_isolation import write_bisecting
-from pcm.services.worker import platform_health
+from pcm.services.worker import job_secrets, platform_health
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.services.worker.task_leases import Lease
 from pcm.store import attempts, platforms
@@ -124,8 +124,11 @@ def _write_changes(
             if attempt.active:
                 trouble = attempt.trouble if attempt.stopping else None
                 attempt = copy_with(attempt, listed=True, trouble=trouble)
-                checking.add_status_events(lifecycle, attempt, sighting)
-                lifecycle.update(status_updates.after_report(attempt, sighting, lifecycle.now))
+                report = job_secrets.hide_in_report(
+                    handle.context, changes.tx, lifecycle.job, sighting
+                )
+                checking.add_status_events(lifecycle, attempt, report)
+                lifecycle.update(status_updates.after_report(attempt, report, lifecycle.now))
 
 
 def _lacks_endpoint(stored: PolledAttempt, sighting: Sighting) -> bool:

@@ -31,12 +31,13 @@ from pcm.services.remote import strays
 from pcm.services.remote.pacing import Pacer, must_pass
 from pcm.services.shared import metering
 from pcm.services.shared.changes import Changes, changing
-from pcm.services.worker import platform_health, task_leases
+from pcm.services.worker import job_secrets, platform_health, task_leases
 from pcm.services.worker.claim_loop import ClaimLoop
 from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, duties, jobs, queue
 from pcm.store.database import Transaction
+from pcm.store.secrets import SealedSecret
 
 # A lease lasts at least 1 s. So a create that leaves this soon after its claim still has its
 # lease, and the check need not ask the database.
@@ -66,6 +67,7 @@ class _Claim:
     claimed_at: datetime
     fresh_until: float
     """Until this time, by `time.monotonic`, the lease is sure to be valid."""
+    secrets: Sequence[SealedSecret] = ()
 
     @property
     def had_unknown_outcome(self) -> bool:
@@ -101,9 +103,17 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         to_look_up = [attempt.remote_name for attempt in claimed if not _needs_sending(attempt)]
         attempts.set_lease(tx, to_look_up, lease, until)
         documents = jobs.documents(tx, [attempt.job_id for attempt in to_send])
+        secrets = job_secrets.claim(tx, documents)
         fresh_until = tx.began + _FRESH_CLAIM.total_seconds()
         return [
-            _Claim(attempt, documents.get(attempt.job_id), lease, tx.now, fresh_until)
+            _Claim(
+                attempt,
+                documents.get(attempt.job_id),
+                lease,
+                tx.now,
+                fresh_until,
+                secrets=secrets.get(attempt.job_id, ()),
+            )
             for attempt in claimed
         ]
 
@@ -114,6 +124,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         if not _needs_sending(claim.attempt):
             return self.handle.adapter.find(claim.attempt.by_name())
         handle, launch, began = self.handle, self._build_launch(claim), time.monotonic()
+        launch = job_secrets.revealed(self.context, launch, claim.secrets)
         answer = handle.call(lambda: handle.create(launch, lambda: self._owns_lease(claim)))
         if not isinstance(answer, PlatformError):
             return [answer]
@@ -208,6 +219,7 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         outcome, kept_id = "overtaken", attempt.remote_id if attempt else None
         if attempt and attempt.active and kept_id is None:
             kept = min(found, key=status_updates.duplicate_rank)
+            kept = job_secrets.hide_in_report(self.context, changes.tx, lifecycle.job, kept)
             kept_id = kept.id
             attempt = copy_with(attempt, lease=None, due_at=None, tries=0, trouble=None)
             if _needs_sending(claim.attempt):

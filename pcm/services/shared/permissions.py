@@ -48,8 +48,8 @@ def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
 def as_submitted(context: Context, documents: Sequence[Document]) -> list[Document]:
     """Return the documents, with their origin, and with the caller as the default user.
 
-    Raise `Forbidden` for a job of another user, and `Refused` if one names a job that the caller
-    may not read, or takes outputs that the caller may not read.
+    Raise `Forbidden` for a job of another user, or with secrets that the caller may not use. Raise
+    `Refused` if one names a job, or takes outputs, that the caller may not read.
     """
     caller, owners = context.principal, context.require(Action.SUBMIT_JOBS)
     if caller.direct:
@@ -62,6 +62,8 @@ def as_submitted(context: Context, documents: Sequence[Document]) -> list[Docume
             f"user: {quoted(caller.user)} may not submit a job for {quoted(other)};"
             f" leave user out{advice and ', '}{advice}"
         )
+    for each in owned:
+        require_secrets(context, each, "submit a job")
     for field, (action, ids) in _named_jobs(owned).items():
         try:
             require_jobs(context, action, list(ids))
@@ -91,6 +93,15 @@ def require_inputs(context: Context, tx: Transaction, job_id: str, ids: Collecti
     owners = context.require(Action.READ_OUTPUTS)
     if owners and not all(owners.cover(x.user, x.org) for x in ownership.of(tx, ids).values()):
         raise Forbidden(f"the job {job_id} takes as an input outputs that you may not read")
+
+
+def require_secrets(context: Context, document: JobSpec, doing: str) -> None:
+    """Raise `Forbidden` if the job has secrets, and the caller may not choose what it runs."""
+    if document.secrets and not policy.may_use_secrets(context.principal, document.user):
+        user = quoted(document.user or "")
+        raise Forbidden(
+            f"secrets: only {user}, or a service that acts for them, may {doing} that uses them"
+        )
 
 
 def as_rerun(context: Context, document: JobSpec) -> JobSpec:

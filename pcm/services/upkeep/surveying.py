@@ -17,7 +17,7 @@ from pcm.domain.states import AttemptState
 from pcm.platforms import PlatformError, Unavailable
 from pcm.platforms.contract import MAX_CLOCK_SKEW
 from pcm.services.remote import strays
-from pcm.services.worker import platform_health, task_leases
+from pcm.services.worker import job_secrets, platform_health, task_leases
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, duties, jobs, platforms, recovery
 from pcm.store.database import Lock, Transaction
@@ -148,8 +148,9 @@ def _record_findings(
     for report in listing:
         job_id = _job_id(report)
         if job_id in restored.jobs:
+            hidden = job_secrets.hide_in_report(handle.context, tx, restored.jobs[job_id], report)
             found.append(
-                RecoveredJob(job_id=job_id, platform=handle.name, sighting=report, scope=scope)
+                RecoveredJob(job_id=job_id, platform=handle.name, sighting=hidden, scope=scope)
             )
         elif job_id not in known:
             strays.record_stray(tx, handle.name, report, None)

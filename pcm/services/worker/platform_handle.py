@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from pcm.domain import names
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.secrets.masking import Mask
 from pcm.platforms import Adapter, BadCredentials, Launch, PlatformError, Sighting, Site
 from pcm.services.shared.context import Context
 from pcm.services.shared.upgrading import sqlite_file
@@ -77,9 +78,7 @@ class PlatformHandle:
             error.args = (self.scrub(str(error))[:_MAX_MESSAGE_LENGTH],)
             return error
         except Exception as error:
-            trace = self.scrub(traceback.format_exc())
-            log.error("the adapter failed\n%s", trace, extra={"platform": self.name})
-            return PlatformError(f"the adapter failed with {type(error).__name__}")
+            return self._adapter_failure(error, traceback.format_exc())
 
     def create(self, launch: Launch, owns_lease: Callable[[], bool]) -> Sighting:
         """Create a remote job, asking `owns_lease` at the last moment before the request leaves.
@@ -90,8 +89,11 @@ class PlatformHandle:
             try:
                 return self.adapter.create(launch)
             except PlatformError as error:
-                error.args = (_without_env_values(str(error), launch),)
+                error.args = (_without_variables(str(error), launch),)
                 raise
+            except Exception as error:
+                trace = _without_variables(traceback.format_exc(), launch)
+                raise self._adapter_failure(error, trace) from None
 
     def revealed_secrets(self) -> list[str]:
         """Return the current values of the platform's secrets, except any that cannot be read."""
@@ -106,6 +108,11 @@ class PlatformHandle:
         for secret in self.revealed_secrets():
             text = text.replace(secret, "***")
         return text.replace("\0", "").encode(errors="replace").decode()
+
+    def _adapter_failure(self, error: Exception, trace: str) -> PlatformError:
+        """Log a bug in the adapter, and return the error that stands for it."""
+        log.error("the adapter failed\n%s", self.scrub(trace), extra={"platform": self.name})
+        return PlatformError(f"the adapter failed with {type(error).__name__}")
 
     def _before_request(self, creating: bool) -> None:
         """The adapter calls this as `Site.before_request`, just before each of its requests."""
@@ -128,8 +135,10 @@ class PlatformHandle:
             self._stopwatch.pause(wait.total_seconds())
 
 
-def _without_env_values(message: str, launch: Launch) -> str:
+def _without_variables(message: str, launch: Launch) -> str:
     """Hide the values that a platform quotes from a create. Viewers and webhooks get its words."""
+    if launch.secrets:
+        message = Mask(launch.secrets.values()).message(message)
     values = [value for _, value in launch.work.env if len(value) >= _SHORTEST_HIDDEN_VALUE]
     for value in sorted(values, key=len, reverse=True):
         message = message.replace(value, "***")

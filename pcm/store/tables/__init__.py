@@ -9,6 +9,7 @@ from pcm.store.tables import (
     placing,
     platforms,
     search,
+    secrets,
     transfers,
     upkeep,
 )
@@ -25,6 +26,7 @@ __all__ = [
     "placing",
     "platforms",
     "search",
+    "secrets",
     "transfers",
     "upkeep",
 ]

@@ -117,6 +117,8 @@ jobs = Table(
     Column("queued_at", UtcDateTime),
     # How the job reached PCM (an `Origin`). With any other value, its document counts as damaged.
     Column("origin", Text, nullable=False, server_default="direct"),
+    # True if the document names secrets, which must then be hidden in what platforms return.
+    Column("has_secrets", Boolean, nullable=False, server_default=false()),
     one_of("kind", Kind),
     one_of("state", JobState),
     *json_objects("document", "submitted", "rejections"),
@@ -268,6 +270,8 @@ logs = Table(
     # When a worker should fetch more. Under a lease, when the lease runs out.
     Column("due_at", UtcDateTime),
     Column("lease", Text),
+    # The end of the latest fetch, encrypted, while it may be the start of one of the job's secrets.
+    Column("held_back", Text),
     partial_index("logs_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 

@@ -29,6 +29,8 @@ installation = Table(
     Column("pruned_to", BigInteger),
     # The control workers' `require_org`, which also binds producers that have no such setting.
     Column("require_org", Boolean),
+    # The public half of the workers' `secret_key`, with which producers encrypt users' secrets.
+    Column("public_key", Text),
 )
 
 # Running totals for the metrics. A label that does not apply is stored as "".
