@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from pcm.domain.secrets.values import StoredSecret as StoredSecret
     from pcm.domain.states import AttemptState as AttemptState
     from pcm.domain.states import JobState as JobState
+    from pcm.domain.transfers.snapshots import SnapshotLimits as SnapshotLimits
     from pcm.domain.webhooks import Delivery as Delivery
     from pcm.domain.webhooks import Webhook as Webhook
     from pcm.files import read_declaration as read_declaration
@@ -125,6 +126,7 @@ _LAZY_EXPORTS = {
     "Role": "pcm.domain.identity.principal",
     "Scene": "pcm.domain.catalogue.access",
     "Snapshot": "pcm.domain.monitoring.snapshot",
+    "SnapshotLimits": "pcm.domain.transfers.snapshots",
     "Spec": "pcm.domain.catalogue.specs",
     "StoredSecret": "pcm.domain.secrets.values",
     "Survey": "pcm.domain.jobs.recovery",

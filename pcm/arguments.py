@@ -15,6 +15,7 @@ from typing import TypeVar, cast
 from pcm.domain import money
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.filters import as_time_or_age
+from pcm.domain.jobs.job_fields import as_digest
 from pcm.domain.jobs.labels import LabelFilter, parse_label_filters
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.paging import MAX_PAGE_SIZE
@@ -141,6 +142,10 @@ def folder(value: str | None) -> str | None:
     if not value.startswith("/") or len(value) > _LONGEST_PATH or "\0" in value:
         raise InvalidInput("folder: expected an absolute path", field="folder")
     return value
+
+
+def digest(value: object) -> str:
+    return _parse_argument("digest", as_digest, value)
 
 
 def job_kind(value: object) -> Kind:

@@ -12,15 +12,17 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from pcm.api_settings import ApiSettings
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import (
+    Count,
     Duration,
     Flag,
     Form,
+    Size,
     Text,
     as_line,
     as_mapping,
@@ -49,6 +51,14 @@ class Retention(Form):
     events: Duration | None = None
     deliveries: Duration = timedelta(days=7)
     logs: Duration | None = None
+    snapshots: Duration = timedelta(days=30)
+
+
+class SnapshotSettings(Form):
+    """The most that a job's `workdir` may have."""
+
+    max_size: Annotated[Size, Field(gt=0)] = 512 * 2**20
+    max_files: Annotated[Count, Field(ge=1)] = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +75,7 @@ class Config:
     platforms: Mapping[str, PlatformSettings]
     webhooks: Mapping[str, WebhookSettings] = field(default_factory=dict)
     retention: Retention = field(default_factory=Retention)
+    snapshots: SnapshotSettings = field(default_factory=SnapshotSettings)
     timezone: str | None = None
     """The time zone of billing months. None keeps the stored zone, which is UTC at first."""
     require_org: bool = False
@@ -110,6 +121,7 @@ def load_config(
         api=file.api,
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
+        snapshots=file.snapshots,
         platforms=MappingProxyType(_parse_platforms(entries, origin, folder)),
     )
 
@@ -156,6 +168,7 @@ class ConfigFile(ServerSettings):
     platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
     retention: Retention = Retention()
+    snapshots: SnapshotSettings = SnapshotSettings()
     require_org: Flag = False
     secret_key: SecretSetting | None = None
     api: ApiSettings = ApiSettings()

@@ -165,6 +165,7 @@ def _custom_schema(metadata: Sequence[Any]) -> Schema | None:
         (labels.Labels, _LABELS),
         (job_fields.PlatformNames, _NAMES),
         (job_fields.JobIds, _NAMES),
+        (job_fields.Setup, {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}),
         (MaxCardsSetting, {"anyOf": [_CARDS, {"type": "object", "additionalProperties": _CARDS}]}),
         (
             job_fields.Command,

@@ -46,6 +46,7 @@ def from_a_busy_installation(folder):
         yield client.set_secret("API_KEY", "hunter22")
         yield client.secrets()
         yield client.whoami()
+        yield client.snapshot_limits()
         yield client.mark_restored()
 
 

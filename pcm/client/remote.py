@@ -15,7 +15,7 @@ from urllib.parse import quote, urlencode
 from pcm import arguments
 from pcm.client.logins import Server
 from pcm.client.operations import IDEMPOTENCY_HEADER, MAX_LIST_SIZE, MAX_WAIT_SECONDS, Operation
-from pcm.client.transport import Transport
+from pcm.client.transport import Transport, Upload
 from pcm.domain.errors import InvalidInput, ServerUnavailable
 from pcm.domain.json_types import decode
 from pcm.domain.quantities import format_duration
@@ -46,6 +46,12 @@ class Remote:
             items += page.items
             if (cursor := page.next) is None:
                 return items
+
+    def upload(self, path: str, query: Mapping[str, str | None], archive: Upload) -> None:
+        """Post a tar.gz to a route for which a repeat does no harm."""
+        given = urlencode({name: value for name, value in query.items() if value is not None})
+        target, headers = f"{path}?{given}".rstrip("?"), {"Content-Type": "application/gzip"}
+        self._transport.send("POST", target, headers, archive, MAX_WAIT_SECONDS, is_change=False)
 
     def close(self) -> None:
         self._transport.close()

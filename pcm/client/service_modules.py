@@ -21,6 +21,7 @@ from pcm.services.monitoring import health, snapshots
 from pcm.services.notifications import feed, outbox
 from pcm.services.placement import cordons, data_copies
 from pcm.services.shared import queries
+from pcm.services.transfers import snapshots as workdirs
 from pcm.services.upkeep import restoring
 
 __all__ = [
@@ -54,4 +55,5 @@ __all__ = [
     "tokens",
     "user_secrets",
     "users",
+    "workdirs",
 ]

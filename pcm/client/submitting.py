@@ -6,8 +6,9 @@ from itertools import zip_longest
 from typing import Any
 
 from pcm import arguments
-from pcm.client.connection import Connection, current_folder, services
+from pcm.client.connection import current_folder, services
 from pcm.client.operations import operation
+from pcm.client.snapshots import Snapshots
 from pcm.domain.errors import (
     InvalidInput,
     TooLarge,
@@ -35,7 +36,7 @@ class JobBatch(JsonRecord):
     """The positions, from 0, of the documents whose keys returned earlier jobs."""
 
 
-class Submitting(Connection):
+class Submitting(Snapshots):
     def submit(self, document: Document) -> Job:
         """Accept a job, and return its `Job`.
 
@@ -49,9 +50,12 @@ class Submitting(Connection):
         Raises `Refused` if `after`, `inputs` or `resume` names an unknown job, if the files that it
         asks of those jobs cannot be had, if the user is not a member of `org`, or if the job must
         have an `org` and has none.
+
+        A `workdir` is uploaded first, unless the document has its `snapshot`. That raises
+        `TooLarge` past the `snapshot_limits`, and `StorageUnavailable` if it cannot be stored.
         """
-        spec = self._job_spec(document)
-        return self._submit(spec, spec.folder)
+        (job,) = self._with_snapshots([self._job_spec(document)])
+        return job.with_warnings(self._submit(job.document, job.document.folder))
 
     def submit_many(self, documents: Iterable[Document]) -> list[Job]:
         """Accept all of these jobs or none of them, and return each `Job` in the order given.
@@ -60,11 +64,12 @@ class Submitting(Connection):
         Except for errors in `after`, the message says which of several documents is at fault.
         A server raises `TooLarge` for more than 10,000 documents.
         """
-        specs = _each_of(list(documents), self._job_spec)
+        outgoing = self._with_snapshots(_each_of(list(documents), self._job_spec))
+        specs = [each.document for each in outgoing]
         batch = self._submit_many(specs, [spec.folder for spec in specs])
         repeated = set(batch.repeated)
         return [
-            replace(job, repeated=True) if index in repeated else job
+            outgoing[index].with_warnings(replace(job, repeated=True) if index in repeated else job)
             for index, job in enumerate(batch.items)
         ]
 
@@ -90,8 +95,8 @@ class Submitting(Connection):
         Raises `InvalidInput` if the document is malformed, and `Unplaceable` if it chooses a
         platform that does not exist. Raises `Refused` as `submit` does for `after` and `org`.
         """
-        spec = self._job_spec(document)
-        return self._plan(spec, spec.folder)
+        (job,) = self._with_snapshots([self._job_spec(document)], upload=False)
+        return job.with_warnings(self._plan(job.document, job.document.folder))
 
     @operation("POST /v1/jobs", Action.SUBMIT_JOBS, body="document", creates=True, once=True)
     def _submit(self, document: JobSpec, folder: str | None = None) -> Job:

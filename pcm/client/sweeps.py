@@ -7,14 +7,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from pcm import arguments
-from pcm.client.connection import Connection, current_folder, services
+from pcm.client.connection import current_folder, services
 from pcm.client.operations import operation
+from pcm.client.snapshots import Snapshots
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.jobs.views import Sweep
 
 
-class Sweeps(Connection):
+class Sweeps(Snapshots):
     def submit_sweep(self, document: SweepSpec | Mapping[str, Any]) -> Sweep:
         """Accept a job for each point of the document's grid, or none, and return the `Sweep`.
 
@@ -25,7 +26,8 @@ class Sweeps(Connection):
         different sweep. Raises `Unplaceable` and `Refused` as `submit` does.
         """
         spec = document if isinstance(document, SweepSpec) else SweepSpec.from_mapping(document)
-        return self._submit_sweep(spec, spec.folder or current_folder())
+        (sweep,) = self._with_snapshots([spec.with_defaults(folder=current_folder())])
+        return sweep.with_warnings(self._submit_sweep(sweep.document, sweep.document.folder))
 
     @operation("POST /v1/sweeps", Action.SUBMIT_JOBS, body="document", creates=True, once=True)
     def _submit_sweep(self, document: SweepSpec, folder: str | None = None) -> Sweep:

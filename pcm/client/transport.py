@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
+from typing import Protocol
 
 import requests
 from urllib3.exceptions import ConnectTimeoutError
@@ -32,6 +33,16 @@ _UNREACHABLE_SECONDS = 3.0
 _PERSISTENT_SECONDS = 60.0
 
 
+class Upload(Protocol):
+    """A body that is sent as it is read."""
+
+    def read(self, size: int, /) -> bytes: ...
+
+    def rewind(self) -> None: ...
+
+    def __len__(self) -> int: ...
+
+
 class Transport:
     def __init__(self, server: Server) -> None:
         self._url, self._token = server.url, server.token
@@ -47,21 +58,26 @@ class Transport:
         verb: str,
         target: str,
         headers: Mapping[str, str],
-        body: bytes | None,
+        body: bytes | Upload | None,
         waits: float,
         *,
         is_change: bool,
     ) -> tuple[int, bytes]:
         """Return the status and body of a successful reply. The server may wait `waits` seconds."""
         failing_since, patience, pause, was_lost = None, 0.0, _FIRST_PAUSE, False
+        connect_seconds = _CONNECT_SECONDS
         while True:
+            if not isinstance(body, bytes | None):
+                body.rewind()
+                # requests also applies this time-out to each write, and a busy server reads slowly.
+                connect_seconds = _REPLY_SECONDS
             try:
                 reply = self._session.request(
                     verb,
                     self._url + target,
                     headers=dict(headers),
                     data=body,
-                    timeout=(_CONNECT_SECONDS, _REPLY_SECONDS + waits),
+                    timeout=(connect_seconds, _REPLY_SECONDS + waits),
                     allow_redirects=False,
                 )
                 if HTTPStatus.OK <= reply.status_code < HTTPStatus.MULTIPLE_CHOICES:

@@ -18,7 +18,7 @@ def stoppable_line(work: Work, preparations: Sequence[str]) -> str:
     The preparations run in the job's own shell, so a PATH that they set cannot hide that shell.
     """
     shell, text = work.shell or "sh", work.shell_text() or ""
-    if not work.command or _is_one_python_program(text):
+    if not work.has_shell_code or _is_one_python_program(text):
         line = "; ".join([*preparations, f"exec {text}"])
         return f"exec bash -c {shlex.quote(line)}" if work.command and shell == "bash" else line
     arguments = supervisor_arguments(shell, "; ".join([*preparations, text]))

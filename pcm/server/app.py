@@ -14,8 +14,9 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pcm.client.operations import OPERATIONS
+from pcm.client.snapshots import UPLOAD_PATH
 from pcm.domain.identity.token_text import without_tokens
-from pcm.server import probes, replies
+from pcm.server import probes, replies, snapshot_uploads
 from pcm.server.openapi import Describer, Schema
 from pcm.server.operation_routes import OperationRoute
 from pcm.server.runtime import Runtime
@@ -50,6 +51,7 @@ def create_app(runtime: Runtime) -> FastAPI:
     add("GET", "/v1/jobs/{id}/wait", streams.wait, streams.describe_wait(describer))
     for route in _operation_routes():
         add(route.operation.verb, route.operation.path, streams.handler(route), None)
+    add("POST", UPLOAD_PATH, snapshot_uploads.upload, snapshot_uploads.describe(describer))
     sign_in = SignIn(runtime)
     add("GET", "/auth/methods", sign_in.methods, None)
     add("GET", "/auth/login", sign_in.login, None)

@@ -12,6 +12,8 @@ from pcm.domain.errors import RateLimited
 THREADS = 12
 # One token gets only some of the threads, so that its slow requests do not delay everybody's.
 _THREADS_PER_TOKEN = 6
+# Each upload takes room on the server's disk until it is stored. Further ones wait their turn.
+_UPLOADS_PER_TOKEN = 4
 # A token that has been quiet may make this many seconds' worth of requests at once.
 _BURST_SECONDS = 10
 _MAX_TOKENS_REMEMBERED = 10_000
@@ -26,6 +28,9 @@ class Allowance:
     streams: int = 0
     threads: asyncio.Semaphore = field(
         default_factory=lambda: asyncio.Semaphore(_THREADS_PER_TOKEN)
+    )
+    uploads: asyncio.Semaphore = field(
+        default_factory=lambda: asyncio.Semaphore(_UPLOADS_PER_TOKEN)
     )
 
 

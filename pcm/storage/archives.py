@@ -46,8 +46,9 @@ def read_tar(source: Readable, mode: Literal["r|", "r|gz"] = "r|") -> Iterator[F
     """Yield the files and folders of a tar as it streams by. Raise `DamagedArchive`."""
     with _reporting(), tarfile.open(fileobj=cast(IO[bytes], source), mode=mode) as archive:
         while entry := archive.next():
-            # `tarfile` would otherwise remember every entry.
+            # `tarfile` would otherwise remember every entry, and every global header.
             archive.members.clear()  # type: ignore[attr-defined]
+            archive.pax_headers.clear()  # type: ignore[attr-defined]
             if (path := entry.name.removeprefix("./")) == ".":
                 continue
             if problem := path_problem(path):

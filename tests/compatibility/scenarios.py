@@ -8,9 +8,12 @@ from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
+from pcm import JobSpec
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, HttpError
+from pcm.services.transfers import snapshots
 from tests.support.api import Api
+from tests.support.workdirs import make_folder
 
 # November ends four hours later in Shanghai, the installation's time zone.
 START = "2026-11-30T12:00:00+00:00"
@@ -81,6 +84,7 @@ def working(stage):
     # No platform takes every field, so this job is accepted before any has said what it takes.
     every_field = _EVERY_FIELD | {"after": [_submit(stage, "saved", hold=True, kind="notebook")]}
     client.submit(every_field)
+    _send_a_folder(stage)
     stage.start_worker(webhook=False)
     stage.rig.step()
     _administer(stage)
@@ -127,6 +131,15 @@ def _administer(stage):
     client.set_quota(org="vision", kind="train", platform="east", accelerator="GPU", cards=16)
     client.set_quota(org="speech", budget="500.25", stop_running=True)
     client.set_quota(user="alice", cards=32, expires="7d")
+
+
+def _send_a_folder(stage):
+    project = make_folder(stage.rig.config_file.parent / "project", {"train.py": "print(1)"})
+    with chdir(project):
+        job_id = _submit(stage, "with-workdir", workdir=".", setup=["make"], hold=True)
+    document = JobSpec.from_mapping(stage.client.get(job_id).document)
+    with stage.rig.db.write() as tx:
+        snapshots.pin(tx, "a holder", [document])
 
 
 def _use_the_server(stage):

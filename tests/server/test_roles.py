@@ -4,6 +4,7 @@ Each request is well formed, and is about alice's job, sweep or token, which the
 pays for. A new route fails here until it has an entry in `ROUTES`.
 """
 
+import hashlib
 import json
 import re
 import sqlite3
@@ -17,6 +18,7 @@ from pcm.domain.identity.policy import Action
 from pcm.server import app
 from pcm.store import webhooks
 from tests.support.rig import JOB
+from tests.support.workdirs import archive_of
 
 # Each caller's registered name, role, and the user whom they act for.
 CALLERS = {
@@ -72,6 +74,10 @@ ROUTES = {
     "POST /v1/jobs": (USERS, DOCUMENT),
     "POST /v1/job-batches": (USERS, {"documents": [DOCUMENT]}),
     "POST /v1/plans": (USERS, DOCUMENT),
+    "GET /v1/snapshot-limits": (USERS,),
+    "POST /v1/snapshots": (USERS, archive_of()),
+    # Each caller renews the snapshot that they have just uploaded.
+    "POST /v1/snapshots/{digest}/renew": (USERS,),
     "POST /v1/priorities": (OPERATORS, {"job_ids": ["JOB"], "reason": "a deadline"}),
     "POST /v1/jobs/{id}/refresh": (JOB_MANAGERS, {"timeout": 0}),
     "POST /v1/jobs/{id}/release": (JOB_OWNER,),
@@ -161,6 +167,7 @@ def send(api, rig):
         "jobs": rig.submit(hold=True),
         "sweeps": rig.client.submit_sweep(JOB | GRID).id,
         "tokens": rig.client.create_token("alice").id,
+        "snapshots": hashlib.sha256().hexdigest(),
         "specs": "1",
         "orgs": "lab",
         "scenes": "own",

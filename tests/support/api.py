@@ -64,7 +64,7 @@ class Api:
         registering = threading.Lock()
         client = self._exit.enter_context(Client(url=self.url))
         client._remote.call = call
-        operator(login_name())
+        client._remote.upload = operator(login_name())._remote.upload
         return client
 
     def session(self, name=None, role="user"):

@@ -41,16 +41,35 @@ def command_warnings(command: str, *, has_params: bool, in_bash: bool) -> tuple[
     return tuple(_find_warnings(command, outline(command), has_params, in_bash))
 
 
+@lru_cache(maxsize=32)
+def setup_warnings(setup: str, *, in_bash: bool) -> tuple[JobWarning, ...]:
+    """Return the warnings about `setup`. PCM checks each of its lines, so fewer apply."""
+    parsed = outline(setup)
+    return (*_about_line_ends("setup", setup), *_about_bash("setup", setup, parsed, in_bash))
+
+
+def _about_line_ends(field: str, text: str) -> Iterator[JobWarning]:
+    if "\r\n" in text.rstrip():
+        yield JobWarning(
+            WarningCode.CARRIAGE_RETURN,
+            f"{field} has Windows line ends, and the shell takes each carriage return as part of a"
+            " word; end its lines with a newline alone",
+        )
+
+
+def _about_bash(field: str, text: str, parsed: Outline, in_bash: bool) -> Iterator[JobWarning]:
+    if not in_bash and (feature := _bash_feature(text, parsed)):
+        yield JobWarning(
+            WarningCode.NEEDS_BASH,
+            f"{field} uses {feature}, which needs bash, but may be run by sh; set `shell: bash`",
+        )
+
+
 def _find_warnings(
     command: str, parsed: Outline, has_params: bool, in_bash: bool
 ) -> Iterator[JobWarning]:
     commands = parsed.commands
-    if "\r\n" in command.rstrip():
-        yield JobWarning(
-            WarningCode.CARRIAGE_RETURN,
-            "command has Windows line ends, and the shell takes each carriage return as part of a"
-            " word; end its lines with a newline alone",
-        )
+    yield from _about_line_ends("command", command)
     if not commands:
         return
     if has_params and not parsed.places_parameters and (problem := _problem_with_params(parsed)):
@@ -71,11 +90,7 @@ def _find_warnings(
             "command ends in &, so the job ends at once and its program is killed;"
             " remove the &, or add `wait` after it",
         )
-    if not in_bash and (feature := _bash_feature(command, parsed)):
-        yield JobWarning(
-            WarningCode.NEEDS_BASH,
-            f"command uses {feature}, which needs bash, but may be run by sh; set `shell: bash`",
-        )
+    yield from _about_bash("command", command, parsed, in_bash)
 
 
 def _problem_with_params(parsed: Outline) -> str | None:

@@ -150,7 +150,7 @@ class JobSpec(Form):
     """A file in `code` to run. `command` is the alternative: a shell line."""
     command: Command | None = None
     shell: Annotated[Shell, one_of({"sh": "sh", "bash": "bash"})] | None = None
-    """The shell that runs `command`. Without it, each platform uses its usual one."""
+    """The shell that runs `setup` and `command`. Without it, each platform uses its usual one."""
     params: Params = ()
     """Pairs of name and value, which reach the program in order as `--name=value`."""
     env: Variables = Field(default=(), repr=False)
@@ -452,6 +452,16 @@ class JobSpec(Form):
                 raise FieldError(f"{RESERVED_PREFIX} is for PCM's own variables", "secrets", name)
             if any(name == variable for variable, _ in self.env):
                 raise FieldError("is in env too; remove it from there", "secrets", name)
+        return self
+
+    @model_validator(mode="after")
+    def _check_working_folder(self) -> Self:
+        has_code = any(self.code.values()) if isinstance(self.code, dict) else self.code
+        if has_code and (self.workdir or self.snapshot):
+            field = "workdir" if self.workdir else "snapshot"
+            raise FieldError("cannot be used with code, which is a working folder too", field)
+        if self.setup and not (self.script or self.command or has_code or self.hold):
+            raise FieldError("needs a script or a command to run before", "setup")
         return self
 
     @model_validator(mode="after")

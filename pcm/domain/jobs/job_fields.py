@@ -114,6 +114,20 @@ def _as_command(value: object) -> str:
     return text
 
 
+def _as_setup(value: object) -> str:
+    """Read shell lines, given as one text or as a list."""
+    if not isinstance(value, list | tuple):
+        return _as_command(value)
+    lines = (read_at(index, _as_setup_line, line) for index, line in enumerate(value))
+    return _as_command("\n".join(line.removesuffix("\n") for line in lines))
+
+
+def _as_setup_line(value: object) -> str:
+    if isinstance(value, Mapping):
+        raise ValueError("expected a shell line; if it contains a colon, put it in quotes")
+    return _as_command(value)
+
+
 def _ordered_pairs(read_name: Callable[[object], str]) -> BeforeValidator:
     """Return a validator for a mapping, or a list of pairs, that keeps the entries' order."""
 
@@ -176,7 +190,7 @@ def _as_inputs(value: object) -> dict[str, str]:
     return inputs
 
 
-def _as_digest(value: object) -> str:
+def as_digest(value: object) -> str:
     if not _DIGEST.fullmatch(digest := as_line(value)):
         raise ValueError("expected 64 hexadecimal digits; PCM sets this field from workdir")
     return digest
@@ -197,7 +211,7 @@ JobIds = Annotated[tuple[str, ...], BeforeValidator(_as_job_ids)]
 Weights = Annotated[dict[str, int], BeforeValidator(_as_counts)]
 Replicas = Annotated[int | dict[str, int], BeforeValidator(_as_replicas)]
 LocalFolder = Annotated[str, BeforeValidator(as_line)]
-Digest = Annotated[str, BeforeValidator(_as_digest)]
-Setup = Annotated[str, BeforeValidator(_as_command)]
+Digest = Annotated[str, BeforeValidator(as_digest)]
+Setup = Annotated[str, BeforeValidator(_as_setup)]
 SecretNames = Annotated[tuple[str, ...], BeforeValidator(_as_secret_names)]
 Inputs = Annotated[dict[str, str], BeforeValidator(_as_inputs)]

@@ -17,6 +17,7 @@ _CLOSED_BY = {
     **dict.fromkeys(("for", "while", "until", "select"), "done"),
 }
 _OTHER_KEYWORDS = ("then", "else", "elif", "do", "!")
+_JOINING_OPERATORS = ("&&", "||", "|", "|&")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Outline:
     """
     ends_in_block: bool = False
     """Whether the last thing is a group, a loop or a condition, which takes no arguments."""
+    line_starts: Sequence[int] = ()
+    """The position of each line's first token, unless the line continues the one before."""
 
     @property
     def end_of_arguments(self) -> int | None:
@@ -68,7 +71,8 @@ def outline(command: str) -> Outline:
     for token in found:
         reader.take(token)
     reader.end_command("")
-    return Outline(found, tuple(reader.commands), reader.places_parameters, reader.after_block)
+    commands, line_starts = tuple(reader.commands), tuple(reader.line_starts)
+    return Outline(found, commands, reader.places_parameters, reader.after_block, line_starts)
 
 
 @dataclass
@@ -78,6 +82,9 @@ class _Reader:
     commands: list[SimpleCommand] = field(default_factory=list)
     places_parameters: bool = False
     after_block: bool = False
+    line_starts: list[int] = field(default_factory=list)
+    _last_text: str = ""
+    """The latest token other than a newline."""
     _words: list[str] = field(default_factory=list)
     _begun: bool = False
     _previous: Token | None = None
@@ -89,6 +96,10 @@ class _Reader:
 
     def take(self, token: Token) -> None:
         previous, self._previous = self._previous, token
+        if token.text != "\n":
+            if (previous is None or previous.text == "\n") and not self._is_unfinished():
+                self.line_starts.append(token.end - len(token.text))
+            self._last_text = token.text
         if token.has_parameters and self._function_depth is None and not self._parameters_replaced:
             self.places_parameters = True
         if token.kind == "separator":
@@ -101,6 +112,10 @@ class _Reader:
             self.commands.append(SimpleCommand(tuple(self._words), separator, bool(self._closers)))
             self._parameters_replaced |= self._words[:1] == ["set"] and "--" in self._words
         self._words, self._begun = [], False
+
+    def _is_unfinished(self) -> bool:
+        in_block = bool(self._closers) or self._function_depth is not None
+        return in_block or self._last_text in _JOINING_OPERATORS
 
     def _take_separator(self, text: str, previous: str) -> None:
         self.end_command(text)

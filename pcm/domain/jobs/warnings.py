@@ -19,6 +19,9 @@ class WarningCode(StrEnum):
     UNKNOWN_PLATFORM = "unknown_platform"
     SHARED_OUTPUT = "shared_output"
     RUNTIME_CUT = "runtime_cut"
+    SCRIPT_NOT_SENT = "script_not_sent"
+    SCRIPT_MISSING = "script_missing"
+    FILES_LEFT_OUT = "files_left_out"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal
 
+from pcm.domain.jobs.setup import before_command
 from pcm.domain.jobs.shell_outline import outline
 from pcm.domain.kinds import Kind
 
@@ -48,7 +49,7 @@ class Work:
     script: str | None = None
     command: str | None = None
     shell: Shell | None = None
-    """The shell that must run `command`, or None for the platform's usual one."""
+    """The shell that must run `setup` and `command`, or None for the platform's usual one."""
     datasets: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     output: str | None = None
@@ -78,6 +79,11 @@ class Work:
     resume: bool = False
     """Whether the job's first run starts from another job's checkpoint."""
 
+    @property
+    def has_shell_code(self) -> bool:
+        """Whether the user wrote part of `shell_text`. If not, that is one call of `python`."""
+        return bool(self.command or self.setup)
+
     def references(self) -> dict[Field, tuple[str, ...]]:
         """Return the values of the fields that are set and that name something on the platform."""
         single: dict[Field, str | None] = {
@@ -95,7 +101,7 @@ class Work:
         """Return every field that is set, and that the platform would therefore have to support."""
         others: dict[Field, object] = {
             "command": self.command,
-            "shell": self.command and self.shell,
+            "shell": self.has_shell_code and self.shell,
             "params": self.params,
             "env": self.env,
             "resources.nodes": self.nodes > 1,
@@ -115,17 +121,21 @@ class Work:
         It is `shell_text`, passed on to `shell` if the job names one.
         """
         text = self.shell_text()
-        if not (text and self.command and self.shell):
+        if not (text and self.has_shell_code and self.shell):
             return text
         # `command -p` finds the shell in the system's own folders, whatever PATH the job sets.
         return f"command -p {self.shell} -c {shlex.quote(text)}"
 
     def shell_text(self) -> str | None:
-        """Return `command` or `python script` with its parameters, for `shell` to run.
+        """Return `setup`, then `command` or `python script` with its parameters, for `shell`.
 
         The text may have several commands and lines, and may end in a comment. Return None if the
         work has neither a command nor a script.
         """
+        text = self._program_text()
+        return before_command(self.setup) + text if text and self.setup else text
+
+    def _program_text(self) -> str | None:
         arguments = "".join(f" {shlex.quote(f'--{name}={value}')}" for name, value in self.params)
         if self.command:
             return _with_arguments(self.command, arguments)

@@ -4,9 +4,10 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping
 
-from pcm.domain.jobs.command_warnings import command_warnings
+from pcm.domain.jobs.command_warnings import command_warnings, setup_warnings
 from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, REFERENCE_FIELDS, JobSpec
 from pcm.domain.jobs.job_fields import on_platform
+from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.warnings import JobWarning, WarningCode
 from pcm.domain.parsing.field_errors import field_name
 from pcm.domain.placement import fit
@@ -32,6 +33,7 @@ def warnings_for(
     """Return the job's warnings, each once. `platforms` has those that may run the job."""
     found = (
         *_about_commands(document, platforms),
+        *_about_script(document, platforms),
         *_about_variables(document),
         *_about_platform_names(document, candidates),
         *_about_output(document, in_sweep),
@@ -43,18 +45,47 @@ def warnings_for(
 def _about_commands(
     document: JobSpec, platforms: Mapping[str, Abilities | None]
 ) -> Iterator[JobWarning]:
-    if document.shell and not document.command:
+    if document.shell and not (document.command or document.setup):
         yield JobWarning(
             WarningCode.SHELL_UNUSED,
             "shell has no effect, because it runs only a command; remove it, or give a command",
         )
     # Before any worker has started there are no platforms, but a single command can be reviewed.
     for name, abilities in (platforms or {"": None}).items():
+        shell = document.shell or (abilities and abilities.usual_shell)
+        if document.setup:
+            yield from setup_warnings(document.setup, in_bash=shell == "bash")
         if command := on_platform(document.command, name):
-            shell = document.shell or (abilities and abilities.usual_shell)
             yield from command_warnings(
                 command, has_params=bool(document.params), in_bash=shell == "bash"
             )
+
+
+def _about_script(
+    document: JobSpec, platforms: Mapping[str, Abilities | None]
+) -> Iterator[JobWarning]:
+    """Warn of a script that a platform cannot find in the folder that the job was sent from.
+
+    The script may be meant to come from the image, so the client drops this warning unless the
+    folder has such a file.
+    """
+    if not (document.script and document.folder) or document.workdir or document.snapshot:
+        return
+    blind = [
+        name
+        for name, abilities in platforms.items()
+        if (script := on_platform(document.script, name))
+        and not script.startswith("/")
+        and not on_platform(document.code, name)
+        # A caller of the server is usually on a machine whose folders no platform sees.
+        and (document.origin is not Origin.DIRECT or (abilities and not abilities.enters_folder))
+    ]
+    if blind:
+        yield JobWarning(
+            WarningCode.SCRIPT_NOT_SENT,
+            f"script is not sent with the job, so {' or '.join(blind)} may not find it;"
+            " add `workdir: .` to send the job's folder",
+        )
 
 
 def _about_variables(document: JobSpec) -> Iterator[JobWarning]:

@@ -109,6 +109,8 @@ class Abilities(BaseModel):
     """How long after a job's end its log may still grow."""
     usual_shell: Shell | None = None
     """The shell that runs the command of a job that names none, if that is certain."""
+    enters_folder: bool = False
+    """Whether a job without `code` or `workdir` runs in `Launch.folder`, if that exists there."""
     collects: frozenset[Folder] = frozenset()
     """The folders of an ended job that `Adapter.collect` can hand over."""
     keeps_checkpoints: bool = False

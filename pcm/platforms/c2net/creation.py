@@ -113,7 +113,7 @@ def _program_fields(work: Work, folder: str, settings: C2NetSettings) -> dict[st
     if work.kind is Kind.NOTEBOOK:
         return {"command": ""}
     is_batch = work.kind in BATCH_KINDS
-    uses_boot_file = settings.script_as == "boot_file" and work.code and not work.command
+    uses_boot_file = settings.script_as == "boot_file" and work.code and not work.has_shell_code
     # A service has no `runParams` field, so one with parameters is sent as a command.
     if uses_boot_file and (is_batch or not work.params):
         params = {"runParams": dict(work.params)} if is_batch else {}

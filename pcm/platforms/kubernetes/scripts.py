@@ -24,7 +24,7 @@ exit 1
 
 def job_command(work: Work) -> list[str]:
     """Return the command of the job's own container. Its last word has the job's text."""
-    shell = "bash" if work.command and work.shell == "bash" else "/bin/sh"
+    shell = "bash" if work.has_shell_code and work.shell == "bash" else "/bin/sh"
     arguments = supervisor_arguments(shell, work.shell_text() or "")
     return ["/bin/sh", "-c", SUPERVISOR, "pcm", *arguments]
 

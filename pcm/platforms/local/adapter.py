@@ -78,6 +78,7 @@ class LocalAdapter(Adapter):
         log_lag=timedelta(0),
         collects=frozenset(Folder),
         keeps_checkpoints=True,
+        enters_folder=True,
     )
 
     def __init__(self, settings: LocalSettings, site: Site) -> None:

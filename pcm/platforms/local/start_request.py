@@ -53,7 +53,7 @@ def build_start_request(
 
     try:
         folder = _working_folder(launch) or job.scratch
-        if work.script and not work.command and not (folder / work.script).is_file():
+        if work.script and not work.has_shell_code and not (folder / work.script).is_file():
             where = _describe_missing_folder(launch) if folder == job.scratch else folder
             where = "the workdir that was sent" if work.workdir else where
             raise Rejected(f"there is no script {work.script} in {where}")
@@ -100,7 +100,7 @@ def inherited_variables() -> dict[str, str]:
 
 def _find_shell(work: Work) -> str:
     """Return the shell's path. The job's own `PATH` is not searched, since it may be anything."""
-    if not work.command or work.shell is None or work.shell == "sh":
+    if not work.has_shell_code or work.shell is None or work.shell == "sh":
         return "/bin/sh"
     found = shutil.which(work.shell) or shutil.which(work.shell, path=os.defpath)
     if found is None:

@@ -45,6 +45,7 @@ class SlurmAdapter(Adapter):
             extras=frozenset({"load"}),
             forgets_after=settings.min_job_age,
             usual_shell="bash",
+            enters_folder=True,
         )
 
     def scope(self) -> Mapping[str, str]:

@@ -25,6 +25,7 @@ from pcm.services.placement import passes
 from pcm.services.placement.stored_queue import DryRunJob
 from pcm.services.shared import lookups, permissions, queries
 from pcm.services.shared.context import Context
+from pcm.services.transfers import snapshots
 from pcm.store import dependencies, duties, queue, recovery
 from pcm.store.database import Transaction
 
@@ -42,6 +43,10 @@ def plan(context: Context, document: JobSpec) -> Plan:
         refusal = candidates.unschedulable_reason(REFUSING_OBJECTIONS)
         if draft.problem and not refusal:
             raise draft.problem
+        # A plan needs no upload, but a snapshot that the document names must exist.
+        needed = snapshots.Needed(tx, [document], lock=False)
+        if document.snapshot and (problem := needed.problem(document)):
+            raise problem
         if not refusal and recovery.underway(tx):
             decision = Decision(waiting=SUSPENDED_FOR_RECOVERY)
         elif not refusal:

@@ -16,6 +16,7 @@ from pcm.domain.parsing.field_errors import quoted
 from pcm.services.jobs.admission import Admission, Draft
 from pcm.services.shared import permissions, queries
 from pcm.services.shared.context import Context
+from pcm.services.transfers import snapshots
 from pcm.store import dependencies, events, job_sources, jobs, queue_changes
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
@@ -51,6 +52,7 @@ def enqueue(
         admission.draft(document, sweep_id, points[index] if sweep_id else None)
         for index, document in enumerate(documents)
     ]
+    needed = snapshots.Needed(tx, documents, lock=True)
     # When two callers send the same key, the insert decides which of them creates the job. It runs
     # before any refusal is raised, so that a repeated request gets the original job even if the
     # same request would be refused today. A refusal rolls the insert back.
@@ -61,7 +63,7 @@ def enqueue(
     }
     possible, accepted = possible_candidates(platforms), []
     for number, draft in enumerate(drafts, 1):
-        job, problem = draft.job, draft.problem
+        job, problem = draft.job, draft.problem or needed.problem(draft.document)
         if job.id in added:
             spec = shown(draft.document)
             view = view_job(
@@ -86,6 +88,7 @@ def enqueue(
     new_drafts = [draft for draft in drafts if draft.job.id in added]
     dependencies.add(tx, [(x.job.id, y) for x in new_drafts for y in x.document.dependencies])
     job_sources.add(tx, [(x.job.id, y) for x in new_drafts for y in x.document.sources])
+    needed.keep_for((x.job.id, x.document) for x in new_drafts)
     queue_changes.note(tx, lanes=[x.job.lane for x in new_drafts if x.job.unplaced])
     events.add(tx, map(_accepted_event, new_drafts))
     return accepted

@@ -1,15 +1,20 @@
-"""Deletes old events, deliveries, logs, receipts and tokens, in short transactions."""
+"""Deletes old events, deliveries, logs, receipts, tokens and snapshots, in short transactions."""
 
+import logging
 import threading
 from collections import Counter
 from datetime import timedelta
 
 from pcm.domain.duties import Duty, WakeUp
+from pcm.domain.errors import StorageUnavailable
 from pcm.domain.identity.users import TOKENS_KEPT_FOR
 from pcm.services.shared import idempotency
 from pcm.services.shared.context import Context
+from pcm.services.transfers import snapshots
 from pcm.services.worker import task_leases
 from pcm.store import receipts, retention, tokens
+
+log = logging.getLogger(__name__)
 
 ROWS_AT_ONCE = 1000
 _LOGS_AT_ONCE = 10
@@ -22,7 +27,8 @@ def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
     Once `closing` is set, no further batch is started.
     """
     periods, counts = context.config.retention, Counter[str]()
-    interval = min(filter(None, (periods.events, periods.deliveries, periods.logs, _MAX_INTERVAL)))
+    ages = (periods.events, periods.deliveries, periods.logs, periods.snapshots)
+    interval = min(filter(None, (*ages, _MAX_INTERVAL)))
     with task_leases.acquire(context, WakeUp(Duty.PRUNE), every=interval) as lease:
         if lease is None:
             return counts
@@ -45,4 +51,9 @@ def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
             with context.db.write() as tx:
                 count, last_examined = retention.prune_events(tx, before, after, ROWS_AT_ONCE)
             counts["events pruned"] += count
+        try:
+            if deleted := snapshots.prune(context, lease.began_at, closing):
+                counts["snapshots pruned"] += deleted
+        except StorageUnavailable as error:
+            log.warning("deleting old snapshots must wait: %s", error)
     return counts

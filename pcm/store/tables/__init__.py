@@ -10,6 +10,7 @@ from pcm.store.tables import (
     platforms,
     search,
     secrets,
+    snapshots,
     transfers,
     upkeep,
 )
@@ -27,6 +28,7 @@ __all__ = [
     "platforms",
     "search",
     "secrets",
+    "snapshots",
     "transfers",
     "upkeep",
 ]

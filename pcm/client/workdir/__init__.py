@@ -1,0 +1,1 @@
+"""Turns a folder on the sender's machine into a snapshot."""
