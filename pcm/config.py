@@ -52,6 +52,7 @@ class Retention(Form):
     deliveries: Duration = timedelta(days=7)
     logs: Duration | None = None
     snapshots: Duration = timedelta(days=30)
+    outputs: Duration = timedelta(days=90)
 
 
 class SnapshotSettings(Form):
@@ -59,6 +60,13 @@ class SnapshotSettings(Form):
 
     max_size: Annotated[Size, Field(gt=0)] = 512 * 2**20
     max_files: Annotated[Count, Field(ge=1)] = 50_000
+
+
+class OutputLimits(Form):
+    """The most that is collected of one attempt's outputs, or of its checkpoint."""
+
+    max_size: Annotated[Size, Field(gt=0)] = 200 * 2**30
+    max_files: Annotated[Count, Field(ge=1)] = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +84,7 @@ class Config:
     webhooks: Mapping[str, WebhookSettings] = field(default_factory=dict)
     retention: Retention = field(default_factory=Retention)
     snapshots: SnapshotSettings = field(default_factory=SnapshotSettings)
+    outputs: OutputLimits = field(default_factory=OutputLimits)
     timezone: str | None = None
     """The time zone of billing months. None keeps the stored zone, which is UTC at first."""
     require_org: bool = False
@@ -122,6 +131,7 @@ def load_config(
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
         snapshots=file.snapshots,
+        outputs=file.outputs,
         platforms=MappingProxyType(_parse_platforms(entries, origin, folder)),
     )
 
@@ -169,6 +179,7 @@ class ConfigFile(ServerSettings):
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}
     retention: Retention = Retention()
     snapshots: SnapshotSettings = SnapshotSettings()
+    outputs: OutputLimits = OutputLimits()
     require_org: Flag = False
     secret_key: SecretSetting | None = None
     api: ApiSettings = ApiSettings()

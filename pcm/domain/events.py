@@ -22,6 +22,8 @@ class EventType(StrEnum):
     ABANDONED = "abandoned"
     RESTARTED = "restarted"
     MOVING = "moving"
+    OUTPUTS = "outputs"
+    """The job's outputs or its checkpoint were collected, or could not be."""
     SWEEP_PAUSED = "sweep_paused"
     STRAY = "stray"
     """A remote job was found that no active attempt accounts for."""

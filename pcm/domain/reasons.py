@@ -51,6 +51,7 @@ class Code(StrEnum):
     OUTRANKED = "outranked"
 
     # The job is with a platform.
+    STAGING = "staging"
     OUTCOME_UNKNOWN = "outcome_unknown"
     PLATFORM_QUEUE = "platform_queue"
     CALL_FAILED = "call_failed"
@@ -61,6 +62,7 @@ class Code(StrEnum):
     MAX_RUNTIME = "max_runtime"
     MAX_WAIT = "max_wait"
     DEPENDENCY_FAILED = "dependency_failed"
+    FILES_MISSING = "files_missing"
     BUDGET_EXHAUSTED = "budget_exhausted"
     LOST = "lost"
     ABANDONED = "abandoned"

@@ -3,7 +3,6 @@
 The readers only yield files. They write nothing, so whoever stores the files sets the limits.
 """
 
-import shutil
 import stat
 import tarfile
 import zipfile
@@ -12,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Literal, cast
 
-from pcm.domain.transfers.files import CHUNK_BYTES, File, Readable, Skipped, path_problem
+from pcm.domain.transfers.files import CHUNK_BYTES, File, Readable, Skipped, chunks, path_problem
 
 _NOT_A_FILE = "is a link or a special file"
 
@@ -39,7 +38,7 @@ def write_zip(files: Iterable[File], target: IO[bytes]) -> None:
             entry.external_attr = (kind | mode_of(file)) << 16
             entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, file.size or 0
             with archive.open(entry, "w") as member:
-                shutil.copyfileobj(file.data, member, CHUNK_BYTES)  # type: ignore[misc]
+                member.writelines(chunks(file.data))
 
 
 def read_tar(source: Readable, mode: Literal["r|", "r|gz"] = "r|") -> Iterator[File | Skipped]:

@@ -23,6 +23,7 @@ from pcm.store.tables.platforms import platforms, poll_parts
 LIVE = attempts.c.ended_at.is_(None)
 CREATED = attempts.c.remote_id.is_not(None)
 UNSENT = sa.and_(attempts.c.due_at.is_not(None), ~CREATED, attempts.c.doubt_until.is_(None))
+AWAITS_FILES = sa.and_(UNSENT, attempts.c.stage.is_not_distinct_from(sa.literal_column("'due'")))
 # While work is suspended after a restore, only stops go ahead. Any other step would act on rows
 # that may be out of date.
 _MAY_PROCEED = sa.or_(
@@ -58,15 +59,16 @@ _FOR_LOGS = _RECORDS.add_columns(job_rows.c.has_secrets).where(
     among(attempts.c.remote_name), job_rows.c.id == attempts.c.job_id
 )
 _OF_JOBS_LOCKED = _OF_JOBS.with_for_update(key_share=True, of=attempts)
-# The query for due attempts, by whether they have a remote id.
-_DUE = {
-    created: _RECORDS.where(attempts.c.platform == sa.bindparam("name"), attempts.c.due_at <= NOW)
-    .where(CREATED if created else ~CREATED, _MAY_PROCEED)
+_ALL_DUE = (
+    _RECORDS.where(attempts.c.platform == sa.bindparam("name"), attempts.c.due_at <= NOW)
+    .where(_MAY_PROCEED)
     .order_by(attempts.c.due_at)
     .limit(sa.bindparam("limit", type_=sa.Integer))
     .with_for_update(key_share=True, skip_locked=True, of=attempts)
-    for created in (False, True)
-}
+)
+# The query for due attempts, by whether they have a remote id.
+_DUE = {True: _ALL_DUE.where(CREATED), False: _ALL_DUE.where(~CREATED, ~AWAITS_FILES)}
+_DUE_FOR_STAGING = _ALL_DUE.where(AWAITS_FILES)
 _FIRST_SEND = attempts.c.sent_at.is_(None)
 _RECORD_SEND = (
     attempts.update()
@@ -182,11 +184,20 @@ def claim(
     return claimed
 
 
+def claim_for_staging(
+    tx: Transaction, platform: str, lease: str, until: datetime, limit: int
+) -> list[AttemptRecord]:
+    """Do as `claim` does, for the due attempts whose files have yet to be sent."""
+    claimed = _fetch(tx, _DUE_FOR_STAGING, name=platform, now=tx.now, limit=limit)
+    set_lease(tx, [attempt.remote_name for attempt in claimed], lease, until)
+    return claimed
+
+
 def lock_due(tx: Transaction, platform: str, *, created: bool, limit: int) -> list[AttemptRecord]:
     """Lock and return the platform's attempts that have been due longest.
 
-    `created` chooses those with a remote id or those without. Rows that another transaction has
-    locked are skipped.
+    `created` chooses those with a remote id or those without. Attempts that wait for their files,
+    and rows that another transaction has locked, are skipped.
     """
     return _fetch(tx, _DUE[created], name=platform, now=tx.now, limit=limit)
 

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from pcm.store import quotas, recovery
-from pcm.store.attempts import CREATED, LIVE, UNSENT
+from pcm.store.attempts import AWAITS_FILES, CREATED, LIVE, UNSENT
 from pcm.store.columns import UtcDateTime
 from pcm.store.database import Transaction
 from pcm.store.parameters import NOW
@@ -15,6 +15,7 @@ from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import attempts, dependencies, jobs, logs
 from pcm.store.tables.notifications import events
 from pcm.store.tables.platforms import duties, inquiries, platforms, poll_parts
+from pcm.store.tables.transfers import collections, stagings
 
 RECENTLY = timedelta(seconds=5)
 """How long an event counts as recent, and how often the tick records that it runs."""
@@ -45,7 +46,10 @@ class Sign:
 
 
 UNSENT_ATTEMPTS = Backlog(attempts, UNSENT)
-ATTEMPTS_TO_SUBMIT = Backlog(attempts, sa.and_(attempts.c.due_at <= NOW, ~CREATED))
+ATTEMPTS_TO_SUBMIT = Backlog(attempts, sa.and_(attempts.c.due_at <= NOW, ~CREATED, ~AWAITS_FILES))
+ATTEMPTS_TO_STAGE = Backlog(attempts, sa.and_(attempts.c.due_at <= NOW, AWAITS_FILES))
+FOLDERS_TO_COLLECT = Backlog(collections, collections.c.due_at <= NOW)
+FILES_TO_DISCARD = Backlog(stagings, stagings.c.due_at <= NOW)
 ATTEMPTS_TO_CHECK = Backlog(attempts, sa.and_(attempts.c.due_at <= NOW, CREATED))
 ATTEMPTS_TO_POLL = Backlog(attempts, sa.and_(LIVE, CREATED))
 PARTS_TO_POLL = Backlog(poll_parts, poll_parts.c.due_at <= NOW)

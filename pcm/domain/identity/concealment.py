@@ -79,6 +79,9 @@ class Concealer:
         document = job.document
         if document and ids_in_document(job):
             document = self._document(document)
+        if job.outputs and not policy.allows(self.reader, Action.READ_OUTPUTS, job.user, job.org):
+            # Metrics and the names of files are the job's own words, as its log is.
+            job = copy_with(job, outputs=replace(job.outputs, message=None), metrics={})
         return copy_with(
             job,
             document=document,

@@ -11,8 +11,9 @@ from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates
 from pcm.domain.jobs.document import Resources
 from pcm.domain.jobs.job_state import derive_state
-from pcm.domain.jobs.records import AttemptRecord, JobRecord
+from pcm.domain.jobs.records import AttemptRecord, JobRecord, Stage
 from pcm.domain.placement import shapes
+from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
@@ -57,8 +58,14 @@ class Lifecycle:
         installation: str,
         copies: Mapping[str, str] | None = None,
         resources: Resources | None = None,
+        *,
+        brings_files: bool = False,
+        abilities: Abilities | None = None,
     ) -> None:
-        """Give a replica a new attempt on this spec. It is due to be sent at once."""
+        """Give a replica a new attempt on this spec. It is due to be staged, or sent, at once.
+
+        `abilities` are the platform's. They decide whether a retry's checkpoint must be sent there.
+        """
         if replica not in self.unplaced():
             raise ValueError(f"replica {replica} of {self.job.id} needs no attempt")
         earlier = [attempt for attempt in self.attempts.values() if attempt.replica == replica]
@@ -69,6 +76,13 @@ class Lifecycle:
         refusals = [attempt for attempt in earlier if attempt.state is AttemptState.REFUSED]
         for refusal in refusals[:-REFUSALS_KEPT]:
             del self.attempts[refusal.remote_name]
+        failed = [attempt for attempt in earlier if attempt.state is AttemptState.FAILED]
+        needs_checkpoint = (
+            failed
+            and abilities
+            and abilities.takes_checkpoints(self.job.kind)
+            and not (abilities.keeps_checkpoints and failed[-1].platform == spec.platform)
+        )
         attempt = AttemptRecord(
             remote_name=names.remote_name(installation, self.job.id, replica, number),
             job_id=self.job.id,
@@ -82,6 +96,9 @@ class Lifecycle:
             cpu=resources.cpu if resources else None,
             memory_bytes=resources.memory if resources else None,
             copies=copies or {},
+            run=len(failed),
+            stage=Stage.DUE if brings_files or needs_checkpoint else None,
+            collect=brings_files,
             due_at=self.now,
         )
         self.attempts[attempt.remote_name] = self._last_changed = attempt

@@ -6,16 +6,25 @@ The field names are the names of database columns.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from enum import StrEnum
 
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
+from pcm.domain.transfers.staging import staging_id
 
 UNREADABLE_DOCUMENT = "its stored document cannot be read"
 QUARANTINED = Reason(Code.INTERNAL_ERROR, "PCM failed on this job, and tries it again each minute")
 """The reason of a job that was taken out of the queue after an internal error."""
+
+
+class Stage(StrEnum):
+    """How far an attempt that needs files on its platform has come with them."""
+
+    DUE = "due"
+    DONE = "done"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +119,12 @@ class AttemptRecord:
     """The same for memory."""
     copies: Mapping[str, str] = field(default_factory=dict)
     """The references that the job's `@names` stood for at placement, by `DataCopy.key`."""
+    run: int = 0
+    """How many of the replica's earlier attempts have run and failed."""
+    stage: Stage | None = None
+    """None if no files have to be sent before the create."""
+    collect: bool = False
+    """Whether the attempt's outputs are collected when it ends, or have been asked for since."""
 
     state: AttemptState = AttemptState.SUBMITTING
     reason: Reason | None = None
@@ -179,6 +194,20 @@ class AttemptRecord:
     def unsent(self) -> bool:
         """Whether the attempt is active and no remote job exists, or may exist, for it."""
         return self.active and self.remote_id is None and self.doubt_until is None
+
+    @property
+    def has_run(self) -> bool:
+        """Whether a remote job was made that may have written files. A moved one only waited."""
+        return self.remote_id is not None and not self.moving
+
+    @property
+    def awaits_files(self) -> bool:
+        """Whether its next step is staging. After a restore, a look-up may have to come first."""
+        return self.stage is Stage.DUE and self.unsent
+
+    @property
+    def staging_id(self) -> str:
+        return staging_id(self.platform, self.job_id, self.replica, self.run)
 
     @property
     def unanswered(self) -> bool:

@@ -135,6 +135,8 @@ def _new_attempt(
         kind=job.kind,
         nodes=job.nodes,
         spec=spec_on(recovered.platform),
+        run=sum(each.has_run for each in earlier),
+        collect=any(each.collect for each in earlier),
         # When it was made is unknown. The earliest possible time rules out no true start.
         created_at=job.created_at,
     )

@@ -113,7 +113,8 @@ def _ended_as_reported(
 ) -> AttemptRecord:
     final = ended(attempt, state, _end_reason(attempt, state, sighting), now)
     run = run_times.ended_run(attempt, sighting, now)
-    return copy_with(final, exit_code=sighting.exit_code, **run._asdict())
+    collect = attempt.collect or sighting.has_outputs
+    return copy_with(final, exit_code=sighting.exit_code, collect=collect, **run._asdict())
 
 
 def _end_reason(attempt: AttemptRecord, state: AttemptState, sighting: Sighting) -> Reason | None:

@@ -25,6 +25,8 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.state import Cordon, Health, MaxCards, PlatformRecord, SyncReport
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.states import AttemptState, JobState
+from pcm.domain.transfers.outputs import OutputSummary
+from pcm.domain.transfers.results import Results
 
 # A repeated message must get the same answer as the first.
 _REPEATED = Omitted("repeated")
@@ -107,6 +109,10 @@ class Job(JsonRecord):
 
     It is None for an imported job, and if the stored document cannot be read.
     """
+    outputs: OutputSummary | None = None
+    """The state of the outputs of its latest run, or None if they are not being collected."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    """The numbers in the `metrics.json` among those outputs."""
     warnings: tuple[JobWarning, ...] = field(default=(), compare=False)
     """What is probably not as the job's author meant it. Only the answer to a submit has any."""
     repeated: bool = field(default=False, compare=False)
@@ -209,6 +215,7 @@ def view_job(
     now: datetime,
     submitted: ShownDocument | None,
     corrections: Decimal | None = None,
+    results: Results | None = None,
 ) -> Job:
     """Build the caller's view of a job.
 
@@ -242,6 +249,8 @@ def view_job(
         labels=dict(fields.get("labels") or {}),
         env_names=document.env_names if document else (),
         document=submitted.fields if submitted else None,
+        outputs=results.outputs if results else None,
+        metrics=results.metrics if results else {},
         endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
         created_at=job.created_at,
         ended_at=job.ended_at,
@@ -297,4 +306,6 @@ def _candidates(
 def _why_delayed(attempt: AttemptRecord, platform: PlatformRecord, now: datetime) -> Reason | None:
     """Return why calls about the attempt are not being made or are failing, or None."""
     trouble = attempt.trouble and Reason(Code.CALL_FAILED, f"{platform.name}: {attempt.trouble}")
+    if attempt.awaits_files and not attempt.reason:
+        trouble = Reason(Code.STAGING, f"sending its files to {platform.name}")
     return platform.obstacle(now) or trouble or None

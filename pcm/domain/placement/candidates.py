@@ -49,6 +49,7 @@ class Option:
     consumption: Consumption
     copies: Mapping[str, str]
     """The platform's reference for each `@name` that the job uses, by `DataCopy.key`."""
+    brings_files: bool = False
 
     @property
     def platform(self) -> str:
@@ -181,7 +182,9 @@ def _options(
             if objection := quotas.check_alone(demand) or capacity.check_alone(consumption):
                 objections.append(objection)
             else:
-                best[group] = Option(capacity, spec, wanted, demand, consumption, copies)
+                best[group] = Option(
+                    capacity, spec, wanted, demand, consumption, copies, document.brings_files
+                )
     if not best:
         return objections[0]
     # Missing data is checked last, so that a job which could never run is refused instead of

@@ -116,6 +116,10 @@ class Abilities(BaseModel):
     keeps_checkpoints: bool = False
     """Whether a replica's next run on this platform finds `PCM_CHECKPOINT` as the last left it."""
 
+    def takes_checkpoints(self, kind: Kind) -> bool:
+        """Return whether a job of this kind can be given a checkpoint from storage."""
+        return kind in self.kinds and "resume" in self.kinds[kind].carries
+
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
         """Return why this work cannot run here as written, or None if it can.
 

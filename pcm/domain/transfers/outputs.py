@@ -19,7 +19,7 @@ class OutputState(StrEnum):
     """How far the collection of a folder has come. It says nothing of how the job ran."""
 
     NOT_COLLECTED = "not_collected"
-    """Nobody has asked for the files, so they are still only on the platform."""
+    """The job has not ended yet."""
     COLLECTING = "collecting"
     """A worker is copying the files, or will, or will try again after an error."""
     READY = "ready"
@@ -58,6 +58,7 @@ class StoredFile:
 class Collection:
     """The copying of one folder of one ended attempt into storage. The fields are columns."""
 
+    id: str
     attempt: str
     """The attempt's remote name."""
     folder: Folder
@@ -70,7 +71,7 @@ class Collection:
     metrics: Mapping[str, float] = field(default_factory=dict)
     """The numbers in the outputs' `metrics.json`. They outlast the files."""
     manifest: str | None = None
-    """The key in storage of the list of files. It is set only while the state is `ready`."""
+    """The key in storage of the list of files. It is set only while files are there to read."""
     asked_at: datetime
     """When the present round of tries began."""
     ready_at: datetime | None = None
@@ -80,7 +81,16 @@ class Collection:
     """When a worker should next try. Under a lease, when the lease runs out."""
     lease: str | None = None
 
+    @property
+    def location(self) -> str:
+        """The folder in storage under which every try at this collection writes."""
+        return f"jobs/{self.job_id}/{self.id}"
+
     def summary(self) -> OutputSummary:
         return OutputSummary(
             state=self.state, message=self.message, files=self.files, bytes=self.bytes
         )
+
+
+def collection_id(attempt: str, folder: Folder) -> str:
+    return f"{attempt}-{folder}"

@@ -16,6 +16,7 @@ from pcm.services.notifications import webhook_sending
 from pcm.services.placement import placing, taking_back
 from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
 from pcm.services.shared.context import Context
+from pcm.services.transfers import collecting, discarding, staging
 from pcm.services.upkeep import pruning, surveying
 from pcm.services.worker import platform_health
 from pcm.store import backlogs, webhooks
@@ -78,6 +79,15 @@ DUTIES = DutyTable(
         Duty.SUBMIT: PlatformDuty(
             run=submitting.submit_due,
             backlog=backlogs.ATTEMPTS_TO_SUBMIT,
+            runs_during_recovery=False,
+        ),
+        Duty.STAGE: PlatformDuty(
+            run=staging.stage_due, backlog=backlogs.ATTEMPTS_TO_STAGE, runs_during_recovery=False
+        ),
+        Duty.COLLECT: PlatformDuty(run=collecting.collect_due, backlog=backlogs.FOLDERS_TO_COLLECT),
+        Duty.DISCARD: PlatformDuty(
+            run=discarding.discard_due,
+            backlog=backlogs.FILES_TO_DISCARD,
             runs_during_recovery=False,
         ),
         Duty.POLL: PlatformDuty(

@@ -26,7 +26,7 @@ class _Source(NamedTuple):
 
 def runs_among(tried: Sequence[AttemptRecord]) -> list[AttemptRecord]:
     """Return the attempts that reached a platform, and so may have left files there."""
-    return [each for each in tried if each.remote_id]
+    return [each for each in tried if each.has_run]
 
 
 class SourceCheck:

@@ -112,8 +112,15 @@ def _carry_out(
             continue
         for replica, option in schedule.admitted[job_id].placed.items():
             if replica in lifecycle.unplaced():
-                installation, wanted = context.installation, option.wanted
-                lifecycle.place(replica, option.spec, installation, option.copies, wanted)
+                lifecycle.place(
+                    replica,
+                    option.spec,
+                    context.installation,
+                    option.copies,
+                    option.wanted,
+                    brings_files=option.brings_files,
+                    abilities=option.capacity.platform.abilities,
+                )
                 size = fairness.weight(option.demand.cards, job.nodes)
                 context.scheduler_memory.charge(Payer(job.org, job.user), size)
                 counts["placed"] += 1

@@ -18,24 +18,23 @@ from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates, unknown_outcome
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.lifecycle import Lifecycle
-from pcm.domain.jobs.origin import Origin
-from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord
+from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord, Stage
 from pcm.domain.platforms.remote import Sighting
-from pcm.domain.platforms.state import closed_to_users_reason
 from pcm.domain.reasons import Code, Reason
+from pcm.domain.transfers.staging import Staging
 from pcm.platforms import Launch, errors
 from pcm.platforms.errors import PlatformError, Rejected
-from pcm.platforms.settings import open_to_users
 from pcm.services.placement import placing
 from pcm.services.remote import strays
 from pcm.services.remote.pacing import Pacer, must_pass
 from pcm.services.shared import metering
 from pcm.services.shared.changes import Changes, changing
+from pcm.services.transfers.transfer_loop import launch_of
 from pcm.services.worker import job_secrets, platform_health, task_leases
 from pcm.services.worker.claim_loop import ClaimLoop
 from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
-from pcm.store import attempts, duties, jobs, queue
+from pcm.store import attempts, duties, jobs, queue, stagings
 from pcm.store.database import Transaction
 from pcm.store.secrets import SealedSecret
 
@@ -63,6 +62,8 @@ class _Claim:
     """The attempt as it was before the claim."""
     document: JobSpec | None
     """None if the attempt is only to be looked up, or if the document cannot be read."""
+    staging: Staging | None
+    """The record of the attempt's files, if it needs any."""
     lease: str
     claimed_at: datetime
     fresh_until: float
@@ -77,6 +78,10 @@ class _Claim:
 
 class _UnclearRefusal(errors.OutcomeUnknown):
     """A create got an unclear answer in good time, from a platform that then passed a probe."""
+
+
+class _NotStaged(Withheld):
+    """The platform's settings have changed since the files were sent, or a restore lost them."""
 
 
 class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
@@ -104,11 +109,13 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
         attempts.set_lease(tx, to_look_up, lease, until)
         documents = jobs.documents(tx, [attempt.job_id for attempt in to_send])
         secrets = job_secrets.claim(tx, documents)
+        staged = stagings.get(tx, [attempt.staging_id for attempt in to_send if attempt.stage])
         fresh_until = tx.began + _FRESH_CLAIM.total_seconds()
         return [
             _Claim(
                 attempt,
                 documents.get(attempt.job_id),
+                staged.get(attempt.staging_id) if attempt.stage else None,
                 lease,
                 tx.now,
                 fresh_until,
@@ -175,23 +182,14 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
             raise Rejected(UNREADABLE_DOCUMENT)
         if attempt.spec == UNKNOWN_SPEC:
             raise Rejected("its stored spec cannot be read")
-        # Placing went by the published setting, which may be out of date or another worker's.
-        if claim.document.origin is Origin.USER and open_to_users(self.handle.settings) is False:
-            raise Rejected(closed_to_users_reason(attempt.platform).message)
-        launch = Launch(
-            name=attempt.remote_name,
-            job_id=attempt.job_id,
-            replica=attempt.replica,
-            work=claim.document.work_on(attempt.platform, attempt.copies),
-            offer=attempt.spec,
-            folder=claim.document.folder,
-            over_http=claim.document.origin is not Origin.DIRECT,
-            # A resend goes where the first send went, even if the settings have changed since.
-            scope=attempt.scope if claim.had_unknown_outcome else adapter.scope(),
-        )
-        if objection := adapter.abilities.objection(launch.work):
-            raise Rejected(objection)
-        return launch
+        # A resend goes where the first send went, even if the settings have changed since.
+        scope = attempt.scope if claim.had_unknown_outcome else adapter.scope()
+        is_staged = attempt.stage is Stage.DONE and claim.staging and claim.staging.scope == scope
+        if attempt.stage and not is_staged:
+            raise _NotStaged("its files are not where the job would go")
+        launch = launch_of(self.handle, attempt, claim.document, claim.staging)
+        self.handle.check_launch(launch, claim.document)
+        return copy_with(launch, scope=scope)
 
     def _owns_lease(self, claim: _Claim) -> bool:
         """Whether the create may leave now. If it is late, this also stores its new deadline."""
@@ -250,7 +248,8 @@ class _Submitter(ClaimLoop[_Claim, Sequence[Sighting]]):
             return "outcome unknown"
         if isinstance(error, Withheld):
             unsent = copy_with(attempt, doubt_until=None, sent_at=None, due_at=lifecycle.now)
-            lifecycle.update(unsent)
+            is_staged = not isinstance(error, _NotStaged)
+            lifecycle.update(unsent if is_staged else copy_with(unsent, stage=Stage.DUE))
             return "withheld"
         if isinstance(error, Rejected):
             lifecycle.reject(

@@ -15,9 +15,21 @@ from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.placement.consumption import Owner, owners_of
 from pcm.domain.states import JobState
+from pcm.domain.transfers.outputs import Folder
+from pcm.domain.transfers.staging import KEPT_AFTER_END
 from pcm.services.shared import job_metrics, metering
 from pcm.services.shared.context import Context
-from pcm.store import attempts, events, gates, jobs, queue, queue_changes, sweeps
+from pcm.store import (
+    attempts,
+    collections,
+    events,
+    gates,
+    jobs,
+    queue,
+    queue_changes,
+    stagings,
+    sweeps,
+)
 from pcm.store.database import Transaction
 
 
@@ -99,6 +111,7 @@ class Changes:
         # every writer must lock gates before sweeps, the ledger and the counters.
         self._collect_wake_ups(new_attempts.values())
         self._tell_scheduler(new_attempts.values(), ended)
+        self._schedule_transfers(ended)
         new_events += self._count_in_sweeps()
         metering.charge(self.tx, ended, records)
         events.add(self.tx, new_events)
@@ -137,6 +150,18 @@ class Changes:
             self.wake_ups.add(WakeUp(Duty.PLACE))
         queue_changes.note(self.tx, lanes=lanes, freed=self._freed)
 
+    def _schedule_transfers(self, ended: Iterable[AttemptRecord]) -> None:
+        """Have the outputs of ended attempts collected, and the files of ended jobs discarded."""
+        to_collect = [attempt for attempt in ended if attempt.collect and attempt.has_run]
+        collections.add(self.tx, to_collect, Folder.OUTPUT)
+        self.wake_ups.update(WakeUp(Duty.COLLECT, attempt.platform) for attempt in to_collect)
+        with_files = [
+            lifecycle.job.id
+            for lifecycle in self._with_new_state()
+            if lifecycle.job.state.final and any(x.stage for x in lifecycle.attempts.values())
+        ]
+        stagings.schedule_discard(self.tx, with_files, self.tx.now + KEPT_AFTER_END)
+
     def _with_new_state(self) -> list[Lifecycle]:
         return [x for k, x in self.lifecycles.items() if x.job.state is not self._old_jobs[k].state]
 
@@ -169,7 +194,8 @@ class Changes:
         for attempt in new_attempts:
             old = self._old_attempts.get(attempt.remote_name)
             if attempt.due_at and attempt.due_at <= self.tx.now:
-                duty = Duty.CHECK if attempt.remote_id else Duty.SUBMIT
+                duty = Duty.STAGE if attempt.awaits_files else Duty.SUBMIT
+                duty = Duty.CHECK if attempt.remote_id else duty
                 self.wake_ups.add(WakeUp(duty, attempt.platform))
             if old and old.state is not attempt.state:
                 any_ended |= not attempt.active

@@ -7,9 +7,21 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, Platform, possible_candidates, view_job, with_import
 from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.transfers.outputs import Folder
+from pcm.domain.transfers.results import results_of
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import attempts, duties, imported_jobs, jobs, lanes, platforms, strays, usage
+from pcm.store import (
+    attempts,
+    collections,
+    duties,
+    imported_jobs,
+    jobs,
+    lanes,
+    platforms,
+    strays,
+    usage,
+)
 from pcm.store.database import Transaction
 
 
@@ -79,6 +91,12 @@ def _view(
     imports = imported_jobs.of_jobs(
         tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
+    collected = [job.id for job in records if any(x.collect for x in attempts_of[job.id])]
+    outputs = {
+        each.attempt: each
+        for each in collections.of_jobs(tx, collected)
+        if each.folder is Folder.OUTPUT
+    }
     views = [
         view_job(
             job,
@@ -90,6 +108,7 @@ def _view(
             now=tx.now,
             corrections=details[job.id].corrections,
             submitted=details[job.id].submitted,
+            results=results_of(attempts_of[job.id], outputs) if outputs else None,
         )
         for job in records
     ]

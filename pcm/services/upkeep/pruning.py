@@ -10,7 +10,7 @@ from pcm.domain.errors import StorageUnavailable
 from pcm.domain.identity.users import TOKENS_KEPT_FOR
 from pcm.services.shared import idempotency
 from pcm.services.shared.context import Context
-from pcm.services.transfers import snapshots
+from pcm.services.transfers import collections, snapshots
 from pcm.services.worker import task_leases
 from pcm.store import receipts, retention, tokens
 
@@ -27,8 +27,7 @@ def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
     Once `closing` is set, no further batch is started.
     """
     periods, counts = context.config.retention, Counter[str]()
-    ages = (periods.events, periods.deliveries, periods.logs, periods.snapshots)
-    interval = min(filter(None, (*ages, _MAX_INTERVAL)))
+    interval = min(filter(None, (*vars(periods).values(), _MAX_INTERVAL)))
     with task_leases.acquire(context, WakeUp(Duty.PRUNE), every=interval) as lease:
         if lease is None:
             return counts
@@ -54,6 +53,8 @@ def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
         try:
             if deleted := snapshots.prune(context, lease.began_at, closing):
                 counts["snapshots pruned"] += deleted
+            if deleted := collections.prune(context, lease.began_at, closing):
+                counts["outputs pruned"] += deleted
         except StorageUnavailable as error:
-            log.warning("deleting old snapshots must wait: %s", error)
+            log.warning("deleting old snapshots and outputs must wait: %s", error)
     return counts

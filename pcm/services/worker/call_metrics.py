@@ -22,8 +22,8 @@ OUTCOMES = {
     platforms.BadCredentials: "credentials_rejected",
     platforms.Unavailable: "unreachable",
 }
-# These never call the platform.
-_UNTIMED_METHODS = ("close", "scope")
+# The first two never call the platform. The time of the others depends on the size of the files.
+_UNTIMED_METHODS = ("close", "scope", "stage", "collect")
 
 
 class Stopwatch(threading.local):

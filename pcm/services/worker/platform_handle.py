@@ -12,8 +12,12 @@ from typing import TypeVar, cast
 from pcm.domain import names
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import DatabaseUnavailable
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.origin import Origin
+from pcm.domain.platforms.state import closed_to_users_reason
 from pcm.domain.secrets.masking import Mask
-from pcm.platforms import Adapter, BadCredentials, Launch, PlatformError, Sighting, Site
+from pcm.platforms import Adapter, BadCredentials, Launch, PlatformError, Rejected, Sighting, Site
+from pcm.platforms.settings import open_to_users
 from pcm.services.shared.context import Context
 from pcm.services.shared.upgrading import sqlite_file
 from pcm.services.worker.call_metrics import Stopwatch, TimedAdapter
@@ -79,6 +83,16 @@ class PlatformHandle:
             return error
         except Exception as error:
             return self._adapter_failure(error, traceback.format_exc())
+
+    def check_launch(self, launch: Launch, document: JobSpec) -> None:
+        """Raise `Rejected` unless this worker may run the job, and can.
+
+        Placing went by what was published, which may be out of date or another worker's.
+        """
+        if document.origin is Origin.USER and open_to_users(self.settings) is False:
+            raise Rejected(closed_to_users_reason(self.name).message)
+        if objection := self.adapter.abilities.objection(launch.work):
+            raise Rejected(objection)
 
     def create(self, launch: Launch, owns_lease: Callable[[], bool]) -> Sighting:
         """Create a remote job, asking `owns_lease` at the last moment before the request leaves.

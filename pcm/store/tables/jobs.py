@@ -17,6 +17,7 @@ from sqlalchemy import (
 )
 
 from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
+from pcm.domain.jobs.records import Stage
 from pcm.domain.kinds import Kind
 from pcm.domain.states import AttemptState, JobState
 from pcm.store.columns import (
@@ -236,6 +237,12 @@ attempts = Table(
     Column("card", SafeText),
     Column("cpu", Double),
     Column("memory_bytes", BigInteger),
+    # How many of the replica's earlier attempts have run and failed. Earlier releases leave it 0.
+    Column("run", Integer, nullable=False, server_default="0"),
+    # Whether files must be, or have been, sent to the platform. Null if the attempt needs none.
+    Column("stage", Choice(Stage)),
+    # True if its outputs are collected when it ends. They then have a row in `collections`.
+    Column("collect", Boolean, nullable=False, server_default=false()),
     one_of("kind", Kind),
     one_of("state", AttemptState),
     *json_objects("copies", "scope"),

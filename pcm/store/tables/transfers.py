@@ -7,30 +7,23 @@ from pcm.domain.transfers.outputs import Folder, OutputState
 from pcm.store.columns import Choice, SafeText, TypedJson, UtcDateTime
 from pcm.store.tables.base import json_objects, metadata, one_of, partial_index, required
 
-# What a platform has been sent for one run of one replica. Attempts that the platform refuses use
-# up no run, so they share a row, and the files are sent once.
+# What a platform has been sent for one run of one replica. `Staging` describes the columns.
 stagings = Table(
     "stagings",
     metadata,
-    Column("platform", SafeText, primary_key=True),
-    # See `names.run_name`.
-    Column("name", Text, primary_key=True),
+    Column("id", SafeText, primary_key=True),
+    required("platform", SafeText),
     required("job_id", ForeignKey("jobs.id")),
     required("replica", Integer),
     required("run", Integer),
-    # The spec and the `@names` of the first attempt, and where on the platform the files went.
     required("spec", TypedJson(Spec, UNKNOWN_SPEC)),
     required("copies", JSON),
     required("scope", JSON),
     required("began_at", UtcDateTime),
-    # What `Adapter.stage` returned. Null until the files are all in place.
     Column("notes", JSON(none_as_null=True)),
-    # How many tries in a row have failed, to send the files or later to discard them.
     required("tries", Integer),
-    # When to discard the files. Under a lease, when the lease runs out.
     Column("due_at", UtcDateTime),
     Column("lease", Text),
-    Column("discarded_at", UtcDateTime),
     *json_objects("copies", "scope", "notes"),
     Index("stagings_by_job", "job_id"),
     partial_index("stagings_due", "platform", "due_at", where="due_at IS NOT NULL"),
@@ -40,8 +33,9 @@ stagings = Table(
 collections = Table(
     "collections",
     metadata,
-    Column("attempt", ForeignKey("attempts.remote_name"), primary_key=True),
-    Column("folder", Choice(Folder), primary_key=True),
+    Column("id", Text, primary_key=True),
+    required("attempt", ForeignKey("attempts.remote_name")),
+    required("folder", Choice(Folder)),
     required("job_id", ForeignKey("jobs.id")),
     required("platform", SafeText),
     required("state", Choice(OutputState)),
@@ -59,6 +53,8 @@ collections = Table(
     one_of("state", OutputState),
     *json_objects("metrics"),
     Index("collections_by_job", "job_id"),
+    # Deleting a refused attempt checks that nothing here refers to it.
+    Index("collections_by_attempt", "attempt"),
     partial_index("collections_due", "platform", "due_at", where="due_at IS NOT NULL"),
     partial_index("collections_ready", "ready_at", where="ready_at IS NOT NULL"),
 )
