@@ -31,4 +31,5 @@ def add(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
 def collection_state(tx: Transaction, attempt: str, folder: Folder) -> OutputState | None:
     """Return the state of the collection of an attempt's folder, or None if none has begun."""
     statement = sa.select(collections.c.state).filter_by(attempt=attempt, folder=folder)
-    return tx.run(statement).scalar()
+    state: OutputState | None = tx.run(statement).scalar()
+    return state
