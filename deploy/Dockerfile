@@ -11,7 +11,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 pcm \
-    && useradd --uid 10001 --gid pcm --create-home --home-dir /var/lib/pcm pcm
+    && useradd --uid 10001 --gid pcm --create-home --home-dir /var/lib/pcm pcm \
+    && install -d -o pcm -g pcm -m 700 /var/lib/pcm-storage
 COPY --from=build /opt/pcm /opt/pcm
 ENV PATH=/opt/pcm/bin:$PATH \
     PCM_HOME=/var/lib/pcm \

@@ -17,6 +17,7 @@ from pcm.domain.errors import (
     Refused,
     SchemaMismatch,
     ServerUnavailable,
+    StorageUnavailable,
     TooLarge,
     Unauthorized,
     Unexpected,
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.warnings import JobWarning as JobWarning
     from pcm.domain.jobs.warnings import WarningCode as WarningCode
     from pcm.domain.kinds import Kind as Kind
+    from pcm.domain.monitoring.checks import Check as Check
     from pcm.domain.monitoring.health import ComponentHealth as ComponentHealth
     from pcm.domain.monitoring.snapshot import Snapshot as Snapshot
     from pcm.domain.paging import Page as Page
@@ -94,6 +96,7 @@ _LAZY_EXPORTS = {
     "AttemptState": "pcm.domain.states",
     "AuditEntry": "pcm.domain.audit",
     "BackfillReport": "pcm.domain.catalogue.imported_jobs",
+    "Check": "pcm.domain.monitoring.checks",
     "Client": "pcm.client",
     "ComponentHealth": "pcm.domain.monitoring.health",
     "DataCopy": "pcm.domain.placement.copies",
@@ -156,6 +159,7 @@ __all__ = [
     "Refused",
     "SchemaMismatch",
     "ServerUnavailable",
+    "StorageUnavailable",
     "TooLarge",
     "Unauthorized",
     "Unexpected",

@@ -36,6 +36,7 @@ from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.secrets import Secret
 from pcm.platforms.settings import PlatformSettings, SecretSetting
 from pcm.server_settings import EMBEDDED_BROKER, ServerSettings, ServerUrls, sqlite_url
+from pcm.storage_settings import Bucket, StorageSettings, storage_location
 
 DEFAULT_FILE = "pcm.yaml"
 DEFAULT_LEASE = timedelta(seconds=20)
@@ -92,6 +93,12 @@ class Config:
     secret_key: Secret | None = None
     """Decrypts users' secrets. It is read only when needed, so only workers need its value."""
     api: ApiSettings = field(default_factory=ApiSettings)
+    storage: Path | Bucket | None = None
+    """What `storage_url` and the settings beside it say, or None if it is not set."""
+
+    @property
+    def storage_location(self) -> Path | Bucket:
+        return self.storage or self.home / "storage"
 
 
 def load_config(
@@ -128,6 +135,7 @@ def load_config(
         require_org=file.require_org,
         secret_key=file.secret_key,
         api=file.api,
+        storage=storage_location(file, origin, folder),
         webhooks=MappingProxyType(file.webhooks),
         retention=file.retention,
         snapshots=file.snapshots,
@@ -170,7 +178,7 @@ def _check_webhook_names(value: object) -> Mapping[str, object]:
     return entries
 
 
-class ConfigFile(ServerSettings):
+class ConfigFile(StorageSettings, ServerSettings):
     """The keys of `pcm.yaml`. Each platform's entry is checked later, by its type's settings."""
 
     timezone: Annotated[Text, AfterValidator(_check_timezone)] | None = None

@@ -34,7 +34,7 @@ _CERTIFICATE_REQUIREMENTS = (
 )
 
 
-def _check_certificates(file: Path) -> Path:
+def check_certificates(file: Path) -> Path:
     # ssl is imported here so that an installation without TLS does not pay for it.
     import ssl
 
@@ -55,7 +55,7 @@ class ServerSettings(FormWithSecrets):
     database_pooler: Flag | None = None
     broker_url: Text | None = None
     broker_password: SecretSetting | None = None
-    broker_ca_file: Annotated[FilePath, AfterValidator(_check_certificates)] | None = None
+    broker_ca_file: Annotated[FilePath, AfterValidator(check_certificates)] | None = None
 
 
 @dataclass(frozen=True)

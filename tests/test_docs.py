@@ -14,6 +14,7 @@ from pcm.config import load_config
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SETTINGS = {"platforms", "database_url", "broker_url", "timezone", "webhooks", "retention", "api"}
+SETTINGS |= {"storage_url"}
 
 
 def pages(chosen):

@@ -47,6 +47,7 @@ def from_a_busy_installation(folder):
         yield client.secrets()
         yield client.whoami()
         yield client.snapshot_limits()
+        yield client.check_storage()
         yield client.mark_restored()
 
 

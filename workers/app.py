@@ -1,5 +1,6 @@
 """Builds the Celery app. Its settings are in `celeryconfig`."""
 
+import logging
 import os
 import sys
 
@@ -19,6 +20,8 @@ except PcmError as error:
     sys.exit(2)
 
 celery_hooks.hide_message_bodies()
+# At the level `debug`, botocore would log the access key and the signature of each request.
+logging.getLogger("botocore").setLevel(logging.INFO)
 
 # These variables would override Celery's settings, so the worker would use a different broker or
 # result store from the one that PCM's senders use.

@@ -18,6 +18,7 @@ x-pcm: &pcm
   environment: *environment
   configs:
     - {source: pcm, target: /etc/pcm/pcm.yaml}
+  volumes: [storage:/var/lib/pcm-storage]
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -104,7 +105,7 @@ services:
     command: [celery, -A, workers, worker, -Q, pcm.platform.local, -n, local@%h]
     # PCM trusts a job's outcome only from the host and folder where it started, so both must stay the same.
     hostname: pcm-local
-    volumes: [local:/var/lib/pcm]
+    volumes: [local:/var/lib/pcm, storage:/var/lib/pcm-storage]
     healthcheck:
       <<: *probe
       test: [CMD, pcm, health, pcm.platform.local]
@@ -144,4 +145,5 @@ configs:
 volumes:
   postgres:
   redis:
+  storage:
   local:

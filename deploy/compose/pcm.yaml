@@ -3,6 +3,8 @@ database_url: postgresql://pcm@postgres:5432/pcm
 database_password: ${POSTGRES_PASSWORD}
 broker_url: redis://default@redis:6379/0
 broker_password: ${REDIS_PASSWORD}
+# Snapshots and outputs are kept in a volume that every container mounts.
+storage_url: /var/lib/pcm-storage
 platforms:
   east:
     type: octopus

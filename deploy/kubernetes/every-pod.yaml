@@ -24,6 +24,11 @@ spec:
               valueFrom: {secretKeyRef: {name: pcm, key: PCM_DATABASE_URL}}
             - name: PCM_BROKER_URL
               valueFrom: {secretKeyRef: {name: pcm, key: PCM_BROKER_URL}}
+            # Without these two, jobs still run, but none can send a project or collect outputs.
+            - name: STORAGE_ACCESS_KEY
+              valueFrom: {secretKeyRef: {name: pcm, key: STORAGE_ACCESS_KEY, optional: true}}
+            - name: STORAGE_SECRET_KEY
+              valueFrom: {secretKeyRef: {name: pcm, key: STORAGE_SECRET_KEY, optional: true}}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1Gi}

@@ -7,6 +7,7 @@ from pcm.domain.errors import (
     InvalidInput,
     PcmError,
     SchemaMismatch,
+    StorageUnavailable,
     WaitTimeout,
 )
 
@@ -36,7 +37,7 @@ def exit_status(error: PcmError) -> Status:
         # This case comes first, because one kind of mismatch is also a `DatabaseUnavailable`.
         case SchemaMismatch():
             return Status.FAILED
-        case DatabaseUnavailable() | WaitTimeout():
+        case DatabaseUnavailable() | StorageUnavailable() | WaitTimeout():
             return Status.UNAVAILABLE
         case Interrupted():
             return Status.INTERRUPTED

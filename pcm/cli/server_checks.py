@@ -12,6 +12,7 @@ from pcm.domain.errors import (
     Unauthorized,
 )
 from pcm.domain.events import format_time
+from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import Identity
 from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.monitoring.health import BEAT, ComponentHealth, Condition
@@ -22,7 +23,7 @@ _EXPIRY_NOTICE = timedelta(days=7)
 
 
 def diagnose(client: Client, server: Server) -> Iterator[Check]:
-    """Yield the checks of the server, the caller's token and role, and the workers."""
+    """Yield the checks of the server, the caller's token and role, storage and the workers."""
     try:
         caller, components = client.whoami(), client.health()
     except Unauthorized as error:
@@ -39,6 +40,8 @@ def diagnose(client: Client, server: Server) -> Iterator[Check]:
         yield _check_address(server)
         yield _check_token(caller)
         yield Check("role", Result.OK, f"{caller.name} has the role {caller.role}")
+        if caller.role is Role.OPERATOR:
+            yield client.check_storage()
         yield from map(_check_component, components)
 
 

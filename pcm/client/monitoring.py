@@ -6,6 +6,7 @@ from pcm import arguments
 from pcm.client.connection import Connection, services
 from pcm.client.operations import operation
 from pcm.domain.identity.policy import Action
+from pcm.domain.monitoring.checks import Check
 from pcm.domain.monitoring.health import ComponentHealth
 from pcm.domain.monitoring.snapshot import Snapshot
 
@@ -42,3 +43,13 @@ class Monitoring(Connection):
         Raises `NotFound` if a name is neither `beat` nor a queue's.
         """
         return services.health.of_components(self._context, arguments.labels("names", names))
+
+    @operation("POST /v1/storage-checks")
+    def check_storage(self) -> Check:
+        """Try storage out, and return a `Check` that says whether every worker shares it.
+
+        Through a server, this checks the storage of the server that answers.
+
+        Raises only the errors that every method can raise.
+        """
+        return services.storage_diagnosis.check_for_caller(self._context)

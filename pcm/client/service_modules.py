@@ -17,7 +17,7 @@ from pcm.services.jobs import (
     searching,
     sweeps,
 )
-from pcm.services.monitoring import health, snapshots
+from pcm.services.monitoring import health, snapshots, storage_diagnosis
 from pcm.services.notifications import feed, outbox
 from pcm.services.placement import cordons, data_copies
 from pcm.services.shared import queries
@@ -51,6 +51,7 @@ __all__ = [
     "restoring",
     "searching",
     "snapshots",
+    "storage_diagnosis",
     "sweeps",
     "tokens",
     "user_secrets",

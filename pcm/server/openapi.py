@@ -31,7 +31,7 @@ _ERRORS = {
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: "The body is too large.",
     HTTPStatus.UNPROCESSABLE_ENTITY: "The request is malformed, or no platform could run the job.",
     HTTPStatus.TOO_MANY_REQUESTS: "The token has made too many requests, or has too many open.",
-    HTTPStatus.SERVICE_UNAVAILABLE: "The database cannot be used. Ask again.",
+    HTTPStatus.SERVICE_UNAVAILABLE: "The database or storage cannot be used. Ask again.",
 }
 _DOCUMENT_NAMES = {JobSpec: "JobDocument", SweepSpec: "SweepDocument", Release: "ReleaseReport"}
 

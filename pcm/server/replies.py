@@ -9,6 +9,7 @@ from fastapi import Response
 
 from pcm.domain import errors
 from pcm.domain.errors import PcmError
+from pcm.storage import MissingObject
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ _STATUSES: dict[type, HTTPStatus] = {
     errors.RateLimited: HTTPStatus.TOO_MANY_REQUESTS,
     errors.DatabaseUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
     errors.SchemaMismatch: HTTPStatus.SERVICE_UNAVAILABLE,
+    errors.StorageUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
     Exception: HTTPStatus.INTERNAL_SERVER_ERROR,
 }
 _MORE_HEADERS = {
@@ -72,6 +74,12 @@ def for_caller(error: Exception) -> PcmError:
         case errors.DatabaseUnavailable():
             log.warning("%s", error)
             return errors.DatabaseUnavailable("the server cannot reach its database; ask again")
+        case errors.StorageUnavailable():
+            log.warning("%s", error)
+            what = "lacks the files" if isinstance(error, MissingObject) else "cannot be used"
+            return errors.StorageUnavailable(
+                f"the server's storage {what}; an operator can find the cause with `pcm doctor`"
+            )
         case PcmError():
             return error
     log.error("a request failed unexpectedly", exc_info=error)

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Literal, cast
+from typing import IO, Literal, Self, cast
 
 from pcm.domain.transfers.files import CHUNK_BYTES, File, Readable, Skipped, chunks, path_problem
 
@@ -43,7 +43,8 @@ def write_zip(files: Iterable[File], target: IO[bytes]) -> None:
 
 def read_tar(source: Readable, mode: Literal["r|", "r|gz"] = "r|") -> Iterator[File | Skipped]:
     """Yield the files and folders of a tar as it streams by. Raise `DamagedArchive`."""
-    with _reporting(), tarfile.open(fileobj=cast(IO[bytes], source), mode=mode) as archive:
+    stream = cast(IO[bytes], source)
+    with _reporting(), tarfile.open(fileobj=stream, mode=mode, tarinfo=_StrictHeader) as archive:
         while entry := archive.next():
             # `tarfile` would otherwise remember every entry, and every global header.
             archive.members.clear()  # type: ignore[attr-defined]
@@ -77,6 +78,19 @@ def read_zip(source: IO[bytes]) -> Iterator[File | Skipped]:
 
 def mode_of(file: File) -> int:
     return 0o755 if file.executable or file.is_folder else 0o644
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """`tarfile` takes a missing or garbled header for the end, which would lose files silently."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
+            raise
+        except tarfile.HeaderError as error:
+            raise tarfile.ReadError(str(error)) from None
 
 
 class _Member:

@@ -128,6 +128,7 @@ ROUTES = {
     "DELETE /v1/platforms/{name}/cordon": (OPERATORS,),
     "GET /v1/snapshot": (VIEWERS,),
     "GET /v1/metrics": (VIEWERS,),
+    "POST /v1/storage-checks": (OPERATORS,),
     "GET /v1/audit-entries": (OPERATORS,),
     "POST /v1/imports": (OPERATORS, IMPORT.encode()),
     "POST /v1/backfills": (OPERATORS, {"offline": True}),

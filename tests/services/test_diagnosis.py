@@ -31,7 +31,7 @@ def test_a_healthy_installation_passes_every_check_and_gets_no_job(rig, east):
     logins = east.calls["login"]
     checks = diagnose(rig.config_file)
     assert list(checks) == [
-        *("configuration", "database", "schema", "broker", "beat", "pcm.control"),
+        *("configuration", "database", "schema", "broker", "storage", "beat", "pcm.control"),
         *("pcm.platform.east", "east login", "east specs"),
     ]
     assert not_ok(checks) == {}

@@ -23,9 +23,10 @@ _COLUMNS: Sequence[Column[Check]] = (
 def doctor(ctx: typer.Context) -> Status:
     """Check the installation, and say how to fix any problem.
 
-    The checks cover the configuration, the database, the broker, the workers and each platform.
-    The command logs in to the platforms whose secrets are set on this host. It creates no job.
-    Through a server, it checks only that server, your token and role, and the workers.
+    The checks cover the configuration, the database, the broker, storage, the workers and each
+    platform. The command logs in to the platforms whose secrets are set on this host. It creates no
+    job. Through a server, it checks only that server, your token and role, the workers and, for
+    an operator, the server's storage.
     """
     pcm = Invocation.of(ctx)
     with pcm.output.progress("checking"):

@@ -12,6 +12,13 @@
 #broker_url: redis://localhost:6379/0
 #broker_password: ${REDIS_PASSWORD}  # or broker_password_file
 
+# Where projects and outputs are kept. Every worker and server must reach the same place.
+# The default, a folder in PCM_HOME, suits only one host. For several, name a shared folder, or:
+#storage_url: s3://my-bucket/pcm
+#storage_endpoint: https://s3.example.org
+#storage_access_key: ${STORAGE_ACCESS_KEY}  # or storage_access_key_file
+#storage_secret_key: ${STORAGE_SECRET_KEY}  # or storage_secret_key_file
+
 # Refuse a job that no organisation pays for.
 #require_org: true
 

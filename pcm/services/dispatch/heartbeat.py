@@ -10,6 +10,7 @@ from pcm.domain.duties import CONTROL_QUEUE, Duty, WakeUp, queue_name
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.platforms.state import Health
 from pcm.services.monitoring.settings_in_use import WorkerDescription
+from pcm.services.monitoring.storage_diagnosis import StorageMark
 from pcm.services.shared.context import Context
 from pcm.services.worker.platform_clock import ClockReading
 from pcm.services.worker.platform_handle import PlatformHandle
@@ -32,6 +33,7 @@ class Heartbeat:
         self._serves_control = control
         queues = [*map(queue_name, handles), *([CONTROL_QUEUE] if control else [])]
         self._description = WorkerDescription(context.config, queues)
+        self.storage_mark = StorageMark(context.storage, self._description.id)
         self._secrets_tried: dict[str, tuple[datetime | None, bytes]] = {}
         self._routine_runs: set[WakeUp] = set()
         self._routine_runs_lock = threading.Lock()
@@ -75,6 +77,7 @@ class Heartbeat:
             served = workers.lock_platforms(tx, list(self._handles), wait=True)
             workers.serve_platforms(tx, served, tx.now + grace)
             workers.remove(tx, self._description.id)
+        self.storage_mark.stop()
         self._context.measurements.flush(self._context.db)
 
     def mark_control_served(self, duration: timedelta) -> None:

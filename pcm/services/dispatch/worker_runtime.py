@@ -73,6 +73,7 @@ class WorkerRuntime:
         restoring.add_missing_surveys(self.context)
         self._heartbeat.mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())
+        self._heartbeat.storage_mark.start()
         self._heartbeat_thread.start()
 
     def run_duty(self, duty: Duty, platform: str = CONTROL) -> DutyResult:

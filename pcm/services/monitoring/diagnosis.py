@@ -14,7 +14,13 @@ from pcm.domain.monitoring.health import BEAT, ComponentHealth, Condition
 from pcm.domain.monitoring.workers import WorkerRecord
 from pcm.domain.platforms.state import REMOVAL, REMOVAL_REMEDY
 from pcm.domain.states import JobState
-from pcm.services.monitoring import health, platform_diagnosis, server_diagnosis, settings_in_use
+from pcm.services.monitoring import (
+    health,
+    platform_diagnosis,
+    server_diagnosis,
+    settings_in_use,
+    storage_diagnosis,
+)
 from pcm.services.monitoring.platform_diagnosis import StoredPlatformState
 from pcm.services.shared import upgrading
 from pcm.services.worker.platform_clock import ClockReading
@@ -40,13 +46,13 @@ class _StoredState:
 
 
 def diagnose(config_path: str | None) -> Iterator[Check]:
-    """Yield the checks of the configuration, database, schema, broker, workers and platforms."""
+    """Yield the checks of the configuration, database, broker, storage, workers and platforms."""
     try:
         config = load_config(config_path)
     except InvalidInput as error:
         advice = "correct that, or write a new file with `pcm init`"
         yield Check("configuration", Result.FAILED, str(error), advice)
-        for name in ("database", "schema", "broker", "workers", "platforms"):
+        for name in ("database", "schema", "broker", "storage", "workers", "platforms"):
             yield Check(name, Result.SKIPPED, "needs the configuration")
         return
     yield _check_configuration(config)
@@ -54,6 +60,7 @@ def diagnose(config_path: str | None) -> Iterator[Check]:
     yield from checks
     broker_check = server_diagnosis.check_broker(config.broker_url)
     yield broker_check
+    yield storage_diagnosis.check(config, stored.workers)
     if not stored.components:
         yield Check("workers", Result.SKIPPED, "needs the database and its schema")
     for component in stored.components:

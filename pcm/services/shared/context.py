@@ -19,7 +19,7 @@ from pcm.services.shared import upgrading
 from pcm.services.shared.measurements import Measurements
 from pcm.services.shared.scheduler_memory import SchedulerMemory
 from pcm.storage import Storage
-from pcm.storage.folder import FolderStorage
+from pcm.storage_settings import storage_at
 from pcm.store import duties
 from pcm.store.database import Database, JoinedDatabase
 
@@ -41,6 +41,11 @@ class Context:
     scheduler_memory: SchedulerMemory = field(default_factory=SchedulerMemory)
     principal: Principal = DIRECT
     """Who is calling. The server gives each request a copy of its context, with the caller here."""
+    _storage: Storage = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        # Copies of the context share this object, which connects only when it is first used.
+        object.__setattr__(self, "_storage", storage_at(self.config.storage_location))
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:
@@ -67,7 +72,7 @@ class Context:
     @property
     def storage(self) -> Storage:
         """Where snapshots and outputs are kept."""
-        return FolderStorage(self.config.home / "storage")
+        return self._storage
 
     @contextmanager
     def reading(self) -> Iterator[Self]:
@@ -92,4 +97,5 @@ class Context:
     def close(self) -> None:
         if self.broker:
             self.broker.close()
+        self._storage.close()
         self.db.close()

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 import requests
+import yaml
 
 from pcm import Client
 from pcm.emulators.faults import Stall
@@ -51,6 +52,14 @@ def test_a_secret_goes_to_its_worker_alone_and_ports_to_loopback_alone():
     holders = [name for name, each in services.items() if PASSWORDS["EAST_PASSWORD"] in str(each)]
     assert holders == ["worker-east"]
     assert {x["host_ip"] for each in services.values() for x in each.get("ports", ())} == {HOST}
+
+
+def test_every_container_of_pcm_mounts_the_storage():
+    folder = yaml.safe_load((tools.DEPLOY / "compose/pcm.yaml").read_text())["storage_url"]
+    for service in model("--profile=local")["services"].values():
+        mounts = {each["target"]: each["source"] for each in service["volumes"]}
+        assert mounts.get(folder) == ("storage" if service["image"] == "pcm" else None)
+    assert f"-o pcm -g pcm -m 700 {folder}" in (tools.DEPLOY / "Dockerfile").read_text()
 
 
 @pytest.mark.timeout(400)

@@ -50,7 +50,7 @@ def test_pods_run_the_commands_and_probes_that_the_compose_file_does(manifests, 
     assert "Secret" not in {each["kind"] for each in manifests}
 
 
-def test_two_probed_servers_get_no_secret_but_the_databases_and_the_brokers(manifests, pods):
+def test_two_probed_servers_get_no_platforms_secret(manifests, pods):
     named = {x["kind"]: x["spec"] for x in manifests if x["metadata"]["name"] == "pcm-server"}
     pod = pods["pcm-server"]
     (container,) = pod["containers"]
@@ -74,3 +74,12 @@ def test_each_configured_platform_has_a_worker(pods):
     platforms = load_config(tools.DEPLOY / "kubernetes/pcm.yaml").platforms
     workers = {name for name in pods if name.startswith("pcm-worker-")}
     assert workers == {f"pcm-worker-{name}" for name in platforms}
+
+
+def test_every_pod_gets_the_keys_that_the_storage_needs(pods, monkeypatch):
+    for pod in pods.values():
+        with monkeypatch.context() as patch:
+            for each in pod["containers"][0]["env"]:
+                if each["name"].startswith("STORAGE_"):
+                    patch.setenv(each["name"], "a key")
+            assert load_config(tools.DEPLOY / "kubernetes/pcm.yaml").storage.keys()

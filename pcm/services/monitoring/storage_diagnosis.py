@@ -1,0 +1,141 @@
+"""Finds out whether this process can use storage, and shares it with every worker.
+
+Equal settings prove nothing, because one path may be a different folder on each host. So each
+worker leaves an empty object, its *mark*, in its own storage, and the check looks for the marks.
+"""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import timedelta
+from io import BytesIO
+from pathlib import Path
+
+from pcm.config import Config
+from pcm.domain.errors import StorageUnavailable
+from pcm.domain.identity.policy import Action
+from pcm.domain.monitoring.checks import Check, Result
+from pcm.domain.monitoring.workers import WorkerRecord
+from pcm.domain.transfers.files import chunks
+from pcm.services.shared.context import Context
+from pcm.services.shared.waiting import poll_until
+from pcm.storage import Storage
+from pcm.storage_settings import storage_at
+from pcm.store import workers
+
+log = logging.getLogger(__name__)
+
+_MARKS = "workers"
+_RENEW_SECONDS = 600
+_RETRY_SECONDS = 30
+_ABANDONED_AFTER = timedelta(days=1)
+# A worker is listed in the database a moment before its mark is written.
+_MARK_DELAY_SECONDS = 3
+_SIGN_OFF_SECONDS = 2
+_TRIAL_BYTES = 64 * 2**10
+_S3_NEEDS = "the bucket, and keys that may list, read, write and delete there"
+_SHARE = (
+    "give every worker, server and direct client one `storage_url`: an S3 bucket, or a folder that"
+    " they all see; if they have that, the workers' logs say why they cannot write to it"
+)
+
+
+class StorageMark:
+    """Keeps one worker's mark in storage. It has a thread, so that an outage delays no duty."""
+
+    def __init__(self, storage: Storage, worker_id: str) -> None:
+        self._storage, self._key = storage, f"{_MARKS}/{worker_id}"
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._keep, name="pcm-storage-mark", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(_SIGN_OFF_SECONDS)
+
+    def _keep(self) -> None:
+        pause = 0
+        while not self._stopping.wait(pause):
+            try:
+                self._renew()
+                pause = _RENEW_SECONDS
+            except StorageUnavailable as error:
+                if pause != _RETRY_SECONDS:
+                    log.warning("%s; jobs that send or collect files will wait or fail", error)
+                pause = _RETRY_SECONDS
+        with suppress(StorageUnavailable):
+            self._storage.delete(self._key)
+
+    def _renew(self) -> None:
+        """Write the mark, and delete those of workers that were killed."""
+        self._storage.put(self._key, BytesIO())
+        marks = list(self._storage.under(_MARKS))
+        for mark in marks:
+            if max(each.modified_at for each in marks) - mark.modified_at > _ABANDONED_AFTER:
+                self._storage.delete(mark.key)
+
+
+def check_for_caller(context: Context) -> Check:
+    context.require(Action.ADMINISTER)
+    with context.db.read() as tx:
+        running = workers.running(tx)
+    return check(context.config, running)
+
+
+def check(config: Config, running: Sequence[WorkerRecord]) -> Check:
+    """Write, read and delete an object, and look for the mark of each running worker."""
+    location = config.storage_location
+    is_new_folder = isinstance(location, Path) and not os.path.lexists(location)
+    try:
+        with closing(storage_at(location)) as storage:
+            _try_writing(storage)
+            strangers = _without_marks(storage, running)
+    except StorageUnavailable as error:
+        needs = "room, and be open to this user" if isinstance(location, Path) else _S3_NEEDS
+        advice = f"it must have {needs}; or correct `storage_url` (PCM_STORAGE_URL overrides it)"
+        return Check("storage", Result.FAILED, str(error), advice)
+    finally:
+        # A folder that was left here would be closed to workers that run as another user.
+        if is_new_folder and isinstance(location, Path):
+            with suppress(OSError):
+                location.rmdir()
+    if not strangers:
+        shared = ", shared with every worker" if running else ""
+        return Check("storage", Result.OK, f"{storage}{shared}")
+    hosts = ", ".join(dict.fromkeys(each.host for each in strangers))
+    detail = (
+        f"the workers on {hosts} do not use {storage} as {socket.gethostname()} sees it,"
+        " so projects and outputs cannot pass between them"
+    )
+    # An installation that has never set storage up may have no job that needs it.
+    return Check("storage", Result.FAILED if config.storage else Result.WARNING, detail, _SHARE)
+
+
+def _try_writing(storage: Storage) -> None:
+    # Zeros would take no room on a file system that compresses.
+    folder, content = f"doctor-{secrets.token_hex(8)}", secrets.token_bytes(_TRIAL_BYTES)
+    try:
+        storage.put(f"{folder}/trial", BytesIO(content))
+        with storage.open(f"{folder}/trial") as data:
+            if b"".join(chunks(data)) != content:
+                raise StorageUnavailable(f"the storage {storage} changed what was written to it")
+    except StorageUnavailable:
+        with suppress(StorageUnavailable):
+            storage.delete_under(folder)
+        raise
+    storage.delete_under(folder)
+
+
+def _without_marks(storage: Storage, running: Sequence[WorkerRecord]) -> list[WorkerRecord]:
+    missing = list(running)
+    for _ in poll_until(_MARK_DELAY_SECONDS):
+        marks = {each.key for each in storage.under(_MARKS)}
+        if not (missing := [each for each in missing if f"{_MARKS}/{each.id}" not in marks]):
+            break
+    return missing
