@@ -11,7 +11,7 @@ from pcm.domain.errors import Refused
 from pcm.platforms import File, NoCapacity, NotReady, PlatformError, Rejected, Skipped
 from pcm.services.transfers import collecting, collections, staging
 from tests.support.memory_site import MemorySite, memory_type  # noqa: F401
-from tests.support.rig import statements
+from tests.support.rig import JOB, statements
 
 pytestmark = pytest.mark.usefixtures("memory_type")
 DAY = 86_400
@@ -309,6 +309,26 @@ class TestCheckpoints:
         copy = rig.client.restart(job_id, resume=True)
         rig.reach(copy.id, "running")
         assert near.checkpoints[copy.id] == {"epoch": b"3"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "codes"),
+    [
+        ({"retries": 1}, []),
+        ({"command": 'train --dir "$PCM_CHECKPOINT"'}, ["checkpoint_not_kept"]),
+        ({"workdir": "."}, ["outputs_not_collected"]),
+        ({"workdir": ".", "retries": 1}, ["checkpoint_not_kept", "outputs_not_collected"]),
+        ({"workdir": ".", "retries": 1, "platforms": "near"}, []),
+    ],
+)
+def test_what_a_platform_would_lose_is_a_warning(build, near, project, monkeypatch, fields, codes):
+    far = MemorySite(keeps_checkpoints=False)
+    far.abilities = far.abilities.model_copy(update={"collects": frozenset()})
+    rig = build(near=near.entry(), far=far.entry())
+    monkeypatch.chdir(project)
+    warnings = rig.client.submit(JOB | fields).warnings
+    assert [warning.code for warning in warnings] == codes
+    assert all("far" in warning.message and "near" not in warning.message for warning in warnings)
 
 
 class TestInputs:

@@ -19,6 +19,8 @@ class WarningCode(StrEnum):
     UNKNOWN_PLATFORM = "unknown_platform"
     SHARED_OUTPUT = "shared_output"
     RUNTIME_CUT = "runtime_cut"
+    CHECKPOINT_NOT_KEPT = "checkpoint_not_kept"
+    OUTPUTS_NOT_COLLECTED = "outputs_not_collected"
     SCRIPT_NOT_SENT = "script_not_sent"
     SCRIPT_MISSING = "script_missing"
     FILES_LEFT_OUT = "files_left_out"

@@ -15,6 +15,7 @@ from pcm.domain.placement.candidates import Candidates
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.quantities import format_duration
 from pcm.domain.reasons import Code
+from pcm.domain.transfers.outputs import Folder
 
 # A `$` in the middle of a word is more likely to be part of a password than a variable.
 _VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*[:}]|(?<![^\s:/=_-])\$(?:[A-Z_][A-Z0-9_]+\b|\()")
@@ -34,6 +35,7 @@ def warnings_for(
     found = (
         *_about_commands(document, platforms),
         *_about_script(document, platforms),
+        *_about_transfers(document, platforms),
         *_about_variables(document),
         *_about_platform_names(document, candidates),
         *_about_output(document, in_sweep),
@@ -86,6 +88,34 @@ def _about_script(
             f"script is not sent with the job, so {' or '.join(blind)} may not find it;"
             " add `workdir: .` to send the job's folder",
         )
+
+
+def _about_transfers(
+    document: JobSpec, platforms: Mapping[str, Abilities | None]
+) -> Iterator[JobWarning]:
+    """Warn of the platforms that would run the job, but lose its checkpoint or keep its outputs."""
+    commands = _texts(document.command)
+    may_resume = document.retries and document.brings_files
+    if may_resume or any("PCM_CHECKPOINT" in command for command in commands):
+        forgetful = [
+            name
+            for name, each in platforms.items()
+            if each and not (each.keeps_checkpoints or Folder.CHECKPOINT in each.collects)
+        ]
+        if forgetful:
+            yield JobWarning(
+                WarningCode.CHECKPOINT_NOT_KEPT,
+                f"PCM_CHECKPOINT is not kept on {' or '.join(forgetful)}, so a retry starts again"
+                " from the beginning; if that matters, choose other platforms",
+            )
+    if document.brings_files:
+        keeping = [name for name, x in platforms.items() if x and Folder.OUTPUT not in x.collects]
+        if keeping:
+            yield JobWarning(
+                WarningCode.OUTPUTS_NOT_COLLECTED,
+                f"outputs cannot be downloaded from {' or '.join(keeping)};"
+                " if that matters, choose other platforms",
+            )
 
 
 def _about_variables(document: JobSpec) -> Iterator[JobWarning]:
