@@ -17,6 +17,7 @@ from pcm.platforms import BadCredentials, PlatformError, Throttled
 from pcm.services.shared.context import Context
 from pcm.services.worker.platform_clock import ClockReading
 from pcm.services.worker.platform_handle import PlatformHandle
+from pcm.storage_settings import storage_at
 from pcm.store.database import Database
 
 _ADVICE = {
@@ -134,7 +135,8 @@ def _standalone_handle(config: Config, name: str) -> PlatformHandle:
     """
     unlimited = config.platforms[name].model_copy(update={"rate_limit": None})
     config = replace(config, platforms={name: unlimited})
-    context = Context(config, Database(config.database_url), "doctor", None)
+    storage = storage_at(config.storage_location)
+    context = Context(config, Database(config.database_url), "doctor", None, storage=storage)
     return PlatformHandle(context, name, threading.Event())
 
 

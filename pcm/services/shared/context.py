@@ -41,11 +41,8 @@ class Context:
     scheduler_memory: SchedulerMemory = field(default_factory=SchedulerMemory)
     principal: Principal = DIRECT
     """Who is calling. The server gives each request a copy of its context, with the caller here."""
-    _storage: Storage = field(init=False, repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        # Copies of the context share this object, which connects only when it is first used.
-        object.__setattr__(self, "_storage", storage_at(self.config.storage_location))
+    storage: Storage = field(kw_only=True)
+    """Where snapshots and outputs are kept. It connects on first use, and copies share it."""
 
     @classmethod
     def open(cls, config: Config, broker_url: str | None, *, create_schema: bool = False) -> Self:
@@ -60,7 +57,8 @@ class Context:
         except BaseException:
             db.close()
             raise
-        return cls(config, db, installation, Broker(broker_url) if broker_url else None)
+        broker = Broker(broker_url) if broker_url else None
+        return cls(config, db, installation, broker, storage=storage_at(config.storage_location))
 
     def require(self, action: Action) -> Owners | None:
         """Raise `Forbidden` unless the caller may do this. Every service for callers starts here.
@@ -68,11 +66,6 @@ class Context:
         Return whose jobs they may do it with, or None for everybody's.
         """
         return policy.require(self.principal, action)
-
-    @property
-    def storage(self) -> Storage:
-        """Where snapshots and outputs are kept."""
-        return self._storage
 
     @contextmanager
     def reading(self) -> Iterator[Self]:
@@ -97,5 +90,5 @@ class Context:
     def close(self) -> None:
         if self.broker:
             self.broker.close()
-        self._storage.close()
+        self.storage.close()
         self.db.close()
