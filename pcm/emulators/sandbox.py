@@ -28,6 +28,8 @@ class Container:
     """The top folders that the platform uses. Paths in them move to the temporary folder."""
     files: Files = field(default_factory=dict)
     folders: Collection[str] = ()
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+    """The folders of this host that stand at some of `folders`. Writes to them are kept."""
     variables: Mapping[str, str] = field(default_factory=dict)
     working_folder: str = "/"
 
@@ -86,6 +88,9 @@ def placed(folder: str, files: Mapping[str, bytes]) -> Files:
 def _fill(root: Path, container: Container) -> None:
     for folder in (*container.roots, *container.folders, container.working_folder):
         _inside(root, folder).mkdir(parents=True, exist_ok=True)
+    for folder, source in container.mounts.items():
+        _inside(root, folder).rmdir()
+        _inside(root, folder).symlink_to(source)
     for name, content in container.files.items():
         path = _inside(root, name)
         path.parent.mkdir(parents=True, exist_ok=True)

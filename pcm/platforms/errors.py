@@ -4,6 +4,11 @@ Where a class says "nothing was created", PCM believes it and may run the job on
 `Adapter.create` must have proof before it raises one of those.
 """
 
+import errno
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+"""The numbers of the `OSError`s that mean `NoCapacity` when a job is to be created."""
+
 
 class PlatformError(Exception):
     """A call failed for a reason that concerns one job and fits no subclass.

@@ -23,7 +23,12 @@ FEATURES = {
     "login": "the secret buys a token that expires",
     "log_files": "logs are read from files, with no call to the platform",
     "tidy": "the stage removes the jobs that a case leaves, so they need no stop",
+    "workdir": "the stage can `run` a job, which may bring a workdir and leave outputs",
+    "inputs": "such a job may also have inputs",
+    "checkpoints": "such a job keeps its checkpoint, and may be given another",
+    "job_secrets": "such a job may also have secrets",
 }
+FILE_FEATURES = frozenset({"workdir", "inputs", "checkpoints", "job_secrets"})
 
 
 @dataclass(frozen=True, kw_only=True)

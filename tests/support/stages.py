@@ -41,6 +41,10 @@ class Stage(ABC):
     def start(self, job):
         """Let a waiting job run."""
 
+    def run(self, job):
+        """With the feature `workdir`: have the job's command really run. It may return early."""
+        self.start(job)
+
     @abstractmethod
     def finish(self, job, ending):
         """End a running job as `succeeded` or `failed`."""
@@ -70,6 +74,9 @@ class EmulatedStage(Stage):
 
     def start(self, job):
         self.emulator.start_job(job.id)
+
+    def run(self, job):
+        self.emulator.run(job.id)
 
     def finish(self, job, ending):
         self.emulator.finish(job.id, ending)

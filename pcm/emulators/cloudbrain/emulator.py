@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
+from pcm.emulators import sandbox
 from pcm.emulators.base import Emulator
 from pcm.emulators.binding import from_json, from_query, parse_json
 from pcm.emulators.cloudbrain.api import Error, endpoint, failure, require
+from pcm.emulators.cloudbrain.container import container_of
 from pcm.emulators.cloudbrain.forms import JobForm, Role
 from pcm.emulators.cloudbrain.job_routes import JobRoutes
 from pcm.emulators.cloudbrain.logs import Logs
@@ -68,6 +71,7 @@ class CloudBrainEmulator(Emulator):
         self.queues = {"a100": 0, "openidgx": 0, "openidebug": 0}
         self.specs = [dict(zip(_SPEC_KEYS, spec, strict=True)) for spec in _SPECS]
         self.images = [_image(7, "torch", "2.1", public=True), _image(8, "own", "1", public=False)]
+        self.host_folders: dict[str, Path] = {}
         self.records: dict[str, Record] = {}
         self._logs = Logs(self)
 
@@ -93,6 +97,13 @@ class CloudBrainEmulator(Emulator):
             form = JobForm(name, gpu_type=job.spec_id, task_roles=[role])
             self.records[job.id] = Record(job, form, self.username)
             return job
+
+    def run(self, id: str) -> None:
+        """Run an active job's command on this host, with its volumes, and end the job by that."""
+        job = self.job(id)
+        job.start()
+        container = container_of(self.records[id].form, self.host_folders)
+        sandbox.run(container, job.command, job.env).end(job)
 
     def create_job(self, name: str, **fields: Any) -> Job:
         return self._add(

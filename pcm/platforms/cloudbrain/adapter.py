@@ -1,6 +1,6 @@
 """Implements the adapter contract for CloudBrain One."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -11,7 +11,9 @@ from pcm.domain.catalogue.offers import Feed, Offer
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.cloudbrain import creation, inventory, notebooks
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.cloudbrain import creation, files, inventory, notebooks
 from pcm.platforms.cloudbrain.api import BASE, Api
 from pcm.platforms.cloudbrain.jobs import CreateReply, Job
 from pcm.platforms.cloudbrain.listing import JobList
@@ -19,25 +21,31 @@ from pcm.platforms.cloudbrain.logs import read_log
 from pcm.platforms.cloudbrain.refusals import ALREADY_STOPPED, NOT_FOUND, error_for_create
 from pcm.platforms.cloudbrain.settings import CloudBrainSettings
 from pcm.platforms.configured_specs import ConfiguredSpec
-from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
+from pcm.platforms.contract import Adapter, Asset, Inbound, Launch, Listing, Load, LogPage, Site
 from pcm.platforms.errors import (
     CodedError,
     NoSuchJob,
     OutcomeUnknown,
     PlatformError,
+    Rejected,
 )
 from pcm.platforms.job_lists import ActiveJobTracker
 from pcm.platforms.lenient import Record
 from pcm.platforms.messages import Request, path
+from pcm.platforms.shared_folder.folder import SharedFolder
+from pcm.platforms.shared_folder.glances import Glances
 
 _JOB = BASE + "v1/jobs/{}"
 
 
 class CloudBrainAdapter(Adapter):
-    abilities = creation.ABILITIES
-
     def __init__(self, settings: CloudBrainSettings, site: Site) -> None:
         self._settings = settings
+        self._shared = files.shared_folder(settings, site)
+        self._glance = Glances()
+        self.abilities = (
+            creation.ABILITIES_WITH_SHARED_FOLDER if self._shared else creation.ABILITIES
+        )
         self._api = Api(settings, site)
         self._job_list = JobList(self._api, settings.username, settings.page_size)
         self._tracker = ActiveJobTracker(
@@ -54,12 +62,13 @@ class CloudBrainAdapter(Adapter):
         return Feed(tuple(map(self._offer, self._settings.specs)))
 
     def create(self, launch: Launch) -> Sighting:
-        body = creation.create_body(launch, self._settings.notebook_command)
-        request = Request("POST", f"{BASE}v1/jobs/", json=body, creating=True)
-        try:
-            reply = self._api.call(request, CreateReply)
-        except CodedError as error:
-            raise error_for_create(error, self._settings.limit_words) from None
+        if objection := self.abilities.objection(launch.work):
+            raise Rejected(objection)
+        mounts = list(files.mounts(launch, self._shared.names)) if self._shared else []
+        body = creation.create_body(launch, self._settings.notebook_command, mounts)
+        if self._shared:
+            files.prepare(self._shared, launch)
+        reply = self._send_create(launch.name, body)
         if reply is None or reply.job_id is None:
             raise OutcomeUnknown("CloudBrain accepted the job without giving its id")
         kind, state = launch.work.kind, AttemptState.PENDING
@@ -67,18 +76,18 @@ class CloudBrainAdapter(Adapter):
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
         return [
-            (self._status_by_id(job.id, job.kind) or job) if job.over else job
+            self._after_end((self._status_by_id(job.id, job.kind) or job) if job.over else job)
             for job in self._job_list.named(wanted)
         ]
 
     def status(self, job: RemoteJob) -> Sighting:
         if sighting := self._status_by_id(job.id, job.kind):
-            return sighting
+            return self._after_end(sighting)
         # An empty reply is known to mean "no such job" only on the older server, so the list is
         # checked too.
         for sighting in self._job_list.named(job):
             if sighting.id == job.id:
-                return sighting
+                return self._after_end(sighting)
         raise NoSuchJob(f"CloudBrain has no job {job.id}")
 
     def footprint(self, job: RemoteJob) -> Footprint | None:
@@ -122,8 +131,49 @@ class CloudBrainAdapter(Adapter):
     def assets(self, listing: Listing) -> Sequence[Asset]:
         return inventory.images(self._api) if listing == "images" else ()
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        return self._require_shared().stage(launch, files)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        if folder is Folder.OUTPUT and launch.work.output:
+            raise Rejected(
+                f"output {launch.work.output} is not collected: it is a path on the cluster's "
+                "hosts, where PCM cannot tell whose a file is; leave output out"
+            )
+        return self._require_shared().collect(job.name, launch, folder)
+
+    def discard(self, launch: Launch) -> None:
+        if self._shared:
+            self._shared.discard(launch)
+
     def close(self) -> None:
         self._api.close()
+
+    def _send_create(self, name: str, body: dict[str, object]) -> CreateReply | None:
+        request = Request("POST", f"{BASE}v1/jobs/", json=body, creating=True)
+        try:
+            return self._api.call(request, CreateReply)
+        except CodedError as error:
+            meaning = error_for_create(error, self._settings.limit_words)
+        if self._shared and not isinstance(meaning, OutcomeUnknown):
+            files.remove_secrets(self._shared, name)
+        raise meaning
+
+    def _require_shared(self) -> SharedFolder:
+        if self._shared is None:
+            raise Rejected(f"it shares no folder with the worker ({files.REMEDY})")
+        return self._shared
+
+    def _after_end(self, sighting: Sighting) -> Sighting:
+        """If the job has ended, remove its secrets and say whether it left outputs."""
+        if not (sighting.over and (shared := self._shared)):
+            return sighting
+
+        def look() -> bool:
+            files.remove_secrets(shared, sighting.name)
+            return shared.has_outputs(sighting.name)
+
+        return replace(sighting, has_outputs=self._glance(look))
 
     def _offer(self, spec: ConfiguredSpec) -> Offer:
         queues = self._settings.notebook_queues

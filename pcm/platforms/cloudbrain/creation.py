@@ -1,17 +1,21 @@
 """Says which fields each kind of job may use on CloudBrain, and builds its create request."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from math import ceil
 
 from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.transfers.outputs import Folder
 from pcm.platforms import node_variables
 from pcm.platforms.cloudbrain import notebooks
+from pcm.platforms.cloudbrain.files import REMEDY, SECRETS_FILE, Mount
+from pcm.platforms.cloudbrain.settings import HOST_PATH
 from pcm.platforms.contract import Launch
-from pcm.platforms.errors import QueueRejected, Rejected
+from pcm.platforms.errors import QueueRejected
 from pcm.platforms.pod_commands import escape_for_kubelet, stoppable_line
 
 ROLE = "task1"
@@ -24,9 +28,10 @@ _FOLDERS: dict[Field, str] = {
     "output": "/model",
 }
 _HOST_PATH = Syntax(
-    pattern=r"(/(?!\.\.?(/|$))[^/\x00-\x1f]+)+/?",
+    pattern=HOST_PATH,
     description="an absolute path on the cluster's hosts (with no . or .. segment)",
 )
+_NEED_SHARED_FOLDER: tuple[Field, ...] = ("workdir", "secrets", "inputs", "resume")
 _NOTEBOOK = KindAbilities(
     carries=frozenset({"image", "env", *_FOLDERS}),
     needs=(("image",),),
@@ -36,10 +41,11 @@ _NOTEBOOK = KindAbilities(
         **dict.fromkeys(_FOLDERS, _HOST_PATH),
     },
     unique_names=False,
+    remedies=dict.fromkeys(_NEED_SHARED_FOLDER, REMEDY),
 )
 _BATCH = _NOTEBOOK.model_copy(
     update={
-        "carries": _NOTEBOOK.carries | {"script", "command", "shell", "params"},
+        "carries": _NOTEBOOK.carries | {"script", "command", "shell", "params", "setup"},
         "needs": (("image",), ("script", "command")),
     }
 )
@@ -49,13 +55,26 @@ ABILITIES = Abilities(
     # A log line has to be shipped and indexed before a search finds it.
     log_lag=timedelta(seconds=10),
 )
+ABILITIES_WITH_SHARED_FOLDER = ABILITIES.model_copy(
+    update={
+        "kinds": {
+            kind: able.model_copy(
+                update={"carries": able.carries.union(_NEED_SHARED_FOLDER), "remedies": {}}
+            )
+            for kind, able in ABILITIES.kinds.items()
+        },
+        "collects": frozenset(Folder),
+        "keeps_checkpoints": True,
+    }
+)
 
 
-def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
-    """Return the request. Raises `Rejected` if CloudBrain would not honour something in the job."""
+def create_body(
+    launch: Launch, notebook_command: str, shared: Sequence[Mount]
+) -> dict[str, object]:
+    """Return the request. `shared` has the job's folders in the shared folder."""
     work, offer = launch.work, launch.offer
-    if objection := ABILITIES.objection(work):
-        raise Rejected(objection)
+    mounts = [*_named_mounts(work), *shared]
     if not (offer.queue and offer.cpu and offer.memory_bytes):
         raise QueueRejected("the spec must give a queue, cores and memory")
     shared_memory = offer.shared_memory_bytes or min(_DEFAULT_SHARED_MEMORY, offer.memory_bytes)
@@ -68,7 +87,7 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
         "gpuNumber": offer.cards,
         "memoryMB": ceil(offer.memory_bytes / _MIB),
         "shmMB": ceil(shared_memory / _MIB),
-        "command": escape_for_kubelet(_command(launch, notebook_command)),
+        "command": escape_for_kubelet(_command(launch, notebook_command, shared)),
         "needIBDevice": False,
         "isMainRole": False,
         "useNNI": False,
@@ -80,35 +99,41 @@ def create_body(launch: Launch, notebook_command: str) -> dict[str, object]:
         # CloudBrain must not retry. PCM makes each retry itself, as a new attempt.
         "retryCount": 0,
         "taskRoles": [role],
-        "volumes": list(_volumes(work)),
+        "volumes": [
+            {"hostPath": {"path": x.host_path, "mountPath": x.path, "readOnly": x.read_only}}
+            for x in mounts
+        ],
     }
 
 
-def _command(launch: Launch, notebook_command: str) -> str:
+def _command(launch: Launch, notebook_command: str, shared: Sequence[Mount]) -> str:
     """Return the shell line, which also carries the variables and parameters.
 
     CloudBrain has no field for either. The program comes last, because the server appends a
     notebook's base URL to the line.
     """
     work = launch.work
-    environment = launch.environment(
-        **node_variables.known_in_advance(launch),
-        dataset=_FOLDERS["dataset"] if work.datasets else None,
-        model=_FOLDERS["model"] if work.models else None,
-        output=_FOLDERS["output"] if work.output else None,
+    paths = {
+        "dataset": _FOLDERS["dataset"] if work.datasets else None,
+        "model": _FOLDERS["model"] if work.models else None,
+        "output": _FOLDERS["output"] if work.output else None,
+    } | {mount.variable: mount.path for mount in shared if mount.variable}
+    environment = replace(launch, secrets={}).environment(
+        **node_variables.known_in_advance(launch), **paths
     )
     export = shlex.join(["export", *(f"{name}={value}" for name, value in environment.items())])
-    steps = [f"cd {_FOLDERS['code']} || exit", export] if work.code else [export]
+    steps = [f"cd {_FOLDERS['code']} || exit", export] if work.code or work.workdir else [export]
+    if launch.secrets:
+        steps.append(f". {SECRETS_FILE} || exit")
     if work.kind is Kind.NOTEBOOK:
         return "; ".join([*steps, notebooks.with_new_token(notebook_command)])
     return stoppable_line(work, steps)
 
 
-def _volumes(work: Work) -> Iterator[dict[str, object]]:
+def _named_mounts(work: Work) -> Iterator[Mount]:
     references = work.references()
     for field, folder in _FOLDERS.items():
         paths = references.get(field, ())
         for index, path in enumerate(paths):
             mount_path = f"{folder}/{index}" if len(paths) > 1 else folder
-            read_only = field in ("dataset", "model")
-            yield {"hostPath": {"path": path, "mountPath": mount_path, "readOnly": read_only}}
+            yield Mount(path, mount_path, read_only=field in ("dataset", "model"))

@@ -1,21 +1,34 @@
 """Defines the settings of `type: cloudbrain`."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from pcm.domain.parsing.field_errors import FieldError
-from pcm.domain.parsing.fields import Count, Label, Text, Url
+from pcm.domain.parsing.fields import Count, FilePath, Label, Text, Url, parsed_by
 from pcm.platforms.configured_specs import ConfiguredSpecs
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
+
+HOST_PATH = r"(/(?!\.\.?(/|$))[^/\x00-\x1f]+)+/?"
+
+
+def _host_path(text: str) -> str:
+    if not re.fullmatch(HOST_PATH, text):
+        raise ValueError("expected an absolute path on the cluster's hosts")
+    return text.rstrip("/")
 
 
 class CloudBrainSettings(HttpSettings):
     username: Text
     password: SecretSetting
     specs: ConfiguredSpecs = ()
+    shared_folder: FilePath | None = None
+    """A folder that the worker and the cluster's hosts share, for files to and from jobs."""
+    shared_folder_on_hosts: Annotated[str, parsed_by(_host_path)] | None = None
+    """That folder's path on the cluster's hosts, if it differs from the worker's."""
     notebook_queues: tuple[Label, ...] | None = None
     """The queues on which the site routes a URL to a notebook. By default all of them."""
     notebook_url: Url | None = None
@@ -33,6 +46,14 @@ class CloudBrainSettings(HttpSettings):
         from pcm.platforms.cloudbrain.adapter import CloudBrainAdapter
 
         return CloudBrainAdapter(self, site)
+
+    @model_validator(mode="after")
+    def _check_shared_folder(self) -> Self:
+        if self.shared_folder_on_hosts and not self.shared_folder:
+            raise FieldError(
+                "needs shared_folder, the path on the worker", "shared_folder_on_hosts"
+            )
+        return self
 
     @field_validator("specs")
     @classmethod

@@ -19,6 +19,7 @@ from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
 from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, Site
 from pcm.platforms.errors import (
+    DISK_FULL,
     NameTaken,
     NoCapacity,
     NoSuchJob,
@@ -31,11 +32,11 @@ from pcm.platforms.local import process_table, supervisor
 from pcm.platforms.local.nvidia import NvidiaCards
 from pcm.platforms.local.offers import candidate_cards, host_feed
 from pcm.platforms.local.settings import LocalSettings
-from pcm.platforms.local.start_request import DISK_FULL, build_start_request, inherited_variables
+from pcm.platforms.local.start_request import build_start_request, inherited_variables
 from pcm.platforms.local.state import JobFolder, active_names
 from pcm.platforms.local.status import check_job, require_host
 from pcm.platforms.shared_folder.folder import SharedFolder
-from pcm.platforms.shared_folder.layout import Layout
+from pcm.platforms.shared_folder.names import FolderNames
 
 _NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _PATH_SYNTAX = Syntax(
@@ -108,8 +109,8 @@ class LocalAdapter(Adapter):
             raise NameTaken(f"a job named {job.name} exists")
         if (host := launch.scope.get("host", self._host)) != self._host:
             raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
-        layout = self._files(job.home).layout
-        request = build_start_request(launch, job, self._host, self._settings, layout)
+        folders = self._files(job.home).names
+        request = build_start_request(launch, job, self._host, self._settings, folders)
         if inventory and (candidates := candidate_cards(launch.offer, inventory)):
             request = request._replace(cards=launch.offer.cards, candidate_cards=candidates)
         with self._operation(Unreachable, creating=True):
@@ -214,7 +215,7 @@ class LocalAdapter(Adapter):
 
     def _files(self, home: Path) -> SharedFolder:
         return SharedFolder(
-            layout=Layout(str(home / "files"), self._site.prefix),
+            names=FolderNames(str(home / "files"), self._site.prefix),
             root=home / "files",
             attempts=home / "jobs",
             account=os.geteuid(),

@@ -1,6 +1,5 @@
 """Turns a launch into the request for its supervisor: a shell line, a folder and variables."""
 
-import errno
 import os
 import re
 import shutil
@@ -9,19 +8,17 @@ from pathlib import Path
 from pcm.domain.jobs.shell_outline import MAX_ARGUMENT_BYTES
 from pcm.domain.jobs.work import Work
 from pcm.platforms.contract import Launch
-from pcm.platforms.errors import NoCapacity, Rejected
+from pcm.platforms.errors import DISK_FULL, NoCapacity, Rejected
 from pcm.platforms.local.processes import NAME_VARIABLE
 from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.state import JobFolder
 from pcm.platforms.local.supervisor import StartRequest
-from pcm.platforms.shared_folder.layout import (
-    Layout,
+from pcm.platforms.shared_folder.names import (
+    FolderNames,
     path_in_workdir,
     staged_inputs,
     staged_workdir,
 )
-
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 # The supervisor adds `PCM_MASTER_PORT`, because it keeps other jobs off that port.
 _NODE_VARIABLES = {"PCM_NUM_NODES": "1", "PCM_NODE_RANK": "0", "PCM_MASTER_ADDR": "127.0.0.1"}
@@ -34,7 +31,7 @@ _INHERITED_NAMES = re.compile(
 
 
 def build_start_request(
-    launch: Launch, job: JobFolder, host: str, settings: LocalSettings, layout: Layout
+    launch: Launch, job: JobFolder, host: str, settings: LocalSettings, folders: FolderNames
 ) -> StartRequest:
     """Return the request that starts this launch, after making its output folder.
 
@@ -61,7 +58,7 @@ def build_start_request(
             "dataset": _input_path("dataset", work.datasets, launch),
             "model": _input_path("model", work.models, launch),
             "output": str(_make_output_folder(work.output, launch) if work.output else job.output),
-            "checkpoint": layout.checkpoint(launch),
+            "checkpoint": folders.checkpoint(launch),
             **staged_inputs(launch),
         }
     except OSError as error:
@@ -87,9 +84,9 @@ def build_start_request(
         folder=str(folder),
         environment=environment,
         stop_grace=settings.stop_grace.total_seconds(),
-        checkpoint=layout.checkpoint(launch),
+        checkpoint=folders.checkpoint(launch),
         named_output=(work.output and paths["output"]) or "",
-        marks=layout.path(layout.marks_name),
+        marks=folders.path(folders.marks_name),
     )
 
 

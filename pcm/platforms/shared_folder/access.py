@@ -5,7 +5,6 @@ import os
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
 
 from pcm.platforms.shared_folder.descriptors import is_empty, open_folder
 
@@ -22,13 +21,13 @@ class Access:
     shared_bits: int = 0
 
     @classmethod
-    def choose(cls, account: int | None, root: int, trial: int) -> Self:
+    def choose(cls, account: int | None, root: int, trial: int) -> "Access":
         """Return the narrowest access that works, by trying it on the worker's own folder `trial`.
 
         `account` is the user id of jobs, or None if they may run as anybody.
         """
         if account is None:
-            return cls(shared_bits=0o077)
+            return OPEN_TO_ALL
         owner, shared = os.fstat(trial).st_uid, os.fstat(root)
         if owner == account:
             return cls()
@@ -56,6 +55,9 @@ class Access:
                 # A job may have put somebody else's folder in its place, to be given that.
                 if is_empty(folder):
                     self.grant(folder, mode)
+
+
+OPEN_TO_ALL = Access(shared_bits=0o077)
 
 
 def _try_chown(descriptor: int, user: int, group: int) -> bool:

@@ -18,6 +18,8 @@ from pcm.domain.transfers.files import MAX_DEPTH
 NOT_A_FOLDER = (errno.ENOTDIR, errno.ELOOP)
 """The errors from opening a link or a file as a folder."""
 
+NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
+
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 # An account may be allowed to pass through a folder, such as /home, but not to list it.
 _ON_THE_WAY = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW

@@ -20,12 +20,12 @@ from pcm.platforms.shared_folder.descriptors import (
     open_root,
     remove,
 )
-from pcm.platforms.shared_folder.layout import (
+from pcm.platforms.shared_folder.names import (
     FILES,
     OUTPUT,
     ROOT_NOTE,
     WORKDIR,
-    Layout,
+    FolderNames,
     replaced_name,
 )
 
@@ -34,9 +34,9 @@ from pcm.platforms.shared_folder.layout import (
 class SharedFolder:
     """A folder that both the worker and a platform's jobs can reach. Making one touches no disk."""
 
-    layout: Layout
+    names: FolderNames
     root: Path
-    """Where the worker sees `layout.root`."""
+    """Where the worker sees `names.root`."""
     attempts: Path
     """Where the worker sees each attempt's own folder. It is usually `root`."""
     account: int | None
@@ -48,20 +48,27 @@ class SharedFolder:
     remedy: str = "mount it there"
     """What to do if the worker does not see a folder."""
 
+    def require_mounted(self) -> None:
+        with _reporting(f"reach {self.root}"):
+            if not self.root.is_dir():
+                raise Rejected(f"the worker has no folder {self.root}; {self.remedy}")
+
     def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
-        checkpoint = self.layout.checkpoint_name(launch)
+        self.require_mounted()
+        checkpoint = self.names.checkpoint_name(launch)
         try:
-            with _reporting(f"write to {self.root}"), self._open_root() as root:
+            with _reporting(f"write to {self.root}"), open_root(self.root) as root:
                 staging.stage_run(root, launch.run_name, files, self.account)
                 staging.install_checkpoint(root, launch.run_name, checkpoint, replaced_name(launch))
         except staging.SourceError as carrier:
             raise carrier.error from None
-        return {ROOT_NOTE: self.layout.root}
+        return {ROOT_NOTE: self.names.root}
 
     def collect(self, attempt: str, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
-        with _reporting(f"read the job's {folder}"), self._open_root():
+        self.require_mounted()
+        with _reporting(f"read the job's {folder}"):
             if folder is Folder.CHECKPOINT:
-                yield from self._collect_own(self.root, self.layout.checkpoint_name(launch))
+                yield from self._collect_own(self.root, self.names.checkpoint_name(launch))
             elif not launch.work.output:
                 yield from self._collect_own(self.attempts, attempt, OUTPUT)
             else:
@@ -111,13 +118,13 @@ class SharedFolder:
             root=root,
             job_folders=(
                 self.attempts.resolve() / attempt,
-                root / self.layout.checkpoint_name(launch),
+                root / self.names.checkpoint_name(launch),
                 *([root / launch.run_name] if launch.run_name else []),
             ),
             private=self.private,
         )
         try:
-            with _open_below(self.root, self.layout.marks_name) as marks:
+            with _open_below(self.root, self.names.marks_name) as marks:
                 start, end = named_outputs.run_times(marks, path, attempt, launch.job_id)
         except FileNotFoundError:
             raise Rejected("the job could not write there when it started") from None
@@ -127,26 +134,21 @@ class SharedFolder:
             yield from named_outputs.NamedOutput(self.account, start, end).files(folder)
 
     def _locate(self, path: PurePosixPath) -> tuple[Path, tuple[str, ...]]:
-        """Return a configured folder of the worker's, and the names that lead from it to `path`."""
-        mounts = {"/": Path("/"), **self.mounts, self.layout.root: self.root}
-        nearest = max((each for each in mounts if path.is_relative_to(each)), key=len)
-        return mounts[nearest], path.relative_to(nearest).parts
+        return locate(path, {**self.mounts, self.names.root: self.root})
 
     def _is_shared(self, path: PurePosixPath, folder: int) -> bool:
         """Return whether this is the job's folder, and not one of the same name on the worker."""
-        if any(path.is_relative_to(each) for each in (self.layout.root, *self.mounts)):
+        if any(path.is_relative_to(each) for each in (self.names.root, *self.mounts)):
             return True
-        has_same_paths = self.root == Path(self.layout.root)
+        has_same_paths = self.root == Path(self.names.root)
         return has_same_paths and os.fstat(folder).st_dev == self.root.stat().st_dev
 
-    @contextmanager
-    def _open_root(self) -> Iterator[int]:
-        with ExitStack() as opened:
-            try:
-                root = opened.enter_context(open_root(self.root))
-            except FileNotFoundError:
-                raise Rejected(f"the worker has no folder {self.root}; {self.remedy}") from None
-            yield root
+
+def locate(path: str | PurePosixPath, mounts: Mapping[str, Path]) -> tuple[Path, tuple[str, ...]]:
+    """Return the worker's folder for the mount that has this path, and the names below that."""
+    path, mounts = PurePosixPath(path), {"/": Path("/"), **mounts}
+    nearest = max((each for each in mounts if path.is_relative_to(each)), key=len)
+    return mounts[nearest], path.relative_to(nearest).parts
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from pcm.domain.transfers.files import File, Skipped
 from pcm.platforms.errors import Rejected
 from pcm.platforms.shared_folder.collecting import Collector
 from pcm.platforms.shared_folder.descriptors import open_folder, open_plain_file
-from pcm.platforms.shared_folder.layout import OUTPUT_PATH
 from pcm.platforms.shared_folder.marks import SECOND, Use, read_use, uses_around
+from pcm.platforms.shared_folder.names import OUTPUT_PATH
 
 _MAX_PATH_BYTES = 4096
 # Installations may share a folder, so this matches the names of any of them.
@@ -41,8 +41,9 @@ class NamedOutput(Collector):
     def files(self, folder: int) -> Iterator[File | Skipped]:
         yield from self.walk(folder)
         if count := self._changed_later:
-            files = "a file" if count == 1 else f"{count:,} files"
-            yield Skipped("the folder", f"has {files} that changed after the job ended")
+            # These may be a later job's, so they are counted and not named.
+            files = "1 file" if count == 1 else f"{count:,} files"
+            yield Skipped(files, "changed after the job ended")
 
 
 def recorded_path(attempt_folder: int) -> PurePosixPath | None:

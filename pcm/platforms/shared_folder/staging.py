@@ -16,17 +16,17 @@ from pcm.platforms.contract import Inbound
 from pcm.platforms.errors import Rejected
 from pcm.platforms.shared_folder.access import Access
 from pcm.platforms.shared_folder.descriptors import (
+    NEW_FILE,
     has_entry,
     is_empty,
     names_in,
     open_folder,
     remove,
 )
-from pcm.platforms.shared_folder.layout import FILES, INPUTS, WORKDIR
+from pcm.platforms.shared_folder.names import FILES, INPUTS, WORKDIR
 from pcm.storage.archives import mode_of
 
 _CHECKPOINT, _PLACEHOLDER, _DRAFT = "checkpoint", "placeholder", "draft-"
-_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
 # A rename fails with one of these if its source has gone or its target is occupied.
 _ALREADY_MOVED = (errno.ENOENT, errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
 
@@ -125,7 +125,7 @@ def _make_path(folder: int, names: list[str], access: Access, opened: ExitStack)
 
 
 def _write_file(folder: int, name: str, file: File, access: Access) -> None:
-    with os.fdopen(os.open(name, _NEW_FILE, 0o600, dir_fd=folder), "wb") as target:
+    with os.fdopen(os.open(name, NEW_FILE, 0o600, dir_fd=folder), "wb") as target:
         target.writelines(_chunks(file.data))
         target.flush()
         access.grant(target.fileno(), mode_of(file))

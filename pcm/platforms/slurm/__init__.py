@@ -6,6 +6,7 @@
 - `submission.py` builds the request that submits a job, and `batch_script.py` its script, from the
   parts in `scripts`. `launchers.py` decides who starts the tasks on several nodes.
 - `jobs.py` reads a job's status, with `waiting_reasons.py`, and `logs.py` reads its log.
+- `files.py` finds `work_dir` on the worker, where `shared_folder` stages and collects files.
 - `specs.py` gives the cluster's sizes and load, from its nodes and partitions (`resources.py`) and
   the limits of its accounts (`limits.py`).
 """

@@ -5,11 +5,10 @@ together. The controller forgets a job some minutes after it ends, so the adapte
 slurmdbd, the accounting daemon.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from pcm.domain.catalogue.offers import Feed
@@ -17,11 +16,16 @@ from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.contract import Adapter, Launch, Load, LogPage, Site
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import Adapter, Inbound, Launch, Load, LogPage, Site
 from pcm.platforms.errors import NoSuchJob, PlatformError, QueueRejected, Rejected
 from pcm.platforms.messages import path
+from pcm.platforms.shared_folder.folder import SharedFolder
+from pcm.platforms.shared_folder.glances import Glances
 from pcm.platforms.slurm import payloads, submission
 from pcm.platforms.slurm.api import Api
+from pcm.platforms.slurm.files import path_on_worker, shared_folder, with_account
 from pcm.platforms.slurm.jobs import Job, other_owner, read_job, remote_name
 from pcm.platforms.slurm.limit_check import LimitCheck
 from pcm.platforms.slurm.logs import log_path, read_page
@@ -40,12 +44,15 @@ class SlurmAdapter(Adapter):
         self._site = site
         self._api = Api(settings, site)
         self._limits = LimitCheck(self._api, settings)
+        self._glance = Glances()
         self.abilities = Abilities(
             kinds=dict.fromkeys(BATCH_KINDS, submission.ABILITIES),
             extras=frozenset({"load"}),
             forgets_after=settings.min_job_age,
             usual_shell="bash",
             enters_folder=True,
+            collects=frozenset(Folder),
+            keeps_checkpoints=True,
         )
 
     def scope(self) -> Mapping[str, str]:
@@ -63,9 +70,9 @@ class SlurmAdapter(Adapter):
     def create(self, launch: Launch) -> Sighting:
         if objection := self.abilities.objection(launch.work):
             raise Rejected(objection)
-        work_dir = self._setting_from_scope(launch.scope, "work_dir")
+        folders = self._shared(launch.scope).names
         job_id = self._api.submit(
-            lambda version: submission.submit_body(launch, self._settings, work_dir, version),
+            lambda version: submission.submit_body(launch, self._settings, folders, version),
             limit_broken=lambda: self._limits.account_limit_broken_by(launch),
         )
         if why := self._limits.withdraw_if_over_limit(launch, job_id):
@@ -91,16 +98,16 @@ class SlurmAdapter(Adapter):
             )
             jobs = [job for job in self._jobs_named(records, wanted) if not job.is_refused_submit]
         jobs.sort(key=lambda job: job.job_id)
-        return [self._sighting(job, wanted.kind) for job in jobs]
+        return [self._with_outputs(self._sighting(job, wanted.kind), wanted) for job in jobs]
 
     def status(self, job: RemoteJob) -> Sighting:
         if current := self._status_from(self._api.job(job.id), job):
-            return current
+            return self._with_outputs(current, job)
         recorded = self._status_from(self._api.accounting_records(path("job/{}", job.id), {}), job)
         # If slurmdbd missed a job's end, it reports the job as running for ever. So its record is
         # used only if it says that the job has ended.
         if recorded and recorded.over:
-            return recorded
+            return self._with_outputs(recorded, job)
         raise NoSuchJob(f"Slurm has no job {job.id} named {job.name}")
 
     def statuses(self, jobs: Sequence[RemoteJob]) -> Sequence[Sighting]:
@@ -115,7 +122,7 @@ class SlurmAdapter(Adapter):
             # job.
             with suppress(PlatformError):
                 if job.id in listed and (sighting := self._status_from([listed[job.id]], job)):
-                    sightings.append(sighting)
+                    sightings.append(self._with_outputs(sighting, job))
         return sightings
 
     def active(self) -> Sequence[Sighting]:
@@ -148,15 +155,16 @@ class SlurmAdapter(Adapter):
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         file = log_path(self._setting_from_scope(job.scope, "work_dir"), job.name, job.id)
+        mounted = path_on_worker(file, self._settings)
         offset = 0 if cursor in (None, _NOTICE_CURSOR) else int(cursor or 0)
-        if data := read_page(file, offset):
+        if data := read_page(str(mounted), offset):
             return LogPage(data, str(offset + len(data)))
         if data is not None or cursor == _NOTICE_CURSOR:
             return LogPage(b"", cursor)
         notice = f"Slurm writes the log to {file} on the cluster, but the worker sees no such file"
         with suppress(NoSuchJob):
             sighting = self.status(job)
-            if sighting.started_at is None or (not sighting.over and Path(file).parent.is_dir()):
+            if sighting.started_at is None or (not sighting.over and mounted.parent.is_dir()):
                 return LogPage(b"", cursor)
             if not sighting.over:
                 raise PlatformError(notice)
@@ -164,8 +172,30 @@ class SlurmAdapter(Adapter):
         # for ever and hide the logs of later attempts, so a notice is returned instead.
         return LogPage(f"pcm: {notice}\n".encode(), _NOTICE_CURSOR)
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        return self._shared_with_account(launch.scope).stage(launch, files)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        return self._shared_with_account(job.scope).collect(job.name, launch, folder)
+
+    def discard(self, launch: Launch) -> None:
+        self._shared(launch.scope).discard(launch)
+
     def close(self) -> None:
         self._api.close()
+
+    def _shared(self, scope: Mapping[str, str]) -> SharedFolder:
+        work_dir = self._setting_from_scope(scope, "work_dir")
+        return shared_folder(work_dir, self._settings, self._site)
+
+    def _shared_with_account(self, scope: Mapping[str, str]) -> SharedFolder:
+        username = self._setting_from_scope(scope, "username")
+        return with_account(self._shared(scope), username, self._settings)
+
+    def _with_outputs(self, sighting: Sighting, job: RemoteName) -> Sighting:
+        if sighting.over and self._glance(lambda: self._shared(job.scope).has_outputs(job.name)):
+            return replace(sighting, has_outputs=True)
+        return sighting
 
     def _read_cluster(self) -> Cluster:
         partitions = self._api.partitions()

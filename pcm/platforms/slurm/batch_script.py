@@ -11,11 +11,12 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
-from shlex import quote
+from shlex import join, quote
 
 from pcm.domain.jobs.shell_outline import MAX_ARGUMENT_BYTES
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
+from pcm.platforms.shared_folder.names import OUTPUT_PATH, FolderNames
 from pcm.platforms.slurm.launchers import Layout, layout_of
 
 _PLAIN_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -30,7 +31,7 @@ _MASTER_PORT = "$((15000 + ${SLURM_JOB_ID:-0} % 5000))"
 
 
 def starting_environment(launch: Launch, username: str, paths: Mapping[str, str]) -> dict[str, str]:
-    """Return the variables to submit. `paths` has the job's dataset, model and output."""
+    """Return the variables to submit. `paths` has the arguments of `Launch.environment`."""
     job = launch.environment(**paths, num_nodes=str(launch.work.nodes))
     # A job submitted through slurmrestd inherits no variables, so the basic ones are set here.
     environment = {
@@ -40,6 +41,9 @@ def starting_environment(launch: Launch, username: str, paths: Mapping[str, str]
         "PYTHONUNBUFFERED": "1",
     }
     for name, value in job.items():
+        if name in launch.secrets and _HELD.fullmatch(name):
+            # A held variable gets its name back on a command line, which every user can read.
+            raise Rejected(f"secrets: {name} is a name that Bash or Slurm reads; choose another")
         sent_as = _HELD_PREFIX + name if _HELD.fullmatch(name) else name
         check_argument(f"the variable {name!r}", f"{sent_as}={value}")
         environment[sent_as] = value
@@ -47,18 +51,20 @@ def starting_environment(launch: Launch, username: str, paths: Mapping[str, str]
 
 
 def batch_script(
-    launch: Launch, *, setup: str, own_folder: str, code: str | None, output: str, cpus: int
+    launch: Launch, *, setup: str, folders: FolderNames, code: str | None, output: str, cpus: int
 ) -> str:
     """Return the script. Raise `Rejected` for a command that could not start."""
-    layout = layout_of(launch.work)
+    layout, own_folder = layout_of(launch.work), folders.path(launch.name)
     lines = [
         "#!/bin/bash",
         "export HOME=${HOME:-$(echo ~)}",
         *_run_setup(launch, setup),
-        f"command -p mkdir -p {quote(output)} || exit",
+        f"command -p mkdir -p {quote(output)} {quote(folders.checkpoint(launch))} || exit",
         f"{_enter_folder(code, launch.folder, own_folder)} || exit",
         *_find_master(launch.work.nodes),
     ]
+    if launch.work.output:
+        lines.append(_mark_output(output, folders, launch.name))
     if launch.work.nodes > 1:
         lines += _prepare_for_srun(posixpath.join(own_folder, ".pcm"), layout)
     # Without --wait=0, a site's WaitTime would end the job soon after its first task has ended.
@@ -99,6 +105,13 @@ def _enter_folder(code: str | None, job_folder: str | None, own_folder: str) -> 
         return f"cd {quote(code)}"
     enter_own = f"command -p mkdir -p {quote(own_folder)} && cd {quote(own_folder)}"
     return f"cd {quote(job_folder)} 2>/dev/null || {{ {enter_own}; }}" if job_folder else enter_own
+
+
+def _mark_output(output: str, folders: FolderNames, name: str) -> str:
+    """Return a line that cannot fail: without its marks a job runs, but is not collected."""
+    arguments = (output, folders.path(name, OUTPUT_PATH), folders.path(folders.marks_name), name)
+    words = join(["/bin/bash", "-c", _script("mark_output.sh"), "pcm", *arguments])
+    return f'export PCM_SEEN_MARK="$({words} 2>/dev/null)"'
 
 
 def _find_master(nodes: int) -> Iterator[str]:

@@ -5,7 +5,9 @@ from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import Annotated
 
-from pcm.domain.parsing.fields import Duration, Text, as_line, parsed_by
+from pydantic import Field
+
+from pcm.domain.parsing.fields import Count, Duration, FilePath, Text, as_line, parsed_by
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
@@ -17,20 +19,31 @@ def _username(text: str) -> str:
     return text.strip()
 
 
-def _work_dir(text: str) -> str:
+def _cluster_path(text: str) -> str:
     folder = PurePosixPath(as_line(text))
     if not folder.is_absolute():
         raise ValueError("expected an absolute path on the cluster")
+    return str(folder)
+
+
+def _work_dir(text: str) -> str:
     if re.search(r"[%\\]", text):
         raise ValueError("must not contain % or \\, which Slurm rewrites in the name of a log")
-    return str(folder)
+    return _cluster_path(text)
 
 
 class SlurmSettings(HttpSettings):
     username: Annotated[str, parsed_by(_username)]
     token: SecretSetting
     work_dir: Annotated[str, parsed_by(_work_dir)]
-    """A folder that every node shares, for logs and default outputs."""
+    """A folder that every node shares, for logs and for the files that go to and from jobs."""
+    mounts: dict[Annotated[str, parsed_by(_cluster_path)], FilePath] = Field(default_factory=dict)
+    """Where the worker has the cluster's folders mounted, by their paths on the cluster.
+
+    `work_dir` needs an entry only if it has another path on the worker.
+    """
+    uid: Count | None = None
+    """The user id of `username`. By default the worker looks the name up on its own host."""
     partition: Text | None = None
     """The only partition to use. By default every partition is used, each as a queue."""
     account: Text | None = None

@@ -8,6 +8,13 @@ from datetime import timedelta
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
+from pcm.platforms.shared_folder.names import (
+    OUTPUT,
+    FolderNames,
+    path_in_workdir,
+    staged_inputs,
+    staged_workdir,
+)
 from pcm.platforms.slurm.batch_script import batch_script, check_argument, starting_environment
 from pcm.platforms.slurm.jobs import COMMENT_PREFIX
 from pcm.platforms.slurm.limits import Demand
@@ -24,6 +31,7 @@ ABILITIES = KindAbilities(
     carries=frozenset(
         {"code", "script", "command", "shell", "params", "env"}
         | {"dataset", "model", "output", "resources.nodes"}
+        | {"workdir", "setup", "secrets", "inputs", "resume"}
     ),
     needs=(("script", "command"),),
     syntax=dict.fromkeys(("code", "dataset", "model", "output"), _PATH_SYNTAX),
@@ -31,7 +39,7 @@ ABILITIES = KindAbilities(
 
 
 def submit_body(
-    launch: Launch, settings: SlurmSettings, work_dir: str, version: int
+    launch: Launch, settings: SlurmSettings, folders: FolderNames, version: int
 ) -> dict[str, object]:
     """Return the body of a submit in this version of the API.
 
@@ -40,17 +48,16 @@ def submit_body(
     work, gres = launch.work, launch.offer.detail.get("gres")
     demand = demand_of(launch)
     cpus, memory, minutes = demand.per_node["cpu"], demand.per_node.get("mem"), demand.minutes
-    own_folder = posixpath.join(work_dir, launch.name)
     if launch.over_http and work.script and not (work.command or work.code):
         # Without a folder, the job would wait in Slurm's queue only to fail in an empty one.
         _resolve_path("script", work.script, launch)
-    paths = _paths(launch, own_folder)
+    paths = _paths(launch, folders)
     environment = starting_environment(launch, settings.username, paths)
     script = batch_script(
         launch,
         setup=settings.setup,
-        own_folder=own_folder,
-        code=work.code and _resolve_path("code", work.code, launch),
+        folders=folders,
+        code=_resolve_path("code", work.code, launch) if work.code else staged_workdir(launch),
         output=paths["output"],
         cpus=cpus,
     )
@@ -66,8 +73,8 @@ def submit_body(
         "tasks": work.nodes,
         "tasks_per_node": 1,
         "cpus_per_task": cpus,
-        "current_working_directory": work_dir,
-        "standard_output": log_path(work_dir, launch.name, "%j"),
+        "current_working_directory": folders.root,
+        "standard_output": log_path(folders.root, launch.name, "%j"),
     }
     # By default Slurm runs a job again after a node fails. Both forms turn that off, so that the
     # job's `retries` decides.
@@ -114,20 +121,31 @@ def _time_limit_minutes(launch: Launch) -> int | None:
     return min(minutes, int(launch.offer.detail.get("max_minutes", minutes)))
 
 
-def _paths(launch: Launch, own_folder: str) -> dict[str, str]:
-    """Return the job's output, and its dataset and model if it has them."""
+def _paths(launch: Launch, folders: FolderNames) -> dict[str, str]:
+    """Return the job's output and checkpoint, and any inputs, dataset and model."""
     work = launch.work
     given = {"dataset": work.datasets, "model": work.models, "output": (work.output,)}
-    return {"output": posixpath.join(own_folder, "output")} | {
-        field: _resolve_path(field, references[0], launch)
-        for field, references in given.items()
-        if references and references[0]
-    }
+    own = {"output": folders.path(launch.name, OUTPUT), "checkpoint": folders.checkpoint(launch)}
+    return (
+        own
+        | staged_inputs(launch)
+        | {
+            field: _resolve_path(field, references[0], launch)
+            for field, references in given.items()
+            if references and references[0]
+        }
+    )
 
 
 def _resolve_path(field: str, reference: str, launch: Launch) -> str:
-    """Return an absolute path on the cluster. A relative one starts from the job's folder."""
-    location = posixpath.join(launch.folder or "", reference)
+    """Return an absolute path on the cluster.
+
+    A relative one starts from the staged `workdir`, or else from the job's folder.
+    """
+    if not posixpath.isabs(reference) and (workdir := staged_workdir(launch)):
+        location = path_in_workdir(field, reference, workdir)
+    else:
+        location = posixpath.join(launch.folder or "", reference)
     if not posixpath.isabs(location):
         raise Rejected(f"{field}: the job has no folder, so {reference} must be an absolute path")
     check_argument(field, location)

@@ -9,7 +9,7 @@ import pytest
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.platforms import Work
 from tests.clusters.slurm.daemons import Slurm
-from tests.support.contract import Subject
+from tests.support.contract import FILE_FEATURES, Subject
 from tests.support.http_relay import HttpRelay
 from tests.support.stages import ShellStage
 
@@ -64,7 +64,7 @@ def contract_subject(installation):
 
     return Subject(
         stage=relayed,
-        features=frozenset({"faults", "log_files", "secret", "tidy"}),
+        features=FILE_FEATURES | {"faults", "log_files", "secret", "tidy"},
         works=WORKS,
         unused_id="999999",
         marks=(pytest.mark.cluster,),

@@ -103,7 +103,7 @@ def test_a_named_output_gives_each_of_two_runs_its_own_files(host):
     assert second == {"model": "2\n"}
     assert collected(host, first) == {
         "one": "1\n",
-        "the folder": ("skipped", "has a file that changed after the job ended"),
+        "1 file": ("skipped", "changed after the job ended"),
     }
 
 

@@ -13,7 +13,7 @@ from pcm.platforms.local import supervisor
 from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.start_request import build_start_request
 from pcm.platforms.local.state import JobFolder
-from pcm.platforms.shared_folder.layout import Layout
+from pcm.platforms.shared_folder.names import FolderNames
 from tests.support.local import alive, ps
 from tests.support.waiting import eventually
 
@@ -87,8 +87,8 @@ def test_the_supervisor_is_no_child_of_the_worker(host):
 def test_a_worker_that_dies_while_sending_leaves_a_whole_job_or_none(host, fraction, exists):
     launch = host.launch("echo ran >> runs")
     job, folder = host.job(launch.name), JobFolder(host.home, launch.name)
-    settings, layout = LocalSettings(type="local"), Layout(str(host.home), "pcm")
-    request = build_start_request(launch, folder, launch.scope["host"], settings, layout)
+    settings, folders = LocalSettings(type="local"), FolderNames(str(host.home), "pcm")
+    request = build_start_request(launch, folder, launch.scope["host"], settings, folders)
     data = json.dumps(request._asdict()).encode()
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(supervisor.command_line(launch.name), **pipes) as process:

@@ -6,9 +6,11 @@ import pytest
 from pydantic import ValidationError
 
 from pcm.platforms import Launch, Offer, Rejected, Work
+from pcm.platforms.shared_folder.names import FolderNames
 from pcm.platforms.slurm.submission import ABILITIES, submit_body
 
 OFFER = Offer(source_id="s", kinds=frozenset(), queue="gpu", detail={"gres": "gpu:a100:2"})
+FOLDERS = FolderNames("/w", "pcm")
 LARGE = Work(
     command="true", nodes=3, cpu=2.5, memory_bytes=2**30 + 1, max_runtime=timedelta(seconds=90)
 )
@@ -30,7 +32,7 @@ def launch(work, folder=None, offer=OFFER):
 
 
 def test_a_request_in_v38_has_plain_numbers_and_the_script_at_the_top(configure):
-    body = submit_body(launch(LARGE), configure(account="lab"), "/w", 38)
+    body = submit_body(launch(LARGE), configure(account="lab"), FOLDERS, 38)
     assert body["script"].startswith("#!/bin/bash\n")
     assert body["job"].pop("environment")["PCM_OUTPUT"] == "/w/pcm1/output"
     assert body["job"] == COMMON | {
@@ -44,7 +46,7 @@ def test_a_request_in_v38_has_plain_numbers_and_the_script_at_the_top(configure)
 
 @pytest.mark.parametrize("version", [40, 45])
 def test_a_request_from_v40_has_wrapped_numbers_and_a_list_of_variables(configure, version):
-    job = submit_body(launch(LARGE), configure(account="lab"), "/w", version)["job"]
+    job = submit_body(launch(LARGE), configure(account="lab"), FOLDERS, version)["job"]
     assert job.pop("script").startswith("#!/bin/bash\n")
     assert "PCM_OUTPUT=/w/pcm1/output" in job.pop("environment")
     assert job == COMMON | {
@@ -58,7 +60,7 @@ def test_a_request_from_v40_has_wrapped_numbers_and_a_list_of_variables(configur
 
 
 def test_v40_has_the_script_at_the_top_level_too_as_early_releases_of_23_11_insist(configure):
-    early, later = (submit_body(launch(LARGE), configure(), "/w", each) for each in (40, 41))
+    early, later = (submit_body(launch(LARGE), configure(), FOLDERS, each) for each in (40, 41))
     assert early["script"] == early["job"]["script"]
     assert list(later) == ["job"]
 
@@ -66,13 +68,15 @@ def test_v40_has_the_script_at_the_top_level_too_as_early_releases_of_23_11_insi
 @pytest.mark.parametrize("version", [38, 40])
 def test_a_job_that_names_no_size_asks_for_one_core_and_nothing_else(configure, version):
     bare = launch(Work(command="true"), offer=replace(OFFER, cpu=64, detail={}))
-    job = submit_body(bare, configure(), "/w", version)["job"]
+    job = submit_body(bare, configure(), FOLDERS, version)["job"]
     assert job["cpus_per_task"] == 1
     assert job.keys().isdisjoint({"gres", "tres_per_node", "memory_per_node", "time_limit"})
 
 
 def run(configure, folder, work, job_folder=None, **settings):
-    body = submit_body(launch(work, job_folder), configure(**settings), str(folder), 38)
+    body = submit_body(
+        launch(work, job_folder), configure(**settings), FolderNames(str(folder), "pcm"), 38
+    )
     command, environment = ["bash", "-c", body["script"]], body["job"]["environment"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     return done.returncode, done.stdout
@@ -95,7 +99,7 @@ def test_a_job_whose_folder_is_not_on_the_cluster_runs_in_one_of_its_own(configu
 def test_a_relative_path_is_rejected_if_the_job_came_over_http_with_no_folder(configure, field):
     def body(path, folder):
         work = Work(**{"script": "/shared/train.py", field: path})
-        return submit_body(replace(launch(work, folder), over_http=True), configure(), "/w", 38)
+        return submit_body(replace(launch(work, folder), over_http=True), configure(), FOLDERS, 38)
 
     with pytest.raises(Rejected, match=f"{field}: the job has no folder, so mine must be"):
         body("mine", None)
@@ -151,7 +155,7 @@ def test_a_failed_setup_fails_the_job_before_its_command(configure, tmp_path):
 )
 def test_a_job_that_could_not_start_is_rejected(configure, work, words):
     with pytest.raises(Rejected, match=words):
-        submit_body(launch(work), configure(), "/w", 38)
+        submit_body(launch(work), configure(), FOLDERS, 38)
 
 
 @pytest.mark.parametrize("change", [{"image": "torch"}, {"code": "~/a"}, {"output": "obs://b/o"}])

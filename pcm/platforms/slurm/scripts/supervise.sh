@@ -3,6 +3,8 @@
 
 pcm_task=$1.$SLURM_JOB_ID.${SLURM_NODEID:-0}
 shift
+pcm_seen=${PCM_SEEN_MARK-}
+unset PCM_SEEN_MARK
 export PCM_NODE_RANK=${PCM_NODE_RANK:-${SLURM_NODEID:-0}}
 
 # Under PCM's srun these describe this node's cores, which the command's own srun cannot use on the
@@ -26,10 +28,12 @@ pcm_processes() {
 
 # Unless Slurm tracks processes by cgroup, it misses those that leave their parent or their group.
 # This watchdog leaves both, and kills what remains when its input closes, which is when this shell
-# has ended in any way.
+# has ended in any way. Until then it renews the mark of a named output (see mark_output.sh).
 pcm_watch() {
     trap '' TERM
-    cat
+    while read -r -t 10; (($? > 128)); do
+        [[ ! $pcm_seen ]] || echo running >|"$pcm_seen"
+    done
     for _ in {1..20}; do
         pcm_left=$(pcm_processes)
         [[ $pcm_left ]] || break
@@ -38,7 +42,8 @@ pcm_watch() {
 }
 exec {pcm_watchdog}> >(
     exec &>/dev/null
-    setsid bash -c "$(declare -p pcm_task; declare -f pcm_processes pcm_watch); pcm_watch" <&0 &
+    pcm_definitions=$(declare -p pcm_task pcm_seen; declare -f pcm_processes pcm_watch)
+    setsid bash -c "$pcm_definitions; pcm_watch" <&0 &
 )
 
 # Slurm sends its signals to the command's processes too, so there is no need to pass them on.
@@ -65,6 +70,7 @@ SECONDS=0
 while [[ $pcm_stopping && $(pcm_processes) ]] && ((SECONDS < 300)); do
     sleep 0.2
 done
+[[ ! $pcm_seen ]] || { : >|"$pcm_seen"; } 2>/dev/null
 
 # Dying of the same signal as the command lets Slurm record it.
 if ((pcm_status > 128)) && read -r -t 0 -u "$pcm_report"; then

@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.platforms import Work
-from tests.support.contract import Subject
+from tests.support.contract import FILE_FEATURES, Subject
 from tests.support.stages import ShellStage
 
 
@@ -13,5 +13,6 @@ class LocalStage(ShellStage):
 
 SUBJECT = Subject(
     stage=lambda folder, request: nullcontext(LocalStage(folder)),
+    features=FILE_FEATURES,
     works={kind: Work(kind=kind, command="true") for kind in BATCH_KINDS},
 )

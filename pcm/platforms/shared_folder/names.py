@@ -26,7 +26,7 @@ ROOT_NOTE = "folder"
 
 
 @dataclass(frozen=True)
-class Layout:
+class FolderNames:
     root: str
     """The shared folder, as jobs see it."""
     prefix: str
