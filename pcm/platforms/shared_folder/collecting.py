@@ -12,6 +12,7 @@ from pcm.platforms.shared_folder.descriptors import entry_status, open_folder, o
 MAX_ENTRIES = 1_000_000
 """How many entries one collection looks at, whether or not they are the job's."""
 
+_PUBLIC = stat.S_IROTH | stat.S_IXOTH
 # A visit yields what it finds, and returns why the entry was left out, if it was.
 _Visit = Generator[File | Skipped, None, str | None]
 
@@ -38,6 +39,10 @@ class Collector:
         if self._account is not None and not found.st_mode & stat.S_IROTH:
             return "belongs to another account"
         return None
+
+    def may_enter(self, found: os.stat_result) -> bool:
+        """Return whether the job could read this folder. It may have moved one that it cannot."""
+        return self._account in (None, found.st_uid) or found.st_mode & _PUBLIC == _PUBLIC
 
     def walk(self, folder: int, path: str = "") -> Iterator[File | Skipped]:
         names = self._names_in(folder)
@@ -72,8 +77,11 @@ class Collector:
 
     def _visit_folder(self, parent: int, name: str, path: str) -> _Visit:
         with open_folder(parent, name) as folder:
-            if os.fstat(folder).st_dev != os.fstat(parent).st_dev:
+            found = os.fstat(folder)
+            if found.st_dev != os.fstat(parent).st_dev:
                 return "is on another file system"
+            if not self.may_enter(found):
+                return "belongs to another account"
             yield from self.walk(folder, path)
         return None
 

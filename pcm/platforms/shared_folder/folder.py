@@ -101,8 +101,12 @@ class SharedFolder:
 
     def _collect_own(self, parent: Path, *names: str) -> Iterator[File | Skipped]:
         with _existing_folder(parent, *names) as folder:
-            if folder is not None:
-                yield from Collector(self.account).walk(folder)
+            if folder is None:
+                return
+            collector = Collector(self.account)
+            if not collector.may_enter(os.fstat(folder)):
+                raise Rejected("the job's folder belongs to another account than jobs run as")
+            yield from collector.walk(folder)
 
     def _collect_named(self, attempt: str, launch: Launch) -> Iterator[File | Skipped]:
         with _existing_folder(self.attempts, attempt) as own:
@@ -112,26 +116,26 @@ class SharedFolder:
         if self.account is None:
             raise Rejected("the worker does not know the user id that jobs run as")
         mount, names = self._locate(path)
-        root = self.root.resolve()
-        named_outputs.refuse_own_folders(
-            mount.resolve().joinpath(*names),
-            root=root,
-            job_folders=(
-                self.attempts.resolve() / attempt,
-                root / self.names.checkpoint_name(launch),
-                *([root / launch.run_name] if launch.run_name else []),
-            ),
-            private=self.private,
-        )
+        on_worker = mount.resolve().joinpath(*names)
+        if not (is_own := self._is_jobs_own(on_worker, attempt, launch)):
+            named_outputs.refuse_pcms_folders(on_worker, self.root.resolve(), self.private)
         try:
             with _open_below(self.root, self.names.marks_name) as marks:
-                start, end = named_outputs.run_times(marks, path, attempt, launch.job_id)
+                start, end = named_outputs.run_times(
+                    marks, path, attempt, launch.job_id, is_jobs_own=is_own
+                )
         except FileNotFoundError:
             raise Rejected("the job could not write there when it started") from None
         with _existing_folder(mount, *names) as folder:
             if folder is None or not self._is_shared(path, folder):
                 raise Rejected(f"it is gone, or the worker does not have it mounted; {self.remedy}")
             yield from named_outputs.NamedOutput(self.account, start, end).files(folder)
+
+    def _is_jobs_own(self, path: Path, attempt: str, launch: Launch) -> bool:
+        """Compare by name, because the job could replace one of its folders with a link."""
+        in_root = filter(None, (launch.run_name, self.names.checkpoint_name(launch)))
+        own = (self.attempts.resolve() / attempt, *(self.root.resolve() / x for x in in_root))
+        return any(path.is_relative_to(each) for each in own)
 
     def _locate(self, path: PurePosixPath) -> tuple[Path, tuple[str, ...]]:
         return locate(path, {**self.mounts, self.names.root: self.root})

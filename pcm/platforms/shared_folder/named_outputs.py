@@ -8,7 +8,7 @@ a file of PCM's or of another job's.
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -38,6 +38,9 @@ class NamedOutput(Collector):
         self._changed_later += found.st_ctime_ns >= self._end and stat.S_ISREG(found.st_mode)
         return found.st_ctime_ns < self._end
 
+    def may_enter(self, found: os.stat_result) -> bool:
+        return True
+
     def files(self, folder: int) -> Iterator[File | Skipped]:
         yield from self.walk(folder)
         if count := self._changed_later:
@@ -60,14 +63,17 @@ def recorded_path(attempt_folder: int) -> PurePosixPath | None:
     return None
 
 
-def run_times(marks: int, path: PurePosixPath, attempt: str, job_id: str) -> tuple[int, int]:
+def run_times(
+    marks: int, path: PurePosixPath, attempt: str, job_id: str, *, is_jobs_own: bool
+) -> tuple[int, int]:
     """Return when the attempt began and ceased to use the folder, by that folder's clock.
 
-    Raises `Rejected` if another job used it in that time.
+    Raises `Rejected` if another job used it in that time, unless it `is_jobs_own`.
     """
     with open_folder(marks, *path.parts[1:]) as folder:
         own = read_use(folder, attempt)
-    others = [use for use in uses_around(marks, path.parts[1:]) if use.attempt != attempt]
+    around = () if is_jobs_own else uses_around(marks, path.parts[1:])
+    others = [use for use in around if use.attempt != attempt]
     # The replicas of one job may share a folder. An attempt's name contains its job's id.
     if any(own.overlaps(use) and job_id not in use.attempt for use in others):
         raise Rejected(
@@ -77,16 +83,8 @@ def run_times(marks: int, path: PurePosixPath, attempt: str, job_id: str) -> tup
     return own.start + own.clock_offset, _latest_change(own, others)
 
 
-def refuse_own_folders(
-    path: Path, *, root: Path, job_folders: Collection[Path], private: Sequence[Path]
-) -> None:
-    """Raise `Rejected` if the path is, contains or lies in a folder of PCM's or of another job's.
-
-    `job_folders` are this job's own, and `private` are PCM's. The path has no link in it.
-    """
-    # These are compared by name, because the job could replace its own folder with a link.
-    if any(path.is_relative_to(each) for each in job_folders):
-        return
+def refuse_pcms_folders(path: Path, root: Path, private: Sequence[Path]) -> None:
+    """Raise `Rejected` if the path is, contains or lies in a folder of PCM's or of a job's."""
     for each in private:
         if _is_within(path, each) or _is_within(each.resolve(), path):
             raise Rejected("it is, contains or lies in a folder where PCM keeps its own files")

@@ -161,4 +161,5 @@ def _without_variables(message: str, launch: Launch) -> str:
 
 def _private_paths(context: Context) -> tuple[Path, ...]:
     """Return where PCM itself writes on this host."""
-    return tuple(filter(None, (context.config.home, sqlite_file(context.db))))
+    places = (context.config.home, context.config.storage_location, sqlite_file(context.db))
+    return tuple(place for place in places if isinstance(place, Path))

@@ -85,7 +85,11 @@ def test_every_node_has_the_same_folders_and_the_secret(rig):
 
 @pytest.mark.parametrize("output", [None, "results"])
 def test_a_stopped_job_keeps_what_it_saved_on_the_way_out(rig, output):
-    command = """trap 'echo saved > "$PCM_OUTPUT/model"; exit' TERM; echo ready; sleep 120 & wait"""
+    # Slurm signals one process after another, so the shell must outlast a child's early end.
+    command = """
+        trap 'echo saved > "$PCM_OUTPUT/model"; exit' TERM; echo ready
+        for _ in {1..120}; do sleep 1; done
+    """
     run = started(Run(rig, command, output=output))
 
     assert rig.stop(run.job).has_outputs
@@ -113,7 +117,11 @@ def test_a_folder_that_two_jobs_use_at_once_is_refused(rig):
 
     with pytest.raises(Rejected, match="another job used that folder"):
         run.collect()
+    # The mark is renewed while the job runs, and emptied at its end.
+    (mark,) = eventually(lambda: list(rig.stage.work_dir.rglob(f"{waiting.job.name}.seen")))
+    eventually(mark.read_text)
     rig.stop(waiting.job)
+    assert mark.read_text() == ""
 
 
 def test_another_jobs_folder_and_the_folder_of_all_jobs_are_refused(rig):
@@ -153,15 +161,22 @@ def test_a_secret_is_in_neither_the_batch_script_nor_the_jobs_record(rig):
         script := slurm.run("scontrol", "write", "batch_script", run.job.id, "-")
     )
     assert "hunter2" not in script + str(slurm.job(run.job.id))
+    # The page about Slurm says where the controller keeps it.
+    saved = (slurm.folder / "state").glob(f"hash.*/job.{run.job.id}/environment")
+    assert b"TOKEN=hunter2" in next(saved).read_bytes()
 
 
 def test_the_worker_may_have_work_dir_under_another_path(connect, stage, tmp_path):
-    (tmp_path / "mount").symlink_to(stage.work_dir)
+    # The cluster's own path is a link too, as it often is.
+    real = stage.work_dir.rename(stage.folder / "real")
+    for path in (stage.work_dir, tmp_path / "mount"):
+        path.symlink_to(real)
     rig = connect(mounts={str(stage.work_dir): str(tmp_path / "mount")})
 
     run = Run(rig, 'pwd; cp a "$PCM_OUTPUT"', workdir={"a": "sent"}, output="out").to_end()
 
     assert run.log().startswith(f"{stage.work_dir}/")
+    assert (real / run.job.name / "output-path").read_text().startswith(f"{stage.work_dir}/")
     assert run.collect() == {"a": "sent"}
 
 

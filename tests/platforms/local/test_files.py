@@ -156,7 +156,7 @@ def test_jobs_that_run_at_once_may_use_folders_side_by_side(host):
 
 def test_a_stopped_job_keeps_what_it_saved_on_the_way_out(host):
     host.adapter = host.connect(stop_grace="1m")
-    command = "trap 'echo saved > results/model; exit' TERM; echo; sleep 120 & wait"
+    command = "trap 'echo saved > results/model; exit' TERM; echo; while :; do sleep 0.1; done"
     launch, job = run(host, command, output="results")
     eventually(lambda: host.log(job))
     host.adapter.stop(job)

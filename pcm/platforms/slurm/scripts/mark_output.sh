@@ -4,11 +4,17 @@
 
 set -e
 PATH=/usr/bin:/bin
+work_dir=${3%/*}
+cd -P "$work_dir/"
+real_work_dir=${PWD%/}
 cd -P "$1"
+path=$PWD
+# The worker knows work_dir by its configured path, which may be a link on the cluster.
+[[ $path/ != "$real_work_dir"/* ]] || path=$work_dir${path#"$real_work_dir"}
 mkdir -p "${2%/*}"
-printf '%s\n' "$PWD" >|"$2"
+printf '%s\n' "$path" >|"$2"
 probe=$(mktemp .pcm-XXXXXXXX)
 trap 'rm -f "$probe"' EXIT
-mkdir -p "$3$PWD"
-touch -r "$probe" "$3$PWD/$4.start"
-printf %s "$3$PWD/$4.seen"
+mkdir -p "$3$path"
+touch -r "$probe" "$3$path/$4.start"
+printf %s "$3$path/$4.seen"
