@@ -51,6 +51,10 @@ if TYPE_CHECKING:
     from pcm.domain.identity.users import User as User
     from pcm.domain.jobs.document import JobSpec as JobSpec
     from pcm.domain.jobs.log_text import Log as Log
+    from pcm.domain.jobs.pipeline_document import PipelineSpec as PipelineSpec
+    from pcm.domain.jobs.pipelines import Pipeline as Pipeline
+    from pcm.domain.jobs.pipelines import PipelinePlan as PipelinePlan
+    from pcm.domain.jobs.pipelines import PipelineStep as PipelineStep
     from pcm.domain.jobs.recovery import Survey as Survey
     from pcm.domain.jobs.release import Release as Release
     from pcm.domain.jobs.sweeps import SweepSpec as SweepSpec
@@ -82,6 +86,7 @@ if TYPE_CHECKING:
     from pcm.domain.webhooks import Webhook as Webhook
     from pcm.files import read_declaration as read_declaration
     from pcm.files import read_job as read_job
+    from pcm.files import read_pipeline as read_pipeline
     from pcm.files import read_release as read_release
     from pcm.files import read_sweep as read_sweep
 
@@ -119,6 +124,10 @@ _LAZY_EXPORTS = {
     "Org": "pcm.domain.catalogue.access",
     "Overview": "pcm.domain.platforms.overview",
     "Page": "pcm.domain.paging",
+    "Pipeline": "pcm.domain.jobs.pipelines",
+    "PipelinePlan": "pcm.domain.jobs.pipelines",
+    "PipelineSpec": "pcm.domain.jobs.pipeline_document",
+    "PipelineStep": "pcm.domain.jobs.pipelines",
     "Plan": "pcm.domain.placement.explanations",
     "Platform": "pcm.domain.jobs.views",
     "Queue": "pcm.domain.catalogue.specs",
@@ -144,6 +153,7 @@ _LAZY_EXPORTS = {
     "Webhook": "pcm.domain.webhooks",
     "read_declaration": "pcm.files",
     "read_job": "pcm.files",
+    "read_pipeline": "pcm.files",
     "read_release": "pcm.files",
     "read_sweep": "pcm.files",
 }

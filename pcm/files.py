@@ -1,14 +1,18 @@
 """Reads job documents and other files that people write, up to a limit on their size."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from pcm.domain.declaration.document import MAX_DECLARATION_BYTES, Declaration
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.pipeline_document import PipelineSpec
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
+from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.tree import MAX_BYTES
+from pcm.domain.parsing.validation import InputSource
 
 STANDARD_INPUT = "-"
 
@@ -26,6 +30,25 @@ def read_sweep(path: str | Path) -> SweepSpec:
     """Return the sweep document in a file. It reads and raises as `read_job` does."""
     data, source, folder = _read_document(path)
     return SweepSpec.from_bytes(data, source=source, folder=folder)
+
+
+def read_pipeline(path: str | Path) -> PipelineSpec:
+    """Return the pipeline document in a file. It reads and raises as `read_job` does."""
+    data, source, folder = _read_document(path)
+    return PipelineSpec.from_bytes(data, source=source, folder=folder)
+
+
+def read_runnable(path: str | Path, *, sweeps: bool = True) -> JobSpec | PipelineSpec:
+    """Return the job, the sweep or the pipeline in a file, whichever it has.
+
+    It reads and raises as `read_job` does. With `sweeps=False`, a sweep is refused as it is there.
+    """
+    data, source, folder = _read_document(path)
+    tree = read_tree(data, source)
+    keys = tree if isinstance(tree, Mapping) else {}
+    job_type = SweepSpec if sweeps and "sweep" in keys else JobSpec
+    document_type = PipelineSpec if "steps" in keys else job_type
+    return document_type.from_tree(tree, InputSource(source, tree)).with_defaults(folder=folder)
 
 
 def read_release(path: str | Path) -> Release:

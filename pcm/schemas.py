@@ -6,7 +6,7 @@ These describe what people type. They check keys and shapes, and leave the finer
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -15,7 +15,9 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pcm.config import ConfigFile
 from pcm.domain.declaration.document import Declaration
-from pcm.domain.jobs import job_fields, labels
+from pcm.domain.jobs import job_fields, labels, pipeline_document
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.pipeline_document import PipelineSpec
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.parsing import fields
@@ -61,6 +63,7 @@ _CARDS = _SIMPLE[int] | {"minimum": 0}
 def job_schema() -> Schema:
     schema = schema_of(SweepSpec)
     del schema["required"]
+    schema["properties"]["steps"] = _steps_schema(lambda name: {"$ref": f"#/properties/{name}"})
     return {"$schema": _DIALECT, "title": "PCM job document", **schema}
 
 
@@ -73,6 +76,13 @@ def schema_of(document: type) -> Schema:
     if document is Release:
         # Its keys may be in any letter case, and unknown ones are ignored.
         return {"type": "object", "description": "A data service's report, with `scheduledDatas`."}
+    if document is PipelineSpec:
+        schema = _form_schema(JobSpec)
+        steps = _steps_schema(schema["properties"].__getitem__)
+        return schema | {
+            "properties": schema["properties"] | {"steps": steps},
+            "required": ["steps"],
+        }
     schema = _form_schema(document)
     if document is SweepSpec:
         grid = _mapping_or_pairs({"type": "array", "items": _SCALAR})
@@ -106,6 +116,23 @@ def files() -> dict[str, str]:
     schemas = {"job.json": job_schema(), "config.json": config_schema()}
     schemas["declaration.json"] = declaration_schema()
     return {name: json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
+
+
+def _steps_schema(field_schema: Callable[[str], Schema]) -> Schema:
+    """Return the schema of a pipeline's `steps`, given that of each of a job's fields."""
+    names = [name for name in JobSpec.key_names() if name not in pipeline_document.ONLY_AT_THE_TOP]
+    properties = {name: field_schema(name) for name in names}
+    # In a step, a null entry drops the default entry of that name.
+    for name, entry in (("labels", _SCALAR), ("inputs", _nullable(_TEXT))):
+        properties[name] = {"type": ["object", "null"], "additionalProperties": entry}
+    step = {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+    return {
+        "type": "object",
+        "propertyNames": {"pattern": f"^{pipeline_document.STEP_NAME.pattern}$"},
+        "additionalProperties": step,
+        "minProperties": 1,
+        "maxProperties": pipeline_document.MAX_STEPS,
+    }
 
 
 def _form_schema(form: type[fields.Form]) -> Schema:

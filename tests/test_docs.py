@@ -7,7 +7,7 @@ import pytest
 import typer
 import yaml
 
-from pcm import Declaration, JobSpec, SweepSpec
+from pcm import Declaration, JobSpec, PipelineSpec, SweepSpec
 from pcm.cli import app
 from pcm.config import load_config
 
@@ -45,6 +45,8 @@ def test_every_yaml_sample_is_a_valid_job_sweep_or_configuration(page, tmp_path,
             )
         elif fields.keys() <= set(Declaration.key_names()):
             assert Declaration.from_bytes(sample.encode(), source=page.name).to_json()
+        elif "steps" in fields:
+            assert PipelineSpec.from_bytes(sample.encode(), source=page.name).steps
         elif fields.keys() & SETTINGS and not isinstance(fields.get("platforms"), list):
             for variable in re.findall(r"\$\{(\w+)\}", sample):
                 monkeypatch.setenv(variable, "example")

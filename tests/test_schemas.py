@@ -46,6 +46,7 @@ def test_a_job_that_pcm_reads_is_accepted(fields):
     ("name", "text"),
     [
         ("job", "script: a.py\nsweep: {grid: {lr: [1e-3, 0.1]}, max_parallel: 20}"),
+        ("job", "script: a.py\nsteps: {a: null, b: {inputs: {w: a}, labels: {x: null}}}"),
         ("config", ""),
         ("config", EAST % "password_file: /run/secrets/east, rate_limit: 20/s, cluster_id: 18308"),
         ("config", EAST % "password: '${EAST}', price_factor: 0.5, auto_shelve: on"),

@@ -9,10 +9,10 @@ import threading
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
-from pcm import InvalidInput, JobSpec, PcmError, SweepSpec, arguments
+from pcm import InvalidInput, JobSpec, PcmError, PipelineSpec, SweepSpec, arguments
 from pcm.domain.jobs.release import Release
-from pcm.domain.names import SWEEP_PREFIX
-from pcm.services.jobs import control, intake, log_reading, releasing, sweeps
+from pcm.domain.names import noun_of
+from pcm.services.jobs import control, intake, log_reading, pipelines, releasing, sweeps
 from pcm.services.shared import queries
 from pcm.services.shared.waiting import block_on
 from workers import messages
@@ -21,7 +21,7 @@ from workers.lifecycle import runtime
 
 log = logging.getLogger(__name__)
 
-Document = TypeVar("Document", bound=JobSpec)
+Document = TypeVar("Document", bound=JobSpec | PipelineSpec)
 
 # Flower and the log show this much of an answer: a job's id and name, or an error's code.
 _SHOWN_ANSWER_CHARACTERS = 60
@@ -69,22 +69,27 @@ def schedule_sweep(document: Any) -> Answer:
     return sweeps.submit(runtime().context, _require_key(SweepSpec.from_mapping(document)))
 
 
+@public("pcm.schedule_pipeline")
+def schedule_pipeline(document: Any) -> Answer:
+    return pipelines.submit(runtime().context, _require_key(PipelineSpec.from_mapping(document)))
+
+
 @public("pcm.release")
 def release(job_id: object, data: object = None) -> Answer:
     releasing.release(runtime().context, arguments.job_id(job_id), Release.read(data))
-    return _job_or_sweep(arguments.job_id(job_id))
+    return _job_or_group(arguments.job_id(job_id))
 
 
 @public("pcm.status")
 def status(job_id: object) -> Answer:
-    return _job_or_sweep(arguments.job_id(job_id))
+    return _job_or_group(arguments.job_id(job_id))
 
 
 @public("pcm.stop")
 def stop(job_id: object, by: object = None) -> Answer:
     actor = arguments.optional_label("by", by) or "a service"
     control.stop_all(runtime().context, [arguments.job_id(job_id)], actor)
-    return _job_or_sweep(arguments.job_id(job_id))
+    return _job_or_group(arguments.job_id(job_id))
 
 
 # A job may print its variables, so its log is cut from the result that events and logs show.
@@ -116,7 +121,10 @@ def _require_key(spec: Document) -> Document:
     return spec
 
 
-def _job_or_sweep(identifier: str) -> Answer:
-    if identifier.startswith(SWEEP_PREFIX):
-        return sweeps.get(runtime().context, identifier)
+def _job_or_group(identifier: str) -> Answer:
+    match noun_of(identifier):
+        case "sweep":
+            return sweeps.get(runtime().context, identifier)
+        case "pipeline":
+            return pipelines.get(runtime().context, identifier)
     return queries.get_jobs(runtime().context, [identifier])[0]

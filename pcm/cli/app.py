@@ -23,6 +23,7 @@ from pcm.cli.commands import (
     logs_and_events,
     metrics,
     orgs,
+    pipelines,
     plan_and_why,
     platforms,
     quota,
@@ -65,6 +66,7 @@ app.add_typer(stop.commands)
 app.add_typer(logs_and_events.commands)
 app.add_typer(plan_and_why.commands)
 app.add_typer(sweeps.commands, name="sweep")
+app.add_typer(pipelines.commands, name="pipeline")
 app.add_typer(data.commands, name="data")
 app.add_typer(imported_jobs.commands)
 app.add_typer(specs.commands, name="specs")

@@ -23,7 +23,7 @@ COLUMNS: Sequence[Column["Job"]] = (
 
 
 def names_several_jobs(ids: Sequence[str]) -> bool:
-    return len(set(ids)) > 1 or options.is_sweep(ids[0])
+    return len(set(ids)) > 1 or options.noun(ids[0]) != "job"
 
 
 def show(output: Output, ids: Sequence[str], jobs: Sequence["Job"]) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.2
 _FETCH_SECONDS = 1
 # Once a job has ended, its log is given up after fetches have failed for this long.
-_GIVE_UP_SECONDS = 5
+GIVE_UP_SECONDS = 5
 
 
 class LogFollower:
@@ -36,6 +36,10 @@ class LogFollower:
         self._timeout_started_at = time.monotonic()
         self._outage = Outage(pcm)
 
+    @property
+    def jobs(self) -> list["Job"]:
+        return [self.job]
+
     def follow(self, watch: Callable[["Job"], None] = lambda _: None) -> Log:
         """Write the log until it is complete or is given up, and return the last chunk.
 
@@ -55,7 +59,7 @@ class LogFollower:
                 # If the job was still active when it was read, go round again for its final state.
                 if self.job.state.final:
                     return self._chunk
-            elif time.monotonic() - self._timeout_started_at > _GIVE_UP_SECONDS:
+            elif time.monotonic() - self._timeout_started_at > GIVE_UP_SECONDS:
                 self._output.note(f"the log may be incomplete: {self._chunk.problem}")
                 return self._chunk
             elif not self._chunk.text:

@@ -1,34 +1,32 @@
 """Declares and parses the arguments and options that several commands share."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import typer
 
-from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 from pcm.domain.errors import InvalidInput
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import Noun, noun_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.quantities import parse_duration
 
-if TYPE_CHECKING:
-    from pcm.domain.jobs.document import JobSpec
-
 _ListCommand = Callable[[typer.Context], None]
-_Document = TypeVar("_Document", bound="JobSpec")
 
 LogLevel = Literal["debug", "info", "warning", "error"]
 JobFile = Annotated[
-    str, typer.Argument(metavar="FILE", help="A job document, or - for standard input.")
+    str, typer.Argument(metavar="FILE", help="A job or a pipeline, or - for standard input.")
 ]
 JobId = Annotated[str, typer.Argument(metavar="ID", help="A job's id, its start, or a name.")]
 JobOrSweep = Annotated[
-    str, typer.Argument(metavar="ID", help="The id of a job or a sweep, its start, or a name.")
+    str,
+    typer.Argument(metavar="ID", help="The id of a job, sweep or pipeline, its start, or a name."),
 ]
 JobIds = Annotated[
     list[str],
-    typer.Argument(metavar="ID", help="The ids of jobs or sweeps, their starts, or names."),
+    typer.Argument(
+        metavar="ID", help="The ids of jobs, sweeps or pipelines, their starts, or names."
+    ),
 ]
 Limit = Annotated[
     int, typer.Option(metavar="N", min=0, help="Show only the newest N, or all with 0.")
@@ -44,22 +42,9 @@ Timeout = Annotated[
 ]
 
 
-def read_document(pcm: Invocation, file: str) -> "JobSpec":
-    """Read the job document in a `JobFile`, with the default of `with_default_user`."""
-    from pcm.files import read_job
-
-    return with_default_user(pcm, read_job(file))
-
-
-def with_default_user(pcm: Invocation, document: _Document) -> _Document:
-    """Default the user to the login name. A server defaults it to the caller by itself."""
-    from pcm.client.connection import login_name
-
-    return document if pcm.server else document.with_defaults(user=login_name())
-
-
-def is_sweep(given_id: str) -> bool:
-    return given_id.strip().lower().startswith(SWEEP_PREFIX)
+def noun(given_id: str) -> Noun:
+    """Return whether an id, as it was typed, is a job's, a sweep's or a pipeline's."""
+    return noun_of(given_id.strip().lower())
 
 
 def parse_pairs(option: str, form: str, entries: Iterable[str]) -> dict[str, str]:

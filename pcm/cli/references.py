@@ -1,19 +1,17 @@
-"""Lets a command take a name, or the start of an id, where it takes the id of a job or a sweep."""
+"""Lets a command take a name, or the start of an id, where it takes the id of a job or a group."""
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from pcm.cli.invocation import Invocation
 from pcm.domain.errors import NotFound
-from pcm.domain.names import looks_like_id
+from pcm.domain.names import Noun, looks_like_id
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def resolves(
-    parameter: str, only: Literal["job", "sweep"] | None = None
-) -> Callable[[Command], Command]:
+def resolves(parameter: str, only: Noun | None = None) -> Callable[[Command], Command]:
     """Give a command full ids in this parameter, which has one reference, several or none.
 
     What looks like a full id is tried as it is, which saves a request. If it turns out to be a

@@ -8,7 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 _HELP_SECTIONS = {
     "Commands for users": (
         *("run", "submit", "plan", "list", "status", "why", "logs", "events", "wait", "stop"),
-        *("restart", "release", "open", "sweep", "demo", "completion"),
+        *("restart", "release", "open", "sweep", "pipeline", "demo", "completion"),
         *("login", "logout", "whoami", "tokens", "secrets"),
     ),
     "Commands for operators": (

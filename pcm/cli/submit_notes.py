@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from pcm.cli.output import Output
 
 if TYPE_CHECKING:
+    from pcm.domain.jobs.pipelines import Pipeline
     from pcm.domain.jobs.views import Job, Sweep
 
 
-def print_notes(output: Output, accepted: "Job | Sweep") -> None:
+def print_notes(output: Output, accepted: "Job | Sweep | Pipeline") -> None:
     """Print the document's warnings, and say so if its key named something submitted earlier."""
     output.warn(accepted.warnings)
     if accepted.repeated:

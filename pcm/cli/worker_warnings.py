@@ -10,7 +10,8 @@ from pcm.domain.errors import DatabaseUnavailable, Forbidden, Unauthorized
 from pcm.domain.platforms.state import is_removal, removal_reason
 
 if TYPE_CHECKING:
-    from pcm.domain.jobs.views import Job
+    from pcm.domain.jobs.pipelines import Pipeline
+    from pcm.domain.jobs.views import Job, Sweep
 
 # The user's request may be stored already, so the call behind a warning must not fail the command.
 _IGNORED = (DatabaseUnavailable, Forbidden, Unauthorized)
@@ -46,6 +47,16 @@ def warn_if_jobs_unserved(invocation: Invocation, jobs: Iterable["Job"]) -> None
             candidates = {each.platform for each in job.candidates}
             needed |= live or (set() if candidates & served else candidates)
         warn_if_unserved(invocation, sorted(needed))
+
+
+def warn_if_work_unserved(invocation: Invocation, work: "Job | Sweep | Pipeline") -> None:
+    """Warn if a job that was just submitted has no worker, or if a group's jobs have none."""
+    from pcm.domain.jobs.views import Job
+
+    if isinstance(work, Job):
+        warn_if_jobs_unserved(invocation, [work])
+    elif not work.ended:
+        warn_if_unserved(invocation, [])
 
 
 def _advice(invocation: Invocation, platforms: Collection[str] = ()) -> str:

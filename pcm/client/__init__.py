@@ -15,6 +15,7 @@ from pcm.client.job_search import JobSearch
 from pcm.client.jobs import Jobs
 from pcm.client.logs_and_events import LogsAndEvents
 from pcm.client.monitoring import Monitoring
+from pcm.client.pipelines import Pipelines
 from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
 from pcm.client.submitting import Submitting
@@ -30,6 +31,7 @@ class Client(
     JobSearch,
     LogsAndEvents,
     Sweeps,
+    Pipelines,
     Catalogue,
     Organisations,
     Users,

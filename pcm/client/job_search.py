@@ -3,7 +3,6 @@
 import builtins
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Literal
 
 from pcm import arguments
 from pcm.client.connection import Connection, collect, services
@@ -12,6 +11,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.filters import JobFilter
 from pcm.domain.jobs.views import Job
+from pcm.domain.names import Noun
 from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
 from pcm.domain.states import JobState
 
@@ -114,10 +114,8 @@ class JobSearch(Connection):
         return collect(read_page, limit, cursor)
 
     @operation("POST /v1/id-lookups", Action.READ_JOBS)
-    def resolve(
-        self, references: Iterable[str], *, only: Literal["job", "sweep"] | None = None
-    ) -> builtins.list[str]:
-        """Return the full id of the job or sweep that each reference means, in the same order.
+    def resolve(self, references: Iterable[str], *, only: Noun | None = None) -> builtins.list[str]:
+        """Return the full id of the job, sweep or pipeline that each reference means, in order.
 
         The first of these that has a match decides:
 
@@ -126,11 +124,11 @@ class JobSearch(Connection):
         3. The start of the id of one of the caller's own.
         4. At least the first 4 characters of the id of anything that the caller may read.
 
-        `only` limits the last three to jobs or to sweeps.
+        `only` limits the last three to jobs, to sweeps or to pipelines.
 
         Raises `NotFound` if a reference has no match, and `InvalidInput` if it has several.
         """
-        if only not in ("job", "sweep", None):
-            raise InvalidInput("only: expected job or sweep", field="only")
+        if only not in ("job", "sweep", "pipeline", None):
+            raise InvalidInput("only: expected job, sweep or pipeline", field="only")
         given = arguments.labels("references", references)
         return services.resolving.resolve(self._context, given, only, self._actor(None))

@@ -9,7 +9,7 @@ from pcm.client.operations import operation
 from pcm.domain.errors import DatabaseUnavailable, InvalidInput, SchemaMismatch, WaitTimeout
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.views import Job
-from pcm.domain.names import SWEEP_PREFIX, not_a_sweep
+from pcm.domain.names import is_group, not_a_group
 from pcm.domain.placement.explanations import Explanation
 from pcm.services.shared.waiting import poll_until
 
@@ -19,28 +19,28 @@ class Jobs(Connection):
     def get(self, job_id: str) -> Job:
         """Return a `Job` as it was last recorded. No platform is called.
 
-        Raises `NotFound` if there is no such job. A sweep's id names no job.
+        Raises `NotFound` if there is no such job. The id of a sweep or a pipeline names no job.
         """
         return services.queries.get_jobs(self._context, [arguments.job_id(job_id)])[0]
 
     def get_many(self, job_ids: Iterable[str]) -> list[Job]:
-        """Return each `Job` in the order asked for. A sweep's id stands for its jobs.
+        """Return each `Job` in the order asked for.
 
-        If any id is a sweep's, no job is returned twice.
+        The id of a sweep or a pipeline stands for its jobs, and no job is then returned twice.
 
         Raises `NotFound` if an id names no job or sweep.
         """
         ids = arguments.job_ids(job_ids)
         jobs = {job.id: job for job in self._get_many(ids)}
-        has_sweeps = any(each.startswith(SWEEP_PREFIX) for each in ids)
-        return [jobs[job_id] for job_id in (jobs if has_sweeps else ids)]
+        has_groups = any(map(is_group, ids))
+        return [jobs[job_id] for job_id in (jobs if has_groups else ids)]
 
     @operation("POST /v1/job-lookups", Action.READ_JOBS)
     def _get_many(self, job_ids: Iterable[str]) -> list[Job]:
-        """Return each of these jobs once, in the order asked for. A sweep stands for its jobs."""
+        """Return each of these jobs once, in order. A sweep or a pipeline stands for its jobs."""
         # With repeats, a small request could ask for a reply of any size.
         ids = list(dict.fromkeys(arguments.job_ids(job_ids)))
-        return services.queries.get_jobs(self._context, ids, of_sweeps=True)
+        return services.queries.get_jobs(self._context, ids, of_groups=True)
 
     def wait(
         self, job_id: str, timeout: float | None = None, until: Literal["ended", "ready"] = "ended"
@@ -53,7 +53,7 @@ class Jobs(Connection):
         Raises `NotFound` if there is no such job, and `WaitTimeout` after `timeout` seconds. The
         job goes on after a time-out.
         """
-        job_id = not_a_sweep(arguments.job_id(job_id))
+        job_id = not_a_group(arguments.job_id(job_id))
         return self.wait_many([job_id], timeout, until)[0]
 
     def wait_many(
@@ -66,8 +66,8 @@ class Jobs(Connection):
     ) -> list[Job]:
         """Wait for all of these jobs as `wait` does, and return each `Job` once, in order.
 
-        A sweep's id stands for its jobs, including any that a retry adds during the wait. `watch`
-        is called with all the jobs each time that they are read.
+        The id of a sweep or a pipeline stands for its jobs, including any that a retry adds during
+        the wait. `watch` is called with all the jobs each time that they are read.
 
         Raises `NotFound` if an id names no job or sweep, and `WaitTimeout` after `timeout` seconds.
         """
@@ -83,8 +83,8 @@ class Jobs(Connection):
         for _ in poll_until(arguments.seconds("timeout", timeout)):
             try:
                 jobs |= {job.id: job for job in self.get_many(job.id for job in still_waiting())}
-                # A retry may have replaced some of a sweep's jobs.
-                if not still_waiting() and any(each.startswith(SWEEP_PREFIX) for each in given):
+                # A retry may have replaced some of a group's jobs.
+                if not still_waiting() and any(map(is_group, given)):
                     jobs = {job.id: job for job in self.get_many(given)}
             except DatabaseUnavailable as error:
                 # The wait outlasts an outage, but an upgrade under this program will never pass.
@@ -123,7 +123,7 @@ class Jobs(Connection):
     def stop_many(self, job_ids: Iterable[str], *, by: str | None = None) -> list[Job]:
         """Record a request to stop these jobs as `stop` does, and return each `Job` once.
 
-        A sweep's id stands for its jobs.
+        The id of a sweep or a pipeline stands for its jobs.
 
         Raises `NotFound` if an id names no job or sweep, and then stops none. Raises `Unexpected`
         if the request could not be stored for some jobs; it names those, and the others are
@@ -148,8 +148,8 @@ class Jobs(Connection):
         Raises `NotFound` if there is no such job, and `KeyConflict` if the key names a job that is
         not a copy of this one. Raises `Refused` if the job has not ended, was imported, or has a
         stored document that cannot be read; if one of its dependencies can no longer succeed; or if
-        a new `key` would give one point of a sweep two active jobs. The copy is checked like any
-        new job, so `Unplaceable` and `Refused` also arise as in `submit`.
+        a new `key` would give a sweep's point or a pipeline's step two active jobs. The copy is
+        checked like any new job, so `Unplaceable` and `Refused` also arise as in `submit`.
         """
         given = arguments.job_id(job_id), arguments.optional_label("key", key)
         copy_id = services.restarting.restart(self._context, *given, self._actor(by), resume=resume)

@@ -16,6 +16,7 @@ from pcm.domain.errors import (
 )
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.document import JobSpec, owner
+from pcm.domain.jobs.pipeline_document import PipelineSpec
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import MAX_JOBS, SweepSpec
 from pcm.domain.jobs.views import Job
@@ -45,8 +46,9 @@ class Submitting(Snapshots):
         set, and nothing new is stored. The document must name its `user`, except that on a server
         it defaults to the caller. The job's `warnings` say what is valid but probably not meant.
 
-        Raises `InvalidInput` if the document is malformed or is a sweep, `KeyConflict` if its key
-        names a different job, and `Unplaceable` if no platform could ever run it for this user.
+        Raises `InvalidInput` if the document is malformed or is a sweep or a pipeline,
+        `KeyConflict` if its key names a different job, and `Unplaceable` if no platform could ever
+        run it for this user.
         Raises `Refused` if `after`, `inputs` or `resume` names an unknown job, if the files that it
         asks of those jobs cannot be had, if the user is not a member of `org`, or if the job must
         have an `org` and has none.
@@ -147,8 +149,8 @@ class Submitting(Snapshots):
 
 
 def _parsed(document: Document) -> JobSpec:
-    # A sweep is read again as a plain job, which refuses it with advice.
-    fields = document.to_json() if isinstance(document, SweepSpec) else document
+    # A sweep or a pipeline is read again as a plain job, which refuses it with advice.
+    fields = document.to_json() if isinstance(document, SweepSpec | PipelineSpec) else document
     return fields if isinstance(fields, JobSpec) else JobSpec.from_mapping(fields)
 
 

@@ -1,7 +1,7 @@
 """Job ids, and the names that tie a remote job to exactly one attempt."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pcm.domain.errors import NotFound
 from pcm.domain.parsing.field_errors import quoted
@@ -13,11 +13,15 @@ _SUFFIX_DIGITS = 5
 MAX_REPLICAS = 200
 MAX_ATTEMPTS: int = len(ALPHABET) ** _SUFFIX_DIGITS // MAX_REPLICAS
 SWEEP_PREFIX = "sweep-"
-_ID = re.compile(rf"(?:{SWEEP_PREFIX})?[0-9a-z]{{{JOB_ID_LENGTH}}}")
+PIPELINE_PREFIX = "pipeline-"
+_ID = re.compile(rf"(?:{SWEEP_PREFIX}|{PIPELINE_PREFIX})?[0-9a-z]{{{JOB_ID_LENGTH}}}")
 _REMOTE_NAME = re.compile(
     rf"pcm[0-9a-z]{{{INSTALLATION_ID_LENGTH}}}([0-9a-z]{{{JOB_ID_LENGTH}}})"
     rf"([0-9a-z]{{{_SUFFIX_DIGITS}}})"
 )
+
+
+Noun = Literal["job", "sweep", "pipeline"]
 
 
 class NameParts(NamedTuple):
@@ -41,15 +45,32 @@ def sweep_id(entropy: int) -> str:
     return SWEEP_PREFIX + _base36(entropy, JOB_ID_LENGTH)
 
 
+def pipeline_id(entropy: int) -> str:
+    return PIPELINE_PREFIX + _base36(entropy, JOB_ID_LENGTH)
+
+
+def noun_of(identifier: str) -> Noun:
+    """Return what an id, or the start of one, would name."""
+    if identifier.startswith(SWEEP_PREFIX):
+        return "sweep"
+    return "pipeline" if identifier.startswith(PIPELINE_PREFIX) else "job"
+
+
+def is_group(identifier: str) -> bool:
+    """Return whether an id stands for several jobs: those of a sweep or of a pipeline."""
+    return identifier.startswith((SWEEP_PREFIX, PIPELINE_PREFIX))
+
+
 def looks_like_id(text: str) -> bool:
-    """Return whether the text has the form of a job's or a sweep's full id."""
+    """Return whether the text has the form of the full id of a job, a sweep or a pipeline."""
     return bool(_ID.fullmatch(text))
 
 
-def not_a_sweep(job_id: str) -> str:
-    """Return the id unchanged, unless it is a sweep's."""
-    if job_id.startswith(SWEEP_PREFIX):
-        raise NotFound(f"{quoted(job_id)} is the id of a sweep, but this needs the id of one job")
+def not_a_group(job_id: str) -> str:
+    """Return the id unchanged, unless it is a sweep's or a pipeline's."""
+    if is_group(job_id):
+        what = f"the id of a {noun_of(job_id)}"
+        raise NotFound(f"{quoted(job_id)} is {what}, but this needs the id of one job")
     return job_id
 
 

@@ -12,6 +12,7 @@ from pcm.client.operations import IDEMPOTENCY_HEADER
 from pcm.domain import json_types
 from pcm.domain.identity.policy import ON_BEHALF_HEADER
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.pipeline_document import PipelineSpec
 from pcm.domain.jobs.release import Release
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.reasons import Objection
@@ -33,7 +34,12 @@ _ERRORS = {
     HTTPStatus.TOO_MANY_REQUESTS: "The token has made too many requests, or has too many open.",
     HTTPStatus.SERVICE_UNAVAILABLE: "The database or storage cannot be used. Ask again.",
 }
-_DOCUMENT_NAMES = {JobSpec: "JobDocument", SweepSpec: "SweepDocument", Release: "ReleaseReport"}
+_DOCUMENT_NAMES = {
+    JobSpec: "JobDocument",
+    SweepSpec: "SweepDocument",
+    PipelineSpec: "PipelineDocument",
+    Release: "ReleaseReport",
+}
 
 
 class Describer:

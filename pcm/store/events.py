@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.events import Event
 from pcm.domain.identity.policy import Owners
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import is_group
 from pcm.store import rows
 from pcm.store.database import Transaction
 from pcm.store.ownership import owned_by
 from pcm.store.postgres_errors import USE_THE_PRIMARY
-from pcm.store.tables.jobs import jobs
+from pcm.store.tables.jobs import group_column, jobs
 from pcm.store.tables.notifications import events
 from pcm.store.tables.upkeep import installation
 
@@ -37,7 +37,7 @@ class Selection(NamedTuple):
     """Which events to read. With no field set, it is all of them."""
 
     job_id: str | None = None
-    """A job, or a sweep, which stands for every job that it has had."""
+    """A job, or a sweep or pipeline, which stands for every job that it has had."""
     owners: Owners | None = None
 
 
@@ -163,6 +163,6 @@ def _read(
 def _about(job_id: str | None) -> list[sa.ColumnElement[bool]]:
     if job_id is None:
         return []
-    if job_id.startswith(SWEEP_PREFIX):
-        return [events.c.job_id.in_(sa.select(jobs.c.id).where(jobs.c.sweep_id == job_id))]
+    if is_group(job_id):
+        return [events.c.job_id.in_(sa.select(jobs.c.id).where(group_column(job_id) == job_id))]
     return [events.c.job_id == job_id]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from pcm.domain.transfers.outputs import Folder, OutputState
 from pcm.store import bulk
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
@@ -26,10 +25,3 @@ def add(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
         .with_for_update(read=True)
     )
     bulk.insert(tx, sources, [{"job_id": job, "source_id": source} for job, source in pairs])
-
-
-def collection_state(tx: Transaction, attempt: str, folder: Folder) -> OutputState | None:
-    """Return the state of the collection of an attempt's folder, or None if none has begun."""
-    statement = sa.select(collections.c.state).filter_by(attempt=attempt, folder=folder)
-    state: OutputState | None = tx.run(statement).scalar()
-    return state

@@ -13,7 +13,6 @@ from pcm.store.parameters import among
 from pcm.store.tables.jobs import jobs, sweeps
 
 _RECORDS = rows.select_records(sweeps, SweepRecord).order_by(sweeps.c.id)
-_WORST_FIRST = (JobState.FAILED, JobState.STOPPED, JobState.SUCCEEDED)
 
 
 class Point(NamedTuple):
@@ -67,11 +66,3 @@ def ended(tx: Transaction, ids: Sequence[str]) -> list[str]:
     """Return those of these sweeps that have no active job."""
     active = sa.exists().where(jobs.c.sweep_id == sweeps.c.id, jobs.c.ended_at.is_(None))
     return list(tx.run(sa.select(sweeps.c.id).where(among(sweeps.c.id, ids), ~active)).scalars())
-
-
-def outcome(tx: Transaction, sweep_id: str) -> JobState | None:
-    """Return the worst final state among a sweep's points, or None while any job is active."""
-    active = sa.exists().where(jobs.c.sweep_id == sweep_id, jobs.c.ended_at.is_(None))
-    if tx.run(sa.select(active)).scalar():
-        return None
-    return min((point.state for point in points(tx, sweep_id)), key=_WORST_FIRST.index)

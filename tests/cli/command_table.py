@@ -12,6 +12,7 @@ FILES = {
     "huge.yaml": "{image: img1, command: python train.py, resources: {card: A100, cards: 64}}",
     "typo.yaml": "{image: img1, comand: python train.py}",
     "sweep.yaml": "{image: img1, command: python train.py, sweep: {grid: {seed: [1, 2]}}}",
+    "steps.yaml": "{image: img1, command: python train.py, steps: {a: {}, b: {after: a}}}",
     "users.yaml": "users: [{name: dora, role: viewer}]",
     "old.csv": "id,user,platform,state,created_at\n1,alice,east,SUCCEEDED,2024-03-05 14:30\n",
     "bad.csv": "id,user,platform,state,created_at\n1,alice,east,RUNNING,2024-03-05 14:30\n",
@@ -125,6 +126,17 @@ SESSION = """
 0 sweep retry {SWEEP}
 0 sweep export {SWEEP}
 1 sweep status sweep-unknown
+0 plan steps.yaml --platform east
+2 submit steps.yaml --param lr
+2 sweep submit steps.yaml
+0 PIPELINE= submit steps.yaml --name staged --param lr=1e-3 --env A=b
+0 pipeline status staged
+0 status {PIPELINE} --json
+0 stop {PIPELINE}
+0 pipeline retry {PIPELINE}
+0 stop {PIPELINE}
+0 pipeline list --name staged
+1 pipeline status pipeline-unknown
 0 platforms uncordon east
 0 stop {JOB} --json
 0 abandon {KEYED} --reason 'the site is gone'

@@ -74,6 +74,12 @@ _SWEEP = _JOB | {
         "pause_after_failures": 2,
     },
 }
+_PIPELINE = _JOB | {
+    "name": "pipeline",
+    "key": "pipeline",
+    "user": "carol",
+    "steps": {"train": {"hold": True}, "evaluate": {"after": "train"}},
+}
 
 
 def working(stage):
@@ -92,6 +98,7 @@ def working(stage):
     _import_jobs(stage)
     _end_jobs(stage)
     detailed = _start_jobs(stage)
+    client.submit_pipeline(_PIPELINE)
     _leave_deliveries_pending(stage)
     _poll_in_parts(stage)
     _leave_calls_unfinished(stage)
@@ -99,6 +106,8 @@ def working(stage):
         ["submit", [every_field], {}],
         ["submit", [detailed], {}],
         ["submit_sweep", [_SWEEP], {}],
+        ["submit_pipeline", [_PIPELINE], {}],
+        ["plan_pipeline", [_PIPELINE], {}],
         ["plan", [_JOB | {"resources": _A100, "max_runtime": "1h"}], {}],
     ]
 

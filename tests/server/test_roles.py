@@ -57,6 +57,7 @@ TOKEN_OWNER = Access({"owner"}, THEMSELVES.allowed - {"owner", "operator"})
 
 DOCUMENT = {"image": "img1", "command": "python train.py"}
 GRID = {"sweep": {"grid": {"lr": [1, 2]}}}
+STEPS = {"steps": {"train": {}, "evaluate": {"after": "train"}}}
 IMPORT = "id,platform,user,state,created_at\nold-1,east,alice,succeeded,2020-01-01T00:00Z\n"
 
 # Each route has who may use it, and what to send: a query, or a body.
@@ -90,6 +91,11 @@ ROUTES = {
     "GET /v1/sweeps/{id}": (JOB_READERS,),
     "POST /v1/sweeps/{id}/resume": (JOB_OWNER,),
     "POST /v1/sweeps/{id}/retry": (JOB_OWNER,),
+    "POST /v1/pipelines": (USERS, DOCUMENT | STEPS),
+    "POST /v1/pipelines/plans": (USERS, DOCUMENT | STEPS),
+    "GET /v1/pipelines": (USERS_AND_VIEWERS,),
+    "GET /v1/pipelines/{id}": (JOB_READERS,),
+    "POST /v1/pipelines/{id}/retry": (JOB_OWNER,),
     "GET /v1/events": (EVERYONE,),
     "GET /v1/accounts": (USERS_AND_VIEWERS,),
     "GET /v1/usage": (USERS_AND_VIEWERS,),
@@ -167,6 +173,7 @@ def send(api, rig):
     subjects = {
         "jobs": rig.submit(hold=True),
         "sweeps": rig.client.submit_sweep(JOB | GRID).id,
+        "pipelines": rig.client.submit_pipeline(JOB | STEPS).id,
         "tokens": rig.client.create_token("alice").id,
         "snapshots": hashlib.sha256().hexdigest(),
         "specs": "1",

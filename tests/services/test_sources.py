@@ -4,21 +4,44 @@ import pytest
 import sqlalchemy as sa
 
 from pcm import Forbidden, Refused
-from pcm.store.tables.transfers import collections, sources
+from pcm.domain.duties import Duty
+from pcm.store.tables.transfers import sources
 from tests.support.api import api, serve  # noqa: F401
+from tests.support.memory_site import MemorySite, memory_type  # noqa: F401
 from tests.support.rig import JOB, both_ways
-from tests.support.sources import takes_files  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("takes_files")
+pytestmark = pytest.mark.usefixtures("memory_type")
 
 UNKNOWN = "abcdefabcdef"
 ANYONES = {name: value for name, value in JOB.items() if name != "user"}
+STEPS = {"train": {}, "evaluate": {"inputs": {"weights": "train"}}}
 
 
-def ended(rig, east, state="succeeded", **fields):
-    job_id, remote = rig.running(**fields)
-    east.finish(remote, state)
+@pytest.fixture
+def site():
+    return MemorySite()
+
+
+@pytest.fixture
+def rig(build, site):
+    return build(site=site.entry())
+
+
+@pytest.fixture
+def sql_rig(build, database_url, site):
+    return build(database_url, site=site.entry())
+
+
+def ended(rig, site, state="succeeded", **fields):
+    job_id, _ = rig.running(**fields)
+    site.end(job_id, state, output={"model": b"1"}, checkpoint={"epoch": b"2"})
     return rig.reach(job_id, state).id
+
+
+def without_collecting():
+    site = MemorySite()
+    site.abilities = site.abilities.model_copy(update={"collects": frozenset()})
+    return site
 
 
 def stored_sources(rig):
@@ -26,25 +49,16 @@ def stored_sources(rig):
         return {(row.job_id, row.source_id) for row in tx.run(sa.select(sources))}
 
 
-def set_collection(rig, job_id, folder, state):
-    row = {"attempt": rig.attempts(job_id)[-1].remote_name, "folder": folder, "job_id": job_id}
-    rest = {"platform": "east", "files": 0, "bytes": 0, "metrics": {}, "tries": 0}
-    now = rig.now
-    with rig.db.write() as tx:
-        tx.run(collections.delete().filter_by(**row))
-        tx.run(collections.insert().values(row | rest | {"state": state, "asked_at": now}))
-
-
-def test_an_input_is_a_dependency_and_a_source(east, sql_rig):
+def test_an_input_is_a_dependency_and_a_source(site, sql_rig):
     rig = sql_rig
-    first, remote = rig.running()
+    first, _ = rig.running()
     second = rig.submit(inputs={"weights": first.upper(), "again": first}, after=first, hold=True)
     third = rig.submit(inputs={"weights": first})
 
     assert rig.client.get(second).document["inputs"] == {"weights": first, "again": first}
     assert stored_sources(rig) == {(second, first), (third, first)}
     assert rig.client.why(third).reason.message == f"it comes after {first}"
-    east.finish(remote, "failed")
+    site.end(first, "failed")
     assert rig.reach(third, "failed").reason.code == "dependency_failed"
 
 
@@ -60,29 +74,75 @@ def test_a_source_must_be_one_known_job(rig):
     assert len(rig.client.list()) == 1
 
 
-@pytest.mark.parametrize("state", ["expired", "unavailable"])
-def test_files_that_are_gone_refuse_a_new_job_but_not_a_repeated_one(east, rig, state):
-    first = ended(rig, east)
-    document = JOB | {"inputs": {"weights": first}, "key": "k", "hold": True}
-    accepted = rig.client.submit(document)
-    set_collection(rig, first, "output", state)
+def test_expired_files_refuse_a_new_job_but_not_a_repeated_one(site, rig):
+    first = ended(rig, site)
+    document = JOB | {"inputs": {"weights": first}, "resume": first, "key": "k"}
+    reader = rig.reach(rig.client.submit(document).id, "running").id
+    site.end(reader)
+    rig.reach(reader, "succeeded")
+    rig.advance(100 * 86_400)
+    rig.run(Duty.PRUNE)
 
-    with pytest.raises(Refused, match=f"inputs.weights: the outputs of the job {first} cannot"):
+    with pytest.raises(
+        Refused, match=f"inputs.weights: the outputs of the job {first} .*retention"
+    ):
         rig.client.submit(document | {"key": "another"})
-    assert rig.client.submit(document).id == accepted.id
-    rig.submit(resume=first, hold=True)
-    set_collection(rig, first, "checkpoint", state)
-    with pytest.raises(Refused, match="resume: the checkpoint files of the job"):
+    with pytest.raises(Refused, match=f"resume: the checkpoint of the job {first} .*retention"):
         rig.client.restart(first, resume=True)
+    assert rig.client.submit(document).id == reader
 
 
-def test_a_job_resumes_only_an_ended_run_of_its_user_with_as_many_replicas(east, rig):
-    first, remote = rig.running()
+def test_files_that_the_platform_cannot_hand_over_refuse_the_job(build):
+    rig = build(site=(site := without_collecting()).entry())
+    first = ended(rig, site)
+
+    with pytest.raises(Refused, match="site cannot hand over a job's output"):
+        rig.submit(inputs={"weights": first})
+    with pytest.raises(Refused, match="site cannot hand over a job's checkpoint"):
+        rig.submit(resume=first)
+
+
+def test_a_step_is_not_started_where_the_next_could_never_get_its_outputs(build, site):
+    rig = build(open=site.entry(), closed=without_collecting().entry())
+    document = JOB | {"steps": STEPS}
+
+    for call in (rig.client.plan_pipeline, rig.client.submit_pipeline):
+        with pytest.raises(Refused, match=r"step train: .* cannot collect them from closed"):
+            call(document | {"platforms": "closed"})
+    assert rig.client.list() == []
+    (warning,) = rig.client.submit_pipeline(document).steps[0].warnings
+    assert "would fail if it ran on closed" in warning.message
+    assert not rig.client.submit_pipeline(document | {"platforms": "open"}).warnings
+
+
+@both_ways
+def test_a_retried_pipeline_resumes_its_step_and_passes_on_the_new_outputs(build, site, tmp_path):
+    other = MemorySite()
+    rig = build(site=site.entry(), other=other.entry(price_factor=2))
+    (tmp_path / "train.py").write_text("pass")
+    steps = STEPS | {"evaluate": STEPS["evaluate"] | {"platforms": "other"}}
+    pipeline = rig.client.submit_pipeline(JOB | {"workdir": str(tmp_path), "steps": steps})
+    site.end(rig.reach(pipeline.jobs[0], "running").id, "failed", checkpoint={"epoch": b"2"})
+    rig.reach(pipeline.jobs[1], "failed")
+
+    train, evaluate = rig.client.retry_pipeline(pipeline.id, resume=True).jobs
+
+    site.end(rig.reach(train, "running").id, output={"model": b"final"})
+    rig.reach(evaluate, "running")
+    assert site.checkpoints[train] == {"epoch": b"2"}
+    assert other.staged[other.last_run(evaluate).launch.run_name] == {
+        "workdir": {"train.py": b"pass"},
+        "weights": {"model": b"final"},
+    }
+
+
+def test_a_job_resumes_only_an_ended_run_of_its_user_with_as_many_replicas(site, rig):
+    first, _ = rig.running()
     never_ran = rig.client.stop(rig.submit()).id
 
     with pytest.raises(Refused, match="has not ended: it is running"):
         rig.submit(resume=first)
-    east.finish(remote, "failed")
+    site.end(first, "failed")
     rig.reach(first, "failed")
     with pytest.raises(Refused, match="replicas must be 1"):
         rig.submit(resume=first, replicas=2)
@@ -96,8 +156,8 @@ def test_a_job_resumes_only_an_ended_run_of_its_user_with_as_many_replicas(east,
 
 
 @both_ways
-def test_a_restart_resumes_only_when_asked_to(east, rig):
-    first = ended(rig, east, "failed")
+def test_a_restart_resumes_only_when_asked_to(site, rig):
+    first = ended(rig, site, "failed")
 
     def stopped_copy(job_id, **options):
         return rig.client.stop(rig.client.restart(job_id, **options).id)
@@ -112,12 +172,12 @@ def test_a_restart_resumes_only_when_asked_to(east, rig):
     assert "resume" not in stopped_copy(rig.client.stop(rig.submit()).id, resume=True).document
 
 
-def test_a_restart_and_a_retry_take_the_latest_copy_of_a_source(east, rig):
-    source, remote = rig.running()
+def test_a_restart_and_a_retry_take_the_latest_copy_of_a_source(site, rig):
+    source, _ = rig.running()
     reader = rig.submit(inputs={"weights": source})
     grid = {"inputs": {"weights": source}, "sweep": {"grid": {"lr": [1, 2]}}}
     sweep = rig.client.submit_sweep(JOB | grid)
-    east.finish(remote, "failed")
+    site.end(source, "failed")
     rig.reach(reader, "failed")
 
     with pytest.raises(Refused, match="would fail at once"):
@@ -132,8 +192,8 @@ def test_a_restart_and_a_retry_take_the_latest_copy_of_a_source(east, rig):
 
 
 @pytest.mark.parametrize("naming", [lambda x: {"inputs": {"w": x}}, lambda x: {"resume": x}])
-def test_another_users_job_is_refused_as_an_unknown_one_is(api, east, rig, naming):  # noqa: F811
-    bobs, alice = ended(rig, east, user="bob"), api.client("alice")
+def test_another_users_job_is_refused_as_an_unknown_one_is(api, site, rig, naming):  # noqa: F811
+    bobs, alice = ended(rig, site, user="bob"), api.client("alice")
 
     def refusal(job_id):
         with pytest.raises(Refused) as caught:

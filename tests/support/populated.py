@@ -21,6 +21,7 @@ def populate(rig, east):
     return {
         "jobs": [ended, running, rig.submit(user=CALLER), rig.submit()],
         "sweeps": [sweep.id],
+        "pipelines": [client.submit_pipeline(JOB | {"user": CALLER, "steps": {"train": {}}}).id],
         "specs": [spec.id for spec in client.specs()[:2]],
         "orgs": ["vision"],
         "scenes": ["training"],

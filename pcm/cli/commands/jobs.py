@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pcm.cli import options, worker_warnings
-from pcm.cli.commands import sweeps
+from pcm.cli import documents, options, worker_warnings
+from pcm.cli.commands import pipelines, sweeps
 from pcm.cli.errors import Status
 from pcm.cli.invocation import Invocation
 from pcm.cli.job_table import COLUMNS, names_several_jobs, show
@@ -26,13 +26,23 @@ commands = typer.Typer()
 
 
 @commands.command()
-def submit(ctx: typer.Context, file: options.JobFile) -> None:
-    """Submit a job, and print its id."""
-    pcm = Invocation.of(ctx)
-    job = pcm.client.submit(options.read_document(pcm, file))
-    pcm.output.result(job.to_json(), job.id)
-    print_notes(pcm.output, job)
-    worker_warnings.warn_if_jobs_unserved(pcm, [job])
+def submit(
+    ctx: typer.Context,
+    file: options.JobFile,
+    param: documents.Params = None,
+    env: documents.Env = None,
+    platform: documents.Platforms = None,
+    name: documents.Name = None,
+) -> None:
+    """Submit a job or a pipeline, and print its id."""
+    from pcm.files import read_runnable
+
+    pcm, overrides = Invocation.of(ctx), documents.overrides(param, env, platform, name)
+    document = documents.prepared(pcm, read_runnable(file, sweeps=False), overrides)
+    accepted = documents.submit(pcm, document)
+    pcm.output.result(accepted.to_json(), accepted.id)
+    print_notes(pcm.output, accepted)
+    worker_warnings.warn_if_work_unserved(pcm, accepted)
 
 
 @commands.command()
@@ -63,10 +73,13 @@ def release(
 @commands.command()
 @resolves("job_id")
 def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
-    """Show a job and its attempts, or a sweep."""
+    """Show a job and its attempts, a sweep, or a pipeline."""
     pcm = Invocation.of(ctx)
-    if options.is_sweep(job_id):
+    if options.noun(job_id) == "sweep":
         sweeps.show(pcm.output, pcm.client.get_sweep(job_id))
+        return
+    if options.noun(job_id) == "pipeline":
+        pipelines.show(pcm, pcm.client.get_pipeline(job_id))
         return
     job = pcm.client.get(job_id)
     types = {each.name: each.type for each in pcm.client.platforms()} if job.attempts else {}
@@ -81,6 +94,7 @@ def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
             ("user", job.user),
             ("org", job.org),
             ("sweep", job.sweep_id),
+            *([("pipeline", job.pipeline_id), ("step", job.step)] if job.pipeline_id else []),
             *([("prioritized", True)] if job.prioritized else []),
             ("kind", job.kind),
             ("endpoint", job.endpoint),

@@ -52,13 +52,13 @@ def logs(
 ) -> None:
     """Print a job's log.
 
-    Given a sweep's id, the command prints the logs of its jobs one after another.
+    Given a sweep or a pipeline, the command prints the logs of its jobs one after another.
     """
     pcm = Invocation.of(ctx)
     jobs = pcm.client.get_many([job_id])
     if replica is None and any(each.replica for job in jobs for each in job.attempts):
         pcm.output.note("this is the log of replica 0; use --replica N to see another")
-    if not options.is_sweep(job_id):
+    if options.noun(job_id) == "job":
         log = _print_log(pcm, jobs[0], replica or 0, follow=follow, warn=True)
         pcm.output.result(log.to_json())
         return
@@ -66,10 +66,9 @@ def logs(
     results: list[object] = []
     for job in jobs:
         if not pcm.output.json:
-            params = "".join(f" {name}={value}" for name, value in job.params.items())
-            pcm.output.log(
-                ("\n" if results else "") + escape_controls(f"==> {job.id}{params} <==") + "\n"
-            )
+            about = [job.step] if job.step else [f"{k}={v}" for k, v in job.params.items()]
+            heading = escape_controls(" ".join(["==>", job.id, *about, "<=="]))
+            pcm.output.log(("\n" if results else "") + heading + "\n")
         log = _print_log(pcm, job, replica or 0, follow=follow, warn=False)
         results.append({"job_id": job.id} | log.to_json())
     pcm.output.result(results)
@@ -81,7 +80,7 @@ def events(
     ctx: typer.Context,
     job_id: Annotated[
         str | None,
-        typer.Argument(metavar="ID", help="The id of a job or a sweep. Default: all events."),
+        typer.Argument(metavar="ID", help="A job, sweep or pipeline. Default: all events."),
     ] = None,
     limit: options.Limit = 100,
     after: Annotated[
@@ -159,8 +158,11 @@ def _print_log(pcm: Invocation, job: "Job", replica: int, *, follow: bool, warn:
 
 
 def _has_ended(pcm: Invocation, job_id: str) -> bool:
-    if options.is_sweep(job_id):
-        return pcm.client.get_sweep(job_id).ended
+    match options.noun(job_id):
+        case "sweep":
+            return pcm.client.get_sweep(job_id).ended
+        case "pipeline":
+            return pcm.client.get_pipeline(job_id).ended
     return pcm.client.get(job_id).state.final
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from pcm.cli import options
+from pcm.cli import documents, options
 from pcm.cli.errors import Status
 from pcm.cli.formatting import format_value
 from pcm.cli.invocation import Invocation
@@ -13,35 +13,44 @@ from pcm.cli.job_text import describe_allocation
 from pcm.cli.references import resolves
 
 if TYPE_CHECKING:
-    from pcm.domain.placement.explanations import Assignment
+    from pcm.domain.jobs.pipelines import PipelinePlan
+    from pcm.domain.placement.explanations import Assignment, Plan
     from pcm.domain.reasons import Objection
 
 commands = typer.Typer()
 
 
 @commands.command()
-def plan(ctx: typer.Context, file: options.JobFile) -> Status:
-    """Show where a job would run and at what price.
+def plan(
+    ctx: typer.Context,
+    file: options.JobFile,
+    param: documents.Params = None,
+    env: documents.Env = None,
+    platform: documents.Platforms = None,
+    name: documents.Name = None,
+) -> Status:
+    """Show where a job or a pipeline would run, and at what price.
 
-    For each other platform, the output says why the job would not run there. The job is not
+    For each other platform, the output says why the job would not run there. Nothing is
     submitted. The exit status is 1 if it would be refused.
     """
-    pcm = Invocation.of(ctx)
-    answer = pcm.client.plan(options.read_document(pcm, file))
-    types = {each.name: each.type for each in pcm.client.platforms()} if answer.platform else {}
+    from pcm.domain.jobs.pipeline_document import PipelineSpec
+    from pcm.files import read_runnable
+
+    pcm, overrides = Invocation.of(ctx), documents.overrides(param, env, platform, name)
+    document = documents.prepared(pcm, read_runnable(file, sweeps=False), overrides)
+    answer: Plan | PipelinePlan
+    if isinstance(document, PipelineSpec):
+        answer = pcm.client.plan_pipeline(document)
+        types, lines = _platform_types(pcm, answer.steps.values()), []
+        for step, each in answer.steps.items():
+            lines += [("step", step), *_plan_lines(each, types)]
+        lines.append(("worst case in all", answer.worst_case_cost))
+    else:
+        answer = pcm.client.plan(document)
+        lines = _plan_lines(answer, _platform_types(pcm, [answer]))
     pcm.output.warn(answer.warnings)
-    pcm.output.details(
-        answer,
-        [
-            *(
-                ("run", _describe_assignment(each, types.get(each.platform)))
-                for each in answer.assignments
-            ),
-            ("worst case", answer.worst_case_cost),
-            ("refused" if answer.refused else "waits", answer.reason and answer.reason.message),
-            *_objections(answer.objections),
-        ],
-    )
+    pcm.output.details(answer, lines)
     return Status.FAILED if answer.refused else Status.DONE
 
 
@@ -66,6 +75,20 @@ def why(ctx: typer.Context, job_id: options.JobId) -> None:
             *_objections(answer.objections),
         ],
     )
+
+
+def _platform_types(pcm: Invocation, plans: Iterable["Plan"]) -> dict[str, str]:
+    is_needed = any(each.platform for each in plans)
+    return {each.name: each.type for each in pcm.client.platforms()} if is_needed else {}
+
+
+def _plan_lines(plan: "Plan", types: dict[str, str]) -> list[tuple[str, object]]:
+    return [
+        *(("run", _describe_assignment(x, types.get(x.platform))) for x in plan.assignments),
+        ("worst case", plan.worst_case_cost),
+        ("refused" if plan.refused else "waits", plan.reason and plan.reason.message),
+        *_objections(plan.objections),
+    ]
 
 
 def _describe_assignment(assignment: "Assignment", platform_type: str | None) -> str:

@@ -1,103 +1,153 @@
-"""`pcm run`: submits one job and follows it to its end."""
+"""`pcm run`: submits a job, a sweep or a pipeline, and follows it to its end."""
 
 import signal
 import threading
 import time
+from collections import Counter
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pcm.cli import options, worker_warnings
+from pcm.cli import documents, worker_warnings
 from pcm.cli.commands import jobs
 from pcm.cli.embedded_worker import EmbeddedWorker
 from pcm.cli.errors import Interrupted, OutputFailed, Status
+from pcm.cli.group_follower import GroupFollower
 from pcm.cli.invocation import Invocation
-from pcm.cli.job_text import describe_state
 from pcm.cli.log_follower import LogFollower
 from pcm.cli.outages import Outage
 from pcm.cli.output import OutputClosed
+from pcm.cli.state_lines import StateLines, state_line
 from pcm.cli.submit_notes import print_notes
 from pcm.domain.errors import Forbidden, PcmError, SchemaMismatch, Unauthorized
+from pcm.domain.names import noun_of
 
 if TYPE_CHECKING:
     from pcm.domain.jobs.document import JobSpec
+    from pcm.domain.jobs.pipeline_document import PipelineSpec
     from pcm.domain.jobs.views import Job
 
 commands = typer.Typer()
 
-# Every job waits briefly for something, so a reason is printed only once it has lasted this long.
-_REASON_DELAY_SECONDS = 1.5
-
 
 @commands.command()
-def run(ctx: typer.Context, file: options.JobFile) -> Status:
-    """Submit a job, and print its log until it ends.
+def run(
+    ctx: typer.Context,
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE", help="A job, a sweep or a pipeline, or - for standard input."
+        ),
+    ],
+    param: documents.Params = None,
+    env: documents.Env = None,
+    platform: documents.Platforms = None,
+    name: documents.Name = None,
+) -> Status:
+    """Submit a job, sweep or pipeline, and follow its logs.
 
-    The exit status is 0 if the job succeeds. Ctrl-C stops the job. If the command uses neither a
+    The exit status is 0 if every job succeeds. Ctrl-C stops the jobs. If the command uses neither a
     server nor a broker, and no workers are running, it runs its own.
     """
-    pcm = Invocation.of(ctx)
-    document = options.read_document(pcm, file)
+    from pcm.files import read_runnable
+
+    pcm, overrides = Invocation.of(ctx), documents.overrides(param, env, platform, name)
+    document = documents.prepared(pcm, read_runnable(file), overrides)
     workers = EmbeddedWorker(pcm)
     try:
         # Start the workers before submitting. If they cannot start, no job is left in the queue
         # to run unexpectedly later.
         with pcm.output.progress("starting"):
             workers.start_if_needed()
-        job = _Run(pcm, workers, document).follow()
+        following = _Run(pcm, workers, document)
+        ended = following.follow()
+        result = following.result(ended)
     except BaseException:
         workers.stop(wait=False)
         raise
     workers.stop(wait=True)
-    pcm.output.result(job.to_json())
-    return jobs.outcome([job])
+    pcm.output.result(result)
+    return jobs.outcome(ended)
 
 
 class _Run:
-    """Submits a job and follows it. A first Ctrl-C stops the job, and a second one exits."""
+    """Submits work and follows it. A first Ctrl-C stops its jobs, and a second one exits."""
 
-    def __init__(self, pcm: Invocation, workers: EmbeddedWorker, document: "JobSpec") -> None:
+    def __init__(
+        self, pcm: Invocation, workers: EmbeddedWorker, document: "JobSpec | PipelineSpec"
+    ) -> None:
+        from pcm.domain.jobs.views import Job
+
         self._pcm, self._workers = pcm, workers
         self._stop_wanted, self._stop_recorded = threading.Event(), threading.Event()
         self._exit_on_signal = False
-        self._printed: str | None = None
-        self._current, self._current_since = "", 0.0
+        self._state_lines = StateLines(pcm.output)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
-        job = pcm.client.submit(document)
-        print_notes(pcm.output, job)
-        self._warnings = job.warnings
-        self._follower = LogFollower(pcm, job, self._write)
+        self._work = work = documents.submit(pcm, document)
+        self._noun = noun_of(work.id)
+        print_notes(pcm.output, work)
+        self._follower = (
+            LogFollower(pcm, work, self._write)
+            if isinstance(work, Job)
+            else GroupFollower(pcm, work.id, self._write)
+        )
 
-    def follow(self) -> "Job":
-        job = self._follower.job
+    def follow(self) -> list["Job"]:
+        """Print the logs until every job has ended, and return the jobs."""
         # The stop is sent from another thread, because this one may block on writing the log.
-        threading.Thread(target=self._stop_when_asked, args=(job.id,), daemon=True).start()
+        threading.Thread(target=self._stop_when_asked, daemon=True).start()
+        may_still_run = f"the {self._noun} may still run: see `pcm status {self._work.id}`"
         try:
             if not self._workers.needed:
-                worker_warnings.warn_if_jobs_unserved(self._pcm, [job])
-            self._follower.follow(self._watch)
+                worker_warnings.warn_if_work_unserved(self._pcm, self._work)
+            ended = self._follow_logs()
         except KeyboardInterrupt:
             self._stop_recorded.wait(2)
-            if not self._follower.job.state.final:
+            ended = self._follower.jobs
+            if not (ended and all(job.state.final for job in ended)):
                 raise Interrupted(
-                    f"exited before the stop was confirmed; {_may_still_run(job)}"
+                    f"exited before the stop was confirmed; {may_still_run}"
                 ) from None
             self._pcm.output.note("exited before the end of the log")
         except PcmError as error:
-            error.args = (f"{error}; {_may_still_run(job)}",)
+            error.args = (f"{error}; {may_still_run}",)
             raise
         self._exit_on_signal = True
-        self._pcm.output.note(_status_line(self._follower.job))
-        return replace(self._follower.job, warnings=self._warnings)
+        self._pcm.output.note(self._last_line(ended))
+        return ended
 
-    def _watch(self, job: "Job") -> None:
+    def result(self, ended: list["Job"]) -> dict[str, Any] | None:
+        """Return what --json prints: the job or the group as it ended, with its warnings."""
+        from pcm import Pipeline, Sweep
+
+        work, client = self._work, self._pcm.client
+        if not self._pcm.output.json:
+            return None
+        if isinstance(work, Pipeline):
+            warnings = {step.name: step.warnings for step in work.steps}
+            return client.get_pipeline(work.id).with_warnings(warnings).to_json()
+        latest = client.get_sweep(work.id) if isinstance(work, Sweep) else ended[0]
+        return replace(latest, warnings=work.warnings).to_json()
+
+    def _follow_logs(self) -> list["Job"]:
+        if isinstance(self._follower, GroupFollower):
+            self._pcm.output.note(f"following {self._work.id}")
+            self._follower.follow(self._keep_workers)
+        else:
+            self._follower.follow(self._watch_job)
+        return self._follower.jobs
+
+    def _watch_job(self, job: "Job") -> None:
+        self._keep_workers(job.state.final)
+        if not job.state.final:
+            self._state_lines.update(job)
+
+    def _keep_workers(self, awaits_last_log: bool) -> None:
         if self._workers.start_if_needed():
             self._pcm.output.note("took over the workers")
-        if not job.state.final:
-            self._print_changes(job)
-        elif self._workers_starting_elsewhere():
+        if awaits_last_log and self._workers_starting_elsewhere():
             self._follower.restart_timeout()
 
     def _workers_starting_elsewhere(self) -> bool:
@@ -106,19 +156,14 @@ class _Run:
             return False
         return not any(platform.served for platform in self._pcm.client.platforms())
 
-    def _print_changes(self, job: "Job") -> None:
-        """Print a new state at once, and a new reason once it has lasted for a while."""
-        line, now = _status_line(job), time.monotonic()
-        if line != self._current:
-            self._current, self._current_since = line, now
-        without_reason = _status_line(job, with_reason=False)
-        if now - self._current_since < _REASON_DELAY_SECONDS:
-            if self._printed and self._printed.startswith(without_reason):
-                return
-            line = without_reason
-        if line != self._printed:
-            self._printed = line
-            self._pcm.output.note(line)
+    def _last_line(self, ended: list["Job"]) -> str:
+        if self._noun == "job":
+            return state_line(ended[0])
+        counts = Counter(job.state for job in ended)
+        line = f"{self._work.id} ended: {', '.join(f'{n} {state}' for state, n in counts.items())}"
+        if "failed" in counts:
+            line += f"; `pcm {self._noun} retry {self._work.id}` queues the failed jobs again"
+        return line
 
     def _write(self, text: str) -> None:
         try:
@@ -126,7 +171,7 @@ class _Run:
         except (OutputClosed, OutputFailed) as error:
             # Exiting now would leave the job running with nobody to follow or stop it.
             problem = str(error) or "standard output was closed"
-            self._pcm.output.note(f"{problem}; waiting for the job without its log")
+            self._pcm.output.note(f"{problem}; waiting for the {self._noun} without its log")
 
     def _interrupt(self, *_: object) -> None:
         if self._exit_on_signal:
@@ -134,12 +179,12 @@ class _Run:
         self._exit_on_signal = True
         self._stop_wanted.set()
 
-    def _stop_when_asked(self, job_id: str) -> None:
+    def _stop_when_asked(self) -> None:
         self._stop_wanted.wait()
-        self._pcm.output.note("stopping the job; interrupt again to exit without waiting")
+        self._pcm.output.note(f"stopping the {self._noun}; interrupt again to exit without waiting")
         while not self._stop_recorded.is_set():
             try:
-                self._pcm.client.stop(job_id)
+                self._pcm.client.stop_many([self._work.id])
             except PcmError as error:
                 if Outage(self._pcm).may_pass(error):
                     time.sleep(0.5)
@@ -150,16 +195,3 @@ class _Run:
                     raise
             else:
                 self._stop_recorded.set()
-
-
-def _status_line(job: "Job", *, with_reason: bool = True) -> str:
-    live = dict.fromkeys(each.platform for each in job.attempts if not each.state.final)
-    where = f" on {', '.join(live)}" if live else ""
-    if job.ready and job.endpoint:
-        where += f" at {job.endpoint} (`pcm open {job.id}` gives the full address)"
-    reason = job.reason.message if with_reason and job.reason else None
-    return f"{job.id} {describe_state(job.state, where, reason)}"
-
-
-def _may_still_run(job: "Job") -> str:
-    return f"the job may still run: see `pcm status {job.id}`"

@@ -29,7 +29,9 @@ def stop(
     ctx: typer.Context,
     job_ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ID", help="The ids of jobs or sweeps, their starts, or names."),
+        typer.Argument(
+            metavar="ID", help="The ids of jobs, sweeps or pipelines, their starts, or names."
+        ),
     ] = None,
     state: job_filters.States = None,
     user: job_filters.User = None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli import options, spreadsheet, worker_warnings
+from pcm.cli import documents, spreadsheet, worker_warnings
 from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
@@ -51,16 +51,19 @@ def submit(
             metavar="FILE", help="A job document with a `sweep` section, or - for standard input."
         ),
     ],
+    param: documents.Params = None,
+    env: documents.Env = None,
+    platform: documents.Platforms = None,
+    name: documents.Name = None,
 ) -> None:
     """Submit a job for each grid point, and print the sweep's id."""
     from pcm.files import read_sweep
 
-    pcm = Invocation.of(ctx)
-    sweep = pcm.client.submit_sweep(options.with_default_user(pcm, read_sweep(file)))
+    pcm, overrides = Invocation.of(ctx), documents.overrides(param, env, platform, name)
+    sweep = pcm.client.submit_sweep(documents.prepared(pcm, read_sweep(file), overrides))
     pcm.output.result(sweep.to_json(), sweep.id)
     print_notes(pcm.output, sweep)
-    if not sweep.ended:
-        worker_warnings.warn_if_unserved(pcm, [])
+    worker_warnings.warn_if_work_unserved(pcm, sweep)
 
 
 @commands.command()

@@ -24,11 +24,12 @@ Answer = TypeVar("Answer", Plan, Explanation)
 Worded = TypeVar("Worded", Reason, Objection)
 
 _ONE = "another user's job"
-# A sweep's id, or a job's id by itself or inside the name of a remote job.
+# A sweep's or a pipeline's id, or a job's id by itself or inside the name of a remote job.
 _MENTION = re.compile(
-    r"(?:\bthe (?:job|sweep) )?"
+    r"(?:\bthe (?:job|sweep|pipeline) )?"
     rf"\b(?:pcm[0-9a-z]{{{names.INSTALLATION_ID_LENGTH}}}(?=[0-9a-z]{{17}}\b))?"
-    rf"(?P<id>(?:{names.SWEEP_PREFIX}[0-9a-z]|[a-z])[0-9a-z]{{{names.JOB_ID_LENGTH - 1}}})"
+    rf"(?P<id>(?:(?:{names.SWEEP_PREFIX}|{names.PIPELINE_PREFIX})[0-9a-z]|[a-z])"
+    rf"[0-9a-z]{{{names.JOB_ID_LENGTH - 1}}})"
     r"(?:[0-9a-z]{5})?\b"
 )
 _SEVERAL = re.compile(rf"{_ONE}(?:, {_ONE})+")

@@ -107,6 +107,7 @@ class Ownership(NamedTuple):
     org: str | None
     kind: Kind
     sweep_id: str | None
+    pipeline_id: str | None = None
 
 
 class Owners(NamedTuple):

@@ -60,6 +60,10 @@ MAX_PRIORITY = 1_000_000
 REFERENCE_FIELDS = ("image", "code", "dataset", "model", "output")
 BY_PLATFORM_FIELDS = (*REFERENCE_FIELDS, "script", "command")
 _KINDS = {kind.value: kind for kind in Kind} | KIND_ALIASES
+_IS_A_PIPELINE = (
+    "this document is a pipeline; submit it with `pcm submit`, Client.submit_pipeline,"
+    " POST /v1/pipelines or the task pcm.schedule_pipeline"
+)
 _NO_FILE = InputSource()
 # No platform has this name, so it stands for all those that the document's maps leave out.
 _ANY_OTHER_PLATFORM = ""
@@ -177,7 +181,7 @@ class JobSpec(Form):
     hold: Flag = False
     """Whether the job is saved, and is not queued until it is released."""
     after: JobIds = ()
-    """The ids of the jobs and sweeps that must succeed first."""
+    """The ids of the jobs, sweeps and pipelines that must succeed first."""
     labels: Labels | None = None
     """Short texts by name, to find the job by. They have no effect on how it runs."""
 
@@ -210,12 +214,14 @@ class JobSpec(Form):
     def from_bytes(cls, data: bytes, *, source: str, folder: str | None = None) -> Self:
         """Read YAML or JSON. `source` names the file in errors."""
         tree = read_tree(data, source)
-        origin = InputSource(source, tree)
+        return cls.from_tree(tree, InputSource(source, tree)).with_defaults(folder=folder)
+
+    @classmethod
+    def from_tree(cls, tree: object, origin: InputSource) -> Self:
+        """Validate what `read_tree` has parsed. `origin` gives errors their file and line."""
         if tree is None:
             raise origin.invalid_input(ValueError("the document is empty"))
-        spec = cls.__new__(cls)._validate_into_self(tree, origin)
-        spec._folder = folder
-        return spec
+        return cls.__new__(cls)._validate_into_self(tree, origin)
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
@@ -382,6 +388,8 @@ class JobSpec(Form):
             if check_size:
                 check_limits(data)
             fields = data.to_json() if isinstance(data, JobSpec) else data
+            if isinstance(fields, Mapping) and "steps" in fields:
+                raise FieldError(_IS_A_PIPELINE, "steps")
             if type(self) is JobSpec and isinstance(fields, Mapping) and "sweep" in fields:
                 raise FieldError(
                     "this document is a sweep; submit it with `pcm sweep submit`", "sweep"

@@ -164,7 +164,7 @@ def as_param_name(value: object) -> str:
     return name
 
 
-def _as_variable_name(value: object) -> str:
+def as_variable_name(value: object) -> str:
     name = as_label(value)
     if not _VARIABLE_NAME.fullmatch(name):
         raise ValueError(
@@ -175,12 +175,12 @@ def _as_variable_name(value: object) -> str:
 
 def _as_secret_names(value: object) -> tuple[str, ...]:
     names = () if value in ([], ()) else _as_lines(value)
-    return tuple(dict.fromkeys(read_at(name, _as_variable_name, name) for name in names))
+    return tuple(dict.fromkeys(read_at(name, as_variable_name, name) for name in names))
 
 
 def _as_inputs(value: object) -> dict[str, str]:
     inputs = {
-        read_at(name, _as_variable_name, name): read_at(name, _as_job_id, source)
+        read_at(name, as_variable_name, name): read_at(name, _as_job_id, source)
         for name, source in as_mapping(value).items()
     }
     if len(inputs) > MAX_INPUTS:
@@ -205,7 +205,7 @@ Script = Annotated[str | dict[str, str], _by_platform(as_line)]
 Command = Annotated[str | dict[str, str], _by_platform(_as_command)]
 PlatformNames = Annotated[tuple[str, ...], BeforeValidator(_as_platform_names)]
 Params = Annotated[Pairs, _ordered_pairs(as_param_name)]
-Variables = Annotated[Pairs, _ordered_pairs(_as_variable_name)]
+Variables = Annotated[Pairs, _ordered_pairs(as_variable_name)]
 JobId = Annotated[str, BeforeValidator(_as_job_id)]
 JobIds = Annotated[tuple[str, ...], BeforeValidator(_as_job_ids)]
 Weights = Annotated[dict[str, int], BeforeValidator(_as_counts)]

@@ -50,6 +50,9 @@ class JobRecord:
     sweep_id: str | None = None
     point: int | None = None
     """The index of the job's combination of parameters in its sweep's grid."""
+    pipeline_id: str | None = None
+    step: str | None = None
+    """The name of the step of its pipeline that the job runs."""
     replicas: int = 1
     nodes: int = 1
     retries: int = 0
@@ -87,7 +90,7 @@ class JobRecord:
     release: str | None = None
     """The `Release.digest` of the release that queued the job, so that a repeat is recognised."""
     blockers: int = 0
-    """How many of the jobs and sweeps in its `after` list have yet to succeed."""
+    """How many of its dependencies have yet to succeed."""
     halt: Reason | None = None
     """Why the job must end. Once this is set, its attempts are stopped and no more are made."""
     wait_until: datetime | None = None

@@ -99,6 +99,9 @@ class Job(JsonRecord):
     candidates: tuple[Candidate, ...]
     """The platforms that the job's document allows."""
     attempts: tuple[Attempt, ...]
+    pipeline_id: str | None = None
+    step: str | None = None
+    """The name of the step of its pipeline that the job runs."""
     prioritized: bool = False
     """Whether an operator has put the job ahead of everyone's."""
     labels: dict[str, str] = field(default_factory=dict)
@@ -241,6 +244,8 @@ def view_job(
         user=job.user,
         org=job.org,
         sweep_id=job.sweep_id,
+        pipeline_id=job.pipeline_id,
+        step=job.step,
         kind=job.kind,
         state=job.state,
         reason=reason,

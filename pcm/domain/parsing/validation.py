@@ -32,7 +32,7 @@ class InputSource:
 
     def invalid_input(self, error: ValueError, *path: str | int) -> InvalidInput:
         """Return the `InvalidInput` to raise for an error in the value at `path`."""
-        inner, cause = _first_error(error)
+        inner, cause = first_error(error)
         path += inner
         line = line_of(self.tree, path)
         place = f"{self.source}:{line}" if line else self.source
@@ -40,7 +40,7 @@ class InputSource:
         return InvalidInput(": ".join(filter(None, (place, field, cause))), field=field)
 
 
-def _first_error(error: ValueError) -> tuple[FieldPath, str]:
+def first_error(error: ValueError) -> tuple[FieldPath, str]:
     """Return the path and the message of the first error, looking inside pydantic's errors."""
     if isinstance(error, FieldError):
         return error.path, str(error)
@@ -49,7 +49,7 @@ def _first_error(error: ValueError) -> tuple[FieldPath, str]:
     first = error.errors(include_url=False, include_input=False)[0]
     context = first.get("ctx", {})
     if isinstance(context.get("error"), ValueError):
-        inner, cause = _first_error(context["error"])
+        inner, cause = first_error(context["error"])
         return (*first["loc"], *inner), cause
     if wording := _WORDING.get(first["type"]):
         return first["loc"], wording.format(**context)

@@ -44,6 +44,21 @@ def warnings_for(
     return tuple(dict.fromkeys(found))
 
 
+def keeping_outputs(platforms: Mapping[str, Abilities | None]) -> list[str]:
+    """Return those of these platforms that are known not to hand over a job's outputs."""
+    return [name for name, x in platforms.items() if x and Folder.OUTPUT not in x.collects]
+
+
+def about_input(platforms: Mapping[str, Abilities | None]) -> Iterator[JobWarning]:
+    """Warn if a step whose outputs are another's input may run where they cannot be collected."""
+    if names := keeping_outputs(platforms):
+        yield JobWarning(
+            WarningCode.OUTPUTS_NOT_COLLECTED,
+            f"another step takes its outputs, and would fail if it ran on {' or '.join(names)},"
+            " from which PCM cannot collect them; name the others in platforms",
+        )
+
+
 def _about_commands(
     document: JobSpec, platforms: Mapping[str, Abilities | None]
 ) -> Iterator[JobWarning]:
@@ -108,14 +123,12 @@ def _about_transfers(
                 f"PCM_CHECKPOINT is not kept on {' or '.join(forgetful)}, so a retry starts again"
                 " from the beginning; if that matters, choose other platforms",
             )
-    if document.brings_files:
-        keeping = [name for name, x in platforms.items() if x and Folder.OUTPUT not in x.collects]
-        if keeping:
-            yield JobWarning(
-                WarningCode.OUTPUTS_NOT_COLLECTED,
-                f"outputs cannot be downloaded from {' or '.join(keeping)};"
-                " if that matters, choose other platforms",
-            )
+    if document.brings_files and (keeping := keeping_outputs(platforms)):
+        yield JobWarning(
+            WarningCode.OUTPUTS_NOT_COLLECTED,
+            f"outputs cannot be downloaded from {' or '.join(keeping)};"
+            " if that matters, choose other platforms",
+        )
 
 
 def _about_variables(document: JobSpec) -> Iterator[JobWarning]:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from pcm.domain.billing.quota import Scope
 from pcm.domain.errors import InvalidInput, NotFound, PcmError, Refused, Unplaceable
 from pcm.domain.jobs.document import JobSpec, owner
 from pcm.domain.jobs.job_state import derive_state
+from pcm.domain.jobs.pipelines import StepOf
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted, suggestion
@@ -40,6 +41,8 @@ class Draft:
     candidates: Candidates
     problem: PcmError | None
     warnings: tuple[JobWarning, ...]
+    platforms: Mapping[str, Abilities | None]
+    """The platforms that could run the job, now or after a wait."""
 
 
 def unplaceable(candidates: Candidates, placement: Placement) -> Unplaceable | None:
@@ -76,9 +79,18 @@ class _Evaluation(NamedTuple):
 
 
 class Admission:
-    """Drafts the jobs of one request. Documents of the same shape are evaluated only once."""
+    """Drafts the jobs of one request. Documents of the same shape are evaluated only once.
 
-    def __init__(self, tx: Transaction, config: Config, documents: Sequence[JobSpec]) -> None:
+    In `after` and `inputs`, the names in `steps` stand for a pipeline's jobs that have no ids yet.
+    """
+
+    def __init__(
+        self,
+        tx: Transaction,
+        config: Config,
+        documents: Sequence[JobSpec],
+        steps: Collection[str] = (),
+    ) -> None:
         self._tx = tx
         self._config = config
         self._memberships = access.memberships(tx, map(owner, documents))
@@ -88,14 +100,18 @@ class Admission:
         self.placement = snapshot.placement
         """The installation as if nothing were running, which tells whether a job could ever run."""
         self._results_by_shape: dict[str, _Evaluation] = {}
-        self._known_dependencies: set[str] = set()
         self._secret_names: dict[str, list[str]] = {}
+        self._known_dependencies = set(steps)
         self._dependency_count = 0
-        self._sources = SourceCheck(tx)
+        self._sources = SourceCheck(tx, steps)
         self._last_statement = time.monotonic()
 
     def draft(
-        self, document: JobSpec, sweep_id: str | None = None, point: int | None = None
+        self,
+        document: JobSpec,
+        sweep_id: str | None = None,
+        point: int | None = None,
+        step: StepOf | None = None,
     ) -> Draft:
         """Build the record for a document, without storing it.
 
@@ -122,6 +138,8 @@ class Admission:
             lane=lane,
             sweep_id=sweep_id,
             point=point,
+            pipeline_id=step.pipeline_id if step else None,
+            step=step.name if step else None,
             priority=document.priority,
             replicas=document.replica_count,
             unplaced=document.replica_count,
@@ -142,7 +160,7 @@ class Admission:
             derived = derive_state(job, ())
             job = replace(job, state=derived.state, reason=derived.reason, unplaced=0)
         warnings = review.warnings_for(document, candidates, platforms, in_sweep=bool(sweep_id))
-        return Draft(job, document, candidates, source_problem or problem, warnings)
+        return Draft(job, document, candidates, source_problem or problem, warnings, platforms)
 
     def sweep_warnings(self, point: JobSpec, sweep_id: str) -> tuple[JobWarning, ...]:
         """Return the warnings that a draft of the sweep's point would have, and refuse nothing."""

@@ -17,7 +17,7 @@ from pcm.services.shared.changes import changing
 from pcm.services.shared.context import Context
 from pcm.services.shared.error_isolation import write_bisecting
 from pcm.services.shared.waiting import Waiting, pauses
-from pcm.store import audit, schema, sweeps
+from pcm.store import audit, groups, schema
 
 
 def stop(context: Context, job_id: str, by: str) -> None:
@@ -32,9 +32,9 @@ def stop(context: Context, job_id: str, by: str) -> None:
 
 
 def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
-    """Record a request to stop these jobs and whole sweeps, and return the ids of all the jobs.
+    """Record a request to stop these jobs and whole groups, and return the ids of all the jobs.
 
-    The sweeps are read again after each batch of stops, because a retry may have given them new
+    The groups are read again after each batch of stops, because a retry may have given them new
     jobs in the meantime.
     """
     permissions.require_jobs(context, Action.STOP_JOBS, ids)
@@ -42,8 +42,8 @@ def stop_all(context: Context, ids: Sequence[str], by: str) -> list[str]:
     failed: list[str] = []
     while True:
         with context.db.write() as tx:
-            # Locking the sweeps waits for any retry that is under way.
-            sweeps.get(tx, ids, lock=True)
+            # Locking the groups waits for any retry that is under way.
+            groups.lock(tx, ids)
             job_ids = lookups.expand(tx, ids)
         if not (untried := [each for each in job_ids if each not in tried]):
             _raise_if_any_failed(context, failed)

@@ -1,4 +1,4 @@
-"""Unblocks or fails the jobs that depend on a job or a sweep that has ended.
+"""Unblocks or fails the jobs that depend on a job, a sweep or a pipeline that has ended.
 
 A run looks at the jobs that ended in the last few seconds, so its cost does not depend on how many
 jobs are waiting. That can miss an end, as when no worker was running. So now and then a run looks
@@ -98,15 +98,15 @@ class _Cascade:
                     elif job_id not in ended_here:
                         # Events are written in this order, so a job's end follows its cause's.
                         lifecycles[job_id] = lifecycles.pop(job_id)
-                        if (state := _fail(lifecycles[job_id], after_id, outcome)).final:
+                        if (state := fail_dependant(lifecycles[job_id], after_id, outcome)).final:
                             ended_here[job_id] = state
                         counts["unmet"] += 1
         self.counts += counts
         for job in (lifecycles[job_id].job for job_id in ended_here):
-            self._newly_ended.update(filter(None, (job.id, job.sweep_id)))
+            self._newly_ended.update(filter(None, (job.id, job.sweep_id, job.pipeline_id)))
 
 
-def _fail(lifecycle: Lifecycle, after_id: str, outcome: JobState) -> JobState:
+def fail_dependant(lifecycle: Lifecycle, after_id: str, outcome: JobState) -> JobState:
     """End a job whose dependency did not succeed, and return the state that it will have."""
     message = f"its dependency {after_id} ended as {outcome}"
     lifecycle.request_end(Reason(Code.DEPENDENCY_FAILED, message))

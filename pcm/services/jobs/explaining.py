@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -33,11 +33,14 @@ _TICK_OVERDUE = timedelta(seconds=15)
 _MAX_IDS_SHOWN = 5
 
 
-def plan(context: Context, document: JobSpec) -> Plan:
-    """Return where a job would run and what it could cost, if it were submitted now."""
-    (document,) = permissions.as_submitted(context, [document])
+def plan(context: Context, document: JobSpec, steps: Collection[str] = ()) -> Plan:
+    """Return where a job would run and what it could cost, if it were submitted now.
+
+    For a step of a pipeline, `steps` has the names by which it may refer to the others.
+    """
+    (document,) = permissions.as_submitted(context, [document], steps)
     with context.db.read() as tx:
-        admission = Admission(tx, context.config, [document])
+        admission = Admission(tx, context.config, [document], steps)
         placement, draft = admission.placement, admission.draft(document)
         job, candidates, decision = draft.job, draft.candidates, Decision()
         refusal = candidates.unschedulable_reason(REFUSING_OBJECTIONS)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from pcm.config import Config
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import KeyConflict, with_job_number
 from pcm.domain.events import Event, EventType
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.pipeline_document import PipelineSpec
+from pcm.domain.jobs.pipelines import StepOf
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.shown_document import shown
 from pcm.domain.jobs.views import Job, possible_candidates, view_job
@@ -20,6 +23,8 @@ from pcm.services.transfers import snapshots
 from pcm.store import dependencies, events, job_sources, jobs, queue_changes
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
+
+_Document = TypeVar("_Document", JobSpec, PipelineSpec)
 
 
 def accept(context: Context, documents: Sequence[JobSpec]) -> list[Job]:
@@ -42,14 +47,17 @@ def enqueue(
     documents: Sequence[JobSpec],
     sweep_id: str | None = None,
     points: Sequence[int] = (),
+    *,
+    step: StepOf | None = None,
 ) -> list[Job]:
     """Do the work of `accept` in the caller's transaction. The caller then wakes placement.
 
-    For the jobs of a sweep, `points` gives each document's position in the sweep's grid.
+    For the jobs of a sweep, `points` gives each document's position in the sweep's grid. The
+    jobs of a pipeline are enqueued one at a time, each with its `step`.
     """
     admission = Admission(tx, config, documents)
     drafts = [
-        admission.draft(document, sweep_id, points[index] if sweep_id else None)
+        admission.draft(document, sweep_id, points[index] if sweep_id else None, step)
         for index, document in enumerate(documents)
     ]
     needed = snapshots.Needed(tx, documents, lock=True)
@@ -103,10 +111,10 @@ def warnings_of(
     return tuple(dict.fromkeys(found))
 
 
-def conflict(document: JobSpec, original: JobSpec | None, key_owner: str) -> KeyConflict | None:
+def conflict(document: _Document, original: _Document | None, key_owner: str) -> KeyConflict | None:
     """Return the error for reusing a key with a different document, or None if it is the same.
 
-    `key_owner` names the job or sweep that has the key. `original` is its document, or None if that
+    `key_owner` names the job or group that has the key. `original` is its document, or None if that
     cannot be read.
     """
     differences = document.differences(original) if original else ["document"]

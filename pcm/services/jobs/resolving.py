@@ -1,7 +1,6 @@
-"""Turns names, and the starts of ids, into the full ids of jobs and sweeps."""
+"""Turns names, and the starts of ids, into the full ids of jobs, sweeps and pipelines."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 from pcm.domain.errors import NotFound
 from pcm.domain.identity.policy import Action, Owners
@@ -12,13 +11,15 @@ from pcm.domain.jobs.references import (
     ambiguous,
     could_start_id,
 )
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import PIPELINE_PREFIX, SWEEP_PREFIX, Noun, noun_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.shared.context import Context
 from pcm.store import ownership, references
 from pcm.store.database import Transaction
 
-Only = Literal["job", "sweep"] | None
+Only = Noun | None
+
+_PREFIXES: dict[Noun, str] = {"sweep": SWEEP_PREFIX, "pipeline": PIPELINE_PREFIX}
 
 
 def resolve(context: Context, given: Sequence[str], only: Only, login: str) -> list[str]:
@@ -43,22 +44,20 @@ def _only_match(tx: Transaction, text: str, only: Only, user: str, owners: Owner
             raise ambiguous(text, matches, tx.now)
         if matches:
             return matches[0].id
-    noun = "sweep" if text.lower().startswith(SWEEP_PREFIX) else "job"
-    raise NotFound(f"there is no {only or noun} {quoted(text)}")
+    raise NotFound(f"there is no {only or noun_of(text.lower())} {quoted(text)}")
 
 
 def _searches(tx: Transaction, text: str, only: Only, user: str) -> Iterator[list[Match]]:
     """Yield the matches by name, then by the start of the user's ids, then by that of any id."""
     limit = MOST_LISTED + 1
-    yield [
-        *(references.jobs_named(tx, text, user, limit) if only != "sweep" else ()),
-        *(references.sweeps_named(tx, text, user, limit) if only != "job" else ()),
-    ]
-    is_sweep = only == "sweep" or (only is None and text.lower().startswith(SWEEP_PREFIX))
-    prefix = SWEEP_PREFIX if is_sweep else ""
+    named = references.jobs_named(tx, text, user, limit) if only in ("job", None) else []
+    for noun in _PREFIXES:
+        if only in (noun, None):
+            named += references.groups_named(tx, noun, text, user, limit)
+    yield named
+    prefix = _PREFIXES.get(only or noun_of(text.lower()), "")
     if could_start_id(start := text.lower().removeprefix(prefix)):
-        starting = references.sweeps_starting if is_sweep else references.jobs_starting
-        yield starting(tx, prefix + start, user, limit)
+        yield references.starting(tx, prefix + start, user, limit)
         if len(start) >= SHORTEST_SHARED_PREFIX:
             # Ids are random, so even a million jobs have only a few with one such start.
-            yield starting(tx, prefix + start, None, None)
+            yield references.starting(tx, prefix + start, None, None)

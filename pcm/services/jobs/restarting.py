@@ -12,14 +12,15 @@ from pcm.domain.errors import KeyConflict, Refused
 from pcm.domain.events import Event, EventType
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.pipelines import StepOf
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
-from pcm.services.jobs import intake, sources
+from pcm.services.jobs import intake
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import attempts, events, jobs, restarts, sweeps
+from pcm.store import attempts, events, groups, jobs, restarts, sweeps
 from pcm.store.database import Transaction
 from pcm.store.jobs import UserKey
 
@@ -43,38 +44,50 @@ def restart(
             raise Refused(f"the job {job_id} was imported, so PCM does not know what it ran")
         origin = restarts.origin(tx, job_id)
         # This lock serialises simultaneous restarts, and also a restart and a retry of the job's
-        # sweep.
-        if job.sweep_id:
-            sweeps.get(tx, [job.sweep_id], lock=True)
+        # sweep or pipeline.
+        if group_id := job.sweep_id or job.pipeline_id:
+            groups.lock(tx, [group_id])
         else:
             jobs.lock(tx, [origin])
         existing = _copy_with_key(tx, job, origin, key) if key else _active_copy(tx, job, origin)
         if existing:
             return existing
-        # A sweep tracks only the latest job of each point. If a point had two active jobs, stopping
-        # the sweep would miss one.
-        if job.sweep_id and (active := _active_copy(tx, job, origin)):
-            raise Refused(
-                f"the job {active} is already active for the same point of the sweep {job.sweep_id}"
-            )
-        document = documents_again(context, tx, [job], key, resume=resume).get(job_id)
-        if document is None:
-            raise Refused(f"the job {job_id} cannot be restarted: {UNREADABLE_DOCUMENT}")
-        points = [] if job.point is None else [job.point]
-        (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points)
-        restarts.add(tx, {copy.id: job_id})
-        permissions.audit_jobs(context, tx, "restart", [job])
-        message = f"{by} restarted {job.id} as {copy.id}"
-        events.add(
-            tx,
-            [
-                Event(
-                    at=tx.now, type=EventType.RESTARTED, job_id=each, state=state, message=message
-                )
-                for each, state in ((job.id, job.state), (copy.id, copy.state))
-            ],
-        )
+        # A group tracks only the latest job of each point or step. If one of those had two active
+        # jobs, stopping the group would miss one.
+        if group_id and (active := _active_copy(tx, job, origin)):
+            place = "point of the sweep" if job.sweep_id else "step of the pipeline"
+            raise Refused(f"the job {active} is already active for the same {place} {group_id}")
+        copy_id = add_copy(context, tx, job, by, key=key, resume=resume)
     context.wake([WakeUp(Duty.PLACE)])
+    return copy_id
+
+
+def add_copy(
+    context: Context,
+    tx: Transaction,
+    job: JobRecord,
+    by: str,
+    *,
+    key: str | None = None,
+    resume: bool = False,
+) -> str:
+    """Store a copy of a job, and return its id. The caller has the lock that `restart` takes."""
+    document = documents_again(context, tx, [job], key, resume=resume).get(job.id)
+    if document is None:
+        raise Refused(f"the job {job.id} cannot be restarted: {UNREADABLE_DOCUMENT}")
+    points = [] if job.point is None else [job.point]
+    step = StepOf(job.pipeline_id, job.step) if job.pipeline_id and job.step else None
+    (copy,) = intake.enqueue(tx, context.config, [document], job.sweep_id, points, step=step)
+    restarts.add(tx, {copy.id: job.id})
+    permissions.audit_jobs(context, tx, "restart", [job])
+    message = f"{by} restarted {job.id} as {copy.id}"
+    events.add(
+        tx,
+        [
+            Event(at=tx.now, type=EventType.RESTARTED, job_id=each, state=state, message=message)
+            for each, state in ((job.id, job.state), (copy.id, copy.state))
+        ],
+    )
     return copy.id
 
 
@@ -137,7 +150,7 @@ def _checkpoint_for_copy(
     """Return the `resume` field for a copy."""
     if resume:
         # A job that never ran has got no further than the checkpoint that it was to start from.
-        has_run = sources.runs_among(attempts.of_jobs(tx, [job_id])[job_id])
+        has_run = any(each.has_run for each in attempts.of_jobs(tx, [job_id])[job_id])
         return job_id if has_run else document.resume
     if document.resume is None:
         return None
@@ -159,13 +172,13 @@ def _dependencies_for_copy(
             dependency = permissions.conceal_text(context, tx, each.id)
             cause = f"its dependency {dependency} ended as {each.state}"
             raise Refused(f"the job {job_id} would fail at once: {cause}; restart that first")
-    return {"after": tuple(dict.fromkeys(map(current.get, document.after))), "inputs": inputs}
+    return {"after": tuple(dict.fromkeys(current[x] for x in document.after)), "inputs": inputs}
 
 
 def _current_dependency(tx: Transaction, dependency: str) -> str:
     """Return the dependency's latest copy, or the dependency if it succeeded or has no copy.
 
-    A sweep's id is returned unchanged, because a sweep tracks the copies of its own jobs.
+    A group's id is returned unchanged, because a group tracks the copies of its own jobs.
     """
     if any(each.state is JobState.SUCCEEDED for each in jobs.get(tx, [dependency])):
         return dependency

@@ -1,21 +1,18 @@
 """Checks the jobs whose files a new job would read: those in its `inputs` and its `resume`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
 from pcm.domain.states import JobState
-from pcm.domain.transfers.outputs import Folder, OutputState
+from pcm.domain.transfers.outputs import Folder, OutputState, collection_id
+from pcm.domain.transfers.results import runs_of
 from pcm.services.shared import lookups
-from pcm.store import attempts, job_sources
+from pcm.services.transfers.collections import why_not_collectable
+from pcm.store import attempts, collections, platforms
 from pcm.store.database import Transaction
-
-_WHY_GONE = {
-    OutputState.EXPIRED: "they have expired",
-    OutputState.UNAVAILABLE: "its platform cannot hand them over",
-}
 
 
 class _Source(NamedTuple):
@@ -24,17 +21,12 @@ class _Source(NamedTuple):
     """Why the files can never be had, if that is known already."""
 
 
-def runs_among(tried: Sequence[AttemptRecord]) -> list[AttemptRecord]:
-    """Return the attempts that reached a platform, and so may have left files there."""
-    return [each for each in tried if each.has_run]
-
-
 class SourceCheck:
     """Checks the documents of one request. Each source is read only once."""
 
-    def __init__(self, tx: Transaction, not_stored: Collection[str] = ()) -> None:
+    def __init__(self, tx: Transaction, steps: Collection[str] = ()) -> None:
         self._tx = tx
-        self._not_stored = not_stored
+        self._steps = steps
         self._sources: dict[tuple[str, Folder], _Source] = {}
 
     def problem(self, document: JobSpec) -> Refused | None:
@@ -45,7 +37,7 @@ class SourceCheck:
         problems = [
             self._input_problem(f"inputs.{name}", source_id)
             for name, source_id in (document.inputs or {}).items()
-            if source_id not in self._not_stored
+            if source_id not in self._steps
         ]
         if document.resume:
             problems.append(self._resume_problem(document, document.resume))
@@ -70,7 +62,7 @@ class SourceCheck:
                 " because each replica has its own checkpoint"
             )
         if why_gone:
-            return f"resume: the checkpoint files of the job {job.id} cannot be had: {why_gone}"
+            return f"resume: the checkpoint of the job {job.id} cannot be had: {why_gone}"
         return None
 
     def _source(self, field: str, source_id: str, folder: Folder) -> _Source:
@@ -84,13 +76,17 @@ class SourceCheck:
         return self._sources[source_id, folder]
 
     def _why_gone(self, job: JobRecord, folder: Folder) -> str | None:
-        runs = runs_among(attempts.of_jobs(self._tx, [job.id])[job.id])
-        if not runs:
+        tried = attempts.of_jobs(self._tx, [job.id])[job.id]
+        # An input is the outputs of replica 0, but every replica resumes.
+        replicas = range(job.replicas if folder is Folder.CHECKPOINT else 1)
+        if not (last_runs := [run for each in replicas for run in runs_of(tried, each)[:1]]):
             return "PCM never ran it"
-        for replica, last in {each.replica: each for each in runs}.items():
-            # An input is the outputs of replica 0, but every replica resumes.
-            if replica == 0 or folder is Folder.CHECKPOINT:
-                state = job_sources.collection_state(self._tx, last.remote_name, folder)
-                if state in _WHY_GONE:
-                    return _WHY_GONE[state]
-        return None
+        return next(filter(None, (self._why_gone_from(run, folder) for run in last_runs)), None)
+
+    def _why_gone_from(self, run: AttemptRecord, folder: Folder) -> str | None:
+        wanted = collection_id(run.remote_name, folder)
+        found = collections.get(self._tx, [wanted]).get(wanted)
+        if found is None:
+            return why_not_collectable(platforms.get(self._tx, run.platform), folder)
+        is_gone = found.state in (OutputState.EXPIRED, OutputState.UNAVAILABLE)
+        return (found.message or f"they are {found.state}") if is_gone else None

@@ -13,16 +13,16 @@ from pcm.domain.identity import policy
 from pcm.domain.identity.concealment import Concealer
 from pcm.domain.identity.policy import Action, Ownership
 from pcm.domain.identity.principal import Principal, Role
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import is_group, noun_of
 from pcm.services.notifications import feed
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
-from pcm.store import events, sweeps
+from pcm.store import events, groups, pipelines, sweeps
 from pcm.store.database import Transaction
 from pcm.store.events import Selection
 
 Topic = tuple[str, str]
-"""The whole feed, or the events of one job, sweep, user or organisation."""
+"""The whole feed, or the events of one job, sweep, pipeline, user or organisation."""
 
 _EVERYTHING: Topic = ("all", "")
 # No user can have this name, so all that is concealed from any reader is concealed from this one.
@@ -38,7 +38,7 @@ class Batch:
     events: Sequence[Event] = ()
     owners: Mapping[str, Ownership] = field(default_factory=dict)
     ended: Mapping[str, int] = field(default_factory=dict)
-    """For each job or sweep that these events end, an id that its events do not go beyond."""
+    """For each job or group that these events end, an id that its events do not go beyond."""
     more: bool = False
     """Whether later events are stored already."""
 
@@ -46,6 +46,7 @@ class Batch:
         if event.job_id is None or (owner := self.owners.get(event.job_id)) is None:
             return [_EVERYTHING]
         named = {"job": event.job_id, "sweep": owner.sweep_id, "user": owner.user, "org": owner.org}
+        named["pipeline"] = owner.pipeline_id
         return [_EVERYTHING, *((kind, name) for kind, name in named.items() if name is not None)]
 
     def is_the_same_for_all(self, event: Event) -> bool:
@@ -60,7 +61,7 @@ class Batch:
 class Start(NamedTuple):
     topics: frozenset[Topic]
     past_the_end: bool
-    """Whether the job or the sweep has ended, and has no event after the cursor."""
+    """Whether the job or the group has ended, and has no event after the cursor."""
 
 
 class Backlog(NamedTuple):
@@ -68,7 +69,7 @@ class Backlog(NamedTuple):
     upto: int
     """The cursor from which to read on."""
     ends_at: int | None
-    """If the job or the sweep has ended, an id that its events do not go beyond."""
+    """If the job or the group has ended, an id that its events do not go beyond."""
 
 
 def start(context: Context, job_id: str | None, after: int) -> Start:
@@ -163,20 +164,22 @@ def _endings(
         return {}
     if sweep_ids := {sweep_id for job_id in ended if (sweep_id := owners[job_id].sweep_id)}:
         ended += sweeps.ended(tx, list(sweep_ids))
+    if pipeline_ids := {owners[job_id].pipeline_id for job_id in final & owners.keys()} - {None}:
+        ended += pipelines.ended(tx, list(filter(None, pipeline_ids)))
     return dict.fromkeys(ended, events.last_id(tx))
 
 
 def _has_ended(tx: Transaction, job_id: str | None) -> bool:
     if job_id is None:
         return False
-    if job_id.startswith(SWEEP_PREFIX):
-        return bool(sweeps.ended(tx, [job_id]))
+    if is_group(job_id):
+        return groups.has_ended(tx, job_id)
     return lookups.require_jobs(tx, [job_id])[0].state.final
 
 
 def topic_of(job_id: str) -> Topic:
-    """Return the topic of a job or a sweep."""
-    return "sweep" if job_id.startswith(SWEEP_PREFIX) else "job", job_id
+    """Return the topic of a job, a sweep or a pipeline."""
+    return noun_of(job_id), job_id
 
 
 def _topics(selection: Selection) -> frozenset[Topic]:

@@ -1,4 +1,4 @@
-"""Finds the jobs, sweeps and platforms that a request names. An unknown name raises `NotFound`."""
+"""Finds the jobs, groups and platforms that a request names. An unknown name raises `NotFound`."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,25 +6,25 @@ from pcm.config import Config
 from pcm.domain.errors import NotFound
 from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.records import JobRecord
-from pcm.domain.names import SWEEP_PREFIX, not_a_sweep
+from pcm.domain.names import is_group, not_a_group, noun_of
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.services.shared.context import Context
-from pcm.store import jobs, platforms, sweeps
+from pcm.store import groups, jobs, platforms
 from pcm.store.database import Transaction
 
 
 def expand(tx: Transaction, ids: Sequence[str]) -> list[str]:
-    """Return these job ids without repeats, with each sweep's id replaced by its jobs' ids."""
-    require_jobs(tx, [each for each in ids if not each.startswith(SWEEP_PREFIX)])
+    """Return these job ids without repeats, with each group's id replaced by its jobs' ids."""
+    require_jobs(tx, [each for each in ids if not is_group(each)])
     found: list[str] = []
     for each in ids:
-        if not each.startswith(SWEEP_PREFIX):
+        if not is_group(each):
             found.append(each)
-        elif points := sweeps.points(tx, each):
-            found += [point.job_id for point in points]
+        elif latest := groups.latest_jobs(tx, each):
+            found += latest
         else:
-            raise NotFound(f"there is no sweep {quoted(each)}")
+            raise NotFound(f"there is no {noun_of(each)} {quoted(each)}")
     return list(dict.fromkeys(found))
 
 
@@ -41,7 +41,7 @@ def require_among(
     """Do the work of `require_jobs`, given the jobs that exist."""
     found = {job.id: job for job in stored if owners is None or owners.cover(job.user, job.org)}
     for job_id in job_ids:
-        if not_a_sweep(job_id) not in found:
+        if not_a_group(job_id) not in found:
             raise NotFound(f"there is no job {quoted(job_id)}")
     return [found[job_id] for job_id in job_ids]
 

@@ -1,6 +1,6 @@
 """Applies the policy to the jobs that a request names, and to what its answer mentions."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from typing import TypeVar
 
 from pcm.domain.audit import AuditEntry
@@ -14,7 +14,7 @@ from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.sweeps import SweepRecord
 from pcm.domain.jobs.views import Job, Platform
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import noun_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.placement.explanations import Explanation, Plan
 from pcm.services.shared.context import Context
@@ -25,7 +25,7 @@ Document = TypeVar("Document", bound=JobSpec)
 
 
 def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
-    """Raise unless the caller may do this with each of these jobs and sweeps.
+    """Raise unless the caller may do this with each of these jobs, sweeps and pipelines.
 
     One that the caller may not even read raises the same `NotFound` as one that does not exist. A
     job's owner never changes, so the check need not share a transaction with the action.
@@ -36,7 +36,7 @@ def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
     with context.db.read() as tx:
         found = ownership.of(tx, ids)
     for each in ids:
-        noun, owner = "sweep" if each.startswith(SWEEP_PREFIX) else "job", found.get(each)
+        noun, owner = noun_of(each), found.get(each)
         if owner is None or not policy.allows(caller, Action.READ_JOBS, owner.user, owner.org):
             raise NotFound(f"there is no {noun} {quoted(each)}")
         if not owners.cover(owner.user, owner.org):
@@ -45,11 +45,14 @@ def require_jobs(context: Context, action: Action, ids: Sequence[str]) -> None:
             raise Forbidden(f"the job {each} is a notebook, whose log only its user may read")
 
 
-def as_submitted(context: Context, documents: Sequence[Document]) -> list[Document]:
+def as_submitted(
+    context: Context, documents: Sequence[Document], steps: Container[str] = ()
+) -> list[Document]:
     """Return the documents, with their origin, and with the caller as the default user.
 
     Raise `Forbidden` for a job of another user, or with secrets that the caller may not use. Raise
     `Refused` if one names a job, or takes outputs, that the caller may not read.
+    The names in `steps` are those of a pipeline's steps, and are not looked up as ids.
     """
     caller, owners = context.principal, context.require(Action.SUBMIT_JOBS)
     if caller.direct:
@@ -66,7 +69,7 @@ def as_submitted(context: Context, documents: Sequence[Document]) -> list[Docume
         require_secrets(context, each, "submit a job")
     for field, (action, ids) in _named_jobs(owned).items():
         try:
-            require_jobs(context, action, list(ids))
+            require_jobs(context, action, [each for each in ids if each not in steps])
         except NotFound as error:
             raise Refused(f"{field}: {error}") from None
     return owned

@@ -6,7 +6,7 @@ from pcm.config import Config
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Job, Platform, possible_candidates, view_job, with_import
-from pcm.domain.names import SWEEP_PREFIX
+from pcm.domain.names import is_group
 from pcm.domain.transfers.outputs import Folder
 from pcm.domain.transfers.results import results_of
 from pcm.services.shared import lookups, permissions
@@ -25,14 +25,14 @@ from pcm.store import (
 from pcm.store.database import Transaction
 
 
-def get_jobs(context: Context, ids: Sequence[str], *, of_sweeps: bool = False) -> list[Job]:
-    """Return the jobs with these ids. With `of_sweeps`, a sweep's id gives all of its jobs."""
+def get_jobs(context: Context, ids: Sequence[str], *, of_groups: bool = False) -> list[Job]:
+    """Return the jobs with these ids. With `of_groups`, a group's id gives all of its jobs."""
     owners = context.require(Action.READ_JOBS)
-    has_sweeps = of_sweeps and any(each.startswith(SWEEP_PREFIX) for each in ids)
-    if has_sweeps:
+    has_groups = of_groups and any(map(is_group, ids))
+    if has_groups:
         permissions.require_jobs(context, Action.READ_JOBS, ids)
     with context.db.read() as tx:
-        job_ids = lookups.expand(tx, ids) if has_sweeps else ids
+        job_ids = lookups.expand(tx, ids) if has_groups else ids
         stored, details = jobs.with_details(tx, job_ids)
         records = lookups.require_among(stored, job_ids, owners)
         return permissions.conceal_jobs(context, tx, _view(context.config, tx, records, details))

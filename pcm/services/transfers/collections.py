@@ -9,6 +9,7 @@ from datetime import datetime
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
 from pcm.domain.jobs.records import AttemptRecord
+from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.transfers.files import File, Files, Readable, chunks
 from pcm.domain.transfers.outputs import (
     Collection,
@@ -65,11 +66,8 @@ def request(
         if found and not (retry and found.state is OutputState.FAILED):
             return found
         platform = platforms.get(tx, attempt.platform)
-    if platform.retired or not (platform.abilities and folder in platform.abilities.collects):
-        why = (
-            "is no longer configured" if platform.retired else f"cannot hand over a job's {folder}"
-        )
-        return OutputSummary(state=OutputState.UNAVAILABLE, message=f"{platform.name} {why}")
+    if why := why_not_collectable(platform, folder):
+        return OutputSummary(state=OutputState.UNAVAILABLE, message=why)
     with context.db.write() as tx:
         if folder is Folder.OUTPUT:
             collections.mark_attempt(tx, attempt.remote_name)
@@ -79,6 +77,15 @@ def request(
         found = collections.get(tx, [wanted])[wanted]
     context.wake([WakeUp(Duty.COLLECT, attempt.platform)])
     return found
+
+
+def why_not_collectable(platform: PlatformRecord, folder: Folder) -> str | None:
+    """Return why this folder of a job cannot be collected from the platform, or None."""
+    if platform.retired:
+        return f"{platform.name} is no longer configured"
+    if not (platform.abilities and folder in platform.abilities.collects):
+        return f"{platform.name} cannot hand over a job's {folder}"
+    return None
 
 
 def manifest(storage: Storage, collection: Collection) -> list[StoredFile]:

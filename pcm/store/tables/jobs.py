@@ -19,6 +19,7 @@ from sqlalchemy import (
 from pcm.domain.catalogue.specs import UNKNOWN_SPEC, Spec
 from pcm.domain.jobs.records import Stage
 from pcm.domain.kinds import Kind
+from pcm.domain.names import SWEEP_PREFIX
 from pcm.domain.states import AttemptState, JobState
 from pcm.store.columns import (
     Choice,
@@ -120,6 +121,9 @@ jobs = Table(
     Column("origin", Text, nullable=False, server_default="direct"),
     # True if the document names secrets, which must then be hidden in what platforms return.
     Column("has_secrets", Boolean, nullable=False, server_default=false()),
+    # The pipeline that the job belongs to, and the name of the step that it runs.
+    Column("pipeline_id", Text),
+    Column("step", Text),
     one_of("kind", Kind),
     one_of("state", JobState),
     *json_objects("document", "submitted", "rejections"),
@@ -131,11 +135,18 @@ jobs = Table(
     partial_index("jobs_in_lanes", "lane", "seq", where="unplaced > 0"),
     partial_index("jobs_by_runtime", "lane", "max_runtime", "seq", where="unplaced > 0"),
     partial_index("jobs_by_sweep", "sweep_id", "seq", where="sweep_id IS NOT NULL"),
+    partial_index("jobs_by_pipeline", "pipeline_id", "seq", where="pipeline_id IS NOT NULL"),
     partial_index("jobs_failures", "state", "ended_at", where="state = 'failed'"),
     partial_index("jobs_alarms", "alarm_at", where="alarm_at IS NOT NULL"),
 )
 
-# The job `job_id` waits for the job or sweep `after_id`. The row is deleted when the outcome of
+
+def group_column(group_id: str) -> Column[str]:
+    """Return the column of `jobs` that refers to this sweep or pipeline."""
+    return jobs.c.sweep_id if group_id.startswith(SWEEP_PREFIX) else jobs.c.pipeline_id
+
+
+# The job `job_id` waits for the job or group `after_id`. The row is deleted when the outcome of
 # `after_id` has been applied to the waiting job.
 dependencies = Table(
     "dependencies",

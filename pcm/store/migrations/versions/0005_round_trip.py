@@ -24,3 +24,5 @@ def upgrade() -> None:
                 op.execute(
                     f"ALTER TABLE {table.name} ADD {CreateColumn(column).compile(connection)}"
                 )
+        for index in table.indexes:
+            index.create(connection, checkfirst=True)
