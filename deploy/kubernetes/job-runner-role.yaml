@@ -35,6 +35,12 @@ rules:
     resources: [services]
     resourceNames: [pcm-nodes]
     verbs: [get] # a job with several nodes is refused if this Service is missing
+  - apiGroups: [""]
+    resources: [pods/exec]
+    verbs: [get, create] # files move through helper pods; a WebSocket opens with a GET
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, delete] # only for jobs with `secrets`; PCM never reads a Secret
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

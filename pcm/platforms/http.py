@@ -16,6 +16,7 @@ import ipaddress
 import json
 import logging
 import re
+import socket
 import ssl
 import time
 from collections.abc import Mapping
@@ -132,6 +133,22 @@ class HttpClient:
         if request.creating and outcome.status == 413:
             raise Rejected("the job is too large for the site (HTTP 413)")
         return outcome
+
+    def open_socket(self, request: Request) -> tuple[socket.socket, Prepared]:
+        """Connect with the site's TLS and proxy settings, for a request that opens a WebSocket.
+
+        The caller sends the request, and closes the socket. This raises `Unreachable`.
+        """
+        for secret in request.secrets:
+            self.redactor.conceal(secret)
+        prepared = self._prepare(request)
+        self._site.before_request(False)
+        exchange = Exchange(time.monotonic() + self._timeout, avoid_idle=True)
+        try:
+            return self._connections.open_socket(prepared.url, exchange), prepared
+        except _NETWORK_ERRORS as error:
+            reason = self._explain(error, exchange).reason
+        raise Unreachable(self._describe(request, reason))
 
     def close(self) -> None:
         """Close the idle connections."""

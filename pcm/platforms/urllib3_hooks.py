@@ -163,6 +163,19 @@ class Connections(HTTPAdapter):
             pool._put_conn(connection)
             _current.reset(token)
 
+    def open_socket(self, url: str, exchange: Exchange) -> socket.socket:
+        """Open a connection that belongs to the caller. This relies on the pool's `_new_conn`."""
+        pool = self._pool or self._find_pool(url)
+        token, connection = _current.set(exchange), pool._new_conn()
+        try:
+            self._make_ready(pool, connection, url, exchange)
+            opened: socket.socket = connection.sock
+            connection.sock = None
+            return opened
+        finally:
+            connection.close()
+            _current.reset(token)
+
     def proxy_manager_for(self, proxy: str, **options: Any) -> PoolManager:
         """Install the pool classes for a proxy too. This relies on requests' manager per proxy."""
         with self._proxy_lock:

@@ -22,12 +22,15 @@ class DamagedArchive(ValueError):
 
 def write_tar(files: Iterable[File], target: IO[bytes]) -> None:
     """Write an uncompressed tar. The target need not be seekable. Each size must be known."""
-    with tarfile.open(fileobj=target, mode="w|", bufsize=CHUNK_BYTES) as archive:
+    # BusyBox reads the size of a file of 8 GiB or more only in GNU's format.
+    with tarfile.open(
+        fileobj=target, mode="w|", bufsize=CHUNK_BYTES, format=tarfile.GNU_FORMAT, encoding="utf-8"
+    ) as archive:
         for file in files:
             entry = tarfile.TarInfo(file.path)
             entry.type = tarfile.DIRTYPE if file.is_folder else tarfile.REGTYPE
             entry.size, entry.mode = file.size or 0, mode_of(file)
-            archive.addfile(entry, cast(IO[bytes], file.data))
+            archive.addfile(entry, _FullReads(file.data))
 
 
 def write_zip(files: Iterable[File], target: IO[bytes]) -> None:
@@ -41,10 +44,20 @@ def write_zip(files: Iterable[File], target: IO[bytes]) -> None:
                 member.writelines(chunks(file.data))
 
 
-def read_tar(source: Readable, mode: Literal["r|", "r|gz"] = "r|") -> Iterator[File | Skipped]:
-    """Yield the files and folders of a tar as it streams by. Raise `DamagedArchive`."""
+def read_tar(
+    source: Readable, mode: Literal["r|", "r|gz"] = "r|", *, concatenated: bool = False
+) -> Iterator[File | Skipped]:
+    """Yield the files and folders of a tar as it streams by. Raise `DamagedArchive`.
+
+    With `concatenated`, the source may hold several archives in a row.
+    """
     stream = cast(IO[bytes], source)
-    with _reporting(), tarfile.open(fileobj=stream, mode=mode, tarinfo=_StrictHeader) as archive:
+    with (
+        _reporting(),
+        tarfile.open(
+            fileobj=stream, mode=mode, tarinfo=_StrictHeader, ignore_zeros=concatenated
+        ) as archive,
+    ):
         while entry := archive.next():
             # `tarfile` would otherwise remember every entry, and every global header.
             archive.members.clear()  # type: ignore[attr-defined]
@@ -91,6 +104,19 @@ class _StrictHeader(tarfile.TarInfo):
             raise
         except tarfile.HeaderError as error:
             raise tarfile.ReadError(str(error)) from None
+
+
+class _FullReads:
+    """`tarfile` takes a short read for the end of a file, and a `Readable` may make one."""
+
+    def __init__(self, data: Readable) -> None:
+        self._data = data
+
+    def read(self, size: int = CHUNK_BYTES, /) -> bytes:
+        data = self._data.read(size)
+        while len(data) < size and (more := self._data.read(size - len(data))):
+            data += more
+        return data
 
 
 class _Member:

@@ -13,9 +13,11 @@ from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
-from pcm.platforms.contract import Adapter, Launch, LogPage, Site
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, Site
 from pcm.platforms.errors import BadCredentials, NoSuchJob, PlatformError, Rejected
-from pcm.platforms.kubernetes import manifests, scopes, specs
+from pcm.platforms.kubernetes import job_secrets, manifests, scopes, specs
 from pcm.platforms.kubernetes.api import Api, Forbidden
 from pcm.platforms.kubernetes.explanations import Explainer
 from pcm.platforms.kubernetes.job_logs import JobLogs
@@ -25,6 +27,7 @@ from pcm.platforms.kubernetes.outcomes import job_outcome
 from pcm.platforms.kubernetes.refusals import trial_refusal
 from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.kubernetes.status import JobWithPods, orphan_sighting
+from pcm.platforms.kubernetes.transfers import Transfers
 
 # This many names keep a URL well under the 8 KiB that proxies allow.
 NAMES_PER_SELECTOR = 200
@@ -34,15 +37,20 @@ class KubernetesAdapter(Adapter):
     lists_by_name = True
 
     def __init__(self, settings: KubernetesSettings, site: Site) -> None:
+        claim = settings.work_claim
+        for_each_kind = manifests.abilities_with(claim) if claim else manifests.ABILITIES
         self.abilities = Abilities(
-            kinds=dict.fromkeys(BATCH_KINDS, manifests.ABILITIES),
+            kinds=dict.fromkeys(BATCH_KINDS, for_each_kind),
             forgets_after=settings.keep_ended,
+            collects=frozenset(Folder if claim else {Folder.OUTPUT}),
+            keeps_checkpoints=bool(claim),
         )
         self._settings = settings
         self._site = site
         self._api = Api(settings, site)
         saved_logs = SavedLogs(site.home / "logs", settings.keep_ended)
         self._logs = JobLogs(self._api, saved_logs, site.name)
+        self._transfers = Transfers(self._api, settings, site.prefix)
 
     def scope(self) -> Mapping[str, str]:
         return scopes.for_new_jobs(self._settings)
@@ -76,13 +84,18 @@ class KubernetesAdapter(Adapter):
         error = self._api.try_pod(namespace, manifests.trial_pod(manifest))
         if refusal := trial_refusal(error, launch.work.nodes, self._settings):
             raise Rejected(self._api.clean(refusal))
-        return JobWithPods(self._api.create_job(namespace, manifest)).sighting()
+        if launch.secrets:
+            job = job_secrets.create_with_secret(self._api, namespace, launch, manifest)
+        else:
+            job = self._api.create_job(namespace, manifest)
+        return JobWithPods(job).sighting()
 
     def find(self, wanted: RemoteName) -> Sequence[Sighting]:
         namespace = self._namespace(wanted.scope)
         job = self._api.job(namespace, wanted.name)
         pods = self._api.pods(namespace, f"{NAME_LABEL}={wanted.name}")
-        runs, orphans = _with_pods([job] if job else [], pods)
+        runs, orphans = _with_pods([job] if job and not job.awaits_secret else [], pods)
+        self._remove_secrets(namespace, runs)
         return self._sightings(self._explained(namespace, runs), orphans)
 
     def status(self, job: RemoteJob) -> Sighting:
@@ -96,6 +109,7 @@ class KubernetesAdapter(Adapter):
         found, pods = self._job_and_pods(job)
         runs, orphans = _with_pods([found] if found else [], pods)
         runs = self._explained(namespace, runs)
+        self._remove_secrets(namespace, runs)
         if any(run.outcome_to_enforce for run in runs):
             self._end(job, runs[0])
         elif orphans and job_outcome(pods, job.nodes):
@@ -136,7 +150,7 @@ class KubernetesAdapter(Adapter):
         namespace, selector = self._settings.namespace, f"{INSTALLATION_LABEL}={self._site.prefix}"
         with _forbidden_as_bad_credentials():
             jobs, pods = self._api.jobs(namespace, selector), self._api.pods(namespace, selector)
-        return self._sightings(*_with_pods(jobs, pods))
+        return self._sightings(*_with_pods([job for job in jobs if not job.awaits_secret], pods))
 
     def stop(self, job: RemoteJob) -> None:
         found, pods = self._job_and_pods(job)
@@ -149,6 +163,15 @@ class KubernetesAdapter(Adapter):
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         return self._logs.read(self._namespace(job.scope), job, cursor, lambda: self._pods_of(job))
+
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        return self._transfers.stage(launch, files)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        return self._transfers.collect(job, launch, folder)
+
+    def discard(self, launch: Launch) -> None:
+        self._transfers.discard(launch)
 
     def close(self) -> None:
         self._api.close()
@@ -188,6 +211,13 @@ class KubernetesAdapter(Adapter):
             self._logs.save(namespace, job, pod)
         patch = manifests.stop_patch(run.job, run.pods, run.outcome_to_enforce)
         self._api.patch_job(namespace, job.name, patch)
+        job_secrets.remove_secret(self._api, namespace, run.job)
+
+    def _remove_secrets(self, namespace: str, runs: Sequence[JobWithPods]) -> None:
+        """Delete the Secrets of ended Jobs before their end is reported. PCM then stops asking."""
+        for run in runs:
+            if run.job.final_condition:
+                job_secrets.remove_secret(self._api, namespace, run.job)
 
     def _delete_pods(self, job: RemoteJob, pods: Sequence[Pod]) -> None:
         namespace = self._namespace(job.scope)
@@ -200,6 +230,7 @@ class KubernetesAdapter(Adapter):
         labels = f"{NAME_LABEL} in ({','.join(names)})"
         jobs = self._api.jobs(namespace, labels)
         runs, orphans = _with_pods(jobs, self._api.pods(namespace, labels))
+        self._remove_secrets(namespace, runs)
         return self._sightings(
             [run for run in self._explained(namespace, runs) if not run.outcome_to_enforce],
             [pod for pod in orphans if not pod.held_open],

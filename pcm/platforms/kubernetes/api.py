@@ -32,6 +32,10 @@ _NO_TIME = datetime.fromtimestamp(0, UTC)
 _JOBS = "/apis/batch/v1/namespaces/{}/jobs"
 _PODS = "/api/v1/namespaces/{}/pods"
 _EVENTS = "/api/v1/namespaces/{}/events"
+_SECRETS = "/api/v1/namespaces/{}/secrets"
+_MERGE_PATCH = {"Content-Type": "application/merge-patch+json"}
+# Without strict validation, the server would silently drop a field that it does not know.
+_STRICT = {"fieldValidation": "Strict", "fieldManager": "pcm"}
 _SERVICE = "/api/v1/namespaces/{}/services/{}"
 
 
@@ -62,15 +66,32 @@ class Api:
 
         self._connection = Connection(settings, replace(site, report_clock=note_time))
         self.clean = self._connection.clean
+        self.open_socket = self._connection.open_socket
 
     def probe(self, namespace: str) -> None:
         self._send(Request("GET", path(_JOBS, namespace), query={"limit": 1})).parse(Page)
 
     def create_job(self, namespace: str, manifest: Mapping[str, object]) -> Job:
-        # Without strict validation, the server would silently drop a field that it does not know.
-        query = {"fieldValidation": "Strict", "fieldManager": "pcm"}
-        request = Request("POST", path(_JOBS, namespace), query, json=manifest, creating=True)
+        request = Request("POST", path(_JOBS, namespace), _STRICT, json=manifest, creating=True)
         return self._send(request).parse(Job)
+
+    def start_job(self, namespace: str, name: str, patch: Mapping[str, object]) -> Job:
+        """Send the patch that lets a suspended Job run. It counts as a create."""
+        route = path(_JOBS + "/{}", namespace, name)
+        request = Request("PATCH", route, headers=_MERGE_PATCH, json=patch, creating=True)
+        return self._send(request).parse(Job)
+
+    def create_helper(self, namespace: str, manifest: Mapping[str, object]) -> None:
+        self._send(Request("POST", path(_JOBS, namespace), _STRICT, json=manifest)).parse(Job)
+
+    def create_secret(
+        self, namespace: str, manifest: Mapping[str, object], *, dry_run: bool = False
+    ) -> None:
+        query = _STRICT | ({"dryRun": "All"} if dry_run else {})
+        self._send(Request("POST", path(_SECRETS, namespace), query, json=manifest))
+
+    def delete_secret(self, namespace: str, name: str) -> None:
+        self._send_if_present(Request("DELETE", path(_SECRETS + "/{}", namespace, name)))
 
     def try_pod(self, namespace: str, manifest: Mapping[str, object]) -> str:
         """Return the words with which the server would refuse this pod, or "". Nothing is made."""
@@ -86,9 +107,9 @@ class Api:
         return reply.parse(Job) if reply else None
 
     def patch_job(self, namespace: str, name: str, patch: Mapping[str, object]) -> None:
-        headers = {"Content-Type": "application/merge-patch+json"}
         route = path(_JOBS + "/{}", namespace, name)
-        if reply := self._send_if_present(Request("PATCH", route, headers=headers, json=patch)):
+        request = Request("PATCH", route, headers=_MERGE_PATCH, json=patch)
+        if reply := self._send_if_present(request):
             reply.parse(Job)
 
     def delete_pod(self, namespace: str, name: str) -> None:
@@ -139,6 +160,18 @@ class Api:
             raise PlatformError(f"the pod's node gives no log: {self.clean(status.message)}")
         raise self._error_for(reply)
 
+    def exec_refusal(self, reply: Reply) -> PlatformError:
+        """Return the error for a reply to `pods/exec` that opened no WebSocket.
+
+        Most concern one pod or its node, so they must not put the platform on hold.
+        """
+        status = _parse_status(reply)
+        if reply.status == 401 or (status and 'resource "pods/exec"' in status.message):
+            return self._error_for(reply)
+        why = status.message if status else "this needs Kubernetes 1.30 and WebSockets"
+        message = f"the API server ran no command in the helper pod (HTTP {reply.status}): {why}"
+        return PlatformError(self.clean(message))
+
     def close(self) -> None:
         self._connection.close()
 
@@ -185,7 +218,7 @@ class Api:
         status = _parse_status(reply)
         if status is None:
             return reply.garbled(f"HTTP {reply.status}, but not from Kubernetes; check the url")
-        error_type_for = _create_error_type if reply.request.creating else _error_type
+        error_type_for = _create_error_type if reply.request.method == "POST" else _error_type
         return error_type_for(reply.status, status)(
             self.clean(status.message or f"HTTP {reply.status}")
         )
@@ -200,7 +233,8 @@ def _parse_status(reply: Reply) -> Status | None:
 
 def _error_type(code: int, status: Status) -> type[PlatformError]:
     if code == 404:
-        return _NotFound if status.details.kind in ("jobs", "pods", "services") else Unreachable
+        kinds = ("jobs", "pods", "secrets", "services")
+        return _NotFound if status.details.kind in kinds else Unreachable
     return {403: Forbidden, 410: _ContinueExpired}.get(code, PlatformError)
 
 

@@ -1,6 +1,7 @@
 """Finds the API server, and sends it requests with the account's credentials."""
 
 import os
+import socket
 import threading
 from collections.abc import Mapping
 
@@ -10,7 +11,7 @@ from pcm.platforms.errors import BadCredentials
 from pcm.platforms.http import HttpClient
 from pcm.platforms.kubernetes.kubeconfig import Access, Server
 from pcm.platforms.kubernetes.settings import IN_CLUSTER_URL, KubernetesSettings
-from pcm.platforms.messages import Reply, Request
+from pcm.platforms.messages import Prepared, Reply, Request
 from pcm.platforms.redaction import Redactor
 
 
@@ -37,6 +38,13 @@ class Connection:
                 "the API server rejected the client certificate (HTTP 401); it may have expired"
             )
         return reply
+
+    def open_socket(self, request: Request) -> tuple[socket.socket, Prepared]:
+        """Do as `HttpClient.open_socket`, with the account's credentials."""
+        access = self._access()
+        if access.token:
+            request = request.with_bearer(access.token)
+        return self._client_for(access.server).open_socket(request)
 
     def close(self) -> None:
         if self._current:

@@ -1,9 +1,11 @@
 """Says which fields a job may use, and builds its Job and the patch that ends it."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pcm.domain.jobs.work import Field
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
@@ -13,11 +15,14 @@ from pcm.platforms.kubernetes.objects import Job, Outcome, Pod
 from pcm.platforms.kubernetes.outcomes import first_start
 from pcm.platforms.kubernetes.pods import pod_template, seconds
 from pcm.platforms.kubernetes.settings import KubernetesSettings
+from pcm.platforms.kubernetes.work_folders import WorkFolders
 
 # etcd refuses a large object with a 500, which would leave the outcome unknown. So a large Job is
 # rejected before it is sent.
 MAX_MANIFEST_BYTES = 512 * 1024
 
+_IN_CLAIMS: tuple[Field, ...] = ("code", "dataset", "model", "output")
+_IN_WORK_CLAIM: tuple[Field, ...] = ("workdir", "inputs", "resume")
 _CLAIM_SYNTAX = Syntax(
     pattern=rf"{OBJECT_NAME}(/(?!\.\.(/|$))[^/\x00]+)*/?",
     description="a volume claim's name or claim/folder",
@@ -36,19 +41,20 @@ ABILITIES = KindAbilities(
             "params",
             "env",
             "resources.nodes",
+            "setup",
+            "secrets",
         }
     ),
     needs=(("image",), ("script", "command")),
     several=frozenset({"dataset", "model"}),
     syntax={
         "image": Syntax(pattern=r"[!-~]+", description="an image name without spaces"),
-        "code": _CLAIM_SYNTAX,
-        "dataset": _CLAIM_SYNTAX,
-        "model": _CLAIM_SYNTAX,
-        "output": _CLAIM_SYNTAX,
+        **dict.fromkeys(_IN_CLAIMS, _CLAIM_SYNTAX),
     },
     unique_names=True,
+    remedies=dict.fromkeys(_IN_WORK_CLAIM, "set its work_claim"),
 )
+"""What a platform with no work claim supports."""
 # An evicted pod is deleted, and the reason goes with it. This rule has the controller write the
 # reason into the Job's condition.
 _FAIL_ON_DISRUPTION = {
@@ -57,8 +63,22 @@ _FAIL_ON_DISRUPTION = {
 }
 
 
+def abilities_with(work_claim: str) -> KindAbilities:
+    """Return what a platform with this work claim supports. No job may name that claim."""
+    syntax = Syntax(
+        pattern=rf"(?!{re.escape(work_claim)}(/|$)){_CLAIM_SYNTAX.pattern}",
+        description=f"{_CLAIM_SYNTAX.description}, other than PCM's own claim {work_claim}",
+    )
+    changes = {
+        "carries": ABILITIES.carries.union(_IN_WORK_CLAIM),
+        "syntax": ABILITIES.syntax | dict.fromkeys(_IN_CLAIMS, syntax),
+        "remedies": {},
+    }
+    return ABILITIES.model_copy(update=changes)
+
+
 def job_manifest(launch: Launch, settings: KubernetesSettings, prefix: str) -> dict[str, object]:
-    """Return the Job for a launch that has already been checked against `ABILITIES`."""
+    """Return the Job for a launch that has already been checked against the abilities."""
     labels = {
         "app.kubernetes.io/managed-by": "pcm",
         objects.INSTALLATION_LABEL: prefix,
@@ -70,8 +90,13 @@ def job_manifest(launch: Launch, settings: KubernetesSettings, prefix: str) -> d
         # nodes, this also makes the first pod that fails end all the others.
         "backoffLimit": 0,
         "podFailurePolicy": {"rules": [_FAIL_ON_DISRUPTION]},
-        "template": pod_template(launch, settings, labels),
+        "template": pod_template(launch, settings, labels, WorkFolders.of(launch, prefix)),
     }
+    metadata: dict[str, object] = {"name": launch.name, "labels": labels}
+    if launch.secrets:
+        # `job_secrets.py` starts the Job once its Secret exists.
+        metadata["annotations"] = {objects.SECRET_ANNOTATION: objects.SECRET_AWAITED}
+        spec["suspend"] = True
     if settings.keep_ended:
         spec["ttlSecondsAfterFinished"] = seconds(settings.keep_ended)
     if (nodes := launch.work.nodes) > 1:
@@ -79,7 +104,7 @@ def job_manifest(launch: Launch, settings: KubernetesSettings, prefix: str) -> d
     manifest: dict[str, object] = {
         "apiVersion": "batch/v1",
         "kind": "Job",
-        "metadata": {"name": launch.name, "labels": labels},
+        "metadata": metadata,
         "spec": spec,
     }
     if len(json.dumps(manifest, ensure_ascii=False).encode()) > MAX_MANIFEST_BYTES:
@@ -105,9 +130,13 @@ def stop_patch(job: Job, pods: Sequence[Pod], outcome: Outcome | None) -> dict[s
     if started_at := first_start(pods, job.metadata.annotations.started_at):
         annotations[objects.STARTED_ANNOTATION] = started_at.isoformat()
     if outcome:
-        annotations[objects.OUTCOME_ANNOTATION] = outcome.model_dump_json(exclude_none=True)
+        annotations[objects.OUTCOME_ANNOTATION] = outcome.model_dump_json(exclude_defaults=True)
+    spec: dict[str, object] = {"parallelism": 0, "activeDeadlineSeconds": 1}
+    if job.awaits_secret:
+        # A suspended Job's deadline does not run, so the Job would never end and be deleted.
+        spec["suspend"] = False
     return {
         # With the uid, the patch fails if the name has passed to another Job.
         "metadata": {"uid": job.metadata.uid, "annotations": annotations},
-        "spec": {"parallelism": 0, "activeDeadlineSeconds": 1},
+        "spec": spec,
     }

@@ -1,11 +1,13 @@
-"""Turns a job's `code`, `dataset`, `model` and `output` into volumes and mounts."""
+"""Turns the claims that a job names, and its folders in the work claim, into mounts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from pcm.domain.jobs.work import Work
+from pcm.platforms.kubernetes.work_folders import WorkFolders
 
+CODE, OUTPUT, CHECKPOINT, INPUTS = "/code", "/output", "/checkpoint", "/inputs"
 _WHOLE_CLAIMS = "/pcm"
 
 
@@ -17,16 +19,30 @@ class _Mount:
     path: str
 
     @property
+    def is_input(self) -> bool:
+        return self.field.startswith("input_")
+
+    @property
     def source(self) -> PurePosixPath:
         return PurePosixPath(self.claim, self.folder)
 
 
 class Mounts:
-    def __init__(self, work: Work) -> None:
-        self._mounts = list(_mounts(work))
+    def __init__(self, work: Work, folders: WorkFolders | None = None) -> None:
+        self._named = list(_named_mounts(work))
+        self._mounts = [*self._named, *(_own_mounts(work, folders) if folders else ())]
+        self.has_default_output = bool(folders and not work.output)
         # The kubelet never starts a pod that names a claim twice, so each claim gets one volume.
         claims = dict.fromkeys(mount.claim for mount in self._mounts)
         self._volumes = {claim: f"claim-{index}" for index, claim in enumerate(claims)}
+
+    def variables(self) -> dict[str, str]:
+        """Return the paths that the job is told of, as arguments for `Launch.environment`."""
+        return {
+            mount.field: mount.path if mount.is_input else f"/{mount.field}"
+            for mount in self._mounts
+            if mount.field != "code"
+        }
 
     def volumes(self) -> list[dict[str, object]]:
         return [
@@ -41,7 +57,7 @@ class Mounts:
                 "name": self._volumes[mount.claim],
                 "subPath": mount.folder,
                 "mountPath": mount.path,
-                "readOnly": mount.field in ("dataset", "model"),
+                "readOnly": mount.is_input or mount.field in ("dataset", "model"),
             }
             for mount in self._mounts
         ]
@@ -49,7 +65,8 @@ class Mounts:
     def for_check(self) -> list[dict[str, object]]:
         """Return the mounts of the container that checks the folders.
 
-        It gets whole claims, because the kubelet creates a missing folder that it is to mount.
+        It gets whole claims, because the kubelet creates a missing folder that it is to mount. It
+        runs the job's image, so it must never get the work claim.
         """
         names = dict.fromkeys(self._volumes[mount.claim] for mount in self._must_exist())
         return [
@@ -73,7 +90,7 @@ class Mounts:
         may name it as an input in its first run too. So may a job whose `model` is a folder that
         it will write inside its output.
         """
-        outputs = [each for each in self._mounts if each.field == "output"]
+        outputs = [each for each in self._named if each.field == "output"]
 
         def may_be_new(mount: _Mount, output: _Mount) -> bool:
             inside = bool(output.folder) and mount.source.is_relative_to(output.source)
@@ -81,12 +98,22 @@ class Mounts:
 
         return [
             each
-            for each in self._mounts
+            for each in self._named
             if each.folder and not any(may_be_new(each, output) for output in outputs)
         ]
 
 
-def _mounts(work: Work) -> Iterator[_Mount]:
+def _own_mounts(work: Work, folders: WorkFolders) -> Iterator[_Mount]:
+    yield _Mount("checkpoint", folders.claim, folders.checkpoint, CHECKPOINT)
+    if not work.output:
+        yield _Mount("output", folders.claim, folders.output, OUTPUT)
+    if work.workdir:
+        yield _Mount("code", folders.claim, folders.workdir, CODE)
+    for name in work.inputs:
+        yield _Mount(f"input_{name}", folders.claim, folders.input(name), f"{INPUTS}/{name}")
+
+
+def _named_mounts(work: Work) -> Iterator[_Mount]:
     references = work.references()
     for field in ("code", "dataset", "model", "output"):
         values = references.get(field, ())

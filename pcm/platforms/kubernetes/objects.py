@@ -26,10 +26,15 @@ INSTALLATION_LABEL = "pcm/installation"
 NAME_LABEL = "pcm/name"
 KIND_LABEL = "pcm/kind"
 SERVICE_LABEL = "pcm/service"
+HELPER_LABEL = "pcm/helper"
 STOP_ANNOTATION = "pcm/stopped"
 STARTED_ANNOTATION = "pcm/started-at"
 OUTCOME_ANNOTATION = "pcm/outcome"
 RANK_ANNOTATION = "batch.kubernetes.io/job-completion-index"
+SECRET_ANNOTATION = "pcm/secret"
+SECRET_AWAITED, SECRET_CREATED = "awaited", "created"
+HAS_OUTPUTS = "[pcm: has outputs]"
+"""The end of the termination message of a container that left files in its default output."""
 
 _NO_RECORD = "ContainerStatusUnknown"
 """The kubelet's reason for ending a container that never ran, or whose record it has lost."""
@@ -94,10 +99,12 @@ class Outcome(BaseModel):
     exit_code: int | None = None
     started_at: Timestamp = None
     ended_at: Timestamp = None
+    has_outputs: bool = False
 
 
 class Annotations(Shape):
     stopped: str | None = Field(None, alias=STOP_ANNOTATION)
+    secret: str | None = Field(None, alias=SECRET_ANNOTATION)
     started_at: Timestamp = Field(None, alias=STARTED_ANNOTATION)
     outcome: Annotated[Json[Outcome] | None, WrapValidator(_none_if_invalid)] = Field(
         None, alias=OUTCOME_ANNOTATION
@@ -153,6 +160,12 @@ class Job(Shape):
     def stop_requested(self) -> bool:
         """Whether PCM has asked the controller to delete the pods and end the Job."""
         return self.metadata.annotations.stopped is not None
+
+    @property
+    def awaits_secret(self) -> bool:
+        """Whether PCM made it suspended, and has neither started nor ended it since."""
+        awaited = self.metadata.annotations.secret == SECRET_AWAITED
+        return awaited and self.spec.suspend and not self.stop_requested
 
     @property
     def nodes(self) -> int:

@@ -6,7 +6,13 @@ A pod's phase cannot decide that, because it also depends on the containers that
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from pcm.platforms.kubernetes.objects import CHECK_CONTAINER, Outcome, Pod, StateDetails
+from pcm.platforms.kubernetes.objects import (
+    CHECK_CONTAINER,
+    HAS_OUTPUTS,
+    Outcome,
+    Pod,
+    StateDetails,
+)
 from pcm.platforms.kubernetes.refusals import join_reason
 
 _BY_KUBELET = "TerminationByKubelet"
@@ -35,6 +41,7 @@ def job_outcome(pods: Sequence[Pod], nodes: int) -> Outcome | None:
         started_at=first_start(pods),
         # While a node's end is unknown, the job lasts until the Job itself has ended.
         ended_at=max(ends) if len(ends) >= nodes else None,
+        has_outputs=any(outcome.has_outputs for _, outcome in ended),
     )
 
 
@@ -58,6 +65,7 @@ def pod_outcome(pod: Pod) -> Outcome | None:
         exit_code=end.exit_code,
         started_at=pod.started_at,
         ended_at=end.finished_at,
+        has_outputs=end.message.endswith(HAS_OUTPUTS),
     )
 
 
@@ -104,7 +112,7 @@ def _why_failed(pod: Pod, end: StateDetails) -> str | None:
         return join_reason(what, init_end.message)
     if end.reason in ("Error", "Completed"):
         return None
-    return join_reason(end.reason, end.message)
+    return join_reason(end.reason, end.message.removesuffix(HAS_OUTPUTS))
 
 
 def _order_of_end(outcome: Outcome) -> float:

@@ -10,10 +10,11 @@ from pcm.platforms import node_variables
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
 from pcm.platforms.kubernetes import objects, scripts
-from pcm.platforms.kubernetes.mounts import Mounts
+from pcm.platforms.kubernetes.mounts import CODE, Mounts
 from pcm.platforms.kubernetes.offers import DEFAULT_CPU, DEFAULT_MEMORY_BYTES, NodeTarget
 from pcm.platforms.kubernetes.pod_patch import merged
 from pcm.platforms.kubernetes.settings import KubernetesSettings
+from pcm.platforms.kubernetes.work_folders import WorkFolders
 from pcm.platforms.pod_commands import escape_for_kubelet
 
 # A pod's deadline includes the time to pull its image, and `max_runtime` does not, so this is added
@@ -22,20 +23,23 @@ PULL_ALLOWANCE = timedelta(hours=1)
 
 _VISIBLE_CARDS = "NVIDIA_VISIBLE_DEVICES"
 # Most images run as root, which `restricted` forbids, so a user has to be named.
-_RESTRICTED_POD = {
+RESTRICTED_POD = {
     "runAsNonRoot": True,
     "runAsUser": 1000,
     "runAsGroup": 1000,
     "seccompProfile": {"type": "RuntimeDefault"},
 }
-_RESTRICTED_CONTAINER = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+RESTRICTED_CONTAINER = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
 
 def pod_template(
-    launch: Launch, settings: KubernetesSettings, labels: Mapping[str, str]
+    launch: Launch,
+    settings: KubernetesSettings,
+    labels: Mapping[str, str],
+    folders: WorkFolders | None,
 ) -> dict[str, Any]:
     """Return PCM's defaults, then `pod_patch` over those, and over both what the job needs."""
-    mounts = Mounts(launch.work)
+    mounts = Mounts(launch.work, folders)
     patched = merged(_defaults(launch, settings), settings.pod_patch)
     pod: dict[str, Any] = merged(patched, _essentials(launch, settings, labels, mounts))
     if mounts.complaints():
@@ -64,8 +68,8 @@ def _defaults(launch: Launch, settings: KubernetesSettings) -> dict[str, Any]:
     if settings.limits:
         container["resources"] = {"limits": _requests(launch)}
     if settings.security == "restricted":
-        spec["securityContext"] = _RESTRICTED_POD
-        container["securityContext"] = _RESTRICTED_CONTAINER
+        spec["securityContext"] = RESTRICTED_POD
+        container["securityContext"] = RESTRICTED_CONTAINER
     if launch.work.nodes > 1:
         spec["affinity"] = _affinity_for_separate_nodes(launch.name)
     return {"spec": spec}
@@ -102,14 +106,18 @@ def _container(
     launch: Launch, settings: KubernetesSettings, target: NodeTarget, mounts: Mounts
 ) -> dict[str, Any]:
     work, cards = launch.work, launch.offer.cards
-    command, environment = scripts.job_command(work), _environment(launch, settings, target)
+    command = scripts.job_command(work, reports_outputs=mounts.has_default_output)
+    environment = _environment(launch, settings, target, mounts)
     texts = {"command": command[-1]} | {
         f"variable {name}": f"{name}={value}" for name, value in environment.items()
     }
     for what, text in texts.items():
         if len(text.encode()) > MAX_ARGUMENT_BYTES:
             raise Rejected(f"the {what:.80} is 128 KiB or longer")
-    variables = [_variable(name, text) for name, text in environment.items()]
+    variables = [
+        _secret_variable(name, launch) if name in launch.secrets else _variable(name, text)
+        for name, text in environment.items()
+    ]
     if "PCM_NODE_RANK" not in environment:
         rank = {"fieldPath": f"metadata.annotations['{objects.RANK_ANNOTATION}']"}
         variables.append({"name": "PCM_NODE_RANK", "valueFrom": {"fieldRef": rank}})
@@ -117,7 +125,7 @@ def _container(
         "name": objects.CONTAINER,
         "image": work.image,
         "command": [escape_for_kubelet(word) for word in command],
-        "workingDir": "/code" if work.code else None,
+        "workingDir": CODE if work.code or work.workdir else None,
         "env": variables,
         "resources": {
             "requests": _requests(launch),
@@ -128,15 +136,13 @@ def _container(
 
 
 def _environment(
-    launch: Launch, settings: KubernetesSettings, target: NodeTarget
+    launch: Launch, settings: KubernetesSettings, target: NodeTarget, mounts: Mounts
 ) -> dict[str, str]:
     """Return the job's variables. With several nodes, each pod's rank is left to the kubelet."""
-    work, namespace = launch.work, launch.scope.get("namespace", settings.namespace)
+    namespace = launch.scope.get("namespace", settings.namespace)
     first_pod = f"{launch.name}-0.{objects.NODES_SERVICE}.{namespace}.svc"
     environment = launch.environment(
-        dataset="/dataset" if work.datasets else None,
-        model="/model" if work.models else None,
-        output="/output" if work.output else None,
+        **mounts.variables(),
         **{"master_addr": first_pod} | node_variables.known_in_advance(launch),
     )
     # NVIDIA's runtime gives a container the cards that this variable names, and NVIDIA's images set
@@ -202,3 +208,7 @@ def _affinity_for_separate_nodes(name: str) -> dict[str, Any]:
 
 def _variable(name: str, text: str) -> dict[str, object]:
     return {"name": name, "value": escape_for_kubelet(text)}
+
+
+def _secret_variable(name: str, launch: Launch) -> dict[str, object]:
+    return {"name": name, "valueFrom": {"secretKeyRef": {"name": launch.name, "key": name}}}

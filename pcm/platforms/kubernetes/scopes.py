@@ -4,17 +4,23 @@ from collections.abc import Mapping
 
 from pcm.platforms.errors import BadCredentials, PlatformError
 from pcm.platforms.kubernetes.settings import KubernetesSettings
+from pcm.platforms.kubernetes.work_folders import CLAIM_KEY
 
 
 def for_new_jobs(settings: KubernetesSettings) -> dict[str, str]:
-    """Return the namespace, and a kubeconfig's context, which anyone's kubectl may change."""
+    """Return the namespace, the work claim, and a kubeconfig's context.
+
+    The context is among them because anyone's kubectl may change it.
+    """
+    scope = {CLAIM_KEY: settings.work_claim} if settings.work_claim else {}
     if not (kubeconfig := settings.kubeconfig_file):
-        return {"namespace": settings.namespace}
+        return scope | {"namespace": settings.namespace}
     try:
-        return {"namespace": settings.namespace, "context": kubeconfig.destination().context}
+        context = kubeconfig.destination().context
+        return scope | {"namespace": settings.namespace, "context": context}
     except BadCredentials:
         # The create that follows raises this too, before it sends anything.
-        return {}
+        return scope
 
 
 def namespace_of(scope: Mapping[str, str], settings: KubernetesSettings) -> str:

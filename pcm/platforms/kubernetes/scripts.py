@@ -1,6 +1,8 @@
 """The shell scripts that PCM runs in a job's image, which is sure to have only `/bin/sh`."""
 
 from pcm.domain.jobs.work import Work
+from pcm.platforms.kubernetes.mounts import OUTPUT
+from pcm.platforms.kubernetes.objects import HAS_OUTPUTS
 from pcm.platforms.pod_supervisor import SUPERVISOR, supervisor_arguments
 
 # The arguments come in pairs: a path, and what to say if it is missing. Below a folder that this
@@ -20,13 +22,17 @@ printf 'pcm: %s\n' "$missing" >&2
 printf %s "$missing" > /dev/termination-log
 exit 1
 """
+# The termination message is part of the pod's status, so PCM learns of outputs with no request.
+_REPORT_OUTPUTS = f"""
+trap 'set -- {OUTPUT}/*; [ ! -e "$1" ] || printf %s "{HAS_OUTPUTS}" >> /dev/termination-log' EXIT"""
 
 
-def job_command(work: Work) -> list[str]:
+def job_command(work: Work, *, reports_outputs: bool = False) -> list[str]:
     """Return the command of the job's own container. Its last word has the job's text."""
     shell = "bash" if work.has_shell_code and work.shell == "bash" else "/bin/sh"
     arguments = supervisor_arguments(shell, work.shell_text() or "")
-    return ["/bin/sh", "-c", SUPERVISOR, "pcm", *arguments]
+    script = _REPORT_OUTPUTS + SUPERVISOR if reports_outputs else SUPERVISOR
+    return ["/bin/sh", "-c", script, "pcm", *arguments]
 
 
 def folder_check_command(complaints: dict[str, str]) -> list[str]:

@@ -25,7 +25,7 @@ from pcm.domain.parsing.fields import (
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.kubernetes.kubeconfig import Kubeconfig, KubeconfigSecret
-from pcm.platforms.kubernetes.names import Key, Namespace, Resource, Value
+from pcm.platforms.kubernetes.names import Key, Namespace, ObjectName, Resource, Value
 from pcm.platforms.kubernetes.pod_settings import PodSettings
 from pcm.platforms.secrets import Secret
 from pcm.platforms.settings import SecretSetting
@@ -33,6 +33,7 @@ from pcm.platforms.settings import SecretSetting
 IN_CLUSTER_URL = "https://kubernetes.default.svc"
 ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 SHORTEST_KEEP = timedelta(hours=1)
+HELPER_IMAGE = "docker.io/library/busybox:1.37.0"
 
 
 class SpecSetting(Form):
@@ -78,6 +79,12 @@ class KubernetesSettings(PodSettings, HttpSettings):
     """Whether a size stays on offer while the cluster has none of its nodes."""
     keep_ended: Duration | None = None
     """How long an ended Job, with its outcome and log, is kept. By default it is kept for ever."""
+    work_claim: ObjectName | None = None
+    """The PersistentVolumeClaim for each run's working folder, inputs, outputs and checkpoint."""
+    helper_image: Annotated[Text, Field(pattern=r"^[!-~]+$")] = HELPER_IMAGE
+    """The image of the pods that move files in and out of claims. It needs BusyBox's tools."""
+    helper_cpu: Annotated[Cores, Field(gt=0)] = 0.25
+    helper_memory: Annotated[Size, Field(gt=0)] = 256 * 2**20
 
     _kubeconfig_file: Kubeconfig | None = PrivateAttr(None)
 

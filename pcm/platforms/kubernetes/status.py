@@ -119,6 +119,7 @@ class JobWithPods:
                 started_at=outcome.started_at or report.started_at,
                 ended_at=outcome.ended_at or report.ended_at,
                 exit_code=outcome.exit_code,
+                has_outputs=outcome.has_outputs,
             )
         if condition.type == "Complete":
             return replace(report, state=AttemptState.SUCCEEDED)

@@ -41,6 +41,7 @@ class NodeStage(Stage):
             "token": self.node.token_of(namespace, ACCOUNT),
             "namespace": namespace,
             "ca_file": str(self.node.certificate),
+            "helper_image": images.BUSYBOX,
         }
 
     def new_namespace(self, labels=None):
@@ -67,6 +68,32 @@ class NodeStage(Stage):
     def label_namespace(self, labels):
         route = f"/api/v1/namespaces/{self.namespace}"
         self.node.call("PATCH", route, {"metadata": {"labels": labels}})
+
+    def withdraw_rights(self, resource):
+        """Take all rights on a resource from the account, and wait until that has taken effect."""
+        route = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{self.namespace}/roles/{ACCOUNT}"
+        rules = self.node.call("GET", route)["rules"]
+        kept = [rule for rule in rules if rule["resources"] != [resource]]
+        self.node.call("PATCH", route, {"rules": kept})
+        kind, _, part = resource.partition("/")
+        question = {
+            "user": f"system:serviceaccount:{self.namespace}:{ACCOUNT}",
+            "resourceAttributes": {"namespace": self.namespace, "verb": "create"}
+            | {"resource": kind, "subresource": part},
+        }
+        reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        eventually(
+            lambda: not self.node.call("POST", reviews, {"spec": question})["status"]["allowed"]
+        )
+
+    def add(self, kind, name, **spec):
+        """Add an object such as a ResourceQuota to the namespace."""
+        self._create("v1", kind, {"name": name, "namespace": self.namespace}, spec=spec)
+
+    def listed(self, resource, labels=None):
+        root = "/apis/batch/v1" if resource == "jobs" else "/api/v1"
+        route = f"{root}/namespaces/{self.namespace}/{resource}"
+        return self.node.call("GET", route, labelSelector=labels)["items"]
 
     def claim(self, name, namespace=None, mode="ReadWriteMany"):
         """Make a volume claim, and return the folder behind it, to which any user may write."""
@@ -134,6 +161,13 @@ class NodeStage(Stage):
     def pods(self, job):
         selector = f"job-name={job.name}"
         return self.node.call("GET", "/api/v1/pods", labelSelector=selector)["items"]
+
+    def evict(self, job):
+        (pod,) = self.pods(job)
+        name = pod["metadata"]["name"]
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        route = f"/api/v1/namespaces/{self.namespace}/pods/{name}/eviction"
+        self.node.call("POST", route, eviction)
 
     def long_running(self, work):
         """Files in the job's output folder steer it. They steer all such jobs of a test at once."""

@@ -58,10 +58,7 @@ def test_a_program_may_save_in_an_image_that_has_only_a_shell(rig, stage):
 
 def test_an_evicted_job_that_saves_and_exits_with_0_is_failed_and_says_evicted(rig, stage):
     job, folder = start_trainer(rig)
-    (pod,) = stage.pods(job)
-    name = pod["metadata"]["name"]
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
-    stage.node.call("POST", f"/api/v1/namespaces/{stage.namespace}/pods/{name}/eviction", eviction)
+    stage.evict(job)
     # PCM does not look until the pod, and the reason on it, have gone.
     eventually(lambda: not stage.pods(job))
     seen = ended(rig, job)
