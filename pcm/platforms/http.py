@@ -19,7 +19,8 @@ import re
 import socket
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -36,6 +37,7 @@ from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.messages import Part, Prepared, Reply, Request, Signer
 from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.redaction import Redactor
+from pcm.platforms.streams import Download, Upload
 from pcm.platforms.tls import Tls, usual_authorities
 from pcm.platforms.urllib3_hooks import Connections, Exchange, Incoming, causes
 
@@ -134,6 +136,53 @@ class HttpClient:
             raise Rejected("the job is too large for the site (HTTP 413)")
         return outcome
 
+    @contextmanager
+    def stream(self, request: Request, upload: Upload | None = None) -> Iterator[Download]:
+        """Send a request whose body or reply may be of any size. It must not be a create.
+
+        `request_timeout` limits each pause, and not the whole transfer. A reply of any status is
+        given to the block. This, and each read of the reply, raises `PlatformError` if the transfer
+        breaks off: one file's failure does not show that the platform is down.
+        """
+        for secret in request.secrets:
+            self.redactor.conceal(secret)
+        prepared = self._prepare(request)
+        length = {"Content-Length": str(upload.size)} if upload else {}
+        headers = _merged(prepared.headers, {"Accept-Encoding": "identity", **length})
+        self._site.before_request(False)
+        # A GET is not repeated here, so it uses no connection that the server may have dropped.
+        exchange = Exchange(
+            time.monotonic() + self._timeout,
+            avoid_idle=True,
+            allow_just_answered=True,
+            idle_limit=self._timeout,
+        )
+
+        # As in `_send_once`, this is raised outside `except`, so that it has no URL in its context.
+        def failure(error: BaseException) -> PlatformError:
+            return PlatformError(self._describe(request, self._explain(error, exchange).reason))
+
+        def chunks(response: Incoming) -> Iterator[bytes]:
+            try:
+                yield from response.chunks()
+                return
+            except _NETWORK_ERRORS as error:
+                broken = failure(error)
+            raise broken
+
+        with ExitStack() as stack:
+            trip = self._connections.round_trip(
+                replace(prepared, headers=headers), exchange, upload.chunks if upload else ()
+            )
+            try:
+                response = stack.enter_context(trip)
+            except _NETWORK_ERRORS as error:
+                broken = failure(error)
+            else:
+                yield Download(response.status, response.headers, chunks(response))
+                return
+        raise broken
+
     def open_socket(self, request: Request) -> tuple[socket.socket, Prepared]:
         """Connect with the site's TLS and proxy settings, for a request that opens a WebSocket.
 
@@ -217,7 +266,12 @@ class _BadReply(Exception):
 
 def _encode(url: str, request: Request) -> Prepared:
     """Return the request as it will be sent. Raise `ValueError` if it cannot be."""
-    method, (full_url, host) = request.method.upper(), _full_url_and_host(url + request.path)
+    method = request.method.upper()
+    if request.signed_target:
+        origin, host = _full_url_and_host(url)
+        full_url = origin.rstrip("/") + request.signed_target
+    else:
+        full_url, host = _full_url_and_host(url + request.path)
     if request.query:
         full_url += ("&" if "?" in full_url else "?") + urlencode(request.query, quote_via=quote)
     headers = {"Host": host, "User-Agent": "pcm", "Accept": "*/*", "Accept-Encoding": "gzip"}

@@ -82,6 +82,8 @@ class Request:
     """A reply that is larger than this after decompression counts as no reply."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Values in this request that the client's redactor must remove from messages."""
+    signed_target: str | None = field(default=None, repr=False)
+    """The path and query of a signed URL, which are sent unchanged. `path` is then only a label."""
 
     def with_secret_header(self, name: str, secret: str, *, scheme: str = "") -> Self:
         """Return a copy with the secret in a header. Raise `BadCredentials` if it cannot be."""

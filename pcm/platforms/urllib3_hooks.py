@@ -22,7 +22,7 @@ import math
 import socket
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -64,6 +64,8 @@ class Exchange:
     """Do not use an idle connection, which the server may be closing at this moment."""
     allow_just_answered: bool = False
     """Despite `avoid_idle`, use one that has just answered. In a burst, that saves a handshake."""
+    idle_limit: float | None = None
+    """If set, each read or write has this many seconds, so a transfer lasts while bytes flow."""
 
     opened_connection: bool = False
     began_sending: bool = False
@@ -72,6 +74,8 @@ class Exchange:
 
     def seconds_left(self) -> float:
         """Return the time until the deadline, or raise `TimeoutError` if it has passed."""
+        if self.idle_limit is not None:
+            self.deadline = time.monotonic() + self.idle_limit
         left = self.deadline - time.monotonic()
         if left <= 0:
             raise TimeoutError
@@ -135,8 +139,12 @@ class Connections(HTTPAdapter):
         self._pool: Any = None
 
     @contextmanager
-    def round_trip(self, request: Prepared, exchange: Exchange) -> Iterator[Incoming]:
+    def round_trip(
+        self, request: Prepared, exchange: Exchange, upload: Iterable[bytes] = ()
+    ) -> Iterator[Incoming]:
         """Send the request once. Its connection is used again if the block reads the whole reply.
+
+        The chunks of `upload` are sent after the request's own body.
 
         This relies on the pool's private `_get_conn` and `_put_conn`, and on urllib3's connection
         being one of `http.client`.
@@ -153,7 +161,7 @@ class Connections(HTTPAdapter):
                 target = "/" + target.split("/", 3)[3]
             connection.sock.settimeout(exchange.seconds_left())
             exchange.began_sending = True
-            _write(connection, request.method, target, headers, request.body)
+            _write(connection, request.method, target, headers, request.body, upload)
             with http.client.HTTPConnection.getresponse(connection) as response:
                 connection.answered_at = time.monotonic()
                 yield (incoming := Incoming(response))
@@ -245,13 +253,21 @@ class Connections(HTTPAdapter):
 
 
 def _write(
-    connection: Any, method: str, target: str, headers: Mapping[str, str], body: bytes
+    connection: Any,
+    method: str,
+    target: str,
+    headers: Mapping[str, str],
+    body: bytes,
+    upload: Iterable[bytes],
 ) -> None:
     connection.putrequest(method, target, skip_host=True, skip_accept_encoding=True)
     for name, value in headers.items():
         http.client.HTTPConnection.putheader(connection, name, value)
     try:
         connection.endheaders(body or None)
+        for chunk in upload:
+            connection.sock.settimeout(_current.get().seconds_left())
+            connection.send(chunk)
     except OSError as error:
         # A server may answer and close before it has read the whole body, as for a 413.
         if error.errno not in _CLOSED_BY_SERVER:

@@ -33,6 +33,8 @@ def variants(type_name):
         return
     for choice in get_args(form.model_fields[key].annotation):
         behind = {"addr": URL} if choice == "gateway" and "addr" in form.model_fields else {}
+        if (type_name, choice) == ("openi", "native"):
+            behind = {"workdir_repository": "x"}
         yield f", `{key}: {choice}`", form.model_validate(entry | behind | {key: choice})
 
 

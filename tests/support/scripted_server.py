@@ -94,5 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         for piece in answer if self.close_connection else [answer]:
             self.wfile.write(piece)
 
+    def do_PUT(self):
+        self.do_GET()
+
     def do_POST(self):
         self.do_GET()

@@ -80,6 +80,8 @@ class KindAbilities(BaseModel):
 
     It follows the objection: "hpc does not take a workdir (set its work_claim)".
     """
+    only_with_workdir: frozenset[Field] = frozenset()
+    """The fields in `carries` that work only for a job that has a `workdir`."""
 
     def objection(self, work: Work, *, complete: bool = True) -> str | None:
         """Return why this work cannot run here as written, or None if it can.
@@ -159,6 +161,9 @@ def _objection(
             for field in unsupported
         )
         return f"{subject} {', and '.join(clauses)}"
+    if not work.workdir and (unsupported := sorted(given & abilities.only_with_workdir)):
+        clauses = (_UNSUPPORTED[field] for field in unsupported)
+        return f"{subject} {', and '.join(clauses)}, unless the job has a workdir"
     if not complete:
         return None
     for group in abilities.needs:

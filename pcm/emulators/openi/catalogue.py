@@ -28,6 +28,7 @@ class Repository:
     name: str
     branches: dict[str, set[str]]
     """The files on each branch. The first branch is the default."""
+    private: bool = True
 
     @property
     def path(self) -> str:
@@ -44,6 +45,7 @@ class Repository:
             "full_name": self.path,
             "owner": {"login": self.owner},
             "default_branch": self.default_branch,
+            "private": self.private,
         }
 
 
@@ -62,7 +64,7 @@ class Catalogue:
 
     def repositories(self) -> list[Repository]:
         return [
-            Repository(id, path.partition("/")[0], path.partition("/")[2], branches)
+            Repository(id, *path.partition("/")[::2], branches, path not in self._site.public)
             for id, (path, branches) in enumerate(self._site.repos.items(), 9)
         ]
 

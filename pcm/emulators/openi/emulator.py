@@ -77,6 +77,7 @@ class OpenIEmulator(Emulator):
         self.moving_for = 0.0
         self.writes: Mapping[str, bytes] = {}
         self.max_listed = 1000
+        self.public: set[str] = set()
         self.read_only: set[str] = set()
         self.unfetchable_logs: set[str] = set()
         self.logs = Logs(self)

@@ -1,7 +1,7 @@
 """Implements the adapter contract for Octopus. Only the `Transport` differs between dialects."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
@@ -12,8 +12,20 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Asset, Launch, Listing, LogPage, Site
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import (
+    LOG_PAGE_BYTES,
+    Adapter,
+    Asset,
+    Inbound,
+    Launch,
+    Listing,
+    LogPage,
+    Site,
+)
 from pcm.platforms.errors import PlatformError, Rejected, Unreachable
+from pcm.platforms.gateways import NO_FILES_THROUGH_GATEWAY
 from pcm.platforms.lenient import read
 from pcm.platforms.messages import Part
 from pcm.platforms.octopus import assets, creation, payloads
@@ -28,6 +40,7 @@ from pcm.platforms.octopus.job_types import (
 )
 from pcm.platforms.octopus.jobs import JobRecord
 from pcm.platforms.octopus.listing import JobList
+from pcm.platforms.octopus.models import Models
 from pcm.platforms.octopus.settings import DEFAULT_WORKSPACE, OctopusSettings
 from pcm.platforms.octopus.specs import SpecLists, read_spec_list
 from pcm.platforms.octopus.transport import (
@@ -38,20 +51,28 @@ from pcm.platforms.octopus.transport import (
     Transport,
     workspaces_of,
 )
+from pcm.platforms.octopus.uploads import Uploads
+from pcm.platforms.signed_urls import SignedUrls
 
 
 class OctopusAdapter(Adapter):
     lists_by_name = True
 
     def __init__(self, settings: OctopusSettings, site: Site, transport: Transport) -> None:
+        self._moves_files = settings.dialect == "native"
         self.abilities = Abilities(
-            kinds=creation.ABILITIES,
+            kinds=creation.ABILITIES if self._moves_files else creation.GATEWAY_ABILITIES,
             extras=frozenset({"balance", "images", "algorithms", "datasets"}),
             log_lag=settings.log_lag,
+            collects=frozenset({Folder.OUTPUT} if self._moves_files else ()),
+            keeps_checkpoints=True,
         )
         self._settings = settings
         self._site = site
         self._transport = transport
+        self._signed_urls = SignedUrls(settings, site)
+        self._uploads = Uploads(settings, site, transport, self._signed_urls)
+        self._models = Models(settings, site, transport, self._signed_urls)
 
     def scope(self) -> Mapping[str, str]:
         return {"workspace": self._settings.workspace}
@@ -72,7 +93,9 @@ class OctopusAdapter(Adapter):
         return reply.account.amount
 
     def assets(self, listing: Listing) -> Sequence[Asset]:
-        return assets.list_assets(self._transport, self._settings.workspace, listing)
+        return assets.list_assets(
+            self._transport, self._settings.workspace, listing, self._site.prefix
+        )
 
     def create(self, launch: Launch) -> Sighting:
         if objection := self.abilities.objection(launch.work):
@@ -146,7 +169,22 @@ class OctopusAdapter(Adapter):
         data = self._transport.log(job.id, Part(offset, LOG_PAGE_BYTES))
         return LogPage(data, str(offset + len(data)))
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        if objection := self.abilities.objection(launch.work):
+            raise Rejected(objection)
+        return self._uploads.stage(launch, files, self._workspace(launch.scope))
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        if not self._moves_files:
+            raise Rejected(f"it cannot hand over files ({NO_FILES_THROUGH_GATEWAY})")
+        return self._models.outputs(job, launch, self._workspace(job.scope))
+
+    def discard(self, launch: Launch) -> None:
+        if self._moves_files:
+            self._uploads.discard(launch, self._workspace(launch.scope))
+
     def close(self) -> None:
+        self._signed_urls.close()
         self._transport.close()
 
     def _workspace(self, scope: Mapping[str, str]) -> str:

@@ -33,8 +33,11 @@ class _Image(Payload):
     image_status: int = _IMAGE_READY
 
 
-def list_assets(transport: Transport, workspace: str, listing: Listing) -> list[Asset]:
-    """Return what a job can name: images that are ready, or the latest version of anything else."""
+def list_assets(transport: Transport, workspace: str, listing: Listing, prefix: str) -> list[Asset]:
+    """Return what a job can name: images that are ready, or the latest version of anything else.
+
+    What PCM uploaded for one user's job is left out, so that no other user can learn its id.
+    """
     entries = (
         entry
         for path in _PATHS[listing]
@@ -42,7 +45,8 @@ def list_assets(transport: Transport, workspace: str, listing: Listing) -> list[
         for entry in page.entries
     )
     read = _image_asset if listing == "images" else _versioned_asset
-    return list(dict.fromkeys(asset for entry in entries for asset in read(entry)))
+    found = (asset for entry in entries for asset in read(entry))
+    return list(dict.fromkeys(asset for asset in found if not asset.name.startswith(prefix)))
 
 
 def _versioned_asset(entry: Any) -> Iterator[Asset]:

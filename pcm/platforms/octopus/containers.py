@@ -24,13 +24,19 @@ class Container(NamedTuple):
     variables: dict[str, str]
 
 
-def container_for(launch: Launch, paths: Mapping[str, str | None], folder: str = "") -> Container:
-    """Return the container that runs the work in `folder`. `paths` become PCM's variables."""
+def container_for(
+    launch: Launch, paths: Mapping[str, str | None], folder: str = "", first: Sequence[str] = ()
+) -> Container:
+    """Return the container that runs the commands `first`, and then the work in `folder`.
+
+    `paths` become PCM's variables.
+    """
     work = launch.work
     variables = launch.environment(**paths, **node_variables.known_in_advance(launch))
     command = None
     if work.shell_text():
         steps = node_variables.exports(launch, _FROM_VOLCANO) if work.nodes > 1 else []
+        steps += first
         if folder:
             steps.append(f"cd {shlex.quote(f'./{folder}')} || exit")
         # The job's PATH is set last, because the container's own must find the shells, and the `cp`

@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
-from pcm.domain.jobs.work import Work
+from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import KindAbilities, Syntax
 from pcm.platforms.contract import Launch
+from pcm.platforms.gateways import NO_FILES_THROUGH_GATEWAY
+from pcm.platforms.octopus import layout
 from pcm.platforms.octopus.containers import container_for
 
 # Octopus's own timer is only a fallback, so it is set to go off this long after PCM's.
@@ -13,11 +15,12 @@ _AUTO_STOP_MARGIN = timedelta(minutes=5)
 
 _IMAGE = Syntax(pattern=r"\S+", description="an image's id or URL")
 _VERSIONED = Syntax(pattern=r"[^\s:/]+:[^\s:/]+", description="id:version")
+_SENT_FILES: frozenset[Field] = frozenset({"workdir", "inputs"})
 
 _TRAIN_JOB = KindAbilities(
     carries=frozenset(
         {"image", "code", "script", "command", "dataset", "model", "params", "env"}
-        | {"shell", "resources.nodes"}
+        | {"shell", "resources.nodes", "setup", "secrets", *_SENT_FILES}
     ),
     needs=(("image",), ("script", "command")),
     syntax={
@@ -30,6 +33,12 @@ _TRAIN_JOB = KindAbilities(
         "model": _VERSIONED,
     },
     unique_names=True,
+)
+_TRAIN_JOB_THROUGH_GATEWAY = _TRAIN_JOB.model_copy(
+    update={
+        "carries": _TRAIN_JOB.carries - _SENT_FILES,
+        "remedies": dict.fromkeys(_SENT_FILES, NO_FILES_THROUGH_GATEWAY),
+    }
 )
 ABILITIES = {
     **dict.fromkeys(BATCH_KINDS, _TRAIN_JOB),
@@ -45,12 +54,13 @@ ABILITIES = {
         unique_names=True,
     ),
     Kind.NOTEBOOK: KindAbilities(
-        carries=frozenset({"image", "code", "command", "shell", "dataset", "env"}),
+        carries=frozenset({"image", "code", "command", "shell", "dataset", "env", "secrets"}),
         needs=(("image",),),
         syntax={"image": _IMAGE, "code": _VERSIONED, "dataset": _VERSIONED},
         unique_names=True,
     ),
 }
+GATEWAY_ABILITIES = {**ABILITIES, **dict.fromkeys(BATCH_KINDS, _TRAIN_JOB_THROUGH_GATEWAY)}
 
 
 def create_body(launch: Launch, pool: str, site_url: str) -> dict[str, object]:
@@ -67,13 +77,13 @@ def create_body(launch: Launch, pool: str, site_url: str) -> dict[str, object]:
 
 def _train_job_fields(launch: Launch) -> dict[str, object]:
     work = launch.work
-    algorithm, _, folder = (work.code or "").partition("/")
+    places = layout.of_job(launch)
     paths = {
         "dataset": "/dataset" if work.datasets else None,
         "model": "/pretrainmodel" if work.models else None,
-        "output": "/model",
+        **places.paths,
     }
-    container = container_for(launch, paths, folder)
+    container = container_for(launch, paths, places.working_folder, places.preparations)
     # Octopus appends its `parameters` field to the command without quoting. So that field is not
     # used, and the parameters are in the command, quoted.
     role = {
@@ -88,8 +98,8 @@ def _train_job_fields(launch: Launch) -> dict[str, object]:
     }
     return {
         **_image_fields(work),
-        **_versioned_fields("algorithm", algorithm),
-        **_versioned_fields("dataSet", *work.datasets),
+        **_versioned_fields("algorithm", places.algorithm),
+        **_versioned_fields("dataSet", places.dataset),
         **_versioned_fields("preTrainModel", *work.models),
         "isDistributed": work.nodes > 1,
         "config": [role],

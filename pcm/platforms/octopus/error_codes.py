@@ -18,6 +18,18 @@ class AlreadyEnded(PlatformError):
     """A stop came after the job's end."""
 
 
+class AlreadyExists(PlatformError):
+    """The account has an algorithm or a dataset of this name."""
+
+
+class NoSuchRecord(PlatformError):
+    """An algorithm, a dataset or a model has been deleted."""
+
+
+class UploadClosed(PlatformError):
+    """A step of an upload is out of turn, as when another call has already confirmed it."""
+
+
 _Table = dict[int, type[PlatformError]]
 
 # 10003 means a user name or password of the wrong form.
@@ -31,6 +43,12 @@ _ALWAYS: _Table = {
 # user's, so it is not in `_ON_JOB`.
 _ON_ACCOUNT: _Table = {**_ALWAYS, 16001: BadCredentials}
 _ON_JOB: _Table = {**_ALWAYS, 10054: NoSuchJob, 14001: AlreadyEnded, 15007: AlreadyEnded}
+_ON_FILES: _Table = {
+    **_ON_ACCOUNT,
+    **dict.fromkeys((12004, 19004), AlreadyExists),
+    **dict.fromkeys((12007, 12008, 19001, 19005), UploadClosed),
+    10054: NoSuchRecord,
+}
 # Each of these subcodes is from a check that Octopus makes before it sends the job to Kubernetes.
 # Any other means an unknown outcome. That includes 25002, 10057, 10070 and 10072, which come later,
 # and 10001, which Octopus gives for any error that has no subcode.
@@ -54,9 +72,13 @@ _ON_CREATE: _Table = {
 }
 
 
-def error_for(subcode: int, *, creating: bool, about_job: bool) -> type[PlatformError]:
+def error_for(
+    subcode: int, *, creating: bool, about_job: bool, about_files: bool = False
+) -> type[PlatformError]:
     if creating:
         return _ON_CREATE.get(subcode, OutcomeUnknown)
+    if about_files:
+        return _ON_FILES.get(subcode, PlatformError)
     if about_job:
         return _ON_JOB.get(subcode, PlatformError)
     return _ON_ACCOUNT.get(subcode, Unreachable)

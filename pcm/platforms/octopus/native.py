@@ -52,7 +52,12 @@ class NativeTransport:
             envelope = _envelope(reply)
             if detail := envelope.error:
                 code = detail.subcode
-                error = error_codes.error_for(code, creating=route.creating, about_job=about_job)
+                error = error_codes.error_for(
+                    code,
+                    creating=route.creating,
+                    about_job=about_job,
+                    about_files=route.about_files,
+                )
                 raise error(self.error_message(detail))
             return reply.check(shape, envelope.payload or {})
 

@@ -52,6 +52,8 @@ class OctopusSettings(HttpSettings):
     Octopus's chart keeps the defaults of Filebeat, which looks for new lines every 10 seconds, and
     of Logstash, which writes them out every 2.
     """
+    output_lag: Duration = timedelta(minutes=1)
+    """How long PCM looks for an ended job's model before it concludes that there is none."""
 
     dialect: Annotated[Literal["native", "gateway"], one_of(_DIALECTS)] = "native"
     addr: Url | None = None

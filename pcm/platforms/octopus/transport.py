@@ -15,6 +15,8 @@ class Route:
     method: str
     path: str
     creating: bool = False
+    about_files: bool = False
+    """Whether it is about one algorithm, dataset or model, so that its failure affects one job."""
 
 
 USER = Route("GET", "/v1/usermanage/user")

@@ -12,8 +12,11 @@ from pcm.domain.parsing.fields import split_url
 from pcm.domain.platforms.abilities import Abilities, Extra
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import Adapter, Asset, Inbound, Launch, Listing, Load, LogPage, Site
 from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
+from pcm.platforms.gateways import NO_FILES_THROUGH_GATEWAY
 from pcm.platforms.lenient import read
 from pcm.platforms.openi import creation, logs
 from pcm.platforms.openi.error_codes import AccessDenied, NotOffered, NotReady
@@ -22,22 +25,37 @@ from pcm.platforms.openi.payloads import Address, Image
 from pcm.platforms.openi.settings import OpenISettings
 from pcm.platforms.openi.specs import SpecGroup, read_footprint, read_spec_list
 from pcm.platforms.openi.tasks import JOB_TYPES, Task
+from pcm.platforms.openi.transfers import Transfers
 from pcm.platforms.openi.transport import Transport
 from pcm.platforms.redaction import public_address
 
 
 class OpenIAdapter(Adapter):
-    def __init__(self, settings: OpenISettings, site: Site, transport: Transport) -> None:
+    def __init__(
+        self,
+        settings: OpenISettings,
+        site: Site,
+        transport: Transport,
+        transfers: Transfers | None = None,
+    ) -> None:
+        """Build the adapter. Only the native dialect has `transfers`."""
         self._settings = settings
         self._transport = transport
+        self._transfers = transfers
         self._tasks = TaskList(transport, site.prefix)
-        kinds = {kind: each for kind, each in creation.ABILITIES.items() if kind in transport.kinds}
+        able = creation.abilities(settings)
+        kinds = {kind: each for kind, each in able.items() if kind in transport.kinds}
         extras: set[Extra] = {"balance", "load", "images"}
         if Kind.NOTEBOOK in kinds:
             extras.add("notebook_token")
         # While one create is in progress, OpenI refuses any other of the same account and job type.
         # So creates are sent one at a time.
-        self.abilities = Abilities(kinds=kinds, extras=frozenset(extras), serial_creates=True)
+        self.abilities = Abilities(
+            kinds=kinds,
+            extras=frozenset(extras),
+            serial_creates=True,
+            collects=frozenset({Folder.OUTPUT} if transfers else ()),
+        )
 
     def scope(self) -> Mapping[str, str]:
         return {"account": self._settings.account or self._settings.username}
@@ -155,7 +173,25 @@ class OpenIAdapter(Adapter):
         ptoken = f"ptoken={address.ptoken}" if address.url and address.ptoken else ""
         return "&".join(filter(None, (split_url(address.url).query, ptoken))) or None
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        if objection := self.abilities.objection(launch.work):
+            raise Rejected(objection)
+        if not (self._transfers and files.workdir):
+            raise Rejected("it can be sent only a workdir")
+        return self._transfers.push(launch, files.workdir)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        if not self._transfers:
+            raise Rejected(f"it cannot hand over files ({NO_FILES_THROUGH_GATEWAY})")
+        try:
+            with self._explain_denial(job):
+                yield from self._transfers.outputs(job.id)
+        except NoSuchJob:
+            raise Rejected(f"job {job.id} has been deleted there, and its files with it") from None
+
     def close(self) -> None:
+        if self._transfers:
+            self._transfers.close()
         self._transport.close()
 
     def _spec_groups(self) -> Iterator[SpecGroup]:

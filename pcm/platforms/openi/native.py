@@ -1,19 +1,25 @@
 """Calls OpenI's own API, where only a create has to name a repository."""
 
+import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pcm.domain.kinds import Kind
 from pcm.platforms.contract import Site
+from pcm.platforms.errors import PlatformError
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import Part, Reply, Request, Shape, path
-from pcm.platforms.openi import error_codes
+from pcm.platforms.openi import error_codes, payloads
 from pcm.platforms.openi.error_codes import CallType
 from pcm.platforms.openi.payloads import (
     Address,
     Created,
     CreationOptions,
     Detail,
+    Move,
+    Output,
+    OutputFile,
+    OutputFilesReply,
     OutputReply,
     Payload,
     TaskPage,
@@ -23,7 +29,7 @@ from pcm.platforms.openi.settings import OpenISettings
 from pcm.platforms.openi.tasks import FINAL_STATUSES
 from pcm.platforms.openi.transport import CLUSTER, PAGE_SIZE, PageFetcher, Repository
 
-_MOVING, _WAITING = 1, 3
+_REDIRECTS = frozenset({301, 302, 307})
 
 
 class NativeTransport:
@@ -86,8 +92,36 @@ class NativeTransport:
         return reply.body
 
     def is_moving_files(self, job_id: str) -> bool:
+        return self.output(job_id).status in (Move.MOVING, Move.WAITING)
+
+    def output(self, job_id: str) -> Output:
         request = Request("GET", "/ai_task/output", {"id": job_id})
-        return self._call(request, OutputReply, CallType.JOB).output.status in (_MOVING, _WAITING)
+        return self._call(request, OutputReply, CallType.JOB).output
+
+    def output_files(self, job_id: str) -> list[OutputFile]:
+        """Return the entries of every level. Until the files have been moved, there are none."""
+        request = Request("GET", "/ai_task/output/all", {"id": job_id})
+        return self._call(request, OutputFilesReply, CallType.JOB).output.file_list
+
+    def output_url(self, job_id: str, file: str) -> str:
+        """Return the signed URL of one file."""
+        folder, name = posixpath.split(file)
+        query = {"id": job_id, "parent_dir": folder, "file_name": name}
+        reply = self._send(Request("GET", "/ai_task/output/download", query, expected=_REDIRECTS))
+        if reply.status in _REDIRECTS:
+            return reply.headers.get("Location", "")
+        self._unwrap(reply, Payload, CallType.JOB)
+        raise PlatformError("OpenI answered a download with no address")
+
+    def move_again(self, job_id: str) -> None:
+        request = Request("POST", "/ai_task/output/reschedule", {"id": job_id})
+        self._call(request, Payload, CallType.JOB)
+
+    def is_public(self, repository: Repository) -> bool:
+        reply = self._send(Request("GET", path("/repos/{}/{}", *repository)))
+        if reply.status != 200:
+            raise error_codes.status_error(reply, reply.status, CallType.ACCOUNT)
+        return reply.parse(payloads.Repository).private is False
 
     def address(self, job_id: str, kind: Kind) -> Address:
         route = "/ai_task/debug_url" if kind is Kind.NOTEBOOK else "/ai_task/self_endpoint_url"
@@ -97,7 +131,9 @@ class NativeTransport:
         self._http.close()
 
     def _call(self, request: Request, shape: type[Shape], call_type: CallType) -> Shape:
-        reply = self._send(request)
+        return self._unwrap(self._send(request), shape, call_type)
+
+    def _unwrap(self, reply: Reply, shape: type[Shape], call_type: CallType) -> Shape:
         if reply.status != 200:
             raise error_codes.status_error(reply, reply.status, call_type)
         return error_codes.unwrap(reply, reply.json(), shape, call_type, self.redactor)

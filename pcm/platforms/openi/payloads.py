@@ -6,6 +6,7 @@ empty.
 """
 
 from decimal import Decimal
+from enum import IntEnum
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
@@ -32,6 +33,7 @@ class User(Payload):
 class Repository(Payload):
     name: str
     owner: User | None = None
+    private: bool | None = None
 
 
 class Repositories(Payload):
@@ -82,13 +84,37 @@ class Address(Payload):
     """A notebook's second token, spelt as it was in the URL that OpenI cut it from."""
 
 
+class Move(IntEnum):
+    """How far OpenI is with moving a job's files from its centre."""
+
+    DONE = 0
+    MOVING = 1
+    FAILED = 2
+    WAITING = 3
+
+
 class Output(Payload):
     status: int
-    """How far OpenI is with moving the job's files from its centre."""
+    """A `Move`, unless OpenI has gained another."""
+    can_reschedule: bool = True
 
 
 class OutputReply(Payload):
     output: Output
+
+
+class OutputFile(Payload):
+    path: str = Field(alias="FileName")
+    size: int = Field(alias="Size", ge=0)
+    is_folder: bool = Field(False, alias="IsDir")
+
+
+class OutputFiles(Payload):
+    file_list: Many[OutputFile]
+
+
+class OutputFilesReply(Payload):
+    output: OutputFiles
 
 
 class LogText(Payload):

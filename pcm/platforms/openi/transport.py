@@ -19,6 +19,12 @@ class Repository(NamedTuple):
     owner: str
     name: str
 
+    @classmethod
+    def parse(cls, text: str, usual_owner: str) -> "Repository":
+        """Read `repository` or `owner:repository`."""
+        owner, _, name = text.rpartition(":")
+        return cls(owner or usual_owner, name)
+
     def __str__(self) -> str:
         return f"{self.owner}/{self.name}"
 
