@@ -5,7 +5,16 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 
-from benchmarks.speed import api, backlog, cascade, light_load, many_jobs, throughput, traces
+from benchmarks.speed import (
+    api,
+    backlog,
+    cascade,
+    light_load,
+    many_jobs,
+    snapshot,
+    throughput,
+    traces,
+)
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
 
@@ -17,6 +26,7 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "growth": throughput.measure_growth,
     "history": throughput.measure_history,
     "api": api.measure_api,
+    "snapshot": snapshot.measure_snapshot,
 }
 WITHOUT_OPTIONS: dict[str, Callable[[], Iterator[Figure]]] = {
     "trace": traces.measure_traces,

@@ -1,8 +1,7 @@
 """Packs a job's `workdir` into a snapshot, and uploads that unless it is stored already."""
 
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
@@ -10,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 from pcm import arguments
 from pcm.client.connection import Connection, current_folder, services
 from pcm.client.operations import operation
-from pcm.domain.errors import InvalidInput, NotFound, Refused
+from pcm.domain.errors import InvalidInput, NotFound
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.document import JobSpec, owner
 from pcm.domain.jobs.warnings import JobWarning, WarningCode
@@ -102,13 +101,14 @@ class Snapshots(Connection):
         """See that each of these users has the folder's snapshot, and return its digest."""
         from pcm.client.workdir import packing
         from pcm.client.workdir.progress import progress
+        from pcm.storage import snapshot_archives
 
         with progress("Reading workdir", found.size) as advance:
             expected = packing.fingerprint(found, limits, advance)
         lacking = {user for user in users if not self._has_snapshot(user, expected.digest)}
         if not lacking:
             return expected.digest
-        with _temporary_file() as archive:
+        with snapshot_archives.temporary_file() as archive:
             with progress("Packing workdir", found.size) as advance:
                 snapshot = packing.pack(found, limits, archive, advance)
             size = archive.tell()
@@ -165,15 +165,3 @@ def _folder_of(document: JobSpec) -> Path:
     if (start := document.folder or current_folder()) is None:
         raise InvalidInput("workdir: the current folder has been deleted", field="workdir")
     return start / folder
-
-
-@contextmanager
-def _temporary_file() -> Iterator[IO[bytes]]:
-    try:
-        with tempfile.TemporaryFile() as file:
-            yield file
-    except OSError as error:
-        raise Refused(
-            f"workdir: cannot write the snapshot to a temporary file: {error.strerror};"
-            " set TMPDIR to a folder that has room"
-        ) from None

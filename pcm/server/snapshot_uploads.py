@@ -5,9 +5,6 @@ connection to the database.
 """
 
 import asyncio
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from http import HTTPStatus
 from typing import IO
 
@@ -16,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import ClientDisconnect
 
 from pcm import arguments
-from pcm.domain.errors import InvalidInput, StorageUnavailable, TooLarge, WaitTimeout
+from pcm.domain.errors import InvalidInput, TooLarge, WaitTimeout
 from pcm.domain.transfers.files import CHUNK_BYTES
 from pcm.domain.transfers.snapshots import SnapshotLimits, WorkdirSnapshot
 from pcm.server import replies
@@ -55,7 +52,7 @@ async def upload(request: Request) -> Response:
         limits, user = await caller.run(admit)
     with caller.stream():
         async with caller.allowance.uploads:
-            with _temporary_file() as archive:
+            with snapshot_archives.temporary_file() as archive:
                 await _receive(request, archive, limits.max_archive_bytes)
                 # The check takes seconds, so it is kept off the threads of other requests.
                 snapshot = await asyncio.to_thread(snapshot_archives.verify, archive, limits)
@@ -96,14 +93,3 @@ async def _receive(request: Request, target: IO[bytes], limit: int) -> None:
         raise InvalidInput("the connection was closed before the end of the body") from None
     await asyncio.to_thread(target.write, pending)
     target.seek(0)
-
-
-@contextmanager
-def _temporary_file() -> Iterator[IO[bytes]]:
-    try:
-        with tempfile.TemporaryFile() as file:
-            yield file
-    except WaitTimeout:
-        raise
-    except OSError as error:
-        raise StorageUnavailable(f"cannot keep an upload in TMPDIR: {error.strerror}") from None

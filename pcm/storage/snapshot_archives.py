@@ -2,11 +2,13 @@
 
 import gzip
 import hashlib
+import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, cast
 
-from pcm.domain.errors import InvalidInput, TooLarge
+from pcm.domain.errors import InvalidInput, PcmError, StorageUnavailable, TooLarge
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.transfers.files import File, Readable, Skipped, chunks
 from pcm.domain.transfers.snapshots import Contents, Folders, SnapshotLimits, WorkdirSnapshot
@@ -15,6 +17,22 @@ from pcm.storage.archives import DamagedArchive, read_tar
 # `tarfile` reads an entry's extended headers into memory, whatever size they claim. This allows
 # for honest headers, the padding at the end of a tar, and what `tarfile` reads ahead.
 _MAX_BYTES_BETWEEN_FILES = 64 * 1024
+
+
+@contextmanager
+def temporary_file() -> Iterator[IO[bytes]]:
+    """Yield a file without a name, for an archive on its way to storage."""
+    try:
+        with tempfile.TemporaryFile() as file:
+            yield file
+    except PcmError:
+        # `WaitTimeout` is an `OSError` too.
+        raise
+    except OSError as error:
+        raise StorageUnavailable(
+            f"cannot keep the snapshot in a temporary file: {error.strerror};"
+            " set TMPDIR to a folder that has room"
+        ) from None
 
 
 def verify(archive: Readable, limits: SnapshotLimits) -> WorkdirSnapshot:

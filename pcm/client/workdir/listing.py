@@ -152,9 +152,10 @@ def _too_large(listing: Listing, limits: SnapshotLimits, *, is_whole: bool) -> T
         if name.endswith("/") or not by_count
     )
     limit = limits.exceeded_by(limits.max_files + by_count, listing.size)
+    total = amount(totals.total()) if is_whole else "too many files to count"
     return TooLarge(
-        f"workdir: {listing.root} has {'' if is_whole else 'at least '}{amount(totals.total())},"
-        f" and a snapshot may have {limit}{largest and '; the largest parts are '}{largest};"
+        f"workdir: {listing.root} has {total}, and a snapshot may have {limit}"
+        f"{largest and '; the largest parts are '}{largest};"
         " name what the job does not need in .pcmignore",
         field="workdir",
     )

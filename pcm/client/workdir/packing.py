@@ -9,11 +9,12 @@ import hashlib
 import io
 import os
 import stat
-import tarfile
 from collections.abc import Callable, Iterator
+from tarfile import BLOCKSIZE
 from typing import IO
 
 from pcm.client.workdir.listing import Listing, reporting_unreadable
+from pcm.client.workdir.tar_headers import Header
 from pcm.domain.errors import Refused
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.transfers.files import CHUNK_BYTES
@@ -44,56 +45,51 @@ def pack(
     compressed = gzip.GzipFile("", "wb", _COMPRESSION, target, mtime=0)
     with io.BufferedWriter(compressed, CHUNK_BYTES) as tar:  # type: ignore[arg-type]
         for piece in _read(listing, contents, advance):
-            if isinstance(piece, tarfile.TarInfo):
-                position += tar.write(bytes(-position % tarfile.BLOCKSIZE))
-                position += tar.write(piece.tobuf(encoding="utf-8"))
+            if isinstance(piece, Header):
+                position += tar.write(bytes(-position % BLOCKSIZE))
+                position += tar.write(piece.to_bytes())
             else:
                 position += tar.write(piece)
-        tar.write(bytes(-position % tarfile.BLOCKSIZE + 2 * tarfile.BLOCKSIZE))
+        tar.write(bytes(-position % BLOCKSIZE + 2 * BLOCKSIZE))
     return contents.snapshot()
 
 
-def _read(
-    listing: Listing, contents: Contents, advance: Advance
-) -> Iterator[tarfile.TarInfo | bytes]:
+def _read(listing: Listing, contents: Contents, advance: Advance) -> Iterator[Header | bytes]:
     """Yield each entry's header and then its bytes, and add the entry to `contents`."""
     with reporting_unreadable(str(listing.root)):
         for path, location, _ in listing.entries:
-            header = tarfile.TarInfo(path)
             if location is None:
-                header.type, header.mode = tarfile.DIRTYPE, 0o755
                 contents.add_folder(path)
-                yield header
+                yield Header(path, is_folder=True)
                 continue
             try:
                 descriptor = os.open(location, _OPEN_FLAGS)
             except FileNotFoundError:
                 continue
             try:
-                yield from _read_file(descriptor, header, contents, advance)
+                yield from _read_file(descriptor, path, contents, advance)
             finally:
                 os.close(descriptor)
 
 
 def _read_file(
-    descriptor: int, header: tarfile.TarInfo, contents: Contents, advance: Advance
-) -> Iterator[tarfile.TarInfo | bytes]:
+    descriptor: int, path: str, contents: Contents, advance: Advance
+) -> Iterator[Header | bytes]:
     before, sha256 = os.fstat(descriptor), hashlib.sha256()
     if not stat.S_ISREG(before.st_mode):
-        raise _changed(header.name)
+        raise _changed(path)
     executable, left = bool(before.st_mode & stat.S_IXUSR), before.st_size
     contents.reserve(left)
-    header.size, header.mode = left, 0o755 if executable else 0o644
-    yield header
+    yield Header(path, left, executable)
     # Of a file that grows, such as a log, the snapshot gets what was there when it was opened.
     while left:
         if not (chunk := os.read(descriptor, min(left, CHUNK_BYTES))):
-            raise _changed(header.name)
+            raise _changed(path)
         left -= len(chunk)
         sha256.update(chunk)
         advance(len(chunk))
         yield chunk
-    contents.add_file(header.name, executable, sha256.digest())
+    contents.add_file(path, executable, sha256.digest())
 
 
 def _changed(path: str) -> Refused:

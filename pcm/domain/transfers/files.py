@@ -1,5 +1,6 @@
 """Files on their way to or from a job. They are streamed, so no process holds a whole one."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -11,6 +12,8 @@ CHUNK_BYTES = 2**20
 MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
 MAX_DEPTH = 64
+
+_BACKSLASH_OR_CONTROL = re.compile(r"[\x00-\x1f\\\x7f]")
 
 
 class Readable(Protocol):
@@ -70,7 +73,7 @@ def path_problem(path: str) -> str | None:
     if any(part in (b"", b".", b"..") for part in parts):
         return "is not a plain path inside the folder"
     # Some readers of zip archives take a backslash for a separator.
-    if any(byte < 0x20 or byte in b"\\\x7f" for byte in encoded):
+    if _BACKSLASH_OR_CONTROL.search(path):
         return "has a backslash or a control character in its name"
     if len(encoded) > MAX_PATH_BYTES or max(map(len, parts)) > MAX_NAME_BYTES:
         return "has too long a name"
