@@ -11,6 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated
+from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -99,6 +100,15 @@ class Config:
     @property
     def storage_location(self) -> Path | Bucket:
         return self.storage or self.home / "storage"
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The files and folders with PCM's settings and data, which no snapshot may include."""
+        found = [x for x in (self.home, self.path, self.storage) if isinstance(x, Path)]
+        if self.database_url.startswith("sqlite"):
+            file = unquote(self.database_url.partition(":///")[2].partition("?")[0])
+            found += (Path(file + suffix) for suffix in ("", "-wal", "-shm"))
+        return found
 
 
 def load_config(

@@ -50,7 +50,10 @@ class Remote:
     def upload(self, path: str, query: Mapping[str, str | None], archive: Upload) -> None:
         """Post a tar.gz to a route for which a repeat does no harm."""
         given = urlencode({name: value for name, value in query.items() if value is not None})
-        target, headers = f"{path}?{given}".rstrip("?"), {"Content-Type": "application/gzip"}
+        target, headers = (
+            f"{path}?{given}".rstrip("?"),
+            {"Content-Type": "application/octet-stream"},
+        )
         self._transport.send("POST", target, headers, archive, MAX_WAIT_SECONDS, is_change=False)
 
     def close(self) -> None:

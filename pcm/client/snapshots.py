@@ -132,10 +132,7 @@ class Snapshots(Connection):
         return document.user if self._remote else owner(document)
 
     def _own_files(self) -> list[Path]:
-        """Return where PCM keeps its data and its secrets on this machine."""
-        if self._remote:
-            return [home_folder()]
-        return [self._config.home, *filter(None, [self._config.path])]
+        return [home_folder()] if self._remote else self._config.own_files
 
 
 class _Upload:
@@ -145,7 +142,7 @@ class _Upload:
         self._file, self._size, self._advance = file, size, advance
         file.seek(0)
 
-    def read(self, size: int, /) -> bytes:
+    def read(self, size: int = -1, /) -> bytes:
         data = self._file.read(size)
         self._advance(len(data))
         return data

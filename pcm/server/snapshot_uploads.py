@@ -67,7 +67,7 @@ def describe(describer: Describer) -> Schema:
     successes = {"201": {"description": "It is stored.", "content": content}}
     parameters = parameters_in("query", _Query)
     described = describer.route("upload_snapshot", upload.__doc__ or "", parameters, successes)
-    body = {"application/gzip": {"schema": {"type": "string", "format": "binary"}}}
+    body = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
     return described | {"tags": ["Snapshots"], "requestBody": {"required": True, "content": body}}
 
 

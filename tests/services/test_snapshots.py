@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 from pcm import (
+    Client,
     InvalidInput,
     JobSpec,
     KeyConflict,
@@ -170,14 +171,18 @@ def test_a_batch_with_one_folder_past_the_limits_uploads_nothing(rig, tmp_path, 
     assert stored_archives(rig) == []
 
 
-def test_the_configuration_and_pcms_home_are_never_sent(rig, tmp_path):
-    project = make_folder(tmp_path, {"pcm.yaml": "", "home/key": "", "train.py": ""})
+def test_pcms_own_files_are_never_sent(tmp_path, monkeypatch):
+    settings = "{database_url: 'sqlite:///jobs.db', storage_url: kept}"
+    files = {"pcm.yaml": settings, "home/key": "", "kept/other": "", "train.py": ""}
+    project = make_folder(tmp_path / "100% mine", files)
     (project / "alias").symlink_to("home/key")
-    rig.client._config = replace(rig.config, home=project / "home", path=project / "pcm.yaml")
+    monkeypatch.setenv("PCM_HOME", str(project / "home"))
 
-    submitted = rig.client.submit(JOB | {"workdir": str(project)})
+    with Client(config=project / "pcm.yaml") as client:
+        submitted = client.submit(JOB | {"workdir": str(project)})
+        stored = snapshots.files_of(client._context, "alice", digest_of(submitted))
 
-    assert stored_files(rig, "alice", digest_of(submitted)) == {"train.py": b""}
+        assert [each.path for each in stored()] == ["train.py"]
 
 
 def test_workdir_and_code_exclude_each_other_even_at_a_release(rig, job):

@@ -43,7 +43,7 @@ def pack(
     """Write the files as a tar.gz, and return the snapshot that it contains."""
     contents, position = Contents(limits), 0
     compressed = gzip.GzipFile("", "wb", _COMPRESSION, target, mtime=0)
-    with io.BufferedWriter(compressed, CHUNK_BYTES) as tar:  # type: ignore[arg-type]
+    with io.BufferedWriter(compressed, CHUNK_BYTES) as tar:
         for piece in _read(listing, contents, advance):
             if isinstance(piece, Header):
                 position += tar.write(bytes(-position % BLOCKSIZE))
