@@ -63,7 +63,8 @@ def digest_of(job):
 
 
 def codes(answer):
-    return [warning.code for warning in answer.warnings]
+    # Whether Octopus collects outputs depends on its settings, and is not the subject here.
+    return [x.code for x in answer.warnings if x.code != "outputs_not_collected"]
 
 
 def prune_after(rig, days):
