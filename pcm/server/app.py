@@ -8,9 +8,8 @@ from importlib import metadata
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
-from starlette.routing import Match
+from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pcm.client.operations import OPERATIONS
@@ -43,7 +42,10 @@ def create_app(runtime: Runtime) -> FastAPI:
 
     def add(verb: str, path: str, handler: Handler, description: Schema | None) -> None:
         """Add a route. Unless it is an operation's, it needs a description to be documented."""
-        app.add_api_route(path, _answering_errors(handler), methods=[verb])
+        route = Route(path, _answering_errors(handler))
+        # Unless it is told otherwise, a route for GET answers HEAD too, which would open a stream.
+        route.methods = {verb}
+        app.router.routes.append(route)
         if description:
             paths.setdefault(path, {})[verb.lower()] = description
 
@@ -107,7 +109,7 @@ async def _no_such_route(request: Request, _: Exception) -> Response:
     verbs = sorted(
         verb
         for route in request.app.routes
-        if isinstance(route, APIRoute) and route.matches(request.scope)[0] is not Match.NONE
+        if isinstance(route, Route) and route.matches(request.scope)[0] is not Match.NONE
         for verb in route.methods or ()
     )
     if not verbs:

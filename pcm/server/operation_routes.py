@@ -27,6 +27,7 @@ from pcm.services.shared.waiting import Waiting
 T = TypeVar("T")
 
 _UPLOAD_SECONDS = 120
+_SMALL_BODY_BYTES = 16 * 1024
 
 
 class CallersClient(Client):
@@ -54,8 +55,10 @@ class OperationRoute:
         caller = Caller(request)
         async with caller.allowance.threads:
             body = b""
-            if self.parameters.takes_body:
-                # Nothing is read from a caller who will be refused.
+            if self.parameters.takes_body and _has_small_body(request):
+                body = await _read_body(request, self.parameters.max_body_bytes)
+            elif self.parameters.takes_body:
+                # Little is read from a caller who will be refused.
                 await caller.run(lambda context: context.require(self.operation.needs))
                 body = await _read_body(request, self.parameters.max_body_bytes)
                 await caller.confirm()
@@ -102,6 +105,14 @@ class OperationRoute:
         is_new = operation.creates and not getattr(result, "repeated", False)
         status = HTTPStatus.CREATED if is_new else HTTPStatus.OK
         return Reply(status, replies.to_bytes(encode(operation.reply_type, result)))
+
+
+def _has_small_body(request: Request) -> bool:
+    """Whether the body is on its way, and costs less to read than a separate authentication."""
+    headers = request.headers
+    is_announced = "content-length" in headers and "transfer-encoding" not in headers
+    is_small = is_announced and int(headers["content-length"]) <= _SMALL_BODY_BYTES
+    return is_small and "expect" not in headers
 
 
 async def _read_body(request: Request, limit: int) -> bytes:

@@ -100,31 +100,34 @@ class Database:
         self.embedded = self.url.get_backend_name() == "sqlite"
         # PostgreSQL ends a transaction that is idle for this long, so a frozen process loses its
         # locks at about the time that it loses its leases.
-        self._idle_limit = f"{max(lease.total_seconds(), 5):.0f}s"
+        idle_seconds = round(max(lease.total_seconds(), 5))
         self._kept_connections = threading.Semaphore(postgres.KEPT_CONNECTIONS)
         self._write_lock: AbstractContextManager[Any]
         if self.embedded:
-            self._writes = self._reads = _sqlite_engine(self.url)
+            self._engine = _sqlite_engine(self.url)
+            self._begin_write: sa.Executable = sa.text("BEGIN IMMEDIATE")
+            self._begin_read: sa.Executable = sa.text("BEGIN")
             # Threads get this lock promptly and in turn, whereas SQLite's own busy handler sleeps
             # and polls.
             self._write_lock = threading.Lock()
         else:
-            self._writes = postgres.create_engine(self.url)
-            self._reads = self._writes.execution_options(isolation_level="REPEATABLE READ")
+            self._engine = postgres.create_engine(self.url)
+            self._begin_write = postgres.begin_statement(writes=True, idle_seconds=idle_seconds)
+            self._begin_read = postgres.begin_statement(writes=False, idle_seconds=idle_seconds)
             self._write_lock = nullcontext()
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """Open a transaction that commits when the block ends, or rolls back if it raises."""
-        with self._write_lock, self._transaction(self._writes, "BEGIN IMMEDIATE") as transaction:
+        with self._write_lock, self._transaction(self._begin_write) as transaction:
             yield transaction
 
     def read(self) -> AbstractContextManager[Transaction]:
         """Open a transaction that reads one consistent snapshot, and blocks no writer."""
-        return self._transaction(self._reads, "BEGIN")
+        return self._transaction(self._begin_read)
 
     def close(self) -> None:
-        self._writes.dispose()
+        self._engine.dispose()
 
     def __str__(self) -> str:
         if not self.embedded:
@@ -133,15 +136,15 @@ class Database:
         return url.render_as_string(hide_password=True)
 
     @contextmanager
-    def _transaction(self, engine: sa.Engine, sqlite_begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: sa.Executable) -> Iterator[Transaction]:
         """Run a transaction. A fault of the server or its set-up raises `DatabaseUnavailable`."""
         has_kept = not self.embedded and self._kept_connections.acquire(
             timeout=_WAIT_FOR_KEPT_CONNECTION_SECONDS
         )
         try:
-            with engine.connect() as connection:
+            with self._engine.connect() as connection:
                 began = time.monotonic()
-                yield Transaction(connection, self._begin(connection, sqlite_begin), began)
+                yield Transaction(connection, self._begin(connection, begin), began)
                 connection.commit()
         except exc.TimeoutError as error:
             raise DatabaseUnavailable(f"no connection to the database {self} is free") from error
@@ -166,20 +169,20 @@ class Database:
             if has_kept:
                 self._kept_connections.release()
 
-    def _begin(self, connection: sa.Connection, sqlite_begin: str) -> datetime:
+    def _begin(self, connection: sa.Connection, begin: sa.Executable) -> datetime:
         """Start a transaction on the connection, and return the current time."""
         if self.embedded:
-            connection.exec_driver_sql(sqlite_begin)
+            connection.execute(begin)
             return datetime.now(UTC)
         try:
-            now: datetime = connection.scalar(postgres.BEGIN, {"limit": self._idle_limit})
+            now: datetime = connection.scalar(begin)
         except exc.DBAPIError as error:
             if not error.connection_invalidated:
                 raise
             # The pooled connection died while it was idle. Nothing has been done on it yet, so it
             # is safe to reconnect and try again.
             connection.rollback()
-            now = connection.scalar(postgres.BEGIN, {"limit": self._idle_limit})
+            now = connection.scalar(begin)
         return now.astimezone(UTC)
 
 

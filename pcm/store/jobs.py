@@ -18,7 +18,7 @@ from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import QUARANTINED, JobRecord
 from pcm.domain.jobs.shown_document import ShownDocument, read_shown
-from pcm.store import bulk, ledger, queue_changes, rows, schema
+from pcm.store import bulk, ledger, platforms, queue_changes, rows, schema
 from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
 from pcm.store.parameters import among
@@ -33,7 +33,13 @@ _DOCUMENTS, _SUBMITTED = (
     sa.select(jobs.c.id, document, jobs.c.folder, jobs.c.origin, _REVISION).where(among(jobs.c.id))
     for document in (jobs.c.document, sa.func.coalesce(jobs.c.submitted, jobs.c.document))
 )
-_DETAIL_COLUMNS = (jobs.c.document, jobs.c.submitted, ledger.corrections_of(jobs.c.id), _REVISION)
+_DETAIL_COLUMNS = (
+    jobs.c.document,
+    jobs.c.submitted,
+    ledger.corrections_of(jobs.c.id),
+    platforms.IN_USE,
+    _REVISION,
+)
 _DETAILS = sa.select(jobs.c.id, *_DETAIL_COLUMNS).where(among(jobs.c.id))
 _WITH_DETAILS = _BY_ID.add_columns(*_DETAIL_COLUMNS)
 _WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, jobs.c.origin, _REVISION)
@@ -54,6 +60,8 @@ class Details(NamedTuple):
     submitted: ShownDocument | None
     """The document before any release."""
     corrections: Decimal | None
+    platforms_in_use: str | None
+    """The value of `platforms.IN_USE`, which is the same for every job."""
 
 
 def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
@@ -176,10 +184,10 @@ def _read_details(
         _require_readable(tx, ids, stored[0].revision)
     found = []
     for row in stored:
-        document, before_release, corrections, _ = row[-len(_DETAIL_COLUMNS) :]
+        document, before_release, corrections, in_use, _ = row[-len(_DETAIL_COLUMNS) :]
         current = read_shown(_unmarked(document))
         submitted = current if before_release is None else read_shown(_unmarked(before_release))
-        found.append((row, Details(current, submitted, corrections)))
+        found.append((row, Details(current, submitted, corrections, in_use)))
     return found
 
 

@@ -23,6 +23,15 @@ _BRIEF_FIELDS = (
     "health_message",
 )
 _BRIEF = sa.select(*(platforms.c[name] for name in _BRIEF_FIELDS))
+IN_USE = (
+    sa.select(sa.func.aggregate_strings(platforms.c.name + " " + platforms.c.cluster_id, "\n"))
+    .where(~platforms.c.retired)
+    .scalar_subquery()
+)
+"""One text that lists the platforms which are not retired. `cluster_ids` reads it.
+
+Another statement can have it as a column, which saves an exchange with the database.
+"""
 _NAMED = platforms.c.name == sa.bindparam("which")
 _ONE = _RECORDS.where(_NAMED)
 _ONE_LOCKED = _ONE.with_for_update(key_share=True)
@@ -50,6 +59,11 @@ def in_brief(tx: Transaction) -> dict[str, PlatformRecord]:
     """
     found = (zip(_BRIEF_FIELDS, row, strict=True) for row in tx.run(_BRIEF).all())
     return {each.name: each for each in (assemble(PlatformRecord, fields) for fields in found)}
+
+
+def cluster_ids(in_use: str | None) -> dict[str, str]:
+    """Return the cluster id of each platform in a value of `IN_USE`, by name."""
+    return dict(line.split(" ", 1) for line in in_use.split("\n")) if in_use else {}
 
 
 def get(tx: Transaction, name: str, *, lock: bool = False) -> PlatformRecord:

@@ -20,9 +20,10 @@ KEPT_CONNECTIONS = 8
 _CONNECT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 _OPTIONS_THAT_NAME_THE_SERVER = ("service", "host", "hostaddr", "port")
 
-_BEGIN = sa.text("""
+_BEGIN = """
+    BEGIN ISOLATION LEVEL {isolation};
     SELECT clock_timestamp() AS now FROM (
-        SELECT set_config('idle_in_transaction_session_timeout', :limit, true),
+        SELECT set_config('idle_in_transaction_session_timeout', '{idle_seconds}s', true),
             set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
             set_config('TimeZone', 'UTC', true), set_config('DateStyle', 'ISO', true),
             set_config('IntervalStyle', 'postgres', true),
@@ -30,17 +31,25 @@ _BEGIN = sa.text("""
             CASE WHEN current_setting('synchronous_commit') = 'off'
                 THEN set_config('synchronous_commit', 'local', true) END
     ) AS settings
-""")
-# With its one column declared, SQLAlchemy does not work out the result's layout on every run.
-BEGIN = _BEGIN.columns(sa.column("now"))
-"""Starts every transaction. Its settings end with the transaction, so a pooler passes on none.
-
-- Sequential scans are turned off because workers prepare their statements while a new
-  installation's tables are tiny, when a scan is the best plan, and keep those plans as the tables
-  grow. Each of those statements has an index to use.
-- psycopg can read times and intervals in only these styles.
-- A commit must reach the disk. If a crash lost the record of a create, the job would run twice.
 """
+
+
+def begin_statement(*, writes: bool, idle_seconds: int) -> sa.Executable:
+    """Return what starts a transaction and gives the time, in one exchange with the server.
+
+    A write that has waited for a lock must see what the lock's last owner committed, whereas a read
+    sees one snapshot. The settings end with the transaction, so a pooler passes on none.
+
+    - Sequential scans are turned off because workers prepare their statements while a new
+      installation's tables are tiny, when a scan is the best plan, and keep those plans as the
+      tables grow. Each of those statements has an index to use.
+    - psycopg can read times and intervals in only these styles.
+    - A commit must reach the disk. If a crash lost the record of a create, the job would run twice.
+    """
+    isolation = "READ COMMITTED" if writes else "REPEATABLE READ"
+    text = sa.text(_BEGIN.format(isolation=isolation, idle_seconds=idle_seconds))
+    # With its one column declared, SQLAlchemy does not work out the result's layout on every run.
+    return text.columns(sa.column("now")).execution_options(no_parameters=True)
 
 
 def describe(url: sa.URL) -> str:
@@ -64,8 +73,8 @@ def create_engine(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(
         "postgresql+psycopg://",
         connect_args=parameters,
-        # A write that has waited for a lock must see what the lock's last owner committed.
-        isolation_level="READ COMMITTED",
+        # This only keeps psycopg from sending a BEGIN of its own: see `begin_statement`.
+        isolation_level="AUTOCOMMIT",
         pool_size=KEPT_CONNECTIONS,
         max_overflow=16,
         # Reuse the most recent connection, which already has the statements prepared.
@@ -87,6 +96,14 @@ def create_engine(url: sa.URL) -> sa.Engine:
                     " `database_pooler: true` if it pools by transaction, and false if by session",
                     describe(url),
                 )
+
+    @sa.event.listens_for(engine, "do_execute_no_params")
+    def execute_several(cursor: Any, statement: str, _: object) -> bool:
+        """Send statements together, which rules out preparing them, and keep the last result."""
+        cursor.execute(statement, prepare=False)
+        while cursor.nextset():
+            pass
+        return True
 
     @sa.event.listens_for(engine, "do_executemany")
     def execute_without_pipeline(

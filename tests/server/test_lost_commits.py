@@ -10,7 +10,7 @@ from tests.support.rig import JOB
 def test_a_submit_without_a_key_is_stored_once(sql_rig, serve, monkeypatch, took_effect):
     api = serve(sql_rig)
     client = api.client("ann")
-    dialect = api.runtime._context.db._writes.dialect
+    dialect = api.runtime._context.db._engine.dialect
     complete, commit, completed = receipts.complete, dialect.do_commit, []
 
     def fail_to_commit(connection):

@@ -200,7 +200,7 @@ def test_the_servers_work_does_not_grow_with_its_followers(sql_rig, east, serve,
     eventually(lambda: open_streams(api) == 60)
     rounds.clear()
     eventually(lambda: rounds.count(AccessHub) >= 2)
-    engine = api.runtime._context.db._writes
+    engine = api.runtime._context.db._engine
     sa.event.listen(engine, "before_cursor_execute", lambda *each: statements.append(each[2]))
     rounds.clear()
 

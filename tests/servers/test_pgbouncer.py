@@ -97,7 +97,7 @@ def test_a_transaction_leaves_nothing_on_the_shared_connection(db):
     for _ in range(10):
         with db.write() as tx:
             tx.lock(Lock.PLACEMENT)
-    with db._writes.connect() as connection:
+    with db._engine.connect() as connection:
         assert connection.scalars(leftovers).all() == [0, 0, 0]
 
 

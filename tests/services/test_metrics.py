@@ -154,9 +154,9 @@ def queries(database):
     def note(_connection, _cursor, statement, parameters, *_):
         seen.append((statement, parameters))
 
-    sa.event.listen(database._writes, "before_cursor_execute", note)
+    sa.event.listen(database._engine, "before_cursor_execute", note)
     yield seen
-    sa.event.remove(database._writes, "before_cursor_execute", note)
+    sa.event.remove(database._engine, "before_cursor_execute", note)
 
 
 def rows_read(plan):

@@ -144,11 +144,11 @@ def interleaved(database, number, other_work):
         if threading.get_ident() == thread and next(numbers) == number:
             done.append(other_work())
 
-    sa.event.listen(database._writes, "after_cursor_execute", after_statement)
+    sa.event.listen(database._engine, "after_cursor_execute", after_statement)
     try:
         yield done
     finally:
-        sa.event.remove(database._writes, "after_cursor_execute", after_statement)
+        sa.event.remove(database._engine, "after_cursor_execute", after_statement)
 
 
 @pytest.mark.parametrize("during", ["submit", "place"])

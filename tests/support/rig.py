@@ -235,10 +235,9 @@ class Rig:
 
     def _open_context(self):
         context = Context.open(self.config, None, create_schema=True)
-        for engine in (context.db._writes, context.db._reads):
-            engine.update_execution_options(compiled_cache=_COMPILED)
+        context.db._engine.update_execution_options(compiled_cache=_COMPILED)
         if context.db.embedded:
-            sa.event.listen(context.db._writes, "checkout", _skip_syncing)
+            sa.event.listen(context.db._engine, "checkout", _skip_syncing)
         return replace(context, broker=self.mailbox)
 
 
@@ -251,11 +250,11 @@ def statements(database):
         if threading.get_ident() == thread:
             seen.append(statement)
 
-    sa.event.listen(database._writes, "before_cursor_execute", note)
+    sa.event.listen(database._engine, "before_cursor_execute", note)
     try:
         yield seen
     finally:
-        sa.event.remove(database._writes, "before_cursor_execute", note)
+        sa.event.remove(database._engine, "before_cursor_execute", note)
 
 
 def _skip_syncing(connection, *_):

@@ -68,11 +68,14 @@ def _about_commands(
             "shell has no effect, because it runs only a command; remove it, or give a command",
         )
     # Before any worker has started there are no platforms, but a single command can be reviewed.
-    for name, abilities in (platforms or {"": None}).items():
-        shell = document.shell or (abilities and abilities.usual_shell)
+    ways_to_run = dict.fromkeys(
+        (on_platform(document.command, name), document.shell or (each and each.usual_shell))
+        for name, each in (platforms or {"": None}).items()
+    )
+    for command, shell in ways_to_run:
         if document.setup:
             yield from setup_warnings(document.setup, in_bash=shell == "bash")
-        if command := on_platform(document.command, name):
+        if command:
             yield from command_warnings(
                 command, has_params=bool(document.params), in_bash=shell == "bash"
             )

@@ -1,11 +1,12 @@
 """Reads jobs, events and platforms, in the forms that callers see."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from pcm.config import Config
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
-from pcm.domain.jobs.views import Job, Platform, possible_candidates, view_job, with_import
+from pcm.domain.jobs.views import Candidate, Job, Platform, view_job, with_import
 from pcm.domain.names import is_group
 from pcm.domain.transfers.outputs import Folder
 from pcm.domain.transfers.results import results_of
@@ -84,10 +85,15 @@ def _view(
     records: Sequence[JobRecord],
     details: Mapping[str, jobs.Details],
 ) -> list[Job]:
+    if not records:
+        return []
     attempts_of = attempts.of_jobs(tx, [job.id for job in records])
     waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
-    known = lookups.with_configured(platforms.in_brief(tx), config)
-    possible = possible_candidates(known)
+    # A platform's health matters only to the attempts that are on it now.
+    any_live = any(attempt.active for its in attempts_of.values() for attempt in its)
+    known = lookups.with_configured(platforms.in_brief(tx), config) if any_live else {}
+    configured = tuple((name, each.cluster_id or name) for name, each in config.platforms.items())
+    possible = _candidates(configured, details[records[0].id].platforms_in_use)
     imports = imported_jobs.of_jobs(
         tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
@@ -113,3 +119,12 @@ def _view(
         for job in records
     ]
     return [with_import(job, imports.get(job.id)) for job in views]
+
+
+@lru_cache(maxsize=4)
+def _candidates(
+    configured: tuple[tuple[str, str], ...], in_use: str | None
+) -> tuple[Candidate, ...]:
+    """Return the candidates of a job that allows every platform, as `possible_candidates` does."""
+    cluster_ids = dict(configured) | platforms.cluster_ids(in_use)
+    return tuple(Candidate(*each) for each in sorted(cluster_ids.items()))
