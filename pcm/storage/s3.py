@@ -106,6 +106,10 @@ class S3Storage(Storage):
                 upload = {"Key": each["Key"], "UploadId": each["UploadId"]}
                 self._call("abort_multipart_upload", ("NoSuchUpload",), **upload)
 
+    def make_folder(self, folder: str) -> None:
+        """Store the empty object that stands for a folder, for services that look for one."""
+        self._call("put_object", Key=self._name(folder) + "/", Body=b"")
+
     def close(self) -> None:
         with self._connecting:
             if self._connected:

@@ -118,7 +118,7 @@ def _about_transfers(
         forgetful = [
             name
             for name, each in platforms.items()
-            if each and not (each.keeps_checkpoints or Folder.CHECKPOINT in each.collects)
+            if each and each.loses_checkpoint(brings_files=document.brings_files)
         ]
         if forgetful:
             yield JobWarning(

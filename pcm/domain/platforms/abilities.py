@@ -117,6 +117,14 @@ class Abilities(BaseModel):
     """The folders of an ended job that `Adapter.collect` can hand over."""
     keeps_checkpoints: bool = False
     """Whether a replica's next run on this platform finds `PCM_CHECKPOINT` as the last left it."""
+    checkpoints_need_files: bool = False
+    """Whether only a job that is staged has a `PCM_CHECKPOINT`. Others that use it are warned."""
+
+    def loses_checkpoint(self, *, brings_files: bool) -> bool:
+        """Return whether what a job leaves in `PCM_CHECKPOINT` here is lost to its next run."""
+        if self.checkpoints_need_files and not brings_files:
+            return True
+        return not (self.keeps_checkpoints or Folder.CHECKPOINT in self.collects)
 
     def takes_checkpoints(self, kind: Kind) -> bool:
         """Return whether a job of this kind can be given a checkpoint from storage."""

@@ -1,6 +1,6 @@
 """Implements the adapter contract for C2Net."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,13 +9,16 @@ from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
 from pcm.platforms.c2net import centres, creation, images, jobs
 from pcm.platforms.c2net.api import BASE, Api
 from pcm.platforms.c2net.listing import JobList
 from pcm.platforms.c2net.logs import read_log
 from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.c2net.specs import SpecsReply, read_spec_list
-from pcm.platforms.contract import Adapter, Asset, Launch, Listing, Load, LogPage, Site
+from pcm.platforms.c2net.transfers import Transfers
+from pcm.platforms.contract import Adapter, Asset, Inbound, Launch, Listing, Load, LogPage, Site
 from pcm.platforms.errors import (
     CodedError,
     NoCapacity,
@@ -27,6 +30,7 @@ from pcm.platforms.errors import (
     Rejected,
 )
 from pcm.platforms.messages import Request, path
+from pcm.platforms.site_store.store import SiteRules, SiteStore
 
 STILL_BEING_CREATED = 5008
 
@@ -40,12 +44,13 @@ _STATUS_ROUTES = {**_CREATE_ROUTES, Kind.SERVICE: "notebook"}
 
 
 class C2NetAdapter(Adapter):
-    abilities = creation.ABILITIES
-
     def __init__(self, settings: C2NetSettings, site: Site) -> None:
+        self.abilities = creation.abilities(has_store=bool(settings.storage_url))
         self._settings = settings
         self._api = Api(settings, site)
         self._job_list = JobList(self._api, site.prefix, settings.ids_per_call)
+        self._store = SiteStore(settings, SiteRules())
+        self._transfers = Transfers(self._api, self._store, settings.storage_endpoint or "")
 
     def probe(self) -> None:
         self._api.get("trainjob", jobs.ListReply, {"pageIndex": 1, "pageSize": 1})
@@ -56,6 +61,9 @@ class C2NetAdapter(Adapter):
 
     def create(self, launch: Launch) -> Sighting:
         work = launch.work
+        if objection := self.abilities.objection(work):
+            raise Rejected(objection)
+        self._store.check_references(work)
         body = creation.create_body(launch, self._settings)
         if work.image and creation.is_image_id(work.image):
             images.require_at_pool(self._api, work.image, work.kind, launch.offer)
@@ -139,7 +147,19 @@ class C2NetAdapter(Adapter):
     def assets(self, listing: Listing) -> Sequence[Asset]:
         return images.list_images(self._api) if listing == "images" else ()
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        return self._store.stage(launch, files)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        if job.kind is Kind.NOTEBOOK:
+            raise Rejected("it does not hand over a notebook's files")
+        return self._transfers.collect(job, launch)
+
+    def discard(self, launch: Launch) -> None:
+        self._store.discard(launch)
+
     def close(self) -> None:
+        self._store.close()
         self._api.close()
 
     def _create_error(self, error: CodedError) -> PlatformError:

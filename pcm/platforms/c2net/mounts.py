@@ -8,19 +8,19 @@ package copy it to the folder's entry of its `name`, so those two must agree.
 from collections.abc import Sequence
 from posixpath import basename
 
+from pcm.platforms.site_store.layout import ARCHIVE
+
 Mount = dict[str, object]
 
 _ZIP = ".zip"
-# The package unpacks mounted code only under this name.
-_CODE_ARCHIVE = "master.zip"
 
 
 def code(reference: str, folder: str, endpoint: str) -> Mount:
-    is_archive = _is_archive(reference)
+    packed = is_archive(reference)
     return {
         **_location(reference, endpoint),
-        "containerPath": f"{folder}/{_CODE_ARCHIVE}" if is_archive else folder,
-        "isNeedUnzip": is_archive,
+        "containerPath": f"{folder}/{ARCHIVE}" if packed else folder,
+        "isNeedUnzip": packed,
         "readOnly": False,
     }
 
@@ -28,7 +28,7 @@ def code(reference: str, folder: str, endpoint: str) -> Mount:
 def inputs(references: Sequence[str], folder: str, endpoint: str) -> list[Mount]:
     """Return the mounts of the datasets or models. One keeps its name, and several are numbered."""
     return [
-        _input(each, folder, _name(each) if len(references) == 1 else str(index), endpoint)
+        named_input(each, folder, _name(each) if len(references) == 1 else str(index), endpoint)
         for index, each in enumerate(references)
     ]
 
@@ -45,15 +45,15 @@ def output(reference: str | None, folder: str, endpoint: str) -> Mount:
     return {**location, "containerPath": folder, "getBackEndpoint": endpoint}
 
 
-def _input(reference: str, folder: str, name: str, endpoint: str) -> Mount:
+def named_input(reference: str, folder: str, name: str, endpoint: str) -> Mount:
     # The package unpacks NAME.zip into the folder NAME beside it.
-    is_archive = _is_archive(reference)
-    entry = name + _ZIP if is_archive else name
+    packed = is_archive(reference)
+    entry = name + _ZIP if packed else name
     return {
         **_location(reference, endpoint),
         "name": entry,
         "containerPath": f"{folder}/{entry}",
-        "isNeedUnzip": is_archive,
+        "isNeedUnzip": packed,
         "readOnly": True,
     }
 
@@ -61,12 +61,12 @@ def _input(reference: str, folder: str, name: str, endpoint: str) -> Mount:
 def _name(reference: str) -> str:
     """Return the last part of the key without `.zip`, or `0` if that cannot name a folder."""
     name = basename(reference.rstrip("/"))
-    if _is_archive(reference):
+    if is_archive(reference):
         name = name[: -len(_ZIP)]
     return name if name.strip(".") else "0"
 
 
-def _is_archive(reference: str) -> bool:
+def is_archive(reference: str) -> bool:
     return reference.lower().endswith(_ZIP)
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcm.domain.parsing.fields import Count, Duration, Label, Text, one_of
+from pcm.domain.parsing.fields import Count, Duration, Text, one_of
 from pcm.platforms.contract import Adapter, Site
-from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.settings import SecretSetting
+from pcm.platforms.site_store.settings import SiteStoreSettings
 
 ScriptForm = Annotated[
     Literal["boot_file", "command"], one_of({"boot_file": "boot_file", "command": "command"})
@@ -20,11 +20,9 @@ StopRoute = Annotated[
 _CREATE_CODES = ("rejected_codes", "no_capacity_codes", "queue_rejected_codes", "queue_full_codes")
 
 
-class C2NetSettings(HttpSettings):
+class C2NetSettings(SiteStoreSettings):
     username: Text
     password: SecretSetting
-    storage_endpoint: Label | None = None
-    """The object store that `s3://` references are in."""
     script_as: ScriptForm = "boot_file"
     service_stop_route: StopRoute = "trainjob"
     ids_per_call: Annotated[Count, Field(ge=1, le=100)] = 20

@@ -5,9 +5,10 @@ settings have changed since.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache, partial
 
 from pcm.domain.catalogue.footprints import Footprint
@@ -15,23 +16,28 @@ from pcm.domain.catalogue.offers import Feed
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
-from pcm.platforms.contract import Adapter, Launch, LogPage, Site
-from pcm.platforms.errors import Rejected, Unavailable
-from pcm.platforms.modelarts import creation, notebook_specs
+from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.outputs import Folder
+from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, Site
+from pcm.platforms.errors import NoSuchJob, NotReady, Rejected, Unavailable
+from pcm.platforms.modelarts import creation, notebook_specs, staged_files
 from pcm.platforms.modelarts.api import Api
 from pcm.platforms.modelarts.job_api import JobApi, TrainingApi
 from pcm.platforms.modelarts.notebooks import Notebooks
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 from pcm.platforms.modelarts.training_v1 import V1Training
 from pcm.platforms.modelarts.training_v2 import V2Training
+from pcm.platforms.site_store.layout import Layout
+from pcm.platforms.site_store.store import SiteStore
 
 
 class ModelArtsAdapter(Adapter):
     def __init__(self, settings: ModelArtsSettings, site: Site) -> None:
-        self.abilities = creation.ABILITIES[settings.api]
+        self.abilities = creation.abilities(settings)
         self._settings = settings
         self._prefix = site.prefix
         self._api = Api(settings, site)
+        self._store = SiteStore(settings, staged_files.site_rules(settings))
         # There is one object for each API and workspace, because some of them remember what they
         # have listed.
         self._v2 = cache(partial(V2Training, self._api, settings, site.prefix))
@@ -56,6 +62,7 @@ class ModelArtsAdapter(Adapter):
             raise Unavailable("the setting api has changed since this job was first sent")
         if objection := self.abilities.objection(launch.work):
             raise Rejected(objection)
+        self._store.check_references(launch.work)
         job_id = self._job_api(kind, launch.scope).create(launch)
         return Sighting(
             id=job_id, name=launch.name, kind=kind, state=AttemptState.PENDING, word=None
@@ -110,8 +117,43 @@ class ModelArtsAdapter(Adapter):
             return None
         return self._notebooks(self._workspace(job.scope)).token(job.id)
 
+    def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
+        return self._store.stage(launch, files)
+
+    def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
+        layout = Layout.of(launch)
+        if folder is Folder.OUTPUT and launch.work.output:
+            # The job's author chose that folder, and it may hold anything that the keys can read.
+            raise Rejected("the files are at the job's own output; leave that out to download them")
+        if folder is Folder.OUTPUT and layout is None:
+            raise Rejected("only a job with workdir, inputs or resume has outputs to collect there")
+        if layout is None:
+            return iter(())
+        key = layout.output if folder is Folder.OUTPUT else layout.checkpoint
+        if job.scope.get("api", self._settings.api) == "v2":
+            self._require_uploaded(job, layout.bucket, key)
+        return self._store.files(layout.bucket, key)
+
+    def discard(self, launch: Launch) -> None:
+        self._store.discard(launch)
+
     def close(self) -> None:
+        self._store.close()
         self._api.close()
+
+    def _require_uploaded(self, job: RemoteJob, bucket: str, folder: str) -> None:
+        """Raise `NotReady` unless both the job's end and its newest file are `output_lag` ago.
+
+        ModelArts does not say when it has uploaded a job's folders. A time that is further ahead
+        than the lag comes from a wrong clock, and is ignored.
+        """
+        lag = self._settings.output_lag
+        times = [self._store.last_change(bucket, folder)]
+        # The files outlast the job's record.
+        with suppress(NoSuchJob):
+            times.append(self.status(job).ended_at)
+        if any(at and abs(datetime.now(UTC) - at) < lag for at in times):
+            raise NotReady("the files may still be arriving in OBS")
 
     def _job_api(self, kind: Kind, scope: Mapping[str, str]) -> JobApi:
         if kind is Kind.NOTEBOOK:

@@ -13,8 +13,10 @@ from pcm.domain.jobs.work import Work
 from pcm.platforms import node_variables
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
+from pcm.platforms.modelarts import staged_files
 from pcm.platforms.modelarts.obs_paths import downloaded_to, obs_folder, obs_path
 from pcm.platforms.modelarts.settings import ModelArtsSettings
+from pcm.platforms.site_store.layout import Layout
 
 _V1_CODE_ROOT = "/home/work/user-job-dir"
 _RUN_TRAIN = "/bin/bash /home/work/run_train.sh"
@@ -28,9 +30,11 @@ _V1_NODES = {"node_rank": '"$DLS_TASK_INDEX"', "master_addr": '"${BATCH_CUSTOM0_
 def v2_command(launch: Launch) -> str:
     """Return the line. It sets the node variables, so that they use none of the 100 allowed."""
     work = launch.work
-    change_folder = ['cd "$PCM_CODE" || exit'] if work.code else []
+    layout = Layout.of(launch)
+    preparations = staged_files.v2_preparations(layout, work) if layout else []
+    change_folder = ['cd "$PCM_CODE" || exit'] if work.code or work.workdir else []
     exports = _node_exports(launch, _V2_NODES)
-    return "; ".join([*change_folder, *exports, work.shell_line() or ""])
+    return "; ".join([*preparations, *change_folder, *exports, work.shell_line() or ""])
 
 
 def v1_command(launch: Launch, settings: ModelArtsSettings) -> str:
@@ -44,8 +48,7 @@ def v1_command(launch: Launch, settings: ModelArtsSettings) -> str:
     if settings.v1_code_fetch:
         fetch = f"eval {shlex.quote(settings.v1_code_fetch)} && {change_folder}"
         return f"{fetch}; {_in_its_shell(work, exports)}"
-    usual_form = "boot_file" if launch.offer.accelerator == cards.NPU else "command"
-    if (settings.v1_run_train or usual_form) == "boot_file":
+    if _takes_boot_file(launch, settings):
         return "; ".join([*exports, _run_boot_file(launch, work.code)])
     # The program must run under `run_train.sh`, which gives it the keys for OBS. It is not known
     # whether that script keeps its arguments quoted, so the program is passed in a file.
@@ -53,6 +56,32 @@ def v1_command(launch: Launch, settings: ModelArtsSettings) -> str:
     file = shlex.quote(f"/tmp/{launch.name}.sh")
     write = f"printf '%s\\n' {shlex.quote(program)} > {file}"
     return f"{write} && {_RUN_TRAIN} {work.shell or 'bash'} {file}"
+
+
+def v1_staged_command(launch: Launch, layout: Layout, settings: ModelArtsSettings) -> str:
+    """Return the line of a job that brings files. It starts PCM's launcher, which runs the job."""
+    work, code = launch.work, layout.folder_url(layout.code)
+    exports = _v1_exports(launch, None, names_output=False)
+    plan_file = f"/tmp/{launch.name}.json"
+    argument, before = f"--plan={plan_file}", []
+    root = settings.code_root or _V1_CODE_ROOT
+    start = ["python", f"{downloaded_to(code, root)}/{staged_files.V1_LAUNCHER}", argument]
+    if settings.v1_code_fetch:
+        run = f"eval {shlex.quote(settings.v1_code_fetch)} && {shlex.join(start)}"
+    elif _takes_boot_file(launch, settings):
+        boot_file = f"{downloaded_to(code, '')}/{staged_files.V1_LAUNCHER}"
+        run = f"{_RUN_TRAIN} {shlex.join([code, boot_file, _RUN_TRAIN_LOG, argument])}"
+        # This `run_train.sh` reads variables itself, such as RANK_TABLE_FILE.
+        before, exports = exports, []
+    else:
+        run = f"{_RUN_TRAIN} {shlex.join(start)}"
+    plan = staged_files.v1_plan(layout, work, "; ".join([*exports, work.shell_text() or ""]))
+    return "; ".join([*before, f"printf '%s' {shlex.quote(plan)} > {plan_file} && {run}"])
+
+
+def _takes_boot_file(launch: Launch, settings: ModelArtsSettings) -> bool:
+    usual_form = "boot_file" if launch.offer.accelerator == cards.NPU else "command"
+    return (settings.v1_run_train or usual_form) == "boot_file"
 
 
 def _in_its_shell(work: Work, exports: list[str]) -> str:
@@ -64,9 +93,10 @@ def _in_its_shell(work: Work, exports: list[str]) -> str:
 def _run_boot_file(launch: Launch, code: str) -> str:
     """Return the call of an Ascend image's `run_train.sh`, which starts the script itself."""
     work = launch.work
-    if work.command:
+    if work.has_shell_code:
         raise Rejected(
-            "run_train.sh in an Ascend image runs a script and not a command; give only script,"
+            "run_train.sh in an Ascend image runs a script, and no command or setup; give only"
+            " script, or workdir in place of code,"
             " or set the platform's v1_run_train or v1_code_fetch if its images differ"
         )
     script = posixpath.normpath(posixpath.join(downloaded_to(code, ""), work.script or ""))
@@ -75,12 +105,12 @@ def _run_boot_file(launch: Launch, code: str) -> str:
     return f"{_RUN_TRAIN} {shlex.join(arguments)}"
 
 
-def _v1_exports(launch: Launch, code_folder: str | None) -> list[str]:
+def _v1_exports(launch: Launch, code_folder: str | None, *, names_output: bool = True) -> list[str]:
     work = launch.work
     environment = launch.environment(
         code=code_folder,
         dataset=f"s3:/{obs_path(work.datasets[0])}" if work.datasets else None,
-        output=f"s3:/{obs_folder(work.output)}" if work.output else None,
+        output=f"s3:/{obs_folder(work.output)}" if work.output and names_output else None,
     )
     exports = (f"export {name}={shlex.quote(value)}" for name, value in environment.items())
     return [*_node_exports(launch, _V1_NODES), *exports]

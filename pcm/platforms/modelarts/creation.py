@@ -5,14 +5,17 @@ import posixpath
 from collections.abc import Mapping
 from datetime import timedelta
 
-from pcm.domain.jobs.work import Work
+from pcm.domain.jobs.work import Field, Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
+from pcm.domain.transfers.outputs import Folder
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
-from pcm.platforms.modelarts import commands, obs_paths
+from pcm.platforms.modelarts import commands, obs_paths, staged_files
 from pcm.platforms.modelarts.obs_paths import boot_file, downloaded_to, obs_folder, obs_path
 from pcm.platforms.modelarts.settings import ModelArtsSettings
+from pcm.platforms.site_store.layout import Layout
+from pcm.platforms.site_store.settings import REMEDY
 
 MAX_VARIABLES = 100
 MAX_VARIABLE_LENGTH = 4096
@@ -32,7 +35,7 @@ _OBS = Syntax(
 _V1_JOB = KindAbilities(
     carries=frozenset(
         {"image", "code", "script", "command", "dataset", "output", "params", "env"}
-        | {"shell", "resources.nodes"}
+        | {"shell", "resources.nodes", "setup", "secrets"}
     ),
     needs=(("image",), ("script", "command")),
     syntax={"image": _IMAGE, "code": _OBS, "dataset": _OBS, "output": _OBS},
@@ -49,13 +52,22 @@ _NOTEBOOK = KindAbilities(
     needs=(("image",),),
     syntax={"image": Syntax(pattern=r"[A-Za-z0-9_-]+", description="a notebook image's id")},
 )
-ABILITIES = {
-    api: Abilities(
+_THROUGH_THE_STORE: tuple[Field, ...] = ("workdir", "inputs", "resume")
+
+
+def abilities(settings: ModelArtsSettings) -> Abilities:
+    job, has_store = _V1_JOB if settings.api == "v1" else _V2_JOB, bool(settings.storage_url)
+    if has_store:
+        job = job.model_copy(update={"carries": job.carries.union(_THROUGH_THE_STORE)})
+    else:
+        job = job.model_copy(update={"remedies": dict.fromkeys(_THROUGH_THE_STORE, REMEDY)})
+    return Abilities(
         kinds={**dict.fromkeys(BATCH_KINDS, job), Kind.NOTEBOOK: _NOTEBOOK},
         extras=frozenset({"notebook_token"}),
+        collects=frozenset(Folder if has_store else ()),
+        keeps_checkpoints=has_store,
+        checkpoints_need_files=True,
     )
-    for api, job in (("v2", _V2_JOB), ("v1", _V1_JOB))
-}
 
 
 def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict[str, object]:
@@ -64,6 +76,9 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
     inputs = _numbered_variables("PCM_DATASET", work.datasets)
     inputs |= _numbered_variables("PCM_MODEL", work.models)
     outputs = {"PCM_OUTPUT": obs_folder(work.output)} if work.output else {}
+    if layout := Layout.of(launch):
+        inputs |= staged_files.v2_inputs(layout, work)
+        outputs = staged_files.outputs(layout, work)
     code_folder = None
     if work.code:
         if script := boot_file(work):
@@ -92,17 +107,25 @@ def v2_body(launch: Launch, settings: ModelArtsSettings, workspace: str) -> dict
 
 def v1_body(launch: Launch, settings: ModelArtsSettings) -> dict[str, object]:
     work, offer = launch.work, launch.offer
-    code, script = _v1_code_and_boot_file(work, settings)
+    if layout := Layout.of(launch):
+        code = obs_folder(layout.url(layout.code))
+        script = code + staged_files.V1_LAUNCHER
+        output: str | None = staged_files.outputs(layout, work)["PCM_OUTPUT"]
+        command = commands.v1_staged_command(launch, layout, settings)
+    else:
+        code, script = _v1_code_and_boot_file(work, settings)
+        output = work.output and obs_folder(work.output)
+        command = commands.v1_command(launch, settings)
     rank_table = dict(work.env).get(_RANK_TABLE)
     config: dict[str, object] = {
         "worker_server_num": work.nodes,
         "user_image_url": work.image,
-        "user_command": commands.v1_command(launch, settings),
+        "user_command": command,
         "app_url": code,
         "boot_file_url": script,
         # v1 requires a data source but does not download it, so any folder that exists will do.
         "data_url": obs_path(work.datasets[0]) if work.datasets else code,
-        "train_url": work.output and obs_folder(work.output),
+        "train_url": output,
         "parameter": rank_table and [{"label": _RANK_TABLE, "value": rank_table}],
         "create_version": True,
     }
@@ -151,8 +174,9 @@ def _v1_code_and_boot_file(work: Work, settings: ModelArtsSettings) -> tuple[str
 
 
 def _check_variables(work: Work, environment: dict[str, str], reserved: set[str]) -> None:
-    if taken := sorted(reserved & dict(work.env).keys()):
-        raise Rejected(f"env cannot set {taken[0]}, which PCM sets to the path of a folder")
+    if taken := sorted(reserved & {*dict(work.env), *work.secrets}):
+        field = "secrets" if taken[0] in work.secrets else "env"
+        raise Rejected(f"{field} cannot set {taken[0]}, which PCM sets to the path of a folder")
     if len(environment) > MAX_VARIABLES:
         raise Rejected(f"a job may have at most {MAX_VARIABLES} variables, including PCM's own")
     for name, value in environment.items():

@@ -1,17 +1,19 @@
 """Defines the settings of `type: modelarts`."""
 
 import re
+from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from pcm.domain.parsing.field_errors import FieldError
-from pcm.domain.parsing.fields import Count, Label, Text, Url, one_of
+from pcm.domain.parsing.fields import Count, Duration, Label, Size, Text, Url, one_of
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Site
-from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.modelarts import obs_paths
+from pcm.platforms.secrets import Secret
 from pcm.platforms.settings import SecretSetting
+from pcm.platforms.site_store.settings import Addressing, SiteStoreSettings
 
 DEFAULT_WORKSPACE = "0"
 
@@ -32,7 +34,7 @@ class NotebookFlavor(ConfiguredSpec):
     """The id of a dedicated pool. Without one, the public pool is used."""
 
 
-class ModelArtsSettings(HttpSettings):
+class ModelArtsSettings(SiteStoreSettings):
     project_id: Identifier
     api: Annotated[Literal["v2", "v1"], _choice("v2", "v1")] = "v2"
     workspace: Identifier = DEFAULT_WORKSPACE
@@ -46,6 +48,10 @@ class ModelArtsSettings(HttpSettings):
     access_key: Identifier | None = None
     secret_key: SecretSetting | None = None
     security_token: SecretSetting | None = None
+
+    storage_addressing: Addressing = "virtual"
+    output_lag: Duration = timedelta(seconds=30)
+    """How long after a v2 job's end, and after its latest file, more may still arrive in OBS."""
 
     pool: Identifier | None = None
     pool_card: Label | None = None
@@ -66,6 +72,7 @@ class ModelArtsSettings(HttpSettings):
     """What the images' `run_train.sh` takes. By default, a boot file on NPUs and else a command."""
     v1_code_fetch: Text | None = None
     """A shell line that downloads the code, for images that have no `run_train.sh`."""
+    v1_max_code_size: Size = 128 * 10**6
     v1_log_forward: Annotated[Literal["desc", "asc"], _choice("desc", "asc")] = "desc"
     """The `order` that pages towards newer lines."""
     v1_workspace_key: Identifier = "workspace_id"
@@ -76,6 +83,13 @@ class ModelArtsSettings(HttpSettings):
         from pcm.platforms.modelarts.adapter import ModelArtsAdapter
 
         return ModelArtsAdapter(self, site)
+
+    def storage_keys(self) -> tuple[Secret | None, Secret | None]:
+        """Return the keys for OBS. By default they are the account's own, unless those expire."""
+        own = super().storage_keys()
+        if any(own) or not self.access_key or self.security_token:
+            return own
+        return Secret(self.access_key), self.secret_key
 
     @field_validator("v1_placeholder")
     @classmethod
