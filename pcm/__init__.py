@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pcm.domain.errors import (
     DatabaseUnavailable,
+    DownloadFailed,
     Forbidden,
     InvalidInput,
     KeyConflict,
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from pcm.domain.jobs.pipelines import Pipeline as Pipeline
     from pcm.domain.jobs.pipelines import PipelinePlan as PipelinePlan
     from pcm.domain.jobs.pipelines import PipelineStep as PipelineStep
+    from pcm.domain.jobs.ranking import BestJob as BestJob
     from pcm.domain.jobs.recovery import Survey as Survey
     from pcm.domain.jobs.release import Release as Release
     from pcm.domain.jobs.sweeps import SweepSpec as SweepSpec
@@ -81,6 +83,9 @@ if TYPE_CHECKING:
     from pcm.domain.secrets.values import StoredSecret as StoredSecret
     from pcm.domain.states import AttemptState as AttemptState
     from pcm.domain.states import JobState as JobState
+    from pcm.domain.transfers.listings import Download as Download
+    from pcm.domain.transfers.listings import OutputFile as OutputFile
+    from pcm.domain.transfers.listings import Outputs as Outputs
     from pcm.domain.transfers.snapshots import SnapshotLimits as SnapshotLimits
     from pcm.domain.webhooks import Delivery as Delivery
     from pcm.domain.webhooks import Webhook as Webhook
@@ -101,12 +106,14 @@ _LAZY_EXPORTS = {
     "AttemptState": "pcm.domain.states",
     "AuditEntry": "pcm.domain.audit",
     "BackfillReport": "pcm.domain.catalogue.imported_jobs",
+    "BestJob": "pcm.domain.jobs.ranking",
     "Check": "pcm.domain.monitoring.checks",
     "Client": "pcm.client",
     "ComponentHealth": "pcm.domain.monitoring.health",
     "DataCopy": "pcm.domain.placement.copies",
     "Declaration": "pcm.domain.declaration.document",
     "Delivery": "pcm.domain.webhooks",
+    "Download": "pcm.domain.transfers.listings",
     "Event": "pcm.domain.events",
     "EventType": "pcm.domain.events",
     "Explanation": "pcm.domain.placement.explanations",
@@ -122,6 +129,8 @@ _LAZY_EXPORTS = {
     "Log": "pcm.domain.jobs.log_text",
     "NewToken": "pcm.domain.identity.users",
     "Org": "pcm.domain.catalogue.access",
+    "OutputFile": "pcm.domain.transfers.listings",
+    "Outputs": "pcm.domain.transfers.listings",
     "Overview": "pcm.domain.platforms.overview",
     "Page": "pcm.domain.paging",
     "Pipeline": "pcm.domain.jobs.pipelines",
@@ -160,6 +169,7 @@ _LAZY_EXPORTS = {
 
 __all__ = [
     "DatabaseUnavailable",
+    "DownloadFailed",
     "Forbidden",
     "InvalidInput",
     "KeyConflict",

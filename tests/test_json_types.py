@@ -3,9 +3,11 @@
 import dataclasses
 import inspect
 import json
+import os
 from contextlib import chdir
 from datetime import datetime
 from typing import get_args, get_type_hints
+from unittest import mock
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -20,6 +22,7 @@ from tests.compatibility import scenarios, views
 from tests.compatibility.stage import staged
 from tests.support.imported_jobs import imported
 from tests.support.rig import JOB, Rig
+from tests.support.waiting import eventually
 
 RETURNED = {
     name: get_type_hints(method)["return"]
@@ -65,6 +68,29 @@ def from_a_platform_that_reports_its_load(folder):
         yield of_control(None, rig.now, rig.now)
 
 
+def from_a_sweep_that_leaves_files(folder):
+    url, command = (
+        f"sqlite:///{folder / 'pcm.db'}",
+        """echo '{"n": 1}' >"$PCM_OUTPUT/metrics.json" """,
+    )
+    with (
+        mock.patch.dict(os.environ, PCM_HOME=str(folder)),
+        Rig(folder, url, {"local": {"type": "local"}}) as rig,
+    ):
+        rig.add_worker()
+        rig.step()
+        document = {
+            "user": "alice",
+            "command": f'{command} && : "$@"',
+            "sweep": {"grid": {"n": [1]}},
+        }
+        sweep = rig.client.submit_sweep(document)
+        eventually(lambda: rig.run_for(1) or rig.client.get(sweep.jobs[0]).metrics)
+        yield rig.client.best_of_sweep(sweep.id, max="n")
+        yield rig.client.outputs(sweep.jobs[0])
+        yield rig.client.download(sweep.jobs[0], to=folder / "results")
+
+
 def records_in(value):
     """Yield each dataclass instance in a value, however deep it lies."""
     if dataclasses.is_dataclass(value):
@@ -81,7 +107,11 @@ def records_in(value):
 def records(tmp_path_factory):
     """Real values, by their class."""
     found = {}
-    for source in (from_a_busy_installation, from_a_platform_that_reports_its_load):
+    for source in (
+        from_a_busy_installation,
+        from_a_platform_that_reports_its_load,
+        from_a_sweep_that_leaves_files,
+    ):
         for record in records_in(list(source(tmp_path_factory.mktemp("json")))):
             found.setdefault(type(record), []).append(record)
     return found

@@ -23,6 +23,7 @@ from pcm.cli.commands import (
     logs_and_events,
     metrics,
     orgs,
+    outputs,
     pipelines,
     plan_and_why,
     platforms,
@@ -64,6 +65,7 @@ app.add_typer(jobs.commands)
 app.add_typer(job_list.commands)
 app.add_typer(stop.commands)
 app.add_typer(logs_and_events.commands)
+app.add_typer(outputs.commands)
 app.add_typer(plan_and_why.commands)
 app.add_typer(sweeps.commands, name="sweep")
 app.add_typer(pipelines.commands, name="pipeline")

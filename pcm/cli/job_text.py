@@ -3,9 +3,12 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from pcm.cli.formatting import format_count, format_size
+
 if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Allocation, Spec
     from pcm.domain.jobs.views import Attempt
+    from pcm.domain.transfers.outputs import OutputSummary
 
 # The platform types whose names are not simply capitalised.
 _TYPE_NAMES = {
@@ -53,6 +56,13 @@ def describe_attempt(attempt: "Attempt", platform_type: str | None) -> str:
     if attempt.spec is None:
         return text
     return f"{text}; {describe_allocation(attempt.spec, attempt.allocation, platform_type)}"
+
+
+def describe_outputs(outputs: "OutputSummary") -> str:
+    """Return text such as "ready: 3 files, 1.5 GiB" or "failed: hpc: permission denied"."""
+    size = f"{format_count(outputs.files, 'file')}, {format_size(outputs.bytes)}"
+    details = "; ".join(filter(None, (size if outputs.state == "ready" else "", outputs.message)))
+    return f"{outputs.state}: {details}" if details else outputs.state
 
 
 def describe_allocation(

@@ -11,6 +11,7 @@ from pcm.cli.output import Output
 
 _LOGGERS = (
     "pcm.broker",
+    "pcm.client.downloading",
     "pcm.client.transport",
     "pcm.services.shared.upgrading",
     "pcm.store.postgres",

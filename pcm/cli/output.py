@@ -148,17 +148,18 @@ class Output:
             yield lambda _: None
 
     @contextmanager
-    def bar(self) -> Iterator[Callable[[int, int, str], None]]:
+    def bar(self, amount: Callable[[int], str] = str) -> Iterator[Callable[[int, int, str], None]]:
         """Show a progress bar if standard error is a terminal.
 
-        Yield a function that takes the number done, the total and a text.
+        Yield a function that takes the number done, the total and a text. `amount` writes those
+        two numbers.
         """
         if self._stderr.isatty():
             from pcm.cli import terminal
 
             self._bar_shown = True
             try:
-                with terminal.bar(self._stderr) as update:
+                with terminal.bar(self._stderr, amount) as update:
                     yield update
             finally:
                 self._bar_shown = False

@@ -9,6 +9,7 @@ _HELP_SECTIONS = {
     "Commands for users": (
         *("run", "submit", "plan", "list", "status", "why", "logs", "events", "wait", "stop"),
         *("restart", "release", "open", "sweep", "pipeline", "demo", "completion"),
+        *("outputs", "download"),
         *("login", "logout", "whoami", "tokens", "secrets"),
     ),
     "Commands for operators": (

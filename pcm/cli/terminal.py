@@ -74,14 +74,16 @@ def spinner(text: str, stream: TextIO) -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def bar(stream: TextIO) -> Iterator[Callable[[int, int, str], None]]:
+def bar(stream: TextIO, amount: Callable[[int], str]) -> Iterator[Callable[[int, int, str], None]]:
     with Live(console=Console(file=stream), transient=True, redirect_stderr=False) as live:
 
         def update(done: int, total: int, text: str) -> None:
             line = Table.grid(padding=(0, _GAP), expand=True)
             line.add_column(width=_BAR_WIDTH)
             line.add_column(no_wrap=True, ratio=1)
-            line.add_row(ProgressBar(total, done), styled(f"{done}/{total}  {text}"))
+            line.add_row(
+                ProgressBar(total, done), styled(f"{amount(done)}/{amount(total)}  {text}")
+            )
             live.update(line)
 
         yield update

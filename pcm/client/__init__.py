@@ -15,6 +15,7 @@ from pcm.client.job_search import JobSearch
 from pcm.client.jobs import Jobs
 from pcm.client.logs_and_events import LogsAndEvents
 from pcm.client.monitoring import Monitoring
+from pcm.client.outputs import JobOutputs
 from pcm.client.pipelines import Pipelines
 from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
@@ -30,6 +31,7 @@ class Client(
     Jobs,
     JobSearch,
     LogsAndEvents,
+    JobOutputs,
     Sweeps,
     Pipelines,
     Catalogue,

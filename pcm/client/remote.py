@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -55,6 +55,10 @@ class Remote:
             {"Content-Type": "application/octet-stream"},
         )
         self._transport.send("POST", target, headers, archive, MAX_WAIT_SECONDS, is_change=False)
+
+    def download(self, target: str, offset: int) -> Generator[bytes, None, None]:
+        """Yield the bytes that a route sends, from `offset` on."""
+        return self._transport.receive(target, offset)
 
     def close(self) -> None:
         self._transport.close()

@@ -17,12 +17,14 @@ from pcm.services.jobs import (
     resolving,
     restarting,
     searching,
+    sweep_results,
     sweeps,
 )
 from pcm.services.monitoring import health, snapshots, storage_diagnosis
 from pcm.services.notifications import feed, outbox
 from pcm.services.placement import cordons, data_copies
 from pcm.services.shared import queries
+from pcm.services.transfers import output_reading
 from pcm.services.transfers import snapshots as workdirs
 from pcm.services.upkeep import restoring
 
@@ -44,6 +46,7 @@ __all__ = [
     "intake",
     "log_reading",
     "outbox",
+    "output_reading",
     "pipeline_retries",
     "pipelines",
     "prioritizing",
@@ -56,6 +59,7 @@ __all__ = [
     "searching",
     "snapshots",
     "storage_diagnosis",
+    "sweep_results",
     "sweeps",
     "tokens",
     "user_secrets",

@@ -10,7 +10,9 @@ from pcm import arguments
 from pcm.client.connection import current_folder, services
 from pcm.client.operations import operation
 from pcm.client.snapshots import Snapshots
+from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
+from pcm.domain.jobs.ranking import BestJob
 from pcm.domain.jobs.sweeps import SweepSpec
 from pcm.domain.jobs.views import Sweep
 
@@ -46,6 +48,30 @@ class Sweeps(Snapshots):
         Raises `NotFound` if there is no such sweep.
         """
         return services.sweeps.get(self._context, arguments.job_id(sweep_id))
+
+    @operation("GET /v1/sweeps/{id}/best", Action.READ_OUTPUTS)
+    def best_of_sweep(
+        self, sweep_id: str, *, max: str | None = None, min: str | None = None, timeout: float = 10
+    ) -> BestJob:
+        """Return the `BestJob`: the one with the highest metric `max`, or the lowest metric `min`.
+
+        Every job that has ended with that metric is compared, even if it failed or was stopped.
+        The call asks for any outputs that have not been collected, and waits up to `timeout`
+        seconds for them. The result says how many jobs could not be compared yet.
+
+        Raises `NotFound` if there is no such sweep. If no job has the metric, raises `WaitTimeout`
+        while outputs are being collected, and otherwise `Refused`, which names the metrics.
+        """
+        if (max is None) == (min is None):
+            raise InvalidInput("give a metric's name as either max or min", field="max")
+        finding = services.sweep_results.best(
+            self._context,
+            arguments.job_id(sweep_id),
+            arguments.exact_label("max", max) if min is None else arguments.exact_label("min", min),
+            highest=min is None,
+            timeout=arguments.seconds("timeout", timeout),
+        )
+        return self._wait_for(finding)
 
     @operation("POST /v1/sweeps/{id}/resume", Action.RERUN_JOBS, once=True)
     def resume_sweep(self, sweep_id: str) -> Sweep:

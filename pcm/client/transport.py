@@ -7,7 +7,7 @@ Every request is safe to repeat. Either its operation can run twice without harm
 import json
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Protocol
@@ -19,6 +19,7 @@ from pcm.client.logins import Server
 from pcm.domain import errors
 from pcm.domain.errors import DatabaseUnavailable, PcmError, RateLimited, ServerUnavailable
 from pcm.domain.identity.policy import ON_BEHALF_HEADER
+from pcm.domain.transfers.files import CHUNK_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +65,39 @@ class Transport:
         is_change: bool,
     ) -> tuple[int, bytes]:
         """Return the status and body of a successful reply. The server may wait `waits` seconds."""
+        reply = self._exchange(verb, target, headers, body, waits, is_change=is_change)
+        return reply.status_code, reply.content
+
+    def receive(self, target: str, offset: int) -> Generator[bytes, None, None]:
+        """Yield a reply's body as it arrives, from `offset` on. Raise if it breaks off."""
+        headers = {"Accept-Encoding": "identity"} | (
+            {"Range": f"bytes={offset}-"} if offset else {}
+        )
+        with self._exchange("GET", target, headers, None, 0, is_change=False, stream=True) as reply:
+            # A proxy may ignore the range, and send everything.
+            unwanted = offset if reply.status_code == HTTPStatus.OK else 0
+            try:
+                for piece in reply.iter_content(CHUNK_BYTES):
+                    if len(piece) > unwanted:
+                        yield piece[unwanted:]
+                    unwanted = max(unwanted - len(piece), 0)
+            except requests.RequestException:
+                raise ServerUnavailable(f"the connection to {self._url} was lost") from None
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _exchange(
+        self,
+        verb: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: bytes | Upload | None,
+        waits: float,
+        *,
+        is_change: bool,
+        stream: bool = False,
+    ) -> requests.Response:
         failing_since, patience, pause, was_lost = None, 0.0, _FIRST_PAUSE, False
         connect_seconds = _CONNECT_SECONDS
         while True:
@@ -79,9 +113,10 @@ class Transport:
                     data=body,
                     timeout=(connect_seconds, _REPLY_SECONDS + waits),
                     allow_redirects=False,
+                    stream=stream,
                 )
                 if HTTPStatus.OK <= reply.status_code < HTTPStatus.MULTIPLE_CHOICES:
-                    return reply.status_code, reply.content
+                    return reply
                 error = self._error_in(reply)
                 # A proxy answers for a server that has died, perhaps after it made the change.
                 may_have_arrived = reply.status_code >= 500 and type(error) is ServerUnavailable
@@ -115,9 +150,6 @@ class Transport:
                 )
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
-
-    def close(self) -> None:
-        self._session.close()
 
     def _add_token(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if self._token:

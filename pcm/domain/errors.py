@@ -116,6 +116,12 @@ class StorageUnavailable(PcmError):
     code = "storage_unavailable"
 
 
+class DownloadFailed(PcmError):
+    """A downloaded file cannot be written to its folder, or is not what it should be."""
+
+    code = "download_failed"
+
+
 class SchemaMismatch(PcmError):
     """The database's schema is missing, or older or newer than this program's."""
 

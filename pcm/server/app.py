@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from pcm.client.operations import OPERATIONS
 from pcm.client.snapshots import UPLOAD_PATH
 from pcm.domain.identity.token_text import without_tokens
-from pcm.server import probes, replies, snapshot_uploads
+from pcm.server import output_downloads, probes, replies, snapshot_uploads
 from pcm.server.openapi import Describer, Schema
 from pcm.server.operation_routes import OperationRoute
 from pcm.server.runtime import Runtime
@@ -47,13 +47,15 @@ def create_app(runtime: Runtime) -> FastAPI:
         route.methods = {verb}
         app.router.routes.append(route)
         if description:
-            paths.setdefault(path, {})[verb.lower()] = description
+            paths.setdefault(path.replace(":path}", "}"), {})[verb.lower()] = description
 
     streams = Streams(runtime)
     add("GET", "/v1/jobs/{id}/wait", streams.wait, streams.describe_wait(describer))
     for route in _operation_routes():
         add(route.operation.verb, route.operation.path, streams.handler(route), None)
     add("POST", UPLOAD_PATH, snapshot_uploads.upload, snapshot_uploads.describe(describer))
+    for path, handler in output_downloads.ROUTES.items():
+        add("GET", path, handler, output_downloads.describe(describer, path))
     sign_in = SignIn(runtime)
     add("GET", "/auth/methods", sign_in.methods, None)
     add("GET", "/auth/login", sign_in.login, None)

@@ -16,6 +16,8 @@ _THREADS_PER_TOKEN = 6
 _UPLOADS_PER_TOKEN = 4
 # A token that has been quiet may make this many seconds' worth of requests at once.
 _BURST_SECONDS = 10
+# Each download holds a few MiB, and so has lower limits than other streams.
+_DOWNLOADS, _DOWNLOADS_PER_TOKEN = 64, 16
 _MAX_TOKENS_REMEMBERED = 10_000
 
 
@@ -26,6 +28,7 @@ class Allowance:
     requests: float
     counted_at: float
     streams: int = 0
+    downloads: int = 0
     threads: asyncio.Semaphore = field(
         default_factory=lambda: asyncio.Semaphore(_THREADS_PER_TOKEN)
     )
@@ -39,7 +42,7 @@ class Limits:
         self._settings = settings
         self._burst = max(settings.rate_limit * _BURST_SECONDS, 1)
         self._allowances: dict[str, Allowance] = {}
-        self._streams = 0
+        self._streams = self._downloads = 0
 
     def admit(self, token: str) -> Allowance:
         """Count one request, or raise `RateLimited`."""
@@ -77,3 +80,20 @@ class Limits:
         finally:
             allowance.streams -= 1
             self._streams -= 1
+
+    @contextmanager
+    def download(self, allowance: Allowance) -> Iterator[None]:
+        """Count a download, which is also a stream, while it lasts, or raise `RateLimited`."""
+        if allowance.downloads >= _DOWNLOADS_PER_TOKEN or self._downloads >= _DOWNLOADS:
+            raise RateLimited(
+                f"too many downloads at once: the limit is {_DOWNLOADS_PER_TOKEN} for each token,"
+                f" and {_DOWNLOADS} for the server"
+            )
+        with self.stream(allowance):
+            allowance.downloads += 1
+            self._downloads += 1
+            try:
+                yield
+            finally:
+                allowance.downloads -= 1
+                self._downloads -= 1

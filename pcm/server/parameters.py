@@ -131,6 +131,14 @@ def read_query(model: type[BaseModel], query: bytes) -> dict[str, Any]:
         raise _invalid(error, model) from None
 
 
+def read_segment(name: str, segment: str) -> str:
+    """Return the text of a percent-encoded part of a path, or raise `InvalidInput`."""
+    try:
+        return _unquoted(name, segment)
+    except FieldError as error:
+        raise _NO_FILE.invalid_input(error) from None
+
+
 def _unquoted(name: str, segment: str) -> str:
     try:
         return unquote(segment, errors="strict")

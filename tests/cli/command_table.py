@@ -110,6 +110,11 @@ SESSION = """
 0 wait {JOB} --until ready --timeout 1s
 3 wait {JOB} --timeout 10ms
 1 open {JOB}
+1 outputs {JOB}
+1 outputs {JOB} --json
+1 outputs {JOB} --replica 1
+1 download {JOB} --to results
+2 download {JOB} --timeout soon
 1 restart {JOB}
 0 platforms cordon east --reason maintenance --for 2h
 1 platforms cordon nowhere
@@ -125,6 +130,8 @@ SESSION = """
 0 stop {SWEEP} {SAVED}
 0 sweep retry {SWEEP}
 0 sweep export {SWEEP}
+1 sweep best {SWEEP} --max accuracy --timeout 0s
+2 sweep best {SWEEP}
 1 sweep status sweep-unknown
 0 plan steps.yaml --platform east
 2 submit steps.yaml --param lr

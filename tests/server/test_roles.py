@@ -69,6 +69,9 @@ ROUTES = {
     "GET /v1/jobs/{id}/events": (JOB_READERS,),
     "GET /v1/jobs/{id}/wait": (JOB_READERS, "?timeout=0"),
     "GET /v1/jobs/{id}/logs": (JOB_MANAGERS, "?timeout=0"),
+    "GET /v1/jobs/{id}/outputs": (JOB_MANAGERS,),
+    "GET /v1/jobs/{id}/outputs/{path}": (JOB_MANAGERS,),
+    "GET /v1/jobs/{id}/output-bytes": (JOB_MANAGERS, "?path=a"),
     "GET /v1/jobs/{id}/address": (JOB_OWNER,),
     "POST /v1/job-lookups": (JOB_READERS, {"job_ids": ["JOB"]}),
     "POST /v1/id-lookups": (JOB_READERS, {"references": ["JOB"]}),
@@ -89,6 +92,7 @@ ROUTES = {
     "POST /v1/jobs/{id}/corrections": (OPERATORS, {"amount": "1", "reason": "a mistake"}),
     "POST /v1/sweeps": (USERS, DOCUMENT | GRID),
     "GET /v1/sweeps/{id}": (JOB_READERS,),
+    "GET /v1/sweeps/{id}/best": (JOB_MANAGERS, "?max=accuracy"),
     "POST /v1/sweeps/{id}/resume": (JOB_OWNER,),
     "POST /v1/sweeps/{id}/retry": (JOB_OWNER,),
     "POST /v1/pipelines": (USERS, DOCUMENT | STEPS),
@@ -213,7 +217,7 @@ def test_every_route_has_an_entry(api):
 
 
 def test_only_probes_and_sign_in_are_left_out_of_the_document(api):
-    served = {route.path for route in app.create_app(api.runtime).routes}
+    served = {route.path_format for route in app.create_app(api.runtime).routes}
 
     assert served - {route.split()[1] for route in ROUTES} == {
         "/openapi.json",

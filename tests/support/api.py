@@ -65,6 +65,7 @@ class Api:
         client = self._exit.enter_context(Client(url=self.url))
         client._remote.call = call
         client._remote.upload = operator(login_name())._remote.upload
+        client._remote.download = operator(login_name())._remote.download
         return client
 
     def session(self, name=None, role="user"):

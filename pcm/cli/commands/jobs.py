@@ -10,9 +10,10 @@ import typer
 from pcm.cli import documents, options, worker_warnings
 from pcm.cli.commands import pipelines, sweeps
 from pcm.cli.errors import Status
+from pcm.cli.formatting import format_metric
 from pcm.cli.invocation import Invocation
 from pcm.cli.job_table import COLUMNS, names_several_jobs, show
-from pcm.cli.job_text import describe_attempt
+from pcm.cli.job_text import describe_attempt, describe_outputs
 from pcm.cli.output import Output
 from pcm.cli.references import resolves
 from pcm.cli.submit_notes import print_notes
@@ -104,6 +105,8 @@ def status(ctx: typer.Context, job_id: options.JobOrSweep) -> None:
             *(("param", f"{name}={value}") for name, value in job.params.items()),
             *(("attempt", describe_attempt(x, types.get(x.platform))) for x in job.attempts),
             *(("label", f"{name}={value}") for name, value in job.labels.items()),
+            *([("outputs", describe_outputs(job.outputs))] if job.outputs else []),
+            *(("metric", f"{name}={format_metric(x)}") for name, x in job.metrics.items()),
         ],
     )
 

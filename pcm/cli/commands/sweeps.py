@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pcm.cli import documents, spreadsheet, worker_warnings
-from pcm.cli.formatting import Column, format_count
+from pcm.cli import documents, options, spreadsheet, worker_warnings
+from pcm.cli.collection_wait import wait_for_collection
+from pcm.cli.formatting import Column, format_count, format_metric
 from pcm.cli.invocation import Invocation
 from pcm.cli.output import Output
 from pcm.cli.references import resolves
 from pcm.cli.submit_notes import print_notes
+from pcm.domain.errors import InvalidInput, WaitTimeout
 
 if TYPE_CHECKING:
+    from pcm.domain.jobs.ranking import BestJob
     from pcm.domain.jobs.views import Job, Sweep
 
 commands = typer.Typer(
@@ -95,14 +98,54 @@ def retry(ctx: typer.Context, sweep_id: _SweepId) -> None:
 @commands.command()
 @resolves("sweep_id", "sweep")
 def export(ctx: typer.Context, sweep_id: _SweepId) -> None:
-    """Print each point's parameters and outcome as CSV."""
+    """Print each point's parameters, outcome and metrics as CSV."""
     pcm = Invocation.of(ctx)
     jobs = pcm.client.get_many(pcm.client.get_sweep(sweep_id).jobs)
     if pcm.output.json:
         pcm.output.result([job.to_json() for job in jobs])
     else:
         params = map(_param_column, dict.fromkeys(name for job in jobs for name in job.params))
-        pcm.output.log(spreadsheet.as_csv(jobs, [*_IDENTITY, *params, *_OUTCOME]))
+        columns = [*_IDENTITY, *params, *_OUTCOME]
+        pcm.output.log(spreadsheet.as_csv(jobs, [*columns, *_metric_columns(jobs, columns)]))
+
+
+@commands.command()
+@resolves("sweep_id", "sweep")
+def best(
+    ctx: typer.Context,
+    sweep_id: _SweepId,
+    highest: Annotated[
+        str | None, typer.Option("--max", metavar="NAME", help="The metric to be highest.")
+    ] = None,
+    lowest: Annotated[
+        str | None, typer.Option("--min", metavar="NAME", help="The metric to be lowest.")
+    ] = None,
+    timeout: options.Timeout = "1m",
+) -> None:
+    """Print the id of the job with the best value of a metric.
+
+    A job's metrics are the numbers in its $PCM_OUTPUT/metrics.json. Only ended jobs are compared.
+    The command waits for their outputs to be collected, and after --timeout leaves out the rest.
+    """
+    pcm, seconds = Invocation.of(ctx), options.timeout_seconds(timeout)
+    if (highest is None) == (lowest is None):
+        raise InvalidInput("give either --max NAME or --min NAME")
+
+    def ask(patience: float) -> "BestJob | WaitTimeout":
+        try:
+            return pcm.client.best_of_sweep(sweep_id, max=highest, min=lowest, timeout=patience)
+        except WaitTimeout as error:
+            return error
+
+    def awaited(answer: "BestJob | WaitTimeout") -> str | None:
+        is_waiting = isinstance(answer, WaitTimeout) or answer.collecting
+        return "waiting for the jobs' outputs to be collected" if is_waiting else None
+
+    found = wait_for_collection(pcm, ask(0), ask, awaited, seconds, None)
+    if isinstance(found, WaitTimeout):
+        raise found
+    pcm.output.result(found.to_json(), found.job.id)
+    _describe_best(pcm.output, found, "lowest" if highest is None else "highest")
 
 
 def show(output: Output, sweep: "Sweep") -> None:
@@ -120,6 +163,40 @@ def show(output: Output, sweep: "Sweep") -> None:
             *sweep.counts.items(),
         ],
     )
+
+
+def _describe_best(output: Output, found: "BestJob", extreme: str) -> None:
+    job, value = found.job, f"{found.metric}={format_metric(found.value)}"
+    params = " ".join(f"{name}={each}" for name, each in job.params.items())
+    state = "" if job.state == "succeeded" else f"; its state is {job.state}"
+    output.note(
+        f"{value} is the {extreme} of {format_count(found.compared, 'job')}, with {params}{state}"
+    )
+    others = {
+        "still active": found.active,
+        "still being collected": found.collecting,
+        "without that metric": found.lacking,
+    }
+    if left_out := [f"{format_count(n, 'job')} {why}" for why, n in others.items() if n]:
+        output.note(f"not compared: {', '.join(left_out)}")
+
+
+def _metric_columns(jobs: Sequence["Job"], others: Sequence[Column["Job"]]) -> list[Column["Job"]]:
+    """Return a column for each metric, titled `metrics.NAME` if another column has the name."""
+
+    def column(title: str, name: str) -> Column["Job"]:
+        return Column(
+            title, lambda x: format_metric(x.metrics[name]) if name in x.metrics else None
+        )
+
+    taken, columns = {each.title for each in others}, []
+    for name in sorted({name for job in jobs for name in job.metrics}):
+        title = name
+        while title in taken:
+            title = f"metrics.{title}"
+        taken.add(title)
+        columns.append(column(title, name))
+    return columns
 
 
 def _param_column(name: str) -> Column["Job"]:
