@@ -14,6 +14,7 @@ from benchmarks.speed import (
     snapshot,
     throughput,
     traces,
+    transfer,
 )
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
@@ -27,6 +28,7 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "history": throughput.measure_history,
     "api": api.measure_api,
     "snapshot": snapshot.measure_snapshot,
+    "transfer": transfer.measure_transfer,
 }
 WITHOUT_OPTIONS: dict[str, Callable[[], Iterator[Figure]]] = {
     "trace": traces.measure_traces,

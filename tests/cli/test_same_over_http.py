@@ -7,8 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import partialmethod
 from pathlib import Path
@@ -53,22 +52,6 @@ def installation(folder):
             yield rig, server.url, rig.client.create_token("ann").token
 
 
-@contextmanager
-def working(rig, wanted):
-    done = threading.Event()
-
-    def work():
-        while wanted and not done.wait(0.01):
-            rig.step()
-
-    steps = rig.spawn(work)
-    try:
-        yield
-    finally:
-        done.set()
-        steps.result()
-
-
 def play(rig, run):
     """Return each line with its outcome, in which random ids are replaced by numbers."""
     kept, numbers, outcomes = {}, {}, []
@@ -77,7 +60,7 @@ def play(rig, run):
         return f"<{numbers.setdefault(found[0], len(numbers))}>"
 
     for _, name, needs_workers, line in LINES:
-        with working(rig, needs_workers):
+        with rig.working() if needs_workers else nullcontext():
             status, out, err = run(shlex.split(line.format_map(kept)))
         kept[name] = out.strip()
         out = DURATION.sub(r"\1", out)

@@ -74,7 +74,7 @@ def test_paths_choose_files_and_folders(rig, ended, tmp_path):
     rig.client.download(job_id, "./plots/", to=tmp_path)
     assert sorted(contents(tmp_path)) == ["plots/empty", "plots/损失 #1?.txt"]
     with pytest.raises(
-        NotFound, match=r'have no "model"; they have "model\.pt", "plots", "plots2"'
+        NotFound, match=r"have no 'model'; they have 'model\.pt', 'plots', 'plots2'"
     ):
         rig.client.download(job_id, ["plots2", "model"], to=tmp_path / "other")
     assert not (tmp_path / "other").exists()

@@ -55,7 +55,7 @@ def swept(rig, site):
 def test_outputs_are_listed_downloaded_and_shown_in_the_status(pcm, ended):
     metrics = b'{"loss": 0.25, "epochs": 3}'
     job_id = ended(lambda: [("metrics.json", metrics), Skipped("latest", "is a link")])
-    left_out = 'pcm: left out "latest", which is a link\n'
+    left_out = "pcm: left out 'latest', which is a link\n"
 
     line = f"metrics.json\t27\t{hashlib.sha256(metrics).hexdigest()}\tno\n"
     assert pcm("outputs", job_id) == (0, line, left_out)
@@ -65,7 +65,7 @@ def test_outputs_are_listed_downloaded_and_shown_in_the_status(pcm, ended):
     assert Path(job_id, "metrics.json").read_bytes() == metrics
     assert json.loads(pcm("download", job_id, "--to", job_id, "--json")[1])["skipped"] == 1
     assert pcm("status", job_id)[1].splitlines()[-3:] == [
-        'outputs\tready: 1 file, 27 B; left out "latest", which is a link',
+        "outputs\tready: 1 file, 27 B; left out 'latest', which is a link",
         "metric\tloss=0.25",
         "metric\tepochs=3",
     ]
@@ -78,7 +78,8 @@ def test_the_commands_wait_with_a_note_and_say_why_there_is_nothing(pcm, rig, en
 
     late = f"pcm: the outputs of {job_id} are still being collected\n"
     assert pcm("download", job_id, "--timeout", "50ms") == (3, "", waiting + late)
-    status, out, notes = rig.answer(pcm, "outputs", job_id)
+    with rig.working():
+        status, out, notes = pcm("outputs", job_id)
     assert (status, out) == (0, "")
     assert notes.endswith(f"pcm: {job_id} left no files in $PCM_OUTPUT\n")
 
@@ -98,7 +99,7 @@ def test_the_best_job_is_found_among_those_that_have_ended(pcm, swept):
     assert pcm("sweep", "best", sweep.id, "--min", "ac") == (
         1,
         "",
-        f'pcm: no job of {sweep.id} has the metric "ac"; the metrics are "acc", "loss";'
+        f"pcm: no job of {sweep.id} has the metric 'ac'; the metrics are 'acc', 'loss';"
         " 1 of its jobs has not ended\n",
     )
     assert pcm("sweep", "best", sweep.id, "--min", "acc", "--max", "acc")[0] == 2
@@ -111,7 +112,8 @@ def test_asking_for_the_best_has_the_outputs_collected(pcm, rig, swept):
     with pytest.raises(WaitTimeout, match="the outputs of 2 are still being collected"):
         rig.client.best_of_sweep(sweep.id, max="acc", timeout=0)
     assert pcm("sweep", "best", sweep.id, "--max", "acc", "--timeout", "50ms")[0] == 3
-    assert rig.answer(pcm, "sweep", "best", sweep.id, "--max", "acc")[1] == f"{sweep.jobs[1]}\n"
+    with rig.working():
+        assert pcm("sweep", "best", sweep.id, "--max", "acc")[1] == f"{sweep.jobs[1]}\n"
 
 
 def test_a_sweep_without_metrics_says_how_to_report_them(rig, swept):

@@ -196,6 +196,22 @@ class Rig:
             time.sleep(0.005)
         return future.result()
 
+    @contextmanager
+    def working(self):
+        """Keep stepping in another thread, for a command that has to run in this one."""
+        done = threading.Event()
+
+        def work():
+            while not done.wait(0.01):
+                self.step()
+
+        steps = self.spawn(work)
+        try:
+            yield
+        finally:
+            done.set()
+            steps.result()
+
     # Jobs
 
     def submit(self, **fields):
