@@ -28,7 +28,8 @@ def test_the_table_of_errors_gives_each_its_status():
     listed = {
         code: int(status) for status, cell in rows for code in re.findall(r"`([a-z_]+)`", cell)
     }
-    errors = [x for x in manual.ERRORS if x.code not in ("error", "unexpected")]
+    # Only a client raises `download_failed`.
+    errors = [x for x in manual.ERRORS if x.code not in ("error", "unexpected", "download_failed")]
 
     served = {each.code: replies.error_response(each("why")).status_code for each in errors}
 
