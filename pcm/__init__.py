@@ -80,6 +80,9 @@ if TYPE_CHECKING:
     from pcm.domain.platforms.state import SyncReport as SyncReport
     from pcm.domain.reasons import Reason as Reason
     from pcm.domain.reasons import ReasonCode as ReasonCode
+    from pcm.domain.schedules.records import OccurrenceOutcome as OccurrenceOutcome
+    from pcm.domain.schedules.records import Overlap as Overlap
+    from pcm.domain.schedules.records import Schedule as Schedule
     from pcm.domain.secrets.values import StoredSecret as StoredSecret
     from pcm.domain.states import AttemptState as AttemptState
     from pcm.domain.states import JobState as JobState
@@ -128,9 +131,11 @@ _LAZY_EXPORTS = {
     "LedgerLine": "pcm.domain.billing.ledger",
     "Log": "pcm.domain.jobs.log_text",
     "NewToken": "pcm.domain.identity.users",
+    "OccurrenceOutcome": "pcm.domain.schedules.records",
     "Org": "pcm.domain.catalogue.access",
     "OutputFile": "pcm.domain.transfers.listings",
     "Outputs": "pcm.domain.transfers.listings",
+    "Overlap": "pcm.domain.schedules.records",
     "Overview": "pcm.domain.platforms.overview",
     "Page": "pcm.domain.paging",
     "Pipeline": "pcm.domain.jobs.pipelines",
@@ -146,6 +151,7 @@ _LAZY_EXPORTS = {
     "Release": "pcm.domain.jobs.release",
     "Role": "pcm.domain.identity.principal",
     "Scene": "pcm.domain.catalogue.access",
+    "Schedule": "pcm.domain.schedules.records",
     "Snapshot": "pcm.domain.monitoring.snapshot",
     "SnapshotLimits": "pcm.domain.transfers.snapshots",
     "Spec": "pcm.domain.catalogue.specs",

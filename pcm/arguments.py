@@ -19,6 +19,7 @@ from pcm.domain.jobs.job_fields import as_digest
 from pcm.domain.jobs.labels import LabelFilter, parse_label_filters
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.paging import MAX_PAGE_SIZE
+from pcm.domain.parsing.datetimes import check_timezone
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.parsing.fields import as_duration, as_exact_label, as_label, as_line
 from pcm.domain.placement.copies import DATA_TYPES
@@ -113,6 +114,11 @@ def amount(name: str, value: object) -> Decimal:
 
 def duration(name: str, value: object) -> timedelta:
     return _parse_argument(name, as_duration, value)
+
+
+def timezone(value: object) -> str | None:
+    name = optional_label("timezone", value)
+    return None if name is None else _parse_argument("timezone", check_timezone, name)
 
 
 def data_type(value: object) -> str:

@@ -1,11 +1,8 @@
 """Loads an installation's settings. Arguments override variables, which override `pcm.yaml`."""
 
-import difflib
 import os
 import re
-import zoneinfo
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -16,6 +13,7 @@ from urllib.parse import unquote
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from pcm.api_settings import ApiSettings
+from pcm.domain.parsing.datetimes import check_timezone
 from pcm.domain.parsing.documents import read_tree
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion
 from pcm.domain.parsing.fields import (
@@ -104,7 +102,8 @@ class Config:
     @property
     def own_files(self) -> list[Path]:
         """The files and folders with PCM's settings and data, which no snapshot may include."""
-        found = [x for x in (self.home, self.path, self.storage) if isinstance(x, Path)]
+        key_file = self.secret_key.file if self.secret_key else None
+        found = [x for x in (self.home, self.path, self.storage, key_file) if isinstance(x, Path)]
         if self.database_url.startswith("sqlite"):
             file = unquote(self.database_url.partition(":///")[2].partition("?")[0])
             found += (Path(file + suffix) for suffix in ("", "-wal", "-shm"))
@@ -172,14 +171,6 @@ def _check_lease(lease: timedelta) -> timedelta:
     return lease
 
 
-def _check_timezone(name: str) -> str:
-    with suppress(KeyError, ValueError, OSError):
-        return zoneinfo.ZoneInfo(name).key
-    close = difflib.get_close_matches(name.title(), zoneinfo.available_timezones(), n=1)
-    advice = f"did you mean {close[0]}?" if close else "expected one such as Asia/Shanghai"
-    raise ValueError(f"{quoted(name)} is not a time zone; {advice}")
-
-
 def _check_webhook_names(value: object) -> Mapping[str, object]:
     entries = as_mapping(value)
     for name in entries:
@@ -191,7 +182,7 @@ def _check_webhook_names(value: object) -> Mapping[str, object]:
 class ConfigFile(StorageSettings, ServerSettings):
     """The keys of `pcm.yaml`. Each platform's entry is checked later, by its type's settings."""
 
-    timezone: Annotated[Text, AfterValidator(_check_timezone)] | None = None
+    timezone: Annotated[Text, AfterValidator(check_timezone)] | None = None
     lease: Annotated[Duration, AfterValidator(_check_lease)] = DEFAULT_LEASE
     platforms: Annotated[Mapping[str, object], BeforeValidator(as_mapping)] = {}
     webhooks: Annotated[Mapping[str, WebhookSettings], BeforeValidator(_check_webhook_names)] = {}

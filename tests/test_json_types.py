@@ -48,6 +48,8 @@ def from_a_busy_installation(folder):
         yield token
         yield client.set_secret("API_KEY", "hunter22")
         yield client.secrets()
+        yield client.add_schedule("weekly", JOB, cron="@weekly")
+        yield client.schedules()
         yield client.whoami()
         yield client.snapshot_limits()
         yield client.check_storage()

@@ -94,6 +94,7 @@ services:
     environment:
       <<: *environment
       EAST_PASSWORD: ${EAST_PASSWORD:?set it in .env}
+      SECRET_KEY: ${SECRET_KEY:?set it in .env}
     healthcheck:
       <<: *probe
       test: [CMD, pcm, health, pcm.platform.east]
@@ -105,6 +106,9 @@ services:
     command: [celery, -A, workers, worker, -Q, pcm.platform.local, -n, local@%h]
     # PCM trusts a job's outcome only from the host and folder where it started, so both must stay the same.
     hostname: pcm-local
+    environment:
+      <<: *environment
+      SECRET_KEY: ${SECRET_KEY:?set it in .env}
     volumes: [local:/var/lib/pcm, storage:/var/lib/pcm-storage]
     healthcheck:
       <<: *probe

@@ -5,6 +5,7 @@ storage_url: s3://pcm/storage
 storage_endpoint: https://s3.example.org
 storage_access_key: ${STORAGE_ACCESS_KEY}
 storage_secret_key: ${STORAGE_SECRET_KEY}
+secret_key: ${SECRET_KEY}
 platforms:
   east:
     type: octopus

@@ -16,6 +16,8 @@ spec:
           env:
             - name: EAST_PASSWORD
               valueFrom: {secretKeyRef: {name: pcm-east, key: EAST_PASSWORD}}
+            - name: SECRET_KEY
+              valueFrom: {secretKeyRef: {name: pcm-workers, key: SECRET_KEY}}
           readinessProbe:
             exec: {command: [pcm, health, pcm.platform.east]}
             periodSeconds: 30

@@ -30,6 +30,7 @@ from pcm.cli.commands import (
     quota,
     run,
     scenes,
+    schedules,
     serve,
     simulate,
     specs,
@@ -69,6 +70,7 @@ app.add_typer(outputs.commands)
 app.add_typer(plan_and_why.commands)
 app.add_typer(sweeps.commands, name="sweep")
 app.add_typer(pipelines.commands, name="pipeline")
+app.add_typer(schedules.commands, name="schedules")
 app.add_typer(data.commands, name="data")
 app.add_typer(imported_jobs.commands)
 app.add_typer(specs.commands, name="specs")

@@ -8,7 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 _HELP_SECTIONS = {
     "Commands for users": (
         *("run", "submit", "plan", "list", "status", "why", "logs", "events", "wait", "stop"),
-        *("restart", "release", "open", "sweep", "pipeline", "demo", "completion"),
+        *("restart", "release", "open", "sweep", "pipeline", "schedules", "demo", "completion"),
         *("outputs", "download"),
         *("login", "logout", "whoami", "tokens", "secrets"),
     ),

@@ -19,6 +19,7 @@ from pcm.client.outputs import JobOutputs
 from pcm.client.pipelines import Pipelines
 from pcm.client.platforms import Platforms
 from pcm.client.recovery import Recovery
+from pcm.client.schedules import Schedules
 from pcm.client.submitting import Submitting
 from pcm.client.sweeps import Sweeps
 from pcm.client.user_secrets import Secrets
@@ -33,6 +34,7 @@ class Client(
     LogsAndEvents,
     JobOutputs,
     Sweeps,
+    Schedules,
     Pipelines,
     Catalogue,
     Organisations,

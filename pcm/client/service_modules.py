@@ -23,6 +23,7 @@ from pcm.services.jobs import (
 from pcm.services.monitoring import health, snapshots, storage_diagnosis
 from pcm.services.notifications import feed, outbox
 from pcm.services.placement import cordons, data_copies
+from pcm.services.schedules import keeping as schedules
 from pcm.services.shared import queries
 from pcm.services.transfers import output_reading
 from pcm.services.transfers import snapshots as workdirs
@@ -56,6 +57,7 @@ __all__ = [
     "resolving",
     "restarting",
     "restoring",
+    "schedules",
     "searching",
     "snapshots",
     "storage_diagnosis",

@@ -21,6 +21,7 @@ class Duty(StrEnum):
     MOVE = "pcm.move_jobs"
     BUDGETS = "pcm.enforce_budgets"
     DEPENDENCIES = "pcm.resolve_dependencies"
+    SCHEDULES = "pcm.run_schedules"
     WEBHOOKS = "pcm.send_webhooks"
     PRUNE = "pcm.prune"
     SURVEY = "pcm.survey"

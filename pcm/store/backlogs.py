@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from pcm.store import quotas, recovery
+from pcm.store import quotas, recovery, schedules
 from pcm.store.attempts import AWAITS_FILES, CREATED, LIVE, UNSENT
 from pcm.store.columns import UtcDateTime
 from pcm.store.database import Transaction
@@ -89,6 +89,7 @@ WORK_OF_THE_TICK = Sign(
 )
 JOBS_TO_TAKE_BACK = Sign(sa.or_(_any(attempts.c.move_at <= NOW), _any(_MAY_BE_CLOSED)))
 BUDGETS_TO_CHECK = Sign(sa.and_(_PAUSE_IS_OVER, _any(LIVE), _any(quotas.STOPS_RUNNING_JOBS)))
+SCHEDULES_TO_RUN = Sign(sa.or_(_any(schedules.IS_DUE), _any(schedules.PLANNED_BY_WRONG_CLOCK)))
 DEPENDENCIES_TO_CHECK = Sign(
     sa.and_(
         _any(dependencies.c.after_id.is_not(None)),
@@ -99,7 +100,7 @@ DEPENDENCIES_TO_CHECK = Sign(
 
 def times(tx: Transaction) -> dict[str, object]:
     """Return the parameters that these conditions take."""
-    return {"now": tx.now, "recently": tx.now - RECENTLY}
+    return {"now": tx.now, "recently": tx.now - RECENTLY, "far_ahead": schedules.far_ahead(tx)}
 
 
 def platforms_with_unsent(tx: Transaction) -> list[str]:

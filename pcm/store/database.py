@@ -41,6 +41,8 @@ class Lock(IntEnum):
     """Taken to change a user, and to make a token. Any lock above is taken first."""
     SECRETS = 0x70636D04
     """Taken to set a secret, and to change the key that secrets are encrypted with."""
+    SCHEDULES = 0x70636D05
+    """Taken to add a schedule."""
     IMPORT = 0x70636D10
     """Taken to import jobs, and to request a backfill."""
     MANY_KEYS = 0x70636D11

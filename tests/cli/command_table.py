@@ -76,6 +76,14 @@ SESSION = """
 0 apply users.yaml --dry-run
 0 apply users.yaml --json
 2 apply job.yaml
+0 schedules add nightly sweep.yaml --cron '0 2 29 2 *' --timezone Asia/Shanghai
+1 schedules add nightly job.yaml --cron '0 2 29 2 *'
+2 schedules add other job.yaml --cron '0 25 * * *'
+0 schedules pause nightly --json
+0 schedules resume nightly
+0 schedules list
+0 schedules remove nightly
+1 schedules pause nightly
 0 plan job.yaml
 0 plan job.yaml --json
 1 plan huge.yaml

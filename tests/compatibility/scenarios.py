@@ -5,13 +5,17 @@ When a release stores something new, add it here before making that release's st
 
 import json
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
 from pcm import JobSpec
 from pcm.domain.duties import Duty
 from pcm.emulators.faults import DropReply, HttpError
+from pcm.platforms.secrets import Secret
 from pcm.services.transfers import snapshots
+from pcm.services.worker import job_secrets
+from pcm.store import jobs
 from tests.support.api import Api
 from tests.support.workdirs import make_folder
 
@@ -91,6 +95,7 @@ def working(stage):
     every_field = _EVERY_FIELD | {"after": [_submit(stage, "saved", hold=True, kind="notebook")]}
     client.submit(every_field)
     _send_a_folder(stage)
+    _keep_a_secret_and_a_schedule(stage)
     stage.start_worker(webhook=False)
     stage.rig.step()
     _administer(stage)
@@ -149,6 +154,21 @@ def _send_a_folder(stage):
     document = JobSpec.from_mapping(stage.client.get(job_id).document)
     with stage.rig.db.write() as tx:
         snapshots.pin(tx, "a holder", [document])
+
+
+def _keep_a_secret_and_a_schedule(stage):
+    client, context = stage.client, stage.rig.context
+    keyed = replace(
+        context,
+        config=replace(context.config, secret_key=Secret("a key for the stores")),
+    )
+    job_secrets.publish_key(keyed)
+    client.set_secret("API_KEY", "hunter22", user="alice")
+    job_id = _submit(stage, "with-secret", secrets=["API_KEY"], hold=True)
+    with stage.rig.db.write() as tx:
+        job_secrets.claim(tx, jobs.documents(tx, [job_id]))
+    client.add_schedule("nightly", _JOB, cron="0 2 * * *", overlap="replace")
+    client.pause_schedule("nightly", user="alice")
 
 
 def _use_the_server(stage):

@@ -11,7 +11,7 @@ def calls(client, months):
     jobs = client.list(limit=None)
     whole = """
         accounts audit data events metrics orgs platforms queues quotas recovery scenes snapshot
-        spec_history specs tokens users webhooks
+        schedules spec_history specs tokens users webhooks
     """
     found = [[method, [], {}] for method in whole.split()]
     found += [[method, [], {"limit": None}] for method in ("list", "deliveries")]
@@ -29,7 +29,7 @@ def calls(client, months):
         found += [[method, [job.id], {}] for method in ("get", "why", "ledger")]
         found += [["events", [job.id], {"limit": 1}], ["logs", [job.id], {"timeout": 0}]]
     for user in sorted({job.user for job in jobs}):
-        found.append(["account", [], {"user": user}])
+        found += [[method, [], {"user": user}] for method in ("account", "secrets")]
     for org in client.orgs():
         found += [["get_org", [org.name], {}], ["account", [], {"org": org.name}]]
     for sweep_id in sorted({job.sweep_id for job in jobs if job.sweep_id}):

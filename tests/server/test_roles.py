@@ -157,6 +157,11 @@ ROUTES = {
     "GET /v1/secrets": (USERS,),
     "PUT /v1/secrets/{name}": (Access(AS_USERS - {"operator for stranger"}), {"value": "hunter22"}),
     "DELETE /v1/secrets/{name}": (Access(AS_OWNER), "?user=alice"),
+    "GET /v1/schedules": (USERS,),
+    "POST /v1/schedules": (USERS, {"name": "other", "cron": "@daily", "document": DOCUMENT}),
+    "POST /v1/schedules/{name}/pause": (Access(AS_OWNER), {"user": "alice"}),
+    "POST /v1/schedules/{name}/resume": (Access(AS_OWNER), {"user": "alice"}),
+    "DELETE /v1/schedules/{name}": (Access(AS_OWNER), "?user=alice"),
     "GET /v1/declaration": (OPERATORS,),
     "PATCH /v1/declaration": (OPERATORS, {}),
     "POST /v1/surveys": (OPERATORS,),
@@ -188,6 +193,7 @@ def send(api, rig):
         "webhooks": "old",
         "users": "alice",
         "secrets": "API_KEY",
+        "schedules": rig.client.add_schedule("nightly", JOB, cron="@daily").name,
     }
 
     def send(session, route):

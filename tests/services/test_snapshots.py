@@ -173,8 +173,8 @@ def test_a_batch_with_one_folder_past_the_limits_uploads_nothing(rig, tmp_path, 
 
 
 def test_pcms_own_files_are_never_sent(tmp_path, monkeypatch):
-    settings = "{database_url: 'sqlite:///jobs.db', storage_url: kept}"
-    files = {"pcm.yaml": settings, "home/key": "", "kept/other": "", "train.py": ""}
+    settings = "{database_url: 'sqlite:///jobs.db', storage_url: kept, secret_key_file: key}"
+    files = {"pcm.yaml": settings, "home/key": "", "kept/other": "", "key": "", "train.py": ""}
     project = make_folder(tmp_path / "100% mine", files)
     (project / "alias").symlink_to("home/key")
     monkeypatch.setenv("PCM_HOME", str(project / "home"))

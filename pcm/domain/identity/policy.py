@@ -29,6 +29,7 @@ class Action(StrEnum):
     RERUN_JOBS = "release, restart or resume jobs"
     OPEN_JOBS = "open services and notebooks"
     KEEP_SECRETS = "keep secrets"
+    KEEP_SCHEDULES = "keep schedules"
     READ_USAGE = "read quotas and usage"
     READ_SPECS = "read specs"
     READ_PLATFORMS = "read the platforms' health"
@@ -60,6 +61,7 @@ _PLAIN_USER = {
     Action.RERUN_JOBS: Reach.OWN,
     Action.OPEN_JOBS: Reach.OWN,
     Action.KEEP_SECRETS: Reach.OWN,
+    Action.KEEP_SCHEDULES: Reach.OWN,
     Action.READ_USAGE: Reach.OWN,
     Action.READ_SPECS: Reach.OWN,
     Action.READ_PLATFORMS: Reach.OWN,

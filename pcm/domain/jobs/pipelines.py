@@ -132,13 +132,18 @@ class PipelinePlan(JsonRecord):
     _json_keys = (..., Derived("refused"), Derived("worst_case_cost"), Derived("warnings"))
 
 
+def overall_state(states: Iterable[JobState]) -> JobState:
+    """Return the one state that stands for those of several jobs."""
+    return min(states, key=_PRECEDENCE.index)
+
+
 def view_pipeline(record: PipelineRecord, jobs: Iterable[StepJob]) -> Pipeline:
     """Build the caller's view of a pipeline, from all of its jobs in their order of arrival."""
     by_step: dict[str, list[StepJob]] = {}
     for job in jobs:
         by_step.setdefault(job.step, []).append(job)
     latest = [each[-1] for each in by_step.values()]
-    state = min((job.state for job in latest), key=_PRECEDENCE.index)
+    state = overall_state(job.state for job in latest)
     return Pipeline(
         id=record.id,
         name=record.name,

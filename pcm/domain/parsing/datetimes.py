@@ -1,6 +1,9 @@
 """Parses times as databases and spreadsheets write them. An ambiguous time is refused."""
 
+import difflib
 import re
+import zoneinfo
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 
@@ -70,6 +73,15 @@ def parse_datetime(text: str, zone: tzinfo, order: DateOrder | None) -> datetime
     if moment.year not in _YEARS:
         raise ValueError(f"{quoted(text)} is out of range")
     return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+
+
+def check_timezone(name: str) -> str:
+    """Return a time zone's name, or raise `ValueError` with a suggestion."""
+    with suppress(KeyError, ValueError, OSError):
+        return zoneinfo.ZoneInfo(name).key
+    close = difflib.get_close_matches(name.title(), zoneinfo.available_timezones(), n=1)
+    advice = f"did you mean {close[0]}?" if close else "expected one such as Asia/Shanghai"
+    raise ValueError(f"{quoted(name)} is not a time zone; {advice}")
 
 
 def _iso_clock(clock: re.Match[str]) -> str:

@@ -15,6 +15,7 @@ from pcm.services.jobs import dependencies
 from pcm.services.notifications import webhook_sending
 from pcm.services.placement import placing, taking_back
 from pcm.services.remote import checking, inquiries, log_fetching, polling, strays, submitting
+from pcm.services.schedules import occurrences
 from pcm.services.shared.context import Context
 from pcm.services.transfers import collecting, discarding, staging
 from pcm.services.upkeep import pruning, surveying
@@ -68,6 +69,9 @@ DUTIES = DutyTable(
             run=dependencies.resolve_due,
             sign=backlogs.DEPENDENCIES_TO_CHECK,
             runs_during_recovery=False,
+        ),
+        Duty.SCHEDULES: ControlDuty(
+            run=occurrences.run_due, sign=backlogs.SCHEDULES_TO_RUN, runs_during_recovery=False
         ),
         Duty.WEBHOOKS: ControlDuty(run=webhook_sending.notify_due, has_work=_has_webhook_work),
         # Receipts and tokens are pruned whatever the configuration says.

@@ -79,6 +79,16 @@ def enqueue(tx: Transaction, config: Config, document: PipelineSpec) -> Pipeline
     return replace(view(tx, [record])[0].with_warnings(_warnings(drafts)), repeated=not added)
 
 
+def check(tx: Transaction, config: Config, document: PipelineSpec) -> tuple[JobWarning, ...]:
+    """Raise what admission would raise for the pipeline, or else return its warnings, each once."""
+    drafts = _drafts(tx, config, document)
+    for name, draft in drafts.items():
+        if draft.problem:
+            raise draft.problem.prefixed(f"step {name}")
+    _require_outputs(drafts)
+    return tuple(dict.fromkeys(x for each in _warnings(drafts).values() for x in each))
+
+
 def plan(context: Context, document: PipelineSpec) -> PipelinePlan:
     """Return where each step would run and what it could cost. Nothing is stored."""
     document, plans = as_submitted(context, document), {}

@@ -43,6 +43,7 @@ from pcm.store import (
     platforms,
     queue_changes,
     recovery,
+    schedules,
     usage,
 )
 from pcm.store.database import Lock, Transaction
@@ -69,6 +70,7 @@ def begin(context: Context, by: str) -> list[Survey]:
             *(each.at for each in events.newest(tx, events.Selection(), 1)),
         ]
         since = min(filter(None, times), default=tx.now)
+        schedules.mark_restored(tx)
         recovery.clear(tx)
         _start_surveys(
             tx, [Survey(platform=each.name, began_at=tx.now, since=since) for each in wanted]

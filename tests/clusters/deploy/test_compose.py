@@ -19,7 +19,7 @@ pytestmark = pytest.mark.cluster
 
 PASSWORDS = {
     f"{name}_PASSWORD": secrets.token_hex(12) for name in ("POSTGRES", "REDIS", "FLOWER", "EAST")
-}
+} | {"SECRET_KEY": secrets.token_hex(12)}
 
 
 def config(passwords, *options):
@@ -51,6 +51,8 @@ def test_a_secret_goes_to_its_worker_alone_and_ports_to_loopback_alone():
     services = model("--profile=local")["services"]
     holders = [name for name, each in services.items() if PASSWORDS["EAST_PASSWORD"] in str(each)]
     assert holders == ["worker-east"]
+    holders = [name for name, each in services.items() if PASSWORDS["SECRET_KEY"] in str(each)]
+    assert holders == ["worker-east", "worker-local"]
     assert {x["host_ip"] for each in services.values() for x in each.get("ports", ())} == {HOST}
 
 

@@ -1,0 +1,1 @@
+"""Recurring jobs: when they are due, and what PCM records of them."""
