@@ -21,6 +21,7 @@ import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -163,24 +164,31 @@ class HttpClient:
             return PlatformError(self._describe(request, self._explain(error, exchange).reason))
 
         def chunks(response: Incoming) -> Iterator[bytes]:
+            body = response.chunks()
             try:
-                yield from response.chunks()
+                while (chunk := context.run(next, body, None)) is not None:
+                    yield chunk
                 return
             except _NETWORK_ERRORS as error:
                 broken = failure(error)
             raise broken
 
-        with ExitStack() as stack:
-            trip = self._connections.round_trip(
-                replace(prepared, headers=headers), exchange, upload.chunks if upload else ()
-            )
+        # The hooks keep the exchange in a context variable. The block may make other requests, or
+        # be left from another thread, so the exchange has a context of its own.
+        context, stack = copy_context(), ExitStack()
+        trip = self._connections.round_trip(
+            replace(prepared, headers=headers), exchange, upload.chunks if upload else ()
+        )
+        try:
+            response = context.run(lambda: stack.enter_context(trip))
+        except _NETWORK_ERRORS as error:
+            broken = failure(error)
+        else:
             try:
-                response = stack.enter_context(trip)
-            except _NETWORK_ERRORS as error:
-                broken = failure(error)
-            else:
                 yield Download(response.status, response.headers, chunks(response))
                 return
+            finally:
+                context.run(stack.close)
         raise broken
 
     def open_socket(self, request: Request) -> tuple[socket.socket, Prepared]:

@@ -1,6 +1,7 @@
 import logging
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from io import BytesIO
 from itertools import chain, repeat
@@ -70,6 +71,14 @@ def test_a_download_that_stalls_is_given_up(server, urls):
     server.answer = stalling
     with pytest.raises(PlatformError, match="no reply in 1s"):
         fetch(urls(request_timeout="1s"), server.url + TARGET)
+
+
+def test_a_download_can_be_abandoned_from_another_thread(server, urls):
+    server.answer_in_turn(reply(b"abc"))
+    stack = ExitStack()
+    assert stack.enter_context(urls().download(server.url + TARGET)).read(1) == b"a"
+    with ThreadPoolExecutor() as threads:
+        threads.submit(stack.close).result()
 
 
 def test_a_download_is_not_held_in_memory(server, urls):

@@ -10,7 +10,6 @@ from pcm import Client, Forbidden, InvalidInput, NotFound, Refused
 from pcm.domain.duties import Duty
 from pcm.domain.secrets.values import MAX_SECRETS, MAX_VALUE_BYTES
 from pcm.platforms import Rejected
-from pcm.platforms.octopus import creation
 from pcm.services.shared import secret_keys
 from pcm.store.tables.secrets import secrets, sent_secrets
 from tests.support.leaks import error_text, log_text
@@ -29,13 +28,6 @@ REPORT = {
         }
     ]
 }
-
-
-@pytest.fixture(autouse=True)
-def octopus_carries_secrets(monkeypatch):
-    train = creation.ABILITIES["train"]
-    carries = train.carries | {"secrets"}
-    monkeypatch.setitem(creation.ABILITIES, "train", train.model_copy(update={"carries": carries}))
 
 
 @pytest.fixture

@@ -18,7 +18,8 @@ def container(task: Task, root: str, store: SiteStore, copied: bool, unpacks: bo
     With `copied`, the centre mounts nothing and leaves the fetching to that package. With
     `unpacks`, it unpacks `master.zip` for a command too, and not only for a boot file.
     """
-    code_folder, files = f"{root}/code", {}
+    code_folder = f"{root}/code"
+    files: Files = {}
     for mount in (*task.datasets, *task.models):
         files |= _fetch(mount, store)
     code = _fetch(task.code, store) if task.code.used else {}
