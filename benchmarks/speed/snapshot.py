@@ -2,7 +2,6 @@
 
 import random
 import resource
-import shutil
 import statistics
 import subprocess
 import sysconfig
@@ -33,25 +32,18 @@ class _Took(NamedTuple):
 
 def measure_snapshot(options: Options) -> Iterator[Figure]:
     count = options.scaled(_FILES)
-    with tempfile.TemporaryDirectory(prefix="pcm-bench-") as name:
-        folder = Path(name)
-        project = folder / "project"
-        size = _make_project(project, count, _MEDIAN_BYTES)
-        tar, new, unchanged = _compare(folder, project)
+    for files, median_bytes in (("files", _MEDIAN_BYTES), ("tiny files", _MEDIAN_BYTES // 30)):
+        with tempfile.TemporaryDirectory(prefix="pcm-bench-") as name:
+            project = Path(name, "project")
+            size = _make_project(project, count, median_bytes)
+            tar, new, unchanged = _compare(Path(name), project)
         yield Figure(
-            f"A snapshot of {count:,} files with {size / 2**20:.0f} MiB, read, packed and stored",
-            f"{_against(new, tar)}, which takes {tar.seconds:.2f} s",
+            f"A snapshot of {count:,} {files} with {size / 2**20:.0f} MiB, read, packed and stored",
+            f"{_against(new, tar)}, which take {tar.seconds:.2f} s",
             f"{_TARGET} times",
             new.seconds <= _TARGET * tar.seconds,
         )
         yield Figure("The same folder again, unchanged", _against(unchanged, tar))
-        shutil.rmtree(project)
-        size = _make_project(project, count, _MEDIAN_BYTES // 30)
-        tar, new, _ = _compare(folder, project)
-        yield Figure(
-            f"A snapshot of {count:,} tiny files with {size / 2**20:.0f} MiB",
-            f"{_against(new, tar)}, which takes {tar.seconds:.2f} s",
-        )
 
 
 def _compare(folder: Path, project: Path) -> list[_Took]:

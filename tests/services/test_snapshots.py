@@ -270,6 +270,19 @@ def test_a_snapshot_is_kept_until_thirty_days_after_its_last_job_has_ended(sql_r
     assert stored_files(rig, "alice", digest_of(rig.client.submit(job))) == FILES
 
 
+def test_a_sweeps_retry_uses_its_snapshot_until_that_expires(rig, job):
+    stuck = {"max_wait": "1s", "after": [rig.submit(hold=True)], "sweep": {"grid": {"lr": [1]}}}
+    sweep = rig.client.submit_sweep(job | stuck)
+    first = rig.reach(sweep.jobs[0], "failed")
+
+    second = rig.reach(rig.client.retry_sweep(sweep.id).jobs[0], "failed")
+
+    assert (second.id != first.id, digest_of(second)) == (True, digest_of(first))
+    assert prune_after(rig, 31) == 1
+    with pytest.raises(Refused, match="it has expired"):
+        rig.client.retry_sweep(sweep.id)
+
+
 def test_the_retention_is_a_setting(rig, job):
     rig.restart(retention={"snapshots": "2d"})
     rig.client.stop(rig.client.submit(job | {"hold": True}).id)
