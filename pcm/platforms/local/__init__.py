@@ -6,7 +6,8 @@
 - `start_request.py` checks a job, and builds the request that its supervisor reads.
 - `supervisor.py` is the detached process that runs one job and records how it ended.
 - `command.py` starts and ends the job's command for it, and `log_copier.py` writes the log.
-- `output_marks.py` records when the job used an `output` that it named.
+- `files.py` says where jobs' files are staged and collected, and `output_marks.py` records when a
+  job used an `output` that it named.
 - `state.py` reads and writes the files in a job's folder, and `status.py` derives a status from
   them.
 - `processes.py` finds and signals a job's processes, which `process_table.py` reads from the host.

@@ -29,6 +29,7 @@ from pcm.platforms.errors import (
     Unreachable,
 )
 from pcm.platforms.local import process_table, supervisor
+from pcm.platforms.local.files import shared_folder
 from pcm.platforms.local.nvidia import NvidiaCards
 from pcm.platforms.local.offers import candidate_cards, host_feed
 from pcm.platforms.local.settings import LocalSettings
@@ -36,7 +37,6 @@ from pcm.platforms.local.start_request import build_start_request, inherited_var
 from pcm.platforms.local.state import JobFolder, active_names
 from pcm.platforms.local.status import check_job, require_host
 from pcm.platforms.shared_folder.folder import SharedFolder
-from pcm.platforms.shared_folder.names import FolderNames
 
 _NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _PATH_SYNTAX = Syntax(
@@ -44,23 +44,9 @@ _PATH_SYNTAX = Syntax(
 )
 _BATCH_ABILITIES = KindAbilities(
     carries=frozenset(
-        {
-            "code",
-            "script",
-            "command",
-            "shell",
-            "dataset",
-            "model",
-            "output",
-            "params",
-            "env",
-            "resources.internet",
-            "workdir",
-            "setup",
-            "secrets",
-            "inputs",
-            "resume",
-        }
+        {"code", "script", "command", "shell", "params", "env"}
+        | {"dataset", "model", "output", "resources.internet"}
+        | {"workdir", "setup", "secrets", "inputs", "resume"}
     ),
     needs=(("script", "command"),),
     syntax={
@@ -109,7 +95,7 @@ class LocalAdapter(Adapter):
             raise NameTaken(f"a job named {job.name} exists")
         if (host := launch.scope.get("host", self._host)) != self._host:
             raise OutcomeUnknown(f"only a worker on the host {host} may send this job")
-        folders = self._files(job.home).names
+        folders = shared_folder(job.home, self._site).names
         request = build_start_request(launch, job, self._host, self._settings, folders)
         if inventory and (candidates := candidate_cards(launch.offer, inventory)):
             request = request._replace(cards=launch.offer.cards, candidate_cards=candidates)
@@ -211,18 +197,7 @@ class LocalAdapter(Adapter):
 
     def _files_on_this_host(self, scope: Mapping[str, str]) -> SharedFolder:
         require_host(scope.get("host", self._host), self._host)
-        return self._files(Path(scope.get("home", self._home)))
-
-    def _files(self, home: Path) -> SharedFolder:
-        return SharedFolder(
-            names=FolderNames(str(home / "files"), self._site.prefix),
-            root=home / "files",
-            attempts=home / "jobs",
-            account=os.geteuid(),
-            private=(home, *self._site.private),
-            mounts={"/": Path("/")},
-            remedy="leave output out to have the files kept",
-        )
+        return shared_folder(Path(scope.get("home", self._home)), self._site)
 
     def _send_to_supervisor(
         self, process: subprocess.Popen[bytes], request: supervisor.StartRequest
@@ -274,7 +249,7 @@ class LocalAdapter(Adapter):
 
     def _check_job(self, job: JobFolder) -> Sighting | None:
         sighting = check_job(job, self._host, self._settings.stop_grace)
-        if sighting and sighting.over and self._files(job.home).has_outputs(job.name):
+        if sighting and sighting.over and shared_folder(job.home, self._site).has_outputs(job.name):
             return replace(sighting, has_outputs=True)
         return sighting
 

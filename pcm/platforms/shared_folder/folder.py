@@ -67,6 +67,10 @@ class SharedFolder:
     def collect(self, attempt: str, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
         self.require_mounted()
         with _reporting(f"read the job's {folder}"):
+            with open_root(self.attempts) as attempts:
+                if is_empty(attempts):
+                    # Otherwise a mount that is down would pass for a job that wrote nothing.
+                    raise PlatformError(f"{self.attempts} is empty, so it may not be mounted")
             if folder is Folder.CHECKPOINT:
                 yield from self._collect_own(self.root, self.names.checkpoint_name(launch))
             elif not launch.work.output:
@@ -79,6 +83,8 @@ class SharedFolder:
 
     def discard(self, launch: Launch) -> None:
         """Remove the run's staged files, except for an `output` that lies among them."""
+        if launch.staged:
+            self.require_mounted()
         keep, output = None, posixpath.normpath(launch.work.output or "/")
         if launch.work.workdir and not output.startswith(("/", "~", "../")):
             keep = (FILES, WORKDIR, *PurePosixPath(output).parts)
@@ -128,7 +134,7 @@ class SharedFolder:
             raise Rejected("the job could not write there when it started") from None
         with _existing_folder(mount, *names) as folder:
             if folder is None or not self._is_shared(path, folder):
-                raise Rejected(f"it is gone, or the worker does not have it mounted; {self.remedy}")
+                raise Rejected(f"it is gone, or is not mounted on the worker; {self.remedy}")
             yield from named_outputs.NamedOutput(self.account, start, end).files(folder)
 
     def _is_jobs_own(self, path: Path, attempt: str, launch: Launch) -> bool:

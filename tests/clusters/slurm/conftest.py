@@ -5,6 +5,7 @@ import pytest
 from tests.clusters.slurm.installations import NEWER, SYSTEM
 from tests.clusters.slurm.stage import WORKS, shared_slurm, staged
 from tests.support.contract import Rig, Subject
+from tests.support.rig import build  # noqa: F401
 
 
 @pytest.fixture(scope="module", params=[SYSTEM, NEWER], ids=["system", "newer"])

@@ -188,3 +188,22 @@ def test_a_worker_with_no_mount_runs_plain_jobs_and_names_the_remedy(connect, st
     for call in (run.collect, Run(rig, "true", workdir={}).stage):
         with pytest.raises(Rejected, match=r"no folder .*absent; mount it on the worker"):
             call()
+
+
+def test_a_project_that_the_cluster_cannot_read_resumes_and_comes_back(stage, build, tmp_path):
+    (project := tmp_path / "laptop").mkdir(0o700)
+    (project / "weights").write_text("sent\n")
+    login = {"username": ACCOUNT.pw_name, "token": stage.slurm.token(user=ACCOUNT.pw_name)}
+    pcm = build(hpc=stage.settings() | login)
+    command = """
+        echo "attempt $PCM_ATTEMPT" >> "$PCM_CHECKPOINT/epochs"
+        [ "$PCM_ATTEMPT" = 1 ] || kill -KILL $$
+        cat copy "$PCM_CHECKPOINT/epochs" > "$PCM_OUTPUT/model"
+    """
+    fields = {"workdir": str(project), "setup": "cp weights copy", "retries": 1}
+    job = pcm.submit(image=None, command=command, **fields)
+
+    eventually(lambda: pcm.run_for(1) or pcm.state(job).final)
+    pcm.answer(pcm.client.download, job, to=tmp_path / "to", pace=1)
+
+    assert (tmp_path / "to/model").read_text() == "sent\nattempt 0\nattempt 1\n"

@@ -100,6 +100,13 @@ def test_a_file_that_changes_while_it_is_read_fails_the_try(share, output):
         next(entries)
 
 
+def test_an_empty_mount_point_is_not_taken_for_a_job_that_wrote_nothing(share):
+    with pytest.raises(PlatformError, match="may not be mounted") as caught:
+        share.collect()
+
+    assert caught.type is PlatformError
+
+
 def test_a_walk_is_bounded(share, output, monkeypatch):
     monkeypatch.setattr(collecting, "MAX_ENTRIES", 3)
     (output / "a/b/c/d").mkdir(parents=True)

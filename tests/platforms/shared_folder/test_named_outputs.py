@@ -149,7 +149,7 @@ def test_a_forged_record_of_the_path_is_ignored(share, results, record):
 def test_with_the_root_at_another_path_only_listed_mounts_are_the_clusters(share, folder, results):
     run(share, results, "model")
     share.shared = replace(share.shared, names=FolderNames("/on/the/cluster", "pcm"))
-    with pytest.raises(Rejected, match="does not have it mounted"):
+    with pytest.raises(Rejected, match="is not mounted on the worker"):
         share.collect()
 
     (folder / "mount").mkdir()
@@ -163,7 +163,7 @@ def collect_from_another_file_system(folder):
     (results / "mounted").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", results / "mounted"], check=True)
     run(share, results, "model", "mounted/file")
-    with pytest.raises(Rejected, match="does not have it mounted"):
+    with pytest.raises(Rejected, match="is not mounted on the worker"):
         share.collect()
 
     share.shared = replace(share.shared, mounts={str(results): Path(results)})
