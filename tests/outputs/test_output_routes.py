@@ -102,7 +102,7 @@ def test_downloads_are_limited_and_hold_no_connection_to_the_database(
     with ExitStack() as held:
         for _ in range(2):
             assert held.enter_context(alice.get(large, stream=True)).status_code == 200
-        assert api.runtime._context.db._writes.pool.checkedout() == 0
+        assert api.runtime._context.db._engine.pool.checkedout() == 0
         assert api.runtime.limits._streams == 2
         assert alice.get(large).status_code == 429
         assert api.session("olga", "operator").get(large, headers={"Range": "bytes=-1"}).ok

@@ -170,7 +170,7 @@ def test_slow_uploads_hold_no_connection_and_no_thread(api, rig, monkeypatch):
     uploads = [rig.spawn(each.post, "/v1/snapshots", data=slowly()) for each in sessions]
     try:
         assert all(receiving.acquire(timeout=60) for _ in uploads)
-        assert api.runtime._context.db._writes.pool.checkedout() == 0
+        assert api.runtime._context.db._engine.pool.checkedout() == 0
         assert api.client("alice").whoami()
     finally:
         resume.set()
