@@ -20,8 +20,10 @@ def test_the_example_trains_with_no_configuration_and_no_word_of_celery(pcm, cli
     (job,) = client.list()
     assert done.returncode == 0
     assert done.stdout.splitlines()[-1].startswith("Saved the weights")
-    assert done.stderr.splitlines()[-1] == f"pcm: {job.id} succeeded"
-    notice, *progress = done.stderr.splitlines()
+    notice, *lines = done.stderr.splitlines()
+    *progress, outputs = (line for line in lines if not line.startswith("pcm: metrics: "))
+    assert progress[-1] == f"pcm: {job.id} succeeded"
+    assert outputs.endswith(f"fetch them with `pcm download {job.id}`")
     assert "created a private database" in notice
     assert all(line.startswith(f"pcm: {job.id} ") for line in progress)
     assert not client.platforms()[0].served

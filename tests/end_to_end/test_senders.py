@@ -142,12 +142,13 @@ def test_the_answers_of_tasks_have_the_warnings_and_the_objections(site):
     documents = {
         "pcm.schedule": document(**unexpanded),
         "pcm.schedule_sweep": document(**unexpanded, sweep={"grid": {"lr": [1]}}),
+        "pcm.schedule_pipeline": document(**unexpanded, steps={"a": {}, "b": {"after": "a"}}),
     }
     for task, sent in documents.items():
         first, again = (site.raw.ask(task, sent) for _ in range(2))
         assert [each["code"] for each in first["warnings"]] == ["not_expanded"]
         assert again["warnings"] == first["warnings"]
-        site.raw.ask("pcm.stop", first["id"])
+        assert site.raw.ask("pcm.stop", first["id"])["id"] == first["id"]
 
     error = site.raw.ask("pcm.schedule", document(resources={"card": "Z9"}))["error"]
     assert [(x["platform"], x["code"]) for x in error["objections"]] == [

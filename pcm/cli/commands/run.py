@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pcm.cli import documents, worker_warnings
+from pcm.cli import documents, run_results, worker_warnings
 from pcm.cli.commands import jobs
 from pcm.cli.embedded_worker import EmbeddedWorker
 from pcm.cli.errors import Interrupted, OutputFailed, Status
@@ -61,7 +61,8 @@ def run(
         with pcm.output.progress("starting"):
             workers.start_if_needed()
         following = _Run(pcm, workers, document)
-        ended = following.follow()
+        ended = run_results.await_outputs(pcm, workers, following.follow())
+        run_results.print_results(pcm.output, ended)
         result = following.result(ended)
     except BaseException:
         workers.stop(wait=False)

@@ -46,7 +46,7 @@ def derive_state(job: JobRecord, attempts: Sequence[AttemptRecord]) -> DerivedSt
     if job.saved and not live:
         return DerivedState(JobState.SAVED, Reason(Code.SAVED, "saved until it is released"))
     if job.blockers:
-        message = f"waiting for {job.blockers} of the jobs in its `after` list to succeed"
+        message = f"waiting for {job.blockers} of the jobs in its `after` or `inputs` to succeed"
         return DerivedState(JobState.QUEUED, Reason(Code.DEPENDENCY, message))
     unplaced = tuple(
         replica

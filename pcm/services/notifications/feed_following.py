@@ -162,10 +162,11 @@ def _endings(
     ended = [job_id for job_id in owners if job_id in final]
     if not ended:
         return {}
-    if sweep_ids := {sweep_id for job_id in ended if (sweep_id := owners[job_id].sweep_id)}:
+    theirs = [owners[job_id] for job_id in ended]
+    if sweep_ids := {each.sweep_id for each in theirs if each.sweep_id}:
         ended += sweeps.ended(tx, list(sweep_ids))
-    if pipeline_ids := {owners[job_id].pipeline_id for job_id in final & owners.keys()} - {None}:
-        ended += pipelines.ended(tx, list(filter(None, pipeline_ids)))
+    if pipeline_ids := {each.pipeline_id for each in theirs if each.pipeline_id}:
+        ended += pipelines.ended(tx, list(pipeline_ids))
     return dict.fromkeys(ended, events.last_id(tx))
 
 
