@@ -106,7 +106,7 @@ class GitRemote:
         try:
             yield Protocol(BytesIO(body).read, lambda data: None)
         except SendPackError as error:
-            why = self._http.redactor.clean(str(error))
+            why = self._http.redactor.clean(error.args[0].decode(errors="replace"))
             raise PlatformError(f"{self.repository} could not unpack the push: {why}") from None
         except (GitProtocolError, ValueError):
             raise PlatformError("OpenI's reply does not follow Git's protocol") from None
