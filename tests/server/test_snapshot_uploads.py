@@ -20,10 +20,7 @@ from tests.support.workdirs import (
     make_folder,
     stored_archives,
     stored_files,
-    takes_workdir,  # noqa: F401
 )
-
-pytestmark = pytest.mark.usefixtures("takes_workdir")
 
 ANYONES = {name: value for name, value in JOB.items() if name != "user"}
 FOLDER = {"type": tarfile.DIRTYPE}

@@ -33,10 +33,7 @@ from tests.support.workdirs import (
     make_folder,
     stored_archives,
     stored_files,
-    takes_workdir,  # noqa: F401
 )
-
-pytestmark = pytest.mark.usefixtures("takes_workdir")
 
 DAY = 24 * 3600
 FILES = {"train.py": b"print(1)\n", "data/small.csv": b"a,b\n", "results": None}

@@ -3,20 +3,8 @@
 import io
 import tarfile
 
-import pytest
-
-from pcm.domain.kinds import Kind
 from pcm.domain.transfers.files import chunks
-from pcm.platforms.octopus import creation
 from pcm.services.transfers import snapshots
-
-
-@pytest.fixture
-def takes_workdir(monkeypatch):
-    """Makes Octopus accept `workdir` and `setup` as it is set up by default. Ask for it first."""
-    train = creation.ABILITIES[Kind.TRAIN]
-    carrying = train.model_copy(update={"carries": train.carries | {"workdir", "setup"}})
-    monkeypatch.setitem(creation.ABILITIES, Kind.TRAIN, carrying)
 
 
 def make_folder(root, files):
