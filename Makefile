@@ -9,6 +9,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
+	$(BIN)/pcm download $$($(BIN)/pcm list --name two-spirals --limit 1 | cut -f1) --to results
+	@ls -l results
+	@cat results/metrics.json
 
 # Without --no-loadscope-reorder, the files with the fewest tests would run last, and they take the longest.
 test: .venv/.dev

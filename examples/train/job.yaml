@@ -1,4 +1,5 @@
 name: two-spirals
+workdir: .
 script: train.py
 params:
   lr: 0.03

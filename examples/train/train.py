@@ -64,6 +64,13 @@ def spirals(count, rng):
     return examples
 
 
+def save(path, value):
+    """Write JSON under another name first, so that a kill never leaves half a file."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps(value) + "\n")
+    draft.replace(path)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lr", type=float, default=0.03, help="the first epoch's learning rate")
@@ -80,18 +87,29 @@ def main():
     network = Network(sizes, rng)
     print(f"Two spirals: {len(training)} points to train on, {len(held_out)} held out")
     print(f"Network {'-'.join(map(str, sizes))}, learning rate {options.lr:g}")
+    output = Path(os.environ.get("PCM_OUTPUT", "."))
+    # PCM keeps this folder from one attempt to the next.
+    kept = os.environ.get("PCM_CHECKPOINT")
+    checkpoint, done = kept and Path(kept, "checkpoint.json"), 0
+    if checkpoint and checkpoint.exists():
+        done, loss, network.layers = json.loads(checkpoint.read_text())
+        print(f"Resuming after epoch {done}")
     print("epoch    loss  held-out accuracy")
-    for epoch in range(1, options.epochs + 1):
+    for epoch in range(done + 1, options.epochs + 1):
         rng.shuffle(training)
         rate = options.lr * (1 - (epoch - 1) / options.epochs)
         loss = sum(network.learn(point, label, rate) for point, label in training) / len(training)
         if epoch in (1, options.epochs) or epoch % max(1, options.epochs // 10) == 0:
             print(f"{epoch:5}  {loss:6.4f}  {network.accuracy(held_out):17.1%}")
+            if checkpoint:
+                save(checkpoint, [epoch, loss, network.layers])
 
-    if (accuracy := network.accuracy(held_out)) < REQUIRED_ACCURACY:
+    accuracy = network.accuracy(held_out)
+    save(output / "metrics.json", {"accuracy": accuracy, "loss": round(loss, 4)})
+    if accuracy < REQUIRED_ACCURACY:
         sys.exit(f"It did not learn: {accuracy:.1%} is below {REQUIRED_ACCURACY:.0%}")
-    weights = Path(os.environ.get("PCM_OUTPUT", "."), "weights.json")
-    weights.write_text(json.dumps({"sizes": sizes, "layers": network.layers}))
+    weights = output / "weights.json"
+    save(weights, {"sizes": sizes, "layers": network.layers})
     print(f"Saved the weights to {weights}")
 
 
