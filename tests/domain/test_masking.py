@@ -73,6 +73,7 @@ def test_a_log_that_repeats_a_value_without_end_holds_back_little():
         shlex.quote(AWKWARD),
         f"'{quote(AWKWARD, safe='')}'",
         f"'{base64.b64encode(AWKWARD.encode()).decode()}'",
+        repr(base64.b64encode(f"{AWKWARD}\n".encode()).decode()),
     ],
 )
 def test_common_escapes_are_hidden(printed):

@@ -32,7 +32,7 @@ REPORT = {
 
 @pytest.fixture
 def keyed(sql_rig):
-    """A rig on each database, in which alice has a secret. Only its worker has the key."""
+    """A rig on each database, in which alice has a secret."""
     sql_rig.restart(secret_key=OLD_KEY)
     sql_rig.direct.set_secret("API_KEY", VALUE, user="alice")
     return sql_rig

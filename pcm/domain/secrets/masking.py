@@ -94,5 +94,6 @@ def _forms(value: str) -> set[str]:
     lines = [line.strip() for line in value.splitlines()]
     # The last characters of base64 depend on what follows the value, such as `echo`'s line break.
     data = value.encode()
-    encoded = [base64.b64encode(each).decode() for each in (data, data[: len(data) // 3 * 3])]
+    endings = (data, data + b"\n", data[: len(data) // 3 * 3])
+    encoded = [base64.b64encode(each).decode() for each in endings]
     return {value, *escaped, *(x for x in (*lines, *encoded) if len(x) >= _SHORTEST_PART)}
