@@ -82,7 +82,7 @@ _PIPELINE = _JOB | {
     "name": "pipeline",
     "key": "pipeline",
     "user": "carol",
-    "steps": {"train": {"hold": True}, "evaluate": {"after": "train"}},
+    "steps": {"train": {"hold": True}, "evaluate": {"after": "train", "hold": True}},
 }
 
 
@@ -149,8 +149,10 @@ def _administer(stage):
 
 def _send_a_folder(stage):
     project = make_folder(stage.rig.config_file.parent / "project", {"train.py": "print(1)"})
-    with chdir(project):
-        job_id = _submit(stage, "with-workdir", workdir=".", setup=["make"], hold=True)
+    # The folder is uploaded by itself, so that the job stores no path of this machine.
+    (sent,) = stage.client._with_snapshots([JobSpec(**_JOB, workdir=str(project))])
+    files = {"workdir": ".", "snapshot": sent.document.snapshot}
+    job_id = _submit(stage, "with-workdir", **files, setup=["make"], hold=True)
     document = JobSpec.from_mapping(stage.client.get(job_id).document)
     with stage.rig.db.write() as tx:
         snapshots.pin(tx, "a holder", [document])
