@@ -76,11 +76,11 @@ class Testbed:
         self.start_workers(client, [list(platforms)] if shared else [[name] for name in platforms])
         return client
 
-    def configure_pcm(self, platforms: Mapping[str, Mapping[str, Any]]) -> Client:
-        """Write the configuration, create the tables, and return a client."""
+    def configure_pcm(self, platforms: Mapping[str, Mapping[str, Any]], **settings: Any) -> Client:
+        """Write the configuration with any further settings, create the tables, and return a client."""
         entries = {name: {**entry, "auto_shelve": True} for name, entry in platforms.items()}
         urls = {"database_url": self.postgres.url, "broker_url": self.redis.url}
-        self.config.write_text(yaml.safe_dump({**urls, "platforms": entries}))
+        self.config.write_text(yaml.safe_dump({**urls, **settings, "platforms": entries}))
         self.env["PCM_CONFIG"] = str(self.config)
         self.run_pcm("db", "upgrade")
         return self._stack.enter_context(Client(config=self.config))

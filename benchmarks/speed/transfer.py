@@ -11,8 +11,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import yaml
-
 from benchmarks.speed import processes
 from benchmarks.speed.api_server import HOST, api_server
 from benchmarks.speed.figures import Figure
@@ -29,7 +27,8 @@ _MOST_MB = 200
 def measure_transfer(options: Options) -> Iterator[Figure]:
     mebibytes, files = options.scaled(2048), options.scaled(10_000)
     with ObjectStore() as store, store.bucket() as bucket, open_testbed() as testbed:
-        client = _start_pcm(testbed, store.settings(bucket))
+        client = testbed.configure_pcm({"local": {"type": "local"}}, **store.settings(bucket))
+        testbed.start_workers(client, [["local"]])
         model, target = _random_file(testbed.folder / "model.pt", mebibytes), testbed.folder / "out"
         client.add_user("alice", role="user")
         with api_server(testbed) as server:
@@ -65,14 +64,6 @@ def measure_transfer(options: Options) -> Iterator[Figure]:
                 f"{files:,} files of 1 KiB",
                 f"collected in {collecting:.1f} s, downloaded through a server in {seconds:.1f} s",
             )
-
-
-def _start_pcm(testbed: Testbed, storage: Mapping[str, str]) -> Client:
-    client = testbed.configure_pcm({"local": {"type": "local"}})
-    client.close()
-    testbed.config.write_text(testbed.config.read_text() + yaml.safe_dump(storage))
-    testbed.start_workers(client, [["local"]])
-    return client
 
 
 def _random_file(path: Path, mebibytes: int) -> Path:

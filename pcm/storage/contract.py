@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pcm.domain.errors import StorageUnavailable
 from pcm.domain.transfers.files import Readable
@@ -12,6 +12,11 @@ from pcm.domain.transfers.files import Readable
 
 class MissingObject(StorageUnavailable):
     """Storage answered, and has nothing under this key."""
+
+    @classmethod
+    def named(cls, storage: "Storage", key: str) -> Self:
+        advice = "`pcm doctor` checks that the workers use the same storage"
+        return cls(f"the storage {storage} has no {key}; {advice}")
 
 
 class StoredObject(NamedTuple):

@@ -51,7 +51,7 @@ class FolderStorage(Storage):
             try:
                 file = self._path(key).open("rb")
             except FileNotFoundError:
-                raise MissingObject(f"the storage {self} has no {key}") from None
+                raise MissingObject.named(self, key) from None
         with file:
             file.seek(offset)
             yield _Reader(self, file)

@@ -26,7 +26,7 @@ _PART_BYTES = 8 * 2**20
 _SMALL_PARTS = 8_000
 _LARGE_PART_BYTES = 64 * 2**20
 _MAX_PARTS = 10_000
-_PARTS_AT_ONCE = 3
+_PARTS_AT_ONCE = 2
 _DELETES_AT_ONCE = 8
 
 
@@ -75,7 +75,7 @@ class S3Storage(Storage):
             "get_object", ("NoSuchKey", "InvalidRange"), Key=self._name(key), **wanted
         )
         if reply == "NoSuchKey":
-            raise MissingObject(f"the storage {self} has no {key}")
+            raise MissingObject.named(self, key)
         if reply == "InvalidRange":
             yield BytesIO()
             return
@@ -181,8 +181,8 @@ def _parts(part: bytes, rest: Readable) -> Iterator[bytes]:
 
 def _read_part(data: Readable, size: int) -> bytes:
     """Return `size` bytes, or fewer only if the data ends."""
-    pieces = []
-    while size and (piece := data.read(min(size, CHUNK_BYTES))):
-        pieces.append(piece)
-        size -= len(piece)
-    return b"".join(pieces)
+    # Joining a list of pieces would hold the part twice.
+    part = BytesIO()
+    while (left := size - part.tell()) and (piece := data.read(min(left, CHUNK_BYTES))):
+        part.write(piece)
+    return part.getvalue()

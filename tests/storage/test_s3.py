@@ -71,7 +71,7 @@ def test_an_outage_ends_an_upload_soon_and_its_remains_can_be_deleted(proxied, p
         if given == 16 * MIB:
             eventually(lambda: proxy.count(b"partNumber=") == 2)
             proxy.go_down()
-        assert given <= 56 * MIB, "the upload reads on, far ahead of what was sent"
+        assert given <= 40 * MIB, "the upload reads on, far ahead of what was sent"
 
     with pytest.raises(StorageUnavailable, match="cannot use the storage s3://"):
         proxied.put("a/b", Zeros(cut))
