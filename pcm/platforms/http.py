@@ -13,37 +13,31 @@ unsent, so a failure that fits no row is `OutcomeUnknown` too.
 
 import http.client
 import ipaddress
-import json
 import logging
-import re
 import socket
 import ssl
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import lru_cache
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import urlsplit
 
-import requests
 import urllib3
-from requests.utils import check_header_validity, get_environ_proxies, select_proxy
+from requests.utils import get_environ_proxies, select_proxy
 
 from pcm.platforms.contract import Site
 from pcm.platforms.errors import OutcomeUnknown, PlatformError, Rejected, Throttled, Unreachable
+from pcm.platforms.http_replies import BadReply, is_failure, parse_date, read_body, read_retry_after
+from pcm.platforms.http_requests import encode_request, merged_headers
 from pcm.platforms.http_settings import HttpSettings
-from pcm.platforms.messages import Part, Prepared, Reply, Request, Signer
+from pcm.platforms.messages import Prepared, Reply, Request, Signer
 from pcm.platforms.receivers import WebhookSettings
 from pcm.platforms.redaction import Redactor
 from pcm.platforms.streams import Download, Upload
 from pcm.platforms.tls import Tls, usual_authorities
 from pcm.platforms.urllib3_hooks import Connections, Exchange, Incoming, causes
 
-MAX_RETRY_AFTER_SECONDS = 3600
-_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _NETWORK_ERRORS = (OSError, ValueError, http.client.HTTPException, urllib3.exceptions.HTTPError)
 
 log = logging.getLogger(__name__)
@@ -129,9 +123,9 @@ class HttpClient:
             raise error(self._describe(request, outcome.reason))
         if log.isEnabledFor(logging.DEBUG):
             log.debug("%s: %s", self._site.name, self._describe(request, f"HTTP {outcome.status}"))
-        if platform_time := _parse_date(outcome.headers.get("Date", "")):
+        if platform_time := parse_date(outcome.headers.get("Date", "")):
             self._site.report_clock(platform_time)
-        if _is_failure(request, outcome.status):
+        if is_failure(request, outcome.status):
             raise self._error_for(outcome)
         if request.creating and outcome.status == 413:
             raise Rejected("the job is too large for the site (HTTP 413)")
@@ -149,7 +143,7 @@ class HttpClient:
             self.redactor.conceal(secret)
         prepared = self._prepare(request)
         length = {"Content-Length": str(upload.size)} if upload else {}
-        headers = _merged(prepared.headers, {"Accept-Encoding": "identity", **length})
+        headers = merged_headers(prepared.headers, {"Accept-Encoding": "identity", **length})
         self._site.before_request(False)
         # A GET is not repeated here, so it uses no connection that the server may have dropped.
         exchange = Exchange(
@@ -215,14 +209,14 @@ class HttpClient:
         if self._proxy and self._proxy.lower().startswith("socks"):
             raise Unreachable("the proxy is a SOCKS proxy, and only HTTP proxies are supported")
         try:
-            prepared = _encode(self._url, request)
+            prepared = encode_request(self._url, request)
         except ValueError:
             prepared = None
         if prepared is None:
             error = Rejected if request.creating else Unreachable
             raise error(self._describe(request, "the request contains text that cannot be sent"))
         if self._sign:
-            return replace(prepared, headers=_merged(prepared.headers, self._sign(prepared)))
+            return replace(prepared, headers=merged_headers(prepared.headers, self._sign(prepared)))
         return prepared
 
     def _send_once(
@@ -236,9 +230,9 @@ class HttpClient:
         try:
             with self._connections.round_trip(prepared, exchange) as response:
                 return Reply(
-                    request, response.status, response.headers, _read_body(request, response)
+                    request, response.status, response.headers, read_body(request, response)
                 )
-        except _BadReply as error:
+        except BadReply as error:
             return _NoReply(str(error))
         except _NETWORK_ERRORS as error:
             return self._explain(error, exchange)
@@ -259,7 +253,7 @@ class HttpClient:
 
     def _error_for(self, reply: Reply) -> PlatformError:
         why = f"HTTP {reply.status}"
-        pause = _retry_after(reply)
+        pause = read_retry_after(reply)
         if reply.status == 429 or (reply.status == 503 and pause and not reply.request.creating):
             return Throttled(self._describe(reply.request, why), pause)
         return reply.garbled(why if reply.status >= 500 else f"{why}, a redirect; check the url")
@@ -268,120 +262,11 @@ class HttpClient:
         return self.redactor.clean(f"{request.method} {request.path[:120]}: {what}")
 
 
-class _BadReply(Exception):
-    """A reply came, but its body cannot be used."""
-
-
-def _encode(url: str, request: Request) -> Prepared:
-    """Return the request as it will be sent. Raise `ValueError` if it cannot be."""
-    method = request.method.upper()
-    if request.signed_target:
-        origin, host = _full_url_and_host(url)
-        full_url = origin.rstrip("/") + request.signed_target
-    else:
-        full_url, host = _full_url_and_host(url + request.path)
-    if request.query:
-        full_url += ("&" if "?" in full_url else "?") + urlencode(request.query, quote_via=quote)
-    headers = {"Host": host, "User-Agent": "pcm", "Accept": "*/*", "Accept-Encoding": "gzip"}
-    body = b""
-    if request.json is not None:
-        body = _JSON.encode(request.json).encode()
-        headers["Content-Type"] = "application/json"
-    if body or method not in ("GET", "HEAD"):
-        headers["Content-Length"] = str(len(body))
-    if part := request.part:
-        headers["Range"] = f"bytes={part.offset}-{part.offset + part.size - 1}"
-        headers["Accept-Encoding"] = "identity"
-    for header in request.headers.items():
-        check_header_validity(header)
-        if not "".join(header).isascii():
-            raise ValueError("a header is not ASCII")
-    return Prepared(method, full_url, _merged(headers, request.headers), body)
-
-
-def _merged(headers: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
-    """Return both sets of headers. An added one replaces any of that name, in any letter case."""
-    replaced = {name.lower() for name in added}
-    return {name: text for name, text in headers.items() if name.lower() not in replaced} | {
-        **added
-    }
-
-
-@lru_cache(maxsize=128)
-def _full_url_and_host(url: str) -> tuple[str, str]:
-    """Return the URL as it is sent, and its `Host` header.
-
-    Checking and quoting a URL is slow, and a site's creates and lists mostly go to one URL, so the
-    results are cached.
-    """
-    prepared = requests.PreparedRequest()
-    prepared.prepare_url(url, None)
-    full_url = str(prepared.url).partition("#")[0]
-    return full_url, urlsplit(full_url).netloc
-
-
-def _is_failure(request: Request, status: int) -> bool:
-    return (status == 429 or status // 100 not in (2, 4)) and status not in request.expected
-
-
 def _may_repeat(request: Request, failed: Exchange) -> bool:
     """Return whether this was a read on an idle connection that the server had dropped."""
     dropped = failed.began_sending and not (failed.opened_connection or failed.began_receiving)
     is_read = request.method == "GET" and not request.creating
     return is_read and dropped and time.monotonic() < failed.deadline
-
-
-def _read_body(request: Request, response: Incoming) -> bytes:
-    if _is_failure(request, response.status):
-        return b""
-    if request.part and response.status in (200, 206):
-        return _read_part(request.part, response)
-    body = bytearray()
-    for chunk in response.chunks():
-        body += chunk
-        if len(body) > request.max_bytes:
-            raise _BadReply(f"the reply is larger than {request.max_bytes:,} bytes")
-    return bytes(body)
-
-
-def _read_part(part: Part, response: Incoming) -> bytes:
-    """Return the part, whether the server sent that range, a wider one or the whole file."""
-    skip = part.offset
-    if response.status == 206:
-        start = re.match(r"bytes ([0-9]{1,19})-", response.headers.get("Content-Range", ""))
-        if not start or int(start[1]) > part.offset:
-            raise _BadReply("the reply is not the range that was asked for")
-        skip -= int(start[1])
-    body = bytearray()
-    for chunk in response.chunks():
-        body += chunk[skip:]
-        skip = max(0, skip - len(chunk))
-        if len(body) > part.size:
-            break
-    return bytes(body[: part.size])
-
-
-def _retry_after(reply: Reply) -> float | None:
-    """Return the seconds that `Retry-After` asks for, or None if it is absent or malformed."""
-    value = reply.headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        seconds = float(value)
-    elif until := _parse_date(value):
-        # Both dates are by the server's clock, which may be minutes off ours.
-        now = _parse_date(reply.headers.get("Date", "")) or datetime.now(UTC)
-        seconds = (until - now).total_seconds()
-    else:
-        return None
-    return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
-
-
-@lru_cache(maxsize=16)
-def _parse_date(text: str) -> datetime | None:
-    try:
-        parsed = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
 def _connect_failure(error: BaseException, ca_setting: str) -> str:
