@@ -23,6 +23,9 @@ Document = TypeVar("Document", bound=JobSpec)
 Answer = TypeVar("Answer", bound=Any)
 
 UPLOAD_PATH = "/v1/snapshots"
+# Compressing this much costs less than opening thousands of small files a second time. A larger
+# folder is first only hashed, to find out whether it has to be packed at all.
+_PACKED_AT_ONCE_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True)
@@ -103,17 +106,16 @@ class Snapshots(Connection):
         from pcm.client.workdir.progress import progress
         from pcm.storage import snapshot_archives
 
-        with progress("Reading workdir", found.size) as advance:
-            expected = packing.fingerprint(found, limits, advance)
-        lacking = {user for user in users if not self._has_snapshot(user, expected.digest)}
-        if not lacking:
-            return expected.digest
+        if found.size > _PACKED_AT_ONCE_BYTES:
+            with progress("Reading workdir", found.size) as advance:
+                digest = packing.fingerprint(found, limits, advance).digest
+            if all(self._has_snapshot(user, digest) for user in users):
+                return digest
         with snapshot_archives.temporary_file() as archive:
             with progress("Packing workdir", found.size) as advance:
                 snapshot = packing.pack(found, limits, archive, advance)
             size = archive.tell()
-            # If the folder has changed since it was read, nobody has this snapshot yet.
-            for user in lacking if snapshot == expected else users:
+            for user in (each for each in users if not self._has_snapshot(each, snapshot.digest)):
                 with progress("Uploading workdir", size) as advance:
                     body = _Upload(archive, size, advance)
                     if self._remote:

@@ -91,13 +91,17 @@ def test_workdir_starts_from_the_job_file(rig, project):
 
 
 @both_ways
-def test_an_unchanged_folder_is_packed_and_uploaded_once(rig, project, job, packs):
+@pytest.mark.parametrize(("size", "times_packed"), [(9 * 2**20, 1), (1, 3)])
+def test_an_unchanged_folder_is_uploaded_once_and_if_large_packed_once(
+    rig, project, job, packs, size, times_packed
+):
+    (project / "padding").write_bytes(bytes(size))
     sweep = rig.client.submit_sweep(job | {"sweep": {"grid": {"lr": list(range(20))}}})
     (project / "train.py").touch()
     jobs = [*rig.client.submit_many([job] * 3), rig.client.submit(job)]
 
     assert len({digest_of(each) for each in [*jobs, *rig.client.get_many([sweep.id])]}) == 1
-    assert (packs.call_count, len(stored_archives(rig))) == (1, 1)
+    assert (packs.call_count, len(stored_archives(rig))) == (times_packed, 1)
 
 
 @both_ways
