@@ -363,7 +363,7 @@ def test_outputs_expire_but_not_while_a_live_job_needs_them(sql_rig, near):
     assert (job.outputs.state, job.metrics) == ("expired", {"loss": 1})
     assert stored_files(rig, needed) == output
     assert all(needed in key for key in objects(rig))
-    with pytest.raises(Refused, match="expired"):
+    with pytest.raises(Refused, match="end of their retention"):
         rig.submit(inputs={"weights": unneeded})
 
     rig.client.stop(reader)

@@ -20,9 +20,9 @@ _DIGEST = re.compile(r"[0-9a-f]{64}")
 _PARAM_NAME = re.compile(r"[^\s=-][^\s=]*")
 
 
-def on_platform(value: T | dict[str, T | None] | None, platform: str) -> T | None:
+def on_platform(value: T | Mapping[str, T | None] | None, platform: str) -> T | None:
     """Return a field's value for one platform: its entry in a map, or else the single value."""
-    return value.get(platform) if isinstance(value, dict) else value
+    return value.get(platform) if isinstance(value, Mapping) else value
 
 
 def read_at(step: str | int, read: Callable[[object], T], value: object) -> T:
