@@ -66,7 +66,7 @@ def baffling(monkeypatch):
 def test_the_database_refuses_an_unknown_state_or_kind(sql_rig):
     job_id, _ = sql_rig.running()
 
-    assert len(columns(Choice)) == 4
+    assert len(columns(Choice)) == 5
     for column in columns(Choice):
         with pytest.raises(sa.exc.IntegrityError, match=f"{column.table.name}_{column.name}_ck"):
             overwrite(sql_rig, column, job_id, "bogus")

@@ -16,54 +16,70 @@ from pcm.domain.parsing.fields import OneOf
 from pcm.store import schema, tables
 from pcm.store.columns import Choice, TypedJson
 
-REVISION = "0004"
+REVISION = "0005"
 MEMBERS = {
     "AttemptState": "failed lost pending refused running stopped submitting succeeded",
     "Carries": """
-        code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port shell
+        code command dataset env image inputs model output params resources.internet resources.nodes
+        resume script secrets service.framework service.port setup shell workdir
     """,
     "Code": """
         abandoned budget budget_exhausted call_failed cordoned credentials_rejected dependency
-        dependency_failed imported in_line internal_error job_failed lost max_active max_cards
-        max_parallel max_runtime max_wait missing_data moved no_capacity no_matching_spec
+        dependency_failed files_missing imported in_line internal_error job_failed lost max_active
+        max_cards max_parallel max_runtime max_wait missing_data moved no_capacity no_matching_spec
         no_platform no_worker not_a_candidate not_allowed not_synced outcome_unknown outranked
         over_limit platform_queue platform_throttled platform_unreachable quota rejected reserved
-        restoring saved spec_not_shelved spec_unavailable stopped_by_platform stopped_by_user
-        sweep_paused unplaceable unpriced unsupported
+        restoring saved spec_not_shelved spec_unavailable staging stopped_by_platform
+        stopped_by_user sweep_paused unplaceable unpriced unsupported
     """,
     "DeliveryState": "delivered failed pending",
     "Duty": """
-        pcm.answer_inquiries pcm.backfill_specs pcm.check_jobs pcm.enforce_budgets pcm.fetch_logs
-        pcm.move_jobs pcm.place pcm.poll pcm.poll_parts pcm.probe pcm.prune pcm.resolve_dependencies
-        pcm.send_webhooks pcm.submit pcm.survey pcm.sweep_strays pcm.sync_specs pcm.tick
+        pcm.answer_inquiries pcm.backfill_specs pcm.check_jobs pcm.collect pcm.discard
+        pcm.enforce_budgets pcm.fetch_logs pcm.move_jobs pcm.place pcm.poll pcm.poll_parts pcm.probe
+        pcm.prune pcm.resolve_dependencies pcm.run_schedules pcm.send_webhooks pcm.stage pcm.submit
+        pcm.survey pcm.sweep_strays pcm.sync_specs pcm.tick
     """,
     "EventType": """
-        abandoned accepted adopted call_failed endpoint in_doubt moving platform_held
+        abandoned accepted adopted call_failed endpoint in_doubt moving outputs platform_held
         platform_resumed recovered remote_state restarted restored state stray sweep_paused
         sync_failed
     """,
     "Extras": "algorithms balance datasets images load notebook_token",
+    "Folder": "checkpoint output",
     "Health": "credentials_rejected ok throttled unknown unreachable",
     "JobState": "failed pending queued running saved stopped stopping submitting succeeded",
     "Kind": "benchmark inference notebook service train",
     "Level": "org platform sweep user",
     "LineType": "charge correction twin",
     "Needs": """
-        code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port shell
+        code command dataset env image inputs model output params resources.internet resources.nodes
+        resume script secrets service.framework service.port setup shell workdir
     """,
+    "OccurrenceOutcome": "refused skipped submitted",
+    "Only With Workdir": """
+        code command dataset env image inputs model output params resources.internet resources.nodes
+        resume script secrets service.framework service.port setup shell workdir
+    """,
+    "OutputState": "collecting expired failed not_collected ready unavailable",
+    "Overlap": "allow replace skip",
+    "Remedies": """
+        code command dataset env image inputs model output params resources.internet resources.nodes
+        resume script secrets service.framework service.port setup shell workdir
+    """,
+    "Rights": "direct owner plain_user",
     "Role": "operator service user viewer",
     "Scope": "org user",
     "Several": """
-        code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port shell
+        code command dataset env image inputs model output params resources.internet resources.nodes
+        resume script secrets service.framework service.port setup shell workdir
     """,
     "Shelf": "off_shelf on_shelf unverified",
+    "SnapshotState": "expired stored uploading",
+    "Stage": "done due",
     "SurveyState": "listed skipped waiting",
     "Syntax": """
-        code command dataset env image model output params resources.internet resources.nodes script
-        service.framework service.port shell
+        code command dataset env image inputs model output params resources.internet resources.nodes
+        resume script secrets service.framework service.port setup shell workdir
     """,
     "Usual Shell": "bash sh",
 }

@@ -256,6 +256,7 @@ attempts = Table(
     Column("collect", Boolean, nullable=False, server_default=false()),
     one_of("kind", Kind),
     one_of("state", AttemptState),
+    one_of("stage", Stage),
     *json_objects("copies", "scope"),
     UniqueConstraint("job_id", "replica", "number"),
     partial_index("attempts_one_live", "job_id", "replica", where="ended_at IS NULL", unique=True),
