@@ -309,6 +309,7 @@ class Adapter(ABC):
         Raises:
             NotReady: The platform is still moving the files. PCM calls again soon.
             Rejected: These files can never be had. The message tells the user why.
+            NotSetUp: They can be had only once an operator has done what the message says.
             PlatformError: This try failed. PCM tries again, a limited number of times.
         """
         raise Rejected("it cannot hand over files")

@@ -33,6 +33,10 @@ class QueueRejected(Rejected):
     """The spec's queue will never take this job, but another queue may. Nothing was created."""
 
 
+class NotSetUp(Rejected):
+    """A mount or a setting is missing. Once it is there, outputs can be asked for again."""
+
+
 class NoCapacity(PlatformError):
     """A limit is full or the balance is empty. Nothing was created."""
 

@@ -8,13 +8,27 @@ import pytest
 
 from pcm.domain.duties import Duty
 from pcm.domain.errors import Refused
-from pcm.platforms import File, NoCapacity, NotReady, PlatformError, Rejected, Skipped
+from pcm.platforms import (
+    Abilities,
+    AttemptState,
+    File,
+    Kind,
+    KindAbilities,
+    NoCapacity,
+    NotReady,
+    NotSetUp,
+    PlatformError,
+    Rejected,
+    Skipped,
+    Throttled,
+)
 from pcm.services.transfers import collecting, collections, staging
 from tests.support.memory_site import MemorySite, memory_type  # noqa: F401
 from tests.support.rig import JOB, statements
 
 pytestmark = pytest.mark.usefixtures("memory_type")
 DAY = 86_400
+PLAIN_FIELDS = frozenset({"image", "command"})
 MODEL = {"model.pt": b"weights", "plots/loss.txt": b"down"}
 
 
@@ -76,6 +90,14 @@ def ended_uncollected(rig, site, output=MODEL):
     return job_id
 
 
+def retry_on(rig, job_id, platform):
+    """Let a job that has just failed run again on this platform alone."""
+    runs = sum(attempt.has_run for attempt in rig.attempts(job_id))
+    for name in rig.config.platforms:
+        rig.client.uncordon(name) if name == platform else rig.client.cordon(name)
+    rig.run_until(lambda: sum(x.has_run for x in rig.attempts(job_id)) > runs, pace=30)
+
+
 class TestStaging:
     def test_files_are_in_place_before_the_create_and_go_a_day_after_the_end(
         self, sql_rig, near, project
@@ -119,6 +141,15 @@ class TestStaging:
         near.before["stage"] += [NotReady("unpacking")] * (2 * staging.MAX_TRIES)
         job = rig.reach(rig.submit(workdir=project), "running", pace=5)
         assert [attempt.platform for attempt in job.attempts] == ["near"]
+
+    def test_a_platform_s_requests_for_a_pause_use_no_tries(self, build, near, project):
+        rig = build(near=near.entry())
+        near.before["stage"] += [Throttled("slow down")] * (staging.MAX_TRIES + 1)
+        near.before["collect"] += [Throttled("slow down")] * (collecting.MAX_TRIES + 1)
+        job_id = rig.submit(workdir=project)
+        rig.reach(job_id, "running", pace=300, steps=50)
+        near.end(job_id, output=MODEL)
+        outputs_in(rig, job_id, "ready", pace=300, steps=50)
 
     def test_a_job_that_is_stopped_while_its_files_are_sent_is_never_created(
         self, sql_rig, near, project
@@ -172,6 +203,17 @@ class TestCollecting:
         assert (job.state, job.metrics) == (state, {"loss": 0.25})
         assert stored_files(rig, job_id) == output
 
+    def test_a_job_that_ran_just_before_its_move_has_outputs(self, rig, near, project):
+        near.first_state = AttemptState.PENDING
+        job_id = rig.submit(workdir=project)
+        rig.reach(job_id, "pending")
+        rig.client.cordon("near", drain=True)
+        rig.run(Duty.MOVE)
+        assert rig.attempts(job_id)[0].moving
+        near.end(job_id, output=MODEL)
+        outputs_in(rig, job_id, "ready", steps=10)
+        assert stored_files(rig, job_id) == MODEL
+
     def test_other_jobs_outputs_are_collected_when_somebody_asks(self, sql_rig, near):
         job_id = ended_uncollected(sql_rig, near)
         assert "collect" not in near.calls
@@ -194,6 +236,14 @@ class TestCollecting:
             "could not collect its outputs",
             "collected its outputs: 2 files, 11B",
         ]
+
+    def test_outputs_can_be_had_once_a_missing_mount_is_there(self, rig, near, project):
+        job_id, _ = rig.running(workdir=project)
+        near.before["collect"].append(NotSetUp("mount it on the worker"))
+        near.end(job_id, output=MODEL)
+        assert "mount it" in outputs_in(rig, job_id, "failed", steps=3).message
+        collections.current(rig.context, job_id, retry=True)
+        outputs_in(rig, job_id, "ready")
 
     def test_a_refusal_is_final(self, rig, near, project):
         job_id, _ = rig.running(workdir=project)
@@ -302,6 +352,96 @@ class TestCheckpoints:
         assert job_id not in far.checkpoints
         assert "did not hand over its last checkpoint" in rig.events("outputs", job_id)[-1].message
 
+    def test_a_retry_waits_while_its_checkpoint_waits_for_its_turn(self, rig, near, far):
+        job_id, _ = rig.running(retries=1)
+        rig.client.cordon("near")
+        near.end(job_id, "failed", checkpoint={"epoch": b"3"})
+        for _ in range(10):
+            rig.advance(60)
+            for duty, platform in ((Duty.POLL, "near"), (Duty.PLACE, None), (Duty.STAGE, "far")):
+                rig.run(duty, platform)
+        assert rig.client.get(job_id).reason.message == "waiting for its checkpoint from near"
+        rig.run_until(lambda: far.runs, pace=30)
+        assert far.checkpoints[job_id] == {"epoch": b"3"}
+
+    def test_a_platform_that_loses_the_checkpoint_sets_the_job_back_one_run(self, build, near, far):
+        lossy = MemorySite(keeps_checkpoints=False)
+        lossy.abilities = Abilities(kinds={Kind.TRAIN: KindAbilities(carries=PLAIN_FIELDS)})
+        dearer = {"far": far.entry(price_factor=2), "lossy": lossy.entry(price_factor=2)}
+        rig = build(near=near.entry(), **dearer)
+        job_id, _ = rig.running(retries=9)
+        near.end(job_id, "failed", checkpoint={"epoch": b"3"})
+        retry_on(rig, job_id, "far")
+        far.end(job_id, "failed", checkpoint={"epoch": b"7"})
+        for name, site in (("far", far), ("near", near)):
+            retry_on(rig, job_id, "lossy")
+            lossy.end(job_id, "failed")
+            retry_on(rig, job_id, name)
+            assert site.checkpoints[job_id] == {"epoch": b"7"}
+            site.end(job_id, "failed")
+
+    def test_a_run_that_hands_back_nothing_does_not_lose_the_checkpoint(self, build, near):
+        far = MemorySite(keeps_checkpoints=False)
+        rig = build(near=near.entry(), far=far.entry(price_factor=2))
+        job_id, _ = rig.running(retries=2)
+        near.end(job_id, "failed", checkpoint={"epoch": b"3"})
+        for _ in range(2):
+            retry_on(rig, job_id, "far")
+            assert far.checkpoints.get(job_id) == {"epoch": b"3"}
+            far.end(job_id, "failed", checkpoint={})
+        for _ in range(2):
+            rig.reach(job_id, "failed")
+            job_id = rig.client.restart(job_id, resume=True).id
+            rig.reach(job_id, "running")
+            assert far.checkpoints.get(job_id) == {"epoch": b"3"}
+            for _ in range(2):
+                far.end(job_id, "failed", checkpoint={})
+                retry_on(rig, job_id, "far")
+            far.end(job_id, "failed", checkpoint={})
+
+    @pytest.mark.parametrize("begins", ["before the copy", "during the copy"])
+    def test_a_folder_that_a_later_run_writes_to_is_not_kept(self, sql_rig, near, far, begins):
+        rig = sql_rig
+        job_id, _ = rig.running(retries=2)
+        rig.client.cordon("near")
+        near.end(job_id, "failed", checkpoint={"epoch": b"3"})
+        near.before["collect"].append(NotReady("busy"))
+        rig.run_until(lambda: "collect" in near.calls)
+
+        def run_again():
+            rig.client.cordon("far")
+            rig.client.uncordon("near")
+            for duty in (Duty.MOVE, Duty.PLACE, Duty.SUBMIT):
+                rig.run(duty, "near")
+            near.checkpoints[job_id] = {"epoch": b"half of 4"}
+
+        near.before["collect"].append(run_again) if "during" in begins else run_again()
+        rig.advance(2)
+        rig.run(Duty.COLLECT, "near")
+        assert len(near.runs) == 2
+        assert objects(rig) == []
+
+    def test_the_folder_is_collected_after_all_if_the_later_run_is_moved(self, rig, near, far):
+        job_id, _ = rig.running(retries=1)
+        rig.client.cordon("near")
+        near.end(job_id, "failed", checkpoint={"epoch": b"3"})
+        near.before["collect"].append(NotReady("busy"))
+        rig.run_until(lambda: "collect" in near.calls)
+        near.first_state = AttemptState.PENDING
+        retry_on(rig, job_id, "near")
+        rig.run_for(600, pace=60)
+
+        rig.client.uncordon("far")
+        rig.client.cordon("near", drain=True)
+        rig.run_until(lambda: far.runs)
+        assert far.checkpoints[job_id] == {"epoch": b"3"}
+
+    def test_a_retry_without_a_checkpoint_has_no_events_about_one(self, rig, near):
+        job_id, _ = rig.running(retries=1)
+        near.end(job_id, "failed")
+        retry_on(rig, job_id, "far")
+        assert rig.events("outputs", job_id) == []
+
     def test_a_resumed_copy_starts_from_the_original_s_checkpoint(self, rig, near):
         job_id, _ = rig.running()
         near.end(job_id, "stopped", checkpoint={"epoch": b"3"})
@@ -345,11 +485,21 @@ class TestInputs:
         assert (reason.code, "no route" in reason.message) == ("files_missing", True)
         assert far.calls == []
 
-    def test_an_input_that_was_damaged_in_storage_is_not_used(self, rig, near, far):
-        source = finished(rig, near)
-        rig.context.storage.put(objects(rig)[0], BytesIO(b"WEIGHTS"))
+    def test_a_job_does_not_wait_for_a_platform_that_has_been_removed(self, rig, near, far):
+        source = ended_uncollected(rig, near)
+        near.before["collect"] += [NotReady("moving")] * 100
         job_id = rig.submit(inputs={"weights": source}, platforms="far")
-        assert "model.pt is damaged" in rig.reach(job_id, "failed").reason.message
+        rig.run_until(lambda: "collect" in near.calls)
+        rig.restart(platforms={"far": far.entry()})
+        reason = rig.reach(job_id, "failed", pace=60, steps=20).reason
+        assert "near is no longer configured" in reason.message
+
+    @pytest.mark.parametrize(("index", "what"), [(0, "model.pt"), (-1, "the list of files")])
+    def test_an_input_that_was_damaged_in_storage_is_not_used(self, rig, near, far, index, what):
+        source = finished(rig, near)
+        rig.context.storage.put(objects(rig)[index], BytesIO(b"WEIGHTS"))
+        job_id = rig.submit(inputs={"weights": source}, platforms="far")
+        assert f"{what} is damaged" in rig.reach(job_id, "failed").reason.message
         assert not far.runs
 
 

@@ -46,6 +46,7 @@ class MemorySite(Adapter):
         )
         self.runs, self.staged, self.checkpoints = {}, {}, {}
         self.calls, self.where = [], "here"
+        self.first_state = AttemptState.RUNNING
         self.before = defaultdict(list)
         """By method, the errors that its next calls raise, or functions that they call first."""
 
@@ -92,8 +93,8 @@ class MemorySite(Adapter):
 
     def create(self, launch):
         self._note("create")
-        running = AttemptState.RUNNING
-        seen = Sighting(id=launch.name, name=launch.name, kind=Kind.TRAIN, state=running, word="")
+        state = self.first_state
+        seen = Sighting(id=launch.name, name=launch.name, kind=Kind.TRAIN, state=state, word="")
         self.runs[launch.name] = Run(launch, seen)
         return seen
 

@@ -76,12 +76,12 @@ class Lifecycle:
         refusals = [attempt for attempt in earlier if attempt.state is AttemptState.REFUSED]
         for refusal in refusals[:-REFUSALS_KEPT]:
             del self.attempts[refusal.remote_name]
-        failed = [attempt for attempt in earlier if attempt.state is AttemptState.FAILED]
+        runs = [attempt for attempt in earlier if attempt.has_run]
         needs_checkpoint = (
-            failed
+            runs
             and abilities
             and abilities.takes_checkpoints(self.job.kind)
-            and not (abilities.keeps_checkpoints and failed[-1].platform == spec.platform)
+            and not (abilities.keeps_checkpoints and runs[-1].platform == spec.platform)
         )
         attempt = AttemptRecord(
             remote_name=names.remote_name(installation, self.job.id, replica, number),
@@ -96,7 +96,7 @@ class Lifecycle:
             cpu=resources.cpu if resources else None,
             memory_bytes=resources.memory if resources else None,
             copies=copies or {},
-            run=len(failed),
+            run=len(runs),
             stage=Stage.DUE if brings_files or needs_checkpoint else None,
             collect=brings_files,
             due_at=self.now,

@@ -201,7 +201,8 @@ class AttemptRecord:
     @property
     def has_run(self) -> bool:
         """Whether a remote job was made that may have written files. A moved one only waited."""
-        return self.remote_id is not None and not self.moving
+        was_moved = self.moving is not None and self.state is AttemptState.STOPPED
+        return self.remote_id is not None and not was_moved
 
     @property
     def awaits_files(self) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
 from pcm.platforms.contract import Inbound, Launch
-from pcm.platforms.errors import PlatformError, Rejected
+from pcm.platforms.errors import NotSetUp, PlatformError, Rejected
 from pcm.platforms.shared_folder import named_outputs, staging
 from pcm.platforms.shared_folder.collecting import Collector
 from pcm.platforms.shared_folder.descriptors import (
@@ -51,7 +51,7 @@ class SharedFolder:
     def require_mounted(self) -> None:
         with _reporting(f"reach {self.root}"):
             if not self.root.is_dir():
-                raise Rejected(f"the worker has no folder {self.root}; {self.remedy}")
+                raise NotSetUp(f"the worker has no folder {self.root}; {self.remedy}")
 
     def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
         self.require_mounted()
@@ -79,7 +79,8 @@ class SharedFolder:
                 try:
                     yield from self._collect_named(attempt, launch)
                 except Rejected as why:
-                    raise Rejected(f"output {launch.work.output} is not collected: {why}") from None
+                    why.args = (f"output {launch.work.output} is not collected: {why}",)
+                    raise
 
     def discard(self, launch: Launch) -> None:
         """Remove the run's staged files, except for an `output` that lies among them."""
@@ -134,7 +135,7 @@ class SharedFolder:
             raise Rejected("the job could not write there when it started") from None
         with _existing_folder(mount, *names) as folder:
             if folder is None or not self._is_shared(path, folder):
-                raise Rejected(f"it is gone, or is not mounted on the worker; {self.remedy}")
+                raise NotSetUp(f"it is gone, or is not mounted on the worker; {self.remedy}")
             yield from named_outputs.NamedOutput(self.account, start, end).files(folder)
 
     def _is_jobs_own(self, path: Path, attempt: str, launch: Launch) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pcm.platforms.contract import Site
-from pcm.platforms.errors import Rejected
+from pcm.platforms.errors import NotSetUp
 from pcm.platforms.shared_folder.folder import SharedFolder, locate
 from pcm.platforms.shared_folder.names import FolderNames
 from pcm.platforms.slurm.settings import SlurmSettings
@@ -31,14 +31,14 @@ def shared_folder(work_dir: str, settings: SlurmSettings, site: Site) -> SharedF
 
 
 def with_account(folder: SharedFolder, username: str, settings: SlurmSettings) -> SharedFolder:
-    """Return the folder with the user id that jobs run as. Raise `Rejected` if it is unknown."""
+    """Return the folder with the user id that jobs run as. Raise `NotSetUp` if it is unknown."""
     if settings.uid is not None:
         return replace(folder, account=settings.uid)
     try:
         return replace(folder, account=pwd.getpwnam(username).pw_uid)
     except KeyError:
         folder.require_mounted()
-        raise Rejected(
+        raise NotSetUp(
             f"the worker's host has no user {username}, so it cannot tell which files are a job's; "
             f"give the platform the setting uid, from `id -u {username}` on the cluster"
         ) from None

@@ -6,10 +6,10 @@ another. Nothing here changes how the job ran.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pcm.domain.errors import StorageUnavailable
 from pcm.domain.events import EventType
@@ -19,10 +19,12 @@ from pcm.domain.quantities import describe_bytes
 from pcm.domain.transfers.files import UnsafePath
 from pcm.domain.transfers.outputs import Collection, Folder, OutputState
 from pcm.domain.transfers.staging import Staging, retry_pause, waiting_pause
-from pcm.platforms import NotReady, PlatformError, Rejected
+from pcm.platforms import NotSetUp, PlatformError, Rejected
 from pcm.services.shared.changes import changing
 from pcm.services.transfers.copying import Copied, Copy, OverLimit
 from pcm.services.transfers.transfer_loop import (
+    DELAYS,
+    LONGEST_WAIT,
     MAX_CONCURRENCY,
     Interrupted,
     TransferLoop,
@@ -35,8 +37,6 @@ from pcm.store.database import Transaction
 
 MAX_TRIES = 12
 """With the pauses between them, these take about twenty minutes."""
-LONGEST_WAIT = timedelta(days=1)
-"""How long a platform may say that it is still moving the files."""
 
 
 def collect_due(handle: PlatformHandle) -> Counter[str]:
@@ -51,9 +51,14 @@ class _Claim:
     document: JobSpec | None
     staging: Staging | None
     lease: str
+    is_reused: bool
 
 
-_Outcome = Copied | OverLimit | Interrupted
+class _Reused:
+    """A later run has been given the checkpoint's folder, so a copy could mix two checkpoints."""
+
+
+_Outcome = Copied | OverLimit | Interrupted | _Reused
 
 
 class _Collector(TransferLoop[_Claim, _Outcome]):
@@ -61,16 +66,18 @@ class _Collector(TransferLoop[_Claim, _Outcome]):
         due = collections.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
         if not due:
             return []
-        ended = attempts.named(tx, [each.attempt for each in due])
-        documents = jobs.documents(tx, [each.job_id for each in due])
-        staged = stagings.get(tx, [attempt.staging_id for attempt in ended.values()])
+        job_ids = list({each.job_id for each in due})
+        attempts_of, documents = attempts.of_jobs(tx, job_ids), jobs.documents(tx, job_ids)
+        named = {attempt.remote_name: attempt for its in attempts_of.values() for attempt in its}
+        staged = stagings.get(tx, [named[each.attempt].staging_id for each in due])
         return [
             _Claim(
                 each,
-                ended[each.attempt],
+                named[each.attempt],
                 documents.get(each.job_id),
-                staged.get(ended[each.attempt].staging_id),
+                staged.get(named[each.attempt].staging_id),
                 lease,
+                self._is_reused(each.folder, named[each.attempt], attempts_of[each.job_id]),
             )
             for each in due
         ]
@@ -82,6 +89,8 @@ class _Collector(TransferLoop[_Claim, _Outcome]):
         if claim.collection.lease:
             # The worker that had this lease has died, or can no longer store its result.
             self._delete_try(claim.collection, claim.collection.lease)
+        if claim.is_reused:
+            return _Reused()
         try:
             return self._copy(claim)
         except Exception as error:
@@ -94,7 +103,7 @@ class _Collector(TransferLoop[_Claim, _Outcome]):
 
     def write_back(self, results: Sequence[tuple[_Claim, _Outcome | PlatformError]]) -> None:
         counts: Counter[str] = Counter()
-        overtaken = []
+        unwanted = []
         with changing(self.context) as changes:
             lifecycles = changes.open(claim.collection.job_id for claim, _ in results)
             rows = collections.get(changes.tx, [x.collection.id for x, _ in results], lock=True)
@@ -103,16 +112,33 @@ class _Collector(TransferLoop[_Claim, _Outcome]):
                 if row.lease != claim.lease:
                     # This may also be a repeat, after a commit whose answer was lost.
                     if isinstance(outcome, Copied) and outcome.manifest != row.manifest:
-                        overtaken.append(claim)
+                        unwanted.append(claim)
                     continue
-                after = _after(row, outcome, changes.tx.now)
+                lifecycle = lifecycles[row.job_id]
+                is_reused = self._is_reused(row.folder, claim.attempt, lifecycle.attempts.values())
+                after = _after(row, _Reused() if is_reused else outcome, changes.tx.now)
                 collections.save(changes.tx, after)
                 counts[_COUNTED_AS[after.state]] += 1
-                if message := _news(row, after):
-                    lifecycles[row.job_id].note(EventType.OUTPUTS, message, row.platform)
+                if is_reused:
+                    unwanted.append(claim)
+                elif message := _news(row, after):
+                    lifecycle.note(EventType.OUTPUTS, message, row.platform)
         self.counts += counts
-        for claim in overtaken:
+        for claim in unwanted:
             self._delete_try(claim.collection, claim.lease)
+
+    def _is_reused(
+        self, folder: Folder, run: AttemptRecord, its_jobs: Iterable[AttemptRecord]
+    ) -> bool:
+        """Return whether a later attempt of the replica may have written to this folder."""
+        if folder is not Folder.CHECKPOINT or not self.handle.adapter.abilities.keeps_checkpoints:
+            return False
+        return any(
+            each.has_run or (each.active and not each.unsent)
+            for each in its_jobs
+            if (each.replica, each.platform) == (run.replica, run.platform)
+            and each.number > run.number
+        )
 
     def _copy(self, claim: _Claim) -> Copied:
         context, adapter, folder = self.context, self.handle.adapter, claim.collection.folder
@@ -161,15 +187,20 @@ def _after(row: Collection, outcome: _Outcome | PlatformError, now: datetime) ->
         )
     if isinstance(outcome, Interrupted):
         return replace(row, due_at=now)
+    if isinstance(outcome, _Reused):
+        # It is not `unavailable`, because that run may yet be moved before it starts.
+        return replace(row, state=OutputState.FAILED, message="a later run has its folder")
     if isinstance(outcome, OverLimit):
         remedy = "an operator can raise the limit under `outputs` in the configuration"
         return replace(row, state=OutputState.FAILED, message=f"{outcome}; {remedy}")
     row = replace(row, message=f"{row.platform}: {outcome}")
+    if isinstance(outcome, NotSetUp):
+        return replace(row, state=OutputState.FAILED)
     if isinstance(outcome, Rejected):
         return replace(row, state=OutputState.UNAVAILABLE)
-    if isinstance(outcome, NotReady) and now - row.asked_at < LONGEST_WAIT:
+    if isinstance(outcome, DELAYS) and now - row.asked_at < LONGEST_WAIT:
         return replace(row, due_at=now + waiting_pause(now - row.asked_at))
-    if isinstance(outcome, NotReady) or row.tries + 1 >= MAX_TRIES:
+    if isinstance(outcome, DELAYS) or row.tries + 1 >= MAX_TRIES:
         return replace(row, state=OutputState.FAILED, tries=row.tries + 1)
     return replace(row, tries=row.tries + 1, due_at=now + retry_pause(row.tries + 1))
 
@@ -178,6 +209,8 @@ def _news(before: Collection, after: Collection) -> str | None:
     """Return the message of an event, if one is due. Viewers read events, so it names no file."""
     what = "outputs" if after.folder is Folder.OUTPUT else "checkpoint"
     if after.state is OutputState.READY:
+        if after.folder is Folder.CHECKPOINT and not after.files:
+            return None
         files = f"{after.files:,} file{'' if after.files == 1 else 's'}"
         return f"collected its {what}: {files}, {describe_bytes(after.bytes)}"
     if after.state is not OutputState.COLLECTING:

@@ -63,9 +63,13 @@ def request(
     wanted = collection_id(attempt.remote_name, folder)
     with context.db.read() as tx:
         found = collections.get(tx, [wanted]).get(wanted)
-        if found and not (retry and found.state is OutputState.FAILED):
+        is_pending = found is not None and found.state is OutputState.COLLECTING
+        if found and not (is_pending or (retry and found.state is OutputState.FAILED)):
             return found
         platform = platforms.get(tx, attempt.platform)
+    # No worker will finish the collections of a platform that has left the configuration.
+    if found and is_pending and not platform.retired:
+        return found
     if why := why_not_collectable(platform, folder):
         return OutputSummary(state=OutputState.UNAVAILABLE, message=why)
     with context.db.write() as tx:
@@ -93,7 +97,11 @@ def manifest(storage: Storage, collection: Collection) -> list[StoredFile]:
     if collection.manifest is None:
         return []
     with storage.open(collection.manifest) as data:
-        return [StoredFile(**entry) for entry in json.loads(b"".join(chunks(data)))]
+        text = b"".join(chunks(data))
+    try:
+        return [StoredFile(**entry) for entry in json.loads(text)]
+    except (ValueError, TypeError):
+        raise DamagedObject("the stored copy of the list of files is damaged") from None
 
 
 def files_of(storage: Storage, collection: Collection) -> Files:

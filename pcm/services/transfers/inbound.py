@@ -4,23 +4,31 @@ Inputs and checkpoints come from other attempts, perhaps on other platforms. Tho
 been collected yet are asked for here, and the attempt waits for them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from pcm.domain.jobs.document import JobSpec, owner
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.transfers.files import Files
-from pcm.domain.transfers.outputs import Collection, Folder, OutputState, OutputSummary
+from pcm.domain.transfers.outputs import (
+    Collection,
+    Folder,
+    OutputState,
+    OutputSummary,
+    collection_id,
+)
 from pcm.domain.transfers.results import runs_of
 from pcm.platforms import Inbound
 from pcm.services.shared.context import Context
 from pcm.services.transfers import collections, snapshots
-from pcm.store import attempts, jobs
+from pcm.store import attempts, jobs, platforms
 from pcm.store import collections as stored_collections
 
-CHECKPOINT_PATIENCE = timedelta(minutes=5)
-"""How long a retry waits for the last platform to begin handing over the checkpoint."""
+_PATIENCE = timedelta(minutes=5)
+"""How long a retry waits for its checkpoint from a platform that is down, or fails to give it."""
+_PATIENCE_IF_WORKING = timedelta(hours=6)
 
 
 class Awaited(Exception):
@@ -55,74 +63,95 @@ class Gathering:
         checkpoint = self._checkpoint(document)
         return Inbound(
             workdir=snapshots.files_of(context, owner(document), digest) if digest else None,
-            inputs={name: self._ready(each, f"input {name}") for name, each in outputs.items()},
+            inputs={
+                name: collections.files_of(context.storage, self._ready(each, f"input {name}"))
+                for name, each in outputs.items()
+            },
             checkpoint=checkpoint,
         )
 
     def _outputs_of(self, job_id: str) -> Collection | OutputSummary:
-        found = collections.current(self._context, job_id)
-        if self._failed_earlier(found):
-            return collections.current(self._context, job_id, retry=True)
-        return found
+        return self._asking(partial(collections.current, self._context, job_id))
 
     def _checkpoint(self, document: JobSpec) -> Files | None:
+        """Return the latest checkpoint that can be had, or None to leave the folder as it is."""
         attempt = self._attempt
         if not self._abilities.takes_checkpoints(attempt.kind):
             return None
         runs = self._runs_of(attempt.job_id)
-        if runs and runs[0].platform == attempt.platform and self._abilities.keeps_checkpoints:
-            return None
-        if runs and (own := self._latest_checkpoint(runs)):
-            return collections.files_of(self._context.storage, own) if own.files else None
-        return self._checkpoint_of(document.resume) if document.resume else None
+        stored, asked = self._stored_checkpoints(runs), set[str]()
+        for run in runs:
+            if run.platform == attempt.platform and self._abilities.keeps_checkpoints:
+                return None
+            # A platform may have only the checkpoint of the last run that it had.
+            found = stored.get(run.remote_name) if run.platform in asked else self._await(run)
+            asked.add(run.platform)
+            if found and found.files:
+                return collections.files_of(self._context.storage, found)
+        return self._checkpoint_to_resume(document.resume)
 
-    def _latest_checkpoint(self, runs: Sequence[AttemptRecord]) -> Collection | None:
-        """Return the last run's checkpoint or, if that cannot be had, the latest in storage.
+    def _await(self, run: AttemptRecord) -> Collection | None:
+        """Return the checkpoint of one of the job's own runs, or None if it cannot be had.
 
         The job may have left a platform because that is down, so it does not wait for ever.
         """
-        last = collections.request(self._context, runs[0], Folder.CHECKPOINT)
-        if isinstance(last, Collection):
-            if last.state is OutputState.READY:
-                return last
-            is_under_way = last.lease and last.due_at and last.due_at > self._now
-            is_patient = self._now - self._since < CHECKPOINT_PATIENCE
-            if last.state is OutputState.COLLECTING and (is_patient or is_under_way):
-                raise Awaited(f"waiting for its checkpoint from {last.platform}")
-            self.warning = f"{last.platform} did not hand over its last checkpoint"
-        with self._context.db.read() as tx:
-            ready = {
-                each.attempt: each
-                for each in stored_collections.of_jobs(tx, [self._attempt.job_id])
-                if each.folder is Folder.CHECKPOINT and each.state is OutputState.READY
-            }
-        return next((ready[run.remote_name] for run in runs if run.remote_name in ready), None)
+        found = self._checkpoint_of(run)
+        if not isinstance(found, Collection):
+            return None
+        if found.state is OutputState.READY:
+            return found
+        if found.state is OutputState.COLLECTING:
+            waited = self._now - max(self._since, found.asked_at)
+            if waited < _PATIENCE or (waited < _PATIENCE_IF_WORKING and self._is_working_on(found)):
+                raise Awaited(f"waiting for its checkpoint from {found.platform}")
+        self.warning = self.warning or f"{found.platform} did not hand over its last checkpoint"
+        return None
 
-    def _checkpoint_of(self, job_id: str) -> Files | None:
-        """Return the checkpoint of another job. One that never ran passes on what it was given."""
-        while not (runs := self._runs_of(job_id)):
+    def _is_working_on(self, pending: Collection) -> bool:
+        """Return whether the collection is under way, or only waits for its turn."""
+        if pending.lease and pending.due_at and pending.due_at > self._now:
+            return True
+        with self._context.db.read() as tx:
+            obstacle = platforms.get(tx, pending.platform).obstacle(self._now)
+        return obstacle is None and pending.message is None
+
+    def _checkpoint_to_resume(self, job_id: str | None) -> Files | None:
+        """Return the checkpoint of another job. One that left none passes on what it was given."""
+        while job_id:
+            if runs := self._runs_of(job_id):
+                last = self._ready(self._checkpoint_of(runs[0]), "checkpoint to resume from")
+                candidates = (last, *self._stored_checkpoints(runs).values())
+                if found := next((each for each in candidates if each.files), None):
+                    return collections.files_of(self._context.storage, found)
             with self._context.db.read() as tx:
                 document = jobs.documents(tx, [job_id]).get(job_id)
-            if document is None or document.resume is None:
-                return None
-            job_id = document.resume
-        found = collections.request(self._context, runs[0], Folder.CHECKPOINT)
-        if self._failed_earlier(found):
-            found = collections.request(self._context, runs[0], Folder.CHECKPOINT, retry=True)
-        return self._ready(found, "checkpoint to resume from")
+            job_id = document.resume if document else None
+        return None
+
+    def _checkpoint_of(self, run: AttemptRecord) -> Collection | OutputSummary:
+        return self._asking(partial(collections.request, self._context, run, Folder.CHECKPOINT))
+
+    def _stored_checkpoints(self, runs: Sequence[AttemptRecord]) -> dict[str, Collection]:
+        """Return those that are ready, by attempt, in the order of the runs."""
+        ids = [collection_id(run.remote_name, Folder.CHECKPOINT) for run in runs]
+        with self._context.db.read() as tx:
+            found = stored_collections.get(tx, ids)
+        in_order = (found[each] for each in ids if each in found)
+        return {each.attempt: each for each in in_order if each.state is OutputState.READY}
 
     def _runs_of(self, job_id: str) -> list[AttemptRecord]:
         with self._context.db.read() as tx:
             return runs_of(attempts.of_jobs(tx, [job_id])[job_id], self._attempt.replica)
 
-    def _failed_earlier(self, found: Collection | OutputSummary) -> bool:
-        """Whether the collection was given up before this attempt needed it."""
+    def _asking(self, ask: Callable[..., Collection | OutputSummary]) -> Collection | OutputSummary:
+        """Ask for a collection. One that was given up before this attempt needed it starts anew."""
+        found = ask()
         is_old = isinstance(found, Collection) and found.asked_at < self._since
-        return is_old and found.state is OutputState.FAILED
+        return ask(retry=True) if is_old and found.state is OutputState.FAILED else found
 
-    def _ready(self, found: Collection | OutputSummary, what: str) -> Files:
+    def _ready(self, found: Collection | OutputSummary, what: str) -> Collection:
         if isinstance(found, Collection) and found.state is OutputState.READY:
-            return collections.files_of(self._context.storage, found)
+            return found
         if isinstance(found, Collection) and found.state is OutputState.COLLECTING:
             raise Awaited(f"waiting for its {what} to be collected from {found.platform}")
         raise Unobtainable(f"its {what} cannot be had: {found.message}")

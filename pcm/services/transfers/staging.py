@@ -6,7 +6,7 @@ The attempt is unsent all the while, so it can be stopped or given to another pl
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pcm.domain.errors import DatabaseUnavailable, NotFound, StorageUnavailable
 from pcm.domain.events import EventType
@@ -16,10 +16,12 @@ from pcm.domain.jobs.lifecycle import Lifecycle
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord, Stage
 from pcm.domain.reasons import Code, Reason
 from pcm.domain.transfers.staging import Staging, retry_pause, waiting_pause
-from pcm.platforms import Inbound, NotReady, PlatformError, Rejected
+from pcm.platforms import Inbound, PlatformError, Rejected
 from pcm.services.shared.changes import changing
 from pcm.services.transfers.inbound import Awaited, Gathering, Unobtainable
 from pcm.services.transfers.transfer_loop import (
+    DELAYS,
+    LONGEST_WAIT,
     MAX_CONCURRENCY,
     Interrupted,
     TransferLoop,
@@ -34,8 +36,6 @@ from pcm.store.database import Transaction
 
 MAX_TRIES = 8
 """With the pauses between them, these take about two minutes. The job then tries elsewhere."""
-LONGEST_WAIT = timedelta(days=1)
-"""How long a platform may say that it is still working on the files."""
 
 
 def stage_due(handle: PlatformHandle) -> Counter[str]:
@@ -117,8 +117,9 @@ class _Stager(TransferLoop[_Claim, _Outcome]):
             raise Rejected(UNREADABLE_DOCUMENT)
         launch = launch_of(self.handle, claim.attempt, claim.document, staging)
         self.handle.check_launch(launch, claim.document)
+        since = _waiting_since(claim.attempt, staging)
         gathering = Gathering(
-            self.context, claim.attempt, adapter.abilities, staging.began_at, claim.claimed_at
+            self.context, claim.attempt, adapter.abilities, since, claim.claimed_at
         )
         found = gathering.files(claim.document)
         if found == Inbound() and not claim.document.brings_files:
@@ -145,8 +146,13 @@ def _new_staging(attempt: AttemptRecord, scope: Mapping[str, str], now: datetime
     )
 
 
+def _waiting_since(attempt: AttemptRecord, staging: Staging) -> datetime:
+    """The record may be from an earlier attempt, which was withdrawn long ago."""
+    return max(attempt.created_at, staging.began_at)
+
+
 def _counts_as_a_try(outcome: _Outcome | PlatformError) -> bool:
-    return isinstance(outcome, PlatformError) and not isinstance(outcome, NotReady)
+    return isinstance(outcome, PlatformError) and not isinstance(outcome, DELAYS)
 
 
 def _apply(
@@ -165,8 +171,8 @@ def _apply(
     if isinstance(outcome, Unobtainable):
         lifecycle.request_end(Reason(Code.FILES_MISSING, str(outcome)))
         return "failed"
-    waited = now - staging.began_at
-    is_overdue = isinstance(outcome, NotReady) and waited > LONGEST_WAIT
+    waited = now - _waiting_since(attempt, staging)
+    is_overdue = isinstance(outcome, DELAYS) and waited > LONGEST_WAIT
     if isinstance(outcome, Rejected) or staging.tries >= MAX_TRIES or is_overdue:
         prefix = "" if isinstance(outcome, Rejected) else "its files could not be sent: "
         lifecycle.reject(attempt, f"{prefix}{outcome}")

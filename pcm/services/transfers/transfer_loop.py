@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from pcm.domain import names
 from pcm.domain.jobs.document import JobSpec
@@ -11,11 +12,16 @@ from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import AttemptRecord
 from pcm.domain.transfers.files import File, Files, Readable
 from pcm.domain.transfers.staging import Staging
-from pcm.platforms import Launch, PlatformError
+from pcm.platforms import Launch, NotReady, PlatformError, Throttled
 from pcm.services.worker.claim_loop import Claim, ClaimLoop, Result
+from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
 
 MAX_CONCURRENCY = 4
+LONGEST_WAIT = timedelta(days=1)
+"""How long a transfer may be put off by the errors in `DELAYS`."""
+DELAYS = (NotReady, Throttled, Withheld)
+"""The errors that only put a transfer off, and so use up none of its tries."""
 _SECONDS_BETWEEN_EMPTY_CLAIMS = 1
 
 

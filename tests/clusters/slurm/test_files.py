@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pcm.platforms import Folder, Rejected
+from pcm.platforms import Folder, NotSetUp, Rejected
 from tests.clusters.slurm.daemons import USER
 from tests.clusters.slurm.stage import WORKS, staged
 from tests.support.contract import Rig, Subject
@@ -186,7 +186,7 @@ def test_a_worker_with_no_mount_runs_plain_jobs_and_names_the_remedy(connect, st
 
     assert not run.ending.has_outputs
     for call in (run.collect, Run(rig, "true", workdir={}).stage):
-        with pytest.raises(Rejected, match=r"no folder .*absent; mount it on the worker"):
+        with pytest.raises(NotSetUp, match=r"no folder .*absent; mount it on the worker"):
             call()
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from pcm.platforms import Inbound, Launch, Offer, Rejected, Site, Work
+from pcm.platforms import Inbound, Launch, NotSetUp, Offer, Rejected, Site, Work
 from pcm.platforms.shared_folder.names import FolderNames
 from pcm.platforms.slurm.submission import submit_body
 
@@ -57,6 +57,6 @@ def test_a_user_that_the_workers_host_does_not_know_needs_uid(configure, tmp_pat
         finally:
             adapter.close()
 
-    with pytest.raises(Rejected, match="give the platform the setting uid"):
+    with pytest.raises(NotSetUp, match="give the platform the setting uid"):
         stage()
     assert stage(uid=os.geteuid()) == {"folder": str(tmp_path)}
