@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from pcm.domain.transfers.files import File, Skipped
+from pcm.domain.transfers.metrics import METRICS_FILE
 from pcm.domain.transfers.outputs import Folder
 from pcm.platforms.contract import Inbound, Launch
 from pcm.platforms.errors import NotSetUp, PlatformError, Rejected
@@ -15,6 +16,7 @@ from pcm.platforms.shared_folder import named_outputs, staging
 from pcm.platforms.shared_folder.collecting import Collector
 from pcm.platforms.shared_folder.descriptors import (
     NOT_A_FOLDER,
+    has_entry,
     is_empty,
     open_folder,
     open_root,
@@ -98,11 +100,15 @@ class SharedFolder:
             remove(root, replaced_name(launch))
 
     def has_outputs(self, attempt: str) -> bool:
-        """Return whether an ended attempt's output has anything in it. This never raises."""
+        """Return whether an ended attempt's output is to be collected unasked. This never raises.
+
+        A folder that the job named may be huge, and its user knows where it is. So that is copied
+        only if PCM needs the metrics in it.
+        """
         with suppress(OSError), _open_below(self.attempts, attempt) as own, ExitStack() as opened:
             if path := named_outputs.recorded_path(own):
                 mount, names = self._locate(path)
-                return not is_empty(opened.enter_context(_open_below(mount, *names)))
+                return has_entry(opened.enter_context(_open_below(mount, *names)), METRICS_FILE)
             return not is_empty(opened.enter_context(open_folder(own, OUTPUT)))
         return False
 

@@ -92,7 +92,7 @@ def test_a_stopped_job_keeps_what_it_saved_on_the_way_out(rig, output):
     """
     run = started(Run(rig, command, output=output))
 
-    assert rig.stop(run.job).has_outputs
+    assert rig.stop(run.job).has_outputs == (output is None)
     assert run.collect() == {"model": "saved\n"}
 
 

@@ -95,7 +95,7 @@ def test_an_output_in_the_workdir_has_only_new_files_and_outlasts_the_rest(host)
 
 def test_a_named_output_gives_each_of_two_runs_its_own_files(host):
     first, job = run(host, "cd results; echo 1 | tee model one", "first", output="results")
-    assert host.end(job).has_outputs
+    assert not host.end(job).has_outputs
     assert collected(host, first) == {"model": "1\n", "one": "1\n"}
 
     second = outputs_of(host, "echo 2 > results/model", job_id="second", output="results")

@@ -135,9 +135,17 @@ def test_a_folder_that_becomes_a_link_after_the_start_is_refused(share, results,
         share.collect()
 
 
+@pytest.mark.parametrize(("name", "at_once"), [("model", False), ("metrics.json", True)])
+def test_the_folder_is_copied_unasked_only_for_its_metrics(share, results, name, at_once):
+    run(share, results, name)
+
+    assert share.shared.has_outputs(share.launch.name) is at_once
+    assert share.collect() == {name: ""}
+
+
 @pytest.mark.parametrize("record", ["{results}/../outside", "outside", "/a\0b", None])
 def test_a_forged_record_of_the_path_is_ignored(share, results, record):
-    run(share, results, "model")
+    run(share, results, "metrics.json")
     (file := share.output.with_name("output-path")).unlink()
     file.write_text(record.format(results=results)) if record else os.mkfifo(file)
 
