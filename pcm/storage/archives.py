@@ -26,6 +26,8 @@ def write_tar(files: Iterable[File], target: IO[bytes]) -> None:
     with tarfile.open(
         fileobj=target, mode="w|", bufsize=CHUNK_BYTES, format=tarfile.GNU_FORMAT, encoding="utf-8"
     ) as archive:
+        # Smaller pieces would each be appended to a copy of the stream's buffer.
+        archive.copybufsize = CHUNK_BYTES  # type: ignore[attr-defined]
         for file in files:
             entry = tarfile.TarInfo(file.path)
             entry.type = tarfile.DIRTYPE if file.is_folder else tarfile.REGTYPE

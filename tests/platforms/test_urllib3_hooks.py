@@ -30,6 +30,17 @@ def test_cert_verify_proves_that_a_missing_ca_file_sent_nothing(connect, secure_
         connect(url=secure_server.url, ca_file=tmp_path / "absent").send(CREATE)
 
 
+def test_open_socket_leaves_its_caller_a_verified_connection(connect, secure_server, certificate):
+    with pytest.raises(Unreachable, match="not trusted"):
+        connect(url=secure_server.url).open_socket(READ)
+
+    opened, _ = connect(url=secure_server.url, ca_file=certificate).open_socket(READ)
+
+    with opened:
+        opened.sendall(b"GET /jobs HTTP/1.1\r\nHost: site\r\n\r\n")
+        assert opened.recv(12) == b"HTTP/1.1 200"
+
+
 def test_get_connection_looks_for_the_pool_once(connect, monkeypatch):
     find, searches = urllib3.PoolManager.connection_from_host, []
 

@@ -65,6 +65,25 @@ def test_a_tar_that_is_cut_between_two_files_is_damaged(into_the_header):
         contents(read_tar(BytesIO(whole[: whole.index(b"run.sh") + into_the_header])))
 
 
+def test_a_tar_is_whole_even_if_its_files_arrive_in_small_pieces():
+    class Trickle(BytesIO):
+        def read(self, size):
+            return super().read(min(size, 1000))
+
+    write_tar([File("weights", Trickle(WEIGHTS), len(WEIGHTS))], target := BytesIO())
+
+    assert contents(read_tar(BytesIO(target.getvalue()))) == {"weights": (WEIGHTS, False)}
+
+
+def test_the_size_of_a_huge_file_is_in_its_own_header_where_busybox_looks_for_it():
+    huge = File("huge", BytesIO(WEIGHTS), 9 * 2**30)
+    with pytest.raises(OSError, match="unexpected end of data"):
+        write_tar([huge], target := BytesIO())
+
+    header = tarfile.TarInfo.frombuf(target.getvalue()[:512], "utf-8", "strict")
+    assert (header.name, header.size) == ("huge", huge.size)
+
+
 def test_a_zip_with_a_changed_byte_is_damaged():
     changed = bytearray(archive_of(write_zip))
     changed[2**20] ^= 1

@@ -49,7 +49,7 @@ class Run:
 
     def stage(self):
         if self.inbound != Inbound():
-            (notes,) = _when_ready(lambda: self.rig.adapter.stage(self.launch, self.inbound))
+            notes = when_ready(lambda: self.rig.adapter.stage(self.launch, self.inbound))
             self.launch = replace(self.launch, staged=notes)
         return self
 
@@ -73,17 +73,19 @@ class Run:
 
     def collect(self, folder=Folder.OUTPUT):
         collect = self.rig.adapter.collect
-        return _when_ready(lambda: contents(collect(self.job, self.launch, folder)))[0]
+        return when_ready(lambda: contents(collect(self.job, self.launch, folder)))
 
     def discard(self):
-        self.rig.adapter.discard(replace(self.launch, name=""))
+        when_ready(lambda: self.rig.adapter.discard(replace(self.launch, name="")))
 
 
-def _when_ready(call):
+def when_ready(call):
+    """Return the result of the call, which is repeated for as long as it raises `NotReady`."""
+
     def attempt():
         try:
             return [call()]
         except NotReady:
             return None
 
-    return eventually(attempt)
+    return eventually(attempt)[0]

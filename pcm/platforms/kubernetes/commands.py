@@ -24,6 +24,8 @@ STALL_SECONDS = 600
 _PROTOCOL = "v5.channel.k8s.io"
 _STDIN, _STDOUT, _STDERR, _STATUS, _CLOSE = (bytes([stream]) for stream in (0, 1, 2, 3, 255))
 _MAX_KEPT_BYTES = 4096
+# The library takes three times the CPU time to mask the same bytes in messages of 1 MiB.
+_MESSAGE_BYTES = 64 * 1024
 
 
 class _Ending(Shape):
@@ -51,7 +53,8 @@ class Command:
             self.finish()
             raise PlatformError("the helper pod did not read all that it was sent")
         with self._reporting():
-            self._connection.send_binary(_STDIN + data)
+            for start in range(0, len(data), _MESSAGE_BYTES):
+                self._connection.send_binary(_STDIN + data[start : start + _MESSAGE_BYTES])
         return len(data)
 
     def read(self, size: int, /) -> bytes:

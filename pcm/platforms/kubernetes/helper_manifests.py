@@ -86,7 +86,8 @@ def _essentials(target: Target, settings: KubernetesSettings) -> dict[str, Any]:
     container = {
         "name": objects.CONTAINER,
         "image": settings.helper_image,
-        "command": ["/bin/sh", "-c", escape_for_kubelet(helper_scripts.IDLE)],
+        "command": ["/bin/sh", "-c", escape_for_kubelet(helper_scripts.IDLE), "pcm"],
+        "args": [str(helper_scripts.IDLE_SECONDS)],
         "resources": {"requests": size, "limits": size},
         "volumeMounts": [
             {"name": "files", "readOnly": target.read_only, **files},

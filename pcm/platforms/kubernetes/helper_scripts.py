@@ -10,12 +10,12 @@ DONE = b"done\n"
 """A script's last output. The API server may report success for a command that it lost track of."""
 
 IDLE_SECONDS = 300
-# This is the pod's first process. It exits once no command has run beside it for a while, so the
-# pod of a worker that has died goes away.
-IDLE = rf"""
+# This is the pod's first process. It exits once no command has run beside it for as many seconds
+# as its argument says, so the pod of a worker that has died goes away.
+IDLE = r"""
 trap 'exit 0' TERM
-idle=0
-while [ $((idle += 1)) -le {IDLE_SECONDS} ]; do
+idle=0 limit=$1
+while [ $((idle += 1)) -le "$limit" ]; do
   sleep 1 & wait
   set -- /proc/[0-9]*
   [ $# = 1 ] || idle=0

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, cast
 
 from pcm.domain.transfers.files import File, Skipped
-from pcm.platforms.errors import NameTaken, NoCapacity, NotReady, PlatformError, Rejected
+from pcm.platforms.errors import NameTaken, NoCapacity, NotReady, NotSetUp, PlatformError, Rejected
 from pcm.platforms.kubernetes import commands, helper_scripts, manifests
 from pcm.platforms.kubernetes.api import Api, Forbidden
 from pcm.platforms.kubernetes.explanations import Explainer
@@ -30,10 +30,6 @@ _REWORDING = {
     "the job needs": "it needs",
     "the job fails": "the transfer fails",
 }
-
-
-class Unusable(PlatformError):
-    """No helper pod will work until an operator changes a setting or a right."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +80,13 @@ class Helpers:
 
         Raises:
             NotReady: The pod has not started yet. The next call goes on waiting for the same pod.
-            Unusable: The pod cannot start, or the account may not run commands in it.
+            NotSetUp: The pod cannot start, or the account may not run commands in it.
         """
         job, pod = self._await_pod(target, (*START_PAUSES, *(_FURTHER_PAUSES if patient else ())))
         try:
             yield Helper(self._api, target.namespace, pod)
         except Forbidden:
-            raise Unusable(
+            raise NotSetUp(
                 f"moving files needs the rights get and create on pods/exec in {target.namespace};"
                 " apply deploy/kubernetes/job-runner-role.yaml"
             ) from None
@@ -128,7 +124,7 @@ class Helpers:
         except NoCapacity as error:
             raise NotReady(_in_words("has not started", str(error))) from None
         except Rejected as error:
-            raise Unusable(_in_words("cannot start", str(error))) from None
+            raise NotSetUp(_in_words("cannot start", str(error))) from None
         return True
 
     def _find(self, target: Target) -> JobWithPods | None:
@@ -138,12 +134,12 @@ class Helpers:
         return JobWithPods(job, [pod for pod in pods if pod.job_id == job.metadata.uid])
 
     def _obstacle(self, target: Target, run: JobWithPods) -> str | None:
-        """Return what the pod waits for. Raise `Unusable` if waiting cannot help."""
+        """Return what the pod waits for. Raise `NotSetUp` if waiting cannot help."""
         (run,) = Explainer(self._api, target.namespace, self._settings).explain([run])
         message = self._api.clean(run.obstacle.message) if run.obstacle else None
         if run.obstacle and run.obstacle.permanent:
             self._end(target, run.job)
-            raise Unusable(_in_words("cannot start", message))
+            raise NotSetUp(_in_words("cannot start", message))
         return message
 
     def _end(self, target: Target, job: Job) -> None:

@@ -12,7 +12,7 @@ from pcm.platforms.errors import NotReady, Rejected
 from pcm.platforms.kubernetes import helper_scripts, scopes
 from pcm.platforms.kubernetes.api import Api
 from pcm.platforms.kubernetes.helper_manifests import Target
-from pcm.platforms.kubernetes.helpers import Helpers, Unusable
+from pcm.platforms.kubernetes.helpers import Helpers
 from pcm.platforms.kubernetes.objects import NAME_LABEL
 from pcm.platforms.kubernetes.settings import KubernetesSettings
 from pcm.platforms.kubernetes.status import JobWithPods
@@ -40,15 +40,13 @@ class Transfers:
         target, contents = self._replica_folder(launch, folders, "stage"), _by_folder(files)
         run = folders.run_name
         incoming = f"{run}.incoming-{secrets.token_hex(8)}"
-        try:
-            with self._helpers.started(target) as helper:
-                # A rename would replace an empty folder, so the run's always has `WORKDIR` in it.
-                is_staged = helper.run(helper_scripts.BEGIN, run, incoming, WORKDIR, *contents)
-                for folder, read in () if is_staged else contents.items():
+        with self._helpers.started(target) as helper:
+            # A rename would replace an empty folder, so the run's always has `WORKDIR` in it.
+            is_staged = helper.run(helper_scripts.BEGIN, run, incoming, WORKDIR, *contents)
+            if not is_staged:
+                for folder, read in contents.items():
                     helper.send(read(), incoming, folder)
-                helper.run(helper_scripts.COMMIT, run, incoming)
-        except Unusable as error:
-            raise Rejected(str(error)) from None
+            helper.run(helper_scripts.COMMIT, run, incoming)
         return {"folder": f"{folders.claim}/{folders.replica}/{run}"}
 
     def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:

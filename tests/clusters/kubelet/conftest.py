@@ -39,6 +39,10 @@ from tests.support.contract import Subject
 _WORKS = {kind: Work(kind=kind, image=images.DASH, command="true", **SMALL) for kind in BATCH_KINDS}
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*features): the node has all that these cases need")
+
+
 @pytest.fixture(scope="session")
 def node(tmp_path_factory):
     with Node(writable=tmp_path_factory.getbasetemp()) as node:

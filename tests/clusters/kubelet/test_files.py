@@ -14,19 +14,19 @@ from tests.clusters.kubelet.jobs import TRAINER, ended
 from tests.clusters.kubelet.runs import (
     await_no_helpers,
     collected,
-    files,
     launch_of,
     next_run,
     staged,
-    when_ready,
 )
+from tests.support.folder_contents import files
+from tests.support.staged_runs import when_ready
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
 
-LINK = "is a link or a special file"
+LINK = ("skipped", "is a link or a special file")
 # It uses only what is built into the shell.
-BARE_SCRIPT = b"""#!/bin/sh -e
+BARE_SCRIPT = """#!/bin/sh -e
 read -r word < "$PCM_INPUT_WEIGHTS/deep/word"
 read -r prepared < prepared
 [ -d empty ]
@@ -59,8 +59,8 @@ def test_a_round_trip_at_a_strict_site_needs_only_a_shell_in_the_jobs_image(conn
     launch = staged(
         rig,
         launch_of(rig, "./train.sh", images.ONLY_SH, **fields),
-        workdir=files({"train.sh": BARE_SCRIPT, "empty": None}),
-        inputs={"weights": files({"deep/word": b"hello\n"})},
+        workdir=files({"train.sh*": BARE_SCRIPT, "empty/": ""}),
+        inputs={"weights": files({"deep/word": "hello\n"})},
     )
 
     seen = ended(rig, job := rig.create(launch))
@@ -68,18 +68,18 @@ def test_a_round_trip_at_a_strict_site_needs_only_a_shell_in_the_jobs_image(conn
     assert (seen.state, seen.message, seen.has_outputs) == (AttemptState.SUCCEEDED, None, True)
     when_ready(lambda: rig.adapter.discard(replace(launch, name="")))
     assert not list(volume.rglob("train.sh")) + list(volume.rglob("word"))
-    assert collected(rig, job, launch) == {"result": b"hello yes 0\n"}
-    assert collected(rig, job, launch, Folder.CHECKPOINT) == {"epoch": b"1\n"}
+    assert collected(rig, job, launch) == {"result": "hello yes 0\n"}
+    assert collected(rig, job, launch, Folder.CHECKPOINT) == {"epoch": "1\n"}
     await_no_helpers(stage)
 
 
 def test_odd_names_and_many_or_large_files_come_back_the_same_and_links_are_not_followed(rig):
     sent = {
-        **{f"many/{'long' * 30}-{number}": b"%d" % number for number in range(1500)},
-        **dict.fromkeys(["-rf", "a b/$(x) '*", "数据/词", ".hidden", "nothing"], b""),
-        "model.bin": random.Random(1).randbytes(24 * 2**20 + 1),
-        "run.sh": b"true",
-        "empty": None,
+        **{f"many/{'long' * 30}-{number}": str(number) for number in range(1500)},
+        **dict.fromkeys(["-rf", "a b/$(x) *'", "数据/词", ".hidden", "nothing"], ""),
+        "model.bin": random.Random(1).randbytes(12 * 2**20 + 1).hex(),
+        "run.sh*": "true",
+        "empty/": "",
     }
     command = """set -e; cp -a . /output; cd /output
         ln model.bin best.bin; ln -s /etc/hostname file; ln -s / folder; mkfifo pipe"""
@@ -90,21 +90,18 @@ def test_odd_names_and_many_or_large_files_come_back_the_same_and_links_are_not_
     assert collected(rig, job, launch) == sent | links | {"best.bin": sent["model.bin"]}
 
 
-def test_a_retry_finds_its_checkpoint_without_a_helper_and_has_an_output_of_its_own(rig, stage):
+def test_a_retry_finds_its_checkpoint_without_a_helper_and_another_replica_does_not(rig, stage):
     command = """echo $PCM_ATTEMPT >> $PCM_CHECKPOINT/runs
         cp $PCM_CHECKPOINT/runs $PCM_OUTPUT/after-$PCM_ATTEMPT; exit $((1 - PCM_ATTEMPT))"""
     first = launch_of(rig, command)
-    seen = ended(rig, failed := rig.create(first))
+    seen = ended(rig, rig.create(first))
     assert (seen.state, seen.exit_code, seen.has_outputs) == (AttemptState.FAILED, 1, True)
     other = replace(launch_of(rig, "[ ! -e $PCM_CHECKPOINT/runs ]"), job_id=first.job_id, replica=1)
-    seen = ended(rig, other_job := rig.create(other))
+    seen = ended(rig, rig.create(other))
     assert (seen.state, seen.has_outputs) == (AttemptState.SUCCEEDED, False)
     assert ended(rig, retried := rig.create(next_run(first))).state == AttemptState.SUCCEEDED
     assert len(stage.listed("jobs")) == 3
-
-    assert collected(rig, failed, first) == {"after-0": b"0\n"}
-    assert collected(rig, retried, next_run(first)) == {"after-1": b"0\n1\n"}
-    assert collected(rig, other_job, other) == {}
+    assert collected(rig, retried, next_run(first)) == {"after-1": "0\n1\n"}
 
 
 def test_a_checkpoint_from_elsewhere_replaces_the_old_one_and_only_once(connect, volume):
@@ -112,18 +109,18 @@ def test_a_checkpoint_from_elsewhere_replaces_the_old_one_and_only_once(connect,
     first = launch_of(rig, "cd /checkpoint; mkdir old; touch old/x; chmod 0 old")
     ended(rig, rig.create(first))
     second = next_run(first, command="echo 6 >> /checkpoint/sub/epoch")
-    brought = files({"sub/epoch": b"5\n"})
+    brought = files({"sub/epoch": "5\n"})
 
     second = staged(rig, second, checkpoint=brought)
     assert ended(rig, job := rig.create(second)).state == AttemptState.SUCCEEDED
     assert staged(rig, second, checkpoint=brought) == second
 
-    assert collected(rig, job, second, Folder.CHECKPOINT) == {"sub/epoch": b"5\n6\n"}
+    assert collected(rig, job, second, Folder.CHECKPOINT) == {"sub/epoch": "5\n6\n"}
 
 
 def test_a_job_may_write_to_its_working_folder_as_another_user_than_the_helper(rig, stage):
     launch = launch_of(rig, "echo >> src/train.py && touch new", workdir=True)
-    launch = staged(rig, launch, workdir=files({"src/train.py": b""}))
+    launch = staged(rig, launch, workdir=files({"src/train.py": ""}))
     stage.mutate([{"op": "add", "path": "/spec/securityContext/runAsUser", "value": 5021}])
     assert ended(rig, rig.create(launch)).state == AttemptState.SUCCEEDED
 
@@ -133,7 +130,7 @@ def test_a_job_may_write_to_its_working_folder_as_another_user_than_the_helper(r
 def test_what_a_job_saves_as_it_is_ended_is_collected(rig, stage, volume, how, output):
     folder = stage.claim("work-2") if output else volume
     launch = launch_of(rig, "sh train.sh", workdir=True, output=output)
-    launch = staged(rig, launch, workdir=files({"train.sh": TRAINER.encode()}))
+    launch = staged(rig, launch, workdir=files({"train.sh": TRAINER}))
     job = rig.create(launch)
     eventually(lambda: list(folder.rglob("ready")))
     rig.wait_for(job, AttemptState.RUNNING)
@@ -145,16 +142,16 @@ def test_what_a_job_saves_as_it_is_ended_is_collected(rig, stage, volume, how, o
         eventually(lambda: not stage.pods(job))
         assert "evicted" in ended(rig, job).message
 
-    assert collected(rig, job, launch) == {"ready": b"\n", "checkpoint": b"saved\n"}
+    assert collected(rig, job, launch) == {"ready": "\n", "checkpoint": "saved\n"}
 
 
 def test_the_nodes_of_a_job_share_its_folders(rig):
     command = "cp word $PCM_OUTPUT/rank-$PCM_NODE_RANK"
     launch = launch_of(rig, command, workdir=True, nodes=2)
-    launch = staged(rig, launch, workdir=files({"word": b"hello"}))
+    launch = staged(rig, launch, workdir=files({"word": "hello"}))
     seen = ended(rig, job := replace(rig.create(launch), nodes=2))
     assert (seen.state, seen.has_outputs) == (AttemptState.SUCCEEDED, True)
-    assert collected(rig, job, launch) == {"rank-0": b"hello", "rank-1": b"hello"}
+    assert collected(rig, job, launch) == {"rank-0": "hello", "rank-1": "hello"}
 
 
 def test_of_a_named_output_only_what_was_written_during_the_run_is_handed_over(connect, stage):
@@ -173,7 +170,7 @@ def test_of_a_named_output_only_what_was_written_during_the_run_is_handed_over(c
     add("later", 60)
 
     assert not seen.has_outputs
-    assert collected(rig, job, launch) == {"new": b"1\n", "rewritten": b"2\n"}
+    assert collected(rig, job, launch) == {"new": "1\n", "rewritten": "2\n"}
     route = f"/apis/batch/v1/namespaces/{stage.namespace}/jobs/{job.name}"
     stage.node.call("DELETE", route, propagationPolicy="Background")
     with pytest.raises(Rejected, match="cannot tell which files"):

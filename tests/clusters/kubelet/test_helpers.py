@@ -1,28 +1,40 @@
 """Transfers that are cut off or cannot start leave nothing half done, and say why."""
 
+import time
 from io import BytesIO
 
 import pytest
+import yaml
 
 from pcm.domain.transfers.files import File, chunks
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms import AttemptState, Inbound, NotReady, PlatformError, Rejected, Unavailable
+from pcm.platforms import (
+    AttemptState,
+    Inbound,
+    NotReady,
+    NotSetUp,
+    PlatformError,
+    Rejected,
+    Unavailable,
+)
 from pcm.platforms.kubernetes import helper_scripts, helpers
 from tests.clusters.kubelet import images
 from tests.clusters.kubelet.jobs import ended
 from tests.clusters.kubelet.runs import (
     await_no_helpers,
     collected,
-    files,
     launch_of,
     staged,
-    when_ready,
 )
+from tests.support import http_client
+from tests.support.folder_contents import files
+from tests.support.staged_runs import when_ready
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.cluster
+tunnel = http_client.tunnel
 
-PROJECT = files({"a": b"1" * 3 * 2**20, "b": b"2"})
+PROJECT = files({"a": "1" * 3 * 2**20, "b": "2"})
 
 
 class Crash(BaseException):
@@ -54,11 +66,14 @@ def kill_helper(stage):
 
 
 def test_a_worker_that_dies_as_it_sends_leaves_no_run_and_no_pod(rig, stage, volume, monkeypatch):
-    monkeypatch.setattr(helper_scripts, "IDLE", helper_scripts.IDLE.replace("-le 300", "-le 5"))
+    monkeypatch.setattr(helper_scripts, "IDLE_SECONDS", 8)
     launch = launch_of(rig, workdir=True)
 
     def cut_short():
         yield next(PROJECT())
+        # A helper is not idle while a command runs in it, however slowly the files come.
+        time.sleep(12)
+        assert [pod["status"]["phase"] for pod in stage.listed("pods")] == ["Running"]
         assert rig.adapter.active() == rig.adapter.history(rig.name_of(launch).sent_at) == []
         rig.on_request = die
         raise Crash
@@ -83,7 +98,7 @@ def test_a_repeat_leaves_staged_files_alone_and_does_not_read_them_again(rig, vo
 
 def test_a_failure_to_unpack_is_reported_ends_the_sending_and_leaves_nothing(rig, stage, volume):
     def endless():
-        yield from files({"a": b"", "a/b": b""})()
+        yield from files({"a": "", "a/b": ""})()
         for number in range(2000):
             yield File(str(number), BytesIO(bytes(2**20)), 2**20)
         pytest.fail("everything was sent")
@@ -168,6 +183,28 @@ def test_a_helper_image_without_a_shell_is_an_error_and_not_a_wait(connect, volu
         staged(rig, launch_of(rig, workdir=True), workdir=PROJECT)
 
 
+def test_files_move_with_a_kubeconfigs_server_name_and_proxy(connect, stage, volume, tunnel):
+    direct = stage.settings()
+    # The proxy connects to loopback whatever the host, and nothing else could reach this one.
+    cluster = {
+        "server": f"https://k8s.invalid:{stage.node.port}",
+        "tls-server-name": "127.0.0.1",
+        "certificate-authority": direct["ca_file"],
+        "proxy-url": tunnel,
+    }
+    kubeconfig = {
+        "clusters": [{"name": "lab", "cluster": cluster}],
+        "users": [{"name": "me", "user": {"token": direct["token"]}}],
+        "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "me"}}],
+        "current-context": "lab",
+    }
+    (path := stage.folder / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
+    stage.settings = lambda: {key: direct[key] for key in ("type", "namespace", "helper_image")}
+    rig = connect(work_claim="work", kubeconfig=str(path))
+    staged(rig, launch_of(rig, workdir=True), workdir=PROJECT)
+    assert names_in(volume) == ["a", "b"]
+
+
 def test_without_the_new_rights_jobs_run_as_before_and_transfers_name_the_right(rig, stage):
     stage.withdraw_rights("pods/exec")
     stage.withdraw_rights("secrets")
@@ -176,7 +213,6 @@ def test_without_the_new_rights_jobs_run_as_before_and_transfers_name_the_right(
     assert ended(rig, job).state == AttemptState.SUCCEEDED
     with pytest.raises(Rejected, match="get and create on pods/exec"):
         staged(rig, launch_of(rig, workdir=True), workdir=PROJECT)
-    with pytest.raises(PlatformError, match="get and create on pods/exec") as raised:
+    with pytest.raises(NotSetUp, match="get and create on pods/exec"):
         collected(rig, job, launch)
-    assert not isinstance(raised.value, Rejected | Unavailable)
     await_no_helpers(stage)
