@@ -61,6 +61,7 @@ class TestAdding:
         [
             (JOB, {"name": "two words"}, InvalidInput, "name: expected"),
             (JOB, {"timezone": "Asia/Shangai"}, InvalidInput, "did you mean Asia/Shanghai"),
+            (JOB, {"timezone": "__init__/x"}, InvalidInput, "is not a time zone"),
             (JOB, {"overlap": "queue"}, InvalidInput, "overlap: "),
             (JOB | {"key": "k"}, {}, InvalidInput, "key of its own"),
             (JOB | {"labels": {"schedule": "x"}}, {}, InvalidInput, "PCM adds the label"),

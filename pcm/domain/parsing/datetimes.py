@@ -77,7 +77,8 @@ def parse_datetime(text: str, zone: tzinfo, order: DateOrder | None) -> datetime
 
 def check_timezone(name: str) -> str:
     """Return a time zone's name, or raise `ValueError` with a suggestion."""
-    with suppress(KeyError, ValueError, OSError):
+    # A name such as `__init__/x` leads `zoneinfo` to a module of tzdata, and gives `TypeError`.
+    with suppress(KeyError, ValueError, OSError, TypeError):
         return zoneinfo.ZoneInfo(name).key
     close = difflib.get_close_matches(name.title(), zoneinfo.available_timezones(), n=1)
     advice = f"did you mean {close[0]}?" if close else "expected one such as Asia/Shanghai"
