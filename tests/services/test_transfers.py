@@ -1,6 +1,7 @@
 """Staging, collecting and discarding, with a platform that fails when the test says."""
 
 import json
+import shutil
 import threading
 from io import BytesIO
 
@@ -495,11 +496,14 @@ class TestInputs:
         assert "near is no longer configured" in reason.message
 
     @pytest.mark.parametrize(("index", "what"), [(0, "model.pt"), (-1, "the list of files")])
-    def test_an_input_that_was_damaged_in_storage_is_not_used(self, rig, near, far, index, what):
+    def test_an_input_that_was_damaged_in_storage_is_not_used(
+        self, rig, near, far, caplog, index, what
+    ):
         source = finished(rig, near)
         rig.context.storage.put(objects(rig)[index], BytesIO(b"WEIGHTS"))
         job_id = rig.submit(inputs={"weights": source}, platforms="far")
-        assert f"{what} is damaged" in rig.reach(job_id, "failed").reason.message
+        assert "or damaged" in rig.reach(job_id, "failed").reason.message
+        assert f"{what} is damaged" in caplog.text
         assert not far.runs
 
 
@@ -519,3 +523,25 @@ def test_outputs_expire_but_not_while_a_live_job_needs_them(sql_rig, near):
     rig.client.stop(reader)
     outputs_in(rig, needed, "expired", pace=3600)
     assert objects(rig) == []
+
+
+def test_trouble_with_storage_is_shown_without_its_location(rig, near, far, project, caplog):
+    """Users and viewers read these messages through the server."""
+    source, damaged = finished(rig, near), finished(rig, near, {"private-name": b"1"})
+    rig.context.storage.put(next(x for x in objects(rig) if damaged in x), BytesIO(b"2"))
+    misled = rig.reach(rig.submit(inputs={"weights": damaged}, platforms="far"), "failed")
+    running, _ = rig.running(workdir=project)
+    folder = rig.config.storage_location
+    shutil.rmtree(folder / "jobs")
+    starved = rig.reach(rig.submit(inputs={"weights": source}, platforms="far"), "failed")
+    waiting = rig.submit(workdir=project)
+    shutil.rmtree(folder)
+    folder.write_text("a file is in the way")
+    near.end(running, output=MODEL)
+
+    uncollected = rig.run_until(lambda: (x := rig.client.get(running).outputs) and x.message)
+
+    shown = [uncollected, *(x.reason.message for x in (misled, starved, rig.client.get(waiting)))]
+    assert all("storage" in each for each in shown), shown
+    assert not [each for each in shown if str(folder) in each or "private-name" in each]
+    assert f"cannot use the storage {folder}" in caplog.text

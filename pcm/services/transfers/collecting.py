@@ -29,6 +29,7 @@ from pcm.services.transfers.transfer_loop import (
     Interrupted,
     TransferLoop,
     launch_of,
+    logged,
 )
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.storage.archives import DamagedArchive
@@ -97,7 +98,9 @@ class _Collector(TransferLoop[_Claim, _Outcome]):
             self._delete_try(claim.collection, claim.lease)
             if isinstance(error, OverLimit | Interrupted):
                 return error
-            if isinstance(error, StorageUnavailable | DamagedArchive | UnsafePath):
+            if isinstance(error, StorageUnavailable):
+                raise PlatformError(logged("its files cannot be put in storage", error)) from None
+            if isinstance(error, DamagedArchive | UnsafePath):
                 raise PlatformError(str(error)) from None
             raise
 

@@ -26,6 +26,7 @@ from pcm.services.transfers.transfer_loop import (
     Interrupted,
     TransferLoop,
     launch_of,
+    logged,
     until_closing,
 )
 from pcm.services.worker.platform_handle import PlatformHandle
@@ -83,10 +84,12 @@ class _Stager(TransferLoop[_Claim, _Outcome]):
             return self._stage(claim)
         except (Awaited, Unobtainable) as outcome:
             return outcome
-        except (MissingObject, NotFound, DamagedArchive) as error:
+        except NotFound as error:
             return Unobtainable(f"its files cannot be read from storage: {error}")
+        except (MissingObject, DamagedArchive) as error:
+            return Unobtainable(logged("its files are missing from storage, or damaged", error))
         except (StorageUnavailable, DatabaseUnavailable) as error:
-            return Awaited(f"waiting to read its files: {error}")
+            return Awaited(logged("waiting to read its files from storage", error))
         except Interrupted:
             return Awaited("waiting for another worker to send its files")
 

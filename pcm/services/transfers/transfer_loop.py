@@ -1,5 +1,6 @@
 """What the duties that stage, collect and discard files have in common."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,8 @@ from pcm.platforms import Launch, NotReady, PlatformError, Throttled
 from pcm.services.worker.claim_loop import Claim, ClaimLoop, Result
 from pcm.services.worker.lease_check import Withheld
 from pcm.services.worker.platform_handle import PlatformHandle
+
+log = logging.getLogger(__name__)
 
 MAX_CONCURRENCY = 4
 LONGEST_WAIT = timedelta(days=1)
@@ -65,6 +68,12 @@ def launch_of(
         run_name=names.run_name(handle.context.installation, run.job_id, run.replica, run.run),
         staged=staging.notes if staging else None,
     )
+
+
+def logged(summary: str, error: Exception) -> str:
+    """Log an error that may say where storage or the database is. Return what users may read."""
+    log.warning("%s: %s", summary, error)
+    return f"{summary}; the worker's log has the cause"
 
 
 def until_closing(files: Files, closing: threading.Event) -> Files:
