@@ -63,6 +63,13 @@ def names_of(tx: Transaction, user: str) -> list[str]:
     return sorted(tx.run(sa.select(secrets.c.name).where(secrets.c.user == user)).scalars())
 
 
+def count_by_key(tx: Transaction, id_length: int) -> dict[str, int]:
+    """Return how many current secrets are encrypted with each key, by the key's id."""
+    key_ids = sa.select(sa.func.substr(secrets.c.sealed, 1, id_length).label("id")).subquery()
+    found = tx.run(sa.select(key_ids.c.id, sa.func.count()).group_by(key_ids.c.id))
+    return dict(found.all())
+
+
 def named(tx: Transaction, user: str, names: Sequence[str]) -> list[SealedSecret]:
     """Return those of these secrets that the user has."""
     statement = _CURRENT.where(secrets.c.user == user, among(secrets.c.name, names))

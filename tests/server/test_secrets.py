@@ -10,8 +10,11 @@ from pcm import Client, Forbidden, InvalidInput, NotFound, Refused
 from pcm.domain.duties import Duty
 from pcm.domain.secrets.values import MAX_SECRETS, MAX_VALUE_BYTES
 from pcm.platforms import Rejected
+from pcm.platforms.secrets import Secret
+from pcm.services.dispatch.worker_runtime import WorkerRuntime
 from pcm.services.shared import secret_keys
 from pcm.store.tables.secrets import secrets, sent_secrets
+from tests.support.doctor import diagnose
 from tests.support.leaks import error_text, log_text
 from tests.support.rig import JOB, statements
 
@@ -277,7 +280,7 @@ class TestKeys:
         [
             (NEW_KEY, "encrypted with a secret_key that the worker does not have"),
             ("short", "needs at least 16 characters"),
-            ("${NO_SUCH_KEY}", "the variable NO_SUCH_KEY is not set"),
+            ("${NO_SUCH_KEY}", "secret_key cannot be read"),
             (None, "an operator must set secret_key"),
         ],
     )
@@ -347,3 +350,81 @@ class TestKeys:
             producer.set_secret("API_KEY", VALUE, user="alice")
 
         assert east.job(rig.running(secrets=["API_KEY"])[1]).env["API_KEY"] == VALUE
+
+    def test_users_are_not_told_where_the_key_is(self, build, serve, postgres_url, east, caplog):
+        rig = build(postgres_url, east=east)
+        rig.restart(secret_key_file="/nowhere/the.key")
+        alice = serve(rig).client("alice")
+        with pytest.raises(Refused, match="an operator must set secret_key") as refusal:
+            alice.set_secret("API_KEY", VALUE)
+        rig.restart(secret_key_file=None, secret_key=OLD_KEY)
+        alice.set_secret("API_KEY", VALUE)
+        rig.restart(secret_key=None, secret_key_file="/nowhere/the.key")
+
+        failure = failure_of(rig, rig.submit(secrets=["API_KEY"]))
+
+        assert "secret_key cannot be read" in failure
+        assert "nowhere" not in failure + str(refusal.value)
+        assert "cannot read /nowhere/the.key" in log_text(caplog)
+
+    def test_a_worker_without_a_key_logs_no_error_until_there_are_secrets(
+        self, build, postgres_url, east, caplog, monkeypatch
+    ):
+        def errors_at_start(key):
+            monkeypatch.setenv("SECRET_KEY", key)
+            caplog.clear()
+            rig.restart(secret_key="${SECRET_KEY}")
+            return [each for each in caplog.records if each.levelname == "ERROR"]
+
+        rig = build(postgres_url, east=east)
+
+        assert [len(errors_at_start(key)) for key in ("", OLD_KEY, "")] == [0, 0, 1]
+
+    @pytest.mark.parametrize("setting", ["${NO_SUCH_KEY}", NEW_KEY])
+    def test_a_control_worker_has_nothing_to_do_with_the_key(self, keyed, caplog, setting):
+        context = keyed.workers[0].context
+        config = replace(context.config, secret_key=Secret(setting))
+
+        worker = WorkerRuntime(replace(context, config=config), [], control=True)
+        worker.open()
+        worker.close()
+
+        assert "secret" not in log_text(caplog)
+        assert [each.current_key for each in keyed.direct.secrets("alice")] == [True]
+
+
+class TestDoctor:
+    @pytest.mark.parametrize(
+        ("setting", "result", "detail"),
+        [
+            (OLD_KEY, "ok", "every platform's worker has the key"),
+            (f"{NEW_KEY}\n{OLD_KEY}", "ok", "every platform's worker has the key"),
+            (NEW_KEY, "failed", "cannot decrypt 1 of the 1 stored"),
+            ("${NO_SUCH_KEY}", "failed", "no usable secret_key"),
+            (None, "failed", "no usable secret_key"),
+        ],
+    )
+    def test_it_compares_the_workers_keys_with_the_secrets(
+        self, build, postgres_url, east, setting, result, detail
+    ):
+        rig = build(postgres_url, east=east)
+        rig.restart(secret_key=OLD_KEY)
+        assert "secret_key" not in diagnose(rig.config_file)
+        rig.direct.set_secret("API_KEY", VALUE, user="alice")
+        rig.restart(secret_key=setting)
+        # The doctor's own host need not have the key.
+        file = rig.config_file.with_name("doctor.yaml")
+        file.write_text(f"database_url: {postgres_url}")
+
+        check = diagnose(file)["secret_key"]
+
+        assert (check.result, detail in check.detail) == (result, True), check
+
+    def test_a_lost_default_key_is_noticed_without_a_worker(self, stored):
+        assert diagnose(stored.config_file)["secret_key"].result == "ok"
+        stored.workers.pop().close()
+        (stored.config.home / "secret.key").unlink()
+
+        check = diagnose(stored.config_file)["secret_key"]
+
+        assert (check.result, "secret.key" in check.detail) == ("failed", True)

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from pcm.domain.duties import CONTROL_QUEUE, Duty, WakeUp, queue_name
 from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.platforms.state import Health
+from pcm.services.monitoring import secret_diagnosis
 from pcm.services.monitoring.settings_in_use import WorkerDescription
 from pcm.services.monitoring.storage_diagnosis import StorageMark
 from pcm.services.shared.context import Context
@@ -32,7 +33,8 @@ class Heartbeat:
         self._handles = handles
         self._serves_control = control
         queues = [*map(queue_name, handles), *([CONTROL_QUEUE] if control else [])]
-        self._description = WorkerDescription(context.config, queues)
+        keys = secret_diagnosis.key_setting(context) if handles else {}
+        self._description = WorkerDescription(context.config, queues, keys)
         self.storage_mark = StorageMark(context.storage, self._description.id)
         self._secrets_tried: dict[str, tuple[datetime | None, bytes]] = {}
         self._routine_runs: set[WakeUp] = set()

@@ -69,7 +69,8 @@ class WorkerRuntime:
             if self._serves_control:
                 self._start_control_queue(tx)
             self._heartbeat.register(tx)
-        job_secrets.publish_key(self.context)
+        if self.handles:
+            job_secrets.publish_key(self.context)
         restoring.add_missing_surveys(self.context)
         self._heartbeat.mark_control_served(config.lease)
         self.context.wake(handle.wake_up(Duty.SYNC) for handle in self.handles.values())

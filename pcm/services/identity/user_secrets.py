@@ -63,7 +63,8 @@ def _public_key(context: Context, tx: Transaction) -> str:
     try:
         keyring = Keyring(context, make_default=True)
     except KeyProblem as problem:
-        raise Refused(f"secrets cannot be stored: {problem}") from None
+        why = problem.for_operators if context.principal.direct else secret_keys.NO_KEY
+        raise Refused(f"secrets cannot be stored: {why}") from None
     keyring.publish(tx)
     return keyring.public_key
 

@@ -17,13 +17,16 @@ from pcm.domain.states import JobState
 from pcm.services.monitoring import (
     health,
     platform_diagnosis,
+    secret_diagnosis,
     server_diagnosis,
     settings_in_use,
     storage_diagnosis,
 )
 from pcm.services.monitoring.platform_diagnosis import StoredPlatformState
 from pcm.services.shared import upgrading
+from pcm.services.shared.context import Context
 from pcm.services.worker.platform_clock import ClockReading
+from pcm.storage_settings import storage_at
 from pcm.store import platforms, recovery, schema, specs, stats, workers
 from pcm.store.database import Database
 
@@ -41,6 +44,7 @@ class _StoredState:
     workers: Sequence[WorkerRecord] = ()
     jobs_need_workers: bool = False
     restoring: bool = False
+    secret_key: Check | None = None
     clock: ClockReading = field(default_factory=lambda: ClockReading.of(datetime.now(UTC)))
     """The database's clock, or this host's if the database could not be read."""
 
@@ -61,6 +65,8 @@ def diagnose(config_path: str | None) -> Iterator[Check]:
     broker_check = server_diagnosis.check_broker(config.broker_url)
     yield broker_check
     yield storage_diagnosis.check(config, stored.workers)
+    if stored.secret_key:
+        yield stored.secret_key
     if not stored.components:
         yield Check("workers", Result.SKIPPED, "needs the database and its schema")
     for component in stored.components:
@@ -107,7 +113,8 @@ def _check_database(config: Config) -> tuple[list[Check], _StoredState]:
 
 
 def _read_stored_state(db: Database, config: Config) -> _StoredState:
-    upgrading.ensure_current(db)
+    installation = upgrading.ensure_current(db)
+    context = Context(config, db, installation, None, storage=storage_at(config.storage_location))
     with db.read() as tx:
         platform_states = {
             name: StoredPlatformState(
@@ -127,6 +134,7 @@ def _read_stored_state(db: Database, config: Config) -> _StoredState:
             workers=workers.running(tx),
             jobs_need_workers=any(active[state] for state in active if state != JobState.SAVED),
             restoring=recovery.underway(tx),
+            secret_key=secret_diagnosis.check(context, tx),
             clock=ClockReading(tx.now, tx.began),
         )
 

@@ -9,7 +9,7 @@ could be checked against guesses. Paths differ from host to host. So there are t
 
 import socket
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from datetime import datetime, timedelta
@@ -32,13 +32,20 @@ _SECTIONS = ("platforms", "webhooks", "retention")
 
 
 class WorkerDescription:
-    """Builds the record that one worker process stores at each heartbeat."""
+    """Builds the record that one worker process stores at each heartbeat.
 
-    def __init__(self, config: Config, queues: Sequence[str]) -> None:
+    `for_platforms` has further settings to store for each platform's queue.
+    """
+
+    def __init__(
+        self, config: Config, queues: Sequence[str], for_platforms: Mapping[str, str]
+    ) -> None:
         self.id = uuid.uuid4().hex
         self._config = config
         self._queues = tuple(sorted(queues))
         self._settings = {queue: summarise(config, queue) for queue in queues}
+        for queue in set(queues) - {CONTROL_QUEUE}:
+            self._settings[queue] |= for_platforms
         self._file_version: tuple[int, ...] | None = None
         self._edited: dict[str, list[str]] = {}
 

@@ -31,13 +31,18 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.hpke import Suite
 
 DEFAULT_KEY_FILE = "secret.key"
+NO_KEY = "an operator must set secret_key for the platforms' workers"
 MIN_KEY_LENGTH = 16
-
-_KEY_ID_LENGTH = 12
+KEY_ID_LENGTH = 12
 
 
 class KeyProblem(Exception):
     """This process has no key that decrypts a value. The message may be shown to users."""
+
+    def __init__(self, message: str, cause: object = None) -> None:
+        super().__init__(message)
+        self.for_operators = f"{message}: {cause}" if cause else message
+        """The message with its cause, which may name a path of this host."""
 
 
 class Keyring:
@@ -50,17 +55,18 @@ class Keyring:
             if make_default and not os.path.lexists(context.config.home / DEFAULT_KEY_FILE):
                 make_default_key(context.config.home)
         if source is None:
-            raise KeyProblem("an operator must set secret_key for the platforms' workers")
+            raise KeyProblem(NO_KEY)
         try:
             lines = [line.strip() for line in source.reveal().splitlines() if line.strip()]
         except BadCredentials as error:
-            raise KeyProblem(f"secret_key cannot be used: {error}") from None
+            raise KeyProblem("secret_key cannot be read", error) from None
         if min(map(len, lines), default=0) < MIN_KEY_LENGTH:
             raise KeyProblem(f"each line of secret_key needs at least {MIN_KEY_LENGTH} characters")
         keys = [_private_key(line, context.installation) for line in lines]
         public = [key.public_key().public_bytes_raw().hex() for key in keys]
         self.public_key = public[0]
         self._by_id = dict(zip(map(key_id, public), keys, strict=True))
+        self.key_ids = list(self._by_id)
 
     def open(self, sealed: str, purpose: Sequence[str]) -> bytes:
         """Return a sealed value, or raise `KeyProblem`."""
@@ -84,7 +90,7 @@ class Keyring:
         if (old := secrets.public_key(tx)) != self.public_key:
             secrets.set_public_key(tx, self.public_key)
             audit.add(tx, [_key_change(tx, old, self.public_key)])
-        for earlier_key in list(self._by_id)[1:]:
+        for earlier_key in self.key_ids[1:]:
             for each in secrets.sealed_with(tx, earlier_key):
                 # A damaged value must not keep the worker from starting.
                 with suppress(KeyProblem):
@@ -106,7 +112,7 @@ def purpose_of(user: str, name: str) -> tuple[str, ...]:
 
 
 def key_id(public_key: str) -> str:
-    return public_key[:_KEY_ID_LENGTH]
+    return public_key[:KEY_ID_LENGTH]
 
 
 def is_embedded(context: Context) -> bool:
@@ -125,7 +131,9 @@ def make_default_key(home: Path) -> None:
             with suppress(FileExistsError):
                 os.link(file.name, home / DEFAULT_KEY_FILE)
     except OSError as error:
-        raise KeyProblem(f"cannot write {home / DEFAULT_KEY_FILE}: {error.strerror}") from None
+        raise KeyProblem(
+            "the default secret_key cannot be made", f"{home}: {error.strerror}"
+        ) from None
 
 
 @lru_cache(maxsize=16)

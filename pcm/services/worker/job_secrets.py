@@ -35,7 +35,10 @@ def publish_key(context: Context) -> None:
     try:
         keyring = Keyring(context, make_default=True)
     except KeyProblem as problem:
-        log.error("jobs with secrets cannot be sent: %s", problem)
+        # Until some worker has had a key, the installation may simply have no use for one.
+        with context.db.read() as tx:
+            level = logging.ERROR if secrets.public_key(tx) else logging.WARNING
+        log.log(level, "jobs with secrets cannot be sent: %s", problem.for_operators)
         return
     with context.db.write() as tx:
         keyring.publish(tx)
