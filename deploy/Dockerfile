@@ -12,7 +12,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 pcm \
     && useradd --uid 10001 --gid pcm --create-home --home-dir /var/lib/pcm pcm \
-    && install -d -o pcm -g pcm -m 700 /var/lib/pcm-storage
+    && install -d -o pcm -g pcm -m 700 /var/lib/pcm/storage
 COPY --from=build /opt/pcm /opt/pcm
 ENV PATH=/opt/pcm/bin:$PATH \
     PCM_HOME=/var/lib/pcm \

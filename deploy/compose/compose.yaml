@@ -18,7 +18,7 @@ x-pcm: &pcm
   environment: *environment
   configs:
     - {source: pcm, target: /etc/pcm/pcm.yaml}
-  volumes: [storage:/var/lib/pcm-storage]
+  volumes: [storage:/var/lib/pcm/storage]
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -94,7 +94,8 @@ services:
     environment:
       <<: *environment
       EAST_PASSWORD: ${EAST_PASSWORD:?set it in .env}
-      SECRET_KEY: ${SECRET_KEY:?set it in .env}
+      # Without this, jobs still run, but users cannot store secrets.
+      SECRET_KEY: ${SECRET_KEY:-}
     healthcheck:
       <<: *probe
       test: [CMD, pcm, health, pcm.platform.east]
@@ -108,8 +109,8 @@ services:
     hostname: pcm-local
     environment:
       <<: *environment
-      SECRET_KEY: ${SECRET_KEY:?set it in .env}
-    volumes: [local:/var/lib/pcm, storage:/var/lib/pcm-storage]
+      SECRET_KEY: ${SECRET_KEY:-}
+    volumes: [local:/var/lib/pcm, storage:/var/lib/pcm/storage]
     healthcheck:
       <<: *probe
       test: [CMD, pcm, health, pcm.platform.local]

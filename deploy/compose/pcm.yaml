@@ -4,7 +4,7 @@ database_password: ${POSTGRES_PASSWORD}
 broker_url: redis://default@redis:6379/0
 broker_password: ${REDIS_PASSWORD}
 # Snapshots and outputs are kept in a volume that every container mounts.
-storage_url: /var/lib/pcm-storage
+storage_url: /var/lib/pcm/storage
 secret_key: ${SECRET_KEY}
 platforms:
   east:

@@ -1,10 +1,10 @@
 # Every pod reads this file, so it contains no secret. Each platform needs a file like worker-east.yaml.
 # PCM_DATABASE_URL and PCM_BROKER_URL come from the Secret pcm.
-# Pods share no folder, so snapshots and outputs are kept in a bucket. Its keys come from that Secret too.
-storage_url: s3://pcm/storage
-storage_endpoint: https://s3.example.org
-storage_access_key: ${STORAGE_ACCESS_KEY}
-storage_secret_key: ${STORAGE_SECRET_KEY}
+# Pods share no folder, so to send projects and collect outputs, name a bucket here. Its keys come from that Secret too.
+# storage_url: s3://pcm/storage
+# storage_endpoint: https://s3.example.org
+# storage_access_key: ${STORAGE_ACCESS_KEY}
+# storage_secret_key: ${STORAGE_SECRET_KEY}
 secret_key: ${SECRET_KEY}
 platforms:
   east:

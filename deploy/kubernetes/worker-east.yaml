@@ -16,8 +16,9 @@ spec:
           env:
             - name: EAST_PASSWORD
               valueFrom: {secretKeyRef: {name: pcm-east, key: EAST_PASSWORD}}
+            # Without this, jobs still run, but users cannot store secrets.
             - name: SECRET_KEY
-              valueFrom: {secretKeyRef: {name: pcm-workers, key: SECRET_KEY}}
+              valueFrom: {secretKeyRef: {name: pcm-workers, key: SECRET_KEY, optional: true}}
           readinessProbe:
             exec: {command: [pcm, health, pcm.platform.east]}
             periodSeconds: 30

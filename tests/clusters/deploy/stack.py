@@ -33,7 +33,7 @@ class Stack(ExitStack):
             "@postgres:5432/pcm": "@" + database_url.partition("@")[2],
             "@redis:6379": f"@{HOST}:{self.redis.port}",
             "https://octopus.example.org": platform.url,
-            "/var/lib/pcm-storage": str(folder / "storage"),
+            "/var/lib/pcm/storage": str(folder / "storage"),
             "pcm@example.org": platform.username,
         }.items():
             assert shipped in text

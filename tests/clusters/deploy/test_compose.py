@@ -40,11 +40,16 @@ def get(port, route, auth=None):
         return session.get(f"http://{HOST}:{port}{route}", auth=auth, timeout=60)
 
 
-@pytest.mark.parametrize("name", PASSWORDS)
+@pytest.mark.parametrize("name", [each for each in PASSWORDS if each != "SECRET_KEY"])
 def test_no_password_has_a_default(name):
     done = config(PASSWORDS | {name: ""})
     assert done.returncode != 0
     assert name in done.stderr
+
+
+def test_an_installation_that_stores_no_secrets_needs_no_key():
+    done = config({k: v for k, v in PASSWORDS.items() if k != "SECRET_KEY"}, "--profile=local")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_secret_goes_to_its_worker_alone_and_ports_to_loopback_alone():
@@ -61,7 +66,10 @@ def test_every_container_of_pcm_mounts_the_storage():
     for service in model("--profile=local")["services"].values():
         mounts = {each["target"]: each["source"] for each in service["volumes"]}
         assert mounts.get(folder) == ("storage" if service["image"] == "pcm" else None)
-    assert f"-o pcm -g pcm -m 700 {folder}" in (tools.DEPLOY / "Dockerfile").read_text()
+    image = (tools.DEPLOY / "Dockerfile").read_text()
+    assert f"-o pcm -g pcm -m 700 {folder}" in image
+    # It is also the default, so that a pcm.yaml from before `storage_url` uses the volume too.
+    assert f"PCM_HOME={folder.removesuffix('/storage')} " in image
 
 
 @pytest.mark.timeout(400)

@@ -76,10 +76,21 @@ def test_each_configured_platform_has_a_worker(pods):
     assert workers == {f"pcm-worker-{name}" for name in platforms}
 
 
-def test_every_pod_gets_the_keys_that_the_storage_needs(pods, monkeypatch):
+def test_pods_start_without_the_keys_for_storage_and_secrets(pods):
+    variables = [each for pod in pods.values() for each in pod["containers"][0]["env"]]
+    sources = [each["valueFrom"]["secretKeyRef"] for each in variables if "valueFrom" in each]
+    required = {each["key"] for each in sources if not each.get("optional")}
+
+    assert required == {"PCM_DATABASE_URL", "PCM_BROKER_URL", "EAST_PASSWORD", "FLOWER_BASIC_AUTH"}
+    assert load_config(tools.DEPLOY / "kubernetes/pcm.yaml").storage is None
+
+
+def test_every_pod_gets_the_keys_that_the_storage_needs(pods, monkeypatch, tmp_path):
+    shipped = (tools.DEPLOY / "kubernetes/pcm.yaml").read_text()
+    (tmp_path / "pcm.yaml").write_text(shipped.replace("# storage_", "storage_"))
     for pod in pods.values():
         with monkeypatch.context() as patch:
             for each in pod["containers"][0]["env"]:
                 if each["name"].startswith("STORAGE_"):
                     patch.setenv(each["name"], "a key")
-            assert load_config(tools.DEPLOY / "kubernetes/pcm.yaml").storage.keys()
+            assert load_config(tmp_path / "pcm.yaml").storage.keys()
