@@ -1,7 +1,7 @@
-"""Run jobs on five emulated platforms while injecting faults, and check the outcome.
+"""Run jobs on six emulated platforms while injecting faults, and check the outcome.
 
 The exit status is 1 if any rule is violated. With --sabotage it is 1 unless the checker finds a
-job that was started twice or, for `idempotency`, stored twice.
+violation of the rule that the missing safeguard protects.
 """
 
 import argparse
@@ -21,6 +21,14 @@ from benchmarks.chaos.run import RunOptions, run_with_faults
 from benchmarks.chaos.supervisor import ENDING_SIGNALS
 from benchmarks.chaos.worker_hooks import Sabotage
 
+_PROTECTED_RULES = {
+    Sabotage.LOOKUP: Rule.ONCE,
+    Sabotage.LEASE: Rule.ONCE,
+    Sabotage.IDEMPOTENCY: Rule.STORED_ONCE,
+    Sabotage.CHECKPOINT: Rule.CHECKPOINTS,
+    Sabotage.CLEAN_UP: Rule.NO_LEFTOVERS,
+}
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
@@ -39,7 +47,7 @@ def main() -> int:
     folder, began = Path(tempfile.mkdtemp(prefix="pcm-chaos-")), time.monotonic()
     print(
         f"Seed {options.seed}: {options.jobs} jobs and {options.faults} faults"
-        f" in {options.duration} s"
+        f" in {options.duration} s, and more faults on transfers"
     )
     print(f"Logs are in {folder}, and stay there unless the run passes.\n", flush=True)
     evidence = run_with_faults(options, folder)
@@ -47,7 +55,7 @@ def main() -> int:
     print(*report(evidence, result), sep="\n")
     print(f"\n{len(result.violations)} violations in {time.monotonic() - began:.0f} s")
     if options.sabotage:
-        rule = Rule.STORED_ONCE if options.sabotage is Sabotage.IDEMPOTENCY else Rule.ONCE
+        rule = _PROTECTED_RULES[options.sabotage]
         passed = any(each.rule is rule for each in result.violations)
         print(f"The checker {'caught' if passed else 'MISSED'} the sabotage.")
     else:

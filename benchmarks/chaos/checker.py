@@ -12,8 +12,15 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import TypeVar
 
-from benchmarks.chaos import server_checks
-from benchmarks.chaos.evidence import ROUNDING_SECONDS, Charge, Evidence, RemoteJob, Send
+from benchmarks.chaos import server_checks, transfer_checks
+from benchmarks.chaos.evidence import (
+    ROUNDING_SECONDS,
+    Charge,
+    Evidence,
+    RemoteJob,
+    ScheduledRuns,
+    Send,
+)
 from benchmarks.chaos.idle_waits import longest_idle_waits
 from benchmarks.chaos.limits import Budget, Limit
 from benchmarks.chaos.load import THROUGH_SERVERS, PlannedJob
@@ -43,6 +50,12 @@ class Rule(StrEnum):
     STORED_ONCE = "every request that a server acknowledged is stored, and none is stored twice"
     NO_SERVER_ERROR = "no caller got a 500"
     FOLLOWED = "the follower got every event once, and in order"
+    RIGHT_FILES = "every run found its own project and inputs, and nothing else"
+    CHECKPOINTS = "every retry found the checkpoint of the run before it"
+    COLLECTED = "every collection finished, without anybody asking for it"
+    RIGHT_OUTPUTS = "every download is what the job's last run wrote"
+    NO_LEFTOVERS = "storage keeps nothing that PCM should have deleted"
+    SCHEDULED = "the schedule submitted one run in each minute"
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,7 @@ def check_run(evidence: Evidence) -> CheckResult:
     stopping = [each for each in spending if each.budget.stop_running]
     resumed = recoveries(evidence, known, unavoidable, stopping)
     idle_waits = longest_idle_waits(evidence)
+    round_trips = transfer_checks.RoundTrips(evidence, known)
     found = {
         Rule.FINAL: _unfinished(evidence),
         Rule.AGREES: _disagreements(evidence, known, stopping),
@@ -98,6 +112,12 @@ def check_run(evidence: Evidence) -> CheckResult:
         Rule.STORED_ONCE: server_checks.storage_violations(evidence),
         Rule.NO_SERVER_ERROR: server_checks.server_errors(evidence),
         Rule.FOLLOWED: server_checks.feed_violations(evidence),
+        Rule.RIGHT_FILES: round_trips.wrong_files(),
+        Rule.CHECKPOINTS: round_trips.wrong_checkpoints(),
+        Rule.COLLECTED: round_trips.uncollected(),
+        Rule.RIGHT_OUTPUTS: round_trips.wrong_downloads(),
+        Rule.NO_LEFTOVERS: transfer_checks.leftovers(evidence),
+        Rule.SCHEDULED: _schedule_violations(evidence.scheduled),
     }
     violations = [Violation(rule, detail) for rule, details in found.items() for detail in details]
     spent = {each.budget: each.peak() for each in spending}
@@ -232,6 +252,15 @@ def _charge_violation(remote: RemoteJob, payer: str | None, lines: Sequence[Char
     if must_match and abs(seconds - remote.run_seconds) > ROUNDING_SECONDS:
         return f"ran for {remote.run_seconds:.1f} s and is charged for {seconds:.1f} s"
     return None
+
+
+def _schedule_violations(scheduled: ScheduledRuns) -> Iterator[str]:
+    """A minute in which the schedule was added or removed may have no run."""
+    runs = Counter(int(at // 60) for at in scheduled.submitted_at)
+    whole_minutes = range(int(scheduled.added_at // 60) + 1, int(scheduled.removed_at // 60))
+    for minute in sorted({*runs, *whole_minutes}):
+        if runs[minute] != 1:
+            yield f"it submitted {runs[minute]} runs in the minute from {minute * 60}"
 
 
 def _describe(remote: RemoteJob) -> str:

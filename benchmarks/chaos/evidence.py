@@ -11,6 +11,7 @@ from typing import Literal
 
 from benchmarks.chaos.limits import Budget, Limit
 from benchmarks.chaos.load import PlannedJob
+from benchmarks.chaos.projects import Checksums
 from benchmarks.chaos.schedule import Fault
 
 ROUNDING_SECONDS = 1.5
@@ -34,6 +35,61 @@ class RemoteJob:
     @property
     def run_seconds(self) -> float:
         return 0 if self.started_at is None else self.ended_at - self.started_at
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    """The files that a run found when it started, and those that it wrote as its outputs."""
+
+    name: str
+    """The attempt's remote name."""
+    job_number: int
+    code: Checksums
+    inputs: Checksums
+    checkpoint: Checksums
+    outputs: Checksums
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collected:
+    """PCM's record of copying a run's `output` or `checkpoint` folder into storage."""
+
+    attempt: str
+    folder: str
+    platform: str
+    state: str
+    location: str
+    """The folder in storage that has a folder for each try."""
+    manifest: str | None
+    """The key of the list of files, which is in the folder of the try that succeeded."""
+    asked_at: float
+    ready_at: float
+
+
+@dataclass(frozen=True)
+class Download:
+    """What `Client.download` left in a user's folder, and the metrics that the job showed."""
+
+    files: Checksums
+    metrics: dict[str, float]
+    error: str | None = None
+    statuses: tuple[int, ...] = ()
+    """The status of each reply from a server."""
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    key: str
+    written_at: float
+
+
+@dataclass(frozen=True)
+class ScheduledRuns:
+    """The life of a schedule that was due every minute, and when each of its runs was submitted."""
+
+    added_at: float = 0
+    removed_at: float = 0
+    submitted_at: tuple[float, ...] = ()
 
 
 @dataclass
@@ -108,10 +164,16 @@ class ServerCall:
     statuses: tuple[int | None, ...]
     """The status of each HTTP request that the client made for it, or None if no reply came."""
     ended_at: float
+    upload_statuses: tuple[int | None, ...] = ()
+    """The same for the requests about a snapshot, which come first and are not in `statuses`."""
 
     @property
     def acknowledged(self) -> bool:
-        return self.statuses[-1] in (HTTPStatus.OK, HTTPStatus.CREATED)
+        return self.last_status in (HTTPStatus.OK, HTTPStatus.CREATED) and bool(self.statuses)
+
+    @property
+    def last_status(self) -> int | None:
+        return (*self.upload_statuses, *self.statuses)[-1]
 
 
 @dataclass
@@ -134,7 +196,7 @@ class InjectedFault:
     ended_at: float
     pid: int | None = None
     hit: bool = False
-    """Whether the fault was aimed at a moment, and a create or a request reached that moment."""
+    """Whether the fault was aimed at a moment, and a process reached that moment."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,5 +216,14 @@ class Evidence:
     event_ids: Sequence[int] = ()
     """The id of every event in the database, in order."""
     followed: FollowedFeed = field(default_factory=FollowedFeed)
+    executions: Sequence[Execution] = ()
+    collections: Sequence[Collected] = ()
+    downloads: dict[int, Download] = field(default_factory=dict)
+    """By job number."""
+    stored: Sequence[StoredFile] = ()
+    """The files in storage at the end of the run."""
+    stored_after_pruning: Sequence[StoredFile] = ()
+    """Those that PCM's clean-up then left, when told that every retention had ended."""
+    scheduled: ScheduledRuns = field(default_factory=ScheduledRuns)
     crashes: Sequence[str] = ()
     """A description of each process that ended by itself, or did not stop cleanly when told to."""

@@ -26,7 +26,11 @@ def longest_idle_waits(evidence: Evidence) -> dict[str, float]:
 
     def in_the_way(other: ReportedJob, own: frozenset[Limit | Budget]) -> Iterator[Span]:
         planned = evidence.planned_jobs[other.job_number]
-        platforms = {planned.platform, *(each.platform for each in other.attempts)}
+        platforms = {
+            planned.platform,
+            *planned.platforms,
+            *(each.platform for each in other.attempts),
+        }
         if any(limit.covers(planned, each) for limit in own for each in platforms):
             # Cards may be kept for a job while it waits for some other limit.
             may_reserve = not limits[other.job_number] <= own

@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 IMAGES = {
@@ -12,8 +13,16 @@ IMAGES = {
     "modelarts": "pcm/mindspore:2.2",
     "octopus": "img1",
     "openi": "img1",
+    "cloudbrain-b": "images.example.test/ml/torch:2.1",
 }
 PLATFORMS = tuple(IMAGES)
+CLOUDBRAINS = ("cloudbrain", "cloudbrain-b")
+"""A checkpoint can move between these two."""
+KEEP_CHECKPOINTS = (*CLOUDBRAINS, "octopus")
+"""These take `inputs` too."""
+TAKE_WORKDIRS = (*KEEP_CHECKPOINTS, "openi")
+INPUT = "model"
+"""The name under which a pipeline's second step reads the outputs of the first."""
 
 FREE_ORGS = {"vision": ("free-1", "free-2", "free-3"), "speech": ("free-4", "free-5")}
 """Organisations that have no limits."""
@@ -36,6 +45,12 @@ _SWEEP_SIZE = 4
 _CHAIN_LENGTH = 3
 # These jobs of a block arrive together, so that they compete for their budget.
 _THRIFTY_PLACES = range(20, 23)
+# These jobs of a block bring files. They are spread out, so that some transfer is always near.
+_ROUND_TRIP_PLACES = range(8, _JOBS_PER_BLOCK, 5)
+_MOVING_PLACES = (13, 43)
+_RESUMING_PLACES = (18, 48)
+_PIPELINE_PLACES = (28, 53)
+_PROJECTS_PER_BLOCK = 4
 
 
 class Channel(StrEnum):
@@ -80,15 +95,29 @@ class PlannedJob:
     has_key: bool = True
     """Without a `key`, only the `Idempotency-Key` header keeps a repeated submit single."""
 
-    def document(self) -> dict[str, Any]:
-        folder = _OUTPUT_FOLDERS.get(self.platform or "")
+    project: str | None = None
+    """The name of the folder that it brings as its `workdir`."""
+    moves: bool = False
+    """Whether it may use either CloudBrain, and the one where it fails refuses its retry."""
+    pipeline: str | None = None
+    """The name of its pipeline. The second step has `after`, and reads that job's outputs."""
+
+    @property
+    def platforms(self) -> tuple[str, ...]:
+        """The platforms that its document names."""
+        return CLOUDBRAINS if self.moves else (self.platform,) if self.platform else ()
+
+    def document(self, projects: Path = Path()) -> dict[str, Any]:
+        """Return the job's document. `projects` has a folder for each project."""
+        folder = not self.project and _OUTPUT_FOLDERS.get(self.platform or "")
         optional = {
             "key": self.has_key and str(self.number),
             "name": not self.has_key and f"{KEYLESS}-{self.number}",
             # A server knows the user from the request's headers.
             "user": self.channel not in THROUGH_SERVERS and self.user,
-            "platforms": self.platform and [self.platform],
-            "code": "demo/master" if self.platform == "openi" else None,
+            "platforms": list(self.platforms),
+            "code": self.platform == "openi" and not self.project and "demo/master",
+            "workdir": self.project and str(projects / self.project),
             "output": folder and f"{folder}/{self.number}",
             "max_runtime": self.max_runtime and f"{self.max_runtime}s",
             "max_wait": self.max_wait and f"{self.max_wait}s",
@@ -111,6 +140,13 @@ def sweep_document(points: Sequence[PlannedJob]) -> dict[str, Any]:
     return points[0].document() | {"params": {}, "sweep": sweep}
 
 
+def pipeline_document(steps: Sequence[PlannedJob], projects: Path) -> dict[str, Any]:
+    train, evaluate = (each.document(projects) for each in steps)
+    shared = {name: train.pop(name) for name in ("key", "name", "user") if name in train}
+    evaluate = {name: value for name, value in evaluate.items() if name not in shared}
+    return shared | {"steps": {"train": train, "evaluate": evaluate | {"inputs": {INPUT: "train"}}}}
+
+
 def plan_jobs(seed: int, count: int, duration: float) -> list[PlannedJob]:
     """Plan the jobs. Each block of them begins with a sweep, followed by a chain of dependants."""
     rng = random.Random(f"orders {seed}")
@@ -128,7 +164,52 @@ def plan_jobs(seed: int, count: int, duration: float) -> list[PlannedJob]:
             job = _spendthrift(job)
         jobs.append(job)
     channels = random.Random(f"channels {seed}")
-    return [_maybe_through_servers(channels, job) for job in jobs]
+    jobs = [_maybe_through_servers(channels, job) for job in jobs]
+    _add_round_trips(random.Random(f"round trips {seed}"), jobs)
+    return jobs
+
+
+def _add_round_trips(rng: random.Random, jobs: list[PlannedJob]) -> None:
+    """Give some jobs a project. Some of those fail once, and some begin a pipeline."""
+    for number in (n for n in range(len(jobs) - 1) if n % _JOBS_PER_BLOCK in _ROUND_TRIP_PLACES):
+        job, place = _with_project(rng, jobs[number]), number % _JOBS_PER_BLOCK
+        if place in (*_MOVING_PLACES, *_RESUMING_PLACES, *_PIPELINE_PLACES):
+            # Nothing cuts these short, so that even a short run has several of each.
+            job = _left_alone(rng, job)
+        if place in _MOVING_PLACES:
+            job = replace(job, platform=None, moves=True, failures=1, retries=1)
+        elif place in _RESUMING_PLACES:
+            job = replace(job, platform=rng.choice(KEEP_CHECKPOINTS), failures=1, retries=1)
+        elif place in _PIPELINE_PLACES:
+            job = replace(job, pipeline=f"pipeline-{number}")
+            platform = rng.choice(KEEP_CHECKPOINTS)
+            jobs[number + 1] = replace(job, number=number + 1, after=number, platform=platform)
+        jobs[number] = job
+
+
+def _with_project(rng: random.Random, job: PlannedJob) -> PlannedJob:
+    """A block's users share a few projects, so some uploads are new and some are repeats."""
+    channel = rng.choice((*THROUGH_SERVERS, Channel.DIRECT, Channel.DIRECT))
+    return replace(
+        job,
+        project=f"project-{job.number // _JOBS_PER_BLOCK}-{rng.randrange(_PROJECTS_PER_BLOCK)}",
+        platform=rng.choice(TAKE_WORKDIRS),
+        replicas=1,
+        channel=channel,
+        has_key=channel is Channel.DIRECT or rng.random() < 0.25,
+    )
+
+
+def _left_alone(rng: random.Random, job: PlannedJob) -> PlannedJob:
+    return replace(
+        job,
+        user=rng.choice(_FREE_USERS),
+        runs_for=rng.uniform(2.5, 4),
+        failures=0,
+        max_runtime=None,
+        release_after=None,
+        stop_after=None,
+    )
 
 
 def _maybe_through_servers(rng: random.Random, job: PlannedJob) -> PlannedJob:

@@ -42,8 +42,8 @@ class EndedJob:
                 yield f"ran again as {later.name}, though {earlier.name} had not failed"
         if any(each.ended_at > reported.ended_at for each in runs):
             yield f"was reported as {reported.state} while it still ran"
-        if any(planned.platform not in (None, each.platform) for each in runs):
-            yield f"ran on a platform other than {planned.platform}"
+        if planned.platforms and any(each.platform not in planned.platforms for each in runs):
+            yield f"ran on a platform other than {' or '.join(planned.platforms)}"
         if runs:
             yield from self._early_starts(runs[0].created_at)
 

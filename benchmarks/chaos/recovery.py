@@ -12,7 +12,7 @@ from itertools import combinations
 from benchmarks.chaos.evidence import Evidence, InjectedFault, RemoteJob, ReportedJob
 from benchmarks.chaos.limits import Budget, Limit
 from benchmarks.chaos.load import PlannedJob
-from benchmarks.chaos.schedule import CONTROL, ON_WORKERS, FaultKind
+from benchmarks.chaos.schedule import CONTROL, ON_WORKERS, STORAGE, FaultKind
 from benchmarks.chaos.spending import Spending
 
 Span = tuple[float, float]
@@ -26,17 +26,24 @@ _BLOCKING_FAULTS = (
     FaultKind.OUTAGE,
     FaultKind.HANG,
     FaultKind.THROTTLE,
+    FaultKind.STORAGE_OUTAGE,
 )
 
 
 @dataclass(frozen=True)
 class PendingWork:
-    """A period in which a job waited for PCM to start it, stop it or notice its end."""
+    """A period in which a job waited for PCM to start it, stop it, see it end or collect it."""
 
     what: str
     platform: str
     since: float
     until: float
+    also_needs: tuple[str, ...] = ()
+    """Storage, if the work moves files, and the platform that they must first be collected from."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.platform, *self.also_needs)
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,11 @@ def recoveries(
         work
         for reported in evidence.reported_jobs
         if reported.job_number in evidence.receipts
-        for work in _pending_work(evidence, reported, runs[reported.job_number], by_number)
+        for work in _pending_work(evidence, reported, runs, by_number)
+    ]
+    all_work += [
+        PendingWork(f"collect {x.attempt}", x.platform, x.asked_at, x.ready_at, (STORAGE,))
+        for x in evidence.collections
     ]
     all_work += [
         PendingWork(f"stop {x.name}", x.platform, x.created_at, x.ended_at) for x in surplus
@@ -92,9 +103,10 @@ def recoveries(
         pending = [
             x
             for x in all_work
-            if x.since <= injected.ended_at < x.until and _affects(injected, x.platform)
+            if x.since <= injected.ended_at < x.until
+            and any(_affects(injected, each) for each in x.needs)
         ]
-        last = {work.platform: work for work in sorted(pending, key=lambda work: work.until)}
+        last = {work.needs: work for work in sorted(pending, key=lambda work: work.until)}
         if measured := [_measure(evidence, injected, work) for work in last.values()]:
             worst = max(measured, key=lambda each: each.seconds)
             found.append(replace(worst, elapsed=max(each.elapsed for each in measured)))
@@ -104,7 +116,8 @@ def recoveries(
 def limits_on(evidence: Evidence, planned: PlannedJob) -> frozenset[Limit | Budget]:
     """Return the limits that may rightly keep the job in the queue."""
     every: list[Limit | Budget] = [*evidence.limits, *evidence.budgets]
-    return frozenset(each for each in every if each.covers(planned, planned.platform))
+    platforms = planned.platforms or [None]
+    return frozenset(x for x in every if any(x.covers(planned, each) for each in platforms))
 
 
 def ready_at(evidence: Evidence, number: int, reported_jobs: Mapping[int, ReportedJob]) -> float:
@@ -128,10 +141,11 @@ def impossible_periods(injected_faults: Sequence[InjectedFault], platform: str) 
 def _pending_work(
     evidence: Evidence,
     reported: ReportedJob,
-    runs: Sequence[RemoteJob],
+    all_runs: Mapping[int, Sequence[RemoteJob]],
     reported_jobs: Mapping[int, ReportedJob],
 ) -> Iterator[PendingWork]:
-    planned = evidence.planned_jobs[reported.job_number]
+    planned, runs = evidence.planned_jobs[reported.job_number], all_runs[reported.job_number]
+    files = _files_come_from(planned, all_runs)
     receipt = evidence.receipts[reported.job_number]
     ready = ready_at(evidence, planned.number, reported_jobs)
     job, last_end = reported.job_id, max((each.ended_at for each in runs), default=math.inf)
@@ -139,15 +153,16 @@ def _pending_work(
         for replica in range(planned.replicas):
             since = ready
             for run in (each for each in runs if each.replica == replica):
-                yield PendingWork(f"start {job}", run.platform, since, run.created_at)
+                yield PendingWork(f"start {job}", run.platform, since, run.created_at, files)
                 since = run.ended_at
         if not runs:
-            yield PendingWork(f"start {job}", planned.platform or CONTROL, ready, reported.ended_at)
+            platform = planned.platform or CONTROL
+            yield PendingWork(f"start {job}", platform, ready, reported.ended_at, files)
     elif runs:
         # A job under a limit may rightly wait, so its start is timed from when it was placed.
         first = runs[0]
         placed_at = max((x for x in reported.placed_at if x < first.created_at), default=math.inf)
-        yield PendingWork(f"start {job}", first.platform, placed_at, first.created_at)
+        yield PendingWork(f"start {job}", first.platform, placed_at, first.created_at, files)
     for run in runs:
         deadline = (run.started_at or run.created_at) + (planned.max_runtime or math.inf)
         stop_due_at = min(receipt.stop_sent_at, deadline)
@@ -156,9 +171,20 @@ def _pending_work(
             yield PendingWork(f"see {job} end", run.platform, last_end, reported.ended_at)
 
 
+def _files_come_from(
+    planned: PlannedJob, runs: Mapping[int, Sequence[RemoteJob]]
+) -> tuple[str, ...]:
+    if not planned.project:
+        return ()
+    sources = () if planned.after is None else runs.get(planned.after, ())[-1:]
+    return (STORAGE, *(each.platform for each in sources))
+
+
 def _measure(evidence: Evidence, injected: InjectedFault, work: PendingWork) -> Recovery:
     start, end = injected.ended_at, min(work.until, evidence.closed_at)
-    impossible = impossible_periods(evidence.injected_faults, work.platform)
+    impossible = (
+        x for each in work.needs for x in impossible_periods(evidence.injected_faults, each)
+    )
     excused = _union_length(((begin, min(until, end)) for begin, until in impossible), start)
     return Recovery(injected, work, end - start - excused, end - start)
 

@@ -9,7 +9,8 @@ from benchmarks.chaos.checker import CheckResult, Rule
 from benchmarks.chaos.evidence import Evidence
 from benchmarks.chaos.limits import Setting
 from benchmarks.chaos.load import THROUGH_SERVERS
-from benchmarks.chaos.schedule import ON_SERVERS, ON_WORKERS, FaultKind, Moment
+from benchmarks.chaos.schedule import IN_TRANSFERS, ON_SERVERS, ON_WORKERS, FaultKind, Moment
+from benchmarks.chaos.transfer_checks import abandoned_files
 
 _EXAMPLES = 5
 
@@ -17,10 +18,14 @@ _EXAMPLES = 5
 def report(evidence: Evidence, result: CheckResult) -> Iterator[str]:
     yield f"Jobs: {_count_by_value(reported.state for reported in evidence.reported_jobs)}"
     yield f"Remote jobs: {_count_by_value(remote.platform for remote in evidence.remotes)}"
+    aimed = [
+        x for x in evidence.injected_faults if x.fault.moment not in (Moment.ANY, *IN_TRANSFERS)
+    ]
     for target, kinds in (("a create", ON_WORKERS), ("a request", ON_SERVERS)):
-        hits = [x.hit for x in evidence.injected_faults if x.fault.moment and x.fault.kind in kinds]
+        hits = [x.hit for x in aimed if x.fault.kind in kinds]
         yield f"Faults aimed at {target}: {len(hits)}, of which {sum(hits)} hit one"
     yield from _servers(evidence)
+    yield from _transfers(evidence)
     copies = Counter(remote.name for remote in evidence.remotes)
     for label, duplicates in (
         ("Unavoidable duplicates", True),
@@ -53,13 +58,33 @@ def _servers(evidence: Evidence) -> Iterator[str]:
     yield f"Calls to the servers: {_count_by_value(each.action for each in calls)}"
     causes = (f"after {status or 'no reply'}" for each in calls for status in each.statuses[:-1])
     yield f"Requests that the client repeated: {_count_by_value(causes)}"
-    failures = (str(x.statuses[-1] or "no reply") for x in calls if not x.acknowledged)
+    failures = (str(x.last_status or "no reply") for x in calls if not x.acknowledged)
     yield f"Calls that ended in an error: {_count_by_value(failures)}"
     lost = sum(x.hit and x.fault.moment is Moment.AFTER_COMMIT for x in evidence.injected_faults)
     yield f"Kills between the commit and the reply of a submit with no key: {lost}"
     followed = evidence.followed
     streams = followed.statuses.count(HTTPStatus.OK)
     yield f"Events followed: {len(followed.event_ids)}, over {streams} connections"
+
+
+def _transfers(evidence: Evidence) -> Iterator[str]:
+    """Yield how many files moved, and how many transfers were really interrupted."""
+    planned, runs = evidence.planned_jobs, evidence.executions
+    jobs = [each for each in planned if each.project]
+    remote = sum(each.channel in THROUGH_SERVERS for each in jobs)
+    yield f"Jobs with files: {len(jobs)}, of which {remote} went through the servers"
+    yield f"Runs with files: {len(runs)}, of which {sum(bool(x.inputs) for x in runs)} had inputs"
+    resumed = (planned[each.job_number] for each in runs if each.checkpoint)
+    places = ("on another platform" if each.moves else "on the same platform" for each in resumed)
+    yield f"Retries that found a checkpoint: {_count_by_value(places)}"
+    yield f"Collections: {_count_by_value(each.folder for each in evidence.collections)}"
+    yield f"Downloads: {len(evidence.downloads)}"
+    yield f"Runs of the schedule: {len(evidence.scheduled.submitted_at)}"
+    aimed = [each for each in evidence.injected_faults if each.fault.moment in IN_TRANSFERS]
+    hits = _count_by_value(each.fault.moment.name.lower() for each in aimed if each.hit)
+    yield f"Faults aimed at a transfer: {len(aimed)}, of which {hits} hit one"
+    abandoned = len(list(abandoned_files(evidence)))
+    yield f"Files in storage: {len(evidence.stored)}, of which {abandoned} are from abandoned tries"
 
 
 def _limits(result: CheckResult) -> Iterator[str]:

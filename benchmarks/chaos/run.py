@@ -19,14 +19,18 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from benchmarks.chaos import installation, schedule
+from benchmarks.chaos.downloader import Downloader
 from benchmarks.chaos.emulator_process import EmulatorProcess
 from benchmarks.chaos.evidence import Charge, Evidence, ReportedAttempt, ReportedJob
 from benchmarks.chaos.fault_injection import FaultInjector
 from benchmarks.chaos.follower import Follower
 from benchmarks.chaos.limits import plan_budgets, plan_limits
 from benchmarks.chaos.load import PLATFORMS, THROUGH_SERVERS, Channel, plan_jobs
+from benchmarks.chaos.projects import write_projects
+from benchmarks.chaos.scheduled_runs import EveryMinute
 from benchmarks.chaos.senders import DirectSender, MessageSender
-from benchmarks.chaos.server_sender import ServerSender
+from benchmarks.chaos.server_sender import Servers, ServerSender
+from benchmarks.chaos.storage import Storage, prune_everything, read_collections
 from benchmarks.chaos.supervisor import Supervisor, start_fork_server
 from benchmarks.chaos.worker_hooks import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
@@ -62,20 +66,21 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
     planned_jobs = plan_jobs(options.seed, options.jobs, options.duration)
     limits = plan_limits(planned_jobs, options.duration)
     budgets = plan_budgets(planned_jobs, options.duration)
-    faults = schedule.plan_faults(options.seed, options.faults, options.duration, options.lease)
-    if options.sabotage is Sabotage.LEASE:
-        faults = [schedule.aim_before_lease_check(each) for each in faults]
+    faults = _plan_faults(options)
+    storage, projects = Storage(folder), folder / "projects"
+    write_projects(projects, {each.project for each in planned_jobs if each.project})
     with ExitStack() as stack:
         # Variables that name a real installation would override the file.
         env = {name: "" for name in os.environ if name.startswith("PCM_")}
-        env |= {"PCM_CONFIG": str(folder / "pcm.yaml"), "PCM_HOME": str(folder)}
+        env |= {"PCM_CONFIG": str(folder / "pcm.yaml"), "PCM_HOME": str(folder / "home")}
         stack.enter_context(mock.patch.dict(os.environ, env))
         forks = start_fork_server()
         postgres, broker = stack.enter_context(Postgres()), stack.enter_context(Redis())
-        emulators = stack.enter_context(closing(EmulatorProcess(forks, planned_jobs)))
+        emulators = stack.enter_context(closing(EmulatorProcess(forks, planned_jobs, folder)))
         settings = {
             "database_url": postgres.url,
             "broker_url": broker.url,
+            "storage_url": str(storage.link),
             "lease": f"{options.lease}s",
         }
         installation.install(folder / "pcm.yaml", settings, emulators.settings(), limits)
@@ -90,19 +95,26 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
             raise RuntimeError(f"the workers did not start; their logs are in {folder}")
         installation.set_quotas(client, limits, budgets)
         follower.start(supervisor.url)
+        every_minute = EveryMinute(client, projects)
 
         redis_client = redis.Redis.from_url(
             broker.url, socket_timeout=1, retry=Retry(NoBackoff(), 0)
         )
         by_message = MessageSender(on_channel[Channel.MESSAGE], stack.enter_context(redis_client))
+        servers = Servers(supervisor.url, tokens)
         by_server = [
             stack.enter_context(
-                closing(ServerSender(on_channel[each], supervisor.url, tokens, options.sabotage))
+                closing(ServerSender(on_channel[each], projects, servers, options.sabotage))
             )
             for each in THROUGH_SERVERS
         ]
-        senders = [DirectSender(on_channel[Channel.DIRECT], client), by_message, *by_server]
-        injector = FaultInjector(supervisor, emulators, postgres, broker, by_message.recent)
+        direct = DirectSender(on_channel[Channel.DIRECT], projects, client)
+        senders = [direct, by_message, *by_server]
+        downloader = Downloader(senders, client, servers, folder / "downloads")
+        stack.enter_context(closing(downloader))
+        injector = FaultInjector(
+            supervisor, emulators, postgres, broker, storage, by_message.recent
+        )
         by_resource = {
             each.resource: [x for x in faults if x.resource == each.resource] for each in faults
         }
@@ -115,29 +127,48 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
         if len(injector.injected_faults) < len(faults):
             count = len(injector.injected_faults)
             raise RuntimeError(f"only {count} of {len(faults)} faults ran: give a longer duration")
-        _supervise(supervisor, lambda: _is_settled(client, emulators), _SETTLE_SECONDS)
+        scheduled = every_minute.finish()
+        _supervise(supervisor, lambda: _is_settled(client, emulators, downloader), _SETTLE_SECONDS)
 
         supervisor.end_workers()
         events = client.events()
         _supervise(supervisor, lambda: follower.last_id >= events[-1].id, _CATCH_UP_SECONDS)
         lines = (json.dumps(each.to_json()) + "\n" for each in events)
         (folder / "events.jsonl").write_text("".join(lines))
+        reported_jobs = _reported_jobs(client, events)
+        collections = read_collections(client, [each.job_id for each in reported_jobs])
+        stored = storage.files()
+        prune_everything(client)
         return Evidence(
             planned_jobs=planned_jobs,
             limits=limits,
             budgets=budgets,
             receipts={number: x for each in senders for number, x in each.receipts.items()},
             remotes=emulators.records(),
-            reported_jobs=_reported_jobs(client, events),
+            reported_jobs=reported_jobs,
             charges=_charges(client, since=time.time() - options.duration - 3 * _SETTLE_SECONDS),
             injected_faults=injector.injected_faults,
             sends=list(read_sends(folder)),
             server_calls=[call for each in by_server for call in each.calls],
             event_ids=[each.id for each in events],
             followed=follower.received,
+            executions=emulators.executions(),
+            collections=collections,
+            downloads=downloader.downloads,
+            stored=stored,
+            stored_after_pruning=storage.files(),
+            scheduled=scheduled,
             crashes=supervisor.crashes,
             closed_at=time.time(),
         )
+
+
+def _plan_faults(options: RunOptions) -> list[schedule.Fault]:
+    size = (options.seed, options.faults, options.duration, options.lease)
+    faults = schedule.plan_faults(*size)
+    if options.sabotage is Sabotage.LEASE:
+        faults = [schedule.aim_before_lease_check(each) for each in faults]
+    return sorted([*faults, *schedule.plan_transfer_faults(*size)], key=lambda each: each.at)
 
 
 def _run_activities(activities: Sequence[Activity], supervisor: Supervisor, seconds: float) -> None:
@@ -174,8 +205,12 @@ def _is_ready(client: Client) -> bool:
     return sum(bool(each.synced_at) for each in client.platforms()) == len(PLATFORMS)
 
 
-def _is_settled(client: Client, emulators: EmulatorProcess) -> bool:
-    return not client.list(state=_ACTIVE, limit=1) and not emulators.active()
+def _is_settled(client: Client, emulators: EmulatorProcess, downloader: Downloader) -> bool:
+    if client.list(state=_ACTIVE, limit=1) or emulators.active() or not downloader.is_finished:
+        return False
+    # The outputs of a run that was retried are collected too, though nobody downloads them.
+    collections = read_collections(client, downloader.job_ids)
+    return all(each.state != "collecting" for each in collections)
 
 
 def _reported_jobs(client: Client, events: Sequence[Event]) -> list[ReportedJob]:
@@ -208,6 +243,7 @@ def _reported_jobs(client: Client, events: Sequence[Event]) -> list[ReportedJob]
             tuple(entered_at[job.id, JobState.STOPPING]),
         )
         for job in client.list(limit=None)
+        if "schedule" not in job.labels
     ]
 
 

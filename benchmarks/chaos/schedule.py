@@ -1,5 +1,6 @@
 """Plans each fault's kind, target, time and duration. The same seed gives the same plan."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ Item = TypeVar("Item")
 
 CONTROL = "control"
 QUEUES = (CONTROL, *PLATFORMS)
+STORAGE = "storage"
 WORKERS_PER_QUEUE = 2
 SERVERS = 2
 
@@ -23,6 +25,7 @@ POLL_INTERVAL = 2
 REQUEST_TIMEOUT = 5
 LOOKUP_GRACE = 5
 LISTING_DELAY = 3
+OUTPUT_LAG = 5
 
 
 class FaultKind(StrEnum):
@@ -42,10 +45,11 @@ class FaultKind(StrEnum):
     HANG = "platform hanging"
     THROTTLE = "platform throttling"
     EXPIRE_TOKENS = "tokens expired"
+    STORAGE_OUTAGE = "storage unavailable"
 
 
 class Moment(IntEnum):
-    """The point in a worker's create, or in a server's request, at which a fault strikes.
+    """The point in a create, a request or a transfer at which a fault strikes.
 
     A fault at a random time would hardly ever hit one of these points.
     """
@@ -59,7 +63,19 @@ class Moment(IntEnum):
     """A submit that has no `key` is committed, but not yet answered."""
     AFTER_STOP = 6
     """A stop is committed, but not yet answered."""
+    STAGING = 7
+    """A worker has taken the first of a folder's files from storage, and not the rest."""
+    COLLECTING = 8
+    """A worker has stored some of a folder's files, and not the rest."""
+    UPLOADING = 9
+    """A server has begun to write a snapshot into storage."""
+    DOWNLOADING = 10
+    """A server has sent a part of a download's bytes."""
     ANY = 0
+
+
+IN_TRANSFERS = (Moment.STAGING, Moment.COLLECTING, Moment.UPLOADING, Moment.DOWNLOADING)
+"""A fault at one of these moments strikes whichever process gets there first."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +84,7 @@ class Fault:
     at: float = 0
     lasts: float = 0
     queue: str = CONTROL
-    """The platform that the fault affects. `CONTROL` means that it affects every platform."""
+    """The platform that the fault affects, or `STORAGE`. `CONTROL` means every platform."""
     worker: int = 0
     """Which of the queue's workers, or which of the servers."""
     moment: Moment = Moment.ANY
@@ -76,6 +92,8 @@ class Fault:
     @property
     def resource(self) -> str:
         """What the fault occupies. Faults on the same resource run in turn; others may overlap."""
+        if self.kind in ON_WORKERS and self.moment in IN_TRANSFERS:
+            return self.moment.name
         if self.kind in ON_WORKERS:
             return f"{self.queue}-{self.worker}"
         if self.kind in ON_SERVERS:
@@ -123,7 +141,24 @@ _WEIGHTS = {
     FaultKind.KILL_SERVER: 3,
     FaultKind.LOSE_REPLIES: 3,
 }
+_GENERAL_KINDS = [
+    kind
+    for kind in FaultKind
+    if kind is not FaultKind.STORAGE_OUTAGE
+    for _ in range(_WEIGHTS.get(kind, 1))
+]
+# These keep their order. Uploads end when the jobs stop arriving, and downloads begin late.
+_TRANSFER_FAULTS = (
+    Fault(FaultKind.KILL_SERVER, moment=Moment.UPLOADING),
+    Fault(FaultKind.KILL_WORKER, moment=Moment.STAGING),
+    Fault(FaultKind.FREEZE_WORKER, moment=Moment.STAGING),
+    Fault(FaultKind.KILL_WORKER, moment=Moment.COLLECTING),
+    Fault(FaultKind.FREEZE_WORKER, moment=Moment.COLLECTING),
+    Fault(FaultKind.KILL_SERVER, moment=Moment.DOWNLOADING),
+    Fault(FaultKind.STORAGE_OUTAGE, queue=STORAGE),
+)
 _DURATION_RANGES = {
+    FaultKind.STORAGE_OUTAGE: (3, 6),
     FaultKind.FLUSH_REDIS: (0, 0),
     FaultKind.REPEAT_MESSAGES: (0, 0),
     FaultKind.EXPIRE_TOKENS: (0, 0),
@@ -145,9 +180,7 @@ def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fa
     allow repeated names, and with the moments that can cause a duplicate there.
     """
     rng = random.Random(f"faults {seed}")
-    kinds = _shuffled_rounds(
-        rng, [kind for kind in FaultKind for _ in range(_WEIGHTS.get(kind, 1))]
-    )
+    kinds = _shuffled_rounds(rng, _GENERAL_KINDS)
     possible_targets = {kind: list(_TARGETS.get(kind, [CONTROL])) for kind in FaultKind}
     targets = {
         kind: chain(choices, _shuffled_rounds(rng, choices))
@@ -177,6 +210,22 @@ def plan_faults(seed: int, count: int, duration: float, lease: float) -> list[Fa
         free_at[fault.resource] = max(at, free_at[fault.resource]) + fault.lasts
         faults.append(fault)
     return faults
+
+
+def plan_transfer_faults(seed: int, beside: int, duration: float, lease: float) -> list[Fault]:
+    """Return the faults on transfers for a run that has `beside` others: a round for each round."""
+    rng = random.Random(f"transfer faults {seed}")
+    count = math.ceil(beside * len(_TRANSFER_FAULTS) / len(_GENERAL_KINDS))
+    # A freeze lasts long enough for the other worker to take the transfer over and finish it.
+    seconds = _DURATION_RANGES | {FaultKind.FREEZE_WORKER: (lease + 4, lease + 7)}
+    return [
+        replace(
+            fault,
+            at=duration * (number + rng.random()) / count,
+            lasts=rng.uniform(*seconds.get(fault.kind, (0.5, 3))),
+        )
+        for number, fault in enumerate(islice(cycle(_TRANSFER_FAULTS), count))
+    ]
 
 
 def aim_before_lease_check(fault: Fault) -> Fault:

@@ -11,15 +11,16 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import redis
 
 from benchmarks.chaos.evidence import Receipt
-from benchmarks.chaos.load import PlannedJob, sweep_document
+from benchmarks.chaos.load import PlannedJob, pipeline_document, sweep_document
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.duties import CONTROL_QUEUE
-from pcm.domain.errors import Refused
+from pcm.domain.errors import Refused, StorageUnavailable
 
 _PAUSE_SECONDS = 0.25
 _RESEND_SECONDS = 5
@@ -75,7 +76,11 @@ class Sender(ABC):
 
 
 class ClientSender(Sender):
-    """Sends requests by calling the methods of a `Client`."""
+    """Sends requests by calling the methods of a `Client`. `projects` has their folders."""
+
+    def __init__(self, planned_jobs: Iterable[PlannedJob], projects: Path) -> None:
+        super().__init__(planned_jobs)
+        self._projects = projects
 
     @abstractmethod
     def call(self, batch: Sequence[UserRequest]) -> None:
@@ -83,13 +88,14 @@ class ClientSender(Sender):
 
     def batch_of(self, planned: PlannedJob) -> str:
         """Return a name that is the same for all jobs that may be submitted in one call."""
-        return planned.sweep or ""
+        # An outage of storage would refuse a whole batch, so a job with files goes alone.
+        return planned.sweep or planned.pipeline or (str(planned.number) if planned.project else "")
 
     def deliver(self, requests: Sequence[UserRequest]) -> None:
         submits = defaultdict(list)
         for request in (each for each in requests if each.action is Action.SUBMIT):
             planned = self.planned_jobs[request.number]
-            if planned.after is None or planned.after in self.receipts:
+            if planned.after is None or planned.pipeline or planned.after in self.receipts:
                 submits[self.batch_of(planned)].append(request)
         others = ([each] for each in requests if each.action is not Action.SUBMIT)
         for batch in (*submits.values(), *others):
@@ -103,6 +109,9 @@ class ClientSender(Sender):
         match batch[0].action:
             case Action.SUBMIT if first.sweep:
                 job_ids = client.submit_sweep(sweep_document(planned_jobs)).jobs
+            case Action.SUBMIT if first.pipeline:
+                document = pipeline_document(planned_jobs, self._projects)
+                job_ids = client.submit_pipeline(document).jobs
             case Action.SUBMIT if len(batch) == 1:
                 job_ids = [client.submit(self._document(first.number)).id]
             case Action.SUBMIT:
@@ -121,16 +130,17 @@ class ClientSender(Sender):
     def _document(self, number: int) -> dict[str, Any]:
         planned = self.planned_jobs[number]
         after = [] if planned.after is None else [self.receipts[planned.after].job_id]
-        return planned.document() | {"after": after}
+        return planned.document(self._projects) | {"after": after}
 
 
 class DirectSender(ClientSender):
-    def __init__(self, planned_jobs: Iterable[PlannedJob], client: Client) -> None:
-        super().__init__(planned_jobs)
+    def __init__(self, planned_jobs: Iterable[PlannedJob], projects: Path, client: Client) -> None:
+        super().__init__(planned_jobs, projects)
         self._client = client
 
     def call(self, batch: Sequence[UserRequest]) -> None:
-        self.perform(self._client, batch)
+        with suppress(StorageUnavailable):
+            self.perform(self._client, batch)
 
 
 class MessageSender(Sender):

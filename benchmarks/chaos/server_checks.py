@@ -35,8 +35,11 @@ def storage_violations(evidence: Evidence) -> Iterator[str]:
 def server_errors(evidence: Evidence) -> Iterator[str]:
     """Yield each reply that reports a fault in the server. A 503 only says to ask again."""
     for call in evidence.server_calls:
-        for status in filter(_is_server_error, call.statuses):
+        for status in filter(_is_server_error, (*call.upload_statuses, *call.statuses)):
             yield f"the {call.action} of job {call.job_numbers[0]} got a {status}"
+    for number, download in evidence.downloads.items():
+        for status in filter(_is_server_error, download.statuses):
+            yield f"the download of job {number} got a {status}"
     for status in filter(_is_server_error, evidence.followed.statuses):
         yield f"the follower got a {status}"
     for code in evidence.followed.error_codes:

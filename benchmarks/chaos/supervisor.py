@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing import forkserver
 from multiprocessing.context import ForkServerContext
@@ -19,8 +19,16 @@ from typing import NamedTuple
 
 from celery.__main__ import main as celery
 
-from benchmarks.chaos.schedule import CONTROL, QUEUES, SERVERS, WORKERS_PER_QUEUE, Moment
+from benchmarks.chaos.schedule import (
+    CONTROL,
+    IN_TRANSFERS,
+    QUEUES,
+    SERVERS,
+    WORKERS_PER_QUEUE,
+    Moment,
+)
 from benchmarks.chaos.server_hooks import install_server_hooks
+from benchmarks.chaos.transfer_hooks import Ambush, install_transfer_hooks
 from benchmarks.chaos.worker_hooks import Breakpoint, Sabotage, install_hooks
 from pcm.cli.main import main as pcm
 from pcm.domain.duties import CONTROL_QUEUE, queue_name
@@ -32,6 +40,7 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _NO_DATABASE_EXIT_CODE = 3
 _SERVER_START_SECONDS = 120
 _SERVER_STOP_SECONDS = 30
+_AMBUSH_SECONDS = 20
 
 Program = Callable[[Path, list[str], Breakpoint, Sabotage | None], None]
 
@@ -66,8 +75,19 @@ class SupervisedProcess:
         self.name = name
         self._supervisor, self._program, self._arguments = supervisor, program, arguments
         self._breakpoint = Breakpoint()
-        self._fault_lock = threading.Lock()
+        self._fault_lock = threading.RLock()
         self._start()
+
+    @contextmanager
+    def reserved(self, pid: int) -> Iterator[bool]:
+        """Give True, and keep other faults away, if this is the process `pid` and none is on it."""
+        if self._process.pid != pid or not self._fault_lock.acquire(blocking=False):
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            self._fault_lock.release()
 
     @contextmanager
     def killed(self, moment: Moment) -> Iterator[AffectedProcess]:
@@ -121,6 +141,7 @@ class SupervisedProcess:
             self._program,
             self._arguments,
             self._breakpoint,
+            supervisor.ambushes,
             supervisor.sabotage,
         )
         self._process = supervisor.forks.Process(target=_run, args=run_arguments)
@@ -165,6 +186,7 @@ class Supervisor:
         self.processes: dict[str, SupervisedProcess] = {}
         """Beat and the workers, by name."""
         self.servers: list[SupervisedServer] = []
+        self.ambushes = {moment: Ambush() for moment in IN_TRANSFERS}
         self._reservation = reserve_port()
         self._port = self._reservation.getsockname()[1]
         self.url = f"http://{HOST}:{self._port}"
@@ -184,6 +206,23 @@ class Supervisor:
         for process in (*self.processes.values(), *self.servers):
             process.supervise()
 
+    @contextmanager
+    def first_to_reach(self, moment: Moment) -> Iterator[SupervisedProcess | None]:
+        """Give the first process to get there in a transfer, or None if none does soon.
+
+        That one transfer stays paused until the block ends.
+        """
+        ambush, give_up_at = self.ambushes[moment], time.monotonic() + _AMBUSH_SECONDS
+        candidates: Sequence[SupervisedProcess] = [*self.processes.values(), *self.servers]
+        while time.monotonic() < give_up_at:
+            with ambush.waiting(give_up_at) as pid:
+                for process in candidates:
+                    with process.reserved(pid) as is_free:
+                        if is_free:
+                            yield process
+                            return
+        yield None
+
     def end_workers(self) -> None:
         """End beat and the workers for good. The servers go on."""
         while self.processes:
@@ -202,6 +241,7 @@ def _run(
     program: Program,
     arguments: list[str],
     pauses: Breakpoint,
+    ambushes: dict[Moment, Ambush],
     sabotage: Sabotage | None,
 ) -> None:
     # Leave the harness's process group, so that Ctrl-C reaches only the harness. The harness then
@@ -212,6 +252,7 @@ def _run(
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
     print(f"--- process {os.getpid()} at {time.strftime('%X')}", flush=True)
+    install_transfer_hooks(ambushes, sabotage)
     program(folder, arguments, pauses, sabotage)
 
 

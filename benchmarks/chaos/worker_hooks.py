@@ -27,6 +27,8 @@ class Sabotage(StrEnum):
     LOOKUP = "lookup"
     LEASE = "lease"
     IDEMPOTENCY = "idempotency"
+    CHECKPOINT = "checkpoint"
+    CLEAN_UP = "clean-up"
 
 
 class Breakpoint:

@@ -1,6 +1,13 @@
 from benchmarks.chaos.limits import Setting, plan_budgets, plan_limits
-from benchmarks.chaos.load import PLATFORMS, THROUGH_SERVERS, plan_jobs
-from benchmarks.chaos.schedule import ON_SERVERS, FaultKind, Moment, plan_faults
+from benchmarks.chaos.load import PLATFORMS, TAKE_WORKDIRS, THROUGH_SERVERS, Channel, plan_jobs
+from benchmarks.chaos.schedule import (
+    IN_TRANSFERS,
+    ON_SERVERS,
+    FaultKind,
+    Moment,
+    plan_faults,
+    plan_transfer_faults,
+)
 
 
 def test_a_seed_decides_the_jobs_and_the_faults():
@@ -9,12 +16,14 @@ def test_a_seed_decides_the_jobs_and_the_faults():
 
 
 def test_a_short_run_includes_every_kind_of_fault_and_every_platform():
-    assert {fault.kind for fault in plan_faults(1, 26, 30, 5)} == set(FaultKind)
+    faults = [*plan_faults(1, 26, 30, 5), *plan_transfer_faults(1, 26, 30, 5)]
+    assert {fault.kind for fault in faults} == set(FaultKind)
+    assert {fault.moment for fault in faults} >= set(IN_TRANSFERS)
     assert {planned.platform for planned in plan_jobs(1, 100, 30)} == {*PLATFORMS, None}
 
 
 def test_a_freeze_outlasts_the_lease():
-    faults = plan_faults(1, 100, 300, lease=20)
+    faults = [*plan_faults(1, 100, 300, lease=20), *plan_transfer_faults(1, 100, 300, lease=20)]
     assert min(fault.lasts for fault in faults if fault.kind is FaultKind.FREEZE_WORKER) > 20
 
 
@@ -45,6 +54,19 @@ def test_a_short_run_sends_every_kind_of_request_through_the_servers_both_ways()
         assert any(each.sweep for each in keyless)
         assert any(each.stop_after for each in sent)
         assert any(each.release_after for each in sent)
+
+
+def test_a_short_run_has_every_kind_of_round_trip():
+    jobs = [each for each in plan_jobs(1, 300, 40) if each.project]
+    assert {each.platform for each in jobs} == {*TAKE_WORKDIRS, None}
+    for channel in (Channel.DIRECT, *THROUGH_SERVERS):
+        sent = [each for each in jobs if each.channel is channel]
+        assert any(each.pipeline for each in sent)
+        assert any(each.failures and each.retries for each in sent)
+    assert sum(each.moves for each in jobs) == 10
+    assert any(each.stop_after for each in jobs)
+    uploads = {(each.project, each.user) for each in jobs}
+    assert len({each.project for each in jobs}) < len(uploads) < len(jobs)
 
 
 def test_a_short_run_has_mixed_jobs_under_every_kind_of_limit():
