@@ -24,6 +24,7 @@ from pcm.platforms import (
     Throttled,
 )
 from pcm.services.transfers import collecting, collections, staging
+from pcm.store import collections as stored_collections
 from tests.support.memory_site import MemorySite, memory_type  # noqa: F401
 from tests.support.rig import JOB, statements
 
@@ -287,6 +288,20 @@ class TestCollecting:
         assert stored_files(rig, job_id) == MODEL
         assert len(objects(rig)) == len(MODEL) + 1
 
+    def test_a_worker_that_shuts_down_leaves_its_transfers_to_another(self, rig, near, project):
+        def shut_down():
+            rig.kill(rig.workers[0])
+            rig.add_worker()
+
+        near.before["stage"].append(shut_down)
+        near.before["collect"].append(shut_down)
+        job_id, _ = rig.running(workdir=project)
+        near.end(job_id, output=MODEL)
+        # These few seconds are less than a lease.
+        outputs_in(rig, job_id, "ready", steps=5)
+        assert near.calls == ["stage", "stage", "create", "collect", "collect"]
+        assert (stored_files(rig, job_id), len(objects(rig))) == (MODEL, len(MODEL) + 1)
+
     def test_what_cannot_be_a_file_of_the_folder_is_left_out_and_named(self, rig, near):
         def files():
             yield Skipped("latest", "is a link")
@@ -477,6 +492,17 @@ class TestInputs:
         source = ended_uncollected(sql_rig, near)
         job_id, _ = sql_rig.running(inputs={"weights": source}, platforms="far")
         assert far.staged[far.last_run(job_id).launch.run_name] == {"weights": MODEL}
+
+    def test_a_submit_does_not_wait_for_a_worker_that_stores_a_collection(
+        self, build, postgres_url, near
+    ):
+        """A pipeline's steps lock their inputs in any order, so waiting could be a deadlock."""
+        rig = build(postgres_url, near=near.entry())
+        source = ended_uncollected(rig, near)
+        pending = collections.current(rig.context, source)
+        with rig.db.write() as tx:
+            stored_collections.get(tx, [pending.id], lock=True)
+            assert rig.spawn(rig.submit, inputs={"weights": source}).result(timeout=15)
 
     def test_a_job_whose_input_cannot_be_collected_fails_unsent(self, rig, near, far):
         source = ended_uncollected(rig, near)
