@@ -16,6 +16,8 @@ from pcm.store.tables.transfers import collections, sources
 _RECORDS = rows.select_records(collections, Collection)
 _BY_ID = _RECORDS.where(among(collections.c.id)).order_by(collections.c.id)
 _OF_JOBS = _RECORDS.where(among(collections.c.job_id))
+# A job waits for each checkpoint that is collected.
+_CHECKPOINTS_FIRST = _RECORDS.order_by(collections.c.folder != Folder.CHECKPOINT)
 _IS_LIVE = jobs.c.ended_at.is_(None)
 _NEEDED_BY_A_LIVE_JOB = sa.or_(
     sa.exists().where(jobs.c.id == collections.c.job_id, _IS_LIVE),
@@ -69,7 +71,7 @@ def claim(
 ) -> list[Collection]:
     """Lease the platform's due collections, and return them as they were before."""
     due = leases.claim(
-        tx, collections.c.id, _RECORDS, platform, lease=lease, until=until, limit=limit
+        tx, collections.c.id, _CHECKPOINTS_FIRST, platform, lease=lease, until=until, limit=limit
     )
     return [Collection(**row) for row in due]
 

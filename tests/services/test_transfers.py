@@ -13,6 +13,7 @@ from pcm.platforms import (
     Abilities,
     AttemptState,
     File,
+    Folder,
     Kind,
     KindAbilities,
     NoCapacity,
@@ -379,6 +380,18 @@ class TestCheckpoints:
         assert rig.client.get(job_id).reason.message == "waiting for its checkpoint from near"
         rig.run_until(lambda: far.runs, pace=30)
         assert far.checkpoints[job_id] == {"epoch": b"3"}
+
+    def test_a_checkpoint_goes_ahead_of_outputs_that_wait(self, sql_rig, near):
+        rig = sql_rig
+        others = [ended_uncollected(rig, near) for _ in range(2)]
+        job_id = ended_uncollected(rig, near)
+        for other in others:
+            collections.current(rig.context, other)
+        rig.advance(1)
+        collections.request(rig.context, rig.attempts(job_id)[0], Folder.CHECKPOINT)
+        with rig.db.write() as tx:
+            (first,) = stored_collections.claim(tx, "near", lease="mine", until=tx.now, limit=1)
+        assert first.job_id == job_id
 
     def test_a_platform_that_loses_the_checkpoint_sets_the_job_back_one_run(self, build, near, far):
         lossy = MemorySite(keeps_checkpoints=False)
