@@ -145,6 +145,12 @@ def test_what_a_job_saves_as_it_is_ended_is_collected(rig, stage, volume, how, o
     assert collected(rig, job, launch) == {"ready": "\n", "checkpoint": "saved\n"}
 
 
+@pytest.mark.parametrize("image", [images.BUSYBOX, images.BASH_AS_SH])
+def test_other_shells_also_report_outputs_and_keep_the_exit_code(rig, image):
+    seen = ended(rig, rig.create(launch_of(rig, ": > /output/model; exit 7", image)))
+    assert (seen.exit_code, seen.message, seen.has_outputs) == (7, None, True)
+
+
 def test_the_nodes_of_a_job_share_its_folders(rig):
     command = "cp word $PCM_OUTPUT/rank-$PCM_NODE_RANK"
     launch = launch_of(rig, command, workdir=True, nodes=2)
