@@ -39,6 +39,7 @@ class FolderStorage(Storage):
                 file.flush()
                 os.fsync(file.fileno())
                 unfinished.replace(path)
+                _sync_folder(path.parent)
         finally:
             with suppress(OSError):
                 file.close()
@@ -83,6 +84,15 @@ class FolderStorage(Storage):
             yield
         except OSError as error:
             raise StorageUnavailable(f"cannot use the storage {self}: {error.strerror}") from None
+
+
+def _sync_folder(folder: Path) -> None:
+    """Put a file's new name on the disk, because a row is about to say that the file is there."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 class _Reader:

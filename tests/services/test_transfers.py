@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+from dataclasses import replace
 from io import BytesIO
 
 import pytest
@@ -247,6 +248,25 @@ class TestCollecting:
         assert "mount it" in outputs_in(rig, job_id, "failed", steps=3).message
         collections.current(rig.context, job_id, retry=True)
         outputs_in(rig, job_id, "ready")
+
+    def test_a_retry_that_is_stopped_before_it_starts_hides_no_outputs(
+        self, rig, near, project, monkeypatch
+    ):
+        job_id, _ = rig.running(workdir=project, retries=1)
+        create = near.create
+
+        def create_pending(launch):
+            seen = replace(create(launch), state=AttemptState.PENDING)
+            near.runs[launch.name].sighting = seen
+            return seen
+
+        monkeypatch.setattr(near, "create", create_pending)
+        near.end(job_id, "failed", MODEL)
+        rig.reach(job_id, "pending")
+        rig.client.stop(job_id)
+        rig.reach(job_id, "stopped")
+        assert outputs_in(rig, job_id, "ready").files == len(MODEL)
+        assert stored_files(rig, job_id) == MODEL
 
     def test_a_refusal_is_final(self, rig, near, project):
         job_id, _ = rig.running(workdir=project)

@@ -200,9 +200,16 @@ class AttemptRecord:
 
     @property
     def has_run(self) -> bool:
-        """Whether a remote job was made that may have written files. A moved one only waited."""
-        was_moved = self.moving is not None and self.state is AttemptState.STOPPED
-        return self.remote_id is not None and not was_moved
+        """Whether a remote job was made that may have written files.
+
+        One that was moved only waited. So did a retry that was stopped with no sign of a start, and
+        counting that would hide the files of the run before it.
+        """
+        is_unstarted_retry = self.run > 0 and self.started_at is None and not self.run_time
+        only_waited = self.moving is not None or is_unstarted_retry
+        return self.remote_id is not None and not (
+            only_waited and self.state is AttemptState.STOPPED
+        )
 
     @property
     def awaits_files(self) -> bool:
