@@ -75,7 +75,7 @@ class TargetFolder:
             with _reporting(path):
                 descriptor = _open_hidden(parent, hidden)
                 opened.callback(os.close, descriptor)
-                _lock(descriptor)
+                _lock(descriptor, parent, hidden)
                 hasher = opened.enter_context(ThreadPoolExecutor(1, "pcm-checksum"))
                 partial = PartialFile(file, path, parent, hidden, descriptor, hasher)
                 partial.begin(resume=resume)
@@ -194,14 +194,22 @@ def _open_hidden(parent: int, name: str) -> int:
     return os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent)
 
 
-def _lock(descriptor: int) -> None:
+def _lock(descriptor: int, parent: int, name: str) -> None:
+    """Lock the file that was opened under this name, or raise if another download has it."""
+    busy = OSError(errno.EBUSY, "another download is writing it")
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise OSError(errno.EBUSY, "another download is writing it") from None
+        raise busy from None
     except OSError:
         # Some cluster file systems have no locks. Two downloads would write the same bytes anyway.
         return
+    # The last holder of the lock may have finished the file, which must then not be written again.
+    with suppress(FileNotFoundError):
+        named = os.stat(name, dir_fd=parent, follow_symlinks=False)
+        if os.path.samestat(named, os.fstat(descriptor)):
+            return
+    raise busy
 
 
 def _set_run_bits(descriptor: int, executable: bool) -> None:

@@ -1,5 +1,6 @@
 """Nothing that a server says, and nothing that a folder already has, leads a file astray."""
 
+import fcntl
 import hashlib
 import os
 
@@ -122,3 +123,18 @@ def fill_the_disk(folder):
 
 def test_a_full_disk_shows_no_half_file_and_the_download_can_be_resumed(tmp_path):
     run_isolated(fill_the_disk, tmp_path)
+
+
+def test_a_file_that_another_download_has_just_finished_is_not_emptied(target, monkeypatch):
+    real_flock = fcntl.flock
+
+    def finish_the_other_first(*arguments):
+        monkeypatch.setattr(fcntl, "flock", real_flock)
+        download(target, {"a": b"new"})
+        real_flock(*arguments)
+
+    monkeypatch.setattr(fcntl, "flock", finish_the_other_first)
+
+    with pytest.raises(DownloadFailed, match="another download"):
+        download(target, {"a": b"new"})
+    assert {each.name: each.read_bytes() for each in target.iterdir()} == {"a": b"new"}
