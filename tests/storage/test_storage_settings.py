@@ -111,6 +111,15 @@ def test_the_doctor_finds_storage_that_cannot_be_used(written, object_store, buc
         assert "hunter2" not in repr(check)
 
 
+def test_a_host_that_only_reaches_the_servers_need_not_have_a_default_folder(written, postgres_url):
+    folder = load_config().storage_location
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.write_text("a file is in the way")
+
+    assert diagnose(written(database_url=postgres_url))["storage"].result == "warning"
+    assert diagnose(written(lease="20s"))["storage"].result == "failed"
+
+
 def test_the_doctor_tells_a_shared_folder_from_another_of_the_same_name(rig, api, monkeypatch):
     monkeypatch.setenv("PCM_URL", api.url)
     monkeypatch.setenv("PCM_TOKEN", api.token("olga", "operator"))

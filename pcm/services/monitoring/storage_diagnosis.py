@@ -99,7 +99,9 @@ def check(config: Config, running: Sequence[WorkerRecord]) -> Check:
     except StorageUnavailable as error:
         needs = "room, and be open to this user" if isinstance(location, Path) else _S3_NEEDS
         advice = f"it must have {needs}; or correct `storage_url` (PCM_STORAGE_URL overrides it)"
-        return Check("storage", Result.FAILED, str(error), advice)
+        # With PostgreSQL, the default folder of this host may be one that no job ever uses.
+        is_in_use = config.storage or config.database_url.startswith("sqlite")
+        return Check("storage", Result.FAILED if is_in_use else Result.WARNING, str(error), advice)
     finally:
         # A folder that was left here would be closed to workers that run as another user.
         if is_new_folder and isinstance(location, Path):
