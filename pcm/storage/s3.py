@@ -3,6 +3,7 @@
 Adapters use it too, for a site's own object store. Importing it does not import boto3.
 """
 
+import mmap
 import os
 import threading
 from collections import deque
@@ -28,6 +29,8 @@ _LARGE_PART_BYTES = 64 * 2**20
 _MAX_PARTS = 10_000
 _PARTS_AT_ONCE = 2
 _DELETES_AT_ONCE = 8
+
+_Part = bytes | mmap.mmap
 
 
 class S3Storage(Storage):
@@ -116,10 +119,10 @@ class S3Storage(Storage):
                 self._connected[1].close()
             self._connected = None
 
-    def _send_parts(self, upload: dict[str, str], parts: Iterator[bytes]) -> list[dict[str, Any]]:
+    def _send_parts(self, upload: dict[str, str], parts: Iterator[_Part]) -> list[dict[str, Any]]:
         """Send a few parts at a time, while this thread reads the next one."""
 
-        def send(number: int, body: bytes) -> dict[str, Any]:
+        def send(number: int, body: _Part) -> dict[str, Any]:
             reply = self._call("upload_part", **upload, PartNumber=number, Body=body)
             return {"PartNumber": number, "ETag": reply["ETag"]}
 
@@ -170,7 +173,7 @@ class _Reader:
             return self._body.read(size)
 
 
-def _parts(part: bytes, rest: Readable) -> Iterator[bytes]:
+def _parts(part: _Part, rest: Readable) -> Iterator[_Part]:
     for number in range(1, _MAX_PARTS + 1):
         yield part
         part = _read_part(rest, _PART_BYTES if number < _SMALL_PARTS else _LARGE_PART_BYTES)
@@ -179,10 +182,13 @@ def _parts(part: bytes, rest: Readable) -> Iterator[bytes]:
     raise StorageUnavailable("S3 storage cannot keep a file of more than 187 GiB")
 
 
-def _read_part(data: Readable, size: int) -> bytes:
+def _read_part(data: Readable, size: int) -> _Part:
     """Return `size` bytes, or fewer only if the data ends."""
-    # Joining a list of pieces would hold the part twice.
-    part = BytesIO()
+    # Unlike the heap, a mapping is given back to the system as soon as the part has been sent.
+    part = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
     while (left := size - part.tell()) and (piece := data.read(min(left, CHUNK_BYTES))):
         part.write(piece)
-    return part.getvalue()
+    if left:
+        return part[: part.tell()]
+    part.seek(0)
+    return part

@@ -1,6 +1,8 @@
-"""What is particular to S3 storage. The server is real."""
+"""What is particular to S3 storage. The server is real, except for TLS."""
 
 import os
+import ssl
+import subprocess
 from contextlib import closing
 from io import BytesIO
 
@@ -11,6 +13,8 @@ from pcm.domain.transfers.files import chunks
 from pcm.storage import MissingObject, s3, s3_client
 from pcm.storage.s3 import Endpoint, KeysRejected, S3Keys, S3Storage
 from tests.support.fault_proxy import FaultProxy
+from tests.support.scripted_server import ScriptedServer, reply
+from tests.support.servers import find_program
 from tests.support.waiting import eventually
 
 MIB = 2**20
@@ -151,3 +155,39 @@ def test_a_process_makes_one_client_and_a_fork_makes_its_own(storage, monkeypatc
 
     monkeypatch.setattr(os, "getpid", lambda: -1)
     assert storage._client() is not first
+
+
+def test_a_part_whose_reply_is_lost_is_sent_again_whole(storage, proxied, proxy, monkeypatch):
+    monkeypatch.setattr(s3_client, "_TRIES", 3)
+    content = os.urandom(9 * MIB)
+    proxy.lose_reply(b"partNumber=1")
+
+    proxied.put("a/b", BytesIO(content))
+
+    with storage.open("a/b") as data:
+        assert (proxy.lost_replies, b"".join(chunks(data)) == content) == (1, True)
+
+
+def test_a_private_authority_is_trusted_only_when_it_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(s3_client, "_TRIES", 1)
+    request = (
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=s3"
+        " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    )
+    command = [find_program("openssl", "openssl"), *request.split()]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+
+    def read(ca_file):
+        endpoint = Endpoint(server.url, ca_file=ca_file)
+        made = S3Storage("b", endpoint=endpoint, keys=lambda: S3Keys("a", "s"))
+        with closing(made), made.open("key") as data:
+            return data.read(10)
+
+    with ScriptedServer(tls) as server:
+        server.answer = lambda _: reply(b"bytes")
+        with pytest.raises(StorageUnavailable, match="CERTIFICATE_VERIFY_FAILED"):
+            read(None)
+        assert read(tmp_path / "cert.pem") == b"bytes"
+    assert [each.path for each in server.received] == ["/b/key"]
