@@ -222,8 +222,10 @@ class Evidence:
     """By job number."""
     stored: Sequence[StoredFile] = ()
     """The files in storage at the end of the run."""
+    refused_deletions: Sequence[str] = ()
+    """Each folder in storage that a worker tried to delete while storage was unavailable."""
     stored_after_pruning: Sequence[StoredFile] = ()
-    """Those that PCM's clean-up then left, when told that every retention had ended."""
+    """The files that PCM's clean-up left, when told that every retention had ended."""
     scheduled: ScheduledRuns = field(default_factory=ScheduledRuns)
     crashes: Sequence[str] = ()
     """A description of each process that ended by itself, or did not stop cleanly when told to."""

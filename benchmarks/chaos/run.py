@@ -25,13 +25,14 @@ from benchmarks.chaos.evidence import Charge, Evidence, ReportedAttempt, Reporte
 from benchmarks.chaos.fault_injection import FaultInjector
 from benchmarks.chaos.follower import Follower
 from benchmarks.chaos.limits import plan_budgets, plan_limits
-from benchmarks.chaos.load import PLATFORMS, THROUGH_SERVERS, Channel, plan_jobs
+from benchmarks.chaos.load import PLATFORMS, THROUGH_SERVERS, Channel, PlannedJob, plan_jobs
 from benchmarks.chaos.projects import write_projects
 from benchmarks.chaos.scheduled_runs import EveryMinute
 from benchmarks.chaos.senders import DirectSender, MessageSender
 from benchmarks.chaos.server_sender import Servers, ServerSender
 from benchmarks.chaos.storage import Storage, prune_everything, read_collections
 from benchmarks.chaos.supervisor import Supervisor, start_fork_server
+from benchmarks.chaos.transfer_hooks import read_refused_deletions
 from benchmarks.chaos.worker_hooks import Sabotage, read_sends
 from pcm import Client, DatabaseUnavailable
 from pcm.domain.billing.ledger import LineType
@@ -103,13 +104,15 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
         by_message = MessageSender(on_channel[Channel.MESSAGE], stack.enter_context(redis_client))
         servers = Servers(supervisor.url, tokens)
         by_server = [
-            stack.enter_context(
-                closing(ServerSender(on_channel[each], projects, servers, options.sabotage))
-            )
-            for each in THROUGH_SERVERS
+            stack.enter_context(closing(ServerSender(jobs, projects, servers, options.sabotage)))
+            for channel in THROUGH_SERVERS
+            for jobs in _with_and_without_files(on_channel[channel])
         ]
-        direct = DirectSender(on_channel[Channel.DIRECT], projects, client)
-        senders = [direct, by_message, *by_server]
+        direct = [
+            DirectSender(jobs, projects, client)
+            for jobs in _with_and_without_files(on_channel[Channel.DIRECT])
+        ]
+        senders = [*direct, by_message, *by_server]
         downloader = Downloader(senders, client, servers, folder / "downloads")
         stack.enter_context(closing(downloader))
         injector = FaultInjector(
@@ -156,11 +159,17 @@ def run_with_faults(options: RunOptions, folder: Path) -> Evidence:
             collections=collections,
             downloads=downloader.downloads,
             stored=stored,
+            refused_deletions=read_refused_deletions(folder),
             stored_after_pruning=storage.files(),
             scheduled=scheduled,
             crashes=supervisor.crashes,
             closed_at=time.time(),
         )
+
+
+def _with_and_without_files(jobs: Sequence[PlannedJob]) -> list[list[PlannedJob]]:
+    """Split the jobs between two senders, so that a job without files never waits for an upload."""
+    return [[each for each in jobs if each.project], [each for each in jobs if not each.project]]
 
 
 def _plan_faults(options: RunOptions) -> list[schedule.Fault]:

@@ -88,7 +88,7 @@ class ClientSender(Sender):
 
     def batch_of(self, planned: PlannedJob) -> str:
         """Return a name that is the same for all jobs that may be submitted in one call."""
-        # An outage of storage would refuse a whole batch, so a job with files goes alone.
+        # A job with files goes alone, as it does from `pcm submit`.
         return planned.sweep or planned.pipeline or (str(planned.number) if planned.project else "")
 
     def deliver(self, requests: Sequence[UserRequest]) -> None:

@@ -252,7 +252,7 @@ def _run(
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
     print(f"--- process {os.getpid()} at {time.strftime('%X')}", flush=True)
-    install_transfer_hooks(ambushes, sabotage)
+    install_transfer_hooks(folder, ambushes, sabotage)
     program(folder, arguments, pauses, sabotage)
 
 

@@ -100,21 +100,25 @@ def leftovers(evidence: Evidence) -> Iterator[str]:
 def _clean_up_was_hindered(evidence: Evidence, file: StoredFile, collection: Collected) -> bool:
     """Return whether faults may have defeated PCM's one try at deleting an abandoned file.
 
-    One fault abandons the file. It takes a second, or an outage of storage, to leave it there.
+    Either storage refused the deletion or, after the fault that abandoned the file, a second one
+    killed the worker that was to delete it or lost that worker's claim.
     """
+    if file.key.rpartition("/")[0] in evidence.refused_deletions:
+        return True
     # A frozen worker may write its last file after another worker has finished the collection.
+    since = file.written_at - _CLEAN_UP_SECONDS
     until = max(collection.ready_at, file.written_at) + _CLEAN_UP_SECONDS
-    nearby = [
-        each.fault
-        for each in evidence.injected_faults
-        if each.ended_at >= file.written_at - _CLEAN_UP_SECONDS and each.began_at <= until
+    interruptions = [
+        each.fault.kind
+        for each in sorted(evidence.injected_faults, key=lambda each: each.began_at)
+        if each.ended_at >= since
+        and each.began_at <= until
+        and (
+            each.fault.kind is FaultKind.RESTART_POSTGRES
+            or (each.fault.kind in ON_WORKERS and each.fault.queue == collection.platform)
+        )
     ]
-    interruptions = sum(
-        x.kind is FaultKind.RESTART_POSTGRES
-        or (x.kind in ON_WORKERS and x.queue == collection.platform)
-        for x in nearby
-    )
-    return interruptions > 1 or any(each.kind is FaultKind.STORAGE_OUTAGE for each in nearby)
+    return any(kind is not FaultKind.FREEZE_WORKER for kind in interruptions[1:])
 
 
 def _saved_by(attempt: str) -> Checksums:

@@ -7,11 +7,13 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import c_int
 from multiprocessing.sharedctypes import RawValue
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
 from benchmarks.chaos.schedule import Moment
 from benchmarks.chaos.worker_hooks import Sabotage
+from pcm.domain.errors import StorageUnavailable
 from pcm.domain.transfers.files import File, Files, Readable
 from pcm.services.transfers import collecting, output_reading, staging, transfer_loop
 from pcm.services.transfers.copying import Copy
@@ -20,6 +22,7 @@ from pcm.storage.folder import FolderStorage
 
 _IDLE, _WAITING = 0, -1
 _POLL_SECONDS = 0.01
+_JOURNAL = "refused-deletions"
 
 
 class Ambush:
@@ -63,7 +66,9 @@ class _PausedUpload:
         return self._data.read(size)
 
 
-def install_transfer_hooks(ambushes: Mapping[Moment, Ambush], sabotage: Sabotage | None) -> None:
+def install_transfer_hooks(
+    folder: Path, ambushes: Mapping[Moment, Ambush], sabotage: Sabotage | None
+) -> None:
     """Patch this process permanently. Call it before the worker or server starts."""
     add, put, read_files = Copy._add, FolderStorage.put, output_reading.read_files
 
@@ -97,7 +102,27 @@ def install_transfer_hooks(ambushes: Mapping[Moment, Ambush], sabotage: Sabotage
     mock.patch.object(Copy, "_add", add_and_pause).start()
     mock.patch.object(FolderStorage, "put", put_with_pause).start()
     mock.patch.object(output_reading, "read_files", read_with_pause).start()
+    _journal_refused_deletions(folder)
     if sabotage is Sabotage.CHECKPOINT:
         mock.patch.object(Gathering, "_checkpoint", return_value=None).start()
     if sabotage is Sabotage.CLEAN_UP:
         mock.patch.object(collecting._Collector, "_delete_try").start()
+
+
+def _journal_refused_deletions(folder: Path) -> None:
+    delete_under = FolderStorage.delete_under
+
+    def delete_with_journal(storage: FolderStorage, key: str) -> None:
+        try:
+            delete_under(storage, key)
+        except StorageUnavailable:
+            with (folder / _JOURNAL).open("a") as journal:
+                journal.write(f"{key}\n")
+            raise
+
+    mock.patch.object(FolderStorage, "delete_under", delete_with_journal).start()
+
+
+def read_refused_deletions(folder: Path) -> list[str]:
+    journal = folder / _JOURNAL
+    return journal.read_text().splitlines() if journal.exists() else []

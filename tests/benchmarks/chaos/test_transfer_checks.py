@@ -106,8 +106,8 @@ VALID = {
         planned=replace(PLANNED, moves=False),
         executions=[FIRST, replace(SECOND, checkpoint={})],
     ),
-    "a try that an outage of storage left": round_trip(
-        stored=ABANDONED, injected_faults=[fault(FaultKind.STORAGE_OUTAGE, 24, 28, STORAGE)]
+    "a try that storage refused to delete": round_trip(
+        stored=ABANDONED, refused_deletions=["jobs/job/r2-output/lost"]
     ),
     "a try whose successor was killed too": round_trip(
         stored=ABANDONED, injected_faults=[KILL, replace(KILL, began_at=29, ended_at=30)]
@@ -153,8 +153,10 @@ BROKEN = {
     },
     Rule.NO_LEFTOVERS: {
         "a try that one kill abandoned": round_trip(stored=ABANDONED, injected_faults=[KILL]),
-        "a try long after an outage": round_trip(
-            stored=ABANDONED, injected_faults=[fault(FaultKind.STORAGE_OUTAGE, 2, 8, STORAGE)]
+        "a try that nobody tried to delete": round_trip(
+            stored=ABANDONED,
+            refused_deletions=["jobs/job/r2-output/other"],
+            injected_faults=[KILL, fault(FaultKind.STORAGE_OUTAGE, 24, 28, STORAGE)],
         ),
         "a file of no collection": round_trip(stored=[StoredFile("jobs/job/r9-output/a/0", 24)]),
         "a file that never expires": round_trip(stored_after_pruning=KEPT[:1]),
