@@ -6,6 +6,12 @@ from pcm.platforms import Folder, NotReady
 from tests.support.folder_contents import contents
 from tests.support.waiting import eventually
 
+SAVES_WHEN_STOPPED = (
+    """sh -c 'trap "sleep 1; echo saved > ${PCM_OUTPUT:?}/a; exit" TERM; kill "${LAUNCHER:?}";"""
+    """ for _ in 1 2 3 4 5 6 7 8 9; do sleep 1; done'; touch "${PCM_OUTPUT:?}/next" """
+)
+"""A command whose program stops the process `LAUNCHER`, and needs a moment to save its work."""
+
 
 def launch_of(rig, work, **fields):
     launch = rig.launch(work)

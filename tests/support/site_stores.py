@@ -29,9 +29,8 @@ def emulator_of(site, object_store, bucket):
 
 
 def store_settings(site, object_store, bucket):
-    # The shortest lag is over before a test can look.
-    lag = {} if site.startswith("c2net") else {"api": site[:2], "output_lag": "1ms"}
-    return object_store.settings(bucket, "site/pcm") | lag
+    api = {} if site.startswith("c2net") else {"api": site[:2]}
+    return object_store.settings(bucket, "site/pcm") | api | {"output_lag": "1ms"}
 
 
 def run(emulator, id, **variables):

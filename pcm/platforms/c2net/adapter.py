@@ -49,8 +49,8 @@ class C2NetAdapter(Adapter):
         self._settings = settings
         self._api = Api(settings, site)
         self._job_list = JobList(self._api, site.prefix, settings.ids_per_call)
-        self._store = SiteStore(settings, SiteRules())
-        self._transfers = Transfers(self._api, self._store, settings.storage_endpoint or "")
+        self._store = SiteStore(settings, site, SiteRules())
+        self._transfers = Transfers(self._api, self._store, settings)
 
     def probe(self) -> None:
         self._api.get("trainjob", jobs.ListReply, {"pageIndex": 1, "pageSize": 1})

@@ -14,7 +14,7 @@ from pcm.platforms.c2net.staged_files import StagedFiles, enter_code
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import QueueRejected, Rejected
 from pcm.platforms.site_store.layout import Layout
-from pcm.platforms.site_store.settings import REMEDY
+from pcm.platforms.site_store.settings import REMEDY, THROUGH_THE_STORE
 
 _S3_SYNTAX = Syntax(pattern=r"s3://[A-Za-z0-9][\w.-]*/[^\x00-\x1f]+", description="s3://bucket/key")
 _SYNTAX: dict[Field, Syntax] = {
@@ -26,15 +26,12 @@ _SYNTAX: dict[Field, Syntax] = {
 }
 
 
-_THROUGH_THE_STORE: tuple[Field, ...] = ("workdir", "inputs", "resume")
-
-
 def abilities(*, has_store: bool) -> Abilities:
     def of_kind(*extra_fields: Field, runs_program: bool = True) -> KindAbilities:
         program: tuple[Field, ...] = ("script", "command", "shell", "params", "setup")
         carries = {*_SYNTAX, "env", "secrets", "resources.internet", *extra_fields}
         if runs_program:
-            carries.update(program, _THROUGH_THE_STORE if has_store else ())
+            carries.update(program, THROUGH_THE_STORE if has_store else ())
         lacks_store = runs_program and not has_store
         return KindAbilities(
             carries=frozenset(carries),
@@ -42,7 +39,7 @@ def abilities(*, has_store: bool) -> Abilities:
             several=frozenset({"dataset", "model"}),
             syntax=_SYNTAX,
             unique_names=False,
-            remedies=dict.fromkeys(_THROUGH_THE_STORE if lacks_store else (), REMEDY),
+            remedies=dict.fromkeys(THROUGH_THE_STORE if lacks_store else (), REMEDY),
         )
 
     return Abilities(

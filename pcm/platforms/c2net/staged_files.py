@@ -8,6 +8,7 @@ import shlex
 
 from pcm.domain.jobs.work import Work
 from pcm.platforms.c2net import mounts
+from pcm.platforms.pod_supervisor import SUPERVISOR, supervisor_arguments
 from pcm.platforms.site_store import container
 from pcm.platforms.site_store.layout import ARCHIVE, Layout
 
@@ -74,7 +75,7 @@ class StagedFiles:
             steps.append(container.copy_contents(brought, paths["checkpoint"]))
         if self.code:
             steps.append(enter_code(self.code, self._code, f"{self._scratch}/work"))
-        return "; ".join([*container.or_exit(steps), _run_and_send(self._work.shell_line() or "")])
+        return "; ".join([*container.or_exit(steps), _run_and_send(self._work)])
 
     def _fetch(self) -> str:
         fetch = container.python(_FETCH)
@@ -93,14 +94,19 @@ def enter_code(reference: str, mounted_at: str, unpack_to: str) -> str:
     return f"if [ -f {archive} ]; then {unpack}; else {enter}; fi"
 
 
-def _run_and_send(line: str) -> str:
-    """Return text that runs the line and then, where the centre would not, sends its output."""
-    then_send = (
-        "pcm_job & trap 'kill $! && wait $!' TERM; wait $!; pcm_status=$?;"
-        f" cd / && {container.python(_SEND_OUTPUT)}; exit $pcm_status"
+def _run_and_send(work: Work) -> str:
+    """Return text that runs the work and then, where the centre would not, sends its output.
+
+    At a stop, the supervisor ends only when the job's programs have, so what they save is sent.
+    """
+    # A job that names no shell gets the centre's, as it would if it brought no files.
+    shell = work.shell or '"${BASH:-/bin/sh}"'
+    _, text = supervisor_arguments(shell, work.shell_text() or "")
+    return (
+        f"/bin/sh -c {shlex.quote(SUPERVISOR)} pcm {shell} {shlex.quote(text)} &"
+        " trap 'kill $! && wait $!' TERM; wait $!; pcm_status=$?;"
+        f" if {_COPIES_FILES}; then cd / && {container.python(_SEND_OUTPUT)}; fi; exit $pcm_status"
     )
-    define = f"pcm_job() {{ eval {shlex.quote(line)}; }}"
-    return f"{define}; if {_COPIES_FILES}; then {then_send}; fi; pcm_job"
 
 
 def _input_entry(name: str) -> str:

@@ -8,10 +8,12 @@ from enum import IntEnum
 from pcm.domain.platforms.remote import RemoteJob
 from pcm.domain.transfers.files import File, Skipped, path_problem
 from pcm.platforms.c2net.api import BASE, Api
+from pcm.platforms.c2net.settings import C2NetSettings
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import NotReady, PlatformError, Rejected
 from pcm.platforms.lenient import Maybe, Record
 from pcm.platforms.messages import Request, path
+from pcm.platforms.patience import Patience
 from pcm.platforms.site_store.store import SiteStore
 
 REPEATS_IF_EMPTY = 2
@@ -45,10 +47,11 @@ class _Transfer(Record):
 
 
 class Transfers:
-    def __init__(self, api: Api, store: SiteStore, endpoint: str) -> None:
+    def __init__(self, api: Api, store: SiteStore, settings: C2NetSettings) -> None:
         self._api = api
         self._store = store
-        self._endpoint = endpoint
+        self._endpoint = settings.storage_endpoint or ""
+        self._for_repeat = Patience(settings.output_lag / REPEATS_IF_EMPTY)
         self._lock = threading.Lock()
         self._repeats: dict[str, int] = {}
 
@@ -59,10 +62,7 @@ class Transfers:
         if transfer.status == _Status.DONE:
             yield from self._files(transfer, job, launch)
         elif transfer.found_nothing:
-            if self._repeats.get(job.id, 0) < REPEATS_IF_EMPTY:
-                self._start(job)
-                self._count_repeat(job)
-                raise NotReady("the centre has found no files yet")
+            self._doubt_emptiness(job)
         elif transfer.status == _Status.FAILED:
             self._start(job)
             reason = self._api.clean(transfer.failed_reason or "no reason was given")
@@ -73,6 +73,16 @@ class Transfers:
             raise NotReady("the files are on their way from the centre")
         else:
             raise PlatformError(f"the transfer has the unknown status {transfer.status}")
+
+    def _doubt_emptiness(self, job: RemoteJob) -> None:
+        """Raise `NotReady` until the transfer has been repeated, with a pause after each repeat."""
+        repeats = self._repeats.get(job.id, 0)
+        if not (repeats and self._for_repeat.lasts(f"{job.id} {repeats}")):
+            if repeats >= REPEATS_IF_EMPTY:
+                return
+            self._start(job)
+            self._count_repeat(job)
+        raise NotReady("the centre has found no files yet")
 
     def _start(self, job: RemoteJob) -> None:
         self._api.call(Request("POST", BASE + path("trainjob/{}/modelMigrate", job.id)), Record)
@@ -101,15 +111,21 @@ class Transfers:
         # job's author chose the folder, and it may hold anything.
         if launch.work.output and not {job.id, job.name} & set(folder.split("/")):
             raise Rejected(f"the files are in {place}, which may also hold other jobs' files")
+        endpoint = transfer.dest_endpoint or self._endpoint
+        is_elsewhere = _host(endpoint) != _host(self._endpoint)
+        where = f"the files are in {place} of another store, {self._api.clean(endpoint)}"
+        # One store may have two addresses, so the configured one is tried in any case.
         is_empty = True
-        for entry in self._store.files(bucket, folder):
-            is_empty = False
-            yield entry
-        elsewhere = transfer.dest_endpoint or self._endpoint
-        if is_empty and _host(elsewhere) != _host(self._endpoint):
-            raise Rejected(
-                f"the files are in {place} of another store, {self._api.clean(elsewhere)}"
-            )
+        try:
+            for entry in self._store.files(bucket, folder):
+                is_empty = False
+                yield entry
+        except PlatformError as error:
+            if is_empty and is_elsewhere:
+                raise PlatformError(f"{where}, and {error}") from None
+            raise
+        if is_empty and is_elsewhere:
+            raise Rejected(where)
 
 
 def _host(endpoint: str) -> str:

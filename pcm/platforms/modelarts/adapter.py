@@ -6,9 +6,8 @@ settings have changed since.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, partial
 
 from pcm.domain.catalogue.footprints import Footprint
@@ -19,7 +18,7 @@ from pcm.domain.states import AttemptState
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
 from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, Site
-from pcm.platforms.errors import NoSuchJob, NotReady, Rejected, Unavailable
+from pcm.platforms.errors import NotReady, Rejected, Unavailable
 from pcm.platforms.modelarts import creation, notebook_specs, staged_files
 from pcm.platforms.modelarts.api import Api
 from pcm.platforms.modelarts.job_api import JobApi, TrainingApi
@@ -27,6 +26,7 @@ from pcm.platforms.modelarts.notebooks import Notebooks
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 from pcm.platforms.modelarts.training_v1 import V1Training
 from pcm.platforms.modelarts.training_v2 import V2Training
+from pcm.platforms.patience import Patience
 from pcm.platforms.site_store.layout import Layout
 from pcm.platforms.site_store.store import SiteStore
 
@@ -37,7 +37,8 @@ class ModelArtsAdapter(Adapter):
         self._settings = settings
         self._prefix = site.prefix
         self._api = Api(settings, site)
-        self._store = SiteStore(settings, staged_files.site_rules(settings))
+        self._store = SiteStore(settings, site, staged_files.site_rules(settings))
+        self._for_uploads = Patience(settings.output_lag)
         # There is one object for each API and workspace, because some of them remember what they
         # have listed.
         self._v2 = cache(partial(V2Training, self._api, settings, site.prefix))
@@ -130,8 +131,10 @@ class ModelArtsAdapter(Adapter):
         if layout is None:
             return iter(())
         key = layout.output if folder is Folder.OUTPUT else layout.checkpoint
-        if job.scope.get("api", self._settings.api) == "v2":
-            self._require_uploaded(job, layout.bucket, key)
+        # ModelArts does not say when a job's folders have been uploaded, so they must stay the same
+        # for a while. The runs of a replica share a checkpoint, so each job has its own wait.
+        if self._for_uploads.lasts(f"{job.id} {key} {self._store.fingerprint(layout.bucket, key)}"):
+            raise NotReady("the files may still be arriving in OBS")
         return self._store.files(layout.bucket, key)
 
     def discard(self, launch: Launch) -> None:
@@ -140,20 +143,6 @@ class ModelArtsAdapter(Adapter):
     def close(self) -> None:
         self._store.close()
         self._api.close()
-
-    def _require_uploaded(self, job: RemoteJob, bucket: str, folder: str) -> None:
-        """Raise `NotReady` unless both the job's end and its newest file are `output_lag` ago.
-
-        ModelArts does not say when it has uploaded a job's folders. A time that is further ahead
-        than the lag comes from a wrong clock, and is ignored.
-        """
-        lag = self._settings.output_lag
-        times = [self._store.last_change(bucket, folder)]
-        # The files outlast the job's record.
-        with suppress(NoSuchJob):
-            times.append(self.status(job).ended_at)
-        if any(at and abs(datetime.now(UTC) - at) < lag for at in times):
-            raise NotReady("the files may still be arriving in OBS")
 
     def _job_api(self, kind: Kind, scope: Mapping[str, str]) -> JobApi:
         if kind is Kind.NOTEBOOK:

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Mapping
 from datetime import timedelta
 
-from pcm.domain.jobs.work import Field, Work
+from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import BATCH_KINDS, Kind
 from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.transfers.outputs import Folder
@@ -15,7 +15,7 @@ from pcm.platforms.modelarts import commands, obs_paths, staged_files
 from pcm.platforms.modelarts.obs_paths import boot_file, downloaded_to, obs_folder, obs_path
 from pcm.platforms.modelarts.settings import ModelArtsSettings
 from pcm.platforms.site_store.layout import Layout
-from pcm.platforms.site_store.settings import REMEDY
+from pcm.platforms.site_store.settings import REMEDY, THROUGH_THE_STORE
 
 MAX_VARIABLES = 100
 MAX_VARIABLE_LENGTH = 4096
@@ -52,15 +52,14 @@ _NOTEBOOK = KindAbilities(
     needs=(("image",),),
     syntax={"image": Syntax(pattern=r"[A-Za-z0-9_-]+", description="a notebook image's id")},
 )
-_THROUGH_THE_STORE: tuple[Field, ...] = ("workdir", "inputs", "resume")
 
 
 def abilities(settings: ModelArtsSettings) -> Abilities:
     job, has_store = _V1_JOB if settings.api == "v1" else _V2_JOB, bool(settings.storage_url)
     if has_store:
-        job = job.model_copy(update={"carries": job.carries.union(_THROUGH_THE_STORE)})
+        job = job.model_copy(update={"carries": job.carries.union(THROUGH_THE_STORE)})
     else:
-        job = job.model_copy(update={"remedies": dict.fromkeys(_THROUGH_THE_STORE, REMEDY)})
+        job = job.model_copy(update={"remedies": dict.fromkeys(THROUGH_THE_STORE, REMEDY)})
     return Abilities(
         kinds={**dict.fromkeys(BATCH_KINDS, job), Kind.NOTEBOOK: _NOTEBOOK},
         extras=frozenset({"notebook_token"}),

@@ -1,13 +1,12 @@
 """Defines the settings of `type: modelarts`."""
 
 import re
-from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from pcm.domain.parsing.field_errors import FieldError
-from pcm.domain.parsing.fields import Count, Duration, Label, Size, Text, Url, one_of
+from pcm.domain.parsing.fields import Count, Label, Size, Text, Url, one_of
 from pcm.platforms.configured_specs import ConfiguredSpec
 from pcm.platforms.contract import Adapter, Site
 from pcm.platforms.modelarts import obs_paths
@@ -50,8 +49,6 @@ class ModelArtsSettings(SiteStoreSettings):
     security_token: SecretSetting | None = None
 
     storage_addressing: Addressing = "virtual"
-    output_lag: Duration = timedelta(seconds=30)
-    """How long after a v2 job's end, and after its latest file, more may still arrive in OBS."""
 
     pool: Identifier | None = None
     pool_card: Label | None = None

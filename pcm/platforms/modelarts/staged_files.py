@@ -10,11 +10,13 @@ from importlib.resources import files
 from pcm.domain.jobs.work import Work
 from pcm.platforms.modelarts.obs_paths import obs_folder
 from pcm.platforms.modelarts.settings import ModelArtsSettings
+from pcm.platforms.pod_supervisor import SUPERVISOR, supervisor_arguments
 from pcm.platforms.site_store import container
 from pcm.platforms.site_store.layout import ARCHIVE, Layout
 from pcm.platforms.site_store.store import SiteRules
 
 V1_LAUNCHER = "pcm_launcher.py"
+_V1_SUPERVISOR = "pcm_supervisor.sh"
 
 
 def site_rules(settings: ModelArtsSettings) -> SiteRules:
@@ -24,7 +26,7 @@ def site_rules(settings: ModelArtsSettings) -> SiteRules:
     launcher = files("pcm.platforms.modelarts").joinpath("v1_launcher.py").read_bytes()
     return SiteRules(
         writes_folders=True,
-        beside_archive={V1_LAUNCHER: launcher},
+        beside_archive={V1_LAUNCHER: launcher, _V1_SUPERVISOR: SUPERVISOR.encode()},
         max_code_bytes=settings.v1_max_code_size,
         limit_setting="v1_max_code_size",
     )
@@ -81,8 +83,8 @@ def v1_plan(layout: Layout, work: Work, text: str) -> str:
         "archive": ARCHIVE if work.workdir else None,
         "fetch": {name: f"s3:/{path}" for name, path in fetch.items()},
         "send": {name: f"s3:/{path}" for name, path in send.items()},
-        "shell": work.shell or "bash",
-        "text": text,
+        "supervisor": _V1_SUPERVISOR,
+        "arguments": supervisor_arguments(work.shell or "bash", text),
     }
     return json.dumps(plan, ensure_ascii=False)
 

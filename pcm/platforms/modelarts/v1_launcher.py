@@ -20,6 +20,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+UPLOAD_TRIES = 3
+
 
 def main() -> int:
     # This comes first, so that an image without it fails before any time is spent on training.
@@ -51,8 +53,10 @@ def _fetch(plan: dict[str, Any], root: Path, copy: Callable[[str, str], None]) -
 
 
 def _run(plan: dict[str, Any], root: Path) -> int:
+    """Run the job under the supervisor, which passes a stop on to its programs and awaits them."""
+    supervisor = Path(__file__).resolve().with_name(plan["supervisor"])
     job = subprocess.Popen(
-        [plan["shell"], "-c", plan["text"]],
+        ["/bin/sh", str(supervisor), *plan["arguments"]],
         cwd=root / "PCM_CODE" if "PCM_CODE" in plan["folders"] else None,
         env={**{name: str(root / name) for name in plan["folders"]}, **os.environ},
     )
@@ -66,19 +70,24 @@ def _send(plan: dict[str, Any], root: Path, copy: Callable[[str, str], None]) ->
         # Another node's copy of the checkpoint would overwrite the first node's newer files.
         if name == "PCM_CHECKPOINT" and os.environ.get("DLS_TASK_INDEX", "0") != "0":
             continue
-        try:
-            for path in _regular_files(root / name):
-                copy(str(path), f"{url}{path.relative_to(root / name)}")
-        except Exception as error:
-            # The exit status still says how the job itself ran.
-            print(f"pcm: could not send {name} to {url}: {error}", file=sys.stderr)
+        for path in _regular_files(root / name):
+            relative = path.relative_to(root / name)
+            for tries in range(1, UPLOAD_TRIES + 1):
+                try:
+                    copy(str(path), f"{url}{relative}")
+                    break
+                except Exception as error:
+                    # The other files are still sent, and the exit status says how the job ran.
+                    if tries == UPLOAD_TRIES:
+                        print(f"pcm: could not send {relative} of {name}: {error}", file=sys.stderr)
 
 
 def _regular_files(folder: Path) -> Iterator[Path]:
     """Yield the files below a folder. A link may lead to a whole dataset, so none is followed."""
     for parent, _, names in os.walk(folder):
-        paths = (Path(parent, name) for name in names)
-        yield from (path for path in paths if path.is_file() and not path.is_symlink())
+        paths = (Path(parent, name) for name in sorted(names))
+        # Unlike `Path.is_file`, these two do not raise for an entry that cannot be read.
+        yield from (x for x in paths if os.path.isfile(x) and not os.path.islink(x))  # noqa: PTH113, PTH114
 
 
 @contextmanager

@@ -177,7 +177,11 @@ class OctopusAdapter(Adapter):
     def collect(self, job: RemoteJob, launch: Launch, folder: Folder) -> Iterator[File | Skipped]:
         if not self._moves_files:
             raise Rejected(f"it cannot hand over files ({NO_FILES_THROUGH_GATEWAY})")
-        return self._models.outputs(job, launch, self._workspace(job.scope))
+
+        def succeeded() -> bool:
+            return self.status(job).state is AttemptState.SUCCEEDED
+
+        return self._models.outputs(job, launch, self._workspace(job.scope), succeeded)
 
     def discard(self, launch: Launch) -> None:
         if self._moves_files:

@@ -8,7 +8,7 @@ zip, though, is made from a single job's folder. So each job first writes a mark
 
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import IO, Annotated, Any
@@ -89,7 +89,9 @@ class Models:
         self._for_model = Patience(settings.output_lag)
         self._for_zip = Patience(_ZIP_PATIENCE)
 
-    def outputs(self, job: RemoteJob, launch: Launch, workspace: str) -> Iterator[File | Skipped]:
+    def outputs(
+        self, job: RemoteJob, launch: Launch, workspace: str, succeeded: Callable[[], bool]
+    ) -> Iterator[File | Skipped]:
         if "algorithm" not in (launch.staged or {}):
             raise Rejected(
                 "Octopus does not say which model version is this job's; give the job a workdir"
@@ -99,6 +101,9 @@ class Models:
         if version is None:
             if self._for_model.lasts(job.id):
                 raise NotReady("Octopus has not made a model of the job's outputs yet")
+            # A job that succeeded has written its marker at least, so its model is late or lost.
+            if succeeded():
+                raise PlatformError("Octopus has made no model of the job's outputs")
             return
         with spool(self._home) as archive:
             zipped = self._download(version, archive)

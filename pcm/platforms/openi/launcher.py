@@ -31,14 +31,18 @@ def main() -> None:
     encoded = parser.parse_known_args()[0].pcm
     job = json.loads(zlib.decompress(base64.b64decode(encoded + "==", b"-_")).decode("utf-8"))
     os.chdir(HERE)
-    restore_files()
+    with open("pcm_launcher.json", encoding="utf-8") as file:
+        branch = json.load(file)
+    restore_files(branch["folders"], branch["renamed"], branch["executable"])
     output = os.environ.get("LOCAL_OUTPUT_PATH") or job["output"]
     os.makedirs(output, exist_ok=True)
     own = {"PCM_OUTPUT": output, "PCM_CHECKPOINT": tempfile.mkdtemp(prefix="pcm-checkpoint-")}
     variables = {**os.environ, **own, **job["env"]}
     # The image may have no locale, and Python would then refuse text that is not ASCII.
     environment = {encode(name): encode(value) for name, value in variables.items()}
-    command = [b"/bin/sh", b"-c", encode(job["line"])]
+    # The supervisor passes a stop on to the job's programs, and waits for them.
+    words = ["/bin/sh", "-c", branch["supervisor"], "pcm", *job["arguments"]]
+    command = [encode(word) for word in words]
     if os.environ.get("DATA_DOWNLOAD_METHOD") != "MOXING":
         # Python ignores this signal, and the job's programs would inherit that.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -50,15 +54,13 @@ def main() -> None:
     sys.exit(code if code >= 0 else 128 - code)
 
 
-def restore_files() -> None:
+def restore_files(folders: "list[str]", renamed: "dict[str, str]", executable: "list[str]") -> None:
     """Put back what Git, or OpenI's copy of the branch, does not keep."""
-    with open("pcm_launcher.json", encoding="utf-8") as file:
-        changes = json.load(file)
-    for folder in changes["folders"]:
+    for folder in folders:
         os.makedirs(encode(folder), exist_ok=True)
-    for stored_as, path in changes["renamed"].items():
+    for stored_as, path in renamed.items():
         shutil.copyfile(encode(stored_as), encode(path))
-    for path in changes["executable"]:
+    for path in executable:
         os.chmod(encode(path), 0o755)
 
 

@@ -20,13 +20,14 @@ from pcm.domain.transfers.files import File, Files
 from pcm.platforms import node_variables
 from pcm.platforms.contract import Launch
 from pcm.platforms.errors import Rejected
+from pcm.platforms.pod_supervisor import SUPERVISOR, supervisor_arguments
 
 BRANCH_PREFIX = "pcm-workdir-"
 BOOT_FILE = "pcm_launcher.py"
 # OpenI stores a job's parameters in a column of 2,000 characters, with the JSON around them.
 MAX_PARAMETER_CHARACTERS = 1900
 
-_CHANGES_FILE = "pcm_launcher.json"
+_DATA_FILE = "pcm_launcher.json"
 # Git would obey this file as OpenI exports the branch, and leave out or rewrite other files.
 _ATTRIBUTES = ".gitattributes"
 _RENAMED = ".pcm_launcher"
@@ -34,15 +35,14 @@ _RENAMED = ".pcm_launcher"
 
 def branch_name(snapshot: str) -> str:
     """Return the branch of a snapshot. A release whose launcher differs uses another."""
-    return BRANCH_PREFIX + hashlib.sha256(snapshot.encode() + _launcher()).hexdigest()[:40]
+    content = snapshot.encode() + _launcher() + SUPERVISOR.encode()
+    return BRANCH_PREFIX + hashlib.sha256(content).hexdigest()[:40]
 
 
 def branch_files(workdir: Files) -> Iterator[File]:
     folders, executable, renamed = [], [], {}
     for file in workdir():
-        if file.path.partition("/")[0] in (BOOT_FILE, _CHANGES_FILE) or file.path.endswith(
-            _RENAMED
-        ):
+        if file.path.partition("/")[0] in (BOOT_FILE, _DATA_FILE) or file.path.endswith(_RENAMED):
             raise Rejected(f"the workdir has {file.path}, a name that PCM needs on OpenI")
         if file.is_folder:
             folders.append(file.path)
@@ -54,16 +54,17 @@ def branch_files(workdir: Files) -> Iterator[File]:
             file = replace(file, path=file.path + _RENAMED)
         yield file
     changes = {"folders": folders, "executable": executable, "renamed": renamed}
-    for path, content in ((BOOT_FILE, _launcher()), (_CHANGES_FILE, json.dumps(changes).encode())):
+    data = json.dumps({**changes, "supervisor": SUPERVISOR}).encode()
+    for path, content in ((BOOT_FILE, _launcher()), (_DATA_FILE, data)):
         yield File(path, BytesIO(content), len(content))
 
 
 def parameter(launch: Launch) -> tuple[str, str]:
     """Return the launcher's parameter. It needs no quoting, since how OpenI quotes is not known."""
-    offer = launch.offer
+    work, offer = launch.work, launch.offer
     on_npu = (offer.detail.get("compute_source") or offer.accelerator) == cards.NPU
     job = {
-        "line": launch.work.shell_line(),
+        "arguments": supervisor_arguments(work.shell or "/bin/sh", work.shell_text() or ""),
         "env": launch.environment(**node_variables.known_in_advance(launch)),
         "output": "/cache/output" if on_npu else "/tmp/output",
     }

@@ -11,7 +11,7 @@ from pcm.domain.errors import StorageUnavailable
 from pcm.domain.transfers.files import Readable, path_problem
 from pcm.platforms.errors import BadCredentials, PlatformError, Rejected
 from pcm.platforms.site_store.settings import SiteStoreSettings
-from pcm.storage.contract import StoredObject
+from pcm.storage.contract import MissingObject, StoredObject
 from pcm.storage.s3 import Endpoint, S3Keys, S3Storage
 
 
@@ -44,6 +44,14 @@ class Bucket:
             with _reporting():
                 data = stack.enter_context(self._storage.open(key))
             yield _Download(data)
+
+    def has(self, key: str) -> bool:
+        with _reporting():
+            try:
+                with self._storage.open(key):
+                    return True
+            except MissingObject:
+                return False
 
     def under(self, folder: str) -> Iterator[StoredObject]:
         with _reporting():

@@ -1,16 +1,20 @@
 """Defines the settings that name a site's object store."""
 
 import re
+from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
+from pcm.domain.jobs.work import Field as JobField
 from pcm.domain.parsing.field_errors import FieldError
-from pcm.domain.parsing.fields import FilePath, Label, Text, Url, one_of
+from pcm.domain.parsing.fields import Duration, FilePath, Label, Text, Url, one_of
 from pcm.platforms.http_settings import HttpSettings
 from pcm.platforms.secrets import Secret
 from pcm.platforms.settings import SecretSetting
 
+THROUGH_THE_STORE: tuple[JobField, ...] = ("workdir", "inputs", "resume")
+"""The fields of a job that need the store. `REMEDY` says how to give a platform one."""
 REMEDY = "set its storage_url, storage_endpoint and storage keys"
 
 # The prefix reaches shell scripts that are not PCM's, so it has no character that needs quoting.
@@ -34,6 +38,8 @@ class SiteStoreSettings(HttpSettings):
     storage_region: Annotated[Text, Field(pattern=r"^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$")] = "us-east-1"
     storage_addressing: Addressing = "path"
     storage_ca_file: FilePath | None = None
+    output_lag: Duration = timedelta(seconds=30)
+    """How long PCM waits for an ended job's files before it concludes that no more will come."""
 
     def storage_location(self) -> tuple[str, str] | None:
         """Return the bucket and the prefix, or None if no store is set."""

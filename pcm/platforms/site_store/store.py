@@ -1,19 +1,20 @@
 """Stages, collects and discards jobs' files in a site's object store."""
 
-import tempfile
+import hashlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from io import BytesIO
 
 from pcm.domain.jobs.work import Work
-from pcm.domain.transfers.files import File, Files, Skipped, path_problem
-from pcm.platforms.contract import Inbound, Launch
-from pcm.platforms.errors import PlatformError, Rejected
+from pcm.domain.transfers.files import File, Files, Readable, Skipped, path_problem
+from pcm.platforms.contract import Inbound, Launch, Site
+from pcm.platforms.errors import Rejected
 from pcm.platforms.site_store.bucket import Bucket
 from pcm.platforms.site_store.layout import Layout, reaches_jobs_files
 from pcm.platforms.site_store.settings import REMEDY, SiteStoreSettings
+from pcm.platforms.streams import spool
 from pcm.storage.archives import write_zip
 
 
@@ -31,8 +32,9 @@ class SiteRules:
 
 
 class SiteStore:
-    def __init__(self, settings: SiteStoreSettings, rules: SiteRules) -> None:
+    def __init__(self, settings: SiteStoreSettings, site: Site, rules: SiteRules) -> None:
         self._settings = settings
+        self._home = site.home
         self._rules = rules
         self._lock = threading.Lock()
         self._buckets: dict[str, Bucket] = {}
@@ -63,7 +65,8 @@ class SiteStore:
             for name, each in files.inputs.items():
                 present |= _put_folder(bucket, layout.input(name), each, skip=present)
             if files.checkpoint:
-                _replace_folder(bucket, layout.checkpoint, files.checkpoint)
+                with suppress(_Overtaken):
+                    _replace_checkpoint(bucket, layout, files.checkpoint)
             if self._rules.writes_folders:
                 bucket.make_folder(layout.output)
                 bucket.make_folder(layout.checkpoint)
@@ -89,10 +92,12 @@ class SiteStore:
             with bucket.open(each.key) as data:
                 yield File(path, data, each.size)
 
-    def last_change(self, bucket_name: str, folder: str) -> datetime | None:
-        """Return when the newest object in a folder was written, or None if it has none."""
-        objects = self._bucket(bucket_name).under(folder)
-        return max((each.modified_at for each in objects), default=None)
+    def fingerprint(self, bucket_name: str, folder: str) -> str:
+        """Return a text that changes whenever an object in the folder does."""
+        digest = hashlib.sha256()
+        for each in self._bucket(bucket_name).under(folder):
+            digest.update(repr((each.key, each.size, each.modified_at.timestamp())).encode())
+        return digest.hexdigest()
 
     def discard(self, launch: Launch) -> None:
         if not self._settings.storage_url:
@@ -112,17 +117,12 @@ class SiteStore:
         self, bucket: Bucket, layout: Layout, workdir: Files | None, present: set[str]
     ) -> None:
         if workdir and layout.archive not in present:
-            try:
-                # The archive goes to disk first, so that its size is known before it is sent.
-                with tempfile.TemporaryFile() as archive:
-                    write_zip(workdir(), archive)
-                    self._check_code_size(archive.tell())
-                    archive.seek(0)
-                    bucket.put(layout.archive, archive)
-            except OSError as error:
-                raise PlatformError(
-                    f"the worker cannot pack the workdir: {error.strerror}"
-                ) from None
+            # The archive goes to disk first, so that its size is known before it is sent.
+            with spool(self._home) as archive:
+                write_zip(workdir(), archive)
+                self._check_code_size(archive.tell())
+                archive.seek(0)
+                bucket.put(layout.archive, archive)
         for name, content in self._rules.beside_archive.items():
             if (key := f"{layout.code}/{name}") not in present:
                 bucket.put(key, BytesIO(content))
@@ -162,8 +162,37 @@ def _put_folder(bucket: Bucket, folder: str, files: Files, skip: set[str]) -> se
     return keys
 
 
-def _replace_folder(bucket: Bucket, folder: str, files: Files) -> None:
-    """Make the folder hold only these files. Two calls at once delete none of each other's."""
-    earlier = {each.key for each in bucket.under(folder) if not path_problem(each.key)}
-    for key in earlier - _put_folder(bucket, folder, files, skip=set()):
+def _replace_checkpoint(bucket: Bucket, layout: Layout, files: Files) -> None:
+    """Make the checkpoint hold only these files. Two calls at once delete none of each other's.
+
+    Once another call has finished the staging, the job may be writing there. So this looks for the
+    marker just before each change takes effect, and raises `_Overtaken` if it is there.
+    """
+
+    def require_unstaged() -> None:
+        if bucket.has(layout.marker):
+            raise _Overtaken
+
+    def checked() -> Iterator[File]:
+        return (replace(x, data=_CheckedAtEnd(x.data, require_unstaged)) for x in files())
+
+    earlier = {each.key for each in bucket.under(layout.checkpoint) if not path_problem(each.key)}
+    for key in earlier - _put_folder(bucket, layout.checkpoint, checked, skip=set()):
+        require_unstaged()
         bucket.delete(key)
+
+
+class _Overtaken(Exception):
+    """Another call has finished staging the run."""
+
+
+class _CheckedAtEnd:
+    """Makes a check when its data has all been read, which is before an upload is completed."""
+
+    def __init__(self, data: Readable, check: Callable[[], None]) -> None:
+        self._data, self._check = data, check
+
+    def read(self, size: int, /) -> bytes:
+        if not (chunk := self._data.read(size)):
+            self._check()
+        return chunk

@@ -7,7 +7,7 @@ from tests.support.staged_runs import Run
 
 pytestmark = pytest.mark.needs("workdir")
 
-COUNT_EPOCH = 'echo "epoch $PCM_ATTEMPT" >> "$PCM_CHECKPOINT/epochs"'
+COUNT_EPOCH = 'echo "epoch $PCM_ATTEMPT" >> "${PCM_CHECKPOINT:?}/epochs"'
 
 
 def test_a_job_runs_in_its_workdir_after_its_setup_and_its_outputs_come_back(rig):
@@ -16,7 +16,7 @@ def test_a_job_runs_in_its_workdir_after_its_setup_and_its_outputs_come_back(rig
         ".hidden": "a",
         "da ta/猫": "b",
     }
-    command = 'mkdir "$PCM_OUTPUT/deep" && bin/train > "$PCM_OUTPUT/deep/mo del"'
+    command = 'mkdir "${PCM_OUTPUT:?}/deep" && bin/train > "${PCM_OUTPUT:?}/deep/mo del"'
 
     run = Run(rig, command, workdir=workdir, setup="printf c > built").to_end()
 
@@ -24,7 +24,9 @@ def test_a_job_runs_in_its_workdir_after_its_setup_and_its_outputs_come_back(rig
 
 
 def test_a_failed_job_has_its_outputs_too(rig):
-    run = Run(rig, 'echo half > "$PCM_OUTPUT/model"; exit 3', workdir={"a": ""}).to_end("failed")
+    run = Run(rig, 'echo half > "${PCM_OUTPUT:?}/model"; exit 3', workdir={"a": ""}).to_end(
+        "failed"
+    )
 
     assert run.collect() == {"model": "half\n"}
 
@@ -37,7 +39,7 @@ def test_a_job_that_wrote_nothing_has_no_files_and_no_error(rig):
 
 
 def test_a_link_among_the_outputs_is_not_followed(rig):
-    command = 'ln -s /etc/passwd "$PCM_OUTPUT/link"; echo 1 > "$PCM_OUTPUT/model"'
+    command = 'ln -s /etc/passwd "${PCM_OUTPUT:?}/link"; echo 1 > "${PCM_OUTPUT:?}/model"'
 
     found = Run(rig, command, workdir={"a": ""}).to_end().collect()
 
@@ -60,7 +62,7 @@ def test_a_run_that_was_never_staged_can_be_discarded(rig):
 
 
 def test_a_retry_starts_with_a_fresh_workdir_and_no_outputs(rig):
-    command = 'echo more >> a; cp a "$PCM_OUTPUT/$PCM_ATTEMPT"'
+    command = 'echo more >> a; cp a "${PCM_OUTPUT:?}/$PCM_ATTEMPT"'
     first = Run(rig, command, workdir={"a": ""}).to_end()
 
     assert Run(rig, command, workdir={"a": ""}, after=first).to_end().collect() == {"1": "more\n"}
@@ -71,7 +73,7 @@ def test_each_input_is_a_folder(rig):
     inputs = {"weights": {"deep/w": "1"}, "Data_2": {"d": "2"}, "none": {}}
     command = (
         'ls "$PCM_INPUT_NONE" && '
-        'cat "$PCM_INPUT_WEIGHTS/deep/w" "$PCM_INPUT_DATA_2/d" > "$PCM_OUTPUT/both"'
+        'cat "$PCM_INPUT_WEIGHTS/deep/w" "$PCM_INPUT_DATA_2/d" > "${PCM_OUTPUT:?}/both"'
     )
 
     assert Run(rig, command, inputs=inputs).to_end().collect() == {"both": "12"}
@@ -90,7 +92,7 @@ def test_a_retry_finds_its_checkpoint_with_nothing_staged_and_another_job_does_n
 
 @pytest.mark.needs("checkpoints")
 def test_a_staged_checkpoint_replaces_the_old_one_only_once(rig):
-    first = Run(rig, 'touch "$PCM_CHECKPOINT/stale"').to_end()
+    first = Run(rig, 'touch "${PCM_CHECKPOINT:?}/stale"').to_end()
     second = Run(rig, COUNT_EPOCH, checkpoint={"epochs": "elsewhere\n"}, after=first).to_end()
 
     second.stage().discard()
@@ -102,6 +104,6 @@ def test_a_staged_checkpoint_replaces_the_old_one_only_once(rig):
 def test_a_secret_reaches_the_job_as_text(rig):
     value = 'it\'s $(id) `id` $$ \\ "训练"\nsecond line'
 
-    run = Run(rig, 'printf %s "$TOKEN" > "$PCM_OUTPUT/seen"', secrets={"TOKEN": value}).to_end()
+    run = Run(rig, 'printf %s "$TOKEN" > "${PCM_OUTPUT:?}/seen"', secrets={"TOKEN": value}).to_end()
 
     assert run.collect() == {"seen": value}

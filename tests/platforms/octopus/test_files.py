@@ -71,7 +71,7 @@ class TestStaging:
         assert runnable == ["workdir/bin/go"]
 
     def test_the_command_finds_its_files_and_variables_and_leaves_a_marker(self, rig, emu):
-        command = 'cat .env "$PCM_INPUT_WEIGHTS/model.pt" > "$PCM_OUTPUT/seen"; echo $MADE $KEY'
+        command = 'cat .env "$PCM_INPUT_WEIGHTS/model.pt" > "${PCM_OUTPUT:?}/seen"; echo $MADE $KEY'
         work = replace(WORK, script=None, command=command, setup="MADE=1", inputs=("weights",))
         launch = staged(rig, launch_of(rig, work), replace(FILES, inputs=WEIGHTS))
         job = rig.create(replace(launch, secrets={"KEY": "k"}))
@@ -81,7 +81,7 @@ class TestStaging:
         assert left == {"seen": b"A=1w", f".pcm-from-{job.name}": b""}
 
     def test_the_next_run_finds_the_checkpoint(self, rig, emu):
-        command = 'echo $PCM_ATTEMPT >> "$PCM_CHECKPOINT/runs"; cat "$PCM_CHECKPOINT/runs"'
+        command = 'echo $PCM_ATTEMPT >> "${PCM_CHECKPOINT:?}/runs"; cat "${PCM_CHECKPOINT:?}/runs"'
         job, first = started(rig, replace(WORK, script=None, command=command))
         home = sandbox.placed("/userhome", sandbox.below("/userhome", run(emu, job).files))
         names = {"name": first.name[:-1] + "1", "run_name": first.name[:-1] + "1f"}
@@ -198,6 +198,16 @@ class TestCollecting:
         job, launch = started(rig)
         rig.emulator.finish(job.id, "failed")
         assert once_ready(lambda: collect(rig, job, launch)) == {}
+
+    def test_a_late_model_of_a_job_that_succeeded_is_not_taken_for_no_files(self, connect):
+        rig = connect(output_lag="1ms")
+        emu, (job, launch) = rig.emulator, started(rig)
+        emu.filing_delay = math.inf
+        end(emu, job, MODEL)
+        with pytest.raises(PlatformError, match="has made no model"):
+            once_ready(lambda: collect(rig, job, launch))
+        emu.filing_delay = 0
+        assert once_ready(lambda: collect(rig, job, launch)) == COLLECTED
 
     def test_a_job_that_deleted_its_marker_still_gets_its_files(self, rig, emu):
         job, launch = started(rig)

@@ -20,7 +20,7 @@ from pcm.platforms.streams import spool
 from tests.support.contract import Rig
 from tests.support.folder_contents import files
 from tests.support.leaks import error_text, log_text
-from tests.support.site_files import collect, launch_of, once_ready, staged
+from tests.support.site_files import SAVES_WHEN_STOPPED, collect, launch_of, once_ready, staged
 
 WORK = Work(image="img1", script="train.py", workdir=True, snapshot="0" * 64)
 PROJECT = {
@@ -80,7 +80,8 @@ def boot(emu, job, folder, **variables):
         "LOCAL_OUTPUT_PATH": str(folder / "output"),
         "TMPDIR": str(folder),
     }
-    line = f"python code/{record.request['boot_file']} --multi_data_url=[] {arguments}"
+    boot_file = record.request["boot_file"]
+    line = f"export LAUNCHER=$$; exec python code/{boot_file} --multi_data_url=[] {arguments}"
     return subprocess.run(
         ["/bin/sh", "-c", line],
         cwd=folder,
@@ -99,8 +100,8 @@ class TestLauncher:
 
     def test_a_command_has_its_setup_variables_and_files(self, rig, emu, tmp_path):
         command = (
-            'bin/go; cat .gitattributes > "$PCM_OUTPUT/seen"; ls -d 空;'
-            ' touch "$PCM_CHECKPOINT/c" && echo "$MADE $KEY $PCM_ATTEMPT $PCM_JOB_ID"; exit 3'
+            'bin/go; cat .gitattributes > "${PCM_OUTPUT:?}/seen"; ls -d 空;'
+            ' touch "${PCM_CHECKPOINT:?}/c" && echo "$MADE $KEY $PCM_ATTEMPT $PCM_JOB_ID"; exit 3'
         )
         fields = {"command": command, "setup": "MADE=1", "env": (("KEY", "v@lue é"),)}
         job, launch = started(rig, replace(WORK, script=None, **fields))
@@ -116,6 +117,18 @@ class TestLauncher:
         centre = {"DATA_DOWNLOAD_METHOD": "MOXING", "PYTHONPATH": str(package.parent)}
         result = boot(emu, job, tmp_path, **centre)
         assert (result.stdout, result.returncode) == ("ran\nsent\n", 4)
+
+    @pytest.mark.parametrize("method", ["MOUNT", "MOXING"])
+    def test_a_stop_reaches_the_program_which_has_time_to_save(self, rig, emu, tmp_path, method):
+        (package := tmp_path / "site/c2net").mkdir(parents=True)
+        listing = "import os\ndef upload_output(): print(os.listdir('../output'))"
+        (package / "context.py").write_text(listing)
+        job, _ = started(rig, replace(WORK, script=None, command=SAVES_WHEN_STOPPED))
+        centre = {"DATA_DOWNLOAD_METHOD": method, "PYTHONPATH": str(package.parent)}
+        result = boot(emu, job, tmp_path, **centre)
+        saved = [path.name for path in (tmp_path / "output").iterdir()]
+        assert (result.returncode, saved) == (143, ["a"])
+        assert result.stdout == ("['a']\n" if method == "MOXING" else "")
 
     def test_a_job_too_long_for_the_parameter_is_rejected_before_the_push(self, rig, emu):
         with pytest.raises(Rejected, match="move some into a file"):

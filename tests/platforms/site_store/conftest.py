@@ -2,12 +2,13 @@ import secrets
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 
 from pcm.domain.transfers.files import File, chunks
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms import Inbound, Kind, NotReady, Work
+from pcm.platforms import Inbound, Kind, NotReady, Work, patience
 from tests.support import site_stores
 from tests.support.contract import Rig, Subject
 from tests.support.stages import EmulatedStage
@@ -99,6 +100,14 @@ def connect(tmp_path, object_store, bucket):
             return stack.enter_context(closing(rig))
 
         yield connect
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stop the clock by which adapters wait for late files. A test moves its `now`."""
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(patience, "time", clock)
+    return clock
 
 
 @pytest.fixture(params=["c2net", "v2", "v1"])

@@ -59,6 +59,18 @@ def test_nothing_to_move_is_believed_only_the_third_time(rig, mishap):
     assert (rig.collect(*ended(rig, {})), rig.emulator.calls["move"]) == ({}, 6)
 
 
+def test_the_centre_is_given_time_to_find_the_files(connect, clock):
+    rig = connect("c2net", output_lag="1m")
+    rig.emulator.transfer_mishaps = ["nothing"] * 2
+    job = ended(rig)
+    for _ in range(6):
+        with pytest.raises(NotReady):
+            rig.collect_once(*job)
+    assert rig.emulator.calls["move"] == 2
+    clock.now += 30
+    assert rig.collect(*job) == WRITTEN
+
+
 def test_files_in_the_data_service_are_named_and_not_reported_as_none(rig):
     rig.emulator.uses_data_service = True
     job, launch = ended(rig)
@@ -71,6 +83,15 @@ def test_files_in_another_store_are_not_reported_as_none(rig, connect):
     launch, _ = rig.prepare()
     job = elsewhere.ended(launch, WRITTEN)
     with pytest.raises(Rejected, match=r"of another store, s3\.example\.test"):
+        rig.collect(job, launch)
+
+
+def test_another_stores_bucket_is_named_when_the_configured_store_lacks_it(rig, connect):
+    elsewhere = connect("c2net", beside=rig, storage_endpoint="s3.example.test")
+    rig.emulator.transfer_bucket = "only-there"
+    launch, _ = rig.prepare()
+    job = elsewhere.ended(launch, WRITTEN)
+    with pytest.raises(PlatformError, match=r"only-there/.* of another store, s3\.example\.test"):
         rig.collect(job, launch)
 
 

@@ -9,6 +9,7 @@ import pytest
 from pcm.domain.transfers.outputs import Folder
 from pcm.platforms import Rejected
 from pcm.storage.archives import write_zip
+from tests.support.site_files import SAVES_WHEN_STOPPED
 from tests.support.site_stores import SITES
 
 REPORT = b"""
@@ -27,8 +28,8 @@ Path(os.environ["PCM_OUTPUT"], "deep/report.json").write_text(json.dumps(report)
 """
 AWKWARD = "a 'b' \"c\" $(d) `e` \\ \n; 汉"
 COUNT = (
-    'n=$(cat "$PCM_CHECKPOINT/n" 2>/dev/null); echo "${n}x" > "$PCM_CHECKPOINT/n";'
-    ' ls "$PCM_CHECKPOINT" > "$PCM_OUTPUT/seen"; exit 3'
+    'n=$(cat "${PCM_CHECKPOINT:?}/n" 2>/dev/null); echo "${n}x" > "${PCM_CHECKPOINT:?}/n";'
+    ' ls "$PCM_CHECKPOINT" > "${PCM_OUTPUT:?}/seen"; exit 3'
 )
 
 
@@ -74,7 +75,7 @@ def test_a_failed_job_keeps_its_exit_code_and_its_outputs(connect, site):
 
 def test_a_failed_setup_ends_the_job(connect, site):
     rig = connect(site)
-    launch = rig.staged({"a": b""}, setup="test -f b", command='touch "$PCM_OUTPUT/ran"')
+    launch = rig.staged({"a": b""}, setup="test -f b", command='touch "${PCM_OUTPUT:?}/ran"')
     job, record = rig.run(launch)
     assert (record.exit_code, rig.collect(job, launch)) == (1, {})
     assert b"setup failed at line 1" in record.log
@@ -83,7 +84,7 @@ def test_a_failed_setup_ends_the_job(connect, site):
 def test_a_job_with_inputs_starts_in_its_own_code(connect, site, bucket):
     rig = connect(site)
     rig.emulator.store.write_folder(bucket, "my code", {"a": b"1"})
-    command = 'cat a "$PCM_INPUT_W/b" > "$PCM_OUTPUT/both"'
+    command = 'cat a "$PCM_INPUT_W/b" > "${PCM_OUTPUT:?}/both"'
     launch = rig.staged(inputs={"w": {"b": b"2"}}, code=f"s3://{bucket}/my code/", command=command)
     job, record = rig.run(launch)
     assert rig.collect(job, launch) == {"both": b"12"}, record.log
@@ -122,29 +123,32 @@ def test_only_the_first_node_of_a_v2_job_sends_the_checkpoint(connect, rank, kep
     assert rig.collect(job, launch, Folder.CHECKPOINT) == {"n": kept}
 
 
-@pytest.mark.parametrize("site", ["c2net-copying", "v1"])
-def test_a_job_that_must_send_its_own_outputs_does_so_when_it_is_stopped(connect, site):
+@pytest.mark.parametrize("site", ["c2net", "c2net-copying", "v1"])
+def test_a_stop_reaches_the_program_and_what_it_saves_comes_back(connect, site):
     rig = connect(site)
-    # On C2Net the job is a subshell, whose `$$` is the shell that waits for it.
-    waiting = "$PPID" if site == "v1" else "$$"
-    command = f'echo half > "$PCM_OUTPUT/a"; sleep 1; kill {waiting}; exec sleep 100'
-    launch = rig.staged({}, command=command)
-    job, record = rig.run(launch)
-    assert (record.exit_code, rig.collect(job, launch)) == (143, {"a": b"half\n"})
+    launch = rig.staged({}, command=SAVES_WHEN_STOPPED)
+    job = rig.create(launch)
+    record = rig.emulator.job(job.id)
+    if site != "v1":
+        record.command = f"export LAUNCHER=$$; {record.command}"
+    rig.run_created(job)
+    assert (record.exit_code, rig.collect(job, launch)) == (143, {"a": b"saved\n"})
 
 
 def test_v1_follows_no_link_among_the_outputs(connect):
     rig = connect("v1")
-    command = 'cp a "$PCM_OUTPUT"; ln -s "$PWD/a" "$PCM_OUTPUT/b"; ln -s "$PWD" "$PCM_OUTPUT/all"'
+    command = 'to=${PCM_OUTPUT:?}; cp a "$to"; ln -s "$PWD/a" "$to/b"; ln -s "$PWD" "$to/all"'
     launch = rig.staged({"a": b"1"}, command=command)
     assert rig.collect(rig.run(launch)[0], launch) == {"a": b"1"}
 
 
-def test_a_failed_upload_on_v1_is_in_the_log_and_does_not_fail_the_job(connect):
+@pytest.mark.parametrize(("failures", "arrived"), [(2, ["a", "b"]), (3, ["b"])])
+def test_v1_repeats_a_failed_upload_and_goes_on_to_the_other_files(connect, failures, arrived):
     rig = connect("v1")
-    _, record = rig.run(rig.staged({}, command='touch "$PCM_OUTPUT/a"'), STAND_IN_UPLOADS_FAIL="1")
-    assert record.exit_code == 0
-    assert b"pcm: could not send PCM_OUTPUT" in record.log
+    launch = rig.staged({}, command='cd "${PCM_OUTPUT:?}" && touch a b')
+    job, record = rig.run(launch, STAND_IN_UPLOADS_FAIL=str(failures))
+    assert (record.exit_code, sorted(rig.collect(job, launch))) == (0, arrived)
+    assert (b"pcm: could not send a of PCM_OUTPUT" in record.log) == ("a" not in arrived)
 
 
 def test_setup_is_not_dropped_where_run_train_starts_the_script_itself(connect):
@@ -165,7 +169,7 @@ def test_setup_on_c2net_finds_an_archive_of_code_unpacked(connect, bucket):
 
 def test_the_copies_that_an_ascend_image_starts_share_one_working_folder(connect):
     rig = connect("v1-ascend")
-    command = 'echo ran >> a; cp a "$PCM_OUTPUT/$CARD"'
+    command = 'echo ran >> a; cp a "${PCM_OUTPUT:?}/$CARD"'
     launch = rig.staged({"a": b""}, command=command)
     job = rig.create(launch)
     record = rig.emulator.job(job.id)

@@ -14,6 +14,7 @@ from pcm.platforms import Inbound, NotReady, PlatformError, Rejected
 from pcm.storage.s3 import S3Storage
 
 BROUGHT = ({"train.py": b"print(1)"}, {"w": {"a": b"1", "b/c": b"2"}}, {"epoch": b"7"})
+HOUR = 3600
 NO_STORE = dict.fromkeys(("storage_url", "storage_access_key", "storage_secret_key"))
 
 
@@ -67,6 +68,22 @@ def test_staging_again_leaves_the_checkpoint_that_the_job_has_written(connect, s
     rig.emulator.store.write_folder(bucket, folder, {"epoch": b"8", "new": b""})
     assert rig.adapter.stage(launch, files) == notes
     assert rig.objects(folder) == {"epoch": b"8", "new": b""}
+
+
+@pytest.mark.parametrize("brought", [{"epoch": b"7"}, {}])
+def test_a_call_that_is_overtaken_leaves_the_checkpoint_too(connect, bucket, brought):
+    rig = connect("v2")
+    launch, files = rig.prepare(checkpoint=brought)
+    folder = f"site/pcm/checkpoints/{launch.job_id}-0"
+    rig.emulator.store.write_folder(bucket, folder, {"best": b"old"})
+
+    def slow_checkpoint():
+        rig.adapter.stage(launch, files)
+        rig.emulator.store.write_folder(bucket, folder, {"epoch": b"8", "best": b"new"})
+        yield from files.checkpoint()
+
+    rig.adapter.stage(launch, replace(files, checkpoint=slow_checkpoint))
+    assert rig.objects(folder) == {"epoch": b"8", "best": b"new"}
 
 
 def test_discarding_removes_only_what_was_staged_for_the_run(connect, site, monkeypatch, bucket):
@@ -126,7 +143,7 @@ def test_a_failure_of_pcms_own_storage_passes_unchanged(connect, part):
 
 def test_a_run_stays_where_it_was_staged_when_the_prefix_changes(connect, site, bucket):
     before = connect(site)
-    launch = before.staged({}, command='echo 1 > "$PCM_OUTPUT/a"')
+    launch = before.staged({}, command='echo 1 > "${PCM_OUTPUT:?}/a"')
     rig = connect(site, beside=before, storage_url=f"s3://{bucket}/moved")
     assert rig.collect(rig.run(launch)[0], launch) == {"a": b"1\n"}
     rig.adapter.discard(launch)
@@ -160,7 +177,7 @@ def test_v1_refuses_a_workdir_over_the_sites_limit_before_it_sends_anything(conn
 @pytest.mark.parametrize("site", ["v2", "v1"])
 def test_a_workdir_is_not_bound_by_the_sites_limit_on_the_number_of_files(connect, site):
     rig = connect(site)
-    rig.emulator.max_code_files = 2
+    rig.emulator.max_code_files = 3
     launch = rig.staged(dict.fromkeys("abcde", b""), command="test -f e")
     assert rig.run(launch)[1].exit_code == 0
 
@@ -169,7 +186,7 @@ def test_a_workdir_is_not_bound_by_the_sites_limit_on_the_number_of_files(connec
 def test_modelarts_does_not_read_a_folder_that_the_job_named(connect, site, bucket):
     rig = connect(site)
     rig.emulator.store.write_folder(bucket, "theirs", {"secret": b"1"})
-    launch = rig.staged({}, output=f"obs://{bucket}/theirs", command='touch "$PCM_OUTPUT/a"')
+    launch = rig.staged({}, output=f"obs://{bucket}/theirs", command='touch "${PCM_OUTPUT:?}/a"')
     job, _ = rig.run(launch)
     with pytest.raises(Rejected, match="the job's own output"):
         rig.collect(job, launch)
@@ -185,18 +202,21 @@ def test_a_modelarts_job_that_brought_nothing_has_nothing_to_collect(connect):
         rig.collect(job, launch)
 
 
-def test_v2_is_given_time_to_upload(connect):
-    patient = connect("v2", output_lag="1h")
-    patient.emulator.uploads_at_end = False
-    launch = patient.staged({})
-    job = patient.ended(launch, {"a": b"1"})
+@pytest.mark.parametrize("site", ["v2", "v1"])
+def test_modelarts_is_given_time_to_upload_without_trusting_its_times(connect, site, clock, bucket):
+    rig = connect(site, output_lag="1h")
+    launch = rig.staged({})
+    job = rig.ended(launch, {})
+    rig.emulator.forget(job.id)
+    for name in "ab":
+        with pytest.raises(NotReady):
+            rig.collect_once(job, launch)
+        clock.now += HOUR
+        rig.emulator.store.write_folder(bucket, f"site/pcm/outputs/{launch.run_name}", {name: b""})
     with pytest.raises(NotReady):
-        patient.collect_once(job, launch)
-    patient.emulator.upload_outputs(job.id)
-    patient.emulator.forget(job.id)
-    with pytest.raises(NotReady):
-        patient.collect_once(job, launch)
-    assert connect("v2", beside=patient).collect(job, launch) == {"a": b"1"}
+        rig.collect_once(job, launch)
+    clock.now += HOUR
+    assert rig.collect_once(job, launch) == {"a": b"", "b": b""}
 
 
 def test_an_object_whose_name_is_unsafe_is_skipped(connect):

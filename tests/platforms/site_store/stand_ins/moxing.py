@@ -8,6 +8,9 @@ from types import SimpleNamespace
 from pcm.emulators.object_store import SiteStore
 
 _store = SiteStore(*json.loads(os.environ["STAND_IN_STORE"]))
+_failures = [True] * int(os.environ.get("STAND_IN_UPLOADS_FAIL", "0"))
+# PCM's launcher imports this first, so a job can find out which process to stop.
+os.environ.setdefault("LAUNCHER", str(os.getpid()))
 
 
 def _split(url):
@@ -17,7 +20,7 @@ def _split(url):
 def _copy(source, target):
     if source.startswith("s3://"):
         Path(target).write_bytes(_store.read(*_split(source)))
-    elif "STAND_IN_UPLOADS_FAIL" in os.environ:
+    elif _failures and _failures.pop():
         raise OSError("OBS is down")
     else:
         bucket, key = _split(target)
