@@ -36,6 +36,19 @@ def test_anything_but_a_finite_number_with_a_plain_name_is_left_out(entry):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
+        (b'{"loss": NaN, "tag": "a"}', "'loss', which is NaN, and 1 more"),
+        (b'{"loss": -Infinity}', "'loss', which is infinite"),
+        (b'{"val": {"f1": 0.5}}', "'val', which is nested"),
+        (b'{"loss": "0.5"}', "'loss', which is not a number"),
+    ],
+)
+def test_the_note_says_what_is_wrong_with_the_first_entry_left_out(data, words):
+    assert read_metrics(data).problem == f"left out of the metrics {words}"
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
         (b"", "not valid JSON"),
         (b"{'loss': 1}", "not valid JSON"),
         (b'{"a": 1}\n{"a": 2}', "not valid JSON"),

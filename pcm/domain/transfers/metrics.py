@@ -28,17 +28,24 @@ def read_metrics(data: bytes) -> Metrics:
         return Metrics({}, f"{METRICS_FILE} is not valid JSON: {error}")
     if not isinstance(entries, dict):
         return Metrics({}, f'{METRICS_FILE} must be an object, such as {{"loss": 0.25}}')
-    values = {name: value for name, value in entries.items() if _is_metric(name, value)}
+    values = {name: value for name, value in entries.items() if not _why_not_metric(name, value)}
     if len(values) > MAX_METRICS:
         kept = dict(list(values.items())[:MAX_METRICS])
         return Metrics(kept, f"only the first {MAX_METRICS} numbers of {METRICS_FILE} are metrics")
     if others := [name for name in entries if name not in values]:
-        more = f" and {len(others) - 1} more" if len(others) > 1 else ""
-        what = f"{quoted(others[0])}{more} of {METRICS_FILE}"
-        return Metrics(values, f"left out {what}: a metric is a finite number with a short name")
+        more = f", and {len(others) - 1} more" if len(others) > 1 else ""
+        why = _why_not_metric(others[0], entries[others[0]])
+        return Metrics(values, f"left out of the metrics {quoted(others[0])}, which {why}{more}")
     return Metrics(values)
 
 
-def _is_metric(name: str, value: object) -> bool:
-    is_number = isinstance(value, float) and math.isfinite(value)
-    return is_number and name.isprintable() and 0 < len(name) <= MAX_LABEL_LENGTH
+def _why_not_metric(name: str, value: object) -> str | None:
+    if isinstance(value, dict | list):
+        return "is nested"
+    if not isinstance(value, float):
+        return "is not a number"
+    if not math.isfinite(value):
+        return "is NaN" if math.isnan(value) else "is infinite"
+    if not (name.isprintable() and 0 < len(name) <= MAX_LABEL_LENGTH):
+        return f"is not a name of 1 to {MAX_LABEL_LENGTH} printable characters"
+    return None
