@@ -13,7 +13,7 @@ from pcm.cli.formatting import escape_controls
 from pcm.cli.invocation import Invocation
 from pcm.cli.log_follower import GIVE_UP_SECONDS
 from pcm.cli.outages import Outage
-from pcm.cli.state_lines import StateLines, state_line
+from pcm.cli.state_lines import StateLines, retry_lines, state_line
 from pcm.domain.errors import PcmError
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
@@ -129,6 +129,8 @@ class GroupFollower:
             before, self._jobs[job.id] = self._jobs.get(job.id), job
             if before is None:
                 self._unread[job.id] = _Log(self.label(job))
+            for line in retry_lines(before, job, self.label(job)):
+                self._output.note(line)
             if job.state is JobState.RUNNING and (before is None or before.state != job.state):
                 self._output.note(state_line(job, self.label(job)))
 

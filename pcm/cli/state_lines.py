@@ -7,7 +7,7 @@ from pcm.cli.job_text import describe_state
 from pcm.cli.output import Output
 
 if TYPE_CHECKING:
-    from pcm.domain.jobs.views import Job
+    from pcm.domain.jobs.views import Attempt, Job
 
 # Every job waits briefly for something, so a reason is printed only once it has lasted this long.
 _REASON_DELAY_SECONDS = 1.5
@@ -34,6 +34,20 @@ class StateLines:
             self._output.note(line)
 
 
+def retry_lines(before: "Job | None", job: "Job", label: str | None = None) -> list[str]:
+    """Describe each failed attempt that a new one has followed since the job was last read."""
+    lines = []
+    latest: dict[int, Attempt] = {}
+    known = {each.remote_name for each in before.attempts} if before else set()
+    for attempt in job.attempts:
+        last, latest[attempt.replica] = latest.get(attempt.replica), attempt
+        if last and last.state == "failed" and attempt.remote_name not in known:
+            reason = last.reason.message if last.reason else None
+            failure = describe_state(last.state, f" on {last.platform}", reason)
+            lines.append(f"{_subject(job, label)} is being retried: it {failure}")
+    return lines
+
+
 def state_line(job: "Job", label: str | None = None, *, with_reason: bool = True) -> str:
     """Describe a job's state. `label` tells it from the other jobs of its sweep or pipeline."""
     live = dict.fromkeys(each.platform for each in job.attempts if not each.state.final)
@@ -41,5 +55,8 @@ def state_line(job: "Job", label: str | None = None, *, with_reason: bool = True
     if job.ready and job.endpoint:
         where += f" at {job.endpoint} (`pcm open {job.id}` gives the full address)"
     reason = job.reason.message if with_reason and job.reason else None
-    subject = job.id if label in (None, job.id) else f"{job.id} [{label}]"
-    return f"{subject} {describe_state(job.state, where, reason)}"
+    return f"{_subject(job, label)} {describe_state(job.state, where, reason)}"
+
+
+def _subject(job: "Job", label: str | None) -> str:
+    return job.id if label in (None, job.id) else f"{job.id} [{label}]"

@@ -50,6 +50,19 @@ def test_a_pipeline_passes_a_model_on_and_leaves_its_results_ready(pcm, client):
     assert f"step\tevaluate\t{evaluate.id}\tsucceeded\ttrain\t-" in pcm("status", "exp").stdout
 
 
+@pytest.mark.parametrize("is_step", [False, True])
+def test_each_retry_is_announced_once_with_its_cause(pcm, is_step):
+    job = {"command": "exit $((PCM_ATTEMPT + 3))", "retries": 2}
+    Path("job.json").write_text(json.dumps({"steps": {"train": job}} if is_step else job))
+
+    notes = pcm("run", "job.json").stderr.splitlines()
+
+    assert [each.partition(" is being retried: ")[2] for each in notes if "retried" in each] == [
+        "it failed on local: exit code 3",
+        "it failed on local: exit code 4",
+    ]
+
+
 def test_the_json_of_a_job_has_its_metrics(pcm):
     file = pcm.job(command="""echo '{"loss": 2}' > "$PCM_OUTPUT/metrics.json"; exit 3""")
 

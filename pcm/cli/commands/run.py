@@ -18,7 +18,7 @@ from pcm.cli.invocation import Invocation
 from pcm.cli.log_follower import LogFollower
 from pcm.cli.outages import Outage
 from pcm.cli.output import OutputClosed
-from pcm.cli.state_lines import StateLines, state_line
+from pcm.cli.state_lines import StateLines, retry_lines, state_line
 from pcm.cli.submit_notes import print_notes
 from pcm.domain.errors import Forbidden, PcmError, SchemaMismatch, Unauthorized
 from pcm.domain.names import noun_of
@@ -84,6 +84,7 @@ class _Run:
         self._stop_wanted, self._stop_recorded = threading.Event(), threading.Event()
         self._exit_on_signal = False
         self._state_lines = StateLines(pcm.output)
+        self._last_read: Job | None = None
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
         self._work = work = documents.submit(pcm, document)
@@ -142,6 +143,9 @@ class _Run:
 
     def _watch_job(self, job: "Job") -> None:
         self._keep_workers(job.state.final)
+        for line in retry_lines(self._last_read, job):
+            self._pcm.output.note(line)
+        self._last_read = job
         if not job.state.final:
             self._state_lines.update(job)
 
