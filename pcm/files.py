@@ -15,6 +15,7 @@ from pcm.domain.parsing.tree import MAX_BYTES
 from pcm.domain.parsing.validation import InputSource
 
 STANDARD_INPUT = "-"
+_FIELD_THAT_RUNS = {".py": "script:", ".sh": "command: bash"}
 
 
 def read_job(path: str | Path) -> JobSpec:
@@ -44,11 +45,19 @@ def read_runnable(path: str | Path, *, sweeps: bool = True) -> JobSpec | Pipelin
     It reads and raises as `read_job` does. With `sweeps=False`, a sweep is refused as it is there.
     """
     data, source, folder = _read_document(path)
-    tree = read_tree(data, source)
-    keys = tree if isinstance(tree, Mapping) else {}
-    job_type = SweepSpec if sweeps and "sweep" in keys else JobSpec
-    document_type = PipelineSpec if "steps" in keys else job_type
-    return document_type.from_tree(tree, InputSource(source, tree)).with_defaults(folder=folder)
+    try:
+        tree = read_tree(data, source)
+        keys = tree if isinstance(tree, Mapping) else {}
+        job_type = SweepSpec if sweeps and "sweep" in keys else JobSpec
+        document_type = PipelineSpec if "steps" in keys else job_type
+        return document_type.from_tree(tree, InputSource(source, tree)).with_defaults(folder=folder)
+    except InvalidInput:
+        if not (field := _FIELD_THAT_RUNS.get(Path(path).suffix)):
+            raise
+        raise InvalidInput(
+            f"{source} is a program, not a job file; write a job.yaml beside it"
+            f" with `workdir: .` and `{field} {Path(path).name}`"
+        ) from None
 
 
 def read_release(path: str | Path) -> Release:

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from pcm.domain.errors import InvalidInput
-from pcm.files import read_job
+from pcm.files import read_job, read_runnable
 
 
 def test_a_job_knows_its_files_absolute_folder(tmp_path, monkeypatch):
@@ -32,3 +32,16 @@ def test_an_unreadable_file_is_bad_input(tmp_path, name, cause):
 def test_an_endless_file_is_refused():
     with pytest.raises(InvalidInput, match="larger than 1 MiB"):
         read_job("/dev/zero")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("train.py", "def main():\n    x = {a: 1}\nmain()\n", "`script: train.py`"),
+        ("train.sh", "python train.py\n", "`command: bash train.sh`"),
+    ],
+)
+def test_a_program_in_place_of_a_job_file_gets_advice(tmp_path, name, text, advice):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InvalidInput, match=f"is a program, not a job file; .*{advice}"):
+        read_runnable(tmp_path / name)
