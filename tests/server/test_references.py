@@ -2,7 +2,7 @@
 
 import pytest
 
-from pcm import InvalidInput, NotFound
+from pcm import InvalidInput, NotFound, Refused
 from tests.support.rig import JOB
 
 
@@ -83,3 +83,30 @@ def test_a_sweep_is_found_in_the_same_ways(sql_rig, serve, add):
     add("zzzz00000000", name="grid")
     with pytest.raises(InvalidInput, match=f"{sweep} \\(active"):
         alice.resolve(["grid"])
+
+
+def test_a_name_of_the_wrong_kind_is_explained_only_to_its_user(sql_rig, serve, add):
+    api = serve(sql_rig)
+    alice, bob = api.client("alice"), api.client("bob")
+    add("sweep-abcd00000000", name="grid")
+    add("abcd00000000", name="train")
+    alice.submit_pipeline(JOB | {"name": "flow", "steps": {"first": {"retries": 1}}})
+
+    for client, text, only, ending in (
+        (alice, "grid", "job", "; that is the name of a sweep, so .*`pcm sweep best` find"),
+        (alice, "flow", "job", "; that is the name of a pipeline, so .*`pcm status` lists"),
+        (alice, "train", "sweep", "; that is the name of a job"),
+        (bob, "grid", "job", ""),
+    ):
+        with pytest.raises(NotFound, match=f"^there is no {only} '{text}'{ending}$"):
+            client.resolve([text], only=only)
+
+
+@pytest.mark.parametrize("field", ["after", "inputs", "resume"])
+def test_a_name_in_a_document_is_refused_with_advice(sql_rig, serve, add, field):
+    add("abcd00000000", name="train")
+
+    for client in (sql_rig.client, serve(sql_rig).client("alice")):
+        for text, ending in (("train", "; .* full id, not a name"), ("zzzz00000000", "")):
+            with pytest.raises(Refused, match=f"there is no job '{text}'{ending}$"):
+                client.submit(JOB | {field: {"model": text} if field == "inputs" else text})

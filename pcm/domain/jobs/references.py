@@ -1,11 +1,12 @@
 """A reference is what people type for a job or a sweep: its id, the id's start, or its name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from pcm.domain.errors import InvalidInput
+from pcm.domain.errors import InvalidInput, NotFound, Refused
+from pcm.domain.names import looks_like_id
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.quantities import format_duration
 
@@ -39,6 +40,12 @@ def ambiguous(reference: str, matches: Sequence[Match], now: datetime) -> Invali
     )
     more = " and others" if len(matches) > MOST_LISTED else ""
     return InvalidInput(f"{quoted(reference)} could mean {listed}{more}; give one of their ids")
+
+
+def unknown_in(field: str, given: Iterable[str], error: NotFound) -> Refused:
+    """Return the error for a document's field that names no job. Only commands take names."""
+    advice = "" if all(map(looks_like_id, given)) else "; this field takes a full id, not a name"
+    return Refused(f"{field}: {error}{advice}")
 
 
 def _age(age: timedelta) -> str:

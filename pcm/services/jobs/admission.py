@@ -15,6 +15,7 @@ from pcm.domain.jobs.document import JobSpec, owner
 from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.pipelines import StepOf
 from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.references import unknown_in
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.placement import explanations, fit, review, shapes
@@ -239,7 +240,7 @@ class Admission:
             try:
                 lookups.expand(self._tx, unchecked)
             except NotFound as error:
-                raise Refused(f"after: {error}") from None
+                raise unknown_in("after", unchecked, error) from None
             self._known_dependencies.update(unchecked)
 
 

@@ -20,6 +20,10 @@ from pcm.store.database import Transaction
 Only = Noun | None
 
 _PREFIXES: dict[Noun, str] = {"sweep": SWEEP_PREFIX, "pipeline": PIPELINE_PREFIX}
+_JOBS_SHOWN_BY: dict[Noun, str] = {
+    "sweep": "`pcm list --sweep` and `pcm sweep best` find",
+    "pipeline": "`pcm status` lists",
+}
 
 
 def resolve(context: Context, given: Sequence[str], only: Only, login: str) -> list[str]:
@@ -39,12 +43,22 @@ def resolve(context: Context, given: Sequence[str], only: Only, login: str) -> l
 
 def _only_match(tx: Transaction, text: str, only: Only, user: str, owners: Owners | None) -> str:
     for found in _searches(tx, text, only, user):
-        matches = [each for each in found if owners is None or owners.cover(each.user, each.org)]
+        matches = _readable(found, owners)
         if len(matches) > 1:
             raise ambiguous(text, matches, tx.now)
         if matches:
             return matches[0].id
-    raise NotFound(f"there is no {only or noun_of(text.lower())} {quoted(text)}")
+    missing = f"there is no {only or noun_of(text.lower())} {quoted(text)}"
+    if only and (others := _readable(next(_searches(tx, text, None, user)), owners)):
+        other = noun_of(max(others).id)
+        missing += f"; that is the name of a {other}"
+        if only == "job":
+            missing += f", so give one of its jobs, which {_JOBS_SHOWN_BY[other]}"
+    raise NotFound(missing)
+
+
+def _readable(found: list[Match], owners: Owners | None) -> list[Match]:
+    return [each for each in found if owners is None or owners.cover(each.user, each.org)]
 
 
 def _searches(tx: Transaction, text: str, only: Only, user: str) -> Iterator[list[Match]]:

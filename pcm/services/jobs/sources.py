@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord
+from pcm.domain.jobs.references import unknown_in
 from pcm.domain.states import JobState
 from pcm.domain.transfers.outputs import Folder, OutputState, collection_id
 from pcm.domain.transfers.results import runs_of
@@ -70,7 +71,7 @@ class SourceCheck:
             try:
                 (job,) = lookups.require_jobs(self._tx, [source_id])
             except NotFound as error:
-                raise Refused(f"{field}: {error}") from None
+                raise unknown_in(field, [source_id], error) from None
             why_gone = self._why_gone(job, folder) if job.state.final else None
             self._sources[source_id, folder] = _Source(job, why_gone)
         return self._sources[source_id, folder]

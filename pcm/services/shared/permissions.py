@@ -4,7 +4,7 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from typing import TypeVar
 
 from pcm.domain.audit import AuditEntry
-from pcm.domain.errors import Forbidden, NotFound, Refused
+from pcm.domain.errors import Forbidden, NotFound
 from pcm.domain.events import Event
 from pcm.domain.identity import concealment, policy
 from pcm.domain.identity.concealment import Concealer
@@ -12,6 +12,7 @@ from pcm.domain.identity.policy import ON_BEHALF_HEADER, Action
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
 from pcm.domain.jobs.records import JobRecord
+from pcm.domain.jobs.references import unknown_in
 from pcm.domain.jobs.sweeps import SweepRecord
 from pcm.domain.jobs.views import Job, Platform
 from pcm.domain.names import noun_of
@@ -68,10 +69,11 @@ def as_submitted(
     for each in owned:
         require_secrets(context, each, "submit a job")
     for field, (action, ids) in _named_jobs(owned).items():
+        others = [each for each in ids if each not in steps]
         try:
-            require_jobs(context, action, [each for each in ids if each not in steps])
+            require_jobs(context, action, others)
         except NotFound as error:
-            raise Refused(f"{field}: {error}") from None
+            raise unknown_in(field, others, error) from None
     return owned
 
 
