@@ -77,7 +77,7 @@ class Testbed:
         return client
 
     def configure_pcm(self, platforms: Mapping[str, Mapping[str, Any]], **settings: Any) -> Client:
-        """Write the configuration with any further settings, create the tables, and return a client."""
+        """Write the configuration with these settings, create the tables, and return a client."""
         entries = {name: {**entry, "auto_shelve": True} for name, entry in platforms.items()}
         urls = {"database_url": self.postgres.url, "broker_url": self.redis.url}
         self.config.write_text(yaml.safe_dump({**urls, **settings, "platforms": entries}))

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcm.domain.errors import InvalidInput
-from pcm.domain.jobs.document import JobSpec, Resources
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.resources import Resources
 from pcm.domain.jobs.work import Work
 from pcm.domain.kinds import Kind
 

@@ -542,7 +542,8 @@ class TestInputs:
         near.before["collect"] += [PlatformError("no route")] * 100
         job_id = rig.submit(inputs={"weights": source}, platforms="far")
         reason = rig.reach(job_id, "failed", pace=300).reason
-        assert (reason.code, "no route" in reason.message) == ("files_missing", True)
+        assert reason.code == "files_missing"
+        assert reason.message.endswith(f"from near; `pcm outputs {source}` says why")
         assert far.calls == []
 
     def test_a_job_does_not_wait_for_a_platform_that_has_been_removed(self, rig, near, far):

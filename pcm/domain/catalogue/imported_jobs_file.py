@@ -13,7 +13,7 @@ from pcm.domain import cards, quantities
 from pcm.domain.catalogue.footprints import Footprint
 from pcm.domain.catalogue.imported_jobs import ImportedJob
 from pcm.domain.errors import InvalidInput
-from pcm.domain.jobs.document import MAX_CARDS, MAX_NODES
+from pcm.domain.jobs.resources import MAX_CARDS, MAX_NODES
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.parsing.datetimes import DateOrder, parse_datetime
 from pcm.domain.parsing.field_errors import FieldError, quoted, suggestion

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pcm.domain import cards as card_table
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs.document import MAX_CARDS, MAX_NODES
+from pcm.domain.jobs.resources import MAX_CARDS, MAX_NODES
 from pcm.domain.kinds import KIND_ALIASES, Kind
 from pcm.domain.parsing.field_errors import FieldError
 from pcm.domain.parsing.fields import Amount, Cores, Count, Flag, Form, Label, Size, one_of

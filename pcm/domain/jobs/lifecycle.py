@@ -9,9 +9,9 @@ from pcm.domain.catalogue.specs import Spec
 from pcm.domain.events import Event, EventType
 from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs import status_updates
-from pcm.domain.jobs.document import Resources
 from pcm.domain.jobs.job_state import derive_state
 from pcm.domain.jobs.records import AttemptRecord, JobRecord, Stage
+from pcm.domain.jobs.resources import Resources
 from pcm.domain.placement import shapes
 from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.quantities import format_duration

@@ -13,7 +13,7 @@ from pcm.domain.billing.quota import UsageKey
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Spec
-from pcm.domain.jobs.document import Resources
+from pcm.domain.jobs.resources import Resources
 from pcm.domain.placement import fit
 from pcm.domain.placement.consumption import Consumption
 from pcm.domain.placement.fit import Request

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from pcm.domain import cards
 from pcm.domain.catalogue.specs import Spec
-from pcm.domain.jobs.document import JobSpec, Resources
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.resources import Resources
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.quantities import format_bytes
 

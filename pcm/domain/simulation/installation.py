@@ -9,7 +9,8 @@ from datetime import UTC, date, datetime, timedelta
 from pcm.domain.billing.quota_check import QuotaChecker
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
-from pcm.domain.jobs.document import JobSpec, Resources
+from pcm.domain.jobs.document import JobSpec
+from pcm.domain.jobs.resources import Resources
 from pcm.domain.kinds import Kind
 from pcm.domain.placement import fairness, shapes
 from pcm.domain.placement.consumption import Occupant, Owner

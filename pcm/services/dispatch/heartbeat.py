@@ -11,7 +11,7 @@ from pcm.domain.errors import DatabaseUnavailable
 from pcm.domain.platforms.state import Health
 from pcm.services.monitoring import secret_diagnosis
 from pcm.services.monitoring.settings_in_use import WorkerDescription
-from pcm.services.monitoring.storage_diagnosis import StorageMark
+from pcm.services.monitoring.storage_marks import StorageMark
 from pcm.services.shared.context import Context
 from pcm.services.worker.platform_clock import ClockReading
 from pcm.services.worker.platform_handle import PlatformHandle

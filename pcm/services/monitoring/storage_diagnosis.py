@@ -4,14 +4,11 @@ Equal settings prove nothing, because one path may be a different folder on each
 worker leaves an empty object, its *mark*, in its own storage, and the check looks for the marks.
 """
 
-import logging
 import os
 import secrets
 import socket
-import threading
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from datetime import timedelta
 from io import BytesIO
 from pathlib import Path
 
@@ -21,64 +18,21 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.monitoring.checks import Check, Result
 from pcm.domain.monitoring.workers import WorkerRecord
 from pcm.domain.transfers.files import chunks
+from pcm.services.monitoring.storage_marks import MARKS
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import poll_until
 from pcm.storage import Storage
 from pcm.storage_settings import storage_at
 from pcm.store import workers
 
-log = logging.getLogger(__name__)
-
-_MARKS = "workers"
-_RENEW_SECONDS = 600
-_RETRY_SECONDS = 30
-_ABANDONED_AFTER = timedelta(days=1)
 # A worker is listed in the database a moment before its mark is written.
 _MARK_DELAY_SECONDS = 3
-_SIGN_OFF_SECONDS = 2
 _TRIAL_BYTES = 64 * 2**10
 _S3_NEEDS = "the bucket, and keys that may list, read, write and delete there"
 _SHARE = (
     "give every worker, server and direct client one `storage_url`: an S3 bucket, or a folder that"
     " they all see; if they have that, the workers' logs say why they cannot write to it"
 )
-
-
-class StorageMark:
-    """Keeps one worker's mark in storage. It has a thread, so that an outage delays no duty."""
-
-    def __init__(self, storage: Storage, worker_id: str) -> None:
-        self._storage, self._key = storage, f"{_MARKS}/{worker_id}"
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._keep, name="pcm-storage-mark", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._thread.join(_SIGN_OFF_SECONDS)
-
-    def _keep(self) -> None:
-        pause = 0
-        while not self._stopping.wait(pause):
-            try:
-                self._renew()
-                pause = _RENEW_SECONDS
-            except StorageUnavailable as error:
-                if pause != _RETRY_SECONDS:
-                    log.warning("%s; jobs that send or collect files will wait or fail", error)
-                pause = _RETRY_SECONDS
-        with suppress(StorageUnavailable):
-            self._storage.delete(self._key)
-
-    def _renew(self) -> None:
-        """Write the mark, and delete those of workers that were killed."""
-        self._storage.put(self._key, BytesIO())
-        marks = list(self._storage.under(_MARKS))
-        for mark in marks:
-            if max(each.modified_at for each in marks) - mark.modified_at > _ABANDONED_AFTER:
-                self._storage.delete(mark.key)
 
 
 def check_for_caller(context: Context) -> Check:
@@ -137,7 +91,7 @@ def _try_writing(storage: Storage) -> None:
 def _without_marks(storage: Storage, running: Sequence[WorkerRecord]) -> list[WorkerRecord]:
     missing = list(running)
     for _ in poll_until(_MARK_DELAY_SECONDS):
-        marks = {each.key for each in storage.under(_MARKS)}
-        if not (missing := [each for each in missing if f"{_MARKS}/{each.id}" not in marks]):
+        marks = {each.key for each in storage.under(MARKS)}
+        if not (missing := [each for each in missing if f"{MARKS}/{each.id}" not in marks]):
             break
     return missing

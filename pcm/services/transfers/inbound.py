@@ -154,4 +154,8 @@ class Gathering:
             return found
         if isinstance(found, Collection) and found.state is OutputState.COLLECTING:
             raise Awaited(f"waiting for its {what} to be collected from {found.platform}")
+        if isinstance(found, Collection) and found.state is not OutputState.EXPIRED:
+            # Viewers read a job's reason, and the collection's message may name a file.
+            where = f"; `pcm outputs {found.job_id}` says why" * (found.folder is Folder.OUTPUT)
+            raise Unobtainable(f"its {what} could not be collected from {found.platform}{where}")
         raise Unobtainable(f"its {what} cannot be had: {found.message}")
