@@ -44,7 +44,7 @@ def retry_lines(before: "Job | None", job: "Job", label: str | None = None) -> l
         if last and last.state == "failed" and attempt.remote_name not in known:
             reason = last.reason.message if last.reason else None
             failure = describe_state(last.state, f" on {last.platform}", reason)
-            lines.append(f"{_subject(job, label)} is being retried: it {failure}")
+            lines.append(f"{_subject(job, label)} was retried after it {failure}")
     return lines
 
 

@@ -57,7 +57,7 @@ def test_each_retry_is_announced_once_with_its_cause(pcm, is_step):
 
     notes = pcm("run", "job.json").stderr.splitlines()
 
-    assert [each.partition(" is being retried: ")[2] for each in notes if "retried" in each] == [
+    assert [each.partition(" was retried after ")[2] for each in notes if "retried" in each] == [
         "it failed on local: exit code 3",
         "it failed on local: exit code 4",
     ]
