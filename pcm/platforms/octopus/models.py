@@ -38,6 +38,8 @@ _FIRST_VERSION = "V1"
 _VERSIONS_SEARCHED = 5
 _FOLDERS_CHECKED = 100
 _ZIP_PATIENCE = timedelta(hours=1)
+# The database and the logs may be on the disk that a zip is written to.
+_BYTES_LEFT_FREE = 256 * 2**20
 
 
 class _Page(Listed):
@@ -154,9 +156,11 @@ class Models:
         try:
             with self._urls.download(url) as reply:
                 size = reply.headers.get("Content-Length", "")
-                if size.isdecimal() and int(size) > shutil.disk_usage(self._home).free:
-                    raise PlatformError(f"the worker has no room for a zip of {int(size):,} bytes")
-                archive.writelines(chunks(reply))
+                self._require_room(int(size) if size.isdecimal() else 0)
+                for chunk in chunks(reply):
+                    # The size may be unknown, and other transfers write to the same disk.
+                    self._require_room(len(chunk))
+                    archive.write(chunk)
             with zipfile.ZipFile(archive) as opened:
                 return {name.rstrip("/") for name in opened.namelist()}
         except (MissingFile, zipfile.BadZipFile):
@@ -164,6 +168,10 @@ class Models:
             if self._for_zip.lasts(version.route):
                 raise NotReady("Octopus is making a zip of the job's outputs") from None
             raise PlatformError("Octopus has not finished the zip of the job's outputs") from None
+
+    def _require_room(self, size: int) -> None:
+        if shutil.disk_usage(self._home).free - size < _BYTES_LEFT_FREE:
+            raise PlatformError("the worker has no room in PCM_HOME for the zip of the outputs")
 
     def _listed(self, version: _Version) -> set[str]:
         """Return the paths of the files in the version's first folders, nearest the top first."""

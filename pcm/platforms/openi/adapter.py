@@ -11,6 +11,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.parsing.fields import split_url
 from pcm.domain.platforms.abilities import Abilities, Extra
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
+from pcm.domain.secrets.masking import Mask
 from pcm.domain.states import AttemptState
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
@@ -18,7 +19,7 @@ from pcm.platforms.contract import Adapter, Asset, Inbound, Launch, Listing, Loa
 from pcm.platforms.errors import NoSuchJob, PlatformError, Rejected
 from pcm.platforms.gateways import NO_FILES_THROUGH_GATEWAY
 from pcm.platforms.lenient import read
-from pcm.platforms.openi import creation, logs
+from pcm.platforms.openi import creation, logs, workdirs
 from pcm.platforms.openi.error_codes import AccessDenied, NotOffered, NotReady
 from pcm.platforms.openi.listing import TaskList
 from pcm.platforms.openi.payloads import Address, Image
@@ -112,6 +113,12 @@ class OpenIAdapter(Adapter):
             raise Rejected(
                 f"the repository {request.repository} is missing or cannot be read ({error})"
             ) from None
+        except PlatformError as error:
+            if launch.work.workdir:
+                # OpenI may quote the launcher's parameter, from which anyone can unpack `env`.
+                _, packed = workdirs.parameter(launch)
+                error.args = (Mask([packed]).message(str(error)),)
+            raise
         kind, state = launch.work.kind, AttemptState.PENDING
         return Sighting(id=str(job_id), name=launch.name, kind=kind, state=state, word=None)
 

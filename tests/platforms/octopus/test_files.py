@@ -1,6 +1,8 @@
 import math
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain, repeat
 from unittest import mock
 
 import pytest
@@ -263,6 +265,15 @@ class TestCollecting:
         job, launch = started(rig)
         end(emu, job, MODEL)
         monkeypatch.setattr(models.shutil, "disk_usage", lambda path: mock.Mock(free=10))
+        with pytest.raises(PlatformError, match="no room"):
+            collect(rig, job, launch)
+
+    def test_a_download_stops_before_the_disk_is_full(self, rig, emu, monkeypatch):
+        job, launch = started(rig)
+        end(emu, job, {"model.pt": os.urandom(2**18)})
+        # Other transfers use up the room once this one has begun.
+        free = chain([2**40], repeat(2**20))
+        monkeypatch.setattr(models.shutil, "disk_usage", lambda path: mock.Mock(free=next(free)))
         with pytest.raises(PlatformError, match="no room"):
             collect(rig, job, launch)
 

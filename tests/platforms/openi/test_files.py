@@ -16,6 +16,7 @@ import pytest
 from pcm.emulators.faults import DropReply, ErrorReply, Garbage, HttpError, Stall, Truncated
 from pcm.platforms import BadCredentials, File, Inbound, NotReady, PlatformError, Rejected, Work
 from pcm.platforms.openi.git_pack import Pack
+from pcm.platforms.openi.native import NativeTransport
 from pcm.platforms.streams import spool
 from tests.support.contract import Rig
 from tests.support.folder_contents import files
@@ -134,6 +135,14 @@ class TestLauncher:
         with pytest.raises(Rejected, match="move some into a file"):
             started(rig, replace(WORK, env=(("A", os.urandom(1500).hex()),)))
         assert branches(emu) == []
+
+    def test_a_refusal_that_quotes_the_parameter_does_not_show_it(self, rig, monkeypatch):
+        def refuse(transport, repository, fields):
+            raise Rejected(transport.redactor.clean(f"bad params: {fields['params']}"))
+
+        monkeypatch.setattr(NativeTransport, "create", refuse)
+        with pytest.raises(Rejected, match=r'"value": "\*\*\*…$'):
+            started(rig, replace(WORK, env=(("KEY", "a value that viewers may not see"),)))
 
     def test_a_workdir_cannot_have_the_launchers_name(self, rig):
         with pytest.raises(Rejected, match="a name that PCM needs"):
