@@ -73,7 +73,7 @@ def from_a_platform_that_reports_its_load(folder):
 def from_a_sweep_that_leaves_files(folder):
     url, command = (
         f"sqlite:///{folder / 'pcm.db'}",
-        """echo '{"n": 1}' >"$PCM_OUTPUT/metrics.json" """,
+        """echo '{"n": 1}' >"${PCM_OUTPUT:?}/metrics.json" """,
     )
     with (
         mock.patch.dict(os.environ, PCM_HOME=str(folder)),

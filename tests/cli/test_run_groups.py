@@ -23,7 +23,7 @@ steps:
     inputs: {weights: train}
     command: |
       cat "$PCM_INPUT_WEIGHTS/model"
-      echo '{"accuracy": 0.75}' > "$PCM_OUTPUT/metrics.json"
+      echo '{"accuracy": 0.75}' > "${PCM_OUTPUT:?}/metrics.json"
   train:
     command: sh train.sh
     params: {lr: 1}
@@ -33,7 +33,7 @@ steps:
 def test_a_pipeline_passes_a_model_on_and_leaves_its_results_ready(pcm, client):
     Path("project").mkdir()
     Path("project/train.sh").write_text(
-        'echo "one $1"; printf two; echo "$A" > "$PCM_OUTPUT/model"'
+        'echo "one $1"; printf two; echo "$A" > "${PCM_OUTPUT:?}/model"'
     )
     Path("steps.yaml").write_text(PIPELINE)
 
@@ -64,7 +64,7 @@ def test_each_retry_is_announced_once_with_its_cause(pcm, is_step):
 
 
 def test_the_json_of_a_job_has_its_metrics(pcm):
-    file = pcm.job(command="""echo '{"loss": 2}' > "$PCM_OUTPUT/metrics.json"; exit 3""")
+    file = pcm.job(command="""echo '{"loss": 2}' > "${PCM_OUTPUT:?}/metrics.json"; exit 3""")
 
     job = pcm.json("run", file, status=1)
 
@@ -72,7 +72,9 @@ def test_the_json_of_a_job_has_its_metrics(pcm):
 
 
 def test_a_sweep_gives_the_sweep_and_fails_if_one_point_does(pcm, client):
-    command = """echo got "$@"; echo '{"loss": 1}' > "$PCM_OUTPUT/metrics.json"; [ $1 = --n=1 ]"""
+    command = (
+        """echo got "$@"; echo '{"loss": 1}' > "${PCM_OUTPUT:?}/metrics.json"; [ $1 = --n=1 ]"""
+    )
 
     done = pcm("run", pcm.job(command=command, sweep={"grid": {"n": [1, 2]}}), "--json")
 

@@ -132,7 +132,7 @@ def test_the_export_gains_a_column_for_each_metric_after_the_others(pcm, swept):
 
 
 def test_with_no_configuration_a_download_shows_progress_and_needs_no_running_worker():
-    Path("job.yaml").write_text("""command: echo weights >"$PCM_OUTPUT/model.pt"\n""")
+    Path("job.yaml").write_text("""command: echo weights >"${PCM_OUTPUT:?}/model.pt"\n""")
     with closing(Shell()) as shell:
         job_id = shell.json("run", "job.yaml")["id"]
         screen = shell.on_terminal("download", job_id, "--to", "results")

@@ -9,9 +9,9 @@ from tests.support.cloudbrain import IMAGE, with_shared_folder
 
 LOCAL = {"type": "local"}
 TRAIN = """
-echo "attempt $PCM_ATTEMPT" >> "$PCM_CHECKPOINT/epochs"
+echo "attempt $PCM_ATTEMPT" >> "${PCM_CHECKPOINT:?}/epochs"
 [ "$PCM_ATTEMPT" = 1 ] || exit 1
-cat weights "$PCM_CHECKPOINT/epochs" > "$PCM_OUTPUT/model"
+cat weights "${PCM_CHECKPOINT:?}/epochs" > "${PCM_OUTPUT:?}/model"
 """
 MODEL = "sent\nattempt 0\nattempt 1\n"
 
@@ -45,7 +45,9 @@ def downloaded(rig, job_id, folder):
 def test_a_plain_job_gets_its_metrics_and_one_that_writes_nothing_is_not_collected(build):
     rig = build(local=LOCAL)
     silent = rig.submit(image=None, command="true")
-    job = rig.submit(image=None, command="""echo '{"loss": 0.25}' > "$PCM_OUTPUT/metrics.json" """)
+    job = rig.submit(
+        image=None, command="""echo '{"loss": 0.25}' > "${PCM_OUTPUT:?}/metrics.json" """
+    )
 
     assert collected(rig, job).metrics == {"loss": 0.25}
     until(rig, lambda: rig.state(silent) == "succeeded")
@@ -66,9 +68,9 @@ def test_a_retry_resumes_and_the_workdir_goes_a_day_later(build, project, tmp_pa
 def test_a_checkpoint_and_outputs_go_from_local_to_cloudbrain(build, tmp_path):
     with with_shared_folder(tmp_path) as brain:
         rig = build(local=LOCAL, brain=brain.settings())
-        save = 'echo 7 > "$PCM_CHECKPOINT/epoch"; echo weights > "$PCM_OUTPUT/w"'
+        save = 'echo 7 > "${PCM_CHECKPOINT:?}/epoch"; echo weights > "${PCM_OUTPUT:?}/w"'
         first = collected(rig, rig.submit(image=None, command=save, platforms="local")).id
-        load = 'cat "$PCM_CHECKPOINT/epoch" "$PCM_INPUT_BASE/w" > "$PCM_OUTPUT/model"'
+        load = 'cat "${PCM_CHECKPOINT:?}/epoch" "$PCM_INPUT_BASE/w" > "${PCM_OUTPUT:?}/model"'
         second = rig.submit(
             image=IMAGE,
             command=load,
@@ -86,7 +88,9 @@ def test_a_checkpoint_and_outputs_go_from_local_to_cloudbrain(build, tmp_path):
 def test_the_storage_folder_is_not_a_jobs_output(build, tmp_path):
     rig = build(local=LOCAL)
     rig.restart(storage_url=str(tmp_path / "storage"))
-    job = rig.submit(image=None, command='touch "$PCM_OUTPUT/a"', output=str(tmp_path / "storage"))
+    job = rig.submit(
+        image=None, command='touch "${PCM_OUTPUT:?}/a"', output=str(tmp_path / "storage")
+    )
 
     job = collected(rig, job, "unavailable")
 

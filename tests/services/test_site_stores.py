@@ -80,7 +80,7 @@ def test_outputs_and_a_checkpoint_go_from_one_site_to_another(build, platform, j
     first = rig.submit(**job, platforms=["cloud"])
     run_next(rig, cloud[0])
     rig.reach(first, "succeeded")
-    command = 'python train.py && cp "$PCM_INPUT_BASE/model" "$PCM_OUTPUT/base"'
+    command = 'python train.py && cp "$PCM_INPUT_BASE/model" "${PCM_OUTPUT:?}/base"'
     second = rig.submit(
         **job, platforms=["grid"], command=command, inputs={"base": first}, resume=first
     )

@@ -50,9 +50,9 @@ def started(run):
 def test_the_jobs_account_can_change_all_that_was_staged(rig):
     command = """
         set -e
-        bin/train; echo more >> bin/train; touch beside empty/new "$PCM_INPUT_W/new"
-        echo 2 >> "$PCM_CHECKPOINT/deep/epoch"; id -un > "$PCM_OUTPUT/user"
-        cat built "$PCM_INPUT_W/w" "$PCM_DATASET" > "$PCM_OUTPUT/read"
+        bin/train; echo more >> bin/train; touch beside empty/new "${PCM_INPUT_W:?}/new"
+        echo 2 >> "${PCM_CHECKPOINT:?}/deep/epoch"; id -un > "${PCM_OUTPUT:?}/user"
+        cat built "$PCM_INPUT_W/w" "$PCM_DATASET" > "${PCM_OUTPUT:?}/read"
     """
     run = Run(
         rig,
@@ -74,7 +74,7 @@ def test_the_jobs_account_can_change_all_that_was_staged(rig):
 def test_every_node_has_the_same_folders_and_the_secret(rig):
     command = (
         'echo "$(cat a "$PCM_INPUT_W/w") $TOKEN" | '
-        'tee "$PCM_OUTPUT/$PCM_NODE_RANK" "$PCM_CHECKPOINT/$PCM_NODE_RANK"'
+        'tee "${PCM_OUTPUT:?}/$PCM_NODE_RANK" "${PCM_CHECKPOINT:?}/$PCM_NODE_RANK"'
     )
     brings = {"workdir": {"a": "a"}, "inputs": {"w": {"w": "w"}}, "secrets": {"TOKEN": "t"}}
 
@@ -87,7 +87,7 @@ def test_every_node_has_the_same_folders_and_the_secret(rig):
 def test_a_stopped_job_keeps_what_it_saved_on_the_way_out(rig, output):
     # Slurm signals one process after another, so the shell must outlast a child's early end.
     command = """
-        trap 'echo saved > "$PCM_OUTPUT/model"; exit' TERM; echo ready
+        trap 'echo saved > "${PCM_OUTPUT:?}/model"; exit' TERM; echo ready
         for _ in {1..120}; do sleep 1; done
     """
     run = started(Run(rig, command, output=output))
@@ -125,7 +125,7 @@ def test_a_folder_that_two_jobs_use_at_once_is_refused(rig):
 
 
 def test_another_jobs_folder_and_the_folder_of_all_jobs_are_refused(rig):
-    victim = Run(rig, 'echo private > "$PCM_OUTPUT/model"').to_end()
+    victim = Run(rig, 'echo private > "${PCM_OUTPUT:?}/model"').to_end()
     (rig.stage.folder / "link").symlink_to(rig.stage.work_dir / victim.job.name / "output")
     runs = [Run(rig, "touch link/model", output=each).create() for each in ("link", ".")]
 
@@ -141,7 +141,7 @@ def test_a_job_cannot_have_the_worker_read_a_file_for_it(rig):
     for secret in (closed / "token", rig.stage.folder / "movable"):
         secret.write_text("hunter2")
         secret.chmod(0o600)
-    tricks = 'ln -s "$PWD/closed/token" "$PCM_OUTPUT/link"; mv movable "$PCM_OUTPUT"'
+    tricks = 'ln -s "$PWD/closed/token" "${PCM_OUTPUT:?}/link"; mv movable "$PCM_OUTPUT"'
     own, named = Run(rig, tricks).to_end(), Run(rig, "true", output="closed").to_end()
 
     assert own.collect() == {
@@ -182,7 +182,7 @@ def test_the_worker_may_have_work_dir_under_another_path(connect, stage, tmp_pat
 
 def test_a_worker_with_no_mount_runs_plain_jobs_and_names_the_remedy(connect, stage, tmp_path):
     rig = connect(mounts={str(stage.work_dir): str(tmp_path / "absent")})
-    run = Run(rig, 'touch "$PCM_OUTPUT/model" "$PCM_CHECKPOINT/epoch"').to_end()
+    run = Run(rig, 'touch "${PCM_OUTPUT:?}/model" "${PCM_CHECKPOINT:?}/epoch"').to_end()
 
     assert not run.ending.has_outputs
     for call in (run.collect, Run(rig, "true", workdir={}).stage):
@@ -196,9 +196,9 @@ def test_a_project_that_the_cluster_cannot_read_resumes_and_comes_back(stage, bu
     login = {"username": ACCOUNT.pw_name, "token": stage.slurm.token(user=ACCOUNT.pw_name)}
     pcm = build(hpc=stage.settings() | login)
     command = """
-        echo "attempt $PCM_ATTEMPT" >> "$PCM_CHECKPOINT/epochs"
+        echo "attempt $PCM_ATTEMPT" >> "${PCM_CHECKPOINT:?}/epochs"
         [ "$PCM_ATTEMPT" = 1 ] || kill -KILL $$
-        cat copy "$PCM_CHECKPOINT/epochs" > "$PCM_OUTPUT/model"
+        cat copy "${PCM_CHECKPOINT:?}/epochs" > "${PCM_OUTPUT:?}/model"
     """
     fields = {"workdir": str(project), "setup": "cp weights copy", "retries": 1}
     job = pcm.submit(image=None, command=command, **fields)

@@ -55,14 +55,16 @@ def test_a_job_mounts_only_its_own_folders_by_their_paths_on_the_hosts(sharing):
 
 
 def test_a_plain_job_that_leaves_outputs_says_so(sharing):
-    run = Run(sharing, 'echo {} > "$PCM_OUTPUT/metrics.json"').to_end()
+    run = Run(sharing, 'echo {} > "${PCM_OUTPUT:?}/metrics.json"').to_end()
 
     assert run.ending.has_outputs
     assert run.collect() == {"metrics.json": "{}\n"}
 
 
 def test_a_host_path_that_the_job_named_is_never_collected(sharing):
-    run = Run(sharing, 'touch "$PCM_OUTPUT/a" "$PCM_CHECKPOINT/b"', output=ON_HOSTS).to_end()
+    run = Run(
+        sharing, 'touch "${PCM_OUTPUT:?}/a" "${PCM_CHECKPOINT:?}/b"', output=ON_HOSTS
+    ).to_end()
 
     assert not run.ending.has_outputs
     assert run.collect(Folder.CHECKPOINT) == {"b": ""}

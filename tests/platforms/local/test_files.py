@@ -42,7 +42,7 @@ def test_a_job_runs_in_its_workdir_with_its_inputs_and_its_outputs_come_back(hos
         workdir=files({"bin/train*": '#!/bin/sh\ncat "$PCM_DATASET" "$1"/w', "data/x": "points "}),
         inputs={"weights": files({"w": "weights"})},
     )
-    command = 'bin/train "$PCM_INPUT_WEIGHTS" > "$PCM_OUTPUT/model"'
+    command = 'bin/train "$PCM_INPUT_WEIGHTS" > "${PCM_OUTPUT:?}/model"'
     launch = staged(host, command, inbound, datasets=("data/x",))
 
     assert host.end(host.send(launch)).has_outputs
@@ -50,14 +50,14 @@ def test_a_job_runs_in_its_workdir_with_its_inputs_and_its_outputs_come_back(hos
 
 
 def test_a_job_that_writes_nothing_has_no_outputs(host):
-    launch, job = run(host, 'touch "$PCM_CHECKPOINT/epoch"')
+    launch, job = run(host, 'touch "${PCM_CHECKPOINT:?}/epoch"')
 
     assert not host.end(job).has_outputs
     assert collected(host, launch) == {}
 
 
 def test_a_replica_finds_its_checkpoint_again_and_no_other_replica_does(host):
-    command = 'echo "$PCM_ATTEMPT" >> "$PCM_CHECKPOINT/runs"'
+    command = 'echo "$PCM_ATTEMPT" >> "${PCM_CHECKPOINT:?}/runs"'
     launches = [
         replace(host.launch(command), replica=replica, run=run)
         for replica, run in [(0, 0), (1, 0), (0, 1)]
@@ -85,7 +85,7 @@ def test_a_relative_path_must_be_in_the_workdir(host, work, words):
 
 def test_an_output_in_the_workdir_has_only_new_files_and_outlasts_the_rest(host):
     inbound = Inbound(workdir=files({"results/old": "sent", "train.py": ""}))
-    launch = staged(host, 'echo new > "$PCM_OUTPUT/new"', inbound, output="results")
+    launch = staged(host, 'echo new > "${PCM_OUTPUT:?}/new"', inbound, output="results")
     host.output(host.send(launch))
     host.adapter.discard(replace(launch, name=""))
 
@@ -131,7 +131,7 @@ def test_nothing_is_collected_from_pcms_own_folders(host, output):
     host.adapter.probe()
 
     with pytest.raises(Rejected, match=r"is not collected: .* where PCM keeps its own files"):
-        outputs_of(host, 'touch "$PCM_OUTPUT/new"', output=output)
+        outputs_of(host, 'touch "${PCM_OUTPUT:?}/new"', output=output)
 
 
 @pytest.mark.parametrize("other_output", ["results", ".", "results/lr=1"])
@@ -166,7 +166,7 @@ def test_a_stopped_job_keeps_what_it_saved_on_the_way_out(host):
 
 
 def test_a_deleted_job_is_not_taken_for_one_without_outputs(host):
-    launch, job = run(host, 'touch "$PCM_OUTPUT/model"')
+    launch, job = run(host, 'touch "${PCM_OUTPUT:?}/model"')
     host.output(job)
     shutil.rmtree(host.home / "jobs" / job.id)
 

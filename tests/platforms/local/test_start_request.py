@@ -42,7 +42,7 @@ def test_paths_are_relative_to_the_job_file_and_not_to_the_code(host):
     (host.folder / "src").mkdir()
     (host.folder / "data").write_text("points ")
     (host.folder / "base").write_text("weights")
-    line = 'cat "$PCM_DATASET" "$PCM_MODEL" > "$PCM_OUTPUT/$PCM_JOB_ID"'
+    line = 'cat "$PCM_DATASET" "$PCM_MODEL" > "${PCM_OUTPUT:?}/$PCM_JOB_ID"'
     host.output(host.start(line, code="src", datasets=("data",), models=("base",), output="a/b"))
     assert (host.folder / "a/b/k3f1c0de5a7b").read_text() == "points weights"
 
