@@ -88,9 +88,8 @@ def test_a_checkpoint_and_outputs_go_from_local_to_cloudbrain(build, tmp_path):
 def test_the_storage_folder_is_not_a_jobs_output(build, tmp_path):
     rig = build(local=LOCAL)
     rig.restart(storage_url=str(tmp_path / "storage"))
-    job = rig.submit(
-        image=None, command='touch "${PCM_OUTPUT:?}/a"', output=str(tmp_path / "storage")
-    )
+    command = 'echo {} > "${PCM_OUTPUT:?}/metrics.json"'
+    job = rig.submit(image=None, command=command, output=str(tmp_path / "storage"))
 
     job = collected(rig, job, "unavailable")
 
