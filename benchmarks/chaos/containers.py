@@ -4,7 +4,6 @@ Each class finds the folders as the job would, from what PCM put in the create r
 """
 
 import base64
-import json
 import re
 import zlib
 from abc import ABC, abstractmethod
@@ -107,9 +106,9 @@ class OpenIContainers(Containers):
         self._site.write_output(job.id, files)
 
 
-def launched_line(parameter: str) -> str:
-    """Return the shell line that PCM's launcher on OpenI would run, given its parameter."""
-    return str(json.loads(zlib.decompress(base64.urlsafe_b64decode(parameter + "==")))["line"])
+def unpacked(parameter: str) -> str:
+    """Return the text in the parameter of PCM's launcher on OpenI, which has the job's command."""
+    return zlib.decompress(base64.urlsafe_b64decode(parameter + "==")).decode()
 
 
 def _exported(job: Job, variable: str) -> str:

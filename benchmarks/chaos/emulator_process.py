@@ -257,7 +257,7 @@ class _Emulators:
 
 def _job_number(command: str, params: dict[str, str]) -> int:
     if "pcm" in params:
-        command = containers.launched_line(params["pcm"])
+        command = containers.unpacked(params["pcm"])
     in_command = re.search(r"--order=(\d+)", command)
     return int(in_command[1] if in_command else params["order"])
 
