@@ -1,7 +1,7 @@
 """Makes the stores of this checkout's schema revision: python -m tests.compatibility.make_stores
 
 A store is a database as plain SQL. The JSON file beside it records what the `Client` showed of it,
-which jobs the platforms had, and how the work ended when the same code carried on.
+what the platforms and storage had, and how the work ended when the same code carried on.
 """
 
 import json
@@ -41,6 +41,7 @@ def make(scenario, folder, url, postgres):
         record = {
             "at": stage.now.isoformat(),
             "remote_jobs": stage.remote_jobs(),
+            "storage": stage.stored_objects(),
             "views": [{"call": call, "result": views.view(stage.client, call)} for call in calls],
         }
         stage.receiver.say(200)

@@ -94,7 +94,7 @@ def working(stage):
     # No platform takes every field, so this job is accepted before any has said what it takes.
     every_field = _EVERY_FIELD | {"after": [_submit(stage, "saved", hold=True, kind="notebook")]}
     client.submit(every_field)
-    _send_a_folder(stage)
+    files = _send_a_folder(stage)
     _keep_a_secret_and_a_schedule(stage)
     stage.start_worker(webhook=False)
     stage.rig.step()
@@ -102,12 +102,15 @@ def working(stage):
     _use_the_server(stage)
     _import_jobs(stage)
     _end_jobs(stage)
+    trained = _make_a_round_trip(stage, files)
     detailed = _start_jobs(stage)
     client.submit_pipeline(_PIPELINE)
     _leave_deliveries_pending(stage)
     _poll_in_parts(stage)
     _leave_calls_unfinished(stage)
+    _submit(stage, "not-staged-yet", user="alice", inputs={"weights": trained}, **files)
     return [
+        ["outputs", [trained], {}],
         ["submit", [every_field], {}],
         ["submit", [detailed], {}],
         ["submit_sweep", [_SWEEP], {}],
@@ -156,6 +159,25 @@ def _send_a_folder(stage):
     document = JobSpec.from_mapping(stage.client.get(job_id).document)
     with stage.rig.db.write() as tx:
         snapshots.pin(tx, "a holder", [document])
+    return files
+
+
+def _make_a_round_trip(stage, files):
+    """Run a job whose outputs are collected, and return its id."""
+    rig, east = stage.rig, stage.sites["east"]
+    job_id = _submit(stage, "round-trip", platforms="east", **files)
+    remote_id = _run(stage, job_id)
+    east.write_output(remote_id, {"model.pt": b"weights", "metrics.json": b'{"loss": 0.25}'})
+    rig.advance(60)
+    east.finish(remote_id)
+    rig.run_until(lambda: stage.client.get(job_id).metrics)
+    # Octopus takes no checkpoints, so this job is accepted as if it did.
+    with (
+        mock.patch("pcm.services.jobs.admission.unplaceable", return_value=None),
+        mock.patch("pcm.services.jobs.sources.SourceCheck.problem", return_value=None),
+    ):
+        _submit(stage, "with-resume", resume=job_id, hold=True)
+    return job_id
 
 
 def _keep_a_secret_and_a_schedule(stage):

@@ -6,8 +6,10 @@ limits therefore behave in the same way on whatever date a test runs.
 
 import sys
 import time
+from base64 import b64decode, b64encode
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
+from io import BytesIO
 from types import SimpleNamespace
 from unittest import mock
 
@@ -64,6 +66,18 @@ class Stage:
                     site.finish(fields["id"], phase)
             site.write_log(fields["id"], remote["log"].encode())
         self.rig.offset = present
+
+    def stored_objects(self):
+        """Return what storage has of snapshots and outputs, as `add_stored_objects` takes it."""
+        storage, found = self.rig.context.storage, []
+        for each in sorted([*storage.under("snapshots"), *storage.under("jobs")]):
+            with storage.open(each.key) as data:
+                found.append([each.key, b64encode(data.read(each.size)).decode()])
+        return found
+
+    def add_stored_objects(self, objects):
+        for key, text in objects:
+            self.rig.context.storage.put(key, BytesIO(b64decode(text)))
 
     def run_to_the_end(self):
         """Start a worker, and let every job that is not saved end and every delivery arrive."""

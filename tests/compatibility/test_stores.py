@@ -62,6 +62,7 @@ def stage(store, loaded, server, tmp_path):
     record = record_of(store)
     with staged(tmp_path, loaded, record["at"]) as stage:
         stage.add_remote_jobs(record["remote_jobs"])
+        stage.add_stored_objects(record.get("storage", ()))
         yield stage
 
 
@@ -120,7 +121,8 @@ def test_every_document_is_read_whole(store, stage):
     assert {job_id for job_id, document in read.items() if document.origin is Origin.USER} == marked
     assert sweep.to_json() == stored_sweep
     if store.parent.name == schema.REVISIONS[-1]:
-        assert JobSpec.model_fields.keys() in [document.keys() for document in stored.values()]
+        # No one document can have them all, because `workdir` excludes `code`.
+        assert JobSpec.model_fields.keys() == set().union(*stored.values())
         assert SweepSpec.model_fields.keys() - JobSpec.model_fields.keys() <= stored_sweep.keys()
         assert {job.state for job in stage.client.list(limit=None)} == set(JobState)
 
@@ -190,6 +192,7 @@ def test_this_release_can_make_its_own_stores(scenario, tmp_path):
     dumps.load(url, sql)
 
     with staged(tmp_path, url, record["at"]) as stage:
+        stage.add_stored_objects(record["storage"])
         assert changed_views(stage.client, record) == []
 
 

@@ -3,7 +3,7 @@
 import json
 
 # These lists are sets, whose order differs from one process to the next.
-UNORDERED = ("carries", "extras", "several")
+UNORDERED = ("carries", "collects", "extras", "only_with_workdir", "several")
 
 
 def calls(client, months):

@@ -36,6 +36,11 @@ UNSUPPORTED = {
     "output": ({"output": "o"}, "does not let you choose an output location"),
     "params": ({"params": {"lr": 1}}, "does not pass params to the program"),
     "env": ({"env": {"A": 1}}, "does not set environment variables"),
+    "workdir": ({"workdir": "."}, "does not take a workdir"),
+    "setup": ({"setup": "make"}, "does not run setup lines"),
+    "secrets": ({"secrets": ["KEY"]}, "does not pass secrets to the job"),
+    "inputs": ({"inputs": {"a": "k3f1c0de5a7b"}}, "does not take another job's outputs as inputs"),
+    "resume": ({"resume": "k3f1c0de5a7b"}, "does not take another job's checkpoint"),
     "resources.nodes": ({"resources": {"nodes": 2}}, "does not run more than one node"),
     "resources.internet": ({"resources": {"internet": True}}, "does not guarantee internet access"),
     "service.port": (

@@ -152,7 +152,8 @@ def queries(database):
     seen = []
 
     def note(_connection, _cursor, statement, parameters, *_):
-        seen.append((statement, parameters))
+        if not statement.lstrip().startswith("BEGIN"):
+            seen.append((statement, parameters))
 
     sa.event.listen(database._engine, "before_cursor_execute", note)
     yield seen
