@@ -138,6 +138,7 @@ def test_a_configured_file_is_upgraded_too_and_keeps_every_view(tmp_path, instal
     install_next()
 
     with staged(tmp_path, url, record["at"]) as stage:
+        stage.add_stored_objects(record["storage"])
         assert changed_views(stage.client, record) == []
 
     assert revision(tmp_path / "own.db") == NEXT
