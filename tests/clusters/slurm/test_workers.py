@@ -1,8 +1,10 @@
 """Through Celery workers on Redis and PostgreSQL, which these tests share."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -56,7 +58,10 @@ def site(request, postgres, tmp_path_factory):
     ):
         entry = slurm.settings(stage.work_dir, url=proxy.url, token_file=str(token_file))
         home = {"PCM_HOME": str(folder / "home")}
-        with Cluster(folder, database_url, broker.url, {"hpc": entry}, env=home) as pcm:
+        # The client must have the workers' home, because that is where storage is.
+        with mock.patch.dict(os.environ, home):
+            pcm = Cluster(folder, database_url, broker.url, {"hpc": entry}, env=home)
+        with pcm:
             pcm.start_separately()
             yield Installation(pcm, proxy, stage, token_file)
 
