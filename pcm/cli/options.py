@@ -34,6 +34,9 @@ Limit = Annotated[
 OfUser = Annotated[
     str | None, typer.Option("--user", metavar="USER", help="Whose they are. Default: yours.")
 ]
+OnlyUser = Annotated[
+    str | None, typer.Option("--user", metavar="USER", help="Show only this user's.")
+]
 OnPlatform = Annotated[
     str | None, typer.Option(metavar="NAME", help="Show only those on this platform.")
 ]

@@ -41,9 +41,7 @@ _COLUMNS: Sequence[Column["Schedule"]] = (
 @options.list_command(commands)
 def list_schedules(
     ctx: typer.Context,
-    user: Annotated[
-        str | None, typer.Option("--user", metavar="USER", help="Show only this user's.")
-    ] = None,
+    user: options.OnlyUser = None,
 ) -> None:
     """List your schedules or, for an operator, everybody's."""
     pcm = Invocation.of(ctx)

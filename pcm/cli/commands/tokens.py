@@ -28,9 +28,7 @@ _COLUMNS: Sequence[Column["Token"]] = (
 @options.list_command(commands)
 def list_tokens(
     ctx: typer.Context,
-    user: Annotated[
-        str | None, typer.Option("--user", metavar="USER", help="Show only this user's.")
-    ] = None,
+    user: options.OnlyUser = None,
 ) -> None:
     """List your tokens or, for an operator, everybody's."""
     pcm = Invocation.of(ctx)

@@ -202,9 +202,9 @@ class Sweep(JsonRecord):
     _json_keys = (..., _REPEATED, Derived("ended"))
 
 
-def possible_candidates(platforms: Mapping[str, PlatformRecord]) -> tuple[Candidate, ...]:
-    """Return the candidates of a job that allows every platform."""
-    return tuple(Candidate(x.name, x.cluster_id) for x in platforms.values() if not x.retired)
+def possible_candidates(cluster_ids: Mapping[str, str]) -> tuple[Candidate, ...]:
+    """Return the candidates of a job that allows each of these platforms, ordered by name."""
+    return tuple(Candidate(*each) for each in sorted(cluster_ids.items()))
 
 
 def view_job(

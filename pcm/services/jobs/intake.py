@@ -69,7 +69,8 @@ def enqueue(
     platforms = {
         name: capacity.platform for name, capacity in admission.placement.capacities.items()
     }
-    possible, accepted = possible_candidates(platforms), []
+    in_use = {name: each.cluster_id for name, each in platforms.items() if not each.retired}
+    possible, accepted = possible_candidates(in_use), []
     for number, draft in enumerate(drafts, 1):
         job, problem = draft.job, draft.problem or needed.problem(draft.document)
         if job.id in added:

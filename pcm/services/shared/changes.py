@@ -194,9 +194,7 @@ class Changes:
         for attempt in new_attempts:
             old = self._old_attempts.get(attempt.remote_name)
             if attempt.due_at and attempt.due_at <= self.tx.now:
-                duty = Duty.STAGE if attempt.awaits_files else Duty.SUBMIT
-                duty = Duty.CHECK if attempt.remote_id else duty
-                self.wake_ups.add(WakeUp(duty, attempt.platform))
+                self.wake_ups.add(WakeUp(_next_duty(attempt), attempt.platform))
             if old and old.state is not attempt.state:
                 any_ended |= not attempt.active
                 if attempt.remote_id and not attempt.active:
@@ -204,6 +202,12 @@ class Changes:
         if any_ended and not queue.is_empty(self.tx):
             gates.reopen(self.tx, list(freed))
             self.wake_ups.add(WakeUp(Duty.PLACE))
+
+
+def _next_duty(attempt: AttemptRecord) -> Duty:
+    if attempt.remote_id:
+        return Duty.CHECK
+    return Duty.STAGE if attempt.awaits_files else Duty.SUBMIT
 
 
 def _has_joined(old: JobRecord, new: JobRecord) -> bool:

@@ -6,7 +6,14 @@ from functools import lru_cache
 from pcm.config import Config
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import JobRecord
-from pcm.domain.jobs.views import Candidate, Job, Platform, view_job, with_import
+from pcm.domain.jobs.views import (
+    Candidate,
+    Job,
+    Platform,
+    possible_candidates,
+    view_job,
+    with_import,
+)
 from pcm.domain.names import is_group
 from pcm.domain.transfers.outputs import Folder
 from pcm.domain.transfers.results import results_of
@@ -125,6 +132,5 @@ def _view(
 def _candidates(
     configured: tuple[tuple[str, str], ...], in_use: str | None
 ) -> tuple[Candidate, ...]:
-    """Return the candidates of a job that allows every platform, as `possible_candidates` does."""
-    cluster_ids = dict(configured) | platforms.cluster_ids(in_use)
-    return tuple(Candidate(*each) for each in sorted(cluster_ids.items()))
+    """Return the candidates of a job that allows every platform, configured or stored."""
+    return possible_candidates(dict(configured) | platforms.cluster_ids(in_use))

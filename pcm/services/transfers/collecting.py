@@ -131,14 +131,14 @@ class _Collector(TransferLoop[_Claim, _Outcome]):
             self._delete_try(claim.collection, claim.lease)
 
     def _is_reused(
-        self, folder: Folder, run: AttemptRecord, its_jobs: Iterable[AttemptRecord]
+        self, folder: Folder, run: AttemptRecord, job_attempts: Iterable[AttemptRecord]
     ) -> bool:
         """Return whether a later attempt of the replica may have written to this folder."""
         if folder is not Folder.CHECKPOINT or not self.handle.adapter.abilities.keeps_checkpoints:
             return False
         return any(
             each.has_run or (each.active and not each.unsent)
-            for each in its_jobs
+            for each in job_attempts
             if (each.replica, each.platform) == (run.replica, run.platform)
             and each.number > run.number
         )
