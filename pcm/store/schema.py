@@ -12,7 +12,7 @@ from pcm.store.postgres_errors import USE_UTF8
 from pcm.store.tables.upkeep import installation
 
 # The revisions are listed here because importing Alembic would double a command's start-up time.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 _VERSION = sa.table("alembic_version", sa.column("version_num", sa.Text))
