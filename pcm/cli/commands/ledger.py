@@ -1,8 +1,6 @@
 """`pcm usage` and `pcm ledger`: what was used, and what it cost."""
 
-from collections.abc import Sequence
-from datetime import timedelta
-from decimal import Decimal
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,7 +13,6 @@ from pcm.cli.references import resolves
 from pcm.domain.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from pcm.domain.billing.chargeback import UsageTotal
     from pcm.domain.billing.ledger import LedgerLine
 
 commands = typer.Typer()
@@ -30,36 +27,8 @@ Month = Annotated[
 ]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
 
-_TOTAL_COLUMNS: Sequence[Column["UsageTotal"]] = (
-    Column("paid by", lambda total: total.paid_by),
-    Column("jobs", lambda total: total.jobs),
-    Column("hours", lambda total: _hours(total.time)),
-    Column("card hours", lambda total: _hours(total.card_time)),
-    Column("cost", lambda total: total.cost),
-    Column("corrections", lambda total: total.corrections or None),
-    Column("estimated hours", lambda total: _hours(total.estimated_time) or None),
-    Column("unpriced hours", lambda total: _hours(total.unpriced_time) or None),
-    Column("running", lambda total: total.running or None),
-    Column("accrued", lambda total: total.accrued if total.running else None),
-)
-_CSV_LINE_COLUMNS: Sequence[Column["LedgerLine"]] = (
-    Column("line", lambda line: line.id),
-    Column("month", lambda line: line.month),
-    Column("type", lambda line: line.type),
-    Column("job", lambda line: line.job_id),
-    Column("name", lambda line: line.job_name, wrap=True),
-    Column("user", lambda line: line.user),
-    Column("org", lambda line: line.org),
-    Column("platform", lambda line: line.platform),
-    Column("nodes", lambda line: line.nodes),
-    Column("price", lambda line: line.unit_price),
-    Column("hours", lambda line: _hours(line.run_time)),
-    Column("amount", lambda line: line.amount),
-    Column("note", lambda line: _note(line), wrap=True),
-)
-_LINE_COLUMNS = [
-    each for each in _CSV_LINE_COLUMNS if each.title not in ("name", "org", "nodes", "price")
-]
+_FREE_TEXT = ("name", "note")
+_ONLY_IN_CSV = ("name", "org", "nodes", "price")
 
 
 @commands.command()
@@ -74,16 +43,11 @@ def usage(
     """Show a month's total hours and cost."""
     from pcm import arguments
     from pcm.domain.billing.chargeback import Grouping
+    from pcm.domain.billing.invoice_columns import total_columns
 
-    pcm, by = Invocation.of(ctx), arguments.member("--by", by, Grouping).value
-    totals = pcm.client.usage(month, group_by=by)
-    columns: list[Column[UsageTotal]] = [
-        Column("month", lambda total: total.month),
-        Column(by, lambda total: total.subject),
-    ]
-    if by == "job":
-        columns.append(Column("name", lambda total: total.job_name, wrap=True))
-    _print(pcm.output, totals, [*columns, *_TOTAL_COLUMNS], csv=csv, empty="nothing was used")
+    pcm, grouping = Invocation.of(ctx), arguments.member("--by", by, Grouping)
+    totals = pcm.client.usage(month, group_by=grouping.value)
+    _print(pcm.output, totals, _columns(total_columns(grouping)), csv=csv, empty="nothing was used")
     if running := sum(total.running for total in totals):
         pcm.output.note(
             f"the cost leaves out {format_count(running, 'running attempt')}; see `accrued`"
@@ -106,13 +70,7 @@ def list_lines(
     """List the ledger lines of a job or a month, the oldest first."""
     pcm = Invocation.of(ctx)
     lines = pcm.client.ledger(job_id, month=month)
-    _print(
-        pcm.output,
-        lines,
-        _CSV_LINE_COLUMNS if csv else _LINE_COLUMNS,
-        csv=csv,
-        empty="no ledger lines",
-    )
+    _print(pcm.output, lines, _line_columns(csv=csv), csv=csv, empty="no ledger lines")
 
 
 @_ledger.command()
@@ -136,7 +94,7 @@ def correct(
     """Correct a job's cost by adding a ledger line."""
     pcm = Invocation.of(ctx)
     added = pcm.client.correct_charge(job_id, amount, reason=reason, line=line, month=month)
-    pcm.output.row(added, _LINE_COLUMNS)
+    pcm.output.row(added, _line_columns(csv=False))
 
 
 def _print(
@@ -150,16 +108,11 @@ def _print(
         output.table(rows, columns, empty=empty)
 
 
-def _hours(time: timedelta) -> Decimal:
-    from pcm.domain.billing.ledger import hours
-
-    return hours(time)
+def _columns(readers: Mapping[str, Callable[[Row], object]]) -> list[Column[Row]]:
+    return [Column(title, read, wrap=title in _FREE_TEXT) for title, read in readers.items()]
 
 
-def _note(line: "LedgerLine") -> str:
-    notes = {
-        f"{line.actor}: {line.reason}": line.reason,
-        "unpriced": line.amount is None,
-        "estimated": line.estimated,
-    }
-    return ", ".join(note for note, applies in notes.items() if applies)
+def _line_columns(*, csv: bool) -> list[Column["LedgerLine"]]:
+    from pcm.domain.billing.invoice_columns import LINE_COLUMNS
+
+    return [each for each in _columns(LINE_COLUMNS) if csv or each.title not in _ONLY_IN_CSV]
