@@ -42,7 +42,7 @@ class Position(NamedTuple):
     seq: int
 
 
-class _Scope(NamedTuple):
+class Scope(NamedTuple):
     """The jobs of this user, if there is one, that one of these organisations pays for, if any."""
 
     user: str | None
@@ -74,12 +74,12 @@ def search(
     tx: Transaction, wanted: JobFilter, owners: Owners | None, after: Position | None, limit: int
 ) -> list[JobRecord]:
     """Return the first `limit` of these owners' jobs that match and that come after `after`."""
-    scopes = list(_scopes(wanted, owners))
+    scopes = list(scopes_of(wanted, owners))
     if wanted.sweep is not None:
         # A sweep's jobs all have one owner, so there is no need to test each of them.
         owner = ownership.of(tx, [wanted.sweep]).get(wanted.sweep)
         is_in_scope = owner and any(each.covers(owner.user, owner.org) for each in scopes)
-        scopes = [_Scope(None, ())] if is_in_scope else []
+        scopes = [Scope(None, ())] if is_in_scope else []
     found = {
         tuple(row)
         for scope in scopes
@@ -91,20 +91,20 @@ def search(
     return [rows.record_from_row(records[seq], JobRecord) for seq in order]
 
 
-def _scopes(wanted: JobFilter, owners: Owners | None) -> Iterator[_Scope]:
+def scopes_of(wanted: JobFilter, owners: Owners | None) -> Iterator[Scope]:
     """Yield the scopes that together hold the owners' jobs that match `user` and `org`."""
     orgs = [] if wanted.org is None else [wanted.org]
     if owners is None:
-        yield _Scope(wanted.user, orgs)
+        yield Scope(wanted.user, orgs)
         return
     if wanted.user in (None, owners.user):
-        yield _Scope(owners.user, orgs)
+        yield Scope(owners.user, orgs)
     managed = sorted(owners.orgs.intersection(orgs) if orgs else owners.orgs)
     if managed and wanted.user != owners.user:
-        yield _Scope(wanted.user, managed)
+        yield Scope(wanted.user, managed)
 
 
-def _terms(wanted: JobFilter) -> tuple[list[str], list[str]]:
+def terms_of(wanted: JobFilter) -> tuple[list[str], list[str]]:
     """Return the terms that a job must have: those that few jobs have, and the others."""
 
     def of(*names: str) -> list[str]:
@@ -115,14 +115,14 @@ def _terms(wanted: JobFilter) -> tuple[list[str], list[str]]:
     return of("key", "name"), [*with_values, *without, *of("platform", "kind")]
 
 
-def _choose_walk(wanted: JobFilter, scope: _Scope) -> _Walk:
+def _choose_walk(wanted: JobFilter, scope: Scope) -> _Walk:
     """Return the walk for a scope. The same filter gives each scope a walk in the same order."""
     owner: dict[str, Sequence[str]] = {}
     if scope.user is not None:
         owner["user"] = [scope.user]
     elif scope.orgs:
         owner["org"] = scope.orgs
-    rare, common = _terms(wanted)
+    rare, common = terms_of(wanted)
     if rare:
         return _Walk(job_terms, owner | {"term": rare[:1]})
     if wanted.sweep is not None:
@@ -143,7 +143,7 @@ def _choose_walk(wanted: JobFilter, scope: _Scope) -> _Walk:
 
 
 def _statement(
-    tx: Transaction, wanted: JobFilter, scope: _Scope, after: Position | None, limit: int
+    tx: Transaction, wanted: JobFilter, scope: Scope, after: Position | None, limit: int
 ) -> sa.Select[Any]:
     """Return the query for the sort keys of the scope's first jobs. Each key ends with `seq`."""
     walk = _choose_walk(wanted, scope)
@@ -193,7 +193,7 @@ def _pinned(statement: sa.Select[Any], walk: _Walk, limit: int) -> sa.Select[Any
 
 
 def _other_conditions(
-    walk: _Walk, wanted: JobFilter, scope: _Scope, now: datetime
+    walk: _Walk, wanted: JobFilter, scope: Scope, now: datetime
 ) -> Iterator[sa.ColumnElement[bool]]:
     """Yield the conditions that a row of the walk has yet to meet."""
     own, job = walk.table.c, jobs.alias("job")
@@ -206,7 +206,7 @@ def _other_conditions(
     # OFFSET keeps PostgreSQL from making these into joins, which it might start at the other end.
     if on_job:
         yield sa.select(job.c.seq).where(job.c.seq == own.seq, *on_job).offset(0).exists()
-    for term in (each for group in _terms(wanted) for each in group):
+    for term in (each for group in terms_of(wanted) for each in group):
         if term not in walk.fixed.get("term", ()):
             other = job_terms.alias()
             has_term = sa.select(other.c.seq).where(other.c.term == term, other.c.seq == own.seq)
@@ -214,7 +214,7 @@ def _other_conditions(
 
 
 def _column_conditions(
-    wanted: JobFilter, scope: _Scope, now: datetime
+    wanted: JobFilter, scope: Scope, now: datetime
 ) -> Iterator[tuple[str, Callable[[Any], Any]]]:
     """Yield the name of a column of `jobs`, and a function that makes the condition on it."""
     if scope.user is not None:
