@@ -58,14 +58,6 @@ def format_count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def format_size(size: int) -> str:
-    """Return a rounded number of bytes, such as "512 B" or "1.5 GiB"."""
-    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
-        if size >= 2**power:
-            return f"{size / 2**power:.1f} {unit}"
-    return f"{size} B"
-
-
 def format_metric(value: float) -> str:
     """Return a number with all of its digits, but a whole one without a decimal point."""
     return repr(value).removesuffix(".0")

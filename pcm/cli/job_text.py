@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pcm.cli.formatting import format_count, format_size
+from pcm.cli.formatting import format_count
+from pcm.domain.quantities import format_size
 
 if TYPE_CHECKING:
     from pcm.domain.catalogue.specs import Allocation, Spec

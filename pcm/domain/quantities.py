@@ -70,6 +70,14 @@ def describe_bytes(size: int) -> str:
     return exact if len(exact) <= 6 or size < 2**30 else f"{size / 2**30:.1f}Gi"
 
 
+def format_size(size: int) -> str:
+    """Return the rounded size of a file, such as "512 B" or "1.5 GiB"."""
+    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if size >= 2**power:
+            return f"{size / 2**power:.1f} {unit}"
+    return f"{size} B"
+
+
 def parse_cores(text: str) -> float:
     """Read `8`, `0.5` or `500m`, rounded up to a thousandth of a core."""
     match = _QUANTITY.fullmatch(text.strip())

@@ -16,6 +16,9 @@ from pcm.client.operations import OPERATIONS
 from pcm.client.snapshots import UPLOAD_PATH
 from pcm.domain.identity.token_text import without_tokens
 from pcm.server import output_downloads, probes, replies, snapshot_uploads
+from pcm.server.console.error_pages import is_browsing, no_such_page
+from pcm.server.console.routes import console_routes
+from pcm.server.console.site import Site
 from pcm.server.openapi import Describer, Schema
 from pcm.server.operation_routes import OperationRoute
 from pcm.server.runtime import Runtime
@@ -62,6 +65,9 @@ def create_app(runtime: Runtime) -> FastAPI:
     add("GET", "/auth/callback", sign_in.callback, None)
     add("GET", "/healthz", probes.alive, None)
     add("GET", "/readyz", probes.ready, None)
+    app.state.site = Site(runtime.config.api)
+    for verb, path, answer in console_routes():
+        add(verb, path, answer, None)
 
     @cache
     def openapi() -> dict[str, Any]:
@@ -114,6 +120,8 @@ async def _no_such_route(request: Request, _: Exception) -> Response:
         if isinstance(route, Route) and route.matches(request.scope)[0] is not Match.NONE
         for verb in route.methods or ()
     )
+    if is_browsing(request):
+        return no_such_page(request, is_other_verb=bool(verbs))
     if not verbs:
         error = {
             "code": "not_found",

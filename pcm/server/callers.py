@@ -30,9 +30,10 @@ RIGHTS_CHANGED = "the caller's rights have changed; ask again"
 class Caller:
     """The maker of one request. Creating it counts the request against the rate limit."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, credential: Credential | None = None) -> None:
+        """Without a `credential`, the request's headers must have one."""
         self.runtime: Runtime = request.app.state.runtime
-        self.credential = _credential(request)
+        self.credential = credential or _credential(request)
         self.principal: Principal | None = None
         """Who the caller is. It is known once `run` has been called."""
         self._request = request
@@ -105,7 +106,7 @@ def header_text(request: Request, name: str) -> str | None:
 def _credential(request: Request) -> Credential:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     digest = token_digest(token.strip()) if scheme.lower() == "bearer" and token.strip() else None
-    proxy_user = None if digest else _proxy_user(request)
+    proxy_user = None if digest else trusted_proxy_user(request)
     if scheme and not (digest or proxy_user):
         raise Unauthorized("the Authorization header must be the word Bearer, and then the token")
     if not (digest or proxy_user):
@@ -116,7 +117,7 @@ def _credential(request: Request) -> Credential:
     return Credential(token_digest=digest, proxy_user=proxy_user, on_behalf_of=on_behalf_of)
 
 
-def _proxy_user(request: Request) -> str | None:
+def trusted_proxy_user(request: Request) -> str | None:
     """Return the user that a trusted proxy names. From any other peer, the header means nothing."""
     api: ApiSettings = request.app.state.runtime.config.api
     proxy, peer = api.trusted_proxy, request.client

@@ -56,11 +56,11 @@ class OperationRoute:
         async with caller.allowance.threads:
             body = b""
             if self.parameters.takes_body and _has_small_body(request):
-                body = await _read_body(request, self.parameters.max_body_bytes)
+                body = await read_body(request, self.parameters.max_body_bytes)
             elif self.parameters.takes_body:
                 # Little is read from a caller who will be refused.
                 await caller.run(lambda context: context.require(self.operation.needs))
-                body = await _read_body(request, self.parameters.max_body_bytes)
+                body = await read_body(request, self.parameters.max_body_bytes)
                 await caller.confirm()
             run = caller.read if self.operation.only_reads else caller.run
             outcome = await run(lambda context: self._perform(context, request, body))
@@ -115,7 +115,7 @@ def _has_small_body(request: Request) -> bool:
     return is_small and "expect" not in headers
 
 
-async def _read_body(request: Request, limit: int) -> bytes:
+async def read_body(request: Request, limit: int) -> bytes:
     too_large = TooLarge(f"the body is larger than {limit // 2**20} MiB")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -55,10 +55,14 @@ def json_response(value: object, status: int = HTTPStatus.OK) -> Response:
 
 def error_response(error: Exception) -> Response:
     shown = for_caller(error)
-    status = next(_STATUSES[each] for each in type(shown).__mro__ if each in _STATUSES)
+    status = status_of(shown)
     response = json_response(shown.to_json(), status)
     response.headers.update(_MORE_HEADERS.get(status, {}))
     return response
+
+
+def status_of(error: PcmError) -> HTTPStatus:
+    return next(_STATUSES[each] for each in type(error).__mro__ if each in _STATUSES)
 
 
 def for_caller(error: Exception) -> PcmError:

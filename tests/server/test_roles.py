@@ -16,6 +16,7 @@ import pytest
 
 from pcm.domain.identity.policy import Action
 from pcm.server import app
+from pcm.server.console.routes import console_routes
 from pcm.store import webhooks
 from tests.support.rig import JOB
 from tests.support.workdirs import archive_of
@@ -222,8 +223,9 @@ def test_every_route_has_an_entry(api):
     assert {f"{verb.upper()} {path}" for path in paths for verb in paths[path]} == set(ROUTES)
 
 
-def test_only_probes_and_sign_in_are_left_out_of_the_document(api):
+def test_only_probes_sign_in_and_the_console_are_left_out_of_the_document(api):
     served = {route.path_format for route in app.create_app(api.runtime).routes}
+    served -= {path.replace(":path}", "}") for _, path, _ in console_routes()}
 
     assert served - {route.split()[1] for route in ROUTES} == {
         "/openapi.json",

@@ -6,11 +6,12 @@ import typer
 
 from pcm.cli import options
 from pcm.cli.collection_wait import wait_for_collection
-from pcm.cli.formatting import Column, format_count, format_size
+from pcm.cli.formatting import Column, format_count
 from pcm.cli.invocation import Invocation
 from pcm.cli.references import resolves
 from pcm.domain.errors import InvalidInput
 from pcm.domain.names import looks_like_id
+from pcm.domain.quantities import format_size
 
 if TYPE_CHECKING:
     from pcm.domain.transfers.listings import OutputFile, Outputs

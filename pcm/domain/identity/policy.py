@@ -137,6 +137,11 @@ def require(principal: Principal, action: Action) -> Owners | None:
     raise Forbidden(_denial(principal, action))
 
 
+def grants(principal: Principal, action: Action) -> bool:
+    """Return whether the caller may do this at all, if only with their own jobs."""
+    return _reach(principal, action) is not None
+
+
 def allows(
     principal: Principal, action: Action, user: str | None = None, org: str | None = None
 ) -> bool:
@@ -144,7 +149,7 @@ def allows(
 
     With neither, return whether the caller may do it with everybody's.
     """
-    if _reach(principal, action) is None:
+    if not grants(principal, action):
         return False
     owners = require(principal, action)
     return owners is None or owners.cover(user, org)

@@ -1,0 +1,1 @@
+"""The console's pages. Each module here is imported when the routes are built."""

@@ -1,0 +1,7 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.support.console")
+
+from tests.support.api import api, serve  # noqa: E402, F401
+from tests.support.console import browse, chromium, install, new_page  # noqa: E402, F401
+from tests.support.rig import build, east, rig, sql_rig, west  # noqa: E402, F401
