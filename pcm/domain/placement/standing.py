@@ -5,10 +5,11 @@ as all of one size.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pcm.domain.placement.fairness import ACTIVE_ATTEMPT_SECONDS, Claimant, Payer, Use
+from pcm.domain.placement.fairness import ACTIVE_ATTEMPT_SECONDS, Claimant, Payer, Use, add_use
 
 
 class Rivals(NamedTuple):
@@ -63,7 +64,11 @@ def jobs_ahead(
     rest = [each for each in others if not each.prioritized]
     turns = {each.payer: 0 for each in rest}
     if not goes_ahead and rest:
-        turns.update(_fair_turns(job, own, rest, use))
+        # The prioritized jobs will have been charged to their payers by then.
+        charged: Counter[Payer | str] = Counter()
+        for each in prioritized:
+            add_use(charged, each.payer, round(each.weight * ACTIVE_ATTEMPT_SECONDS))
+        turns.update(_fair_turns(job, own, rest, lambda who: use(who) + charged[who]))
     counted = ((each, max(turns[each.payer], each.going_ahead)) for each in rest)
     return [*prioritized, *(each.part(count) for each, count in counted if count), *own]
 

@@ -46,7 +46,8 @@ def of_job(tx: Transaction, result: PassResult, job: WaitingJob, decision: Decis
     if job.id in holders:
         others, own = [each for each in others if each.prioritized], []
     else:
-        users = {each.user for each in holders.values()}
+        # A prioritized job is counted as such, whether or not it has a reservation too.
+        users = {each.user for each in holders.values() if not each.prioritized}
         others = [x._replace(going_ahead=max(x.going_ahead, x.payer.user in users)) for x in others]
         held = {each.lane for each in holders.values()}
         own = list(_own_jobs_ahead(tx, job, own_lanes, held, has_aged=has_aged))
