@@ -75,6 +75,8 @@ class ApiSettings(Form):
     max_streams_per_token: Annotated[Count, Field(ge=1)] = 1000
     public_url: Url | None = None
     """The address at which browsers reach the server. It may have a path."""
+    flower_url: Url | None = None
+    """The address at which operators' browsers reach Flower. The console links to it."""
     oidc: OidcSettings | None = None
     trusted_proxy: TrustedProxySettings | None = None
 

@@ -6,6 +6,9 @@ broker_password: ${REDIS_PASSWORD}
 # Snapshots and outputs are kept in a volume that every container mounts.
 storage_url: /var/lib/pcm/storage
 secret_key: ${SECRET_KEY}
+api:
+  # Where compose.yaml publishes Flower. Change it if you put Flower behind a proxy.
+  flower_url: http://127.0.0.1:5555
 platforms:
   east:
     type: octopus

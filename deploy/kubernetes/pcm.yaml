@@ -6,6 +6,9 @@
 # storage_access_key: ${STORAGE_ACCESS_KEY}
 # storage_secret_key: ${STORAGE_SECRET_KEY}
 secret_key: ${SECRET_KEY}
+api:
+  # Where `kubectl port-forward service/pcm-flower 5555` puts Flower. Change it if Flower has an Ingress.
+  flower_url: http://127.0.0.1:5555
 platforms:
   east:
     type: octopus

@@ -28,6 +28,8 @@ class Runtime:
     def __init__(self, config: Config, context: Context | None = None) -> None:
         """Without a `context`, the database is opened on first use, so it may be down at first."""
         self.config = config
+        self.flower_url = config.api.flower_url
+        """Where the console links to Flower. `pcm up` sets it when it has started one."""
         self.limits = Limits(config.api)
         self.closing = asyncio.Event()
         """Set when the server begins to shut down. Streams and waits end then."""

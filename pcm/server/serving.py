@@ -66,6 +66,10 @@ class HttpServer:
         """Call a service on the server's own connections, from another thread."""
         return asyncio.run_coroutine_threadsafe(self._runtime.run(work), self._loop).result()
 
+    def link_to_flower(self, url: str | None) -> None:
+        """Have the console link to Flower at this address, unless the configuration gives one."""
+        self._runtime.flower_url = self._runtime.flower_url or url
+
     def wait_for_failure(self) -> PcmError:
         """Wait for the server to end by itself, which only a fault makes it do."""
         # In Python 3.11 and 3.12, a `join` that Ctrl-C interrupts marks the thread as ended.

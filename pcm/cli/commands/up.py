@@ -76,7 +76,10 @@ def up(
         with pcm.output.progress("starting"):
             workers.wait_until_ready()
         announced = True
-        _announce(pcm, found.database, workers, flower_address, server.url if server else None)
+        flower_url = _flower_url(flower_address, workers.flower_port)
+        if server:
+            server.link_to_flower(flower_url)
+        _announce(pcm, found.database, workers, flower_url, server.url if server else None)
         raise workers.wait_for_failure()
     except KeyboardInterrupt:
         pcm.output.note("shutting down; jobs that are running carry on")
@@ -106,13 +109,16 @@ def _wait_for_lock(path: Path, output: Output) -> int:
     return lock
 
 
+def _flower_url(address: str, port: int | None) -> str | None:
+    host = f"[{address}]" if ":" in address else address
+    return f"http://{host}:{port}/" if port else None
+
+
 def _announce(
-    pcm: Invocation, database: str, workers: WorkerProcess, address: str, url: str | None
+    pcm: Invocation, database: str, workers: WorkerProcess, flower: str | None, url: str | None
 ) -> None:
     platforms = list(pcm.config.platforms)
     broker = "redis" if pcm.config.broker_url else "embedded"
-    host = f"[{address}]" if ":" in address else address
-    flower = workers.flower_port and f"http://{host}:{workers.flower_port}/"
     pcm.output.note(f"database {database}, {broker} broker")
     if flower:
         pcm.output.note(f"Flower is at {flower}")
