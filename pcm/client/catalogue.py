@@ -121,9 +121,9 @@ class Catalogue(Connection):
         Raises `NotFound` if there is no such spec.
         """
         number, amount = arguments.count("spec", spec_id), arguments.amount("price", price)
-        return services.admin.set_price(
-            self._context, number, amount, self._actor(by), _reason(reason)
-        )
+        return services.shelving.set_price(
+            self._context, [number], amount, self._actor(by), _reason(reason)
+        )[0]
 
     @operation("POST /v1/specs/{id}/shelve")
     def shelve(
@@ -143,9 +143,9 @@ class Catalogue(Connection):
         """
         number = arguments.count("spec", spec_id)
         amount = None if price is None else arguments.amount("price", price)
-        return services.admin.shelve(
-            self._context, number, amount, self._actor(by), _reason(reason)
-        )
+        return services.shelving.shelve(
+            self._context, [number], amount, self._actor(by), _reason(reason)
+        )[0]
 
     @operation("POST /v1/specs/{id}/unshelve")
     def unshelve(self, spec_id: int, *, reason: str | None = None, by: str | None = None) -> Spec:
@@ -156,7 +156,9 @@ class Catalogue(Connection):
         Raises `NotFound` if there is no such spec.
         """
         number = arguments.count("spec", spec_id)
-        return services.admin.unshelve(self._context, number, self._actor(by), _reason(reason))
+        return services.shelving.unshelve(
+            self._context, [number], self._actor(by), _reason(reason)
+        )[0]
 
     def spec_history(
         self, spec_id: int | None = None, *, limit: int | None = None

@@ -1,7 +1,7 @@
 """The services that a direct client calls. It reaches them through `connection.services`."""
 
 from pcm.services.billing import bookkeeping, quota_admin
-from pcm.services.catalogue import access, admin, backfill_requests, imported_jobs
+from pcm.services.catalogue import access, admin, backfill_requests, imported_jobs, shelving
 from pcm.services.declaration import applying, exporting
 from pcm.services.identity import tokens, user_secrets, users
 from pcm.services.jobs import (
@@ -59,6 +59,7 @@ __all__ = [
     "restoring",
     "schedules",
     "searching",
+    "shelving",
     "snapshots",
     "storage_diagnosis",
     "sweep_results",

@@ -1,10 +1,13 @@
 """Queries for the audit trail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import sqlalchemy as sa
 
 from pcm.domain.audit import AuditEntry
 from pcm.store import rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.upkeep import audit
 
 
@@ -22,4 +25,13 @@ def newest(
     statement = statement.filter_by(**{k: v for k, v in wanted.items() if v is not None})
     if before is not None:
         statement = statement.where(audit.c.id < before)
+    return rows.fetch(tx, statement, AuditEntry)
+
+
+def last_to_set(tx: Transaction, topic: str, subjects: Sequence[str], key: str) -> list[AuditEntry]:
+    """Return the latest entry of each subject that gave `key` a new value, if it has one."""
+    sets_it = audit.c.new[key].as_string().is_not(None)
+    latest = sa.select(sa.func.max(audit.c.id)).group_by(audit.c.subject)
+    latest = latest.where(audit.c.topic == topic, among(audit.c.subject, subjects), sets_it)
+    statement = rows.select_records(audit, AuditEntry).where(audit.c.id.in_(latest))
     return rows.fetch(tx, statement, AuditEntry)

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from pcm.domain.catalogue.spec_search import queue_of
 from pcm.domain.catalogue.specs import Queue, Shelf, Spec
 from pcm.store import catalogue_edits, rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.catalogue import queues, specs
 
 _RECORDS = rows.select_records(specs, Spec).order_by(specs.c.id)
@@ -21,6 +23,12 @@ def search(tx: Transaction, *, lock: bool = False, **equal: object) -> list[Spec
     """
     wanted = {k: v for k, v in equal.items() if v is not None}
     statement = _RECORDS.filter_by(**wanted) if wanted else _RECORDS
+    return rows.fetch_many(tx, statement.with_for_update() if lock else statement, Spec)
+
+
+def get(tx: Transaction, ids: Sequence[int], *, lock: bool = False) -> list[Spec]:
+    """Return those of the specs that exist, in id order. With `lock`, they are locked in it."""
+    statement = _RECORDS.where(among(specs.c.id, ids))
     return rows.fetch_many(tx, statement.with_for_update() if lock else statement, Spec)
 
 
@@ -45,7 +53,7 @@ def save(tx: Transaction, pairs: Sequence[tuple[Spec, Spec]]) -> None:
     if any(old != new for old, new in pairs):
         catalogue_edits.note(tx)
     rows.update_changed(tx, specs, "id", pairs)
-    moved = [new for old, new in pairs if _queue_key(old) != _queue_key(new)]
+    moved = [new for old, new in pairs if queue_of(old) != queue_of(new)]
     for spec, queue in zip(moved, _queue_ids(tx, moved), strict=True):
         tx.run(specs.update().where(specs.c.id == spec.id).values(queue_id=queue))
 
@@ -65,13 +73,9 @@ def _queue_ids(tx: Transaction, of_specs: Sequence[Spec]) -> list[int]:
     """Return the id of each spec's queue, inserting the queues that do not exist yet."""
     if not of_specs:
         return []
-    keys = [_queue_key(spec) for spec in of_specs]
+    keys = [queue_of(spec) for spec in of_specs]
     values = [dict(zip(_QUEUE_KEY, key, strict=True)) for key in sorted(set(keys))]
     tx.run(tx.insert(queues).on_conflict_do_nothing(), values)
     statement = sa.select(queues.c.id, *(queues.c[name] for name in _QUEUE_KEY))
     ids = {tuple(key): id_ for id_, *key in tx.run(statement)}
     return [ids[key] for key in keys]
-
-
-def _queue_key(spec: Spec) -> tuple[str, ...]:
-    return (spec.platform, spec.centre, spec.queue, spec.accelerator or "", spec.card or "")

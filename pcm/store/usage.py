@@ -203,6 +203,16 @@ def cards_by_platform(tx: Transaction) -> defaultdict[str, dict[str, int]]:
     return found
 
 
+def by_spec(tx: Transaction, platforms: Sequence[str]) -> Counter[int]:
+    """Return the number of live attempts on each spec of these platforms, by the spec's id."""
+    statement = sa.select(attempts.c.spec, sa.func.count()).group_by(attempts.c.spec)
+    found: Counter[int] = Counter()
+    # An attempt keeps a copy of its spec, so one spec has several if its price has changed.
+    for spec, count in tx.run(statement.where(LIVE, among(attempts.c.platform, platforms))):
+        found[spec.id] += count
+    return found
+
+
 def by_sweep(tx: Transaction, sweep_ids: Sequence[str]) -> Counter[str]:
     """Return, for each of these sweeps, the number of its jobs that have a live attempt."""
     return Counter(dict(tx.run(_BY_SWEEP, among=sweep_ids).all()) if sweep_ids else {})

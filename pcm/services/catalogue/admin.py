@@ -1,29 +1,24 @@
-"""Lets operators list, add, price, shelve and sync specs, and read the audit trail."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from decimal import Decimal
+"""Lets operators list, add and sync specs, and read the audit trail."""
 
 from pcm.domain import cards
 from pcm.domain.audit import AuditEntry
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
-from pcm.domain.catalogue.specs import Queue, Shelf, Spec
+from pcm.domain.catalogue.specs import Queue, Spec
 from pcm.domain.catalogue.usable import usable_specs
 from pcm.domain.duties import Duty, WakeUp
-from pcm.domain.errors import NotFound, Refused, WaitTimeout
+from pcm.domain.errors import Refused, WaitTimeout
 from pcm.domain.identity import policy
 from pcm.domain.identity.policy import Action
 from pcm.domain.kinds import BATCH_KINDS
 from pcm.domain.paging import Page, page_of
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.platforms.state import SyncReport
-from pcm.services.catalogue import spec_edits
+from pcm.services.catalogue import shelving, spec_edits
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting, pauses
 from pcm.store import access, audit, duties, platforms, specs
-from pcm.store.database import Lock, Transaction
 
 
 def list_specs(context: Context, wanted: SpecFilter) -> list[Spec]:
@@ -77,7 +72,7 @@ def spec_changes(
     """Return a page of the changes to one spec or to all, the newest first."""
     context.require(Action.READ_CATALOGUE)
     with context.db.read() as tx:
-        subject = None if spec_id is None else str(_require_spec(tx, spec_id).id)
+        subject = None if spec_id is None else str(shelving.require_specs(tx, [spec_id])[0].id)
         return page_of(audit.newest(tx, "spec", subject, limit + 1, before), limit, lambda x: x.id)
 
 
@@ -95,45 +90,6 @@ def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:
                 f"that queue already has {quoted(new.source_id)}, as the spec {existing[0].id}"
             )
         return spec_edits.add(tx, [new], by, reason)[0]
-
-
-def set_price(context: Context, spec_id: int, price: Decimal, by: str, reason: str | None) -> Spec:
-    context.require(Action.ADMINISTER)
-    return _edit(context, spec_id, "price", lambda old: _with_price(old, price), by, reason)
-
-
-def save_prices(tx: Transaction, prices: Sequence[tuple[Spec, Decimal | None]], by: str) -> None:
-    """Set the prices of locked specs. The caller must own `Lock.PLACEMENT`.
-
-    None gives a price back to the platform. Only a sync knows the platform's `price_factor`, so one
-    is made due, and the old price holds until then.
-    """
-    pairs = [(x, _without_price(x) if y is None else _with_price(x, y)) for x, y in prices]
-    spec_edits.change(tx, "price", pairs, by)
-    for platform in sorted({spec.platform for spec, price in prices if price is None}):
-        duties.make_due_unless_locked(tx, WakeUp(Duty.SYNC, platform))
-
-
-def shelve(
-    context: Context, spec_id: int, price: Decimal | None, by: str, reason: str | None
-) -> Spec:
-    """Put a spec on the shelf, so that jobs can be placed on it, and set its price if given."""
-    context.require(Action.ADMINISTER)
-
-    def shelved(old: Spec) -> Spec:
-        if not old.available:
-            raise Refused(f"{old.platform} no longer offers the spec {spec_id}")
-        return replace(old if price is None else _with_price(old, price), status=Shelf.ON)
-
-    return _edit(context, spec_id, "shelve", shelved, by, reason)
-
-
-def unshelve(context: Context, spec_id: int, by: str, reason: str | None) -> Spec:
-    """Take a spec off the shelf, so that no more jobs are placed on it."""
-    context.require(Action.ADMINISTER)
-    return _edit(
-        context, spec_id, "unshelve", lambda old: replace(old, status=Shelf.OFF), by, reason
-    )
 
 
 def sync(
@@ -169,38 +125,3 @@ def sync(
     unserved = [name for name in late if name not in stored or not stored[name].served(tx.now)]
     hint = f"; no worker serves {', '.join(unserved)}" if unserved else ""
     raise WaitTimeout(f"{', '.join(late)} did not sync in time{hint}")
-
-
-def _edit(
-    context: Context,
-    spec_id: int,
-    action: str,
-    edit: Callable[[Spec], Spec],
-    by: str,
-    reason: str | None,
-) -> Spec:
-    """Apply `edit` to a spec, store the result with an audit entry, and return it."""
-    with context.db.write() as tx:
-        # The lock waits for any placing pass that is under way, so no job is admitted with the old
-        # price or status after this function returns.
-        tx.lock(Lock.PLACEMENT)
-        old = _require_spec(tx, spec_id, lock=True)
-        new = edit(old)
-        spec_edits.change(tx, action, [(old, new)], by, reason)
-    context.wake([WakeUp(Duty.PLACE)])
-    return new
-
-
-def _with_price(spec: Spec, price: Decimal) -> Spec:
-    return replace(spec, unit_price=price, priced_by_operator=True)
-
-
-def _without_price(spec: Spec) -> Spec:
-    kept_until_sync = None if spec.price is None else spec.unit_price
-    return replace(spec, unit_price=kept_until_sync, priced_by_operator=False)
-
-
-def _require_spec(tx: Transaction, spec_id: int, *, lock: bool = False) -> Spec:
-    if not (found := specs.search(tx, id=spec_id, lock=lock)):
-        raise NotFound(f"there is no spec {spec_id}")
-    return found[0]

@@ -17,7 +17,7 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.identity.users import User, folded
 from pcm.domain.parsing.field_errors import FieldError
 from pcm.services.billing import quota_admin
-from pcm.services.catalogue import access, admin
+from pcm.services.catalogue import access, shelving
 from pcm.services.declaration import exporting
 from pcm.services.identity.users import add_many, require_usable_name, save_user
 from pcm.services.shared.context import Context
@@ -102,7 +102,9 @@ def _store_rules(tx: Transaction, difference: Difference, by: str) -> None:
     for old, new in orgs:
         if not new:
             access.delete_org(tx, by, old, difference.wanted.scenes.values())
-    admin.save_prices(tx, [(spec, prices[spec.id]) for spec in catalogue if spec.id in prices], by)
+    shelving.save_prices(
+        tx, [(spec, prices[spec.id]) for spec in catalogue if spec.id in prices], by
+    )
 
 
 @contextmanager
