@@ -44,11 +44,11 @@ function mergeChildren(old, fresh) {
 }
 
 // Moving a node takes its focus and selection away, and can make the page jump. So it stays where it
-// is if it is in use, or if only text and leftovers lie before it. What it passes is moved later.
+// is if it has either, or if only text and leftovers lie before it. What it passes is moved later.
 function mayStay(node, next, leftovers) {
   let isBlocked = false;
   for (let each = next; each; each = each.nextSibling) {
-    if (each === node) return !isBlocked || isInUse(node);
+    if (each === node) return !isBlocked || hasCursor(node);
     isBlocked ||= each.nodeType === Node.ELEMENT_NODE && !leftovers.has(each);
   }
   return false;
@@ -63,8 +63,12 @@ function isSelected(node) {
   return !selection.isCollapsed && selection.containsNode(node, true);
 }
 
+function hasCursor(node) {
+  return isSelected(node) || node.contains(document.activeElement);
+}
+
 function isInUse(node) {
-  if (isSelected(node) || node.contains(document.activeElement)) return true;
+  if (hasCursor(node)) return true;
   if (node.nodeType !== Node.ELEMENT_NODE) return false;
   const controls = node.querySelectorAll("[data-keep], input:not([type=hidden]), textarea");
   return node.matches("[data-keep]") || [...controls].some(isEdited);
