@@ -77,6 +77,8 @@ class ApiSettings(Form):
     """The address at which browsers reach the server. It may have a path."""
     flower_url: Url | None = None
     """The address at which operators' browsers reach Flower. The console links to it."""
+    session_lifetime: Duration = timedelta(days=7)
+    """How long a browser stays signed in to the console, unless its token expires sooner."""
     oidc: OidcSettings | None = None
     trusted_proxy: TrustedProxySettings | None = None
 

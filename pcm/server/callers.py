@@ -38,8 +38,8 @@ class Caller:
         """Who the caller is. It is known once `run` has been called."""
         self._request = request
         self._authenticated_at = 0.0
-        identity = self.credential.token_digest or f"proxy {self.credential.proxy_user}"
-        self.allowance = self.runtime.limits.admit(identity)
+        digest = self.credential.token_digest or self.credential.session_digest
+        self.allowance = self.runtime.limits.admit(digest or f"proxy {self.credential.proxy_user}")
 
     async def run(self, work: Callable[[Context], T]) -> T:
         """Call a service in a thread, with the caller's rights. The first call authenticates."""

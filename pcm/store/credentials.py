@@ -10,7 +10,7 @@ from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import folded
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
-from pcm.store.tables.identity import managers, tokens, users
+from pcm.store.tables.identity import managers, sessions, tokens, users
 
 _USERS = users.outerjoin(managers, managers.c.user == users.c.name)
 _COLUMNS = (managers.c.org, users.c.name, users.c.role, users.c.disabled)
@@ -20,6 +20,11 @@ _BY_DIGEST = (
     sa.select(tokens.c.digest, *_COLUMNS, tokens.c.expires_at, tokens.c.revoked_at, tokens.c.id)
     .select_from(_USERS.join(tokens, tokens.c.user == users.c.name))
     .where(among(tokens.c.digest))
+)
+_BY_SESSION = (
+    sa.select(sessions.c.digest, *_COLUMNS, sessions.c.expires_at, tokens.c.revoked_at, tokens.c.id)
+    .select_from(_USERS.join(tokens, tokens.c.user == users.c.name).join(sessions))
+    .where(among(sessions.c.digest))
 )
 _MANAGED = sa.select(managers.c.user, managers.c.org).where(among(managers.c.user))
 
@@ -40,6 +45,11 @@ class Holder:
 def by_digest(tx: Transaction, digests: Collection[str]) -> dict[str, Holder]:
     """Return the holder of each token that exists, even if it has expired or was revoked."""
     return _holders(tx, _BY_DIGEST, digests)
+
+
+def by_session(tx: Transaction, digests: Collection[str]) -> dict[str, Holder]:
+    """Return the holder of each session, with its expiry, which is never later than its token's."""
+    return _holders(tx, _BY_SESSION, digests)
 
 
 def by_name(tx: Transaction, names: Collection[str]) -> dict[str, Holder]:

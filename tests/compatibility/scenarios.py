@@ -11,8 +11,10 @@ from unittest import mock
 
 from pcm import JobSpec
 from pcm.domain.duties import Duty
+from pcm.domain.identity.principal import Principal, Role
 from pcm.emulators.faults import DropReply, HttpError
 from pcm.platforms.secrets import Secret
+from pcm.services.identity import sessions
 from pcm.services.transfers import snapshots
 from pcm.services.worker import job_secrets
 from pcm.store import jobs
@@ -201,6 +203,8 @@ def _use_the_server(stage):
     client.add_user("vera", role="viewer")
     client.set_user("vera", disabled=True, oidc_subject="https://id.example.org#7c1e52")
     client.revoke_token(client.create_token("carol", description="a laptop").id)
+    carol = Principal(name="carol", role=Role.USER, token_id=client.create_token("carol").id)
+    sessions.start(replace(stage.rig.context, principal=carol))
     with Api(stage.rig) as api:
         portal = api.client("portal", "service", on_behalf_of="erin")
         portal.submit(_JOB | {"user": "erin", "name": "through-the-server", "hold": True})

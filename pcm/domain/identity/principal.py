@@ -46,9 +46,10 @@ DIRECT = Principal(name="", role=Role.OPERATOR, direct=True)
 
 @dataclass(frozen=True, kw_only=True)
 class Credential:
-    """What a request presents as proof: a token, or else a name that a trusted proxy gave."""
+    """What a request presents as proof: a token, a session, or a name from a trusted proxy."""
 
     token_digest: str | None = field(default=None, repr=False)
+    session_digest: str | None = field(default=None, repr=False)
     proxy_user: str | None = None
     on_behalf_of: str | None = None
 

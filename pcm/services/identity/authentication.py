@@ -12,6 +12,7 @@ from pcm.domain.events import format_time
 from pcm.domain.identity import policy
 from pcm.domain.identity.policy import Action
 from pcm.domain.identity.principal import Credential, Principal, Role
+from pcm.domain.identity.sessions import is_person
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.shared.context import Context
 from pcm.store import credentials
@@ -38,6 +39,8 @@ def authenticate_many(
     named = proxied | {each.on_behalf_of for each in presented if each.on_behalf_of}
     with context.db.read() as tx:
         holders = credentials.by_digest(tx, {x.token_digest for x in presented if x.token_digest})
+        browsers = {x.session_digest for x in presented if x.session_digest}
+        signed_in = credentials.by_session(tx, browsers)
         users = credentials.by_name(tx, named)
         # A proxy vouches for people whom no operator has registered. They are plain users.
         for name, orgs in credentials.managed_orgs(tx, proxied - users.keys()).items():
@@ -48,6 +51,8 @@ def authenticate_many(
         try:
             if each.proxy_user:
                 _require_exact(each.proxy_user, users)
+            elif each.session_digest:
+                holder = _require_live_session(signed_in.get(each.session_digest), tx.now)
             outcomes[each] = _acting_for(_principal(holder, tx.now), each.on_behalf_of, users)
         except (Unauthorized, Forbidden) as rejection:
             outcomes[each] = rejection
@@ -71,6 +76,14 @@ def _principal(holder: Holder | None, now: datetime) -> Principal:
         manages=frozenset(holder.manages),
         token_id=holder.token_id,
     )
+
+
+def _require_live_session(holder: Holder | None, now: datetime) -> Holder:
+    if holder is None or holder.revoked_at or (holder.expires_at or now) <= now:
+        raise Unauthorized("your session has ended; sign in again")
+    if not is_person(holder.role):
+        raise Unauthorized(f"the user {quoted(holder.name)} has become a service")
+    return holder
 
 
 def _require_exact(name: str, users: Mapping[str, Holder]) -> None:

@@ -12,6 +12,7 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import Forbidden
 from pcm.domain.identity.policy import Action
 from pcm.domain.identity.principal import Role
+from pcm.domain.identity.sessions import require_person
 from pcm.domain.identity.users import NewToken, User
 from pcm.domain.parsing.field_errors import quoted
 from pcm.services.catalogue.access import save_org
@@ -52,11 +53,18 @@ def create_token(context: Context, person: Person, lifetime: timedelta) -> NewTo
     """Make a token for a person who has just been admitted."""
     context.require(Action.ADMINISTER)
     with context.db.write() as tx:
-        tx.lock(Lock.USERS)
-        if (user := users.linked_to(tx, person.subject)) is None:
-            raise Forbidden("an operator has just unlinked your identity; sign in again")
-        _require_may_sign_in(user)
-        return issue(tx, user, lifetime, _ACTOR, from_sign_in=True)
+        return issue_to(tx, person, lifetime)
+
+
+def issue_to(
+    tx: Transaction, person: Person, lifetime: timedelta, description: str | None = None
+) -> NewToken:
+    """Store a token for the user that a person is linked to. This takes `Lock.USERS`."""
+    tx.lock(Lock.USERS)
+    if (user := users.linked_to(tx, person.subject)) is None:
+        raise Forbidden("an operator has just unlinked your identity; sign in again")
+    _require_may_sign_in(user)
+    return issue(tx, user, lifetime, _ACTOR, description=description, from_sign_in=True)
 
 
 def _link(tx: Transaction, person: Person) -> User:
@@ -91,8 +99,7 @@ def _is_free(tx: Transaction, name: str, user: User | None) -> bool:
 def _require_may_sign_in(user: User) -> None:
     if user.disabled:
         raise Forbidden(f"the user {quoted(user.name)} is disabled")
-    if user.role is Role.SERVICE:
-        raise Forbidden(f"{quoted(user.name)} is a service, and only people sign in")
+    require_person(user.name, user.role)
 
 
 def _follow_groups(context: Context, name: str, wanted: Set[str], mapped: Set[str]) -> None:

@@ -42,7 +42,7 @@ def revoke_token(context: Context, token_id: str, by: str) -> Token:
         token = tokens.get(tx, token_id)
         if token is None or (owners and token.user != owners.user):
             raise NotFound(f"there is no token with the id {quoted(token_id)}")
-        _revoke(tx, token, by)
+        revoke(tx, token, by)
         return tokens.get(tx, token_id) or token
 
 
@@ -86,10 +86,10 @@ def revoke_sign_ins(tx: Transaction, user: str, by: str) -> None:
     """Revoke the active tokens that somebody got by signing in under this name."""
     for token in tokens.of_user(tx, user):
         if token.from_sign_in and token.state is TokenState.ACTIVE:
-            _revoke(tx, token, by)
+            revoke(tx, token, by)
 
 
-def _revoke(tx: Transaction, token: Token, by: str) -> None:
+def revoke(tx: Transaction, token: Token, by: str) -> None:
     if tokens.revoke(tx, token.id):
         _audit(tx, by, "revoke", token)
 

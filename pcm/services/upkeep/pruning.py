@@ -1,4 +1,4 @@
-"""Deletes old events, deliveries, logs, receipts, tokens and snapshots, in short transactions."""
+"""Deletes old events, deliveries, logs, receipts, sessions, tokens and snapshots, in batches."""
 
 import logging
 import threading
@@ -7,12 +7,13 @@ from datetime import timedelta
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import StorageUnavailable
+from pcm.domain.identity.sessions import SESSIONS_KEPT_FOR
 from pcm.domain.identity.users import TOKENS_KEPT_FOR
 from pcm.services.shared import idempotency
 from pcm.services.shared.context import Context
 from pcm.services.transfers import collections, snapshots
 from pcm.services.worker import task_leases
-from pcm.store import receipts, retention, tokens
+from pcm.store import receipts, retention, sessions, tokens
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ def prune_due(context: Context, closing: threading.Event) -> Counter[str]:
             ("deliveries", periods.deliveries, retention.prune_deliveries, ROWS_AT_ONCE),
             ("logs", periods.logs, retention.prune_logs, _LOGS_AT_ONCE),
             ("receipts", idempotency.KEPT_FOR, receipts.prune, ROWS_AT_ONCE),
+            ("sessions", SESSIONS_KEPT_FOR, sessions.prune, ROWS_AT_ONCE),
             ("tokens", TOKENS_KEPT_FOR, tokens.prune, ROWS_AT_ONCE),
         ):
             count = limit

@@ -37,6 +37,19 @@ tokens = Table(
     Index("tokens_by_user", "user"),
 )
 
+# Browsers that have signed in to the console. The secret in the cookie is never stored.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    required("token_id", ForeignKey("tokens.id", ondelete="CASCADE")),
+    # Whether the token was made for this session alone, so that signing out revokes it.
+    required("owns_token", Boolean),
+    required("created_at", UtcDateTime),
+    required("expires_at", UtcDateTime),
+    Index("sessions_by_token", "token_id"),
+)
+
 # Which users manage which organisations. A manager need not be a member.
 managers = Table(
     "managers",
