@@ -33,14 +33,12 @@ def show(
 
 def _describe_change(change: "AuditEntry") -> str:
     """Return the fields that changed, or all that are set if the subject was added or removed."""
-    old, new = change.old or {}, change.new or {}
-    if not (old and new):
-        fields = ((name, value) for name, value in (old or new).items() if value not in (None, {}))
-        return "; ".join(f"{name} {_format_field(value)}" for name, value in fields)
-    names = (name for name in {**old, **new} if old.get(name) != new.get(name))
-    return "; ".join(
-        f"{name} {_format_field(old.get(name))} -> {_format_field(new.get(name))}" for name in names
-    )
+    fields = change.changes()
+    if not (change.old and change.new):
+        return "; ".join(
+            f"{x.name} {_format_field(x.old if change.old else x.new)}" for x in fields
+        )
+    return "; ".join(f"{x.name} {_format_field(x.old)} -> {_format_field(x.new)}" for x in fields)
 
 
 def _format_field(value: object) -> str:

@@ -1,27 +1,27 @@
 """The client's methods for quotas, the ledger and monthly totals."""
 
-import re
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
-from decimal import Decimal
 
 from pcm import arguments
+from pcm.client.billing_arguments import (
+    Amount,
+    Names,
+    as_expiry,
+    as_month,
+    empty_quota,
+    quota_filter,
+    signed_amount,
+)
 from pcm.client.connection import Connection, collect, services
 from pcm.client.operations import operation
 from pcm.domain.billing.accounts import Account
 from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine
-from pcm.domain.billing.quota import Measure, Quota, QuotaFilter, Scope
-from pcm.domain.cards import quota_accelerators
+from pcm.domain.billing.quota import Measure, Quota
 from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
-from pcm.domain.parsing.field_errors import quoted
-
-Names = str | Iterable[str] | None
-Amount = Decimal | str | int
 
 
 class Billing(Connection):
@@ -55,7 +55,7 @@ class Billing(Connection):
         if not isinstance(stop_running, bool | None):
             raise InvalidInput("stop_running: expected true or false")
         given = replace(
-            _empty_quota(user, org, each, _narrowing(kind, platform, accelerator)),
+            empty_quota(user, org, each, quota_filter(kind, platform, accelerator)),
             jobs=None if jobs is None else arguments.count("jobs", jobs),
             cards=None if cards is None else arguments.count("cards", cards),
             budget=None if budget is None else arguments.amount("budget", budget),
@@ -63,7 +63,7 @@ class Billing(Connection):
         )
         if given.empty:
             raise InvalidInput("give a limit: jobs, cards or a budget")
-        expiry = None if expires is None else _expiry(expires)
+        expiry = None if expires is None else as_expiry(expires)
         return services.quota_admin.set_quota(self._context, given, expiry, self._actor(by))
 
     @operation("DELETE /v1/quotas", once=True)
@@ -88,7 +88,7 @@ class Billing(Connection):
         Returns each changed `Quota` as it was before. Raises `NotFound` if there is nothing to
         remove.
         """
-        quota = _empty_quota(user, org, each, _narrowing(kind, platform, accelerator))
+        quota = empty_quota(user, org, each, quota_filter(kind, platform, accelerator))
         measures = [
             arguments.member("only", name, Measure) for name in arguments.labels("only", only)
         ]
@@ -123,10 +123,10 @@ class Billing(Connection):
         Raises `NotFound` if the organisation, a platform or an accelerator is unknown, and
         `InvalidInput` if both `user` and `org` are given.
         """
-        narrowing = _narrowing(kind, platform, accelerator)
+        narrowing = quota_filter(kind, platform, accelerator)
         if user is None and org is None:
             return services.quota_admin.show(self._context, None, narrowing)
-        quota = _empty_quota(user, org, None, narrowing)
+        quota = empty_quota(user, org, None, narrowing)
         return services.quota_admin.show(self._context, (quota.scope, quota.subject), narrowing)
 
     def account(
@@ -161,7 +161,7 @@ class Billing(Connection):
         Raises only the errors that every method can raise.
         """
         return services.bookkeeping.totals(
-            self._context, _month(month), arguments.member("group_by", group_by, Grouping)
+            self._context, as_month(month), arguments.member("group_by", group_by, Grouping)
         )
 
     def ledger(self, job_id: str | None = None, *, month: str | None = None) -> list[LedgerLine]:
@@ -187,7 +187,7 @@ class Billing(Connection):
         """
         job = None if job_id is None else arguments.job_id(job_id)
         paging = arguments.page_size(limit), arguments.numeric_cursor(cursor)
-        return services.bookkeeping.lines(self._context, job, _month(month), *paging)
+        return services.bookkeeping.lines(self._context, job, as_month(month), *paging)
 
     @operation("POST /v1/jobs/{id}/corrections", creates=True, once=True)
     def correct_charge(
@@ -213,56 +213,9 @@ class Billing(Connection):
         return services.bookkeeping.correct(
             self._context,
             arguments.job_id(job_id),
-            _signed_amount(amount),
+            signed_amount(amount),
             arguments.label("reason", reason),
             self._actor(by),
             line_id=None if line is None else arguments.count("line", line),
-            month=_month(month),
+            month=as_month(month),
         )
-
-
-def _empty_quota(
-    user: str | None, org: str | None, each: str | None, narrowing: QuotaFilter
-) -> Quota:
-    """Return a quota with no figures, which only identifies whose it is and what it covers."""
-    if (user, org, each).count(None) != 2:
-        raise InvalidInput("name just one user or org, or use `each` to mean the default for all")
-    if each is not None:
-        return Quota(scope=arguments.member("each", each, Scope), subject=None, narrowing=narrowing)
-    scope, name = (Scope.ORG, org) if user is None else (Scope.USER, user)
-    return Quota(scope=scope, subject=arguments.label(scope, name), narrowing=narrowing)
-
-
-def _narrowing(kind: Names, platform: Names, accelerator: Names) -> QuotaFilter:
-    return QuotaFilter(
-        kinds=tuple(sorted({arguments.job_kind(name) for name in arguments.labels("kind", kind)})),
-        platforms=tuple(sorted(set(arguments.labels("platform", platform)))),
-        accelerators=quota_accelerators(arguments.labels("accelerator", accelerator)),
-    )
-
-
-def _expiry(value: timedelta | datetime | str) -> timedelta | datetime:
-    """Read `expires` as a time if it starts with a year, and otherwise as a duration."""
-    text = value.isoformat() if isinstance(value, datetime) else value
-    if not (isinstance(text, str) and re.match(r"\s*\d{4}-", text)):
-        return arguments.duration("expires", text)
-    with suppress(ValueError):
-        if 2000 <= (moment := datetime.fromisoformat(text.strip())).year < 3000:
-            return moment
-    raise InvalidInput(f"expires: {quoted(text)} is not a time such as 7d or 2027-01-31T18:00")
-
-
-def _month(value: str | None) -> str | None:
-    """Return the month as YYYY-MM, or None if none is given."""
-    if value is None:
-        return None
-    if not (found := re.fullmatch(r"([0-9]{4})-(0?[1-9]|1[0-2])", str(value).strip())):
-        raise InvalidInput(f"month: {quoted(str(value))} is not a month such as 2026-12")
-    return f"{found[1]}-{found[2]:0>2}"
-
-
-def _signed_amount(value: Amount) -> Decimal:
-    text = f"{value:f}" if isinstance(value, Decimal) else str(value).strip()
-    if re.match(r"-[0-9.]", text):
-        return 0 - arguments.amount("amount", text[1:])
-    return arguments.amount("amount", text)

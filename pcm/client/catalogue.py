@@ -7,7 +7,7 @@ from typing import TypeVar
 from pcm import arguments
 from pcm.client.connection import Connection, collect, services
 from pcm.client.operations import operation
-from pcm.domain.audit import AuditEntry
+from pcm.domain.audit import AuditEntry, AuditFilter
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Spec
 from pcm.domain.identity.policy import Action
@@ -203,8 +203,10 @@ class Catalogue(Connection):
         """Return the audit trail, the newest entry first."""
         return services.admin.audit_entries(
             self._context,
-            arguments.optional_label("topic", topic),
-            arguments.optional_label("subject", subject),
+            AuditFilter(
+                arguments.optional_label("topic", topic),
+                arguments.optional_label("subject", subject),
+            ),
             arguments.page_size(limit),
             arguments.numeric_cursor(cursor),
         )

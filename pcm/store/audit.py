@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from pcm.domain.audit import AuditEntry
+from pcm.domain.audit import AuditEntry, AuditFilter
 from pcm.store import rows
 from pcm.store.database import Transaction
 from pcm.store.parameters import among
@@ -17,12 +17,14 @@ def add(tx: Transaction, entries: Iterable[AuditEntry]) -> None:
 
 
 def newest(
-    tx: Transaction, topic: str | None, subject: str | None, limit: int, before: int | None
+    tx: Transaction, wanted: AuditFilter, limit: int, before: int | None
 ) -> list[AuditEntry]:
-    """Return `limit` entries with ids below `before`, the newest first. None matches anything."""
-    wanted = {"topic": topic, "subject": subject}
+    """Return `limit` entries with ids below `before`, the newest first."""
+    exact = {"topic": wanted.topic, "subject": wanted.subject, "actor": wanted.actor}
     statement = rows.select_records(audit, AuditEntry).order_by(audit.c.id.desc()).limit(limit)
-    statement = statement.filter_by(**{k: v for k, v in wanted.items() if v is not None})
+    statement = statement.filter_by(**{k: v for k, v in exact.items() if v is not None})
+    if wanted.until is not None:
+        statement = statement.where(audit.c.at < wanted.until)
     if before is not None:
         statement = statement.where(audit.c.id < before)
     return rows.fetch(tx, statement, AuditEntry)

@@ -64,7 +64,7 @@ def lines(
 ) -> list[LedgerLine]:
     """Return the lines of a job, of a month, or of both, in the order they were written."""
     statement = rows.select_records(ledger, LedgerLine).order_by(ledger.c.id).limit(limit)
-    statement = statement.where(_charged_to(owners))
+    statement = statement.where(charged_to(owners))
     if after is not None:
         statement = statement.where(ledger.c.id > after)
     if job_id is not None:
@@ -77,7 +77,7 @@ def lines(
 def corrections_of(job_id: sa.ColumnElement[str]) -> sa.ColumnElement[Any]:
     """Return a subquery for the sum of a job's corrections, which is null if it has none."""
     columns = ledger.c
-    statement = sa.select(_sum(columns.amount, Money)).group_by(columns.job_id)
+    statement = sa.select(total_of(columns.amount, Money)).group_by(columns.job_id)
     wanted = columns.job_id == job_id, columns.type == LineType.CORRECTION
     return statement.where(*wanted).scalar_subquery()
 
@@ -92,16 +92,16 @@ def totals(
     columns = ledger.c
     figures = (
         sa.func.count(columns.job_id.distinct()).label("jobs"),
-        _sum(columns.run_time, Interval).label("time"),
-        _sum(sa.type_coerce(columns.run_time, sa.BigInteger) * columns.cards, Interval).label(
+        total_of(columns.run_time, Interval).label("time"),
+        total_of(sa.type_coerce(columns.run_time, sa.BigInteger) * columns.cards, Interval).label(
             "card_time"
         ),
-        _sum(columns.amount, Money).label("cost"),
-        _sum(sa.case((columns.type == LineType.CORRECTION, columns.amount)), Money).label(
+        total_of(columns.amount, Money).label("cost"),
+        total_of(sa.case((columns.type == LineType.CORRECTION, columns.amount)), Money).label(
             "corrections"
         ),
-        _sum(sa.case((columns.estimated, columns.run_time)), Interval).label("estimated_time"),
-        _sum(sa.case((columns.amount.is_(None), columns.run_time)), Interval).label(
+        total_of(sa.case((columns.estimated, columns.run_time)), Interval).label("estimated_time"),
+        total_of(sa.case((columns.amount.is_(None), columns.run_time)), Interval).label(
             "unpriced_time"
         ),
     )
@@ -113,7 +113,7 @@ def totals(
         paid_by = columns.type == LineType.TWIN if operator else columns.type != LineType.TWIN
         statement = (
             sa.select(*groups, *figures)
-            .where(columns.month == month, paid_by, _charged_to(owners))
+            .where(columns.month == month, paid_by, charged_to(owners))
             .group_by(*groups)
         )
         found += [
@@ -124,7 +124,7 @@ def totals(
     return found
 
 
-def _charged_to(owners: Owners | None) -> sa.ColumnElement[bool]:
+def charged_to(owners: Owners | None) -> sa.ColumnElement[bool]:
     """Select the lines that these owners pay for, which a duplicate's is not. None selects all."""
     return owned_by(ledger, owners) & (ledger.c.type != LineType.TWIN) if owners else sa.true()
 
@@ -153,7 +153,7 @@ def set_zone(tx: Transaction, name: str) -> None:
     tx.run(installation.update().values(timezone=name))
 
 
-def _sum(values: sa.ColumnElement[Any], kind: type[Money | Interval]) -> sa.ColumnElement[Any]:
+def total_of(values: sa.ColumnElement[Any], kind: type[Money | Interval]) -> sa.ColumnElement[Any]:
     """Return an SQL sum that is read as `kind`, and is 0 rather than null for no rows."""
     total = sa.func.sum(sa.type_coerce(values, sa.BigInteger))
     return sa.type_coerce(sa.cast(sa.func.coalesce(total, 0), sa.BigInteger), kind)

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from pcm.domain.billing.quota import Scope, Subjects, UsageKey
 from pcm.domain.catalogue.specs import Spec
+from pcm.domain.identity.policy import Owners
 from pcm.domain.kinds import Kind
 from pcm.domain.placement import fairness
 from pcm.domain.placement.consumption import Consumption, Occupant, Owner, millicores
@@ -22,6 +23,7 @@ from pcm.domain.states import JobState
 from pcm.store import rows
 from pcm.store.attempts import CREATED, LIVE
 from pcm.store.database import Transaction
+from pcm.store.ownership import owned_by
 from pcm.store.parameters import among
 from pcm.store.tables.billing import shares
 from pcm.store.tables.jobs import attempts, jobs
@@ -170,10 +172,10 @@ def occupants(tx: Transaction, owner: Owner) -> list[Occupant]:
     return found
 
 
-def started_jobs(tx: Transaction) -> list[str]:
+def started_jobs(tx: Transaction, owners: Owners | None) -> list[str]:
     """Return the ids of the jobs with a live attempt that has started to run."""
     statement = sa.select(attempts.c.job_id).where(LIVE, attempts.c.started_at.is_not(None))
-    return list(tx.run(statement.distinct()).scalars())
+    return list(tx.run(statement.where(owned_by(attempts, owners)).distinct()).scalars())
 
 
 def waiting(tx: Transaction) -> list[tuple[Payer, Kind, int]]:

@@ -7,9 +7,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from pcm.domain.identity.principal import Role
-from pcm.domain.identity.users import User, folded
+from pcm.domain.identity.users import User, UserFilter, folded
 from pcm.store import bulk
 from pcm.store.database import Transaction
+from pcm.store.parameters import among
 from pcm.store.tables.identity import managers, users
 
 _FIELDS = ("name", "role", "disabled", "oidc_subject", "created_at")
@@ -18,6 +19,20 @@ _FIELDS = ("name", "role", "disabled", "oidc_subject", "created_at")
 def all_users(tx: Transaction) -> list[User]:
     """Return every user, sorted by name."""
     return _select(tx, sa.true())
+
+
+def search(tx: Transaction, wanted: UserFilter, skip: int, limit: int) -> tuple[list[User], int]:
+    """Return a part of the users who match, in the order of their names, and how many match."""
+    exact = {"role": wanted.role, "disabled": wanted.disabled}
+    matching = (
+        sa.select(users.c.name)
+        .filter_by(**{name: value for name, value in exact.items() if value is not None})
+        .where(users.c.folded_name.contains(folded(wanted.search), autoescape=True))
+    )
+    total = tx.run(sa.select(sa.func.count()).select_from(matching.subquery())).scalar_one()
+    names = tx.run(matching.order_by(users.c.folded_name).offset(skip).limit(limit)).scalars().all()
+    found = {user.name: user for user in _select(tx, among(users.c.name, names))}
+    return [found[name] for name in names], total
 
 
 def named(tx: Transaction, name: str) -> User | None:

@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from pcm.domain.identity.principal import Role
 from pcm.domain.json_types import JsonRecord
@@ -29,6 +30,15 @@ class User(JsonRecord):
     @property
     def administers(self) -> bool:
         return self.role is Role.OPERATOR and not self.disabled
+
+
+class UserFilter(NamedTuple):
+    """Selects users. None matches anything."""
+
+    search: str = ""
+    """A part of the name, in any letter case."""
+    role: Role | None = None
+    disabled: bool | None = None
 
 
 class TokenState(StrEnum):

@@ -70,6 +70,11 @@ def lock_for_editing(tx: Transaction) -> None:
     duties.schedule(tx, _DUTY, tx.now)
 
 
+def jobs_over(tx: Transaction, budgets: list[Quota]) -> set[str]:
+    """Return the ids of the jobs that would be stopped now, if these were the budgets."""
+    return set(_check(tx, budgets).stop_reasons)
+
+
 def _check(tx: Transaction, budgets: list[Quota]) -> _Check:
     if not any(quota.stop_running for quota in budgets):
         return _Check({}, timedelta(0))

@@ -39,10 +39,10 @@ def set_quota(
         # quota after this function returns.
         tx.lock(Lock.PLACEMENT)
         budgets.lock_for_editing(tx)
-        _check_names(context, tx, (given.scope, given.subject), given.narrowing)
-        given = replace(given, expires_at=_expiry(tx, expires))
+        check_names(context, tx, (given.scope, given.subject), given.narrowing)
+        given = replace(given, expires_at=expiry_time(tx, expires))
         old = next(
-            (x for x in _same_subject_and_narrowing(tx, given) if x.temporary == given.temporary),
+            (x for x in same_subject_and_narrowing(tx, given) if x.temporary == given.temporary),
             None,
         )
         new = replace(old or given, **{k: v for k, v in vars(given).items() if v is not None})
@@ -67,7 +67,7 @@ def remove(
         tx.lock(Lock.PLACEMENT)
         budgets.lock_for_editing(tx)
         found = [
-            old for old in _same_subject_and_narrowing(tx, which) if old.temporary or not temporary
+            old for old in same_subject_and_narrowing(tx, which) if old.temporary or not temporary
         ]
         pairs = [(old, replace(old, **cleared)) for old in found]  # type: ignore[arg-type]
         changed = [(old, new) for old, new in pairs if old != new]
@@ -117,7 +117,7 @@ def show(context: Context, subject: Subject | None, narrowing: QuotaFilter) -> l
     if owners and subject:
         _require_own_subject(context, owners, subject)
     with context.db.read() as tx:
-        _check_names(context, tx, subject, narrowing)
+        check_names(context, tx, subject, narrowing)
         used = metering.measure(tx, usage.active_usage(tx), money=True)
         quota_checker, waiting = QuotaChecker(quotas.every(tx), used, tx.now), _waiting_jobs(tx)
         if subject is None and owners is None:
@@ -188,7 +188,7 @@ def _waiting_jobs(tx: Transaction) -> dict[Subject, Counter[Kind]]:
     return found
 
 
-def _check_names(
+def check_names(
     context: Context, tx: Transaction, subject: Subject | None, narrowing: QuotaFilter
 ) -> None:
     """Raise `NotFound` for an unknown organisation, platform or accelerator.
@@ -209,16 +209,16 @@ class KnownNames:
     def check(self, narrowing: QuotaFilter) -> None:
         """Raise `NotFound` for an unknown platform or accelerator."""
         for name in narrowing.platforms:
-            _require_known("platform", name, self._platforms)
+            _require_known("platform", name, self.platforms)
         for name in set(narrowing.accelerators) - set(ACCELERATORS):
-            _require_known("accelerator", name, self._accelerators)
+            _require_known("accelerator", name, self.accelerators)
 
     @cached_property
-    def _platforms(self) -> list[str]:
+    def platforms(self) -> list[str]:
         return list(lookups.known_platforms(self._tx, self._context.config))
 
     @cached_property
-    def _accelerators(self) -> list[str]:
+    def accelerators(self) -> list[str]:
         offered = {spec.accelerator for spec in specs.search(self._tx) if spec.accelerator}
         return sorted({*ACCELERATORS, *offered})
 
@@ -229,23 +229,24 @@ def _require_known(noun: str, name: str, known: list[str]) -> None:
         raise NotFound(f"there is no {noun} {quoted(name)}{advice}")
 
 
-def _expiry(tx: Transaction, expires: timedelta | datetime | None) -> datetime | None:
+def expiry_time(tx: Transaction, expires: timedelta | datetime | None) -> datetime | None:
     """Return when a quota expires. A time without an offset is in the installation's time zone."""
     if not isinstance(expires, datetime):
         return tx.now + expires if expires else None
     moment = expires if expires.tzinfo else expires.replace(tzinfo=ledger.zone(tx))
     if moment <= tx.now:
-        raise InvalidInput(f"expires: {format_time(moment)} has passed")
+        raise InvalidInput(f"expires: {format_time(moment)} has passed", field="expires")
     return moment
 
 
-def _same_subject_and_narrowing(tx: Transaction, quota: Quota) -> list[Quota]:
+def same_subject_and_narrowing(tx: Transaction, quota: Quota) -> list[Quota]:
     """Return the stored quotas for this subject and narrowing: one permanent, one temporary.
 
     Either or both may be absent.
     """
     key = (quota.scope, quota.subject, quota.narrowing)
-    return [x for x in quotas.every(tx) if (x.scope, x.subject, x.narrowing) == key]
+    named = quotas.of_subjects(tx, [quota.subject or ""])
+    return [x for x in named if (x.scope, x.subject, x.narrowing) == key]
 
 
 def _save_and_audit(tx: Transaction, action: str, old: Quota | None, new: Quota, by: str) -> None:

@@ -1,7 +1,7 @@
 """Lets operators list, add and sync specs, and read the audit trail."""
 
 from pcm.domain import cards
-from pcm.domain.audit import AuditEntry
+from pcm.domain.audit import AuditEntry, AuditFilter
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.spec_forms import NewSpec, SpecFilter
 from pcm.domain.catalogue.specs import Queue, Spec
@@ -58,12 +58,12 @@ def list_queues(context: Context, platform: str | None) -> list[Queue]:
 
 
 def audit_entries(
-    context: Context, topic: str | None, subject: str | None, limit: int, before: int | None
+    context: Context, wanted: AuditFilter, limit: int, before: int | None
 ) -> Page[AuditEntry]:
-    """Return a page of the audit trail, the newest first. A filter of None matches anything."""
+    """Return a page of the audit trail, the newest first."""
     context.require(Action.ADMINISTER)
     with context.db.read() as tx:
-        return page_of(audit.newest(tx, topic, subject, limit + 1, before), limit, lambda x: x.id)
+        return page_of(audit.newest(tx, wanted, limit + 1, before), limit, lambda x: x.id)
 
 
 def spec_changes(
@@ -73,7 +73,8 @@ def spec_changes(
     context.require(Action.READ_CATALOGUE)
     with context.db.read() as tx:
         subject = None if spec_id is None else str(shelving.require_specs(tx, [spec_id])[0].id)
-        return page_of(audit.newest(tx, "spec", subject, limit + 1, before), limit, lambda x: x.id)
+        found = audit.newest(tx, AuditFilter("spec", subject), limit + 1, before)
+        return page_of(found, limit, lambda x: x.id)
 
 
 def add(context: Context, form: NewSpec, by: str, reason: str | None) -> Spec:

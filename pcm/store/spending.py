@@ -1,0 +1,71 @@
+"""Queries that add up a month's spending for the console's charts."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pcm.domain.billing.chargeback import Grouping
+from pcm.domain.billing.ledger import LineType
+from pcm.domain.billing.spending import Share
+from pcm.domain.identity.policy import Owners
+from pcm.store.columns import Interval, Money
+from pcm.store.database import Transaction
+from pcm.store.ledger import charged_to, total_of
+from pcm.store.ownership import owned_by
+from pcm.store.tables.billing import ledger, spending
+
+
+class DailyTotal(NamedTuple):
+    """The sums of the lines of one type that were written on one day, for one platform."""
+
+    day: int
+    """The day's place in the month, counting from 0."""
+    platform: str
+    type: LineType
+    amount: Decimal
+    unpriced_time: timedelta
+
+
+def by_day(
+    tx: Transaction, month: str, midnights: Sequence[datetime], owners: Owners | None
+) -> list[DailyTotal]:
+    """Return the totals of a month's lines. `midnights` has the start of each of its days.
+
+    A line that was written after the month had ended counts on its last day.
+    """
+    day = _day_among(midnights, range(len(midnights))).label("day")
+    unpriced_time = sa.case((ledger.c.amount.is_(None), ledger.c.run_time))
+    statement = (
+        sa.select(day, ledger.c.platform, ledger.c.type)
+        .add_columns(total_of(ledger.c.amount, Money), total_of(unpriced_time, Interval))
+        .where(ledger.c.month == month, charged_to(owners))
+        .group_by(sa.literal_column("day"), ledger.c.platform, ledger.c.type)
+    )
+    return [DailyTotal(*row) for row in tx.run(statement).all()]
+
+
+def shares(tx: Transaction, month: str, by: Grouping, owners: Owners | None) -> list[Share]:
+    """Return the cost of each user, organisation or platform, from the running totals."""
+    name = spending.c[by.field]
+    statement = sa.select(name, total_of(spending.c.amount, Money)).group_by(name)
+    found = tx.run(statement.where(spending.c.month == month, owned_by(spending, owners)))
+    return [Share(subject or None, cost) for subject, cost in found.all()]
+
+
+def first_month(tx: Transaction) -> str | None:
+    month: str | None = tx.run(sa.select(sa.func.min(ledger.c.month))).scalar()
+    return month
+
+
+def _day_among(midnights: Sequence[datetime], days: range) -> sa.ColumnElement[int]:
+    """Return a binary search for a line's day. SQLite has no time zones to find it with."""
+    if len(days) == 1:
+        return sa.literal_column(str(days[0]), sa.Integer)
+    earlier, later = days[: len(days) // 2], days[len(days) // 2 :]
+    return sa.case(
+        (ledger.c.at < midnights[later[0]], _day_among(midnights, earlier)),
+        else_=_day_among(midnights, later),
+    )
