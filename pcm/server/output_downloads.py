@@ -127,7 +127,7 @@ async def _answer(caller: Caller, request: Request, replica: int, paths: list[st
         # The first piece is read before the status is sent, so that an outage can still be a 503.
         first = await run_in_threadpool(next, pieces, b"")
         held.callback(pieces.close)
-        return _Download(status, headers, first, pieces, caller, held.pop_all())
+        return Download(status, headers, first, pieces, caller, held.pop_all())
 
 
 def _headers(files: list[StoredFile]) -> dict[str, str]:
@@ -161,7 +161,7 @@ def _range(request: Request, size: int, etag: str | None) -> range | None:
     return range(int(first), min(int(last) + 1, size) if last else size)
 
 
-class _Download(Response):
+class Download(Response):
     """Sends the pieces, and closes `held` afterwards.
 
     If it cannot go on, it hangs up. The caller can tell that from the length, and resume.
