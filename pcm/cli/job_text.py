@@ -1,6 +1,5 @@
 """Describes a job's state, one of its attempts, or what it gets, in one line."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pcm.cli.formatting import format_count
@@ -70,7 +69,6 @@ def describe_allocation(
     spec: "Spec", allocation: "Allocation | None", platform_type: str | None
 ) -> str:
     """Return text such as "1 x A100, 4 CPU, 8Gi, partition gpu"."""
-    if allocation:
-        spec = replace(spec, cpu=allocation.cpu, memory_bytes=allocation.memory_bytes)
+    spec = spec.given(allocation)
     queue = "partition" if platform_type == "slurm" else "queue"
     return f"{spec.describe()}, {queue} {spec.queue}" if spec.queue else spec.describe()

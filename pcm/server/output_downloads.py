@@ -58,7 +58,7 @@ async def send_file(request: Request) -> Response:
     caller = await _admit(request)
     query = read_query(_FileQuery, request.scope["query_string"])
     path = read_segment("path", request.path_params["path"])
-    return await _answer(caller, request, query["replica"], [path])
+    return await send_outputs(caller, request, query["replica"], [path])
 
 
 async def send_files(request: Request) -> Response:
@@ -68,7 +68,7 @@ async def send_files(request: Request) -> Response:
     """
     caller = await _admit(request)
     query = read_query(_FilesQuery, request.scope["query_string"])
-    return await _answer(caller, request, query["replica"], query["path"])
+    return await send_outputs(caller, request, query["replica"], query["path"])
 
 
 # With `:path`, the slashes in a file's path need not be encoded.
@@ -102,7 +102,10 @@ async def _admit(request: Request) -> Caller:
     return caller
 
 
-async def _answer(caller: Caller, request: Request, replica: int, paths: list[str]) -> Response:
+async def send_outputs(
+    caller: Caller, request: Request, replica: int, paths: list[str]
+) -> Response:
+    """Send these files of the job whose `id` is in the request's path, as an attachment."""
     job_id = arguments.job_id(read_segment("id", request.path_params["id"]))
     with ExitStack() as held:
         held.enter_context(caller.runtime.limits.download(caller.allowance))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
 from enum import StrEnum
@@ -105,6 +105,12 @@ class Spec(Offer, JsonRecord):
             None if self.memory_bytes is None else describe_bytes(self.memory_bytes),
         ]
         return ", ".join(filter(None, parts)) or self.source_id
+
+    def given(self, allocation: "Allocation | None") -> "Spec":
+        """Return the spec with the cores and memory that one job gets, if those are known."""
+        if allocation is None:
+            return self
+        return replace(self, cpu=allocation.cpu, memory_bytes=allocation.memory_bytes)
 
     def allocation(self, cpu: float | None, memory_bytes: int | None) -> "Allocation":
         """Return what a job that asks for these cores and this memory gets on each node."""

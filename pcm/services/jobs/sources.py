@@ -72,11 +72,12 @@ class SourceCheck:
                 (job,) = lookups.require_jobs(self._tx, [source_id])
             except NotFound as error:
                 raise unknown_in(field, [source_id], error) from None
-            why_gone = self._why_gone(job, folder) if job.state.final else None
+            why_gone = self.why_gone(job, folder) if job.state.final else None
             self._sources[source_id, folder] = _Source(job, why_gone)
         return self._sources[source_id, folder]
 
-    def _why_gone(self, job: JobRecord, folder: Folder) -> str | None:
+    def why_gone(self, job: JobRecord, folder: Folder) -> str | None:
+        """Return why no other job can get this folder of an ended job, if that is known."""
         tried = attempts.of_jobs(self._tx, [job.id])[job.id]
         # An input is the outputs of replica 0, but every replica resumes.
         replicas = range(job.replicas if folder is Folder.CHECKPOINT else 1)

@@ -39,13 +39,38 @@ def current(
 
     If no run has ended, return only the state and why. The caller checks permissions.
     """
+    run = _ended_run(context, job_id, replica)
+    if isinstance(run, OutputSummary):
+        return run
+    return request(context, run, Folder.OUTPUT, retry=retry)
+
+
+def peek(context: Context, job_id: str, replica: int) -> Collection | OutputSummary | None:
+    """Return what `current` does, but start nothing. None means that nobody has asked yet."""
+    run = _ended_run(context, job_id, replica)
+    if isinstance(run, OutputSummary):
+        return run
+    wanted = collection_id(run.remote_name, Folder.OUTPUT)
+    with context.db.read() as tx:
+        found = collections.get(tx, [wanted]).get(wanted)
+        if found and found.state is not OutputState.COLLECTING:
+            return found
+        platform = platforms.get(tx, run.platform)
+    if found and not platform.retired:
+        return found
+    why = why_not_collectable(platform, Folder.OUTPUT)
+    return OutputSummary(state=OutputState.UNAVAILABLE, message=why) if why else None
+
+
+def _ended_run(context: Context, job_id: str, replica: int) -> AttemptRecord | OutputSummary:
+    """Return a replica's latest run if it has ended, or else why there are no outputs."""
     with context.db.read() as tx:
         (job,) = lookups.require_jobs(tx, [job_id])
         runs = runs_of(attempts.of_jobs(tx, [job_id])[job_id], replica)
     if not 0 <= replica < job.replicas:
         raise NotFound(f"the job {job_id} has no replica {replica}")
     if runs and not runs[0].active:
-        return request(context, runs[0], Folder.OUTPUT, retry=retry)
+        return runs[0]
     if job.state.final:
         return OutputSummary(state=OutputState.UNAVAILABLE, message="PCM never ran the job")
     message = f"the job is {job.state}, and its outputs are collected when it ends"

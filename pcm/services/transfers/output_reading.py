@@ -9,7 +9,7 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.field_errors import quoted
 from pcm.domain.transfers.files import CHUNK_BYTES
 from pcm.domain.transfers.listings import OutputFile, Outputs, why_not_ready
-from pcm.domain.transfers.outputs import Collection, OutputState, StoredFile
+from pcm.domain.transfers.outputs import Collection, OutputState, OutputSummary, StoredFile
 from pcm.services.shared import permissions
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting, pauses
@@ -57,6 +57,19 @@ def list_outputs(
         if found.state is not OutputState.COLLECTING:
             break
         retry = False
+    return _listing(context, job_id, replica, found, part)
+
+
+def peek_outputs(context: Context, job_id: str, replica: int, part: slice) -> Outputs | None:
+    """Return the outputs as they stand, or None if they would be collected only on request."""
+    permissions.require_jobs(context, Action.READ_OUTPUTS, [job_id])
+    found = collections.peek(context, job_id, replica)
+    return found and _listing(context, job_id, replica, found, part)
+
+
+def _listing(
+    context: Context, job_id: str, replica: int, found: Collection | OutputSummary, part: slice
+) -> Outputs:
     outputs = Outputs(job_id=job_id, replica=replica, state=found.state, message=found.message)
     if not (isinstance(found, Collection) and found.state is OutputState.READY):
         return outputs

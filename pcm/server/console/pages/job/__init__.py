@@ -1,0 +1,1 @@
+"""The pages of one job, one sweep and one pipeline."""
