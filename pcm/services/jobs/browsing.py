@@ -1,0 +1,120 @@
+"""Lists, counts and stops jobs in bulk for the console, among those that the caller may read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pcm.domain.errors import InvalidInput
+from pcm.domain.identity.policy import Action
+from pcm.domain.jobs.browsing import (
+    MOST_STOPPED_AT_ONCE,
+    Count,
+    Cursor,
+    JobListing,
+    JobQuery,
+    JobRow,
+    row_of,
+)
+from pcm.domain.jobs.records import JobRecord
+from pcm.domain.names import not_a_group
+from pcm.domain.states import JobState
+from pcm.services.jobs import control
+from pcm.services.shared import lookups, permissions, queries
+from pcm.services.shared.context import Context
+from pcm.store import attempts, job_browsing, jobs
+from pcm.store.database import Transaction
+from pcm.store.job_browsing import Browser
+
+_STOPPABLE = tuple(x for x in JobState if not x.final and x is not JobState.STOPPING)
+# A bulk stop is asked for once and is not refreshed, so it may search for longer than a page.
+_EFFORT_FOR_STOPS = 20
+
+
+@dataclass(frozen=True)
+class StopPlan:
+    """The jobs that a bulk stop would affect, the newest first."""
+
+    jobs: list[JobRecord]
+    partial: bool = False
+    """Whether further jobs match, or may match, that the plan leaves out."""
+
+
+def list_page(context: Context, query: JobQuery, start: Cursor | None, size: int) -> JobListing:
+    """Return up to `size` jobs that match: those next to `start`, or else the newest.
+
+    Raise `NotFound` if the query names an unknown platform.
+    """
+    owners = context.require(Action.READ_JOBS)
+    with context.db.read() as tx:
+        _require_platform(context, tx, query)
+        browser = Browser(tx, query, owners)
+        seqs, onward = browser.find(start, size + 1)
+        if start and start.toward_newer and len(seqs) <= size and not onward:
+            # This has reached the newest job. The first page is full, and follows new jobs.
+            start = None
+            seqs, onward = browser.find(None, size + 1)
+        upward, cut_short = bool(start and start.toward_newer), onward is not None
+        if len(seqs) > size:
+            seqs, onward = seqs[:size], Cursor(seqs[size - 1], upward)
+        back = start and Cursor(start.seq + (1 if upward else -1), not upward)
+        newer, older = (onward, back) if upward else (back, onward)
+        found = job_browsing.records(tx, sorted(seqs, reverse=True))
+        return JobListing(_rows(context, tx, found), newer, older, cut_short, tx.now)
+
+
+def count_by_state(context: Context, query: JobQuery) -> dict[JobState, Count]:
+    """Return how many jobs the query would match with each state in place of its own."""
+    owners = context.require(Action.READ_JOBS)
+    with context.db.read() as tx:
+        return Browser(tx, query.in_states(()), owners).count_by_state()
+
+
+def plan_stop_matching(context: Context, query: JobQuery) -> StopPlan:
+    """Return the newest jobs that match, that the caller may stop, and that are not ending yet."""
+    owners = context.require(Action.STOP_JOBS)
+    if not (states := [x for x in query.wanted.states or JobState if x in _STOPPABLE]):
+        return StopPlan([])
+    with context.db.read() as tx:
+        _require_platform(context, tx, query)
+        browser = Browser(tx, query.in_states(states), owners)
+        seqs, paused_at = browser.find(None, MOST_STOPPED_AT_ONCE + 1, effort=_EFFORT_FOR_STOPS)
+        partial = len(seqs) > MOST_STOPPED_AT_ONCE or paused_at is not None
+        return StopPlan(job_browsing.records(tx, seqs[:MOST_STOPPED_AT_ONCE]), partial)
+
+
+def plan_stop(context: Context, job_ids: Sequence[str]) -> StopPlan:
+    """Return those of these jobs that are not ending yet. The id of a group is refused."""
+    context.require(Action.STOP_JOBS)
+    ids = list(dict.fromkeys(map(not_a_group, job_ids)))
+    if len(ids) > MOST_STOPPED_AT_ONCE:
+        raise InvalidInput(f"at most {MOST_STOPPED_AT_ONCE:,} jobs can be stopped at once")
+    permissions.require_jobs(context, Action.STOP_JOBS, ids)
+    with context.db.read() as tx:
+        return StopPlan([job for job in lookups.require_jobs(tx, ids) if job.state in _STOPPABLE])
+
+
+def stop(context: Context, job_ids: Sequence[str], by: str) -> int:
+    """Stop exactly these jobs, and return how many of them were not already ending."""
+    context.require(Action.STOP_JOBS)
+    # Waiting jobs go first, so that none of them starts in the room that the others leave.
+    found = sorted(plan_stop(context, job_ids).jobs, key=lambda job: _STOPPABLE.index(job.state))
+    return len(control.stop_all(context, [job.id for job in found], by))
+
+
+def _require_platform(context: Context, tx: Transaction, query: JobQuery) -> None:
+    if query.wanted.platform is not None:
+        lookups.require_platform(context, tx, query.wanted.platform)
+
+
+def _rows(context: Context, tx: Transaction, records: Sequence[JobRecord]) -> list[JobRow]:
+    if not records:
+        return []
+    views = permissions.conceal_jobs(context, tx, queries.view(context.config, tx, records))
+    ran = [job.id for job in views if job.attempts]
+    stored = attempts.of_jobs(tx, ran) if ran else {}
+    waiting = [job.id for job in views if not job.attempts or job.state is JobState.QUEUED]
+    details = jobs.details(tx, waiting) if waiting else {}
+    asked = {key: x.document.outline.resources for key, x in details.items() if x.document}
+    return [
+        row_of(job, record, stored.get(job.id, ()), asked.get(job.id))
+        for job, record in zip(views, records, strict=True)
+    ]
