@@ -14,7 +14,7 @@ from typing import TypeVar, cast
 
 from pcm.domain import money
 from pcm.domain.errors import InvalidInput
-from pcm.domain.jobs.filters import as_time_or_age
+from pcm.domain.jobs.filters import JobFilter, as_time_or_age
 from pcm.domain.jobs.job_fields import as_digest
 from pcm.domain.jobs.labels import LabelFilter, parse_label_filters
 from pcm.domain.kinds import KIND_ALIASES, Kind
@@ -23,6 +23,7 @@ from pcm.domain.parsing.datetimes import check_timezone
 from pcm.domain.parsing.field_errors import quoted, suggestion
 from pcm.domain.parsing.fields import as_duration, as_exact_label, as_label, as_line
 from pcm.domain.placement.copies import DATA_TYPES
+from pcm.domain.states import JobState
 
 T = TypeVar("T")
 Given = TypeVar("Given")
@@ -45,6 +46,26 @@ def job_ids(values: Iterable[object]) -> list[str]:
 
 def optional_id(name: str, value: object) -> str | None:
     return None if value is None else label(name, value).lower()
+
+
+def job_filter(
+    state: str | Iterable[str] | None, labels: object, *, platform: str | None, **given: object
+) -> JobFilter:
+    """Return the filter for the arguments of `Client.list_page`. `given` must have all the rest."""
+    states = [state] if isinstance(state, str) else state or ()
+    return JobFilter(
+        states=tuple({member("state", each, JobState) for each in states}),
+        user=optional_label("user", given["user"]),
+        org=optional_label("org", given["org"]),
+        platform=platform,
+        kind=None if given["kind"] is None else job_kind(given["kind"]),
+        name=optional_label("name", given["name"]),
+        key=optional_label("key", given["key"]),
+        labels=label_filters(labels),
+        sweep=optional_id("sweep", given["sweep"]),
+        created_before=time_or_age("created_before", given["created_before"]),
+        created_after=time_or_age("created_after", given["created_after"]),
+    )
 
 
 def label_filters(given: object) -> tuple[LabelFilter, ...]:

@@ -9,11 +9,9 @@ from pcm.client.connection import Connection, collect, services
 from pcm.client.operations import operation
 from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
-from pcm.domain.jobs.filters import JobFilter
 from pcm.domain.jobs.views import Job
 from pcm.domain.names import Noun
 from pcm.domain.paging import DEFAULT_PAGE_SIZE, Page
-from pcm.domain.states import JobState
 
 
 class JobSearch(Connection):
@@ -50,19 +48,18 @@ class JobSearch(Connection):
 
         Raises `NotFound` if there is no such platform, and `InvalidInput` if `cursor` names no job.
         """
-        states = [state] if isinstance(state, str) else state or ()
-        wanted = JobFilter(
-            states=tuple({arguments.member("state", each, JobState) for each in states}),
-            user=arguments.optional_label("user", user),
-            org=arguments.optional_label("org", org),
+        wanted = arguments.job_filter(
+            state,
+            label,
+            user=user,
+            org=org,
             platform=platform,
-            kind=None if kind is None else arguments.job_kind(kind),
-            name=arguments.optional_label("name", name),
-            key=arguments.optional_label("key", key),
-            labels=arguments.label_filters(label),
-            sweep=arguments.optional_id("sweep", sweep),
-            created_before=arguments.time_or_age("created_before", created_before),
-            created_after=arguments.time_or_age("created_after", created_after),
+            kind=kind,
+            name=name,
+            key=key,
+            sweep=sweep,
+            created_before=created_before,
+            created_after=created_after,
         )
         paging = arguments.page_size(limit), arguments.optional_id("cursor", cursor)
         return services.searching.list_jobs(self._context, wanted, *paging)

@@ -16,7 +16,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.states import JobState
 from pcm.services.jobs import browsing
 from pcm.store import job_browsing
-from tests.support.rig import JOB
+from tests.support.rig import JOB, statements
 
 MARCH_6 = datetime(2024, 3, 6, 10, tzinfo=UTC)
 CALLERS = {
@@ -179,6 +179,19 @@ def test_a_row_has_the_cards_asked_for_and_then_those_given(rig):
     assert (queued.cards, queued.platforms, queued.run_time) == (Cards(2, None), (), None)
     assert (running.cards, running.platforms) == (Cards(2, spec.card), ("east",))
     assert running.run_time > timedelta(0)
+
+
+def test_a_page_takes_no_more_statements_for_more_jobs(rig):
+    sent = []
+    for more in (1, 5):
+        for _ in range(more):
+            rig.running()
+            rig.submit(hold=True)
+        with statements(rig.db) as seen:
+            browsing.list_page(context_of(rig, "alice"), JobQuery(), None, 50)
+        sent.append(len(seen))
+
+    assert sent[0] == sent[1] > 0
 
 
 def test_a_plan_to_stop_has_only_active_jobs_that_the_caller_may_stop(mixed, monkeypatch):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple, Self
 
 from pcm.domain.billing import price
@@ -16,6 +16,9 @@ from pcm.domain.names import is_group, looks_like_id
 from pcm.domain.states import JobState
 
 MOST_STOPPED_AT_ONCE = 1000
+ACTIVE = tuple(state for state in JobState if not state.final)
+STOPPABLE = tuple(state for state in ACTIVE if state is not JobState.STOPPING)
+"""The states in which a stop changes anything, in the order in which a job passes through them."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,15 @@ class Count(NamedTuple):
         """Return a lower bound. It is rounded down, so that it does not pass for an exact count."""
         return cls(number - number % 10 ** (len(str(number)) - 1), exact=False)
 
+    @classmethod
+    def total(cls, counts: Sequence["Count"]) -> Self:
+        number = sum(each.number for each in counts)
+        return cls(number) if all(each.exact for each in counts) else cls.at_least(number)
+
+    @property
+    def is_zero(self) -> bool:
+        return self.exact and not self.number
+
 
 class Cards(NamedTuple):
     number: int
@@ -102,7 +114,6 @@ class JobListing:
     older: Cursor | None
     cut_short: bool
     """Whether the search paused before it had a whole page. The cursor carries on from there."""
-    now: datetime
 
 
 def row_of(

@@ -7,6 +7,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.browsing import (
     MOST_STOPPED_AT_ONCE,
+    STOPPABLE,
     Count,
     Cursor,
     JobListing,
@@ -16,6 +17,7 @@ from pcm.domain.jobs.browsing import (
 )
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.names import not_a_group
+from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 from pcm.services.jobs import control
 from pcm.services.shared import lookups, permissions, queries
@@ -24,7 +26,6 @@ from pcm.store import attempts, job_browsing, jobs
 from pcm.store.database import Transaction
 from pcm.store.job_browsing import Browser
 
-_STOPPABLE = tuple(x for x in JobState if not x.final and x is not JobState.STOPPING)
 # A bulk stop is asked for once and is not refreshed, so it may search for longer than a page.
 _EFFORT_FOR_STOPS = 20
 
@@ -58,7 +59,7 @@ def list_page(context: Context, query: JobQuery, start: Cursor | None, size: int
         back = start and Cursor(start.seq + (1 if upward else -1), not upward)
         newer, older = (onward, back) if upward else (back, onward)
         found = job_browsing.records(tx, sorted(seqs, reverse=True))
-        return JobListing(_rows(context, tx, found), newer, older, cut_short, tx.now)
+        return JobListing(_rows(context, tx, found), newer, older, cut_short)
 
 
 def count_by_state(context: Context, query: JobQuery) -> dict[JobState, Count]:
@@ -68,10 +69,19 @@ def count_by_state(context: Context, query: JobQuery) -> dict[JobState, Count]:
         return Browser(tx, query.in_states(()), owners).count_by_state()
 
 
+def platform_obstacles(context: Context) -> dict[str, Code | None]:
+    """Return the platforms to filter by, each with what keeps PCM from calling it, if anything."""
+    context.require(Action.READ_JOBS)
+    with context.db.read() as tx:
+        known = lookups.known_platforms(tx, context.config)
+        obstacles = {name: x.obstacle(tx.now) for name, x in known.items() if not x.retired}
+        return {name: reason.code if reason else None for name, reason in obstacles.items()}
+
+
 def plan_stop_matching(context: Context, query: JobQuery) -> StopPlan:
     """Return the newest jobs that match, that the caller may stop, and that are not ending yet."""
     owners = context.require(Action.STOP_JOBS)
-    if not (states := [x for x in query.wanted.states or JobState if x in _STOPPABLE]):
+    if not (states := [x for x in query.wanted.states or JobState if x in STOPPABLE]):
         return StopPlan([])
     with context.db.read() as tx:
         _require_platform(context, tx, query)
@@ -89,14 +99,14 @@ def plan_stop(context: Context, job_ids: Sequence[str]) -> StopPlan:
         raise InvalidInput(f"at most {MOST_STOPPED_AT_ONCE:,} jobs can be stopped at once")
     permissions.require_jobs(context, Action.STOP_JOBS, ids)
     with context.db.read() as tx:
-        return StopPlan([job for job in lookups.require_jobs(tx, ids) if job.state in _STOPPABLE])
+        return StopPlan([job for job in lookups.require_jobs(tx, ids) if job.state in STOPPABLE])
 
 
 def stop(context: Context, job_ids: Sequence[str], by: str) -> int:
     """Stop exactly these jobs, and return how many of them were not already ending."""
     context.require(Action.STOP_JOBS)
     # Waiting jobs go first, so that none of them starts in the room that the others leave.
-    found = sorted(plan_stop(context, job_ids).jobs, key=lambda job: _STOPPABLE.index(job.state))
+    found = sorted(plan_stop(context, job_ids).jobs, key=lambda job: STOPPABLE.index(job.state))
     return len(control.stop_all(context, [job.id for job in found], by))
 
 
