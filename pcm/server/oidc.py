@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
+from urllib.parse import quote, unquote
 
 from authlib.integrations.base_client import (
     BaseApp,
@@ -31,7 +32,12 @@ from pcm.services.identity.sign_in import Person
 
 log = logging.getLogger(__name__)
 
+CONSOLE_STATE = "console-"
+"""Begins the state of a sign-in to the console, to tell it apart once its cookie has expired."""
+
 _CALL_SECONDS = 5
+# Percent-encoding can triple a page's address, which must then fit in a cookie of 4,096 bytes.
+_MAX_PAGE_LENGTH = 1300
 
 
 class _Provider(OAuth2Mixin[Response], OpenIDMixin, BaseApp[Response]):
@@ -49,18 +55,25 @@ class Flow:
     """
 
     verifier: str = field(repr=False)
+    page: str = ""
+    """The console's page that the person asked for. It is empty if they came for a token."""
 
     @classmethod
-    def new(cls) -> Self:
-        return cls(secrets.token_hex(32))
+    def new(cls, page: str = "") -> Self:
+        return cls(secrets.token_hex(32), page if len(page) <= _MAX_PAGE_LENGTH else "/")
 
     @classmethod
     def from_cookie(cls, value: str) -> Self | None:
-        return cls(value) if re.fullmatch(r"[0-9a-f]{64}", value) else None
+        match = re.fullmatch(r"([0-9a-f]{64})(%2F.*|)", value)
+        return cls(match[1], unquote(match[2])) if match else None
+
+    @property
+    def cookie(self) -> str:
+        return self.verifier + quote(self.page, safe="")
 
     @property
     def state(self) -> str:
-        return self._derive("state")
+        return (CONSOLE_STATE if self.page else "") + self._derive("state")
 
     @property
     def nonce(self) -> str:

@@ -1,4 +1,8 @@
-"""The routes under /auth, where a person signs in through OpenID Connect. They need no token."""
+"""The routes under /auth, where a person signs in through OpenID Connect. They need no token.
+
+A sign-in ends with a token for `pcm login`. One that names a page in `next` starts a session of the
+console instead, and ends at that page.
+"""
 
 import asyncio
 import re
@@ -12,12 +16,16 @@ from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from pcm.api_settings import OidcSettings
-from pcm.domain.errors import NotFound, RateLimited, ServerUnavailable, Unauthorized
+from pcm.domain.errors import NotFound, PcmError, RateLimited, ServerUnavailable, Unauthorized
 from pcm.server import oidc, replies
+from pcm.server.console import session
+from pcm.server.console.browser import Browser, local_path
+from pcm.server.console.error_pages import is_browsing
+from pcm.server.console.site import path_to
 from pcm.server.limits import Limits
 from pcm.server.oidc import Flow
 from pcm.server.runtime import Runtime
-from pcm.services.identity import sign_in
+from pcm.services.identity import sessions, sign_in
 from pcm.services.identity.sign_in import Person
 
 T = TypeVar("T")
@@ -48,20 +56,43 @@ class SignIn:
 
     async def login(self, request: Request) -> Response:
         """Send the browser to the provider."""
-        settings, flow = self._settings_for(request), Flow.new()
-        url = await self._ask(lambda: oidc.authorization_url(settings, self._callback, flow))
-        response = RedirectResponse(url, HTTPStatus.FOUND, _HEADERS)
-        self._set_cookie(response, flow.verifier, _FLOW_SECONDS)
-        return response
+        wanted = request.query_params.get("next")
+        flow = Flow.new("" if wanted is None else local_path(wanted))
+        try:
+            return await self._begin(request, flow)
+        except PcmError as error:
+            return _failure(request, error, flow.page)
 
     async def callback(self, request: Request) -> Response:
         """Receive the browser back from the provider, and admit the person."""
+        flow = Flow.from_cookie(request.cookies.get(self._cookie, ""))
+        is_for_console = request.query_params.get("state", "").startswith(oidc.CONSOLE_STATE)
+        page = local_path(flow.page if flow else "") if is_for_console else ""
+        try:
+            return await self._finish(request, flow, page)
+        except PcmError as error:
+            return _failure(request, error, page)
+
+    async def _begin(self, request: Request, flow: Flow) -> Response:
         settings = self._settings_for(request)
-        flow, code = self._flow_and_code(request)
-        person = await self._ask(lambda: oidc.identify(settings, self._callback, flow, code))
+        url = await self._ask(lambda: oidc.authorization_url(settings, self._callback, flow))
+        response = RedirectResponse(url, HTTPStatus.FOUND, _HEADERS)
+        self._set_cookie(response, flow.cookie, _FLOW_SECONDS)
+        return response
+
+    async def _finish(self, request: Request, flow: Flow | None, page: str) -> Response:
+        settings = self._settings_for(request)
+        again = "start again" if page else f"start again at {self._login}"
+        own_flow, code = _flow_and_code(request, flow, again)
+        person = await self._ask(lambda: oidc.identify(settings, self._callback, own_flow, code))
         user = await self._runtime.run(lambda x: sign_in.admit(x, person, settings.groups))
         request.state.caller = user.name
-        response = await self._show_token(request, settings, person)
+        if page:
+            lifetime = settings.token_lifetime
+            started = await self._runtime.run(lambda x: sessions.start_for(x, person, lifetime))
+            response = await session.enter(Browser(request), started, page)
+        else:
+            response = await self._show_token(request, settings, person)
         self._set_cookie(response, "", 0)
         return response
 
@@ -74,18 +105,6 @@ class SignIn:
         if replies.JSON in request.headers.get("accept", ""):
             return Response(replies.to_bytes(made.to_json()), HTTPStatus.OK, _HEADERS, replies.JSON)
         return PlainTextResponse(made.token + "\n", HTTPStatus.OK, _HEADERS)
-
-    def _flow_and_code(self, request: Request) -> tuple[Flow, str]:
-        query, again = request.query_params, f"start again at {self._login}"
-        flow = Flow.from_cookie(request.cookies.get(self._cookie, ""))
-        state = query.get("state", "").encode(errors="replace")
-        if flow is None or not secrets.compare_digest(state, flow.state.encode()):
-            raise Unauthorized(f"this sign-in has expired or began in another browser; {again}")
-        if not (code := query.get("code")):
-            error = re.fullmatch(r"[a-z_]{1,64}", query.get("error", ""))
-            reason = error[0] if error else "no code"
-            raise Unauthorized(f"the provider did not sign you in ({reason}); {again}")
-        return flow, code
 
     def _settings_for(self, request: Request) -> OidcSettings:
         """Count the request against the rate limit, and raise `NotFound` if sign-in is off."""
@@ -112,3 +131,25 @@ class SignIn:
         response.set_cookie(
             self._cookie, value, seconds, secure=self._secure, httponly=True, samesite="lax"
         )
+
+
+def _flow_and_code(request: Request, flow: Flow | None, advice: str) -> tuple[Flow, str]:
+    query = request.query_params
+    state = query.get("state", "").encode(errors="replace")
+    if flow is None or not secrets.compare_digest(state, flow.state.encode()):
+        raise Unauthorized(f"this sign-in has expired or began in another browser; {advice}")
+    if not (code := query.get("code")):
+        error = re.fullmatch(r"[a-z_]{1,64}", query.get("error", ""))
+        reason = error[0] if error else "no code"
+        raise Unauthorized(f"the provider did not sign you in ({reason}); {advice}")
+    return flow, code
+
+
+def _failure(request: Request, error: PcmError, page: str) -> Response:
+    """Tell a person on a page why they were not signed in. A program gets the error as JSON."""
+    if not is_browsing(request):
+        return replies.error_response(error)
+    browser, shown = Browser(request), replies.for_caller(error)
+    # The page's forms must not return to this address, which has the provider's code.
+    browser.here = path_to("/sign-in", next=page)
+    return browser.render("sign_in/failed.html", replies.status_of(shown), error=shown, next=page)

@@ -20,7 +20,7 @@ from pcm.store.credentials import Holder
 
 Rejection = Unauthorized | Forbidden
 
-_GET_ANOTHER = "sign in again or ask an operator for a new one, and run `pcm login`"
+GET_ANOTHER = "sign in again or ask an operator for a new one, and run `pcm login`"
 
 
 def authenticate(context: Context, credential: Credential) -> Principal:
@@ -61,13 +61,11 @@ def authenticate_many(
 
 def _principal(holder: Holder | None, now: datetime) -> Principal:
     if holder is None:
-        raise Unauthorized(f"the server does not know this token; {_GET_ANOTHER}")
+        raise Unauthorized(f"the server does not know this token; {GET_ANOTHER}")
     if holder.revoked_at:
-        raise Unauthorized(f"this token has been revoked; {_GET_ANOTHER}")
+        raise Unauthorized(f"this token has been revoked; {GET_ANOTHER}")
     if holder.expires_at and holder.expires_at <= now:
-        raise Unauthorized(
-            f"this token expired at {format_time(holder.expires_at)}; {_GET_ANOTHER}"
-        )
+        raise Unauthorized(f"this token expired at {format_time(holder.expires_at)}; {GET_ANOTHER}")
     if holder.disabled:
         raise Unauthorized(f"the user {quoted(holder.name)} is disabled")
     return Principal(
