@@ -25,9 +25,13 @@ class _Ended(Generic[T]):
 
 
 class Runtime:
-    def __init__(self, config: Config, context: Context | None = None) -> None:
+    def __init__(
+        self, config: Config, context: Context | None = None, *, is_demo: bool = False
+    ) -> None:
         """Without a `context`, the database is opened on first use, so it may be down at first."""
         self.config = config
+        self.is_demo = is_demo
+        """Whether the console must say that what it shows is sample data."""
         self.flower_url = config.api.flower_url
         """Where the console links to Flower. `pcm up` sets it when it has started one."""
         self.limits = Limits(config.api)

@@ -28,6 +28,12 @@ def processes_in(folder):
     return [each for each in Path("/proc").glob("[0-9]*/environ") if is_there(each)]
 
 
+def test_a_port_is_only_for_a_demo_that_is_kept(pcm):
+    refused = pcm("demo", "--port", "8080")
+
+    assert (refused.returncode, "--keep" in refused.stderr) == (2, True)
+
+
 def test_ctrl_c_leaves_nothing_behind(pcm, scratch):
     demo = pcm.start("demo", "--json")
     eventually(lambda: processes_in(scratch))
@@ -55,7 +61,8 @@ def test_one_demo_plays_on_a_terminal_while_another_is_kept(pcm, scratch, monkey
     kept.expect("pcm run")
     transcript, _, advice = kept.stdout.partition("another terminal, try:")
     assert "\x1b" not in transcript
-    assert "job yolo-v8 succeeded on c2net" in transcript
+    assert len(re.findall(r"http://127.0.0.1:\d+/sign-in#token=pcm_\w+\n", transcript)) == 3
+    assert kept.stderr == ""
     unset, export, *commands = map(shlex.split, advice.strip().splitlines())
     monkeypatch.delenv(unset[1])
     monkeypatch.setenv(*export[1].split("=", 1))
@@ -63,7 +70,7 @@ def test_one_demo_plays_on_a_terminal_while_another_is_kept(pcm, scratch, monkey
     done = {command[1]: pcm(*command[1:]) for command in commands}
 
     assert [each.returncode for each in done.values()] == [0, 0, 0, 0]
-    assert len(done["list"].stdout.splitlines()) == 8
+    assert "vit-b16-finetune" in done["list"].stdout
     assert "balance\tunknown\n" in done["platforms"].stdout
     assert "?token=" in done["open"].stdout
     kept.ctrl_c()

@@ -10,7 +10,6 @@ from pcm.domain.jobs.views import Job
 from pcm.domain.states import JobState
 
 _OUTAGE_PLATFORM = "octopus"
-_NOTEBOOK = "scratchpad"
 # The outage lasts long enough for the viewer to read its effect on the jobs.
 _OUTAGE_SECONDS = 6
 
@@ -38,7 +37,7 @@ _FIRST_JOBS: Mapping[str, Mapping[str, object]] = {
         "service": {"framework": "pytorch"},
         "resources": {"card": "A100"},
     },
-    _NOTEBOOK: {
+    "scratchpad": {
         "user": "alice",
         "platforms": "openi",
         "kind": "notebook",
@@ -59,16 +58,12 @@ _OUTAGE_JOBS: Mapping[str, Mapping[str, object]] = {
 
 
 class Scenario:
-    def __init__(self, sandbox: Sandbox, caption: Callable[[str], None], *, keep: bool) -> None:
+    def __init__(self, sandbox: Sandbox, caption: Callable[[str], None]) -> None:
         self.jobs: dict[str, Job] = {}
         """The jobs by name, as of the last `refresh_jobs`."""
         self.succeeded = False
         self._client, self._emulators = sandbox.client, sandbox.emulators
-        self._caption, self._keep = caption, keep
-
-    @property
-    def notebook(self) -> Job:
-        return self.jobs[_NOTEBOOK]
+        self._caption = caption
 
     def refresh_jobs(self) -> list[Job]:
         found = self._client.get_many(job.id for job in self.jobs.values())
@@ -106,10 +101,9 @@ class Scenario:
         self._caption(f"PCM catches up with {_OUTAGE_PLATFORM}, and sends it the job that waited.")
         yield lambda: all(job.state.final or job.kind.has_endpoint for job in self.jobs.values())
 
-        if not self._keep:
-            self._caption("Stopping the service and the notebook.")
-            self._client.stop_many([job.id for job in self.jobs.values()], by="the demo")
-            yield lambda: all(job.state.final for job in self.jobs.values())
+        self._caption("Stopping the service and the notebook.")
+        self._client.stop_many([job.id for job in self.jobs.values()], by="the demo")
+        yield lambda: all(job.state.final for job in self.jobs.values())
         self._summarise()
 
     def _submit(self, documents: Mapping[str, Mapping[str, object]]) -> None:
