@@ -7,24 +7,6 @@ from typing import Any, NamedTuple
 
 from pcm.domain.json_types import JsonRecord
 
-TOPICS = (
-    "data",
-    "import",
-    "installation",
-    "job",
-    "org",
-    "platform",
-    "quota",
-    "restore",
-    "scene",
-    "schedule",
-    "secret",
-    "spec",
-    "token",
-    "user",
-    "webhook",
-)
-
 
 class AuditFilter(NamedTuple):
     """Selects entries. Texts must match exactly, and None matches anything."""

@@ -21,18 +21,17 @@ def all_users(tx: Transaction) -> list[User]:
     return _select(tx, sa.true())
 
 
-def search(tx: Transaction, wanted: UserFilter, skip: int, limit: int) -> tuple[list[User], int]:
-    """Return a part of the users who match, in the order of their names, and how many match."""
-    exact = {"role": wanted.role, "disabled": wanted.disabled}
-    matching = (
-        sa.select(users.c.name)
-        .filter_by(**{name: value for name, value in exact.items() if value is not None})
-        .where(users.c.folded_name.contains(folded(wanted.search), autoescape=True))
-    )
-    total = tx.run(sa.select(sa.func.count()).select_from(matching.subquery())).scalar_one()
-    names = tx.run(matching.order_by(users.c.folded_name).offset(skip).limit(limit)).scalars().all()
+def count(tx: Transaction, wanted: UserFilter) -> int:
+    statement = sa.select(sa.func.count()).select_from(_matching(wanted).subquery())
+    return int(tx.run(statement).scalar_one())
+
+
+def search(tx: Transaction, wanted: UserFilter, skip: int, limit: int) -> list[User]:
+    """Return a part of the users who match, in the order of their names."""
+    statement = _matching(wanted).order_by(users.c.folded_name).offset(skip).limit(limit)
+    names = tx.run(statement).scalars().all()
     found = {user.name: user for user in _select(tx, among(users.c.name, names))}
-    return [found[name] for name in names], total
+    return [found[name] for name in names]
 
 
 def named(tx: Transaction, name: str) -> User | None:
@@ -63,6 +62,15 @@ def put(tx: Transaction, user: User) -> None:
 
 def add_many(tx: Transaction, new: Iterable[User]) -> None:
     bulk.insert(tx, users, [_row(user) for user in new])
+
+
+def _matching(wanted: UserFilter) -> sa.Select[Any]:
+    exact = {"role": wanted.role, "disabled": wanted.disabled}
+    return (
+        sa.select(users.c.name)
+        .filter_by(**{name: value for name, value in exact.items() if value is not None})
+        .where(users.c.folded_name.contains(folded(wanted.search), autoescape=True))
+    )
 
 
 def _row(user: User) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from pcm.domain.errors import NotFound, Refused
 from pcm.domain.identity.policy import Action
 from pcm.services.billing import budgets, quota_admin
 from pcm.services.shared.context import Context
-from pcm.store import access, ledger, quotas
+from pcm.store import ledger, quotas
 from pcm.store.database import Lock, Transaction
 
 
@@ -29,7 +29,6 @@ class Edit(NamedTuple):
 class Choices(NamedTuple):
     """What a quota may name, and the time zone in which its expiry is written."""
 
-    orgs: list[str]
     platforms: list[str]
     accelerators: list[str]
     timezone: str
@@ -39,8 +38,7 @@ def choices(context: Context) -> Choices:
     context.require(Action.ADMINISTER)
     with context.db.read() as tx:
         known = quota_admin.KnownNames(context, tx)
-        orgs = [org.name for org in access.all_orgs(tx)]
-        return Choices(orgs, sorted(known.platforms), known.accelerators, str(ledger.zone(tx)))
+        return Choices(sorted(known.platforms), known.accelerators, str(ledger.zone(tx)))
 
 
 def stored(context: Context, which: Quota, *, temporary: bool) -> Quota:

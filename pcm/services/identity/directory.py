@@ -11,18 +11,22 @@ from pcm.store import access, users
 
 class FoundUsers(NamedTuple):
     users: Sequence[User]
-    total: int
-    """How many users match, on all pages."""
     orgs: Mapping[str, Set[str]]
     """The organisations of which each of these users is a member."""
+
+
+def count_users(context: Context, wanted: UserFilter) -> int:
+    context.require(Action.ADMINISTER)
+    with context.db.read() as tx:
+        return users.count(tx, wanted)
 
 
 def find_users(context: Context, wanted: UserFilter, skip: int, limit: int) -> FoundUsers:
     """Return a part of the users who match, in the order of their names."""
     context.require(Action.ADMINISTER)
     with context.db.read() as tx:
-        found, total = users.search(tx, wanted, skip, limit)
-        return FoundUsers(found, total, access.memberships(tx, (user.name for user in found)))
+        found = users.search(tx, wanted, skip, limit)
+        return FoundUsers(found, access.memberships(tx, (user.name for user in found)))
 
 
 def orgs_of(context: Context, user: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""The pages about users, organisations, quotas and the audit trail."""

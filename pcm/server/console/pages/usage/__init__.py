@@ -1,0 +1,1 @@
+"""The pages about spending, quotas and budgets."""
