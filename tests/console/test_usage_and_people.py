@@ -148,7 +148,8 @@ def test_an_operator_adds_a_user_gives_them_a_token_and_shuts_them_out(installat
             if done == "enabled":
                 assert client.whoami().name == HOSTILE
             else:
-                pytest.raises(Unauthorized, client.whoami)
+                with pytest.raises(Unauthorized):
+                    client.whoami()
 
 
 def test_an_operator_builds_an_organisation_and_finds_that_in_the_audit_trail(installation, browse):

@@ -1,5 +1,7 @@
 """Lets operators find, add and change users."""
 
+from http import HTTPStatus
+
 from fastapi import Response
 
 from pcm import arguments
@@ -71,7 +73,9 @@ def show(visit: Visit) -> Response:
         "people/user.html",
         user,
         member_of=directory.orgs_of(visit.context, user.name),
-        tokens=rows_of(visit.browser, sorted(newest_first, key=lambda x: x.state != "active")),
+        tokens=rows_of(
+            visit.browser, sorted(newest_first, key=lambda x: x.state is not TokenState.ACTIVE)
+        ),
     )
 
 
@@ -150,7 +154,7 @@ def _with_rights_form(visit: Visit, template: str, user: User | None, **values: 
     names = sorted((org.name for org in visit.client.orgs()), key=lambda x: x not in managed)
     choices = [(name, name) for name in names]
     return visit.render(
-        template, 200, user=user, roles=_roles(visit), org_choices=choices, **values
+        template, HTTPStatus.OK, user=user, roles=_roles(visit), org_choices=choices, **values
     )
 
 

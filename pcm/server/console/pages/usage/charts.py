@@ -3,6 +3,7 @@
 Positions are percentages of a chart's box. So a chart fills any width, and its text keeps its size.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
@@ -73,8 +74,9 @@ def daily_chart(days: Mapping[date, Mapping[str, Decimal]], platforms: Ranking) 
         series.append((None, OTHER))
     rows = {day: _costs_of_series(costs, named)[: len(series)] for day, costs in days.items()}
     stacks = {day: _stack(costs) for day, costs in rows.items()}
-    ticks = _ticks(Scale.covering(end for stack in stacks.values() for _, end in stack))
-    scale = Scale(ticks[0], ticks[-1])
+    needed = Scale.covering(end for stack in stacks.values() for _, end in stack)
+    ticks = _ticks(needed)
+    scale = Scale(needed.low, ticks[-1])
 
     def segments(day: date) -> list[tuple[str, Span]]:
         parts = zip(series, stacks[day], strict=True)
@@ -103,13 +105,11 @@ def _stack(costs: Sequence[Decimal]) -> list[tuple[Decimal, Decimal]]:
 
 
 def _ticks(scale: Scale) -> list[Decimal]:
-    """Return round amounts at equal steps, which cover the scale and include zero."""
+    """Return round amounts at equal steps, from within the scale up to or beyond its top."""
     least = (scale.high - scale.low) / _MOST_INTERVALS
     steps = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
     step = next(each for each in steps if each >= least)
-    first = (scale.low / step).to_integral_value("ROUND_FLOOR")
-    last = (scale.high / step).to_integral_value("ROUND_CEILING")
-    return [step * number for number in range(int(first), int(last) + 1)]
+    return [step * n for n in range(math.ceil(scale.low / step), math.ceil(scale.high / step) + 1)]
 
 
 def _short(amount: Decimal) -> str:
