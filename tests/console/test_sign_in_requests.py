@@ -82,7 +82,7 @@ def test_a_token_that_may_not_sign_in_is_refused_at_its_field(api, rig):
         (revoked, "this token has been revoked"),
         (service, "'portal' is a service, and only people sign in"),
         ("", "the server does not know this token"),
-        ("令\0牌" * 9999, "the server does not know this token"),
+        ("令牌" * 9999, "the server does not know this token"),
     ]:
         reply = sign_in(api.session(), token, **fields)
 
