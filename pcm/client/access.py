@@ -169,5 +169,5 @@ def _added_and_removed(
 
 def _spec_ids(values: Iterable[int]) -> frozenset[int]:
     if not (ids := frozenset(arguments.count("specs", each) for each in values)):
-        raise InvalidInput("specs: name at least one spec")
+        raise InvalidInput("specs: name at least one spec", field="specs")
     return ids

@@ -174,7 +174,9 @@ class Jobs(Connection):
         waiting. No job is changed then.
         """
         if reason is None and not undo:
-            raise InvalidInput("reason: is required; say why these jobs go ahead of everyone's")
+            raise InvalidInput(
+                "reason: is required; say why these jobs go ahead of everyone's", field="reason"
+            )
         ids, why = arguments.job_ids(job_ids), arguments.optional_label("reason", reason)
         return self.get_many(
             services.prioritizing.prioritize(self._context, ids, self._actor(by), why, undo=undo)

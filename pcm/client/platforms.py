@@ -35,7 +35,7 @@ class Platforms(Connection):
     ) -> Platform:
         """Place no new jobs on a platform, and return the changed `Platform`.
 
-        The cordon length for `duration`, or else until `uncordon`. With `drain`, jobs that wait in
+        The cordon lasts for `duration`, or else until `uncordon`. With `drain`, jobs that wait in
         the platform's own queue are also taken back, to be placed again.
 
         Raises `NotFound` if there is no such platform.

@@ -6,7 +6,7 @@ model. Models are matched whole and never by substring, so `A10` is not `A100`.
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -151,6 +151,21 @@ def is_match(wanted: str, offered: str | None) -> bool:
     if len(model) == 1 and _MIG_PROFILE.fullmatch(model[0]):
         return model[0] in offered_model
     return _SERIES.sub("", "".join(model)) == _SERIES.sub("", "".join(offered_model))
+
+
+def against_limits(
+    used: Mapping[str, int], limits: int | Mapping[str, int] | None
+) -> list[tuple[str | None, int, int | None]]:
+    """Return each limit's card, how many are in use and the limit, for a platform's `max_cards`.
+
+    The card is None if all models are counted together.
+    """
+    if not isinstance(limits, Mapping):
+        return [(None, sum(used.values()), limits)]
+    return [
+        (card, sum(count for model, count in used.items() if is_match(card, model)), limit)
+        for card, limit in sorted(limits.items())
+    ]
 
 
 def _model_words(text: str) -> list[str]:

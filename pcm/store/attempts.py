@@ -308,20 +308,20 @@ def to_move(tx: Transaction, draining: Sequence[str], limit: int) -> list[str]:
     columns = attempts.c
     statement = sa.select(columns.job_id).where(columns.move_at <= tx.now).limit(limit)
     found = list(tx.run(statement).scalars())
-    if draining:
-        is_pending = (
-            LIVE,
-            columns.state == AttemptState.PENDING,
-            columns.started_at.is_(None),
-            ~columns.stopping,
-        )
-        statement = (
-            sa.select(columns.job_id)
-            .where(columns.platform.in_(draining), *is_pending)
-            .limit(limit)
-        )
-        found += tx.run(statement).scalars()
-    return found
+    return found + (pending_jobs(tx, draining, limit) if draining else [])
+
+
+def pending_jobs(tx: Transaction, platforms: Sequence[str], limit: int | None = None) -> list[str]:
+    """Return the job id of each attempt that waits in these platforms' own queues."""
+    columns = attempts.c
+    is_pending = (
+        LIVE,
+        columns.state == AttemptState.PENDING,
+        columns.started_at.is_(None),
+        ~columns.stopping,
+    )
+    statement = sa.select(columns.job_id).where(columns.platform.in_(platforms), *is_pending)
+    return list(tx.run(statement.limit(limit)).scalars())
 
 
 def _new_row(attempt: AttemptRecord, job: JobRecord) -> dict[str, Any]:

@@ -75,3 +75,17 @@ def test_an_operator_syncs_and_shelves_a_spec_for_a_waiting_job(pcm):
         assert pcm("platforms").stdout.split("\t")[:5] == ["east", "octopus", "ok", "yes", "1"]
         assert pcm.json("abandon", job["id"])["reason"]["code"] == "abandoned"
         assert run.finish() == 1
+
+
+def test_the_console_links_to_the_flower_that_was_started_with_it(pcm):
+    up = pcm.up("--flower", "--flower-port=0", "--serve", "--serve-port=0")
+    serving = json.loads(up.stdout)
+    pcm.json("users", "add", "olga", "--role=operator")
+    form = {"secret_token": pcm.json("tokens", "create", "olga")["token"]}
+
+    with requests.Session() as session:
+        session.trust_env = False
+        session.post(serving["url"] + "/sign-in", form, allow_redirects=False, timeout=60)
+        page = session.get(serving["url"] + "/platforms", timeout=60)
+
+    assert f'href="{serving["flower"]}"' in page.text

@@ -95,12 +95,9 @@ def uncordon(
 
 def _cards(platform: "Platform") -> str:
     """Return text such as `12`, `12/64` or `A100 12/64, V100 0/8`."""
-    most, total = platform.max_cards, sum(platform.cards.values())
-    if not isinstance(most, dict):
-        return str(total) if most is None else f"{total}/{most}"
     return ", ".join(
-        f"{card} {sum(n for x, n in platform.cards.items() if cards.is_match(card, x))}/{limit}"
-        for card, limit in sorted(most.items())
+        f"{card or ''} {used}/{'' if limit is None else limit}".strip(" /")
+        for card, used, limit in cards.against_limits(platform.cards, platform.max_cards)
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pcm.domain import cards
+from pcm.domain.catalogue.access import Scene
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.kinds import Kind
 
@@ -29,6 +30,7 @@ class SpecSearch:
     card: str | None = None
     kind: Kind | None = None
     standing: Standing | None = None
+    scene: Scene | None = None
     text: str | None = None
     """Words of which each is the spec's id, or part of one of its names, in any letter case."""
 
@@ -37,6 +39,7 @@ class SpecSearch:
             self.platform in (None, spec.platform)
             and self.kind in (None, *spec.kinds)
             and (self.standing is None or self.standing is Standing.of(spec))
+            and (self.scene is None or spec.id in self.scene.specs)
             and (self.card is None or cards.is_match(self.card, spec.card))
             and (self.text is None or _has_words(spec, self.text))
         )

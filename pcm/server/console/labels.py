@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
+from pcm.domain.catalogue.spec_search import Standing
 from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import TokenState
 from pcm.domain.kinds import Kind
+from pcm.domain.monitoring.health import Condition
+from pcm.domain.placement.line_up import Precedence
 from pcm.domain.platforms.state import Health
 from pcm.domain.reasons import Code
 from pcm.domain.states import AttemptState, JobState
@@ -58,6 +61,24 @@ LABELS: Mapping[type[Enum], Mapping[Any, str]] = {
         Health.UNREACHABLE: translatable("Unreachable"),
         Health.THROTTLED: translatable("Throttled"),
         Health.CREDENTIALS_REJECTED: translatable("Login refused"),
+    },
+    Condition: {
+        Condition.OK: translatable("Healthy"),
+        Condition.DOWN: translatable("Down"),
+        Condition.STALLED: translatable("Stalled"),
+        Condition.UNKNOWN: translatable("Not known yet"),
+    },
+    Precedence: {
+        Precedence.PRIORITIZED: translatable("Prioritized"),
+        Precedence.RESERVED: translatable("Has a reservation"),
+        Precedence.AGED: translatable("Waited over a day"),
+        Precedence.FAIR_SHARE: translatable("Fair share"),
+    },
+    Standing: {
+        Standing.UNVERIFIED: translatable("To review"),
+        Standing.ON: translatable("On the shelf"),
+        Standing.OFF: translatable("Off the shelf"),
+        Standing.WITHDRAWN: translatable("Withdrawn"),
     },
     Code: {
         Code.NOT_A_CANDIDATE: translatable("Not among the job's platforms"),

@@ -103,6 +103,10 @@ def list_scenes(context: Context) -> list[Scene]:
         return access.all_scenes(tx)
 
 
+def get_scene(context: Context, name: str) -> Scene:
+    return _require("scene", name, list_scenes(context))
+
+
 def add_scene(context: Context, scene: Scene, by: str) -> Scene:
     context.require(Action.ADMINISTER)
     with _edit_transaction(context) as tx:

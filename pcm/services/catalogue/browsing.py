@@ -1,7 +1,7 @@
 """Reads the catalogue for the console: specs by queue, and what a change to them would affect."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pcm.domain.audit import AuditEntry
@@ -32,10 +32,10 @@ class Selection:
     """Some specs that are about to be changed."""
 
     specs: list[Spec]
-    active: Mapping[int, int]
-    """How many active attempts each has, by id."""
-    last_on_shelf: list[Spec]
-    """One spec of each queue that has specs on the shelf, and would have none without these."""
+    active: int
+    """How many active attempts they have."""
+    emptied_queues: int
+    """How many queues have specs on the shelf, and would have none without these."""
 
 
 def search(context: Context, wanted: SpecSearch) -> Found:
@@ -64,11 +64,11 @@ def select(context: Context, ids: Sequence[int]) -> Selection:
         active = usage.by_spec(tx, list({spec.platform for spec in chosen}))
         others = [spec for spec in _every_spec(tx) if spec.id not in wanted]
     stocked = {queue_of(spec) for spec in others if Standing.of(spec) is Standing.ON}
-    emptied = {queue_of(spec): spec for spec in chosen if Standing.of(spec) is Standing.ON}
+    touched = {queue_of(spec) for spec in chosen if Standing.of(spec) is Standing.ON}
     return Selection(
         specs=chosen,
-        active={spec.id: active[spec.id] for spec in chosen},
-        last_on_shelf=[spec for queue, spec in emptied.items() if queue not in stocked],
+        active=sum(active[spec.id] for spec in chosen),
+        emptied_queues=len(touched - stocked),
     )
 
 

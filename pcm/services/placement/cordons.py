@@ -5,11 +5,12 @@ from datetime import timedelta
 from pcm.domain.audit import AuditEntry
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.identity.policy import Action
+from pcm.domain.jobs.records import JobRecord
 from pcm.domain.jobs.views import Platform
 from pcm.domain.platforms.state import Cordon
 from pcm.services.shared import lookups, queries
 from pcm.services.shared.context import Context
-from pcm.store import audit, platforms
+from pcm.store import attempts, audit, jobs, platforms
 from pcm.store.database import Lock, Transaction
 
 
@@ -29,7 +30,7 @@ def cordon(
         )
         _store_cordon(context, tx, name, by, why, new)
     context.wake([WakeUp(Duty.TICK)])
-    return _view(context, name)
+    return queries.get_platform(context, name)
 
 
 def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
@@ -37,11 +38,16 @@ def uncordon(context: Context, name: str, by: str, why: str | None) -> Platform:
     with context.db.write() as tx:
         _store_cordon(context, tx, name, by, why, None)
     context.wake([WakeUp(Duty.PLACE)])
-    return _view(context, name)
+    return queries.get_platform(context, name)
 
 
-def _view(context: Context, name: str) -> Platform:
-    return next(x for x in queries.list_platforms(context, retired=True) if x.name == name)
+def to_be_drained(context: Context, name: str) -> list[JobRecord]:
+    """Return the jobs that a drain would take back from the platform now."""
+    context.require(Action.ADMINISTER)
+    with context.db.read() as tx:
+        lookups.require_platform(context, tx, name)
+        ids = {*attempts.pending_jobs(tx, [name]), *attempts.unsent_jobs(tx, name)}
+        return jobs.get(tx, sorted(ids))
 
 
 def _store_cordon(

@@ -81,6 +81,14 @@ def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]
         return permissions.conceal_platforms(context, tx, found)
 
 
+def get_platform(context: Context, name: str) -> Platform:
+    """Return one platform, even if it is retired, or raise `NotFound`."""
+    context.require(Action.READ_PLATFORMS)
+    with context.db.read() as tx:
+        lookups.require_platform(context, tx, name)
+    return next(each for each in list_platforms(context, retired=True) if each.name == name)
+
+
 def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
     """Turn stored jobs into what callers see, with the same few queries for any number of jobs."""
     return _view(config, tx, records, jobs.details(tx, [job.id for job in records]))

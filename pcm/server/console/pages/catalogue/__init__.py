@@ -1,0 +1,1 @@
+"""The catalogue's pages: specs and their review, scenes, syncs and history."""
