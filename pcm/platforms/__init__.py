@@ -14,7 +14,7 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.domain.transfers.files import File, Files, Skipped
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, Site
+from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, LogTail, Site
 from pcm.platforms.errors import (
     BadCredentials,
     NameTaken,
@@ -66,6 +66,7 @@ __all__ = [
     "Listing",
     "Load",
     "LogPage",
+    "LogTail",
     "Login",
     "NameTaken",
     "NoCapacity",

@@ -123,6 +123,17 @@ class LogPage:
     data: bytes
     cursor: str | None
     """Where the next page starts. PCM stores it, and passes it back unchanged."""
+    more: bool = field(default=False, compare=False)
+    """Set this if more may be waiting although the page has under half of `LOG_PAGE_BYTES`."""
+
+
+@dataclass(frozen=True)
+class LogTail:
+    """The last bytes of a log, undecoded. They may start in the middle of a line."""
+
+    data: bytes
+    size: int | None = None
+    """The size of the whole log in bytes, if the platform says."""
 
 
 class Adapter(ABC):
@@ -231,6 +242,13 @@ class Adapter(ABC):
             NoSuchJob: The platform itself says that it has no such job.
             PlatformError: The call failed for another reason that concerns only this job.
         """
+
+    def log_tail(self, job: RemoteJob, size: int) -> LogTail | None:
+        """Return at most the last `size` bytes of what `logs` would give, without reading the rest.
+
+        Return None if the platform cannot give the end of this log. It raises as `logs` does.
+        """
+        return None
 
     def history(self, since: datetime) -> Sequence[Sighting] | None:
         """Return every job under `Site.prefix` created since that time, including ended ones.

@@ -50,6 +50,8 @@ class Subject:
     """A list's entries show which kind each job is."""
     text_logs: bool = False
     """Logs travel as JSON text, which has no place for bytes that are not UTF-8."""
+    gives_log_tails: bool = False
+    """The platform can give the end of a log without the rest."""
     trims_logs: bool = False
     """The platform drops white space from both ends of a log, until more text follows it."""
     trims_params: bool = False

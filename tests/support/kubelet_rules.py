@@ -18,10 +18,13 @@ class ContainerLog:
     def rotate(self):
         self._entries = []
 
-    def read(self, since=None):
-        """With `timestamps=true`. Entries before `since` are left out, even from mid-line."""
+    def read(self, since=None, last=None):
+        """With `timestamps=true`. Entries before `since` are left out, even from mid-line.
+
+        `last` is `tailLines`, which counts entries.
+        """
         served, line_is_new, stamps = bytearray(), True, {}
-        for at, text in list(self._entries):
+        for at, text in self._entries[-last if last else 0 :]:
             if since is None or at >= since:
                 if at not in stamps:
                     stamp = at.isoformat(timespec="microseconds")

@@ -50,6 +50,7 @@ def subject(api, auth):
     return Subject(
         stage=emulated(partial(ModelArtsEmulator, api=api, auth=auth)),
         features=frozenset(features),
+        gives_log_tails=api == "v2",
         works={**batch, Kind.NOTEBOOK: NOTEBOOK},
         statuses=dict.fromkeys(batch, TRAINING_STATUSES[api]) | {Kind.NOTEBOOK: NOTEBOOK_STATUSES},
         unused_id="4021" if api == "v1" else "0b5e6c1a-1111-4222-8333-444455556666",

@@ -37,5 +37,6 @@ def octopus_subject(dialect):
         features=frozenset({"emulator", "faults", "queue", "secret", "login"}),
         works=WORKS,
         statuses={**dict.fromkeys(WORKS, JOB_STATUSES), Kind.SERVICE: DEPLOYMENT_STATUSES},
+        gives_log_tails=True,
         text_logs=dialect == "gateway",
     )

@@ -15,7 +15,7 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, Site
+from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, LogTail, Site
 from pcm.platforms.errors import BadCredentials, NoSuchJob, PlatformError, Rejected
 from pcm.platforms.kubernetes import job_secrets, manifests, scopes, specs
 from pcm.platforms.kubernetes.api import Api, Forbidden
@@ -163,6 +163,11 @@ class KubernetesAdapter(Adapter):
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         return self._logs.read(self._namespace(job.scope), job, cursor, lambda: self._pods_of(job))
+
+    def log_tail(self, job: RemoteJob, size: int) -> LogTail | None:
+        # The log of several nodes is put together as it is read, so it has no end to ask for.
+        pods = self._pods_of(job) if job.nodes == 1 else ()
+        return self._logs.tail(self._namespace(job.scope), pods[0], size) if pods else None
 
     def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
         return self._transfers.stage(launch, files)

@@ -135,7 +135,13 @@ class Api:
         return self._list("/api/v1/nodes", Node, labels, "")
 
     def log(
-        self, namespace: str, pod: str, container: str, since: datetime | None, limit: int
+        self,
+        namespace: str,
+        pod: str,
+        container: str,
+        since: datetime | None,
+        limit: int,
+        last_lines: int | None = None,
     ) -> bytes:
         """Return log lines that start with a time stamp, or nothing if the container has not
         started.
@@ -144,6 +150,8 @@ class Api:
         query["limitBytes"] = limit
         if since:
             query["sinceTime"] = since.isoformat()
+        if last_lines:
+            query["tailLines"] = last_lines
         route = path(_PODS + "/{}/log", namespace, pod)
         # The server may exceed `limitBytes` a little. A 500 here concerns this pod's node and not
         # the cluster, so it is handled below.

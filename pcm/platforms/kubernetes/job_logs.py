@@ -5,15 +5,23 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from pcm.domain.platforms.remote import RemoteJob
-from pcm.platforms.contract import LOG_PAGE_BYTES, LogPage
+from pcm.platforms.contract import LOG_PAGE_BYTES, LogPage, LogTail
 from pcm.platforms.errors import PlatformError
 from pcm.platforms.kubernetes.api import Api
-from pcm.platforms.kubernetes.logs import MAX_LOG_BYTES, LogPosition, SavedLogs, page_after
+from pcm.platforms.kubernetes.logs import (
+    MAX_LOG_BYTES,
+    LogPosition,
+    SavedLogs,
+    page_after,
+    without_stamps,
+)
 from pcm.platforms.kubernetes.objects import CONTAINER, Pod
 
 log = logging.getLogger(__name__)
 
 _SEPARATOR = ";"
+# `limitBytes` cuts off the end of a reply, so if the last lines are too long, fewer are asked for.
+_TAIL_LINES = (1000, 20)
 
 
 class JobLogs:
@@ -36,7 +44,7 @@ class JobLogs:
             return self._node_page(namespace, job, 0, cursor, list_pods, LOG_PAGE_BYTES)
         shown, *positions = cursor.split(_SEPARATOR) if cursor else [""] * (job.nodes + 1)
         pods, share = cache(list_pods), LOG_PAGE_BYTES // job.nodes
-        data, errors = b"", []
+        data, errors, more = b"", [], False
         for rank, position in enumerate(list(positions)):
             try:
                 page = self._node_page(namespace, job, rank, position, pods, share)
@@ -47,11 +55,20 @@ class JobLogs:
             if page.data and shown != str(rank):
                 data += b"%s==> node %d <==\n" % (b"\n" if shown else b"", rank)
                 shown = str(rank)
-            data += page.data
+            data, more = data + page.data, more or len(page.data) >= share
             positions[rank] = page.cursor or ""
         if errors and not data:
             raise errors[0]
-        return LogPage(data, _SEPARATOR.join([shown, *positions]))
+        return LogPage(data, _SEPARATOR.join([shown, *positions]), more)
+
+    def tail(self, namespace: str, pod: Pod, size: int) -> LogTail | None:
+        """Return the end of a pod's log, or None if its last lines are too long to fetch."""
+        name, container = pod.metadata.name, _container(pod)
+        for lines in _TAIL_LINES:
+            stamped = self._api.log(namespace, name, container, None, LOG_PAGE_BYTES, lines)
+            if len(stamped) < LOG_PAGE_BYTES:
+                return LogTail(without_stamps(stamped)[-size:])
+        return None
 
     def save(self, namespace: str, job: RemoteJob, pod: Pod) -> None:
         """Copy the log of a pod that is about to be deleted, because the log goes with it.

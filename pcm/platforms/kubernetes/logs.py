@@ -80,6 +80,10 @@ def page_after(position: LogPosition, stamped: bytes, size: int | None = None) -
     return LogPage((GAP_MARK if rotated else b"") + data, LogPosition(anchor, offset).cursor)
 
 
+def without_stamps(stamped: bytes) -> bytes:
+    return b"".join(text for _, _, text in _stamped_lines(stamped, None))
+
+
 def _stamped_lines(
     stamped: bytes, since: datetime | None
 ) -> Iterator[tuple[bytes, datetime, bytes]]:

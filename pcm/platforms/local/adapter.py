@@ -17,7 +17,7 @@ from pcm.domain.platforms.abilities import Abilities, KindAbilities, Syntax
 from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, Site
+from pcm.platforms.contract import LOG_PAGE_BYTES, Adapter, Inbound, Launch, LogPage, LogTail, Site
 from pcm.platforms.errors import (
     DISK_FULL,
     NameTaken,
@@ -36,6 +36,7 @@ from pcm.platforms.local.settings import LocalSettings
 from pcm.platforms.local.start_request import build_start_request, inherited_variables
 from pcm.platforms.local.state import JobFolder, active_names
 from pcm.platforms.local.status import check_job, require_host
+from pcm.platforms.log_files import tail_of
 from pcm.platforms.shared_folder.folder import SharedFolder
 
 _NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
@@ -175,6 +176,13 @@ class LocalAdapter(Adapter):
                 self._require_status(job)
                 data = b""
         return LogPage(data, str(offset + len(data)))
+
+    def log_tail(self, job: RemoteJob, size: int) -> LogTail | None:
+        with self._operation(), suppress(FileNotFoundError):
+            file = self._folder(job.id, job.scope).log
+            with file.open("rb") as log:
+                return tail_of(log.fileno(), size)
+        return None
 
     def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
         shared = self._files_on_this_host(launch.scope)

@@ -17,7 +17,7 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, Site
+from pcm.platforms.contract import Adapter, Inbound, Launch, LogPage, LogTail, Site
 from pcm.platforms.errors import NotReady, Rejected, Unavailable
 from pcm.platforms.modelarts import creation, notebook_specs, staged_files
 from pcm.platforms.modelarts.api import Api
@@ -109,6 +109,11 @@ class ModelArtsAdapter(Adapter):
 
     def logs(self, job: RemoteJob, cursor: str | None) -> LogPage:
         return self._job_api(job.kind, job.scope).logs(job.id, cursor)
+
+    def log_tail(self, job: RemoteJob, size: int) -> LogTail | None:
+        api = self._job_api(job.kind, job.scope)
+        # Only v2 is documented to give the end of a log.
+        return api.log_tail(job.id, size) if isinstance(api, V2Training) else None
 
     def endpoint(self, job: RemoteJob) -> str | None:
         return self.status(job).endpoint

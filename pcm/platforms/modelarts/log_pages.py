@@ -23,8 +23,8 @@ class LogCursor(Payload):
     line: str = ""
     offset: int = 0
 
-    def page(self, data: bytes) -> LogPage:
-        return LogPage(data, self.model_dump_json())
+    def page(self, data: bytes, *, more: bool = False) -> LogPage:
+        return LogPage(data, self.model_dump_json(), more)
 
 
 class Lines(Payload):
@@ -71,17 +71,18 @@ An empty id means the end that reading starts from.
 
 def read_forward(position: LogCursor, fetch_newer: Fetch) -> LogPage:
     """Return about one page of the lines that follow the position."""
-    data, line = b"", position.line
+    data, line, more = b"", position.line, True
     for _ in range(MAX_REQUESTS_FORWARD):
         lines = fetch_newer(line)
         if not lines.data or not lines.end_line or lines.end_line == line:
+            more = False
             break
         # It is not documented whether a page includes its base line.
         unread = lines.data.partition(b"\n")[2] if lines.start_line == line else lines.data
         if data and len(data) + len(unread) > LOG_PAGE_BYTES:
             break
         data, line = data + unread, lines.end_line
-    return LogCursor(source=position.source, line=line).page(data)
+    return LogCursor(source=position.source, line=line).page(data, more=more)
 
 
 def read_first_page(source: str, fetch_older: Fetch) -> LogPage:
@@ -96,7 +97,7 @@ def read_first_page(source: str, fetch_older: Fetch) -> LogPage:
             gap = b""
             break
         first = lines
-    return LogCursor(source=source, line=first.end_line or "").page(gap + first.data)
+    return LogCursor(source=source, line=first.end_line or "").page(gap + first.data, more=True)
 
 
 def from_tail(position: LogCursor, tail: Tail) -> LogPage:

@@ -13,7 +13,7 @@ from pcm.domain.kinds import Kind
 from pcm.domain.platforms.remote import RemoteJob, Sighting
 from pcm.domain.states import AttemptState
 from pcm.platforms import job_lists
-from pcm.platforms.contract import Launch, LogPage
+from pcm.platforms.contract import Launch, LogPage, LogTail
 from pcm.platforms.job_lists import Page, Row
 from pcm.platforms.lenient import Identifier, Many, Maybe, Milliseconds, name_in, read
 from pcm.platforms.messages import Reply, Request
@@ -141,6 +141,13 @@ class V2Training:
         except NoLog:
             return position.page(b"")
 
+    def log_tail(self, job_id: str, size: int) -> LogTail | None:
+        if tasks := self._get(job_id).status.tasks:
+            with suppress(NoLog):
+                tail = self._preview(job_id, tasks[0])
+                return LogTail(tail.data[-size:], tail.full_size)
+        return None
+
     def _read_log(self, job_id: str, position: log_pages.LogCursor) -> LogPage:
         def fetch(order: str, line: str) -> log_pages.Lines:
             query: dict[str, str | int] = {"lines": log_pages.LINES_PER_REQUEST, "order": order}
@@ -158,8 +165,10 @@ class V2Training:
             # Older sites lack this route and serve only the log's tail, which is read below.
             with suppress(NoRoute):
                 return log_pages.read_first_page(position.source, fetch_older)
-        reply = self._log("/tasks/{}/logs/preview", job_id, position.source, {})
-        return log_pages.from_tail(position, reply.parse(log_pages.Tail))
+        return log_pages.from_tail(position, self._preview(job_id, position.source))
+
+    def _preview(self, job_id: str, task: str) -> log_pages.Tail:
+        return self._log("/tasks/{}/logs/preview", job_id, task, {}).parse(log_pages.Tail)
 
     def _log(self, route: str, job_id: str, task: str, query: dict[str, str | int]) -> Reply:
         path = self._api.path("v2", "/training-jobs/{}" + route, job_id, task)

@@ -22,6 +22,7 @@ from pcm.platforms.contract import (
     Launch,
     Listing,
     LogPage,
+    LogTail,
     Site,
 )
 from pcm.platforms.errors import PlatformError, Rejected, Unreachable
@@ -168,6 +169,9 @@ class OctopusAdapter(Adapter):
         offset = int(cursor or 0)
         data = self._transport.log(job.id, Part(offset, LOG_PAGE_BYTES))
         return LogPage(data, str(offset + len(data)))
+
+    def log_tail(self, job: RemoteJob, size: int) -> LogTail | None:
+        return None if job.kind.has_endpoint else self._transport.log_tail(job.id, size)
 
     def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
         if objection := self.abilities.objection(launch.work):

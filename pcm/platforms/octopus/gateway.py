@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import StrictInt, ValidationError
 
-from pcm.platforms.contract import Site
+from pcm.platforms.contract import LogTail, Site
 from pcm.platforms.errors import OutcomeUnknown, PlatformError
 from pcm.platforms.http import HttpClient
 from pcm.platforms.messages import MAX_REPLY_BYTES, Part, Reply, Request, Shape
@@ -83,6 +83,13 @@ class GatewayTransport:
         )
 
     def log(self, job_id: str, part: Part) -> bytes:
+        return self._whole_log(job_id)[part.offset :][: part.size]
+
+    def log_tail(self, job_id: str, size: int) -> LogTail | None:
+        whole = self._whole_log(job_id)
+        return LogTail(whole[-size:], len(whole))
+
+    def _whole_log(self, job_id: str) -> bytes:
         try:
             reply, text = self._send("GET", _LOG_PATH, {"jobId": job_id})
         except _UnexplainedError:
@@ -102,7 +109,7 @@ class GatewayTransport:
                 raise reply.garbled(f"the log server answered HTTP {page[1]}")
         # The gateway sends half a character as U+FFFD. It is left out until the rest of the
         # character has been written.
-        return text.rstrip("\ufffd").encode()[part.offset :][: part.size]
+        return text.rstrip("\ufffd").encode()
 
     def close(self) -> None:
         self._http.close()

@@ -1,10 +1,11 @@
 """Calls Octopus's own API: it logs in, unwraps the envelopes and reads logs."""
 
+import re
 from collections.abc import Mapping
 
 from pydantic import ValidationError
 
-from pcm.platforms.contract import Site
+from pcm.platforms.contract import LogTail, Site
 from pcm.platforms.errors import Unreachable
 from pcm.platforms.http import HttpClient
 from pcm.platforms.login import Login
@@ -64,17 +65,30 @@ class NativeTransport:
         return self.login.call(send)
 
     def log(self, job_id: str, part: Part) -> bytes:
+        reply = self._log_reply(job_id, part)
+        return reply.body if reply else b""
+
+    def log_tail(self, job_id: str, size: int) -> LogTail | None:
+        # The reply to a request for any range gives the size of the whole file.
+        first = self._log_reply(job_id, Part(0, 1))
+        found = first and re.search(r"/([0-9]{1,18})$", first.headers.get("Content-Range", ""))
+        if not found:
+            return None
+        whole = int(found[1])
+        return LogTail(self.log(job_id, Part(max(whole - size, 0), size)), whole)
+
+    def _log_reply(self, job_id: str, part: Part) -> Reply | None:
         # This is the route that the web portal uses. It serves a plain file from the site's root,
         # and takes no token.
         route = path("/log/user/trainjob/{}/task0/0/index.log", job_id)
         reply = self._http.send(Request("GET", route, part=part))
         if reply.status in (404, 416):
-            return b""
+            return None
         if reply.status not in (200, 206):
             raise reply.garbled(f"HTTP {reply.status}")
         if reply.headers.get("Content-Type", "").startswith(("text/html", "application/json")):
             raise reply.garbled("something other than the log server answered")
-        return reply.body
+        return reply
 
     def error_message(self, detail: ErrorDetail) -> str:
         message = self.redactor.clean(detail.sub_message or detail.message or "refused")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from pcm.platforms.contract import LogTail
 from pcm.platforms.messages import Part, Shape, path
 from pcm.platforms.redaction import Redactor
 
@@ -46,5 +47,8 @@ class Transport(Protocol):
 
     def log(self, job_id: str, part: Part) -> bytes:
         """Return part of the first replica's log, or nothing if there is no log yet."""
+
+    def log_tail(self, job_id: str, size: int) -> LogTail | None:
+        """Return the end of that log, or None if it cannot be had."""
 
     def close(self) -> None: ...

@@ -18,7 +18,7 @@ from pcm.domain.platforms.remote import RemoteJob, RemoteName, Sighting
 from pcm.domain.states import AttemptState
 from pcm.domain.transfers.files import File, Skipped
 from pcm.domain.transfers.outputs import Folder
-from pcm.platforms.contract import Adapter, Inbound, Launch, Load, LogPage, Site
+from pcm.platforms.contract import Adapter, Inbound, Launch, Load, LogPage, LogTail, Site
 from pcm.platforms.errors import NoSuchJob, PlatformError, QueueRejected, Rejected
 from pcm.platforms.messages import path
 from pcm.platforms.shared_folder.folder import SharedFolder
@@ -28,7 +28,7 @@ from pcm.platforms.slurm.api import Api
 from pcm.platforms.slurm.files import path_on_worker, shared_folder, with_account
 from pcm.platforms.slurm.jobs import Job, other_owner, read_job, remote_name
 from pcm.platforms.slurm.limit_check import LimitCheck
-from pcm.platforms.slurm.logs import log_path, read_page
+from pcm.platforms.slurm.logs import log_path, read_page, read_tail
 from pcm.platforms.slurm.settings import SlurmSettings
 from pcm.platforms.slurm.specs import Cluster, read_cluster
 
@@ -171,6 +171,10 @@ class SlurmAdapter(Adapter):
         # The job has ended, so the file will not appear. An error would leave this log unfinished
         # for ever and hide the logs of later attempts, so a notice is returned instead.
         return LogPage(f"pcm: {notice}\n".encode(), _NOTICE_CURSOR)
+
+    def log_tail(self, job: RemoteJob, size: int) -> LogTail | None:
+        file = log_path(self._setting_from_scope(job.scope, "work_dir"), job.name, job.id)
+        return read_tail(str(path_on_worker(file, self._settings)), size)
 
     def stage(self, launch: Launch, files: Inbound) -> Mapping[str, str]:
         return self._shared_with_account(launch.scope).stage(launch, files)

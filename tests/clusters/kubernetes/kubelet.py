@@ -122,7 +122,8 @@ class _LogHandler(BaseHTTPRequestHandler):
             return
         assert query["timestamps"] == "true"
         since = datetime.fromisoformat(query["sinceTime"]) if "sinceTime" in query else None
-        body = kubelet.logs[job].read(since)[: int(query["limitBytes"])]
+        last = int(query.get("tailLines", 0))
+        body = kubelet.logs[job].read(since, last)[: int(query["limitBytes"])]
         self.send_response(200)
         self.send_header("Content-Type", "text/plain")
         self.send_header("Content-Length", str(len(body)))

@@ -67,5 +67,6 @@ def contract_subject(installation):
         features=FILE_FEATURES | {"faults", "log_files", "secret", "tidy"},
         works=WORKS,
         unused_id="999999",
+        gives_log_tails=True,
         marks=(pytest.mark.cluster,),
     )

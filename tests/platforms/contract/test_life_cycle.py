@@ -156,6 +156,33 @@ def test_awkward_params_and_env_arrive_unchanged(rig, subject):
         assert variables["PCM_JOB_ID"] == launch.job_id
 
 
+@pytest.mark.parametrize("width", [10, 3000])
+def test_the_end_of_a_log_comes_without_the_rest(rig, subject, width):
+    job = rig.running()
+    empty = rig.adapter.log_tail(job, 500)
+    assert empty is None or empty.data == b""
+    log = b"".join(b"%s step %d\n" % (b"#" * width, step) for step in range(1200))
+    rig.stage.write_log(job, log)
+    if not subject.gives_log_tails:
+        assert rig.adapter.log_tail(job, 500) is None
+        return
+
+    eventually(lambda: (tail := rig.adapter.log_tail(job, 500)) and tail.data == log[-500:])
+    assert rig.adapter.log_tail(job, 500).size in (None, len(log))
+
+
+def test_a_short_page_says_if_more_of_the_log_is_waiting(rig):
+    job = rig.running()
+    rig.stage.write_log(job, b"x\n" * 11_000 + b"end\n")
+    eventually(lambda: rig.adapter.logs(job, None).data)
+
+    pages = [rig.adapter.logs(job, None)]
+    while pages[-1].more:
+        pages.append(rig.adapter.logs(job, pages[-1].cursor))
+
+    assert pages[-1].data.rstrip().endswith(b"end")
+
+
 def test_a_log_comes_back_byte_for_byte_over_pages(rig, subject):
     job = rig.running()
     page = rig.adapter.logs(job, None)

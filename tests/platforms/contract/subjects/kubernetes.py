@@ -20,6 +20,7 @@ def relayed(folder, request):
 SUBJECT = Subject(
     stage=relayed,
     features=frozenset({"faults", "queue", "secret", "tidy"}),
+    gives_log_tails=True,
     works=WORKS,
     marks=(pytest.mark.cluster,),
 )

@@ -14,5 +14,6 @@ class LocalStage(ShellStage):
 SUBJECT = Subject(
     stage=lambda folder, request: nullcontext(LocalStage(folder)),
     features=FILE_FEATURES,
+    gives_log_tails=True,
     works={kind: Work(kind=kind, command="true") for kind in BATCH_KINDS},
 )
