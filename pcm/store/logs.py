@@ -25,6 +25,16 @@ class StoredLog:
     """When the latest fetch began."""
     problem: str | None = None
     held_back: str | None = None
+    caught_up_at: datetime | None = None
+    tail_wanted: bool | None = None
+
+
+class StoredTail(NamedTuple):
+    """The end of a log whose copy is behind."""
+
+    tail: bytes
+    tail_is_final: bool
+    remote_size: int | None
 
 
 class AttemptLog(NamedTuple):
@@ -39,6 +49,8 @@ class AttemptLog(NamedTuple):
     problem: str | None
     requested: bool
     """Whether a fetch is due or under way."""
+    tail_at: datetime | None
+    """A fetch of the log's end may take the place of a requested one, and changes only this."""
 
 
 class JobLogs(NamedTuple):
@@ -56,6 +68,7 @@ class Span(NamedTuple):
     stop: int
 
 
+_NO_TAIL = dict.fromkeys(StoredTail._fields)
 _RECORDS = rows.select_records(logs, StoredLog)
 _CREATED = sa.and_(
     attempts.c.job_id == jobs.c.id,
@@ -76,6 +89,7 @@ _OF_JOBS = (
         logs.c.fetched_at,
         logs.c.problem,
         logs.c.due_at.is_not(None),
+        logs.c.tail_at,
     )
     .select_from(jobs.outerjoin(attempts, _CREATED).outerjoin(logs))
     .where(among(jobs.c.id))
@@ -180,8 +194,31 @@ def append(
 ) -> None:
     """Store a fetched chunk and release the lease. Do nothing if the lease was lost.
 
-    `log.size` must already include `data`. `again_at` is when the next fetch is due, if one is.
+    `log.size` must already include `data`. `again_at` is when the next fetch is due, if one is. It
+    is due at once if the copy is still behind, and a reader wants the rest or the end.
     """
+    changes = vars(log) | {"lease": None, "due_at": again_at, "tail_wanted": None}
+    if log.complete or log.caught_up_at == log.fetched_at:
+        changes |= _NO_TAIL
+    elif not log.problem:
+        # A reader may have asked for the end during the fetch.
+        del changes["tail_wanted"]
+        changes["due_at"] = _now_if(tx, logs.c.tail_wanted | (logs.c.copy_until > tx.now))
     statement = logs.update().filter_by(attempt=log.attempt, lease=lease)
-    if tx.run(statement.values(vars(log) | {"lease": None, "due_at": again_at})).rowcount and data:
+    if tx.run(statement.values(changes)).rowcount and data:
         tx.run(log_chunks.insert().values(attempt=log.attempt, upto=log.size, data=data))
+
+
+def store_tail(
+    tx: Transaction, attempt: str, tail: StoredTail | None, lease: str, asked_at: datetime
+) -> None:
+    """Store the end of a log, or that there is none. With an end, also release the lease."""
+    changes: dict[str, object] = {"tail_at": asked_at, "tail_wanted": None, **_NO_TAIL}
+    if tail:
+        again_at = _now_if(tx, logs.c.copy_until > tx.now)
+        changes |= tail._asdict() | {"lease": None, "due_at": again_at}
+    tx.run(logs.update().filter_by(attempt=attempt, lease=lease).values(changes))
+
+
+def _now_if(tx: Transaction, condition: sa.ColumnElement[bool]) -> sa.ColumnElement[datetime]:
+    return sa.case((condition, sa.literal(tx.now, logs.c.due_at.type)))

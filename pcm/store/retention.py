@@ -61,7 +61,8 @@ def prune_logs(tx: Transaction, before: datetime, limit: int) -> int:
     A log is deleted if its job ended, and it was last fetched, before `before`. Logs that are
     locked, or that have a fetch due or under way, are skipped.
     """
-    idle = (logs.c.due_at.is_(None), logs.c.fetched_at < before)
+    fetched_at = sa.func.coalesce(logs.c.fetched_at, logs.c.tail_at)
+    idle = (logs.c.due_at.is_(None), fetched_at < before)
     statement = sa.select(logs.c.attempt).select_from(logs.join(attempts).join(jobs))
     statement = statement.where(*idle, jobs.c.ended_at < before).limit(limit)
     names = tx.run(statement.with_for_update(skip_locked=True, of=logs)).scalars().all()

@@ -90,3 +90,14 @@ def test_common_escapes_are_hidden(printed):
 )
 def test_a_message_that_was_cut_short_keeps_no_start_of_a_value(message, expected):
     assert Mask(["sk-live-0123456789", "k-other"]).message(message) == expected
+
+
+@pytest.mark.parametrize("value", ["sk-live-0123456789", "abababab", "first line\nsecond line"])
+def test_a_tail_shows_no_part_of_a_value_wherever_it_starts(value):
+    log = f"[{value}] and {value}!".encode()
+
+    for start in range(2, len(value) + 1):
+        assert Mask([value]).tail(log[start:], last=True) == b"] and ***!"
+    assert Mask([value]).tail(log, last=True) == b"[***] and ***!"
+    assert Mask([value]).tail(value[2:-2].encode(), last=True) == b""
+    assert Mask([value]).tail(log[:-3], last=False) == b"[***] and "

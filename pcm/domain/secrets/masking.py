@@ -48,6 +48,10 @@ class Mask:
         pieces.append(data[position:end])
         return b"".join(pieces), HeldBack(data[end:], max(position - end, 0))
 
+    def tail(self, data: bytes, *, last: bool) -> bytes:
+        """Return what may be stored of a log's last bytes, which may start within a value."""
+        return self.page(data, HeldBack(hidden=self._end_of_begun(data)), last=last)[0]
+
     def message(self, text: str) -> str:
         """Return a whole message without the values, even one that it was cut short within."""
         whole = text.removesuffix(_ELLIPSIS)
@@ -63,6 +67,17 @@ class Mask:
             start = -1
             while (start := data.find(pattern, start + 1)) >= 0:
                 yield start, start + len(pattern)
+
+    def _end_of_begun(self, data: bytes) -> int:
+        """Return how many of the data's first bytes may be the rest of a value."""
+        longest = 0
+        for pattern in self._patterns:
+            start = 0
+            while (start := pattern.find(data[:1], start + 1)) > 0:
+                if data.startswith(rest := pattern[start : start + len(data)]):
+                    longest = max(longest, len(rest))
+                    break
+        return longest
 
     def _start_of_unfinished(self, data: bytes) -> int:
         """Return the first offset from which the data may be the start of a value, or its end."""

@@ -6,13 +6,14 @@ Only workers may call platforms. A reader marks the log's row as due, and
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs import log_text
+from pcm.domain.jobs.log_copies import FOLLOWING_INTERVAL
 from pcm.domain.jobs.log_text import Log
 from pcm.services.shared import lookups, permissions
 from pcm.services.shared.context import Context
@@ -22,8 +23,6 @@ from pcm.store.database import Transaction
 from pcm.store.logs import AttemptLog, Span
 
 PIECE_BYTES = 2**20
-# However many callers follow a running job's log, its platform is asked for it only this often.
-_FOLLOWING_INTERVAL = timedelta(seconds=1)
 
 
 class Position(NamedTuple):
@@ -97,7 +96,7 @@ def _needs_fetch(reading: Reading) -> bool:
     if log is None or log.requested or reading.obstacle:
         return False
     can_finish = log.attempt_ended and not log.problem
-    return can_finish or not reading.fetched_since(reading.at - _FOLLOWING_INTERVAL)
+    return can_finish or not reading.fetched_since(reading.at - FOLLOWING_INTERVAL)
 
 
 def _request(context: Context, wanted: Collection[AttemptLog]) -> None:
@@ -118,14 +117,15 @@ def _read_stored(
         plans = {x: list(_spans(_logs_of(jobs[x.job_id], x), x.offset, size)) for x in positions}
         wanted = {span for plan in plans.values() for _, span in plan if span.start < span.stop}
         data = logs.read(tx, list(wanted))
-        obstacles = _obstacles(tx)
+        obstacles = platform_obstacles(tx)
     return {
         position: _joined(tx.now, position.offset, plan, data, jobs[position.job_id], obstacles)
         for position, plan in plans.items()
     }
 
 
-def _obstacles(tx: Transaction) -> dict[str, str]:
+def platform_obstacles(tx: Transaction) -> dict[str, str]:
+    """Return why no calls are being made, for each platform to which none are."""
     reasons = {name: each.obstacle(tx.now) for name, each in platforms.in_brief(tx).items()}
     return {name: permissions.conceal_from_all(tx, x.message) for name, x in reasons.items() if x}
 

@@ -1,4 +1,7 @@
-"""Fetches logs from a platform into the database, but only as far as readers have asked for."""
+"""Fetches logs from a platform into the database, but only as far as readers have asked for.
+
+A reader may ask for the end of a log first. That is kept beside the copy until the copy catches up.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,9 +17,12 @@ from pcm.services.worker.job_secrets import Hider
 from pcm.services.worker.platform_handle import PlatformHandle
 from pcm.store import attempts, logs
 from pcm.store.database import Transaction
-from pcm.store.logs import StoredLog
+from pcm.store.logs import StoredLog, StoredTail
 
 _MAX_CONCURRENCY = 8
+_TAIL_BYTES = 64 * 2**10
+# A page with less than this was all that the platform had, unless it says otherwise.
+_SHORT_PAGE_BYTES = LOG_PAGE_BYTES // 2
 # An empty page closes the log of an ended attempt for good, so one "no such job" is not enough.
 _MISSES_TO_CONFIRM = 3
 # How long after an attempt was last seen its unreadable log may block a later attempt's log.
@@ -41,10 +47,12 @@ class _Claim:
 class _Result:
     page: LogPage
     reached_end: bool
+    caught_up: bool
+    """Whether nothing more was waiting. Only an empty page proves that, and sets `reached_end`."""
     held_back: str | None = None
 
 
-class _LogFetcher(ClaimLoop[_Claim, _Result]):
+class _LogFetcher(ClaimLoop[_Claim, _Result | StoredTail]):
     def claim(self, tx: Transaction, lease: str, until: datetime, limit: int) -> list[_Claim]:
         claimed = logs.claim(tx, self.handle.name, lease=lease, until=until, limit=limit)
         known = attempts.named_for_logs(tx, [log.attempt for log in claimed]) if claimed else {}
@@ -58,13 +66,32 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
     def renew(self, tx: Transaction, claims: Sequence[_Claim], until: datetime) -> None:
         logs.renew(tx, {claim.log.attempt: claim.lease for claim in claims}, until)
 
-    def call(self, claim: _Claim) -> _Result:
+    def call(self, claim: _Claim) -> _Result | StoredTail:
+        if claim.log.tail_wanted and (tail := self._fetch_tail(claim)):
+            return tail
         fetched = self._fetch(claim)
         if claim.hider is None:
             return fetched
         last = self._completes_log(claim, fetched)
         data, held_back = claim.hider.log_page(fetched.page.data, claim.log.held_back, last=last)
-        return _Result(LogPage(data, fetched.page.cursor), fetched.reached_end, held_back)
+        return replace(fetched, page=LogPage(data, fetched.page.cursor), held_back=held_back)
+
+    def _fetch_tail(self, claim: _Claim) -> StoredTail | None:
+        """Return the end of the log, or None if it cannot be had or the next page will reach it."""
+        try:
+            tail = self.handle.adapter.log_tail(claim.attempt.by_id(), _TAIL_BYTES)
+        except Unavailable:
+            raise
+        except PlatformError:
+            # If the error also concerns the pages, fetching one reports it.
+            return None
+        if tail is None or not tail.data:
+            return None
+        if tail.size is not None and tail.size - claim.log.size < _SHORT_PAGE_BYTES:
+            return None
+        is_final = self._had_stopped_growing(claim)
+        data = claim.hider.log_tail(tail.data, last=is_final) if claim.hider else tail.data
+        return StoredTail(data, is_final, tail.size)
 
     def _fetch(self, claim: _Claim) -> _Result:
         data, cursor = b"", claim.log.cursor
@@ -78,16 +105,27 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
                 break
             data, cursor = data + page.data, page.cursor or cursor
             if not page.data or claim.attempt.active:
-                return _Result(LogPage(data, cursor), reached_end=not page.data)
-        return _Result(LogPage(data, cursor), reached_end=False)
+                is_short = len(page.data) < _SHORT_PAGE_BYTES and not page.more
+                return _Result(LogPage(data, cursor), not page.data, not page.data or is_short)
+        return _Result(LogPage(data, cursor), reached_end=False, caught_up=False)
 
-    def write_back(self, results: Sequence[tuple[_Claim, _Result | PlatformError]]) -> None:
+    def write_back(
+        self, results: Sequence[tuple[_Claim, _Result | StoredTail | PlatformError]]
+    ) -> None:
         with self.context.db.write() as tx:
             for claim, fetched in sorted(results, key=lambda result: result[0].log.attempt):
+                if isinstance(fetched, StoredTail):
+                    logs.store_tail(tx, claim.log.attempt, fetched, claim.lease, claim.claimed_at)
+                    self.counts["tails"] += 1
+                    continue
                 log = replace(claim.log, fetched_at=claim.claimed_at, problem=None)
                 if isinstance(fetched, PlatformError):
                     _record_failure(tx, claim, replace(log, problem=str(fetched)), fetched)
                     continue
+                if log.tail_wanted:
+                    logs.store_tail(tx, log.attempt, None, claim.lease, claim.claimed_at)
+                if fetched.caught_up:
+                    log = replace(log, caught_up_at=claim.claimed_at)
                 final_at = self._stops_growing_at(claim.attempt) if fetched.reached_end else None
                 complete = self._completes_log(claim, fetched)
                 data, cursor = fetched.page.data, fetched.page.cursor
@@ -104,8 +142,11 @@ class _LogFetcher(ClaimLoop[_Claim, _Result]):
         return LogPage(b"", cursor)
 
     def _completes_log(self, claim: _Claim, fetched: _Result) -> bool:
+        return fetched.reached_end and self._had_stopped_growing(claim)
+
+    def _had_stopped_growing(self, claim: _Claim) -> bool:
         final_at = self._stops_growing_at(claim.attempt)
-        return fetched.reached_end and final_at is not None and final_at <= claim.claimed_at
+        return final_at is not None and final_at <= claim.claimed_at
 
     def _stops_growing_at(self, attempt: AttemptRecord) -> datetime | None:
         """Return when the log can no longer grow, or None while the attempt is active."""

@@ -91,16 +91,23 @@ class Hider:
 
         That may be most of a secret, so it is sealed. Raise `Rejected` if nothing may be stored.
         """
-        try:
-            keyring = Keyring(self._context)
-            mask = self._mask(keyring)
-        except KeyProblem as problem:
-            raise Rejected(f"a secret cannot be masked in the log: {problem}") from None
+        keyring, mask = self._for_log()
         data, rest = mask.page(data, self._opened(keyring, held), last=last)
         if not rest.data:
             return data, None
         packed = rest.hidden.to_bytes(_COUNT_BYTES) + rest.data
         return data, secret_keys.seal(packed, keyring.public_key, self._purpose)
+
+    def log_tail(self, data: bytes, *, last: bool) -> bytes:
+        """Return what may be stored of the log's last bytes, or raise `Rejected`."""
+        return self._for_log()[1].tail(data, last=last)
+
+    def _for_log(self) -> tuple[Keyring, Mask]:
+        try:
+            keyring = Keyring(self._context)
+            return keyring, self._mask(keyring)
+        except KeyProblem as problem:
+            raise Rejected(f"a secret cannot be masked in the log: {problem}") from None
 
     def _opened(self, keyring: Keyring, held: str | None) -> HeldBack:
         if held is None:

@@ -291,6 +291,20 @@ logs = Table(
     Column("lease", Text),
     # The end of the latest fetch, encrypted, while it may be the start of one of the job's secrets.
     Column("held_back", Text),
+    # When the latest fetch began that left nothing more to fetch for the moment.
+    Column("caught_up_at", UtcDateTime),
+    # Until then, a worker fetches page after page without being asked for each.
+    Column("copy_until", UtcDateTime),
+    # True while a reader waits for the end of the log, which is then fetched before the next page.
+    Column("tail_wanted", Boolean),
+    # When the platform was last asked for the end.
+    Column("tail_at", UtcDateTime),
+    # What it gave, with secrets masked. It is dropped when `log_chunks` catches up.
+    Column("tail", LargeBinary),
+    # True if the log had stopped growing by then.
+    Column("tail_is_final", Boolean),
+    # The size of the whole log at that time, if the platform said.
+    Column("remote_size", BigInteger),
     partial_index("logs_due", "platform", "due_at", where="due_at IS NOT NULL"),
 )
 
