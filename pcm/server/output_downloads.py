@@ -4,40 +4,30 @@ A request uses the database only to find its files and, now and then, to check i
 It has a thread only while a piece is being read from storage.
 """
 
-import asyncio
-import logging
 import re
-import time
-from collections.abc import Generator
 from contextlib import ExitStack
 from http import HTTPStatus
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
-from starlette.types import Receive, Scope, Send
 
 from pcm import arguments
 from pcm.client.outputs import BYTES_PATH
-from pcm.domain.errors import InvalidInput, PcmError
+from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.fields import MAX_COUNT
 from pcm.domain.transfers.listings import MAX_FILES_AT_ONCE
 from pcm.domain.transfers.outputs import StoredFile
 from pcm.server import replies
 from pcm.server.callers import Caller
+from pcm.server.downloads import MEDIA_TYPE, Download, attachment_headers, in_thread
 from pcm.server.openapi import Describer, Schema, parameters_in
 from pcm.server.parameters import read_query, read_segment
 from pcm.services.transfers import output_reading
 
-log = logging.getLogger(__name__)
-
-_MEDIA_TYPE = "application/octet-stream"
 _RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
-_CONFIRM_SECONDS = 2
-_STALLED_SECONDS = 120
 
 
 class _FileQuery(BaseModel):
@@ -84,7 +74,7 @@ def describe(describer: Describer, route: str) -> Schema:
     parameters += parameters_in("query", _FilesQuery if several else _FileQuery)
     advice = "One range, such as `bytes=1000-`. Anything else is ignored."
     parameters.append({"name": "Range", "in": "header", "description": advice, "schema": text})
-    content = {_MEDIA_TYPE: {"schema": text | {"format": "binary"}}}
+    content = {MEDIA_TYPE: {"schema": text | {"format": "binary"}}}
     outcomes = {
         "200": {"description": "All of the bytes.", "content": content},
         "206": {"description": "The bytes in the range.", "content": content},
@@ -130,20 +120,13 @@ async def send_outputs(
         # The first piece is read before the status is sent, so that an outage can still be a 503.
         first = await run_in_threadpool(next, pieces, b"")
         held.callback(pieces.close)
-        return Download(status, headers, first, pieces, caller, held.pop_all())
+        return Download(status, headers, first, in_thread(pieces), caller, held.pop_all())
 
 
 def _headers(files: list[StoredFile]) -> dict[str, str]:
-    headers = replies.HEADERS | {
-        "Content-Disposition": "attachment",
-        "Content-Security-Policy": "sandbox; default-src 'none'",
-        "Accept-Ranges": "bytes",
-        "X-Accel-Buffering": "no",
-    }
+    name = files[0].path.rpartition("/")[2] if len(files) == 1 else None
+    headers = attachment_headers(name) | {"Accept-Ranges": "bytes"}
     if len(files) == 1:
-        name = files[0].path.rpartition("/")[2]
-        plain, exact = re.sub(r"[^A-Za-z0-9._-]", "_", name), quote(name, safe="")
-        headers["Content-Disposition"] += f"; filename=\"{plain}\"; filename*=UTF-8''{exact}"
         headers["ETag"] = f'"{files[0].sha256}"'
     return headers
 
@@ -162,52 +145,3 @@ def _range(request: Request, size: int, etag: str | None) -> range | None:
     if last and int(last) < int(first):
         return None
     return range(int(first), min(int(last) + 1, size) if last else size)
-
-
-class Download(Response):
-    """Sends the pieces, and closes `held` afterwards.
-
-    If it cannot go on, it hangs up. The caller can tell that from the length, and resume.
-    """
-
-    def __init__(
-        self,
-        status: int,
-        headers: dict[str, str],
-        first: bytes,
-        rest: Generator[bytes, None, None],
-        caller: Caller,
-        held: ExitStack,
-    ) -> None:
-        self.status_code, self.media_type, self.background = status, _MEDIA_TYPE, None
-        self.init_headers(headers)
-        self._piece, self._rest, self._caller, self._held = first, rest, caller, held
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._held:
-            gone = asyncio.create_task(self._caller.until_gone())
-            self._held.callback(gone.cancel)
-            start = {"status": self.status_code, "headers": self.raw_headers}
-            await send({"type": "http.response.start", **start})
-            try:
-                await self._send_pieces(send, gone)
-            except (PcmError, TimeoutError) as error:
-                log.warning(
-                    "a download was cut short: %s", str(error) or "the caller reads nothing"
-                )
-
-    async def _send_pieces(self, send: Send, gone: "asyncio.Task[None]") -> None:
-        caller, confirmed_at = self._caller, time.monotonic()
-        while self._piece:
-            # `send` waits while the caller is not reading, so no more is read for them meanwhile.
-            async with asyncio.timeout(_STALLED_SECONDS):
-                await send({"type": "http.response.body", "body": self._piece, "more_body": True})
-            if gone.done():
-                return
-            self._piece = await run_in_threadpool(next, self._rest, b"")
-            if self._piece and time.monotonic() - confirmed_at > _CONFIRM_SECONDS:
-                if caller.runtime.closing.is_set():
-                    return
-                await caller.confirm()
-                confirmed_at = time.monotonic()
-        await send({"type": "http.response.body"})

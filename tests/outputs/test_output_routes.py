@@ -9,7 +9,7 @@ import requests
 
 from pcm import Client
 from pcm.client.target_folder import PartialFile
-from pcm.server import limits, output_downloads
+from pcm.server import downloads, limits
 from tests.support.fault_proxy import FaultProxy
 from tests.support.waiting import eventually
 
@@ -98,7 +98,7 @@ def test_downloads_are_limited_and_hold_no_connection_to_the_database(
     api, alice, large, monkeypatch
 ):
     monkeypatch.setattr(limits, "_DOWNLOADS_PER_TOKEN", 2)
-    monkeypatch.setattr(output_downloads, "_CONFIRM_SECONDS", 3600)
+    monkeypatch.setattr(downloads, "_CONFIRM_SECONDS", 3600)
     with ExitStack() as held:
         for _ in range(2):
             assert held.enter_context(alice.get(large, stream=True)).status_code == 200
@@ -111,13 +111,13 @@ def test_downloads_are_limited_and_hold_no_connection_to_the_database(
 
 
 def test_a_caller_who_reads_nothing_is_dropped(api, alice, large, monkeypatch):
-    monkeypatch.setattr(output_downloads, "_STALLED_SECONDS", 0.2)
+    monkeypatch.setattr(downloads, "_STALLED_SECONDS", 0.2)
     with alice.get(large, stream=True):
         eventually(lambda: api.runtime.limits._streams == 0)
 
 
 def test_a_download_ends_when_its_user_is_disabled(rig, alice, large, monkeypatch):
-    monkeypatch.setattr(output_downloads, "_CONFIRM_SECONDS", 0)
+    monkeypatch.setattr(downloads, "_CONFIRM_SECONDS", 0)
     monkeypatch.setattr("pcm.server.callers.AUTHENTICATION_SECONDS", 0)
     with alice.get(large, stream=True) as reply:
         rig.client.set_user("alice", disabled=True)
