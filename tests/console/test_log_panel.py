@@ -77,7 +77,6 @@ def test_a_long_log_opens_at_its_end_and_scrolls_back_without_a_jump(browse, tra
     expect(lines(page).last.locator(".green.bold")).to_have_text("done")
     expect(lines(page).nth(-2)).to_have_text("saving 100%")
     expect(page.get_by_text("The rest is copied from the platform when")).to_be_visible()
-    inspect(page, "log-end")
 
     for _ in range(6):
         first, place = lines(page).first.text_content(), scroll_to(page, 0)
@@ -108,7 +107,8 @@ def test_a_manager_searches_all_of_it_and_an_operator_downloads_it(browse, train
     found = page.locator(".log-lines .found")
     expect(found).to_have_text("WARNING: loss scale lowered at step 70009")
     expect(found).to_be_in_viewport()
-    inspect(page, "log-search")
+    page.reload()
+    expect(page.get_by_text("3 matching lines in the whole log.")).to_be_visible()
     expect(found).to_be_in_viewport()
 
     page.get_by_role("searchbox").fill("tokens")
@@ -126,14 +126,17 @@ def test_a_manager_searches_all_of_it_and_an_operator_downloads_it(browse, train
         assert browse(name, "/sign-in").goto(f"/jobs/{trained}/log").status == status
 
 
-def test_it_follows_until_the_user_scrolls_up_or_selects(browse, installation, east):
+def test_the_job_page_follows_until_the_user_scrolls_up_or_selects(
+    browse, installation, east
+):
     job_id, remote_ids = run_on_east(installation)
     [remote_id] = remote_ids()
-    page = browse("alice", f"/jobs/{job_id}/log")
+    page = browse("alice", f"/jobs/{job_id}")
     expect(page.get_by_text("Nothing has been printed yet.")).to_be_visible()
 
     east.write_log(remote_id, b"epoch\n" * 200 + HOSTILE.encode() + b"\n\r 10%")
     expect(lines(page).last).to_have_text("10%")
+    page.locator("#log").scroll_into_view_if_needed()
     east.write_log(remote_id, b"\r 50%")
     expect(lines(page).last).to_have_text("50%")
     expect(lines(page).last).to_be_in_viewport()
@@ -157,12 +160,12 @@ def test_it_follows_until_the_user_scrolls_up_or_selects(browse, installation, e
     lines(page).first.evaluate("getSelection().removeAllRanges()")
     expect(lines(page).last).to_have_text("while selected")
 
+    page.screenshot(path="/tmp/shots/log-in-job-page.png", full_page=True)
     page.context.set_offline(True)
     expect(page.locator("#log").get_by_text("The server cannot be reached")).to_be_visible()
     page.context.set_offline(False)
     east.faults.inject(HttpError(500), on="logs", times=None)
     expect(page.get_by_text("The log cannot be brought up to date.")).to_be_visible()
-    inspect(page, "log-problem")
     east.faults.clear()
     east.write_log(remote_id, b"the last words\n")
     east.finish(remote_id)
@@ -189,7 +192,15 @@ def test_each_replica_and_attempt_can_be_chosen(browse, installation, east):
 
     page.get_by_label("Attempt").select_option("1")
     expect(lines(page)).to_have_text(["replica 1"])
-    inspect(page, "log-attempts")
-    expect(lines(page)).to_have_text(["replica 1"])
     expect(page.get_by_role("link", name="Download")).to_have_js_property("search", "?replica=1")
+
+    colours = b" ".join(b"\x1b[%dmcolour" % code for code in range(31, 37))
+    east.write_log(retry, colours + b"\n" + b"a line that is wrapped on a phone, " * 3 + b"\n")
+    eventually(lambda: "wrapped" in installation.client.logs(job_id, replica=1).text)
+    page.get_by_role("searchbox").fill("replica")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Attempt 2 replica 1 again").click()
+    expect(lines(page)).to_have_count(3)
+    inspect(page, "log")
+    expect(page.locator(".log-lines .found")).to_have_text("replica 1 again")
     installation.client.stop(job_id)

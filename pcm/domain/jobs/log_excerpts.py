@@ -90,7 +90,8 @@ def locate(wanted: str, data: bytes) -> int | None:
     if not (match := _FINGERPRINT.fullmatch(wanted)):
         return None
     size, head, whole = int(match[1]), int(match[2], 16), int(match[3], 16)
-    starts, start = [], len(data) - size
+    starts: list[int] = []
+    start = len(data) - size
     while start >= 0 and len(starts) < _MOST_PLACES_TRIED:
         starts.append(start)
         start = data.rfind(b"\n", 0, start - 1) + 1 if start else -1

@@ -84,7 +84,8 @@ def view(
         if shown:
             return shown
     with context.db.read() as tx:
-        return _view(tx, state, copy, place)
+        state = log_demand.state_of(tx, job_id, replica, attempt)
+        return _view(tx, state, state.copy, place) if state.copy else LogView(state)
 
 
 def _is_ready(state: LogState, copy: LogCopy, place: Place) -> bool:

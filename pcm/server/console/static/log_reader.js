@@ -13,7 +13,7 @@ function readExcerpt(root) {
   const status = root.querySelector(".log-status");
   const excerpt = { status, tail: status.dataset.tail, lines: [...root.querySelector(".log-lines").children] };
   for (const name of NUMBERS) if (name in status.dataset) excerpt[name] = Number(status.dataset[name]);
-  for (const name of ["current", "complete", "jobEnded", "uncopied"]) excerpt[name] = name in status.dataset;
+  for (const name of ["current", "complete", "jobEnded", "uncopied", "problem"]) excerpt[name] = name in status.dataset;
   return excerpt;
 }
 
@@ -173,6 +173,7 @@ export class LogReader {
     const known = this.#known;
     if (this.#problem || !known?.attempt) this.onState(this.#problem);
     else if (known.complete) this.onState(this.#isAtEnd && this.lines.isPinned ? "ended" : undefined);
+    else if (known.problem) this.onState(undefined);
     else this.onState(this.#isFollowing ? "following" : "paused");
   }
 }
