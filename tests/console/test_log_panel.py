@@ -126,9 +126,7 @@ def test_a_manager_searches_all_of_it_and_an_operator_downloads_it(browse, train
         assert browse(name, "/sign-in").goto(f"/jobs/{trained}/log").status == status
 
 
-def test_the_job_page_follows_until_the_user_scrolls_up_or_selects(
-    browse, installation, east
-):
+def test_the_job_page_follows_until_the_user_scrolls_up_or_selects(browse, installation, east):
     job_id, remote_ids = run_on_east(installation)
     [remote_id] = remote_ids()
     page = browse("alice", f"/jobs/{job_id}")
@@ -160,7 +158,6 @@ def test_the_job_page_follows_until_the_user_scrolls_up_or_selects(
     lines(page).first.evaluate("getSelection().removeAllRanges()")
     expect(lines(page).last).to_have_text("while selected")
 
-    page.screenshot(path="/tmp/shots/log-in-job-page.png", full_page=True)
     page.context.set_offline(True)
     expect(page.locator("#log").get_by_text("The server cannot be reached")).to_be_visible()
     page.context.set_offline(False)

@@ -18,7 +18,7 @@ from pcm.server.callers import Caller
 from pcm.server.console.browser import HEADERS, Browser
 from pcm.server.console.page import page
 from pcm.server.console.visit import Visit
-from pcm.server.output_downloads import Download
+from pcm.server.downloads import Download, in_thread
 from pcm.services.billing import bookkeeping
 from pcm.services.shared.context import Context
 
@@ -43,7 +43,7 @@ async def ledger(browser: Browser, caller: Caller) -> Response:
         pieces = await caller.run(lambda context: _ledger_pieces(context, month))
         held.callback(pieces.close)
         headers, first = _headers(f"ledger-{month}.csv"), csv_header(LINE_COLUMNS).encode()
-        return Download(HTTPStatus.OK, headers, first, pieces, caller, held.pop_all())
+        return Download(HTTPStatus.OK, headers, first, in_thread(pieces), caller, held.pop_all())
 
 
 def _ledger_pieces(context: Context, month: str) -> Generator[bytes, None, None]:
