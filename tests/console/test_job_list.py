@@ -91,7 +91,8 @@ def test_an_update_keeps_ticks_typed_text_and_the_scroll_position(installation, 
     assert ticked.bounding_box()["y"] == pytest.approx(place, abs=1)
     expect(ticked.get_by_role("checkbox")).to_be_checked()
     expect(page.get_by_role("searchbox")).to_have_value("half typ")
-    expect(page.get_by_role("button", name="Stop the ticked jobs… 1")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Stop the ticked jobs")).to_be_in_viewport()
+    expect(page.locator("[data-tick-count]")).to_have_text("1")
 
 
 def test_a_user_stops_the_ticked_jobs_on_a_phone(installation, submit, browse):
