@@ -168,7 +168,7 @@ class Browser:
         return _first(sa.select(seq), seq if in_order else None, start)
 
     def _run(
-        self, statement: sa.Select[Any], length: int, states: Sequence[JobState] | None = None
+        self, statement: sa.Executable, length: int, states: Sequence[JobState] | None = None
     ) -> Any:
         names = [str(state) for state in states or self._states]
         return self._tx.run(statement, length=length, **{STATES: names})

@@ -47,7 +47,7 @@ def test_a_row_follows_its_job_and_says_why_it_waits_or_failed(installation, sit
     ending = [job.attempts[0] for job in client.wait_many([done, failed], until="ready")]
     expect(row(page, failed)).to_contain_text("Running")
     site.finish(ending[0].remote_id)
-    site.finish(ending[1].remote_id, "failed")
+    site.finish(ending[1].remote_id, "failed", 1, "CUDA out of memory")
     running = submit(name="llama-finetune", resources=big, labels={"project": "chat"})
     client.wait(running, until="ready")
     grid = {"name": "vit-lr", "user": "mona", "sweep": {"grid": {"lr": [0.1, 0.01, 0.001]}}}

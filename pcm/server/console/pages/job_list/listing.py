@@ -1,6 +1,7 @@
 """Shows a page of jobs, with the filters and the counts by state."""
 
 from collections.abc import Mapping
+from http import HTTPStatus
 from urllib.parse import urlencode
 
 from fastapi import Response
@@ -48,6 +49,7 @@ def show(visit: Visit) -> Response:
     in_view = [each for each in query.wanted.states or STOPPABLE if each in STOPPABLE]
     return visit.render(
         _TEMPLATE,
+        HTTPStatus.OK,
         **common,
         filter_form=visit.browser.form_for("/"),
         error=None,
