@@ -93,4 +93,4 @@ def _consequences(visit: Visit, plan: StopPlan) -> Iterator[str]:
 
 def _describe(visit: Visit, job: JobRecord) -> str:
     state = visit.gettext(LABELS[JobState][job.state])
-    return " · ".join(filter(None, (job.id, state, job.user, job.name)))
+    return " · ".join(filter(None, (job.name, job.id, state, job.user)))

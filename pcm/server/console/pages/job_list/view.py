@@ -33,6 +33,7 @@ _PLACE = re.compile(r"-?[0-9]{1,18}")
 
 
 class AppliedFilter(NamedTuple):
+    name: str
     title: str
     value: str
     path_without: str
@@ -92,7 +93,7 @@ class View:
         for name, title in FILTERS.items():
             for value in (values := self.given.get(name, [])):
                 others = [each for each in values if each != value]
-                yield AppliedFilter(title, value, self.path(**{name: others}))
+                yield AppliedFilter(name, title, value, self.path(**{name: others}))
 
     def state_choices(
         self, chosen: Sequence[JobState], counts: Mapping[JobState, Count]
