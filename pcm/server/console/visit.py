@@ -74,13 +74,17 @@ class Visit:
 
         It runs in one transaction, so it must call just one of the operations that set `once`.
         """
+        return self.once_with_context(lambda context: act(CallersClient(context)))
+
+    def once_with_context(self, act: Callable[[Context], str]) -> str:
+        """Do as `once` does, for a page that calls a service itself."""
         if not self.form.text("nonce"):
             raise InvalidInput("the form is incomplete; load its page again")
         # An edited form is a new request, even if the browser kept its nonce.
         request = repr((self.browser.request.scope["path"], self.form.pairs)).encode()
 
         def reply(context: Context) -> Reply:
-            return Reply(HTTPStatus.OK, act(CallersClient(context)).encode())
+            return Reply(HTTPStatus.OK, act(context).encode())
 
         key = hashlib.sha256(request).hexdigest()
         return idempotency.once(self.context, key, request, reply).body.decode()

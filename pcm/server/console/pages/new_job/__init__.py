@@ -1,0 +1,1 @@
+"""The page on which a job, a sweep or a pipeline is written, planned and submitted."""
