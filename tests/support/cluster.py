@@ -29,7 +29,7 @@ class Cluster:
     forking = True
     """False starts each interpreter afresh, which takes seconds."""
 
-    def __init__(self, folder, database_url, broker_url, platforms, lease="4s", env=None):
+    def __init__(self, folder, database_url, broker_url, platforms, lease="4s", env=None, **more):
         self.folder = Path(folder)
         self.env = dict(env or {})
         self.config_file = self.folder / "pcm.yaml"
@@ -38,6 +38,7 @@ class Cluster:
             "broker_url": broker_url,
             "lease": lease,
             "platforms": {name: QUICK | entry for name, entry in platforms.items()},
+            **more,
         }
         self.config_file.write_text(yaml.safe_dump({k: v for k, v in settings.items() if v}))
         self.config = load_config(self.config_file)

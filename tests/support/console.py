@@ -29,6 +29,7 @@ PEOPLE = {
 HOSTILE = "<img src=x onerror=alert(1)>\"'&amp;{{7*7}}%s=1+1"
 """Text that must be shown exactly as it is."""
 
+_SECRET_KEY = "a key that only tests use"
 _WAIT_MILLISECONDS = 45_000
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-component-update", "--disable-sync"]
 
@@ -61,11 +62,13 @@ def install(tmp_path_factory, postgres, blank_postgres):
         def install(platforms, **settings):
             database_url = stack.enter_context(postgres.database(like=blank_postgres))
             redis, folder = stack.enter_context(Redis()), tmp_path_factory.mktemp("console")
-            # The server and the workers must have the same storage and key, which are kept there.
+            # The server and the workers must have the same storage, which is kept there.
             home = {"PCM_HOME": str(folder)}
             with pytest.MonkeyPatch.context() as patch:
                 patch.setenv("PCM_HOME", str(folder))
-                cluster = Cluster(folder, database_url, redis.url, platforms, "20s", home)
+                cluster = Cluster(
+                    folder, database_url, redis.url, platforms, "20s", home, secret_key=_SECRET_KEY
+                )
             stack.enter_context(cluster).start_together()
             return Installation(cluster, stack.enter_context(serving(cluster.config, **settings)))
 

@@ -1,0 +1,1 @@
+"""The page of the caller's own account: who they are, and their tokens, secrets and schedules."""
