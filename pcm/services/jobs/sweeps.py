@@ -55,7 +55,7 @@ def submit(context: Context, document: SweepSpec) -> Sweep:
 def get(context: Context, sweep_id: str) -> Sweep:
     permissions.require_jobs(context, Action.READ_JOBS, [sweep_id])
     with context.db.read() as tx:
-        record, points = _require_sweep(tx, sweep_id), sweeps.points(tx, sweep_id)
+        record, points = require(tx, sweep_id), sweeps.points(tx, sweep_id)
     counts = Counter(point.state for point in points)
     return Sweep(
         id=record.id,
@@ -75,7 +75,7 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
     permissions.require_jobs(context, Action.RERUN_JOBS, [sweep_id])
     with context.db.write() as tx:
         # The lock stops two simultaneous retries from both queueing the same point.
-        record = _require_sweep(tx, sweep_id, lock=True)
+        record = require(tx, sweep_id, lock=True)
         sweeps.save(tx, [(record, replace(record, paused=False, failures_in_a_row=0))])
         permissions.audit_jobs(context, tx, "resume", [record] if record.paused else [])
         queue_changes.note(tx, freed=[Owner("sweep", sweep_id)])
@@ -93,7 +93,7 @@ def resume(context: Context, sweep_id: str, *, retry: bool = False) -> Sweep:
     return get(context, sweep_id)
 
 
-def _require_sweep(tx: Transaction, sweep_id: str, *, lock: bool = False) -> SweepRecord:
+def require(tx: Transaction, sweep_id: str, *, lock: bool = False) -> SweepRecord:
     record = sweeps.get(tx, [sweep_id], lock=lock).get(sweep_id)
     if record is None:
         raise NotFound(f"there is no sweep {quoted(sweep_id)}")

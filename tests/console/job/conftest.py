@@ -28,7 +28,7 @@ class Reader:
         return self.post(form["action"], status, **{x["name"]: x["value"] for x in given} | typed)
 
     def _read(self, response, status):
-        assert response.status_code == status, response.text
+        assert response.status_code == status, Page(response.text, "html.parser").words("main")
         return Page(response.text, "html.parser")
 
 

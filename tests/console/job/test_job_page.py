@@ -138,7 +138,7 @@ def test_it_links_to_the_jobs_before_it_but_conceals_another_users(rig, reader):
         (
             "alice",
             ["Release", "Edit as a new job", "Stop"],
-            ["Restart", "Resume from the checkpoint", "Edit as a new job"],
+            ["Restart", "Edit as a new job"],
             True,
         ),
         ("mona", ["Edit as a new job", "Stop"], ["Edit as a new job"], True),

@@ -1,6 +1,7 @@
-"""What a job's page offers to do with it."""
+"""What a job's page offers to do with it, and the stop that sweeps and pipelines share."""
 
 import string
+from collections import Counter
 from http import HTTPStatus
 from urllib.parse import quote, urlsplit
 
@@ -8,11 +9,14 @@ from fastapi import Response
 
 from pcm.domain.errors import Refused
 from pcm.domain.identity.policy import Action
-from pcm.domain.jobs.views import Job
+from pcm.domain.jobs.pipelines import Pipeline
+from pcm.domain.jobs.views import Job, Sweep
+from pcm.domain.states import JobState
 from pcm.server import replies
 from pcm.server.console.page import page, waiting
 from pcm.server.console.site import path_to
 from pcm.server.console.visit import Visit
+from pcm.services.jobs import control
 from pcm.services.shared import permissions
 from pcm.services.shared.waiting import Waiting
 
@@ -32,6 +36,25 @@ def stop(visit: Visit, id: str) -> Response:
         )
     visit.client.stop(job.id)
     return visit.done(visit.gettext("The job has been told to stop."))
+
+
+def stop_group(visit: Visit, group: Sweep | Pipeline, question: str) -> Response:
+    """Ask whether to stop a sweep's or a pipeline's active jobs, and then do it."""
+    permissions.require_jobs(visit.context, Action.STOP_JOBS, [group.id])
+    if group.ended:
+        return visit.done(visit.gettext("All of its jobs had already ended."))
+    if not visit.confirmed:
+        states = group.counts if isinstance(group, Sweep) else Counter(x.state for x in group.steps)
+        active = sum(count for state, count in states.items() if not JobState(state).final)
+        consequence = visit.ngettext(
+            "This stops the %(num)s job that has not ended. Unsaved work is lost.",
+            "This stops the %(num)s jobs that have not ended. Unsaved work is lost.",
+            active,
+        )
+        return visit.ask(question, consequence, visit.gettext("Stop its jobs"), [_described(group)])
+    # The client's `stop_many` would also read back each of up to ten thousand jobs.
+    control.stop_all(visit.context, [group.id], visit.principal.actor)
+    return visit.done(visit.gettext("Its jobs have been told to stop."))
 
 
 @page("POST /jobs/{id}/release", Action.RERUN_JOBS)
@@ -97,5 +120,5 @@ def web_address(text: str | None) -> str | None:
     return address if parts.scheme in ("http", "https") and parts.hostname else None
 
 
-def _described(job: Job) -> str:
-    return " · ".join(filter(None, (job.name, job.id, job.user)))
+def _described(target: Job | Sweep | Pipeline) -> str:
+    return " · ".join(filter(None, (target.name, target.id, target.user)))

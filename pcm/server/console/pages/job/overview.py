@@ -91,7 +91,7 @@ def show(visit: Visit, id: str) -> Response:
         platforms=sorted({x.platform for x in latest if x.state is not AttemptState.REFUSED}),
         replica_states=Counter(each.state for each in latest),
         started_at=min(filter(None, (each.started_at for each in job.attempts)), default=None),
-        run_time=_run_time(job),
+        run_time=run_time(job),
         length_of=_length_of,
         attempts=sorted(job.attempts, key=lambda each: each.replica),
         attempt_pages=Paging(visit.browser, "attempts", _ROWS, len(job.attempts)),
@@ -139,7 +139,7 @@ def _length_of(attempt: Attempt) -> timedelta | None:
     return attempt.started_at and (attempt.ended_at or datetime.now(UTC)) - attempt.started_at
 
 
-def _run_time(job: Job) -> timedelta | None:
+def run_time(job: Job) -> timedelta | None:
     """Return how long the longest-running replica has run, over all of its attempts."""
     totals: dict[int, timedelta] = {}
     for attempt in job.attempts:
