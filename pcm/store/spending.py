@@ -9,13 +9,18 @@ import sqlalchemy as sa
 
 from pcm.domain.billing.chargeback import Grouping
 from pcm.domain.billing.ledger import LineType
+from pcm.domain.billing.quota import QuotaFilter, Subjects
 from pcm.domain.billing.spending import Share
+from pcm.domain.cards import CPU
 from pcm.domain.identity.policy import Owners
 from pcm.store.columns import Interval, Money
 from pcm.store.database import Transaction
 from pcm.store.ledger import charged_to, total_of
 from pcm.store.ownership import owned_by
+from pcm.store.parameters import among
 from pcm.store.tables.billing import ledger, spending
+
+_MOST_LOOKED_UP = 100
 
 
 class DailyTotal(NamedTuple):
@@ -53,6 +58,26 @@ def shares(tx: Transaction, month: str, by: Grouping, owners: Owners | None) -> 
     statement = sa.select(name, total_of(spending.c.amount, Money)).group_by(name)
     found = tx.run(statement.where(spending.c.month == month, owned_by(spending, owners)))
     return [Share(subject or None, cost) for subject, cost in found.all()]
+
+
+def within(tx: Transaction, month: str, of: Subjects, narrowing: QuotaFilter) -> dict[str, Decimal]:
+    """Return what these subjects, and perhaps others, were charged within the filter."""
+    name = spending.c[of.scope]
+    accelerator = sa.func.coalesce(sa.func.nullif(spending.c.accelerator, ""), CPU)
+    filters = (
+        (spending.c.kind, narrowing.kinds),
+        (spending.c.platform, narrowing.platforms),
+        (accelerator, narrowing.accelerators),
+    )
+    statement = (
+        sa.select(name, total_of(spending.c.amount, Money))
+        .where(spending.c.month == month, *(x.in_(values) for x, values in filters if values))
+        .group_by(name)
+    )
+    # Looking up thousands of names takes longer than adding up the whole month.
+    if len(of.names) <= _MOST_LOOKED_UP:
+        statement = statement.where(among(name, of.names))
+    return dict(tx.run(statement).all())
 
 
 def first_month(tx: Transaction) -> str | None:

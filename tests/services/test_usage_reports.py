@@ -92,14 +92,21 @@ def test_limits_agree_with_the_accounts_and_the_fullest_come_first(rig):
     rig.client.set_quota(user="bob", cards=1, expires="2d")
     rig.client.set_quota(org="vision", jobs=2)
 
+    rig.client.set_quota(each="user", accelerator="GPU", platform="east", budget=50)
+    rig.client.set_quota(org="vision", accelerator="CPU", budget=50)
+    rig.client.set_quota(each="org", kind="train", budget=50)
+
+    def spent(row, used):
+        return round(used.spent, 2) if "budget" in row.limits else None
+
     for principal in CALLERS.values():
         context = context_of(rig, principal)
         accounts = quota_admin.show(context, None, QuotaFilter())
         assert {
-            (x.subject, x.narrowing): (x.used.jobs, x.used.cards, round(x.used.spent, 2), x.limits)
+            (x.subject, x.narrowing): (x.used.jobs, x.used.cards, spent(x, x.used), x.limits)
             for x in limit_report.fullest_first(context)
         } == {
-            (x.subject, x.narrowing): (x.jobs, x.cards, round(x.spent, 2), x.limits)
+            (x.subject, x.narrowing): (x.jobs, x.cards, spent(x, x), x.limits)
             for x in accounts
             if x.subject and x.limits
         }
@@ -110,7 +117,7 @@ def test_limits_agree_with_the_accounts_and_the_fullest_come_first(rig):
         "alice",
         "vision",
     }
-    assert [x.subject for x in limit_report.fullest_first(everybody, Scope.ORG)] == ["vision"]
+    assert {x.subject for x in limit_report.fullest_first(everybody, Scope.ORG)} == {"vision"}
 
 
 def test_a_service_sees_no_report(sql_rig):

@@ -17,6 +17,7 @@ class LimitUse(NamedTuple):
     subject: str
     narrowing: QuotaFilter
     used: Usage
+    """Its amounts of money are complete only if one of the limits is a budget."""
     limits: Mapping[Measure, Limit]
 
     @property
@@ -39,4 +40,4 @@ def _share(used: int | Decimal, limit: int | Decimal) -> float:
     # they would hide the limits that are really running out.
     if not limit:
         return math.inf if used > 0 else 0
-    return float(used / limit)
+    return float(used) / float(limit)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
 from pcm.domain.billing import price
 from pcm.domain.billing.accounts import Usage
@@ -85,9 +85,18 @@ def _add_spending(
     tx: Transaction, used: defaultdict[UsageKey, Usage], of: Subjects | None = None
 ) -> None:
     zone = ledger.zone(tx)
-    month_began = month_start(tx.now, zone)
     # Live attempts are read before the ledger. An attempt that ends between the two reads is then
     # counted twice, which is safer than missing it.
+    add_live_costs(tx, used, zone, of)
+    for use, amount in ledger.spent(tx, month_of(tx.now, zone), of).items():
+        used[use].spent += amount
+
+
+def add_live_costs(
+    tx: Transaction, used: defaultdict[UsageKey, Usage], zone: tzinfo, of: Subjects | None
+) -> None:
+    """Add what live attempts have cost this month, and what they may still cost."""
+    month_began = month_start(tx.now, zone)
     for attempt in usage.priced_attempts(tx, of):
         # An earlier release stored the platform's start unchecked, so it is kept within bounds.
         started_at = min(max(attempt.started_at or tx.now, attempt.created_at), tx.now)
@@ -98,5 +107,3 @@ def _add_spending(
         used[attempt.use].reserved += (
             price.cost(attempt.unit_price, attempt.nodes, this_month + time_left) - so_far
         )
-    for use, amount in ledger.spent(tx, month_of(tx.now, zone), of).items():
-        used[use].spent += amount
