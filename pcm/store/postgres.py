@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 from sqlalchemy.engine import ExceptionContext
 
 from pcm.store.postgres_errors import READ_ONLY_SQLSTATE
@@ -60,6 +61,9 @@ def describe(url: sa.URL) -> str:
 
 
 def create_engine(url: sa.URL) -> sa.Engine:
+    # This imports psycopg, which a command on SQLite should not wait for.
+    from pcm.store.postgres_cursors import CursorReusingContext
+
     # The parameters bypass SQLAlchemy's reading of them, which refuses some that libpq allows.
     parameters = {
         **_CONNECT_OPTIONS,
@@ -82,6 +86,7 @@ def create_engine(url: sa.URL) -> sa.Engine:
         hide_parameters=True,
         json_deserializer=_load_json,
     )
+    engine.dialect.execution_ctx_cls = CursorReusingContext
     warned = threading.Event()
 
     @sa.event.listens_for(engine, "connect", insert=True)
@@ -127,7 +132,13 @@ def create_engine(url: sa.URL) -> sa.Engine:
 
 def _load_json(data: bytes) -> Any:
     """Read a JSON column. Most that a job's path reads are empty, and all are in UTF-8."""
-    return {} if data == b"{}" else json.loads(data.decode())
+    if data == b"{}":
+        return {}
+    try:
+        return from_json(data)
+    except ValueError:
+        # The standard library takes three times as long, but accepts half of a surrogate pair.
+        return json.loads(data.decode())
 
 
 def _is_behind_pooler(connection: Any) -> bool:
