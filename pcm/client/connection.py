@@ -26,7 +26,9 @@ else:
 
     class _ImportedOnFirstUse:
         def __getattr__(self, name: str) -> object:
-            return getattr(import_module("pcm.client.service_modules"), name)
+            module = getattr(import_module("pcm.client.service_modules"), name)
+            setattr(self, name, module)
+            return module
 
     services = _ImportedOnFirstUse()
 

@@ -5,10 +5,11 @@ import secrets
 import sqlalchemy as sa
 
 from pcm.store.database import Transaction
+from pcm.store.parameters import joined
 from pcm.store.tables.placing import catalogue_edits
 
 _TOKEN = catalogue_edits.c.token
-TOKENS = sa.select(sa.func.aggregate_strings(_TOKEN, " ")).scalar_subquery()
+TOKENS = sa.select(joined(_TOKEN, " ")).scalar_subquery()
 _READ = sa.select(TOKENS)
 # Rows that another edit has locked are left, so that edits never wait for one another.
 _DELETE_EARLIER = catalogue_edits.delete().where(

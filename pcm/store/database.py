@@ -200,7 +200,7 @@ class JoinedDatabase(Database):
         yield self._tx
 
     def read(self) -> AbstractContextManager[Transaction]:
-        return self.write()
+        return nullcontext(self._tx)
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:

@@ -17,6 +17,7 @@ from pcm.store.tables.catalogue import imported
 from pcm.store.tables.jobs import jobs
 
 _RECORDS = rows.select_records(imported, ImportRecord)
+_IDS = sa.select(imported.c.job_id)
 _WAITING = imported.c.due_at.is_not(None)
 
 
@@ -84,7 +85,7 @@ def waiting(
 def claim(tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int) -> list[str]:
     """Lease the platform's due jobs, skipping locked rows, and return their ids."""
     key = imported.c.job_id
-    due = leases.claim(tx, key, sa.select(key), platform, lease=lease, until=until, limit=limit)
+    due = leases.claim(tx, key, _IDS, platform, lease=lease, until=until, limit=limit)
     return [row["job_id"] for row in due]
 
 

@@ -8,10 +8,11 @@ import sqlalchemy as sa
 from pcm.domain.platforms.inquiries import Answer, Inquiry
 from pcm.store import leases, rows
 from pcm.store.database import Transaction
-from pcm.store.parameters import among
+from pcm.store.parameters import NOW, among
 from pcm.store.tables.platforms import inquiries
 
 _RECORDS = rows.select_records(inquiries, Inquiry)
+_UNEXPIRED = _RECORDS.where(inquiries.c.expires_at > NOW)
 
 
 def add(tx: Transaction, new: Sequence[Inquiry], expires_at: datetime) -> None:
@@ -41,9 +42,8 @@ def claim(
     tx: Transaction, platform: str, *, lease: str, until: datetime, limit: int
 ) -> list[Inquiry]:
     """Lease and return the platform's due inquiries, skipping expired and locked rows."""
-    unexpired = _RECORDS.where(inquiries.c.expires_at > tx.now)
     due = leases.claim(
-        tx, inquiries.c.id, unexpired, platform, lease=lease, until=until, limit=limit
+        tx, inquiries.c.id, _UNEXPIRED, platform, lease=lease, until=until, limit=limit
     )
     return [Inquiry(**row) for row in due]
 

@@ -37,6 +37,14 @@ def among(
     return _Among(column, given)
 
 
+def joined(texts: sa.ColumnElement[str], separator: str) -> sa.ColumnElement[str]:
+    """Return the aggregate that joins a column's texts. `separator` becomes part of the SQL.
+
+    Given it as a value, SQLAlchemy would write it into the statement again on every run.
+    """
+    return sa.func.aggregate_strings(texts, sa.literal_column(f"'{separator}'"))
+
+
 class _ValueList(sa.TypeDecorator[Sequence[Any]]):
     """A list sent as one parameter: an array on PostgreSQL, and JSON text on SQLite."""
 

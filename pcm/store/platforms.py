@@ -10,9 +10,11 @@ from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.store import catalogue_edits, rows
 from pcm.store.database import Transaction
+from pcm.store.parameters import joined
 from pcm.store.tables.platforms import platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
+_WITH_REVISION = _RECORDS.add_columns(catalogue_edits.TOKENS)
 _BRIEF_FIELDS = (
     "name",
     "type",
@@ -24,7 +26,7 @@ _BRIEF_FIELDS = (
 )
 _BRIEF = sa.select(*(platforms.c[name] for name in _BRIEF_FIELDS))
 IN_USE = (
-    sa.select(sa.func.aggregate_strings(platforms.c.name + " " + platforms.c.cluster_id, "\n"))
+    sa.select(joined(platforms.c.name + sa.literal_column("' '") + platforms.c.cluster_id, "\n"))
     .where(~platforms.c.retired)
     .scalar_subquery()
 )
@@ -49,6 +51,14 @@ def register(tx: Transaction, records: Iterable[PlatformRecord]) -> None:
 def every(tx: Transaction) -> dict[str, PlatformRecord]:
     """Return all stored platforms by name, including retired ones."""
     return {record.name: record for record in rows.fetch_many(tx, _RECORDS, PlatformRecord)}
+
+
+def with_revision(tx: Transaction) -> tuple[dict[str, PlatformRecord], str]:
+    """Return the results of `every` and `catalogue_edits.revision`, from one statement."""
+    found = tx.run(_WITH_REVISION).all()
+    records = (rows.record_from_row(row, PlatformRecord) for row in found)
+    revision = catalogue_edits.as_revision(found[0][-1]) if found else catalogue_edits.revision(tx)
+    return {record.name: record for record in records}, revision
 
 
 def in_brief(tx: Transaction) -> dict[str, PlatformRecord]:

@@ -4,12 +4,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from pcm.store.database import Transaction
 from pcm.store.tables.identity import receipts
 
 _THIS_ONE = receipts.c.id == sa.bindparam("receipt")
 _STORED = sa.select(receipts.c.request, receipts.c.status, receipts.c.body).where(_THIS_ONE)
+# The statement that adds a receipt, by whether the database is PostgreSQL.
+_CLAIM = {
+    is_postgres: insert(receipts).on_conflict_do_nothing().returning(receipts.c.id)
+    for is_postgres, insert in ((True, postgresql.insert), (False, sqlite.insert))
+}
 _COMPLETE = receipts.update().where(_THIS_ONE)
 
 
@@ -25,8 +31,7 @@ def claim(tx: Transaction, receipt_id: str, request: str) -> Receipt | None:
     If another transaction has claimed the id, this waits until that one has ended.
     """
     values = {"id": receipt_id, "request": request, "at": tx.now, "status": 0, "body": b""}
-    insert = tx.insert(receipts).on_conflict_do_nothing().returning(receipts.c.id)
-    while tx.run(insert, [values]).first() is None:
+    while tx.run(_CLAIM[tx.postgres], [values]).first() is None:
         # The receipt may be pruned between the two statements.
         if stored := tx.run(_STORED, receipt=receipt_id).first():
             return Receipt(*stored)

@@ -24,7 +24,7 @@ from pcm.store import rows
 from pcm.store.attempts import CREATED, LIVE
 from pcm.store.database import Transaction
 from pcm.store.ownership import owned_by
-from pcm.store.parameters import among
+from pcm.store.parameters import among, joined
 from pcm.store.tables.billing import shares
 from pcm.store.tables.jobs import attempts, jobs
 
@@ -40,7 +40,7 @@ def _sum(values: sa.ColumnElement[Any]) -> sa.ColumnElement[int]:
 _TOTALS = (
     sa.func.count(),
     _sum(attempts.c.cards),
-    sa.func.aggregate_strings(attempts.c.job_id, " "),
+    joined(attempts.c.job_id, " "),
 )
 _ACTIVE_USAGE = sa.select(*_USE, *_TOTALS).where(LIVE).group_by(*_USE)
 _OF_SUBJECTS = {

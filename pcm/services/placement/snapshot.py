@@ -20,7 +20,7 @@ from pcm.domain.platforms.gates import Gate, Size
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.services.placement import catalogue_cache
 from pcm.services.shared import lookups, metering
-from pcm.store import access, catalogue_edits, gates, platforms, quotas, reservations, usage
+from pcm.store import access, gates, platforms, quotas, reservations, usage
 from pcm.store.database import Transaction
 
 
@@ -35,7 +35,7 @@ class Snapshot:
         catalogue_revision: str,
         all_gates: Sequence[Gate] | None = None,
     ) -> None:
-        """The platforms must have been read before the revision.
+        """The platforms must have been read before the revision, or together with it.
 
         In the other order, a first sync that committed between the two reads would make its
         platform look synced but without specs, and jobs would be refused.
@@ -57,7 +57,7 @@ class Snapshot:
 
     @classmethod
     def read(cls, tx: Transaction, config: Config) -> "Snapshot":
-        return cls(tx, config, platforms.every(tx), catalogue_edits.revision(tx))
+        return cls(tx, config, *platforms.with_revision(tx))
 
     def load_quotas(self, names: Iterable[str]) -> None:
         """Read the quotas of these users and organisations, and the defaults."""
