@@ -51,6 +51,8 @@ _RECORDS = sa.select(
         for name in AttemptRecord.__dataclass_fields__
     )
 )
+COLUMNS = tuple(_RECORDS.selected_columns)
+"""The fields of an `AttemptRecord` in order, for a statement that joins `attempts` to its rows."""
 
 _OF_JOBS = _RECORDS.where(among(attempts.c.job_id)).order_by(
     attempts.c.job_id, attempts.c.number, attempts.c.replica

@@ -16,9 +16,10 @@ import sqlalchemy as sa
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
-from pcm.domain.jobs.records import QUARANTINED, JobRecord
+from pcm.domain.jobs.records import QUARANTINED, AttemptRecord, JobRecord
 from pcm.domain.jobs.shown_document import ShownDocument, read_shown
 from pcm.store import bulk, ledger, platforms, queue_changes, rows, schema
+from pcm.store.attempts import COLUMNS as ATTEMPT_COLUMNS
 from pcm.store.columns import TypedJson
 from pcm.store.database import Lock, Transaction
 from pcm.store.parameters import among
@@ -42,6 +43,22 @@ _DETAIL_COLUMNS = (
 )
 _DETAILS = sa.select(jobs.c.id, *_DETAIL_COLUMNS).where(among(jobs.c.id))
 _WITH_DETAILS = _BY_ID.add_columns(*_DETAIL_COLUMNS)
+# Most jobs have at most one attempt, so one is read with the job. A newer release may have stored
+# values that cannot be read, so then none is.
+_COUNTED = attempts.alias()
+_WITH_AN_ATTEMPT = (
+    _RECORDS.add_columns(
+        sa.select(sa.func.count()).where(_COUNTED.c.job_id == jobs.c.id).scalar_subquery(),
+        *ATTEMPT_COLUMNS,
+        *_DETAIL_COLUMNS,
+    )
+    .outerjoin_from(
+        jobs, attempts, (attempts.c.job_id == jobs.c.id) & (schema.REVISIONS[-1] == _REVISION)
+    )
+    .where(jobs.c.id == sa.bindparam("id"))
+    .limit(1)
+)
+_BY_SEQ = _RECORDS.add_columns(jobs.c.seq, *_DETAIL_COLUMNS).where(among(jobs.c.seq))
 _WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, jobs.c.origin, _REVISION)
 # A worker from before schema 0004 ignores `origin`, and would run a user's job on its own host.
 # This key makes the stored document unreadable to it, so that it leaves the job to a newer worker.
@@ -54,7 +71,7 @@ class UserKey(NamedTuple):
 
 
 class Details(NamedTuple):
-    """What a job's view needs besides its record and attempts. A damaged document is None."""
+    """What a job's view needs besides its record. A damaged document is None."""
 
     document: ShownDocument | None
     submitted: ShownDocument | None
@@ -62,6 +79,8 @@ class Details(NamedTuple):
     corrections: Decimal | None
     platforms_in_use: str | None
     """The value of `platforms.IN_USE`, which is the same for every job."""
+    attempts: list[AttemptRecord] | None = None
+    """All of the job's attempts, or None if they have yet to be read."""
 
 
 def add(tx: Transaction, new: Sequence[tuple[JobRecord, JobSpec]]) -> set[str]:
@@ -130,14 +149,22 @@ def documents(
 
 def details(tx: Transaction, ids: Sequence[str]) -> dict[str, Details]:
     """Return each job's details, by job id."""
-    return {row.id: found for row, found in _read_details(tx, _DETAILS, ids)}
+    return _details_of(tx, tx.run(_DETAILS, among=ids).all() if ids else [])
 
 
 def with_details(tx: Transaction, ids: Sequence[str]) -> tuple[list[JobRecord], dict[str, Details]]:
     """Return the results of `get` and `details`, from one statement."""
-    pairs = _read_details(tx, _WITH_DETAILS, ids)
-    records = [rows.record_from_row(row, JobRecord) for row, _ in pairs]
-    return records, {row.id: found for row, found in pairs}
+    if len(ids) == 1:
+        return _one_with_details(tx, ids[0])
+    stored = tx.run(_WITH_DETAILS, among=ids).all() if ids else []
+    return [rows.record_from_row(row, JobRecord) for row in stored], _details_of(tx, stored)
+
+
+def by_seq(tx: Transaction, seqs: Sequence[int]) -> tuple[list[JobRecord], dict[str, Details]]:
+    """Do as `with_details` does, for the jobs that a search found, and keep their order."""
+    found = {row.seq: row for row in tx.run(_BY_SEQ, among=seqs).all()} if seqs else {}
+    stored = [found[seq] for seq in seqs]
+    return [rows.record_from_row(row, JobRecord) for row in stored], _details_of(tx, stored)
 
 
 def with_documents(tx: Transaction, ids: Sequence[str]) -> list[tuple[JobRecord, JobSpec | None]]:
@@ -175,19 +202,27 @@ def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
     queue_changes.note(tx, lanes=tx.run(statement.returning(jobs.c.lane)).scalars())
 
 
-def _read_details(
-    tx: Transaction, statement: sa.Executable, ids: Sequence[str]
-) -> list[tuple[Any, Details]]:
-    """Run a query that ends with `_DETAIL_COLUMNS`, and return each row with its details."""
-    stored = tx.run(statement, among=ids).all() if ids else []
-    if stored and schema.is_newer(stored[0].revision):
-        _require_readable(tx, ids, stored[0].revision)
-    found = []
+def _one_with_details(tx: Transaction, job_id: str) -> tuple[list[JobRecord], dict[str, Details]]:
+    if not (stored := tx.run(_WITH_AN_ATTEMPT, id=job_id).all()):
+        return [], {}
+    found = _details_of(tx, stored)[job_id]
+    count, *columns = stored[0][len(JobRecord.__dataclass_fields__) :]
+    read = [rows.record_from_row(columns, AttemptRecord)] if columns[0] else []
+    if len(read) == count:
+        found = found._replace(attempts=read)
+    return [rows.record_from_row(stored[0], JobRecord)], {job_id: found}
+
+
+def _details_of(tx: Transaction, stored: Sequence[Any]) -> dict[str, Details]:
+    """Return by job id the details in rows that start with it, and end with `_DETAIL_COLUMNS`."""
+    if stored and schema.is_newer(revision := stored[0][-1]):
+        _require_readable(tx, [row[0] for row in stored], revision)
+    found = {}
     for row in stored:
         document, before_release, corrections, in_use, _ = row[-len(_DETAIL_COLUMNS) :]
         current = read_shown(_unmarked(document))
         submitted = current if before_release is None else read_shown(_unmarked(before_release))
-        found.append((row, Details(current, submitted, corrections, in_use)))
+        found[row[0]] = Details(current, submitted, corrections, in_use)
     return found
 
 

@@ -18,7 +18,7 @@ _GROUPS = {"sweep": sweeps, "pipeline": pipelines}
 
 def jobs_named(tx: Transaction, name: str, user: str, limit: int) -> list[Match]:
     """Return the user's newest jobs that have this name."""
-    found = job_search.search(tx, JobFilter(user=user, name=name), None, None, limit)
+    found, _ = job_search.search(tx, JobFilter(user=user, name=name), None, None, limit)
     return [Match(job.created_at, job.id, job.state, job.user, job.org) for job in found]
 
 

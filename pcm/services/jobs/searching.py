@@ -22,7 +22,7 @@ def list_jobs(context: Context, wanted: JobFilter, limit: int, cursor: str | Non
                 "cursor: expected the `next` of an earlier page, which is the id of its last job",
                 field="cursor",
             )
-        found = job_search.search(tx, wanted, owners, after, limit + 1)
+        found, details = job_search.search(tx, wanted, owners, after, limit + 1)
         page = page_of(found, limit, lambda job: job.id)
-        views = queries.view(context.config, tx, page.items)
+        views = queries.view_with(context.config, tx, page.items, details)
         return Page(permissions.conceal_jobs(context, tx, views), page.next)

@@ -43,7 +43,8 @@ def get_jobs(context: Context, ids: Sequence[str], *, of_groups: bool = False) -
         job_ids = lookups.expand(tx, ids) if has_groups else ids
         stored, details = jobs.with_details(tx, job_ids)
         records = lookups.require_among(stored, job_ids, owners)
-        return permissions.conceal_jobs(context, tx, _view(context.config, tx, records, details))
+        views = view_with(context.config, tx, records, details)
+        return permissions.conceal_jobs(context, tx, views)
 
 
 def list_platforms(context: Context, *, retired: bool = False) -> list[Platform]:
@@ -91,18 +92,21 @@ def get_platform(context: Context, name: str) -> Platform:
 
 def view(config: Config, tx: Transaction, records: Sequence[JobRecord]) -> list[Job]:
     """Turn stored jobs into what callers see, with the same few queries for any number of jobs."""
-    return _view(config, tx, records, jobs.details(tx, [job.id for job in records]))
+    return view_with(config, tx, records, jobs.details(tx, [job.id for job in records]))
 
 
-def _view(
+def view_with(
     config: Config,
     tx: Transaction,
     records: Sequence[JobRecord],
     details: Mapping[str, jobs.Details],
 ) -> list[Job]:
+    """Do the work of `view`, given the jobs' details."""
     if not records:
         return []
-    attempts_of = attempts.of_jobs(tx, [job.id for job in records])
+    attempts_of = {job.id: its for job in records if (its := details[job.id].attempts) is not None}
+    if unread := [job.id for job in records if job.id not in attempts_of]:
+        attempts_of |= attempts.of_jobs(tx, unread)
     waiting = lanes.reasons(tx, list({job.lane for job in records if job.unplaced}))
     # A platform's health matters only to the attempts that are on it now.
     any_live = any(attempt.active for its in attempts_of.values() for attempt in its)
