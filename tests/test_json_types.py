@@ -13,11 +13,13 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from pcm import Client, Job
+from pcm.domain.jobs.views import Candidate
 from pcm.domain.json_types import decode, encode, schemas
 from pcm.domain.monitoring.health import ComponentHealth, of_beat, of_control
 from pcm.domain.platforms.inquiries import Load
 from pcm.domain.reasons import Objection
 from pcm.emulators.c2net import C2NetEmulator
+from pcm.server.replies import result_to_bytes, to_bytes
 from tests.compatibility import scenarios, views
 from tests.compatibility.stage import staged
 from tests.support.imported_jobs import imported
@@ -173,6 +175,21 @@ def test_the_json_is_read_back_as_the_same_value(cls, records):
 
         assert as_received(received) == as_received(record)
         assert json.dumps(encode(cls, received)) == json.dumps(encode(cls, record))
+
+
+@each_class
+def test_the_servers_faster_writing_gives_the_same_text(cls, records):
+    for record in 2 * list(records.get(cls, ())):
+        assert result_to_bytes(cls, record) == to_bytes(encode(cls, record))
+
+
+def test_text_that_is_not_unicode_is_replaced_in_a_shared_value_and_beside_one(records):
+    job = next(job for job in records[Job] if job.candidates)
+    in_shared = dataclasses.replace(job, candidates=(Candidate("east", "a\ud800"),))
+    beside = dataclasses.replace(job, name="a\ud800")
+
+    assert json.loads(result_to_bytes(Job, in_shared))["candidates"][0]["cluster_id"] == "a?"
+    assert json.loads(result_to_bytes(Job, beside)) == job.to_json() | {"name": "a?"}
 
 
 def test_all_returned_types_share_one_valid_set_of_components():

@@ -3,10 +3,11 @@
 They skip `__init__`, so they are only for dataclasses that have no `__post_init__`.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 Record = TypeVar("Record")
+Fields = ParamSpec("Fields")
 
 
 def assemble(
@@ -16,6 +17,12 @@ def assemble(
     made = object.__new__(record)
     made.__dict__.update(fields)
     return made
+
+
+def fast_constructor(record: Callable[Fields, Record]) -> Callable[Fields, Record]:
+    """Return `assemble` for one type, in a form whose keyword arguments mypy checks."""
+    record_type: Any = record
+    return lambda *_, **fields: assemble(record_type, fields)
 
 
 def _copy_with(record: Record, /, **changes: object) -> Record:
@@ -34,4 +41,4 @@ if TYPE_CHECKING:
 else:
     copy_with = _copy_with
 
-__all__ = ["assemble", "copy_with"]
+__all__ = ["assemble", "copy_with", "fast_constructor"]

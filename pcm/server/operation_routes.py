@@ -14,7 +14,6 @@ from pcm import arguments
 from pcm.client import Client
 from pcm.client.operations import IDEMPOTENCY_HEADER, Operation
 from pcm.domain.errors import InvalidInput, TooLarge, WaitTimeout
-from pcm.domain.json_types import encode
 from pcm.domain.paging import Page
 from pcm.server import replies
 from pcm.server.callers import Caller, header_text
@@ -104,7 +103,7 @@ class OperationRoute:
             result = Page(result[part], str(part.stop) if has_more else None)
         is_new = operation.creates and not getattr(result, "repeated", False)
         status = HTTPStatus.CREATED if is_new else HTTPStatus.OK
-        return Reply(status, replies.to_bytes(encode(operation.reply_type, result)))
+        return Reply(status, replies.result_to_bytes(operation.reply_type, result))
 
 
 def _has_small_body(request: Request) -> bool:

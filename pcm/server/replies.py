@@ -3,12 +3,14 @@
 import json
 import logging
 from http import HTTPStatus
+from typing import Any
 
 import orjson
 from fastapi import Response
 
 from pcm.domain import errors
 from pcm.domain.errors import PcmError
+from pcm.domain.json_types import encode, encode_for_orjson
 from pcm.storage import MissingObject
 
 log = logging.getLogger(__name__)
@@ -47,6 +49,14 @@ def to_bytes(value: object) -> bytes:
     except orjson.JSONEncodeError:
         # orjson refuses half of a surrogate pair, which a message may quote, and a huge integer.
         return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def result_to_bytes(annotation: Any, result: object) -> bytes:
+    """Return the JSON of a result whose type is `annotation`."""
+    try:
+        return orjson.dumps(encode_for_orjson(annotation, result))
+    except orjson.JSONEncodeError:
+        return to_bytes(encode(annotation, result))
 
 
 def json_response(value: object, status: int = HTTPStatus.OK) -> Response:

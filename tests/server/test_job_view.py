@@ -41,6 +41,8 @@ def test_a_release_leaves_the_shown_document_as_it_was_submitted(rig):
         {"resources": {"cpu": "x"}},
         {"max_runtime": "soon"},
         {"max_wait": "soon"},
+        {"max_runtime": "0s"},
+        {"max_runtime": "3651d"},
     ],
 )
 def test_a_damaged_document_is_not_shown(rig, damage):

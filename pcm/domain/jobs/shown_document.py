@@ -8,9 +8,10 @@ the document's *outline*, is validated once for all the jobs that share it.
 import json
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, StringConstraints
+from pydantic_core import to_json
 
 from pcm.domain.errors import InvalidInput
 from pcm.domain.jobs.document import BY_PLATFORM_FIELDS, JobSpec
@@ -18,6 +19,9 @@ from pcm.domain.jobs.job_fields import Pairs
 from pcm.domain.parsing.fields import Duration
 
 _LONGEST_KEPT_OUTLINE = 2000
+# A duration that matches this is above zero and far below the limit, so it need not be parsed.
+_PLAIN_DURATION = StringConstraints(pattern=r"^(?:[1-9][0-9]?[dhm]|[1-9][0-9]{0,5}m?s){1,5}$")
+_Duration = Annotated[Annotated[str, _PLAIN_DURATION] | Duration, Field(union_mode="left_to_right")]
 
 
 class _Texts(BaseModel, defer_build=True):
@@ -33,8 +37,8 @@ class _Texts(BaseModel, defer_build=True):
     after: tuple[str, ...] = ()
     inputs: dict[str, str] | None = None
     resume: str | None = None
-    max_runtime: Duration | None = None
-    max_wait: Duration | None = None
+    max_runtime: _Duration | None = None
+    max_wait: _Duration | None = None
 
 
 _TEXT_FIELDS = frozenset(_Texts.model_fields)
@@ -58,9 +62,9 @@ def read_shown(stored: Mapping[str, Any]) -> ShownDocument | None:
     """Return what may be shown of the result of `JobSpec.to_json`, or None if that is damaged."""
     try:
         texts = _Texts.model_validate(stored)
-        rest = json.dumps({k: _outlined(k, v) for k, v in stored.items() if k not in _TEXT_FIELDS})
+        rest = to_json({k: _outlined(k, v) for k, v in stored.items() if k not in _TEXT_FIELDS})
         outline = (_cached_outline if len(rest) <= _LONGEST_KEPT_OUTLINE else _outline)(rest)
-    except (ValidationError, InvalidInput):
+    except (ValueError, InvalidInput):
         return None
     fields = {name: value for name, value in stored.items() if name != "env"}
     return ShownDocument(fields, tuple(name for name, _ in texts.env), outline)
@@ -77,7 +81,7 @@ def _outlined(name: str, value: object) -> object:
     return value
 
 
-def _outline(text: str) -> JobSpec:
+def _outline(text: bytes) -> JobSpec:
     return JobSpec.from_stored(json.loads(text))
 
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from pcm.domain.billing import price
 from pcm.domain.catalogue.imported_jobs import ImportRecord
 from pcm.domain.catalogue.specs import Allocation, Spec
 from pcm.domain.duties import queue_name
-from pcm.domain.fast_records import assemble
+from pcm.domain.fast_records import assemble, fast_constructor
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import AttemptRecord, JobRecord, Stray
 from pcm.domain.jobs.shown_document import ShownDocument
@@ -19,6 +20,7 @@ from pcm.domain.json_types import JsonRecord
 from pcm.domain.json_types.keys import (
     Derived,
     Omitted,
+    Shared,
 )
 from pcm.domain.kinds import Kind
 from pcm.domain.platforms.abilities import Abilities
@@ -65,6 +67,8 @@ class Attempt(JsonRecord):
     """The spec as it was at placement. It is None only for an imported job with no known spec."""
     allocation: Allocation | None = None
     """What the attempt gets on each node, which may be less than its spec. None if unknown."""
+
+    _json_keys = (Shared("spec"),)
 
 
 _FIELDS_FROM_RECORD = Attempt.__dataclass_fields__.keys() - {"allocation"}
@@ -126,7 +130,10 @@ class Job(JsonRecord):
         """Whether the job is running and, if it is a service or a notebook, has its endpoint."""
         return self.state is JobState.RUNNING and bool(self.endpoint or not self.kind.has_endpoint)
 
-    _json_keys = (_REPEATED,)
+    _json_keys = (_REPEATED, Shared("candidates"))
+
+
+_new_job = fast_constructor(Job)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,7 +211,12 @@ class Sweep(JsonRecord):
 
 def possible_candidates(cluster_ids: Mapping[str, str]) -> tuple[Candidate, ...]:
     """Return the candidates of a job that allows each of these platforms, ordered by name."""
-    return tuple(Candidate(*each) for each in sorted(cluster_ids.items()))
+    return _as_candidates(tuple(cluster_ids.items()))
+
+
+@lru_cache(maxsize=4)
+def _as_candidates(cluster_ids: tuple[tuple[str, str], ...]) -> tuple[Candidate, ...]:
+    return tuple(Candidate(*each) for each in sorted(cluster_ids))
 
 
 def view_job(
@@ -226,10 +238,11 @@ def view_job(
     None if the job has no readable document. `submitted` is the document as it was submitted, which
     differs from `document` after a release. `possible` comes from `possible_candidates`.
     """
-    live = [attempt for attempt in attempts if attempt.active]
-    delay = next(
-        filter(None, (_why_delayed(each, platforms[each.platform], now) for each in live)), None
-    )
+    delay = endpoint = None
+    for attempt in attempts:
+        if attempt.active:
+            delay = delay or _why_delayed(attempt, platforms[attempt.platform], now)
+            endpoint = endpoint or attempt.endpoint or None
     if job.halt:
         reason = job.reason
         if reason and delay:
@@ -237,7 +250,7 @@ def view_job(
     else:
         reason = delay or (waiting if job.unplaced else None) or job.reason
     fields, outline = (document.fields, document.outline) if document else ({}, None)
-    return Job(
+    return _new_job(
         id=job.id,
         name=job.name,
         key=job.key,
@@ -256,12 +269,14 @@ def view_job(
         document=submitted.fields if submitted else None,
         outputs=results.outputs if results else None,
         metrics=results.metrics if results else {},
-        endpoint=next((attempt.endpoint for attempt in live if attempt.endpoint), None),
+        endpoint=endpoint,
         created_at=job.created_at,
         ended_at=job.ended_at,
         cost=price.job_cost(attempts, corrections),
         candidates=_candidates(job, outline, possible) if outline else (),
         attempts=tuple(_view_attempt(attempt, outline) for attempt in attempts),
+        warnings=(),
+        repeated=False,
     )
 
 

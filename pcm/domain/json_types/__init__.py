@@ -37,6 +37,14 @@ def encode(annotation: Any, value: Any) -> Any:
     return _codec(annotation).encode(value)
 
 
+def encode_for_orjson(annotation: Any, value: Any) -> Any:
+    """Do as `encode` does, but faster, with a result that is fit only for `orjson.dumps`.
+
+    Like that function, this raises `orjson.JSONEncodeError` for a value that orjson refuses.
+    """
+    return _codec(annotation, for_orjson=True).encode(value)
+
+
 def decode(annotation: Any, data: Any) -> Any:
     """Return the value of this type that has this JSON form, or raise `ValueError`.
 
@@ -54,8 +62,8 @@ def schemas(annotations: Sequence[Any]) -> "tuple[list[Schema], dict[str, Schema
 
 
 @cache
-def _codec(annotation: Any) -> "Codec":
+def _codec(annotation: Any, *, for_orjson: bool = False) -> "Codec":
     # `import pcm` loads this module, and should not wait for pydantic.
     from pcm.domain.json_types.lookup import codec_for
 
-    return codec_for(annotation)
+    return codec_for(annotation, for_orjson)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+import orjson
 from pydantic_core import CoreSchema, SchemaValidator, core_schema
 
 from pcm.domain.json_types.docstrings import docstrings
@@ -15,6 +16,8 @@ from pcm.domain.json_types.keys import Form
 Schema = dict[str, Any]
 Components = dict[str, tuple[object, Schema]]
 """The named schemas, each with the type that it describes."""
+
+_MAX_TEXTS_KEPT = 4096
 
 
 def unchanged(value: Any) -> Any:
@@ -183,3 +186,29 @@ class Converted(Codec):
 
     def schema(self, components: Components) -> Schema:
         return self._shown.schema(components)
+
+
+class WrittenOnce(Codec):
+    """An immutable value whose JSON form is its finished text, which only orjson can write."""
+
+    def __init__(self, inner: Codec) -> None:
+        self._inner = inner
+        # Hashing a value would cost as much as writing it, so it is found by its identity. Each
+        # entry keeps its value alive, so that no other object can get the same identity.
+        self._texts: dict[int, tuple[object, orjson.Fragment]] = {}
+        self.encode = self._encode
+
+    def _encode(self, value: Any) -> orjson.Fragment:
+        if (kept := self._texts.get(id(value))) is None:
+            if len(self._texts) >= _MAX_TEXTS_KEPT:
+                self._texts.clear()
+            # orjson allots at least a kilobyte for a result. A copy is only as large as the text.
+            text = orjson.dumps(self._inner.encode(value)).decode()
+            kept = self._texts[id(value)] = value, orjson.Fragment(text)
+        return kept[1]
+
+    def reader(self) -> CoreSchema:
+        return self._inner.reader()
+
+    def schema(self, components: Components) -> Schema:
+        return self._inner.schema(components)

@@ -45,6 +45,14 @@ class Derived(Key):
     """A key that is not read back. Its source may be a property, or a path such as `quota.jobs`."""
 
 
+class Shared(Key):
+    """A key whose value is immutable, and is often the very same object in many records.
+
+    `encode_for_orjson` writes each such object once, and then repeats the text. Declaring a key
+    as shared does not move it.
+    """
+
+
 class Flattened(Key):
     """A record whose keys appear among those of the record that holds it."""
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from operator import or_
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -23,10 +23,11 @@ from pcm.domain.json_types.codecs import (
     Map,
     Nullable,
     Scalar,
+    WrittenOnce,
     json_name,
     then,
 )
-from pcm.domain.json_types.keys import Derived, Key, Omitted
+from pcm.domain.json_types.keys import Derived, Key, Omitted, Shared
 from pcm.domain.json_types.records import Member, Record
 from pcm.domain.money import format_amount
 
@@ -55,8 +56,12 @@ _SCALARS: dict[Any, Codec] = {
 
 
 @cache
-def codec_for(annotation: Any) -> Codec:
-    """Return the codec for a type, or raise `TypeError` if the type has no JSON form."""
+def codec_for(annotation: Any, for_orjson: bool = False) -> Codec:
+    """Return the codec for a type, or raise `TypeError` if the type has no JSON form.
+
+    With `for_orjson`, it encodes the values of `Shared` keys as their finished text.
+    """
+    codec_of = partial(codec_for, for_orjson=for_orjson)
     cls, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if scalar := _SCALARS.get(NoneType if annotation is None else annotation):
         return scalar
@@ -64,18 +69,18 @@ def codec_for(annotation: Any) -> Codec:
         return Scalar({}, core_schema.any_schema(), _encode_by_class)
     if cls in (Union, UnionType):
         if NoneType in arguments:
-            return Nullable(codec_for(reduce(or_, (x for x in arguments if x is not NoneType))))
-        return Either([(get_origin(each) or each, codec_for(each)) for each in arguments])
+            return Nullable(codec_of(reduce(or_, (x for x in arguments if x is not NoneType))))
+        return Either([(get_origin(each) or each, codec_of(each)) for each in arguments])
     if cls is Literal:
         return Scalar({"enum": list(arguments)}, core_schema.literal_schema(list(arguments)))
     if arguments and (cls in (list, set, frozenset, Sequence) or arguments[1:] == (...,)):
-        return Array(list if cls is Sequence else cls, codec_for(arguments[0]))
+        return Array(list if cls is Sequence else cls, codec_of(arguments[0]))
     if arguments and cls in (dict, Mapping):
-        return Map(*map(codec_for, arguments))
+        return Map(*map(codec_of, arguments))
     if isinstance(cls, type) and issubclass(cls, StrEnum):
         return Choice(cls)
     if isinstance(cls, type) and (dataclasses.is_dataclass(cls) or issubclass(cls, BaseModel)):
-        return Record(annotation, _name(annotation), _members(annotation))
+        return Record(annotation, _name(annotation), _members(annotation, for_orjson))
     raise TypeError(f"{annotation} has no JSON form")
 
 
@@ -91,14 +96,16 @@ def _name(annotation: Any) -> str:
     return "".join(map(_name, get_args(annotation))) + name[0].upper() + name[1:]
 
 
-def _members(annotation: Any) -> list[Member]:
+def _members(annotation: Any, for_orjson: bool) -> list[Member]:
     """Return a record's keys in order: those in `_json_keys`, and one for each other field."""
     cls = get_origin(annotation) or annotation
     has_default = _fields(cls)
     keys = [Key(x) if isinstance(x, str) else x for x in getattr(cls, "_json_keys", ())]
+    shared = {key.name: key for key in keys if isinstance(key, Shared)}
+    keys = [key for key in keys if not isinstance(key, Shared)]
     listed = {key.source for key in keys if isinstance(key, Key) and not isinstance(key, Derived)}
     rest = keys.index(...) if ... in keys else len(keys)
-    keys[rest : rest + 1] = [Key(name) for name in has_default if name not in listed]
+    keys[rest : rest + 1] = [shared.get(x) or Key(x) for x in has_default if x not in listed]
 
     members = []
     for key in (key for key in keys if not isinstance(key, Omitted)):
@@ -108,7 +115,7 @@ def _members(annotation: Any) -> list[Member]:
         members.append(
             Member(
                 key=key,
-                codec=_key_codec(key, source_type),
+                codec=_key_codec(key, source_type, for_orjson),
                 path=key.source,
                 owner=get_origin(owner) or owner,
                 is_read=key.source in has_default and not isinstance(key, Derived),
@@ -150,9 +157,11 @@ def _field_types(cls: Any) -> dict[str, Any]:
     return get_type_hints(cls)
 
 
-def _key_codec(key: Key, source_type: Any) -> Codec:
+def _key_codec(key: Key, source_type: Any, for_orjson: bool) -> Codec:
+    if for_orjson and isinstance(key, Shared):
+        return WrittenOnce(_key_codec(key, source_type, for_orjson=False))
     if key.form is None:
-        return codec_for(source_type)
+        return codec_for(source_type, for_orjson)
     converted = Converted(key.form, codec_for(key.form.shown_as))
     is_union = get_origin(source_type) in (Union, UnionType)
     return Nullable(converted) if is_union and NoneType in get_args(source_type) else converted
