@@ -17,6 +17,7 @@ from pcm.domain.identity.principal import Credential, Principal, token_digest
 from pcm.server.cross_site import refuse_cross_site_change
 from pcm.server.runtime import Runtime
 from pcm.services.identity import authentication
+from pcm.services.shared import idempotency
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting
 
@@ -51,6 +52,17 @@ class Caller:
         def in_one_transaction(context: Context) -> T:
             with context.reading() as joined:
                 return work(self._as_caller(joined))
+
+        return await self.runtime.run(in_one_transaction)
+
+    async def change_once(self, work: Callable[[Context], T]) -> T:
+        """Do as `run` does, for work that ends with `idempotency.once`, and in its transaction."""
+
+        def in_one_transaction(context: Context) -> T:
+            # On SQLite that transaction blocks all other writers, which a stranger must not do.
+            if self.principal or context.db.embedded:
+                return work(self._as_caller(context))
+            return idempotency.in_one_transaction(context, lambda x: work(self._as_caller(x)))
 
         return await self.runtime.run(in_one_transaction)
 

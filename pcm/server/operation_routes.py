@@ -62,6 +62,8 @@ class OperationRoute:
                 body = await read_body(request, self.parameters.max_body_bytes)
                 await caller.confirm()
             run = caller.read if self.operation.only_reads else caller.run
+            if self.operation.once and IDEMPOTENCY_HEADER in request.headers:
+                run = caller.change_once
             outcome = await run(lambda context: self._perform(context, request, body))
         reply = outcome if isinstance(outcome, Reply) else await caller.wait_for(outcome)
         media_type = self.media_type if reply.body else None

@@ -1,9 +1,11 @@
 """A request whose reply is lost is repeated, and takes effect once."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 import pytest
+import sqlalchemy as sa
 
 from pcm import Client, DatabaseUnavailable, ServerUnavailable
 from pcm.client import transport
@@ -113,6 +115,25 @@ def test_a_change_whose_reply_cannot_be_stored_is_not_made(sql_rig, serve, monke
     reply = serve(sql_rig).session("alice").post("/v1/jobs", json=JOB, headers=KEY)
 
     assert (reply.status_code, sql_rig.client.list(), list(sql_rig.mailbox)) == (503, [], [])
+
+
+def test_a_submit_is_authenticated_in_the_transaction_that_stores_it(
+    build, east, postgres_url, serve
+):
+    rig = build(postgres_url, east=east)
+    api, sent = serve(rig), []
+    alice, stranger = api.session("alice"), api.session()
+    stranger.headers["Authorization"] = "Bearer unknown"
+    engine = api.runtime._context.db._engine
+    sa.event.listen(engine, "before_cursor_execute", lambda *each: sent.append(each[2]))
+
+    accepted = alice.post("/v1/jobs", json=JOB, headers=KEY)
+    up_to_the_insert = list(takewhile(lambda each: 'INSERT INTO "jobs"' not in each, sent))
+    refused = stranger.post("/v1/jobs", json=JOB, headers=KEY)
+
+    assert (accepted.status_code, refused.status_code) == (201, 401)
+    assert sum("BEGIN" in each for each in up_to_the_insert) == 1
+    assert len(rig.client.list()) == len(rig.mailbox) == 1
 
 
 def test_a_submit_wakes_the_scheduler_and_its_receipt_is_pruned_after_a_day(api, rig):
