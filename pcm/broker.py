@@ -29,6 +29,7 @@ _BACKOFF_SECONDS = 1.0
 _TRIAL_SECONDS = 5
 # A queue this long has no worker or a busy one. In neither case would another wake-up help.
 _MAX_BACKLOG = 100
+_LENGTHS_KEPT_SECONDS = 1.0
 _TRANSPORT_OPTIONS = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
 # A TLS handshake can outlast a short command, which must still learn of a bad certificate.
 _MAX_TLS_CLOSE_SECONDS = 2.0
@@ -69,6 +70,8 @@ class Broker:
         self._lock = threading.Lock()
         self._backoff_until = 0.0
         self._warned = False
+        self._lengths: Counter[str] = Counter()
+        self._lengths_expire_at = 0.0
 
     @property
     def backing_off(self) -> bool:
@@ -104,8 +107,7 @@ class Broker:
         try:
             channel: Any = connection.default_channel
             producer: Any = connection.Producer(channel)
-            queues = {queue_name(wake_up.platform) for wake_up in wake_ups}
-            lengths = Counter({name: channel.queue_declare(name).message_count for name in queues})
+            lengths = self._queue_lengths(channel, {queue_name(x.platform) for x in wake_ups})
             with producer.batch():
                 for wake_up in wake_ups:
                     lengths[queue_name(wake_up.platform)] += 1
@@ -118,6 +120,19 @@ class Broker:
             self._disconnect()
         finally:
             self._lock.release()
+
+    def _queue_lengths(self, channel: Any, queues: set[str]) -> Counter[str]:
+        """Return about how long the queues are. The caller adds to this what it sends.
+
+        A queue is not asked again if it was short a moment ago, even with what was sent since.
+        """
+        if time.monotonic() >= self._lengths_expire_at:
+            self._lengths = Counter()
+            self._lengths_expire_at = time.monotonic() + _LENGTHS_KEPT_SECONDS
+        for name in queues:
+            if name not in self._lengths or self._lengths[name] > _MAX_BACKLOG // 2:
+                self._lengths[name] = channel.queue_declare(name).message_count
+        return self._lengths
 
     def _report(self, error: Exception) -> None:
         """Log a failed send. An outage passes by itself, but a wrong setting gets one warning."""

@@ -79,6 +79,28 @@ def test_a_long_queue_gets_no_more_wake_ups(broker, queues):
     assert (queues.llen("pcm.control"), queues.llen("pcm.platform.east")) == (100, 1)
 
 
+def test_a_queue_that_fills_and_empties_quickly_is_measured_again(broker, queues, monkeypatch):
+    monkeypatch.setattr("pcm.broker._LENGTHS_KEPT_SECONDS", 600)
+    for _ in range(12):
+        broker.send([WakeUp(Duty.PLACE)] * 10)
+    when_full = queues.llen("pcm.control")
+
+    queues.delete("pcm.control")
+    broker.send([WakeUp(Duty.PLACE)])
+
+    assert (when_full, queues.llen("pcm.control")) == (100, 1)
+
+
+def test_a_queue_that_others_have_filled_is_noticed_after_a_moment(broker, queues, monkeypatch):
+    monkeypatch.setattr("pcm.broker._LENGTHS_KEPT_SECONDS", 0)
+    broker.send([WakeUp(Duty.PLACE)])
+    queues.lpush("pcm.control", *["request"] * 99)
+
+    broker.send([WakeUp(Duty.PLACE)])
+
+    assert queues.llen("pcm.control") == 100
+
+
 def test_checking_the_settings_writes_nothing_and_an_outage_is_no_fault_of_theirs(redis_server):
     require_usable_settings(redis_server.url, subscribes=True)
     with redis.Redis.from_url(redis_server.url) as connection:
