@@ -210,4 +210,9 @@ def quota_accelerators(names: Iterable[str]) -> tuple[str, ...]:
 
 def similar_cards(name: str, offered: Iterable[str]) -> list[str]:
     """Return up to three offered cards with names close to a misspelt one, the closest first."""
-    return difflib.get_close_matches(name.upper(), sorted(set(offered)), n=3, cutoff=0.5)
+    return list(_closest(name.upper(), frozenset(offered)))
+
+
+@lru_cache(maxsize=4096)
+def _closest(name: str, offered: frozenset[str]) -> tuple[str, ...]:
+    return tuple(difflib.get_close_matches(name, sorted(offered), n=3, cutoff=0.5))

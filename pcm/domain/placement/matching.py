@@ -15,11 +15,12 @@ _MAX_NOTES_SHOWN = 3
 
 def fits(spec: Spec, wanted: Resources) -> bool:
     """Return whether the spec has the resources. A share of a card fits only if it is named."""
+    any_card_count = wanted.cards is None and wanted.spec is not None
+    if not any_card_count and spec.cards != wanted.card_count:
+        return False
     card = cards.identify_card(wanted.card) if wanted.card else None
-    any_card_count = wanted.spec is not None and wanted.cards is None
     return (
         wanted.spec in (None, spec.id)
-        and (any_card_count or spec.cards == wanted.card_count)
         and (card is None or cards.is_match(card.name, spec.card))
         and bool(card or wanted.spec or not cards.is_share(spec.card))
         and wanted.accelerator in (None, spec.accelerator if spec.cards else cards.CPU)
