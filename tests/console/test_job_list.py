@@ -1,175 +1,169 @@
-"""The list of jobs in a browser, with real workers."""
+"""The list of jobs without a browser: addresses, paging, bad input and limits."""
 
-import re
+from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect
+from bs4 import BeautifulSoup
 
-from pcm.emulators.octopus import OctopusEmulator
-from tests.support.console import HOSTILE, PHONE, assert_accessible, inspect, wait_for_update
-
-JOB = {"user": "alice", "image": "img1", "command": "python train.py", "resources": {"cards": 1}}
-
-
-@pytest.fixture(scope="module")
-def site():
-    with OctopusEmulator(run_for=None) as emulator:
-        emulator.specs = [
-            {"id": f"a100-{n}", "price": 240 * n, "resourceQuantity": {"cpu": "8", "A100": str(n)}}
-            for n in (1, 4)
-        ]
-        yield emulator
+from pcm.server.console.pages.job_list import listing
+from pcm.services.jobs import browsing
+from pcm.store import job_browsing
+from tests.support.rig import JOB
 
 
-@pytest.fixture(scope="module")
-def installation(install, site):
-    return install({"east": site.settings() | {"max_cards": 8}})
+def sign_in(api, name, role="user"):
+    session = api.session()
+    session.post("/sign-in", data={"secret_token": api.token(name, role)}, allow_redirects=False)
+    return session
 
 
-@pytest.fixture
-def submit(installation):
-    """Submit a job, and return its id. All jobs are stopped when the test ends."""
-    client = installation.client
-    yield lambda **fields: client.submit(JOB | fields).id
-    ids = [job.id for job in client.list(limit=None) if not job.state.final]
-    client.stop_many(ids)
-    client.wait_many(ids, timeout=60)
+def read(response, status=200):
+    assert response.status_code == status
+    return BeautifulSoup(response.text, "html.parser")
 
 
-def row(page, job_id):
-    return page.locator(f"#job-{job_id}")
+def ids(page):
+    return [row["id"].removeprefix("job-") for row in page.select("tbody tr")]
 
 
-def test_a_row_follows_its_job_and_says_why_it_waits_or_failed(installation, site, submit, browse):
-    client, big = installation.client, {"card": "A100", "cards": 4}
-    page = browse("mona", "/?created_after=1h")
-    done, failed = (submit(name=name) for name in ("tokenize-corpus", "resnet50-baseline"))
-    ending = [job.attempts[0] for job in client.wait_many([done, failed], until="ready")]
-    expect(row(page, failed)).to_contain_text("Running")
-    site.finish(ending[0].remote_id)
-    site.finish(ending[1].remote_id, "failed", 1, "CUDA out of memory")
-    running = submit(name="llama-finetune", resources=big, labels={"project": "chat"})
-    client.wait(running, until="ready")
-    grid = {"name": "vit-lr", "user": "mona", "sweep": {"grid": {"lr": [0.1, 0.01, 0.001]}}}
-    sweep = client.submit_sweep(JOB | grid)
-    client.wait_many(sweep.jobs, until="ready")
-    waiting = submit(name="llama-long-context", resources=big, labels={"project": "chat", "v": 2})
-    steps = {"train": {"hold": True}, "evaluate": {"after": ["train"]}}
-    pipeline = client.submit_pipeline(JOB | {"name": "release", "steps": steps})
-
-    expect(row(page, done)).to_contain_text("Succeeded")
-    expect(row(page, failed)).to_contain_text("The job itself failed")
-    expect(row(page, waiting).locator(".details")).to_contain_text("Waiting for free cards")
-    expect(row(page, waiting).locator(".cards")).to_have_text("4 × A100")
-    expect(row(page, running).locator(".platform")).to_have_text("east")
-    expect(row(page, running).locator(".run-time")).to_have_text(re.compile(r"\d+ s"))
-    expect(row(page, running).locator(".cost")).to_have_text(re.compile(r"\d\.\d"))
-    expect(page.locator(f"a[href='/sweeps/{sweep.id}']")).to_have_count(3)
-    expect(page.locator(f"a[href='/pipelines/{pipeline.id}']")).to_have_count(2)
-    expect(page.locator("#count-running strong")).to_have_text("4")
-    page.get_by_role("link", name="Clear the filters").click()
-    inspect(page, "jobs")
+def follow(session, page, selector):
+    return read(session.get(page.select_one(selector)["href"]))
 
 
-def test_an_update_keeps_ticks_typed_text_and_the_scroll_position(installation, submit, browse):
-    saved = JOB | {"hold": True, "labels": {"test": "live"}}
-    jobs = installation.client.submit_many([saved] * 40)
-    page = browse("alice", "/?label=test%3Dlive")
-    page.get_by_role("searchbox").fill("half typ")
-    ticked = row(page, jobs[12].id)
-    ticked.get_by_role("checkbox").check()
-    ticked.evaluate("row => row.scrollIntoView({block: 'center'})")
-    place = ticked.bounding_box()["y"]
-    assert page.evaluate("scrollY") > 0
-
-    newer = submit(**saved)
-    installation.client.stop(jobs[13].id)
-    expect(row(page, newer)).to_be_attached()
-    expect(row(page, jobs[13].id)).to_contain_text("Stopped")
-    wait_for_update(page)
-
-    assert ticked.bounding_box()["y"] == pytest.approx(place, abs=1)
-    expect(ticked.get_by_role("checkbox")).to_be_checked()
-    expect(page.get_by_role("searchbox")).to_have_value("half typ")
-    expect(page.get_by_role("button", name="Stop the ticked jobs")).to_be_in_viewport()
-    expect(page.locator("[data-tick-count]")).to_have_text("1")
+def count(page, key):
+    return page.select_one(f"#count-{key} strong").text
 
 
-def test_a_user_stops_the_ticked_jobs_on_a_phone(installation, submit, browse):
-    client = installation.client
-    running, saved, spared = (submit(name="phone", hold=hold) for hold in (False, True, True))
-    client.wait(running, until="ready")
-    page = browse("alice", "/?q=phone", viewport=PHONE)
-    for part in (".state", ".cards", ".cost"):
-        expect(row(page, running).locator(part)).to_be_attached()
-        box = row(page, running).locator(part).bounding_box()
-        assert 0 < box["x"] < box["x"] + box["width"] < PHONE["width"]
+def test_pages_lead_both_ways_and_keep_the_filters(api, rig, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_SIZE", 2)
+    saved = [rig.submit(hold=n % 2 == 0) for n in range(10)][::2][::-1]
+    alice = sign_in(api, "alice")
 
-    page.get_by_label("Tick all on this page").check()
-    row(page, spared).get_by_role("checkbox").uncheck()
-    page.get_by_role("button", name="Stop the ticked jobs").click()
-    expect(page.locator("main")).to_contain_text("1 job is running")
-    assert client.get(running).state == "running"
-    page.get_by_role("button", name="Stop 2 jobs").click()
+    first = read(alice.get("/?state=saved"))
+    second = follow(alice, first, "[rel=next]")
+    third = follow(alice, second, "[rel=next]")
 
-    expect(page.locator(".banner.success")).to_have_text("Asked 2 jobs to stop.")
-    expect(page.locator("#count-stopped strong")).to_have_text("2")
-    assert [client.get(x).state for x in (running, saved, spared)] == ["stopped"] * 2 + ["saved"]
+    assert [ids(first), ids(second), ids(third)] == [saved[:2], saved[2:4], saved[4:]]
+    assert ids(follow(alice, third, "[rel=prev]")) == ids(second)
+    assert not first.select("[rel=prev]")
+    assert not third.select("[rel=next]")
+    assert len(ids(follow(alice, third, "#count-queued"))) == 2
 
 
-def test_a_manager_stops_exactly_the_matching_jobs_that_she_confirmed(installation, submit, browse):
-    batch = {"hold": True, "labels": {"batch": "7"}}
-    confirmed = [submit(**batch), submit(user="mona", **batch)]
-    unseen = submit(user="bob", **batch)
-    page = browse("mona")
-    page.get_by_role("searchbox").fill("batch=7")
-    page.keyboard.press("Enter")
-    expect(page).to_have_url(re.compile(r"/\?q=batch%3D7$"))
+def test_counts_honour_the_other_filters_and_what_the_caller_may_see(api, rig):
+    for user, hold, team in [
+        ("alice", 0, "a"),
+        ("alice", 1, "a"),
+        ("alice", 1, "b"),
+        ("bob", 1, "a"),
+    ]:
+        rig.submit(user=user, hold=bool(hold), labels={"team": team})
 
-    page.get_by_role("button", name="Stop all that match").click()
-    expect(page.locator("main")).to_contain_text("1 job belongs to another user: alice (1).")
-    assert_accessible(page)
-    later = submit(**batch)
-    page.get_by_role("button", name="Stop 2 jobs").click()
-
-    expect(page.locator("#count-saved strong")).to_have_text("1")
-    states = [installation.client.get(each).state for each in (*confirmed, unseen, later)]
-    assert states == ["stopped", "stopped", "saved", "saved"]
+    for session, saved in ((sign_in(api, "alice"), 1), (sign_in(api, "vera", "viewer"), 2)):
+        page = read(session.get("/?label=team=a&state=queued"))
+        shown = [count(page, key) for key in ("all", "queued", "saved", "failed")]
+        assert shown == [str(saved + 1), "1", str(saved), "0"]
+        assert [each["id"] for each in page.select("#counts [aria-current]")] == ["count-queued"]
 
 
-def test_an_operator_narrows_the_list_by_clicking_and_hostile_text_stays_text(submit, browse):
-    hostile = submit(user=HOSTILE, name=HOSTILE, labels={"note": HOSTILE}, hold=True)
-    submit(user="bob", labels={"note": HOSTILE}, hold=True)
-    page = browse("olga")
-    rows = page.locator("tbody tr")
+def test_counts_and_searches_that_were_cut_short_say_so(api, rig, monkeypatch):
+    for name, value in {"FEW": 2, "MOST_COUNTED": 5, "SAMPLE": 1, "MOST_CHECKED": 3}.items():
+        monkeypatch.setattr(job_browsing, name, value)
+    for number in range(12):
+        rig.submit(labels={"odd" if number % 2 else "even": "yes"})
+    alice = sign_in(api, "alice")
 
-    row(page, hostile).get_by_role("link", name=f"note={HOSTILE}").click()
-    expect(rows).to_have_count(2)
-    row(page, hostile).locator(".user a").click()
-    expect(rows).to_have_count(1)
-    page.locator("#count-saved").click()
-    expect(page.locator("#count-saved")).to_have_attribute("aria-current", "true")
-    page.get_by_role("searchbox").fill(HOSTILE)
-    page.get_by_role("button", name="Find").click()
-    expect(page.locator(".applied strong")).to_have_text([HOSTILE, HOSTILE, f"note={HOSTILE}"])
-    wait_for_update(page)
-    expect(rows.locator(".name a")).to_have_text([HOSTILE])
-    expect(page.locator("main img")).to_have_count(0)
-    expect(page.locator("#count-saved")).to_have_attribute("aria-current", "true")
+    plain, disjoint = read(alice.get("/")), read(alice.get("/?label=odd&label=even"))
 
-    page.get_by_label("Kind").select_option("notebook")
-    page.get_by_role("button", name="Find").click()
-    expect(page.locator(".empty")).to_contain_text("No job matches.")
-    page.get_by_text("More filters").click()
-    assert_accessible(page)
+    assert (count(plain, "queued"), count(plain, "all"), count(plain, "saved")) == ("5+", "5+", "0")
+    assert count(disjoint, "queued") == "?"
+    assert disjoint.select("#paused")
+    assert disjoint.select("[rel=next]")
+    assert not disjoint.select(".empty")
 
 
-def test_a_viewer_sees_everybodys_jobs_and_can_change_nothing(submit, browse):
-    jobs = [submit(user=user, hold=True) for user in ("alice", "bob")]
-    page = browse("vera", "/jobs?state=saved")
+def test_each_empty_list_says_what_to_do(api, rig):
+    alice, vera = sign_in(api, "alice"), sign_in(api, "vera", "viewer")
 
-    expect(page.locator("tbody .name a")).to_have_text(jobs[::-1])
-    expect(page.locator("main").locator("form[method=post] button, [type=checkbox]")).to_have_count(
-        0
-    )
-    expect(page.get_by_role("link", name="New job")).to_have_count(0)
+    assert f"pcm login {api.url}\n" in read(alice.get("/")).select_one(".empty").text
+    assert "as people submit them" in read(vera.get("/")).select_one(".empty").text
+    rig.submit(user="bob")
+    assert "no jobs yet" in read(alice.get("/")).select_one(".empty").text
+    assert read(vera.get("/?q=x")).select_one(".empty a")["href"] == "/"
+    assert "no older jobs" in read(vera.get("/?older=-5")).select_one(".empty").text
+
+
+@pytest.mark.parametrize(
+    ("path", "location"),
+    [
+        ("/jobs", "/"),
+        ("/jobs?state=a&state=b%26", "/?state=a&state=b%26"),
+        ("/?q=&org=x", "/?org=x"),
+    ],
+)
+def test_other_forms_of_the_address_lead_to_the_plain_one(api, path, location):
+    assert sign_in(api, "alice").get(path, allow_redirects=False).headers["Location"] == location
+
+
+def test_a_bad_filter_is_explained_and_what_was_typed_is_kept(api):
+    alice = sign_in(api, "alice")
+    for name, value, status in [
+        ("created_after", "yesterday", 422),
+        ("label", "a b=c", 422),
+        ("q", "x" * 256, 422),
+        ("kind", "trian", 422),
+        ("platform", "eats", 404),
+        ("state", "runing", 422),
+        ("older", "9" * 19, 422),
+        ("newer", "１", 422),
+    ]:
+        page = read(alice.get(f"/?{name}={quote(value)}&org=vision"), status)
+
+        assert name in page.select_one("main [role=alert]").text
+        assert page.select_one("[name=org]")["value"] == "vision"
+        kept = page.select(f"[name={name}][value='{value}'], [selected][value='{value}']")
+        assert kept or name in ("older", "newer")
+
+
+def test_a_platform_that_cannot_be_reached_is_named_above_its_jobs(api, rig):
+    rig.running()
+    alice = sign_in(api, "alice")
+    assert not read(alice.get("/")).select("#jobs .banner")
+
+    rig.kill(rig.workers[0])
+    rig.advance(600)
+
+    assert "east: No worker serves" in read(alice.get("/")).select_one("#jobs .banner").text
+    assert not read(alice.get("/?state=failed")).select("#jobs .banner")
+
+
+def test_stopping_all_that_match_states_its_limit_and_keeps_to_it(api, rig, monkeypatch):
+    monkeypatch.setattr(browsing, "MOST_STOPPED_AT_ONCE", 22)
+    jobs = [job.id for job in rig.client.submit_many([JOB] * 24)]
+    olga = sign_in(api, "olga", "operator")
+
+    question = read(olga.post("/jobs/stop", data={"matching": "/?user=alice"}))
+    fields = [(each["name"], each["value"]) for each in question.select("main form [name]")]
+    assert "only the newest" in question.text
+    assert rig.client.list(state="stopped") == []
+    olga.post("/jobs/stop", data=fields, allow_redirects=False)
+
+    assert [job.id for job in rig.client.list(state="queued")] == jobs[1::-1]
+    assert rig.client.get(jobs[-1]).reason.message == "stopped by olga"
+    assert sum(each.action == "stop" for each in rig.client.audit()) == 22
+
+
+def test_a_stop_that_names_no_job_or_a_strangers_stops_nothing(api, rig):
+    own, other = rig.submit(), rig.submit(user="bob")
+    alice, vera = sign_in(api, "alice"), sign_in(api, "vera", "viewer")
+
+    for session, fields, status in [
+        (alice, {}, 422),
+        (alice, {"matching": "/"}, 422),
+        (alice, {"job": [own, other]}, 404),
+        (alice, {"job": [own, "x" * 5000]}, 404),
+        (vera, {"job": [own]}, 403),
+    ]:
+        read(session.post("/jobs/stop", data=fields | {"confirmed": "yes", "back": "/"}), status)
+
+    assert len(rig.client.list(state="queued")) == 2

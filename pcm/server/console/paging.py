@@ -1,4 +1,4 @@
-"""Divides a list whose length is known into numbered pages, by the query's `page`."""
+"""Divides a list whose length is known into numbered pages."""
 
 import math
 from collections.abc import Sequence
@@ -13,33 +13,53 @@ ROWS = 50
 
 
 @dataclass(frozen=True)
+class Paging:
+    """The page that the query asks for, and the URLs of its neighbours, where it has them."""
+
+    browser: Browser
+    total: int
+    """The length of the whole list."""
+    size: int = ROWS
+    parameter: str = "page"
+    """The query's parameter that has the page's number."""
+
+    @property
+    def number(self) -> int:
+        """Pages count from 1. Too large a number gives the last, because lists can get shorter."""
+        return min(self.browser.query.number(self.parameter) or 1, self._last)
+
+    @property
+    def part(self) -> slice:
+        return slice((self.number - 1) * self.size, min(self.number * self.size, self.total))
+
+    @property
+    def previous(self) -> str | None:
+        return self._url(self.number - 1) if self.number > 1 else None
+
+    @property
+    def next(self) -> str | None:
+        return self._url(self.number + 1) if self.number < self._last else None
+
+    @property
+    def first(self) -> str | None:
+        return self._url(1) if self.number > 2 else None
+
+    @property
+    def _last(self) -> int:
+        return max(math.ceil(self.total / self.size), 1)
+
+    def _url(self, number: int) -> str:
+        return self.browser.with_query(**{self.parameter: number if number > 1 else None})
+
+
+@dataclass(frozen=True)
 class Rows(Generic[T]):
     """One page of a list."""
 
     items: Sequence[T]
-    number: int
-    """The page's number, counting from 1."""
-    total: int
-    """The length of the whole list."""
-
-    @property
-    def first(self) -> int:
-        return rows_before(self.number) + 1
-
-    @property
-    def last(self) -> int:
-        return rows_before(self.number) + len(self.items)
-
-
-def rows_before(number: int) -> int:
-    return (number - 1) * ROWS
-
-
-def page_number(browser: Browser, total: int) -> int:
-    """Return the page that was asked for or, if the list has become shorter, its last page."""
-    return max(min(browser.query.number("page") or 1, math.ceil(total / ROWS)), 1)
+    paging: Paging
 
 
 def rows_of(browser: Browser, everything: Sequence[T]) -> Rows[T]:
-    number = page_number(browser, len(everything))
-    return Rows(everything[rows_before(number) :][:ROWS], number, len(everything))
+    paging = Paging(browser, len(everything))
+    return Rows(everything[paging.part], paging)

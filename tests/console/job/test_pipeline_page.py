@@ -6,7 +6,7 @@ import pytest
 
 from pcm.domain.jobs.pipelines import PipelineStep
 from pcm.domain.states import JobState
-from pcm.server.console.pages.job.graph import BOX_HEIGHT, BOX_WIDTH, graph_of
+from pcm.server.console.pages.pipeline.graph import BOX_HEIGHT, BOX_WIDTH, graph_of
 from tests.support.rig import JOB
 
 STEPS = {"prepare": {}, "train": {"after": ["prepare"]}, "report": {"after": ["prepare", "train"]}}

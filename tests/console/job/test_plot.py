@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from pcm.domain.jobs.sweep_points import Parameter, PointResult, is_higher_better
 from pcm.domain.states import JobState
-from pcm.server.console.pages.job.axes import Scale, parameter_axis
-from pcm.server.console.pages.job.plot import MOST_MARKS, plot_of
+from pcm.server.console.pages.sweep.axes import Scale, parameter_axis
+from pcm.server.console.pages.sweep.plot import MOST_MARKS, plot_of
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 

@@ -60,7 +60,9 @@ def test_points_are_sorted_as_the_address_says(rig, sweep, reader):
 def test_the_best_point_and_each_parameter_agree_with_the_client(rig, sweep, reader, best):
     page = reader("alice").get(f"/sweeps/{sweep.id}", best=best)
 
-    expected = rig.client.best_of_sweep(sweep.id, **{"max" if best == "highest" else "min": "loss"}).job.id
+    expected = rig.client.best_of_sweep(
+        sweep.id, **{"max" if best == "highest" else "min": "loss"}
+    ).job.id
     links = page.select("#best a, tr.best a, .marks a:has(.best)")
     assert [each["href"] for each in links] == [f"/jobs/{expected}"] * 3
     for point, job in enumerate(rig.client.get_many(sweep.jobs)):

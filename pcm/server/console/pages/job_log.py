@@ -24,19 +24,21 @@ from pcm.services.shared.waiting import Waiting
 def show(visit: Visit, id: str) -> Waiting[Response]:
     view = yield from _view(visit, id)
     found = (yield from _search(visit, id)) if visit.query.exact("q") else None
-    return visit.render("jobs/log.html", job=visit.client.get(id), log_view=view, log_search=found)
+    return visit.render(
+        "job_log/index.html", job=visit.client.get(id), log_view=view, log_search=found
+    )
 
 
 @page("GET /jobs/{id}/log/excerpt", Action.READ_LOGS)
 def excerpt(visit: Visit, id: str) -> Waiting[Response]:
     view = yield from _view(visit, id)
-    return visit.render("jobs/log_excerpt.html", job_id=id, log_view=view)
+    return visit.render("job_log/excerpt.html", job_id=id, log_view=view)
 
 
 @page("GET /jobs/{id}/log/matches", Action.READ_LOGS)
 def matches(visit: Visit, id: str) -> Waiting[Response]:
     found = yield from _search(visit, id)
-    return visit.render("jobs/log_matches.html", job_id=id, log_search=found)
+    return visit.render("job_log/matches.html", job_id=id, log_search=found)
 
 
 @page("GET /jobs/{id}/log/download", Action.READ_LOGS)

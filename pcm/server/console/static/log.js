@@ -1,4 +1,4 @@
-// Connects the controls of jobs/log_panel.html to the reader and the search.
+// Connects the controls of job_log/panel.html to the reader and the search.
 
 import { LogReader } from "./log_reader.js";
 import { LogSearch } from "./log_search.js";

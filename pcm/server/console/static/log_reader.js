@@ -8,7 +8,7 @@ const FOLLOWING_PAUSE = 1000;
 const FAILURE_PAUSE = 3000;
 const NUMBERS = ["replicas", "replica", "attempts", "attempt", "size", "tailOffset", "start", "stop", "resume"];
 
-// Returns what jobs/log_excerpt.html says.
+// Returns what job_log/excerpt.html says.
 function readExcerpt(root) {
   const status = root.querySelector(".log-status");
   const excerpt = { status, tail: status.dataset.tail, lines: [...root.querySelector(".log-lines").children] };

@@ -1,1 +1,1 @@
-"""The pages of one job, one sweep and one pipeline."""
+"""The page of one job, with its outputs and its buttons."""

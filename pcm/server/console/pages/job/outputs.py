@@ -14,7 +14,7 @@ from pcm.server import output_downloads, replies
 from pcm.server.callers import Caller
 from pcm.server.console.browser import Browser
 from pcm.server.console.page import page
-from pcm.server.console.pages.job.paging import Paging
+from pcm.server.console.paging import Paging
 from pcm.server.console.visit import Visit
 from pcm.services.shared.waiting import block_on
 from pcm.services.transfers import output_reading
@@ -46,7 +46,7 @@ def section(visit: Visit, job: Job) -> OutputsSection:
     try:
         if (outputs := peek(slice(0, _ROWS))) is None:
             return OutputsSection(replica)
-        paging = Paging(visit.browser, "files", _ROWS, outputs.files)
+        paging = Paging(visit.browser, outputs.files, _ROWS, "files")
         return OutputsSection(replica, peek(paging.part) if paging.number > 1 else outputs, paging)
     except StorageUnavailable as error:
         return OutputsSection(replica, problem=str(replies.for_caller(error)))

@@ -22,7 +22,7 @@ from pcm.server.console.languages import translatable
 from pcm.server.console.page import page
 from pcm.server.console.pages.job import outputs
 from pcm.server.console.pages.job.actions import web_address
-from pcm.server.console.pages.job.paging import Paging
+from pcm.server.console.paging import Paging
 from pcm.server.console.site import path_to
 from pcm.server.console.visit import Visit
 from pcm.services.billing import bookkeeping
@@ -81,7 +81,7 @@ def show(visit: Visit, id: str) -> Response:
         else ""
     )
     return visit.render(
-        "job/job.html",
+        "job/index.html",
         job=job,
         related=around,
         is_live=not job.state.final or bool(files and files.is_collecting),
@@ -94,7 +94,7 @@ def show(visit: Visit, id: str) -> Response:
         run_time=run_time(job),
         length_of=_length_of,
         attempts=sorted(job.attempts, key=lambda each: each.replica),
-        attempt_pages=Paging(visit.browser, "attempts", _ROWS, len(job.attempts)),
+        attempt_pages=Paging(visit.browser, len(job.attempts), _ROWS, "attempts"),
         files=files,
         ledger=bookkeeping.lines(visit.context, job.id, None, _ROWS, visit.query.number("charges")),
         entries=entries,

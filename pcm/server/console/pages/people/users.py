@@ -11,7 +11,7 @@ from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import TokenState, User, UserFilter
 from pcm.server.console.labels import LABELS
 from pcm.server.console.page import page
-from pcm.server.console.paging import ROWS, Rows, page_number, rows_before, rows_of
+from pcm.server.console.paging import Paging, Rows, rows_of
 from pcm.server.console.site import path_to
 from pcm.server.console.visit import Visit
 from pcm.services.identity import directory
@@ -35,10 +35,9 @@ def find(visit: Visit) -> Response:
         arguments.member("role", role, Role) if role else None,
         _IS_DISABLED[state],
     )
-    total = directory.count_users(visit.context, wanted)
-    number = page_number(visit.browser, total)
-    users, orgs = directory.find_users(visit.context, wanted, rows_before(number), ROWS)
-    rows = Rows(users, number, total)
+    paging = Paging(visit.browser, directory.count_users(visit.context, wanted))
+    users, orgs = directory.find_users(visit.context, wanted, paging.part.start, paging.size)
+    rows = Rows(users, paging)
     return visit.render("people/users.html", rows=rows, orgs=orgs, roles=_roles(visit))
 
 

@@ -14,8 +14,8 @@ from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
 from pcm.server.console.page import page
 from pcm.server.console.pages.job.actions import stop_group
-from pcm.server.console.pages.job.graph import graph_of
 from pcm.server.console.pages.job.overview import run_time
+from pcm.server.console.pages.pipeline.graph import graph_of
 from pcm.server.console.visit import Visit
 
 
@@ -48,7 +48,7 @@ def show(visit: Visit, id: str) -> Response:
     counts = Counter(step.state for step in pipeline.steps)
     unsuccessful = [x for x in rows if x.step.state in (JobState.FAILED, JobState.STOPPED)]
     return visit.render(
-        "job/pipeline.html",
+        "pipeline/index.html",
         pipeline=pipeline,
         rows=rows,
         # All of a pipeline's jobs have the same user and organisation.

@@ -13,12 +13,11 @@ from pcm.domain.parsing.field_errors import quoted
 from pcm.server.console.fields import Fields
 from pcm.server.console.page import page
 from pcm.server.console.pages.job.actions import stop_group
-from pcm.server.console.pages.job.paging import Paging
-from pcm.server.console.pages.job.plot import plot_of
+from pcm.server.console.pages.sweep.plot import plot_of
+from pcm.server.console.paging import Paging
 from pcm.server.console.visit import Visit
 from pcm.services.jobs import sweep_results
 
-_ROWS = 50
 _METRIC_COLUMNS = 6
 _MOST_METRICS_OFFERED = 200
 
@@ -80,13 +79,13 @@ class View:
 def show(visit: Visit, id: str) -> Response:
     found = sweep_results.compare(visit.context, arguments.job_id(id), visit.query.exact("metric"))
     view = View.read(visit.query, found)
-    paging = Paging(visit.browser, "page", _ROWS, len(found.points))
+    paging = Paging(visit.browser, len(found.points))
     shown = view.in_order(found)[paging.part]
     jobs = visit.client.get_many([each.job_id for each in shown])
     ranked, against = found.ranked(highest=view.highest), view.against
     names = list(dict.fromkeys([*found.metric_names, *(x for job in jobs for x in job.metrics)]))
     return visit.render(
-        "job/sweep.html",
+        "sweep/index.html",
         found=found,
         sweep=found.sweep,
         view=view,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pcm.domain.jobs.sweep_points import Parameter, PointResult
-from pcm.server.console.pages.job.axes import ParameterAxis, Scale, Tick, parameter_axis
+from pcm.server.console.pages.sweep.axes import ParameterAxis, Scale, Tick, parameter_axis
 
 MOST_MARKS = 500
 _FINEST_CELLS = 200

@@ -1,0 +1,1 @@
+"""The page of one pipeline, with the graph of its steps."""

@@ -1,0 +1,1 @@
+"""The page of one sweep, with its plot of a metric against a parameter."""
