@@ -9,6 +9,7 @@ from benchmarks.speed import (
     api,
     backlog,
     cascade,
+    console,
     light_load,
     many_jobs,
     snapshot,
@@ -27,6 +28,7 @@ WITH_OPTIONS: dict[str, Callable[[Options], Iterator[Figure]]] = {
     "growth": throughput.measure_growth,
     "history": throughput.measure_history,
     "api": api.measure_api,
+    "console": console.measure_console,
     "snapshot": snapshot.measure_snapshot,
     "transfer": transfer.measure_transfer,
 }

@@ -4,7 +4,6 @@ import random
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from statistics import mean, median
 from urllib.parse import urlencode
 
@@ -12,14 +11,13 @@ from benchmarks.speed.api_server import ApiServer, Samples, api_server, tokens_f
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.followers import measure_streams
 from benchmarks.speed.options import Options
+from benchmarks.speed.searches import USER, callers_tokens, deep_job, filters
 from benchmarks.speed.stored_jobs import StoredJobs, full_job, stored_jobs
 
 PAGE = 100
 ROUNDS = 10
 READS = 1500
 SUBMITS = 500
-# This user has the most jobs, and this organisation pays for them. So all three callers see them.
-_USER, _ORG = "user-0", "org-0"
 _SUBMITTERS = 100
 
 
@@ -46,11 +44,7 @@ def measure_api(options: Options) -> Iterator[Figure]:
 
 def _measure_requests(stored: StoredJobs, options: Options) -> Iterator[Figure]:
     pcm = stored.pcm
-    tokens = {
-        **tokens_for(pcm, ["operator"], role="operator"),
-        **tokens_for(pcm, ["manager"], manages=[_ORG, "org-1"]),
-        **tokens_for(pcm, [_USER]),
-    }
+    tokens = callers_tokens(pcm)
     counts = (pcm.testbed.sql(f"SELECT count(*) FROM {x}") for x in ("jobs", "attempts", "events"))
     yield Figure("Stored", "{:,} jobs, {:,} attempts and {:,} events".format(*counts))
     with api_server(pcm.testbed) as server:
@@ -64,18 +58,15 @@ def _measure_pages(
     stored: StoredJobs, server: ApiServer, tokens: Mapping[str, str], rounds: int
 ) -> Iterator[Figure]:
     """Request each case once in every round, so that the server never has the page just read."""
-    deep = stored.pcm.testbed.sql(
-        f"SELECT id FROM jobs WHERE \"user\" = '{_USER}' AND seq > {stored.finished // 10}"
-        " ORDER BY seq LIMIT 1"
-    )
+    deep = deep_job(stored, "id")
     cases = [
         _Case(caller, query, depth, f"/v1/jobs?{urlencode(query | start | {'limit': PAGE})}")
-        for query in _filters(stored)
+        for query in filters(stored)
         for caller in tokens
         for depth, start in (("first page", {}), ("90% deep", {"cursor": deep}))
     ]
     first_reads = Samples()
-    server.request(tokens[_USER], "/v1/jobs")
+    server.request(tokens[USER], "/v1/jobs")
     for case in cases:
         case.jobs = len(server.measure(first_reads, tokens[case.caller], case.path)["items"])
     for _ in range(rounds):
@@ -98,46 +89,11 @@ def _measure_pages(
     yield Figure("The slowest first request of any case", f"{max(first_reads.latency):.0f} ms")
 
 
-def _filters(stored: StoredJobs) -> Iterator[dict[str, str]]:
-    """Yield no filter, and then each filter with a common, a rare and an absent value."""
-    sql, load = stored.pcm.testbed.sql, stored.load
-
-    def oldest(column: str) -> str:
-        """Return the user's oldest value, which is the furthest from the first page."""
-        owned = f"\"user\" = '{_USER}' AND {column} IS NOT NULL"
-        return str(sql(f"SELECT {column} FROM jobs WHERE {owned} ORDER BY seq LIMIT 1"))
-
-    def ago(days: float) -> str:
-        return f"{datetime.now(UTC) - timedelta(days):%Y-%m-%dT%H:%M:%SZ}"
-
-    by_use = sql(
-        "SELECT array_agg(platform ORDER BY uses DESC)"
-        " FROM (SELECT platform, count(*) AS uses FROM attempts GROUP BY platform) counted"
-    )
-    unused = [each.name for each in load.platforms if each.name not in by_use]
-    experiment = oldest("document -> 'labels' ->> 'experiment'")
-    values = {
-        "state": ["succeeded", "stopped", "running", "queued", "saved"],
-        "user": [_USER, load.users[-len(load.orgs)].name, "nobody"],
-        "org": [_ORG, load.orgs[-1], "nowhere"],
-        "platform": [by_use[0], by_use[-1], *unused[:1]],
-        "kind": ["train", "benchmark", "service"],
-        "name": ["finetune", oldest("nullif(name, 'finetune')"), "unheard-of"],
-        "key": [oldest("key"), "unheard-of"],
-        "label": ["team", "team=team-0", f"experiment={experiment}", "team=unheard-of"],
-        "sweep": [oldest("sweep_id"), sql("SELECT max(id) FROM sweeps"), "sweep-000000000000"],
-        "created_before": [ago(1), ago(360), ago(400)],
-        "created_after": [ago(360), ago(1), ago(-1)],
-    }
-    yield {}
-    yield from ({name: value} for name, each in values.items() for value in each)
-
-
 def _measure_reads(
     stored: StoredJobs, server: ApiServer, tokens: Mapping[str, str], count: int
 ) -> Figure:
     """Read different jobs of any age, as each of the callers in turn."""
-    ids = stored.pcm.testbed.sql(f"SELECT array_agg(id) FROM jobs WHERE \"user\" = '{_USER}'")
+    ids = stored.pcm.testbed.sql(f"SELECT array_agg(id) FROM jobs WHERE \"user\" = '{USER}'")
     samples, callers = Samples(), list(tokens.values())
     for number, job_id in enumerate(random.Random(1).sample(ids, count)):
         server.measure(samples, callers[number % len(callers)], f"/v1/jobs/{job_id}")

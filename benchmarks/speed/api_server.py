@@ -14,6 +14,7 @@ from statistics import mean, median
 from typing import Any
 from urllib.parse import urlsplit
 
+import requests
 import yaml
 
 from benchmarks.speed import processes
@@ -58,6 +59,7 @@ class ApiServer:
 
     def __init__(self, testbed: Testbed, pid: int, connection: HTTPConnection) -> None:
         self.pid, self.port = pid, connection.port
+        self.url = f"http://{HOST}:{self.port}"
         self._testbed, self._connection = testbed, connection
 
     def request(self, token: str, path: str, body: object = None, key: str | None = None) -> bytes:
@@ -128,3 +130,13 @@ def tokens_for(pcm: MixedInstallation, names: Iterable[str], **settings: Any) ->
             pcm.client.add_user(name, **settings)
         tokens[name] = pcm.client.create_token(name).token
     return tokens
+
+
+@contextmanager
+def signed_in(url: str, token: str) -> Iterator[requests.Session]:
+    """Give a session that has the cookie with which a browser gets the console's pages."""
+    with requests.Session() as browser:
+        browser.trust_env = False
+        reply = browser.post(f"{url}/sign-in", {"secret_token": token}, allow_redirects=False)
+        reply.raise_for_status()
+        yield browser

@@ -7,7 +7,7 @@ import requests
 from bs4 import BeautifulSoup
 
 from benchmarks.speed import processes
-from benchmarks.speed.api_server import HOST, api_server
+from benchmarks.speed.api_server import api_server, signed_in
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
 from benchmarks.speed.testbed import open_testbed
@@ -22,19 +22,17 @@ _GIVE_UP_SECONDS = 300
 
 def measure_log(options: Options) -> Iterator[Figure]:
     megabytes = options.scaled(MEGABYTES, least=10)
-    with open_testbed() as testbed, requests.Session() as browser:
+    with open_testbed() as testbed:
         client = testbed.configure_pcm({"local": {"type": "local"}})
         testbed.start_workers(client, [["local"]])
         client.add_user("alice", role="user")
         first_id, job_id = _print(client, 0), _print(client, megabytes)
-        with api_server(testbed) as server:
+        token = client.create_token("alice").token
+        with api_server(testbed) as server, signed_in(server.url, token) as browser:
             options.announce(f"a log of {megabytes} MB", testbed)
-            browser.trust_env, root = False, f"http://{HOST}:{server.port}"
-            form = {"secret_token": client.create_token("alice").token}
-            browser.post(f"{root}/sign-in", form, allow_redirects=False).raise_for_status()
             # A server compiles its templates for the first request, whatever the log's size.
-            _open(browser, f"{root}/jobs/{first_id}/log", "")
-            url, name = f"{root}/jobs/{job_id}/log", f"A log of {megabytes} MB"
+            _open(browser, f"{server.url}/jobs/{first_id}/log", "")
+            url, name = f"{server.url}/jobs/{job_id}/log", f"A log of {megabytes} MB"
             yield _open(browser, url, f"{name} that was never read: its last line")
             yield _download(browser, url, f"{name}: copied from the platform, and downloaded")
             yield _open(browser, url, f"{name} that is stored: its last line")
