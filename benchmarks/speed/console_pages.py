@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
+from benchmarks.speed.mixed import Document
 from benchmarks.speed.options import Options
 from benchmarks.speed.searches import ORG, USER, deep_job, filters
 from benchmarks.speed.stored_jobs import StoredJobs
@@ -20,7 +21,7 @@ def addresses(stored: StoredJobs, options: Options) -> dict[str, list[str]]:
         return str(sql(f"SELECT id FROM jobs WHERE {owned} ORDER BY seq DESC LIMIT 1"))
 
     jobs = [*map(newest, ("queued", "running", "failed")), deep_job(stored, "id")]
-    document = stored.load.job(stored.load.users[0]) | {"params": {}}
+    document: Document = stored.load.job(stored.load.users[0]) | {"params": {}}
     grid = {"lr": [10 ** (-n / 20) for n in range(100)]}
     grid["seed"] = list(range(options.scaled(SWEEP_POINTS // 100)))
     sweep = client.submit_sweep(document | {"sweep": {"grid": grid}})
@@ -53,5 +54,5 @@ def _lists_of_jobs(stored: StoredJobs) -> list[str]:
     """Return each filter and some searches, at the start of the list and 90% deep."""
     texts = ("finetune", "run-4", "queued-9", deep_job(stored, "id")[:6], "unheard-of")
     queries = [*filters(stored), *({"q": text} for text in texts)]
-    starts = ({}, {"older": deep_job(stored, "seq")})
+    starts: tuple[dict[str, str], ...] = ({}, {"older": deep_job(stored, "seq")})
     return [f"/?{urlencode(query | start)}" for query in queries for start in starts]

@@ -16,7 +16,7 @@ from pcm.domain.parsing.fields import OneOf
 from pcm.store import schema, tables
 from pcm.store.columns import Choice, TypedJson
 
-REVISION = "0005"
+REVISION = "0006"
 MEMBERS = {
     "AttemptState": "failed lost pending refused running stopped submitting succeeded",
     "Carries": """
