@@ -19,13 +19,10 @@ from sqlalchemy.dialects import postgresql
 
 from pcm.domain.identity.policy import Owners
 from pcm.domain.jobs.browsing import Count, Cursor, JobQuery
-from pcm.domain.jobs.records import JobRecord
 from pcm.domain.states import JobState
-from pcm.store import rows
 from pcm.store.database import Transaction
 from pcm.store.job_criteria import JOB, STATES, Criteria, IndexList, IndexPart
 from pcm.store.parameters import among
-from pcm.store.tables.jobs import jobs
 
 FEW = 5000
 """A list of up to this many jobs is checked in full."""
@@ -37,7 +34,8 @@ MOST_CHECKED = 20_000
 """How many jobs are checked in the search for one page."""
 
 _LENGTH = sa.bindparam("length", type_=sa.Integer)
-_WITH_SEQ = rows.select_records(jobs, JobRecord).add_columns(jobs.c.seq).where(among(jobs.c.seq))
+# A turn on a list that is not in order reads all of it, so `find_all` takes few and long turns.
+_LONGER_TURNS = 20
 
 
 class Found(NamedTuple):
@@ -47,13 +45,7 @@ class Found(NamedTuple):
     """Where to go on, if the search ended with neither enough jobs nor the last of them."""
 
 
-def records(tx: Transaction, seqs: Sequence[int]) -> list[JobRecord]:
-    """Return the jobs that a search found, in the given order."""
-    found = {row[-1]: row for row in tx.run(_WITH_SEQ, among=seqs).all()} if seqs else {}
-    return [rows.record_from_row(found[seq], JobRecord) for seq in seqs]
-
-
-class Browser:
+class JobFinder:
     """Answers questions about the jobs of these owners that match one query."""
 
     def __init__(self, tx: Transaction, query: JobQuery, owners: Owners | None) -> None:
@@ -61,29 +53,21 @@ class Browser:
         self._states = query.wanted.states or tuple(JobState)
         self._criteria = Criteria(query, owners, tx.now)
 
-    def find(self, start: Cursor | None, limit: int, *, effort: int = 1) -> Found:
-        """Return up to `limit` jobs from `start`, or else from the newest.
+    def find(self, start: Cursor | None, limit: int) -> Found:
+        """Return up to `limit` jobs from `start`, or else from the newest."""
+        return self._take_turns(start, limit, MOST_CHECKED)
 
-        `effort` multiplies the number of jobs that may be checked.
+    def find_all(self, limit: int) -> list[int]:
+        """Return the newest `limit` jobs, without pausing.
+
+        The work grows with the number of jobs in the query's states, which should be active ones.
         """
-        if not (lists := self._criteria.lists):
-            return Found([])
-        if self._short_list:
-            turns, length = [self._short_list], FEW + 1
-        elif len(lists) == 1:
-            turns, length = lists, limit
-        else:
-            # The list by state is last, because with no filter by state it has every job.
-            in_order = [each for each in reversed(lists) if each.in_order]
-            turns = [*in_order, *(each for each in lists if not each.in_order), in_order[0]]
-            length = max(MOST_CHECKED * effort // len(turns), 1)
-        found: list[int] = []
-        for source in turns:
-            more, start = self._take_turn(source, start, length, limit - len(found))
+        most_checked = MOST_CHECKED * _LONGER_TURNS
+        found, start = self._take_turns(None, limit, most_checked)
+        while start:
+            more, start = self._take_turns(start, limit - len(found), most_checked)
             found += more
-            if start is None:
-                break
-        return Found(found, start)
+        return found
 
     def count_by_state(self) -> dict[JobState, Count]:
         """Return the number of jobs in each state. The query must have no filter by state."""
@@ -123,6 +107,26 @@ class Browser:
             if (size := self._run(self._size(source), most + 1).scalar()) <= most:
                 shortest, most = source, size
         return shortest
+
+    def _take_turns(self, start: Cursor | None, limit: int, most_checked: int) -> Found:
+        if not (lists := self._criteria.lists):
+            return Found([])
+        if self._short_list:
+            turns, length = [self._short_list], FEW + 1
+        elif len(lists) == 1:
+            turns, length = lists, limit
+        else:
+            # The list by state is last, because with no filter by state it has every job.
+            in_order = [each for each in reversed(lists) if each.in_order]
+            turns = [*in_order, *(each for each in lists if not each.in_order), in_order[0]]
+            length = max(most_checked // len(turns), 1)
+        found: list[int] = []
+        for source in turns:
+            more, start = self._take_turn(source, start, length, limit - len(found))
+            found += more
+            if start is None:
+                break
+        return Found(found, start)
 
     def _take_turn(
         self, source: IndexList, start: Cursor | None, length: int, limit: int

@@ -224,3 +224,18 @@ def test_a_bulk_stop_is_refused_whole_if_one_job_is_not_the_callers(rig):
     assert browsing.stop(context_of(rig, "alice"), [own, own], "alice") == 1
     assert browsing.stop(context_of(rig, "alice"), [own], "alice") == 0
     assert [job.id for job in rig.client.list(state="stopped")] == [own]
+
+
+def test_a_plan_to_stop_searches_on_where_a_page_would_pause(rig, monkeypatch):
+    monkeypatch.setattr(job_browsing, "FEW", 1)
+    monkeypatch.setattr(job_browsing, "MOST_CHECKED", 0)
+    oldest = rig.submit(name="wanted", labels={"team": "vision"})
+    for _ in range(6):
+        rig.submit(name="wanted")
+        rig.submit(labels={"team": "vision"})
+    query = query_of(name="wanted", labels=(LabelFilter("team", "vision"),))
+
+    plan = browsing.plan_stop_matching(rig.context, query)
+
+    assert browsing.list_page(rig.context, query, None, 50).cut_short
+    assert ([job.id for job in plan.jobs], plan.partial) == ([oldest], False)

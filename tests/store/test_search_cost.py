@@ -110,8 +110,8 @@ def test_the_console_reads_few_blocks_even_for_filters_that_exclude_each_other(
 
     def browse(tx, query, whose):
         for start in (None, Cursor(50, toward_newer=True)):
-            job_browsing.Browser(tx, query, whose).find(start, 3)
-        job_browsing.Browser(tx, query.in_states(()), whose).count_by_state()
+            job_browsing.JobFinder(tx, query, whose).find(start, 3)
+        job_browsing.JobFinder(tx, query.in_states(()), whose).count_by_state()
 
     with rig.db.read() as tx:
         costs = {each: blocks_read(tx, browse, tx, *each) for each in product(queries, owners)}

@@ -22,12 +22,9 @@ from pcm.domain.states import JobState
 from pcm.services.jobs import control
 from pcm.services.shared import lookups, permissions, queries
 from pcm.services.shared.context import Context
-from pcm.store import attempts, job_browsing, jobs
+from pcm.store import attempts, jobs
 from pcm.store.database import Transaction
-from pcm.store.job_browsing import Browser
-
-# A bulk stop is asked for once and is not refreshed, so it may search for longer than a page.
-_EFFORT_FOR_STOPS = 20
+from pcm.store.job_browsing import JobFinder
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class StopPlan:
 
     jobs: list[JobRecord]
     partial: bool = False
-    """Whether further jobs match, or may match, that the plan leaves out."""
+    """Whether more jobs match than can be stopped at once."""
 
 
 def list_page(context: Context, query: JobQuery, start: Cursor | None, size: int) -> JobListing:
@@ -47,26 +44,25 @@ def list_page(context: Context, query: JobQuery, start: Cursor | None, size: int
     owners = context.require(Action.READ_JOBS)
     with context.db.read() as tx:
         _require_platform(context, tx, query)
-        browser = Browser(tx, query, owners)
-        seqs, onward = browser.find(start, size + 1)
+        finder = JobFinder(tx, query, owners)
+        seqs, onward = finder.find(start, size + 1)
         if start and start.toward_newer and len(seqs) <= size and not onward:
             # This has reached the newest job. The first page is full, and follows new jobs.
             start = None
-            seqs, onward = browser.find(None, size + 1)
+            seqs, onward = finder.find(None, size + 1)
         upward, cut_short = bool(start and start.toward_newer), onward is not None
         if len(seqs) > size:
             seqs, onward = seqs[:size], Cursor(seqs[size - 1], upward)
         back = start and Cursor(start.seq + (1 if upward else -1), not upward)
         newer, older = (onward, back) if upward else (back, onward)
-        found = job_browsing.records(tx, sorted(seqs, reverse=True))
-        return JobListing(_rows(context, tx, found), newer, older, cut_short)
+        return JobListing(_rows(context, tx, sorted(seqs, reverse=True)), newer, older, cut_short)
 
 
 def count_by_state(context: Context, query: JobQuery) -> dict[JobState, Count]:
     """Return how many jobs the query would match with each state in place of its own."""
     owners = context.require(Action.READ_JOBS)
     with context.db.read() as tx:
-        return Browser(tx, query.in_states(()), owners).count_by_state()
+        return JobFinder(tx, query.in_states(()), owners).count_by_state()
 
 
 def platform_obstacles(context: Context) -> dict[str, Code | None]:
@@ -85,10 +81,9 @@ def plan_stop_matching(context: Context, query: JobQuery) -> StopPlan:
         return StopPlan([])
     with context.db.read() as tx:
         _require_platform(context, tx, query)
-        browser = Browser(tx, query.in_states(states), owners)
-        seqs, paused_at = browser.find(None, MOST_STOPPED_AT_ONCE + 1, effort=_EFFORT_FOR_STOPS)
-        partial = len(seqs) > MOST_STOPPED_AT_ONCE or paused_at is not None
-        return StopPlan(job_browsing.records(tx, seqs[:MOST_STOPPED_AT_ONCE]), partial)
+        seqs = JobFinder(tx, query.in_states(states), owners).find_all(MOST_STOPPED_AT_ONCE + 1)
+        found, _ = jobs.by_seq(tx, seqs[:MOST_STOPPED_AT_ONCE])
+        return StopPlan(found, partial=len(seqs) > MOST_STOPPED_AT_ONCE)
 
 
 def plan_stop(context: Context, job_ids: Sequence[str]) -> StopPlan:
@@ -115,16 +110,16 @@ def _require_platform(context: Context, tx: Transaction, query: JobQuery) -> Non
         lookups.require_platform(context, tx, query.wanted.platform)
 
 
-def _rows(context: Context, tx: Transaction, records: Sequence[JobRecord]) -> list[JobRow]:
-    if not records:
+def _rows(context: Context, tx: Transaction, seqs: Sequence[int]) -> list[JobRow]:
+    if not seqs:
         return []
-    views = permissions.conceal_jobs(context, tx, queries.view(context.config, tx, records))
-    ran = [job.id for job in views if job.attempts]
-    stored = attempts.of_jobs(tx, ran) if ran else {}
-    waiting = [job.id for job in views if not job.attempts or job.state is JobState.QUEUED]
-    details = jobs.details(tx, waiting) if waiting else {}
+    records, details = jobs.by_seq(tx, seqs)
+    stored = attempts.of_jobs(tx, list(details))
+    details = {key: each._replace(attempts=stored[key]) for key, each in details.items()}
+    views = queries.view_with(context.config, tx, records, details)
+    views = permissions.conceal_jobs(context, tx, views)
     asked = {key: x.document.outline.resources for key, x in details.items() if x.document}
     return [
-        row_of(job, record, stored.get(job.id, ()), asked.get(job.id))
+        row_of(job, record, stored[job.id], asked.get(job.id))
         for job, record in zip(views, records, strict=True)
     ]
