@@ -39,7 +39,8 @@ _OF_REPLICA = (
         logs.c.copy_until,
         sa.func.coalesce(logs.c.tail_wanted, sa.false()),
         logs.c.tail_at,
-        logs.c.tail.is_not(None),
+        # A worker of an earlier release completes a copy without deleting its tail.
+        logs.c.tail.is_not(None) & ~logs.c.complete,
         sa.func.coalesce(logs.c.tail_is_final, sa.false()),
         logs.c.remote_size,
         attempts.c.seen_at,

@@ -9,6 +9,7 @@ from pcm.services.jobs import log_browsing, log_reading, log_scanning
 from pcm.services.jobs.log_browsing import After, Around, Before, End
 from pcm.services.jobs.log_scanning import Cursor
 from pcm.store import retention
+from pcm.store.tables.jobs import logs
 
 VALUE = "sk-live-0123456789"
 STEPS = 30_000
@@ -242,3 +243,52 @@ def test_a_log_that_cannot_be_fetched_says_so_everywhere(rig, east):
     east.faults.clear()
     rig.advance(10)
     assert view(rig, job_id).state.problem is None
+
+
+def test_a_download_waits_for_the_lines_that_arrive_after_a_jobs_end(rig, east):
+    job_id, remote_id = rig.running()
+    east.write_log(remote_id, b"step 1\n")
+    east.finish(remote_id, "failed")
+    rig.reach(job_id, "failed")
+    assert texts(view(rig, job_id)) == ["step 1"]
+    east.write_log(remote_id, b"out of memory\n")
+    rig.advance(5)
+
+    assert [len(step.matches) for step in search(rig, job_id, "memory")] == [1]
+    assert download(rig, job_id) == [b"step 1\nout of memory\n"]
+
+
+def test_the_log_of_an_abandoned_job_is_downloaded_to_its_end(rig, east):
+    job_id, remote_id = rig.running()
+    east.write_log(remote_id, b"step 1\n")
+    view(rig, job_id)
+    east.write_log(remote_id, b"step 2\n")
+    rig.client.abandon(job_id)
+    rig.advance(60)
+
+    assert download(rig, job_id) == [b"step 1\nstep 2\n"]
+
+
+def test_what_has_been_copied_is_searched_and_downloaded_though_no_more_arrives(
+    rig, east, monkeypatch
+):
+    monkeypatch.setattr(log_scanning, "_SEARCH_WAIT_SECONDS", 0)
+    monkeypatch.setattr(log_scanning, "_DOWNLOAD_WAIT_SECONDS", 0)
+    job_id, remote_id = rig.running()
+    east.write_log(remote_id, b"kept\nkep")
+    view(rig, job_id)
+    rig.advance(60)
+
+    found = served(rig, log_scanning.search(rig.context, job_id, 0, "kept", Cursor()))
+
+    assert (len(found.matches), found.cursor) == (1, Cursor(1, len("kept\n")))
+    assert b"".join(download(rig, job_id)).startswith(b"kept\nkep\npcm: the rest of this")
+
+
+def test_a_tail_is_ignored_once_an_earlier_release_has_completed_the_copy(rig, east):
+    job_id = ended_with(rig, east, b"the whole log\n")
+    view(rig, job_id)
+    with rig.db.write() as tx:
+        tx.run(logs.update().values(tail=b"an older\nend\n"))
+
+    assert texts(view(rig, job_id)) == ["the whole log"]

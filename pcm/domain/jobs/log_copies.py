@@ -66,6 +66,13 @@ class LogCopy(NamedTuple):
             return self.caught_up_at >= self.seen_at
         return _is_within(self.caught_up_at, _CURRENT_FOR, now)
 
+    def is_whole(self, now: datetime) -> bool:
+        """Return whether a search or a download may end where the copy does.
+
+        An attempt's last lines can reach its log after its end, and they often say why it failed.
+        """
+        return self.complete if self.attempt_ended else self.is_current(now)
+
     def has_news(self, now: datetime) -> bool:
         """Return whether waiting for a worker would give a reader nothing better to start with."""
         if self.is_current(now) or self.tail_is_final:

@@ -41,6 +41,10 @@ class LogState:
     def is_current(self) -> bool:
         return self.copy is None or self.copy.is_current(self.at)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.copy is None or self.copy.is_whole(self.at)
+
 
 def state_of(tx: Transaction, job_id: str, replica: int, attempt: int | None) -> LogState:
     """Return the state of an attempt's log, by default the latest attempt's."""

@@ -69,7 +69,7 @@ def search(
         piece = yield from _read(context, job_id, replica, cursor, wait)
         data, (attempt, offset) = piece.data, cursor
         size = len(data) if piece.is_last else log_matches.searchable_size(data)
-        if data and not size:
+        if len(data) == PIECE_BYTES and not size:
             # One line fills the piece. The next piece overlaps it, in case a match spans both.
             size = PIECE_BYTES - len(needle) + 1
         else:
@@ -104,7 +104,7 @@ class Download:
         self._context, self._job_id, self._replica = context, job_id, replica
         self._cursor: Cursor | None = Cursor()
         self._stop: int | None = None
-        """The size of the attempt's log when its copy was first seen to be current."""
+        """The size of the attempt's log when its copy was first seen to be whole."""
 
     def read(self) -> Waiting[bytes]:
         """Return the next piece, or nothing at the end."""
@@ -115,7 +115,7 @@ class Download:
             )
             data, problem, copy = piece.data, piece.problem, piece.state.copy
             self._cursor = Cursor(cursor.attempt, cursor.offset + len(data))
-            if self._stop is None and copy and piece.state.is_current:
+            if self._stop is None and copy and piece.state.is_whole:
                 self._stop = copy.size
             if not (data or piece.is_last):
                 problem = f"nothing more arrived in {_DOWNLOAD_WAIT_SECONDS} seconds"
@@ -130,22 +130,19 @@ class Download:
 def _read(
     context: Context, job_id: str, replica: int, cursor: Cursor, timeout: float
 ) -> Waiting[_Piece]:
-    """Return the bytes at the cursor, waiting up to `timeout` for a whole piece or the last."""
-    data = b""
+    """Wait up to `timeout` for a full piece or the last one, and return what is stored by then."""
     for pause in pauses(timeout):
         yield pause
         with context.db.read() as tx:
             state = log_demand.state_of(tx, job_id, replica, cursor.attempt)
             if (copy := state.copy) is None:
                 return _Piece(state, b"", is_last=True)
-            is_at_end = cursor.offset + PIECE_BYTES >= copy.size
-            has_failed = state.obstacle or copy.has_just_failed(state.at)
-            is_last = is_at_end and bool(state.is_current or has_failed)
-            if is_last or not is_at_end:
-                data = log_demand.read(tx, copy, cursor.offset, cursor.offset + PIECE_BYTES)
-        log_demand.request(context, state, end=False, rest=not state.is_current)
-        if is_last:
-            return _Piece(state, data, is_last, None if state.is_current else state.problem)
-        if data:
+            data = log_demand.read(tx, copy, cursor.offset, cursor.offset + PIECE_BYTES)
+        log_demand.request(context, state, end=False, rest=not state.is_whole)
+        if cursor.offset + PIECE_BYTES < copy.size:
             break
+        if state.is_whole:
+            return _Piece(state, data, is_last=True)
+        if state.obstacle or copy.has_just_failed(state.at):
+            return _Piece(state, data, is_last=True, problem=state.problem)
     return _Piece(state, data, is_last=False)
