@@ -75,8 +75,13 @@ def points(tx: Transaction, sweep_id: str, metric: str | None) -> list[PointResu
 
 def charged(tx: Transaction, sweep_id: str) -> TotalCost:
     """Return the sum of the charges and corrections of every job that the sweep has had."""
-    is_partial = sa.func.count() > sa.func.count(ledger.c.amount)
-    statement = sa.select(total_of(ledger.c.amount, Money), is_partial)
+    # As in `price.job_cost`, a correction gives a price to all of its job's unpriced time.
+    other = ledger.alias()
+    is_corrected = sa.exists().where(
+        other.c.job_id == ledger.c.job_id, other.c.type == LineType.CORRECTION
+    )
+    unpriced = sa.case((ledger.c.amount.is_(None), sa.case((~is_corrected, 1))))
+    statement = sa.select(total_of(ledger.c.amount, Money), sa.func.count(unpriced) > 0)
     statement = statement.join_from(ledger, jobs, jobs.c.id == ledger.c.job_id)
     wanted = jobs.c.sweep_id == sweep_id, ledger.c.type != LineType.TWIN
     return TotalCost(*tx.run(statement.where(*wanted)).one())

@@ -11,11 +11,14 @@ from pcm.domain.billing.chargeback import Grouping
 from pcm.domain.billing.ledger import LineType
 from pcm.domain.billing.quota import QuotaFilter, Scope
 from pcm.domain.billing.spending import Share, months_back, rank
+from pcm.domain.billing.total_cost import total_cost
 from pcm.domain.identity.principal import Principal, Role
 from pcm.services.billing import bookkeeping, limit_report, quota_admin, spending_report
+from pcm.services.jobs import sweep_results
 from pcm.services.upkeep import installation
 from pcm.store import ledger
-from tests.support.metering import ONE_CARD, TWO_CARDS, YEAR, run_job
+from tests.support.metering import ONE_CARD, TWO_CARDS, YEAR, run_job, spec
+from tests.support.rig import JOB
 
 JANUARY, FEBRUARY = f"{YEAR}-01", f"{YEAR}-02"
 CALLERS = {
@@ -139,3 +142,26 @@ def test_a_large_refund_is_named_and_the_rest_are_added_up():
 
 def test_months_go_back_across_a_year():
     assert months_back("2027-01", "2026-11") == ["2027-01", "2026-12", "2026-11"]
+
+
+def test_a_sweeps_cost_is_that_of_its_jobs_and_a_correction_prices_unpriced_time(
+    build, database_url, east
+):
+    del east.specs[1]["price"]
+    rig = build(database_url, east=east)
+    unpriced = {"resources": {"spec": spec(rig.client, "a100-1").id}}
+    sweep = rig.client.submit_sweep(JOB | unpriced | {"sweep": {"grid": {"lr": [1, 2]}}})
+    for job_id in sweep.jobs:
+        rig.reach(job_id, "running")
+    rig.run_for(5)
+    for job in rig.client.get_many(sweep.jobs):
+        east.finish(job.attempts[0].remote_id)
+        rig.reach(job.id, "succeeded")
+
+    costs = []
+    for job_id in sweep.jobs:
+        rig.client.correct_charge(job_id, "1.5", reason="priced by hand")
+        costs.append(sweep_results.compare(rig.context, sweep.id, None).charged)
+        assert costs[-1] == total_cost([x.cost for x in rig.client.get_many(sweep.jobs)])
+
+    assert costs == [(Decimal("1.5"), True), (3, False)]
