@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from pcm.domain.platforms.remote import RemoteJob
@@ -55,7 +56,7 @@ class JobLogs:
             if page.data and shown != str(rank):
                 data += b"%s==> node %d <==\n" % (b"\n" if shown else b"", rank)
                 shown = str(rank)
-            data, more = data + page.data, more or len(page.data) >= share
+            data, more = data + page.data, more or page.more
             positions[rank] = page.cursor or ""
         if errors and not data:
             raise errors[0]
@@ -97,7 +98,7 @@ class JobLogs:
         position = LogPosition.from_cursor(cursor)
         page = page_after(position, self._saved.read(_copy_name(job, rank)), size)
         if page.data or not (pod := next((x for x in list_pods() if x.rank == rank), None)):
-            return page
+            return replace(page, more=len(page.data) >= size)
         for limit in (position.offset + 2 * size, MAX_LOG_BYTES):
             stamped = self._api.log(
                 namespace, pod.metadata.name, _container(pod), position.since, limit
@@ -107,7 +108,9 @@ class JobLogs:
             # filled it. The read is then repeated with the larger limit.
             if page.data or len(stamped) < limit:
                 break
-        return page
+        # Time stamps count toward the limit, so a reply of short lines may not fill a page.
+        is_cut = bool(page.data) and len(stamped) >= limit
+        return replace(page, more=is_cut or len(page.data) >= size)
 
 
 def _container(pod: Pod) -> str:

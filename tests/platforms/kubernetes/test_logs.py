@@ -1,13 +1,15 @@
 import os
 from datetime import UTC, datetime, timedelta, timezone
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcm.platforms.kubernetes import logs
+from pcm.platforms.kubernetes import job_logs, logs
 from pcm.platforms.kubernetes.logs import LogPosition, SavedLogs, page_after
+from pcm.platforms.kubernetes.objects import Pod
 from tests.support.kubelet_rules import ContainerLog
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -120,3 +122,19 @@ def test_a_saved_log_is_kept_as_long_as_an_ended_job(tmp_path):
     os.utime(tmp_path / "old.log", (0, 0))
     saved.save("new", STAMPED)
     assert (saved.read("old"), saved.read("new")) == (b"", STAMPED)
+
+
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_a_page_that_time_stamps_have_made_short_says_that_more_is_waiting(tmp_path, nodes):
+    log = ContainerLog()
+    log.write(b"x\n" * 100 + b"end\n", at=NOON)
+    api = SimpleNamespace(log=lambda _namespace, _pod, _name, since, most: log.read(since)[:most])
+    reader = job_logs.JobLogs(api, SavedLogs(tmp_path, keep=None), "cluster")
+    job, pods = SimpleNamespace(id="job", nodes=nodes), [Pod(metadata={"name": "pod", "uid": "1"})]
+
+    with patch.object(job_logs, "LOG_PAGE_BYTES", 200):
+        pages = [reader.read("pcm", job, None, lambda: pods)]
+        while pages[-1].more:
+            pages.append(reader.read("pcm", job, pages[-1].cursor, lambda: pods))
+
+    assert b"".join(page.data for page in pages).endswith(b"x\n" * 100 + b"end\n")
