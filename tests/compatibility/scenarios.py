@@ -12,9 +12,13 @@ from unittest import mock
 from pcm import JobSpec
 from pcm.domain.duties import Duty
 from pcm.domain.identity.principal import Principal, Role
+from pcm.domain.jobs import log_copies
 from pcm.emulators.faults import DropReply, HttpError
 from pcm.platforms.secrets import Secret
 from pcm.services.identity import sessions
+from pcm.services.jobs import log_browsing
+from pcm.services.remote import log_fetching
+from pcm.services.shared.waiting import block_on
 from pcm.services.transfers import snapshots
 from pcm.services.worker import job_secrets
 from pcm.store import jobs
@@ -237,10 +241,12 @@ def _end_jobs(stage):
     failed = _submit(stage, "failed", user="bob", retries=1, max_runtime="1h", kind="inference")
     for _ in range(2):
         remote_id = _run(stage, failed)
+        east.write_log(remote_id, b"".join(b"step %d\n" % step for step in range(200)))
         rig.advance(600)
         east.finish(remote_id, "failed")
         rig.run_for(2)
     rig.reach(failed, "failed")
+    _read_end_of_log(rig, failed)
 
     stopped = _submit(stage, "stopped", user="carol", platforms="west", kind="benchmark")
     _run(stage, stopped)
@@ -248,6 +254,16 @@ def _end_jobs(stage):
     client.stop(stopped, by="carol")
     rig.reach(stopped, "stopped")
     _run(stage, client.restart(stopped, by="carol").id)
+
+
+def _read_end_of_log(rig, job_id):
+    """Leave a log of which only the tail is stored, as when a long one is opened in the console."""
+    with (
+        mock.patch.object(log_copies, "LONG_LOG_BYTES", 100),
+        mock.patch.multiple(log_fetching, _TAIL_BYTES=100, _SHORT_PAGE_BYTES=100),
+    ):
+        viewing = log_browsing.view(rig.context, job_id, 0, None, log_browsing.End())
+        assert rig.answer(block_on, viewing).tail
 
 
 def _start_jobs(stage):
