@@ -26,14 +26,14 @@ TEXTS = st.text() | st.lists(st.sampled_from([*AWKWARD, *"a-,{[*&!|'\"\\`"])).ma
 TREES = st.recursive(TEXTS, lambda x: st.lists(x) | st.dictionaries(TEXTS, x), max_leaves=8)
 
 
-def read_back(document):
-    return read_tree(write_yaml(document).encode(), "job")
+def read_back(document, **options):
+    return read_tree(write_yaml(document, **options).encode(), "job")
 
 
 @given(st.dictionaries(TEXTS, TREES, min_size=1, max_size=3))
 @example({"command": "echo “a”\n\tb： c\n", "image": "“x”", "<<": "a"})
 def test_any_tree_is_read_back_as_it_was(tree):
-    assert read_back(tree) == tree
+    assert read_back(tree) == read_back(tree, fast=True) == tree
 
 
 def test_null_stays_apart_from_the_word():

@@ -3,17 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import yaml
+from pcm.domain.parsing.yaml_writer import write_yaml
 
 _FIRST_FIELDS = ("name", "kind", "user", "org", "labels", "image", "code", "command", "script")
-_NO_FOLDING = 2**31 - 1
-# The dumper in C is twenty times as fast, but PyYAML can be built without it.
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-
-
-class _Representer(yaml.representer.SafeRepresenter):
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def as_yaml(document: Mapping[str, Any], env_names: Sequence[str] = ()) -> str:
@@ -25,8 +17,7 @@ def as_yaml(document: Mapping[str, Any], env_names: Sequence[str] = ()) -> str:
     if "params" in fields:
         fields["params"] = dict(fields["params"])
     given = {name: value for name, value in fields.items() if value is not None}
-    root = _Representer(sort_keys=False).represent_data(given)
-    text: str = yaml.serialize(root, Dumper=_DUMPER, allow_unicode=True, width=_NO_FOLDING)
+    text = write_yaml(given, fast=True)
     if env_names:
         text += "# env:\n" + "".join(f"#   {name}: ...\n" for name in env_names)
     return text

@@ -1,7 +1,6 @@
 """Writes a tree as YAML from which `read_tree` gets the same tree back."""
 
 import re
-import sys
 from collections.abc import Mapping
 
 import yaml
@@ -14,15 +13,22 @@ _NOT_TEXT = ("", "null", "Null", "NULL", "~", "<<")
 # YAML counts these as line breaks, and only an escape keeps them as they are.
 _ODD_BREAK = re.compile("[\x85\u2028\u2029]")
 _LONGEST_INLINE_LIST = 60
+_NO_FOLDING = 2**31 - 1
+# PyYAML can be built without its dumper in C.
+_FAST_DUMPER = getattr(yaml, "CBaseDumper", yaml.BaseDumper)
 
 
-def write_yaml(document: Mapping[str, object]) -> str:
-    """Return a document's text. Numbers and flags will be read back as text, like all scalars."""
+def write_yaml(document: Mapping[str, object], *, fast: bool = False) -> str:
+    """Return a document's text. Numbers and flags will be read back as text, like all scalars.
+
+    With `fast` this is several times as fast, but writes emoji as escapes.
+    """
     if not document:
         return ""
-    # The base dumper knows no types, so it leaves values such as `1e-4` and `true` unquoted.
+    # A base dumper knows no types, so it leaves values such as `1e-4` and `true` unquoted.
+    dumper = _FAST_DUMPER if fast else yaml.BaseDumper
     text: str = yaml.serialize(
-        _node(document), Dumper=yaml.BaseDumper, allow_unicode=True, width=sys.maxsize
+        _node(document), Dumper=dumper, allow_unicode=True, width=_NO_FOLDING
     )
     return text
 

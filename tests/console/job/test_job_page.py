@@ -76,7 +76,7 @@ def test_an_ended_job_has_its_timeline_and_its_ledger_and_is_not_live(rig, site,
 
 
 def test_the_document_can_be_submitted_again_and_has_no_value_of_env(rig, reader):
-    params = {"lr": "1e-3", "flag": "no", "empty": "", "text": HOSTILE, "中": "0.10"}
+    params = {"lr": "1e-3", "flag": "no", "empty": "", "text": HOSTILE, "中": "0.10", "q": "“x”"}
     fields = JOB | {"command": "a\nb: c", "params": params, "max_runtime": "90m"}
     job_id = rig.submit(**fields, env={"API_KEY": "hunter2"})
     alice = reader("alice")
