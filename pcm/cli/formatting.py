@@ -7,12 +7,9 @@ terminal.
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
-from decimal import Decimal
 from typing import Generic, TypeVar
 
-from pcm.domain.events import format_time
-from pcm.domain.money import format_amount
+from pcm.domain.value_text import as_text
 
 Row = TypeVar("Row")
 
@@ -31,16 +28,7 @@ class Column(Generic[Row]):
 
 def format_value(value: object) -> str:
     """Return the value as one field of a table or a line. An empty value becomes `-`."""
-    match value:
-        case None | "":
-            return "-"
-        case bool():
-            return "yes" if value else "no"
-        case datetime():
-            return str(format_time(value))
-        case Decimal():
-            return format_amount(value)
-    return escape_controls(str(value))
+    return "-" if value is None or value == "" else escape_controls(as_text(value))
 
 
 def escape_controls(text: str) -> str:

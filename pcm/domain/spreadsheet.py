@@ -4,11 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from datetime import datetime
-from decimal import Decimal
 
-from pcm.domain.events import format_time
-from pcm.domain.money import format_amount
+from pcm.domain.value_text import as_text
 
 # Without a byte-order mark, Excel reads the file in the system's legacy encoding.
 _BOM = "\ufeff"
@@ -30,14 +27,5 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
 
 def _field(value: object) -> str:
     """Format one field. If a spreadsheet would run it as a formula, prefix an apostrophe."""
-    match value:
-        case None:
-            return ""
-        case bool():
-            return "yes" if value else "no"
-        case datetime():
-            return str(format_time(value))
-        case Decimal():
-            return format_amount(value)
-    text = str(value)
+    text = "" if value is None else as_text(value)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

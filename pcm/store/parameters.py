@@ -42,7 +42,8 @@ def joined(texts: sa.ColumnElement[str], separator: str) -> sa.ColumnElement[str
 
     Given it as a value, SQLAlchemy would write it into the statement again on every run.
     """
-    return sa.func.aggregate_strings(texts, sa.literal_column(f"'{separator}'"))
+    as_sql: Any = sa.literal_column(f"'{separator}'")
+    return sa.func.aggregate_strings(texts, as_sql)
 
 
 class _ValueList(sa.TypeDecorator[Sequence[Any]]):

@@ -101,6 +101,6 @@ def _other_conditions(outline: Outline) -> Iterator[sa.ColumnElement[bool]]:
     if on_job:
         yield sa.select(job.c.seq).where(job.c.seq == own.seq, *on_job).offset(0).exists()
     for number in range(outline.terms):
-        other, term = job_terms.alias(), sa.bindparam(f"term_{number}")
+        other, term = job_terms.alias(), sa.bindparam(f"term_{number}", type_=sa.Text)
         has_term = sa.select(other.c.seq).where(other.c.term == term, other.c.seq == own.seq)
         yield has_term.offset(0).exists()

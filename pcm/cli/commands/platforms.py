@@ -95,10 +95,11 @@ def uncordon(
 
 def _cards(platform: "Platform") -> str:
     """Return text such as `12`, `12/64` or `A100 12/64, V100 0/8`."""
-    return ", ".join(
-        f"{card or ''} {used}/{'' if limit is None else limit}".strip(" /")
-        for card, used, limit in cards.against_limits(platform.cards, platform.max_cards)
-    )
+    parts = []
+    for card, used, limit in cards.against_limits(platform.cards, platform.max_cards):
+        count = str(used) if limit is None else f"{used}/{limit}"
+        parts.append(f"{card} {count}" if card else count)
+    return ", ".join(parts)
 
 
 def _problem(platform: "Platform") -> str | None:

@@ -54,7 +54,7 @@ def of_month(context: Context, month: str | None, most_named: int) -> Spending:
         corrections=amount_of(LineType.CORRECTION),
         unpriced_time=sum((total.unpriced_time for total in charged), timedelta(0)),
         running=len(running),
-        accrued=sum((line.amount or 0 for line in running), Decimal(0)),
+        accrued=sum((line.amount for line in running if line.amount), Decimal(0)),
         cost_of_duplicates=amount_of(LineType.TWIN),
         days=days,
         rankings=rankings,

@@ -64,7 +64,7 @@ def peek_outputs(context: Context, job_id: str, replica: int, part: slice) -> Ou
     """Return the outputs as they stand, or None if they would be collected only on request."""
     permissions.require_jobs(context, Action.READ_OUTPUTS, [job_id])
     found = collections.peek(context, job_id, replica)
-    return found and _listing(context, job_id, replica, found, part)
+    return None if found is None else _listing(context, job_id, replica, found, part)
 
 
 def _listing(
