@@ -190,8 +190,8 @@ def _read_part(
         fixed = (among(columns[name], values, name=STATES) for name, values in part.fixed.items())
         return _first(statement.where(*fixed), columns.seq if in_order else None, start)
 
-    # As in `job_search`, PostgreSQL reads the index once for each combination of values. The first
-    # column is compared with `= ANY` and is sorted by, so that no other index seems to do.
+    # As in `search_statements`, PostgreSQL reads the index once for each combination of values. The
+    # first column is compared with `= ANY` and is sorted by, so that no other index seems to fit.
     lists = {name: _unnested(values) for name, values in part.fixed.items()}
     first, *others = lists
     statement = statement.where(*(columns[name] == lists[name].c.value for name in others))

@@ -20,7 +20,7 @@ from pcm.domain.states import JobState
 from pcm.store import ownership
 from pcm.store.database import Transaction
 from pcm.store.jobs import Details, by_seq
-from pcm.store.search_statements import Outline, statement_for
+from pcm.store.search_statements import SearchPattern, statement_for
 from pcm.store.tables.jobs import jobs
 from pcm.store.tables.search import job_entries, job_terms
 
@@ -80,8 +80,8 @@ def search(
         scopes = [Scope(None, ())] if is_in_scope else []
     found: set[tuple[Any, ...]] = set()
     for scope in scopes:
-        outline, values = _query(tx, wanted, scope, after)
-        rows = tx.run(statement_for(outline, postgres=tx.postgres), limit=limit, **values)
+        pattern, values = _query(tx, wanted, scope, after)
+        rows = tx.run(statement_for(pattern, postgres=tx.postgres), limit=limit, **values)
         found.update(map(tuple, rows.all()))
     return by_seq(tx, [row[-1] for row in sorted(found, reverse=True)[:limit]])
 
@@ -139,8 +139,8 @@ def _choose_walk(wanted: JobFilter, scope: Scope) -> _Walk:
 
 def _query(
     tx: Transaction, wanted: JobFilter, scope: Scope, after: Position | None
-) -> tuple[Outline, dict[str, Any]]:
-    """Return the outline and the parameters of the query for the scope's first jobs."""
+) -> tuple[SearchPattern, dict[str, Any]]:
+    """Return the pattern and the parameters of the query for the scope's first jobs."""
     walk = _choose_walk(wanted, scope)
     before, since = (
         None if each is None else time_of(each, tx.now)
@@ -162,11 +162,11 @@ def _query(
     }
     values: dict[str, Any] = {name: value for name, value in limits.items() if value is not None}
     terms = [x for group in terms_of(wanted) for x in group if x not in walk.fixed.get("term", ())]
-    outline = Outline(
+    pattern = SearchPattern(
         walk.table, tuple(walk.fixed), walk.order, tuple(values), len(terms), bool(after)
     )
     values |= {f"fixed_{name}": list(map(str, each)) for name, each in walk.fixed.items()}
     values |= {f"term_{number}": term for number, term in enumerate(terms)}
     if after:
         values |= {f"after_{name}": getattr(after, name) for name in walk.order}
-    return outline, values
+    return pattern, values

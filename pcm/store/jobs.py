@@ -43,8 +43,8 @@ _DETAIL_COLUMNS = (
 )
 _DETAILS = sa.select(jobs.c.id, *_DETAIL_COLUMNS).where(among(jobs.c.id))
 _WITH_DETAILS = _BY_ID.add_columns(*_DETAIL_COLUMNS)
-# Most jobs have at most one attempt, so one is read with the job. A newer release may have stored
-# values that cannot be read, so then none is.
+# Most jobs have at most one attempt, so this reads one with the job, and counts them. If the schema
+# is not this release's, it reads no attempt, because the attempt's values may be unreadable.
 _COUNTED = attempts.alias()
 _WITH_AN_ATTEMPT = (
     _RECORDS.add_columns(

@@ -28,7 +28,7 @@ _RESTRICTIONS: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 }
 
 
-class Outline(NamedTuple):
+class SearchPattern(NamedTuple):
     """A search without its values. Those are the statement's parameters, and so is `limit`."""
 
     table: sa.Table
@@ -40,43 +40,43 @@ class Outline(NamedTuple):
     """Which are given of `user`, `orgs`, `states`, `sweep`, `before` and `since`."""
     terms: int
     """How many terms each job must have besides the walk's: `term_0`, `term_1` and so on."""
-    goes_on: bool
+    has_start: bool
     """Whether the walk starts below a position, which is `after_COLUMN` for each of `order`."""
 
 
 @lru_cache(maxsize=256)
-def statement_for(outline: Outline, *, postgres: bool) -> sa.Select[Any]:
+def statement_for(pattern: SearchPattern, *, postgres: bool) -> sa.Select[Any]:
     """Return the query for the sort keys of the first jobs that match. Each ends with `seq`."""
-    columns = outline.table.c
-    key = [columns[name] for name in outline.order]
-    statement = sa.select(*key).where(*_other_conditions(outline)).limit(_LIMIT)
-    if outline.goes_on:
+    columns = pattern.table.c
+    key = [columns[name] for name in pattern.order]
+    statement = sa.select(*key).where(*_other_conditions(pattern)).limit(_LIMIT)
+    if pattern.has_start:
         start = (sa.bindparam(f"after_{each.name}", type_=each.type) for each in key)
         statement = statement.where(sa.tuple_(*key) < sa.tuple_(*start))
-    if postgres and outline.fixed:
-        return _pinned(statement, outline)
-    fixed = (columns[name].in_(sa.bindparam(f"fixed_{name}")) for name in outline.fixed)
+    if postgres and pattern.fixed:
+        return _pinned(statement, pattern)
+    fixed = (columns[name].in_(sa.bindparam(f"fixed_{name}")) for name in pattern.fixed)
     return statement.where(*fixed).order_by(*(each.desc() for each in key))
 
 
-def _pinned(statement: sa.Select[Any], outline: Outline) -> sa.Select[Any]:
+def _pinned(statement: sa.Select[Any], pattern: SearchPattern) -> sa.Select[Any]:
     """Make PostgreSQL read the walk's index once for each combination of values, and merge them.
 
     The first column is compared with `= ANY`, and is sorted by. After a plain `=`, the planner
     would drop it from the order, and then any index that ends in the same way would seem to do.
     """
-    columns = outline.table.c
+    columns = pattern.table.c
     lists = {
         name: sa.func.unnest(sa.bindparam(f"fixed_{name}", type_=sa.ARRAY(sa.Text)))
         .table_valued("value")
         .render_derived()
-        for name in outline.fixed
+        for name in pattern.fixed
     }
     first, *others = lists
     each_part = (
         statement.where(columns[first] == sa.any_(postgresql.array([lists[first].c.value])))
         .where(*(columns[name] == lists[name].c.value for name in others))
-        .order_by(*(columns[name].desc() for name in (first, *outline.order)))
+        .order_by(*(columns[name].desc() for name in (first, *pattern.order)))
         .correlate(*lists.values())
         .lateral()
     )
@@ -87,20 +87,20 @@ def _pinned(statement: sa.Select[Any], outline: Outline) -> sa.Select[Any]:
     return merged.order_by(*(each.desc() for each in each_part.c)).limit(_LIMIT)
 
 
-def _other_conditions(outline: Outline) -> Iterator[sa.ColumnElement[bool]]:
+def _other_conditions(pattern: SearchPattern) -> Iterator[sa.ColumnElement[bool]]:
     """Yield the conditions that a row of the walk has yet to meet."""
-    own, job = outline.table.c, jobs.alias("job")
+    own, job = pattern.table.c, jobs.alias("job")
     on_job = []
-    for parameter in outline.restrictions:
+    for parameter in pattern.restrictions:
         name, compare = _RESTRICTIONS[parameter]
         if name not in own:
             on_job.append(compare(job.c[name], sa.bindparam(parameter)))
-        elif name not in outline.fixed:
+        elif name not in pattern.fixed:
             yield compare(own[name], sa.bindparam(parameter))
     # OFFSET keeps PostgreSQL from making these into joins, which it might start at the other end.
     if on_job:
         yield sa.select(job.c.seq).where(job.c.seq == own.seq, *on_job).offset(0).exists()
-    for number in range(outline.terms):
+    for number in range(pattern.terms):
         other, term = job_terms.alias(), sa.bindparam(f"term_{number}", type_=sa.Text)
         has_term = sa.select(other.c.seq).where(other.c.term == term, other.c.seq == own.seq)
         yield has_term.offset(0).exists()

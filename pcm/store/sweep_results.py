@@ -19,7 +19,7 @@ from pcm.store.tables.billing import ledger
 from pcm.store.tables.jobs import attempts, jobs, sweeps
 from pcm.store.tables.transfers import collections
 
-# These two are `AttemptRecord.has_run`, in SQL.
+# `_HAS_RUN` is `AttemptRecord.has_run`, written in SQL.
 _ONLY_WAITED = attempts.c.moving.is_not(None) | sa.and_(
     attempts.c.run > 0,
     attempts.c.started_at.is_(None),

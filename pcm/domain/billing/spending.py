@@ -26,7 +26,7 @@ class Ranking(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Spending:
-    """The figures have the meanings that they have in a `UsageTotal`."""
+    """One month's spending. A figure that `UsageTotal` also has means the same here."""
 
     month: str
     months: list[str]

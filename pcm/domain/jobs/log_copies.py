@@ -18,13 +18,15 @@ _COPY_FOR = timedelta(seconds=6)
 
 
 class Request(NamedTuple):
+    """What to ask of a worker: a fetch, that it begin with the tail, and how long to go on."""
+
     fetch: bool = False
     tail: bool = False
     copy_until: datetime | None = None
 
 
 class LogCopy(NamedTuple):
-    """The table `logs` describes most of these fields."""
+    """One attempt's log. The comments on the table `logs` explain most of these fields."""
 
     attempt: str
     platform: str
@@ -73,8 +75,8 @@ class LogCopy(NamedTuple):
         """
         return self.complete if self.attempt_ended else self.is_current(now)
 
-    def has_news(self, now: datetime) -> bool:
-        """Return whether waiting for a worker would give a reader nothing better to start with."""
+    def is_ready_to_show(self, now: datetime) -> bool:
+        """Return whether a new reader should be answered now, without waiting for a worker."""
         if self.is_current(now) or self.tail_is_final:
             return True
         return self.has_just_failed(now) or _is_within(self.tail_at, _CURRENT_FOR, now)

@@ -41,7 +41,7 @@ def timeline(events: Iterable[Event]) -> list[Entry]:
 def _fold_repeat(entries: list[Entry]) -> None:
     for length in range(1, min(_LONGEST_CYCLE, len(entries) // 2) + 1):
         pairs = list(zip(entries[-2 * length : -length], entries[-length:], strict=True))
-        if all(_says(first) == _says(repeat) for first, repeat in pairs):
+        if all(_content(first) == _content(repeat) for first, repeat in pairs):
             for first, repeat in pairs:
                 first.times += repeat.times
                 first.last_at, first.lasted = repeat.last_at, None
@@ -49,5 +49,5 @@ def _fold_repeat(entries: list[Entry]) -> None:
             return
 
 
-def _says(entry: Entry) -> object:
+def _content(entry: Entry) -> object:
     return entry.event.type, entry.event.state, entry.event.platform, entry.event.message

@@ -38,7 +38,7 @@ def encode(annotation: Any, value: Any) -> Any:
 
 
 def encode_for_orjson(annotation: Any, value: Any) -> Any:
-    """Do as `encode` does, but faster, with a result that is fit only for `orjson.dumps`.
+    """Encode a value faster than `encode` does, in a form that only `orjson.dumps` can write.
 
     Like that function, this raises `orjson.JSONEncodeError` for a value that orjson refuses.
     """

@@ -11,8 +11,8 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.jobs import log_excerpts
 from pcm.domain.jobs.log_copies import LogCopy
 from pcm.domain.jobs.log_excerpts import EXCERPT_BYTES, MAX_LINES, Excerpt
-from pcm.services.jobs import log_demand
-from pcm.services.jobs.log_demand import LogState
+from pcm.services.jobs import log_requests
+from pcm.services.jobs.log_requests import LogState
 from pcm.services.shared import permissions
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting, pauses
@@ -75,16 +75,16 @@ def view(
     for pause in pauses(WAIT_SECONDS):
         yield pause
         with context.db.read() as tx:
-            state = log_demand.state_of(tx, job_id, replica, attempt)
+            state = log_requests.state_of(tx, job_id, replica, attempt)
             if (copy := state.copy) is None:
                 return LogView(state)
             shown = _view(tx, state, copy, place) if _is_ready(state, copy, place) else None
         is_end = isinstance(place, End)
-        log_demand.request(context, state, end=is_end, rest=_needs_rest(copy, place))
+        log_requests.request(context, state, end=is_end, rest=_needs_rest(copy, place))
         if shown:
             return shown
     with context.db.read() as tx:
-        state = log_demand.state_of(tx, job_id, replica, attempt)
+        state = log_requests.state_of(tx, job_id, replica, attempt)
         return _view(tx, state, state.copy, place) if state.copy else LogView(state)
 
 
@@ -92,7 +92,7 @@ def _is_ready(state: LogState, copy: LogCopy, place: Place) -> bool:
     if state.obstacle:
         return True
     if isinstance(place, End):
-        return place != End() or copy.has_news(state.at)
+        return place != End() or copy.is_ready_to_show(state.at)
     return place.offset < copy.size or state.is_current or bool(copy.problem)
 
 
@@ -112,19 +112,19 @@ def _view(tx: Transaction, state: LogState, copy: LogCopy, place: Place) -> LogV
             return LogView(state, _excerpt(tx, copy, offset, before=0.5, after=0.5))
 
 
-def _end(tx: Transaction, state: LogState, copy: LogCopy, has: End) -> LogView:
+def _end(tx: Transaction, state: LogState, copy: LogCopy, follower: End) -> LogView:
     if copy.has_tail:
         data = log_excerpts.last_lines(log_copies.tail(tx, copy.attempt), is_cut=True)
         tail = log_excerpts.fingerprint(data)
-        excerpt = None if tail == has.tail else log_excerpts.excerpt(data, 0, may_grow=True)
+        excerpt = None if tail == follower.tail else log_excerpts.excerpt(data, 0, may_grow=True)
         return LogView(state, excerpt, tail)
-    if has.tail:
+    if follower.tail:
         start = max(copy.size - _TAIL_SOUGHT_WITHIN, 0)
-        found = log_excerpts.locate(has.tail, log_demand.read(tx, copy, start, copy.size))
+        found = log_excerpts.locate(follower.tail, log_requests.read(tx, copy, start, copy.size))
         if found is not None:
             return LogView(state, tail_offset=start + found)
-    if has.offset is not None and 0 <= copy.size - has.offset <= _MOST_TO_CATCH_UP:
-        return LogView(state, _excerpt(tx, copy, has.offset, after=1))
+    if follower.offset is not None and 0 <= copy.size - follower.offset <= _MOST_TO_CATCH_UP:
+        return LogView(state, _excerpt(tx, copy, follower.offset, after=1))
     return LogView(state, _excerpt(tx, copy, copy.size, before=1))
 
 
@@ -135,7 +135,7 @@ def _excerpt(
     offset = min(offset, copy.size)
     start = max(offset - int(before * EXCERPT_BYTES), 0)
     stop = offset + int(after * EXCERPT_BYTES)
-    data = log_demand.read(tx, copy, start, stop)
+    data = log_requests.read(tx, copy, start, stop)
     head, rest = data[: offset - start], data[offset - start :]
     head = log_excerpts.last_lines(head, is_cut=start > 0, most=int(before * MAX_LINES) or 1)
     rest = log_excerpts.first_lines(rest, is_cut=stop < copy.size, most=int(after * MAX_LINES) or 1)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs import log_matches
 from pcm.domain.jobs.log_matches import Match
-from pcm.services.jobs import log_demand
-from pcm.services.jobs.log_demand import LogState
+from pcm.services.jobs import log_requests
+from pcm.services.jobs.log_requests import LogState
 from pcm.services.shared import permissions
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting, pauses
@@ -134,11 +134,11 @@ def _read(
     for pause in pauses(timeout):
         yield pause
         with context.db.read() as tx:
-            state = log_demand.state_of(tx, job_id, replica, cursor.attempt)
+            state = log_requests.state_of(tx, job_id, replica, cursor.attempt)
             if (copy := state.copy) is None:
                 return _Piece(state, b"", is_last=True)
-            data = log_demand.read(tx, copy, cursor.offset, cursor.offset + PIECE_BYTES)
-        log_demand.request(context, state, end=False, rest=not state.is_whole)
+            data = log_requests.read(tx, copy, cursor.offset, cursor.offset + PIECE_BYTES)
+        log_requests.request(context, state, end=False, rest=not state.is_whole)
         if cursor.offset + PIECE_BYTES < copy.size:
             break
         if state.is_whole:

@@ -140,7 +140,7 @@ def _places(
     requests = dict(zip((job.id for job, _ in readable), snapshot.requests(readable), strict=True))
     for turn in turns:
         job, _ = stored[turn.claimant.job_id]
-        option, reason = _prospect(placement, platform, requests.get(job.id), turn.claimant)
+        option, reason = _best_option(placement, platform, requests.get(job.id), turn.claimant)
         reservation = placement.reservations.of_job(job.id)
         is_here = reservation and Owner("platform", platform) in reservation.owners
         yield Place(
@@ -152,7 +152,7 @@ def _places(
         )
 
 
-def _prospect(
+def _best_option(
     placement: Placement, platform: str, request: Request | None, job: Claimant
 ) -> tuple[Option | None, Reason]:
     """Return the job's best option on one platform, and what is in the way of it."""
