@@ -33,6 +33,7 @@ def test_filters_combine_and_pages_follow_the_queues(rig, olga, ids, monkeypatch
     assert listed(olga.get(HERE, card="a100", status="on_shelf")) == ["a100-1", "a100-80g-1"]
     assert listed(olga.get(HERE, platform="east", q="POOL 910", kind="train")) == ["ascend910-1"]
     assert listed(olga.get(HERE, scene="a/b")) == ["cpu-4"]
+    assert "cpu-4" in listed(olga.get(HERE, q=f"#{ids['cpu-4']}"))
     assert texts(olga.get(HERE, card="A100"), ".standings strong") == ["3", "0", "2", "1", "0"]
     assert texts(olga.get(HERE, q="nothing"), ".empty-title") == ["No spec matches"]
     every = listed(olga.get(HERE))
@@ -71,14 +72,16 @@ def test_a_bulk_change_that_is_refused_names_each_cause_and_changes_nothing(
     assert refusal("unshelve", spec=[3, 98, 2**62]) == f"there is no spec 98 or {2**62}"
     assert refusal("shelve").startswith("choose from 1 to")
     assert refusal("shelve", spec="x").startswith("spec: ")
-    for price in ("", "-1", "NaN", "1e400", "cheap"):
+    for price in ("", "-1", "NaN", "1e400", "cheap", "1,250"):
         assert refusal("price", spec=[3, 4], price=price).startswith("price: ")
     assert refusal("unshelve", spec=3, price="2").startswith("price: ")
     assert rig.client.specs() == before
 
 
 def test_a_price_for_all_that_match_goes_to_those_that_were_confirmed(rig, olga, ids):
-    question = olga.post(f"{HERE}/price", HERE, all="yes", card="A100", price="7", reason="2027")
+    question = olga.post(
+        f"{HERE}/price", HERE, all="yes", card="A100", price="７。０", reason="2027"
+    )
     later = rig.client.add_spec("east", "a100-8", card="A100", cards=8, price=1)
 
     assert [x.rpartition(": ")[2] for x in texts(question, ".affected li")] == [
@@ -135,6 +138,27 @@ def test_a_scene_keeps_the_specs_that_have_no_box(rig, olga, monkeypatch):
     assert [olga.confirm(question).status for _ in range(2)] == [200, 200]
     assert [each.name for each in rig.client.scenes()] == ["other"]
     assert texts(olga.get("/catalogue/history/scenes"), "tbody th") == ["..", "..", "other", ".."]
+
+
+def test_an_edit_of_a_scene_keeps_another_edit_and_asks_before_it_opens_specs(rig, olga):
+    for org in ("vision", "speech"):
+        rig.client.add_org(org)
+    rig.client.add_scene("big", kind="train", specs=[1, 2, 3], orgs=["vision", "speech"])
+    rig.client.add_scene("other", kind="notebook", specs=[2])
+    original = olga.get(f"{HERE}/scenes/edit", scene="big").select_one("[name=original]")["value"]
+    other = rig.client.edit_scene("big", specs=[1, 2, 3, 4], orgs=["vision"])
+
+    fields = {"scene": "big", "original": original, "specs": [3, 5], "orgs": "speech"}
+    question = olga.post(f"{HERE}/scenes/edit", HERE, **fields)
+
+    assert {x.partition(" east")[0] for x in texts(question, ".affected li")} == {
+        "The scene will be open to everyone.",
+        "Open to everyone: #1",
+        "Offered only through other scenes: #2",
+    }
+    assert rig.client.scenes()[0] == other
+    olga.confirm(question)
+    assert (rig.client.scenes()[0].specs, rig.client.scenes()[0].orgs) == ({3, 4, 5}, set())
 
 
 def test_a_viewer_is_offered_no_change_and_a_user_gets_no_page(rig, api):

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pcm import Client
+from pcm.cli.commands.demo.institute.work import NOTEBOOK, SERVICE
 from pcm.config import load_config
 from tests.support.console import serving
 from tests.support.reverse_proxy import ReverseProxy
@@ -48,7 +49,7 @@ def test_the_institute_has_something_for_every_page(demo):
         assert operator.why(jobs["vit-l16-batch-256"]["id"]).expected_start
         assert {line.platform for line in operator.ledger()} == set(demo["remote_jobs"])
         assert all(spec.unit_price for spec in operator.specs(status="on_shelf"))
-        assert len({spec.status for spec in operator.specs()}) > 1
+        assert len({spec.status for spec in operator.specs()}) == 3
         for org in operator.orgs():
             account = operator.account(org=org.name)
             assert 0 < account.spent + account.reserved < account.limits["budget"].value
@@ -66,6 +67,7 @@ def test_the_workers_serve_the_logs_and_outputs_of_the_past(demo):
         assert json.loads(Path("outputs/metrics.json").read_text())["accuracy"] == 0.7942
         so_far = eventually(lambda: mei.logs(jobs["vit-b16-finetune"]).text)
         eventually(lambda: len(mei.logs(jobs["vit-b16-finetune"]).text) > len(so_far))
+        assert [mei.get(jobs[x]).state for x in (NOTEBOOK, SERVICE)] == ["running"] * 2
         assert [len(mei.secrets()), len(mei.schedules())] == [1, 1]
 
 

@@ -81,6 +81,7 @@ def test_a_quota_with_a_bad_field_keeps_what_was_typed(rig, olga):
         ("jobs", {"jobs": str(2**62)}),
         ("jobs", {"cards": ""}),
         ("budget", {"budget": "-1"}),
+        ("budget", {"budget": "12,50"}),
         ("name", {"name": ""}),
         ("name", {"scope": "each_user"}),
         ("expires", {"expires": "2020-01-01"}),
@@ -93,19 +94,64 @@ def test_a_quota_with_a_bad_field_keeps_what_was_typed(rig, olga):
     assert rig.client.quotas() == []
 
 
+def test_a_quotas_figures_are_read_as_people_type_them(rig, olga):
+    typed = {"jobs": " １２ ", "cards": "1 024", "budget": "9,000.50\u200b", "expires": "７ｄ"}
+
+    submit(olga, olga.get("/people/quotas/new"), scope="user", name="olga", **typed)
+
+    (quota,) = rig.client.quotas()
+    assert (quota.jobs, quota.cards, quota.budget, quota.temporary) == (12, 1024, 9000.5, True)
+
+
 def test_an_edit_keeps_the_expiry_and_a_limit_of_zero_and_notices_another_edit(rig, olga):
     which = {"each": "org", "kind": "notebook", "accelerator": "CPU/GPU", "expires": "3d"}
-    rig.client.set_quota(**which, jobs=0, cards=2, budget="1234.000001")
+    rig.client.set_quota(**which, jobs=0, cards=2, budget="1")
     form = olga.get(link(olga.get("/people/quotas"), "tbody a.button"))
-    other = rig.client.set_quota(**which, cards=3)
+    other = rig.client.set_quota(**which, cards=3, budget="1234.000001")
 
     refused = submit(olga, form, cards="")
-    assert "changed meanwhile" in refused.text
+    assert "cards changed meanwhile" in refused.text
     assert "Cards at once: 3" in refused.text
     assert rig.client.quotas() == [other]
     submit(olga, refused)
 
     assert [x.to_json() for x in rig.client.quotas()] == [other.to_json() | {"cards": None}]
+
+
+def test_two_edits_of_different_figures_both_hold_and_a_repeat_does_nothing(rig, olga):
+    rig.client.set_quota(user="alice", jobs=1, cards=2)
+    form = olga.get(link(olga.get("/people/quotas"), "tbody a.button"))
+    rig.client.set_quota(user="alice", cards=3, stop_running=False)
+
+    assert [submit(olga, form, jobs="5").status_code for _ in range(2)] == [200, 200]
+
+    assert [(x.jobs, x.cards, x.stop_running) for x in rig.client.quotas()] == [(5, 3, False)]
+    assert len(rig.client.audit("quota")) == 3
+
+
+def test_a_form_of_rights_that_was_left_open_undoes_no_other_edit(rig, olga):
+    for org in "abcd":
+        rig.client.add_org(org)
+    rig.client.add_user("mona", role="operator", manages=["a"])
+    form = olga.get("/people/user?name=mona")
+    rig.client.set_user("mona", role="user", manages=["b"])
+
+    submit(olga, form, "form[action*=rights]", role="operator", manages=["a", "c"])
+
+    mona = rig.client.get_user("mona")
+    assert (mona.role, mona.manages) == ("user", {"b", "c"})
+
+
+def test_a_name_that_may_be_misspelt_is_pointed_out(rig, olga):
+    rig.client.add_org("vision")
+    org, quota = olga.get("/people/org?name=vision"), olga.get("/people/quotas/new")
+
+    def notice(*form, **typed):
+        return texts(submit(olga, *form, **typed), "[role=status]")[0]
+
+    assert notice(org, "#members form", add=" olga\nann, bo").endswith("spelling: “ann, bo”")
+    assert notice(org, "#managers form", add="olga") == "The managers have been added."
+    assert notice(quota, scope="user", name="Olga", jobs="1").endswith("spelling: “Olga”")
 
 
 def test_the_audit_trail_is_filtered_and_paged(rig, olga):

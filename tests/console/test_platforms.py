@@ -46,7 +46,7 @@ def test_only_an_operator_changes_anything(rig, api):
 
 def test_a_cordon_does_not_hide_an_outage(rig, east, olga):
     rig.running()
-    olga.post(f"{HERE}/cordon", HERE, reason=HOSTILE, duration="2h")
+    olga.post(f"{HERE}/cordon", HERE, reason=HOSTILE, duration="２ｈ")
     east.faults.outage = True
     rig.run_until(lambda: rig.platform("east").held_since)
 
@@ -101,7 +101,7 @@ def test_a_job_beyond_the_head_is_prioritized_by_its_id_and_that_is_undone(rig, 
     assert "These are the first 2 of 3." in olga.get(HERE).get_text()
     assert texts(olga.get(HERE, more=1), "#queue tbody th") == ["a", "b", "c"]
 
-    for others, status in (("", 422), (f"{last} nobody", 404), (f"{last},{running}", 409)):
+    for others, status in (("", 422), (f"{last} nobody", 404), (f"{last}，{running}", 409)):
         assert olga.post("/priorities", HERE, others=others, reason="a demo").status == status
     assert not rig.client.get(last).prioritized
     page = olga.post("/priorities", HERE, others=last, reason="a demo")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pcm.emulators.octopus import OctopusEmulator
-from tests.support.console import HOSTILE, inspect, wait_for_update
+from tests.support.console import HOSTILE, assert_accessible, inspect, wait_for_update
 from tests.support.rig import JOB
 from tests.support.waiting import eventually
 
@@ -95,6 +95,7 @@ def test_a_drain_names_the_jobs_that_it_takes_back(installation, browse):
     page.get_by_label("For how long").fill("2h")
     click(page, "Drain")
     expect(page.locator(".affected")).to_have_text(f"waits-on-west · {job} · alice")
+    assert_accessible(page)
     assert not any(each.cordon for each in installation.client.platforms())
     click(page, "Drain")
 
@@ -102,6 +103,20 @@ def test_a_drain_names_the_jobs_that_it_takes_back(installation, browse):
     expect(page.locator(f"#job-{job}")).to_contain_text("The platform is cordoned")
     click(page, "Uncordon")
     expect(page.locator("#queue")).to_contain_text("No job is waiting for this platform")
+    reach(installation, job, "pending")
+
+
+def test_a_cordon_keeps_a_new_job_waiting(installation, browse):
+    page = browse("olga", "/platforms/west")
+
+    page.get_by_text("Cordon or drain").click()
+    page.get_by_label("Reason", exact=True).fill(HOSTILE)
+    page.get_by_role("button", name="Cordon", exact=True).dblclick()
+    expect(page.locator("#cause")).to_contain_text("until further notice")
+    job = submit(installation, "kept-out", "west")
+
+    expect(page.locator(f"#job-{job}")).to_contain_text(HOSTILE)
+    click(page, "Uncordon")
     reach(installation, job, "pending")
 
 
@@ -155,6 +170,19 @@ def test_an_operator_syncs_reviews_prices_and_unshelves(installation, browse, si
         ("on_shelf", 2.5)
     }
 
+    page.goto("/catalogue?platform=north&card=A100")
+    inspect(page, "catalogue")
+    for name in ("a100-1", "a100-2"):
+        page.locator(f"#spec-{ids[name]} input").check()
+    page.get_by_label("Price per node-hour").fill("3,5")
+    click(page, "Set the price")
+    expect(page.get_by_label("Price per node-hour")).to_be_focused()
+    page.get_by_label("Price per node-hour").fill("3.5")
+    click(page, "Set the price")
+    expect(page.locator(".affected li")).to_contain_text(["2.50 → 3.50"] * 2)
+    click(page, "Set the price")
+    expect(page.get_by_role("status")).to_have_text("2 specs now cost 3.50 per node-hour.")
+
     page.goto(f"/catalogue/specs/{ids['cpu-4']}")
     page.get_by_label("Reason").fill("too small to be useful")
     click(page, "Unshelve")
@@ -164,6 +192,7 @@ def test_an_operator_syncs_reviews_prices_and_unshelves(installation, browse, si
     inspect(page, "catalogue-spec")
     page.get_by_role("link", name="History").click()
     expect(page.locator("tbody")).to_contain_text(f"name={HOSTILE}")
+    expect(page.locator("tbody th").first).to_contain_text("north / cpu-4")
     inspect(page, "catalogue-history")
 
 
@@ -196,3 +225,6 @@ def test_an_operator_adds_edits_and_removes_a_scene(installation, browse):
     click(page, "Remove")
     expect(page.locator(".empty")).to_contain_text("There are no scenes")
     assert [x.action for x in installation.client.audit("scene")] == ["add", "edit", "remove"]
+    page.goto("/catalogue/history/scenes")
+    expect(page.locator("tbody th")).to_have_text([HOSTILE] * 3)
+    inspect(page, "catalogue-scene-history")

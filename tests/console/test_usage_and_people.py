@@ -1,5 +1,6 @@
 """The usage and people pages in a browser. `test_usage` and `test_people` have the small cases."""
 
+import csv
 import random
 import re
 from dataclasses import replace
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 from pcm import Client, Unauthorized
 from pcm.emulators.octopus import OctopusEmulator
 from pcm.store import ledger
-from tests.support.console import HOSTILE, inspect
+from tests.support.console import HOSTILE, assert_accessible, inspect
 
 JOB = {"image": "img1", "command": "train", "resources": {"card": "A100", "cards": 1}}
 SPENDERS = [("alice", "vision"), ("bob", "speech"), ("张伟", "vision"), (HOSTILE, None)]
@@ -110,12 +111,28 @@ def test_a_viewer_sees_everybodys_usage_and_downloads_it(installation, browse):
     follow(page, "vision")
     expect(page.locator("tbody tr")).to_contain_text(["9,000.00"])
     expect(page.locator("main form[method=post]")).to_have_count(0)
+    follow(page, "Organisations")
+    follow(page, "vision")
+    expect(page.locator("#members tbody th")).to_have_text(["alice", "mona"])
+
+
+def test_an_operator_downloads_the_months_totals_by_organisation(installation, browse):
+    page = browse("olga", "/usage")
+    totals = {x.subject: x.cost for x in installation.client.usage(by="org")}
+
+    with page.expect_download() as started:
+        follow(page, "By organisation")
+
+    rows = csv.DictReader(started.value.path().read_text("utf-8-sig").splitlines())
+    assert {row["org"] or None: Decimal(row["cost"]) for row in rows} == totals
+    expect(page.locator("#by-org")).to_contain_text(f"{totals['vision']:,.2f}")
 
 
 def test_an_operator_adds_a_user_gives_them_a_token_and_shuts_them_out(installation, browse):
     page = browse("olga", "/people")
     inspect(page, "people-users")
     follow(page, "Add a user")
+    inspect(page, "people-new-user")
     page.get_by_label("Name").fill("ALICE")
     page.get_by_label("speech").check()
     press(page, "Add the user")
@@ -126,6 +143,7 @@ def test_an_operator_adds_a_user_gives_them_a_token_and_shuts_them_out(installat
     page.get_by_label("What it is for").fill("laptop")
     press(page, "Make the token")
     token = page.locator("#new-token").inner_text()
+    assert_accessible(page)
     page.reload()
     expect(page.locator("main")).to_contain_text("cannot be shown again")
     follow(page, "Back to the user")
@@ -162,8 +180,8 @@ def test_an_operator_builds_an_organisation_and_finds_that_in_the_audit_trail(in
     page.locator("#managers").get_by_role("button", name="Add").click()
     expect(notice(page)).to_contain_text("managers have been added")
     inspect(page, "people-org")
-    press(page, "Remove Li Wei")
-    press(page, "Remove")
+    press(page, "Take out Li Wei")
+    press(page, "Take out")
     expect(page.locator("#members tbody th")).to_have_text(["carol"])
     assert installation.client.get_org("机器人/lab").managers == {"carol"}
 
@@ -195,6 +213,7 @@ def test_an_operator_sets_edits_and_removes_a_budget_that_stops_a_job(installati
 
     row = page.locator("tbody tr", has_text="Training")
     row.get_by_role("link", name="Edit").click()
+    inspect(page, "people-quota-edit")
     page.get_by_label("Over budget").select_option("yes")
     press(page, "Save")
     expect(page.locator(".affected")).to_have_text(installation.running.id)

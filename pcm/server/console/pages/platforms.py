@@ -1,5 +1,7 @@
 """The platforms' health and queues, and an operator's cordons, drains and prioritizing."""
 
+from datetime import timedelta
+
 from fastapi import Response
 
 from pcm import arguments
@@ -7,6 +9,7 @@ from pcm.domain import cards
 from pcm.domain.errors import InvalidInput
 from pcm.domain.identity import policy
 from pcm.domain.identity.policy import Action
+from pcm.server.console import typed_figures
 from pcm.server.console.page import page
 from pcm.server.console.visit import Visit
 from pcm.services.placement import cordons, queue_head
@@ -35,16 +38,14 @@ def show_platform(visit: Visit, name: str) -> Response:
 
 @page("POST /platforms/{name}/cordon", Action.ADMINISTER)
 def cordon(visit: Visit, name: str) -> Response:
-    reason, duration = visit.form.optional("reason"), visit.form.optional("duration")
-    visit.client.cordon(name, reason=reason, duration=duration)
+    visit.client.cordon(name, reason=visit.form.optional("reason"), duration=_duration(visit))
     return visit.done(visit.gettext("%(name)s is cordoned, and takes no new jobs.", name=name))
 
 
 @page("POST /platforms/{name}/drain", Action.ADMINISTER)
 def drain(visit: Visit, name: str) -> Response:
     reason = arguments.optional_label("reason", visit.form.optional("reason"))
-    typed = visit.form.optional("duration")
-    duration = arguments.duration("duration", typed) if typed else None
+    duration = _duration(visit)
     if not visit.confirmed:
         return _ask_to_drain(visit, name)
     visit.client.cordon(name, reason=reason, duration=duration, drain=True)
@@ -59,7 +60,7 @@ def uncordon(visit: Visit, name: str) -> Response:
 
 @page("POST /priorities", Action.ADMINISTER)
 def prioritize(visit: Visit) -> Response:
-    ids = [*visit.form.all("job"), *visit.form.text("others").replace(",", " ").split()]
+    ids = [*visit.form.all("job"), *typed_figures.ids(visit.form.text("others"))]
     if not 0 < len(ids) <= _MOST_PRIORITIZED:
         raise InvalidInput(
             f"tick some jobs, or give up to {_MOST_PRIORITIZED:,} ids", field="others"
@@ -75,6 +76,11 @@ def prioritize(visit: Visit) -> Response:
     return visit.done(
         visit.ngettext("%(num)s job is prioritized.", "%(num)s jobs are prioritized.", count)
     )
+
+
+def _duration(visit: Visit) -> timedelta | None:
+    typed = typed_figures.plain(visit.form.text("duration"))
+    return arguments.duration("duration", typed) if typed else None
 
 
 def _render(visit: Visit, template: str, **values: object) -> Response:

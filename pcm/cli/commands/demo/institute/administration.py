@@ -41,6 +41,8 @@ def set_up(replay: Replay) -> None:
     operator.create_token(RESEARCHER, description="laptop")
     lost = operator.create_token(RESEARCHER, description="old workstation")
 
+    (small,) = operator.specs(platform="cloudbrain", card="T4")
+    replay.ago(210, partial(operator.unshelve, small.id, reason="the T4 nodes are being retired"))
     replay.ago(100, partial(replay.client(RESEARCHER).revoke_token, lost.id))
     replay.ago(75, partial(operator.set_user, "tom", disabled=True))
     replay.ago(50, partial(_find_new_specs, replay))
@@ -93,8 +95,8 @@ def _review_specs(operator: Client) -> None:
 
 def _enlarge(emulators: Mapping[str, Emulator]) -> None:
     emulators["octopus"].specs += [_octopus_spec("a100", cards, price=2) for cards in (4, 8)]
-    for emulator in emulators.values():
-        emulator.balance = 48_250
+    for name, emulator in emulators.items():
+        emulator.balance = 2_415 * CARDS[name]
         if isinstance(emulator, OpenIEmulator):
             emulator.limit = CARDS["openi"]
 

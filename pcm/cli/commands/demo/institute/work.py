@@ -137,14 +137,14 @@ def _keep_a_secret_and_a_schedule(replay: Replay) -> None:
 
 
 def _open_notebook_and_service(replay: Replay) -> None:
-    """Submit the two jobs that the real workers will start."""
+    """Submit two jobs for the real workers to start. OpenI's emulator never ends these kinds."""
     notebook = {"kind": "notebook", "platforms": "openi", "code": "demo/master", "image": "img1"}
-    service = _job(SERVICE, "coco", "c2net", 1, 72, card="V100", kind="service")
+    service = _job(SERVICE, "coco", "openi", 1, 72, card="V100", kind="service")
     del service["params"]
     replay.client(RESEARCHER).submit_many(
         [
             notebook | {"user": RESEARCHER, "name": NOTEBOOK, "resources": {"card": "V100"}},
-            service | {"user": RESEARCHER, "script": "serve.py", "service": {"port": 8000}},
+            service | {"user": RESEARCHER, "script": "app.py", "service": {"port": 8000}},
         ]
     )
 

@@ -4,10 +4,11 @@ from fastapi import Response
 
 from pcm import arguments
 from pcm.domain.audit import AuditFilter
+from pcm.domain.catalogue.spec_search import SpecSearch
 from pcm.domain.identity.policy import Action
 from pcm.server.console.page import page
 from pcm.server.console.visit import Visit
-from pcm.services.catalogue import admin
+from pcm.services.catalogue import admin, browsing
 
 _PAGE_SIZE = 50
 
@@ -16,13 +17,18 @@ _PAGE_SIZE = 50
 def spec_history(visit: Visit) -> Response:
     spec_id = visit.query.number("spec")
     history = admin.spec_changes(visit.context, spec_id, _PAGE_SIZE, _cursor(visit))
-    return visit.render("catalogue/history.html", history=history, topic="spec", spec_id=spec_id)
+    specs = {str(spec.id): spec for spec in browsing.search(visit.context, SpecSearch()).specs}
+    return visit.render(
+        "catalogue/history.html", history=history, topic="spec", spec_id=spec_id, specs=specs
+    )
 
 
 @page("GET /catalogue/history/scenes", Action.ADMINISTER)
 def scene_history(visit: Visit) -> Response:
     history = admin.audit_entries(visit.context, AuditFilter("scene"), _PAGE_SIZE, _cursor(visit))
-    return visit.render("catalogue/history.html", history=history, topic="scene", spec_id=None)
+    return visit.render(
+        "catalogue/history.html", history=history, topic="scene", spec_id=None, specs={}
+    )
 
 
 def _cursor(visit: Visit) -> int | None:

@@ -3,12 +3,15 @@
 A scene's name may be any text, such as `..`, so it goes in the query and never in a path.
 """
 
+from dataclasses import replace
+
 from fastapi import Response
 
 from pcm.domain.catalogue.access import Scene
 from pcm.domain.catalogue.spec_search import SpecSearch
 from pcm.domain.identity.policy import Action
 from pcm.domain.kinds import Kind
+from pcm.server.console import edits, typed_figures
 from pcm.server.console.fields import whole_number
 from pcm.server.console.page import page
 from pcm.server.console.pages.catalogue.shelving import describe
@@ -45,16 +48,25 @@ def add_scene(visit: Visit) -> Response:
             ).name
         )
     )
-    return visit.done(visit.gettext("The scene %(name)s is saved.", name=name), _LIST)
+    return visit.done(visit.gettext("The scene %(name)s has been saved.", name=name), _LIST)
 
 
 @page("POST /catalogue/scenes/edit", Action.ADMINISTER)
 def edit_scene(visit: Visit) -> Response:
     form = visit.form
-    scene = visit.client.edit_scene(
-        form.text("scene"), specs=_spec_ids(visit), orgs=form.all("orgs")
-    )
-    return visit.done(visit.gettext("The scene %(name)s is saved.", name=scene.name), _LIST)
+    old = access.get_scene(visit.context, form.text("scene"))
+    specs = edits.merge(form, "specs", set(map(str, old.specs)), set(map(str, _spec_ids(visit))))
+    orgs = edits.merge(form, "orgs", old.orgs, set(form.all("orgs")))
+    new = replace(old, specs=frozenset(map(int, specs)), orgs=frozenset(orgs))
+    if new.specs and not visit.confirmed and (effects := _effects(visit, old, new)):
+        return visit.ask(
+            visit.gettext("Change the scene %(name)s?", name=old.name),
+            visit.gettext("This changes who may use its specs. Jobs that have been placed go on."),
+            visit.gettext("Save the scene"),
+            effects,
+        )
+    scene = visit.client.edit_scene(old.name, specs=new.specs, orgs=new.orgs)
+    return visit.done(visit.gettext("The scene %(name)s has been saved.", name=scene.name), _LIST)
 
 
 @page("POST /catalogue/scenes/remove", Action.ADMINISTER)
@@ -63,7 +75,7 @@ def remove_scene(visit: Visit) -> Response:
     if not visit.confirmed:
         return _ask_to_remove(visit, access.get_scene(visit.context, name))
     visit.once(lambda client: client.remove_scene(name).name)
-    return visit.done(visit.gettext("The scene %(name)s is removed.", name=name), _LIST)
+    return visit.done(visit.gettext("The scene %(name)s has been removed.", name=name), _LIST)
 
 
 def _render_form(visit: Visit, scene: Scene | None) -> Response:
@@ -78,20 +90,45 @@ def _render_form(visit: Visit, scene: Scene | None) -> Response:
         queues=by_queue([spec for spec in every if spec.id in boxed]),
         has_more=len(every) > len(boxed),
         more=" ".join(map(str, sorted(chosen - boxed))),
+        original=scene and edits.encode(specs=sorted(scene.specs), orgs=sorted(scene.orgs)),
         orgs=visit.client.orgs(),
         Kind=Kind,
     )
 
 
 def _spec_ids(visit: Visit) -> list[int]:
-    typed = visit.form.text("more").replace(",", " ").split()
+    typed = typed_figures.ids(visit.form.text("more"))
     ticked = [whole_number("specs", each) for each in visit.form.all("specs")]
-    return [*ticked, *(whole_number("more", each.removeprefix("#")) for each in typed)]
+    return [*ticked, *(whole_number("more", each) for each in typed)]
+
+
+def _in_no_other_scene(visit: Visit, scene: Scene) -> frozenset[int]:
+    others = (each.specs for each in visit.client.scenes() if each.name != scene.name)
+    return scene.specs.difference(*others)
+
+
+def _effects(visit: Visit, old: Scene, new: Scene) -> list[str]:
+    """Return a line for each thing that an edit takes away, or opens to everyone."""
+    gettext, lines = visit.gettext, []
+    if new.public and not old.public:
+        lines.append(gettext("The scene will be open to everyone."))
+    elif old.public and not new.public:
+        lines.append(gettext("The scene will no longer be open to everyone."))
+    else:
+        lost = sorted(old.orgs - new.orgs)
+        lines += [gettext("No longer offered to %(org)s", org=org) for org in lost]
+    opened = _in_no_other_scene(visit, old)
+    for spec in browsing.select(visit.context, list(old.specs - new.specs)).specs:
+        lines.append(
+            gettext("Open to everyone: %(spec)s", spec=describe(spec))
+            if spec.id in opened
+            else gettext("Offered only through other scenes: %(spec)s", spec=describe(spec))
+        )
+    return lines
 
 
 def _ask_to_remove(visit: Visit, scene: Scene) -> Response:
-    others = [each for each in visit.client.scenes() if each.name != scene.name]
-    opened = scene.specs.difference(*(each.specs for each in others))
+    opened = _in_no_other_scene(visit, scene)
     sentences = []
     if kept := len(scene.specs - opened):
         sentences.append(

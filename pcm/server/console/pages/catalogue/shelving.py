@@ -9,7 +9,7 @@ from pcm import arguments
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
-from pcm.server.console import formats
+from pcm.server.console import formats, typed_figures
 from pcm.server.console.fields import whole_number
 from pcm.server.console.page import page
 from pcm.server.console.pages.catalogue.specs import read_search
@@ -39,7 +39,12 @@ def set_price(visit: Visit) -> Response:
         return _ask_about_price(visit, ids, price, question, visit.gettext("Set the price"))
     shelving.set_price(visit.context, ids, price, visit.principal.actor, reason)
     return visit.done(
-        visit.ngettext("%(num)s spec has the price.", "%(num)s specs have the price.", len(ids))
+        visit.ngettext(
+            "%(num)s spec now costs %(price)s per node-hour.",
+            "%(num)s specs now cost %(price)s per node-hour.",
+            len(ids),
+            price=formats.price(price),
+        )
     )
 
 
@@ -79,7 +84,9 @@ def _read(visit: Visit) -> tuple[list[int], Decimal | None, str | None]:
         ids = sorted({whole_number("spec", each) for each in form.all("spec")})
     if not 0 < len(ids) <= MOST_SPECS:
         raise InvalidInput(f"choose from 1 to {MOST_SPECS:,} specs")
-    price = arguments.amount("price", form.text("price")) if form.text("price") else None
+    # A comma is refused, because a price of "1,250" could well mean 1.25.
+    typed = typed_figures.plain(form.text("price"))
+    price = arguments.amount("price", typed) if typed else None
     return ids, price, arguments.optional_label("reason", form.optional("reason"))
 
 

@@ -31,7 +31,7 @@ def read_search(visit: Visit, fields: Fields) -> SpecSearch:
         kind=arguments.job_kind(kind) if kind else None,
         standing=arguments.member("status", standing, Standing) if standing else None,
         scene=access.get_scene(visit.context, scene) if scene else None,
-        text=arguments.optional_label("q", fields.optional("q")),
+        text=arguments.optional_label("q", fields.text("q").lstrip("#") or None),
     )
 
 
@@ -83,6 +83,7 @@ def show_spec(visit: Visit, id: str) -> Response:
         active=selection.active,
         scenes=_scenes_of([spec], visit.client.scenes())[spec.id],
         history=admin.spec_changes(visit.context, spec.id, _CHANGES_SHOWN, None),
+        Kind=Kind,
     )
 
 

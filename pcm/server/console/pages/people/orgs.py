@@ -7,6 +7,7 @@ from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.domain.identity.users import folded
 from pcm.server.console.page import page
+from pcm.server.console.pages.people.spelling import with_unregistered
 from pcm.server.console.paging import rows_of
 from pcm.server.console.site import path_to
 from pcm.server.console.visit import Visit
@@ -30,7 +31,7 @@ def show(visit: Visit) -> Response:
 def add(visit: Visit) -> Response:
     members = _lines(visit, "members")
     name = visit.once(lambda client: client.add_org(visit.form.text("org"), members).name)
-    notice = visit.gettext("%(name)s has been added.", name=name)
+    notice = with_unregistered(visit, visit.gettext("%(name)s has been added.", name=name), members)
     return visit.done(notice, path_to("/people/org", name=name))
 
 
@@ -54,14 +55,16 @@ def remove(visit: Visit) -> Response:
 
 @page("POST /people/org/members", Action.ADMINISTER)
 def add_members(visit: Visit) -> Response:
-    visit.client.change_members(visit.query.text("name"), add=_names_to_add(visit))
-    return visit.done(visit.gettext("The members have been added."))
+    names, notice = _names_to_add(visit), visit.gettext("The members have been added.")
+    visit.client.change_members(visit.query.text("name"), add=names)
+    return visit.done(with_unregistered(visit, notice, names))
 
 
 @page("POST /people/org/managers", Action.ADMINISTER)
 def add_managers(visit: Visit) -> Response:
-    visit.client.change_managers(visit.query.text("name"), add=_names_to_add(visit))
-    return visit.done(visit.gettext("The managers have been added."))
+    names, notice = _names_to_add(visit), visit.gettext("The managers have been added.")
+    visit.client.change_managers(visit.query.text("name"), add=names)
+    return visit.done(with_unregistered(visit, notice, names))
 
 
 @page("POST /people/org/members/remove", Action.ADMINISTER)
@@ -74,10 +77,10 @@ def remove_member(visit: Visit) -> Response:
                 "The organisation will not pay for their new jobs, and they will lose the specs"
                 " that its scenes offer. It still pays for the jobs that they have submitted."
             ),
-            gettext("Remove"),
+            gettext("Take out"),
         )
     visit.once(lambda client: client.change_members(org, remove=[user]).name)
-    return visit.done(gettext("%(name)s has been removed.", name=user))
+    return visit.done(gettext("%(name)s is no longer a member.", name=user))
 
 
 @page("POST /people/org/managers/remove", Action.ADMINISTER)
@@ -85,12 +88,14 @@ def remove_manager(visit: Visit) -> Response:
     org, user, gettext = _org(visit).name, visit.form.text("user"), visit.gettext
     if not visit.confirmed:
         return visit.ask(
-            gettext("Remove %(name)s as a manager of %(org)s?", name=user, org=org),
-            gettext("They will no longer read or stop its members' jobs, nor see its spending."),
-            gettext("Remove"),
+            gettext("Take %(name)s out of the managers of %(org)s?", name=user, org=org),
+            gettext(
+                "They will no longer read or stop the jobs that it pays for, nor see its usage."
+            ),
+            gettext("Take out"),
         )
     visit.once(lambda client: client.change_managers(org, remove=[user]).name)
-    return visit.done(gettext("%(name)s has been removed.", name=user))
+    return visit.done(gettext("%(name)s is no longer a manager.", name=user))
 
 
 def _org(visit: Visit) -> Org:

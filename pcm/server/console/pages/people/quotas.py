@@ -9,18 +9,21 @@ from pcm.domain.errors import Refused
 from pcm.domain.identity.policy import Action
 from pcm.domain.identity.users import folded
 from pcm.domain.kinds import Kind
-from pcm.domain.money import format_amount
-from pcm.server.console import formats
+from pcm.server.console import edits, formats
 from pcm.server.console.labels import LABELS
 from pcm.server.console.page import page
 from pcm.server.console.pages.people.quota_fields import (
+    as_typed,
+    brought_up_to_date,
     fingerprint,
     named_by,
     query_of,
     with_figures,
 )
+from pcm.server.console.pages.people.spelling import with_unregistered
 from pcm.server.console.paging import rows_of
 from pcm.server.console.site import path_to
+from pcm.server.console.typed_figures import plain
 from pcm.server.console.visit import Visit
 from pcm.services.billing import quota_editing
 from pcm.services.billing.quota_editing import Edit
@@ -46,7 +49,7 @@ def new(visit: Visit) -> Response:
     return visit.render(
         "people/quota.html",
         quota=None,
-        budget=None,
+        typed={},
         timezone=choices.timezone,
         kinds=[(kind, visit.gettext(text)) for kind, text in LABELS[Kind].items()],
         platforms=[(name, name) for name in choices.platforms],
@@ -57,25 +60,30 @@ def new(visit: Visit) -> Response:
 @page("GET /people/quota", Action.ADMINISTER)
 def edit(visit: Visit) -> Response:
     quota = _stored(visit)
+    if failure := visit.browser.failure:
+        failure.fields = brought_up_to_date(failure.fields, quota)
     return visit.render(
         "people/quota.html",
         quota=quota,
-        budget=None if quota.budget is None else format_amount(quota.budget),
+        typed=as_typed(quota),
         timezone=quota_editing.choices(visit.context).timezone,
         figures=_figures(visit, quota),
-        seen=fingerprint(quota),
+        original=edits.encode(**as_typed(quota)),
     )
 
 
 @page("POST /people/quotas", Action.ADMINISTER)
 def add(visit: Visit) -> Response:
-    quota, expires = with_figures(named_by(visit.form), visit.form), visit.form.text("expires")
+    quota, expires = (
+        with_figures(named_by(visit.form), visit.form),
+        plain(visit.form.text("expires")),
+    )
     return _save(visit, Edit(quota, as_expiry(expires) if expires else None, None))
 
 
 @page("POST /people/quota", Action.ADMINISTER)
 def change(visit: Visit) -> Response:
-    old, expires = _as_seen(visit), visit.form.text("expires")
+    old, expires = _stored(visit), plain(visit.form.text("expires"))
     expiry = as_expiry(expires) if expires and old.temporary else old.expires_at
     return _save(visit, Edit(with_figures(old, visit.form), expiry, old))
 
@@ -116,7 +124,10 @@ def _save(visit: Visit, edit: Edit) -> Response:
         )
     quota_editing.save(visit.context, edit, visit.principal.name)
     listed = path_to("/people/quotas", scope=edit.quota.scope, q=edit.quota.subject)
-    return visit.done(visit.gettext("The quota has been saved."), listed)
+    notice, name = visit.gettext("The quota has been saved."), edit.quota.subject
+    if name and edit.quota.scope is Scope.USER and not edit.replaces:
+        notice = with_unregistered(visit, notice, [name])
+    return visit.done(notice, listed)
 
 
 def _stored(visit: Visit) -> Quota:

@@ -7,6 +7,7 @@ from pcm.domain.errors import NotFound
 from pcm.domain.identity.policy import Action
 from pcm.domain.identity.users import NewToken
 from pcm.server.console.page import page
+from pcm.server.console.typed_figures import plain
 from pcm.server.console.visit import Visit
 
 
@@ -18,7 +19,7 @@ def make(visit: Visit) -> Response:
 
     def create(client: Client) -> str:
         nonlocal token
-        expires, description = form.text("expires"), form.optional("description")
+        expires, description = plain(form.text("expires")), form.optional("description")
         token = client.create_token(name, expires=expires, description=description)
         return token.id
 

@@ -9,6 +9,7 @@ from pcm.domain.errors import InvalidInput, NotFound
 from pcm.domain.identity.policy import Action
 from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import TokenState, User, UserFilter
+from pcm.server.console import edits
 from pcm.server.console.labels import LABELS
 from pcm.server.console.page import page
 from pcm.server.console.paging import Paging, Rows, rows_of
@@ -71,6 +72,7 @@ def show(visit: Visit) -> Response:
         visit,
         "people/user.html",
         user,
+        original=edits.encode(role=user.role, manages=sorted(user.manages)),
         member_of=directory.orgs_of(visit.context, user.name),
         tokens=rows_of(
             visit.browser, sorted(newest_first, key=lambda x: x.state is not TokenState.ACTIVE)
@@ -81,12 +83,12 @@ def show(visit: Visit) -> Response:
 @page("POST /people/user/rights", Action.ADMINISTER)
 def change_rights(visit: Visit) -> Response:
     user, gettext = visit.client.get_user(visit.query.text("name")), visit.gettext
-    role, manages = (
-        arguments.member("role", visit.form.text("role"), Role),
-        visit.form.all("manages"),
-    )
+    form, role = visit.form, user.role
+    if edits.is_changed(form, "role"):
+        role = arguments.member("role", form.text("role"), Role)
+    manages = edits.merge(form, "manages", user.manages, set(form.all("manages")))
     changes = [
-        gettext("No longer manages %(org)s", org=org) for org in sorted(user.manages - set(manages))
+        gettext("No longer manages %(org)s", org=org) for org in sorted(user.manages - manages)
     ]
     if role is not user.role:
         names = dict(_roles(visit))
@@ -94,9 +96,7 @@ def change_rights(visit: Visit) -> Response:
         changes.insert(0, text)
     is_own_role = role is not user.role and user.name == visit.principal.name
     if changes and not visit.confirmed:
-        changes += [
-            gettext("Also manages %(org)s", org=x) for x in manages if x not in user.manages
-        ]
+        changes += [gettext("Also manages %(org)s", org=x) for x in sorted(manages - user.manages)]
         return visit.ask(
             gettext("Change the rights of %(name)s?", name=user.name),
             gettext("This is your own account. Only another operator can give the role back.")
@@ -105,7 +105,7 @@ def change_rights(visit: Visit) -> Response:
             gettext("Change the rights"),
             changes,
         )
-    visit.client.set_user(user.name, role=role, manages=manages)
+    visit.client.set_user(user.name, role=None if role is user.role else role, manages=manages)
     notice = gettext("The rights of %(name)s have been saved.", name=user.name)
     return visit.done(notice, "/account" if is_own_role else None)
 
