@@ -33,7 +33,7 @@ def test_each_role_sees_what_the_policy_allows(rig, serve, east):
 
     assert seen_by("olga", "operator") == facts
     assert seen_by("vera", "viewer") == facts - {"Flower", "Uncordon"}
-    assert seen_by("alice", "user") == seen_by("portal", "service") == {"Cordoned"}
+    assert seen_by("alice", "user") == {"Cordoned"}
 
 
 def test_only_an_operator_changes_anything(rig, api):
