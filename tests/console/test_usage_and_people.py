@@ -118,7 +118,7 @@ def test_a_viewer_sees_everybodys_usage_and_downloads_it(installation, browse):
 
 def test_an_operator_downloads_the_months_totals_by_organisation(installation, browse):
     page = browse("olga", "/usage")
-    totals = {x.subject: x.cost for x in installation.client.usage(by="org")}
+    totals = {x.subject: x.cost for x in installation.client.usage(group_by="org")}
 
     with page.expect_download() as started:
         follow(page, "By organisation")
