@@ -52,7 +52,7 @@ def test_the_institute_has_something_for_every_page(demo):
         assert len({spec.status for spec in operator.specs()}) == 3
         for org in operator.orgs():
             account = operator.account(org=org.name)
-            assert 0 < account.spent + account.reserved < account.limits["budget"].value
+            assert 0 < account.spent + account.reserved < account.limits["budget"].amount
 
 
 def test_the_workers_serve_the_logs_and_outputs_of_the_past(demo):

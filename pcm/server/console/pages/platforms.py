@@ -1,6 +1,7 @@
 """The platforms' health and queues, and an operator's cordons, drains and prioritizing."""
 
 from datetime import timedelta
+from typing import Any
 
 from fastapi import Response
 
@@ -83,7 +84,7 @@ def _duration(visit: Visit) -> timedelta | None:
     return arguments.duration("duration", typed) if typed else None
 
 
-def _render(visit: Visit, template: str, **values: object) -> Response:
+def _render(visit: Visit, template: str, **values: Any) -> Response:
     """Render a page with what the list and each platform's own page both show."""
     runtime = visit.browser.request.app.state.runtime
     return visit.render(

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from itertools import product
@@ -14,10 +14,12 @@ from pcm.cli.commands.demo.institute.replay import Replay
 from pcm.cli.commands.demo.institute.runs import DIVERGED, NO_DATA, NODE_LOST, OUT_OF_MEMORY, Run
 from pcm.cli.commands.demo.sandbox import CODE, IMAGES
 
+_Grid = Mapping[str, list[Any]]
+
 DAYS = 35
 NOTEBOOK, SERVICE = "error-analysis", "caption-api"
 
-_PROJECTS = {
+_PROJECTS: Mapping[str, Mapping[str, Sequence[str]]] = {
     "vision": {"imagenet": ("resnet-50", "convnext-t", "deit-s"), "coco": ("yolo-v8", "mask-rcnn")},
     "speech": {"asr": ("conformer-m", "wav2vec2-base"), "tts": ("vits-zh", "fastspeech2")},
     "language": {"chat": ("qwen-1.8b-sft", "reward-model"), "search": ("bge-base", "reranker")},
@@ -82,7 +84,7 @@ def _add_last_days(replay: Replay) -> None:
         replay.ago(31.5, partial(replay.stop, job_id, "lin"))
 
     replay.ago(33, start_and_regret)
-    rates = {"lr": ["1e-4", "3e-4", "1e-3", "3e-3", "1e-2"], "batch_size": [128, 256]}
+    rates: _Grid = {"lr": ["1e-4", "3e-4", "1e-3", "3e-3", "1e-2"], "batch_size": [128, 256]}
     replay.ago(46, partial(_sweep, replay, RESEARCHER, "vit-lr-search", "imagenet", rates, 5, 1.5))
     steps = {"prepare": Run(0.3), "train": Run(0.6, DIVERGED)}
     replay.ago(26, partial(_pipeline, replay, "priya", "reranker-v2", "search", steps))
@@ -100,7 +102,7 @@ def _add_running_jobs(replay: Replay) -> None:
     submit(17, "priya", job, Run(44))
     submit(5, "sofia", _job("vits-multispeaker", "tts", "cloudbrain", 2, 12), Run(10.5))
     submit(2.2, "omar", _job("yolo-v8-aerial", "coco", "c2net", 2, 6), Run(5.4))
-    rates = {"lr": ["3e-4", "1e-3", "3e-3"], "batch_size": [128, 256]}
+    rates: _Grid = {"lr": ["3e-4", "1e-3", "3e-3"], "batch_size": [128, 256]}
     replay.ago(4, partial(_sweep, replay, "sofia", "conformer-tuning", "asr", rates, 2, 3))
     steps = {"prepare": Run(0.4, metrics={"images": 118287}), "train": Run(5)}
     replay.ago(2, partial(_pipeline, replay, RESEARCHER, "detector", "coco", steps))
@@ -176,7 +178,7 @@ def _sweep(
     user: str,
     name: str,
     project: str,
-    grid: Mapping[str, list[Any]],
+    grid: _Grid,
     at_once: int,
     hours: float,
 ) -> None:
