@@ -96,6 +96,14 @@ def test_a_price_for_all_that_match_goes_to_those_that_were_confirmed(rig, olga,
     assert [(x.actor, x.reason) for x in changes] == [("olga", "2027")] * 3
 
 
+def test_shelving_points_out_a_spec_that_has_no_price(rig, olga, ids):
+    unpriced = rig.client.add_spec("east", "a100-8", card="A100", cards=8)
+
+    page = olga.post(f"{HERE}/shelve", HERE, spec=[ids["a100-1"], unpriced.id])
+
+    assert texts(page, "[role=status]")[0].endswith(f"until it has a price: #{unpriced.id}")
+
+
 def test_unshelving_counts_the_jobs_on_the_specs_at_any_price(rig, olga, ids):
     for price in (1, 2):
         rig.client.price_spec(ids["a100-2"], price)

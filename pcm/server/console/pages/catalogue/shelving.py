@@ -54,10 +54,18 @@ def shelve(visit: Visit) -> Response:
     if len(ids) > 1 and not visit.confirmed and (price is not None or visit.form.flag("all")):
         question = visit.gettext("Put %(count)s specs on the shelf?", count=len(ids))
         return _ask_about_price(visit, ids, price, question, visit.gettext("Shelve"))
-    shelving.shelve(visit.context, ids, price, visit.principal.actor, reason)
-    return visit.done(
-        visit.ngettext("%(num)s spec is on the shelf.", "%(num)s specs are on the shelf.", len(ids))
+    specs = shelving.shelve(visit.context, ids, price, visit.principal.actor, reason)
+    notice = visit.ngettext(
+        "%(num)s spec is on the shelf.", "%(num)s specs are on the shelf.", len(ids)
     )
+    if unpriced := [f"#{spec.id}" for spec in specs if spec.unit_price is None]:
+        notice += " " + visit.ngettext(
+            "No job under a budget can use this spec until it has a price: %(ids)s",
+            "No job under a budget can use these specs until they have a price: %(ids)s",
+            len(unpriced),
+            ids=", ".join(unpriced),
+        )
+    return visit.done(notice)
 
 
 @page("POST /catalogue/unshelve", Action.ADMINISTER)
