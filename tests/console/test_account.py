@@ -164,6 +164,15 @@ def test_a_schedule_is_saved_with_its_warnings(account):
     assert "has been saved. Warnings: command" in saved.follow().text(".banner")
 
 
+def test_a_pasted_timetable_is_read_as_it_looks_and_a_pasted_command_gets_a_warning(rig, account):
+    typed = {"cron": "０\xa0２ ＊ * *", "document": "image: i\ncommand: python\xa0a.py"}
+
+    saved = account.press(SAVE_SCHEDULE, SCHEDULE | typed)
+
+    assert rig.client.schedules()[0].cron == "0 2 * * *"
+    assert "command has the character U+00A0" in saved.follow().text(".banner")
+
+
 def test_an_error_in_a_schedule_is_at_its_field_and_loses_nothing(rig, api):
     page, job = open_as(api, "olga", "/account", "operator"), SCHEDULE["document"]
     cases = [

@@ -167,7 +167,13 @@ def test_an_error_in_the_form_is_at_its_field_and_loses_nothing(rig, form):
         ({"params": "a=1\nb: 2"}, "params", "line 2: expected name=value, not name: value"),
         ({"params": "a＝1"}, "params", "full-width"),
         ({"env": "A=1\nA=2"}, "env", "line 2: an earlier line"),
-        ({"env": "export A=1"}, "env", "only letters"),
+        ({"env": "A B=1"}, "env", "only letters"),
+        ({"env": "export A=1"}, "env", "line 1: leave out the word export"),
+        ({"env": 'A="b c"'}, "env", "line 1: leave out the quotes"),
+        ({"params": "a=“b”"}, "params", "line 1: leave out the quotes"),
+        ({"params": "lr=0.1, epochs=3"}, "params", "line 1: put each name=value on a line"),
+        ({"params": "a=1\n#b=2"}, "params", "line 2: this field takes no comments"),
+        ({"image": "'img1'"}, "image", "leave out the quotes"),
         ({"service.port": "80"}, "service.port", "only for kind service"),
         ({"org": "speech"}, "org", "not a member"),
         ({"secrets": "GONE"}, "secrets", "has no secret GONE"),
@@ -186,6 +192,54 @@ def test_an_error_in_the_form_is_at_its_field_and_loses_nothing(rig, form):
         kept = refused.values(PLAN)
         assert {name: kept[name][0] for name in FORM | typed} == FORM | typed
     assert rig.client.list() == []
+
+
+def test_what_is_pasted_into_the_form_is_read_as_it_looks(form):
+    clean = {"name": "a", "retries": "2", "max_runtime": "1.5h", "params": "lr=1\nb=2"}
+    pasted = {
+        "name": "\ufeffa\xa0",
+        "image": "img1\u200b",
+        "retries": "２",
+        "max_runtime": "１。５ｈ\u3000",
+        "params": "\ufefflr\xa0=\t1\u200b\r\n\u200b\r\nb=2\r\n",
+    }
+
+    first, second = (form.press(PLAN, FORM | each) for each in (clean, pasted))
+
+    assert first.values(SUBMIT)["planned"] == second.values(SUBMIT)["planned"]
+    assert not second.text("#warnings")
+
+
+def test_a_character_that_only_looks_right_gets_a_warning(form, editor):
+    cases = [
+        ("command", "python\xa0train.py", "command has the character U+00A0 (no-break space)"),
+        ("command", "python train.py —lr 1", "em dash"),
+        ("command", "python train.py --tag “训练”", "left double quotation mark"),
+        ("setup", "\ufeffpip install x", "setup has the character U+FEFF"),
+        ("image", "img：1", "image has the character U+FF1A (fullwidth colon)"),
+        ("params", "lr=0。1", "params.lr has the character U+3002"),
+        ("env", "KEY=hunter\u200b2", "env.KEY has the character U+200B"),
+    ]
+    for field, text, message in cases:
+        warnings = form.press(PLAN, FORM | {field: text}).text("#warnings")
+
+        assert message in warnings
+        assert "hunter" not in warnings
+    steps = "image: img1\nsteps: {a: {command: python\xa0a.py}}"
+    assert "steps.a.command has" in editor.press(PLAN, {"yaml": steps}).text("#warnings")
+
+
+def test_prose_and_flags_are_not_taken_for_mistakes(rig, form):
+    typed = {
+        "name": "基线（第二次）",
+        "command": "# 说明：训练\npython train.py --prompt '他说：“好”'",
+        "env": "XLA_FLAGS=--a=1 --b=2\nJAVA=-Xmx1g --c=3",
+    }
+
+    plan = form.press(PLAN, FORM | typed)
+
+    assert plan.has_button(SUBMIT)
+    assert not plan.text("#warnings")
 
 
 def test_pasted_yaml_gets_the_answer_that_the_api_gives(api, editor):
@@ -270,8 +324,9 @@ command: |
 params: {lr: 1e-4, none: null, pad: " x"}
 env: {B: "007", A: "", C: "null"}
 secrets: GONE
-labels: {team: 视觉}
+labels: {team: 视觉, note: a b=c}
 org: nobody
+code: '"quoted"'
 """
 
 

@@ -13,6 +13,8 @@ from pcm.domain.schedules.timetable import parse_cron
 from pcm.server.console import documents
 from pcm.server.console.documents import Mistake
 from pcm.server.console.page import page
+from pcm.server.console.pasted_text import lookalike_warnings
+from pcm.server.console.typed_figures import plain
 from pcm.server.console.visit import Visit
 from pcm.services.schedules import keeping
 from pcm.services.shared.context import Context
@@ -22,8 +24,8 @@ from pcm.services.shared.context import Context
 def add(visit: Visit) -> Response:
     form, user = visit.form, visit.principal.user
     name = check_name(form.text("name"))
-    cron = parse_cron(arguments.label("cron", form.text("cron")))
-    timezone = arguments.timezone(form.optional("timezone"))
+    cron = parse_cron(arguments.label("cron", plain(form.exact("cron"))))
+    timezone = arguments.timezone(plain(form.exact("timezone")) or None)
     overlap = arguments.member("overlap", form.text("overlap") or Overlap.SKIP, Overlap)
     written = documents.parse(form.exact("document"), "document")
     with documents.errors_in_text("document", written):
@@ -51,7 +53,8 @@ def add(visit: Visit) -> Response:
         except (InvalidInput, Refused) as error:
             mistake = Mistake.of(error, written)
             raise (error if mistake.field == "cron" else mistake.in_text("document")) from None
-        return "; ".join(documents.for_browser(each).message for each in schedule.warnings)
+        messages = [documents.for_browser(each).message for each in schedule.warnings]
+        return " ".join([*lookalike_warnings(written, visit.gettext), "; ".join(messages)]).strip()
 
     warnings = visit.once_with_context(store)
     notice = visit.gettext("The schedule %(name)s has been saved.", name=name)

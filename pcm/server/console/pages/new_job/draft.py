@@ -27,6 +27,10 @@ class YamlDraft:
     def of(cls, text: str) -> "YamlDraft":
         return cls(Fields((("yaml", text),)))
 
+    def fields(self) -> Mapping[str, object]:
+        """Return the fields in the text, without validating them."""
+        return self._fields
+
     def document(self) -> Runnable:
         if not self._fields:
             raise InvalidInput("the document is empty", field="yaml")

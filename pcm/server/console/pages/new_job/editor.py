@@ -17,6 +17,7 @@ from pcm.server.console.page import page
 from pcm.server.console.pages.new_job import copying
 from pcm.server.console.pages.new_job.choices import Choices
 from pcm.server.console.pages.new_job.draft import Draft, FormDraft, YamlDraft, draft_in
+from pcm.server.console.pasted_text import lookalike_warnings
 from pcm.server.console.site import path_to
 from pcm.server.console.visit import Visit
 from pcm.services.jobs import previewing
@@ -91,6 +92,7 @@ def _editor(
         source=source,
         preview=preview,
         warnings=[*dict.fromkeys(map(for_browser, preview.warnings))] if preview else [],
+        lookalikes=lookalike_warnings(draft.fields(), visit.gettext) if preview else [],
         empty_variables=list(dict.fromkeys(empty)),
         digest=digest,
         was_edited=was_edited,
