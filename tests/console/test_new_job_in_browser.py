@@ -16,7 +16,8 @@ def installation(install):
 
 
 def press(page, name):
-    with page.expect_navigation():
+    # Playwright would take the editor's change to its entry in the history for a navigation.
+    with page.expect_event("load"):
         page.get_by_role("button", name=name, exact=True).click()
 
 
@@ -48,12 +49,12 @@ def test_a_user_stores_a_secret_and_runs_a_job_with_it_by_keyboard_alone(install
         page.keyboard.press("Space")
     tab_to(page, page.get_by_label("DEPLOY_KEY"))
     page.keyboard.press("Space")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press("Enter")
     expect(page.locator("#plan")).to_be_focused()
     expect(page.locator("#plan")).to_contain_text("It would run on here.")
     page.keyboard.press("Tab")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press("Enter")
 
     job = installation.client.wait(id_in(page, "jobs"), timeout=60)
@@ -78,11 +79,35 @@ def test_a_manager_corrects_a_mistake_and_a_double_click_makes_one_job(installat
     page.get_by_label("Name").fill(HOSTILE)
     expect(page.get_by_role("button", name="Submit the job")).to_be_hidden()
     press(page, "Plan again")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role("button", name="Submit the job").dblclick()
 
     (job,) = installation.client.list(user="mona")
     assert (job.id, job.name) == (id_in(page, "jobs"), HOSTILE)
+
+
+def test_the_back_button_returns_to_each_stage_with_what_was_typed(installation, browse):
+    page, text = browse("alice", "/jobs/new"), "name: again\ncommand: 'true'\nmemroy: 1\n"
+    document, submit = page.get_by_label("Document"), page.get_by_text("Submit the job")
+    press(page, "YAML")
+    document.fill(text)
+    press(page, "Show the plan")
+    page.reload()
+    expect(page.locator(".error")).to_contain_text("line 3: memroy")
+    page.keyboard.type("retries: 1")
+    press(page, "Show the plan")
+    press(page, "Submit the job")
+
+    page.go_back()
+    expect(submit).to_be_visible()
+    page.go_back()
+    expect(document).to_have_value(text.replace("memroy", "retries"))
+    page.go_back()
+    expect(document).to_have_value(text)
+    assert len(installation.client.list(name="again")) == 1
+
+    page.get_by_role("link", name="New job").click()
+    expect(page.get_by_label("Name")).to_have_value("")
 
 
 def test_an_operator_turns_another_users_job_into_a_pipeline(installation, browse):
@@ -136,6 +161,22 @@ def test_a_user_keeps_a_schedule(installation, browse):
     press(page, "Remove nightly-evaluation")
     press(page, "Remove")
     expect(page.locator("#schedules")).to_contain_text("You have no schedules")
+
+
+def test_a_manager_replaces_a_secret_and_removes_it(installation, browse):
+    before = installation.client.set_secret("HF_TOKEN", "the old value", user="mona")
+    page = browse("mona", "/account")
+
+    page.get_by_role("link", name="Replace HF_TOKEN").click()
+    expect(page.locator("h1")).to_have_text("Replace HF_TOKEN")
+    inspect(page, "account-replace-secret")
+    page.get_by_label("Value").fill("the new value")
+    press(page, "Replace")
+    assert installation.client.secrets("mona")[0].set_at > before.set_at
+
+    press(page, "Remove HF_TOKEN")
+    press(page, "Remove")
+    expect(page.locator("#secrets")).to_contain_text("You have no secrets")
 
 
 def test_an_operator_makes_a_token_that_signs_in(installation, browse, new_page):
