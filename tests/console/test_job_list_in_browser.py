@@ -65,6 +65,7 @@ def test_a_row_follows_its_job_and_says_why_it_waits_or_failed(installation, sit
     expect(row(page, running).locator(".run-time")).to_have_text(re.compile(r"\d+ s"))
     expect(row(page, running).locator(".cost")).to_have_text(re.compile(r"\d\.\d"))
     expect(page.locator(f"a[href='/sweeps/{sweep.id}']")).to_have_count(3)
+    expect(row(page, sweep.jobs[1]).locator(".details")).to_have_text("lr=0.01")
     expect(page.locator(f"a[href='/pipelines/{pipeline.id}']")).to_have_count(2)
     expect(page.locator("#count-running strong")).to_have_text("4")
     page.get_by_role("link", name="Clear the filters").click()
@@ -93,6 +94,22 @@ def test_an_update_keeps_ticks_typed_text_and_the_scroll_position(installation, 
     expect(page.get_by_role("searchbox")).to_have_value("half typ")
     expect(page.get_by_role("button", name="Stop the ticked jobs")).to_be_in_viewport()
     expect(page.locator("[data-tick-count]")).to_have_text("1")
+
+
+def test_going_back_ticks_no_other_job_and_shows_the_filters_that_apply(submit, browse):
+    first, _ = (submit(name="back", hold=True) for _ in range(2))
+    page = browse("alice", "/?q=back")
+    row(page, first).get_by_role("checkbox").check()
+    with page.expect_event("load"):
+        page.get_by_label("Kind").select_option("notebook")
+    newer = submit(name="back", hold=True)
+
+    page.go_back()
+
+    expect(row(page, newer)).to_be_visible()
+    wait_for_update(page)
+    ticked = page.locator("[data-row-tick]:checked").evaluate_all("all => all.map(x => x.value)")
+    assert (set(ticked) - {first}, page.get_by_label("Kind").input_value()) == (set(), "")
 
 
 def test_a_user_stops_the_ticked_jobs_on_a_phone(installation, submit, browse):
