@@ -30,6 +30,8 @@ def test_a_waiting_job_has_its_place_its_expected_start_and_each_objection(
 
     assert page.words("#place dd") == "2"
     assert page.words("#expected-start dd") == "in 3 hours"
+    assert len({each["datetime"] for each in page.select("#expected-start time, .hint time")}) == 1
+    assert page.select(".hint time[data-local]")
     assert page.texts("#objections dt") == ["east", "west"]
     assert page.texts("#objections strong") == [
         "The platform is at its limit of jobs",
@@ -54,6 +56,27 @@ def test_it_says_when_the_platform_cannot_be_reached_even_while_stopping(build, 
     page = alice.get(f"/jobs/{job_id}")
     assert page.select("#outage-east")
     assert "Last heard of" in page.words("#attempts")
+
+
+def test_a_sweep_and_a_pipeline_say_when_a_platform_of_theirs_cannot_be_reached(
+    build, east, west, readers
+):
+    rig = build(east=east, west=west)
+    alice, ids = readers(rig)("alice"), {}
+    for name in ("east", "west"):
+        job = JOB | {"platforms": [name]}
+        sweep = rig.client.submit_sweep(job | {"sweep": {"grid": {"lr": [1]}}})
+        pipeline = rig.client.submit_pipeline(job | {"steps": {"train": {}}})
+        ids[name] = sweep.id, pipeline.id
+        for job_id in (*sweep.jobs, *pipeline.jobs):
+            rig.reach(job_id, "running")
+
+    east.faults.outage = True
+    rig.run_until(lambda: rig.platform("east").held_since)
+
+    for troubled, well in zip(ids["east"], ids["west"], strict=True):
+        assert alice.get(f"/jobs/{troubled}").words("main .banner").startswith("east: ")
+        assert not alice.get(f"/jobs/{well}").select("main .banner")
 
 
 def test_an_ended_job_has_its_timeline_and_its_ledger_and_is_not_live(rig, site, reader):

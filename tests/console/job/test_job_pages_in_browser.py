@@ -56,6 +56,9 @@ def test_a_user_releases_a_job_sees_it_end_and_downloads_its_model(installation,
     assert download.value.path().read_text() == "<script>alert(1)</script>\n"
     assert "hunter2" not in page.content()
     inspect(page, "job-succeeded")
+    vera = browse("vera", f"/jobs/{job.id}")
+    expect(vera.locator("#attempts")).to_contain_text("Succeeded")
+    expect(vera.locator("#job-actions *, #outputs, #metrics, #log")).to_have_count(0)
 
     page.get_by_role("button", name="Restart").dblclick()
     expect(page.locator("#restarts")).to_contain_text(job.id)
@@ -126,6 +129,42 @@ def test_a_sweep_fills_in_and_its_best_point_leads_to_its_job(installation, brow
     vera = browse("vera", f"/sweeps/{sweep.id}")
     expect(vera.locator(".points tbody tr")).to_have_count(8)
     assert "top1" not in vera.content()
+
+
+def test_a_user_retries_a_sweep_an_operator_resumes_it_and_a_manager_stops_it(installation, browse):
+    settings = {"grid": {"n": [1, 2, 3]}, "max_parallel": 1, "pause_after_failures": 1}
+    command = 'test "$@" = --n=1 && exit 1; sleep 600'
+    sweep = installation.client.submit_sweep(LOCAL | {"command": command, "sweep": settings})
+    alice = browse("alice", f"/sweeps/{sweep.id}")
+    expect(alice.locator("#state")).to_have_text("Paused")
+
+    olga = browse("olga", f"/sweeps/{sweep.id}")
+    olga.get_by_role("button", name="Resume the sweep").click()
+    expect(olga.locator("#point-1")).to_contain_text("Running")
+    alice.get_by_role("button", name="Retry 1 failed point").dblclick()
+    expect(alice.locator("#point-0")).to_contain_text("Queued")
+
+    mona = browse("mona", f"/sweeps/{sweep.id}")
+    mona.get_by_role("button", name="Stop").click()
+    mona.get_by_role("button", name="Stop its jobs").click()
+    expect(alice.locator(".tally li")).to_have_text(["Stopped 3"])
+    assert len(installation.client.list(sweep=sweep.id)) == 4
+
+
+def test_a_manager_stops_a_pipeline_and_an_operator_retries_and_approves_it(installation, browse):
+    steps = {"publish": {"command": "true", "hold": True}}
+    path = f"/pipelines/{installation.client.submit_pipeline(LOCAL | {'steps': steps}).id}"
+    vera, mona = browse("vera", path), browse("mona", path)
+    expect(vera.locator("main button")).to_have_count(0)
+
+    mona.get_by_role("button", name="Stop").click()
+    mona.get_by_role("button", name="Stop its jobs").click()
+    expect(vera.locator("#state")).to_have_text("Stopped")
+
+    olga = browse("olga", path)
+    olga.get_by_role("button", name="Retry 1 step").click()
+    olga.get_by_role("button", name="Release publish").click()
+    expect(olga.locator("#state")).to_have_text("Succeeded")
 
 
 def test_a_pipeline_fails_and_is_resumed_from_its_checkpoint(installation, browse):

@@ -6,8 +6,10 @@ import pytest
 
 from pcm.domain.jobs.pipelines import PipelineStep
 from pcm.domain.states import JobState
+from pcm.platforms import PlatformError
 from pcm.server.console.pages.pipeline.graph import BOX_HEIGHT, BOX_WIDTH, graph_of
 from tests.support.rig import JOB
+from tests.support.transfers import outputs_in
 
 STEPS = {"prepare": {}, "train": {"after": ["prepare"]}, "report": {"after": ["prepare", "train"]}}
 
@@ -63,6 +65,20 @@ def test_a_manager_may_stop_it_but_not_retry_it_and_others_cannot_see_it(rig, re
 
     assert mona.press(question, "Stop its jobs").words("#state") == "Stopped"
     mona.post(f"{path}/retry", 403, nonce="n")
+
+
+def test_an_ended_pipeline_is_live_until_its_outputs_are_collected(rig, site, reader):
+    pipeline = rig.client.submit_pipeline(JOB | {"steps": {"train": {}}})
+    job_id, path = rig.reach(pipeline.jobs[0], "running").id, f"/pipelines/{pipeline.id}"
+    site.before["collect"] += [PlatformError("the disk is busy")]
+    site.end(job_id, output={"model.pt": b"x"}, has_outputs=True)
+    rig.reach(job_id, "succeeded")
+
+    assert reader("alice").get(path).select("#pipeline[data-live]")
+    outputs_in(rig, job_id, "ready", pace=300)
+    page = reader("alice").get(path)
+    assert "1 file" in page.words("#step-train")
+    assert not page.select("[data-live]")
 
 
 def test_the_densest_pipeline_has_a_small_page_without_a_graph(rig, reader):

@@ -136,7 +136,9 @@ def _dependencies(visit: Visit, job: Job) -> list[Dependency]:
 
 
 def _length_of(attempt: Attempt) -> timedelta | None:
-    return attempt.started_at and (attempt.ended_at or datetime.now(UTC)) - attempt.started_at
+    if attempt.started_at is None:
+        return None
+    return (attempt.ended_at or datetime.now(UTC)) - attempt.started_at
 
 
 def run_time(job: Job) -> timedelta | None:

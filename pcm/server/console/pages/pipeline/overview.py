@@ -9,6 +9,7 @@ from fastapi import Response
 from pcm.domain.billing.total_cost import TotalCost, total_cost
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.pipelines import PipelineStep
+from pcm.domain.jobs.ranking import is_collecting
 from pcm.domain.jobs.views import Job
 from pcm.domain.reasons import Code
 from pcm.domain.states import JobState
@@ -17,6 +18,7 @@ from pcm.server.console.pages.job.actions import stop_group
 from pcm.server.console.pages.job.overview import run_time
 from pcm.server.console.pages.pipeline.graph import graph_of
 from pcm.server.console.visit import Visit
+from pcm.services.jobs import browsing
 
 
 class Row(NamedTuple):
@@ -47,10 +49,14 @@ def show(visit: Visit, id: str) -> Response:
     ]
     counts = Counter(step.state for step in pipeline.steps)
     unsuccessful = [x for x in rows if x.step.state in (JobState.FAILED, JobState.STOPPED)]
+    in_use = {x.platform for row in rows for x in row.job.attempts if not x.state.final}
+    obstacles = browsing.platform_obstacles(visit.context)
     return visit.render(
         "pipeline/index.html",
         pipeline=pipeline,
         rows=rows,
+        is_live=not pipeline.ended or any(is_collecting(row.job) for row in rows),
+        troubled={name: code for name, code in obstacles.items() if code and name in in_use},
         # All of a pipeline's jobs have the same user and organisation.
         any_job=rows[0].job,
         counts={state: counts[state] for state in JobState if counts[state]},

@@ -10,14 +10,17 @@ from pcm import arguments
 from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.sweep_points import Comparison, Parameter, PointResult, is_higher_better
 from pcm.domain.parsing.field_errors import quoted
+from pcm.domain.reasons import Code
+from pcm.domain.states import JobState
 from pcm.server.console.fields import Fields
 from pcm.server.console.page import page
 from pcm.server.console.pages.job.actions import stop_group
 from pcm.server.console.pages.sweep.plot import plot_of
 from pcm.server.console.paging import Paging
 from pcm.server.console.visit import Visit
-from pcm.services.jobs import sweep_results
+from pcm.services.jobs import browsing, sweep_results
 
+_ON_A_PLATFORM = (JobState.SUBMITTING, JobState.PENDING, JobState.RUNNING, JobState.STOPPING)
 _METRIC_COLUMNS = 6
 _MOST_METRICS_OFFERED = 200
 
@@ -88,6 +91,7 @@ def show(visit: Visit, id: str) -> Response:
         "sweep/index.html",
         found=found,
         sweep=found.sweep,
+        troubled=_troubled_platforms(visit, found.sweep.id),
         view=view,
         paging=paging,
         rows=zip(shown, jobs, strict=True),
@@ -130,6 +134,15 @@ def collect(visit: Visit, id: str) -> Response:
             count,
         )
     )
+
+
+def _troubled_platforms(visit: Visit, sweep_id: str) -> dict[str, Code]:
+    """Return the platforms that have some of the sweep's jobs, and that PCM is not calling."""
+    return {
+        name: code
+        for name, code in browsing.platform_obstacles(visit.context).items()
+        if code and visit.client.list(state=_ON_A_PLATFORM, platform=name, sweep=sweep_id, limit=1)
+    }
 
 
 def _first_with(chosen: str | None, names: list[str], most: int) -> list[str]:
