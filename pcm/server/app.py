@@ -121,7 +121,7 @@ async def _no_such_route(request: Request, _: Exception) -> Response:
         for verb in route.methods or ()
     )
     if is_browsing(request):
-        return no_such_page(request, is_other_verb=bool(verbs))
+        return no_such_page(request, verbs)
     if not verbs:
         error = {
             "code": "not_found",

@@ -26,6 +26,7 @@ from pcm.services.shared.waiting import Waiting
 T = TypeVar("T")
 
 _UPLOAD_SECONDS = 120
+# A body of this size costs less to read than a separate authentication.
 _SMALL_BODY_BYTES = 16 * 1024
 
 
@@ -54,7 +55,7 @@ class OperationRoute:
         caller = Caller(request)
         async with caller.allowance.threads:
             body = b""
-            if self.parameters.takes_body and _has_small_body(request):
+            if self.parameters.takes_body and has_small_body(request, _SMALL_BODY_BYTES):
                 body = await read_body(request, self.parameters.max_body_bytes)
             elif self.parameters.takes_body:
                 # Little is read from a caller who will be refused.
@@ -108,16 +109,17 @@ class OperationRoute:
         return Reply(status, replies.result_to_bytes(operation.reply_type, result))
 
 
-def _has_small_body(request: Request) -> bool:
-    """Whether the body is on its way, and costs less to read than a separate authentication."""
+def has_small_body(request: Request, limit: int) -> bool:
+    """Whether the body is on its way, and small enough to read before the caller is known."""
     headers = request.headers
     is_announced = "content-length" in headers and "transfer-encoding" not in headers
-    is_small = is_announced and int(headers["content-length"]) <= _SMALL_BODY_BYTES
+    is_small = is_announced and int(headers["content-length"]) <= limit
     return is_small and "expect" not in headers
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    too_large = TooLarge(f"the body is larger than {limit // 2**20} MiB")
+    size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
+    too_large = TooLarge(f"the body is larger than {size}")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()

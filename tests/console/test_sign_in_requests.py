@@ -12,6 +12,7 @@ from tests.support.provider import PUBLIC_URL, running_provider
 
 HTML = {"Accept": "text/html"}
 ELSEWHERE = ["https://a.test/", "//a.test", "/\\a.test", "/\t/a.test", "javascript:x", "/\r\nA: b"]
+ELSEWHERE += ["/../other", "/jobs/%2E./.%2e/other", "/jobs\\..\\..", "/..?a=b"]
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +96,7 @@ def test_a_token_that_may_not_sign_in_is_refused_at_its_field(api, rig):
 
 def test_signing_in_leads_only_to_the_console(rig, serve, provider):
     api = serve(rig, **provider.settings())
-    token, own = api.token("alice"), "/jobs/a%2Fb?q=%E4%B8%AD;x&state=failed"
+    token, own = api.token("alice"), "/jobs/a%2Fb..?q=%E4%B8%AD;x/../&state=failed"
 
     for wanted, expected in [(own, own), *((each, "/") for each in ELSEWHERE)]:
         with_token = sign_in(api.session(), token, next=wanted)
@@ -133,6 +134,22 @@ def test_signing_out_removes_the_cookie_while_the_database_is_down(api, monkeypa
 
     assert "could not record" in text_of(session.post("/sign-out"))
     assert "pcm_session" not in session.cookies
+
+
+def test_a_stranger_who_signs_out_opens_no_transaction_that_writes(api, monkeypatch):
+    monkeypatch.setattr(api.runtime._context.db, "write", None)
+
+    reply = api.session().post("/sign-out", cookies={"pcm_session": "0"}, allow_redirects=False)
+
+    assert reply.status_code == 303
+
+
+def test_signing_in_counts_against_the_tokens_rate_limit(rig, serve):
+    api = serve(rig, rate_limit="1/h")
+    token = api.token("alice")
+
+    assert [sign_in(api.session(), token).status_code for _ in range(2)] == [303, 429]
+    assert sign_in(api.session(), api.token("bob")).status_code == 303
 
 
 def test_a_trusted_proxy_outranks_the_cookie_and_needs_no_sign_in(rig, serve):

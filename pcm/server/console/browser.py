@@ -29,13 +29,16 @@ HEADERS = replies.HEADERS | {
 
 _NOTICE_COOKIE = "notice"
 _NOTICE_SECONDS = 60
-# Once it is percent-encoded, a notice in Chinese must still fit in a cookie.
-_MAX_NOTICE_LENGTH = 400
+# Percent-encoding can triple this, and by default nginx refuses a reply with 4 KiB of headers.
+_MAX_NOTICE_BYTES = 720
+_LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+# A browser resolves such a segment, and so would leave the console's path prefix.
+_PARENT_SEGMENT = re.compile(r"[^?#]*[/\\](\.|%2e){2}([/\\?#]|$)", re.IGNORECASE)
 
 
 def local_path(text: str) -> str:
     """Return a path that came from a browser, or the front page's if it could lead elsewhere."""
-    return text if re.fullmatch(r"/(?![/\\])[!-~]*", text) else "/"
+    return text if _LOCAL_PATH.fullmatch(text) and not _PARENT_SEGMENT.match(text) else "/"
 
 
 class Browser:
@@ -46,8 +49,10 @@ class Browser:
         self.language = languages.choose(self.cookie("language"), accepted)
         self.gettext, self.ngettext = self.language.gettext, self.language.ngettext
         query = request.scope["query_string"].decode("latin-1")
-        self.here = local_path(request.scope["path"] + (f"?{query}" if query else ""))
-        """The path and query of the page that is being shown."""
+        self.target = local_path(request.scope["path"] + (f"?{query}" if query else ""))
+        """The path and query of the request."""
+        self.here = self.target
+        """The path and query of the page that is being shown. It differs after a refused form."""
         self.is_refresh = REFRESH_HEADER in request.headers
         """Whether the page's script is asking, to bring what it shows up to date."""
         self.form = Fields()
@@ -108,9 +113,10 @@ class Browser:
         headers = HEADERS | {"Location": self.site.prefix + path}
         response = Response(status_code=HTTPStatus.SEE_OTHER, headers=headers)
         if notice:
-            short = notice[:_MAX_NOTICE_LENGTH] + "…" * (len(notice) > _MAX_NOTICE_LENGTH)
-            encoded = quote(short, safe="", errors="replace")
-            self.set_cookie(response, _NOTICE_COOKIE, encoded, _NOTICE_SECONDS)
+            text = notice.encode(errors="replace")
+            short = text[:_MAX_NOTICE_BYTES].decode(errors="ignore")
+            short += "…" * (len(text) > _MAX_NOTICE_BYTES)
+            self.set_cookie(response, _NOTICE_COOKIE, quote(short, safe=""), _NOTICE_SECONDS)
         return response
 
     def cookie(self, name: str) -> str | None:

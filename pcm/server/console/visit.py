@@ -81,7 +81,7 @@ class Visit:
         if not self.form.text("nonce"):
             raise InvalidInput("the form is incomplete; load its page again")
         # An edited form is a new request, even if the browser kept its nonce.
-        request = repr((self.browser.request.scope["path"], self.form.pairs)).encode()
+        request = repr((self.browser.target, self.form.pairs)).encode()
 
         def reply(context: Context) -> Reply:
             return Reply(HTTPStatus.OK, act(context).encode())

@@ -12,7 +12,7 @@ from pcm.services.identity import sign_in
 from pcm.services.identity.sign_in import Person
 from pcm.services.identity.tokens import revoke
 from pcm.services.shared.context import Context
-from pcm.store import sessions, tokens
+from pcm.store import credentials, sessions, tokens
 from pcm.store.database import Lock, Transaction
 
 _SECRET_BYTES = 32
@@ -49,6 +49,10 @@ def end(context: Context, secret: str) -> None:
     """
     context.require(Action.ADMINISTER)
     digest = token_digest(secret)
+    # Anybody can ask for this, and on SQLite a transaction that writes blocks all other writers.
+    with context.db.read() as tx:
+        if not credentials.by_session(tx, [digest]):
+            return
     with context.db.write() as tx:
         # Pruning locks a token before its sessions, and so must this.
         if token := tokens.get(tx, sessions.owned_token(tx, digest) or ""):

@@ -37,7 +37,8 @@ async def sign_in(browser: Browser) -> Response:
     token = browser.form.text("secret_token")
     caller = Caller(browser.request, Credential(token_digest=token_digest(token)))
     try:
-        started = await caller.run(sessions.start)
+        async with caller.allowance.threads:
+            started = await caller.run(sessions.start)
     except (Unauthorized, Forbidden) as error:
         cause = str(error).removesuffix(f"; {GET_ANOTHER}")
         raise InvalidInput(cause, field="secret_token") from None
@@ -61,4 +62,5 @@ async def sign_out(browser: Browser) -> Response:
 
 async def _current_user(browser: Browser) -> Principal:
     caller = Caller(browser.request, session.credential_of(browser))
-    return await caller.run(lambda context: context.principal)
+    async with caller.allowance.threads:
+        return await caller.run(lambda context: context.principal)
