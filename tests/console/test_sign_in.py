@@ -41,12 +41,6 @@ def sign_out(page):
     expect(page.get_by_role("status")).to_have_text("You have signed out.")
 
 
-def without_style_sheets(route):
-    """The provider's page would load one from the internet."""
-    reply = route.fetch(max_redirects=0)
-    route.fulfill(response=reply, body=re.sub(r"<link[^>]*>", "", reply.text()))
-
-
 def test_a_token_leads_to_the_page_that_was_asked_for_until_signing_out(api, rig, new_page):
     token, job_id = api.token("alice"), rig.submit()
     page = new_page(api.url)
@@ -147,7 +141,6 @@ def test_a_provider_signs_in_behind_tls_and_a_prefix(rig, serve, new_page, certi
     with running_provider() as provider, ReverseProxy("/ml/pcm", certificate) as proxy:
         proxy.upstream = serve(rig, **provider.settings() | {"public_url": proxy.url}).url
         page = new_page(proxy.origin, ignore_https_errors=True)
-        page.route(f"{provider.url}/**", without_style_sheets)
         page.request.put(f"{provider.url}/users/s1", data={"preferred_username": "dora"})
         page.goto("/ml/pcm/?state=failed")
         inspect(page, "sign-in")

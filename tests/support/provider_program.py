@@ -5,6 +5,7 @@ the tests. It also relies on parts that Authlib 1.10 has replaced, so
 `adapt_to_authlib` forwards those to their successors.
 """
 
+import re
 import sys
 
 
@@ -26,10 +27,27 @@ def adapt_to_authlib():
         OpenIDCode.get_client_claims = client_claims
 
 
+def adapt_to_browsers():
+    """The mock's pages would load a style sheet from the internet, and its denial lacks `state`."""
+    import flask
+    from authlib.oauth2 import rfc6749
+
+    render, denial = flask.render_template, rfc6749.AccessDeniedError
+
+    def render_without_links(name, **values):
+        return re.sub(r"<link[^>]*>", "", render(name, **values))
+
+    def denial_with_state(**details):
+        return denial(state=flask.request.args["state"], **details)
+
+    flask.render_template, rfc6749.AccessDeniedError = render_without_links, denial_with_state
+
+
 if __name__ == "__main__":
     import oidc_provider_mock
 
     adapt_to_authlib()
+    adapt_to_browsers()
     with oidc_provider_mock.run_server_in_thread(require_nonce=True) as server:
         print(server.server_port, flush=True)
         sys.stdin.read()
