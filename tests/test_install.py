@@ -8,6 +8,12 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
+def console_files(root):
+    """Return the console's templates, static files and catalogues, which no import would miss."""
+    found = (root / "pcm/server/console").rglob("*.*")
+    return {path.relative_to(root) for path in found if path.suffix not in (".py", ".pyc")}
+
+
 def test_the_wheel_runs_a_job_outside_the_checkout(tmp_path):
     def call(*command, cwd=tmp_path):
         env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -33,5 +39,7 @@ def test_the_wheel_runs_a_job_outside_the_checkout(tmp_path):
 
     assert call(python, "-P", "-c", "import pcm; print(pcm.__file__)").startswith(str(site))
     assert (site / "pcm/py.typed").exists()
+    assert console_files(site) == console_files(ROOT)
+    assert {".html", ".css", ".js", ".svg", ".po"} <= {x.suffix for x in console_files(site)}
     assert call(pcm, "--version") == f"pcm {wheel.name.split('-')[1]}\n"
     assert call(pcm, "run", "job.yaml") == "hello\n"
