@@ -6,8 +6,7 @@ organisation vision pays. A new route fails here until it has an entry.
 
 import re
 import secrets
-import sqlite3
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 from unittest import mock
 from urllib.parse import parse_qsl, quote, urlencode
@@ -308,10 +307,19 @@ def world(make_world):
 
 
 @pytest.fixture
-def commits(world):
-    """`commits()` gives a number that changes whenever anything in the database does."""
-    with closing(sqlite3.connect(world.rig.db.url.database)) as connection:
-        yield lambda: connection.execute("PRAGMA data_version").fetchone()
+def commits(world, monkeypatch):
+    """`commits()` counts the server's transactions that could write, and that have committed."""
+    database, committed = world.api.runtime._context.db, []
+    write = database.write
+
+    @contextmanager
+    def counted_write():
+        with write() as tx:
+            yield tx
+        committed.append(tx)
+
+    monkeypatch.setattr(database, "write", counted_write)
+    return lambda: len(committed)
 
 
 def outcome_of(reply):
@@ -345,6 +353,7 @@ def test_each_caller_gets_what_the_table_says(world, commits, caller):
         assert wanted == "allowed" or commits() == before, f"{route} changed something"
 
     assert found == expected
+    assert commits() > 0, "at least signing in writes"
 
 
 def test_no_change_is_taken_from_another_site(world, commits):

@@ -150,7 +150,8 @@ def test_a_provider_signs_in_behind_tls_and_a_prefix(rig, serve, new_page, certi
         expect(page.get_by_text("the provider did not sign you in (access_denied)")).to_be_visible()
         assert_accessible(page)
         page.get_by_role("link", name="Try again").click()
-        page.get_by_role("button", name="s1").click()
+        page.get_by_placeholder("sub").fill("s1")
+        page.get_by_role("button", name="Authorize").click()
 
         expect(page).to_have_url(f"{proxy.url}/?state=failed")
         expect_user(page, "dora")
