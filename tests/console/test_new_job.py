@@ -218,6 +218,8 @@ def test_a_character_that_only_looks_right_gets_a_warning(form, editor):
         ("setup", "\ufeffpip install x", "setup has the character U+FEFF"),
         ("image", "img：1", "image has the character U+FF1A (fullwidth colon)"),
         ("params", "lr=0。1", "params.lr has the character U+3002"),
+        ("params", "ｌｒ=1", "params has the character U+FF4C"),
+        ("name", "基线\xa0二", "name has the character U+00A0"),
         ("env", "KEY=hunter\u200b2", "env.KEY has the character U+200B"),
     ]
     for field, text, message in cases:

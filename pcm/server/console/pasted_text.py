@@ -13,6 +13,8 @@ from pcm.domain.parsing.field_errors import FieldPath, field_name
 
 _FULL_WIDTH, _DASHES = "\uff01-\uff5e\u3001\u3002", "\u2010-\u2015\u2212"
 _LOOKALIKE = re.compile(f"[{CURLY_QUOTES}{INVISIBLE}{ODD_SPACES}{_FULL_WIDTH}{_DASHES}]")
+# Chinese prose has the wide space, and emoji have the joiner. No text needs the others.
+_UNSEEN = re.compile(f"(?![\u3000\u200d])[{INVISIBLE}{ODD_SPACES}]")
 _SHELL_FIELDS = ("command", "setup")
 _QUOTED_OR_COMMENT = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<!\S)#.*""")
 _CHINESE_OR_EMOJI = re.compile("[\u3040-\u9fff\U0001f000-\U0003ffff]")
@@ -28,13 +30,14 @@ def lookalike_warnings(fields: Mapping[str, object], gettext: Callable[..., str]
             character=f"U+{ord(found[0]):04X} ({unicodedata.name(found[0]).lower()})",
         )
         for path, text in _texts(fields, ())
-        if (found := _LOOKALIKE.search(_without_prose(path, text)))
+        if (found := _UNSEEN.search(text) or _LOOKALIKE.search(_without_prose(path, text)))
     ]
 
 
 def _texts(value: object, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
     if isinstance(value, Mapping):
         for name, each in value.items():
+            yield from _texts(name, path)
             yield from _texts(each, (*path, name))
     elif isinstance(value, list):
         for index, each in enumerate(value):
