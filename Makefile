@@ -5,7 +5,7 @@ TEST_PROCESSES ?= 4
 # The tests start hundreds of Python processes. Without cached bytecode, each would compile PCM again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-clusters chaos bench lint lock schemas
+.PHONY: run test test-clusters chaos bench lint lock schemas messages
 
 run: .venv/.runtime
 	$(BIN)/pcm run examples/train/job.yaml
@@ -37,6 +37,9 @@ lint: .venv/.dev
 
 schemas: .venv/.dev
 	$(BIN)/python -m pcm.schemas schemas
+
+messages: .venv/.dev
+	$(BIN)/python -m tests.support.messages
 
 lock: $(BIN)/python
 	$(BIN)/pip install --quiet uv

@@ -4,28 +4,25 @@ import pytest
 
 from pcm.server.console import languages
 from pcm.server.console.labels import LABELS
-from tests.support.messages import translated_messages, used_messages
+from tests.support.messages import TRANSLATED, forms, used_messages
 
 
-def forms(text):
-    return [text] if isinstance(text, str) else list(text)
+@pytest.fixture(params=TRANSLATED, ids=lambda language: language.tag)
+def entries(request):
+    return [each for each in request.param.read_catalogue() if each.id]
 
 
-def test_the_catalogue_has_exactly_the_messages_that_are_used():
-    translated = {each.id for each in translated_messages() if all(forms(each.string))}
+def test_a_catalogue_has_exactly_the_messages_that_are_used(entries):
+    translated = {each.id for each in entries if all(forms(each.string)) and not each.fuzzy}
 
     assert translated == {each.id for each in used_messages() if each.id}
 
 
-def test_a_translation_has_the_placeholders_and_the_tags_of_its_message():
+def test_a_translation_has_the_placeholders_and_the_tags_of_its_message(entries):
     def marks(text):
         return sorted(re.findall(r"%\(\w+\)s|%.?|[<>]", text))
 
-    differing = [
-        each.id
-        for each in translated_messages()
-        if marks(forms(each.id)[-1]) != marks(forms(each.string)[0])
-    ]
+    differing = [x.id for x in entries if marks(forms(x.id)[-1]) != marks(forms(x.string)[-1])]
 
     assert differing == []
 

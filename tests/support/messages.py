@@ -1,12 +1,15 @@
-"""Finds the console's translatable messages, and brings its catalogue up to date with them."""
+"""Finds the console's translatable messages, and brings its catalogues up to date with them."""
 
 from babel.messages import Catalog, extract, pofile
 
-from pcm.server.console.languages import LOCALE_FOLDER
+from pcm.server.console.languages import LANGUAGES, LOCALE_FOLDER, SOURCE_TAG
+
+TRANSLATED = [language for tag, language in LANGUAGES.items() if tag != SOURCE_TAG]
 
 _SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 _OPTIONS = {"**.html": {"trimmed": "true", "silent": "false", "newstyle_gettext": "true"}}
 _KEYWORDS = {"_": None, "gettext": None, "translatable": None, "ngettext": (1, 2)}
+_LAYOUT = dict.fromkeys(("no_location", "omit_header", "sort_output", "ignore_obsolete"), True)
 
 
 def used_messages():
@@ -21,14 +24,24 @@ def used_messages():
     return catalog
 
 
-def translated_messages():
-    for path in sorted(LOCALE_FOLDER.glob("zh_Hans/*.po")):
-        with path.open("rb") as file:
-            yield from (each for each in pofile.read_po(file, "zh_Hans") if each.id)
+def update_catalogue(language, used):
+    """Add the new messages and drop the unused ones. The header stays as it was written."""
+    catalog = language.read_catalogue()
+    catalog.update(used, no_fuzzy_matching=True)
+    header, *_ = language.catalogue_path.read_bytes().split(b"\n\n", 1)
+    with language.catalogue_path.open("wb") as file:
+        file.write(header.rstrip() + b"\n\n")
+        pofile.write_po(file, catalog, width=0, **_LAYOUT)
+    for each in catalog:
+        if each.id and not all(forms(each.string)):
+            print(f"{language.catalogue_path.name}: translate {each.id!r}")
+
+
+def forms(text):
+    """Return the singular and the plurals of a message or a translation."""
+    return [text] if isinstance(text, str) else list(text)
 
 
 if __name__ == "__main__":
-    known = {each.id for each in translated_messages()}
-    for each in used_messages():
-        if each.id and each.id not in known:
-            print(each.locations[0][0], repr(each.id))
+    for translated in TRANSLATED:
+        update_catalogue(translated, used_messages())

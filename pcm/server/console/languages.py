@@ -5,10 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 from babel import Locale
-from babel.messages import mofile, pofile
+from babel.messages import Catalog, mofile, pofile
 from babel.support import Translations
 
 LOCALE_FOLDER = Path(__file__).with_name("locale")
+SOURCE_TAG = "en"
+"""The language that the messages are written in, which needs no catalogue."""
 
 
 class Language:
@@ -18,19 +20,21 @@ class Language:
         self.name = name
         """What the language's own speakers call it."""
         self.locale = Locale.parse(tag, sep="-")
+        self.catalogue_path = LOCALE_FOLDER / f"{self.locale}.po"
 
     @cached_property
     def translations(self) -> Translations:
         """The catalogue is compiled in memory, so that installing PCM needs no step for it."""
-        translations = Translations()
-        for path in sorted((LOCALE_FOLDER / str(self.locale)).glob("*.po")):
-            compiled = io.BytesIO()
-            with path.open("rb") as source:
-                mofile.write_mo(compiled, pofile.read_po(source, self.locale), use_fuzzy=False)
-            compiled.seek(0)
-            loaded = Translations(compiled)
-            translations = loaded.merge(translations)
-        return translations
+        compiled = io.BytesIO()
+        mofile.write_mo(compiled, self.read_catalogue(), use_fuzzy=False)
+        compiled.seek(0)
+        return Translations(compiled)
+
+    def read_catalogue(self) -> Catalog:
+        if self.tag == SOURCE_TAG:
+            return Catalog(self.locale)
+        with self.catalogue_path.open("rb") as source:
+            return pofile.read_po(source, self.locale)
 
     def gettext(self, message: str, /, **values: object) -> str:
         """Return the message in this language, with each `%(name)s` filled in."""
@@ -56,4 +60,4 @@ def choose(chosen: str | None, accepted: str) -> Language:
         return LANGUAGES[chosen]
     # Browsers list the languages in order of preference, so the weights add nothing.
     wanted = (each.split(";")[0].split("-")[0].strip().lower() for each in accepted.split(","))
-    return next(filter(None, map(_BY_PRIMARY_TAG.get, wanted)), LANGUAGES["en"])
+    return next(filter(None, map(_BY_PRIMARY_TAG.get, wanted)), LANGUAGES[SOURCE_TAG])
