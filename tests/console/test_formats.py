@@ -33,7 +33,8 @@ def shown(name, value, language="en"):
         ("duration", timedelta(seconds=59.9), "59 s"),
         ("duration", timedelta(seconds=-3), "0 s"),
         ("duration", timedelta(hours=2, minutes=5, seconds=9), "2 h 5 min"),
-        ("duration", timedelta(days=3, minutes=5), "3 d 0 h"),
+        ("duration", timedelta(days=3, minutes=5), "3 d"),
+        ("duration", timedelta(minutes=24), "24 min"),
     ],
 )
 def test_a_value_is_shown_as_people_write_it(name, value, text):

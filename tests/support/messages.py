@@ -39,7 +39,7 @@ def update_catalogue(language, used):
 
 def forms(text):
     """Return the singular and the plurals of a message or a translation."""
-    return [text] if isinstance(text, str) else list(text)
+    return list(text) if isinstance(text, list | tuple) else [text]
 
 
 if __name__ == "__main__":

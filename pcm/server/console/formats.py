@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, wraps
+from itertools import dropwhile, islice
+from operator import not_
 from typing import Any
 
 from babel import dates
@@ -53,18 +55,19 @@ class Formats:
         )
 
     def duration(self, length: timedelta) -> str:
-        """Return a length of time in its two largest units, such as "2 h 5 min"."""
+        """Return a length of time in its two largest units, such as "2 h 5 min" or "3 d"."""
         minutes, seconds = divmod(max(int(length.total_seconds()), 0), 60)
         hours, minutes = divmod(minutes, 60)
         days, hours = divmod(hours, 24)
         gettext = self._language.gettext
-        if days:
-            return gettext("%(days)s d %(hours)s h", days=days, hours=hours)
-        if hours:
-            return gettext("%(hours)s h %(minutes)s min", hours=hours, minutes=minutes)
-        if minutes:
-            return gettext("%(minutes)s min %(seconds)s s", minutes=minutes, seconds=seconds)
-        return gettext("%(seconds)s s", seconds=seconds)
+        parts = [
+            days and gettext("%(number)s d", number=days),
+            hours and gettext("%(number)s h", number=hours),
+            minutes and gettext("%(number)s min", number=minutes),
+            seconds and gettext("%(number)s s", number=seconds),
+        ]
+        largest_two = islice(dropwhile(not_, parts), 2)
+        return " ".join(part for part in largest_two if part) or gettext("%(number)s s", number=0)
 
     def _word_age(self, seconds: int, is_ahead: bool) -> str:
         if not seconds:

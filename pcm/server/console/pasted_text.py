@@ -27,11 +27,15 @@ def lookalike_warnings(fields: Mapping[str, object], gettext: Callable[..., str]
             "%(field)s has the character %(character)s. If you did not mean it, type that part"
             " again.",
             field=field_name(path),
-            character=f"U+{ord(found[0]):04X} ({unicodedata.name(found[0]).lower()})",
+            character=_code_and_name(found[0]),
         )
         for path, text in _texts(fields, ())
         if (found := _UNSEEN.search(text) or _LOOKALIKE.search(_without_prose(path, text)))
     ]
+
+
+def _code_and_name(character: str) -> str:
+    return f"U+{ord(character):04X} ({unicodedata.name(character).lower()})"
 
 
 def _texts(value: object, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:

@@ -15,7 +15,7 @@ from pcm.domain.errors import StorageUnavailable
 from pcm.domain.events import EventType
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, AttemptRecord
-from pcm.domain.quantities import describe_bytes
+from pcm.domain.quantities import format_size
 from pcm.domain.transfers.files import UnsafePath
 from pcm.domain.transfers.outputs import Collection, Folder, OutputState
 from pcm.domain.transfers.staging import Staging, retry_pause, waiting_pause
@@ -215,7 +215,7 @@ def _news(before: Collection, after: Collection) -> str | None:
         if after.folder is Folder.CHECKPOINT and not after.files:
             return None
         files = f"{after.files:,} file{'' if after.files == 1 else 's'}"
-        return f"collected its {what}: {files}, {describe_bytes(after.bytes)}"
+        return f"collected its {what}: {files}, {format_size(after.bytes)}"
     if after.state is not OutputState.COLLECTING:
         return f"could not collect its {what}"
     is_first_failure = after.tries == 1 and before.tries == 0

@@ -89,7 +89,7 @@ def test_an_ended_job_has_its_timeline_and_its_ledger_and_is_not_live(rig, site,
     page = reader("alice").get(f"/jobs/{job_id}")
 
     assert page.texts("#timeline strong") == ["Accepted", "Submitting", "Running", "Succeeded"]
-    assert page.words("#timeline .running .tag") == "2 h 0 min"
+    assert page.words("#timeline .running .tag") == "2 h"
     assert page.words("#total-cost dd") == "1.50"
     charge, correction = page.texts("#cost tbody tr")
     assert charge.startswith("Charge")

@@ -47,7 +47,7 @@ def test_a_retry_keeps_what_earlier_jobs_cost(rig, site, pipeline, reader, butto
 
     page = alice.press(alice.get(f"/pipelines/{pipeline.id}"), button)
 
-    assert page.texts(".tally li") == ["Queued 2", "Succeeded 1"]
+    assert page.texts(".tally li") == ["Succeeded 1", "Queued 2"]
     assert page.words("#step-train td:last-child") == "2.00"
     assert page.select_one("#step-train small a")["href"] == f"/jobs/{pipeline.jobs[1]}"
     copy = rig.reach(rig.client.get_pipeline(pipeline.id).jobs[1], "running")

@@ -132,7 +132,7 @@ def test_a_retry_replaces_the_failed_point_once_and_a_stop_asks_first(rig, sweep
     assert not mona.get(f"/sweeps/{sweep.id}").select("#group-actions button")
 
     retried = alice.press(page, "Retry 1 failed point")
-    assert retried.texts(".tally li") == ["Queued 1", "Succeeded 5"]
+    assert retried.texts(".tally li") == ["Succeeded 5", "Queued 1"]
     assert alice.press(page, "Retry 1 failed point").words("#ended dd") == "5 / 6"
 
     question = mona.press(mona.get(f"/sweeps/{sweep.id}"), "Stop")

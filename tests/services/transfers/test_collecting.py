@@ -73,7 +73,7 @@ class TestCollecting:
         assert [event.message for event in rig.events("outputs", job_id)] == [
             "could not collect its outputs yet, and will try again",
             "could not collect its outputs",
-            "collected its outputs: 2 files, 11B",
+            "collected its outputs: 2 files, 11 B",
         ]
 
     def test_outputs_can_be_had_once_a_missing_mount_is_there(self, rig, near, project):
