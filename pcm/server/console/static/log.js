@@ -15,6 +15,7 @@ const search = new LogSearch(panel, (problem) => problem && onState(problem));
 function onAnswer(answer) {
   // Leaving an unchanged message alone keeps a screen reader from repeating it.
   if (status.innerHTML !== answer.status.innerHTML) status.replaceChildren(...answer.status.childNodes);
+  panel.classList.toggle("never-started", !answer.attempts);
   offer(choices.replica, 0, answer.replicas, answer.replica);
   offer(choices.attempt, 1, answer.attempts, answer.attempt);
   for (const link of panel.querySelectorAll("[data-for-replica]")) link.search = `replica=${answer.replica}`;
