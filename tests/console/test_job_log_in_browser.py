@@ -201,3 +201,30 @@ def test_each_replica_and_attempt_can_be_chosen(browse, installation, east):
     inspect(page, "log")
     expect(page.locator(".log-lines .found")).to_have_text("replica 1 again")
     installation.client.stop(job_id)
+
+
+def test_a_log_offers_its_search_once_the_job_has_started(browse, installation):
+    job = installation.client.submit(JOB | {"hold": True})
+    page = browse("alice", f"/jobs/{job.id}")
+    search = page.get_by_role("searchbox", name="Search the whole log")
+    expect(page.get_by_text("The job has not started yet.")).to_be_visible()
+    expect(search).to_be_hidden()
+
+    installation.client.release(job.id)
+
+    expect(search).to_be_visible()
+
+
+def test_dropping_old_lines_does_not_lay_out_the_page_for_each(browse, installation, east):
+    job_id, remote_ids = run_on_east(installation)
+    page = browse("alice", f"/jobs/{job_id}/log")
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+
+    for batch in range(8):
+        east.write_log(remote_ids()[0], f"batch {batch}\n".encode() * 600)
+        expect(lines(page).last).to_have_text(f"batch {batch}")
+
+    metrics = {x["name"]: x["value"] for x in devtools.send("Performance.getMetrics")["metrics"]}
+    assert lines(page).count() == 4000
+    assert metrics["LayoutCount"] < 400

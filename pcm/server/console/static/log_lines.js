@@ -40,7 +40,7 @@ export class LogLines {
   }
 
   get hasSelection() {
-    return this.#isSelected(this.list);
+    return isIn(selectedRange(), this.list);
   }
 
   get isFull() {
@@ -59,14 +59,11 @@ export class LogLines {
     if (!first) return;
     const last = this.list.lastElementChild;
     if (this.resume === this.stop) this.list.append(first);
-    else if (!this.#isSelected(last) || last.innerHTML !== first.innerHTML) last.replaceChildren(...first.childNodes);
+    else if (!isIn(selectedRange(), last) || last.innerHTML !== first.innerHTML) last.replaceChildren(...first.childNodes);
     this.list.append(...others);
     ({ stop: this.stop, resume: this.resume } = excerpt);
     this.#keepingInPlace(this.list.lastElementChild, () => {
-      while (this.#mayRemove(this.list.firstElementChild)) {
-        this.list.firstElementChild.remove();
-        this.start = Number(this.list.firstElementChild.dataset.at);
-      }
+      this.#trim("firstElementChild", (line) => (this.start = Number(line.nextElementSibling.dataset.at)));
     });
   }
 
@@ -74,10 +71,7 @@ export class LogLines {
     this.#keepingInPlace(this.list.firstElementChild, () => {
       this.list.prepend(...excerpt.lines);
       this.start = excerpt.start;
-      while (this.#mayRemove(this.list.lastElementChild)) {
-        this.stop = this.resume = Number(this.list.lastElementChild.dataset.at);
-        this.list.lastElementChild.remove();
-      }
+      this.#trim("lastElementChild", (line) => (this.stop = this.resume = Number(line.dataset.at)));
     });
   }
 
@@ -120,16 +114,28 @@ export class LogLines {
     if (moved) this.#scrollTo(this.scroller.scrollTop + moved);
   }
 
-  #isOver(times) {
-    return this.list.childElementCount > MOST_LINES * times || this.stop - this.start > MOST_BYTES * times;
+  #isOver(times, count = this.list.childElementCount) {
+    return count > MOST_LINES * times || this.stop - this.start > MOST_BYTES * times;
   }
 
-  #mayRemove(line) {
-    return this.#isOver(1) && this.list.childElementCount > 1 && !this.#isSelected(line);
+  // Removes lines from one end until the stretch is short enough, or a selected line is reached.
+  #trim(end, beforeRemoving) {
+    // Asking for the selection lays out the whole page, so it must not happen for each line.
+    const selected = selectedRange();
+    for (let count = this.list.childElementCount; count > 1 && this.#isOver(1, count); count--) {
+      const line = this.list[end];
+      if (isIn(selected, line)) return;
+      beforeRemoving(line);
+      line.remove();
+    }
   }
+}
 
-  #isSelected(element) {
-    const selection = getSelection();
-    return selection.type === "Range" && selection.getRangeAt(0).intersectsNode(element);
-  }
+function selectedRange() {
+  const selection = getSelection();
+  return selection.type === "Range" ? selection.getRangeAt(0) : undefined;
+}
+
+function isIn(range, element) {
+  return range?.intersectsNode(element) ?? false;
 }
