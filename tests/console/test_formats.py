@@ -59,6 +59,13 @@ def test_an_age_is_worded_in_the_readers_language(seconds, english, chinese):
     assert texts == [english, chinese]
 
 
+@pytest.mark.parametrize(("seconds", "text"), [(-600, "within a minute"), (7300, "in 2 hours")])
+def test_what_has_yet_to_happen_is_never_worded_as_past(seconds, text):
+    moment = datetime.now(UTC) + timedelta(seconds=seconds)
+
+    assert BeautifulSoup(shown("ahead", moment), "html.parser").text == text
+
+
 def test_a_name_stays_within_its_part_of_an_address():
     path = path_to("/people/{}", "a/b?c#d 张", q="x&y=z", state=["a", "b"], empty="", zero=0)
 

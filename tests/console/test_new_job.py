@@ -3,6 +3,7 @@
 import pytest
 
 from pcm import JobSpec
+from pcm.emulators.c2net import C2NetEmulator
 from pcm.store import jobs
 from tests.console.form_filling import open_as
 from tests.support.console import HOSTILE
@@ -62,6 +63,7 @@ def test_the_plan_has_the_place_the_price_the_objections_and_the_warnings(build,
 
     assert "It would run on west . 1 x A100, 8 CPU, 64Gi" in plan.text("#plan .success")
     assert plan.text(".figures") == "Price per hour 4.00 Costs at most 80.00"
+    assert "is tried 2 times" in plan.text("#plan .hint")
     assert "Not on east The platform is cordoned" in plan.text(".objections")
     assert HOSTILE in plan.text(".objections")
     assert "no value: A" in plan.text("#warnings")
@@ -77,9 +79,24 @@ def test_a_job_that_must_wait_has_its_reason_and_the_range_of_its_price(build, e
 
     plan = open_as(api, "alice", "/jobs/new?view=yaml").press(PLAN, {"yaml": A100})
 
-    assert "A quota is full" in plan.text("#plan .warning")
+    assert "It would be accepted, and wait. A quota is full" in plan.text("#plan .warning")
+    assert "Not on" not in plan.text("#plan")
     assert plan.text(".figures") == "Price per hour 2.00 – 5.00 Costs at most 50.00"
     assert plan.has_button(SUBMIT)
+
+
+def test_the_plan_says_where_outputs_cannot_be_downloaded_from(build, east, serve):
+    with C2NetEmulator() as far:
+        rig = build(east=east, far=far)
+        editor = open_as(serve(rig), "alice", "/jobs/new?view=yaml")
+
+        def remark(platform):
+            plan = editor.press(PLAN, {"yaml": YAML + f"platforms: [{platform}]"})
+            assert plan.has_button(SUBMIT)
+            return plan.text(".no-downloads")
+
+        assert "cannot fetch files from far," in remark("far")
+        assert remark("east") == ""
 
 
 def test_the_plan_says_what_a_dearer_spec_could_cost_and_when_no_cost_is_known(rig, editor):

@@ -60,7 +60,7 @@ def test_an_unregistered_member_can_be_registered_from_the_organisation(rig, olg
     added = submit(olga, offer, role="user")
 
     assert "carol is not registered" in texts(offer, "main .banner")[0]
-    assert texts(added, ".facts dd")[0] == "vision"
+    assert texts(added, ".facts dd")[0].startswith("vision Members are added")
 
 
 def test_the_last_operator_is_warned_and_then_refused(rig, olga):
@@ -169,6 +169,15 @@ def test_the_audit_trail_is_filtered_and_paged(rig, olga):
     assert len(changes(until=rig.now.date().isoformat())) == 50
     for day in ("soon", "9999-12-31"):
         assert "must be a date" in olga.get("/people/audit", params={"until": day}).text
+
+
+def test_the_audit_trail_says_which_spec_a_number_is(rig, olga):
+    spec = rig.client.specs()[0]
+    rig.client.price_spec(spec.id, "7")
+
+    [latest, *_] = texts(olga.get("/people/audit"), "td[data-label=Subject]")
+
+    assert latest == f"{spec.id} east / {spec.source_id}"
 
 
 def test_a_change_shows_only_what_differs_and_stays_short():

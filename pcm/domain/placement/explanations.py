@@ -43,7 +43,10 @@ _REMEDIES = {
     Code.NO_WORKER: (
         "an operator can start that worker, as with `pcm up`; if it runs, see `pcm doctor`"
     ),
-    Code.NOT_SYNCED: "start the platform's worker; `pcm specs sync` shows what goes wrong",
+    Code.NOT_SYNCED: (
+        "an operator can start the platform's worker, as with `pcm up`; if it runs, `pcm specs"
+        " sync` shows what goes wrong"
+    ),
     Code.SPEC_NOT_SHELVED: "an operator can run `pcm specs shelve`",
     Code.SPEC_UNAVAILABLE: "the job can be placed if the platform offers the spec again",
     Code.PLATFORM_UNREACHABLE: "PCM keeps probing, and carries on when the platform answers",
@@ -54,10 +57,12 @@ _REMEDIES = {
         " limits and balance"
     ),
     Code.MAX_ACTIVE: (
-        "wait for other jobs on the platform to end, or raise its max_active and restart its worker"
+        "wait for other jobs on the platform to end; an operator can raise its max_active, and"
+        " restart its worker"
     ),
     Code.MAX_CARDS: (
-        "wait for other jobs on the platform to end, or raise its max_cards and restart its worker"
+        "wait for other jobs on the platform to end; an operator can raise its max_cards, and"
+        " restart its worker"
     ),
     Code.RESERVED: "wait for that job to start; one with a short max_runtime may run before it",
     Code.IN_LINE: "no action is needed: the job's turn is coming",

@@ -9,6 +9,7 @@ from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.warnings import JobWarning
 from pcm.domain.placement.candidates import Option
 from pcm.domain.placement.explanations import Plan
+from pcm.domain.placement.review import keeping_outputs
 from pcm.domain.reasons import Objection
 
 
@@ -24,6 +25,8 @@ class PricedPlan:
     """The plan's worst case or, for a job that must wait, the `ceiling`."""
     ceiling: Decimal | None
     """The worst case on the dearest spec that placement could choose."""
+    without_downloads: tuple[str, ...]
+    """The platforms that it would or might run on, and from which PCM cannot collect outputs."""
 
     @classmethod
     def of(cls, document: JobSpec, plan: Plan, options: Sequence[Option]) -> Self:
@@ -40,7 +43,12 @@ class PricedPlan:
             worst_case = ceiling
         hourly = (min(totals) * nodes, max(totals) * nodes) if totals else None
         return cls(
-            document=document, plan=plan, hourly=hourly, worst_case=worst_case, ceiling=ceiling
+            document=document,
+            plan=plan,
+            hourly=hourly,
+            worst_case=worst_case,
+            ceiling=ceiling,
+            without_downloads=() if document.kind.has_endpoint else _not_collecting(plan, options),
         )
 
     @property
@@ -78,6 +86,12 @@ class Preview:
 
     def _total(self, amounts: Iterable[Decimal | None]) -> Decimal | None:
         return sum(known, Decimal(0)) * (self.points or 1) if (known := _known(amounts)) else None
+
+
+def _not_collecting(plan: Plan, options: Sequence[Option]) -> tuple[str, ...]:
+    chosen = {each.platform for each in plan.assignments}
+    possible = (each for each in options if not chosen or each.platform in chosen)
+    return tuple(keeping_outputs({x.platform: x.capacity.platform.abilities for x in possible}))
 
 
 def _known(amounts: Iterable[Decimal | None]) -> list[Decimal]:

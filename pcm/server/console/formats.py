@@ -33,7 +33,8 @@ class Formats:
 
     def filters(self) -> dict[str, Callable[..., str]]:
         """Return the filters by name. Each shows None as a dash."""
-        shown = (self.label, self.time, self.ago, self.duration, count, amount, price, size, metric)
+        worded = (self.label, self.time, self.ago, self.ahead, self.duration)
+        shown = (*worded, count, amount, price, size, metric)
         return {each.__name__: _or_dash(each) for each in shown} | {"text": _or_dash(str)}
 
     def label(self, member: Enum) -> str:
@@ -47,12 +48,12 @@ class Formats:
 
     def ago(self, moment: datetime) -> str:
         """Return a time as "3 min ago" or "in 2 hr", with the exact time as its tooltip."""
-        seconds = round((moment - datetime.now(UTC)).total_seconds())
-        unit = next((x for x in (86400, 3600, 60) if abs(seconds) >= x), 60)
-        element = Markup('<time datetime="{}">{}</time>')
-        return element.format(
-            format_time(moment), self._age(int(seconds / unit) * unit, seconds > 30)
-        )
+        seconds = _seconds_until(moment)
+        return self._relative(moment, seconds, is_ahead=seconds > 30)
+
+    def ahead(self, moment: datetime) -> str:
+        """Do as `ago` does for something that has yet to happen, though it may be overdue."""
+        return self._relative(moment, max(_seconds_until(moment), 0), is_ahead=True)
 
     def duration(self, length: timedelta) -> str:
         """Return a length of time in its two largest units, such as "2 h 5 min" or "3 d"."""
@@ -68,6 +69,11 @@ class Formats:
         ]
         largest_two = islice(dropwhile(not_, parts), 2)
         return " ".join(part for part in largest_two if part) or gettext("%(number)s s", number=0)
+
+    def _relative(self, moment: datetime, seconds: int, *, is_ahead: bool) -> str:
+        unit = next((x for x in (86400, 3600, 60) if abs(seconds) >= x), 60)
+        element = Markup('<time datetime="{}">{}</time>')
+        return element.format(format_time(moment), self._age(int(seconds / unit) * unit, is_ahead))
 
     def _word_age(self, seconds: int, is_ahead: bool) -> str:
         if not seconds:
@@ -97,6 +103,10 @@ def size(byte_count: int) -> str:
 
 def metric(value: float) -> str:
     return f"{value:,.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"
+
+
+def _seconds_until(moment: datetime) -> int:
+    return round((moment - datetime.now(UTC)).total_seconds())
 
 
 def _or_dash(show: Callable[[Any], str]) -> Callable[[Any], str]:

@@ -34,6 +34,20 @@ def test_a_restart_that_is_sent_twice_makes_one_copy(rig, site, reader):
     assert copy.texts("#restarts div") == [f"{job_id} Succeeded", "This job Queued"]
 
 
+def test_a_job_that_has_been_run_again_says_so_and_asks_before_another_run(rig, site, reader):
+    job_id, alice = finished(rig, site), reader("alice")
+    copy_id = rig.client.stop(rig.client.restart(job_id).id).id
+    page = alice.get(f"/jobs/{job_id}")
+
+    question = alice.press(page, "Restart")
+
+    assert page.words("#run-again").endswith(f"{copy_id} Stopped")
+    assert not alice.get(f"/jobs/{copy_id}").texts("#run-again")
+    assert len(rig.client.list()) == 2
+    alice.press(question, "Run it once more")
+    assert len(rig.client.list()) == 3
+
+
 def test_a_resumed_copy_gets_the_checkpoint(rig, site, reader):
     job_id, _ = rig.running()
     site.end(job_id, "failed", checkpoint={"step": b"40"})

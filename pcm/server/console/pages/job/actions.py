@@ -65,6 +65,18 @@ def release(visit: Visit, id: str) -> Response:
 
 @page("POST /jobs/{id}/restart", Action.RERUN_JOBS)
 def restart(visit: Visit, id: str) -> Response:
+    job = visit.client.get(id)
+    permissions.require_jobs(visit.context, Action.RERUN_JOBS, [job.id])
+    if visit.form.flag("has_copy") and not visit.confirmed:
+        return visit.ask(
+            visit.gettext("Run this job once more?"),
+            visit.gettext(
+                "It has been run again already. In a sweep or a pipeline, the new copy takes the"
+                " place of the latest one, even if that has succeeded."
+            ),
+            visit.gettext("Run it once more"),
+            [_described(job)],
+        )
     copy_id = visit.once(lambda client: client.restart(id, resume=visit.form.flag("resume")).id)
     notice = visit.gettext("The job has been restarted. This is its copy.")
     return visit.done(notice, to=path_to("/jobs/{}", copy_id))

@@ -13,6 +13,7 @@ from pcm.domain.audit import AuditFilter, FieldChange
 from pcm.domain.identity.policy import Action
 from pcm.server.console.languages import translatable
 from pcm.server.console.page import page
+from pcm.server.console.pages.catalogue.history import specs_by_subject
 from pcm.server.console.paging import ROWS
 from pcm.server.console.visit import Visit
 from pcm.services.catalogue import admin
@@ -65,8 +66,14 @@ def show(visit: Visit) -> Response:
         visit.context, wanted, ROWS, arguments.numeric_cursor(query.optional("cursor"))
     )
     entries = [(entry, readable(entry.changes())) for entry in found.items]
+    has_specs = any(entry.topic == "spec" for entry in found.items)
     return visit.render(
-        "people/audit.html", topics=topics, problem=None, entries=entries, next=found.next
+        "people/audit.html",
+        topics=topics,
+        problem=None,
+        entries=entries,
+        specs=specs_by_subject(visit) if has_specs else {},
+        next=found.next,
     )
 
 
