@@ -4,6 +4,7 @@ import logging
 import re
 from typing import Any
 
+from billiard.exceptions import RestartFreqExceeded
 from celery import signals
 from kombu.exceptions import OperationalError
 from redis import RedisError
@@ -66,9 +67,11 @@ def _shorten_broker_error(record: logging.LogRecord) -> bool:
     """Replace the traceback of an error from Redis, such as its being full, with the error's text.
 
     Celery logs one at each try, for as long as the cause lasts, and the traceback adds nothing.
+    Nor does that of its remark that those tries come too often.
     """
     error = record.exc_info[1] if record.exc_info else None
     if isinstance(error, RedisError | OperationalError):
         record.msg, record.args = f"{record.getMessage()} ({broker.explain(error)})", ()
+    if isinstance(error, RedisError | OperationalError | RestartFreqExceeded):
         record.exc_info = record.exc_text = None
     return True
