@@ -17,6 +17,7 @@ from pcm.platforms import LogPage
 from pcm.server.console.fields import Fields
 from pcm.server.console.pages.people.quota_fields import fingerprint
 from pcm.server.console.routes import all_pages
+from pcm.store.database import Database
 from tests.support.console import HOSTILE, PEOPLE
 from tests.support.console_requests import signed_in
 from tests.support.memory_site import MemorySite, memory_type  # noqa: F401
@@ -310,15 +311,16 @@ def world(make_world):
 def commits(world, monkeypatch):
     """`commits()` counts the server's transactions that could write, and that have committed."""
     database, committed = world.api.runtime._context.db, []
-    write = database.write
+    write = Database.write
 
     @contextmanager
-    def counted_write():
-        with write() as tx:
+    def counted_write(self):
+        with write(self) as tx:
             yield tx
-        committed.append(tx)
+        if self is database:
+            committed.append(tx)
 
-    monkeypatch.setattr(database, "write", counted_write)
+    monkeypatch.setattr(Database, "write", counted_write)
     return lambda: len(committed)
 
 

@@ -183,7 +183,7 @@ def test_an_operator_makes_a_token_that_signs_in(installation, browse, new_page)
     page = browse("olga", "/account")
     inspect(page, "account-operator")
     page.get_by_text("Make a token for yourself").click()
-    page.get_by_label("Description").fill(HOSTILE)
+    page.get_by_label("What it is for").fill(HOSTILE)
     press(page, "Make the token")
     assert_accessible(page)
 

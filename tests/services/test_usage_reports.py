@@ -145,15 +145,15 @@ def test_months_go_back_across_a_year():
 
 
 def test_a_sweeps_cost_is_that_of_its_jobs_and_a_correction_prices_unpriced_time(
-    build, database_url, east
+    build, database_url, east, clock
 ):
     del east.specs[1]["price"]
-    rig = build(database_url, east=east)
+    rig = clock.attach(build(database_url, east=east))
     unpriced = {"resources": {"spec": spec(rig.client, "a100-1").id}}
     sweep = rig.client.submit_sweep(JOB | unpriced | {"sweep": {"grid": {"lr": [1, 2]}}})
     for job_id in sweep.jobs:
         rig.reach(job_id, "running")
-    rig.run_for(5)
+    clock.pass_hours(1)
     for job in rig.client.get_many(sweep.jobs):
         east.finish(job.attempts[0].remote_id)
         rig.reach(job.id, "succeeded")
