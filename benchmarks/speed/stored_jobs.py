@@ -69,9 +69,15 @@ _DIFFERING = {
     "attempts": _OWNER
     | {"job_id": "job", "remote_name": _ATTEMPT_NAME.format("remote_name"), "sweep_id": "sweep"},
     "ledger": _OWNER
-    | {"id": "DEFAULT", "job_id": "job", "attempt": _ATTEMPT_NAME.format("attempt")},
+    | {"id": "DEFAULT", "job_id": "job", "attempt": _ATTEMPT_NAME.format("attempt")}
+    | {"month": "to_char((original.at + shift) AT TIME ZONE 'UTC', 'YYYY-MM')"},
     "events": {"job_id": "job", "id": f"n * {_MOST_EVENTS_PER_JOB} + rank"},
 }
+_SPENDING = """
+INSERT INTO spending
+SELECT month, "user", org, kind, platform, coalesce(accelerator, ''), sum(amount)
+FROM ledger WHERE amount <> 0 GROUP BY 1, 2, 3, 4, 5, 6
+"""
 _RANKED_EVENTS = "(SELECT *, rank() OVER (PARTITION BY job_id ORDER BY id) FROM events)"
 
 
@@ -157,6 +163,7 @@ def _copy_templates(testbed: Testbed, load: MixedLoad, count: int) -> None:
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(run, (copy["jobs"], copy["events"]), (copy["attempts"], copy["ledger"])))
         list(pool.map(run, ["DROP TABLE plan", *indexes.values()]))
+        run("TRUNCATE spending", _SPENDING, "VACUUM ANALYZE spending")
         tables = testbed.sql(f"SELECT {_FILLED_TABLES}::text[]")
         list(pool.map(run, [f"VACUUM ANALYZE {table}" for table in tables]))
 
