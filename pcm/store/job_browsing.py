@@ -188,7 +188,10 @@ def _read_part(
         statement = statement.where(columns.seq > seq if start.toward_newer else columns.seq < seq)
     if not (postgres and part.fixed):
         fixed = (among(columns[name], values, name=STATES) for name, values in part.fixed.items())
-        return _first(statement.where(*fixed), columns.seq if in_order else None, start)
+        statement = statement.where(*fixed)
+        if postgres and in_order:
+            statement = _narrowed(statement, part, start)
+        return _first(statement, columns.seq if in_order else None, start)
 
     # As in `search_statements`, PostgreSQL reads the index once for each combination of values. The
     # first column is compared with `= ANY` and is sorted by, so that no other index seems to fit.
@@ -200,6 +203,8 @@ def _read_part(
         statement = statement.where(is_first).order_by(_direction(columns[first], start))
     else:
         statement = statement.where(columns[first] == lists[first].c.value)
+        if in_order:
+            statement = _narrowed(statement.correlate(*lists.values()), part, start)
     statement = _first(statement, columns.seq if in_order or part.in_order else None, start)
     each = statement.correlate(*lists.values()).lateral()
     joined: Any = lists[first]
@@ -208,6 +213,22 @@ def _read_part(
     return _first(
         sa.select(each.c.seq).select_from(joined), each.c.seq if in_order else None, start
     )
+
+
+def _narrowed(statement: sa.Select[Any], part: IndexPart, start: Cursor | None) -> sa.Select[Any]:
+    """Spare PostgreSQL from sorting all the entries of a part that is not in order.
+
+    The first `_LENGTH` jobs come no later than the last of any `_LENGTH` jobs, and the index can
+    skip the others quickly. The index's own first entries usually give a close bound.
+    """
+    if part.ranged is None:
+        return statement
+    seq = part.table.c.seq
+    some = statement.order_by(_direction(part.table.c[part.ranged], start)).limit(_LENGTH)
+    sampled = some.subquery().c.seq
+    if start and start.toward_newer:
+        return statement.where(seq <= sa.select(sa.func.max(sampled)).scalar_subquery())
+    return statement.where(seq >= sa.select(sa.func.min(sampled)).scalar_subquery())
 
 
 def _unnested(values: Sequence[str] | None) -> sa.TableValuedAlias:

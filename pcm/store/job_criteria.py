@@ -38,8 +38,12 @@ class IndexPart:
     fixed: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
     """The values, in the index's order. None stands for the parameter `STATES`."""
     conditions: Sequence[Condition] = ()
-    in_order: bool = True
-    """Whether `seq` is the next column. If not, finding the newest means reading all entries."""
+    ranged: str | None = None
+    """The next column, unless that is `seq`. To find the newest, all entries must then be read."""
+
+    @property
+    def in_order(self) -> bool:
+        return self.ranged is None
 
 
 @dataclass(frozen=True)
@@ -108,16 +112,17 @@ class Criteria:
 
         if conditions := list(bounds(job_entries.c.created_at)):
             self._on_job["period"] = sa.and_(*bounds(JOB.c.created_at))
-            self._add_list("period", self._of_owners(job_entries, {}, conditions))
+            self._add_list("period", self._of_owners(job_entries, {}, conditions, "created_at"))
 
     def _add_search(self, search: SearchText | None) -> None:
         if search is None:
             return
-        parts = self._of_owners(job_terms, {}, _starting(job_terms.c.term, f"name={search.text}"))
+        named = _starting(job_terms.c.term, f"name={search.text}")
+        parts = self._of_owners(job_terms, {}, named, "term")
         checks = [sa.func.substr(JOB.c.name, 1, len(search.text)) == search.text]
         if start := search.id_start:
             conditions = [*_starting(job_entries.c.id, start), self._owned(job_entries)]
-            parts.append(IndexPart(job_entries, {}, conditions, in_order=False))
+            parts.append(IndexPart(job_entries, {}, conditions, "id"))
             checks.append(sa.func.substr(JOB.c.id, 1, len(start)) == start)
         if group_id := search.group_id:
             column = group_column(group_id).name
@@ -137,10 +142,11 @@ class Criteria:
         table: sa.Table,
         fixed: Mapping[str, Sequence[str] | None],
         bounds: Sequence[Condition] = (),
+        ranged: str | None = None,
     ) -> list[IndexPart]:
         """Return a part for each scope, of the table's index for that sort of scope."""
         return [
-            IndexPart(table, {**_leading_columns(scope), **fixed}, bounds, in_order=not bounds)
+            IndexPart(table, {**_leading_columns(scope), **fixed}, bounds, ranged)
             for scope in self._scopes
         ]
 
