@@ -37,7 +37,7 @@ def addresses(stored: StoredJobs, options: Options) -> dict[str, list[str]]:
         "Pipeline": [f"/pipelines/{pipeline.id}"],
         "Usage": ["/usage", f"/usage?month={last_month}", "/usage/limits"],
         "Account": ["/account"],
-        "Platforms": ["/platforms", f"/platforms/{busiest}", f"/platforms/{busiest}?more=1"],
+        "Platforms": ["/platforms", f"/platforms/{busiest}"],
         "Catalogue": [
             *("/catalogue", "/catalogue?page=20", "/catalogue?q=a100", "/catalogue/sync"),
             *("/catalogue/scenes", "/catalogue/scenes/new", "/catalogue/history"),

@@ -1,49 +1,37 @@
-"""Queries for the lanes that are first in line for a platform, among all that wait for it."""
+"""Queries for the lanes that wait for a platform, and for their order."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from pcm.domain.placement.consumption import Owner
 from pcm.domain.placement.fairness import AGEING
-from pcm.domain.placement.lanes import Lane
+from pcm.store.columns import TypedJson
 from pcm.store.database import Transaction
-from pcm.store.parameters import among
+from pcm.store.lanes import WAITING
 from pcm.store.tables.placing import lanes
 
-_HAS_JOBS = lanes.c.jobs > 0
-_STORED_OWNERS = sa.type_coerce(lanes.c.owners, sa.Text)
 
-
-class Backlog(NamedTuple):
-    """The lanes that wait for exactly the same owners' limits, in sum."""
-
-    key: str
-    """The owners as they are stored, by which `leading` finds the lanes."""
-    owners: tuple[Owner, ...]
+class RankedLane(NamedTuple):
+    id: str
+    user: str
     jobs: int
-
-
-def backlogs(tx: Transaction) -> list[Backlog]:
-    jobs = sa.cast(sa.func.sum(lanes.c.jobs), sa.BigInteger)
-    statement = sa.select(_STORED_OWNERS.label("key"), lanes.c.owners, jobs).where(_HAS_JOBS)
-    return [Backlog(*row) for row in tx.run(statement.group_by(lanes.c.owners))]
+    rank: int
+    """Its place among its payer's lanes, from 1."""
 
 
 def jobs_by_owner(tx: Transaction) -> Counter[Owner]:
     """Return how many jobs wait for each owner's limits. A job may wait for several."""
+    jobs = sa.cast(sa.func.sum(lanes.c.jobs), sa.BigInteger)
     found: Counter[Owner] = Counter()
-    for backlog in backlogs(tx):
-        found.update(dict.fromkeys(backlog.owners, backlog.jobs))
+    for owners, count in tx.run(sa.select(lanes.c.owners, jobs).where(WAITING).group_by("owners")):
+        found.update(dict.fromkeys(owners, count))
     return found
 
 
-def leading(
-    tx: Transaction, keys: Sequence[str], depth: int, users: Collection[str] | None = None
-) -> list[Lane]:
-    """Return each payer's first `depth` lanes in these backlogs, for these users or for all.
+def waiting_for(tx: Transaction, owner: Owner) -> list[RankedLane]:
+    """Return the lanes that wait for an owner's limits.
 
     A payer's lanes are ranked as `FairQueue` ranks them, apart from reservations.
     """
@@ -58,10 +46,8 @@ def leading(
             columns.first_seq,
         ),
     )
-    ranked = sa.select(columns.id, rank.label("rank")).where(_HAS_JOBS, among(_STORED_OWNERS, keys))
-    if users is not None:
-        ranked = ranked.where(among(columns.user, list(users)))
-    first = ranked.subquery()
-    chosen = columns.id.in_(sa.select(first.c.id).where(first.c.rank <= depth))
-    statement = sa.select(*(columns[name] for name in Lane._fields)).where(chosen)
-    return [Lane(*row) for row in tx.run(statement).all()]
+    # Quotes within a name are escaped, so an owner's JSON can be found only as a whole item.
+    position = sa.func.strpos if tx.postgres else sa.func.instr
+    has_owner = position(columns.owners, sa.literal(owner, TypedJson(Owner))) > 0
+    statement = sa.select(columns.id, columns.user, columns.jobs, rank).where(WAITING, has_owner)
+    return [RankedLane(*row) for row in tx.run(statement).all()]

@@ -19,6 +19,13 @@ from pcm.store.tables.placing import lanes, waits
 EMPTY_LANES_KEPT = 1000
 """For how many passes an empty lane's row stays. A worker further behind reads every lane."""
 
+WAITING = (lanes.c.jobs > 0) & (lanes.c.examined_in >= 0)
+"""Selects the lanes that have jobs, for a query that reads most of them.
+
+The second condition is always true. It offers PostgreSQL an index, without which the penalty for a
+sequential scan would drown all other costs, and it would sort where hashing is much faster.
+"""
+
 _RECORDS = sa.select(*(lanes.c[name] for name in Lane._fields))
 _HAS_JOBS = lanes.c.jobs > 0
 _EXAMINED_AFTER = _RECORDS.where(lanes.c.examined_in > sa.bindparam("number"))
@@ -99,16 +106,20 @@ class RivalFilter(NamedTuple):
 def rivals(tx: Transaction, which: RivalFilter) -> tuple[list[Rivals], list[Lane]]:
     """Return each other payer's competing lanes in sum, and the competing lanes of `which.own`."""
     columns, own = lanes.c, which.own
-    counted = [_HAS_JOBS, ~among(columns.id, which.without)]
+    counted = [WAITING, ~among(columns.id, which.without)]
     if all(owner.level in ("user", "sweep") for owner in which.owners):
         counted.append(columns.user == own.user)
+    is_own = sa.and_(columns.user == own.user, columns.org.is_not_distinct_from(own.org))
     stored = sa.type_coerce(columns.owners, sa.Text)
-    groups = tx.run(sa.select(stored.label("text"), columns.owners).where(*counted).distinct())
-    shared = [text for text, owners in groups if not set(owners).isdisjoint(which.owners)]
+    own_ids = sa.func.aggregate_strings(sa.case((is_own, columns.id)), " ")
+    groups = sa.select(stored.label("text"), columns.owners, own_ids).where(*counted)
+    shared = {
+        text: ids or ""
+        for text, owners, ids in tx.run(groups.group_by(columns.owners))
+        if not set(owners).isdisjoint(which.owners)
+    }
     if not shared:
         return [], []
-    counted.append(among(stored, shared))
-    is_own = sa.and_(columns.user == own.user, columns.org.is_not_distinct_from(own.org))
     has_aged = columns.since < min(which.aged_before, tx.now - AGEING)
     totals = sa.select(
         columns.org,
@@ -125,7 +136,7 @@ def rivals(tx: Transaction, which: RivalFilter) -> tuple[list[Rivals], list[Lane
     others = [
         Rivals(Payer(org, user), prioritized, seq, int(jobs), weight, runtime, aged, unlimited > 0)
         for org, user, prioritized, seq, jobs, weight, runtime, aged, unlimited in tx.run(
-            totals.where(*counted, ~is_own)
-        )
+            totals.where(*counted, among(stored, list(shared)), ~is_own)
+        ).all()
     ]
-    return others, [Lane(*row) for row in tx.run(_RECORDS.where(*counted, is_own))]
+    return others, get(tx, " ".join(shared.values()).split())

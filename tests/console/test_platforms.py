@@ -99,7 +99,7 @@ def test_a_job_beyond_the_head_is_prioritized_by_its_id_and_that_is_undone(rig, 
     last = [rig.submit(name=name) for name in "abc"][-1]
     rig.step()
     assert "These are the first 2 of 3." in olga.get(HERE).get_text()
-    assert texts(olga.get(HERE, more=1), "#queue tbody th") == ["a", "b", "c"]
+    assert texts(olga.get(HERE), "#queue tbody th") == ["a", "b"]
 
     for others, status in (("", 422), (f"{last} nobody", 404), (f"{last}，{running}", 409)):
         assert olga.post("/priorities", HERE, others=others, reason="a demo").status == status

@@ -45,15 +45,14 @@ def line_up(
     a reservation. A lane that has not been read gets one turn, which tells the caller to read it.
     """
     queue, turns = FairQueue(use, now), list[Turn]()
-    given: dict[int, Turn] = {}
+    given: dict[int, tuple[Lane, WaitingJob | None, Claimant]] = {}
     opened: dict[str, OpenLane] = {}
 
     def give_turn(lane: Lane, job: WaitingJob | None) -> None:
         claimant = job.claimant(opened[lane.id].since) if job else lane.claimant()
         if claimant.seq not in given:
-            is_reserved = job in reserved
-            given[claimant.seq] = Turn(lane, job, claimant, _precedence(claimant, is_reserved, now))
-            queue.push(claimant, lane.id, reserved=is_reserved)
+            given[claimant.seq] = lane, job, claimant
+            queue.push(claimant, lane.id, reserved=job in reserved)
 
     unread = []
     for lane in lanes:
@@ -68,7 +67,9 @@ def line_up(
         give_turn(lane, None)
 
     for ticket in queue:
-        turns.append(turn := given[ticket.seq])
+        lane, next_job, claimant = given[ticket.seq]
+        precedence = _precedence(claimant, next_job in reserved, now)
+        turns.append(turn := Turn(lane, next_job, claimant, precedence))
         if len(turns) == limit:
             break
         queue.charge(ticket.payer, turn.lane.weight * (turn.job.replicas if turn.job else 1))

@@ -27,6 +27,7 @@ from pcm.services.shared import lookups
 from pcm.services.shared.context import Context
 from pcm.store import jobs, lane_order, lanes, queue, queue_changes
 from pcm.store.database import Transaction
+from pcm.store.lane_order import RankedLane
 
 # More rounds are needed only if many stored lanes are out of date. The list is then cut short.
 _MOST_ROUNDS = 10
@@ -71,28 +72,27 @@ def of_platform(context: Context, name: str, limit: int) -> QueueHead:
     context.require(Action.MONITOR)
     with context.db.read() as tx:
         owner = Owner("platform", lookups.require_platform(context, tx, name).name)
-        backlogs = [each for each in lane_order.backlogs(tx) if owner in each.owners]
-        if not backlogs:
+        if not (ranked := lane_order.waiting_for(tx, owner)):
             return QueueHead([], 0)
         snapshot = Snapshot.read(tx, context.config)
         snapshot.measure([owner])
         holders = snapshot.placement.reservations.current.values()
         reserved = [job for each in holders if (job := queue.get(tx, each.job_id))]
-        use, keys = context.scheduler_memory.recent_use(tx), [each.key for each in backlogs]
-        turns = _first_turns(tx, owner, keys, reserved, use, limit)
+        use = context.scheduler_memory.recent_use(tx)
+        turns = _first_turns(tx, owner, ranked, reserved, use, limit)
         places = list(_places(tx, snapshot, name, turns))
-    return QueueHead(places, max(len(places), sum(each.jobs for each in backlogs)))
+    return QueueHead(places, max(len(places), sum(each.jobs for each in ranked)))
 
 
 def _first_turns(
     tx: Transaction,
     owner: Owner,
-    keys: Sequence[str],
+    ranked: Sequence[RankedLane],
     reserved: Sequence[WaitingJob],
     use: Use,
     limit: int,
 ) -> list[Turn]:
-    known = {lane.id: lane for lane in lane_order.leading(tx, keys, 1)}
+    known = {lane.id: lane for lane in lanes.get(tx, [x.id for x in ranked if x.rank == 1])}
     special = [*lanes.get(tx, [job.lane for job in reserved]), *_changed_lanes(tx)]
     unread = {lane.id: lane for lane in special if owner in lane.owners()}
     known |= unread
@@ -110,7 +110,8 @@ def _first_turns(
             break
         unread = {turn.lane.id: turn.lane for turn in turns if turn.job is None}
         if new_users := {turn.lane.user for turn in turns} - users:
-            known = {x.id: x for x in lane_order.leading(tx, keys, limit, new_users)} | known
+            theirs = [x.id for x in ranked if x.user in new_users and 1 < x.rank <= limit]
+            known = {lane.id: lane for lane in lanes.get(tx, theirs)} | known
             users |= new_users
     return list(takewhile(lambda turn: turn.job is not None, turns))
 

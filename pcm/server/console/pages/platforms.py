@@ -16,7 +16,7 @@ from pcm.server.console.visit import Visit
 from pcm.services.placement import cordons, queue_head
 from pcm.services.shared import queries
 
-_QUEUE_LENGTH, _LONG_QUEUE_LENGTH = 50, 200
+_QUEUE_LENGTH = 50
 _MOST_PRIORITIZED = 1000
 
 
@@ -30,11 +30,9 @@ def list_platforms(visit: Visit) -> Response:
 @page("GET /platforms/{name}", Action.READ_PLATFORMS)
 def show_platform(visit: Visit, name: str) -> Response:
     platform, head = queries.get_platform(visit.context, name), None
-    is_long = visit.query.flag("more")
     if visit.may(Action.MONITOR):
-        length = _LONG_QUEUE_LENGTH if is_long else _QUEUE_LENGTH
-        head = queue_head.of_platform(visit.context, name, length)
-    return _render(visit, "platforms/show.html", platform=platform, head=head, is_long=is_long)
+        head = queue_head.of_platform(visit.context, name, _QUEUE_LENGTH)
+    return _render(visit, "platforms/show.html", platform=platform, head=head)
 
 
 @page("POST /platforms/{name}/cordon", Action.ADMINISTER)
