@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pcm.domain.billing.chargeback import Grouping
 from pcm.domain.billing.ledger import LineType
 from pcm.domain.billing.quota import QuotaFilter, Subjects
-from pcm.domain.billing.spending import Share
 from pcm.domain.cards import CPU
 from pcm.domain.identity.policy import Owners
 from pcm.store.columns import Interval, Money
@@ -34,6 +32,12 @@ class DailyTotal(NamedTuple):
     unpriced_time: timedelta
 
 
+class PayerTotal(NamedTuple):
+    user: str
+    org: str | None
+    cost: Decimal
+
+
 def by_day(
     tx: Transaction, month: str, midnights: Sequence[datetime], owners: Owners | None
 ) -> list[DailyTotal]:
@@ -52,12 +56,12 @@ def by_day(
     return [DailyTotal(*row) for row in tx.run(statement).all()]
 
 
-def shares(tx: Transaction, month: str, by: Grouping, owners: Owners | None) -> list[Share]:
-    """Return the cost of each user, organisation or platform, from the running totals."""
-    name = spending.c[by.field]
-    statement = sa.select(name, total_of(spending.c.amount, Money)).group_by(name)
+def by_payer(tx: Transaction, month: str, owners: Owners | None) -> list[PayerTotal]:
+    """Return the cost of each user's jobs for each organisation, from the running totals."""
+    payer = spending.c.user, spending.c.org
+    statement = sa.select(*payer, total_of(spending.c.amount, Money)).group_by(*payer)
     found = tx.run(statement.where(spending.c.month == month, owned_by(spending, owners)))
-    return [Share(subject or None, cost) for subject, cost in found.all()]
+    return [PayerTotal(user, org or None, cost) for user, org, cost in found.all()]
 
 
 def within(tx: Transaction, month: str, of: Subjects, narrowing: QuotaFilter) -> dict[str, Decimal]:

@@ -9,6 +9,7 @@ import pytest
 from pcm.cli.main import main
 from pcm.domain.billing.spending import Share, rank
 from pcm.server.console.pages.usage import charts
+from pcm.services.billing import spending_report
 from pcm.store import ledger
 from tests.support.console_requests import signed_in, texts
 from tests.support.metering import YEAR, run_job
@@ -114,3 +115,32 @@ def test_a_days_stack_stays_within_the_chart_and_loses_nothing(costs, ticks):
     assert spans[0].start == 0
     assert sum(spans[-1]) <= 100
     assert [sum(x) for x in spans[:-1]] == pytest.approx([x.start for x in spans[1:]])
+
+
+def test_everybodys_limits_move_to_their_own_page_when_many_users_spend(rig, api, east, clock):
+    clock.attach(rig).client.set_quota(user="alice", jobs=3)
+    (line,) = rig.client.ledger(run_job(rig, clock, east, 1).id)
+    vera, alice = signed_in(api, "vera", "viewer"), signed_in(api, "alice", "user")
+    assert len(texts(vera.get("/usage"), "#limits tbody tr")) == 1
+
+    with rig.db.write() as tx:
+        ledger.add(tx, [replace(line, attempt=f"copy-{n}", user=f"user-{n}") for n in range(500)])
+
+    assert texts(vera.get("/usage"), "#limits .card a") == [
+        "See who is nearest to a quota or a budget"
+    ]
+    assert len(texts(vera.get("/usage/limits"), "tbody tr")) == 1
+    assert len(texts(alice.get("/usage"), "#limits tbody tr")) == 1
+
+
+def test_running_jobs_are_only_counted_when_they_are_many(rig, api, east, clock, monkeypatch):
+    clock.attach(rig).running()
+    rig.running()
+    clock.pass_hours(1)
+    rig.step()
+    alice = signed_in(api, "alice", "user")
+    assert texts(alice.get("/usage"), "#totals dt")[1] == "Not charged yet, for 2 running attempts"
+
+    monkeypatch.setattr(spending_report, "MOST_RUNNING_JOBS", 1)
+
+    assert texts(alice.get("/usage"), "#totals dl div")[1:] == ["Running jobs, not charged yet2"]

@@ -1,6 +1,7 @@
 """A month's spending, divided by day and among those who spent the most."""
 
 import calendar
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -23,6 +24,10 @@ class Ranking(NamedTuple):
     others: int
     cost_of_others: Decimal
 
+    @property
+    def size(self) -> int:
+        return len(self.top) + self.others
+
 
 @dataclass(frozen=True, kw_only=True)
 class Spending:
@@ -37,11 +42,21 @@ class Spending:
     unpriced_time: timedelta
     running: int
     accrued: Decimal
+    uncounted_jobs: int
+    """How many jobs are running, if they are too many to be in `running` and `accrued`."""
     cost_of_duplicates: Decimal
     """What the operator pays for `twin` lines. It is not a part of any other figure."""
     days: Mapping[date, Mapping[str, Decimal]]
     """The cost on each platform, for every day of the month."""
     rankings: Mapping[Grouping, Ranking]
+
+
+def summed(shares: Iterable[Share]) -> list[Share]:
+    """Add up the shares that have the same name."""
+    totals: defaultdict[str | None, Decimal] = defaultdict(Decimal)
+    for name, cost in shares:
+        totals[name] += cost
+    return [Share(*each) for each in totals.items()]
 
 
 def rank(shares: Iterable[Share], most: int) -> Ranking:

@@ -1,6 +1,6 @@
 """Reads the ledger, and adds corrections to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -9,7 +9,7 @@ from pcm.domain.billing.chargeback import Grouping, UsageTotal
 from pcm.domain.billing.ledger import LedgerLine, LineType, charges, month_of
 from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
-from pcm.domain.identity.policy import Action, Owners
+from pcm.domain.identity.policy import Action
 from pcm.domain.money import MAX_AMOUNT, format_amount
 from pcm.domain.paging import Page, page_of
 from pcm.domain.parsing.field_errors import quoted
@@ -30,7 +30,7 @@ def totals(context: Context, month: str | None, by: Grouping) -> list[UsageTotal
     with context.db.read() as tx:
         month = month or _this_month(tx)
         found = {(x.operator, x.subject): x for x in ledger.totals(tx, month, by, owners)}
-        for line in accrued_lines(tx, owners):
+        for line in accrued_lines(tx, usage.started_jobs(tx, owners)):
             if line.month == month:
                 subject = getattr(line, by.field)
                 name = line.job_name if by is Grouping.JOB else None
@@ -123,10 +123,9 @@ def _check_amount(job_id: str, job_lines: list[LedgerLine], amount: Decimal) -> 
         raise Refused("a correction of 0 changes nothing; it is allowed only for unpriced time")
 
 
-def accrued_lines(tx: Transaction, owners: Owners | None) -> Iterator[LedgerLine]:
-    """Yield the lines that live attempts would get if they had ended when they were last seen."""
-    ids, zone = usage.started_jobs(tx, owners), ledger.zone(tx)
-    made = attempts.of_jobs(tx, ids)
+def accrued_lines(tx: Transaction, ids: Sequence[str]) -> Iterator[LedgerLine]:
+    """Yield the lines that these jobs' live attempts would get, had they ended when last seen."""
+    made, zone = attempts.of_jobs(tx, ids), ledger.zone(tx)
     for job in jobs.get(tx, ids):
         for attempt in made[job.id]:
             if attempt.active:

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pcm.domain.billing.accounts import Usage
-from pcm.domain.billing.chargeback import Grouping
 from pcm.domain.billing.ledger import month_of
 from pcm.domain.billing.limit_use import LimitUse, uses_of
 from pcm.domain.billing.quota import Measure, QuotaFilter, Scope, Subjects, UsageKey
@@ -40,10 +39,10 @@ def fullest_first(context: Context, scope: Scope | None = None, search: str = ""
 def _of_everybody(tx: Transaction, month: str) -> tuple[QuotaChecker, set[Subject]]:
     checker = QuotaChecker(quotas.every(tx), _live_usage(tx, None), tx.now)
     subjects = checker.subjects()
-    for scope in Scope:
-        if checker.limits(scope, None):
-            spenders = spending.shares(tx, month, Grouping(scope), None)
-            subjects.update((scope, share.name) for share in spenders)
+    with_defaults = [scope for scope in Scope if checker.limits(scope, None)]
+    for payer in spending.by_payer(tx, month, None) if with_defaults else ():
+        names = {Scope.USER: payer.user, Scope.ORG: payer.org}
+        subjects.update((scope, names[scope]) for scope in with_defaults)
     return checker, subjects
 
 

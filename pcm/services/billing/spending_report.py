@@ -5,13 +5,15 @@ from decimal import Decimal
 
 from pcm.domain.billing.chargeback import Grouping
 from pcm.domain.billing.ledger import LineType, month_of
-from pcm.domain.billing.spending import Spending, days_of, months_back, rank
+from pcm.domain.billing.spending import Share, Spending, days_of, months_back, rank, summed
 from pcm.domain.errors import InvalidInput
 from pcm.domain.identity.policy import Action
 from pcm.services.billing.bookkeeping import accrued_lines
 from pcm.services.shared.context import Context
-from pcm.store import ledger, spending
+from pcm.store import ledger, spending, usage
 
+MOST_RUNNING_JOBS = 1000
+"""How many running jobs are priced for a report. Each has to be read in full."""
 _YEARS = range(2000, 3000)
 
 
@@ -31,11 +33,10 @@ def of_month(context: Context, month: str | None, most_named: int) -> Spending:
         totals = spending.by_day(
             tx, month, [datetime.combine(day, time(), zone) for day in dates], owners
         )
-        rankings = {
-            by: rank(spending.shares(tx, month, by, owners), most_named)
-            for by in (Grouping.USER, Grouping.ORG, Grouping.PLATFORM)
-        }
-        running = [line for line in accrued_lines(tx, owners) if line.month == month]
+        payers = spending.by_payer(tx, month, owners)
+        started = usage.started_jobs(tx, owners)
+        has_few = len(started) <= MOST_RUNNING_JOBS
+        running = [x for x in accrued_lines(tx, started if has_few else []) if x.month == month]
         first_month = min(spending.first_month(tx) or this_month, this_month)
 
     def amount_of(*types: LineType) -> Decimal:
@@ -46,6 +47,11 @@ def of_month(context: Context, month: str | None, most_named: int) -> Spending:
     for total in charged:
         costs = days[dates[total.day]]
         costs[total.platform] = costs.get(total.platform, 0) + total.amount
+    shares = {
+        Grouping.USER: (Share(each.user, each.cost) for each in payers),
+        Grouping.ORG: (Share(each.org, each.cost) for each in payers),
+        Grouping.PLATFORM: (Share(each.platform, each.amount) for each in charged),
+    }
     return Spending(
         month=month,
         months=months_back(this_month, first_month),
@@ -55,7 +61,8 @@ def of_month(context: Context, month: str | None, most_named: int) -> Spending:
         unpriced_time=sum((total.unpriced_time for total in charged), timedelta(0)),
         running=len(running),
         accrued=sum((line.amount for line in running if line.amount), Decimal(0)),
+        uncounted_jobs=0 if has_few or month != this_month else len(started),
         cost_of_duplicates=amount_of(LineType.TWIN),
         days=days,
-        rankings=rankings,
+        rankings={by: rank(summed(parts), most_named) for by, parts in shares.items()},
     )

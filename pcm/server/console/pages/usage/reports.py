@@ -14,6 +14,8 @@ from pcm.server.console.visit import Visit
 from pcm.services.billing import limit_report, spending_report
 
 _LIMITS_IN_OVERVIEW = 5
+# Measuring thousands of users' limits takes as long as the rest of the overview.
+_MOST_USERS_FOR_LIMITS = 500
 
 
 @page("GET /usage", Action.READ_USAGE)
@@ -22,12 +24,15 @@ def overview(visit: Visit) -> Response:
     spending = spending_report.of_month(visit.context, month, charts.MOST_COLOURS)
     # Limits are about the present, and would be misread beside another month's figures.
     is_current = spending.month == spending.months[0]
-    limits = limit_report.fullest_first(visit.context) if is_current else []
+    owners = visit.context.require(Action.READ_USAGE)
+    is_crowded = not owners and spending.rankings[Grouping.USER].size > _MOST_USERS_FOR_LIMITS
+    limits = limit_report.fullest_first(visit.context) if is_current and not is_crowded else []
     return visit.render(
         "usage/overview.html",
-        owners=visit.context.require(Action.READ_USAGE),
+        owners=owners,
         spending=spending,
         is_current=is_current,
+        is_crowded=is_crowded,
         limits=limits[:_LIMITS_IN_OVERVIEW],
         limit_count=len(limits),
         daily=charts.daily_chart(spending.days, spending.rankings[Grouping.PLATFORM]),
