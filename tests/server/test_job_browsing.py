@@ -239,3 +239,15 @@ def test_a_plan_to_stop_searches_on_where_a_page_would_pause(rig, monkeypatch):
 
     assert browsing.list_page(rig.context, query, None, 50).cut_short
     assert ([job.id for job in plan.jobs], plan.partial) == ([oldest], False)
+
+
+@pytest.mark.parametrize("name", ["olga", "maria"])
+@pytest.mark.parametrize("filters", [{"q": "job-"}, {"created_after": MARCH_6}])
+def test_paging_back_through_a_range_loses_no_job(mixed, small_limits, name, filters):
+    context, query = context_of(mixed.rig, name), query_of(**filters)
+
+    down = pages(context, query, 1)
+    up = pages(context, query, 1, down[-1].newer, "newer")
+
+    assert len(down) > 2
+    assert {x for page in up for x in ids(page)} >= {x for page in down[:-1] for x in ids(page)}
