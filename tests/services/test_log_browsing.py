@@ -292,3 +292,18 @@ def test_a_tail_is_ignored_once_an_earlier_release_has_completed_the_copy(rig, e
         tx.run(logs.update().values(tail=b"an older\nend\n"))
 
     assert texts(view(rig, job_id)) == ["the whole log"]
+
+
+@pytest.mark.parametrize(("most_a_second", "fetches"), [(100, 4 * 4), (0.1, 4)])
+def test_many_followed_logs_are_each_fetched_less_often(
+    rig, east, monkeypatch, most_a_second, fetches
+):
+    monkeypatch.setattr(log_reading, "MOST_FETCHES_A_SECOND", most_a_second)
+    positions = [log_reading.Position(rig.running()[0], 0, 0) for _ in range(4)]
+
+    for _ in range(4):
+        log_reading.follow(rig.context, positions, 100)
+        rig.step()
+        rig.advance(1.01)
+
+    assert east.calls["logs"] == fetches

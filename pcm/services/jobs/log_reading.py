@@ -6,7 +6,7 @@ Only workers may call platforms. A reader marks the log's row as due, and
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pcm.domain.duties import Duty, WakeUp
@@ -23,6 +23,8 @@ from pcm.store.database import Transaction
 from pcm.store.logs import AttemptLog, Span
 
 PIECE_BYTES = 2**20
+MOST_FETCHES_A_SECOND = 150
+"""How many fetches the logs that are followed together may cost the workers and the platforms."""
 
 
 class Position(NamedTuple):
@@ -86,17 +88,19 @@ def follow(context: Context, positions: Collection[Position], size: int) -> dict
     """
     permissions.require_jobs(context, Action.READ_LOGS, [each.job_id for each in positions])
     readings = _read_stored(context, positions, size)
-    if due := {x.unfinished for x in readings.values() if x.unfinished and _needs_fetch(x)}:
+    growing = {each.unfinished: each for each in readings.values() if each.unfinished}
+    interval = max(FOLLOWING_INTERVAL, timedelta(seconds=len(growing) / MOST_FETCHES_A_SECOND))
+    if due := [log for log, reading in growing.items() if _needs_fetch(reading, interval)]:
         _request(context, due)
     return readings
 
 
-def _needs_fetch(reading: Reading) -> bool:
+def _needs_fetch(reading: Reading, interval: timedelta) -> bool:
     log = reading.unfinished
     if log is None or log.requested or reading.obstacle:
         return False
     can_finish = log.attempt_ended and not log.problem
-    return can_finish or not reading.fetched_since(reading.at - FOLLOWING_INTERVAL)
+    return can_finish or not reading.fetched_since(reading.at - interval)
 
 
 def _request(context: Context, wanted: Collection[AttemptLog]) -> None:
