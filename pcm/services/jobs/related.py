@@ -23,6 +23,8 @@ class Related:
     """The name of the job's sweep or pipeline."""
     runs: list[JobRecord]
     """The latest few jobs in its chain of restarts, if it has one, the oldest first."""
+    later_copy: JobRecord | None
+    """The last job of that chain, unless that is this job."""
     outages: dict[str, Reason]
     """Why PCM is not calling a platform that has one of its active attempts, by platform."""
     can_resume: bool
@@ -41,6 +43,7 @@ def of_job(context: Context, job: Job) -> Related:
             replicas=record.replicas,
             group_name=_group_name(tx, record),
             runs=runs,
+            later_copy=runs[-1] if runs and runs[-1].id != job.id else None,
             outages=_outages(context, tx, job),
             can_resume=job.state.final and not SourceCheck(tx).why_gone(record, Folder.CHECKPOINT),
         )

@@ -36,14 +36,15 @@ def test_a_restart_that_is_sent_twice_makes_one_copy(rig, site, reader):
 
 def test_a_job_that_has_been_run_again_says_so_and_asks_before_another_run(rig, site, reader):
     job_id, alice = finished(rig, site), reader("alice")
+    opened_earlier = alice.get(f"/jobs/{job_id}")
     copy_id = rig.client.stop(rig.client.restart(job_id).id).id
-    page = alice.get(f"/jobs/{job_id}")
 
-    question = alice.press(page, "Restart")
+    question = alice.press(opened_earlier, "Restart")
 
-    assert page.words("#run-again").endswith(f"{copy_id} Stopped")
+    assert alice.get(f"/jobs/{job_id}").words("#run-again").endswith(f"{copy_id} Stopped")
     assert not alice.get(f"/jobs/{copy_id}").texts("#run-again")
     assert len(rig.client.list()) == 2
+    rig.client.stop(alice.press(question, "Run it once more").words(".crumbs .mono"))
     alice.press(question, "Run it once more")
     assert len(rig.client.list()) == 3
 

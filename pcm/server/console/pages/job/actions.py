@@ -16,7 +16,7 @@ from pcm.server import replies
 from pcm.server.console.page import page, waiting
 from pcm.server.console.site import path_to
 from pcm.server.console.visit import Visit
-from pcm.services.jobs import control
+from pcm.services.jobs import control, related
 from pcm.services.shared import permissions
 from pcm.services.shared.waiting import Waiting
 
@@ -67,7 +67,9 @@ def release(visit: Visit, id: str) -> Response:
 def restart(visit: Visit, id: str) -> Response:
     job = visit.client.get(id)
     permissions.require_jobs(visit.context, Action.RERUN_JOBS, [job.id])
-    if visit.form.flag("has_copy") and not visit.confirmed:
+    later = related.of_job(visit.context, job).later_copy
+    # A copy that is still active is what a restart returns, so there is nothing to ask then.
+    if later and later.state.final and not visit.confirmed:
         return visit.ask(
             visit.gettext("Run this job once more?"),
             visit.gettext(

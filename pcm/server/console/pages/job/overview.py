@@ -84,7 +84,6 @@ def show(visit: Visit, id: str) -> Response:
         "job/index.html",
         job=job,
         related=around,
-        later_copy=next((each for each in around.runs[-1:] if each.id != job.id), None),
         is_live=not job.state.final or bool(files and files.is_collecting),
         is_imported=bool(job.reason and job.reason.code is Code.IMPORTED),
         why=visit.client.why(job.id) if job.state in _WAITING else None,
