@@ -13,7 +13,7 @@ from pcm.domain.placement.standing import Rivals
 from pcm.domain.reasons import Reason
 from pcm.store import bulk, queue
 from pcm.store.database import Transaction
-from pcm.store.parameters import NOW, among
+from pcm.store.parameters import NOW, among, joined
 from pcm.store.tables.placing import lanes, waits
 
 EMPTY_LANES_KEPT = 1000
@@ -111,7 +111,7 @@ def rivals(tx: Transaction, which: RivalFilter) -> tuple[list[Rivals], list[Lane
         counted.append(columns.user == own.user)
     is_own = sa.and_(columns.user == own.user, columns.org.is_not_distinct_from(own.org))
     stored = sa.type_coerce(columns.owners, sa.Text)
-    own_ids = sa.func.aggregate_strings(sa.case((is_own, columns.id)), " ")
+    own_ids = joined(sa.case((is_own, columns.id)), " ")
     groups = sa.select(stored.label("text"), columns.owners, own_ids).where(*counted)
     shared = {
         text: ids or ""

@@ -88,7 +88,7 @@ def follow(context: Context, positions: Collection[Position], size: int) -> dict
     """
     permissions.require_jobs(context, Action.READ_LOGS, [each.job_id for each in positions])
     readings = _read_stored(context, positions, size)
-    growing = {each.unfinished: each for each in readings.values() if each.unfinished}
+    growing = {x.unfinished: x for x in readings.values() if x.unfinished and not x.obstacle}
     interval = max(FOLLOWING_INTERVAL, timedelta(seconds=len(growing) / MOST_FETCHES_A_SECOND))
     if due := [log for log, reading in growing.items() if _needs_fetch(reading, interval)]:
         _request(context, due)
@@ -97,7 +97,7 @@ def follow(context: Context, positions: Collection[Position], size: int) -> dict
 
 def _needs_fetch(reading: Reading, interval: timedelta) -> bool:
     log = reading.unfinished
-    if log is None or log.requested or reading.obstacle:
+    if log is None or log.requested:
         return False
     can_finish = log.attempt_ended and not log.problem
     return can_finish or not reading.fetched_since(reading.at - interval)
