@@ -1,16 +1,24 @@
 """Queries for the lanes that wait for a platform, and for their order."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from pcm.domain.placement.consumption import Owner
 from pcm.domain.placement.fairness import AGEING
+from pcm.domain.placement.lanes import Lane
 from pcm.store.columns import TypedJson
 from pcm.store.database import Transaction
 from pcm.store.lanes import WAITING
+from pcm.store.parameters import among
 from pcm.store.tables.placing import lanes
+
+_NO_NEEDS = sa.literal_column("'[]'", lanes.c.needs.type)
+_WITHOUT_NEEDS = sa.select(
+    *(_NO_NEEDS if name == "needs" else lanes.c[name] for name in Lane._fields)
+).where(among(lanes.c.id))
 
 
 class RankedLane(NamedTuple):
@@ -51,3 +59,8 @@ def waiting_for(tx: Transaction, owner: Owner) -> list[RankedLane]:
     has_owner = position(columns.owners, sa.literal(owner, TypedJson(Owner))) > 0
     statement = sa.select(columns.id, columns.user, columns.jobs, rank).where(WAITING, has_owner)
     return [RankedLane(*row) for row in tx.run(statement).all()]
+
+
+def without_needs(tx: Transaction, ids: Sequence[str]) -> dict[str, Lane]:
+    """Return these lanes by id. `needs` is most of a row, and has no bearing on the order."""
+    return {row.id: Lane(*row) for row in tx.run(_WITHOUT_NEEDS, among=ids).all()}

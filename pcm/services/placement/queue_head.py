@@ -14,7 +14,7 @@ from pcm.domain.identity.policy import Action
 from pcm.domain.jobs.records import UNREADABLE_DOCUMENT, JobRecord
 from pcm.domain.placement import shapes
 from pcm.domain.placement.candidates import Candidates, Option
-from pcm.domain.placement.consumption import Owner, owners_of
+from pcm.domain.placement.consumption import Owner
 from pcm.domain.placement.decisions import Placement
 from pcm.domain.placement.fairness import Claimant, Use
 from pcm.domain.placement.fit import Request
@@ -92,7 +92,7 @@ def _first_turns(
     use: Use,
     limit: int,
 ) -> list[Turn]:
-    known = {lane.id: lane for lane in lanes.get(tx, [x.id for x in ranked if x.rank == 1])}
+    known = lane_order.without_needs(tx, [each.id for each in ranked if each.rank == 1])
     special = [*lanes.get(tx, [job.lane for job in reserved]), *_changed_lanes(tx)]
     unread = {lane.id: lane for lane in special if owner in lane.owners()}
     known |= unread
@@ -111,7 +111,7 @@ def _first_turns(
         unread = {turn.lane.id: turn.lane for turn in turns if turn.job is None}
         if new_users := {turn.lane.user for turn in turns} - users:
             theirs = [x.id for x in ranked if x.user in new_users and 1 < x.rank <= limit]
-            known = {lane.id: lane for lane in lanes.get(tx, theirs)} | known
+            known = lane_order.without_needs(tx, theirs) | known
             users |= new_users
     return list(takewhile(lambda turn: turn.job is not None, turns))
 
@@ -136,7 +136,6 @@ def _places(
 ) -> Iterator[Place]:
     placement, ids = snapshot.placement, [turn.claimant.job_id for turn in turns]
     stored = {job.id: (job, document) for job, document in jobs.with_documents(tx, ids)}
-    snapshot.measure({x for job, _ in stored.values() for x in owners_of(job.user, job.org)})
     readable = [(job, document) for job, document in stored.values() if document]
     requests = dict(zip((job.id for job, _ in readable), snapshot.requests(readable), strict=True))
     for turn in turns:
@@ -156,14 +155,14 @@ def _places(
 def _best_option(
     placement: Placement, platform: str, request: Request | None, job: Claimant
 ) -> tuple[Option | None, Reason]:
-    """Return the job's best option on one platform, and what is in the way of it."""
+    """Return the job's best option on one platform, and what is in the way of it there."""
     if request is None:
         return None, Reason(Code.UNPLACEABLE, UNREADABLE_DOCUMENT)
     only = {platform: placement.capacities[platform]}
     candidates = Candidates(request, only, placement.access, placement.quota_checker, {})
     blocked = []
     for option in candidates.options:
-        if (obstacle := placement.obstacle(option, job)) is None:
+        if (obstacle := placement.platform_obstacle(option, job)) is None:
             return option, _IN_LINE
         blocked.append((option, obstacle.reason))
     if blocked:
