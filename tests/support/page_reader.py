@@ -2,14 +2,14 @@
 
 from bs4 import BeautifulSoup
 
+from tests.support.console_requests import signed_in
+
 
 class Reader:
     """Somebody who has signed in. Each request returns the page, which also has its `status`."""
 
     def __init__(self, api, name, role="user"):
-        self.session = api.session()
-        form = {"secret_token": api.token(name, role)}
-        self.session.post("/sign-in", data=form, allow_redirects=False)
+        self.session = signed_in(api, name, role)
 
     def get(self, path, **query):
         return _page(self.session.get(path, params=query))

@@ -42,7 +42,7 @@ class Spending:
     unpriced_time: timedelta
     running: int
     accrued: Decimal
-    uncounted_jobs: int
+    jobs_left_out: int
     """How many jobs are running, if they are too many to be in `running` and `accrued`."""
     cost_of_duplicates: Decimal
     """What the operator pays for `twin` lines. It is not a part of any other figure."""

@@ -9,7 +9,7 @@ from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.kinds import Kind
 
 
-class Standing(StrEnum):
+class SpecStatus(StrEnum):
     """A spec's status and its availability in one word. Only specs that are `ON` get jobs."""
 
     UNVERIFIED = Shelf.UNVERIFIED.value
@@ -18,7 +18,7 @@ class Standing(StrEnum):
     WITHDRAWN = "withdrawn"
 
     @classmethod
-    def of(cls, spec: Spec) -> "Standing":
+    def of(cls, spec: Spec) -> "SpecStatus":
         return cls(spec.status) if spec.available else cls.WITHDRAWN
 
 
@@ -29,7 +29,7 @@ class SpecSearch:
     platform: str | None = None
     card: str | None = None
     kind: Kind | None = None
-    standing: Standing | None = None
+    standing: SpecStatus | None = None
     scene: Scene | None = None
     text: str | None = None
     """Words of which each is the spec's id, or part of one of its names, in any letter case."""
@@ -38,7 +38,7 @@ class SpecSearch:
         return (
             self.platform in (None, spec.platform)
             and self.kind in (None, *spec.kinds)
-            and (self.standing is None or self.standing is Standing.of(spec))
+            and (self.standing is None or self.standing is SpecStatus.of(spec))
             and (self.scene is None or spec.id in self.scene.specs)
             and (self.card is None or cards.is_match(self.card, spec.card))
             and (self.text is None or _has_words(spec, self.text))

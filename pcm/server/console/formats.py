@@ -5,8 +5,6 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, wraps
-from itertools import dropwhile, islice
-from operator import not_
 from typing import Any
 
 from babel import dates
@@ -16,11 +14,13 @@ from pcm.domain.events import format_time
 from pcm.domain.money import format_amount
 from pcm.domain.quantities import format_size
 from pcm.server.console.labels import LABELS
-from pcm.server.console.languages import Language
+from pcm.server.console.languages import Language, translatable
 
 NOTHING = "–"
 
 _CENT = Decimal("0.01")
+_DAYS, _HOURS = translatable("%(number)s d"), translatable("%(number)s h")
+_MINUTES, _SECONDS = translatable("%(number)s min"), translatable("%(number)s s")
 
 
 class Formats:
@@ -47,7 +47,7 @@ class Formats:
         return element.format(format_time(moment), f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}")
 
     def ago(self, moment: datetime) -> str:
-        """Return a time as "3 min ago" or "in 2 hr", with the exact time as its tooltip."""
+        """Return a time as "3 minutes ago" or "in 2 hours", with the exact time as its tooltip."""
         seconds = _seconds_until(moment)
         return self._relative(moment, seconds, is_ahead=seconds > 30)
 
@@ -61,14 +61,10 @@ class Formats:
         hours, minutes = divmod(minutes, 60)
         days, hours = divmod(hours, 24)
         gettext = self._language.gettext
-        parts = [
-            days and gettext("%(number)s d", number=days),
-            hours and gettext("%(number)s h", number=hours),
-            minutes and gettext("%(number)s min", number=minutes),
-            seconds and gettext("%(number)s s", number=seconds),
-        ]
-        largest_two = islice(dropwhile(not_, parts), 2)
-        return " ".join(part for part in largest_two if part) or gettext("%(number)s s", number=0)
+        units = [(days, _DAYS), (hours, _HOURS), (minutes, _MINUTES), (seconds, _SECONDS)]
+        largest = next((place for place, (number, _) in enumerate(units) if number), 0)
+        shown = [gettext(text, number=number) for number, text in units[largest:][:2] if number]
+        return " ".join(shown) or gettext(_SECONDS, number=0)
 
     def _relative(self, moment: datetime, seconds: int, *, is_ahead: bool) -> str:
         unit = next((x for x in (86400, 3600, 60) if abs(seconds) >= x), 60)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from pcm.domain.catalogue.spec_search import Standing
+from pcm.domain.catalogue.spec_search import SpecStatus
 from pcm.domain.identity.principal import Role
 from pcm.domain.identity.users import TokenState
 from pcm.domain.kinds import Kind
@@ -74,11 +74,11 @@ LABELS: Mapping[type[Enum], Mapping[Any, str]] = {
         Precedence.AGED: translatable("Waited over a day"),
         Precedence.FAIR_SHARE: translatable("Fair share"),
     },
-    Standing: {
-        Standing.UNVERIFIED: translatable("To review"),
-        Standing.ON: translatable("On the shelf"),
-        Standing.OFF: translatable("Off the shelf"),
-        Standing.WITHDRAWN: translatable("Withdrawn"),
+    SpecStatus: {
+        SpecStatus.UNVERIFIED: translatable("To review"),
+        SpecStatus.ON: translatable("On the shelf"),
+        SpecStatus.OFF: translatable("Off the shelf"),
+        SpecStatus.WITHDRAWN: translatable("Withdrawn"),
     },
     Code: {
         Code.NOT_A_CANDIDATE: translatable("Not among the job's platforms"),

@@ -61,7 +61,7 @@ def of_month(context: Context, month: str | None, most_named: int) -> Spending:
         unpriced_time=sum((total.unpriced_time for total in charged), timedelta(0)),
         running=len(running),
         accrued=sum((line.amount for line in running if line.amount), Decimal(0)),
-        uncounted_jobs=0 if has_few or month != this_month else len(started),
+        jobs_left_out=0 if has_few or month != this_month else len(started),
         cost_of_duplicates=amount_of(LineType.TWIN),
         days=days,
         rankings={by: rank(summed(parts), most_named) for by, parts in shares.items()},

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pcm.domain.audit import AuditEntry
-from pcm.domain.catalogue.spec_search import SpecSearch, Standing, by_queue_and_size, queue_of
+from pcm.domain.catalogue.spec_search import SpecSearch, SpecStatus, by_queue_and_size, queue_of
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.identity.policy import Action
 from pcm.services.catalogue import shelving, spec_edits
@@ -20,7 +20,7 @@ from pcm.store.database import Transaction
 class Found:
     specs: list[Spec]
     """Every spec that matches, by queue and then by size."""
-    counts: Counter[Standing]
+    counts: Counter[SpecStatus]
     """How many would match with each standing in place of the one that was asked for."""
     platforms: list[str]
     cards: list[str]
@@ -50,7 +50,7 @@ def search(context: Context, wanted: SpecSearch) -> Found:
             filter(SpecSearch(standing=wanted.standing).matches, in_any_standing),
             key=by_queue_and_size,
         ),
-        counts=Counter(map(Standing.of, in_any_standing)),
+        counts=Counter(map(SpecStatus.of, in_any_standing)),
         platforms=names,
         cards=sorted({spec.card for spec in every if spec.card}),
     )
@@ -63,8 +63,8 @@ def select(context: Context, ids: Sequence[int]) -> Selection:
         chosen, wanted = sorted(shelving.require_specs(tx, ids), key=by_queue_and_size), set(ids)
         active = usage.by_spec(tx, list({spec.platform for spec in chosen}))
         others = [spec for spec in _every_spec(tx) if spec.id not in wanted]
-    stocked = {queue_of(spec) for spec in others if Standing.of(spec) is Standing.ON}
-    touched = {queue_of(spec) for spec in chosen if Standing.of(spec) is Standing.ON}
+    stocked = {queue_of(spec) for spec in others if SpecStatus.of(spec) is SpecStatus.ON}
+    touched = {queue_of(spec) for spec in chosen if SpecStatus.of(spec) is SpecStatus.ON}
     return Selection(
         specs=chosen,
         active=sum(active[spec.id] for spec in chosen),

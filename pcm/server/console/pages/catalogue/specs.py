@@ -8,7 +8,7 @@ from fastapi import Response
 
 from pcm import arguments
 from pcm.domain.catalogue.access import Scene
-from pcm.domain.catalogue.spec_search import SpecSearch, Standing, queue_of
+from pcm.domain.catalogue.spec_search import SpecSearch, SpecStatus, queue_of
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.errors import InvalidInput, NotFound
 from pcm.domain.identity.policy import Action
@@ -29,7 +29,7 @@ def read_search(visit: Visit, fields: Fields) -> SpecSearch:
         platform=fields.optional("platform"),
         card=arguments.optional_label("card", fields.optional("card")),
         kind=arguments.job_kind(kind) if kind else None,
-        standing=arguments.member("status", standing, Standing) if standing else None,
+        standing=arguments.member("status", standing, SpecStatus) if standing else None,
         scene=access.get_scene(visit.context, scene) if scene else None,
         text=arguments.optional_label("q", fields.text("q").lstrip("#") or None),
     )
@@ -68,7 +68,7 @@ def list_specs(visit: Visit) -> Response:
         scenes=_scenes_of(shown, scenes),
         changes=browsing.why_unverified(visit.context, shown),
         Kind=Kind,
-        Standing=Standing,
+        SpecStatus=SpecStatus,
     )
 
 
@@ -79,7 +79,7 @@ def show_spec(visit: Visit, id: str) -> Response:
     return visit.render(
         "catalogue/spec.html",
         spec=spec,
-        standing=Standing.of(spec),
+        standing=SpecStatus.of(spec),
         active=selection.active,
         scenes=_scenes_of([spec], visit.client.scenes())[spec.id],
         history=admin.spec_changes(visit.context, spec.id, _CHANGES_SHOWN, None),
