@@ -14,7 +14,11 @@ from pcm.store.parameters import joined
 from pcm.store.tables.platforms import platforms
 
 _RECORDS = rows.select_records(platforms, PlatformRecord).order_by(platforms.c.name)
-_WITH_REVISION = _RECORDS.add_columns(catalogue_edits.TOKENS)
+_WITHOUT_ABILITIES = sa.select(
+    *(sa.null() if each is platforms.c.abilities else each for each in _RECORDS.selected_columns),
+    catalogue_edits.TOKENS,
+)
+_ABILITIES = sa.select(platforms.c.name, platforms.c.abilities)
 _BRIEF_FIELDS = (
     "name",
     "type",
@@ -53,12 +57,21 @@ def every(tx: Transaction) -> dict[str, PlatformRecord]:
     return {record.name: record for record in rows.fetch_many(tx, _RECORDS, PlatformRecord)}
 
 
-def with_revision(tx: Transaction) -> tuple[dict[str, PlatformRecord], str]:
-    """Return the results of `every` and `catalogue_edits.revision`, from one statement."""
-    found = tx.run(_WITH_REVISION).all()
-    records = (rows.record_from_row(row, PlatformRecord) for row in found)
+def without_abilities(tx: Transaction) -> tuple[list[PlatformRecord], str]:
+    """Return all stored platforms, and the catalogue's revision, from one statement.
+
+    Each has None for its abilities, which are most of a row's bytes, and which change only with the
+    revision.
+    """
+    found = tx.run(_WITHOUT_ABILITIES).all()
+    records = [rows.record_from_row(row, PlatformRecord) for row in found]
     revision = catalogue_edits.as_revision(found[0][-1]) if found else catalogue_edits.revision(tx)
-    return {record.name: record for record in records}, revision
+    return records, revision
+
+
+def abilities(tx: Transaction) -> dict[str, Abilities | None]:
+    """Return what each stored platform can run, by name."""
+    return dict(tx.run(_ABILITIES).all())
 
 
 def in_brief(tx: Transaction) -> dict[str, PlatformRecord]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from pcm import Client, InvalidInput, JobSpec, Refused, Unplaceable
+from pcm.store import platforms
 from tests.support.rig import JOB
 
 
@@ -31,6 +32,18 @@ def test_the_error_has_each_platforms_objection_with_its_code(pair):
         "east": "no_matching_spec",
         "west": "not_a_candidate",
     }
+
+
+def test_a_change_to_a_platforms_abilities_applies_to_the_next_job(sql_rig):
+    rig, abilities = sql_rig, sql_rig.platform("east").abilities
+    rig.client.submit(JOB)
+
+    with rig.db.write() as tx:
+        platforms.set_abilities(tx, "east", abilities.model_copy(update={"kinds": {}}))
+    assert objections(rig.client, JOB) == {"east": "unsupported"}
+
+    rig.restart()
+    assert rig.client.submit(JOB).state == "queued"
 
 
 def test_one_file_suits_a_platform_that_needs_an_image_and_one_that_takes_none(build, east):

@@ -1,4 +1,4 @@
-"""Keeps the specs, scenes and data copies in memory for as long as nobody edits them."""
+"""Keeps the specs, scenes, data copies and abilities in memory for as long as nobody edits them."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Spec
 from pcm.domain.placement.platform_capacity import PlatformCapacity
+from pcm.domain.platforms.abilities import Abilities
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.domain.reasons import Reason
-from pcm.store import access, catalogue_edits, copies, specs
+from pcm.store import access, catalogue_edits, copies, platforms, specs
 from pcm.store.database import Transaction
 
 
@@ -16,8 +17,9 @@ from pcm.store.database import Transaction
 class Catalogue:
     access: Access
     specs: dict[str, list[Spec]]
-    """Each platform's specs. The next two are by platform as well."""
+    """Each platform's specs. The next three are by platform as well."""
     copies: dict[str, dict[str, str]]
+    abilities: dict[str, Abilities | None]
     searches: dict[object, dict[object, list[Spec] | Reason]] = field(default_factory=dict)
     rankings: dict[object, list[Spec]] = field(default_factory=dict)
     """What `Candidates` keeps between passes."""
@@ -47,7 +49,8 @@ def catalogue(tx: Transaction, revision: str) -> Catalogue:
     copies_on: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for copy in copies.every(tx):
         copies_on[copy.platform][copy.key] = copy.reference
-    found = Catalogue(Access(access.all_scenes(tx)), dict(specs_on), dict(copies_on))
+    scenes = Access(access.all_scenes(tx))
+    found = Catalogue(scenes, dict(specs_on), dict(copies_on), platforms.abilities(tx))
     if catalogue_edits.revision(tx) == revision:
         forget()
         _latest[revision] = found

@@ -7,7 +7,7 @@ from pcm.domain.placement.lanes import Agenda
 from pcm.domain.placement.queue_source import WaitingJob
 from pcm.domain.placement.scheduler import Schedule, Scheduler
 from pcm.domain.placement.waiting_list import WaitingList
-from pcm.services.placement import agenda
+from pcm.services.placement import agenda, catalogue_cache
 from pcm.services.placement.agenda import News
 from pcm.services.placement.snapshot import Snapshot
 from pcm.services.placement.stored_queue import DryRunJob, StoredQueue
@@ -75,8 +75,8 @@ def _run(
     use = context.scheduler_memory.recent_use(tx)
     affected = [*news.lanes_under_new_rules(waiting, use), *unknown_lanes]
     lane_ids = [*news.agenda.lanes, *news.lanes_with_old_reasons(waiting), *affected[:max_lanes]]
-    revision = news.situation.catalogue_revision
-    snapshot = Snapshot(tx, context.config, news.stored_platforms, revision, news.gates)
+    catalogue = catalogue_cache.catalogue(tx, news.situation.catalogue_revision)
+    snapshot = Snapshot(tx, context.config, news.stored_platforms, catalogue, news.gates)
     source = StoredQueue(tx, snapshot, use, planned)
     scheduler = Scheduler(snapshot.placement, source, waiting, news.state.passes, asked_about)
     schedule = scheduler.run(Agenda(lane_ids, news.agenda.freed))

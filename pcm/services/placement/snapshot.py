@@ -9,6 +9,7 @@ from functools import partial
 from pcm.config import Config
 from pcm.domain.billing.quota import Measure, Scope
 from pcm.domain.billing.quota_check import QuotaChecker
+from pcm.domain.fast_records import copy_with
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.records import JobRecord
 from pcm.domain.placement.consumption import Owner, owners_of
@@ -19,6 +20,7 @@ from pcm.domain.placement.strategies import Strategy
 from pcm.domain.platforms.gates import Gate, Size
 from pcm.domain.platforms.state import PlatformRecord
 from pcm.services.placement import catalogue_cache
+from pcm.services.placement.catalogue_cache import Catalogue
 from pcm.services.shared import lookups, metering
 from pcm.store import access, gates, platforms, quotas, reservations, usage
 from pcm.store.database import Transaction
@@ -32,16 +34,15 @@ class Snapshot:
         tx: Transaction,
         config: Config,
         stored_platforms: Mapping[str, PlatformRecord],
-        catalogue_revision: str,
+        catalogue: Catalogue,
         all_gates: Sequence[Gate] | None = None,
     ) -> None:
-        """The platforms must have been read before the revision, or together with it.
+        """The platforms must have been read before the catalogue's revision, or together with it.
 
         In the other order, a first sync that committed between the two reads would make its
         platform look synced but without specs, and jobs would be refused.
         """
         self._tx, self._gates = tx, all_gates
-        catalogue = catalogue_cache.catalogue(tx, catalogue_revision)
         known = lookups.with_configured(stored_platforms, config)
         self.placement = Placement(
             {name: catalogue.capacity_of(each) for name, each in known.items()},
@@ -57,7 +58,10 @@ class Snapshot:
 
     @classmethod
     def read(cls, tx: Transaction, config: Config) -> "Snapshot":
-        return cls(tx, config, *platforms.with_revision(tx))
+        records, revision = platforms.without_abilities(tx)
+        catalogue = catalogue_cache.catalogue(tx, revision)
+        stored = {x.name: copy_with(x, abilities=catalogue.abilities.get(x.name)) for x in records}
+        return cls(tx, config, stored, catalogue)
 
     def load_quotas(self, names: Iterable[str]) -> None:
         """Read the quotas of these users and organisations, and the defaults."""
