@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from pcm.domain.catalogue.access import Access
 from pcm.domain.catalogue.specs import Shelf, Spec
 from pcm.domain.jobs.document import JobSpec
 from pcm.domain.jobs.origin import Origin
-from pcm.domain.placement.matching import describe_mismatch, fits
+from pcm.domain.kinds import Kind
+from pcm.domain.placement.matching import cards_needed, describe_mismatch, fits
 from pcm.domain.placement.platform_capacity import PlatformCapacity
 from pcm.domain.platforms.abilities import Abilities, objection_to
 from pcm.domain.platforms.state import PlatformRecord, closed_to_users_reason, hold_reason
@@ -183,9 +184,11 @@ def _document_objection(request: Request, capacity: PlatformCapacity) -> Reason 
 
 def _search(request: Request, capacity: PlatformCapacity, access: Access) -> list[Spec] | Reason:
     document, platform = request.document, capacity.platform
-    offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
-    fitting = sorted((spec for spec in offered if fits(spec, document.resources)), key=rank)
+    wanted = document.resources
+    shortlist = _ranked(capacity, document.kind, cards_needed(wanted))
+    fitting = [spec for spec in shortlist if fits(spec, wanted)]
     if not fitting:
+        offered = [spec for spec in capacity.specs if document.kind in spec.kinds]
         return Reason(Code.NO_MATCHING_SPEC, describe_mismatch(platform, document, offered))
     allowed = [
         spec for spec in fitting if access.allows(spec.id, document.kind, request.memberships)
@@ -194,6 +197,16 @@ def _search(request: Request, capacity: PlatformCapacity, access: Access) -> lis
         # Several users share this result, so the caller adds to whom the spec is not offered.
         return Reason(Code.NOT_ALLOWED, f"{platform.name}: no scene offers spec {fitting[0].id}")
     return _on_the_shelf(platform.name, allowed)
+
+
+def _ranked(capacity: PlatformCapacity, kind: Kind, cards: int | None) -> list[Spec]:
+    """Return the specs for this kind of job with so many cards, or any number, the best first."""
+
+    def select() -> list[Spec]:
+        found = (x for x in capacity.specs if kind in x.kinds and cards in (None, x.cards))
+        return sorted(found, key=rank)
+
+    return cast(list[Spec], remembered(capacity.searches, (kind, cards), select))
 
 
 def _on_the_shelf(name: str, specs: Sequence[Spec]) -> list[Spec] | Reason:

@@ -15,8 +15,7 @@ _MAX_NOTES_SHOWN = 3
 
 def fits(spec: Spec, wanted: Resources) -> bool:
     """Return whether the spec has the resources. A share of a card fits only if it is named."""
-    any_card_count = wanted.cards is None and wanted.spec is not None
-    if not any_card_count and spec.cards != wanted.card_count:
+    if cards_needed(wanted) not in (None, spec.cards):
         return False
     card = cards.identify_card(wanted.card) if wanted.card else None
     return (
@@ -31,6 +30,11 @@ def fits(spec: Spec, wanted: Resources) -> bool:
         and wanted.nodes <= (spec.max_nodes or wanted.nodes)
         and not (wanted.internet and spec.internet is False)
     )
+
+
+def cards_needed(wanted: Resources) -> int | None:
+    """Return how many cards a spec must have, or None if the job names a spec and no number."""
+    return None if wanted.cards is None and wanted.spec is not None else wanted.card_count
 
 
 def _has_memory_in_name(spec: Spec, card: cards.Card) -> bool:
@@ -72,9 +76,7 @@ def _describe_offered(platform: str, document: JobSpec, offered: Sequence[Spec])
         if similar := cards.similar_cards(wanted.card, names):
             return f"{no_card}; did you mean {' or '.join(similar)}?"
         return f"{no_card}, only {', '.join(names)}" if names else no_card
-    one_node = wanted.model_copy(update={"nodes": 1})
-    if node_limits := [spec.max_nodes or 0 for spec in offered if fits(spec, one_node)]:
-        most = max(node_limits)
+    if wanted.nodes > 1 and (most := _most_nodes(wanted, offered)):
         others_have_more = any((spec.max_nodes or math.inf) > most for spec in offered)
         largest = "largest size that fits the job" if others_have_more else "largest size"
         return f"{platform} cannot run {wanted.nodes} nodes: its {largest} has {most}"
@@ -83,6 +85,12 @@ def _describe_offered(platform: str, document: JobSpec, offered: Sequence[Spec])
         if cards.is_share(spec.card) and fits(spec, wanted.model_copy(update={"spec": spec.id})):
             return f"{missing}; for shares of a card, ask for `card: {spec.card}`"
     return missing
+
+
+def _most_nodes(wanted: Resources, offered: Sequence[Spec]) -> int:
+    """Return the highest node limit of the specs that fit in all else, or 0 if none does."""
+    one_node = wanted.model_copy(update={"nodes": 1})
+    return max((spec.max_nodes or 0 for spec in offered if fits(spec, one_node)), default=0)
 
 
 def _describe_wanted_spec(document: JobSpec) -> str:
