@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated
@@ -94,6 +95,11 @@ class Config:
     api: ApiSettings = field(default_factory=ApiSettings)
     storage: Path | Bucket | None = None
     """What `storage_url` and the settings beside it say, or None if it is not set."""
+
+    @cached_property
+    def cluster_ids(self) -> frozenset[tuple[str, str]]:
+        """Each platform's name, with the id by which a data service knows it."""
+        return frozenset((name, each.cluster_id or name) for name, each in self.platforms.items())
 
     @property
     def storage_location(self) -> Path | Bucket:

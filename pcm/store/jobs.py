@@ -58,6 +58,9 @@ _WITH_AN_ATTEMPT = (
     .where(jobs.c.id == sa.bindparam("id"))
     .limit(1)
 )
+# SQLAlchemy finds a statement in its cache by hashing all of its parts, and this one has hundreds.
+# As a lambda it is found by the lambda's code.
+_ONE_JOB = sa.lambda_stmt(lambda: _WITH_AN_ATTEMPT, enable_tracking=False)
 _BY_SEQ = _RECORDS.add_columns(jobs.c.seq, *_DETAIL_COLUMNS).where(among(jobs.c.seq))
 _WITH_DOCUMENTS = _BY_ID.add_columns(jobs.c.document, jobs.c.folder, jobs.c.origin, _REVISION)
 # A worker from before schema 0004 ignores `origin`, and would run a user's job on its own host.
@@ -203,7 +206,7 @@ def quarantine(tx: Transaction, job_id: str, until: datetime) -> None:
 
 
 def _one_with_details(tx: Transaction, job_id: str) -> tuple[list[JobRecord], dict[str, Details]]:
-    if not (stored := tx.run(_WITH_AN_ATTEMPT, id=job_id).all()):
+    if not (stored := tx.run(_ONE_JOB, id=job_id).all()):
         return [], {}
     found = _details_of(tx, stored)[job_id]
     count, *columns = stored[0][len(JobRecord.__dataclass_fields__) :]

@@ -105,7 +105,7 @@ def _read_json(text: str) -> object:
         elif token in ("}", "]"):
             builder.close()
         elif token.startswith('"'):
-            builder.scalar(json.loads(token), line)
+            builder.scalar(json.loads(token) if "\\" in token else token[1:-1], line)
         else:
             builder.scalar(Null(token) if token == "null" else token, line)
     return builder.root

@@ -111,8 +111,7 @@ def view_with(
     # A platform's health matters only to the attempts that are on it now.
     any_live = any(attempt.active for its in attempts_of.values() for attempt in its)
     known = lookups.with_configured(platforms.in_brief(tx), config) if any_live else {}
-    configured = tuple((name, each.cluster_id or name) for name, each in config.platforms.items())
-    possible = _candidates(configured, details[records[0].id].platforms_in_use)
+    possible = _candidates(config.cluster_ids, details[records[0].id].platforms_in_use)
     imports = imported_jobs.of_jobs(
         tx, [job.id for job in records if job.state.final and not attempts_of[job.id]]
     )
@@ -142,7 +141,7 @@ def view_with(
 
 @lru_cache(maxsize=4)
 def _candidates(
-    configured: tuple[tuple[str, str], ...], in_use: str | None
+    configured: frozenset[tuple[str, str]], in_use: str | None
 ) -> tuple[Candidate, ...]:
     """Return the candidates of a job that allows every platform, configured or stored."""
     return possible_candidates(dict(configured) | platforms.cluster_ids(in_use))
