@@ -8,11 +8,15 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Self, TypeVar
 
 import uvicorn
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pcm.domain.errors import PcmError, Refused, Unexpected
+from pcm.server import replies
 from pcm.server.app import create_app
 from pcm.server.runtime import Runtime
 from pcm.services.shared.context import Context
@@ -41,8 +45,9 @@ class HttpServer:
         self._thread = threading.Thread(target=self._serve, name="pcm-http", daemon=True)
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
-                create_app(runtime),
-                # Unlike httptools, h11 limits the size of a request's headers.
+                _limiting_headers(create_app(runtime)),
+                # httptools is faster, but it does not limit the size of headers, and it drops the
+                # body of a request that offers HTTP/2, as Java's client does.
                 http="h11",
                 h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
                 ws="none",
@@ -100,6 +105,19 @@ class HttpServer:
             task.cancel()
         if leftovers:
             self._loop.run_until_complete(asyncio.wait(leftovers))
+
+
+def _limiting_headers(app: ASGIApp) -> ASGIApp:
+    """Apply the limit to headers that are complete. h11 checks only while it waits for more."""
+    message = f"The request line and headers are larger than {_MAX_HEAD_BYTES // 2**10} KiB."
+    refuse = PlainTextResponse(message, HTTPStatus.BAD_REQUEST, replies.HEADERS)
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        size = sum(len(name) + len(value) for name, value in scope["headers"])
+        size += len(scope["raw_path"]) + len(scope["query_string"])
+        await (refuse if size > _MAX_HEAD_BYTES else app)(scope, receive, send)
+
+    return limited
 
 
 def _listen(address: str, port: int) -> socket.socket:

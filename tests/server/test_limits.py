@@ -39,6 +39,12 @@ def test_a_body_is_refused_before_it_is_sent(api, who, status):
         assert connection.recv(12).endswith(status)
 
 
+@pytest.mark.parametrize(("kib", "status"), [(63, b"200"), (65, b"400"), (200, b"400")])
+def test_the_request_line_and_headers_may_have_64_kib(api, kib, status):
+    with raw(api, ["GET /healthz HTTP/1.1", f"X-Padding: {'x' * kib * 1024}"]) as connection:
+        assert connection.recv(12).endswith(status)
+
+
 def test_a_body_of_unannounced_length_is_refused_at_the_limit(api):
     reply = api.session("alice").post("/v1/jobs", data=(b" " * 2**16 for _ in range(17)))
 

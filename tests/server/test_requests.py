@@ -24,6 +24,14 @@ def test_a_job_file_may_be_sent_as_it_is(api):
     assert api.session("alice").post("/v1/jobs", data=text).json()["params"] == {"lr": "1e-4"}
 
 
+def test_a_request_that_offers_http2_keeps_its_body(api):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+
+    reply = api.session("alice").post("/v1/jobs", json=DOCUMENT | {"name": "java"}, headers=offer)
+
+    assert (reply.status_code, reply.json()["name"]) == (201, "java")
+
+
 def test_a_client_gets_the_same_results_and_errors_as_a_direct_one(api, rig):
     alice = api.client("alice")
     job = alice.submit(DOCUMENT | {"key": "k"})
