@@ -6,13 +6,14 @@ None of it is state that another server would need.
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from pcm.config import Config
 from pcm.domain.errors import ServerUnavailable
 from pcm.server.limits import THREADS, Limits
+from pcm.server.paced_placing import with_paced_placing
+from pcm.server.threads import Threads
 from pcm.services.shared.context import Context
 from pcm.services.shared.waiting import Waiting
 
@@ -39,18 +40,18 @@ class Runtime:
         """Set when the server begins to shut down. Streams and waits end then."""
         self._context = context
         self._opening = threading.Lock()
-        self._threads = ThreadPoolExecutor(THREADS, "pcm-server")
+        self._threads = Threads(THREADS)
 
     async def run(self, work: Callable[[Context], T]) -> T:
         """Call a service in a thread. The context is the server's own, which may do anything."""
-        return await self._in_thread(lambda: work(self._open()))
+        return await self._threads.run(lambda: work(self._open()))
 
     async def wait_for(self, waiting: Waiting[T], caller_left: "asyncio.Future[None]") -> T:
         """Return the result of a waiting service, which has a thread only between its pauses."""
-        while not isinstance(step := await self._in_thread(lambda: _step(waiting)), _Ended):
+        while not isinstance(step := await self._threads.run(lambda: _step(waiting)), _Ended):
             await asyncio.wait([caller_left], timeout=step)
             if caller_left.done() or self.closing.is_set():
-                await self._in_thread(waiting.close)
+                await self._threads.run(waiting.close)
                 raise ServerUnavailable("the server is shutting down; ask again")
         return step.result
 
@@ -59,13 +60,10 @@ class Runtime:
         if self._context:
             self._context.close()
 
-    async def _in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
-
     def _open(self) -> Context:
         if self._context is None:
             # Connecting may take long, so threads do not queue up for it. Only one result is kept.
-            opened = Context.open(self.config, self.config.broker_url)
+            opened = with_paced_placing(Context.open(self.config, self.config.broker_url))
             with self._opening:
                 self._context = self._context or opened
             if self._context is not opened:

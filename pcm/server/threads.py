@@ -1,0 +1,43 @@
+"""The threads in which the server calls services, which block on the database."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Threads:
+    """Gives work to the thread that finished last. Only the event loop's thread may call `run`.
+
+    One pool of several threads would use them in turn, and wake a second one for each call.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._all = [ThreadPoolExecutor(1, "pcm-server") for _ in range(count)]
+        self._idle = list(self._all)
+        self._turns = asyncio.Semaphore(count)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Return the result of the work. Callers wait in order while all the threads are busy."""
+        await self._turns.acquire()
+        loop, thread = asyncio.get_running_loop(), self._idle.pop()
+        result = loop.run_in_executor(thread, work)
+        try:
+            return await result
+        finally:
+            if result.cancelled():
+                # The work may still be running, so the thread reports back when it is free.
+                thread.submit(loop.call_soon_threadsafe, self._give_back, thread)
+            else:
+                self._give_back(thread)
+
+    def shutdown(self) -> None:
+        """Wait for all work to end."""
+        for thread in self._all:
+            thread.shutdown()
+
+    def _give_back(self, thread: ThreadPoolExecutor) -> None:
+        self._idle.append(thread)
+        self._turns.release()
