@@ -29,9 +29,11 @@ def listen(pcm: Invocation, address: str, port: int, log_level: str) -> "HttpSer
         from pcm.server.runtime import Runtime
         from pcm.server.serving import HttpServer
 
-        # The client would import the services on first use, which would delay the first caller.
-        import_module("pcm.client.service_modules")
         _set_up_log(pcm, log_level)
+        # These would otherwise be imported on first use, which would delay the first caller.
+        import_module("pcm.client.service_modules")
+        if pcm.config.broker_url:
+            import_module("kombu.transport.redis")
         collect_garbage_less_often()
         return HttpServer(Runtime(pcm.config), address, port)
 

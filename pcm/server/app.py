@@ -39,6 +39,8 @@ def create_app(runtime: Runtime) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # FastAPI would otherwise look for an OpenTelemetry provider on every request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.runtime = runtime
     describer, paths = Describer(), dict[str, Schema]()
@@ -87,8 +89,8 @@ def create_app(runtime: Runtime) -> FastAPI:
         }
 
     app.openapi = openapi  # type: ignore[method-assign]
-    app.add_exception_handler(HTTPException, _no_such_route)
-    app.add_middleware(_routing_before_decoding)
+    # The routes read their own bodies and answer their own errors, so they need no middleware.
+    app.middleware_stack = _routing_before_decoding(app.router)
     return app
 
 
@@ -113,7 +115,7 @@ def _answering_errors(handler: Handler) -> Handler:
     return answer
 
 
-async def _no_such_route(request: Request, _: Exception) -> Response:
+def _no_such_route(request: Request) -> Response:
     verbs = sorted(
         verb
         for route in request.app.routes
@@ -134,12 +136,14 @@ async def _no_such_route(request: Request, _: Exception) -> Response:
     return response
 
 
-def _routing_before_decoding(app: ASGIApp) -> ASGIApp:
+def _routing_before_decoding(router: ASGIApp) -> ASGIApp:
     """Route on the path as it was sent, so that a name in it may contain an encoded slash."""
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            scope["path"] = scope["raw_path"].decode("latin-1")
-        await app(scope, receive, send)
+        scope["path"] = scope["raw_path"].decode("latin-1")
+        try:
+            await router(scope, receive, send)
+        except HTTPException:
+            await _no_such_route(Request(scope, receive))(scope, receive, send)
 
     return route

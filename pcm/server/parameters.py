@@ -57,6 +57,7 @@ class Parameters:
         paging = _LIST_PAGING if self.pages_a_list else {}
         self.path = self._model("Path", operation.placeholders.values(), in_url=True)
         self.query = self._model("Query", operation.in_query, in_url=True, **paging)
+        self._takes_query = bool(self.query.model_fields)
         self.object = self._model("Request", operation.in_object, in_url=False)
         self.body_type = operation.types[operation.body] if operation.body else None
         self.takes_body = bool(operation.body or operation.in_object)
@@ -80,7 +81,9 @@ class Parameters:
         operation = self._operation
         try:
             in_path = {x: _unquoted(x, path[place]) for place, x in operation.placeholders.items()}
-            values = dict(self.path.model_validate(in_path)) | read_query(self.query, query)
+            values = dict(self.path.model_validate(in_path))
+            if query or self._takes_query:
+                values |= read_query(self.query, query)
             if operation.in_object:
                 values |= self.object.model_validate_json(body.strip() or b"{}")
         except ValueError as error:

@@ -12,6 +12,7 @@ from http import HTTPStatus
 from typing import Self, TypeVar
 
 import uvicorn
+import uvloop
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -41,7 +42,7 @@ class HttpServer:
         self.url = f"http://{host}:{self._socket.getsockname()[1]}"
         self.on_loopback = ipaddress.ip_address(self._socket.getsockname()[0]).is_loopback
         self._ended = threading.Event()
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._serve, name="pcm-http", daemon=True)
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
