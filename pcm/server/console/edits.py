@@ -3,10 +3,15 @@
 Such a form has the hidden field `original`, with the values that it showed at first.
 """
 
-from collections.abc import Set
+from collections.abc import Callable, Set
+from functools import wraps
 from urllib.parse import urlencode
 
+from fastapi import Response
+
 from pcm.server.console.fields import Fields
+from pcm.server.console.visit import Visit
+from pcm.services.catalogue import access
 
 
 def encode(**values: object) -> str:
@@ -26,3 +31,13 @@ def merge(form: Fields, name: str, stored: Set[str], chosen: Set[str]) -> set[st
     """Return what is stored now, with the boxes that were ticked and without those unticked."""
     shown = set(original(form).all(name))
     return {*stored, *(chosen - shown)} - (shown - chosen)
+
+
+def one_at_a_time(save: Callable[[Visit], Response]) -> Callable[[Visit], Response]:
+    """Keep other edits out from when a page reads what it will `merge` until it has saved that."""
+
+    @wraps(save)
+    def exclusively(visit: Visit) -> Response:
+        return access.as_one_edit(visit.context, lambda x: save(Visit(visit.browser, x)))
+
+    return exclusively

@@ -1,6 +1,6 @@
 """Lets operators list and edit organisations and scenes, which decide who may use a spec."""
 
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -11,10 +11,12 @@ from pcm.domain.duties import Duty, WakeUp
 from pcm.domain.errors import NotFound, Refused
 from pcm.domain.identity.policy import Action
 from pcm.domain.parsing.field_errors import quoted, suggestion
+from pcm.services.shared import idempotency
 from pcm.services.shared.context import Context
 from pcm.store import access, audit, specs
 from pcm.store.database import Lock, Transaction
 
+T = TypeVar("T")
 Named = TypeVar("Named", Org, Scene)
 
 _MAX_NAMES_SUGGESTED = 20
@@ -152,6 +154,18 @@ def save_scene(tx: Transaction, by: str, old: Scene | None, new: Scene | None) -
     elif old:
         access.remove_scene(tx, old.name)
         _audit(tx, by, "remove", old, None)
+
+
+def as_one_edit(context: Context, work: Callable[[Context], T]) -> T:
+    """Run work that reads organisations or scenes and then changes them, with no edit between."""
+    context.require(Action.ADMINISTER)
+
+    def under_the_lock(joined: Context) -> T:
+        with joined.db.write() as tx:
+            tx.lock(Lock.PLACEMENT)
+        return work(joined)
+
+    return idempotency.in_one_transaction(context, under_the_lock)
 
 
 @contextmanager

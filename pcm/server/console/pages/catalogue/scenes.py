@@ -52,6 +52,7 @@ def add_scene(visit: Visit) -> Response:
 
 
 @page("POST /catalogue/scenes/edit", Action.ADMINISTER)
+@edits.one_at_a_time
 def edit_scene(visit: Visit) -> Response:
     form = visit.form
     old = access.get_scene(visit.context, form.text("scene"))

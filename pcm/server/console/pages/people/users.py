@@ -81,6 +81,7 @@ def show(visit: Visit) -> Response:
 
 
 @page("POST /people/user/rights", Action.ADMINISTER)
+@edits.one_at_a_time
 def change_rights(visit: Visit) -> Response:
     user, gettext = visit.client.get_user(visit.query.text("name")), visit.gettext
     form, role = visit.form, user.role
