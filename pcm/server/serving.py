@@ -12,7 +12,6 @@ from http import HTTPStatus
 from typing import Self, TypeVar
 
 import uvicorn
-import uvloop
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -25,6 +24,7 @@ from pcm.services.shared.context import Context
 T = TypeVar("T")
 
 _MAX_HEAD_BYTES = 64 * 2**10
+_PUNCTUATION_BYTES = len(": \r\n")
 # This is longer than a proxy keeps an idle connection, so the proxy is the one to close it.
 _KEEP_ALIVE_SECONDS = 75
 SHUTDOWN_SECONDS = 10
@@ -42,7 +42,7 @@ class HttpServer:
         self.url = f"http://{host}:{self._socket.getsockname()[1]}"
         self.on_loopback = ipaddress.ip_address(self._socket.getsockname()[0]).is_loopback
         self._ended = threading.Event()
-        self._loop = uvloop.new_event_loop()
+        self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._serve, name="pcm-http", daemon=True)
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
@@ -114,7 +114,7 @@ def _limiting_headers(app: ASGIApp) -> ASGIApp:
     refuse = PlainTextResponse(message, HTTPStatus.BAD_REQUEST, replies.HEADERS)
 
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
-        size = sum(len(name) + len(value) for name, value in scope["headers"])
+        size = sum(len(name) + len(value) + _PUNCTUATION_BYTES for name, value in scope["headers"])
         size += len(scope["raw_path"]) + len(scope["query_string"])
         await (refuse if size > _MAX_HEAD_BYTES else app)(scope, receive, send)
 

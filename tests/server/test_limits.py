@@ -40,8 +40,15 @@ def test_a_body_is_refused_before_it_is_sent(api, who, status):
 
 
 @pytest.mark.parametrize(("kib", "status"), [(63, b"200"), (65, b"400"), (200, b"400")])
-def test_the_request_line_and_headers_may_have_64_kib(api, kib, status):
-    with raw(api, ["GET /healthz HTTP/1.1", f"X-Padding: {'x' * kib * 1024}"]) as connection:
+@pytest.mark.parametrize("filled_with", ["a query", "one header", "many headers"])
+def test_the_request_line_and_headers_may_have_64_kib(api, filled_with, kib, status):
+    head = {
+        "a query": [f"GET /healthz?{'x' * kib * 1024} HTTP/1.1"],
+        "one header": ["GET /healthz HTTP/1.1", f"X-Padding: {'x' * kib * 1024}"],
+        "many headers": ["GET /healthz HTTP/1.1", *["X-A: 1"] * (kib * 128)],
+    }
+
+    with raw(api, head[filled_with]) as connection:
         assert connection.recv(12).endswith(status)
 
 
