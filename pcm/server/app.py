@@ -90,7 +90,7 @@ def create_app(runtime: Runtime) -> FastAPI:
 
     app.openapi = openapi  # type: ignore[method-assign]
     # The routes read their own bodies and answer their own errors, so they need no middleware.
-    app.middleware_stack = _routing_before_decoding(app.router)
+    app.middleware_stack = _routing(app.router)
     return app
 
 
@@ -136,8 +136,11 @@ def _no_such_route(request: Request) -> Response:
     return response
 
 
-def _routing_before_decoding(router: ASGIApp) -> ASGIApp:
-    """Route on the path as it was sent, so that a name in it may contain an encoded slash."""
+def _routing(router: ASGIApp) -> ASGIApp:
+    """Pass each request to its route, or answer that it has none.
+
+    The path is matched as it was sent, so that a name in it may contain an encoded slash.
+    """
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         scope["path"] = scope["raw_path"].decode("latin-1")

@@ -22,7 +22,7 @@ class Pacer:
 
     def __init__(self, call: Callable[[], None], gap_seconds: float) -> None:
         self._call, self._gap_seconds = call, gap_seconds
-        self._lock = threading.Lock()
+        self._lock, self._flushing = threading.Lock(), threading.Lock()
         self._next_call_at = 0.0
         self._timer: threading.Timer | None = None
 
@@ -32,20 +32,22 @@ class Pacer:
             if self._timer:
                 return
             if (wait := self._next_call_at - time.monotonic()) > 0:
-                self._timer = threading.Timer(wait, self.flush)
-                self._timer.start()
+                timer = threading.Timer(wait, self.flush)
+                timer.start()
+                self._timer = timer
                 return
             self._next_call_at = time.monotonic() + self._gap_seconds
         self._call()
 
     def flush(self) -> None:
-        """Make the call that is waiting, if one is."""
-        with self._lock:
-            timer, self._timer = self._timer, None
-            self._next_call_at = time.monotonic() + self._gap_seconds
-        if timer:
-            timer.cancel()
-            self._call()
+        """Make the call that has been put off, if any, or wait for it to end if it has begun."""
+        with self._flushing:
+            with self._lock:
+                timer, self._timer = self._timer, None
+                self._next_call_at = time.monotonic() + self._gap_seconds
+            if timer:
+                timer.cancel()
+                self._call()
 
 
 @dataclass(frozen=True)

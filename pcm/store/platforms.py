@@ -104,7 +104,7 @@ def is_held(tx: Transaction, name: str) -> bool:
 
 
 def update(tx: Transaction, name: str, **values: object) -> None:
-    """Set the given columns of a platform's row."""
+    """Set the given columns of a platform's row. For its abilities, use `set_abilities`."""
     tx.run(_UPDATE, None, which=name, **values)
 
 

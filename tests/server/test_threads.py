@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from contextlib import ExitStack
+from unittest import mock
 
 import pytest
 
@@ -60,6 +61,16 @@ def test_work_that_fails_gives_its_thread_back(threads):
     async def scenario(pool):
         with pytest.raises(ZeroDivisionError):
             await pool.run(lambda: 1 / 0)
+        return await asyncio.wait_for(pool.run(lambda: "next"), 30)
+
+    assert asyncio.run(scenario(threads(1))) == "next"
+
+
+def test_a_thread_that_could_not_start_is_tried_again(threads):
+    async def scenario(pool):
+        cannot_start = mock.patch.object(threading.Thread, "start", side_effect=RuntimeError)
+        with cannot_start, pytest.raises(RuntimeError):
+            await pool.run(lambda: None)
         return await asyncio.wait_for(pool.run(lambda: "next"), 30)
 
     assert asyncio.run(scenario(threads(1))) == "next"

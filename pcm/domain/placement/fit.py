@@ -206,6 +206,7 @@ def _ranked(capacity: PlatformCapacity, kind: Kind, cards: int | None) -> list[S
         found = (x for x in capacity.specs if kind in x.kinds and cards in (None, x.cards))
         return sorted(found, key=rank)
 
+    # No `search_key` is a pair, so what is kept under this key is never a reason.
     return cast(list[Spec], remembered(capacity.searches, (kind, cards), select))
 
 
