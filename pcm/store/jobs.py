@@ -37,6 +37,7 @@ _DOCUMENTS, _SUBMITTED = (
 _DETAIL_COLUMNS = (
     jobs.c.document,
     jobs.c.submitted,
+    jobs.c.folder,
     ledger.corrections_of(jobs.c.id),
     platforms.IN_USE,
     _REVISION,
@@ -79,6 +80,7 @@ class Details(NamedTuple):
     document: ShownDocument | None
     submitted: ShownDocument | None
     """The document before any release."""
+    folder: str | None
     corrections: Decimal | None
     platforms_in_use: str | None
     """The value of `platforms.IN_USE`, which is the same for every job."""
@@ -222,10 +224,10 @@ def _details_of(tx: Transaction, stored: Sequence[Any]) -> dict[str, Details]:
         _require_readable(tx, [row[0] for row in stored], revision)
     found = {}
     for row in stored:
-        document, before_release, corrections, in_use, _ = row[-len(_DETAIL_COLUMNS) :]
+        document, before_release, folder, corrections, in_use, _ = row[-len(_DETAIL_COLUMNS) :]
         current = read_shown(_unmarked(document))
         submitted = current if before_release is None else read_shown(_unmarked(before_release))
-        found[row[0]] = Details(current, submitted, corrections, in_use)
+        found[row[0]] = Details(current, submitted, folder, corrections, in_use)
     return found
 
 

@@ -44,6 +44,14 @@ def test_a_copy_keeps_its_snapshot_which_only_its_user_can_run(rig, api, tmp_pat
     assert "'olga' has no snapshot" in other.press(PLAN).errors["other"]
 
 
+def test_a_copy_says_that_it_will_not_start_in_the_old_jobs_folder(rig, api, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    form = open_as(api, "alice", f"/jobs/new?from={rig.submit()}")
+
+    assert f"submitted from the folder {tmp_path}" in form.text("#source")
+
+
 def test_a_copy_of_another_users_job_is_the_callers_own(rig, api):
     old = rig.submit(org="vision", labels={"schedule": "nightly", "team": "a"})
 

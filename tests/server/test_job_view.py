@@ -26,6 +26,19 @@ def test_the_document_is_shown_without_env_and_can_be_submitted_again(sql_rig, s
     assert len(alice.list(label=LABELS)) == 2
 
 
+def test_a_job_shows_the_folder_that_a_copy_of_it_needs(sql_rig, serve):
+    alice = serve(sql_rig).session("alice")
+    first = alice.post("/v1/jobs", params={"folder": "/home/alice/实验"}, json=JOB).json()
+    read = alice.get(f"/v1/jobs/{first['id']}").json()
+
+    alice.post("/v1/jobs", params={"folder": read["folder"]}, json=read["document"])
+    alice.post("/v1/jobs", json=read["document"])
+
+    assert first["folder"] == "/home/alice/实验"
+    listed = alice.get("/v1/jobs").json()["items"]
+    assert [each["folder"] for each in listed] == [None, first["folder"], first["folder"]]
+
+
 def test_a_release_leaves_the_shown_document_as_it_was_submitted(rig):
     saved = rig.client.submit(JOB | {"hold": True, "env": {"TOKEN": SECRET}})
 

@@ -116,6 +116,8 @@ class Job(JsonRecord):
 
     It is None for an imported job, and if the stored document cannot be read.
     """
+    folder: str | None = None
+    """The folder that the job was submitted from. On Slurm or `local`, its paths start there."""
     outputs: OutputSummary | None = None
     """The state of the outputs of its latest run, or None if they are not being collected."""
     metrics: dict[str, float] = field(default_factory=dict)
@@ -229,6 +231,7 @@ def view_job(
     possible: Sequence[Candidate],
     now: datetime,
     submitted: ShownDocument | None,
+    folder: str | None,
     corrections: Decimal | None = None,
     results: Results | None = None,
 ) -> Job:
@@ -267,6 +270,7 @@ def view_job(
         labels=dict(fields.get("labels") or {}),
         env_names=document.env_names if document else (),
         document=submitted.fields if submitted else None,
+        folder=folder,
         outputs=results.outputs if results else None,
         metrics=results.metrics if results else {},
         endpoint=endpoint,

@@ -84,6 +84,7 @@ def enqueue(
                 possible=possible,
                 now=tx.now,
                 submitted=spec,
+                folder=draft.document.folder,
             )
         else:
             view, original = existing[_user_key(job)]

@@ -132,6 +132,7 @@ def view_with(
             now=tx.now,
             corrections=details[job.id].corrections,
             submitted=details[job.id].submitted,
+            folder=details[job.id].folder,
             results=results_of(attempts_of[job.id], outputs) if outputs else None,
         )
         for job in records
