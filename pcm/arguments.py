@@ -102,8 +102,10 @@ def labels(name: str, given: str | Iterable[str] | None) -> list[str]:
 
 
 def count(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**62:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 0:
         raise InvalidInput(f"{name}: expected a whole number, 0 or more", field=name)
+    if value >= 2**62:
+        raise InvalidInput(f"{name}: expected a whole number below {2**62:,}", field=name)
     return value
 
 

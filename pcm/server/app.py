@@ -65,8 +65,9 @@ def create_app(runtime: Runtime) -> FastAPI:
     add("GET", "/auth/methods", sign_in.methods, None)
     add("GET", "/auth/login", sign_in.login, None)
     add("GET", "/auth/callback", sign_in.callback, None)
-    add("GET", "/healthz", probes.alive, None)
-    add("GET", "/readyz", probes.ready, None)
+    for verb in ("GET", "HEAD"):
+        add(verb, "/healthz", probes.alive, None)
+        add(verb, "/readyz", probes.ready, None)
     app.state.site = Site(runtime.config.api)
     for verb, path, answer in console_routes():
         add(verb, path, answer, None)

@@ -110,3 +110,19 @@ def test_a_name_in_a_path_may_be_any_text(api):
     olga.add_org(name)
 
     assert olga.remove_org(name).name == name
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+def test_a_probe_answers_head(api, path):
+    assert api.session().head(path).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("offset", "cause"),
+    [(-1, "number, 0 or more"), (10**23, "number below 4,611,686,018,427,387,904")],
+)
+def test_a_number_out_of_range_is_refused_with_its_cause(api, rig, offset, cause):
+    reply = api.session("alice").get(f"/v1/jobs/{rig.submit()}/logs", params={"offset": offset})
+
+    assert reply.status_code == 422
+    assert reply.json()["error"]["message"] == f"offset: expected a whole {cause}"
