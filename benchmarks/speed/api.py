@@ -103,11 +103,12 @@ def _measure_reads(
 def _measure_submits(stored: StoredJobs, server: ApiServer, count: int) -> Figure:
     """Submit mixed jobs as their own users, while the workers place and start them."""
     chance, users = random.Random(3), stored.load.users[:_SUBMITTERS]
-    tokens, samples = tokens_for(stored.pcm, [user.name for user in users]), Samples()
-    for number, user in enumerate(chance.choices(users, k=count)):
-        labels = {"team": user.org, "experiment": f"exp-{number // 20}"}
-        job = full_job(stored.load, user, chance) | {"name": f"run-{number}", "labels": labels}
-        server.measure(samples, tokens[user.name], "/v1/jobs", job, key=uuid.uuid4().hex)
+    tokens = tokens_for(stored.pcm, [user.name for user in users])
+    with server.counting_all_work() as samples:
+        for number, user in enumerate(chance.choices(users, k=count)):
+            labels = {"team": user.org, "experiment": f"exp-{number // 20}"}
+            job = full_job(stored.load, user, chance) | {"name": f"run-{number}", "labels": labels}
+            server.measure(samples, tokens[user.name], "/v1/jobs", job, key=uuid.uuid4().hex)
     return _against("A submit", samples, 10)
 
 

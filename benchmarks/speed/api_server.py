@@ -20,6 +20,7 @@ import yaml
 from benchmarks.speed import processes
 from benchmarks.speed.mixed_installation import MixedInstallation
 from benchmarks.speed.testbed import Testbed, p95
+from pcm.server import paced_placing
 
 HOST = "127.0.0.1"
 # One caller that never pauses would soon pass the default of 200 requests a second.
@@ -90,9 +91,24 @@ class ApiServer:
         samples.postgres.append((self._postgres_cpu_seconds() - postgres) * 1000)
         return json.loads(reply)
 
+    @contextmanager
+    def counting_all_work(self) -> Iterator[Samples]:
+        """Give samples whose CPU becomes the mean over the block, with the work between requests.
+
+        A server sends some wake-ups after it has replied, on a connection that may be new.
+        """
+        samples = Samples()
+        postgres, server = self._postgres_cpu_seconds(), processes.exact_cpu_seconds(self.pid)
+        yield samples
+        time.sleep(2 * paced_placing.GAP_SECONDS)
+        del self._postgres_pids
+        each = 1000 / len(samples.latency)
+        samples.server = [(processes.exact_cpu_seconds(self.pid) - server) * each]
+        samples.postgres = [(self._postgres_cpu_seconds() - postgres) * each]
+
     @cached_property
     def _postgres_pids(self) -> list[int]:
-        """The processes of the server's connections. With one caller it opens no further ones."""
+        """The processes of the server's connections. One caller who reads adds no further ones."""
         query = "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = '{}'"
         return list(self._testbed.sql(query.format(_APPLICATION)))
 
