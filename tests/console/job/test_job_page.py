@@ -12,6 +12,7 @@ from pcm.domain.states import JobState
 from pcm.store import events
 from tests.support.console import HOSTILE
 from tests.support.imported_jobs import imported
+from tests.support.metering import YEAR
 from tests.support.rig import JOB
 from tests.support.transfers import finished
 
@@ -80,6 +81,8 @@ def test_a_sweep_and_a_pipeline_say_when_a_platform_of_theirs_cannot_be_reached(
 
 
 def test_an_ended_job_has_its_timeline_and_its_ledger_and_is_not_live(rig, site, reader):
+    # A run that spanned the end of a month would have a charge for each month.
+    rig.advance((datetime(YEAR, 1, 10, tzinfo=UTC) - rig.now).total_seconds())
     job_id, _ = rig.running()
     rig.run_for(7200, pace=3600)
     site.end(job_id)
