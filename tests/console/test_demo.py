@@ -47,7 +47,9 @@ def test_the_institute_has_something_for_every_page(demo):
     assert Counter(job["name"] for job in demo["jobs"])["nightly-eval"] >= 5
     with client_of(demo, "operator") as operator:
         assert operator.why(jobs["vit-l16-batch-256"]["id"]).expected_start
-        assert {line.platform for line in operator.ledger()} == set(demo["remote_jobs"])
+        months = {job["created_at"][:7] for job in demo["jobs"]}
+        charged = {line.platform for month in months for line in operator.ledger(month=month)}
+        assert charged == set(demo["remote_jobs"])
         assert all(spec.unit_price for spec in operator.specs(status="on_shelf"))
         assert len({spec.status for spec in operator.specs()}) == 3
         for org in operator.orgs():

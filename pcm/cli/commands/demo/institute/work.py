@@ -43,6 +43,7 @@ def add_work(replay: Replay) -> None:
     _add_waiting_jobs(replay)
     replay.ago(140, partial(_keep_a_secret_and_a_schedule, replay))
     replay.ago(0, partial(_open_notebook_and_service, replay))
+    _add_budgets(replay)
 
 
 def _add_earlier_weeks(replay: Replay) -> None:
@@ -109,7 +110,7 @@ def _add_running_jobs(replay: Replay) -> None:
 
 
 def _add_waiting_jobs(replay: Replay) -> None:
-    """Add jobs that wait for cards, a quota, a cordon, a platform's own queue and a budget."""
+    """Add jobs that wait for cards, a quota, a cordon and a platform's own queue."""
     submit = partial(_submit, replay)
     submit(0.6, RESEARCHER, _job("vit-l16-batch-256", "imagenet", "octopus", 4, 12))
     submit(0.5, "priya", _job("mt5-distill", "search", "octopus", 8, 6))
@@ -117,8 +118,16 @@ def _add_waiting_jobs(replay: Replay) -> None:
     submit(0.9, "sofia", _job("fastspeech2-ablation", "tts", "cloudbrain", 1, 4))
     job = _job("reward-model-v3", "chat", "c2net", 2, 5)
     submit(0.3, "jonas", job, Run(4, waits="0/6 nodes are available: insufficient cards"))
-    replay.ago(0.25, lambda: administration.set_budgets(replay.client(OPERATOR), {"chen": 10}))
-    submit(0.2, "chen", _job("whisper-large-eval", "asr", "c2net", 2, 2.5))
+
+
+def _add_budgets(replay: Replay) -> None:
+    """Set the budgets, and add a job that waits for one.
+
+    This comes last, because budgets are sized from what this month's jobs have spent and reserved.
+    Early in a month that is little, and would leave no room for a large job that came later.
+    """
+    replay.ago(0, lambda: administration.set_budgets(replay.client(OPERATOR), {"chen": 10}))
+    _submit(replay, 0, "chen", _job("whisper-large-eval", "asr", "c2net", 2, 2.5))
 
 
 def _keep_a_secret_and_a_schedule(replay: Replay) -> None:
