@@ -45,7 +45,10 @@ def test_a_failing_nvidia_smi_holds_back_only_jobs_with_cards(rig, smi):
     with_card = rig.client.submit(QUICK | {"resources": {"card": "T4"}}).id
     rig.run_for(3)
 
-    rig.reach(rig.client.submit(QUICK).id, "succeeded", pace=0)
+    without_card = rig.client.submit(QUICK).id
+    rig.step()
+    assert rig.attempts(without_card)[0].remote_id
+    rig.reach(without_card, "succeeded")
     assert rig.client.why(with_card).reason.code == "no_capacity"
     smi.lists(T4)
     rig.answer(rig.client.sync_specs)
