@@ -1,4 +1,4 @@
-"""The demo's institute has the same queue on any date, although its budgets are monthly."""
+"""The demo's monthly budgets leave room for its jobs at both ends of a month."""
 
 from datetime import datetime
 from unittest import mock
@@ -10,7 +10,7 @@ from pcm.cli.commands.demo.sandbox import open_sandbox
 
 
 @pytest.mark.parametrize("present", ["2026-03-01T00:05Z", "2026-03-01T04:00Z", "2026-03-31T23:55Z"])
-def test_only_the_job_that_is_meant_to_waits_for_a_budget(present):
+def test_budgets_hold_back_only_the_intended_job(present):
     clock = mock.Mock(now=lambda _: datetime.fromisoformat(present))
     institute = Institute(check=lambda: None)
 
