@@ -7,13 +7,12 @@ import re
 import stat
 import subprocess
 import termios
-from contextlib import suppress
 
 import pytest
 
 from pcm.client.logins import Server, login_file, save_login, saved_login
 from tests.support.api import Api
-from tests.support.shell import PCM
+from tests.support.shell import PCM, read_until_closed
 
 
 def test_a_first_operator_is_made_on_the_database(pcm):
@@ -63,10 +62,7 @@ def test_the_prompt_hides_what_is_typed(api, keys, answer):
         while b"Token: " not in shown:
             shown += screen.read(1000)
         screen.write(keys.replace("TOKEN", token).encode())
-        # Linux reports the other end's close as an error.
-        with suppress(OSError):
-            while data := screen.read(1000):
-                shown += data
+        shown += read_until_closed(ours)
         echoes_again = termios.tcgetattr(screen)[3] & termios.ECHO
 
     assert answer in shown.decode()

@@ -18,6 +18,7 @@ from pcm.client.workdir.tar_headers import Header
 from pcm.domain.transfers.files import CHUNK_BYTES
 from pcm.domain.transfers.snapshots import SnapshotLimits
 from pcm.storage import snapshot_archives
+from tests.support.shell import read_until_closed
 from tests.support.workdirs import contents_of, make_folder
 
 LIMITS = SnapshotLimits(max_bytes=8 * 2**20, max_files=1000)
@@ -242,8 +243,9 @@ def test_progress_is_drawn_on_a_terminal_and_nowhere_else(monkeypatch, capsys):
     assert capsys.readouterr() == ("", "")
 
     screen, terminal = pty.openpty()
-    with os.fdopen(terminal, "w") as stderr, os.fdopen(screen, "rb") as shown:
-        with monkeypatch.context() as patch:
-            patch.setattr(sys, "stderr", stderr)
-            work()
-        assert b"Packing" in shown.read1()
+    with os.fdopen(terminal, "w") as stderr, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", stderr)
+        work()
+    shown = read_until_closed(screen)
+    os.close(screen)
+    assert b"Packing" in shown

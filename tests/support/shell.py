@@ -19,6 +19,16 @@ from tests.support.waiting import eventually
 PCM = [sys.executable, "-P", "-m", "pcm"]
 
 
+def read_until_closed(terminal):
+    """Return all that a pseudo-terminal receives. A single read may return only a part of it."""
+    received = b""
+    # Linux reports the other end's close as an error.
+    with suppress(OSError):
+        while data := os.read(terminal, 65536):
+            received += data
+    return received
+
+
 class Background:
     """A command that is still running, with its output in files."""
 
@@ -92,11 +102,7 @@ class Shell:
         env = os.environ | {"TERM": "xterm", "COLUMNS": str(columns)}
         with subprocess.Popen([*PCM, *arguments], stdout=theirs, stderr=theirs, env=env):
             os.close(theirs)
-            received = b""
-            # Linux reports the other end's close as an error.
-            with suppress(OSError):
-                while data := os.read(ours, 65536):
-                    received += data
+            received = read_until_closed(ours)
         os.close(ours)
         return received.decode()
 
