@@ -35,7 +35,9 @@ class Stage:
 
     def start_worker(self, *, webhook=True):
         webhooks = {"upstream": self.receiver.settings()} if webhook else {}
-        self.rig.restart(timezone="Asia/Shanghai", webhooks=webhooks)
+        worker = self.rig.restart(timezone="Asia/Shanghai", webhooks=webhooks)
+        # A timed heartbeat could store counts after a store's dump, and before its views are read.
+        worker.stop_timer()
 
     def remote_jobs(self):
         """Return the platforms' jobs as JSON, in the form that `add_remote_jobs` takes."""

@@ -1,7 +1,8 @@
 """A whole installation in the test's own process: real database, real HTTP, no Celery.
 
-Nothing happens unless the test makes it: `run` does one duty, `step` does a tick and all that it
-wakes, and `run_until` steps while the database's clock is moved on. Emulators keep real time.
+No duty runs unless the test makes it: `run` does one duty, `step` does a tick and all that it
+wakes, and `run_until` steps while the database's clock is moved on. Emulators keep real time, and
+so does the timer of a worker's heartbeats, without which a slow test's workers would seem dead.
 """
 
 import shutil
@@ -42,6 +43,7 @@ both_ways = pytest.mark.parametrize("way", ["direct", "http"])
 """Runs a test twice: with `rig.client` as a client of the database, and as one of a server."""
 
 _MOST_DUTIES_IN_A_STEP = 1000
+_REWRITTEN_BY_HEARTBEATS = {"served_until", "alive_until", "clock_skew_seconds"}
 
 
 class _SharedStatements(dict):
@@ -65,6 +67,30 @@ class Mailbox(deque):
 
     def close(self):
         pass
+
+
+class Worker(WorkerRuntime):
+    """A worker whose timed heartbeats a test can wait for, or stop."""
+
+    def __init__(self, context, served):
+        super().__init__(context, served, control=True)
+        self._timer_is_on, self._timed_heartbeat = True, threading.Lock()
+
+    def stop_timer(self):
+        """Send no more heartbeats by the real clock. One that has begun is waited for."""
+        with self._timed_heartbeat:
+            self._timer_is_on = False
+
+    def store_counts(self):
+        """Store now all that a timed heartbeat might store later, or is about to."""
+        with self._timed_heartbeat:
+            self.heartbeat()
+
+    def _send_heartbeats(self):
+        while not self.closing.wait(self._heartbeat.interval_seconds):
+            with self._timed_heartbeat:
+                if self._timer_is_on:
+                    self.heartbeat()
 
 
 class Rig:
@@ -115,7 +141,7 @@ class Rig:
 
     def add_worker(self):
         """Another worker process, with its own connections and adapters, serving every queue."""
-        worker = WorkerRuntime(self._open_context(), list(self.config.platforms), control=True)
+        worker = Worker(self._open_context(), list(self.config.platforms))
         self._exit.callback(worker.close)
         worker.open()
         self.workers.append(worker)
@@ -134,6 +160,7 @@ class Rig:
         """No more heartbeats or duties from it. Calls that it has in flight go on."""
         self.workers.remove(worker)
         worker.closing.set()
+        worker.stop_timer()
 
     def adapter(self, platform, worker=None):
         return (worker or self.workers[0]).handles[platform].adapter
@@ -244,10 +271,13 @@ class Rig:
         return next(each for each in self.client.platforms() if each.name == name)
 
     def dump(self):
-        """Every row of every table, as text."""
+        """Every row of every table, as text. A heartbeat between two dumps does not change it."""
+        for worker in self.workers:
+            worker.store_counts()
         with self.db.read() as tx:
-            selects = (sa.text(f"SELECT * FROM {name}") for name in tables.metadata.tables)
-            return "\n".join(repr(tuple(row)) for select in selects for row in tx.run(select))
+            return "\n".join(
+                line for table in tables.metadata.tables for line in sorted(_rows(tx, table))
+            )
 
     def _open_context(self):
         context = Context.open(self.config, None, create_schema=True)
@@ -271,6 +301,11 @@ def statements(database):
         yield seen
     finally:
         sa.event.remove(database._engine, "before_cursor_execute", note)
+
+
+def _rows(tx, table):
+    for row in tx.run(sa.text(f"SELECT * FROM {table}")).mappings():
+        yield repr(tuple(row[name] for name in row if name not in _REWRITTEN_BY_HEARTBEATS))
 
 
 def _skip_syncing(connection, *_):

@@ -33,6 +33,8 @@ class Sites:
         # Early in a month, so that budgets do not start again during a test.
         later = rig.now + timedelta(days=40)
         self.began = self.now = datetime(later.year, later.month, 2, tzinfo=UTC)
+        for worker in rig.workers:
+            worker.stop_timer()
         begin = Database._begin
         monkeypatch.setattr(Database, "_begin", lambda *args: begin(*args) and self.now)
         monkeypatch.setattr(type(rig.workers[0]), "heartbeat", lambda _: None)
