@@ -213,6 +213,7 @@ def send(api, rig):
 @pytest.fixture
 def commits(rig):
     """`commits()` gives a number that changes whenever anything in the database does."""
+    rig.workers[0].stop_timer()
     with closing(sqlite3.connect(rig.db.url.database)) as connection:
         yield lambda: connection.execute("PRAGMA data_version").fetchone()
 
@@ -250,7 +251,9 @@ def test_without_a_good_token_every_route_answers_401(api, rig, send, header):
 
 @pytest.mark.parametrize("checked_by", ["routes and services", "services alone"])
 @pytest.mark.parametrize("caller", CALLERS)
-def test_each_caller_gets_what_the_table_says(api, commits, send, caller, checked_by, monkeypatch):
+def test_each_caller_gets_what_the_table_says(
+    api, rig, commits, send, caller, checked_by, monkeypatch
+):
     if checked_by == "services alone":
         for route in app._operation_routes():
             open_to_all = replace(route.operation, needs=Action.IDENTIFY_SELF)
@@ -262,6 +265,7 @@ def test_each_caller_gets_what_the_table_says(api, commits, send, caller, checke
     for route, (access, *_) in ROUTES.items():
         is_allowed = caller == "operator" or caller in access.allowed
         expected[route] = "allowed" if is_allowed else 404 if caller in access.hidden else 403
+        rig.workers[0].heartbeat()
         before = commits()
         status = send(session, route).status_code
         # A request that is allowed may still find that the job is in the wrong state, or time out.

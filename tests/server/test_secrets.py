@@ -382,6 +382,8 @@ class TestKeys:
 
     @pytest.mark.parametrize("setting", ["${NO_SUCH_KEY}", NEW_KEY])
     def test_a_control_worker_has_nothing_to_do_with_the_key(self, keyed, caplog, setting):
+        # The two workers share a pool, which must not be closed during a heartbeat.
+        keyed.workers[0].stop_timer()
         context = keyed.workers[0].context
         config = replace(context.config, secret_key=Secret(setting))
 
