@@ -9,13 +9,14 @@ from tests.clusters.kubelet.jobs import ended, log_of, start
 
 pytestmark = pytest.mark.cluster
 
+# The listener does the sending, because `echo hello | nc` may end before `echo` has written.
 RENDEZVOUS = """
 echo "rank $PCM_NODE_RANK of $PCM_NUM_NODES"
 if [ $PCM_NODE_RANK = 0 ]; then
-    nc -l -p $PCM_MASTER_PORT
+    nc -l -p $PCM_MASTER_PORT -e echo hello
 else
     for turn in $(seq 100); do
-        echo hello | nc $PCM_MASTER_ADDR $PCM_MASTER_PORT 2>/dev/null && break
+        nc $PCM_MASTER_ADDR $PCM_MASTER_PORT 2>/dev/null && break
         sleep 0.5
     done
 fi
@@ -26,7 +27,7 @@ def test_the_second_node_reaches_the_first_at_the_master_address(rig):
     job = replace(start(rig, RENDEZVOUS, nodes=2), nodes=2)
     assert ended(rig, job).state == AttemptState.SUCCEEDED
     assert log_of(rig, job) == (
-        "==> node 0 <==\nrank 0 of 2\nhello\n\n==> node 1 <==\nrank 1 of 2\n"
+        "==> node 0 <==\nrank 0 of 2\n\n==> node 1 <==\nrank 1 of 2\nhello\n"
     )
 
 
