@@ -66,8 +66,9 @@ def play(rig, run):
         out = DURATION.sub(r"\1", out)
         outcomes.append((line, status, RANDOM.sub(numbered, out), RANDOM.sub(numbered, err)))
         rig.run_for(2)
-        # Otherwise a timed heartbeat might store the last step's counts in only one session.
-        rig.workers[0].store_counts()
+        # This heartbeat stores the last step's counts. Otherwise the worker's own, which goes by
+        # the real clock, might store them before the next command in only one of the sessions.
+        rig.advance(0)
     return outcomes
 
 

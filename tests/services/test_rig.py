@@ -1,9 +1,13 @@
 """A worker's timed heartbeats do not disturb the tests that use a rig."""
 
+import time
+
 import pytest
 
 from pcm.store import platforms
 from tests.support.waiting import eventually
+
+INTERVAL_SECONDS = 0.01
 
 
 def served_until(rig):
@@ -13,15 +17,17 @@ def served_until(rig):
 
 @pytest.fixture
 def beating(build, east, database_url, monkeypatch):
-    monkeypatch.setattr("pcm.services.dispatch.heartbeat._MAX_INTERVAL_SECONDS", 0.01)
+    monkeypatch.setattr("pcm.services.dispatch.heartbeat._MAX_INTERVAL_SECONDS", INTERVAL_SECONDS)
     return build(database_url, east=east)
 
 
 def test_a_dump_is_changed_by_a_submit_but_not_by_heartbeats(beating):
     beating.running()
-    before, until = beating.dump(), served_until(beating)
-
+    until = served_until(beating)
     eventually(lambda: served_until(beating) > until)
+
+    before = beating.dump()
+    time.sleep(10 * INTERVAL_SECONDS)
     assert beating.dump() == before
 
     beating.submit()

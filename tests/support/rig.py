@@ -43,7 +43,6 @@ both_ways = pytest.mark.parametrize("way", ["direct", "http"])
 """Runs a test twice: with `rig.client` as a client of the database, and as one of a server."""
 
 _MOST_DUTIES_IN_A_STEP = 1000
-_REWRITTEN_BY_HEARTBEATS = {"served_until", "alive_until", "clock_skew_seconds"}
 
 
 class _SharedStatements(dict):
@@ -70,7 +69,7 @@ class Mailbox(deque):
 
 
 class Worker(WorkerRuntime):
-    """A worker whose timed heartbeats a test can wait for, or stop."""
+    """A worker whose timed heartbeats a test can stop."""
 
     def __init__(self, context, served):
         super().__init__(context, served, control=True)
@@ -80,11 +79,6 @@ class Worker(WorkerRuntime):
         """Send no more heartbeats by the real clock. One that has begun is waited for."""
         with self._timed_heartbeat:
             self._timer_is_on = False
-
-    def store_counts(self):
-        """Store now all that a timed heartbeat might store later, or is about to."""
-        with self._timed_heartbeat:
-            self.heartbeat()
 
     def _send_heartbeats(self):
         while not self.closing.wait(self._heartbeat.interval_seconds):
@@ -271,13 +265,12 @@ class Rig:
         return next(each for each in self.client.platforms() if each.name == name)
 
     def dump(self):
-        """Every row of every table, as text. A heartbeat between two dumps does not change it."""
+        """Every row of every table, as text. Timed heartbeats, which would change it, stop here."""
         for worker in self.workers:
-            worker.store_counts()
+            worker.stop_timer()
         with self.db.read() as tx:
-            return "\n".join(
-                line for table in tables.metadata.tables for line in sorted(_rows(tx, table))
-            )
+            selects = (sa.text(f"SELECT * FROM {name}") for name in tables.metadata.tables)
+            return "\n".join(repr(tuple(row)) for select in selects for row in tx.run(select))
 
     def _open_context(self):
         context = Context.open(self.config, None, create_schema=True)
@@ -301,11 +294,6 @@ def statements(database):
         yield seen
     finally:
         sa.event.remove(database._engine, "before_cursor_execute", note)
-
-
-def _rows(tx, table):
-    for row in tx.run(sa.text(f"SELECT * FROM {table}")).mappings():
-        yield repr(tuple(row[name] for name in row if name not in _REWRITTEN_BY_HEARTBEATS))
 
 
 def _skip_syncing(connection, *_):
